@@ -1,0 +1,94 @@
+import { EncodedSpan, TRACE_ID, ZERO_SPAN_ID } from "./encoded_span.ts";
+import { OtlpError } from "./errors.ts";
+import { MEMBER, Origin } from "./origin.ts";
+import { WireReader } from "./wire_reader.ts";
+
+export const RESOURCE_GROUP = 10;
+const ZERO_TRACE_ID = "0".repeat(32);
+const TIME_LIMIT = 2n ** 63n;
+
+export interface DecodeOptions {
+  /** The spans are announcements of spans that have not ended. */
+  open?: boolean;
+  /** Passes quickly over most spans of other traces. The caller must still filter. */
+  wants?: (traceId: string) => boolean;
+}
+
+/**
+ * Yields every span of a protobuf `ExportTraceServiceRequest`, valid or not.
+ *
+ * @throws {OtlpError} if any part of the bytes cannot be decoded.
+ */
+export function* readSpans(bytes: Uint8Array, options: DecodeOptions = {}): Generator<EncodedSpan> {
+  const reader = new WireReader(bytes);
+  const { open = false, wants } = options;
+  try {
+    for (const _ of enterEach(reader, RESOURCE_GROUP)) {
+      const resource = new Origin(reader, "resource");
+      for (const _ of enterEach(reader, MEMBER)) {
+        const scope = new Origin(reader, "scope");
+        for (const _ of enterEach(reader, MEMBER)) {
+          if (wants && isUnwanted(reader, wants)) continue;
+          yield new EncodedSpan(reader, resource, scope, open);
+        }
+      }
+    }
+  } catch (cause) {
+    if (cause instanceof OtlpError) throw cause;
+    const reason = cause instanceof RangeError ? "a field runs past its end" : String(cause);
+    throw new OtlpError(`not OTLP protobuf at byte ${reader.pos}: ${reason}`, { cause });
+  }
+}
+
+function* enterEach(reader: WireReader, wanted: number): Generator<void> {
+  while (reader.more) {
+    const tag = reader.tag();
+    if (tag !== wanted) {
+      reader.skipField(tag);
+      continue;
+    }
+    const outer = reader.enter();
+    yield;
+    reader.leave(outer);
+  }
+}
+
+function isUnwanted(reader: WireReader, wants: (traceId: string) => boolean): boolean {
+  const start = reader.pos;
+  const unwanted = reader.more && reader.tag() === TRACE_ID && !wants(reader.hex());
+  reader.pos = start;
+  return unwanted;
+}
+
+/** Why a span cannot be stored, or null if it can. */
+export function rejectionOf(span: EncodedSpan): string | null {
+  if (span.traceId.length !== 32) {
+    return `the trace id has ${span.traceId.length / 2} bytes, not 16`;
+  }
+  if (span.traceId === ZERO_TRACE_ID) return "the trace id is all zero";
+  if (span.spanId.length !== 16) return `the span id has ${span.spanId.length / 2} bytes, not 8`;
+  if (span.spanId === ZERO_SPAN_ID) return "the span id is all zero";
+  if (span.parentSpanId !== null && span.parentSpanId.length !== 16) {
+    return `the parent span id has ${span.parentSpanId.length / 2} bytes, not 0 or 8`;
+  }
+  if (span.start >= TIME_LIMIT) return "the start time is not between 0 and 2^63 nanoseconds";
+  if (span.end >= TIME_LIMIT) return "the end time is not between 0 and 2^63 nanoseconds";
+  return null;
+}
+
+export interface DecodedRequest {
+  spans: EncodedSpan[];
+  /** One reason for each span that was left out. */
+  rejections: string[];
+}
+
+/** Decodes a whole protobuf request at once. */
+export function decodeRequest(bytes: Uint8Array, options?: DecodeOptions): DecodedRequest {
+  const decoded: DecodedRequest = { spans: [], rejections: [] };
+  for (const span of readSpans(bytes, options)) {
+    const rejection = rejectionOf(span);
+    if (rejection === null) decoded.spans.push(span);
+    else decoded.rejections.push(rejection);
+  }
+  return decoded;
+}

@@ -1,0 +1,143 @@
+import type { Attributes, Span, SpanEvent, SpanLink } from "../../model/span.ts";
+import { EncodedAttributes } from "./attributes.ts";
+import type { Origin } from "./origin.ts";
+import { EVENT, LINK } from "./schema.ts";
+import type { WireReader } from "./wire_reader.ts";
+
+export const TRACE_ID = 10;
+const SPAN_ID = 18, TRACE_STATE = 26, PARENT_ID = 34, NAME = 42, KIND = 48, START = 57, END = 65;
+const ATTRIBUTE = 74, DROPPED_ATTRIBUTES = 80, EVENT_ITEM = 90, DROPPED_EVENTS = 96;
+const LINK_ITEM = 106, DROPPED_LINKS = 112, STATUS = 122, FLAGS = 133;
+const STATUS_MESSAGE = 18, STATUS_CODE = 24;
+
+export const ZERO_SPAN_ID = "0".repeat(16);
+
+/** A checked span that keeps the bytes it was sent as, and decodes its large parts on demand. */
+export class EncodedSpan implements Span {
+  traceId = "";
+  spanId = "";
+  parentSpanId: string | null = null;
+  name = "";
+  kind = 0;
+  start = 0n;
+  end = 0n;
+  statusCode = 0;
+  statusMessage = "";
+  traceState = "";
+  flags = 0;
+  droppedAttributes = 0;
+  droppedEvents = 0;
+  droppedLinks = 0;
+  readonly attributes: Attributes;
+  readonly byteLength: number;
+  readonly #reader: WireReader;
+  readonly #position: number;
+  #eventPositions: number[] | undefined;
+  #linkPositions: number[] | undefined;
+  #events: SpanEvent[] | undefined;
+
+  /** Reads the span that the reader has entered. */
+  constructor(
+    reader: WireReader,
+    readonly resource: Origin,
+    readonly scope: Origin,
+    readonly open: boolean,
+  ) {
+    const attributes = this.attributes = new EncodedAttributes(reader);
+    this.#reader = reader;
+    this.#position = reader.pos;
+    this.byteLength = reader.len - reader.pos;
+    while (reader.more) {
+      const tag = reader.tag();
+      if (tag === ATTRIBUTE) attributes.readPair();
+      else this.#readField(reader, tag);
+    }
+    if (open) this.end = this.start;
+  }
+
+  get bytes(): Uint8Array {
+    return this.#reader.buf.subarray(this.#position, this.#position + this.byteLength);
+  }
+
+  get events(): readonly SpanEvent[] {
+    return this.#events ??= this.#eventPositions?.map((at) => this.#reader.at(at, readEvent)) ?? [];
+  }
+
+  get links(): readonly SpanLink[] {
+    return this.#linkPositions?.map((at) => this.#reader.at(at, readLink)) ?? [];
+  }
+
+  #readField(reader: WireReader, tag: number): void {
+    if (tag === TRACE_ID) this.traceId = reader.hex();
+    else if (tag === SPAN_ID) this.spanId = reader.hex();
+    else if (tag === PARENT_ID) {
+      const id = reader.hex();
+      this.parentSpanId = id === "" || id === ZERO_SPAN_ID ? null : id;
+    } else if (tag === NAME) this.name = reader.name();
+    else if (tag === KIND) this.kind = reader.int32();
+    else if (tag === START) this.start = reader.time();
+    else if (tag === END) this.end = reader.time();
+    else if (tag === STATUS) this.#readStatus(reader);
+    else if (tag === FLAGS) this.flags = reader.fixed32();
+    else if (tag === TRACE_STATE) this.traceState = reader.name();
+    else if (tag === DROPPED_ATTRIBUTES) this.droppedAttributes = reader.uint32();
+    else if (tag === DROPPED_EVENTS) this.droppedEvents = reader.uint32();
+    else if (tag === DROPPED_LINKS) this.droppedLinks = reader.uint32();
+    else if (tag === EVENT_ITEM) {
+      (this.#eventPositions ??= []).push(reader.pos);
+      reader.check(EVENT);
+    } else if (tag === LINK_ITEM) {
+      (this.#linkPositions ??= []).push(reader.pos);
+      reader.check(LINK);
+    } else reader.skipField(tag);
+  }
+
+  #readStatus(reader: WireReader): void {
+    const outer = reader.enter();
+    while (reader.more) {
+      const tag = reader.tag();
+      if (tag === STATUS_MESSAGE) this.statusMessage = reader.text();
+      else if (tag === STATUS_CODE) this.statusCode = reader.int32();
+      else reader.skipField(tag);
+    }
+    reader.leave(outer);
+  }
+}
+
+function readEvent(reader: WireReader): SpanEvent {
+  const attributes = new EncodedAttributes(reader);
+  const event = { name: "", time: 0n, attributes, droppedAttributes: 0 };
+  while (reader.more) {
+    const tag = reader.tag();
+    const field = EVENT.byTag[tag]?.name;
+    if (field === "timeUnixNano") event.time = reader.time();
+    else if (field === "name") event.name = reader.name();
+    else if (field === "attributes") attributes.readPair();
+    else if (field === "droppedAttributesCount") event.droppedAttributes = reader.uint32();
+    else reader.skipField(tag);
+  }
+  return event;
+}
+
+function readLink(reader: WireReader): SpanLink {
+  const attributes = new EncodedAttributes(reader);
+  const link = {
+    traceId: "",
+    spanId: "",
+    traceState: "",
+    flags: 0,
+    attributes,
+    droppedAttributes: 0,
+  };
+  while (reader.more) {
+    const tag = reader.tag();
+    const field = LINK.byTag[tag]?.name;
+    if (field === "traceId" || field === "spanId") link[field] = reader.hex();
+    else if (field === "traceState") link.traceState = reader.name();
+    else if (field === "flags") link.flags = reader.fixed32();
+    else if (field === "attributes") attributes.readPair();
+    else if (field === "droppedAttributesCount") link.droppedAttributes = reader.uint32();
+    else reader.skipField(tag);
+  }
+  return link;
+}

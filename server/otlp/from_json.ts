@@ -1,0 +1,160 @@
+import { Buffer } from "node:buffer";
+import protobuf from "protobufjs/minimal.js";
+import { checkDepth, OtlpError } from "./errors.ts";
+import { ANY_VALUE, type Field, type Message, REQUEST } from "./schema.ts";
+
+const HEX = /^(?:[0-9a-f]{2})*$/i;
+const BASE64 = /^[\w+/-]*={0,2}$/;
+const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
+/** A string, to pass over it, or a bare value that `JSON.parse` would refuse or round. */
+const STRING_OR_LOSSY =
+  /"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity|(?<![\d.eE+-])-?\d{16,}(?![\d.eE]))/g;
+
+class RoundedNumber extends Error {}
+
+class FieldError extends OtlpError {
+  readonly path: (string | number)[] = [];
+}
+
+/**
+ * Turns OTLP/JSON into the protobuf request that means the same.
+ *
+ * @throws {OtlpError} naming the field at fault.
+ */
+export function jsonToProtobuf(text: string): Uint8Array {
+  try {
+    return objectToProtobuf(JSON.parse(text), { sizeHint: text.length, exact: false });
+  } catch (error) {
+    if (!(error instanceof SyntaxError || error instanceof RoundedNumber)) throw error;
+    return objectToProtobuf(parseExactly(text), { sizeHint: text.length });
+  }
+}
+
+/**
+ * Parses JSON in which long integers, and Python's bare `NaN` and `Infinity`, become strings.
+ * OTLP allows a string wherever it allows those.
+ */
+export function parseExactly(text: string): unknown {
+  try {
+    return JSON.parse(text.replace(STRING_OR_LOSSY, (all, lossy) => lossy ? `"${lossy}"` : all));
+  } catch (cause) {
+    throw new OtlpError(`not JSON: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/** As `jsonToProtobuf`, for a parsed request. With `exact`, numbers are taken not to be rounded. */
+export function objectToProtobuf(
+  request: unknown,
+  { sizeHint = 256, exact = true }: { sizeHint?: number; exact?: boolean } = {},
+): Uint8Array {
+  const writer = new JsonWriter(exact);
+  writer.buf = Buffer.allocUnsafe(sizeHint);
+  try {
+    writer.message(request, REQUEST, -1);
+  } catch (error) {
+    if (!(error instanceof FieldError)) throw error;
+    const path = error.path.map((part) => typeof part === "number" ? `[${part}]` : `.${part}`);
+    throw new OtlpError(`${path.join("").slice(1) || "the request"} ${error.message}`);
+  }
+  return writer.buf.subarray(0, writer.pos);
+}
+
+class JsonWriter extends protobuf.BufferWriter {
+  constructor(readonly exact: boolean) {
+    super();
+  }
+
+  message(value: unknown, message: Message, depth: number): void {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) {
+      throw mismatch("an object", value);
+    }
+    if (message === ANY_VALUE) checkDepth(++depth);
+    for (const name in value) {
+      const field = message.byName.get(name);
+      const item = (value as Record<string, unknown>)[name];
+      if (field === undefined || item === null || item === undefined) continue;
+      let index = -1;
+      try {
+        if (!field.repeated) this.#field(item, field, depth);
+        else if (!Array.isArray(item)) throw mismatch("an array", item);
+        else for (index = 0; index < item.length; index++) this.#field(item[index], field, depth);
+      } catch (error) {
+        if (error instanceof FieldError) error.path.unshift(name, ...index < 0 ? [] : [index]);
+        throw error;
+      }
+    }
+  }
+
+  #field(value: unknown, field: Field, depth: number): unknown {
+    this.uint32(field.tag);
+    switch (field.type) {
+      case "message":
+        this.fork();
+        this.message(value, field.message!, depth);
+        return this.ldelim();
+      case "string":
+        if (typeof value !== "string") throw mismatch("a string", value);
+        return this.string(value);
+      case "id":
+        return this.bytes(Buffer.from(matching(value, HEX, "hex digits in pairs"), "hex"));
+      case "bytes":
+        return this.bytes(Buffer.from(matching(value, BASE64, "base64"), "base64"));
+      case "bool":
+        if (typeof value !== "boolean") throw mismatch("true or false", value);
+        return this.bool(value);
+      case "double":
+        if (typeof value === "number") return this.double(value);
+        return this.double(Number(matching(value, NUMBER, "a number")));
+      case "enum":
+        if (typeof value === "string" && field.names!.includes(value)) {
+          return this.int32(field.names!.indexOf(value));
+        }
+        return this.int32(Number(this.#fitting(value, BigInt.asIntN, 32)));
+      case "uint32":
+      case "fixed32":
+        return this[field.type](Number(this.#fitting(value, BigInt.asUintN, 32)));
+      case "int64":
+        return this.int64(toLong(this.#fitting(value, BigInt.asIntN, 64)));
+      case "time": {
+        // A time that does not fit costs its span, like any time past 2^63, and not the request.
+        const time = this.#integer(value);
+        return this.fixed64(toLong(BigInt.asUintN(64, time) === time ? time : -1n));
+      }
+    }
+  }
+
+  #fitting(value: unknown, wrap: (bits: number, value: bigint) => bigint, bits: number): bigint {
+    const integer = this.#integer(value);
+    if (wrap(bits, integer) !== integer) throw mismatch(`an integer of ${bits} bits`, value);
+    return integer;
+  }
+
+  #integer(value: unknown): bigint {
+    if (typeof value === "string" && /^-?\d{1,40}$/.test(value)) return BigInt(value);
+    const number = typeof value === "string" && NUMBER.test(value) ? Number(value) : value;
+    if (!Number.isInteger(number)) throw mismatch("an integer", value);
+    if (!this.exact && !Number.isSafeInteger(number)) throw new RoundedNumber();
+    return BigInt(number as number);
+  }
+}
+
+function toLong(value: bigint): protobuf.Long {
+  const low = Number(BigInt.asIntN(32, value));
+  return { low, high: Number(BigInt.asIntN(32, value >> 32n)), unsigned: false };
+}
+
+function matching(value: unknown, pattern: RegExp, expected: string): string {
+  if (typeof value !== "string" || !pattern.test(value)) throw mismatch(expected, value);
+  return value;
+}
+
+function mismatch(expected: string, value: unknown): FieldError {
+  const actual = typeof value === "string"
+    ? JSON.stringify(value.slice(0, 40))
+    : Array.isArray(value)
+    ? "an array"
+    : value !== null && typeof value === "object"
+    ? "an object"
+    : String(value);
+  return new FieldError(`must be ${expected}, but is ${actual}`);
+}

@@ -1,0 +1,56 @@
+import type { Attributes, Resource, Scope } from "../../model/span.ts";
+import { EncodedAttributes } from "./attributes.ts";
+import { type Message, RESOURCE, SCOPE } from "./schema.ts";
+import type { WireReader } from "./wire_reader.ts";
+
+const DESCRIPTION = 10, SCHEMA_URL = 26;
+
+/** The tag of the scopes in a resource group, and of the spans in a scope group. */
+export const MEMBER = 18;
+
+/** What the spans of one group share: their resource or their scope. */
+export class Origin implements Resource, Scope {
+  name = "";
+  version = "";
+  schemaUrl = "";
+  droppedAttributes = 0;
+  readonly attributes: Attributes;
+  /** The group's fields other than its members, as they were sent. */
+  readonly fields: Uint8Array[] = [];
+  byteLength = 0;
+
+  /** Reads the group that the reader has entered, and leaves the reader at its start. */
+  constructor(reader: WireReader, kind: "resource" | "scope") {
+    const attributes = this.attributes = new EncodedAttributes(reader);
+    const groupStart = reader.pos;
+    while (reader.more) {
+      const start = reader.pos;
+      const tag = reader.tag();
+      if (tag === DESCRIPTION) {
+        this.#describe(reader, kind === "scope" ? SCOPE : RESOURCE, attributes);
+      } else if (tag === SCHEMA_URL) this.schemaUrl = reader.name();
+      else {
+        reader.skipField(tag);
+        continue;
+      }
+      this.fields.push(reader.buf.subarray(start, reader.pos));
+      this.byteLength += reader.pos - start;
+    }
+    reader.pos = groupStart;
+  }
+
+  #describe(reader: WireReader, message: Message, attributes: EncodedAttributes): void {
+    const outer = reader.enter();
+    while (reader.more) {
+      const tag = reader.tag();
+      const field = message.byTag[tag];
+      if (field?.name === "attributes") attributes.readPair();
+      else if (field?.name === "droppedAttributesCount") this.droppedAttributes = reader.uint32();
+      else if (field?.name === "name" || field?.name === "version") {
+        this[field.name] = reader.name();
+      } else if (field?.message) reader.check(field.message);
+      else reader.skipField(tag);
+    }
+    reader.leave(outer);
+  }
+}

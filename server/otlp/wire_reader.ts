@@ -1,0 +1,125 @@
+import { Buffer } from "node:buffer";
+import protobuf from "protobufjs/minimal.js";
+import { checkDepth } from "./errors.ts";
+import { ANY_VALUE, type Message } from "./schema.ts";
+
+const NAME_SLOTS = 4096;
+const LONGEST_CACHED_NAME = 128;
+const cachedNames = new Array<string>(NAME_SLOTS).fill("");
+
+/** The protobufjs reader, with nested messages and exact 64-bit integers. */
+export class WireReader extends protobuf.Reader {
+  readonly #bytes: Buffer;
+  readonly #numbers: DataView;
+
+  constructor(bytes: Uint8Array) {
+    super(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength));
+    this.#bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+    this.#numbers = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  }
+
+  get more(): boolean {
+    return this.pos < this.len;
+  }
+
+  /** Confines reading to the message that starts here. Returns what `leave` needs. */
+  enter(): number {
+    const outer = this.len;
+    const start = this.#skipDelimited();
+    this.len = this.pos;
+    this.pos = start;
+    return outer;
+  }
+
+  leave(outer: number): void {
+    this.pos = this.len;
+    this.len = outer;
+  }
+
+  /** Reads the already checked message at `position`, then returns to where the reader was. */
+  at<T>(position: number, read: (reader: WireReader) => T): T {
+    const { pos, len } = this;
+    this.pos = position;
+    this.len = this.buf.length;
+    this.enter();
+    const result = read(this);
+    this.pos = pos;
+    this.len = len;
+    return result;
+  }
+
+  skipField(tag: number): void {
+    this.skipType(tag & 7, 0, tag >>> 3);
+  }
+
+  /** Passes over the message that starts here, and throws unless all of it could be decoded. */
+  check(message: Message, depth = -1): void {
+    if (message === ANY_VALUE) checkDepth(++depth);
+    const outer = this.enter();
+    while (this.more) {
+      const tag = this.tag();
+      const nested = message.byTag[tag]?.message;
+      if (nested) this.check(nested, depth);
+      else this.skipField(tag);
+    }
+    this.leave(outer);
+  }
+
+  text(): string {
+    return this.#bytes.toString("utf8", this.#skipDelimited(), this.pos);
+  }
+
+  /** Text that repeats from span to span, such as a key: comparing is cheaper than decoding. */
+  name(): string {
+    const start = this.#skipDelimited();
+    const { buf, pos: end } = this;
+    const length = end - start;
+    if (length > LONGEST_CACHED_NAME) return this.#bytes.toString("utf8", start, end);
+    let hash = length;
+    for (let at = start; at + 4 <= end; at += 4) {
+      hash = Math.imul(hash ^ this.#numbers.getInt32(at), 0x9e3779b1);
+    }
+    const slot = (hash >>> 20) + (buf[end - 1] & 15) & NAME_SLOTS - 1;
+    const cached = cachedNames[slot];
+    if (cached.length === length) {
+      let same = 0;
+      while (same < length && cached.charCodeAt(same) === buf[start + same]) same++;
+      if (same === length) return cached;
+    }
+    const name = this.#bytes.toString("utf8", start, end);
+    // Only in ASCII is a character's code its byte.
+    // deno-lint-ignore no-control-regex
+    if (!/[^\x00-\x7f]/.test(name)) cachedNames[slot] = name;
+    return name;
+  }
+
+  hex(): string {
+    return this.#bytes.toString("hex", this.#skipDelimited(), this.pos);
+  }
+
+  time(): bigint {
+    this.skip(8);
+    return this.#numbers.getBigUint64(this.pos - 8, true);
+  }
+
+  /** A signed 64-bit varint: a number where that is exact, else a bigint. */
+  integer(): number | bigint {
+    const start = this.pos;
+    this.bool(); // Consumes one varint, and refuses one of more than ten bytes.
+    if (this.pos - start <= 4) {
+      this.pos = start;
+      return this.uint32();
+    }
+    let bits = 0n;
+    for (let at = this.pos - 1; at >= start; at--) bits = bits << 7n | BigInt(this.buf[at] & 127);
+    const value = BigInt.asIntN(64, bits);
+    return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  }
+
+  #skipDelimited(): number {
+    const size = this.size();
+    const start = this.pos;
+    this.skip(size);
+    return start;
+  }
+}

@@ -1,0 +1,19 @@
+import { gunzipSync } from "node:zlib";
+import { decodeRequest } from "../../server/otlp/decode.ts";
+import type { EncodedSpan } from "../../server/otlp/encoded_span.ts";
+import { jsonToProtobuf } from "../../server/otlp/from_json.ts";
+
+export const SAMPLES = new URL("../samples/", import.meta.url);
+
+/** The protobuf requests in a sample file, such as `nodestep/order.jsonl`. */
+export function readSampleRequests(path: string | URL): Uint8Array[] {
+  const url = new URL(path, SAMPLES);
+  if (url.pathname.endsWith(".pb.gz")) return [gunzipSync(Deno.readFileSync(url))];
+  if (url.pathname.endsWith(".pb")) return [Deno.readFileSync(url)];
+  const text = Deno.readTextFileSync(url);
+  return (url.pathname.endsWith(".jsonl") ? text.trim().split("\n") : [text]).map(jsonToProtobuf);
+}
+
+export function readSample(path: string | URL): EncodedSpan[] {
+  return readSampleRequests(path).flatMap((request) => decodeRequest(request).spans);
+}
