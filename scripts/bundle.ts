@@ -1,0 +1,109 @@
+// Writes build/: the browser's files and the manifest that the server mounts. It does nothing when
+// no source has changed.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
+
+const SOURCES = ["islands", "components", "model", "static", "routes", "server/http", "scripts"];
+
+Deno.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+function filesIn(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .map((path) => path.replaceAll("\\", "/"))
+    .filter((path) => /\.\w+$/.test(path) && !/_test\.tsx?$/.test(path))
+    .sort();
+}
+
+function digest(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("base64url").slice(0, 16);
+}
+
+function fingerprint(): string {
+  const paths = SOURCES.flatMap((folder) => filesIn(folder).map((path) => `${folder}/${path}`));
+  return digest(
+    [...paths, "deno.json", "deno.lock"].map((path) => {
+      const { size, mtimeMs } = statSync(path);
+      return `${path} ${size} ${mtimeMs}`;
+    }).join("\n"),
+  );
+}
+
+function lazyImports(folder: string, files: string[]): string {
+  const lines = files.map((file) =>
+    `  ${JSON.stringify(file.replace(/\.tsx?$/, ""))}: () => import("../${folder}/${file}"),\n`
+  );
+  return `{\n${lines.join("")}}`;
+}
+
+/** The islands are the .tsx files directly in islands/. Its folders hold their parts. */
+function writeIslands(): void {
+  const files = filesIn("islands").filter((file) => /^\w+\.tsx$/.test(file));
+  const names = files.map((file) => file.replace(".tsx", ""));
+  writeFileSync(
+    "build/islands.ts",
+    names.map((name) => `import ${name} from "../islands/${name}.tsx";\n`).join("") +
+      `export default { ${names.join(", ")} };\n`,
+  );
+  writeFileSync(
+    "build/app.ts",
+    `import { hydrateIslands } from "../server/http/hydrate.ts";\n` +
+      `hydrateIslands(${lazyImports("islands", files)});\n`,
+  );
+}
+
+async function browserFiles(): Promise<Map<string, Uint8Array>> {
+  const flags = ["--quiet", "--platform=browser", "--minify", "--code-splitting"];
+  const bundler = new Deno.Command(Deno.execPath(), {
+    args: ["bundle", ...flags, "--outdir=build/browser", "build/app.ts"],
+  });
+  if (!(await bundler.spawn().status).success) Deno.exit(1);
+  const files = new Map<string, Uint8Array>();
+  for (const name of filesIn("build/browser")) {
+    files.set(name, readFileSync(`build/browser/${name}`));
+  }
+  rmSync("build/browser", { recursive: true });
+
+  const [styles, others] = [true, false].map((css) =>
+    filesIn("static").filter((name) => name.endsWith(".css") === css)
+  );
+  for (const name of others) files.set(name, readFileSync(`static/${name}`));
+  // The design tokens and base rules go first, so that a page's own rules override them.
+  styles.sort((a, b) => Number(b.startsWith("base")) - Number(a.startsWith("base")));
+  const stylesheet = styles.map((name) => readFileSync(`static/${name}`, "utf8")).join("\n");
+  return files.set("styles.css", new TextEncoder().encode(stylesheet));
+}
+
+/** Assets are modules, because a package that runs from a registry has no files to read. */
+function writeAssets(files: Map<string, Uint8Array>): string {
+  mkdirSync("build/assets");
+  const lines = Array.from(files, ([name, content]) => {
+    const source = `export default "${gzipSync(content).toString("base64")}" as string;\n`;
+    writeFileSync(`build/assets/${name}.ts`, source);
+    return `  "${name}": { etag: "${
+      digest(content)
+    }", load: () => import("./assets/${name}.ts") },\n`;
+  });
+  return `{\n${lines.join("")}}`;
+}
+
+const stamp = `// Built from sources with the fingerprint ${fingerprint()}.\n`;
+if (
+  !existsSync("build/manifest.ts") || !readFileSync("build/manifest.ts", "utf8").startsWith(stamp)
+) {
+  console.error("Building the viewer…");
+  rmSync("build", { recursive: true, force: true });
+  mkdirSync("build");
+  writeIslands();
+  const assets = writeAssets(await browserFiles());
+  writeFileSync(
+    "build/manifest.tmp",
+    `${stamp}import type { Manifest } from "../server/http/manifest.ts";\n` +
+      `const routes = ${lazyImports("routes", filesIn("routes"))};\nconst assets = ${assets};\n` +
+      `export const manifest: Manifest = { routes, assets, islands: () => import("./islands.ts") };\n`,
+  );
+  // The manifest appears last and whole, so an interrupted build counts as stale.
+  renameSync("build/manifest.tmp", "build/manifest.ts");
+}

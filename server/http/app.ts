@@ -1,0 +1,95 @@
+import { type Context as HonoContext, Hono } from "hono";
+import { compress } from "hono/compress";
+import { serveAsset } from "./assets.ts";
+import { toHttpError } from "./errors.ts";
+import { type GuardOptions, guards } from "./guards.ts";
+import { isLoopback } from "./hosts.ts";
+import type { Manifest } from "./manifest.ts";
+import {
+  type Context,
+  HttpError,
+  type Method,
+  type PageResult,
+  type RouteModule,
+  type State,
+} from "./route.ts";
+
+export interface AppOptions extends GuardOptions {
+  manifest: Manifest;
+  state: State;
+}
+
+/** Mounts the route modules behind the guards. */
+export function createApp(options: AppOptions): Hono {
+  const { manifest, state } = options;
+  const app = new Hono();
+
+  function contextOf(hono: HonoContext, params: Record<string, string>): Context {
+    return { req: hono.req.raw, url: new URL(hono.req.url), params, state };
+  }
+
+  async function page(
+    route: RouteModule,
+    { url, params }: Context,
+    { status, headers, ...props }: PageResult<unknown> & { error?: HttpError },
+  ): Promise<Response> {
+    const { renderPage } = await import("./render.tsx");
+    const html = await renderPage(manifest, route.default!, { url, params, state, ...props });
+    const response = new Response(html, { status, headers });
+    response.headers.set("content-type", "text/html; charset=utf-8");
+    return response;
+  }
+
+  async function fail(cause: unknown, hono: HonoContext): Promise<Response> {
+    const error = toHttpError(cause);
+    const { status, headers, message } = error;
+    if (isForPrograms(hono)) return Response.json({ message }, { status, headers });
+    const route = await manifest.routes["_error"]();
+    return await page(route, contextOf(hono, {}), { data: undefined, error, status, headers });
+  }
+
+  app.use(...guards(options));
+  // On loopback, compressing takes longer than sending.
+  if (!isLoopback(options.host)) app.use(compress());
+  app.get("/static/:name", (hono) => serveAsset(manifest, hono.req.param("name"), hono.req.raw));
+
+  for (const [file, load] of routesByPrecedence(manifest)) {
+    let loaded: RouteModule | undefined;
+    app.all(patternOf(file), async (hono) => {
+      const route = loaded ??= await load();
+      const context = contextOf(hono, hono.req.param());
+      const result = await handlerFor(route, hono.req.method)(context);
+      return result instanceof Response ? result : await page(route, context, result);
+    });
+  }
+  app.notFound((hono) => fail(new HttpError(404, "There is nothing at this address."), hono));
+  return app.onError(fail);
+}
+
+function isForPrograms({ req }: HonoContext): boolean {
+  return /^\/(?:api|v1|mcp)(?:\/|$)/.test(req.path);
+}
+
+function handlerFor(route: RouteModule, method: string): NonNullable<Handler> {
+  const handlers = route.handler ?? { GET: () => ({ data: undefined }) };
+  const name = (method === "HEAD" ? "GET" : method) as Method;
+  if (Object.hasOwn(handlers, name)) return handlers[name]!;
+  const allow = Object.keys(handlers).join(", ");
+  throw new HttpError(405, `This address takes ${allow}, not ${method}.`, { allow });
+}
+
+type Handler = NonNullable<RouteModule["handler"]>[Method];
+
+/** Fixed names come before parameters. Files that start with "_" are not routes. */
+function routesByPrecedence(manifest: Manifest): [string, () => Promise<RouteModule>][] {
+  const parameters = (file: string): number => file.split("[").length;
+  return Object.entries(manifest.routes)
+    .filter(([file]) => !file.startsWith("_"))
+    .sort(([a], [b]) => parameters(a) - parameters(b));
+}
+
+/** `traces/[traceId]/index` gives `/traces/:traceId`. A `(group)` folder adds nothing. */
+function patternOf(file: string): string {
+  const segments = file.split("/").filter((part) => part !== "index" && !part.startsWith("("));
+  return `/${segments.join("/").replace(/\[(\w+)\]/g, ":$1")}`;
+}

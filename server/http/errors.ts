@@ -1,0 +1,17 @@
+import { OtlpError } from "../otlp/errors.ts";
+import { StoreUnavailableError } from "../store/errors.ts";
+import { HttpError } from "./route.ts";
+
+/** Seconds after which a sender should try again. */
+export const RETRY_AFTER: HeadersInit = { "retry-after": "1" };
+
+/** The answer that an error deserves. Only a fault of our own is logged. */
+export function toHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof OtlpError) {
+    return new HttpError(400, `Cannot read the request: ${error.message}`);
+  }
+  if (error instanceof StoreUnavailableError) return new HttpError(503, error.message, RETRY_AFTER);
+  console.error(error);
+  return new HttpError(500, "The server failed to answer. Its log has the cause.");
+}

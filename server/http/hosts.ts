@@ -1,0 +1,49 @@
+const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
+const HOST = /^(\[[0-9a-f:.]+\]|[a-z0-9_](?:[a-z0-9_.-]*[a-z0-9_.])?)(?::(\d{1,5}))?$/i;
+
+interface Host {
+  name: string;
+  port: number | undefined;
+}
+
+function parseHost(text: string): Host | null {
+  const [, name, port] = HOST.exec(text) ?? [];
+  if (name === undefined || Number(port) > 65535) return null;
+  return { name: name.toLowerCase(), port: port === undefined ? undefined : Number(port) };
+}
+
+/** An address as a URL or a Host header writes it. */
+export function hostName(address: string): string {
+  return address.includes(":") && !address.startsWith("[") ? `[${address}]` : address.toLowerCase();
+}
+
+export function isLoopback(address: string): boolean {
+  return LOOPBACK_NAMES.includes(hostName(address)) || /^127(?:\.\d{1,3}){3}$/.test(address);
+}
+
+/**
+ * Tells whether a Host header names this server. A page on another site can point its own name at
+ * this machine (DNS rebinding), but it cannot change the name that the browser sends.
+ *
+ * @throws if an allowed host is not `name`, `name:port`, `[v6]` or `[v6]:port`.
+ */
+export function hostMatcher(bound: string, allowed: readonly string[]): (host: string) => boolean {
+  const own = LOOPBACK_NAMES.includes(hostName(bound)) ? LOOPBACK_NAMES : [hostName(bound)];
+  const hosts: Host[] = own.map((name) => ({ name, port: undefined }));
+  for (const text of allowed) {
+    const host = parseHost(text);
+    if (host === null) {
+      throw new Error(
+        `Cannot allow the host ${JSON.stringify(text)}: write name, name:port, [v6] or [v6]:port`,
+      );
+    }
+    hosts.push(host);
+  }
+  return (header) => {
+    const sent = parseHost(header);
+    return sent !== null &&
+      hosts.some(({ name, port }) =>
+        name === sent.name && (port === undefined || port === (sent.port ?? 80))
+      );
+  };
+}

@@ -1,0 +1,61 @@
+import type { ComponentChildren, ComponentType } from "preact";
+import type { Store } from "../store/store.ts";
+
+/** What every route is given as `ctx.state`. */
+export interface State {
+  store: Store;
+  /** Aborts when the server begins to stop, so that long answers can end. */
+  stopping: AbortSignal;
+}
+
+/** The part of Fresh's context that route modules may use. */
+export interface Context {
+  req: Request;
+  url: URL;
+  params: Record<string, string>;
+  state: State;
+}
+
+export interface PageResult<Data> {
+  data: Data;
+  status?: number;
+  headers?: HeadersInit;
+}
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+export type Handlers<Data = never> = {
+  [M in Method]?: (
+    ctx: Context,
+  ) => Response | PageResult<Data> | Promise<Response | PageResult<Data>>;
+};
+
+export interface PageProps<Data> extends Omit<Context, "req"> {
+  data: Data;
+}
+
+/** Given to `_app.tsx`, which wraps `Component`, the page, in a document. */
+export interface AppProps extends PageProps<unknown> {
+  Component: () => ComponentChildren;
+}
+
+/** Given to `_error.tsx`. */
+export interface ErrorProps extends PageProps<unknown> {
+  error: HttpError;
+}
+
+export interface RouteModule {
+  handler?: Handlers<unknown>;
+  // Each page declares its own props.
+  // deno-lint-ignore no-explicit-any
+  default?: ComponentType<any>;
+}
+
+/** Thrown by a route. Browsers get the error page, and programs get `{ message }`. */
+export class HttpError extends Error {
+  override name = "HttpError";
+
+  constructor(readonly status: number, message: string, readonly headers: HeadersInit = {}) {
+    super(message);
+  }
+}
