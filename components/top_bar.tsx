@@ -1,0 +1,25 @@
+import type { VNode } from "preact";
+import SearchField from "../islands/search_field.tsx";
+
+/** The viewer's main pages. */
+const SECTIONS = [{ href: "/", name: "Traces" }];
+
+export function TopBar({ url }: { url: URL }): VNode {
+  return (
+    <header class="top-bar">
+      <a class="skip-link button" href="#main">Skip to the content</a>
+      <a class="brand" href="/" aria-label="nodeartifact">
+        <img src="/static/favicon.svg" alt="" width="22" height="22" />
+        <span>nodeartifact</span>
+      </a>
+      <nav aria-label="Main">
+        {SECTIONS.map(({ href, name }) => (
+          <a key={href} href={href} aria-current={url.pathname === href ? "page" : undefined}>
+            {name}
+          </a>
+        ))}
+      </nav>
+      <SearchField q={url.pathname === "/" ? url.searchParams.get("q") ?? "" : ""} />
+    </header>
+  );
+}
