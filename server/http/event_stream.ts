@@ -1,0 +1,117 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Context } from "./route.ts";
+
+export interface ServerEvent {
+  name: string;
+  /** Sent as JSON. */
+  data: unknown;
+}
+
+export interface StreamTiming {
+  quietMs: number;
+  heartbeatMs: number;
+}
+
+/**
+ * The events for a change to these traces, or with null to any trace. No events: the change does
+ * not concern this stream.
+ */
+export type ReadEvents = (
+  traceIds: ReadonlySet<string> | null,
+) => Promise<ServerEvent[]> | ServerEvent[];
+
+const TIMING: StreamTiming = { quietMs: 600_000, heartbeatMs: 20_000 };
+const MIN_PAUSE_MS = 30;
+
+/**
+ * Answers with server-sent events that follow the store, from `Last-Event-ID`, else `?after=`, else
+ * now. The stream closes after an event named `end`, and with `idle` after ten minutes without an
+ * event. `follow` in islands/live/follow.ts is the other side.
+ *
+ * @example
+ * ```ts ignore
+ * GET: (ctx) => eventStream(ctx, (traceIds) => [{ name: "traces", data: { count: traceIds?.size } }])
+ * ```
+ */
+export async function eventStream(
+  { req, url, state }: Context,
+  read: ReadEvents,
+  { quietMs, heartbeatMs }: StreamTiming = TIMING,
+): Promise<Response> {
+  const headers = {
+    "content-type": "text/event-stream",
+    "cache-control": "no-store, no-transform",
+    "x-accel-buffering": "no",
+  };
+  // Nobody would read or cancel the body.
+  if (req.method === "HEAD") return new Response(null, { headers });
+
+  const resumeFrom = req.headers.get("last-event-id") ?? url.searchParams.get("after") ?? "";
+  const after = /^\d{1,15}$/.test(resumeFrom) ? Number(resumeFrom) : await state.store.getVersion();
+  const done = new AbortController();
+  const changes = state.store.watchChanges(after, done.signal);
+  let output: ReadableStreamDefaultController<Uint8Array>;
+  let resumeAt = 0;
+
+  const idle = (): void => close(format({ name: "idle", data: { seconds: quietMs / 1000 } }));
+  let quiet = setTimeout(idle, quietMs);
+  const heartbeat = setInterval(() => output.desiredSize! > 0 && send(":\n\n"), heartbeatMs);
+
+  function send(text: string): void {
+    output.enqueue(new TextEncoder().encode(text));
+  }
+
+  function release(): void {
+    clearTimeout(quiet);
+    clearInterval(heartbeat);
+    done.abort();
+    changes.return(undefined).catch(() => {});
+  }
+
+  function close(lastWords?: string): void {
+    if (done.signal.aborted) return;
+    release();
+    if (lastWords) send(lastWords);
+    output.close();
+  }
+
+  async function sendNextChange(): Promise<void> {
+    while (!done.signal.aborted) {
+      const pause = resumeAt - performance.now();
+      if (pause > 0) await delay(pause, undefined, { signal: done.signal });
+      const change = await changes.next();
+      if (change.done) return close();
+      const began = performance.now();
+      const events = await read(change.value.traceIds);
+      if (events.length === 0 || done.signal.aborted) continue;
+
+      // A burst becomes few events, and a costly stream takes at most a third of the server's time.
+      resumeAt = performance.now() + Math.max(MIN_PAUSE_MS, 2 * (performance.now() - began));
+      clearTimeout(quiet);
+      quiet = setTimeout(idle, quietMs);
+      const text = events.map((event) => `id: ${change.value.version}\n${format(event)}`).join("");
+      return events.some(({ name }) => name === "end") ? close(text) : send(text);
+    }
+  }
+
+  const body = new ReadableStream<Uint8Array>({
+    start(controller): void {
+      output = controller;
+      send(`retry: 1000\nid: ${after}\n\n`);
+      state.stopping.addEventListener("abort", () => close(), { signal: done.signal });
+      if (state.stopping.aborted) close();
+    },
+    // The store is read only when the client has taken the last event, so nothing piles up.
+    pull: () =>
+      sendNextChange().catch((error) => {
+        if (!done.signal.aborted) console.error(error);
+        close();
+      }),
+    cancel: release,
+  });
+  return new Response(body, { headers });
+}
+
+function format({ name, data }: ServerEvent): string {
+  return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+}
