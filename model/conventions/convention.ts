@@ -1,0 +1,60 @@
+import type { Message } from "../messages.ts";
+import type { Span } from "../span.ts";
+
+export type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
+
+/** A `chain` wraps other work and decides how it ends, but is often mere plumbing. */
+export type SpanKind = SpanType | "chain";
+
+/** What a convention can state in a single attribute. */
+export type Field =
+  | "model"
+  | "provider"
+  | "inputTokens"
+  | "outputTokens"
+  | "cachedTokens"
+  | "cacheWriteTokens"
+  | "reasoningTokens"
+  | "cost"
+  | "finishReason"
+  | "conversation"
+  | "agentName"
+  | "toolName"
+  | "toolCallId"
+  | "input"
+  | "output";
+
+/** Cached tokens are part of the input and reasoning tokens of the output. Unknown is `null`. */
+export interface Usage {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cachedTokens: number | null;
+  cacheWriteTokens: number | null;
+  reasoningTokens: number | null;
+}
+
+/** The surroundings of a span, for senders that record its content elsewhere. */
+export interface SpanContext {
+  parent?: Span;
+}
+
+/** How one family of SDKs writes spans. Each function gives `undefined` for others' spans. */
+export interface Convention {
+  /** The attributes that hold each field, the preferred one first. */
+  keys: Partial<Record<Field, readonly string[]>>;
+  kind?(span: Span): SpanKind | undefined;
+  /** Usage that the span's attributes do not state directly. */
+  recoverUsage?(span: Span): Usage | undefined;
+  inputMessages?(span: Span): Message[] | undefined;
+  outputMessages?(span: Span, context: SpanContext): Message[] | undefined;
+}
+
+const THREAD_NAMES = ["thread", "conversation", "session", "chat"].flatMap((name) => [
+  `${name}Id`,
+  `${name}_id`,
+]);
+
+/** The names that applications give a thread id, under an SDK's prefix for their own values. */
+export function threadKeys(prefix: string): string[] {
+  return THREAD_NAMES.map((name) => prefix + name);
+}

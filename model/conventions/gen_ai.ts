@@ -1,0 +1,49 @@
+import type { Convention, SpanKind } from "./convention.ts";
+import { jsonAt, messageList, withSystem } from "./values.ts";
+
+const OPERATION = "gen_ai.operation.name";
+export const INPUT_MESSAGES = "gen_ai.input.messages";
+const OUTPUT_MESSAGES = "gen_ai.output.messages";
+export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
+
+const KINDS = new Map<unknown, SpanKind>([
+  ["chat", "model"],
+  ["text_completion", "model"],
+  ["generate_content", "model"],
+  ["embeddings", "model"],
+  ["execute_tool", "tool"],
+  ["invoke_agent", "agent"],
+  ["invoke_workflow", "agent"],
+  ["create_agent", "other"],
+  ["agent_step", "other"],
+]);
+
+/** OpenTelemetry's GenAI conventions, which most of the others build on. */
+export const genAi: Convention = {
+  keys: {
+    model: ["gen_ai.response.model", "gen_ai.request.model"],
+    provider: ["gen_ai.provider.name", "gen_ai.system"],
+    inputTokens: ["gen_ai.usage.input_tokens"],
+    outputTokens: ["gen_ai.usage.output_tokens"],
+    cachedTokens: ["gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"],
+    cacheWriteTokens: [
+      "gen_ai.usage.cache_creation.input_tokens",
+      "gen_ai.usage.cache_creation_input_tokens",
+    ],
+    reasoningTokens: ["gen_ai.usage.reasoning.output_tokens"],
+    cost: ["gen_ai.usage.cost"],
+    finishReason: ["gen_ai.response.finish_reasons"],
+    conversation: ["gen_ai.conversation.id"],
+    agentName: ["gen_ai.agent.name"],
+    toolName: ["gen_ai.tool.name"],
+    toolCallId: ["gen_ai.tool.call.id"],
+    input: ["gen_ai.tool.call.arguments"],
+    output: ["gen_ai.tool.call.result"],
+  },
+  kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),
+  inputMessages({ attributes }) {
+    const messages = messageList(jsonAt(attributes, INPUT_MESSAGES), "user");
+    return messages && withSystem(jsonAt(attributes, SYSTEM_INSTRUCTIONS), messages);
+  },
+  outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
+};

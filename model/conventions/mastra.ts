@@ -1,0 +1,67 @@
+import { asRecord, asString } from "../json.ts";
+import type { Message } from "../messages.ts";
+import type { Span } from "../span.ts";
+import type { Convention, SpanKind } from "./convention.ts";
+import { SYSTEM_INSTRUCTIONS } from "./gen_ai.ts";
+import { jsonAt, messageList, withSystem } from "./values.ts";
+
+const TYPE = "mastra.span.type";
+const CALL = "model_inference";
+const STEP = "model_step";
+const CONVERSING = ["agent_run", "model_generation", STEP];
+const WITH_CONTENT = [
+  ...CONVERSING,
+  "workflow_run",
+  "workflow_step",
+  "tool_call",
+  "mcp_tool_call",
+  "model_chunk",
+  "processor_run",
+  "generic",
+];
+
+const KINDS = new Map<unknown, SpanKind>([
+  ["agent_run", "agent"],
+  ["workflow_run", "agent"],
+  [CALL, "model"],
+  ["tool_call", "tool"],
+  ["mcp_tool_call", "tool"],
+]);
+
+function contentKey(type: unknown, side: "input" | "output"): string {
+  return `mastra.${type}.${side}`;
+}
+
+/** Where Mastra differs from GenAI. */
+export const mastra: Convention = {
+  keys: {
+    reasoningTokens: ["gen_ai.usage.reasoning_tokens"],
+    conversation: ["mastra.metadata.threadId"],
+    input: WITH_CONTENT.map((type) => contentKey(type, "input")),
+    output: WITH_CONTENT.map((type) => contentKey(type, "output")),
+  },
+  kind: ({ attributes }) =>
+    attributes.has(TYPE) ? KINDS.get(attributes.get(TYPE)) ?? "other" : undefined,
+  inputMessages(span) {
+    const input = content(span, "input");
+    const messages = messageList(asRecord(input).messages ?? input, "user");
+    return messages && withSystem(jsonAt(span.attributes, SYSTEM_INSTRUCTIONS), messages);
+  },
+  outputMessages(span, { parent }) {
+    // A model call's answer is recorded on the step around it.
+    const isCall = span.attributes.get(TYPE) === CALL && parent?.attributes.get(TYPE) === STEP;
+    return answer(content(isCall ? parent : span, "output"));
+  },
+};
+
+function content({ attributes }: Span, side: "input" | "output"): unknown {
+  const type = asString(attributes.get(TYPE));
+  return type && CONVERSING.includes(type) ? jsonAt(attributes, contentKey(type, side)) : undefined;
+}
+
+function answer(output: unknown): Message[] | undefined {
+  const { text, object, toolCalls, reasoningText: reasoning } = asRecord(output);
+  if (!text && !object && !toolCalls) return undefined;
+  const content = text || (object ? { type: "text", text: object } : null);
+  return messageList({ role: "assistant", content, toolCalls, reasoning }, "assistant");
+}

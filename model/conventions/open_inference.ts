@@ -1,0 +1,154 @@
+import { asArray, asRecord, asString, isRecord, type JsonRecord } from "../json.ts";
+import { type Message, readMessages } from "../messages.ts";
+import type { Span } from "../span.ts";
+import type { Convention, SpanKind, Usage } from "./convention.ts";
+import { indexed, jsonAt, messageList, toCount, withSystem } from "./values.ts";
+
+export const SPAN_KIND = "openinference.span.kind";
+export const SESSION = "session.id";
+export const INPUT_VALUE = "input.value";
+export const OUTPUT_VALUE = "output.value";
+export const INPUT_PREFIX = "llm.input_messages.";
+export const OUTPUT_PREFIX = "llm.output_messages.";
+const MODEL = "llm.model_name";
+const METADATA = "metadata";
+
+const KINDS = new Map<unknown, SpanKind>([
+  ["LLM", "model"],
+  ["EMBEDDING", "model"],
+  ["TOOL", "tool"],
+  ["AGENT", "agent"],
+  ["CHAIN", "chain"],
+  ["RETRIEVER", "other"],
+  ["RERANKER", "other"],
+  ["GUARDRAIL", "other"],
+  ["EVALUATOR", "other"],
+  ["PROMPT", "other"],
+]);
+
+export const openInference: Convention = {
+  keys: {
+    model: [MODEL, "embedding.model_name"],
+    provider: ["llm.provider", "llm.system"],
+    inputTokens: ["llm.token_count.prompt"],
+    outputTokens: ["llm.token_count.completion"],
+    cachedTokens: ["llm.token_count.prompt_details.cache_read"],
+    cacheWriteTokens: ["llm.token_count.prompt_details.cache_write"],
+    reasoningTokens: ["llm.token_count.completion_details.reasoning"],
+    cost: ["llm.cost.total"],
+    finishReason: ["llm.finish_reason"],
+    agentName: ["agent.name"],
+    toolName: ["tool.name"],
+    toolCallId: ["tool_call.id", "tool.id"],
+    input: [INPUT_VALUE],
+    output: [OUTPUT_VALUE],
+  },
+  kind({ attributes, droppedAttributes }) {
+    const kind = KINDS.get(attributes.get(SPAN_KIND));
+    // Some instrumentations set the kind last, so it is among the attributes that are lost.
+    return kind ?? (droppedAttributes > 0 && attributes.has(MODEL) ? "model" : undefined);
+  },
+  recoverUsage: (span) => span.droppedAttributes > 0 ? responseUsage(span) : undefined,
+  inputMessages: (span) => fullest(span, flattened(span, INPUT_PREFIX, "user"), requestMessages),
+  outputMessages: (span) =>
+    fullest(span, flattened(span, OUTPUT_PREFIX, "assistant"), responseMessages),
+};
+
+/** Flattened messages are the first to go at the attribute limit, and the raw value stays. */
+function fullest(
+  span: Span,
+  flat: Message[] | undefined,
+  readRaw: (span: Span) => Message[] | undefined,
+): Message[] | undefined {
+  // LangChain's flattened messages also lack the ids that tie a result to its call.
+  const lacksIds = flat?.some(({ parts }) => parts.some((part) => "id" in part && !part.id));
+  if (flat && span.droppedAttributes === 0 && !lacksIds) return flat;
+  const raw = readRaw(span);
+  return raw && raw.length >= (flat?.length ?? 0) ? raw : flat;
+}
+
+function flattened(span: Span, prefix: string, role: "user" | "assistant"): Message[] | undefined {
+  const items = indexed(span.attributes, prefix).map((item) => {
+    const contents = indexed(item, "message.contents.").map((part) => ({
+      type: part["message_content.type"],
+      text: part["message_content.text"],
+      url: part["message_content.image.image.url"],
+    }));
+    const name = item["message.function_call_name"];
+    return {
+      role: item["message.role"],
+      name: item["message.name"],
+      content: contents.length > 0 ? contents : item["message.content"] ?? "",
+      tool_call_id: item["message.tool_call_id"],
+      function_call: name && { name, arguments: item["message.function_call_arguments_json"] },
+      tool_calls: indexed(item, "message.tool_calls.").map((call) => ({
+        id: call["tool_call.id"],
+        name: call["tool_call.function.name"],
+        arguments: call["tool_call.function.arguments"],
+      })),
+    };
+  });
+  return items.length > 0 ? messageList(items, role) : undefined;
+}
+
+function requestMessages(span: Span): Message[] | undefined {
+  const value = jsonAt(span.attributes, INPUT_VALUE);
+  const request = asRecord(value);
+  const list = request.messages ?? request.input ?? request.contents ?? value;
+  // LangChain records a batch of one conversation.
+  const messages = readMessages(list) ?? readMessages(asArray(list)[0]) ??
+    (request.model && typeof list === "string" ? messageList(list, "user") : undefined);
+  return messages && withSystem(request.instructions ?? request.system, messages);
+}
+
+function responseMessages(span: Span): Message[] | undefined {
+  const response = asRecord(jsonAt(span.attributes, OUTPUT_VALUE));
+  return readMessages(choices(response)) ?? readMessages(response.output) ??
+    readMessages(response.messages) ?? readMessages([response]) ?? undefined;
+}
+
+function choices(response: JsonRecord): unknown[] {
+  return asArray(response.choices ?? response.generations).flat().map((choice) =>
+    asRecord(choice).message
+  );
+}
+
+function responseUsage(span: Span): Usage | undefined {
+  const response = asRecord(jsonAt(span.attributes, OUTPUT_VALUE));
+  const usage = response.usage ?? asRecord(asRecord(choices(response)[0]).kwargs).usage_metadata;
+  if (!isRecord(usage)) return undefined;
+  const input = asRecord(
+    usage.prompt_tokens_details ?? usage.input_tokens_details ?? usage.input_token_details,
+  );
+  const output = asRecord(
+    usage.completion_tokens_details ?? usage.output_tokens_details ?? usage.output_token_details,
+  );
+  return {
+    inputTokens: toCount(usage.prompt_tokens ?? usage.input_tokens),
+    outputTokens: toCount(usage.completion_tokens ?? usage.output_tokens),
+    cachedTokens: toCount(input.cached_tokens ?? input.cache_read),
+    cacheWriteTokens: toCount(input.cache_creation),
+    reasoningTokens: toCount(output.reasoning_tokens ?? output.reasoning),
+  };
+}
+
+/** Where in a LangGraph run a span was made. Children inherit it from their node. */
+export interface LangGraphPlace {
+  /** Absent on the span of the graph itself. */
+  node: string | undefined;
+  step: number | null;
+}
+
+export function langGraphPlace(span: Span): LangGraphPlace | undefined {
+  const metadata = asRecord(jsonAt(span.attributes, METADATA));
+  const node = asString(metadata.langgraph_node);
+  if (node === undefined && metadata.ls_integration !== "langgraph") return undefined;
+  return { node, step: toCount(metadata.langgraph_step) };
+}
+
+/** LangGraph's thread id, for a span that does not repeat it as its session. */
+export function metadataThread(span: Span): string | undefined {
+  const { attributes } = span;
+  if (!attributes.has(METADATA) || attributes.has(SESSION)) return undefined;
+  return asString(asRecord(jsonAt(attributes, METADATA)).thread_id);
+}

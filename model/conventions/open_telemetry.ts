@@ -1,0 +1,54 @@
+import { type Attributes, type Span, STATUS_ERROR } from "../span.ts";
+import { textAt } from "./values.ts";
+
+export const SERVICE_NAME = "service.name";
+
+export interface SpanError {
+  type: string | null;
+  /** Without the type in front or the stack behind. Empty when the sender gave no reason. */
+  message: string;
+  stack: string | null;
+}
+
+export function hasFailed(span: Span): boolean {
+  return span.statusCode === STATUS_ERROR;
+}
+
+/** Why a span failed: from its last `exception` event, its attributes (NOOA) or its status. */
+export function spanError(span: Span): SpanError | null {
+  if (!hasFailed(span)) return null;
+  const event = span.events.findLast(({ name }) => name === "exception");
+  const field = (key: string) =>
+    (event && textAt(event.attributes, key)) || own(span.attributes, key);
+  const text = field("exception.message") ?? field("error.message") ?? span.statusMessage;
+  const type = field("exception.type") ?? field("error.type") ?? null;
+  const [message, stack] = splitStack(text);
+  return {
+    type,
+    message: type && message.startsWith(`${type}: `) ? message.slice(type.length + 2) : message,
+    stack: field("exception.stacktrace") ?? stack,
+  };
+}
+
+function own(attributes: Attributes, key: string): string | undefined {
+  return textAt(attributes, key) || undefined;
+}
+
+/** Some senders put a whole JavaScript or Python stack where the message belongs. */
+function splitStack(text: string): [message: string, stack: string | null] {
+  const at = text.search(/\n {2,8}at |Traceback \(most recent call last\):/);
+  if (at < 0) return [text, null];
+  const before = text.slice(0, at).trim().split("\n\n")[0];
+  return [before || text.trim().split("\n").at(-1)!, text];
+}
+
+/**
+ * An error on one line.
+ *
+ * @example
+ * errorText({ type: "RangeError", message: "no such order", stack: null });
+ * // "RangeError: no such order"
+ */
+export function errorText({ type, message }: SpanError): string {
+  return [type, message].filter(Boolean).join(": ") || "Failed with no message";
+}

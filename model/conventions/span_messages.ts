@@ -1,0 +1,41 @@
+import type { Message } from "../messages.ts";
+import type { Span } from "../span.ts";
+import type { SpanContext } from "./convention.ts";
+import { CONVENTIONS, spanKind } from "./fields.ts";
+import { spanFinishReason } from "./read_span.ts";
+
+export interface SpanMessages {
+  /** With the system prompt first. */
+  input: Message[];
+  output: Message[];
+}
+
+/**
+ * The conversation that a span took in and what it added. Mastra records a model call's answer
+ * on the parent span, so pass the parent where it is at hand.
+ *
+ * @example
+ * const { input, output } = spanMessages(span, { parent });
+ */
+export function spanMessages(span: Span, context: SpanContext = {}): SpanMessages {
+  return { input: inputMessages(span), output: outputMessages(span, context) };
+}
+
+export function inputMessages(span: Span): Message[] {
+  for (const convention of CONVENTIONS) {
+    const messages = convention.inputMessages?.(span);
+    if (messages?.length) return messages;
+  }
+  return [];
+}
+
+export function outputMessages(span: Span, context: SpanContext = {}): Message[] {
+  for (const convention of CONVENTIONS) {
+    const messages = convention.outputMessages?.(span, context);
+    if (!messages?.length) continue;
+    const reason = spanKind(span) === "model" && spanFinishReason(span);
+    if (reason) messages[messages.length - 1].finishReason ??= reason;
+    return messages;
+  }
+  return [];
+}

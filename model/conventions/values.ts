@@ -1,0 +1,74 @@
+import { asArray, asRecord, isRecord, type JsonRecord, parseIfJson, textOf } from "../json.ts";
+import { type Message, nameToolResults, readMessage } from "../messages.ts";
+import type { Attributes } from "../span.ts";
+
+/** An attribute as text. Structured values become JSON. */
+export function textAt(attributes: Attributes, key: string): string | undefined {
+  const value = attributes.get(key);
+  return value === undefined || value === null ? undefined : textOf(value);
+}
+
+/** An attribute that holds JSON text or a structured value. Other text comes back as it is. */
+export function jsonAt(attributes: Attributes, key: string): unknown {
+  const value = attributes.get(key);
+  return typeof value === "string" ? parseIfJson(value) : value;
+}
+
+/** A finite number that is not negative, whether it was sent as an integer, a double or text. */
+export function toAmount(value: unknown): number | null {
+  const amount = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
+  return typeof amount === "number" && amount >= 0 && amount < Infinity ? amount : null;
+}
+
+export function toCount(value: unknown): number | null {
+  const count = toAmount(value);
+  return Number.isSafeInteger(count) ? count : null;
+}
+
+/** The messages in a list that is known to be a conversation. No item is left out. */
+export function messageList(json: unknown, role: "user" | "assistant"): Message[] | undefined {
+  if (json === undefined || json === null) return undefined;
+  const messages = (Array.isArray(json) ? json : [json]).flatMap((item) =>
+    readMessage(item) ?? readMessage({ content: null, ...asRecord(item) }) ??
+      readMessage({ role, content: asRecord(item).parts ?? asRecord(item).content ?? item }) ?? []
+  );
+  return nameToolResults(messages);
+}
+
+/** Puts the system prompt first, unless the conversation has one of its own. */
+export function withSystem(system: unknown, messages: Message[] = []): Message[] {
+  if (!system || messages.some((message) => message.role === "system")) return messages;
+  const first = readMessage(asArray(system)[0] ?? system) ??
+    readMessage({ role: "system", content: system });
+  return first?.parts.length ? [first, ...messages] : messages;
+}
+
+/**
+ * Gathers the attributes named `<prefix><index>.<rest>` into one object for each index, keyed
+ * by the rest, in the order of the numbers.
+ */
+export function indexed(source: Attributes | JsonRecord, prefix: string): JsonRecord[] {
+  const flat: Pick<Attributes, "keys"> & { get(key: string): unknown } = isAttributes(source)
+    ? source
+    : new Map(Object.entries(source));
+  const items = new Map<number, JsonRecord>();
+  for (const key of flat.keys()) {
+    const match = key.startsWith(prefix) && /^(\d+)\.(.+)/.exec(key.slice(prefix.length));
+    if (!match) continue;
+    const item = items.get(+match[1]) ?? Object.create(null);
+    item[match[2]] = flat.get(key);
+    items.set(+match[1], item);
+  }
+  return [...items].sort(([a], [b]) => a - b).map(([, item]) => item);
+}
+
+function isAttributes(source: Attributes | JsonRecord): source is Attributes {
+  return typeof source.get === "function";
+}
+
+/** The arguments in a recorded call, `{ args, kwargs }`, or `undefined` for any other value. */
+export function callArguments(json: unknown): { args: unknown[]; kwargs: JsonRecord } | undefined {
+  if (!isRecord(json) || !Array.isArray(json.args)) return undefined;
+  if (Object.keys(json).some((key) => key !== "args" && key !== "kwargs")) return undefined;
+  return { args: json.args, kwargs: asRecord(json.kwargs) };
+}

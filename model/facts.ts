@@ -1,0 +1,153 @@
+import { compare, cutLine, defined, LIMITS } from "./compact.ts";
+import { spanKind } from "./conventions/fields.ts";
+import { INPUT_MESSAGES } from "./conventions/gen_ai.ts";
+import { NODESTEP } from "./conventions/nodestep.ts";
+import { errorText, hasFailed, spanError } from "./conventions/open_telemetry.ts";
+import type { Span } from "./span.ts";
+import { add, collectTotals, mergeTotals, type Totals } from "./totals.ts";
+import { type Claims, findWitnesses, mergeWitnesses, type Witness } from "./witness.ts";
+
+/**
+ * All that a trace's summary needs from the spans seen so far. It is stored, so it is plain data
+ * of bounded size, and what is unknown is absent. Read it with the functions here and `summarize`.
+ */
+export interface TraceFacts extends Totals {
+  /** The earliest start and the latest end. */
+  start: bigint;
+  end: bigint;
+  /** Finished spans only. */
+  spanCount: number;
+  /** The few spans that speak for the trace, the outermost first. As a rule just the root. */
+  witnesses: Witness[];
+  /** How many spans failed, and the first of them. */
+  errors?: number;
+  error?: Failure;
+  /** The latest start of a failed span other than a tool call. */
+  lastFailure?: bigint;
+  /** Until the root arrives: the earliest start of a span that holds state or messages. */
+  firstContent?: bigint;
+}
+
+export interface Failure {
+  spanId: string;
+  start: bigint;
+  end: bigint;
+  message: string;
+}
+
+/**
+ * Reads one or more spans of one trace. No finished span may be given twice, here or in facts
+ * that these are merged with.
+ *
+ * @example
+ * const facts = mergeFacts(stored, collectFacts(newSpans));
+ */
+export function collectFacts(spans: readonly Span[]): TraceFacts {
+  const kinds = spans.map(spanKind);
+  const witnesses = findWitnesses(spans, kinds);
+  let { start, end } = spans[0];
+  let errors: number | undefined;
+  let first: Span | undefined;
+  let lastFailure: bigint | undefined;
+  let firstContent: bigint | undefined;
+  let spanCount = 0;
+  spans.forEach((span, i) => {
+    if (span.start < start) start = span.start;
+    if (span.end > end) end = span.end;
+    if (witnesses[0].child && holdsContent(span)) firstContent = earliest(firstContent, span.start);
+    if (span.open) return;
+    spanCount++;
+    if (!hasFailed(span)) return;
+    errors = add(errors, 1);
+    if (!first || byFailure(span, first) < 0) first = span;
+    if (kinds[i] !== "tool") lastFailure = latest(lastFailure, span.start);
+  });
+  const totals = spanCount === spans.length
+    ? collectTotals(spans, kinds)
+    : collectTotals(spans.filter((span) => !span.open), kinds.filter((_, i) => !spans[i].open));
+  const error = first && failureOf(first);
+  const facts = { start, end, spanCount, witnesses, errors, error, lastFailure, firstContent };
+  return defined(Object.assign(facts, totals));
+}
+
+/** Commutative and associative: any order and batching of spans gives the same facts. */
+export function mergeFacts(a: TraceFacts, b: TraceFacts): TraceFacts {
+  const witnesses = mergeWitnesses(a.witnesses, b.witnesses);
+  return defined({
+    start: earliest(a.start, b.start)!,
+    end: latest(a.end, b.end)!,
+    spanCount: a.spanCount + b.spanCount,
+    witnesses,
+    errors: add(a.errors, b.errors),
+    error: a.error && (!b.error || byFailure(a.error, b.error) < 0) ? a.error : b.error,
+    lastFailure: latest(a.lastFailure, b.lastFailure),
+    firstContent: witnesses[0].child && earliest(a.firstContent, b.firstContent),
+    ...mergeTotals(a, b),
+  });
+}
+
+/** An error travels outwards, so the span that ended first, and started last, is its cause. */
+export function byFailure(a: Omit<Failure, "message">, b: Omit<Failure, "message">): number {
+  return compare(a.end, b.end) || compare(b.start, a.start) || compare(a.spanId, b.spanId);
+}
+
+function failureOf(span: Span): Failure {
+  const { spanId, start, end } = span;
+  return { spanId, start, end, message: cutLine(errorText(spanError(span)!), LIMITS.error) };
+}
+
+function holdsContent({ attributes }: Span): boolean {
+  return attributes.has(NODESTEP.before) || attributes.has(INPUT_MESSAGES);
+}
+
+function earliest(a: bigint | undefined, b: bigint | undefined): bigint | undefined {
+  return a === undefined || (b !== undefined && b < a) ? b : a;
+}
+
+function latest(a: bigint | undefined, b: bigint | undefined): bigint | undefined {
+  return a === undefined || (b !== undefined && b > a) ? b : a;
+}
+
+/** The span that speaks for the trace on a topic. */
+export function witnessOf(facts: TraceFacts, topic: keyof Claims): Witness | undefined {
+  for (const witness of facts.witnesses) if (witness[topic] !== undefined) return witness;
+}
+
+/**
+ * What the trace says on a topic.
+ *
+ * @example
+ * claimOf(facts, "experiment"); // "refund-baseline", or null
+ */
+export function claimOf<Topic extends "name" | "service" | "experiment" | "batch" | "evaluation">(
+  facts: TraceFacts,
+  topic: Topic,
+): NonNullable<Claims[Topic]> | null {
+  return witnessOf(facts, topic)?.[topic] ?? null;
+}
+
+/** A graph's thread id, else the outermost conversation or session id. */
+export function threadOf(facts: TraceFacts): string | null {
+  const thread = witnessOf(facts, "thread")?.thread;
+  if (thread !== undefined) return thread;
+  for (const { conversation, session } of facts.witnesses) {
+    if (conversation ?? session) return conversation ?? session as string;
+  }
+  return null;
+}
+
+/** The `session.id`, which need not be the thread when the trace has a graph. */
+export function sessionOf(facts: TraceFacts): string | null {
+  const witness = witnessOf(facts, "session");
+  return (witness?.session === true ? witness.thread : witness?.session) ?? null;
+}
+
+/** The question that the trace answers, on one line. */
+export function inputOf(facts: TraceFacts): string | null {
+  const run = witnessOf(facts, "input");
+  // While the outer run is going, a run that began after other work is a sub-agent's.
+  if (run && !(facts.firstContent !== undefined && facts.firstContent < run.start)) {
+    return run.input!;
+  }
+  return witnessOf(facts, "question")?.question ?? witnessOf(facts, "hint")?.hint ?? null;
+}

@@ -1,0 +1,69 @@
+import { compare } from "./compact.ts";
+import type { Span } from "./span.ts";
+
+/** What the tree needs of a span. */
+export type Placed = Pick<Span, "spanId" | "parentSpanId" | "start" | "end">;
+
+export interface TreeRow<T = Span> {
+  span: T;
+  depth: number;
+  /** `null` at the top level, also for a span whose parent has not arrived. */
+  parent: TreeRow<T> | null;
+  children: TreeRow<T>[];
+  /** How many of the rows that follow lie below this one. */
+  descendants: number;
+}
+
+/** By start. Of spans that start in the same tick, the one that ended first ran first. */
+export function byStart(a: Placed, b: Placed): number {
+  return compare(a.start, b.start) || compare(a.end, b.end) || compare(a.spanId, b.spanId);
+}
+
+/**
+ * Every span once, depth first, siblings in start order. A span whose parent is missing is at the
+ * top level, and so is the earliest of spans that are their own ancestors.
+ *
+ * @example
+ * for (const { span, depth } of spanTree(spans)) console.log("  ".repeat(depth) + span.name);
+ */
+export function spanTree<T extends Placed>(spans: readonly T[]): TreeRow<T>[] {
+  const byId = new Map<string | null, TreeRow<T>>();
+  for (const span of spans.toSorted(byStart)) {
+    // A finished span sorts after its announcement, and replaces it.
+    byId.delete(span.spanId);
+    byId.set(span.spanId, { span, depth: 0, parent: null, children: [], descendants: 0 });
+  }
+  for (const row of byId.values()) row.parent = byId.get(row.span.parentSpanId) ?? null;
+  breakCycles(byId.values());
+
+  const stack: TreeRow<T>[] = [];
+  for (const row of byId.values()) (row.parent?.children ?? stack).push(row);
+  stack.reverse();
+  const rows: TreeRow<T>[] = [];
+  for (let row = stack.pop(); row; row = stack.pop()) {
+    row.depth = row.parent ? row.parent.depth + 1 : 0;
+    rows.push(row);
+    for (let i = row.children.length - 1; i >= 0; i--) stack.push(row.children[i]);
+  }
+  for (let i = rows.length - 1; i >= 0; i--) {
+    const { parent, descendants } = rows[i];
+    if (parent) parent.descendants += descendants + 1;
+  }
+  return rows;
+}
+
+/** Walks up from each row, using `depth` to mark which walk has been there. */
+function breakCycles<T extends Placed>(rows: Iterable<TreeRow<T>>): void {
+  let walk = 0;
+  for (const first of rows) {
+    walk++;
+    let row: TreeRow<T> | null = first;
+    for (; row && row.depth === 0; row = row.parent) row.depth = walk;
+    if (row?.depth !== walk) continue;
+    let earliest = row;
+    for (let other = row.parent!; other !== row; other = other.parent!) {
+      if (byStart(other.span, earliest.span) < 0) earliest = other;
+    }
+    earliest.parent = null;
+  }
+}
