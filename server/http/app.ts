@@ -7,6 +7,7 @@ import { isLoopback } from "./hosts.ts";
 import type { Manifest } from "./manifest.ts";
 import {
   type Context,
+  type Handlers,
   HttpError,
   type Method,
   type PageResult,
@@ -71,14 +72,14 @@ function isForPrograms({ req }: HonoContext): boolean {
 }
 
 function handlerFor(route: RouteModule, method: string): NonNullable<Handler> {
-  const handlers = route.handler ?? { GET: () => ({ data: undefined }) };
+  const handlers: Handlers<unknown> = route.handler ?? { GET: () => ({ data: undefined }) };
   const name = (method === "HEAD" ? "GET" : method) as Method;
   if (Object.hasOwn(handlers, name)) return handlers[name]!;
   const allow = Object.keys(handlers).join(", ");
   throw new HttpError(405, `This address takes ${allow}, not ${method}.`, { allow });
 }
 
-type Handler = NonNullable<RouteModule["handler"]>[Method];
+type Handler = Handlers<unknown>[Method];
 
 /** Fixed names come before parameters. Files that start with "_" are not routes. */
 function routesByPrecedence(manifest: Manifest): [string, () => Promise<RouteModule>][] {

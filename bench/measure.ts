@@ -1,0 +1,53 @@
+import { readFileSync, statSync } from "node:fs";
+
+export interface Figure {
+  name: string;
+  value: number;
+  unit: string;
+}
+
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) =>
+    a - b
+  )[Math.min(values.length - 1, Math.floor(values.length * share))];
+}
+
+export function median(values: readonly number[]): number {
+  return percentile(values, 0.5);
+}
+
+export async function milliseconds(action: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await action();
+  return performance.now() - start;
+}
+
+/** The median time of an action, which is told the number of its turn. */
+export async function timed(
+  name: string,
+  turns: number,
+  action: (turn: number) => Promise<unknown>,
+): Promise<Figure> {
+  const times: number[] = [];
+  for (let turn = 0; turn < turns; turn++) times.push(await milliseconds(() => action(turn)));
+  return { name, value: median(times), unit: "ms" };
+}
+
+/** A process's resident memory now, and at its peak, in MB. Linux only. */
+export function memoryOf(pid: number): { now: number; peak: number } {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  const megabytes = (field: string): number =>
+    Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)![1]) * 1024 / 1e6;
+  return { now: megabytes("VmRSS"), peak: megabytes("VmHWM") };
+}
+
+/** With SQLite's write-ahead log. */
+export function bytesOnDisk(database: string): number {
+  return statSync(database).size +
+    (statSync(`${database}-wal`, { throwIfNoEntry: false })?.size ?? 0);
+}
+
+export function printFigure({ name, value, unit }: Figure): void {
+  const digits = value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  console.log(`  ${name.padEnd(64)} ${digits.padStart(10)} ${unit}`);
+}

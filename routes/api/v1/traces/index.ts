@@ -1,0 +1,16 @@
+import { integerParam } from "../../../../server/http/params.ts";
+import type { Handlers } from "../../../../server/http/route.ts";
+import { findTraces } from "../../../../server/search/find_traces.ts";
+
+export const handler: Handlers = {
+  async GET({ req, url, state }) {
+    return Response.json(
+      await findTraces(state.store, {
+        q: url.searchParams.get("q") ?? "",
+        limit: integerParam(url, "limit", { fallback: 100, min: 1, max: 1000 }),
+        cursor: url.searchParams.get("cursor"),
+        signal: req.signal,
+      }),
+    );
+  },
+};

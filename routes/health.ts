@@ -1,0 +1,5 @@
+import type { Handlers } from "../server/http/route.ts";
+
+export const handler: Handlers = {
+  GET: () => new Response("ok"),
+};

@@ -1,0 +1,79 @@
+import { Buffer } from "node:buffer";
+import { createGunzip } from "node:zlib";
+import { HttpError } from "../http/route.ts";
+import { Budget, type Claim } from "./budget.ts";
+
+export const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const SILENCE_MS = 15_000;
+
+const budget = new Budget();
+
+/**
+ * Reads a request's body, inflated if it is gzip, and holds its share of the memory budget until
+ * `use` has finished with it.
+ *
+ * @throws {HttpError} 400, 408, 413, 415 or 503.
+ */
+export async function withBody<T>(req: Request, use: (body: Buffer) => Promise<T>): Promise<T> {
+  const encoding = req.headers.get("content-encoding")?.trim().toLowerCase() || "identity";
+  if (encoding !== "identity" && encoding !== "gzip") {
+    throw new HttpError(415, `Content-Encoding must be gzip or identity, not "${encoding}".`);
+  }
+  if (Number(req.headers.get("content-length")) > MAX_BODY_BYTES) throw tooLarge("as sent");
+  using claim = budget.claim();
+  const sent = await receive(req, claim);
+  return await use(encoding === "gzip" ? await inflate(sent, claim) : sent);
+}
+
+export function tooLarge(measured: string): HttpError {
+  return new HttpError(413, `The request is over the limit of 32 MiB ${measured}.`);
+}
+
+async function receive(req: Request, claim: Claim): Promise<Buffer> {
+  const reader = req.body?.getReader();
+  if (reader === undefined) return Buffer.alloc(0);
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  let sizeAtLastLook = -1;
+  let silent = false;
+  const watchdog = setInterval(() => {
+    silent = size === sizeAtLastLook;
+    sizeAtLastLook = size;
+    if (silent) reader.cancel().catch(() => {});
+  }, SILENCE_MS);
+  try {
+    for (let chunk; (chunk = (await reader.read()).value);) {
+      if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("as sent");
+      chunks.push(chunk);
+      await claim.add(chunk.length);
+    }
+  } catch (error) {
+    throw error instanceof HttpError ? error : new HttpError(400, "The body was cut short.");
+  } finally {
+    clearInterval(watchdog);
+  }
+  if (silent) throw new HttpError(408, "The body stopped arriving.");
+  return Buffer.concat(chunks, size);
+}
+
+async function inflate(sent: Buffer, claim: Claim): Promise<Buffer> {
+  // gzip ends with the inflated size. Over the limit, inflating only tells too large from broken.
+  const statedSize = sent.length >= 4 ? sent.readUInt32LE(sent.length - 4) : -1;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of createGunzip({ chunkSize: 256 * 1024 }).end(sent)) {
+      if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("once inflated");
+      if (size > statedSize || statedSize > MAX_BODY_BYTES) continue;
+      chunks.push(chunk);
+      await claim.add(chunk.length);
+    }
+  } catch (error) {
+    if (error instanceof HttpError) throw error;
+    throw new HttpError(400, `The gzip data is broken: ${(error as Error).message}.`);
+  }
+  if (size !== statedSize) {
+    throw new HttpError(400, "The gzip data is cut short or followed by more bytes.");
+  }
+  return Buffer.concat(chunks, size);
+}

@@ -1,0 +1,57 @@
+import { type DecodeOptions, readSpans, rejectionOf } from "../otlp/decode.ts";
+import type { EncodedSpan } from "../otlp/encoded_span.ts";
+import type { Store } from "../store/store.ts";
+import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
+
+/** A decoded span takes more memory than a tiny encoded one, so only this many are held at once. */
+const SPANS_AT_ONCE = 8192;
+/** Each block repeats its spans' resource, so a huge one would multiply on disk. */
+const LARGE_ORIGIN_BYTES = 256 * 1024;
+
+export interface Ingested {
+  /** Spans that are now stored, repeats included. */
+  accepted: number;
+  /** How many spans were left out, by reason. */
+  rejected: Map<string, number>;
+}
+
+/**
+ * Stores the valid spans of a protobuf request.
+ *
+ * @throws {OtlpError} before anything is stored, if the request cannot be decoded.
+ */
+export async function ingest(
+  store: Store,
+  request: Uint8Array,
+  options?: DecodeOptions,
+): Promise<Ingested> {
+  const result: Ingested = { accepted: 0, rejected: new Map() };
+  let spans: EncodedSpan[] = [];
+  let repeatedBytes = 0;
+  for (const span of readSpans(request, options)) {
+    const reason = rejectionOf(span);
+    if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
+    else if (++result.accepted <= SPANS_AT_ONCE) spans.push(span);
+    const originBytes = span.resource.byteLength + span.scope.byteLength;
+    if (originBytes > LARGE_ORIGIN_BYTES && (repeatedBytes += originBytes) > 8 * MAX_BODY_BYTES) {
+      throw tooLarge("eight times over, with its large resource counted once for each span");
+    }
+  }
+  await store.appendSpans(spans);
+  if (result.accepted <= SPANS_AT_ONCE) return result;
+
+  spans = [];
+  const valid = readSpans(request, options).filter((span) => rejectionOf(span) === null);
+  for (const span of valid.drop(SPANS_AT_ONCE)) {
+    if (spans.push(span) === SPANS_AT_ONCE) await store.appendSpans(spans.splice(0));
+  }
+  await store.appendSpans(spans);
+  return result;
+}
+
+/** Names each cause, as in `2 spans rejected: the span id is all zero`. */
+export function describeRejections(rejected: Ingested["rejected"]): string {
+  return [...rejected].slice(0, 10)
+    .map(([reason, count]) => `${count} ${count === 1 ? "span" : "spans"} rejected: ${reason}`)
+    .join("; ");
+}

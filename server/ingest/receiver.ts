@@ -1,0 +1,69 @@
+import protobuf from "protobufjs/minimal.js";
+import { toHttpError } from "../http/errors.ts";
+import type { DecodeOptions } from "../otlp/decode.ts";
+import { jsonToProtobuf } from "../otlp/from_json.ts";
+import type { Store } from "../store/store.ts";
+import { withBody } from "./body.ts";
+import { describeRejections, ingest, type Ingested } from "./ingest.ts";
+
+/** One of OTLP's two encodings. An answer is in the encoding of its request. */
+interface Encoding {
+  toProtobuf(body: Uint8Array): Uint8Array;
+  success(rejectedSpans: number, errorMessage: string): BodyInit;
+  /** A `google.rpc.Status`. */
+  failure(message: string): BodyInit;
+}
+
+const ENCODINGS = new Map<string, Encoding>([
+  ["application/x-protobuf", {
+    toProtobuf: (body) => body,
+    success: (rejectedSpans, errorMessage) =>
+      rejectedSpans === 0 ? "" : new protobuf.Writer()
+        .uint32(10).fork().uint32(8).int64(rejectedSpans).uint32(18).string(errorMessage).ldelim()
+        .finish() as BodyInit,
+    failure: (message) => new protobuf.Writer().uint32(18).string(message).finish() as BodyInit,
+  }],
+  ["application/json", {
+    toProtobuf: (body) => jsonToProtobuf(new TextDecoder().decode(body)),
+    success: (count, errorMessage) =>
+      JSON.stringify(count ? { partialSuccess: { rejectedSpans: `${count}`, errorMessage } } : {}),
+    failure: (message) => JSON.stringify({ message }),
+  }],
+]);
+
+/** Answers an OTLP/HTTP trace export. A 200 means that the accepted spans are committed. */
+export function receiveSpans(
+  req: Request,
+  store: Store,
+  options?: DecodeOptions,
+): Promise<Response> {
+  return answer(req, (body, encoding) => ingest(store, encoding.toProtobuf(body), options));
+}
+
+/** Answers an export of metrics or logs with plain success: anything else makes exporters retry or warn. */
+export function discardExport(req: Request): Promise<Response> {
+  return answer(req, () => Promise.resolve({ accepted: 0, rejected: new Map() }));
+}
+
+async function answer(
+  req: Request,
+  handle: (body: Uint8Array, encoding: Encoding) => Promise<Ingested>,
+): Promise<Response> {
+  const type = (req.headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
+  const encoding = ENCODINGS.get(type);
+  if (encoding === undefined) {
+    const message = `Content-Type must be ${[...ENCODINGS.keys()].join(" or ")}.`;
+    return new Response(message, { status: 415 });
+  }
+  try {
+    const { rejected } = await withBody(req, (body) => handle(body, encoding));
+    const count = rejected.values().reduce((sum, some) => sum + some, 0);
+    const body = encoding.success(count, describeRejections(rejected));
+    return new Response(body, { headers: { "content-type": type } });
+  } catch (cause) {
+    const { status, message, headers } = toHttpError(cause);
+    const response = new Response(encoding.failure(message), { status, headers });
+    response.headers.set("content-type", type);
+    return response;
+  }
+}

@@ -1,0 +1,78 @@
+// A block is the unit of storage: the spans of one or more traces, compressed together.
+import { Buffer } from "node:buffer";
+import { promisify } from "node:util";
+import { constants, zstdCompress, zstdDecompressSync } from "node:zlib";
+import { readSpans } from "../otlp/decode.ts";
+import { encodeRequest } from "../otlp/encode.ts";
+import type { EncodedSpan } from "../otlp/encoded_span.ts";
+import type { Database } from "./database.ts";
+import { keys } from "./keys.ts";
+import { buildFilter } from "./text_filter.ts";
+
+/** Even if it does not compress, a block of this size fits in one atomic write. */
+export const BLOCK_BYTES = 700 * 1024;
+const PART_BYTES = 64 * 1024;
+const HEADER_BYTES = 8;
+
+export interface PackedBlock {
+  /** The sizes of the plain bytes and of their finished share, then the plain bytes as zstd. */
+  bytes: Uint8Array;
+  filter: Uint8Array;
+}
+
+/** Two OTLP requests. */
+export interface PlainBlock {
+  finished: Uint8Array;
+  open: Uint8Array;
+}
+
+const compress = promisify(zstdCompress);
+
+export async function packBlock(spans: readonly EncodedSpan[]): Promise<PackedBlock> {
+  const finished = encodeRequest(spans.filter((span) => !span.open));
+  const open = encodeRequest(spans.filter((span) => span.open));
+  const plain = open.length === 0 ? finished : Buffer.concat([finished, open]);
+  // This runs on another thread while the filter is built.
+  const compressed = compress(plain, {
+    chunkSize: Math.max(1024, plain.length >> 2),
+    params: { [constants.ZSTD_c_compressionLevel]: 1 },
+    pledgedSrcSize: plain.length,
+  });
+  const filter = buildFilter(plain);
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.writeUInt32LE(plain.length);
+  header.writeUInt32LE(finished.length, 4);
+  return { bytes: Buffer.concat([header, await compressed]), filter };
+}
+
+export function unpackBlock(parts: readonly Deno.KvEntry<Uint8Array>[]): PlainBlock {
+  const bytes = Buffer.concat(parts.map(({ value }) => value));
+  const chunkSize = Math.max(constants.Z_MIN_CHUNK, bytes.readUInt32LE() + 1);
+  const plain = zstdDecompressSync(bytes.subarray(HEADER_BYTES), { chunkSize });
+  const boundary = bytes.readUInt32LE(4);
+  return { finished: plain.subarray(0, boundary), open: plain.subarray(boundary) };
+}
+
+export function spansOf(block: PlainBlock, wants: (traceId: string) => boolean): EncodedSpan[] {
+  return [
+    ...readSpans(block.finished, { wants }),
+    ...readSpans(block.open, { wants, open: true }),
+  ].filter((span) => wants(span.traceId));
+}
+
+export function partsOf({ bytes }: PackedBlock): Uint8Array[] {
+  return Array.from(
+    { length: Math.ceil(bytes.length / PART_BYTES) },
+    (_, part) => bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES),
+  );
+}
+
+export function setBlock(write: Deno.AtomicOperation, id: number, block: PackedBlock): void {
+  partsOf(block).forEach((part, index) => write.set(keys.part(id, index), part));
+  write.set(keys.filter(id), block.filter);
+}
+
+/** A shared block has few enough parts for one read, so a rewrite is seen whole or not at all. */
+export function readParts(database: Database, id: number): Promise<Deno.KvEntry<Uint8Array>[]> {
+  return database.list<Uint8Array>({ prefix: keys.block(id) }, { batchSize: 32 });
+}

@@ -1,0 +1,76 @@
+import { closeSync, openSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { UnusableDatabaseError } from "./errors.ts";
+import { keys } from "./keys.ts";
+
+const PRODUCT = "nodeartifact";
+export const FORMAT_VERSION = 1;
+
+export interface OpenedKv {
+  kv: Deno.Kv;
+  /** The file's absolute path, when the database is a file. */
+  file: string | null;
+}
+
+/**
+ * Opens a file, a KV Connect URL, `:memory:`, or with no location the runtime's own database.
+ *
+ * @throws {UnusableDatabaseError} unless it is empty or holds this product's format.
+ */
+export async function openKv(location?: string): Promise<OpenedKv> {
+  const isFile = location !== undefined && !/^(?:https?:\/\/|:memory:$)/.test(location);
+  const file = isFile ? resolve(location) : null;
+  let kv: Deno.Kv | undefined;
+  try {
+    if (file !== null) prepareFile(file);
+    kv = await Deno.openKv(file ?? location);
+    await claim(kv);
+    return { kv, file };
+  } catch (cause) {
+    kv?.close();
+    const name = location === undefined ? "the attached database" : `the database ${location}`;
+    throw new UnusableDatabaseError(`Cannot use ${name}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+function reasonOf(error: unknown): string {
+  const { code, message } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" ? "its folder does not exist" : message.split("\n")[0];
+}
+
+function prepareFile(file: string): void {
+  const existing = statSync(file, { throwIfNoEntry: false });
+  // SQLite gives its journal files the mode of the database.
+  if (existing === undefined) return closeSync(openSync(file, "a", 0o600));
+  if (!existing.isFile()) throw new Error("it is not a file");
+  // Deno KV would add its tables to any SQLite file, so look first, without writing.
+  const database = new DatabaseSync(file, { readOnly: true });
+  try {
+    database.exec("pragma busy_timeout = 5000");
+    const tables = database.prepare("select name from sqlite_schema").all();
+    if (tables.length > 0 && !tables.some(({ name }) => name === "migration_state")) {
+      throw new Error("it is another program's SQLite file");
+    }
+  } finally {
+    database.close();
+  }
+}
+
+async function claim(kv: Deno.Kv): Promise<void> {
+  // In this order: once another server has written anything, it has written the format.
+  const [anyEntry] = await Array.fromAsync(kv.list({ prefix: [] }, { limit: 1 }));
+  const entry = await kv.get<{ product?: string; version?: number } | null>(keys.format);
+  if (anyEntry === undefined && entry.versionstamp === null) {
+    const format = { product: PRODUCT, version: FORMAT_VERSION };
+    const { ok } = await kv.atomic().check(entry).set(keys.format, format).commit();
+    return ok ? undefined : await claim(kv);
+  }
+  if (entry.value?.product !== PRODUCT) throw new Error("it holds another program's data");
+  if (entry.value.version !== FORMAT_VERSION) {
+    throw new Error(
+      `it has format ${entry.value.version}, and this version reads format ${FORMAT_VERSION}. ` +
+        "Upgrade nodeartifact",
+    );
+  }
+}

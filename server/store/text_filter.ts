@@ -1,0 +1,115 @@
+// A small bitmap of the four-letter runs in a block, so that a text search opens only the blocks
+// that may hold its words. It never misses: case, and JSON's \u escapes, make no difference to it.
+
+const MAX_BITS = 1 << 16;
+const MIN_BYTES = 32;
+const MAX_FILL = 0.3;
+const BACKSLASH = 0x5c, LETTER_U = 0x75;
+/** From here on a character is a syllable or a word, and two make a run. */
+const WIDE_FROM = 0x2e80;
+
+/** By byte: a letter's or digit's lower case, 0 between words, and -1 where a closer look is due. */
+const SYMBOLS = Int16Array.from({ length: 256 }, (_, byte) => {
+  if (byte === BACKSLASH || byte >= 0xc2) return -1;
+  const character = String.fromCharCode(byte);
+  return /[a-z0-9]/i.test(character) ? character.toLowerCase().charCodeAt(0) : 0;
+});
+
+const foldedSymbols = new Array<number[] | undefined>(0x10000);
+const seen = new Uint8Array(MAX_BITS);
+const seenWords = new Uint32Array(seen.buffer);
+
+function symbolsOf(code: number): number[] {
+  return foldedSymbols[code] ??= Array.from(
+    String.fromCharCode(code).toLowerCase().toUpperCase().toLowerCase(),
+    (character) => {
+      const folded = character.charCodeAt(0);
+      if (!/[\p{L}\p{N}\p{M}]/u.test(character)) return [0];
+      if (folded < 0x80) return [folded];
+      const low = folded % 251 + 1;
+      return folded < WIDE_FROM ? [low] : [folded >> 8, low];
+    },
+  ).flat();
+}
+
+/** The last four symbols, or none after a break. Written without a branch, for speed. */
+function advance(run: number, symbol: number): number {
+  return (run << 8 | symbol) & (0 - symbol >> 31);
+}
+
+function slotOf(run: number): number {
+  return Math.imul(run, 0x9e3779b1 | 0) >>> 16;
+}
+
+/** The character that a UTF-8 sequence or a \u escape spells, as `code << 3 | length`. */
+function readCharacter(bytes: Uint8Array, at: number): number {
+  const first = bytes[at], second = bytes[at + 1], third = bytes[at + 2];
+  if (first === BACKSLASH) {
+    if (second !== LETTER_U) return 1;
+    const digits = String.fromCharCode(third, bytes[at + 3], bytes[at + 4], bytes[at + 5]);
+    return /^[0-9a-f]{4}$/i.test(digits) ? parseInt(digits, 16) << 3 | 6 : 1;
+  }
+  if ((second & 0xc0) !== 0x80 || first >= 0xf0) return 1;
+  if (first < 0xe0) return ((first & 31) << 6 | second & 63) << 3 | 2;
+  return (third & 0xc0) === 0x80
+    ? ((first & 15) << 12 | (second & 63) << 6 | third & 63) << 3 | 3
+    : 1;
+}
+
+/** The run that ends where marking has got to. */
+const current = new Int32Array(1);
+
+/** Marks the runs of plain ASCII, and returns where that ends. Most of ingest's time is spent here. */
+function markPlain(bytes: Uint8Array, at: number, symbols: Int16Array, marks: Uint8Array): number {
+  let run = current[0];
+  for (const end = bytes.length; at < end; at++) {
+    const symbol = symbols[bytes[at]];
+    if (symbol < 0) break;
+    run = advance(run, symbol);
+    marks[slotOf(run)] = 1;
+  }
+  current[0] = run;
+  return at;
+}
+
+function markRuns(bytes: Uint8Array): void {
+  current[0] = 0;
+  for (let at = 0; (at = markPlain(bytes, at, SYMBOLS, seen)) < bytes.length;) {
+    // JSON inside JSON doubles the backslash of an escape.
+    while (bytes[at] === BACKSLASH && bytes[at + 1] === BACKSLASH) at++;
+    const character = readCharacter(bytes, at);
+    at += character & 7;
+    for (const symbol of symbolsOf(character >> 3)) {
+      seen[slotOf(current[0] = advance(current[0], symbol))] = 1;
+    }
+  }
+}
+
+export function buildFilter(bytes: Uint8Array): Uint8Array {
+  seen.fill(0);
+  markRuns(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));
+  const slots: number[] = [];
+  for (let word = 0; word < seenWords.length; word++) {
+    if (seenWords[word] === 0) continue;
+    for (let slot = word * 4; slot < word * 4 + 4; slot++) if (seen[slot] === 1) slots.push(slot);
+  }
+  let size = MIN_BYTES;
+  while (size * 8 < MAX_BITS && slots.length > size * 8 * MAX_FILL) size *= 2;
+  const filter = new Uint8Array(size);
+  for (const slot of slots) filter[slot >> 3 & size - 1] |= 1 << (slot & 7);
+  return filter;
+}
+
+/** A test that is false only for filters of blocks that do not hold the text. */
+export function filterTest(text: string): (filter: Uint8Array) => boolean {
+  const slots: number[] = [];
+  let run = 0;
+  // An escape in the text may stand in a block as typed, or for its character.
+  for (const character of text.replace(/\\+u[0-9a-f]{0,4}/gi, " ").split("")) {
+    for (const symbol of symbolsOf(character.charCodeAt(0))) {
+      run = advance(run, symbol);
+      if (run >>> 24 !== 0) slots.push(slotOf(run));
+    }
+  }
+  return (filter) => slots.every((slot) => filter[slot >> 3 & filter.length - 1] >> (slot & 7) & 1);
+}

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { findChromium } from "../../scripts/chromium.ts";
+
+/** Playwright keeps timers and pipes of its own. Pass this to `Deno.test`. */
+export const BROWSER_TEST = { sanitizeOps: false, sanitizeResources: false };
+
+/**
+ * A page in a new Chromium. Use `await using`: leaving the block fails the test if the page logged
+ * an error or asked another origin for anything. A test that expects an error empties `problems`.
+ */
+export async function openBrowser(origin: string, options: BrowserContextOptions = {}) {
+  const browser = await chromium.launch({ executablePath: findChromium() });
+  const context = await browser.newContext({
+    baseURL: origin,
+    viewport: { width: 1440, height: 900 },
+    ...options,
+  });
+  const problems: string[] = [];
+  context.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  context.on("weberror", (error) => problems.push(String(error.error().stack)));
+  context.on("request", (request) => {
+    const url = request.url();
+    if (!url.startsWith(`${origin}/`) && !/^(data|blob):/.test(url)) problems.push(`asked ${url}`);
+  });
+  const page = await context.newPage();
+  return {
+    page,
+    context,
+    problems,
+    /** Opens a path and waits until its islands are hydrated. */
+    async visit(path: string) {
+      await page.goto(path);
+      await page.waitForSelector("html[data-hydrated]", { state: "attached" });
+    },
+    async [Symbol.asyncDispose]() {
+      await browser.close();
+      assert.deepEqual(problems, []);
+    },
+  };
+}
+
+/** Fails on a serious or critical axe finding, in light or in dark. */
+export async function assertAccessible(page: Page) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    const { violations } = await page.evaluate("axe.run()") as axe.AxeResults;
+    const findings = violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)
+      );
+    assert.deepEqual(findings, [], `axe findings in ${colorScheme}:\n${findings.join("\n")}`);
+  }
+  await page.emulateMedia({ reducedMotion: null });
+}

@@ -1,0 +1,47 @@
+import { fileURLToPath } from "node:url";
+import { clientFor } from "./server.ts";
+
+export const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
+
+/** Runs the command line to its end. */
+export async function runCli(args: string[], options: Deno.CommandOptions = {}) {
+  const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
+    ...options,
+    args: ["run", "-A", "--quiet", MAIN, ...args],
+  }).output();
+  const decoder = new TextDecoder();
+  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+}
+
+/** `nodeartifact serve` as a process of its own, on a free port. Use `await using`. */
+export function spawnServer(database: string, flags: string[] = [], env = {}) {
+  const args = ["run", "-A", "--quiet", MAIN, "serve", "--port=0", "--database", database];
+  return spawnListener(Deno.execPath(), { args: [...args, ...flags], env });
+}
+
+/** Starts a program, and waits until it prints the address that it listens on. */
+export async function spawnListener(command: string, options: Deno.CommandOptions) {
+  const child = new Deno.Command(command, { ...options, stdout: "piped" }).spawn();
+  const address = Promise.withResolvers<string>();
+  let output = "";
+  const drained = (async () => {
+    for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+      const [url] = /http:\/\/\S+:\d+(?=\D)/.exec(output += text) ?? [];
+      if (url) address.resolve(url);
+    }
+    address.reject(new Error(`${command} ended without listening: ${output}`));
+  })();
+  let running = true;
+  const status = child.status.finally(() => running = false);
+  async function kill(signal: Deno.Signal = "SIGKILL") {
+    if (running) child.kill(signal);
+    await drained;
+    return await status;
+  }
+  return {
+    ...clientFor(await address.promise),
+    pid: child.pid,
+    kill,
+    [Symbol.asyncDispose]: async () => void await kill("SIGTERM"),
+  };
+}

@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { manifest } from "../../build/manifest.ts";
+import { type ServerOptions, startServer as start } from "../../server/server.ts";
+import { readSampleRequests } from "./samples.ts";
+
+export const PROTOBUF = { "content-type": "application/x-protobuf" };
+export const JSON_TYPE = { "content-type": "application/json" };
+
+/** Calls to a running server, in this process or another. */
+export function clientFor(url: string) {
+  const client = {
+    url,
+    /** Posts protobuf bytes or an OTLP/JSON object, and expects it to be accepted. */
+    async send(request: Uint8Array | object, path = "/v1/traces") {
+      const response = await fetch(url + path, {
+        method: "POST",
+        ...request instanceof Uint8Array
+          ? { headers: PROTOBUF, body: request as BodyInit }
+          : { headers: JSON_TYPE, body: JSON.stringify(request) },
+      });
+      assert.equal(response.status, 200, await response.text());
+    },
+    async sendSample(path: string | URL) {
+      for (const request of readSampleRequests(path)) await client.send(request);
+    },
+    /** Gets a JSON answer, and expects 200. */
+    async json(path: string) {
+      const response = await fetch(url + path);
+      const text = await response.text();
+      assert.equal(response.status, 200, text);
+      return JSON.parse(text);
+    },
+  };
+  return client;
+}
+
+/** A folder that `using` removes. */
+export function tempFolder() {
+  const path = Deno.makeTempDirSync({ prefix: "nodeartifact-" });
+  return { path, [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }) };
+}
+
+/** The whole server in this process, on a free port and a new database file. Use `await using`. */
+export async function startServer(options: Partial<ServerOptions> = {}) {
+  const folder = tempFolder();
+  const database = options.database ?? `${folder.path}/test.db`;
+  const server = await start({
+    manifest,
+    host: "127.0.0.1",
+    port: 0,
+    allowedHosts: [],
+    ...options,
+    database,
+  });
+  return {
+    ...server,
+    ...clientFor(server.url),
+    database,
+    async [Symbol.asyncDispose]() {
+      await server.stop();
+      folder[Symbol.dispose]();
+    },
+  };
+}
+
+export type TestServer = Awaited<ReturnType<typeof startServer>>;
