@@ -116,7 +116,7 @@ export function toolCallPart(value: unknown): ToolCallPart {
 /** A tool's result, followed by any images and files that it holds. */
 export function toolResultParts(part: JsonRecord): Part[] {
   let value: unknown = part.response ?? part.result ?? part.output ?? part.content ?? "";
-  let failed = part.is_error === true || part.isError === true || part.status === "error";
+  let failed = [part.is_error, part.isError, part.failed].includes(true) || part.status === "error";
   if (isRecord(value) && /^((error-)?(text|json)|content)$/.test(asString(value.type) ?? "")) {
     failed ||= textOf(value.type).startsWith("error");
     value = "value" in value ? value.value : value;

@@ -36,15 +36,14 @@ export function spanTree<T extends Placed>(spans: readonly T[]): TreeRow<T>[] {
   for (const row of byId.values()) row.parent = byId.get(row.span.parentSpanId) ?? null;
   breakCycles(byId.values());
 
-  const stack: TreeRow<T>[] = [];
-  for (const row of byId.values()) (row.parent?.children ?? stack).push(row);
-  stack.reverse();
+  const top: TreeRow<T>[] = [];
+  for (const row of byId.values()) (row.parent?.children ?? top).push(row);
   const rows: TreeRow<T>[] = [];
-  for (let row = stack.pop(); row; row = stack.pop()) {
+  walk(top, (row) => {
     row.depth = row.parent ? row.parent.depth + 1 : 0;
     rows.push(row);
-    for (let i = row.children.length - 1; i >= 0; i--) stack.push(row.children[i]);
-  }
+    return true;
+  });
   for (let i = rows.length - 1; i >= 0; i--) {
     const { parent, descendants } = rows[i];
     if (parent) parent.descendants += descendants + 1;
@@ -52,18 +51,35 @@ export function spanTree<T extends Placed>(spans: readonly T[]): TreeRow<T>[] {
   return rows;
 }
 
-/** Walks up from each row, using `depth` to mark which walk has been there. */
+/** Climbs from each row, using `depth` to mark which climb has been there. */
 function breakCycles<T extends Placed>(rows: Iterable<TreeRow<T>>): void {
-  let walk = 0;
+  let climb = 0;
   for (const first of rows) {
-    walk++;
+    climb++;
     let row: TreeRow<T> | null = first;
-    for (; row && row.depth === 0; row = row.parent) row.depth = walk;
-    if (row?.depth !== walk) continue;
+    for (; row && row.depth === 0; row = row.parent) row.depth = climb;
+    if (row?.depth !== climb) continue;
     let earliest = row;
     for (let other = row.parent!; other !== row; other = other.parent!) {
       if (byStart(other.span, earliest.span) < 0) earliest = other;
     }
     earliest.parent = null;
   }
+}
+
+/** Visits rows and all below them, depth first. A visit that returns false skips those below. */
+export function walk<T>(rows: readonly TreeRow<T>[], visit: (row: TreeRow<T>) => boolean): void {
+  const stack = rows.toReversed();
+  for (let row = stack.pop(); row; row = stack.pop()) {
+    if (!visit(row)) continue;
+    for (let i = row.children.length - 1; i >= 0; i--) stack.push(row.children[i]);
+  }
+}
+
+/** The nearest row above that passes a test. */
+export function ancestor<T>(
+  row: TreeRow<T> | undefined,
+  test: (row: TreeRow<T>) => boolean,
+): TreeRow<T> | undefined {
+  for (let above = row?.parent; above; above = above.parent) if (test(above)) return above;
 }

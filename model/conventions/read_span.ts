@@ -4,9 +4,15 @@ import { finishReason, readMessage } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { Field, SpanType, Usage } from "./convention.ts";
 import { fieldKey, fieldText, spanProvider, spanType, spanUsage, toolName } from "./fields.ts";
-import { type Interrupt, readInterrupts, shortenedKeys } from "./nodestep.ts";
+import {
+  type Interrupt,
+  type Outcome,
+  readInterrupts,
+  shortenedKeys,
+  wasCancelled,
+} from "./nodestep.ts";
 import { type CodeExecution, readCodeExecution } from "./nooa.ts";
-import { type SpanError, spanError } from "./open_telemetry.ts";
+import { hasFailed, type SpanError, spanError } from "./open_telemetry.ts";
 import { callArguments, textAt } from "./values.ts";
 
 /** A recorded value: JSON or plain text. */
@@ -75,6 +81,13 @@ export function readSpan(span: Span): SpanReading {
     shortened: shortenedKeys(span.attributes),
     lostAttributes: span.droppedAttributes,
   };
+}
+
+export function spanStatus(span: Span): Outcome | "running" {
+  if (span.open) return "running";
+  if (hasFailed(span)) return "failed";
+  if (readInterrupts(span).length > 0) return "paused";
+  return wasCancelled(span) ? "stopped" : "completed";
 }
 
 export function valueAt({ attributes }: Span, key: string): Value | null {
