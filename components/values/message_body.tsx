@@ -1,0 +1,78 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Message, messageText, type Part } from "../../model/messages.ts";
+import { Icon } from "../icons.tsx";
+import { CopyAction } from "./copy_action.tsx";
+import { Markdown } from "./markdown.tsx";
+import { isEmbeddedImage, Media } from "./media.tsx";
+import { PlainText } from "./plain_text.tsx";
+import { Value } from "./value.tsx";
+
+export function MessageBody({ message }: { message: Message }): JSX.Element {
+  const [raw, setRaw] = useState(false);
+  return (
+    <div class="message-body">
+      {message.parts.some(({ type }) => type === "text") && (
+        <div class="message-actions needs-script">
+          <button
+            type="button"
+            class="value-action"
+            aria-pressed={raw}
+            title="Show the text without formatting"
+            onClick={() => setRaw(!raw)}
+          >
+            Raw
+          </button>
+          <CopyAction label="Copy message" text={() => messageText(message)} />
+        </div>
+      )}
+      {message.parts.map((part, key) => <WholePart key={key} part={part} raw={raw} />)}
+    </div>
+  );
+}
+
+function WholePart({ part, raw }: { part: Part; raw: boolean }): JSX.Element {
+  switch (part.type) {
+    case "text":
+      return <Prose text={part.text} raw={raw} />;
+    case "reasoning":
+      return (
+        <details class="message-reasoning">
+          <summary>
+            <Icon name="right" />Reasoning
+          </summary>
+          <Prose text={part.text} raw={raw} />
+        </details>
+      );
+    case "tool_call":
+    case "tool_result": {
+      const isCall = part.type === "tool_call";
+      const label = `${isCall ? "arguments" : "result"} of ${part.name ?? "the tool"}`;
+      return (
+        <div class="message-tool">
+          <p>
+            {isCall ? "Calls" : part.failed ? "Error from" : "Result of"}{" "}
+            <code>{part.name ?? "a tool"}</code> <span class="truncate">{part.id}</span>
+          </p>
+          <Value text={isCall ? part.arguments : part.result} label={label} compact />
+        </div>
+      );
+    }
+    default: {
+      const label = part.name ?? (part.type === "image" ? "Image" : "File");
+      return (
+        <div>
+          <Media url={part.url ?? ""} label={label} />
+        </div>
+      );
+    }
+  }
+}
+
+function Prose({ text, raw }: { text: string; raw: boolean }): JSX.Element {
+  if (raw) return <PlainText text={text} />;
+  if (isEmbeddedImage(text)) return <Media url={text} label="Image" />;
+  // A structured answer reads better as a tree.
+  const isJson = /^\s*(\{\s*"|\[\s*[{"])/.test(text) && /[\]}]$/.test(text.trimEnd());
+  return isJson ? <Value text={text} label="message" compact /> : <Markdown text={text} />;
+}

@@ -1,0 +1,109 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { clip } from "../../model/format.ts";
+import { formatToolCall, type Message, type Part, type Role } from "../../model/messages.ts";
+import { Icon, type IconName } from "../icons.tsx";
+import { MessageBody } from "./message_body.tsx";
+import { isEmbeddedImage } from "./media.tsx";
+import { Windowed } from "./windowed.tsx";
+
+export interface MessageListProps {
+  messages: Message[];
+  /** Shows each message whole from the start. */
+  open?: boolean;
+}
+
+const PREVIEW_LENGTH = 240;
+const ROLES: Record<Role, [name: string, icon: IconName]> = {
+  system: ["System", "code"],
+  user: ["User", "user"],
+  assistant: ["Assistant", "model"],
+  tool: ["Tool", "tool"],
+};
+
+export function MessageList({ messages, open }: MessageListProps): JSX.Element {
+  return (
+    <div class="messages">
+      <Windowed
+        count={messages.length}
+        rowHeight={48}
+        blockSize={40}
+        row={(index) => <MessageRow key={index} message={messages[index]} open={open} />}
+      />
+    </div>
+  );
+}
+
+/** What the reader has opened, which has to outlast the row's scrolling out of sight. */
+const opened = new WeakMap<Message, boolean>();
+
+/** A message on a few lines, which opens to the whole of it. */
+export function MessageRow({ message, open }: { message: Message; open?: boolean }): JSX.Element {
+  const element = useRef<HTMLDetailsElement>(null);
+  const [, redraw] = useState(false);
+  const isOpen = opened.get(message) ?? open ?? false;
+  function onToggle(): void {
+    opened.set(message, element.current!.open);
+    redraw(element.current!.open);
+  }
+  // The reader may have opened it before the script ran.
+  useLayoutEffect(() => void (element.current!.open !== isOpen && onToggle()), []);
+
+  const [name, icon] = ROLES[message.role];
+  const cutShort = /^(length|content_filter|error)$/.test(message.finishReason ?? "");
+  return (
+    <details
+      class="message"
+      data-role={message.role}
+      open={isOpen}
+      ref={element}
+      onToggle={onToggle}
+    >
+      <summary>
+        <span class="message-role">
+          <Icon name={icon} />
+          {name}
+        </span>{" "}
+        <span class="message-preview">
+          {message.parts.map((part, key) => <Preview key={key} part={part} />)}
+          {message.parts.length === 0 && <span class="faint">No content</span>}
+        </span>
+        {cutShort && <span class="badge" data-status="paused">{message.finishReason}</span>}
+        <Icon name="right" class="message-chevron" />
+      </summary>
+      {/* Without a script nothing can be added later, so the server sends every body. */}
+      {(isOpen || typeof document === "undefined") && <MessageBody message={message} />}
+    </details>
+  );
+}
+
+function Preview({ part }: { part: Part }): JSX.Element {
+  switch (part.type) {
+    case "text":
+      return <span class="message-text">{previewOf(part.text)}</span>;
+    case "reasoning":
+      return <span class="message-aside">Reasoning</span>;
+    case "tool_call":
+      return <code class="message-call">{formatToolCall(part, PREVIEW_LENGTH)}</code>;
+    case "tool_result":
+      return (
+        <code class="message-result" data-status={part.failed ? "failed" : undefined}>
+          <b>{part.name}</b> {part.failed ? "failed: " : "→ "}
+          {previewOf(part.result)}
+        </code>
+      );
+    default:
+      return part.url && isEmbeddedImage(part.url)
+        ? <img class="message-thumbnail" src={part.url} alt={part.name ?? "Image"} />
+        : (
+          <span class="message-aside">
+            {part.name ?? (part.type === "image" ? "Image" : "File")}
+          </span>
+        );
+  }
+}
+
+export function previewOf(text: string): string {
+  const start = text.slice(0, 20 * PREVIEW_LENGTH);
+  return clip(start.replace(/data:image\/[\w.+-]+;base64,[\w+/=-]*/g, "image"), PREVIEW_LENGTH);
+}

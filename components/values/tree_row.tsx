@@ -1,0 +1,121 @@
+import type { ComponentChildren, JSX } from "preact";
+import { clip, formatCount } from "../../model/format.ts";
+import { isRecord, type JsonRecord, stringifyJson } from "../../model/json.ts";
+import { Icon } from "../icons.tsx";
+import { CopyAction } from "./copy_action.tsx";
+import { isEmbeddedImage, Media } from "./media.tsx";
+import { isFoldable, keysOf, pathOf, sizeOf, type TreeNode } from "./tree_nodes.ts";
+import { marked, type Match } from "./tree_search.tsx";
+import { counted } from "./words.ts";
+
+interface TreeRowProps {
+  node: TreeNode;
+  pattern: RegExp | null;
+  match?: Match;
+  /** Only one row's buttons are stops for the Tab key. */
+  active: boolean;
+  onToggle: () => void;
+}
+
+/** Past this depth rows are not indented further, so that they keep room for their text. */
+const DEEPEST_INDENT = 16;
+
+export function indentOf({ depth }: TreeNode): string {
+  return `--depth:${Math.min(depth - 1, DEEPEST_INDENT)}`;
+}
+
+export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps): JSX.Element {
+  const { key, value, range, open } = node;
+  const offsetIn = (owner: TreeNode | null, inKey: boolean): number | undefined =>
+    match?.node === owner && match.inKey === inKey ? match.offset : undefined;
+  if (range && typeof value === "string") {
+    return (
+      <div class="json-piece" style={indentOf(node)}>
+        {marked(value, pattern, offsetIn(node.parent, false), range)}
+      </div>
+    );
+  }
+
+  const tabIndex = active ? 0 : -1;
+  const name = range
+    ? <span class="json-index">{formatCount(range[0])} … {formatCount(range[1] - 1)}</span>
+    : typeof key === "string"
+    ? <span class="json-key">{key ? marked(key, pattern, offsetIn(node, true)) : '""'}</span>
+    : <span class="json-index">{key}</span>;
+  return (
+    <div class="json-row" style={indentOf(node)}>
+      {isFoldable(node)
+        ? (
+          <button
+            type="button"
+            class="json-fold"
+            aria-expanded={open}
+            tabIndex={tabIndex}
+            onClick={onToggle}
+          >
+            <Icon name="right" />
+            {name} {!range && <Outline value={value} open={open} />}
+          </button>
+        )
+        : (
+          <div class="json-leaf">
+            {name}{" "}
+            <Scalar value={value} show={(text) => marked(text, pattern, offsetIn(node, false))} />
+          </div>
+        )}
+      {!range && (
+        <span class="json-actions">
+          <CopyAction
+            label="Copy value"
+            tabIndex={tabIndex}
+            text={() => typeof value === "string" ? value : stringifyJson(value, 2)}
+          />
+          <CopyAction label="Copy path" tabIndex={tabIndex} text={() => pathOf(node)}>
+            Path
+          </CopyAction>
+        </span>
+      )}
+    </div>
+  );
+}
+
+/** A value that has no rows of its own. */
+export function Scalar(
+  { value, show = (text) => text }: { value: unknown; show?: (text: string) => ComponentChildren },
+): JSX.Element {
+  if (typeof value === "string") {
+    if (isEmbeddedImage(value)) return <Media url={value} label="Embedded image" />;
+    return <span class="json-string">"{show(value)}"</span>;
+  }
+  if (typeof value === "object" && value) return <span class="json-null">{glimpse(value)}</span>;
+  const kind = value === null ? "null" : typeof value === "boolean" ? "boolean" : "number";
+  return <span class={`json-${kind}`}>{show(String(value))}</span>;
+}
+
+function Outline({ value, open }: { value: unknown; open: boolean }): JSX.Element {
+  const size = typeof value === "string"
+    ? counted(value.length, "character")
+    : counted(sizeOf(value), Array.isArray(value) ? "item" : "key");
+  return (
+    <>
+      {!open && <span class="json-glimpse">{contents(value)}</span>}{" "}
+      <span class="json-size">{size}</span>
+    </>
+  );
+}
+
+/** The start of a folded value, at a cost that does not depend on its size. */
+function contents(value: unknown): string {
+  if (typeof value === "string") return `"${clip(value, 160)}"`;
+  const more = sizeOf(value) > 6 ? ", …" : "";
+  if (Array.isArray(value)) return `[${value.slice(0, 6).map(glimpse).join(", ")}${more}]`;
+  const record = value as JsonRecord;
+  const fields = keysOf(record).slice(0, 6).map((key) => `${clip(key)}: ${glimpse(record[key])}`);
+  return `{${fields.join(", ")}${more}}`;
+}
+
+function glimpse(value: unknown): string {
+  if (typeof value === "string") return isEmbeddedImage(value) ? "image" : `"${clip(value, 40)}"`;
+  const dots = sizeOf(value) > 0 ? "…" : "";
+  return Array.isArray(value) ? `[${dots}]` : isRecord(value) ? `{${dots}}` : String(value);
+}

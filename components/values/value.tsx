@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { parseJson } from "../../model/json.ts";
+import { Icon } from "../icons.tsx";
+import { CopyAction } from "./copy_action.tsx";
+import { JsonTree } from "./json_tree.tsx";
+import { sizeOf } from "./tree_nodes.ts";
+import { useTree } from "./use_tree.ts";
+import { ValueToolbar } from "./value_toolbar.tsx";
+
+export interface ValueProps {
+  /** JSON, or else plain text. */
+  text: string;
+  /** Names the value to assistive technology. It is not shown. */
+  label: string;
+  /** The sender left part of it out. */
+  shortened?: boolean;
+  /** A short value does without the search. */
+  compact?: boolean;
+}
+
+const SHORT_TEXT = 1000;
+
+/** A recorded value as a JSON tree, as messages or as text. */
+export function Value({ text, label, shortened, compact }: ValueProps): JSX.Element {
+  const json = useMemo(() => parseJson(text), [text]);
+  const value = json === undefined ? text : json;
+  const tree = useTree(value);
+  const searchable = text.length > SHORT_TEXT || (!compact && sizeOf(value) > 0);
+  return (
+    <div class="value" role="group" aria-label={label}>
+      {searchable
+        ? <ValueToolbar tree={tree} text={text} label={label} />
+        : sizeOf(value) === 0 && <CopyAction label={`Copy ${label}`} text={() => text} />}
+      {shortened && (
+        <p class="value-note">
+          <Icon name="info" />
+          {json === undefined
+            ? "Shortened by the sender: the end is cut off."
+            : "Shortened by the sender: older items or long texts are left out."}
+        </p>
+      )}
+      <div class="value-body" tabIndex={searchable ? 0 : undefined}>
+        <JsonTree tree={tree} />
+      </div>
+    </div>
+  );
+}
