@@ -1,15 +1,34 @@
 import { Command } from "commander";
 import { manifest } from "./build/manifest.ts";
+import { addDeleteCommand } from "./cli/delete.ts";
+import { addDiffCommand } from "./cli/diff.ts";
+import { addErrorsCommand } from "./cli/errors.ts";
+import { addExportCommand } from "./cli/export.ts";
+import { addImportCommand } from "./cli/import.ts";
+import { addListCommand } from "./cli/list.ts";
+import { addMcpCommand } from "./cli/mcp.ts";
+import { addSearchCommand } from "./cli/search.ts";
 import { addServeCommand } from "./cli/serve.ts";
+import { addShowCommand } from "./cli/show.ts";
+import { printable } from "./cli/shared/terminal.ts";
 
 const program = new Command("nodeartifact").description("See what an AI agent did, and why.");
 
 // Each command loads what it needs only when it runs.
 addServeCommand(program, manifest);
+addListCommand(program);
+addSearchCommand(program);
+addShowCommand(program);
+addErrorsCommand(program);
+addDiffCommand(program);
+addImportCommand(program);
+addExportCommand(program);
+addDeleteCommand(program);
+addMcpCommand(program);
 
 try {
   await program.parseAsync(Deno.args, { from: "user" });
 } catch (error) {
-  console.error(`nodeartifact: ${(error as Error).message}`);
+  console.error(`nodeartifact: ${printable((error as Error).message)}`);
   Deno.exit(1);
 }

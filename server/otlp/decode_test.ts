@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { resourceFromAttributes } from "@opentelemetry/resources";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { jsonSpan, toProtobuf, toRequest } from "../../tests/support/spans.ts";
 import { decodeRequest } from "./decode.ts";
 import { encodeRequest } from "./encode.ts";

@@ -13,6 +13,7 @@ import {
 import { ChangeFeed } from "./change_feed.ts";
 import { Database } from "./database.ts";
 import { findDiagram } from "./diagrams.ts";
+import { joinJournal } from "./journal.ts";
 import { keys, type Position, toHex } from "./keys.ts";
 import { type Changes, Ledger } from "./ledger.ts";
 import { type OpenedKv, openKv } from "./open.ts";
@@ -97,8 +98,8 @@ export class Store {
   }
 
   /** In order of arrival, then the spans that are still open. Empty if the trace was just deleted. */
-  getSpans(record: StoredTrace): Promise<EncodedSpan[]> {
-    return this.blocks.readTrace(record);
+  async getSpans(record: StoredTrace): Promise<EncodedSpan[]> {
+    return await joinJournal(this.database, record, await this.blocks.readTrace(record));
   }
 
   /** Newest first. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Traffic } from "../../bench/traffic.ts";
 import { readSample } from "../../tests/support/samples.ts";
 import { tempFolder } from "../../tests/support/server.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Prose } from "../../bench/prose.ts";
 import { buildFilter, filterTest } from "./text_filter.ts";
 
