@@ -1,0 +1,151 @@
+import {
+  type Attributes,
+  INVALID_SPAN_CONTEXT,
+  type Span,
+  SpanKind,
+  trace,
+} from "@opentelemetry/api";
+import { randomUUID } from "node:crypto";
+import { ATTR } from "../attributes.ts";
+import { modelReport } from "../langchain/gen_ai.ts";
+import { traceCall } from "../observe.ts";
+import { Recording } from "../recording.ts";
+import type { InstrumentOptions, Scope } from "../scope.ts";
+import { checkCaptureOptions } from "../values/capture.ts";
+import { recordLlmMessages } from "./llm_messages.ts";
+import { recordValue } from "./values.ts";
+import { workScope, WorkSpan } from "./work.ts";
+
+/** OpenInference's kinds of span. */
+export type WorkKind =
+  | "AGENT"
+  | "CHAIN"
+  | "LLM"
+  | "TOOL"
+  | "RETRIEVER"
+  | "EMBEDDING"
+  | "RERANKER"
+  | "GUARDRAIL"
+  | "EVALUATOR";
+
+/** What {@link withSpan} records beside the work's result. */
+export interface SpanOptions extends InstrumentOptions {
+  /** Default: what the name implies, else `LLM` if `model` is given, else `CHAIN`. */
+  kind?: WorkKind;
+  /** What the work was given. For an `LLM` span, its messages or its prompt. */
+  input?: unknown;
+  /** The model that the work calls. */
+  model?: string;
+  /** More attributes for the span. */
+  attributes?: Attributes;
+}
+
+/**
+ * Records a piece of work as a span, with what it returns as the output. The names `generation`,
+ * `code_execution`, `tool_execution.{tool}` and `method_call.{name}` get their kinds and
+ * attributes; any other name will do too.
+ *
+ * @example
+ * ```ts
+ * const order = await withSpan("tool_execution.lookup", { input: { id } }, () => orders.get(id));
+ * ```
+ */
+export function withSpan<T>(name: string, options: SpanOptions, work: (span: Span) => T): T;
+/** Records a piece of work that needs no options. */
+export function withSpan<T>(name: string, work: (span: Span) => T): T;
+export function withSpan<T>(
+  name: string,
+  ...rest: [SpanOptions, (span: Span) => T] | [(span: Span) => T]
+): T {
+  const [options, work] = rest.length === 2 ? rest : [{}, rest[0]];
+  if (typeof work !== "function") {
+    throw new TypeError(`Cannot run withSpan("${name}"): its last argument must be a function`);
+  }
+  checkCaptureOptions(options);
+  let span = trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
+  return traceCall(() => {
+    const scope = workScope(options);
+    if (!scope) return undefined;
+    const started = startWork(scope, name, options);
+    span = trace.getSpan(started.context)!;
+    return started;
+  }, () => work(span));
+}
+
+function startWork(scope: Scope, name: string, options: SpanOptions): WorkSpan {
+  const { model, input } = options;
+  const generationId = name === "generation" ? randomUUID() : scope.generationId;
+  const named = namedAttributes(name, scope);
+  const kind = options.kind ?? named[ATTR.kind] ?? (model ? "LLM" : "CHAIN");
+  const recording = new Recording({ ...scope, generationId }, name, {
+    ...named,
+    [ATTR.kind]: kind,
+    [ATTR.agent]: scope.method?.agent,
+    [ATTR.method]: scope.method?.name,
+    [ATTR.callId]: scope.method?.callId,
+    [name === "generation" ? "generation.llm.model_name" : ATTR.model]: model,
+    "llm.provider": kind === "LLM" ? scope.providerName : undefined,
+    "generation.id": generationId,
+    ...options.attributes,
+  }, { kind: kind === "LLM" ? SpanKind.CLIENT : SpanKind.INTERNAL });
+
+  const messages = typeof input === "string" ? [input] : input;
+  if (kind === "LLM" && Array.isArray(messages)) {
+    recordLlmMessages(recording, ATTR.inputMessages, messages);
+  } else {
+    const isCode = name === "code_execution" && typeof input === "string";
+    if (isCode) recording.set({ "code.length": input.length });
+    recordValue(recording, "input", isCode ? { code: input } : input);
+  }
+  return kind === "LLM" ? new LlmSpan(recording) : new WorkSpan(recording);
+}
+
+/** What NOOA records on the spans that it names. */
+function namedAttributes(name: string, scope: Scope): Attributes {
+  const [, prefix = name, subject] = /^(tool_execution|method_call)\.(.+)$/s.exec(name) ?? [];
+  const tool = (toolName: string, more: Attributes): Attributes => ({
+    [ATTR.kind]: "TOOL",
+    [ATTR.toolName]: toolName,
+    ...more,
+  });
+  const execution = (): Attributes => ({ [ATTR.plugin]: prefix, "execution.id": randomUUID() });
+  if (name === "generation") {
+    return {
+      [ATTR.kind]: "CHAIN",
+      [ATTR.plugin]: name,
+      "generation.parent_id": scope.generationId,
+    };
+  }
+  if (name === "code_execution") return tool("code_executor", execution());
+  if (!subject) return {};
+  return prefix === "tool_execution"
+    ? tool(subject, execution())
+    : tool(`generated_method:${subject}`, {
+      "method.name": subject,
+      "invocation.id": randomUUID(),
+    });
+}
+
+/** Reads the reply and the token counts off a string, a message or a provider's response. */
+class LlmSpan extends WorkSpan {
+  protected override recordOutput(response: unknown): void {
+    const { model, inputTokens, outputTokens } = modelReport(response);
+    this.recording.set({
+      [ATTR.model]: model,
+      [ATTR.promptTokens]: inputTokens,
+      [ATTR.completionTokens]: outputTokens,
+    });
+    const replies = repliesOf(response);
+    if (replies) recordLlmMessages(this.recording, ATTR.outputMessages, replies);
+    else super.recordOutput(response);
+  }
+}
+
+function repliesOf(response: unknown): unknown[] | undefined {
+  const { choices, content, tool_calls, output_text, text = output_text } = Object(response);
+  const reply = (content: unknown): unknown[] => [{ role: "assistant", content, tool_calls }];
+  if (Array.isArray(choices)) return choices.map((choice) => choice?.message);
+  if (content !== undefined || tool_calls) return reply(content);
+  const pieces = [text ?? response].flat();
+  return pieces.every((piece) => typeof piece === "string") ? reply(pieces.join("")) : undefined;
+}

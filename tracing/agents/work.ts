@@ -1,0 +1,63 @@
+import { type Context, SpanStatusCode } from "@opentelemetry/api";
+import { ATTR } from "../attributes.ts";
+import { startZeroConfig } from "../enable_tracing.ts";
+import { adoptInstalled } from "../langchain/discovery.ts";
+import { controlFlow } from "../langchain/signals.ts";
+import type { Observer } from "../observe.ts";
+import type { Recording } from "../recording.ts";
+import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
+import { isEncoding } from "../values/encode.ts";
+import { recordValue } from "./values.ts";
+
+/** How many of a generator's latest items are kept for its output. */
+const MAX_ITEMS = 4096;
+
+/** The scope for a method call or a piece of work; undefined if it is not to be traced. */
+export function workScope(options: InstrumentOptions): Scope | undefined {
+  if (isEncoding()) return undefined;
+  if (!options.tracerProvider && !activeScope()) startZeroConfig();
+  const scope = openScope(options);
+  if (scope) adoptInstalled();
+  return scope;
+}
+
+/** Ends the span of a method call or a piece of work with its output, or with its error. */
+export class WorkSpan implements Observer {
+  readonly context: Context;
+  protected readonly recording: Recording;
+  #items: unknown[] | undefined;
+
+  constructor(recording: Recording) {
+    this.recording = recording;
+    this.context = recording.context;
+  }
+
+  yielded(item: unknown): void {
+    if (!this.recording.capturing) return;
+    if ((this.#items ??= []).push(item) < 2 * MAX_ITEMS) return;
+    this.#items = this.#items.slice(MAX_ITEMS);
+    this.recording.markTruncated(ATTR.output);
+  }
+
+  returned(value: unknown): void {
+    const { recording } = this;
+    const items = this.#items;
+    this.recordOutput(items && value !== undefined ? { yielded: items, value } : items ?? value);
+    // An error that the work itself put on its span stands.
+    const { status } = recording.span as { status?: { code: SpanStatusCode } };
+    if (recording.open && status?.code === SpanStatusCode.UNSET) {
+      recording.span.setStatus({ code: SpanStatusCode.OK });
+    }
+    recording.end();
+  }
+
+  threw(error: unknown): void {
+    if (this.#items) this.recordOutput(this.#items);
+    if (!controlFlow(error)) this.recording.fail(error);
+    this.recording.end();
+  }
+
+  protected recordOutput(value: unknown): void {
+    recordValue(this.recording, "output", value);
+  }
+}

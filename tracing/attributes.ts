@@ -1,0 +1,41 @@
+/** The attribute names that more than one part of the library writes or reads. */
+export const ATTR = {
+  session: "session.id",
+  truncated: "nodestep.truncated",
+  graphName: "nodestep.graph.name",
+  threadId: "nodestep.thread_id",
+  mermaid: "nodestep.graph.mermaid",
+  mermaidId: "nodestep.node.mermaid_id",
+  stateBefore: "nodestep.state.before",
+  operation: "gen_ai.operation.name",
+  kind: "openinference.span.kind",
+  plugin: "nooa.viewer.plugin",
+  agent: "agent.name",
+  method: "agent.method",
+  callId: "agent.call_id",
+  toolCallId: "tool_call.id",
+  input: "input.value",
+  output: "output.value",
+  model: "llm.model_name",
+  inputMessages: "llm.input_messages",
+  outputMessages: "llm.output_messages",
+  promptTokens: "llm.token_count.prompt",
+  completionTokens: "llm.token_count.completion",
+  toolName: "tool.name",
+  exceptionMessage: "exception.message",
+  exceptionStack: "exception.stacktrace",
+} as const;
+
+/** The fields of a flattened OpenInference message, after `<list>.<index>.message.`. */
+export const MESSAGE_FIELD = {
+  role: "role",
+  content: "content",
+  toolCallId: "tool_call_id",
+} as const;
+
+/** The fields of a flattened tool call, after `tool_calls.<index>.tool_call.`. */
+export const CALL_FIELD = {
+  id: "id",
+  name: "function.name",
+  arguments: "function.arguments",
+} as const;

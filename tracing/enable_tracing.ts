@@ -1,0 +1,101 @@
+import { trace } from "@opentelemetry/api";
+import type { SpanExporter } from "@opentelemetry/sdk-trace-base";
+import { readEnv } from "./env.ts";
+import type { Exporter } from "./export/exporter.ts";
+import { flushAll } from "./export/exit.ts";
+import { ExportProcessor } from "./export/processor.ts";
+import { zeroConfigExporter } from "./export/zero_config.ts";
+import { createProvider, resourceOf, type ResourceOptions } from "./provider.ts";
+import { hasGlobalProvider, providerCaptures, shared } from "./scope.ts";
+import {
+  type CaptureOptions,
+  checkCaptureOptions,
+  DEFAULT_CAPTURE,
+  mergeCapture,
+} from "./values/capture.ts";
+import { guarded } from "./warn.ts";
+
+/** Where {@link enableTracing} sends spans, and what they keep. */
+export interface TracingOptions extends ResourceOptions, CaptureOptions {
+  /** Those of `exporters`, or any OpenTelemetry `SpanExporter`. Default: the viewer, if it runs. */
+  exporters?: (Exporter | SpanExporter)[];
+  /** The time between exports. Default: `OTEL_BSP_SCHEDULE_DELAY`, else 500. */
+  scheduleDelayMillis?: number;
+}
+
+let processor: ExportProcessor | undefined;
+let settings: TracingOptions = {};
+let attempted = false;
+let search: Exporter | undefined;
+
+/**
+ * Turns tracing on for the whole process, and becomes the global OpenTelemetry provider if there is
+ * none. A later call changes only the options that it names; `exporters` replace the earlier ones.
+ *
+ * @example
+ * ```ts
+ * enableTracing({ exporters: [exporters.jsonl("./traces")], experiment: "new-prompt" });
+ * ```
+ */
+export function enableTracing(options: TracingOptions = {}): void {
+  start(options);
+  if (!hasGlobalProvider()) shared.global = trace.setGlobalTracerProvider(shared.provider!);
+}
+
+/** Looks for the viewer, once in a process, unless spans already have somewhere to go. */
+export function startZeroConfig(): void {
+  if (attempted || hasGlobalProvider()) return;
+  attempted = true;
+  guarded("start tracing", () => start({}));
+}
+
+/**
+ * Sends the finished spans of every provider that this library made. It never rejects. A normal
+ * exit does the same, so this is for code that reads its own traces or that may be frozen.
+ *
+ * @example
+ * ```ts
+ * await agent.answer("Where is my order?");
+ * await flushTraces();
+ * ```
+ */
+export function flushTraces(): Promise<void> {
+  return flushAll();
+}
+
+function start(options: TracingOptions): void {
+  checkCaptureOptions(options);
+  const { exporters: given, ...rest } = options;
+  const named = Object.entries(rest).filter(([, value]) => value !== undefined);
+  const next: TracingOptions = { ...settings, ...Object.fromEntries(named) };
+  const capture = mergeCapture(DEFAULT_CAPTURE, next);
+  const exporters = given ?? (shared.sending ? undefined : [searchForViewer()]);
+  processor ??= new ExportProcessor({ defaultSession: true });
+  processor.update({
+    exporters,
+    capture,
+    scheduleDelayMillis: next.scheduleDelayMillis,
+    resource: resourceOf({
+      ...next,
+      resourceAttributes: {
+        ...readEnv("OTEL_SERVICE_NAME") && { "service.name": readEnv("OTEL_SERVICE_NAME") },
+        ...readEnv("TRACE_EXPERIMENT") && { experiment: readEnv("TRACE_EXPERIMENT") },
+        ...next.resourceAttributes,
+      },
+    }),
+  });
+  if (given) search = undefined;
+  if (exporters) shared.sending = exporters.length > 0;
+  settings = next;
+  attempted = true;
+  providerCaptures.set(shared.provider ??= createProvider(processor), capture);
+}
+
+function searchForViewer(): Exporter {
+  const exporter: Exporter = search = zeroConfigExporter(() => {
+    if (search !== exporter) return;
+    shared.sending = false;
+    processor?.update({ exporters: [] });
+  });
+  return exporter;
+}

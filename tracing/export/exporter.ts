@@ -1,0 +1,70 @@
+import { ExportResultCode } from "@opentelemetry/core";
+import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
+
+/** One attempt to deliver some spans. */
+export interface Delivery {
+  /** Aborted when nobody waits for the attempt any longer. */
+  signal: AbortSignal;
+  /** Tells those who wait that the receiver is alive and the attempt is getting on. */
+  progress(): void;
+}
+
+/** A place that spans go to. The functions of `exporters` make them. */
+export interface Exporter {
+  /** How a warning names it. */
+  readonly name: string;
+  /** Delivers finished spans, or rejects. */
+  send(spans: ReadableSpan[], delivery: Delivery): Promise<void>;
+  /** Tells the viewer of spans that are still open. Resolves to false if this is not the viewer. */
+  announce?(spans: ReadableSpan[], delivery: Delivery): Promise<boolean>;
+  /** Delivers spans before it returns, for a process that is about to die. */
+  sendNow?(spans: ReadableSpan[]): void;
+  /** Whether losing spans is expected, as when no viewer runs, and so not worth a warning. */
+  isOptional?(): boolean;
+  /** Frees what it holds. */
+  close?(): Promise<void>;
+}
+
+/** A failed delivery, and whether another attempt could succeed. */
+export class DeliveryError extends Error {
+  /** `down`: nothing answers. `busy`: the receiver asks for patience. `refused`: it never will. */
+  readonly kind: "down" | "busy" | "refused";
+  readonly status: number | undefined;
+  readonly retryAfterMs: number | undefined;
+  /** How many spans were lost, if not all. */
+  readonly lost: number | undefined;
+
+  constructor(
+    kind: DeliveryError["kind"],
+    message: string,
+    details: { status?: number; retryAfterMs?: number; lost?: number } = {},
+  ) {
+    super(message);
+    this.kind = kind;
+    this.status = details.status;
+    this.retryAfterMs = details.retryAfterMs;
+    this.lost = details.lost;
+  }
+}
+
+/** Accepts one of this library's exporters, or one of OpenTelemetry's. */
+export function asExporter(given: Exporter | SpanExporter): Exporter {
+  if (typeof (given as Exporter)?.send === "function") return given as Exporter;
+  const standard = given as SpanExporter;
+  if (typeof standard?.export !== "function") {
+    throw new TypeError(
+      `Cannot export to this ${typeof given}: pass an exporter, such as exporters.jsonl()`,
+    );
+  }
+  return {
+    name: standard.constructor.name,
+    send: (spans) =>
+      new Promise((resolve, reject) =>
+        standard.export(spans, ({ code, error }) => {
+          if (code === ExportResultCode.SUCCESS) resolve();
+          else reject(error ?? new Error("the exporter failed"));
+        })
+      ),
+    close: () => standard.shutdown(),
+  };
+}

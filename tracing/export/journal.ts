@@ -1,0 +1,120 @@
+import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { ATTR } from "../attributes.ts";
+import { RecentMap } from "../recent_map.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { type Delivery, DeliveryError, type Exporter } from "./exporter.ts";
+import { expectSuccess, request } from "./http.ts";
+import { type JournalEntry, journalEntry } from "./journal_record.ts";
+import { OtlpExporter } from "./otlp.ts";
+import { copySpan } from "./scrub.ts";
+import { bySession } from "./sessions.ts";
+
+const REMEMBERED_BLOCKS = 50_000;
+/** The receiver may delete old traces with their blocks, so what it took is trusted only so long. */
+const BLOCK_MEMORY_MS = 3_600_000;
+const PARALLEL_REQUESTS = 4;
+/** What a header carries unchanged. The blocks of any other session could not be filed under it. */
+const HEADER_SAFE = /^[!-~](?:[ -~]{0,510}[!-~])?$/;
+
+/** Sends each message of a session once, and spans that refer to them, in NOOA's wire format. */
+export class JournalExporter implements Exporter {
+  readonly name: string;
+  readonly #endpoint: Endpoint;
+  readonly #otlp: OtlpExporter;
+  /** When each block was acknowledged, by hash and session. */
+  readonly #sent = new RecentMap<string, number>(REMEMBERED_BLOCKS);
+  #hasJournal = true;
+
+  constructor(endpoint: Endpoint, isViewer?: boolean) {
+    this.name = endpoint.name;
+    this.#endpoint = endpoint;
+    this.#otlp = new OtlpExporter(endpoint, "json", isViewer);
+  }
+
+  async send(spans: ReadableSpan[], delivery: Delivery): Promise<void> {
+    try {
+      const journaled = await inParallel(
+        [...bySession(spans)],
+        async ([session, group]) =>
+          inSession(await this.#journal(session, group, delivery), session),
+      );
+      // The viewer reads each resource's session; NOOA's own server takes one session a request.
+      await inParallel(this.#otlp.isViewer ? [journaled.flat()] : journaled, async (group) => {
+        await this.#otlp.send(group, delivery);
+        delivery.progress();
+      });
+    } catch (error) {
+      // A receiver that was down may come back with an empty store.
+      if (error instanceof DeliveryError && error.kind === "down") this.#sent.clear();
+      throw error;
+    }
+  }
+
+  announce(spans: ReadableSpan[], delivery: Delivery): Promise<boolean> {
+    return this.#otlp.announce(spans, delivery);
+  }
+
+  sendNow(spans: ReadableSpan[]): void {
+    this.#otlp.sendNow(spans);
+  }
+
+  /** Sends the spans' messages ahead, and gives back the spans without those that were taken. */
+  async #journal(session: string, spans: ReadableSpan[], to: Delivery): Promise<ReadableSpan[]> {
+    if (!this.#hasJournal || !HEADER_SAFE.test(session)) return spans;
+    const entries = spans.map((span) => journalEntry(span, session));
+    const calls = entries.filter((entry) => entry !== undefined);
+    try {
+      await this.#sendBlocks(session, calls, to);
+      await inParallel(calls, ({ call }) => this.#post("calls", session, call, to));
+    } catch (error) {
+      if (!(error instanceof DeliveryError) || error.kind !== "refused") throw error;
+      // The messages travel in their spans instead.
+      if (error.status === 404 || error.status === 405) this.#hasJournal = false;
+      return spans;
+    }
+    return spans.map((span, i) => entries[i]?.span ?? span);
+  }
+
+  async #sendBlocks(session: string, entries: JournalEntry[], delivery: Delivery): Promise<void> {
+    const now = Date.now();
+    const fresh = [...new Map(entries.flatMap(({ blocks }) => [...blocks]))]
+      .filter(([hash]) => now - (this.#sent.get(hash + session) ?? 0) > BLOCK_MEMORY_MS)
+      .map(([hash, content]) => ({ hash, content }));
+    if (fresh.length > 0) await this.#post("blocks", session, fresh, delivery);
+    for (const { hash } of fresh) this.#sent.set(hash + session, now);
+  }
+
+  async #post(route: string, session: string, body: object, delivery: Delivery): Promise<void> {
+    const { headers } = this.#endpoint;
+    expectSuccess(
+      await request({
+        url: this.#endpoint.url(`v1/journal/${route}`),
+        headers: { ...headers, "content-type": "application/json", "x-session-id": session },
+        body: new TextEncoder().encode(JSON.stringify(body)),
+        signal: delivery.signal,
+      }),
+    );
+    delivery.progress();
+  }
+}
+
+/** The spans with their session on the resource too, where NOOA's receivers look first. */
+function inSession(spans: ReadableSpan[], session: string): ReadableSpan[] {
+  const resources = new Map<Resource, Resource>();
+  return spans.map((span) => {
+    const resource = resources.get(span.resource) ??
+      resourceFromAttributes({ ...span.resource.attributes, [ATTR.session]: session });
+    resources.set(span.resource, resource);
+    return copySpan(span, { resource });
+  });
+}
+
+/** Maps `items`, a few at a time. */
+async function inParallel<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (let start = 0; start < items.length; start += PARALLEL_REQUESTS) {
+    results.push(...await Promise.all(items.slice(start, start + PARALLEL_REQUESTS).map(work)));
+  }
+  return results;
+}

@@ -1,0 +1,42 @@
+import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+import { closeSync, constants, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Exporter } from "./exporter.ts";
+import { bySession } from "./sessions.ts";
+
+const PLAIN_NAME = /^(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[\w-][\w.-]{0,199}$/i;
+const NEWLINE = Buffer.from("\n");
+// A link planted in a shared folder must not lead the write elsewhere.
+const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND |
+  (constants.O_NOFOLLOW ?? 0);
+
+/** A session's file name. An id that is not a plain name is made one, and kept apart by a hash. */
+export function sessionFileName(session: string): string {
+  if (PLAIN_NAME.test(session)) return `${session}.jsonl`;
+  const hash = createHash("sha256").update(session, "utf16le").digest("hex").slice(0, 16);
+  return `${session.replace(/[^\w-]+/g, "_").slice(0, 100)}-${hash}.jsonl`;
+}
+
+/** Appends each span to its session's file, as one line of OTLP JSON. */
+export function jsonlExporter(directory: string): Exporter {
+  const folder = resolve(directory);
+  // Synchronous, so that a dying process neither cuts a line short nor writes it twice.
+  const sendNow = (spans: ReadableSpan[]): void => {
+    mkdirSync(folder, { recursive: true });
+    for (const [session, group] of bySession(spans)) {
+      const lines = group.flatMap((
+        span,
+      ) => [JsonTraceSerializer.serializeRequest([span])!, NEWLINE]);
+      const file = openSync(join(folder, sessionFileName(session)), APPEND, 0o600);
+      try {
+        writeFileSync(file, Buffer.concat(lines));
+      } finally {
+        closeSync(file);
+      }
+    }
+  };
+  return { name: folder, sendNow, send: (spans) => Promise.resolve(sendNow(spans)) };
+}

@@ -1,0 +1,78 @@
+import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { gzipSync } from "node:zlib";
+import { readEnv } from "../env.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { type Delivery, DeliveryError, type Exporter } from "./exporter.ts";
+import { type Answer, expectSuccess, type Outgoing, request } from "./http.ts";
+import { postNow } from "./last_words.ts";
+
+const FORMATS = {
+  json: { serializer: JsonTraceSerializer, type: "application/json" },
+  protobuf: { serializer: ProtobufTraceSerializer, type: "application/x-protobuf" },
+};
+
+/** Sends spans over OTLP/HTTP, and announces open ones if the receiver is the viewer. */
+export class OtlpExporter implements Exporter {
+  readonly name: string;
+  /** Undefined until the receiver has answered. */
+  isViewer: boolean | undefined;
+  readonly #endpoint: Endpoint;
+  readonly #format: typeof FORMATS.json;
+
+  constructor(endpoint: Endpoint, format: keyof typeof FORMATS, isViewer?: boolean) {
+    this.name = endpoint.name;
+    this.#endpoint = endpoint;
+    this.#format = FORMATS[format];
+    this.isViewer = isViewer;
+  }
+
+  async send(spans: ReadableSpan[], { signal }: Delivery): Promise<void> {
+    const answer = await request({ ...this.#outgoing("v1/traces", spans), signal });
+    expectSuccess(answer);
+    this.isViewer = answer.fromViewer;
+    const { rejectedSpans, errorMessage } = this.#partialSuccess(answer);
+    const lost = Number(rejectedSpans);
+    if (lost > 0) throw new DeliveryError("refused", errorMessage ?? "rejected", { lost });
+  }
+
+  async announce(spans: ReadableSpan[], { signal }: Delivery): Promise<boolean> {
+    if (this.isViewer === undefined) {
+      const { headers } = this.#endpoint;
+      const health = await request({ url: this.#endpoint.url("health"), headers, signal });
+      this.isViewer = health.fromViewer;
+    }
+    if (!this.isViewer) return false;
+    expectSuccess(await request({ ...this.#outgoing("v1/traces/open", spans), signal }));
+    return true;
+  }
+
+  sendNow(spans: ReadableSpan[]): void {
+    postNow(this.#outgoing("v1/traces", spans));
+  }
+
+  #outgoing(route: string, spans: ReadableSpan[]): Outgoing {
+    const body = this.#format.serializer.serializeRequest(spans)!;
+    const compression = readEnv("OTEL_EXPORTER_OTLP_TRACES_COMPRESSION") ??
+      readEnv("OTEL_EXPORTER_OTLP_COMPRESSION");
+    const gzip = compression === "gzip";
+    return {
+      url: this.#endpoint.url(route),
+      body: gzip ? gzipSync(body) : body,
+      headers: {
+        ...this.#endpoint.headers,
+        "content-type": this.#format.type,
+        ...gzip && { "content-encoding": "gzip" },
+      },
+    };
+  }
+
+  #partialSuccess({ body }: Answer): { rejectedSpans?: number; errorMessage?: string } {
+    try {
+      return this.#format.serializer.deserializeResponse(body).partialSuccess ?? {};
+    } catch {
+      // The status has already said that the spans were taken.
+      return {};
+    }
+  }
+}

@@ -1,0 +1,119 @@
+import { type Context, TraceFlags } from "@opentelemetry/api";
+import { emptyResource, type Resource, resourceFromAttributes } from "@opentelemetry/resources";
+import type {
+  ReadableSpan,
+  Span,
+  SpanExporter,
+  SpanProcessor,
+} from "@opentelemetry/sdk-trace-base";
+import { ATTR } from "../attributes.ts";
+import { readPositiveEnv } from "../env.ts";
+import { chosenSession, defaultSession } from "../session.ts";
+import { type Capture, DEFAULT_CAPTURE } from "../values/capture.ts";
+import { describeError, warnOnce } from "../warn.ts";
+import { Announcer } from "./announcer.ts";
+import { asExporter, type Exporter } from "./exporter.ts";
+import { ExportQueue } from "./queue.ts";
+import { scrubAttributes, scrubSpan } from "./scrub.ts";
+
+/** What a processor does with spans. What is left out stays as it was. */
+export interface ProcessorSettings {
+  exporters?: (Exporter | SpanExporter)[];
+  resource?: Resource;
+  capture?: Capture;
+  scheduleDelayMillis?: number;
+}
+
+/** Each exporter has a queue of its own, so that a dead one holds up no other. */
+interface Route {
+  exporter: Exporter;
+  queue: ExportQueue;
+  announcer: Announcer;
+}
+
+/** Gives spans their session, and hands them, masked and in batches, to each exporter. */
+export class ExportProcessor implements SpanProcessor {
+  resource: Resource = emptyResource();
+  readonly #defaultSession: boolean;
+  #capture = DEFAULT_CAPTURE;
+  #delayMs = readPositiveEnv("OTEL_BSP_SCHEDULE_DELAY") ?? 500;
+  #routes = new Map<Exporter | SpanExporter, Route>();
+  /** The settings under which each queued span ended, since they may change before it is sent. */
+  readonly #endedUnder = new WeakMap<ReadableSpan, [Resource, Capture]>();
+
+  /** `defaultSession`: whether spans outside any session get the one made up for the process. */
+  constructor(options: { defaultSession: boolean }) {
+    this.#defaultSession = options.defaultSession;
+  }
+
+  /** Changes the settings. Replaced exporters still get the spans that ended before. */
+  update({ exporters, resource, capture, scheduleDelayMillis: delay }: ProcessorSettings): void {
+    if (delay !== undefined && !(delay >= 0 && delay < 2 ** 31)) {
+      throw new RangeError(`Cannot trace: scheduleDelayMillis must be 0 or more, not ${delay}`);
+    }
+    const routes = exporters &&
+      new Map(exporters.map((given) => [given, this.#routes.get(given) ?? this.#route(given)]));
+    this.#delayMs = delay ?? this.#delayMs;
+    this.#capture = capture ?? this.#capture;
+    if (resource) {
+      const everything = { ...this.#capture, captureContent: true };
+      this.resource = resourceFromAttributes(scrubAttributes(resource.attributes, everything));
+    }
+    if (!routes) return;
+    for (const [given, route] of this.#routes) if (!routes.has(given)) void retire(route);
+    this.#routes = routes;
+  }
+
+  onStart(span: Span, parent: Context): void {
+    const session = chosenSession(parent) ?? (this.#defaultSession ? defaultSession() : undefined);
+    if (session && !(ATTR.session in span.attributes)) span.setAttribute(ATTR.session, session);
+    if (!isSampled(span)) return;
+    for (const { announcer } of this.#routes.values()) announcer.started(span, this.#delayMs);
+  }
+
+  onEnd(span: ReadableSpan): void {
+    if (!isSampled(span)) return;
+    this.#endedUnder.set(span, [this.resource, this.#capture]);
+    for (const { announcer, queue } of this.#routes.values()) {
+      announcer.ended(span);
+      queue.add(span, this.#delayMs);
+    }
+  }
+
+  async forceFlush(): Promise<void> {
+    await Promise.all(Array.from(this.#routes.values(), ({ queue }) => queue.flush()));
+  }
+
+  async shutdown(): Promise<void> {
+    const routes = [...this.#routes.values()];
+    this.#routes = new Map();
+    await Promise.all(routes.map(retire));
+  }
+
+  #route(given: Exporter | SpanExporter): Route {
+    const exporter = asExporter(given);
+    const prepare = (span: ReadableSpan): ReadableSpan => {
+      const [resource, capture] = this.#endedUnder.get(span) ?? [this.resource, this.#capture];
+      return scrubSpan(span, resource, capture);
+    };
+    return {
+      exporter,
+      queue: new ExportQueue(exporter, prepare),
+      announcer: new Announcer(exporter, prepare),
+    };
+  }
+}
+
+async function retire({ exporter, queue, announcer }: Route): Promise<void> {
+  announcer.stop();
+  await queue.finish();
+  try {
+    await exporter.close?.();
+  } catch (error) {
+    warnOnce(`loss ${exporter.name}`, `${exporter.name} failed: ${describeError(error).text}`);
+  }
+}
+
+function isSampled(span: ReadableSpan): boolean {
+  return (span.spanContext().traceFlags & TraceFlags.SAMPLED) !== 0;
+}

@@ -1,0 +1,98 @@
+import type { Attributes, AttributeValue } from "@opentelemetry/api";
+import type { Resource } from "@opentelemetry/resources";
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { ATTR } from "../attributes.ts";
+import { cleanedAttributes } from "../recording.ts";
+import { type Capture, cleanText } from "../values/capture.ts";
+import { isSecretField, REDACTED } from "../values/secrets.ts";
+
+/** Where other instrumentations put what a model or a tool was told, and what it said. */
+const CONTENT = new RegExp(
+  "^(?:" + [
+    /(?:input|output)\.value$/,
+    /llm\.(?:input_messages|output_messages|prompts|prompt_template|reasoning_content)/,
+    /(?:retrieval|reranker|embedding)\.(?:\w*documents|query|embeddings)/,
+    /gen_ai\.(?:input|output|prompt|completion|system_instructions|tool\.call\.(?:arg|result))/,
+    /ai\.(?:prompt|values?$|toolCall\.(?:args|result|input|output))/,
+    /ai\.response\.(?:text|object|toolCalls|reasoning)/,
+    /traceloop\.entity\.(?:input|output)$/,
+    /exception\.(?:message|stacktrace)$/,
+  ].map((pattern) => pattern.source).join("|") + ")",
+);
+/** What ties spans together. A redactor that rewrote these would tear the trace apart. */
+const STRUCTURE = /^nodestep\.(?:status|node\.mermaid_id|\w*run_id|branch_id|truncated)$/;
+
+/**
+ * A copy of a span that is fit to leave the process. This library's own values are masked as they
+ * are recorded; this covers the rest, such as the user's spans and other instrumentations'.
+ */
+export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Capture): ReadableSpan {
+  const cleaned = cleanedAttributes.get(span);
+  const { code, message } = span.status;
+  const keepsMessage = message !== undefined && (capture.captureContent || cleaned !== undefined);
+  return copySpan(span, {
+    resource,
+    name: cleanText(span.name, "name", capture),
+    attributes: scrubAttributes(span.attributes, capture, cleaned),
+    status: keepsMessage
+      ? { code, message: cleanText(message, ATTR.exceptionMessage, capture) }
+      : { code },
+    events: span.events.map((event) => ({
+      ...event,
+      name: cleanText(event.name, "name", capture),
+      attributes: scrubAttributes(event.attributes ?? {}, capture),
+    })),
+    links: span.links.map((link) => ({
+      ...link,
+      attributes: scrubAttributes(link.attributes ?? {}, capture),
+    })),
+  });
+}
+
+/** Masks attributes, but for those that are known to be `cleaned`. */
+export function scrubAttributes(
+  attributes: Attributes,
+  capture: Capture,
+  cleaned?: Attributes,
+): Attributes {
+  const scrubbed: Attributes = Object.create(null);
+  for (const [key, value] of Object.entries(attributes)) {
+    if (cleaned?.[key] === value || STRUCTURE.test(key)) scrubbed[key] = value;
+    else if (capture.captureContent || !CONTENT.test(key)) {
+      scrubbed[key] = capture.maskSecrets && isSecretField(key, value)
+        ? REDACTED
+        : scrubValue(value, key, capture) as AttributeValue;
+    }
+  }
+  return { ...scrubbed };
+}
+
+function scrubValue(value: unknown, key: string, capture: Capture): unknown {
+  if (Array.isArray(value)) return value.map((item) => scrubValue(item, key, capture));
+  return typeof value === "string" ? cleanText(value, key, capture) : value;
+}
+
+/** A plain copy of a span, with some fields replaced. */
+export function copySpan(span: ReadableSpan, changes: Partial<ReadableSpan>): ReadableSpan {
+  const spanContext = span.spanContext();
+  return {
+    name: span.name,
+    kind: span.kind,
+    spanContext: () => spanContext,
+    parentSpanContext: span.parentSpanContext,
+    startTime: span.startTime,
+    endTime: span.ended ? span.endTime : span.startTime,
+    duration: span.duration,
+    ended: span.ended,
+    status: span.status,
+    attributes: span.attributes,
+    links: span.links,
+    events: span.events,
+    resource: span.resource,
+    instrumentationScope: span.instrumentationScope,
+    droppedAttributesCount: span.droppedAttributesCount,
+    droppedEventsCount: span.droppedEventsCount,
+    droppedLinksCount: span.droppedLinksCount,
+    ...changes,
+  };
+}

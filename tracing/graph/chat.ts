@@ -1,0 +1,67 @@
+import { SpanKind } from "@opentelemetry/api";
+import { recordLlmMessages } from "../agents/llm_messages.ts";
+import { ATTR } from "../attributes.ts";
+import { genAiMessage, genAiReply, modelReport } from "../langchain/gen_ai.ts";
+import { finishReason, type Message } from "../langchain/shapes.ts";
+import type { Scope } from "../scope.ts";
+import { MappedList } from "../values/plain.ts";
+import { CallSpan } from "./call.ts";
+
+/** What is known of a model call when it starts. */
+export interface ChatStart {
+  model?: string;
+  provider?: string;
+  messages: readonly unknown[];
+}
+
+/**
+ * A LangChain model call. In a graph its messages are GenAI messages, as nodestep writes them;
+ * under an agent's method they are OpenInference's, as NOOA writes them.
+ */
+export class ChatSpan extends CallSpan {
+  constructor(scope: Scope, { model, provider, messages }: ChatStart) {
+    super(scope, model ? `chat ${model}` : "chat", {
+      [ATTR.operation]: "chat",
+      "gen_ai.request.model": model,
+      "gen_ai.provider.name": scope.providerName ?? provider,
+    }, SpanKind.CLIENT);
+    if (scope.node) {
+      this.recording.setJson("gen_ai.input.messages", new MappedList(messages, genAiMessage));
+    } else {
+      this.recording.set({ [ATTR.kind]: "LLM", [ATTR.model]: model });
+      recordLlmMessages(this.recording, ATTR.inputMessages, messages);
+    }
+  }
+
+  /** `value` is the list of the model's replies: one, unless more were asked for. */
+  returned(value: unknown): void {
+    const { recording } = this;
+    const replies = value as Message[];
+    if (replies.length > 0 && recording.open) {
+      const { model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = modelReport(
+        replies[0],
+      );
+      const reasons = replies.flatMap((reply) => finishReason(reply) ?? []);
+      if (model) recording.span.updateName(`chat ${model}`);
+      recording.set({
+        "gen_ai.response.model": model,
+        "gen_ai.usage.input_tokens": inputTokens,
+        "gen_ai.usage.output_tokens": outputTokens,
+        "gen_ai.usage.cache_read.input_tokens": cachedTokens,
+        "gen_ai.usage.cache_creation.input_tokens": cacheWriteTokens,
+        "gen_ai.response.finish_reasons": reasons.length > 0 ? reasons : undefined,
+      });
+      if (recording.scope.node) {
+        recording.setJson("gen_ai.output.messages", new MappedList(replies, genAiReply));
+      } else {
+        recording.set({
+          [ATTR.model]: model,
+          [ATTR.promptTokens]: inputTokens,
+          [ATTR.completionTokens]: outputTokens,
+        });
+        recordLlmMessages(recording, ATTR.outputMessages, replies);
+      }
+    }
+    this.end();
+  }
+}

@@ -1,0 +1,146 @@
+import { type Attributes, type Context, context } from "@opentelemetry/api";
+import { ATTR } from "../attributes.ts";
+import { nodeUpdate } from "../langchain/shapes.ts";
+import {
+  controlFlow,
+  handedOverCommand,
+  type Interrupt,
+  interruptsOf,
+  isAbortOf,
+  isWrongReturnType,
+} from "../langchain/signals.ts";
+import type { Observer } from "../observe.ts";
+import { Recording } from "../recording.ts";
+import { encodeJson } from "../values/encode.ts";
+import { CANCELLED_EVENT, INTERRUPT_EVENT, type OpenNode, type Run, type Status } from "./run.ts";
+
+/** One attempt at one task of a node. */
+export interface NodeStart {
+  name: string;
+  input: unknown;
+  /** The engine's own step number and task id. A retry repeats both. */
+  engineStep: unknown;
+  engineTask: unknown;
+  signal?: AbortSignal;
+  hasTimeout: boolean;
+}
+
+const UNFINISHED_NODE = "the run failed before this node finished";
+const UNFINISHED_CALL = "the call raised an error before it returned a result";
+const TIMED_OUT = "NodeTimeoutError: the node ran past its timeout";
+const PAYLOAD = "nodestep.interrupt.payload";
+
+/** The key that an interrupt had in the subgraph that raised it. */
+const innerKeys = new WeakMap<Interrupt, string>();
+
+/** A node's span. It covers the node's function, and the validation and routing that follow. */
+export class NodeSpan implements Observer, OpenNode {
+  readonly context: Context;
+  readonly #run: Run;
+  readonly #recording: Recording;
+  readonly #name: string;
+  readonly #taskId: string;
+  readonly #signal: AbortSignal | undefined;
+  readonly #hasTimeout: boolean;
+  readonly #openCalls = new Set<Recording>();
+  #update: { value: unknown } | undefined;
+
+  constructor(run: Run, { name, input, engineStep, engineTask, signal, hasTimeout }: NodeStart) {
+    const { step, taskId } = run.place(name, engineStep, engineTask);
+    const attributes = {
+      [ATTR.graphName]: run.graphName,
+      [ATTR.mermaidId]: run.diagram?.ids.get(name),
+    };
+    const scope = { ...run.recording.scope, node: { attributes, openCalls: this.#openCalls } };
+    this.#run = run;
+    this.#name = name;
+    this.#taskId = taskId;
+    this.#signal = signal;
+    this.#hasTimeout = hasTimeout;
+    this.#recording = new Recording(scope, `nodestep.node ${name}`, {
+      ...attributes,
+      "nodestep.node.name": name,
+      "nodestep.step": step,
+      "nodestep.task_id": taskId,
+      [ATTR.threadId]: run.threadId,
+    }, { parent: context.active() });
+    this.context = this.#recording.context;
+    this.#recording.setJson(ATTR.stateBefore, input);
+    run.openNodes.add(this);
+  }
+
+  /** The node's own function has returned; what goes wrong from here on is the run's failure. */
+  functionReturned(value: unknown): void {
+    this.#update = { value };
+  }
+
+  returned(value: unknown): void {
+    this.#complete(this.#update ? this.#update.value : value);
+  }
+
+  threw(error: unknown): void {
+    if (!this.#run.openNodes.has(this)) return;
+    const flow = controlFlow(error);
+    if (flow === "handover") return this.#complete(handedOverCommand(error));
+    if (flow === "drain") return this.abandon("cancelled");
+    if (flow === "interrupt") return this.#pause(interruptsOf(error));
+
+    const otherFailed = (this.#run.failedTask ?? this.#taskId) !== this.#taskId;
+    this.#run.failedTask ??= this.#taskId;
+    if (isAbortOf(this.#signal, error)) {
+      this.#recording.failWith(this.#hasTimeout && !otherFailed ? TIMED_OUT : UNFINISHED_NODE);
+    } else if (!this.#update) this.#recording.fail(error);
+    else if (isWrongReturnType(error)) this.#recording.failWith(UNFINISHED_NODE);
+    else return this.#complete(this.#update.value);
+    this.#end("failed");
+  }
+
+  abandon(status: Status): void {
+    if (status === "cancelled") this.#recording.event(CANCELLED_EVENT);
+    if (status === "failed") this.#recording.failWith(UNFINISHED_NODE);
+    this.#end(status);
+  }
+
+  #complete(update: unknown): void {
+    if (this.#recording.capturing) this.#recording.setJson("nodestep.update", nodeUpdate(update));
+    this.#end("completed");
+  }
+
+  #pause(interrupts: Interrupt[]): void {
+    for (const interrupt of interrupts) {
+      const event = this.#interruptEvent(interrupt);
+      this.#recording.event(INTERRUPT_EVENT, event);
+      this.#run.interrupts.push(event);
+    }
+    this.#end("paused");
+  }
+
+  #interruptEvent(interrupt: Interrupt): Attributes {
+    const id = interrupt.id ?? "";
+    const innerKey = innerKeys.get(interrupt);
+    const key = innerKey ? `${this.#taskId}/${innerKey}` : `${this.#taskId}:${id}`;
+    innerKeys.set(interrupt, key);
+    const payload = this.#recording.capturing
+      ? encodeJson(interrupt.value, PAYLOAD, this.#recording.scope.capture)
+      : undefined;
+    return {
+      "nodestep.interrupt.key": key,
+      "nodestep.interrupt.id": id,
+      "nodestep.interrupt.node": this.#name,
+      "nodestep.interrupt.task_id": this.#taskId,
+      ...payload && { [PAYLOAD]: payload.text },
+      ...payload?.partial && { [ATTR.truncated]: [PAYLOAD] },
+    };
+  }
+
+  #end(status: Status): void {
+    for (const call of this.#openCalls) {
+      if (status === "completed" || status === "failed") call.failWith(UNFINISHED_CALL);
+      call.end();
+    }
+    this.#openCalls.clear();
+    this.#update = undefined;
+    this.#run.openNodes.delete(this);
+    this.#recording.end();
+  }
+}

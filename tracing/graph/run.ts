@@ -1,0 +1,169 @@
+import { type Attributes, type Context, context, createContextKey } from "@opentelemetry/api";
+import { randomUUID } from "node:crypto";
+import { ATTR } from "../attributes.ts";
+import { inputWithIds, isCommand } from "../langchain/shapes.ts";
+import { type ControlFlow, controlFlow } from "../langchain/signals.ts";
+import { Recording } from "../recording.ts";
+import type { Scope } from "../scope.ts";
+import { withThread } from "../session.ts";
+import { guarded } from "../warn.ts";
+import { type Lineage, MAIN_BRANCH } from "./lineage.ts";
+import type { Diagram } from "./mermaid.ts";
+
+/** How a run or a node ended. */
+export type Status = "completed" | "paused" | "failed" | "cancelled";
+
+/** What is known of a run when it starts. */
+export interface RunStart {
+  graphName: string;
+  diagram?: Diagram;
+  input: unknown;
+  threadId?: string;
+  signal?: AbortSignal;
+}
+
+/** A node that has not ended. */
+export interface OpenNode {
+  /** Ends it because its run has ended. */
+  abandon(status: Status): void;
+}
+
+/** The event of a stopped run and of the nodes that it cut short. */
+export const CANCELLED_EVENT = "nodestep.cancelled";
+/** The event of a paused run and of the node that paused it. */
+export const INTERRUPT_EVENT = "nodestep.interrupt";
+
+const INPUT = "nodestep.input";
+const RUN = createContextKey("nodeartifact run");
+
+/** The innermost traced run that the calling code is part of. */
+export function activeRun(): Run | undefined {
+  return context.active().getValue(RUN) as Run | undefined;
+}
+
+/** One run of a graph, and its span. */
+export class Run {
+  readonly recording: Recording;
+  readonly context: Context;
+  readonly graphName: string;
+  readonly diagram: Diagram | undefined;
+  readonly threadId: string;
+  readonly openNodes: Set<OpenNode> = new Set();
+  /** The events of the interrupts that its nodes raised. */
+  readonly interrupts: Attributes[] = [];
+  /** The task whose failure is taking the current superstep down. */
+  failedTask: string | undefined;
+  /** The state after the last superstep that finished. */
+  state: unknown;
+  #branchId: string;
+  #input: unknown;
+  #inputRecorded = false;
+  #step = -1;
+  #engineStep: unknown;
+  readonly #taskIds = new Map<unknown, string>();
+  readonly #copies = new Map<string, number>();
+  readonly #signal: AbortSignal | undefined;
+  readonly #cancel = (): void => guarded("end a run's span", () => this.end("cancelled"));
+
+  constructor(scope: Scope, { graphName, diagram, input, threadId, signal }: RunStart) {
+    const outer = activeRun();
+    const runId = randomUUID();
+    this.graphName = graphName;
+    this.diagram = diagram;
+    this.threadId = threadId ?? outer?.threadId ?? randomUUID();
+    this.#branchId = outer ? outer.#branchId : MAIN_BRANCH;
+    this.#input = input;
+    this.#signal = signal;
+    this.recording = new Recording({ ...scope, node: undefined }, `nodestep.graph ${graphName}`, {
+      [ATTR.graphName]: graphName,
+      [ATTR.threadId]: this.threadId,
+    }, { parent: withThread(context.active(), threadId) });
+    this.context = this.recording.context.setValue(RUN, this);
+    this.identify({ runId, rootRunId: runId, branchId: this.#branchId });
+    if (diagram && this.recording.open) {
+      this.recording.setEncoded(ATTR.mermaid, { text: diagram.source, partial: false });
+    }
+    signal?.addEventListener("abort", this.#cancel);
+  }
+
+  /** Records the run's place in its thread. */
+  identify({ runId, rootRunId, branchId }: Lineage): void {
+    this.#branchId = branchId;
+    this.recording.set({
+      "nodestep.run_id": runId,
+      "nodestep.root_run_id": rootRunId,
+      "nodestep.branch_id": branchId,
+    });
+  }
+
+  /** Records the input, or the answers of a resume. Only the engine knows that a subgraph resumes. */
+  recordInput(engineResumes = false): void {
+    if (this.#inputRecorded) return;
+    this.#inputRecorded = true;
+    const input = this.#input;
+    const answers = isCommand(input) ? input.resume : undefined;
+    const resuming = engineResumes || input == null || answers != null;
+    this.recording.set({ "nodestep.resuming": resuming });
+    if (answers != null) this.recording.setJson("nodestep.resume", answers);
+    if (resuming) this.#input = undefined;
+    else this.recording.setJson(INPUT, input);
+  }
+
+  /** Records the state that the first node starts from, which includes the input. */
+  recordStateBefore(state: unknown): void {
+    if (!this.recording.capturing) return;
+    this.recording.setJson(ATTR.stateBefore, state);
+    const input = inputWithIds(this.#input, state);
+    if (input) this.recording.setJson(INPUT, input);
+  }
+
+  /** Numbers a task as nodestep does: steps from 0, and `name`, `name[1]` within a step. */
+  place(name: string, engineStep: unknown, engineTask: unknown): { step: number; taskId: string } {
+    if (engineStep !== this.#engineStep || this.#step < 0) {
+      this.#engineStep = engineStep;
+      this.#step++;
+      this.#taskIds.clear();
+      this.#copies.clear();
+      this.failedTask = undefined;
+    }
+    let taskId = this.#taskIds.get(engineTask);
+    if (taskId === undefined) {
+      const copies = this.#copies.get(name) ?? 0;
+      taskId = copies > 0 ? `${name}[${copies}]` : name;
+      this.#copies.set(name, copies + 1);
+      if (engineTask !== undefined) this.#taskIds.set(engineTask, taskId);
+    }
+    return { step: this.#step, taskId };
+  }
+
+  /** Ends the run by what it threw, which is not always a failure. */
+  endByThrow(error: unknown): void {
+    const statuses: Record<ControlFlow, Status> = {
+      interrupt: "paused",
+      drain: "cancelled",
+      handover: "completed",
+    };
+    const flow = controlFlow(error);
+    const status = flow ? statuses[flow] : this.#signal?.aborted ? "cancelled" : "failed";
+    if (status === "failed") this.recording.fail(error);
+    this.end(status);
+  }
+
+  /** Ends the run and the nodes that it leaves behind. Only the first call counts. */
+  end(status: Status): void {
+    this.#signal?.removeEventListener("abort", this.#cancel);
+    const { recording } = this;
+    if (!recording.open) return;
+    for (const node of this.openNodes) node.abandon(status);
+    this.recordInput();
+    if (this.state !== undefined) recording.setJson("nodestep.state.after", this.state);
+    if (status === "cancelled") recording.event(CANCELLED_EVENT);
+    if (status === "paused") {
+      for (const interrupt of this.interrupts) recording.event(INTERRUPT_EVENT, interrupt);
+    }
+    recording.set({ "nodestep.status": status });
+    recording.end();
+    // A socket or timer made during the run keeps this object alive through its context.
+    this.state = this.#input = undefined;
+  }
+}

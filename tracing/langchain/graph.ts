@@ -1,0 +1,200 @@
+// Makes the traced copy of a graph. Internals: `lg_is_pregel`, `_streamIterator`, `_runLoop`,
+// `nodes`, `getNode()` and `__pregel_task_id`.
+import { NodeSpan } from "../graph/node.ts";
+import { activeRun, Run } from "../graph/run.ts";
+import { observe, type Observer } from "../observe.ts";
+import { type InstrumentOptions, openScope } from "../scope.ts";
+import { guarded, warnOnce } from "../warn.ts";
+import { adopt, adoptInstalled, toolsAreTraced } from "./discovery.ts";
+import { type Builder, diagramOf } from "./edges.ts";
+import { followLoop, type Loop } from "./loop.ts";
+import { START } from "./shapes.ts";
+
+interface RunConfig {
+  signal?: AbortSignal;
+  callbacks?: unknown;
+  metadata?: Record<string, unknown>;
+  configurable?: Record<string, unknown>;
+}
+
+interface Runnable {
+  invoke(input: unknown, config?: RunConfig): Promise<unknown>;
+  /** In a node's sequence, the node's own function; the writers and routers follow it. */
+  first?: Runnable;
+}
+
+interface GraphNode {
+  bound?: Runnable & { tools?: unknown };
+  timeout?: unknown;
+  getNode(): Runnable | undefined;
+}
+
+interface Graph {
+  name?: string;
+  config?: RunConfig;
+  builder?: Builder;
+  checkpointer?: unknown;
+  store?: unknown;
+  nodes: Record<string, GraphNode>;
+  withConfig(config: object): Graph;
+  _streamIterator(input: unknown, config?: RunConfig): AsyncGenerator<unknown>;
+  _runLoop(params: { loop: Loop }): Promise<void>;
+}
+
+/** What `createAgent` returns: a wrapper that builds its graph from its options. */
+interface Agent {
+  graph: Graph;
+  options: { model?: unknown };
+  withConfig?(config: object): Agent;
+}
+
+type Class<T> = new (...args: unknown[]) => T;
+
+/** The untraced class or node behind a traced one, so that instrumenting twice traces once. */
+const originals = new WeakMap<object, object>();
+
+/** Whether a value is a compiled LangGraph graph. */
+export function isGraph(value: object): boolean {
+  return (value as { lg_is_pregel?: boolean }).lg_is_pregel === true;
+}
+
+/** Whether a value is a `createAgent` agent, as opposed to a user's class that holds a graph. */
+export function isAgent(value: object): boolean {
+  return "drawMermaidPng" in value && "options" in value &&
+    isGraph(Object((value as never)["graph"]));
+}
+
+/** Whether a value is a `StateGraph` that has yet to be compiled. */
+export function isBuilder(value: object): boolean {
+  return "compile" in value && "addConditionalEdges" in value;
+}
+
+/** A traced copy of a compiled graph. */
+export function copyGraph(graph: object, options: InstrumentOptions): object {
+  const copy = (graph as Graph).withConfig({});
+  traceInPlace(copy, options);
+  return copy;
+}
+
+/** A traced copy of a `createAgent` agent. */
+export function copyAgent(original: object, options: InstrumentOptions, config = {}): object {
+  const agent = original as Agent;
+  const { withConfig } = Object.getPrototypeOf(agent) as Agent;
+  const copy = withConfig?.call(agent, config) ??
+    new (agent.constructor as Class<Agent>)(agent.options);
+  copy.graph.checkpointer = agent.graph.checkpointer;
+  copy.graph.store = agent.graph.store;
+  adopt(agent.options.model);
+  traceInPlace(copy.graph, options);
+  if (!withConfig) return copy;
+  return Object.defineProperty(copy, "withConfig", {
+    configurable: true,
+    writable: true,
+    value: (config: object) => copyAgent(copy, options, config),
+  });
+}
+
+function traceInPlace(graph: Graph, options: InstrumentOptions): void {
+  if (typeof graph._streamIterator !== "function") return unexpected("runs");
+  if (typeof graph._runLoop !== "function") unexpected("a run's states");
+  const Base = (originals.get(graph.constructor) ?? graph.constructor) as Class<Graph>;
+  const names = Object.keys(graph.nodes);
+  const diagram = guarded("draw a graph", () => diagramOf(graph.builder, names));
+
+  // A subclass, because `withConfig()` builds its result from the constructor.
+  class Traced extends Base {
+    override async *_streamIterator(input: unknown, config?: RunConfig): AsyncGenerator<unknown> {
+      const run = guarded("start a run's span", () => {
+        const scope = openScope(options);
+        const threadId = config?.configurable?.thread_id ?? this.config?.configurable?.thread_id;
+        return scope && new Run(scope, {
+          graphName: this.name ?? "LangGraph",
+          diagram,
+          input,
+          threadId: threadId == null ? undefined : String(threadId),
+          signal: config?.signal,
+        });
+      });
+      if (!run) return yield* super._streamIterator(input, config);
+      // A tool shows itself only to a callback manager, which an empty list brings into being.
+      const watched = toolsAreTraced(this)
+        ? config
+        : { ...config, callbacks: config?.callbacks ?? [] };
+      return yield* observe(runObserver(run), () => super._streamIterator(input, watched));
+    }
+
+    override _runLoop(params: { loop: Loop }): Promise<void> {
+      const run = activeRun();
+      const drive = (): Promise<void> => super._runLoop(params);
+      return run ? followLoop(run, params.loop, drive) : drive();
+    }
+  }
+  Object.defineProperty(Traced, "name", { value: Base.name });
+  originals.set(Traced, Base);
+  Object.setPrototypeOf(graph, Traced.prototype);
+  graph.nodes = Object.fromEntries(names.map((name) => [name, traceNode(name, graph.nodes[name])]));
+
+  adopt(graph);
+  adoptInstalled();
+  for (const { bound } of Object.values(graph.nodes)) {
+    adopt(bound);
+    if (Array.isArray(bound?.tools)) bound.tools.forEach(adopt);
+  }
+}
+
+/** Ends a run whose loop never began, or could not be followed. */
+function runObserver(run: Run): Observer {
+  return {
+    context: run.context,
+    returned: () => run.end(run.interrupts.length > 0 ? "paused" : "completed"),
+    threw: (error) => run.endByThrow(error),
+  };
+}
+
+function traceNode(name: string, node: GraphNode): GraphNode {
+  if (name === START || originals.has(node)) return node;
+  if (typeof node.getNode !== "function") {
+    unexpected("nodes");
+    return node;
+  }
+  const traced: GraphNode = Object.create(node);
+  originals.set(traced, node);
+  traced.getNode = () => {
+    const runnable = node.getNode();
+    return runnable && overrideInvoke(runnable, (input, config) => {
+      const run = activeRun();
+      const span = run && guarded("start a node's span", () =>
+        new NodeSpan(run, {
+          name,
+          input,
+          engineStep: config?.metadata?.langgraph_step,
+          engineTask: config?.configurable?.__pregel_task_id,
+          signal: config?.signal,
+          hasTimeout: node.timeout !== undefined,
+        }));
+      if (!span) return runnable.invoke(input, config);
+      return observe(span, () => reportingTo(span, runnable, node).invoke(input, config));
+    });
+  };
+  return traced;
+}
+
+/** The node's sequence, telling `span` when the node's own function has returned. */
+function reportingTo(span: NodeSpan, sequence: Runnable, node: GraphNode): Runnable {
+  const { first } = sequence;
+  if (!first || first !== node.bound) return sequence;
+  const reporting = overrideInvoke(first, async (input, config) => {
+    const result = await first.invoke(input, config);
+    span.functionReturned(result);
+    return result;
+  });
+  return Object.create(sequence, { first: { value: reporting } });
+}
+
+function overrideInvoke(runnable: Runnable, invoke: Runnable["invoke"]): Runnable {
+  return Object.create(runnable, { invoke: { value: invoke } });
+}
+
+function unexpected(lost: string): void {
+  warnOnce("langgraph", `this version of LangGraph is not one we know, so ${lost} are not traced`);
+}

@@ -1,0 +1,109 @@
+// Gives each model call a span that is current while it runs, which callbacks cannot do.
+// Internals: `_generateUncached`, `_streamIterator`, `_streamResponseChunks`,
+// `_convertInputToPromptValue` and `caller`.
+import { context } from "@opentelemetry/api";
+import { ChatSpan } from "../graph/chat.ts";
+import { type Observer, traceCall } from "../observe.ts";
+import { activeScope } from "../scope.ts";
+import { guarded } from "../warn.ts";
+import { type Method, ownerOf, patch } from "./patch.ts";
+import type { Message } from "./shapes.ts";
+
+interface Model {
+  model?: unknown;
+  modelName?: unknown;
+  caller?: object;
+  disableStreaming?: boolean;
+  _streamResponseChunks: unknown;
+  getLsParams(options: unknown): { ls_provider?: string; ls_model_name?: string };
+}
+
+interface ModelClass {
+  _streamResponseChunks: unknown;
+  constructor: { _convertInputToPromptValue(input: unknown): { toChatMessages(): unknown[] } };
+}
+
+interface Chunk extends Message {
+  concat(next: Chunk): Chunk;
+}
+
+/** Patches the `BaseChatModel` that `model` descends from. */
+export function traceModelClass(model: object): void {
+  const base = ownerOf(model, "_generateUncached") as ModelClass;
+  // A class is found in the middle of its first `generate`, and the inner method catches that call.
+  patch(base, "generate", generate);
+  patch(base, "_generateUncached", generate);
+  patch<Model>(base, "_streamIterator", (self, args, original) =>
+    traceCall(() => {
+      // A model that cannot stream falls back on `generate`.
+      if (self._streamResponseChunks === base._streamResponseChunks) return undefined;
+      if (self.disableStreaming || !activeScope()) return undefined;
+      const messages = messagesOf(base, args[0]);
+      const span = messages && startChat(self, messages, args[1]);
+      return span && streamObserver(span);
+    }, () => original.apply(self, args)));
+
+  // With `maxConcurrency`, a queued request would run in the context of the call ahead of it.
+  const caller = Object.getPrototypeOf((model as Model).caller ?? {});
+  for (const [name, position] of [["call", 0], ["callWithOptions", 1]] as const) {
+    patch(caller, name, (self, args, original) =>
+      original.apply(
+        self,
+        activeScope() ? args.with(position, context.bind(context.active(), args[position])) : args,
+      ));
+  }
+}
+
+function generate(model: Model, args: unknown[], original: Method): unknown {
+  return traceCall(() => {
+    const span = startChat(model, (args[0] as unknown[][]).flat(), args[1]);
+    return span && {
+      context: span.context,
+      threw: (error) => span.threw(error),
+      returned(result): void {
+        const { generations } = result as {
+          generations: { message: Message; generationInfo?: object }[][];
+        };
+        // A call that was streamed for a listener keeps its model and finish reason apart.
+        span.returned(
+          generations.flat().map(({ message, generationInfo }) =>
+            Object.create(message, {
+              response_metadata: { value: { ...generationInfo, ...message.response_metadata } },
+            })
+          ),
+        );
+      },
+    };
+  }, () => original.apply(model, args));
+}
+
+function startChat(model: Model, messages: unknown[], options: unknown): ChatSpan | undefined {
+  const scope = activeScope();
+  if (!scope || scope.model === model) return undefined;
+  const named = guarded("read a model's name", () => model.getLsParams(options ?? {}));
+  const name = named?.ls_model_name ?? model.model ?? model.modelName;
+  return new ChatSpan({ ...scope, model }, {
+    model: typeof name === "string" ? name : undefined,
+    provider: named?.ls_provider,
+    messages,
+  });
+}
+
+function messagesOf(base: ModelClass, input: unknown): unknown[] | undefined {
+  try {
+    return base.constructor._convertInputToPromptValue(input).toChatMessages();
+  } catch {
+    // The model is about to refuse the same input.
+    return undefined;
+  }
+}
+
+function streamObserver(span: ChatSpan): Observer {
+  let reply: Chunk | undefined;
+  return {
+    context: span.context,
+    yielded: (chunk) => reply = reply ? reply.concat(chunk as Chunk) : chunk as Chunk,
+    returned: () => span.returned(reply ? [reply] : []),
+    threw: (error) => span.threw(error),
+  };
+}

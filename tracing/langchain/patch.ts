@@ -1,0 +1,26 @@
+/** Any method. */
+export type Method = (this: unknown, ...args: unknown[]) => unknown;
+
+const patches = new WeakSet<object>();
+
+/** The most basic prototype of `value` that defines `name`. */
+export function ownerOf(value: object, name: string): object | undefined {
+  let owner: object | undefined;
+  for (let at = value; at; at = Object.getPrototypeOf(at)) if (Object.hasOwn(at, name)) owner = at;
+  return owner;
+}
+
+/** Puts `around` in the place of an object's own method, once. Does nothing if there is none. */
+export function patch<Self>(
+  owner: object | undefined,
+  name: string,
+  around: (self: Self, args: unknown[], original: Method) => unknown,
+): void {
+  const original = owner && Object.getOwnPropertyDescriptor(owner, name)?.value;
+  if (typeof original !== "function" || patches.has(original)) return;
+  const patched = function (this: Self, ...args: unknown[]): unknown {
+    return around(this, args, original);
+  };
+  patches.add(patched);
+  Object.defineProperty(owner, name, { value: patched });
+}

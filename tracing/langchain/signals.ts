@@ -1,0 +1,48 @@
+// LangGraph steers a run by throwing. These tell its signals from failures.
+
+/** A pause for an answer, a stop between steps, or a command to the parent graph. */
+export type ControlFlow = "interrupt" | "drain" | "handover";
+
+/** A question that a paused run waits on. */
+export interface Interrupt {
+  id?: string;
+  value?: unknown;
+}
+
+interface Thrown {
+  name?: string;
+  message?: string;
+  is_bubble_up?: boolean;
+  interrupts?: Interrupt[];
+  command?: unknown;
+  lc_error_code?: string;
+}
+
+/** The signal that a thrown value is, if it is one. */
+export function controlFlow(error: unknown): ControlFlow | undefined {
+  const thrown: Thrown = Object(error);
+  if (thrown.is_bubble_up !== true) return undefined;
+  return thrown.interrupts ? "interrupt" : thrown.command ? "handover" : "drain";
+}
+
+/** The questions that an interrupt signal carries. A breakpoint has none. */
+export function interruptsOf(error: unknown): Interrupt[] {
+  return (error as Thrown).interrupts ?? [];
+}
+
+/** The command that a handover signal carries. */
+export function handedOverCommand(error: unknown): unknown {
+  return (error as Thrown).command;
+}
+
+/** Whether `error` only reports that `signal` was aborted. */
+export function isAbortOf(signal: AbortSignal | undefined, error: unknown): boolean {
+  if (!signal?.aborted) return false;
+  const { name, message }: Thrown = Object(error);
+  return error === signal.reason || /Abort/.test(`${name}`) || /^Abort/.test(`${message}`);
+}
+
+/** Whether `error` refuses a node's result for not being an update at all. */
+export function isWrongReturnType(error: unknown): boolean {
+  return (Object(error) as Thrown).lc_error_code === "INVALID_GRAPH_NODE_RETURN_VALUE";
+}

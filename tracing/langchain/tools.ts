@@ -1,0 +1,82 @@
+// Gives each tool call a span that is current while it runs. Internals: `_call`, which sees the
+// tool's own result, before it is turned into a message.
+import { context, createContextKey } from "@opentelemetry/api";
+import { types } from "node:util";
+import { ToolSpan } from "../graph/tool.ts";
+import { observe, type Observer } from "../observe.ts";
+import { activeScope } from "../scope.ts";
+import { describeError, guarded } from "../warn.ts";
+import { type Method, ownerOf, patch } from "./patch.ts";
+
+interface Tool {
+  name: string;
+  responseFormat?: string;
+}
+
+interface ToolConfig {
+  toolCall?: { id?: string };
+}
+
+/** Errors that already have a span, so that a tool which calls a tool reports none twice. */
+const recorded = new WeakSet<object>();
+const RUNNING_CALL = createContextKey("nodeartifact tool call");
+
+/** Patches the `StructuredTool` that `value` descends from. False if it is no tool. */
+export function traceToolClass(value: object): boolean {
+  const base = ownerOf(value, "call");
+  if (!base || String(Reflect.get(base, "lc_namespace")) !== "langchain,tools") return false;
+  patch(base, "call", validateAndRun);
+  traceImplementation(value);
+  return true;
+}
+
+/** Patches the `_call` that a call of `tool` reaches first. */
+function traceImplementation(tool: object): void {
+  let owner = tool;
+  while (owner && !Object.hasOwn(owner, "_call")) owner = Object.getPrototypeOf(owner);
+  patch(owner, "_call", run);
+}
+
+function run(tool: Tool, args: unknown[], original: Method): unknown {
+  const [input, , config] = args;
+  const span = guarded("start a span", () => {
+    // A subclass that calls `super._call` is still making the same call.
+    const isSameCall = config !== undefined && context.active().getValue(RUNNING_CALL) === config;
+    return isSameCall ? undefined : startTool(tool, input, config);
+  });
+  if (!span) return original.apply(tool, args);
+  const observer: Observer = {
+    context: span.context.setValue(RUNNING_CALL, config),
+    // A tool that streams may hand over its generator through a promise.
+    returned: (value) =>
+      types.isGeneratorObject(value) ? observe(observer, () => value) : span.returned(value),
+    threw(error): void {
+      if (Object(error) === error) recorded.add(error as object);
+      span.threw(error);
+    },
+  };
+  return observe(observer, () => original.apply(tool, args));
+}
+
+/** Arguments that fail the schema never reach `_call`, yet the model is told of the failure. */
+function validateAndRun(tool: Tool, args: unknown[], original: Method): unknown {
+  if (!activeScope()) return original.apply(tool, args);
+  guarded("trace a tool", () => traceImplementation(tool));
+  return (original.apply(tool, args) as Promise<unknown>).catch((error) => {
+    const refused = /did not match expected schema/.test(describeError(error).message);
+    if (refused && !recorded.has(error)) {
+      guarded("record an error", () => startTool(tool, args[0], args[1])?.threw(error));
+    }
+    throw error;
+  });
+}
+
+function startTool(tool: Tool, args: unknown, config: unknown): ToolSpan | undefined {
+  const scope = activeScope();
+  return scope && new ToolSpan({ ...scope, model: undefined }, {
+    name: tool.name,
+    callId: (config as ToolConfig | undefined)?.toolCall?.id,
+    args,
+    hasArtifact: tool.responseFormat === "content_and_artifact",
+  });
+}

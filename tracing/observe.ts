@@ -1,0 +1,96 @@
+import { type Context, context } from "@opentelemetry/api";
+import { types } from "node:util";
+import { guarded } from "./warn.ts";
+
+/** Hears how a call went. Either `returned` or `threw` is called, once. */
+export interface Observer {
+  /** The context that the call, and each step of a generator, runs in. */
+  context: Context;
+  /** A generator's item. */
+  yielded?(item: unknown): void;
+  returned(value: unknown): void;
+  threw(error: unknown): void;
+}
+
+type Step = (...args: unknown[]) => unknown;
+
+/** Ends the span of a generator that was dropped before its end. */
+const abandoned = new FinalizationRegistry<Observer>((observer) => returned(observer, undefined));
+
+/**
+ * Runs `call` in the observer's context and hands back what it gives: a value stays synchronous,
+ * and a promise or a generator is followed to its end.
+ */
+export function observe<T>(observer: Observer, call: () => T): T {
+  let result: T;
+  try {
+    result = context.with(observer.context, call);
+  } catch (error) {
+    threw(observer, error);
+    throw error;
+  }
+  if (types.isPromise(result) && result.constructor === Promise) {
+    const followed = result.then((value) => {
+      returned(observer, value);
+      return value;
+    }, (error) => {
+      threw(observer, error);
+      throw error;
+    });
+    if (Object.keys(result).length === 0) return followed as T;
+    // The promise carries more than its value, such as `cancel()`, so the caller needs that one.
+    followed.catch(() => {});
+  } else if (types.isGeneratorObject(result)) {
+    followGenerator(observer, result as unknown as Record<string, Step>);
+  } else {
+    // Any other thenable may start work when it is asked, so only its caller may ask.
+    returned(observer, result);
+  }
+  return result;
+}
+
+function followGenerator(observer: Observer, generator: Record<string, Step>): void {
+  let done = false;
+  const finish = (): void => {
+    done = true;
+    abandoned.unregister(observer);
+  };
+  const step: Observer = {
+    context: observer.context,
+    returned(result): void {
+      const { done: last, value } = result as IteratorResult<unknown>;
+      if (done) return;
+      if (!last) return observer.yielded?.(value);
+      finish();
+      observer.returned(value);
+    },
+    threw(error): void {
+      if (done) return;
+      finish();
+      observer.threw(error);
+    },
+  };
+  for (const name of ["next", "return", "throw"]) {
+    const advance = generator[name];
+    Reflect.defineProperty(generator, name, {
+      configurable: true,
+      writable: true,
+      value: (...args: unknown[]) => observe(step, () => advance.apply(generator, args)),
+    });
+  }
+  abandoned.register(generator, observer, observer);
+}
+
+function returned(observer: Observer, value: unknown): void {
+  guarded("record a result", () => observer.returned(value));
+}
+
+function threw(observer: Observer, error: unknown): void {
+  guarded("record an error", () => observer.threw(error));
+}
+
+/** Runs `call` under the observer that `start` gives, or untraced if it gives none or fails. */
+export function traceCall<T>(start: () => Observer | undefined, call: () => T): T {
+  const observer = guarded("start a span", start);
+  return observer ? observe(observer, call) : call();
+}

@@ -1,0 +1,115 @@
+import {
+  type Attributes,
+  type Context,
+  context,
+  type Span,
+  type SpanKind,
+  SpanStatusCode,
+  trace,
+} from "@opentelemetry/api";
+import { ATTR } from "./attributes.ts";
+import { now } from "./clock.ts";
+import { type Scope, withScope } from "./scope.ts";
+import { chosenSession } from "./session.ts";
+import { type Encoded, encodeJson, encodeText } from "./values/encode.ts";
+import { describeError } from "./warn.ts";
+
+/** For each span, the attributes that are already masked and need no second pass on export. */
+export const cleanedAttributes: WeakMap<object, Attributes> = new WeakMap();
+
+/** A span that this library writes: its values are masked and bounded, and it ends once. */
+export class Recording {
+  readonly span: Span;
+  readonly scope: Scope;
+  /** The context in which this span is the current one. */
+  readonly context: Context;
+  readonly #cleaned: Attributes = {};
+  #truncated: string[] | undefined;
+
+  constructor(
+    scope: Scope,
+    name: string,
+    attributes: Attributes,
+    { kind, parent = context.active() }: { kind?: SpanKind; parent?: Context } = {},
+  ) {
+    this.scope = scope;
+    this.span = scope.tracer.startSpan(name, { kind, startTime: now() }, parent);
+    this.context = withScope(trace.setSpan(parent, this.span), scope);
+    this.set({ [ATTR.session]: chosenSession(parent) });
+    this.set(attributes);
+    cleanedAttributes.set(this.span, this.#cleaned);
+  }
+
+  /** False once ended, and for a span that the sampler dropped. */
+  get open(): boolean {
+    return this.span.isRecording();
+  }
+
+  /** Whether values would be kept, and so are worth preparing. */
+  get capturing(): boolean {
+    return this.scope.capture.captureContent && this.open;
+  }
+
+  /** Sets names, ids and counts. Undefined values are left out. */
+  set(attributes: Attributes): void {
+    if (!this.open) return;
+    for (const key in attributes) {
+      const value = attributes[key];
+      if (value !== undefined) this.span.setAttribute(key, value);
+    }
+  }
+
+  /** Records a value as JSON. */
+  setJson(key: string, value: unknown): void {
+    if (this.capturing) this.setEncoded(key, encodeJson(value, key, this.scope.capture));
+  }
+
+  /** Records plain text. */
+  setText(key: string, value: string): void {
+    if (this.capturing) this.setEncoded(key, encodeText(value, key, this.scope.capture));
+  }
+
+  /** Records text that needs no more masking. */
+  setEncoded(key: string, { text, partial }: Encoded): void {
+    this.span.setAttribute(key, this.#cleaned[key] = text);
+    if (partial) this.markTruncated(key);
+  }
+
+  /** Lists `key` among the shortened attributes. */
+  markTruncated(key: string): void {
+    if (this.#truncated?.includes(key)) return;
+    this.span.setAttribute(ATTR.truncated, this.#truncated = [...this.#truncated ?? [], key]);
+  }
+
+  /** Adds an event. */
+  event(name: string, attributes: Attributes = {}): void {
+    if (this.open) this.span.addEvent(name, attributes, now());
+  }
+
+  /** Marks the span as failed, for a reason of this library's own wording. */
+  failWith(message: string): void {
+    if (this.open) this.span.setStatus({ code: SpanStatusCode.ERROR, message });
+  }
+
+  /** Marks the span as failed by a thrown value. */
+  fail(error: unknown): void {
+    if (!this.open) return;
+    const { type, message, text, stack } = describeError(error);
+    const clean = (key: string, value?: string): string | undefined =>
+      value && this.capturing ? encodeText(value, key, this.scope.capture).text : undefined;
+    const said = clean(ATTR.exceptionMessage, message);
+    const trace = clean(ATTR.exceptionStack, stack);
+    this.span.setAttribute("error.type", type);
+    this.event("exception", {
+      "exception.type": type,
+      ...said && { [ATTR.exceptionMessage]: said },
+      ...trace && { [ATTR.exceptionStack]: trace },
+    });
+    this.failWith(clean(ATTR.exceptionMessage, text) ?? type);
+  }
+
+  /** Ends the span, unless it has ended. */
+  end(): void {
+    if (this.open) this.span.end(now());
+  }
+}

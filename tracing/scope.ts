@@ -1,0 +1,110 @@
+import {
+  type Attributes,
+  type Context,
+  context,
+  createContextKey,
+  trace,
+  type Tracer,
+  type TracerProvider,
+} from "@opentelemetry/api";
+import { ensureContextManager } from "./context_manager.ts";
+import type { Recording } from "./recording.ts";
+import {
+  type Capture,
+  type CaptureOptions,
+  DEFAULT_CAPTURE,
+  mergeCapture,
+} from "./values/capture.ts";
+
+/** The instrumentation scope of this library's spans. */
+export const LIBRARY = { name: "nodeartifact", version: "0.1.0" } as const;
+
+/** Where a graph's or an object's spans go, and what they keep. */
+export interface InstrumentOptions extends CaptureOptions {
+  /**
+   * Default: the provider of the traced code that makes the call, else that of `enableTracing()`,
+   * else the global one.
+   */
+  tracerProvider?: TracerProvider;
+  /** `gen_ai.provider.name` of model calls. Default: what the model says of itself. */
+  providerName?: string;
+}
+
+/** The node that is running, as its model and tool calls see it. */
+export interface NodeScope {
+  /** What each call copies from its node. */
+  attributes: Attributes;
+  /** Calls that have not ended; the node ends them if it ends first. */
+  openCalls: Set<Recording>;
+}
+
+/** The method call that is running. */
+export interface MethodScope {
+  agent: string;
+  name: string;
+  callId: string;
+}
+
+/** What traced code hands down to the code that it calls. */
+export interface Scope {
+  tracer: Tracer;
+  capture: Capture;
+  /** Whether the provider is this library's, which sets no limit on the number of attributes. */
+  ownProvider: boolean;
+  providerName?: string;
+  node?: NodeScope;
+  method?: MethodScope;
+  generationId?: string;
+  /** The model that is being called, so that its inner calls of itself are not traced again. */
+  model?: object;
+}
+
+const SCOPE = createContextKey("nodeartifact scope");
+
+/** The capture settings of the providers that this library made. */
+export const providerCaptures: WeakMap<TracerProvider, Capture> = new WeakMap();
+
+/** The provider of `enableTracing()`, and whether it has anywhere to send spans. */
+export const shared: { provider?: TracerProvider; sending: boolean; global: boolean } = {
+  sending: false,
+  global: false,
+};
+
+/** Whether the application, the runtime or `enableTracing()` has set the global provider. */
+export function hasGlobalProvider(): boolean {
+  // The API only hands out a proxy; its versions share their registrations under this symbol.
+  return Reflect.get(globalThis, Symbol.for("opentelemetry.js.api.1"))?.trace !== undefined;
+}
+
+/** The scope of the traced code that is running, if any. */
+export function activeScope(active: Context = context.active()): Scope | undefined {
+  return active.getValue(SCOPE) as Scope | undefined;
+}
+
+/** A context that hands down `scope`. */
+export function withScope(active: Context, scope: Scope): Context {
+  return active.setValue(SCOPE, scope);
+}
+
+/** The scope for work traced with `options`; undefined when its spans would go nowhere. */
+export function openScope(options: InstrumentOptions): Scope | undefined {
+  const outer = activeScope();
+  const provider = options.tracerProvider ?? (outer ? undefined : defaultProvider());
+  if (!provider && !outer) return undefined;
+  ensureContextManager();
+  const own = provider && providerCaptures.get(provider);
+  const tracer = provider?.getTracer(LIBRARY.name, LIBRARY.version) ?? outer!.tracer;
+  const capture = tracer === outer?.tracer ? outer.capture : own ?? DEFAULT_CAPTURE;
+  return {
+    ...outer,
+    tracer,
+    capture: mergeCapture(capture, options),
+    ownProvider: provider ? own !== undefined : outer!.ownProvider,
+    providerName: options.providerName ?? outer?.providerName,
+  };
+}
+
+function defaultProvider(): TracerProvider | undefined {
+  if (shared.sending) return shared.provider;
+  return hasGlobalProvider() && !shared.global ? trace.getTracerProvider() : undefined;
+}

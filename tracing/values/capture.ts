@@ -1,0 +1,71 @@
+import { guarded } from "../warn.ts";
+import { maskText, REDACTED } from "./secrets.ts";
+
+/** What a trace keeps of the values that pass through an agent. */
+export interface CaptureOptions {
+  /** `false` leaves out inputs, outputs, states, messages and error texts. Default: `true`. */
+  captureContent?: boolean;
+  /** `false` turns off the built-in masking of secrets. Default: `true`. */
+  maskSecrets?: boolean;
+  /**
+   * Rewrites each recorded string, after the built-in masking. `key` is the property or attribute
+   * that holds it.
+   *
+   * @example
+   * ```ts
+   * configure({ redact: (text) => text.replace(/\S+@\S+/g, "[email]") });
+   * ```
+   */
+  redact?: (text: string, key: string) => string;
+  /** The size in UTF-8 bytes above which a value is shortened. Default: 16,384. At least 256. */
+  maxValueBytes?: number;
+}
+
+/** Capture options with the defaults filled in. */
+export interface Capture extends CaptureOptions {
+  captureContent: boolean;
+  maskSecrets: boolean;
+  maxValueBytes: number;
+}
+
+const MIN_VALUE_BYTES = 256;
+
+/** What is captured when nobody says otherwise. */
+export const DEFAULT_CAPTURE: Capture = {
+  captureContent: true,
+  maskSecrets: true,
+  maxValueBytes: 16_384,
+};
+
+/** Refuses options that could not be honoured. */
+export function checkCaptureOptions({ maxValueBytes, redact }: CaptureOptions): void {
+  if (maxValueBytes !== undefined && !(maxValueBytes >= MIN_VALUE_BYTES)) {
+    throw new RangeError(
+      `Cannot trace: maxValueBytes must be at least ${MIN_VALUE_BYTES}, not ${maxValueBytes}`,
+    );
+  }
+  if (redact !== undefined && typeof redact !== "function") {
+    throw new TypeError(`Cannot trace: redact must be a function, not ${typeof redact}`);
+  }
+}
+
+/** Lays `options` over `base`. Gives `base` itself when they change nothing. */
+export function mergeCapture(base: Capture, options: CaptureOptions): Capture {
+  const {
+    captureContent = base.captureContent,
+    maskSecrets = base.maskSecrets,
+    maxValueBytes = base.maxValueBytes,
+    redact = base.redact,
+  } = options;
+  const same = captureContent === base.captureContent && maskSecrets === base.maskSecrets &&
+    maxValueBytes === base.maxValueBytes && redact === base.redact;
+  return same ? base : { captureContent, maskSecrets, maxValueBytes, redact };
+}
+
+/** Masks and redacts one string. A redactor that fails hides the whole string. */
+export function cleanText(text: string, key: string, { maskSecrets, redact }: Capture): string {
+  const masked = maskSecrets ? maskText(text) : text;
+  if (!redact) return masked;
+  const redacted = guarded("run the redactor", () => redact(masked, key));
+  return typeof redacted === "string" ? redacted : REDACTED;
+}
