@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
+import type { SpanType } from "../model/conventions/convention.ts";
+import type { Status } from "../model/summary.ts";
 import { Icon } from "./icons.tsx";
-
-type Status = "completed" | "paused" | "stopped" | "failed" | "running";
-type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
 
 const STATUS_TEXT: Record<Status, string> = {
   completed: "Completed",
@@ -22,7 +21,7 @@ export function StatusLabel({ status, badge }: { status: Status; badge?: boolean
   return (
     <span class={badge ? "badge" : "status"} data-status={status}>
       <StatusIcon status={status} />
-      {STATUS_TEXT[status]}
+      <span>{STATUS_TEXT[status]}</span>
     </span>
   );
 }

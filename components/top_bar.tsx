@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
+import { readSearch } from "../islands/list/search_address.ts";
 import SearchField from "../islands/search_field.tsx";
 
 /** The viewer's main pages. */
 const SECTIONS = [{ href: "/", name: "Traces" }];
 
 export function TopBar({ url }: { url: URL }): VNode {
+  const onList = url.pathname === "/";
   return (
     <header class="top-bar">
       <a class="skip-link button" href="#main">Skip to the content</a>
@@ -19,7 +21,7 @@ export function TopBar({ url }: { url: URL }): VNode {
           </a>
         ))}
       </nav>
-      <SearchField q={url.pathname === "/" ? url.searchParams.get("q") ?? "" : ""} />
+      <SearchField q={onList ? readSearch(url.searchParams).q : ""} onList={onList} />
     </header>
   );
 }

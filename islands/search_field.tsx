@@ -1,19 +1,74 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
+import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
+import { useTypedText } from "./input/typed_text.ts";
+import { onSearch, showSearch } from "./list/search_address.ts";
 
-/** The search form in the top bar. */
-export default function SearchField({ q }: { q: string }): VNode {
+const TYPING_PAUSE_MS = 90;
+
+/** The top bar's search. Above the list it searches as you type, and elsewhere it is a plain form. */
+export default function SearchField({ q, onList }: { q: string; onList: boolean }): VNode {
+  const [text, setText] = useState(q);
+  const timer = useRef<ReturnType<typeof setTimeout>>();
+  // One history entry for each stretch of typing, not for each letter.
+  const entry = useRef<"push" | "replace">("push");
+
+  function search(words: string): void {
+    clearTimeout(timer.current);
+    showSearch(words, entry.current);
+    entry.current = "replace";
+  }
+
+  const field = useTypedText(text, (words) => {
+    setText(words);
+    clearTimeout(timer.current);
+    if (onList) timer.current = setTimeout(() => search(words), TYPING_PAUSE_MS);
+  });
+
+  useLayoutEffect(() => {
+    if (!onList) return;
+    onSearch(({ q }) => {
+      clearTimeout(timer.current);
+      entry.current = "push";
+      setText(q);
+    });
+  }, []);
+
+  usePageShortcuts({
+    "/"(): void {
+      field.current!.focus();
+      field.current!.select();
+    },
+  });
+
+  const toResults = (): void => document.querySelector<HTMLElement>(".trace-link")?.focus();
   return (
-    <form class="search" role="search" action="/">
+    <form
+      class="search"
+      role="search"
+      action="/"
+      onSubmit={(event) => {
+        if (!onList) return;
+        event.preventDefault();
+        search(field.current!.value);
+      }}
+    >
       <label class="field">
         <Icon name="search" />
         <input
+          ref={field}
           type="search"
           name="q"
           defaultValue={q}
+          autocomplete="off"
+          spellcheck={false}
           aria-label="Search traces"
           placeholder="Search traces"
+          onBlur={() => entry.current = "push"}
+          onKeyDown={(event) => onList && runShortcut(event, { ArrowDown: toResults })}
         />
+        <kbd aria-hidden="true">/</kbd>
       </label>
     </form>
   );

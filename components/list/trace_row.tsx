@@ -1,0 +1,65 @@
+import type { VNode } from "preact";
+import { clip, formatCount, formatMillis, formatTime, UNKNOWN } from "../../model/format.ts";
+import type { Summary } from "../../model/summary.ts";
+import { threadAddress } from "../addresses.ts";
+import { Cost, Tokens } from "../spend.tsx";
+import { Labels, StatusLabel } from "../status.tsx";
+import { traceTitle } from "../trace/title.ts";
+
+export function TraceColumns(): VNode {
+  return (
+    <tr>
+      <th scope="col" class="trace-status">Status</th>
+      <th scope="col" class="trace-input">Input</th>
+      <th scope="col" class="trace-thread">Thread</th>
+      <th scope="col" class="trace-service">Service</th>
+      <th scope="col" class="trace-tokens number">Tokens</th>
+      <th scope="col" class="trace-cost number">Cost</th>
+      <th scope="col" class="trace-duration number">Duration</th>
+      <th scope="col" class="trace-start number">Start</th>
+    </tr>
+  );
+}
+
+export function TraceRow({ trace }: { trace: Summary }): VNode {
+  const { traceId, status, thread, service, error, errorCount } = trace;
+  const title = traceTitle(trace);
+  const start = formatTime(trace.startTime);
+  return (
+    <tr id={`trace-${traceId}`}>
+      <td class="trace-status">
+        <StatusLabel status={status} />
+      </td>
+      <td class="trace-input">
+        <div>
+          <a class="trace-link truncate" href={`/traces/${traceId}`} title={title}>{clip(title)}</a>
+          {trace.labels.length > 0 && <Labels labels={trace.labels} />}
+          {error && (
+            <span class="trace-error truncate" title={error}>
+              {status === "failed"
+                ? clip(error, 160)
+                : `${formatCount(errorCount)} ${errorCount === 1 ? "error" : "errors"}`}
+            </span>
+          )}
+        </div>
+      </td>
+      <td class="trace-thread truncate">
+        {thread ? <a href={threadAddress(thread)} title={thread}>{thread}</a> : UNKNOWN}
+      </td>
+      <td class="trace-service truncate">{service ?? UNKNOWN}</td>
+      <td class="trace-tokens number">
+        <Tokens {...trace} />
+      </td>
+      <td class="trace-cost number">
+        <Cost {...trace} />
+      </td>
+      <td class="trace-duration number">{formatMillis(trace.durationMs)}</td>
+      <td class="trace-start number">
+        <time dateTime={trace.startTime}>
+          {start.slice(0, 19)}
+          <span class="faint">{start.slice(19)}</span>
+        </time>
+      </td>
+    </tr>
+  );
+}

@@ -1,0 +1,35 @@
+import type { VNode } from "preact";
+import { formatCost, formatCount, UNKNOWN } from "../model/format.ts";
+import type { Summary } from "../model/summary.ts";
+
+type TokensProps = Pick<Summary, "inputTokens" | "outputTokens"> & { tokensPartial?: boolean };
+
+/** Tokens in and out. A total that misses some calls is marked as a lower bound. */
+export function Tokens({ inputTokens, outputTokens, tokensPartial }: TokensProps): VNode {
+  if (inputTokens === null && outputTokens === null) return <span class="faint">{UNKNOWN}</span>;
+  return (
+    <span title={tokensPartial ? "Partial: some model calls state no tokens" : undefined}>
+      {(tokensPartial ? "≥ " : "") + formatCount(inputTokens)}
+      <span class="faint">{" in "}</span>
+      {formatCount(outputTokens)}
+      <span class="faint">{" out"}</span>
+    </span>
+  );
+}
+
+type CostProps = Pick<Summary, "cost"> & { costPartial?: boolean; modelCalls?: number };
+
+/** A cost, which says so when it is partial or unknown. Without a model call there is none. */
+export function Cost({ cost, costPartial, modelCalls }: CostProps): VNode {
+  if (cost === null) {
+    return modelCalls === 0
+      ? <span class="faint">{UNKNOWN}</span>
+      : <span class="faint" title="The price or the token count is not known">unknown</span>;
+  }
+  return (
+    <span title={costPartial ? "Some model calls have no known cost" : undefined}>
+      {formatCost(cost, costPartial)}
+      {costPartial && <span class="faint">{" partial"}</span>}
+    </span>
+  );
+}

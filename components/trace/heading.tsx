@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import CopyButton from "../../islands/copy_button.tsx";
+import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import type { Summary } from "../../model/summary.ts";
+import { threadAddress, timelineAddress } from "../addresses.ts";
+import { Icon } from "../icons.tsx";
+import { Cost, Tokens } from "../spend.tsx";
+import { Labels, StatusLabel } from "../status.tsx";
+import { Figure } from "./figure.tsx";
+import { OutcomeLine } from "./outcome_line.tsx";
+import type { Outcome } from "./outcome.ts";
+import { traceTitle } from "./title.ts";
+
+/** Plain data, so that a live page can draw the header again. */
+export interface Heading {
+  summary: Summary;
+  outcome: Outcome | null;
+  graph: "traced" | "inferred" | null;
+}
+
+export type Tab = "graph" | "timeline";
+
+/** What stands above each view of a trace. */
+export function TraceHeading({ summary, outcome, graph, tab }: Heading & { tab?: Tab }): VNode {
+  const { traceId, thread } = summary;
+  const title = traceTitle(summary);
+  const current = (name: Tab): "page" | undefined => name === tab ? "page" : undefined;
+  return (
+    <header class="trace-header">
+      <div class="trace-title">
+        <h1 title={title}>{title}</h1>
+        <StatusLabel status={summary.status} badge />
+        <Labels labels={summary.labels} />
+        <div class="actions trace-actions">
+          <span class="trace-id mono faint" title={`Trace ${traceId}`}>
+            {traceId.slice(0, 8)}
+            <CopyButton text={traceId} label="Copy the trace id" />
+          </span>
+        </div>
+      </div>
+      {outcome && <OutcomeLine traceId={traceId} outcome={outcome} />}
+      <div class="trace-bar">
+        <nav class="tabs" aria-label="Views of the trace">
+          {(graph || tab === "graph") && (
+            <a href={`/traces/${traceId}?graph`} aria-current={current("graph")}>
+              <Icon name="run" />Graph
+              {graph === "inferred" && <span class="badge">inferred</span>}
+            </a>
+          )}
+          <a href={timelineAddress(traceId)} aria-current={current("timeline")}>
+            <Icon name="timeline" />Timeline
+          </a>
+        </nav>
+        <dl class="figures">
+          <Figure name="Thread">
+            {thread && <a class="link" href={`${threadAddress(thread)}#run-${traceId}`}>{thread}
+            </a>}
+          </Figure>
+          <Figure name="Service">{summary.service}</Figure>
+          <Figure name="Start">{formatTime(summary.startTime)}</Figure>
+          <Figure name="Duration">{formatMillis(summary.durationMs)}</Figure>
+          <Figure name="Spans">{formatCount(summary.spanCount)}</Figure>
+          <Figure name="Tokens">
+            {(summary.inputTokens ?? summary.outputTokens) !== null && <Tokens {...summary} />}
+          </Figure>
+          <Figure name="Cost">
+            {(summary.cost !== null || summary.modelCalls > 0) && <Cost {...summary} />}
+          </Figure>
+        </dl>
+      </div>
+    </header>
+  );
+}

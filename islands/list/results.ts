@@ -1,0 +1,28 @@
+import type { Summary } from "../../model/summary.ts";
+import type { Search } from "./search_address.ts";
+
+/** One page of the trace list. */
+export interface Results {
+  search: Search;
+  traces: Summary[];
+  /** The cursor of the next page. */
+  older: string | null;
+  /** The store's version before these were read. */
+  version: number;
+}
+
+export const PAGE_ROWS = 100;
+const MOST_ROWS = 5 * PAGE_ROWS;
+
+/**
+ * The latest page followed by the shown rows that it pushed off its end, for a reader who is down
+ * among them. Null when the two do not join up, or would be too many.
+ */
+export function keepShownRows(shown: Results, latest: Results): Results | null {
+  if (latest.older === null || shown.traces.length === 0) return latest;
+  const current = new Set(latest.traces.map(({ traceId }) => traceId));
+  if (current.has(shown.traces.at(-1)!.traceId)) return latest;
+  const joint = shown.traces.findLastIndex(({ traceId }) => current.has(traceId));
+  const traces = latest.traces.concat(shown.traces.slice(joint + 1));
+  return joint < 0 || traces.length > MOST_ROWS ? null : { ...latest, traces, older: shown.older };
+}

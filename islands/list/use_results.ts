@@ -1,0 +1,85 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { listAddress } from "../../components/addresses.ts";
+import { fetchOk } from "../../components/values/use_fetched.ts";
+import { follow } from "../live/follow.ts";
+import { isReading, notePlace } from "./place.ts";
+import { keepShownRows, type Results } from "./results.ts";
+import { onSearch, readSearch, type Search } from "./search_address.ts";
+
+export interface LiveResults {
+  results: Results;
+  /** Set while newer rows wait, because they would take the reader's place away. */
+  showHeld: (() => void) | null;
+  searching: boolean;
+  problem: string | null;
+  live: boolean;
+  setLive(live: boolean): void;
+}
+
+/** The list's rows, following the address bar's search and the store. */
+export function useResults(initial: Results): LiveResults {
+  const [results, setResults] = useState(initial);
+  const [held, setHeld] = useState<Results | null>(null);
+  const [searching, setSearching] = useState(false);
+  const [problem, setProblem] = useState<string | null>(null);
+  const [live, setLive] = useState(true);
+  const shown = useRef(initial);
+  const restorePlace = useRef<() => void>();
+  const request = useRef<AbortController>();
+
+  function show(next: Results): void {
+    setHeld(null);
+    setResults(shown.current = next);
+  }
+
+  async function load({ q, cursor }: Search): Promise<void> {
+    request.current?.abort();
+    const { signal } = request.current = new AbortController();
+    setSearching(true);
+    try {
+      show(await (await fetchOk(listAddress(q, cursor, "/results"), signal)).json());
+      document.title = `${q || "Traces"} · nodeartifact`;
+      setProblem(null);
+      scrollTo(0, 0);
+    } catch (error) {
+      if (signal.aborted) return;
+      setProblem(`The search failed. ${(error as Error).message}`);
+    }
+    setSearching(false);
+  }
+
+  useLayoutEffect(() => {
+    onSearch(load);
+    const search = readSearch(new URLSearchParams(location.search));
+    if (search.q !== initial.search.q) load(search);
+  }, []);
+
+  useLayoutEffect(() => {
+    if (!live || searching || problem) return;
+    const { search: { q, cursor }, version } = shown.current;
+    return follow(listAddress(q, cursor, "/live"), version, {
+      traces(latest: Results): void {
+        const next = isReading() ? keepShownRows(shown.current, latest) : latest;
+        if (next === null) return setHeld(latest);
+        restorePlace.current = notePlace();
+        show(next);
+      },
+      idle(): void {
+        setLive(false);
+        // Someone who comes back to the window has often just run their agent.
+        addEventListener("focus", () => setLive(true), { once: true });
+      },
+    });
+  }, [live, searching, problem]);
+
+  useLayoutEffect(() => {
+    restorePlace.current?.();
+    restorePlace.current = undefined;
+  }, [results]);
+
+  const showHeld = held && ((): void => {
+    show(held);
+    scrollTo(0, 0);
+  });
+  return { results, showHeld, searching, problem, live, setLive };
+}

@@ -1,0 +1,25 @@
+import type { VNode } from "preact";
+import type { Results } from "../islands/list/results.ts";
+import TraceList from "../islands/trace_list.tsx";
+import type { Handlers, PageProps } from "../server/http/route.ts";
+import { listResults } from "../server/viewer/list_results.ts";
+
+interface Data {
+  title: string;
+  results: Results;
+}
+
+export const handler: Handlers<Data> = {
+  async GET(ctx) {
+    const results = await listResults(ctx);
+    return { data: { title: results.search.q || "Traces", results } };
+  },
+};
+
+export default function ListPage({ data, url }: PageProps<Data>): VNode {
+  return (
+    <main id="main" class="list-page">
+      <TraceList initial={data.results} origin={url.origin} />
+    </main>
+  );
+}
