@@ -7,11 +7,13 @@ import { MEMBER, type Origin } from "./origin.ts";
 const FRAME_BYTES = 6;
 
 /** Writes spans as one protobuf request, each with the bytes, resource and scope it came with. */
-export function encodeRequest(spans: readonly EncodedSpan[]): Uint8Array {
+export function encodeRequest(
+  spans: readonly EncodedSpan[],
+  into: Uint8Array = new Uint8Array(encodedSize(spans)),
+): Uint8Array {
   const resources = Map.groupBy(spans, (span) => span.resource);
   const writer = new protobuf.Writer();
-  // One allocation: growing by doubling would copy the spans again and again.
-  writer.buf = new Uint8Array(encodedSize(spans));
+  writer.buf = into;
   for (const [resource, ofResource] of resources) {
     openGroup(writer, RESOURCE_GROUP, resource);
     for (const [scope, ofScope] of Map.groupBy(ofResource, (span) => span.scope)) {

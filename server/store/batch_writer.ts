@@ -18,14 +18,13 @@ export interface Batch {
   staged?: number;
 }
 
-export async function prepareBatch(spans: readonly EncodedSpan[]): Promise<Batch> {
+export function prepareBatch(spans: readonly EncodedSpan[]): Batch {
   const traces: Batch["traces"] = new Map();
-  const packing = packBlock(spans);
   for (const [traceId, ofTrace] of Map.groupBy(spans, (span) => span.traceId)) {
     const spanIds = ofTrace.filter((span) => !span.open).map((span) => span.spanId);
     traces.set(traceId, { facts: collectFacts(ofTrace), spanIds });
   }
-  return { spans, block: await packing, traces };
+  return { spans, block: packBlock(spans), traces };
 }
 
 /** Commits batches, each span once, together with their traces' rows and indexes. */
@@ -36,7 +35,8 @@ export class BatchWriter {
     this.#spanIds = new SpanIdIndex(database);
   }
 
-  async write(batches: readonly Batch[]): Promise<void> {
+  /** `onPlanned` is called when all that remains is to wait for the database. */
+  async write(batches: readonly Batch[], onPlanned?: () => void): Promise<void> {
     for (const batch of batches) {
       if (batch.spans.length === 1 && batch.block.bytes.length > BLOCK_BYTES) {
         batch.staged ??= await stageBlock(this.database, this.ledger, batch.block);
@@ -50,6 +50,7 @@ export class BatchWriter {
         const rows = new Map(traceIds.map((traceId, index) => [traceId, found[index]]));
         fresh = await this.#withoutRepeats(batches, rows);
         plan(transaction, fresh, rows);
+        onPlanned?.();
         return fresh.length > 0;
       });
       for (const { staged } of batches.filter((batch) => !fresh.includes(batch))) {
@@ -66,7 +67,7 @@ export class BatchWriter {
     if (batches.length > 1) {
       for (const half of halves(batches)) await this.write(half);
     } else if (batches[0].spans.length > 1) {
-      for (const half of halves(batches[0].spans)) await this.write([await prepareBatch(half)]);
+      for (const half of halves(batches[0].spans)) await this.write([prepareBatch(half)]);
     } else throw error;
   }
 
@@ -91,7 +92,7 @@ export class BatchWriter {
         return true;
       });
       if (spans.length === batch.spans.length) fresh.push(batch);
-      else if (spans.length > 0) fresh.push(await prepareBatch(spans));
+      else if (spans.length > 0) fresh.push(prepareBatch(spans));
     }
     return fresh;
   }

@@ -1,9 +1,8 @@
 // A block is the unit of storage: the spans of one or more traces, compressed together.
 import { Buffer } from "node:buffer";
-import { promisify } from "node:util";
-import { constants, zstdCompress, zstdDecompressSync } from "node:zlib";
+import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { readSpans } from "../otlp/decode.ts";
-import { encodeRequest } from "../otlp/encode.ts";
+import { encodedSize, encodeRequest } from "../otlp/encode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Database } from "./database.ts";
 import { keys } from "./keys.ts";
@@ -13,6 +12,8 @@ import { buildFilter } from "./text_filter.ts";
 export const BLOCK_BYTES = 700 * 1024;
 const PART_BYTES = 64 * 1024;
 const HEADER_BYTES = 8;
+
+const scratch = new Uint8Array(2 * BLOCK_BYTES);
 
 export interface PackedBlock {
   /** The sizes of the plain bytes and of their finished share, then the plain bytes as zstd. */
@@ -26,23 +27,22 @@ export interface PlainBlock {
   open: Uint8Array;
 }
 
-const compress = promisify(zstdCompress);
-
-export async function packBlock(spans: readonly EncodedSpan[]): Promise<PackedBlock> {
-  const finished = encodeRequest(spans.filter((span) => !span.open));
-  const open = encodeRequest(spans.filter((span) => span.open));
-  const plain = open.length === 0 ? finished : Buffer.concat([finished, open]);
-  // This runs on another thread while the filter is built.
-  const compressed = compress(plain, {
-    chunkSize: Math.max(1024, plain.length >> 2),
+/** Deno runs even zlib's asynchronous functions on the main thread, so this does not pretend. */
+export function packBlock(spans: readonly EncodedSpan[]): PackedBlock {
+  // Twice, because both requests may name every resource.
+  const size = encodedSize(spans) * 2;
+  const plain = size <= scratch.length ? scratch : new Uint8Array(size);
+  const finished = encodeRequest(spans.filter((span) => !span.open), plain).length;
+  const open = encodeRequest(spans.filter((span) => span.open), plain.subarray(finished)).length;
+  const content = plain.subarray(0, finished + open);
+  const compressed = zstdCompressSync(content, {
+    chunkSize: Math.max(1024, content.length >> 3),
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
-    pledgedSrcSize: plain.length,
   });
-  const filter = buildFilter(plain);
   const header = Buffer.alloc(HEADER_BYTES);
-  header.writeUInt32LE(plain.length);
-  header.writeUInt32LE(finished.length, 4);
-  return { bytes: Buffer.concat([header, await compressed]), filter };
+  header.writeUInt32LE(content.length);
+  header.writeUInt32LE(finished, 4);
+  return { bytes: Buffer.concat([header, compressed]), filter: buildFilter(content) };
 }
 
 export function unpackBlock(parts: readonly Deno.KvEntry<Uint8Array>[]): PlainBlock {

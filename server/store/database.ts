@@ -1,7 +1,9 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { StoreUnavailableError, WriteTooLargeError } from "./errors.ts";
 
 const KEYS_PER_READ = 10;
 const ROWS_PER_READ = 500;
+const LOCK_PATIENCE_MS = 5000;
 
 export interface ListOptions {
   limit?: number;
@@ -33,18 +35,30 @@ export class Database {
 
   async *scan<T>(
     selector: Deno.KvListSelector,
-    options: ListOptions = {},
+    options?: ListOptions,
   ): AsyncGenerator<Deno.KvEntry<T>> {
-    const batchSize = Math.min(options.limit ?? Infinity, options.batchSize ?? ROWS_PER_READ);
-    try {
-      yield* this.#kv.list<T>(selector, { ...options, batchSize });
-    } catch (cause) {
-      throw storeError(cause);
-    }
+    for await (const entries of this.batches<T>(selector, options)) yield* entries;
   }
 
-  list<T>(selector: Deno.KvListSelector, options?: ListOptions): Promise<Deno.KvEntry<T>[]> {
-    return Array.fromAsync(this.scan<T>(selector, options));
+  async list<T>(selector: Deno.KvListSelector, options?: ListOptions): Promise<Deno.KvEntry<T>[]> {
+    return (await Array.fromAsync(this.batches<T>(selector, options))).flat();
+  }
+
+  async *batches<T>(
+    selector: Deno.KvListSelector,
+    { limit: left = Infinity, reverse, batchSize = ROWS_PER_READ }: ListOptions = {},
+  ): AsyncGenerator<Deno.KvEntry<T>[]> {
+    for (let cursor: string | undefined; left > 0; left -= batchSize) {
+      const limit = Math.min(left, batchSize);
+      const entries = await guarded(async () => {
+        const rows = this.#kv.list<T>(selector, { limit, batchSize: limit, reverse, cursor });
+        const entries = await Array.fromAsync(rows);
+        cursor = rows.cursor;
+        return entries;
+      });
+      yield entries;
+      if (entries.length < limit) return;
+    }
   }
 
   atomic(): Deno.AtomicOperation {
@@ -71,12 +85,19 @@ export class Database {
   }
 }
 
-async function guarded<T>(operation: () => Promise<T>): Promise<T> {
-  try {
-    return await operation();
-  } catch (cause) {
-    throw storeError(cause);
+/** SQLite refuses at once, having done nothing, while another process writes to the file. */
+export async function whenUnlocked<T>(operation: () => T | Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + LOCK_PATIENCE_MS;; await delay(Math.random() * 8)) {
+    try {
+      return await operation();
+    } catch (error) {
+      if (!/database is locked/.test(String(error)) || Date.now() > deadline) throw error;
+    }
   }
+}
+
+function guarded<T>(operation: () => Promise<T>): Promise<T> {
+  return whenUnlocked(operation).catch((cause) => Promise.reject(storeError(cause)));
 }
 
 function storeError(cause: unknown): Error {

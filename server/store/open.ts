@@ -1,6 +1,7 @@
 import { closeSync, openSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { whenUnlocked } from "./database.ts";
 import { UnusableDatabaseError } from "./errors.ts";
 import { keys } from "./keys.ts";
 
@@ -23,9 +24,9 @@ export async function openKv(location?: string): Promise<OpenedKv> {
   const file = isFile ? resolve(location) : null;
   let kv: Deno.Kv | undefined;
   try {
-    if (file !== null) prepareFile(file);
-    kv = await Deno.openKv(file ?? location);
-    await claim(kv);
+    if (file !== null) await whenUnlocked(() => prepareFile(file));
+    kv = await whenUnlocked(() => Deno.openKv(file ?? location));
+    await whenUnlocked(() => claim(kv!));
     return { kv, file };
   } catch (cause) {
     kv?.close();
@@ -47,7 +48,6 @@ function prepareFile(file: string): void {
   // Deno KV would add its tables to any SQLite file, so look first, without writing.
   const database = new DatabaseSync(file, { readOnly: true });
   try {
-    database.exec("pragma busy_timeout = 5000");
     const tables = database.prepare("select name from sqlite_schema").all();
     if (tables.length > 0 && !tables.some(({ name }) => name === "migration_state")) {
       throw new Error("it is another program's SQLite file");

@@ -19,6 +19,7 @@ import { type Changes, Ledger } from "./ledger.ts";
 import { type OpenedKv, openKv } from "./open.ts";
 import { deleteTraces, finishPurges } from "./purge.ts";
 import { discardAbandoned } from "./staging.ts";
+import { markedThreads, unmarkIfEmpty } from "./thread_marks.ts";
 import { readRows } from "./trace_row.ts";
 import { WriteQueue } from "./write_queue.ts";
 
@@ -137,9 +138,7 @@ export class Store {
 
   /** Reads the few threads whose runs label each other. */
   async summarize(records: readonly TraceRecord[]): Promise<Summary[]> {
-    const names = [...new Set(records.flatMap(({ facts }) => threadOf(facts) ?? []))];
-    const marks = await this.database.getValues(names.map(keys.mark));
-    const marked = names.filter((_, index) => marks[index] !== null);
+    const marked = await markedThreads(this.database, records);
     const threads = new Map<string | null, StoredTrace[]>(
       await Promise.all(marked.map(async (name) => [name, await this.getThread(name)] as const)),
     );
@@ -168,8 +167,17 @@ export class Store {
   }
 
   /** Resolves, with how many of the traces existed, once their content is gone. */
-  deleteTraces(traceIds: readonly string[]): Promise<number> {
-    return deleteTraces(this.database, this.ledger, traceIds.filter((id) => TRACE_ID.test(id)));
+  async deleteTraces(traceIds: readonly string[]): Promise<number> {
+    const records = await this.getRecords(traceIds);
+    const deleted = await deleteTraces(
+      this.database,
+      this.ledger,
+      records.map((one) => one.traceId),
+    );
+    for (const thread of await markedThreads(this.database, records)) {
+      await unmarkIfEmpty(this.database, this.ledger, thread);
+    }
+    return deleted;
   }
 
   /** Finishes the deletions, and removes the half-written blocks, that a crash left behind. */

@@ -195,7 +195,7 @@ Deno.test("deleting takes a trace out of shared blocks, and deleting all leaves 
 Deno.test("repair removes a block that a crash left half written, once nobody can own it", async () => {
   await using stores = await openStores();
   const [store] = stores;
-  await stageBlock(store.database, store.ledger, await packBlock(decoded([jsonSpan(1, 1)])));
+  await stageBlock(store.database, store.ledger, packBlock(decoded([jsonSpan(1, 1)])));
   await store.repair();
   assert.ok((await keyKinds(store)).includes("block"));
   await store.repair(Date.now() + 2 * 3600_000);

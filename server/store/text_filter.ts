@@ -4,20 +4,25 @@
 const MAX_BITS = 1 << 16;
 const MIN_BYTES = 32;
 const MAX_FILL = 0.3;
-const BACKSLASH = 0x5c, LETTER_U = 0x75;
+/** Four characters, each an escape with a doubled backslash. */
+const LONGEST_RUN_BYTES = 28;
+const QUOTE = 0x22, BACKSLASH = 0x5c, LETTER_U = 0x75;
 /** From here on a character is a syllable or a word, and two make a run. */
 const WIDE_FROM = 0x2e80;
 
 /** By byte: a letter's or digit's lower case, 0 between words, and -1 where a closer look is due. */
 const SYMBOLS = Int16Array.from({ length: 256 }, (_, byte) => {
-  if (byte === BACKSLASH || byte >= 0xc2) return -1;
+  if (byte === QUOTE || byte === BACKSLASH || byte >= 0xc2) return -1;
   const character = String.fromCharCode(byte);
   return /[a-z0-9]/i.test(character) ? character.toLowerCase().charCodeAt(0) : 0;
 });
 
 const foldedSymbols = new Array<number[] | undefined>(0x10000);
+/** Where a quote last stood, by a hash of what follows it. */
+const lastQuotes = new Int32Array(4096);
 const seen = new Uint8Array(MAX_BITS);
-const seenWords = new Uint32Array(seen.buffer);
+const seenWords = new Int32Array(seen.buffer);
+const packed = new Uint8Array(MAX_BITS / 8);
 
 function symbolsOf(code: number): number[] {
   return foldedSymbols[code] ??= Array.from(
@@ -72,9 +77,37 @@ function markPlain(bytes: Uint8Array, at: number, symbols: Int16Array, marks: Ui
   return at;
 }
 
+/**
+ * How much of the text at a quote has already been marked. Each span of an agent run repeats the
+ * conversation so far, and comparing it is several times cheaper than marking it.
+ */
+function repeatedLength(words: DataView, at: number): number {
+  const end = words.byteLength - 16;
+  if (at > end) return 0;
+  let hash = 0;
+  for (let word = at; word < at + 16; word += 4) {
+    hash = slotOf(hash + words.getInt32(word, true) | 0);
+  }
+  const distance = at - lastQuotes[hash >> 4];
+  lastQuotes[hash >> 4] = at;
+  if (distance > at) return 0;
+  let next = at;
+  while (next <= end && words.getInt32(next, true) === words.getInt32(next - distance, true)) {
+    next += 4;
+  }
+  return next - at;
+}
+
 function markRuns(bytes: Uint8Array): void {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   current[0] = 0;
+  lastQuotes.fill(-1);
   for (let at = 0; (at = markPlain(bytes, at, SYMBOLS, seen)) < bytes.length;) {
+    if (bytes[at] === QUOTE) {
+      current[0] = 0;
+      at += Math.max(1, repeatedLength(words, at) - LONGEST_RUN_BYTES);
+      continue;
+    }
     // JSON inside JSON doubles the backslash of an escape.
     while (bytes[at] === BACKSLASH && bytes[at + 1] === BACKSLASH) at++;
     const character = readCharacter(bytes, at);
@@ -88,16 +121,19 @@ function markRuns(bytes: Uint8Array): void {
 export function buildFilter(bytes: Uint8Array): Uint8Array {
   seen.fill(0);
   markRuns(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));
-  const slots: number[] = [];
-  for (let word = 0; word < seenWords.length; word++) {
-    if (seenWords[word] === 0) continue;
-    for (let slot = word * 4; slot < word * 4 + 4; slot++) if (seen[slot] === 1) slots.push(slot);
+  let size = MAX_BITS / 8;
+  let marked = 0;
+  for (let byte = 0; byte < size; byte++) {
+    // Gathers eight bytes that are each 0 or 1 into eight bits, and sums them.
+    const low = seenWords[2 * byte], high = seenWords[2 * byte + 1];
+    packed[byte] = Math.imul(low | high << 4, 0x01020408) >>> 24;
+    marked += Math.imul(low + high, 0x01010101) >>> 24;
   }
-  let size = MIN_BYTES;
-  while (size * 8 < MAX_BITS && slots.length > size * 8 * MAX_FILL) size *= 2;
-  const filter = new Uint8Array(size);
-  for (const slot of slots) filter[slot >> 3 & size - 1] |= 1 << (slot & 7);
-  return filter;
+  while (size > MIN_BYTES && marked <= size * 4 * MAX_FILL) {
+    size /= 2;
+    for (let byte = 0; byte < size; byte++) packed[byte] |= packed[byte + size];
+  }
+  return packed.slice(0, size);
 }
 
 /** A test that is false only for filters of blocks that do not hold the text. */

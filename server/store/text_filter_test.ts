@@ -32,3 +32,19 @@ Deno.test("a filter rules out rare words, in Latin and other scripts", () => {
     assert.equal(filterTest(word)(filter), false, word);
   }
 });
+
+Deno.test("a filter misses nothing where repeated text goes on differently", () => {
+  const word = fc.string({ unit: fc.constantFrom(..."abcdefghéж注"), minLength: 1, maxLength: 60 });
+  fc.assert(
+    fc.property(word, fc.array(word, { minLength: 2, maxLength: 4 }), (start, endings) => {
+      const texts = endings.map((ending) => start + ending);
+      const json = JSON.stringify([...texts, "padding".repeat(4)]);
+      for (const stored of [json, JSON.stringify(escapeUnicode(json))]) {
+        for (const text of texts) {
+          assert.ok(filterTest(text)(filterOf(stored)), `${text} in ${stored}`);
+        }
+      }
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers";
 import { encodedSize } from "../otlp/encode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { BLOCK_BYTES } from "./block.ts";
@@ -17,20 +18,16 @@ class Slot {
   readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
   bytes = 0;
   traces = 0;
-  batch: Promise<Batch> | undefined;
+  batch: Batch | undefined;
 
   fits(spans: number, bytes: number): boolean {
     return this.batch === undefined && this.bytes + bytes <= BLOCK_BYTES &&
       this.spans.length + spans <= SPANS_PER_BLOCK && this.traces < TRACES_PER_COMMIT;
   }
 
-  /** Closes the slot and starts to compress it. */
-  seal(): Promise<Batch> {
-    if (this.batch === undefined) {
-      this.batch = prepareBatch(this.spans);
-      this.batch.catch(this.committed.reject);
-    }
-    return this.batch;
+  /** Closes the slot and compresses it. */
+  seal(): Batch {
+    return this.batch ??= prepareBatch(this.spans);
   }
 }
 
@@ -40,7 +37,8 @@ class Slot {
  */
 export class WriteQueue {
   readonly #slots: Slot[] = [];
-  #draining: Promise<void> | undefined;
+  #draining = false;
+  #committing = false;
 
   constructor(private readonly writer: BatchWriter) {}
 
@@ -50,10 +48,8 @@ export class WriteQueue {
     for (const ofTrace of Map.groupBy(spans, (span) => span.traceId).values()) {
       this.#place(ofTrace, used);
     }
-    const last = this.#slots.at(-1);
-    if (last === undefined) return;
-    if (last.bytes >= AMPLE_BYTES) last.seal();
-    this.#draining ??= this.#drain();
+    if (this.#committing) setImmediate(this.#workAhead);
+    if (!this.#draining) this.#drain();
     await Promise.all(Array.from(used, (slot) => slot.committed.promise));
   }
 
@@ -71,10 +67,7 @@ export class WriteQueue {
       return;
     }
     let slot = this.#slots.at(-1);
-    if (!slot?.fits(spans.length, bytes)) {
-      slot?.seal();
-      this.#slots.push(slot = new Slot());
-    }
+    if (!slot?.fits(spans.length, bytes)) this.#slots.push(slot = new Slot());
     for (const span of spans) slot.spans.push(span);
     slot.bytes += bytes;
     slot.traces++;
@@ -82,29 +75,48 @@ export class WriteQueue {
   }
 
   async #drain(): Promise<void> {
+    this.#draining = true;
     while (this.#slots.length > 0) {
       const batches: Batch[] = [];
       try {
-        await this.#gather(batches);
-        await this.writer.write(batches);
+        this.#gather(batches);
+        await this.writer.write(batches, () => {
+          this.#committing = true;
+          setImmediate(this.#workAhead);
+        });
         for (const slot of this.#slots.splice(0, batches.length)) slot.committed.resolve();
       } catch (error) {
         for (const slot of this.#slots.splice(0, batches.length || 1)) slot.committed.reject(error);
       }
+      this.#committing = false;
     }
-    this.#draining = undefined;
+    this.#draining = false;
   }
 
-  /** Takes as many of the slots now waiting as fit in one commit. */
-  async #gather(batches: Batch[]): Promise<void> {
+  /** Takes the first slot, and as many more as are ready and fit in one commit. */
+  #gather(batches: Batch[]): void {
     let bytes = 0;
     let traces = 0;
-    for (const slot of this.#slots.slice(0, TRACES_PER_COMMIT)) {
-      const batch = await slot.seal();
+    for (const slot of this.#slots) {
+      if (batches.length > 1 && slot.batch === undefined && slot.bytes >= AMPLE_BYTES) return;
+      const batch = slot.seal();
       bytes += batch.block.bytes.length + batch.block.filter.length;
       traces += batch.traces.size;
       if (batches.length > 0 && (bytes > COMMIT_BYTES || traces > TRACES_PER_COMMIT)) return;
       batches.push(batch);
     }
   }
+
+  /** Compresses while the database commits, a block at a time so that its answer is not kept waiting. */
+  readonly #workAhead = (): void => {
+    const next = this.#slots.find((slot) => slot.batch === undefined);
+    if (!this.#committing || next === undefined) return;
+    if (next === this.#slots.at(-1) && next.bytes < AMPLE_BYTES) return;
+    try {
+      next.seal();
+      setImmediate(this.#workAhead);
+    } catch {
+      // The slot fails again on its turn, and its senders are told.
+    }
+  };
 }
