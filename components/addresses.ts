@@ -15,8 +15,16 @@ export function spanAddress(traceId: string, spanId: string): string {
   return `/traces/${traceId}/spans/${spanId}`;
 }
 
-export function threadAddress(thread: string): string {
-  const id = encodeURIComponent(thread.toWellFormed());
+/** `from` is the number of the first run to show, and `run` the id of a trace that must show. */
+export function threadAddress(
+  thread: string,
+  place: { from?: number; run?: string } = {},
+  suffix = "",
+): string {
+  const query = new URLSearchParams(Object.entries(place).map(([name, at]) => [name, String(at)]));
   // A browser reads these two as folders, however they are escaped.
-  return id === "." || id === ".." ? `/threads/-?id=${id}` : `/threads/${id}`;
+  if (thread === "." || thread === "..") query.set("id", thread);
+  const path = `/threads/${query.has("id") ? "-" : encodeURIComponent(thread.toWellFormed())}`;
+  return path + suffix + (query.size > 0 ? `?${query}` : "") +
+    (place.run ? `#run-${place.run}` : "");
 }

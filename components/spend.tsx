@@ -9,10 +9,10 @@ export function Tokens({ inputTokens, outputTokens, tokensPartial }: TokensProps
   if (inputTokens === null && outputTokens === null) return <span class="faint">{UNKNOWN}</span>;
   return (
     <span title={tokensPartial ? "Partial: some model calls state no tokens" : undefined}>
-      {(tokensPartial ? "≥ " : "") + formatCount(inputTokens)}
-      <span class="faint">{" in "}</span>
-      {formatCount(outputTokens)}
-      <span class="faint">{" out"}</span>
+      {`${tokensPartial ? "≥ " : ""}${formatCount(inputTokens)} `}
+      <span class="faint">in</span>
+      {` ${formatCount(outputTokens)} `}
+      <span class="faint">out</span>
     </span>
   );
 }
@@ -28,8 +28,7 @@ export function Cost({ cost, costPartial, modelCalls }: CostProps): VNode {
   }
   return (
     <span title={costPartial ? "Some model calls have no known cost" : undefined}>
-      {formatCost(cost, costPartial)}
-      {costPartial && <span class="faint">{" partial"}</span>}
+      {formatCost(cost, costPartial)} {costPartial && <span class="faint">partial</span>}
     </span>
   );
 }

@@ -53,8 +53,7 @@ export function TraceHeading({ summary, outcome, graph, tab }: Heading & { tab?:
         </nav>
         <dl class="figures">
           <Figure name="Thread">
-            {thread && <a class="link" href={`${threadAddress(thread)}#run-${traceId}`}>{thread}
-            </a>}
+            {thread && <a class="link" href={threadAddress(thread, { run: traceId })}>{thread}</a>}
           </Figure>
           <Figure name="Service">{summary.service}</Figure>
           <Figure name="Start">{formatTime(summary.startTime)}</Figure>

@@ -1,0 +1,55 @@
+import type { SpanReading } from "../../model/conventions/read_span.ts";
+import type { Message } from "../../model/messages.ts";
+import type { Status } from "../../model/summary.ts";
+
+/** A value that came with the page, or where to get one that was too large to. */
+export interface Shown {
+  label: string;
+  text?: string;
+  src?: string;
+  shortened?: boolean;
+}
+
+export interface Attribute extends Shown {
+  /** Set on a value that opens to a tree or to its whole text: how it begins, and its length. */
+  folded?: { preview: string; length: number };
+}
+
+/** The attributes of a span, an event, a link, a scope or a resource. */
+export interface Attributed {
+  attributes: Attribute[];
+  /** How many the sender dropped at its limit. */
+  dropped: number;
+}
+
+/** What a span took in or gave out. */
+export type Section =
+  | (Shown & { as: "value" | "code" | "output" | "error output" })
+  | (Omit<Shown, "text"> & { as: "messages"; messages?: Message[]; count: number; open: boolean });
+
+type Meaning = "type" | "agent" | "model" | "provider" | "usage" | "cost" | "finishReason";
+
+/** Everything about one span, as plain data for `SpanDetails`. */
+export interface Details extends Pick<SpanReading, Meaning> {
+  traceId: string;
+  spanId: string;
+  name: string;
+  status: Status;
+  startTime: string;
+  /** Nanoseconds, or null while the span is open. */
+  duration: number | null;
+  /** The name is null while the parent has not arrived. */
+  parent: { spanId: string; name: string | null } | null;
+  hasGraph: boolean;
+  error: { text: string; stack: Shown | null } | null;
+  interrupts: Shown[];
+  sections: Section[];
+  groups: { name: string; attributes: Attribute[] }[];
+  events: (Attributed & { name: string; time: string; offset: number })[];
+  links: (Attributed & { traceId: string; spanId: string })[];
+  dropped: { attributes: number; events: number; links: number };
+  resource: Attributed;
+  scope: Attributed;
+  /** Ids, kind, status code and the like. */
+  fields: Attribute[];
+}

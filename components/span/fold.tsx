@@ -1,0 +1,28 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Icon } from "../icons.tsx";
+
+interface FoldProps {
+  /** A text, or a whole `<summary>`. */
+  title: string | VNode;
+  children: ComponentChildren;
+}
+
+/** A `<details>` whose content is drawn, and so fetched, only once it is opened. */
+export function Fold({ title, children }: FoldProps): VNode {
+  const element = useRef<HTMLDetailsElement>(null);
+  // Without a script nothing can be added later, so the server sends all of it.
+  const [drawn, setDrawn] = useState(typeof document === "undefined");
+  useLayoutEffect(() => setDrawn(element.current!.open), []);
+  return (
+    <details class="fold" ref={element} onToggle={() => setDrawn(true)}>
+      {typeof title !== "string" ? title : (
+        <summary class="fold-title">
+          <Icon name="right" class="chevron" />
+          {title}
+        </summary>
+      )}
+      {drawn && children}
+    </details>
+  );
+}

@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import { formatDuration, formatTime } from "../../model/format.ts";
+import { spanAddress } from "../addresses.ts";
+import { Windowed } from "../values/windowed.tsx";
+import { AttributeList, Dropped } from "./attribute_list.tsx";
+import type { Attributed, Details } from "./details.ts";
+import { Part } from "./span_section.tsx";
+
+function Group(
+  { title, attributes, dropped = 0 }: Partial<Attributed> & { title?: VNode | string },
+): VNode {
+  return (
+    <div class="attribute-group">
+      {title && <h4>{title}</h4>}
+      <AttributeList attributes={attributes ?? []} />
+      <Dropped count={dropped} noun="attribute" />
+    </div>
+  );
+}
+
+function Event({ name, time, offset, ...attributed }: Details["events"][number]): VNode {
+  const title = (
+    <>
+      {name}{" "}
+      <time class="faint number" dateTime={time} title={formatTime(time)}>
+        {offset >= 0 ? `+${formatDuration(offset)}` : formatTime(time)}
+      </time>
+    </>
+  );
+  return <Group title={title} {...attributed} />;
+}
+
+function Link({ traceId, spanId, ...attributed }: Details["links"][number]): VNode {
+  const name = `Span ${spanId} of trace ${traceId}`;
+  const title = traceId && spanId
+    ? <a class="link" href={spanAddress(traceId, spanId)}>{name}</a>
+    : name;
+  return <Group title={title} {...attributed} />;
+}
+
+/** All that was sent with a span, as it was sent. */
+export function SpanRecord({ details }: { details: Details }): VNode {
+  const { groups, events, links, dropped, resource, scope } = details;
+  const count = groups.reduce((sum, { attributes }) => sum + attributes.length, 0);
+  return (
+    <div class="span-column">
+      {events.length + dropped.events > 0 && (
+        <Part title="Events" count={events.length}>
+          <Dropped count={dropped.events} noun="event" />
+          <Windowed
+            count={events.length}
+            rowHeight={80}
+            row={(at) => <Event key={at} {...events[at]} />}
+          />
+        </Part>
+      )}
+      {count > 0 && (
+        <Part title="Attributes" count={count}>
+          {groups.map(({ name, attributes }) => (
+            <Group key={name} title={name} attributes={attributes} />
+          ))}
+        </Part>
+      )}
+      {links.length + dropped.links > 0 && (
+        <Part title="Links" count={links.length}>
+          <Dropped count={dropped.links} noun="link" />
+          <Windowed
+            count={links.length}
+            rowHeight={40}
+            row={(at) => <Link key={at} {...links[at]} />}
+          />
+        </Part>
+      )}
+      {([["Resource", resource], ["Scope", scope]] as const).map(([title, owner]) =>
+        owner.attributes.length + owner.dropped > 0 && (
+          <Part key={title} title={title}>
+            <Group {...owner} />
+          </Part>
+        )
+      )}
+      <Part title="Span">
+        <Group attributes={details.fields} />
+      </Part>
+    </div>
+  );
+}

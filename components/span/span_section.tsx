@@ -1,0 +1,81 @@
+import type { ComponentChildren, VNode } from "preact";
+import ValueView from "../../islands/value_view.tsx";
+import { formatCount } from "../../model/format.ts";
+import type { Message } from "../../model/messages.ts";
+import { CopyAction } from "../values/copy_action.tsx";
+import { MessageList } from "../values/message_list.tsx";
+import { useFetched } from "../values/use_fetched.ts";
+import { Fold } from "./fold.tsx";
+import type { Section, Shown } from "./details.ts";
+
+/** A longer conversation opens on its end, where the news is. */
+const LATEST_MESSAGES = 6;
+
+interface PartProps {
+  title: string;
+  count?: number;
+  children: ComponentChildren;
+}
+
+export function Part({ title, count, children }: PartProps): VNode {
+  return (
+    <section class="span-part">
+      <h3 class="section-title">
+        {title} {count !== undefined && <span class="faint">{formatCount(count)}</span>}
+      </h3>
+      {children}
+    </section>
+  );
+}
+
+export function SpanSection({ section }: { section: Section }): VNode {
+  return (
+    <Part
+      title={section.label}
+      count={"count" in section && section.count > 1 ? section.count : undefined}
+    >
+      {section.as === "messages"
+        ? <Conversation {...section} />
+        : section.as === "value"
+        ? <ValueView {...section} compact />
+        : <Listing {...section} />}
+    </Part>
+  );
+}
+
+function Conversation({ messages: sent, src, open }: Extract<Section, { as: "messages" }>): VNode {
+  const { data: messages = sent, error } = useFetched<Message[]>(src, "json");
+  if (!messages) {
+    return (
+      <p class="faint" role="status">
+        {error ? `The messages could not be loaded. ${error}` : "Loading a long conversation…"}{" "}
+        <a href={src}>Open it as text</a>
+      </p>
+    );
+  }
+  const earlier = messages.length - LATEST_MESSAGES;
+  if (earlier < 3) return <MessageList messages={messages} open={open} />;
+  return (
+    <>
+      <Fold title={`${formatCount(earlier)} earlier messages`}>
+        <MessageList messages={messages.slice(0, earlier)} />
+      </Fold>
+      <MessageList messages={messages.slice(earlier)} />
+    </>
+  );
+}
+
+/** Code with its line numbers, or what it printed. */
+export function Listing({ as, ...value }: Shown & { as: string }): VNode {
+  const { text, label } = value;
+  if (text === undefined) return <ValueView {...value} />;
+  const lines = text.replace(/\n+$/, "").split("\n");
+  return (
+    <div class="listing" data-as={as}>
+      <pre class="code" tabIndex={lines.length > 12 || text.length > 600 ? 0 : undefined}>
+        {as === "code" ? lines.map((line, key) => <span key={key}>{`${line}\n`}</span>) : lines.join("\n")}
+      </pre>
+      <CopyAction label={`Copy ${label}`} text={() => text} />
+    </div>
+  );
+}

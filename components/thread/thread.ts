@@ -1,0 +1,46 @@
+import type { Summary } from "../../model/summary.ts";
+import type { ThreadTotals } from "../../model/thread_totals.ts";
+import type { Outcome } from "../trace/outcome.ts";
+
+/** Another run of the thread. Runs are numbered from 1. */
+export interface RunPlace {
+  number: number;
+  traceId: string;
+}
+
+export interface ToolUse {
+  spanId: string;
+  /** The call on one line. */
+  call: string;
+  failed: boolean;
+}
+
+/** One run, as a turn of the conversation. */
+export interface Turn {
+  number: number;
+  summary: Summary;
+  /** The answer that a paused run was resumed with. Empty when it had none. */
+  resumedWith: string | null;
+  /** Null on the main branch. */
+  branch: string | null;
+  edits: RunPlace | null;
+  editedBy: RunPlace | null;
+  /** The first of its tool calls, and how many it made in all. */
+  tools: ToolUse[];
+  toolCount: number;
+  outcome: Outcome | null;
+}
+
+/** Some of a thread's turns, and the figures of all of them. */
+export interface Thread {
+  id: string;
+  runCount: number;
+  failures: number;
+  pauses: number;
+  branches: number;
+  startTime: string;
+  totals: ThreadTotals;
+  turns: Turn[];
+}
+
+export const PAGE_TURNS = 50;

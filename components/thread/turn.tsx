@@ -1,0 +1,111 @@
+import type { VNode } from "preact";
+import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import { timelineAddress } from "../addresses.ts";
+import { Icon } from "../icons.tsx";
+import { Cost, Tokens } from "../spend.tsx";
+import { Labels, StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
+import { OutcomeLine, WholeOutcome } from "../trace/outcome_line.tsx";
+import { traceTitle } from "../trace/title.ts";
+import type { RunPlace, Turn } from "./thread.ts";
+
+const WITHOUT_OUTCOME = {
+  completed: "No answer was recorded.",
+  failed: "It failed without a recorded cause.",
+  paused: "It paused.",
+  stopped: "Stopped before it answered.",
+  running: "Working…",
+};
+
+interface TurnProps {
+  turn: Turn;
+  addressOf: (run: RunPlace) => string;
+}
+
+/** What was asked, the tools that the run used, and how it came out. */
+export function TurnView({ turn, addressOf }: TurnProps): VNode {
+  const { number, summary, branch, edits, editedBy, outcome, resumedWith } = turn;
+  const { traceId, status } = summary;
+  const runLink = (run: RunPlace): VNode => (
+    <a class="link" href={addressOf(run)}>run {run.number}</a>
+  );
+  // These two have a place of their own in the turn.
+  const labels = summary.labels.filter((label) => !/^(resumed|edit of)/.test(label));
+  return (
+    <li id={`run-${traceId}`} class="turn" data-branch={branch ?? undefined}>
+      <StatusIcon status={status} />
+      <div class="turn-head">
+        <h2>
+          <a href={`/traces/${traceId}`}>Run {number}</a>
+        </h2>
+        {status !== "completed" && <StatusLabel status={status} />}
+        {branch && (
+          <span class="badge run-label" title={`Branch ${branch}`}>
+            <Icon name="branch" />
+            <span class="truncate">{branch}</span>
+          </span>
+        )}
+        <Labels labels={labels} />
+        {edits && <span>edit of {runLink(edits)}</span>}
+        {editedBy && <span>replaced by {runLink(editedBy)}</span>}
+        <time dateTime={summary.startTime} class="number">{formatTime(summary.startTime)}</time>
+      </div>
+      <div class="turn-question">
+        <Icon name={resumedWith === null ? "user" : "play"} />
+        {resumedWith === null ? <p>{traceTitle(summary)}</p> : (
+          <p>
+            {resumedWith
+              ? (
+                <>
+                  Resumed with <code>{resumedWith}</code>
+                </>
+              )
+              : "Resumed"}
+          </p>
+        )}
+      </div>
+      {turn.toolCount > 0 && <Tools turn={turn} />}
+      {outcome === null
+        ? <p class="turn-answer faint">{WITHOUT_OUTCOME[status]}</p>
+        : outcome.kind === "answer"
+        ? (
+          <div class="turn-answer">
+            <WholeOutcome traceId={traceId} outcome={outcome} />
+          </div>
+        )
+        : <OutcomeLine traceId={traceId} outcome={outcome} />}
+      <div class="turn-foot number">
+        <span>{formatMillis(summary.durationMs)}</span>
+        {(summary.inputTokens ?? summary.outputTokens) !== null && <Tokens {...summary} />}
+        {summary.cost !== null && <Cost {...summary} />}
+        {summary.models.length > 0 && <span class="truncate">{summary.models.join(", ")}</span>}
+        <a class="link" href={`/traces/${traceId}`} aria-label={`Open trace of run ${number}`}>
+          Open trace
+        </a>
+      </div>
+    </li>
+  );
+}
+
+function Tools({ turn: { summary: { traceId }, tools, toolCount } }: { turn: Turn }): VNode {
+  return (
+    <ul class="turn-tools" aria-label="Tool calls">
+      {tools.map(({ spanId, call, failed }) => (
+        <li key={spanId}>
+          <a href={timelineAddress(traceId, spanId)}>
+            <TypeIcon type="tool" />
+            <code class="truncate">{call}</code>
+            {failed && <span class="badge" data-status="failed">failed</span>}
+          </a>
+        </li>
+      ))}
+      {toolCount > tools.length && (
+        <li>
+          <a href={`${timelineAddress(traceId)}?show=tool`}>
+            <Icon name="plus" />
+            {formatCount(toolCount - tools.length)} more
+          </a>
+        </li>
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Icon } from "../components/icons.tsx";
+import type { Details } from "../components/span/details.ts";
+import { TraceHeading } from "../components/trace/heading.tsx";
+import { usePageShortcuts } from "./input/shortcuts.ts";
+import { follow } from "./live/follow.ts";
+import { DetailsPane } from "./timeline/details_pane.tsx";
+import { pageKeys } from "./timeline/keys.ts";
+import type { TimelineData } from "./timeline/rows.ts";
+import { SpanTree } from "./timeline/span_tree.tsx";
+import { Splitter } from "./timeline/splitter.tsx";
+import { Toolbar } from "./timeline/toolbar.tsx";
+import { useTimeline } from "./timeline/use_timeline.ts";
+import type { View } from "./timeline/view.ts";
+
+export interface TimelineProps {
+  initial: TimelineData;
+  view: View;
+  /** The span that is selected at first, and the one that is while the address names none. */
+  details: Details;
+  opening: string;
+  /** The store version to follow the trace from, or null when no more spans are expected. */
+  version: number | null;
+}
+
+/** Every span of a trace as a tree with bars, and the selected one beside it. */
+export default function Timeline(
+  { initial, view, details, opening, version }: TimelineProps,
+): VNode {
+  const [{ heading, rows }, setData] = useState(initial);
+  const [ending, setEnding] = useState<"idle" | "deleted">();
+  const timeline = useTimeline(rows, view, opening);
+  const { selected, tree } = timeline;
+  usePageShortcuts(pageKeys(timeline));
+  useEffect(() => {
+    if (version === null) return;
+    return follow(`/traces/${details.traceId}/timeline/live`, version, {
+      spans: (data: TimelineData) => setData(data),
+      idle: () => setEnding("idle"),
+      end: () => setEnding("deleted"),
+    });
+  }, []);
+
+  return (
+    <>
+      <TraceHeading {...heading} tab="timeline" />
+      <div class="timeline">
+        <div class="timeline-spans">
+          <Toolbar timeline={timeline} />
+          {(ending === "deleted" || (ending && heading.summary.status === "running")) && (
+            <p class="callout timeline-notice" role="status">
+              <Icon name="info" />
+              {ending === "idle"
+                ? "No span has arrived for ten minutes. Reload the page to check again."
+                : "This trace has been deleted."}
+            </p>
+          )}
+          <SpanTree timeline={timeline} />
+        </div>
+        <Splitter />
+        <DetailsPane
+          row={rows[selected]}
+          parent={rows[tree.parents[selected]]?.name}
+          initial={details}
+        />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import { spanAddress } from "../../components/addresses.ts";
+import { Icon } from "../../components/icons.tsx";
+import type { Details } from "../../components/span/details.ts";
+import { useFetched } from "../../components/values/use_fetched.ts";
+import SpanDetails from "../span_details.tsx";
+import type { Row } from "./rows.ts";
+
+interface DetailsPaneProps {
+  row: Row;
+  /** The name of the row's parent, which may arrive after it. */
+  parent: string | undefined;
+  initial: Details;
+}
+
+/** The selected span. The one before stays until this one has arrived, so nothing flickers. */
+export function DetailsPane({ row, parent, initial }: DetailsPaneProps): VNode {
+  const address = spanAddress(initial.traceId, row.id);
+  const revision = `${row.id} ${row.status} ${parent}`;
+  const cameWithPage = useRef(revision).current === revision;
+  const { data, error } = useFetched<Details>(
+    cameWithPage ? undefined : `${address}/details`,
+    "json",
+    revision,
+  );
+  const shown = useRef(initial);
+  const details = shown.current = cameWithPage ? initial : data ?? shown.current;
+  return (
+    <section
+      key={details.spanId}
+      class="span-pane"
+      aria-label="Selected span"
+      aria-busy={details.spanId !== row.id && !error}
+      tabIndex={0}
+    >
+      {error
+        ? (
+          <div class="empty" role="alert">
+            <Icon name="warning" />
+            <p>This span could not be loaded. {error}</p>
+            <a class="button" href={address}>Open its page</a>
+          </div>
+        )
+        : <SpanDetails details={details} beside />}
+    </section>
+  );
+}

@@ -1,0 +1,126 @@
+import type { Heading } from "../../components/trace/heading.tsx";
+import type { SpanType } from "../../model/conventions/convention.ts";
+
+/** One span in the timeline. Rows come in tree order, so a row's descendants follow it. */
+export interface Row {
+  id: string;
+  depth: number;
+  name: string;
+  type: SpanType;
+  /** Nanoseconds from the start of the trace. */
+  start: number;
+  /** Nanoseconds. Negative when the span ends before it starts. */
+  duration: number;
+  /** Absent on a span that simply completed. */
+  status?: "failed" | "paused" | "stopped" | "running";
+  /** Shown after the name: a nested run's input, an error, a tool's arguments or tokens. */
+  note?: string;
+}
+
+export interface TimelineData {
+  heading: Heading;
+  rows: Row[];
+}
+
+export const KINDS = {
+  all: "All spans",
+  calls: "Model and tool calls",
+  model: "Model calls",
+  tool: "Tool calls",
+  errors: "Errors",
+} as const;
+
+export interface Filter {
+  text: string;
+  kind: keyof typeof KINDS;
+}
+
+const IS_OF_KIND: Record<Filter["kind"], (row: Row) => boolean> = {
+  all: () => true,
+  calls: ({ type }) => type === "model" || type === "tool",
+  model: ({ type }) => type === "model",
+  tool: ({ type }) => type === "tool",
+  errors: ({ status }) => status === "failed",
+};
+
+/** The rows with their family ties. Everything is by index into `rows`. */
+export interface Tree {
+  rows: readonly Row[];
+  /** -1 at the top level. */
+  parents: Int32Array;
+  descendants: Int32Array;
+  /** Failed spans below each row, so that folding never hides a failure. */
+  failures: Int32Array;
+}
+
+export function linkRows(rows: readonly Row[]): Tree {
+  const [parents, descendants, failures] = [0, 0, 0].map(() => new Int32Array(rows.length));
+  const latestAtDepth: number[] = [];
+  rows.forEach(({ depth }, index) => {
+    parents[index] = latestAtDepth[depth - 1] ?? -1;
+    latestAtDepth[depth] = index;
+  });
+  for (let index = rows.length - 1; index >= 0; index--) {
+    if (parents[index] < 0) continue;
+    descendants[parents[index]] += descendants[index] + 1;
+    failures[parents[index]] += failures[index] + Number(rows[index].status === "failed");
+  }
+  return { rows, parents, descendants, failures };
+}
+
+/** The rows that pass the filter, or null when it lets all pass. */
+export function matchRows(rows: readonly Row[], { text, kind }: Filter): Set<number> | null {
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0 && kind === "all") return null;
+  const matches = new Set<number>();
+  rows.forEach((row, index) => {
+    if (!IS_OF_KIND[kind](row)) return;
+    const label = `${row.name} ${row.note ?? ""}`.toLowerCase();
+    if (words.every((word) => label.includes(word) || word === row.id)) matches.add(index);
+  });
+  return matches;
+}
+
+/** The rows to show: the matches with their ancestors, without what lies under a folded row. */
+export function visibleRows(
+  { rows, parents, descendants }: Tree,
+  matches: ReadonlySet<number> | null,
+  folded: ReadonlySet<string>,
+): number[] {
+  const wanted = new Uint8Array(rows.length).fill(matches ? 0 : 1);
+  for (const match of matches ?? []) {
+    for (let index = match; index >= 0 && !wanted[index]; index = parents[index]) wanted[index] = 1;
+  }
+  const visible: number[] = [];
+  for (let index = 0; index < rows.length; index++) {
+    if (wanted[index]) visible.push(index);
+    if (folded.has(rows[index].id)) index += descendants[index];
+  }
+  return visible;
+}
+
+/** The folds that remain once the row can be seen. */
+export function unfoldTo(
+  { rows, parents }: Tree,
+  index: number,
+  folded: ReadonlySet<string>,
+): Set<string> {
+  const remaining = new Set(folded);
+  for (let at = parents[index]; at >= 0; at = parents[at]) remaining.delete(rows[at].id);
+  return remaining;
+}
+
+/** Folds every row with children, but leaves a lone root open, since one line says nothing. */
+export function foldAll({ rows, descendants }: Tree): Set<string> {
+  const from = descendants[0] === rows.length - 1 ? 1 : 0;
+  return new Set(
+    rows.filter((_, index) => index >= from && descendants[index]).map(({ id }) => id),
+  );
+}
+
+/** The candidate after or before a row, going round at the ends. */
+export function nextAmong(candidates: readonly number[], from: number, back: boolean): number {
+  return back
+    ? candidates.findLast((index) => index < from) ?? candidates.at(-1)!
+    : candidates.find((index) => index > from) ?? candidates[0];
+}

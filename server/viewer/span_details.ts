@@ -1,0 +1,104 @@
+import { spanAddress } from "../../components/addresses.ts";
+import type { Attribute, Details } from "../../components/span/details.ts";
+import { cut } from "../../model/compact.ts";
+import { NODESTEP } from "../../model/conventions/nodestep.ts";
+import { errorText } from "../../model/conventions/open_telemetry.ts";
+import { readSpan, spanStatus } from "../../model/conventions/read_span.ts";
+import { formatTime, isoTime } from "../../model/format.ts";
+import type { Span } from "../../model/span.ts";
+import { sectionsOf } from "./span_sections.ts";
+import { SpanValues } from "./span_values.ts";
+
+const KINDS = ["unspecified", "internal", "server", "client", "producer", "consumer"];
+const STATUS_CODES = ["unset", "ok", "error"];
+const ALWAYS_GROUPED = ["gen_ai", "nodestep"];
+/** A longer error is whole among the span's events or fields. */
+const LONGEST_ERROR = 4000;
+
+/** One span of a trace for the page, and the texts that its `src` addresses stand for. */
+export function describeSpan(
+  span: Span,
+  spans: readonly Span[],
+): { details: Details; large: readonly string[] } {
+  const { traceId, spanId, parentSpanId } = span;
+  const parent = spans.find((other) => other.spanId === parentSpanId);
+  const reading = readSpan(span);
+  const { type, agent, model, provider, usage, cost, finishReason, error } = reading;
+  const values = new SpanValues(spanAddress(traceId, spanId));
+  const details: Details = {
+    ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
+    name: span.name,
+    status: spanStatus(span),
+    startTime: isoTime(span.start),
+    duration: span.open ? null : Number(span.end - span.start),
+    parent: parentSpanId === null ? null : { spanId: parentSpanId, name: parent?.name ?? null },
+    hasGraph: span.attributes.has(NODESTEP.diagram),
+    error: error && {
+      text: cut(errorText(error), LONGEST_ERROR),
+      stack: error.stack ? values.show("Stack trace", error.stack) : null,
+    },
+    interrupts: reading.interrupts.map(({ key, payload, shortened }) =>
+      values.show(key ?? "Interrupt", payload ?? "", shortened)
+    ),
+    sections: sectionsOf(span, parent, reading, values),
+    groups: groupByNamespace(values.attributes(span.attributes)),
+    events: span.events.map((event) => ({
+      name: event.name,
+      time: isoTime(event.time),
+      offset: Number(event.time - span.start),
+      ...values.attributed(event),
+    })),
+    links: span.links.map((link) => {
+      const { attributes, dropped } = values.attributed(link);
+      const own = fields(values, { "Trace state": link.traceState, Flags: link.flags });
+      return {
+        traceId: link.traceId,
+        spanId: link.spanId,
+        attributes: attributes.concat(own),
+        dropped,
+      };
+    }),
+    dropped: {
+      attributes: span.droppedAttributes,
+      events: span.droppedEvents,
+      links: span.droppedLinks,
+    },
+    resource: values.attributed(span.resource),
+    scope: values.attributed(span.scope),
+    fields: fields(values, {
+      "Span id": spanId,
+      "Parent span id": parentSpanId,
+      "Trace id": traceId,
+      Kind: KINDS[span.kind] ?? span.kind,
+      "Status code": STATUS_CODES[span.statusCode] ?? span.statusCode,
+      "Status message": span.statusMessage,
+      Start: formatTime(span.start),
+      End: span.open ? null : formatTime(span.end),
+      "Trace state": span.traceState,
+      Flags: span.flags,
+      Scope: `${span.scope.name} ${span.scope.version}`.trim(),
+      "Scope schema": span.scope.schemaUrl,
+      "Resource schema": span.resource.schemaUrl,
+    }),
+  };
+  return { details, large: values.large };
+}
+
+function fields(values: SpanValues, named: Record<string, string | number | null>): Attribute[] {
+  return Object.entries(named).flatMap(([name, value]) =>
+    value ? values.attribute(name, String(value)) : []
+  );
+}
+
+/** A group for each first word that several keys share, and one at the end for the rest. */
+function groupByNamespace(attributes: Attribute[]): Details["groups"] {
+  const byWord = Map.groupBy(attributes, ({ label }) => label.slice(0, label.indexOf(".") + 1));
+  const isGroup = (word: string): boolean =>
+    word !== "" && (byWord.get(word)!.length > 1 || ALWAYS_GROUPED.includes(word.slice(0, -1)));
+  const rest = [...byWord].flatMap(([word, members]) => isGroup(word) ? [] : members);
+  const groups = [...byWord].filter(([word]) => isGroup(word))
+    .map(([word, attributes]) => ({ name: `${word}*`, attributes }));
+  return rest.length > 0
+    ? [...groups, { name: groups.length > 0 ? "other" : "", attributes: rest }]
+    : groups;
+}

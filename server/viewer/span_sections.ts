@@ -1,0 +1,62 @@
+import type { Section } from "../../components/span/details.ts";
+import { NODESTEP } from "../../model/conventions/nodestep.ts";
+import { type SpanReading, type Value, valueAt } from "../../model/conventions/read_span.ts";
+import { spanMessages } from "../../model/conventions/span_messages.ts";
+import type { Message } from "../../model/messages.ts";
+import type { Span } from "../../model/span.ts";
+import type { SpanValues } from "./span_values.ts";
+
+type Look = Exclude<Section["as"], "messages">;
+
+/** What a span took in and gave out, in the form that suits its type. */
+export function sectionsOf(
+  span: Span,
+  parent: Span | undefined,
+  { input, output, tool }: SpanReading,
+  values: SpanValues,
+): Section[] {
+  function value(label: string, shown: Partial<Value> | null, as: Look = "value"): Section[] {
+    return shown?.text ? [{ as, ...values.show(label, shown.text, shown.shortened) }] : [];
+  }
+
+  function text(label: string, text: string | null, as?: Look): Section[] {
+    return value(label, { text: text ?? "" }, as);
+  }
+
+  function messages(label: string, list: Message[], open: boolean): Section[] | null {
+    if (list.length === 0) return null;
+    const { src } = values.show(label, JSON.stringify(list));
+    const content = src ? { src } : { messages: list };
+    return [{ as: "messages", label, count: list.length, open, ...content }];
+  }
+
+  if (tool?.execution) {
+    const { code, stdout, stderr, returned } = tool.execution;
+    return [
+      ...text("Code", code, "code"),
+      ...text("Output", stdout, "output"),
+      ...text("Error output", stderr, "error output"),
+      ...text("Returned", returned),
+    ];
+  }
+  if (tool) {
+    return [
+      ...value("Arguments", { ...input, text: tool.arguments ?? "" }),
+      ...value("Result", { ...output, text: tool.result ?? "" }),
+    ];
+  }
+  if (span.attributes.has(NODESTEP.before)) {
+    return [
+      ["Input", NODESTEP.input],
+      ["Resumed with", NODESTEP.resume],
+      ["Update", NODESTEP.update],
+      ["State before", NODESTEP.before],
+      ["State after", NODESTEP.after],
+    ].flatMap(([label, key]) => value(label, valueAt(span, key)));
+  }
+  const said = spanMessages(span, { parent });
+  return [
+    ...messages("Input", said.input, false) ?? value("Input", input),
+    ...messages("Output", said.output, said.output.length === 1) ?? value("Output", output),
+  ];
+}
