@@ -1,0 +1,258 @@
+import type { Status } from "../summary.ts";
+import { foldCase } from "./fold.ts";
+import type { Listing } from "./listing.ts";
+import {
+  readComparison,
+  readCount,
+  readDollars,
+  readDuration,
+  readName,
+  readNumber,
+  readPart,
+  readTime,
+  type Test,
+} from "./values.ts";
+
+/** What a search reads of a note on a trace or on one of its spans. */
+export interface SearchedNote {
+  score?: number | null;
+  label?: string | null;
+  comment?: string | null;
+}
+
+export type Condition = (trace: Listing, notes: readonly SearchedNote[]) => boolean;
+
+export interface Filter {
+  name: string;
+  alias?: string;
+  group: "Content" | "Run" | "Size" | "Time" | "Review";
+  example: string;
+  /** What the example finds. */
+  meaning: string;
+  /** Completes "`name:` takes …". */
+  takes: string;
+  /** The colon may be left out before `<` and `>`. */
+  compares?: true;
+  readsNotes?: true;
+  /** Gives `undefined` for a bad value. Absent for `text:`, which a listing cannot answer. */
+  read?(value: string, now: number): Condition | undefined;
+}
+
+const STATUSES: readonly Status[] = ["completed", "failed", "running", "paused", "stopped"];
+const A_NAME = "a name, in which * stands for any text";
+const A_TIME =
+  "a date such as 2026-01-15, a time such as 2026-01-15T09:30 (UTC), or an age such as 2h";
+
+type Reading = Pick<Filter, "takes" | "read" | "compares">;
+
+function named(field: "service" | "thread" | "experiment" | "batch"): Reading {
+  return {
+    takes: A_NAME,
+    read: (value) => when(readName(value), (test, trace) => test(trace[field])),
+  };
+}
+
+function oneOf<Choice extends string>(
+  choices: readonly Choice[],
+  choiceOf: (trace: Listing) => Choice | undefined,
+): Reading {
+  return {
+    takes: new Intl.ListFormat("en-GB", { type: "disjunction" }).format(choices),
+    read(value) {
+      const chosen = foldCase(value).split(",") as Choice[];
+      if (!chosen.every((choice) => choices.includes(choice))) return undefined;
+      return (trace) => chosen.includes(choiceOf(trace)!);
+    },
+  };
+}
+
+function when<Value>(
+  test: Test<Value> | undefined,
+  passes: (test: Test<Value>, ...subject: Parameters<Condition>) => boolean,
+): Condition | undefined {
+  return test && ((trace, notes) => passes(test, trace, notes));
+}
+
+function started(passes: (start: number, time: number) => boolean): Reading {
+  return {
+    takes: A_TIME,
+    read(value, now) {
+      const time = readTime(foldCase(value), now);
+      return time === undefined ? undefined : (trace) => passes(trace.startMs, time);
+    },
+  };
+}
+
+/** Every filter. The parser and the help of the page, the command line and MCP all read this. */
+export const FILTERS: readonly Filter[] = [
+  {
+    name: "text",
+    group: "Content",
+    example: 'text:"out of stock"',
+    meaning: "In a prompt, answer, tool call, error or state",
+    takes: 'a word or a "phrase"',
+  },
+  {
+    name: "error",
+    group: "Content",
+    example: "error:timeout",
+    meaning: "In the first error; error:* for any",
+    takes: "part of an error message, in which * stands for any text",
+    read: (value) => when(readPart(value), (test, trace) => test(trace.error)),
+  },
+  {
+    name: "model",
+    group: "Content",
+    example: "model:gpt-5",
+    meaning: "Called a model with this in its name",
+    takes: "part of a model's name",
+    read: (value) => when(readPart(value), (test, { record }) => !!record.facts.models?.some(test)),
+  },
+  {
+    name: "tool",
+    group: "Content",
+    example: "tool:run_sql",
+    meaning: "Called this tool",
+    takes: A_NAME,
+    read: (value) => when(readName(value), (test, { record }) => !!record.facts.tools?.some(test)),
+  },
+  {
+    name: "status",
+    group: "Run",
+    example: "status:failed",
+    meaning: "Or completed, running, paused, stopped",
+    ...oneOf(STATUSES, (trace) => trace.status),
+  },
+  {
+    name: "service",
+    group: "Run",
+    example: "service:support",
+    meaning: "From this service",
+    ...named("service"),
+  },
+  {
+    name: "thread",
+    group: "Run",
+    example: "thread:th-c04e",
+    meaning: "In this thread or session",
+    ...named("thread"),
+  },
+  {
+    name: "experiment",
+    group: "Run",
+    example: "experiment:prompt-*",
+    meaning: "In these experiments",
+    ...named("experiment"),
+  },
+  {
+    name: "batch",
+    group: "Run",
+    example: "batch:nightly",
+    meaning: "Imported by NOOA under this batch id",
+    ...named("batch"),
+  },
+  {
+    name: "duration",
+    group: "Size",
+    example: "duration:>2s",
+    meaning: "Took longer; also <, >=, <= and 1s..5s",
+    takes: "a comparison or range with a unit (ms, s, m, h), such as >2s or 500ms..2s",
+    compares: true,
+    // No run takes exactly two seconds, so a bare amount is a slip.
+    read: (value) =>
+      /^[<>=]|\.\./.test(value)
+        ? when(readComparison(value, readDuration), (test, trace) => test(trace.durationMs))
+        : undefined,
+  },
+  {
+    name: "tokens",
+    group: "Size",
+    example: "tokens:>10k",
+    meaning: "Input and output tokens together",
+    takes: "a comparison or range, such as >10k or 500..2000",
+    compares: true,
+    read: (value) => when(readComparison(value, readCount), (test, trace) => test(trace.tokens)),
+  },
+  {
+    name: "cost",
+    group: "Size",
+    example: "cost:>0.05",
+    meaning: "In US dollars",
+    takes: "a comparison or range in US dollars, such as >0.05 or 0.01..0.1",
+    compares: true,
+    read: (value) => when(readComparison(value, readDollars), (test, trace) => test(trace.cost)),
+  },
+  {
+    name: "after",
+    alias: "since",
+    group: "Time",
+    example: "after:2h",
+    meaning: "Started in the last two hours",
+    ...started((start, time) => start >= time),
+  },
+  {
+    name: "before",
+    alias: "until",
+    group: "Time",
+    example: "before:2026-01-15",
+    meaning: "Started before this date or time (UTC)",
+    ...started((start, time) => start < time),
+  },
+  {
+    name: "note",
+    group: "Review",
+    example: "note:invented",
+    meaning: "In a note; note:* for any",
+    takes: "part of a note's comment or label, in which * stands for any text",
+    readsNotes: true,
+    read: (value) =>
+      when(
+        readPart(value),
+        (test, _, notes) => notes.some(({ comment, label }) => test(comment ?? "") || test(label)),
+      ),
+  },
+  {
+    name: "label",
+    group: "Review",
+    example: "label:regression",
+    meaning: "Has a note with this label",
+    takes: A_NAME,
+    readsNotes: true,
+    read: (value) =>
+      when(readName(value), (test, _, notes) => notes.some(({ label }) => test(label))),
+  },
+  {
+    name: "score",
+    group: "Review",
+    example: "score:<0.5",
+    meaning: "The score of a note or an evaluation",
+    takes: "a comparison or range, such as <0.5 or 1..3",
+    compares: true,
+    readsNotes: true,
+    read: (value) =>
+      when(
+        readComparison(value, readNumber),
+        (test, trace, notes) => test(scoreOf(trace)) || notes.some(({ score }) => test(score)),
+      ),
+  },
+  {
+    name: "eval",
+    group: "Review",
+    example: "eval:failed",
+    meaning: "Or passed: the result of an evaluation",
+    ...oneOf(["passed", "failed"], ({ evaluation }) => {
+      return evaluation?.passed === undefined ? undefined : evaluation.passed ? "passed" : "failed";
+    }),
+  },
+  {
+    name: "is",
+    group: "Review",
+    example: "is:run",
+    meaning: "Or verdict: a trace that only judges a run",
+    ...oneOf(["run", "verdict"], (trace) => trace.isVerdict ? "verdict" : "run"),
+  },
+];
+
+export function scoreOf({ evaluation }: Listing): number | undefined {
+  return evaluation?.score ?? evaluation?.weightedScore;
+}

@@ -1,0 +1,18 @@
+import { FILTERS } from "./filters.ts";
+
+/** The syntax apart from the filters. */
+export const BASICS: readonly { example: string; meaning: string }[] = [
+  {
+    example: "refund failed",
+    meaning: "Every word, in the input, name, id, thread, service or status",
+  },
+  { example: '"sales by store"', meaning: "The phrase, in one of those" },
+  { example: "-status:completed", meaning: "A leading - excludes a word, phrase or filter" },
+];
+
+/** The search syntax as plain text, one example to a line, for the command line and MCP. */
+export function searchHelp(): string {
+  const rows = [...BASICS, ...FILTERS];
+  const width = Math.max(...rows.map(({ example }) => example.length));
+  return rows.map(({ example, meaning }) => `${example.padEnd(width)}  ${meaning}`).join("\n");
+}

@@ -1,0 +1,55 @@
+import type { Evaluation } from "../conventions/nooa.ts";
+import { claimOf, witnessOf } from "../facts.ts";
+import { type Status, summarize, type TraceRecord } from "../summary.ts";
+import { add } from "../totals.ts";
+import { foldCase, foldLine } from "./fold.ts";
+
+/** What searches and experiments read of a trace. One is kept for every trace, so it is small. */
+export interface Listing<Record extends TraceRecord = TraceRecord> {
+  record: Record;
+  /** The fields that plain words match, folded, one to a line. */
+  words: string;
+  status: Status;
+  service: string | null;
+  thread: string | null;
+  experiment: string | null;
+  batch: string | null;
+  error: string | null;
+  tokens: number | null;
+  cost: number | null;
+  costPartial: boolean;
+  startMs: number;
+  /** As of the time of listing, if the trace is running. */
+  durationMs: number;
+  evaluation: Evaluation | null;
+  /** The trace only judges another: NOOA sends its `eval` span apart from the run. */
+  isVerdict: boolean;
+}
+
+export function listingOf<Record extends TraceRecord>(
+  record: Record,
+  now: number,
+): Listing<Record> {
+  const { facts, traceId } = record;
+  const summary = summarize(record, { now });
+  const { input, name, thread, service, status, evaluation } = summary;
+  const names = [name, thread, service].map((field) => foldLine(field ?? ""));
+  return {
+    record,
+    words: [foldCase(input ?? ""), ...names, traceId, status].join("\n"),
+    status,
+    service,
+    thread,
+    experiment: summary.experiment,
+    batch: claimOf(facts, "batch"),
+    error: summary.error,
+    tokens: add(summary.inputTokens ?? undefined, summary.outputTokens ?? undefined) ?? null,
+    cost: summary.cost,
+    costPartial: summary.costPartial,
+    startMs: Number(facts.start / 1_000_000n),
+    durationMs: summary.durationMs,
+    evaluation,
+    isVerdict: evaluation !== null && name === "eval" && !witnessOf(facts, "run") &&
+      !witnessOf(facts, "agent"),
+  };
+}

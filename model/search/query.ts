@@ -1,0 +1,156 @@
+import { clip, collapseWhitespace } from "../format.ts";
+import { type Condition, type Filter, FILTERS } from "./filters.ts";
+import { foldCase } from "./fold.ts";
+import { foldContent } from "./span_text.ts";
+
+/** Plain words past this many characters are left out. */
+const PLAIN_LENGTH = 200;
+/** A search with filters is never cut, for that would widen it. Past this it is refused. */
+const MAX_LENGTH = 2000;
+const MAX_TEXTS = 16;
+
+/** A search that cannot be understood. The message says how to put it right. */
+export class QueryError extends Error {
+  override name = "QueryError";
+}
+
+export interface TextTerm {
+  /** Folded. */
+  text: string;
+  excluded: boolean;
+}
+
+/** A trace matches when it passes every condition and every text term. */
+export interface Query {
+  conditions: Condition[];
+  texts: TextTerm[];
+  readsNotes: boolean;
+}
+
+export interface Term {
+  /** As it was typed. */
+  source: string;
+  excluded: boolean;
+  filter?: Filter;
+  value: string;
+}
+
+const BY_NAME = new Map(
+  FILTERS.flatMap((filter) => [[filter.name, filter], [filter.alias ?? filter.name, filter]]),
+);
+
+/**
+ * Reads a search.
+ *
+ * @example
+ * parseQuery('refund status:failed -text:"out of stock"', Date.now());
+ *
+ * @throws {QueryError} if a filter has a bad value.
+ */
+export function parseQuery(q: string, now: number): Query {
+  const query: Query = { conditions: [], texts: [], readsNotes: false };
+  for (const term of readTerms(q)) {
+    const { filter, value, excluded } = term;
+    if (filter && !filter.read) {
+      const text = foldContent(value);
+      if (text === "") throw badValue(term, filter);
+      query.texts.push({ text, excluded });
+      continue;
+    }
+    const passes = filter ? value.trim() && filter.read!(value, now) : hasWord(foldCase(value));
+    if (!passes) throw badValue(term, filter!);
+    query.conditions.push(excluded ? (trace, notes) => !passes(trace, notes) : passes);
+    query.readsNotes ||= filter?.readsNotes ?? false;
+  }
+  if (query.texts.length > MAX_TEXTS) {
+    throw new QueryError(
+      `A search may have ${MAX_TEXTS} text: filters, not ${query.texts.length}.`,
+    );
+  }
+  return query;
+}
+
+/** Whether the search matches every trace because it asks for nothing. */
+export function isEmpty({ conditions, texts }: Query): boolean {
+  return conditions.length + texts.length === 0;
+}
+
+/** The words, phrases and filters of a search. */
+export function readTerms(q: string): Term[] {
+  const terms = splitTerms(q);
+  if (terms.every(({ filter, excluded }) => !filter && !excluded)) {
+    const kept = Array.from(collapseWhitespace(q).slice(0, 2 * PLAIN_LENGTH)).slice(
+      0,
+      PLAIN_LENGTH,
+    );
+    return splitTerms(kept.join(""), { plain: true });
+  }
+  if (q.length <= MAX_LENGTH) return terms;
+  throw new QueryError(`A search with filters may have ${MAX_LENGTH} characters, not ${q.length}.`);
+}
+
+function splitTerms(q: string, { plain = false } = {}): Term[] {
+  const terms: Term[] = [];
+  const start = /(?=\S)(-(?=[^\s-]))?(?:([a-z]+)(:|(?=[<>])))?/gi;
+  for (let match; (match = start.exec(q));) {
+    const [head, minus = "", name = "", colon] = match;
+    const excluded = minus !== "" && !plain;
+    const after = match.index + head.length;
+    let filter = plain ? undefined : BY_NAME.get(name.toLowerCase());
+    if (!colon && !filter?.compares) filter = undefined;
+    // In a pasted "Error: no such order", the first word is no filter.
+    if (!excluded && /[A-Z]/.test(name) && !q.charAt(after).trim()) filter = undefined;
+
+    const from = filter ? after : match.index + Number(excluded);
+    const pattern = filter ? /(=?)"((?:[^"]|"")*)"|(\S*)/y : /()"([^"]*)"|(\S*)/y;
+    pattern.lastIndex = from;
+    const [, exact, phrase, word] = pattern.exec(q)!;
+    start.lastIndex = pattern.lastIndex;
+    const source = q.slice(match.index, pattern.lastIndex);
+    const value = filter
+      ? word ?? exact + phrase.replaceAll('""', '"')
+      : phrase?.replace(/\s+/g, " ") ?? word.replace(/^"+|(?<!")"+$/g, "");
+    if (filter && /^=?"/.test(word ?? "")) {
+      throw new QueryError(`The quote in ${clip(source)} is not closed.`);
+    }
+    if (filter || value.trim()) terms.push({ source, excluded, filter, value });
+  }
+  return terms;
+}
+
+function hasWord(word: string): Condition {
+  return (trace) => trace.words.includes(word);
+}
+
+function badValue({ source, value }: Term, { name, takes, example }: Filter): QueryError {
+  return new QueryError(
+    value.trim()
+      ? `${name}: takes ${takes}, not "${clip(value)}".`
+      : `${name}: needs a value straight after the colon, as in ${example}. ` +
+        `To search for the word itself, write "${clip(source.replace(/^-|"/g, ""))}" in quotes.`,
+  );
+}
+
+/**
+ * A filter as a term of a search, quoted where it has to be.
+ *
+ * @example
+ * filterTerm("text", "out of stock"); // text:"out of stock"
+ */
+export function filterTerm(name: string, value: string): string {
+  const [, exact, rest] = /^(=?)(.*)$/s.exec(value)!;
+  return `${name}:${exact}${/[\s"]/.test(rest) ? `"${rest.replaceAll('"', '""')}"` : rest}`;
+}
+
+/**
+ * The term for just this name, to the letter.
+ *
+ * @example
+ * nameTerm("batch", "Nightly run"); // batch:="Nightly run"
+ */
+export function nameTerm(
+  filter: "service" | "thread" | "experiment" | "batch",
+  name: string,
+): string {
+  return filterTerm(filter, `=${name}`);
+}
