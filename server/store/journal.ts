@@ -1,12 +1,149 @@
+// NOOA sends a model call's messages apart from its span, in any order. Each piece is stored as it
+// comes, and they are joined on reading.
+import { Buffer } from "node:buffer";
+import { SPAN_KIND } from "../../model/conventions/open_inference.ts";
+import { sessionOf } from "../../model/facts.ts";
+import type { JournalBlock, JournalCall } from "../../model/journal.ts";
+import {
+  type CallMessages,
+  collectHashes,
+  inlineText,
+  messageAttributes,
+  missingBlock,
+} from "../../model/journal_messages.ts";
+import { stringifyJson } from "../../model/json.ts";
 import type { TraceRecord } from "../../model/summary.ts";
+import { sessionOfSpan } from "../../model/witness.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Database } from "./database.ts";
+import { type PackedEntry, packEntry, readEntries, writeRest } from "./journal_entry.ts";
+import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";
+import { withMessages } from "./journal_span.ts";
+import {
+  BYTES_PER_COMMIT,
+  ENTRIES_PER_COMMIT,
+  type FilterPage,
+  JournalWriter,
+} from "./journal_writer.ts";
+import type { Store } from "./store.ts";
+import { buildFilter, filterTest } from "./text_filter.ts";
+
+/**
+ * Stores the blocks that the session does not have yet. Resolves once they are durable.
+ *
+ * @example
+ * await putJournalBlocks(store, "session-1", parseJournalBlocks(record.blocks));
+ */
+export async function putJournalBlocks(
+  store: Store,
+  session: string,
+  blocks: readonly JournalBlock[],
+): Promise<void> {
+  const prefix = journalKeys(session).blocks;
+  for (let from = 0; from < blocks.length; from += ENTRIES_PER_COMMIT) {
+    const some = blocks.slice(from, from + ENTRIES_PER_COMMIT);
+    const stored = await store.database.getValues(some.map(({ hash }) => [...prefix, hash]));
+    const fresh = some.filter((_, index) => stored[index] === null);
+    while (fresh.length > 0) {
+      const packed: PackedEntry[] = [];
+      for (let bytes = 0; bytes < BYTES_PER_COMMIT && packed.length < fresh.length;) {
+        const { hash, content } = fresh[packed.length];
+        packed.push(await packEntry([...prefix, hash], Buffer.from(content)));
+        bytes += packed.at(-1)!.entry.bytes.length;
+      }
+      const text = fresh.splice(0, packed.length).map(({ content }) => content).join("\n");
+      await putEntries(store, session, packed, text);
+    }
+  }
+}
+
+/**
+ * Stores a call's messages, in place of any that came with its id before. A call that names no span
+ * can never be shown, and is not kept.
+ *
+ * @example
+ * await putJournalCall(store, "session-1", parseJournalCall(record.call));
+ */
+export async function putJournalCall(
+  store: Store,
+  session: string,
+  call: JournalCall,
+): Promise<void> {
+  if (!call.span_id) return;
+  const messages: CallMessages = { input: call.input_skeleton, output: call.output_messages };
+  const key = [...journalKeys(session).calls, call.span_id];
+  const packed = await packEntry(key, Buffer.from(stringifyJson(messages)));
+  packed.entry.call = { id: call.call_id, started: call.ts_start ?? 0 };
+  await putEntries(store, session, [packed], inlineText(messages));
+}
+
+async function putEntries(
+  store: Store,
+  session: string,
+  entries: PackedEntry[],
+  text: string,
+): Promise<void> {
+  const writer = JournalWriter.of(store);
+  if (entries.some(({ rest }) => rest.length > 0)) {
+    // The session's page is how the parts are found again if a crash comes before their entry.
+    await writer.write({ session, entries: [], filter: null });
+    for (const entry of entries) await writeRest(store.database, entry);
+  }
+  await writer.write({ session, entries, filter: buildFilter(Buffer.from(text)) });
+}
 
 /** The spans, with the messages that NOOA's journal holds for them. */
-export function joinJournal(
-  _database: Database,
-  _record: TraceRecord,
+export async function joinJournal(
+  database: Database,
+  record: TraceRecord,
   spans: EncodedSpan[],
 ): Promise<EncodedSpan[]> {
-  return Promise.resolve(spans);
+  if (sessionOf(record.facts) === null) return spans;
+  const modelCalls = spans.filter(({ attributes }) => attributes.get(SPAN_KIND) === "LLM");
+  const joined = new Map<EncodedSpan, EncodedSpan>();
+  for (const [session, ofSession] of Map.groupBy(modelCalls, sessionOfSpan)) {
+    if (session === undefined) continue;
+    const keys = journalKeys(session);
+    const calls = new Map<string, CallMessages>();
+    const hashes = new Set<string>();
+    const spanIds = ofSession.map(({ spanId }) => spanId);
+    for (const [spanId, json] of await readEntries(database, keys.calls, spanIds)) {
+      calls.set(spanId, JSON.parse(json));
+      collectHashes(calls.get(spanId)!, hashes);
+    }
+    const blocks = await readEntries(database, keys.blocks, [...hashes]);
+    const readBlock = (hash: string): string => blocks.get(hash) ?? missingBlock(hash);
+    for (const span of ofSession) {
+      const call = calls.get(span.spanId);
+      if (call) joined.set(span, withMessages(span, () => messageAttributes(call, readBlock)));
+    }
+  }
+  return joined.size === 0 ? spans : spans.map((span) => joined.get(span) ?? span);
+}
+
+/**
+ * For each text, the sessions whose journal may hold it, named as `sessionOf` names them.
+ *
+ * @example
+ * const [sessions] = await journalCandidates(store, ["refund"], signal);
+ */
+export async function journalCandidates(
+  store: Store,
+  texts: readonly string[],
+  signal?: AbortSignal,
+): Promise<Set<string>[]> {
+  // A message is made of several blocks, so each word of a phrase may be in a different filter.
+  const searches = texts.map((text) =>
+    text.split(/\s+/).map((word) => ({ mayHold: filterTest(word), sessions: new Set<string>() }))
+  );
+  const words = searches.flat();
+  for await (const { value } of store.database.scan<FilterPage>({ prefix: ALL_FILTERS })) {
+    signal?.throwIfAborted();
+    for (const { mayHold, sessions } of words) {
+      if (value.filters.some(mayHold)) sessions.add(value.session);
+    }
+  }
+  return searches.map((ofText) =>
+    ofText.map(({ sessions }) => sessions).reduce((all, some) => all.intersection(some))
+  );
 }

@@ -1,0 +1,88 @@
+// A block or a call of the journal: compressed text of any size under one key.
+import { Buffer } from "node:buffer";
+import { promisify } from "node:util";
+import { constants, zstdCompress, zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import type { Database } from "./database.ts";
+import { digest } from "./journal_keys.ts";
+
+const PART_BYTES = 62 * 1024;
+const PARTS_PER_COMMIT = 12;
+/** Compressing less than this is quicker than handing it to another thread. */
+const SMALL_BYTES = 64 * 1024;
+
+export interface Entry {
+  /** Milliseconds since the epoch. */
+  arrived: number;
+  /** The start of the zstd frame, and as a rule all of it. */
+  bytes: Uint8Array;
+  /** The rest is under the entry's key, this name and a number. */
+  rest?: { name: string; parts: number };
+  /** Which call this is, to choose between two that name one span. */
+  call?: { id: string; started: number };
+}
+
+export interface PackedEntry {
+  key: Deno.KvKey;
+  entry: Entry;
+  /** To be written first, so that a reader never finds half an entry. */
+  rest: Entry[];
+}
+
+const compress = promisify(zstdCompress);
+
+export async function packEntry(key: Deno.KvKey, plain: Uint8Array): Promise<PackedEntry> {
+  const options = { params: { [constants.ZSTD_c_compressionLevel]: 1 } };
+  const bytes = plain.length < SMALL_BYTES
+    ? zstdCompressSync(plain, options)
+    : await compress(plain, { ...options, chunkSize: plain.length >> 2 });
+  const arrived = Date.now();
+  const [entry, ...rest] = Array.from(
+    { length: Math.ceil(bytes.length / PART_BYTES) },
+    (_, part): Entry => ({
+      arrived,
+      // A copy, because a view is serialised with all of its buffer.
+      bytes: new Uint8Array(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES)),
+    }),
+  );
+  if (rest.length > 0) entry.rest = { name: digest(bytes), parts: rest.length };
+  return { key, entry, rest };
+}
+
+export async function writeRest(database: Database, packed: PackedEntry): Promise<void> {
+  const { key, entry, rest } = packed;
+  for (let from = 0; from < rest.length; from += PARTS_PER_COMMIT) {
+    const write = database.atomic();
+    rest.slice(from, from + PARTS_PER_COMMIT)
+      .forEach((part, index) => write.set([...key, entry.rest!.name, from + index], part));
+    await database.commit(write);
+  }
+}
+
+/** An entry's text, or null if it is being deleted. */
+export async function unpackEntry(
+  database: Database,
+  key: Deno.KvKey,
+  { bytes, rest }: Entry,
+): Promise<string | null> {
+  if (rest !== undefined) {
+    const parts = await database.list<Entry>({ prefix: [...key, rest.name] }, { batchSize: 32 });
+    if (parts.length !== rest.parts) return null;
+    bytes = Buffer.concat([bytes, ...parts.map(({ value }) => value.bytes)]);
+  }
+  return zstdDecompressSync(bytes).toString();
+}
+
+/** The text of those entries under the prefix that exist, by name. */
+export async function readEntries(
+  database: Database,
+  prefix: Deno.KvKey,
+  names: readonly string[],
+): Promise<Map<string, string>> {
+  const keys = names.map((name) => [...prefix, name]);
+  const texts = new Map<string, string>();
+  for (const [index, entry] of (await database.getValues<Entry>(keys)).entries()) {
+    const text = entry && await unpackEntry(database, keys[index], entry);
+    if (text !== null) texts.set(names[index], text);
+  }
+  return texts;
+}

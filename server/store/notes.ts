@@ -1,0 +1,172 @@
+import { compare } from "../../model/compact.ts";
+import { sessionOf } from "../../model/facts.ts";
+import type { AddressedNote, Note, NoteContent } from "../../model/notes.ts";
+import type { StoredTrace } from "./catalog.ts";
+import { findSession } from "./journal_sessions.ts";
+import { keys, splitIds } from "./keys.ts";
+import {
+  ALL_NOTES,
+  ALL_WAITING,
+  noteId,
+  NOTES_CHANGED,
+  waitingFor,
+  type WaitingNote,
+} from "./notes_keys.ts";
+import type { Store } from "./store.ts";
+import { readPages, readRows } from "./trace_row.ts";
+
+/**
+ * Puts a note on a trace, or gives null if there is no such trace. If the trace already has a note
+ * that says the same, gives that one.
+ *
+ * @example
+ * await addNote(store, traceId, parseNote({ name: "correctness", score: 0 }));
+ */
+export function addNote(store: Store, traceId: string, content: NoteContent): Promise<Note | null> {
+  return putNote(store, traceId, content);
+}
+
+/**
+ * Adds a note that is addressed as NOOA does it. If its trace or span has not come yet, the note
+ * waits for it, and the result has no `traceId`.
+ *
+ * @example
+ * for (const item of line.annotations) await addAnnotation(store, parseAnnotation(item));
+ */
+export async function addAnnotation(
+  store: Store,
+  note: AddressedNote,
+): Promise<Omit<Note, "traceId"> & { traceId: string | null }> {
+  const { session, content } = note;
+  const id = noteId(content);
+  const traceId = await (await locator(store, note))(content);
+  const added = traceId && await putNote(store, traceId, content);
+  if (added) return added;
+  const waiting: WaitingNote = { ...note, arrived: Date.now() };
+  // Through the ledger, so that `allNotes` knows to look again.
+  await store.ledger.transact(({ write }) => {
+    write.set([...waitingFor(note.traceId ?? session), id], waiting);
+    return true;
+  });
+  return { id, traceId: null, ...content };
+}
+
+/** A trace's notes and those of its spans, oldest first. */
+export async function listNotes(store: Store, traceId: string): Promise<Note[]> {
+  const [record] = await store.getRecords([traceId]);
+  if (record === undefined) return [];
+  await Promise.all(
+    [traceId, sessionOf(record.facts)].map((name) => name && deliver(store, waitingFor(name))),
+  );
+  return oldestFirst(await store.database.list<Note>({ prefix: keys.notes(traceId) }));
+}
+
+/** Resolves with whether the note existed. */
+export async function deleteNote(store: Store, traceId: string, id: string): Promise<boolean> {
+  if (!(await listNotes(store, traceId)).some((note) => note.id === id)) return false;
+  await store.ledger.transact(({ write, changed }) => {
+    write.delete([...keys.notes(traceId), id]).set(NOTES_CHANGED, null);
+    changed.add(traceId);
+    return true;
+  });
+  return true;
+}
+
+interface Known {
+  /** The store's version when waiting notes last looked for their traces. */
+  version: number;
+  stamp: string | null;
+  notes: ReadonlyMap<string, readonly Note[]>;
+}
+
+const known = new WeakMap<Store, Known>();
+
+/** Every note, by trace id. Gives the same map again for as long as no note has changed. */
+export async function allNotes(store: Store): Promise<ReadonlyMap<string, readonly Note[]>> {
+  const before = known.get(store);
+  const version = await store.getVersion();
+  if (version !== before?.version) await deliver(store, ALL_WAITING);
+  const { versionstamp: stamp } = await store.database.get(NOTES_CHANGED);
+  const notes = before?.stamp === stamp ? before.notes : Map.groupBy(
+    oldestFirst(await store.database.list<Note>({ prefix: ALL_NOTES })),
+    (note) => note.traceId,
+  );
+  known.set(store, { version, stamp, notes });
+  return notes;
+}
+
+function oldestFirst(rows: Deno.KvEntry<Note>[]): Note[] {
+  return rows.map(({ value }) => value).sort((a, b) => compare(a.createdAt, b.createdAt));
+}
+
+async function putNote(
+  store: Store,
+  traceId: string,
+  content: NoteContent,
+  waiting?: Deno.KvKey,
+): Promise<Note | null> {
+  const id = noteId(content);
+  const key = [...keys.notes(traceId), id];
+  let note: Note | null = null;
+  // In the ledger's order, the trace cannot be deleted between this look and the commit.
+  await store.ledger.transact(async ({ write, changed }) => {
+    note = null;
+    if ((await store.getRecords([traceId])).length === 0) return false;
+    if (waiting && (await store.database.get(waiting)).value === null) return false;
+    const { value: same } = await store.database.get<Note>(key);
+    note = same ?? { id, traceId, ...content };
+    if (waiting) write.delete(waiting);
+    else if (same) return false;
+    write.set(key, note).set(NOTES_CHANGED, null);
+    changed.add(traceId);
+    return true;
+  });
+  return note;
+}
+
+/** Moves the waiting notes whose traces have come. Doing so on reading keeps it out of ingest. */
+async function deliver(store: Store, prefix: Deno.KvKey): Promise<void> {
+  const rows = await store.database.list<WaitingNote>({ prefix });
+  for (const together of Map.groupBy(rows, ({ key }) => key[1]).values()) {
+    const locate = await locator(store, together[0].value);
+    for (const { key, value: { content } } of together) {
+      const traceId = await locate(content);
+      if (traceId) await putNote(store, traceId, content, key);
+    }
+  }
+}
+
+type Locate = (content: NoteContent) => Promise<string | undefined>;
+
+/** Finds the trace for each note with this address. One on a whole session goes on its first. */
+async function locator(store: Store, { session, traceId }: AddressedNote): Promise<Locate> {
+  if (traceId !== null) {
+    const [record] = await store.getRecords([traceId]);
+    return () => Promise.resolve(record?.traceId);
+  }
+  const records = await findSession(store, session);
+  let bySpan: Promise<Map<string, string>> | undefined;
+  return async (content) => {
+    if (content.spanId !== null) {
+      return (await (bySpan ??= tracesBySpan(store, records))).get(content.spanId);
+    }
+    // An earlier trace may have arrived since the same note was last added.
+    const id = noteId(content);
+    const copies = await store.database.getValues<Note>(
+      records.map(({ traceId }) => [...keys.notes(traceId), id]),
+    );
+    return (copies.find((copy) => copy !== null) ?? records[0])?.traceId;
+  };
+}
+
+async function tracesBySpan(store: Store, records: StoredTrace[]): Promise<Map<string, string>> {
+  const traceIds = records.map(({ traceId }) => traceId);
+  const bySpan = new Map<string, string>();
+  for (const [index, row] of (await readRows(store.database, traceIds)).entries()) {
+    if (row === null) continue;
+    for (const { ids } of [...await readPages(store.database, traceIds[index], row), row]) {
+      for (const spanId of splitIds(ids, 8)) bySpan.set(spanId, traceIds[index]);
+    }
+  }
+  return bySpan;
+}
