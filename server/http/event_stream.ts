@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { Changes } from "../store/ledger.ts";
 import type { Context } from "./route.ts";
 
 export interface ServerEvent {
@@ -25,7 +26,7 @@ const MIN_PAUSE_MS = 30;
 
 /**
  * Answers with server-sent events that follow the store, from `Last-Event-ID`, else `?after=`, else
- * now. The stream closes after an event named `end`, and with `idle` after ten minutes without an
+ * with how things stand now. The stream closes after an event named `end`, and with `idle` after ten minutes without an
  * event. `follow` in islands/live/follow.ts is the other side.
  *
  * @example
@@ -47,9 +48,13 @@ export async function eventStream(
   if (req.method === "HEAD") return new Response(null, { headers });
 
   const resumeFrom = req.headers.get("last-event-id") ?? url.searchParams.get("after") ?? "";
-  const after = /^\d{1,15}$/.test(resumeFrom) ? Number(resumeFrom) : await state.store.getVersion();
+  const resumes = /^\d{1,15}$/.test(resumeFrom);
+  const after = resumes ? Number(resumeFrom) : await state.store.getVersion();
   const done = new AbortController();
-  const changes = state.store.watchChanges(after, done.signal);
+  const changes = (async function* (): AsyncGenerator<Changes> {
+    if (!resumes) yield { version: after, traceIds: null };
+    yield* state.store.watchChanges(after, done.signal);
+  })();
   let output: ReadableStreamDefaultController<Uint8Array>;
   let resumeAt = 0;
 
@@ -97,7 +102,7 @@ export async function eventStream(
   const body = new ReadableStream<Uint8Array>({
     start(controller): void {
       output = controller;
-      send(`retry: 1000\nid: ${after}\n\n`);
+      send("retry: 1000\n\n");
       state.stopping.addEventListener("abort", () => close(), { signal: done.signal });
       if (state.stopping.aborted) close();
     },

@@ -1,0 +1,104 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Value as Recorded } from "../../model/conventions/mod.ts";
+import { formatCost, formatCount, formatMillis } from "../../model/format.ts";
+import type { Message } from "../../model/messages.ts";
+import { spanAddress } from "../addresses.ts";
+import { Icon } from "../icons.tsx";
+import { Tokens } from "../spend.tsx";
+import { StatusLabel, TypeIcon } from "../status.tsx";
+import { MessageList, previewOf } from "../values/message_list.tsx";
+import { useFetched } from "../values/use_fetched.ts";
+import { Value } from "../values/value.tsx";
+import { Windowed } from "../values/windowed.tsx";
+import { graphAddress, type RunPlace } from "./addresses.ts";
+import type { CallDetail, CallOutline, ChildRun } from "./replay_data.ts";
+
+/** Links to the sub-agents and child graphs that a step ran. */
+export function ChildRuns({ place, runs }: { place: RunPlace; runs: ChildRun[] }): JSX.Element {
+  return (
+    <>
+      {runs.map(({ spanId, name, input, status }) => (
+        <a key={spanId} class="child-run" href={graphAddress({ ...place, run: spanId })}>
+          <TypeIcon type="run" />
+          <span class="truncate"><b>{name}</b> <span class="muted">{input}</span></span>
+          {status !== "completed" && <StatusLabel status={status} badge />}
+          <span class="child-run-open">Open run<Icon name="right" /></span>
+        </a>
+      ))}
+    </>
+  );
+}
+
+export function CallList(
+  { place, calls }: { place: RunPlace; calls: CallOutline[] },
+): JSX.Element | null {
+  if (calls.length === 0) return null;
+  return (
+    <div class="step-calls">
+      <h3 class="section-title">
+        Calls <span class="faint number">{formatCount(calls.length)}</span>
+      </h3>
+      <div class="calls">
+        <Windowed
+          count={calls.length}
+          rowHeight={56}
+          row={(at) => <Call key={calls[at].spanId} traceId={place.traceId} call={calls[at]} />}
+        />
+      </div>
+    </div>
+  );
+}
+
+function Call({ traceId, call }: { traceId: string; call: CallOutline }): JSX.Element {
+  const { spanId, type, status, durationMs, error, result } = call;
+  const [open, setOpen] = useState(false);
+  const url = open ? `/traces/${traceId}/calls/${spanId}` : undefined;
+  const { data, error: failure } = useFetched<CallDetail>(url, "json", status);
+  const [asked, answered] = type === "tool" ? ["Arguments", "Result"] : ["Input", "Output"];
+  return (
+    <details class="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <TypeIcon type={type} />
+        <code class="call-title truncate">{call.title}</code>{" "}
+        <span class="call-figures number">
+          {status !== "completed" && <StatusLabel status={status} />}
+          {(call.inputTokens ?? call.outputTokens) !== null && <Tokens {...call} />}
+          {call.cost !== null && <span>{formatCost(call.cost)}</span>}
+          {durationMs !== null && <span>{formatMillis(durationMs)}</span>}
+        </span>
+        <Icon name="right" class="message-chevron" />
+        {(error ?? result) && (
+          <code class="call-result truncate" data-status={status}>
+            {error ?? `→ ${previewOf(result!)}`}
+          </code>
+        )}
+      </summary>
+      <div class="call-body">
+        {failure && <p class="value-note">The call could not be loaded. {failure}</p>}
+        {data && <Side name={asked} messages={data.messages.input} value={data.input} />}
+        {data && <Side name={answered} messages={data.messages.output} value={data.output} open />}
+        <p><a href={spanAddress(traceId, spanId)}>Attributes and events</a></p>
+      </div>
+    </details>
+  );
+}
+
+interface SideProps {
+  name: string;
+  messages: Message[];
+  value: Recorded | null;
+  open?: boolean;
+}
+
+function Side({ name, messages, value, open }: SideProps): JSX.Element | null {
+  if (!value && messages.length === 0) return null;
+  return (
+    <>
+      <h4 class="section-title">{name}</h4>
+      {value
+        ? <Value label={name} {...value} compact />
+        : <MessageList messages={messages} open={open} />}
+    </>
+  );
+}

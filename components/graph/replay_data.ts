@@ -1,0 +1,64 @@
+// What the server tells the graph view. The outline is small enough to send for every step, and a
+// step's values and a call's messages follow when they are shown.
+import type { Interrupt, SpanError, SpanMessages, Value } from "../../model/conventions/mod.ts";
+import type { Run, Step, StepValues } from "../../model/run.ts";
+import type { Status } from "../../model/summary.ts";
+
+export interface StepOutline extends Omit<Step, "interrupts" | "error" | "calls" | "childRuns"> {
+  /** The tools that it called, else the models. */
+  hint: string;
+}
+
+export interface RunOutline extends
+  Pick<
+    Run,
+    "graphName" | "diagram" | "inferred" | "live" | "status" | "currentNode" | "endEdges"
+  > {
+  steps: StepOutline[];
+  /** The run's own, where no step shows them. */
+  interrupts: Interrupt[];
+  error: SpanError | null;
+}
+
+export interface CallOutline {
+  spanId: string;
+  type: "model" | "tool";
+  name: string;
+  /** A tool call with its arguments, or a model's name. */
+  title: string;
+  /** The start of a tool's result. */
+  result: string | null;
+  error: string | null;
+  status: Status;
+  durationMs: number | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cost: number | null;
+}
+
+export interface ChildRun {
+  spanId: string;
+  name: string;
+  input: string | null;
+  status: Status;
+}
+
+export interface StepDetail extends Pick<Step, "spanId" | "interrupts" | "error"> {
+  /** The step is itself a call or an agent, so its values are an input and an output. */
+  isCall: boolean;
+  values: StepValues;
+  calls: CallOutline[];
+  childRuns: ChildRun[];
+}
+
+export interface CallDetail {
+  messages: SpanMessages;
+  input: Value | null;
+  output: Value | null;
+}
+
+/** The data of a trace's `spans` event. */
+export interface LiveUpdate {
+  spans: number;
+  graph: RunOutline | null;
+}

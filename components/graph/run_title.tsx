@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import { Icon } from "../icons.tsx";
+import type { RunOutline } from "./replay_data.ts";
+
+/** The way back from a child run. */
+export interface Caller {
+  label: string;
+  href: string;
+}
+
+/** Whether new spans reach the page, and if they have stopped to, why. */
+export type Following = "no" | "live" | "idle" | "deleted";
+
+interface RunTitleProps {
+  run: RunOutline;
+  caller: Caller | undefined;
+  following: Following;
+}
+
+export function RunTitle({ run, caller, following }: RunTitleProps): JSX.Element {
+  return (
+    <div class="run-title">
+      {caller && (
+        <>
+          <a class="run-caller" href={caller.href}>
+            <Icon name="left" />
+            <span class="truncate">{caller.label}</span>
+          </a>
+          <span class="faint" aria-hidden="true">/</span>
+        </>
+      )}
+      <h2 class="truncate">{run.graphName ?? "Graph"}</h2>
+      {run.inferred && (
+        <span class="badge" title="The trace has no diagram. This one is drawn from its spans.">
+          Inferred from the spans
+        </span>
+      )}
+      <span class="run-following" role="status">
+        {following === "live" && (
+          <span class="badge" data-status="running"><span class="live-dot" />Live</span>
+        )}
+        {following === "idle" && <>No spans for ten minutes. <a class="link" href="">Reload</a></>}
+        {following === "deleted" && "This trace was deleted."}
+      </span>
+    </div>
+  );
+}

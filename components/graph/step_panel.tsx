@@ -1,0 +1,90 @@
+import type { JSX } from "preact";
+import { formatCount, formatMillis } from "../../model/format.ts";
+import { spanAddress, timelineAddress } from "../addresses.ts";
+import { Icon } from "../icons.tsx";
+import { StatusLabel } from "../status.tsx";
+import type { RunPlace } from "./addresses.ts";
+import { CallList, ChildRuns } from "./calls.tsx";
+import { RunNotices, StepNotices } from "./notices.tsx";
+import type { Replay } from "./replay.ts";
+import type { RunOutline, StepDetail } from "./replay_data.ts";
+import { StepViews } from "./step_views.tsx";
+
+interface StepPanelProps {
+  place: RunPlace;
+  run: RunOutline;
+  replay: Replay;
+  /** The step to show, which lags behind the replay's while that one loads. */
+  index: number;
+  detail: StepDetail | undefined;
+  error: string | undefined;
+}
+
+export function StepPanel(
+  { place, run, replay, index, detail, error }: StepPanelProps,
+): JSX.Element {
+  const step = run.steps[index];
+  if (!step) {
+    return (
+      <section class="step-panel" aria-label="Selected step">
+        <div class="step-body">
+          <RunNotices run={run} />
+          <p class="diff-empty">
+            {run.live ? "Waiting for the first step." : "The run ended before its first step."}
+          </p>
+        </div>
+      </section>
+    );
+  }
+
+  const peers = step.parallel ? run.steps.filter(({ group }) => group === step.group).length - 1 : 0;
+  return (
+    <section class="step-panel" aria-label="Selected step" aria-busy={index !== replay.index}>
+      <div class="run-title">
+        <h2 class="truncate">
+          <span class="faint number">Step {formatCount(index + 1)}</span> {step.node}
+        </h2>
+        <StatusLabel status={step.status} badge />
+        {step.durationMs !== null && (
+          <span class="faint number">{formatMillis(step.durationMs)}</span>
+        )}
+        <span class="step-links">
+          <a
+            class="button quiet square"
+            href={timelineAddress(place.traceId, step.spanId)}
+            aria-label="Show this step in time"
+            title="Show this step on the timeline"
+          >
+            <Icon name="timeline" />
+          </a>
+          <a
+            class="button quiet square"
+            href={spanAddress(place.traceId, step.spanId)}
+            aria-label="Open this step's span"
+            title="Open this step's span"
+          >
+            <Icon name="open" />
+          </a>
+        </span>
+      </div>
+      <div class="step-body" key={step.spanId} tabIndex={0}>
+        {index === run.steps.length - 1 && <RunNotices run={run} />}
+        {detail
+          ? (
+            <>
+              <StepNotices step={step} detail={detail} />
+              <ChildRuns place={place} runs={detail.childRuns} />
+              <StepViews place={place} replay={replay} index={index} detail={detail} peers={peers} />
+              <CallList place={place} calls={detail.calls} />
+            </>
+          )
+          : (
+            <p class="diff-empty" role="status">
+              {error ? `The step could not be loaded. ${error}` : "Loading a large step…"}{" "}
+              <a href={spanAddress(place.traceId, step.spanId)}>Open its span</a>
+            </p>
+          )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,88 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Value as Recorded } from "../../model/conventions/mod.ts";
+import { type Diff, diffJson } from "../../model/diff.ts";
+import { formatCount } from "../../model/format.ts";
+import { parseJson } from "../../model/json.ts";
+import { Icon } from "../icons.tsx";
+import { DiffView } from "../values/diff_view.tsx";
+import { Value } from "../values/value.tsx";
+import { counted } from "../values/words.ts";
+import { graphAddress, type RunPlace, type View, VIEWS } from "./addresses.ts";
+import { inPage, type Replay } from "./replay.ts";
+import type { StepDetail } from "./replay_data.ts";
+
+const NAMES: Record<View, string> = {
+  changes: "What changed",
+  update: "Update",
+  state_before: "State before",
+  state_after: "State after",
+};
+const CALL_NAMES = { ...NAMES, update: "Output", state_before: "Input" };
+
+interface StepViewsProps {
+  place: RunPlace;
+  replay: Replay;
+  index: number;
+  detail: StepDetail;
+  /** How many other steps ran beside it. */
+  peers: number;
+}
+
+/** What changed, the update and the states, as far as the step has them. */
+export function StepViews({ place, replay, index, detail, peers }: StepViewsProps): JSX.Element {
+  const { update, before, after } = detail.values;
+  // A live run sends the step again and again, and the reader's folds should outlast that.
+  const diff = useMemo(() => diffOf(before, after), [before?.text, after?.text]);
+  const contents = { changes: diff, update, state_before: before, state_after: after };
+  const views = VIEWS.filter((view) => contents[view]);
+  const view = views.find((view) => view === replay.view) ?? views.at(0);
+  const names = detail.isCall ? CALL_NAMES : NAMES;
+  if (!view) return <p class="diff-empty">No values were recorded for this step.</p>;
+
+  return (
+    <div class="step-views">
+      <nav class="tabs" aria-label="Values of the step">
+        {views.map((name) => (
+          <a
+            key={name}
+            href={graphAddress(place, { step: index + 1, view: name })}
+            aria-current={name === view || undefined}
+            onClick={inPage(() => replay.show(name))}
+          >
+            {names[name]}
+            {name === "changes" && (
+              <span class="tab-count" aria-hidden="true">{formatCount(diff!.changes.length)}</span>
+            )}
+          </a>
+        ))}
+      </nav>
+      {view === "changes"
+        ? <DiffView diff={diff!} />
+        : <Value key={view} label={names[view]} {...contents[view]!} />}
+      {peers > 0 && (view === "changes" || view === "state_after") && (
+        <p class="value-note">
+          <Icon name="branch" />
+          The state after includes the work of {counted(peers, "other step")}{" "}
+          that ran in parallel. Update has this step's own part.
+        </p>
+      )}
+      {before && after && !diff && (
+        <p class="value-note">
+          <Icon name="info" />
+          The states cannot be compared, because the sender cut one off.
+        </p>
+      )}
+    </div>
+  );
+}
+
+function diffOf(before: Recorded | null, after: Recorded | null): Diff | null {
+  if (!before || !after) return null;
+  const [old, next] = [before, after].map(({ text, shortened }) => {
+    const json = parseJson(text);
+    return json !== undefined || shortened ? json : text;
+  });
+  if (old === undefined || next === undefined) return null;
+  return diffJson(old, next, { beforeShortened: before.shortened, afterShortened: after.shortened });
+}

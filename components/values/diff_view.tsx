@@ -1,0 +1,122 @@
+import { diffWordsWithSpace } from "diff";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Change, Diff } from "../../model/diff.ts";
+import { type Message, readMessage } from "../../model/messages.ts";
+import { formatPath } from "../../model/path.ts";
+import { Icon } from "../icons.tsx";
+import { JsonTree } from "./json_tree.tsx";
+import { isEmbeddedImage } from "./media.tsx";
+import { MessageRow } from "./message_list.tsx";
+import { sizeOf } from "./tree_nodes.ts";
+import { Scalar } from "./tree_row.tsx";
+import { useTree } from "./use_tree.ts";
+import { Windowed } from "./windowed.tsx";
+import { counted } from "./words.ts";
+
+const SIGNS = { added: "+", removed: "−", changed: "~" };
+const SHORT_TEXT = 400;
+const WORD_DIFF_TEXT = 20_000;
+
+/**
+ * The changes between two values. It has controls, so render it inside an island.
+ *
+ * @example
+ * <DiffView diff={diffJson(before, after)} />
+ */
+export function DiffView({ diff: { changes, dropped } }: { diff: Diff }): JSX.Element {
+  return (
+    <div class="diff">
+      {changes.length === 0 ? <p class="diff-empty">Nothing changed.</p> : (
+        <div class="diff-changes" role="list">
+          <Windowed
+            count={changes.length}
+            rowHeight={56}
+            blockSize={20}
+            row={(index) => <ChangeRow key={index} change={changes[index]} />}
+          />
+        </div>
+      )}
+      {dropped.map(({ path, count }, key) => (
+        <p class="value-note" key={key}>
+          <Icon name="info" />
+          Not compared: {counted(count, "older item")} of {formatPath(path) || "the list"}{" "}
+          that shortening left out of one record.
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function ChangeRow({ change }: { change: Change }): JSX.Element {
+  const sides = change.kind === "changed"
+    ? [change.before, change.after]
+    : [change.kind === "added" ? change.after : change.before];
+  return (
+    <div class="change" role="listitem" data-change={change.kind}>
+      <div class="change-head">
+        <span class="change-sign" aria-hidden="true">{SIGNS[change.kind]}</span>
+        <code>{formatPath(change.path) || "The whole value"}</code>{" "}
+        <span class="change-kind">{change.kind}</span>
+      </div>
+      <div class="change-body">
+        {sides.length === 2
+          ? <Replacement before={sides[0]} after={sides[1]} />
+          : <Side value={sides[0]} open={change.kind === "added"} />}
+      </div>
+    </div>
+  );
+}
+
+function Replacement({ before, after }: { before: unknown; after: unknown }): JSX.Element {
+  const words = useMemo(() => editedWords(before, after), [before, after]);
+  if (words) return <div class="change-text">{words}</div>;
+  if (isShort(before) && isShort(after)) {
+    return (
+      <div class="change-text">
+        <del><Scalar value={before} /></del> <span class="faint">→</span>{" "}
+        <ins><Scalar value={after} /></ins>
+      </div>
+    );
+  }
+  return (
+    <div class="change-sides">
+      <span>Before</span>
+      <Side value={before} />
+      <span>After</span>
+      <Side value={after} open />
+    </div>
+  );
+}
+
+/** The edits within a text, when most of it stayed. */
+function editedWords(before: unknown, after: unknown): (JSX.Element | string)[] | undefined {
+  if (typeof before !== "string" || typeof after !== "string" || isEmbeddedImage(after)) return;
+  if (before.length < 40 || before.length + after.length > WORD_DIFF_TEXT) return;
+  const edits = diffWordsWithSpace(before, after, { maxEditLength: 200 }) ?? [];
+  const same = edits.filter(({ added, removed }) => !added && !removed);
+  if (same.reduce((sum, { value }) => sum + value.length, 0) < before.length / 2) return;
+  return edits.map(({ added, removed, value }, key) =>
+    added ? <ins key={key}>{value}</ins> : removed ? <del key={key}>{value}</del> : value
+  );
+}
+
+function isShort(value: unknown): boolean {
+  if (typeof value !== "string") return sizeOf(value) === 0;
+  return value.length <= SHORT_TEXT || isEmbeddedImage(value);
+}
+
+function Side({ value, open }: { value: unknown; open?: boolean }): JSX.Element {
+  const message = useMemo(() => Array.isArray(value) ? null : readMessage(value), [value]);
+  if (message) return <MessageRow message={message} open={open && isAnswer(message)} />;
+  if (isShort(value)) return <div class="change-text"><Scalar value={value} /></div>;
+  return <Nested value={value} />;
+}
+
+function isAnswer({ role, parts }: Message): boolean {
+  return role === "assistant" && parts.length > 0 && parts.every(({ type }) => type !== "tool_call");
+}
+
+function Nested({ value }: { value: unknown }): JSX.Element {
+  return <div class="value-body" tabIndex={0}><JsonTree tree={useTree(value, 12)} /></div>;
+}

@@ -1,0 +1,71 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { RunOutline } from "../../components/graph/replay_data.ts";
+import { Icon } from "../../components/icons.tsx";
+import { END, START } from "../../model/diagram.ts";
+import { runShortcut } from "../input/shortcuts.ts";
+import type { DrawnNode } from "./drawing.ts";
+import { badgeText, type Phase, type Visits } from "./marks.ts";
+
+interface DiagramNodeProps {
+  node: DrawnNode;
+  run: RunOutline;
+  index: number;
+  phase: Phase | undefined;
+  visits: Visits | undefined;
+  onSelect: (byKey: boolean) => void;
+  onFocus: (element: Element) => void;
+  children: ComponentChildren;
+}
+
+export function DiagramNode(props: DiagramNodeProps): JSX.Element {
+  const { node: { id, x, y, corner: [right, top] }, run, index, phase, visits, onSelect } = props;
+  const isRunning = run.currentNode === id;
+  const status = phase === "current" ? run.steps[index].status : undefined;
+  const sign = isRunning ? "running" : visits?.trouble;
+  const numbers = visits && badgeText(visits.numbers);
+  const badgeWidth = numbers ? Math.max(17, 8 + numbers.length * 5.4) : 0;
+  const select = (): void => onSelect(true);
+  const control = visits && {
+    role: "button" as const,
+    tabindex: 0,
+    "aria-label": `${run.steps[visits.numbers[0] - 1].node}, ` +
+      `${visits.numbers.length > 1 ? "steps" : "step"} ${numbers}` +
+      (sign ? `, ${sign === "warning" ? "tool error" : sign}` : ""),
+    onClick: () => onSelect(false),
+    onKeyDown: (event: KeyboardEvent) => runShortcut(event, { Enter: select }),
+    onFocus: ({ currentTarget }: FocusEvent) => {
+      const element = currentTarget as Element;
+      if (element.matches(":focus-visible")) props.onFocus(element);
+    },
+  };
+
+  return (
+    <g
+      class={id === START || id === END ? "node is-terminal" : "node"}
+      transform={`translate(${x} ${y})`}
+      data-id={id}
+      data-phase={phase}
+      data-status={isRunning ? "running" : status === "completed" ? undefined : status}
+      data-running={isRunning || undefined}
+      {...control}
+    >
+      <g class="node-shape">{props.children}</g>
+      {numbers && (
+        <g class="node-badge" transform={`translate(${right + 7 - badgeWidth / 2} ${top})`}>
+          <rect x={-badgeWidth / 2} y={-8.5} width={badgeWidth} height={17} rx={8.5} />
+          <text y={3.5} text-anchor="middle">{numbers}</text>
+        </g>
+      )}
+      {sign && (
+        <g
+          class="node-sign"
+          data-status={sign === "warning" ? "failed" : sign}
+          transform={`translate(${-right + 1} ${top})`}
+        >
+          <circle r={9.5} />
+          <svg x={-8} y={-8} width={16} height={16}><Icon name={sign} /></svg>
+        </g>
+      )}
+    </g>
+  );
+}

@@ -1,0 +1,55 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { RunPlace, Selection } from "../components/graph/addresses.ts";
+import { Controls } from "../components/graph/controls.tsx";
+import type { RunOutline, StepDetail } from "../components/graph/replay_data.ts";
+import { type Caller, RunTitle } from "../components/graph/run_title.tsx";
+import { StepList } from "../components/graph/step_list.tsx";
+import { StepPanel } from "../components/graph/step_panel.tsx";
+import { Diagram } from "./graph/diagram.tsx";
+import { useLiveRun } from "./graph/use_live_run.ts";
+import { useReplay } from "./graph/use_replay.ts";
+import { useStepDetail } from "./graph/use_step_detail.ts";
+
+export interface RunViewProps {
+  place: RunPlace;
+  selection: Selection;
+  outline: RunOutline;
+  /** Of the selected step, unless it is large. */
+  detail?: StepDetail;
+  caller?: Caller;
+  /** The store version to follow the run from, while it is going. */
+  followFrom?: number;
+}
+
+/** A run on its graph: the diagram, the steps and the selected step. */
+export default function RunView(props: RunViewProps): JSX.Element {
+  const { place, caller } = props;
+  const { run, following } = useLiveRun(place, props.outline, props.followFrom);
+  const replay = useReplay(place, run, props.selection);
+  const { detail, error } = useStepDetail(place, run, replay.index, props.detail);
+  // The last step stays, dimmed, until the next has arrived.
+  const shown = useMemo(
+    () => error ? -1 : run.steps.findIndex(({ spanId }) => spanId === detail?.spanId),
+    [run, detail, error],
+  );
+
+  return (
+    <div class="run" data-playing={replay.playing || undefined}>
+      <section class="run-canvas" aria-label="Diagram">
+        <RunTitle run={run} caller={caller} following={following} />
+        <Diagram run={run} index={replay.index} onSelect={replay.goTo} />
+        <Controls place={place} count={run.steps.length} replay={replay} />
+      </section>
+      <StepList place={place} run={run} replay={replay} />
+      <StepPanel
+        place={place}
+        run={run}
+        replay={replay}
+        index={shown < 0 ? replay.index : shown}
+        detail={shown < 0 ? undefined : detail}
+        error={error}
+      />
+    </div>
+  );
+}

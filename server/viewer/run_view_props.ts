@@ -1,0 +1,51 @@
+import { graphAddress, readSelection, type RunPlace } from "../../components/graph/addresses.ts";
+import type { RunViewProps } from "../../islands/run_view.tsx";
+import type { Run } from "../../model/run.ts";
+import type { Summary } from "../../model/summary.ts";
+import type { OpenTrace } from "./open_run.ts";
+import { isGoing, runOutline, stepDetail } from "./replay_data.ts";
+
+/** A step with more text than this is left for the browser to fetch, so that the page is quick. */
+const INLINE_LENGTH = 200_000;
+
+interface Shown {
+  summary: Summary;
+  trace: OpenTrace;
+  run: Run;
+  /** The store's version from before the trace was read. */
+  version: number;
+}
+
+export function runViewProps(
+  { summary, trace, run, version }: Shown,
+  query: URLSearchParams,
+): RunViewProps {
+  const place = { traceId: summary.traceId, run: query.get("run") || undefined };
+  const selection = readSelection(query);
+  const index = Math.min(selection.step ?? Infinity, run.steps.length) - 1;
+  const detail = index < 0 ? undefined : stepDetail(trace, run, index);
+  const length = Object.values(detail?.values ?? {})
+    .reduce((sum, value) => sum + (value?.text.length ?? 0), 0);
+  return {
+    place,
+    selection: { ...selection, step: selection.step && index + 1 },
+    outline: runOutline(trace, run),
+    detail: length > INLINE_LENGTH ? undefined : detail,
+    caller: callerOf(trace, run, place),
+    followFrom: isGoing(summary, run) ? version : undefined,
+  };
+}
+
+/** The step of the run above that called this one. */
+function callerOf(trace: OpenTrace, run: Run, place: RunPlace): RunViewProps["caller"] {
+  if (!place.run) return undefined;
+  const parentId = run.parentRunSpanId ?? undefined;
+  const parent = trace.run(parentId);
+  if (!parent || parent.spanId === run.spanId) return undefined;
+  const step = parent.steps.findIndex(({ childRuns }) => childRuns.includes(place.run!)) + 1;
+  const isOutermost = parent.spanId === trace.run(undefined)?.spanId;
+  return {
+    label: `${parent.graphName ?? "Outer run"}${step ? `, step ${step}` : ""}`,
+    href: graphAddress({ ...place, run: isOutermost ? undefined : parentId }, { step }),
+  };
+}
