@@ -6,6 +6,7 @@ import type { RunOutline, StepDetail } from "../components/graph/replay_data.ts"
 import { type Caller, RunTitle } from "../components/graph/run_title.tsx";
 import { StepList } from "../components/graph/step_list.tsx";
 import { StepPanel } from "../components/graph/step_panel.tsx";
+import { type Heading, TraceHeading } from "../components/trace/heading.tsx";
 import { Diagram } from "./graph/diagram.tsx";
 import { useLiveRun } from "./graph/use_live_run.ts";
 import { useReplay } from "./graph/use_replay.ts";
@@ -13,6 +14,7 @@ import { useStepDetail } from "./graph/use_step_detail.ts";
 
 export interface RunViewProps {
   place: RunPlace;
+  heading: Heading;
   selection: Selection;
   outline: RunOutline;
   /** Of the selected step, unless it is large. */
@@ -25,7 +27,7 @@ export interface RunViewProps {
 /** A run on its graph: the diagram, the steps and the selected step. */
 export default function RunView(props: RunViewProps): JSX.Element {
   const { place, caller } = props;
-  const { run, following } = useLiveRun(place, props.outline, props.followFrom);
+  const { heading, run, following } = useLiveRun(props);
   const replay = useReplay(place, run, props.selection);
   const { detail, error } = useStepDetail(place, run, replay.index, props.detail);
   // The last step stays, dimmed, until the next has arrived.
@@ -35,21 +37,24 @@ export default function RunView(props: RunViewProps): JSX.Element {
   );
 
   return (
-    <div class="run" data-playing={replay.playing || undefined}>
-      <section class="run-canvas" aria-label="Diagram">
-        <RunTitle run={run} caller={caller} following={following} />
-        <Diagram run={run} index={replay.index} onSelect={replay.goTo} />
-        <Controls place={place} count={run.steps.length} replay={replay} />
-      </section>
-      <StepList place={place} run={run} replay={replay} />
-      <StepPanel
-        place={place}
-        run={run}
-        replay={replay}
-        index={shown < 0 ? replay.index : shown}
-        detail={shown < 0 ? undefined : detail}
-        error={error}
-      />
-    </div>
+    <>
+      <TraceHeading {...heading} tab="graph" />
+      <div class="run" data-playing={replay.playing || undefined}>
+        <section class="run-canvas" aria-label="Diagram">
+          <RunTitle run={run} caller={caller} following={following} />
+          <Diagram run={run} index={replay.index} onSelect={replay.goTo} />
+          <Controls place={place} count={run.steps.length} replay={replay} />
+        </section>
+        <StepList place={place} run={run} replay={replay} />
+        <StepPanel
+          place={place}
+          run={run}
+          replay={replay}
+          index={shown < 0 ? replay.index : shown}
+          detail={shown < 0 ? undefined : detail}
+          error={error}
+        />
+      </div>
+    </>
   );
 }

@@ -67,7 +67,8 @@ export function diffJson(before: unknown, after: unknown, options: DiffOptions =
     let [from, to] = [0, 0];
     runs.forEach(({ removed, added, kept }, index) => {
       if (index === 0) {
-        const lostFromAfter = options.afterShortened && wasTrimmed(before, removed, after, owners?.[1]);
+        const lostFromAfter = options.afterShortened &&
+          wasTrimmed(before, removed, after, owners?.[1]);
         // Without an item in common, nothing shows that the first of the new list are old.
         const lostFromBefore = options.beforeShortened && kept > 0 &&
           wasTrimmed(after, added, before, owners?.[0]);
@@ -115,7 +116,11 @@ function align(before: unknown[], after: unknown[]): Run[] {
   const first = before.indexOf(after[0]);
   if (first >= 0 && before.every((key, index) => index < first || key === after[index - first])) {
     const kept = before.length - first;
-    return [{ removed: first, added: 0, kept }, { removed: 0, added: after.length - kept, kept: 0 }];
+    return [{ removed: first, added: 0, kept }, {
+      removed: 0,
+      added: after.length - kept,
+      kept: 0,
+    }];
   }
   const edits = diffArrays(before, after, { maxEditLength: MAX_EDITS });
   if (!edits) return alignByPosition(before, after);

@@ -18,12 +18,16 @@ import type { CallDetail, CallOutline, ChildRun } from "./replay_data.ts";
 export function ChildRuns({ place, runs }: { place: RunPlace; runs: ChildRun[] }): JSX.Element {
   return (
     <>
-      {runs.map(({ spanId, name, input, status }) => (
+      {runs.map(({ spanId, name, question, status }) => (
         <a key={spanId} class="child-run" href={graphAddress({ ...place, run: spanId })}>
           <TypeIcon type="run" />
-          <span class="truncate"><b>{name}</b> <span class="muted">{input}</span></span>
+          <span class="truncate">
+            <b>{name}</b> <span class="muted">{question}</span>
+          </span>
           {status !== "completed" && <StatusLabel status={status} badge />}
-          <span class="child-run-open">Open run<Icon name="right" /></span>
+          <span class="child-run-open">
+            Open run<Icon name="right" />
+          </span>
         </a>
       ))}
     </>
@@ -78,7 +82,9 @@ function Call({ traceId, call }: { traceId: string; call: CallOutline }): JSX.El
         {failure && <p class="value-note">The call could not be loaded. {failure}</p>}
         {data && <Side name={asked} messages={data.messages.input} value={data.input} />}
         {data && <Side name={answered} messages={data.messages.output} value={data.output} open />}
-        <p><a href={spanAddress(traceId, spanId)}>Attributes and events</a></p>
+        <p>
+          <a href={spanAddress(traceId, spanId)}>Attributes and events</a>
+        </p>
       </div>
     </details>
   );

@@ -35,7 +35,9 @@ export function StepNotices(
       {step.status === "stopped" && (
         <div class="callout" data-status="stopped">
           <Icon name="stopped" />
-          <p><strong>Stopped.</strong> The run was cancelled before this step finished.</p>
+          <p>
+            <strong>Stopped.</strong> The run was cancelled before this step finished.
+          </p>
         </div>
       )}
       {!detail.error && failed.length > 0 && (
@@ -78,7 +80,9 @@ function Pause({ interrupt: { key, payload, shortened } }: { interrupt: Interrup
     <div class="callout" data-status="paused">
       <Icon name="paused" />
       <div class="notice-pause">
-        <p><strong>Paused for an answer</strong> <code class="muted">{key}</code></p>
+        <p>
+          <strong>Paused for an answer</strong> <code class="muted">{key}</code>
+        </p>
         {payload !== null && (
           <Value text={payload} label="interrupt payload" shortened={shortened} compact />
         )}

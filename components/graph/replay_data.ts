@@ -3,6 +3,7 @@
 import type { Interrupt, SpanError, SpanMessages, Value } from "../../model/conventions/mod.ts";
 import type { Run, Step, StepValues } from "../../model/run.ts";
 import type { Status } from "../../model/summary.ts";
+import type { Heading } from "../trace/heading.tsx";
 
 export interface StepOutline extends Omit<Step, "interrupts" | "error" | "calls" | "childRuns"> {
   /** The tools that it called, else the models. */
@@ -39,7 +40,7 @@ export interface CallOutline {
 export interface ChildRun {
   spanId: string;
   name: string;
-  input: string | null;
+  question: string | null;
   status: Status;
 }
 
@@ -60,5 +61,6 @@ export interface CallDetail {
 /** The data of a trace's `spans` event. */
 export interface LiveUpdate {
   spans: number;
+  heading: Heading;
   graph: RunOutline | null;
 }

@@ -37,9 +37,15 @@ export function RunTitle({ run, caller, following }: RunTitleProps): JSX.Element
       )}
       <span class="run-following" role="status">
         {following === "live" && (
-          <span class="badge" data-status="running"><span class="live-dot" />Live</span>
+          <span class="badge" data-status="running">
+            <span class="live-dot" />Live
+          </span>
         )}
-        {following === "idle" && <>No spans for ten minutes. <a class="link" href="">Reload</a></>}
+        {following === "idle" && (
+          <>
+            No spans for ten minutes. <a class="link" href="">Reload</a>
+          </>
+        )}
         {following === "deleted" && "This trace was deleted."}
       </span>
     </div>

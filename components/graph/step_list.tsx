@@ -33,7 +33,10 @@ export function StepList({ place, run, replay }: StepListProps): JSX.Element {
         data-last={peers.at(-1) === step || undefined}
       >
         {peers[0] === step && (
-          <div class="step-group"><Icon name="branch" />{formatCount(peers.length)} in parallel</div>
+          <div class="step-group">
+            <Icon name="branch" />
+            {formatCount(peers.length)} in parallel
+          </div>
         )}
         <a
           class="step"
@@ -46,7 +49,9 @@ export function StepList({ place, run, replay }: StepListProps): JSX.Element {
         >
           <span class="step-number number">{index + 1}</span>{" "}
           <span class="step-name truncate">{step.node}</span>{" "}
-          <span class="step-time number">{step.durationMs !== null && formatMillis(step.durationMs)}</span>{" "}
+          <span class="step-time number">
+            {step.durationMs !== null && formatMillis(step.durationMs)}
+          </span>{" "}
           <Remark step={step} />
         </a>
       </div>
@@ -56,7 +61,9 @@ export function StepList({ place, run, replay }: StepListProps): JSX.Element {
   const awaited = !steps.some(({ status }) => status === "running") && run.live;
   return (
     <nav class="run-steps" aria-label="Steps">
-      <h2 class="run-title">Steps <span class="faint number">{formatCount(steps.length)}</span></h2>
+      <h2 class="run-title">
+        Steps <span class="faint number">{formatCount(steps.length)}</span>
+      </h2>
       <div class="step-list" ref={list} style={`--digits:${String(steps.length).length}`}>
         <div role="list">
           <Windowed
@@ -71,7 +78,13 @@ export function StepList({ place, run, replay }: StepListProps): JSX.Element {
           <p class="step-awaited">
             <StatusIcon status="running" />
             <span class="truncate">
-              {run.currentNode ? <>Running <b>{currentName(run)}</b></> : "Running"}
+              {run.currentNode
+                ? (
+                  <>
+                    Running <b>{currentName(run)}</b>
+                  </>
+                )
+                : "Running"}
             </span>
           </p>
         )}
@@ -84,16 +97,19 @@ function currentName({ steps, currentNode }: RunOutline): string | null {
   return steps.find(({ mermaidId }) => mermaidId === currentNode)?.node ?? currentNode;
 }
 
-function Remark({ step: { status, failedTools, hint } }: { step: StepOutline }): JSX.Element | null {
+function Remark(
+  { step: { status, failedTools, hint } }: { step: StepOutline },
+): JSX.Element | null {
   if (status === "completed" && failedTools.length === 0 && !hint) return null;
   const tools = [...new Set(failedTools)].join(", ");
   return (
     <span class="step-remark">
       {status !== "completed" && <StatusLabel status={status} />}{" "}
       {tools && status === "completed" && (
-        <span class="status" data-status="failed"><Icon name="warning" />Tool error</span>
-      )}{" "}
-      <span class="truncate" title={tools || hint}>{tools || hint}</span>
+        <span class="status" data-status="failed">
+          <Icon name="warning" />Tool error
+        </span>
+      )} <span class="truncate" title={tools || hint}>{tools || hint}</span>
     </span>
   );
 }

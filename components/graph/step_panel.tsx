@@ -37,7 +37,9 @@ export function StepPanel(
     );
   }
 
-  const peers = step.parallel ? run.steps.filter(({ group }) => group === step.group).length - 1 : 0;
+  const peers = step.parallel
+    ? run.steps.filter(({ group }) => group === step.group).length - 1
+    : 0;
   return (
     <section class="step-panel" aria-label="Selected step" aria-busy={index !== replay.index}>
       <div class="run-title">
@@ -74,7 +76,13 @@ export function StepPanel(
             <>
               <StepNotices step={step} detail={detail} />
               <ChildRuns place={place} runs={detail.childRuns} />
-              <StepViews place={place} replay={replay} index={index} detail={detail} peers={peers} />
+              <StepViews
+                place={place}
+                replay={replay}
+                index={index}
+                detail={detail}
+                peers={peers}
+              />
               <CallList place={place} calls={detail.calls} />
             </>
           )

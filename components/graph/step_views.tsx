@@ -84,5 +84,8 @@ function diffOf(before: Recorded | null, after: Recorded | null): Diff | null {
     return json !== undefined || shortened ? json : text;
   });
   if (old === undefined || next === undefined) return null;
-  return diffJson(old, next, { beforeShortened: before.shortened, afterShortened: after.shortened });
+  return diffJson(old, next, {
+    beforeShortened: before.shortened,
+    afterShortened: after.shortened,
+  });
 }

@@ -27,16 +27,18 @@ const WORD_DIFF_TEXT = 20_000;
 export function DiffView({ diff: { changes, dropped } }: { diff: Diff }): JSX.Element {
   return (
     <div class="diff">
-      {changes.length === 0 ? <p class="diff-empty">Nothing changed.</p> : (
-        <div class="diff-changes" role="list">
-          <Windowed
-            count={changes.length}
-            rowHeight={56}
-            blockSize={20}
-            row={(index) => <ChangeRow key={index} change={changes[index]} />}
-          />
-        </div>
-      )}
+      {changes.length === 0
+        ? <p class="diff-empty">Nothing changed.</p>
+        : (
+          <div class="diff-changes" role="list">
+            <Windowed
+              count={changes.length}
+              rowHeight={56}
+              blockSize={20}
+              row={(index) => <ChangeRow key={index} change={changes[index]} />}
+            />
+          </div>
+        )}
       {dropped.map(({ path, count }, key) => (
         <p class="value-note" key={key}>
           <Icon name="info" />
@@ -74,8 +76,13 @@ function Replacement({ before, after }: { before: unknown; after: unknown }): JS
   if (isShort(before) && isShort(after)) {
     return (
       <div class="change-text">
-        <del><Scalar value={before} /></del> <span class="faint">→</span>{" "}
-        <ins><Scalar value={after} /></ins>
+        <del>
+          <Scalar value={before} />
+        </del>{" "}
+        <span class="faint">→</span>{" "}
+        <ins>
+          <Scalar value={after} />
+        </ins>
       </div>
     );
   }
@@ -109,14 +116,25 @@ function isShort(value: unknown): boolean {
 function Side({ value, open }: { value: unknown; open?: boolean }): JSX.Element {
   const message = useMemo(() => Array.isArray(value) ? null : readMessage(value), [value]);
   if (message) return <MessageRow message={message} open={open && isAnswer(message)} />;
-  if (isShort(value)) return <div class="change-text"><Scalar value={value} /></div>;
+  if (isShort(value)) {
+    return (
+      <div class="change-text">
+        <Scalar value={value} />
+      </div>
+    );
+  }
   return <Nested value={value} />;
 }
 
 function isAnswer({ role, parts }: Message): boolean {
-  return role === "assistant" && parts.length > 0 && parts.every(({ type }) => type !== "tool_call");
+  return role === "assistant" && parts.length > 0 &&
+    parts.every(({ type }) => type !== "tool_call");
 }
 
 function Nested({ value }: { value: unknown }): JSX.Element {
-  return <div class="value-body" tabIndex={0}><JsonTree tree={useTree(value, 12)} /></div>;
+  return (
+    <div class="value-body" tabIndex={0}>
+      <JsonTree tree={useTree(value, 12)} />
+    </div>
+  );
 }

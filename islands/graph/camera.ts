@@ -69,8 +69,8 @@ export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onReady: ()
     show,
     dragged: () => dragged,
     destroy(): void {
- clearTimeout(ready);
- panzoom.destroy();
-},
+      clearTimeout(ready);
+      panzoom.destroy();
+    },
   };
 }

@@ -63,7 +63,9 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
           transform={`translate(${-right + 1} ${top})`}
         >
           <circle r={9.5} />
-          <svg x={-8} y={-8} width={16} height={16}><Icon name={sign} /></svg>
+          <svg x={-8} y={-8} width={16} height={16}>
+            <Icon name={sign} />
+          </svg>
         </g>
       )}
     </g>

@@ -26,7 +26,9 @@ export function visitsByNode({ steps }: RunOutline): Map<string | null, Visits> 
 
 /** Such as "1, 3" or, above three numbers, "1, 3 … 9". */
 export function badgeText(numbers: readonly number[]): string {
-  return numbers.length > 3 ? `${numbers[0]}, ${numbers[1]} … ${numbers.at(-1)}` : numbers.join(", ");
+  return numbers.length > 3
+    ? `${numbers[0]}, ${numbers[1]} … ${numbers.at(-1)}`
+    : numbers.join(", ");
 }
 
 export interface Phases {

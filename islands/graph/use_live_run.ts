@@ -1,24 +1,25 @@
 import { useEffect, useState } from "preact/hooks";
-import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
+import { dataAddress } from "../../components/graph/addresses.ts";
 import type { LiveUpdate, RunOutline } from "../../components/graph/replay_data.ts";
 import type { Following } from "../../components/graph/run_title.tsx";
+import type { Heading } from "../../components/trace/heading.tsx";
 import { follow } from "../live/follow.ts";
+import type { RunViewProps } from "../run_view.tsx";
 
-/** The run as it stands, kept up to date from the store version `from`, if there is one. */
+/** The trace's heading and its run as they stand, kept up to date while the run is going. */
 export function useLiveRun(
-  place: RunPlace,
-  outline: RunOutline,
-  from: number | undefined,
-): { run: RunOutline; following: Following } {
-  const [run, setRun] = useState(outline);
-  const [following, setFollowing] = useState<Following>(from === undefined ? "no" : "live");
+  { place, heading, outline, followFrom }: RunViewProps,
+): { heading: Heading; run: RunOutline; following: Following } {
+  const [latest, setLatest] = useState({ heading, run: outline });
+  const [following, setFollowing] = useState<Following>(followFrom === undefined ? "no" : "live");
   useEffect(() => {
-    if (from === undefined) return;
-    return follow(dataAddress(place, "live"), from, {
-      spans: ({ graph }: LiveUpdate) => graph && setRun(graph),
+    if (followFrom === undefined) return;
+    return follow(dataAddress(place, "live"), followFrom, {
+      spans: ({ heading, graph }: LiveUpdate) =>
+        setLatest(({ run }) => ({ heading, run: graph ?? run })),
       end: ({ status }: { status: string | null }) => setFollowing(status ? "no" : "deleted"),
       idle: () => setFollowing("idle"),
     });
   }, []);
-  return { run, following };
+  return { ...latest, following };
 }

@@ -79,7 +79,9 @@ export async function chooseRun(
   query: URLSearchParams,
 ): Promise<Run | null> {
   const runSpanId = query.get("run") || undefined;
-  const run = trace.run(runSpanId, { infer: ["graph", "step", "run"].some((key) => query.has(key)) });
+  const run = trace.run(runSpanId, {
+    infer: ["graph", "step", "run"].some((key) => query.has(key)),
+  });
   if (!run || run.diagram !== null) return run;
   const borrowedDiagram = await store.findDiagram(run.graphName, summary.service) ?? "";
   return trace.run(runSpanId, { borrowedDiagram });

@@ -4,8 +4,9 @@ import type {
   ChildRun,
   RunOutline,
   StepDetail,
+  StepOutline,
 } from "../../components/graph/replay_data.ts";
-import { fieldText, spanKind } from "../../model/conventions/fields.ts";
+import { fieldText } from "../../model/conventions/fields.ts";
 import {
   errorText,
   NODESTEP,
@@ -14,13 +15,12 @@ import {
   spanType,
   toolName,
 } from "../../model/conventions/mod.ts";
-import { spanStatus } from "../../model/conventions/read_span.ts";
 import { textAt } from "../../model/conventions/values.ts";
-import { clip, toMillis } from "../../model/format.ts";
+import { clip } from "../../model/format.ts";
 import { formatToolCall } from "../../model/messages.ts";
-import { spanHint } from "../../model/question.ts";
 import { type Run, type Step, stepValues } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
+import { spanOutline } from "../../model/span_view.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { OpenTrace } from "./open_run.ts";
 
@@ -39,15 +39,19 @@ export function runOutline(trace: OpenTrace, run: Run): RunOutline {
     ...{ graphName, diagram, inferred, live, status, currentNode, endEdges },
     interrupts: run.interrupts.filter(({ key }) => !shown.has(key)),
     error: stepFailed ? null : run.error,
-    steps: steps.map((step) => {
-      const { interrupts: _, error: __, calls: ___, childRuns: ____, ...outline } = step;
-      return { ...outline, hint: hintOf(trace, step) };
-    }),
+    steps: steps.map((step) => stepOutline(trace, step)),
   };
 }
 
+function stepOutline(trace: OpenTrace, step: Step): StepOutline {
+  const { node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges } = step;
+  const hint = hintOf(trace, step);
+  return { node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges, hint };
+}
+
 function hintOf(trace: OpenTrace, { spanId, calls, childRuns }: Step): string {
-  const inner = (ids: string[]): Span[] => ids.flatMap((id) => id === spanId ? [] : trace.span(id)!);
+  const inner = (ids: string[]): Span[] =>
+    ids.flatMap((id) => id === spanId ? [] : trace.span(id)!);
   const spans = inner(calls);
   const tools = spans.filter((span) => spanType(span) === "tool").map(toolName);
   const names = [...tools, ...inner(childRuns).map(runName)];
@@ -76,31 +80,22 @@ export function stepDetail(trace: OpenTrace, run: Run, index: number): StepDetai
 }
 
 function callOutline(span: Span): CallOutline {
-  const { tool, usage, cost, error } = readSpan(span);
+  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanOutline(span);
+  const { tool, error } = readSpan(span);
   const name = tool?.name ?? modelName(span);
   return {
-    spanId: span.spanId,
+    ...{ spanId, status, durationMs, inputTokens, outputTokens, cost },
     type: tool ? "tool" : "model",
     name,
     title: tool ? formatToolCall({ name, arguments: tool.arguments ?? "" }) : name,
     result: tool?.result ? clip(tool.result, PREVIEW_LENGTH) : null,
     error: error && errorText(error),
-    status: spanStatus(span),
-    durationMs: span.open ? null : toMillis(span.end - span.start),
-    inputTokens: usage?.inputTokens ?? null,
-    outputTokens: usage?.outputTokens ?? null,
-    cost,
   };
 }
 
 function childRun(span: Span): ChildRun {
-  const input = spanHint(span, spanKind(span));
-  return {
-    spanId: span.spanId,
-    name: runName(span),
-    input: input ? clip(input, PREVIEW_LENGTH) : null,
-    status: spanStatus(span),
-  };
+  const { spanId, question, status } = spanOutline(span);
+  return { spanId, name: runName(span), question, status };
 }
 
 export function callDetail(trace: OpenTrace, span: Span): CallDetail {

@@ -1,4 +1,5 @@
 import { graphAddress, readSelection, type RunPlace } from "../../components/graph/addresses.ts";
+import { headingOf } from "../../components/trace_header.tsx";
 import type { RunViewProps } from "../../islands/run_view.tsx";
 import type { Run } from "../../model/run.ts";
 import type { Summary } from "../../model/summary.ts";
@@ -28,6 +29,7 @@ export function runViewProps(
     .reduce((sum, value) => sum + (value?.text.length ?? 0), 0);
   return {
     place,
+    heading: headingOf(summary, trace.spans),
     selection: { ...selection, step: selection.step && index + 1 },
     outline: runOutline(trace, run),
     detail: length > INLINE_LENGTH ? undefined : detail,

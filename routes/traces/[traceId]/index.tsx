@@ -1,17 +1,13 @@
 import type { JSX } from "preact";
 import { timelineAddress } from "../../../components/addresses.ts";
-import { TraceHeader } from "../../../components/trace_header.tsx";
+import { traceTitle } from "../../../components/trace/title.ts";
 import RunView, { type RunViewProps } from "../../../islands/run_view.tsx";
-import type { Span } from "../../../model/span.ts";
-import type { Summary } from "../../../model/summary.ts";
 import { type Handlers, HttpError, type PageProps } from "../../../server/http/route.ts";
 import { chooseRun, openTrace } from "../../../server/viewer/open_run.ts";
 import { runViewProps } from "../../../server/viewer/run_view_props.ts";
 
 interface Data {
   title: string;
-  summary: Summary;
-  spans: Span[];
   view: RunViewProps;
 }
 
@@ -24,19 +20,15 @@ export const handler: Handlers<Data> = {
     if (!run) {
       return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });
     }
-    const { summary, trace: { spans } } = found;
     const view = runViewProps({ ...found, run, version }, searchParams);
-    return { data: { title: summary.input ?? summary.name, summary, spans, view } };
+    return { data: { title: traceTitle(found.summary), view } };
   },
 };
 
-export default function GraphPage({ data: { summary, spans, view } }: PageProps<Data>): JSX.Element {
+export default function GraphPage({ data }: PageProps<Data>): JSX.Element {
   return (
     <main id="main" class="workspace">
-      <TraceHeader summary={summary} spans={spans} tab="graph" />
-      <div class="run-frame">
-        <RunView {...view} />
-      </div>
+      <RunView {...data.view} />
     </main>
   );
 }

@@ -1,4 +1,5 @@
 import type { LiveUpdate } from "../../../components/graph/replay_data.ts";
+import { headingOf } from "../../../components/trace_header.tsx";
 import { eventStream, type ServerEvent } from "../../../server/http/event_stream.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 import { chooseRun, findTrace, openTrace } from "../../../server/viewer/open_run.ts";
@@ -15,7 +16,11 @@ export const handler: Handlers = {
       if (!found) return [{ name: "end", data: { status: null } }];
       const { summary, trace } = found;
       const run = await chooseRun(store, found, url.searchParams);
-      const data: LiveUpdate = { spans: trace.spans.length, graph: run && runOutline(trace, run) };
+      const data: LiveUpdate = {
+        spans: trace.spans.length,
+        heading: headingOf(summary, trace.spans),
+        graph: run && runOutline(trace, run),
+      };
       const end = isGoing(summary, run) ? [] : [{ name: "end", data: { status: summary.status } }];
       return [{ name: "spans", data }, ...end];
     });
