@@ -47,21 +47,37 @@ export function CallList(
         <Windowed
           count={calls.length}
           rowHeight={56}
-          row={(at) => <Call key={calls[at].spanId} traceId={place.traceId} call={calls[at]} />}
+          row={(at) => (
+            <Call
+              key={calls[at].spanId}
+              traceId={place.traceId}
+              call={calls[at]}
+              first={calls.findIndex(({ type }) => type === calls[at].type) === at}
+            />
+          )}
         />
       </div>
     </div>
   );
 }
 
-function Call({ traceId, call }: { traceId: string; call: CallOutline }): JSX.Element {
+/** A reader who opens a model call wants the next step's too, so the first of its type opens. */
+const leftOpen = { model: false, tool: false };
+
+function Call(
+  { traceId, call, first }: { traceId: string; call: CallOutline; first: boolean },
+): JSX.Element {
   const { spanId, type, status, durationMs, error, result } = call;
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useState(first && leftOpen[type]);
   const url = open ? `/traces/${traceId}/calls/${spanId}` : undefined;
   const { data, error: failure } = useFetched<CallDetail>(url, "json", status);
   const [asked, answered] = type === "tool" ? ["Arguments", "Result"] : ["Input", "Output"];
   return (
-    <details class="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details
+      class="call"
+      open={open}
+      onToggle={(event) => setOpen(leftOpen[type] = event.currentTarget.open)}
+    >
       <summary>
         <TypeIcon type={type} />
         <code class="call-title truncate">{call.title}</code>{" "}

@@ -67,8 +67,7 @@ export function Controls({ place, count, replay }: ControlsProps): JSX.Element {
         onInput={(event) => goTo(event.currentTarget.valueAsNumber - 1, true)}
       />
       <span class="replay-position number" role="status">
-        <span class="visually-hidden">{"Step "}</span>
-        {formatCount(index + 1)}
+        <span class="visually-hidden">Step</span> {formatCount(index + 1)}
         <span class="faint">{` of ${formatCount(count)}`}</span>
       </span>
     </form>

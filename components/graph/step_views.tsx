@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Value as Recorded } from "../../model/conventions/mod.ts";
-import { type Diff, diffJson } from "../../model/diff.ts";
+import { type Change, type Diff, diffJson } from "../../model/diff.ts";
 import { formatCount } from "../../model/format.ts";
-import { parseJson } from "../../model/json.ts";
+import { isRecord, parseJson } from "../../model/json.ts";
 import { Icon } from "../icons.tsx";
 import { DiffView } from "../values/diff_view.tsx";
 import { Value } from "../values/value.tsx";
@@ -34,6 +34,7 @@ export function StepViews({ place, replay, index, detail, peers }: StepViewsProp
   const { update, before, after } = detail.values;
   // A live run sends the step again and again, and the reader's folds should outlast that.
   const diff = useMemo(() => diffOf(before, after), [before?.text, after?.text]);
+  const remark = useMemo(() => remarkOn(update), [update?.text]);
   const contents = { changes: diff, update, state_before: before, state_after: after };
   const views = VIEWS.filter((view) => contents[view]);
   const view = views.find((view) => view === replay.view) ?? views.at(0);
@@ -57,16 +58,15 @@ export function StepViews({ place, replay, index, detail, peers }: StepViewsProp
           </a>
         ))}
       </nav>
-      {view === "changes"
-        ? <DiffView diff={diff!} />
-        : <Value key={view} label={names[view]} {...contents[view]!} />}
       {peers > 0 && (view === "changes" || view === "state_after") && (
         <p class="value-note">
           <Icon name="branch" />
-          The state after includes the work of {counted(peers, "other step")}{" "}
-          that ran in parallel. Update has this step's own part.
+          Includes the work of {counted(peers, "other step")} that ran in parallel.
         </p>
       )}
+      {view === "changes"
+        ? <DiffView diff={diff!} remark={remark} />
+        : <Value key={view} label={names[view]} {...contents[view]!} />}
       {before && after && !diff && (
         <p class="value-note">
           <Icon name="info" />
@@ -88,4 +88,14 @@ function diffOf(before: Recorded | null, after: Recorded | null): Diff | null {
     beforeShortened: before.shortened,
     afterShortened: after.shortened,
   });
+}
+
+/** Points out a field that the step did not write: a parallel step did, or a Send's payload. */
+function remarkOn(update: Recorded | null): (change: Change) => string | undefined {
+  const json = update && !update.shortened ? parseJson(update.text) : undefined;
+  const fields = isRecord(json) && "goto" in json ? json.update ?? {} : json;
+  return ({ path: [field] }) =>
+    isRecord(fields) && typeof field === "string" && !Object.hasOwn(fields, field)
+      ? "not in this step's update"
+      : undefined;
 }

@@ -9,7 +9,7 @@ import { JsonTree } from "./json_tree.tsx";
 import { isEmbeddedImage } from "./media.tsx";
 import { MessageRow } from "./message_list.tsx";
 import { sizeOf } from "./tree_nodes.ts";
-import { Scalar } from "./tree_row.tsx";
+import { contents, Scalar } from "./tree_row.tsx";
 import { useTree } from "./use_tree.ts";
 import { Windowed } from "./windowed.tsx";
 import { counted } from "./words.ts";
@@ -18,13 +18,19 @@ const SIGNS = { added: "+", removed: "−", changed: "~" };
 const SHORT_TEXT = 400;
 const WORD_DIFF_TEXT = 20_000;
 
+interface DiffViewProps {
+  diff: Diff;
+  /** A few words to show beside a change. */
+  remark?: (change: Change) => string | undefined;
+}
+
 /**
  * The changes between two values. It has controls, so render it inside an island.
  *
  * @example
  * <DiffView diff={diffJson(before, after)} />
  */
-export function DiffView({ diff: { changes, dropped } }: { diff: Diff }): JSX.Element {
+export function DiffView({ diff: { changes, dropped }, remark }: DiffViewProps): JSX.Element {
   return (
     <div class="diff">
       {changes.length === 0
@@ -35,7 +41,9 @@ export function DiffView({ diff: { changes, dropped } }: { diff: Diff }): JSX.El
               count={changes.length}
               rowHeight={56}
               blockSize={20}
-              row={(index) => <ChangeRow key={index} change={changes[index]} />}
+              row={(index) => (
+                <ChangeRow key={index} change={changes[index]} remark={remark?.(changes[index])} />
+              )}
             />
           </div>
         )}
@@ -50,7 +58,7 @@ export function DiffView({ diff: { changes, dropped } }: { diff: Diff }): JSX.El
   );
 }
 
-function ChangeRow({ change }: { change: Change }): JSX.Element {
+function ChangeRow({ change, remark }: { change: Change; remark?: string }): JSX.Element {
   const sides = change.kind === "changed"
     ? [change.before, change.after]
     : [change.kind === "added" ? change.after : change.before];
@@ -60,6 +68,7 @@ function ChangeRow({ change }: { change: Change }): JSX.Element {
         <span class="change-sign" aria-hidden="true">{SIGNS[change.kind]}</span>
         <code>{formatPath(change.path) || "The whole value"}</code>{" "}
         <span class="change-kind">{change.kind}</span>
+        {remark && <span class="change-remark">{remark}</span>}
       </div>
       <div class="change-body">
         {sides.length === 2
@@ -123,7 +132,16 @@ function Side({ value, open }: { value: unknown; open?: boolean }): JSX.Element 
       </div>
     );
   }
-  return <Nested value={value} />;
+  if (open) return <Nested value={value} />;
+  return (
+    <details class="change-folded">
+      <summary>
+        <code class="truncate">{contents(value)}</code>
+        <Icon name="right" class="message-chevron" />
+      </summary>
+      <Nested value={value} />
+    </details>
+  );
 }
 
 function isAnswer({ role, parts }: Message): boolean {

@@ -105,7 +105,7 @@ function Outline({ value, open }: { value: unknown; open: boolean }): JSX.Elemen
 }
 
 /** The start of a folded value, at a cost that does not depend on its size. */
-function contents(value: unknown): string {
+export function contents(value: unknown): string {
   if (typeof value === "string") return `"${clip(value, 160)}"`;
   const more = sizeOf(value) > 6 ? ", …" : "";
   if (Array.isArray(value)) return `[${value.slice(0, 6).map(glimpse).join(", ")}${more}]`;

@@ -28,9 +28,7 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
   const control = visits && {
     role: "button" as const,
     tabindex: 0,
-    "aria-label": `${run.steps[visits.numbers[0] - 1].node}, ` +
-      `${visits.numbers.length > 1 ? "steps" : "step"} ${numbers}` +
-      (sign ? `, ${sign === "warning" ? "tool error" : sign}` : ""),
+    "aria-description": sign === "warning" ? "Tool error" : sign,
     onClick: () => onSelect(false),
     onKeyDown: (event: KeyboardEvent) => runShortcut(event, { Enter: select }),
     onFocus: ({ currentTarget }: FocusEvent) => {
@@ -49,7 +47,7 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
       data-running={isRunning || undefined}
       {...control}
     >
-      <g class="node-shape">{props.children}</g>
+      <g class="node-shape">{props.children}</g>{" "}
       {numbers && (
         <g class="node-badge" transform={`translate(${right + 7 - badgeWidth / 2} ${top})`}>
           <rect x={-badgeWidth / 2} y={-8.5} width={badgeWidth} height={17} rx={8.5} />

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
 import type { RunOutline, StepDetail } from "../../components/graph/replay_data.ts";
-import { fetchJson } from "../data/fetch_json.ts";
+import { fetchOk } from "../../components/values/use_fetched.ts";
 
 const KEPT_STEPS = 8;
 
@@ -32,7 +32,7 @@ export function useStepDetail(
       const spanId = run.steps[at]?.spanId;
       if (!spanId || !wanted) return;
       const detail = steps.get(spanId) ??
-        await fetchJson<StepDetail>(dataAddress(place, `steps/${spanId}`));
+        await (await fetchOk(dataAddress(place, `steps/${spanId}`))).json() as StepDetail;
       steps.delete(spanId);
       steps.set(spanId, detail);
       if (steps.size > KEPT_STEPS) steps.delete(steps.keys().next().value!);
