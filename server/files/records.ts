@@ -1,0 +1,118 @@
+import { Buffer } from "node:buffer";
+import { OtlpError } from "../otlp/errors.ts";
+import { jsonToProtobuf, objectToProtobuf, parseExactly } from "../otlp/from_json.ts";
+import type { JsonObject } from "../otlp/to_json.ts";
+import { RECORD_KEY } from "./json_splitter.ts";
+import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
+
+/** What a file holds. */
+export type FileRecord =
+  | { kind: "spans"; request: Uint8Array; open: boolean }
+  | { kind: "journal" | "notes" | "annotations"; value: unknown }
+  /** Metrics or logs, which the Collector writes among the spans. */
+  | { kind: "other signal" }
+  /** With `inTraces`, what is broken was meant to be traces. */
+  | { kind: "problem"; message: string; inTraces: boolean; line?: number | null };
+
+const LIMIT = `the limit of ${MAX_PIECE_BYTES / 2 ** 20} MiB`;
+const RECORD_STARTS = ['{"resourceSpans"', '{"nooaJournal"'];
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export function readProtobufPiece({ bytes, fault }: Piece): FileRecord[] {
+  if (fault === undefined) return [{ kind: "spans", request: bytes.slice(), open: false }];
+  const message = {
+    cut: "the protobuf data is cut short",
+    large: `the spans of one resource are over ${LIMIT}. Write them as several requests`,
+    text: "the protobuf data is followed by something else",
+  }[fault];
+  return [{ kind: "problem", message, inTraces: true }];
+}
+
+export function readJsonPiece(piece: Piece): FileRecord[] {
+  if (piece.fault === "large") {
+    const message = `this JSON document is over ${LIMIT}. Write its spans on several lines`;
+    return [{ kind: "problem", message, inTraces: true }];
+  }
+  const records = readDocument(piece);
+  if (records[0].kind !== "problem") return records;
+  // A writer that crashed, and was started again, appends to its half-written line.
+  const bytes = asBuffer(piece.bytes);
+  const start = Math.max(...RECORD_STARTS.map((text) => bytes.lastIndexOf(text)));
+  if (start <= 0) return records;
+  const appended = readDocument({ line: piece.line, bytes: bytes.subarray(start) });
+  return appended[0].kind === "problem" ? records : [...records, ...appended];
+}
+
+function readDocument({ bytes, fault, line }: Piece): FileRecord[] {
+  const problem = (message: string, linesOn = 0): FileRecord[] => {
+    const inTraces = fault !== "text" && RECORD_KEY.test(asBuffer(bytes).toString("utf8", 0, 64));
+    return [{ kind: "problem", message, inTraces, line: line! + linesOn }];
+  };
+  if (fault === "text") return problem("not a JSON object");
+  if (fault === "cut") return problem("the JSON that starts here is cut short");
+  let text: string;
+  try {
+    text = utf8.decode(bytes);
+  } catch {
+    return problem("not UTF-8 text. Save the file as UTF-8");
+  }
+  try {
+    return recordsOf(parse(text), text);
+  } catch (error) {
+    if (!(error instanceof OtlpError)) throw error;
+    // The parser counts lines from the start of the document.
+    const [, reason, innerLine = "1"] = /^(.*?)(?: at position \d+ \(line (\d+) .*)?$/s
+      .exec(error.message)!;
+    return problem(reason.replace(/\s+/g, " "), Number(innerLine) - 1);
+  }
+}
+
+function parse(text: string): JsonObject {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return parseExactly(text) as JsonObject;
+  }
+}
+
+function recordsOf(document: JsonObject, text: string): FileRecord[] {
+  const records: FileRecord[] = [];
+  const groups = document.resourceSpans ?? document.resource_spans;
+  if (groups !== undefined) {
+    if (Array.isArray(groups) && groups.some((group) => group?.instrumentationLibrarySpans)) {
+      throw new OtlpError("instrumentationLibrarySpans is from before OTLP 1.0: use scopeSpans");
+    }
+    records.push({ kind: "spans", request: toProtobuf(document, text), open: false });
+  }
+  if (document.openResourceSpans !== undefined) {
+    const request = objectToProtobuf({ resourceSpans: document.openResourceSpans });
+    records.push({ kind: "spans", request, open: true });
+  }
+  if (document.nooaJournal) records.push({ kind: "journal", value: document.nooaJournal });
+  for (const kind of ["notes", "annotations"] as const) {
+    // Many other JSON files have a key of either name.
+    const isOurs = groups !== undefined || Object.keys(document).join() === "annotations";
+    if (isOurs && document[kind]) records.push({ kind, value: document[kind] });
+  }
+  if (records.length > 0) return records;
+  const keys = Object.keys(document);
+  if (keys.some((key) => /^resource_?(metrics|logs)$/i.test(key))) {
+    return [{ kind: "other signal" }];
+  }
+  const found = keys.slice(0, 3).map((key) => JSON.stringify(key.slice(0, 40))).join(", ");
+  throw new OtlpError(`not OTLP: expected "resourceSpans", but found ${found || "no key"}`);
+}
+
+function toProtobuf(request: JsonObject, text: string): Uint8Array {
+  try {
+    return objectToProtobuf(request, { sizeHint: text.length, exact: false });
+  } catch (error) {
+    if (error instanceof OtlpError) throw error;
+    // Parsing rounded a long integer.
+    return jsonToProtobuf(text);
+  }
+}
+
+function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
