@@ -10,8 +10,7 @@ export function Tokens({ inputTokens, outputTokens, tokensPartial }: TokensProps
   return (
     <span title={tokensPartial ? "Partial: some model calls state no tokens" : undefined}>
       {`${tokensPartial ? "≥ " : ""}${formatCount(inputTokens)} `}
-      <span class="faint">in</span>
-      {` ${formatCount(outputTokens)} `}
+      <span class="faint">in</span> <span class="tokens-out">{formatCount(outputTokens)}</span>{" "}
       <span class="faint">out</span>
     </span>
   );

@@ -3,11 +3,12 @@ import type { Row, TimelineData } from "../../islands/timeline/rows.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
 import { fieldText, spanType, spanUsage } from "../../model/conventions/fields.ts";
 import { readCodeExecution } from "../../model/conventions/nooa.ts";
+import { errorText, hasFailed, spanError } from "../../model/conventions/open_telemetry.ts";
 import { spanStatus } from "../../model/conventions/read_span.ts";
 import { clip, formatCount } from "../../model/format.ts";
-import type { Span } from "../../model/span.ts";
+import { formatToolCall } from "../../model/messages.ts";
 import { spanOutline } from "../../model/span_view.ts";
-import { spanTree } from "../../model/tree.ts";
+import { spanTree, type TreeRow } from "../../model/tree.ts";
 import type { Trace } from "../store/store.ts";
 
 /** A trace as the timeline shows it. */
@@ -17,7 +18,8 @@ export function timelineData({ summary, record: { facts }, spans }: Trace): Time
   for (const { start } of spans) if (start > 0n && start < origin) origin = start;
   const now = summary.durationMs * 1e6 - Number(origin - facts.start);
 
-  const rows = spanTree(spans).map(({ span, depth }, index): Row => {
+  const rows = spanTree(spans).map((place): Row => {
+    const { span, depth } = place;
     const type = spanType(span);
     const status = spanStatus(span);
     const start = span.start === 0n ? 0 : Number(span.start - origin);
@@ -34,25 +36,26 @@ export function timelineData({ summary, record: { facts }, spans }: Trace): Time
       start,
       duration,
       status: status === "completed" ? undefined : status,
-      note: noteOf(span, type, status === "failed", index > 0 || span.parentSpanId !== null),
+      note: noteOf(place, type),
     };
   });
   return { heading: headingOf(summary, spans), rows };
 }
 
-function noteOf(span: Span, type: SpanType, failed: boolean, nested: boolean): string | undefined {
-  const isRun = type === "run" || type === "agent";
-  if (failed || (isRun && nested)) {
-    const { question, errorMessage } = spanOutline(span);
-    return (nested ? question : null) ?? (errorMessage ? clip(errorMessage) : undefined);
+function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined {
+  const isNestedRun = (type === "run" || type === "agent") && span.parentSpanId !== null;
+  const question = isNestedRun && spanOutline(span).question;
+  if (question) return question;
+  // An error is named where it began, and not again on each span that it passed through.
+  if (hasFailed(span) && !children.some((child) => hasFailed(child.span))) {
+    return clip(errorText(spanError(span)!));
   }
   if (type === "tool") {
-    return clip(readCodeExecution(span)?.code ?? fieldText(span, "input") ?? "") || undefined;
+    const given = readCodeExecution(span)?.code ?? fieldText(span, "input");
+    return given && formatToolCall({ name: "", arguments: given.slice(0, 1000) }, 80);
   }
-  const usage = type === "model" ? spanUsage(span) : null;
-  return usage
-    ? `${formatCount(usage.inputTokens)} in ${formatCount(usage.outputTokens)} out`
-    : undefined;
+  const usage = type === "model" && spanUsage(span);
+  if (usage) return `${formatCount(usage.inputTokens)} in ${formatCount(usage.outputTokens)} out`;
 }
 
 /** The span that the timeline opens on: the cause of a failure, else the first. */
