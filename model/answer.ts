@@ -1,6 +1,6 @@
 import { fieldText, spanKind } from "./conventions/fields.ts";
-import { readInterrupts } from "./conventions/nodestep.ts";
 import { errorText, hasFailed, spanError } from "./conventions/open_telemetry.ts";
+import { spanInterrupts } from "./conventions/read_span.ts";
 import { outputMessages } from "./conventions/span_messages.ts";
 import { byFailure, collectFacts, witnessOf } from "./facts.ts";
 import { respaceJson, spacedJson } from "./format.ts";
@@ -35,7 +35,7 @@ export function traceAnswer(spans: readonly Span[]): Answer | null {
   const outerId = (witnessOf(facts, "run") ?? witnessOf(facts, "agent"))?.id;
   const outer = rows.find(({ span }) => span.spanId === outerId);
   if (status === "failed") return failure(rows, outer);
-  if (status === "paused") return outer ? pause(outer.span) : null;
+  if (status === "paused") return pause(rows);
 
   const stated = outer && statedAnswer(outer.span);
   if (stated) return { kind: "answer", text: stated, spanId: outer.span.spanId };
@@ -47,8 +47,10 @@ export function traceAnswer(spans: readonly Span[]): Answer | null {
   return { kind: "answer", text: respaceJson(value), spanId: outer.span.spanId };
 }
 
-function pause(span: Span): Answer {
-  const text = readInterrupts(span).flatMap(({ payload }) => payload ?? []).join("\n");
+function pause(rows: readonly TreeRow[]): Answer | null {
+  const span = rows.find((row) => spanInterrupts(row.span).length > 0)?.span;
+  if (!span) return null;
+  const text = spanInterrupts(span).flatMap(({ payload }) => payload ?? []).join("\n");
   return { kind: "pause", text, spanId: span.spanId };
 }
 

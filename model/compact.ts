@@ -20,8 +20,7 @@ export function cut(text: string, limit: number): string {
 
 /** {@link cut} for prose, which is also put on one line. */
 export function cutLine(text: string, limit: number): string {
-  const line = cut(clip(text, limit), limit);
-  return line.length === text.length ? line : detach(line);
+  return detach(cut(clip(text, limit), limit));
 }
 
 /** V8 makes a slice a view of the whole string. Joining first forces a copy. */

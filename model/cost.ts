@@ -39,7 +39,8 @@ function pricesOf(model: string, provider: string | undefined, time: bigint): Mo
   return listing.prices;
 }
 
-function lookUp(model: string, providerId: string | undefined, minute: bigint): Listing {
+function lookUp(model: string, provider: string | undefined, minute: bigint): Listing {
+  const providerId = provider === "x_ai" ? "x-ai" : provider;
   const timestamp = new Date(Number(minute) * 60_000);
   // LiteLLM and gateways write `openai/gpt-5`, and OpenAI's client also talks to other providers.
   const [prefix, ...rest] = model.split("/");

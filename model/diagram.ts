@@ -10,7 +10,7 @@ export interface Edge {
   to: string;
 }
 
-const EDGE = /^(\w+)\S*\s+(?:([\w-]+)@)?(?:-->|-\.->)\s*(?:\|[^|]*\|)?\s*(\w+)/;
+const EDGE = /^(\w+)(?:[[(]\S*)?\s+(?:([\w-]+)@)?(?:-->|-\.->)\s*(?:\|[^|]*\|\s*)?(\w+)/;
 
 /** The edges of a Mermaid flowchart in the form that traced graphs send, one on each line. */
 export function readEdges(diagram: string): Edge[] {

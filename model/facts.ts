@@ -1,11 +1,13 @@
+import type { Claims } from "./claims.ts";
 import { compare, cutLine, defined, LIMITS } from "./compact.ts";
 import { spanKind } from "./conventions/fields.ts";
 import { INPUT_MESSAGES } from "./conventions/gen_ai.ts";
+import { thrownSignal } from "./conventions/lang_graph.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
 import { errorText, hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import type { Span } from "./span.ts";
 import { add, collectTotals, mergeTotals, type Totals } from "./totals.ts";
-import { type Claims, findWitnesses, mergeWitnesses, type Witness } from "./witness.ts";
+import { findWitnesses, mergeWitnesses, type Witness } from "./witness.ts";
 
 /**
  * All that a trace's summary needs from the spans seen so far. It is stored, so it is plain data
@@ -24,6 +26,8 @@ export interface TraceFacts extends Totals {
   error?: Failure;
   /** The latest start of a failed span other than a tool call. */
   lastFailure?: bigint;
+  /** A LangGraph node was interrupted, in a trace that has no run span to say so. */
+  paused?: true;
   /** Until the root arrives: the earliest start of a span that holds state or messages. */
   firstContent?: bigint;
 }
@@ -50,6 +54,7 @@ export function collectFacts(spans: readonly Span[]): TraceFacts {
   let first: Span | undefined;
   let lastFailure: bigint | undefined;
   let firstContent: bigint | undefined;
+  let paused: true | undefined;
   let spanCount = 0;
   spans.forEach((span, i) => {
     if (span.start < start) start = span.start;
@@ -57,6 +62,7 @@ export function collectFacts(spans: readonly Span[]): TraceFacts {
     if (witnesses[0].child && holdsContent(span)) firstContent = earliest(firstContent, span.start);
     if (span.open) return;
     spanCount++;
+    if (thrownSignal(span) === "pause") paused = true;
     if (!hasFailed(span)) return;
     errors = add(errors, 1);
     if (!first || byFailure(span, first) < 0) first = span;
@@ -66,8 +72,10 @@ export function collectFacts(spans: readonly Span[]): TraceFacts {
     ? collectTotals(spans, kinds)
     : collectTotals(spans.filter((span) => !span.open), kinds.filter((_, i) => !spans[i].open));
   const error = first && failureOf(first);
-  const facts = { start, end, spanCount, witnesses, errors, error, lastFailure, firstContent };
-  return defined(Object.assign(facts, totals));
+  const outcome = { errors, error, lastFailure, paused };
+  return defined(
+    Object.assign({ start, end, spanCount, witnesses, firstContent }, outcome, totals),
+  );
 }
 
 /** Commutative and associative: any order and batching of spans gives the same facts. */
@@ -81,6 +89,7 @@ export function mergeFacts(a: TraceFacts, b: TraceFacts): TraceFacts {
     errors: add(a.errors, b.errors),
     error: a.error && (!b.error || byFailure(a.error, b.error) < 0) ? a.error : b.error,
     lastFailure: latest(a.lastFailure, b.lastFailure),
+    paused: a.paused ?? b.paused,
     firstContent: witnesses[0].child && earliest(a.firstContent, b.firstContent),
     ...mergeTotals(a, b),
   });

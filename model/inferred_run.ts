@@ -2,7 +2,7 @@ import type { SpanType } from "./conventions/convention.ts";
 import { fieldText, spanType, toolName } from "./conventions/fields.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
 import { methodName } from "./conventions/nooa.ts";
-import { langGraphPlace } from "./conventions/open_inference.ts";
+import { langGraphPlace } from "./conventions/lang_graph.ts";
 import { hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import { fieldValue, type Value, valueAt } from "./conventions/read_span.ts";
 import { inputMessages, outputMessages } from "./conventions/span_messages.ts";
@@ -45,6 +45,8 @@ export function inferRun(
     visits = visitsIn(own.children, types);
   }
   if (visits.length === 0) return null;
+  const sharesState = visits.every((row) => types.get(row) === "node");
+  if (sharesState && visits[0].parent === visits.at(-1)!.parent) own = visits[0].parent ?? own;
 
   const writer = new DiagramWriter();
   const steps = visits.map((row) => {
@@ -70,7 +72,6 @@ export function inferRun(
   drawEdges(writer, groups, status === "completed");
   const diagram = writer.toString();
   const running = [...nodesOf(steps.filter((step) => step.status === "running"))];
-  const sharesState = visits.every((row) => types.get(row) === "node");
 
   return withValues({
     spanId: own?.span.spanId ?? null,
@@ -113,8 +114,11 @@ function runTest(rows: readonly TreeRow[], types: Types): (row: TreeRow) => bool
   return (row) => {
     const type = types.get(row);
     if (type === "agent" || type === "run") return busy.has(row);
-    // LangGraph gives a child graph the place of the node that runs it.
-    return type === "other" && row.children.some((child) => types.get(child) === "node");
+    // LangGraph gives a child graph the place of the node that runs it, and often its name.
+    return (type === "other" || type === "node") &&
+      row.children.some((child) =>
+        types.get(child) === "node" && child.span.name !== row.span.name
+      );
   };
 }
 

@@ -1,11 +1,13 @@
 import type { SpanKind } from "./conventions/convention.ts";
 import { fieldText } from "./conventions/fields.ts";
+import { resumeCommand } from "./conventions/lang_graph.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
 import { methodQuestion } from "./conventions/nooa.ts";
+import { lostLatestMessages } from "./conventions/open_inference.ts";
 import { inputMessages } from "./conventions/span_messages.ts";
 import { callArguments, jsonAt, textAt } from "./conventions/values.ts";
 import { respaceJson, spacedJson } from "./format.ts";
-import { asArray, asRecord, isRecord, parseIfJson } from "./json.ts";
+import { asArray, asRecord, asString, isRecord, parseIfJson } from "./json.ts";
 import { type Message, messageText, readMessage } from "./messages.ts";
 import type { Span } from "./span.ts";
 
@@ -36,6 +38,11 @@ export function messagesIn(json: unknown): unknown[] {
 /** What a span was asked, when it says so plainly. */
 export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
   if (kind === "tool" || kind === "other") return undefined;
+  // A resumed graph was asked in an earlier run, and its final state still holds the question.
+  if (kind === "chain" && resumeCommand(span)) {
+    return lastUserItem(messagesIn(parseIfJson(fieldText(span, "output") ?? "")));
+  }
+  if (lostLatestMessages(span)) return undefined;
   const asked = (kind === "agent" ? methodQuestion(span) : undefined) ??
     lastUserText(inputMessages(span));
   if (asked !== undefined || (kind !== "agent" && kind !== "chain")) return asked;
@@ -65,12 +72,8 @@ function questionIn(input: unknown): string | undefined {
   // Text that opens like JSON was cut at a length limit, and a model call will tell more.
   if (typeof input === "string") return /^(\{"|\[\{)/.test(input) ? undefined : nonBlank(input);
   const fields = asRecord(input);
-  return lastUserItem(messagesIn(input)) ??
-    QUESTION_KEYS.map((key) => fields[key]).find((value) =>
-      typeof value === "string" && value.trim()
-    ) as
-      | string
-      | undefined;
+  const named = QUESTION_KEYS.map((key) => nonBlank(asString(fields[key]) ?? ""));
+  return lastUserItem(messagesIn(input)) ?? named.find(Boolean);
 }
 
 function lastUserItem(items: unknown): string | undefined {

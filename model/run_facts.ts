@@ -1,5 +1,5 @@
 import { cut, cutLine, LIMITS } from "./compact.ts";
-import { isResuming, NODESTEP, shortenedKeys } from "./conventions/nodestep.ts";
+import { NODESTEP, shortenedKeys } from "./conventions/nodestep.ts";
 import { jsonAt, textAt } from "./conventions/values.ts";
 import { spacedJson } from "./format.ts";
 import { asRecord, asString, isRecord, parseIfJson } from "./json.ts";
@@ -9,9 +9,8 @@ import type { Span } from "./span.ts";
 const LABEL_LENGTH = 80;
 
 /** The answer that a run was resumed with, empty when it had none. */
-export function resumeText(span: Span): string | undefined {
-  if (!isResuming(span)) return undefined;
-  const answer = parseIfJson(textAt(span.attributes, NODESTEP.resume) ?? "");
+export function resumeText(json = ""): string {
+  const answer = parseIfJson(json);
   const bare = (value: unknown) => asString(value) ?? spacedJson(value);
   const entries = isRecord(answer) ? Object.entries(answer) : [];
   const text = entries.length > 1

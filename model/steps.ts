@@ -1,7 +1,7 @@
 import { spanType, toolName } from "./conventions/fields.ts";
-import { type Interrupt, readInterrupts } from "./conventions/nodestep.ts";
+import type { Interrupt } from "./conventions/nodestep.ts";
 import { hasFailed, type SpanError, spanError } from "./conventions/open_telemetry.ts";
-import { spanStatus } from "./conventions/read_span.ts";
+import { spanInterrupts, spanStatus } from "./conventions/read_span.ts";
 import { type Edge, END, START } from "./diagram.ts";
 import { toMillis } from "./format.ts";
 import type { Status } from "./summary.ts";
@@ -48,7 +48,7 @@ export function readStep(
     durationMs: span.open ? null : toMillis(span.end - span.start),
     failedTools: [],
     edges: [],
-    interrupts: readInterrupts(span),
+    interrupts: spanInterrupts(span),
     error: spanError(span),
     calls: [],
     childRuns: [],

@@ -125,6 +125,7 @@ export function statusOf(facts: TraceFacts): Status {
 
   const agent = witnessOf(facts, "agent");
   if (agent && agent.agent !== "completed") return agent.agent!;
+  if (facts.paused) return "paused";
   if (!agent && head.child) return facts.errors ? "failed" : "completed";
   // An agent that ended well dealt with what failed inside it, and a model deals with failed tools.
   if (facts.lastFailure === undefined) return "completed";

@@ -1,10 +1,11 @@
 import type { Span } from "../span.ts";
 import type { Convention, Field, SpanKind, SpanType, Usage } from "./convention.ts";
 import { genAi, INPUT_MESSAGES } from "./gen_ai.ts";
+import { langGraphPlace } from "./lang_graph.ts";
 import { mastra } from "./mastra.ts";
 import { nodestep } from "./nodestep.ts";
 import { nooa } from "./nooa.ts";
-import { langGraphPlace, openInference } from "./open_inference.ts";
+import { openInference } from "./open_inference.ts";
 import { openLlmetry } from "./open_llmetry.ts";
 import { pydanticAi } from "./pydantic_ai.ts";
 import { textAt, toAmount, toCount } from "./values.ts";

@@ -1,5 +1,5 @@
 import type { Convention, SpanKind } from "./convention.ts";
-import { jsonAt, messageList, withSystem } from "./values.ts";
+import { jsonAt, messageList } from "./values.ts";
 
 const OPERATION = "gen_ai.operation.name";
 export const INPUT_MESSAGES = "gen_ai.input.messages";
@@ -41,9 +41,6 @@ export const genAi: Convention = {
     output: ["gen_ai.tool.call.result"],
   },
   kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),
-  inputMessages({ attributes }) {
-    const messages = messageList(jsonAt(attributes, INPUT_MESSAGES), "user");
-    return messages && withSystem(jsonAt(attributes, SYSTEM_INSTRUCTIONS), messages);
-  },
+  inputMessages: ({ attributes }) => messageList(jsonAt(attributes, INPUT_MESSAGES), "user"),
   outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
 };

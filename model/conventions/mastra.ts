@@ -2,8 +2,8 @@ import { asRecord, asString } from "../json.ts";
 import type { Message } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { Convention, SpanKind } from "./convention.ts";
-import { SYSTEM_INSTRUCTIONS } from "./gen_ai.ts";
-import { jsonAt, messageList, withSystem } from "./values.ts";
+import { genAi } from "./gen_ai.ts";
+import { jsonAt, messageList } from "./values.ts";
 
 const TYPE = "mastra.span.type";
 const CALL = "model_inference";
@@ -40,12 +40,13 @@ export const mastra: Convention = {
     input: WITH_CONTENT.map((type) => contentKey(type, "input")),
     output: WITH_CONTENT.map((type) => contentKey(type, "output")),
   },
-  kind: ({ attributes }) =>
-    attributes.has(TYPE) ? KINDS.get(attributes.get(TYPE)) ?? "other" : undefined,
+  kind(span) {
+    const type = span.attributes.get(TYPE);
+    return type === undefined ? undefined : KINDS.get(type) ?? genAi.kind?.(span) ?? "other";
+  },
   inputMessages(span) {
     const input = content(span, "input");
-    const messages = messageList(asRecord(input).messages ?? input, "user");
-    return messages && withSystem(jsonAt(span.attributes, SYSTEM_INSTRUCTIONS), messages);
+    return messageList(asRecord(input).messages ?? input, "user");
   },
   outputMessages(span, { parent }) {
     // A model call's answer is recorded on the step around it.

@@ -1,4 +1,4 @@
-import { asArray, asRecord, asString, isRecord, type JsonRecord } from "../json.ts";
+import { asArray, asRecord, isRecord, type JsonRecord } from "../json.ts";
 import { type Message, readMessages } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";
@@ -11,7 +11,6 @@ export const OUTPUT_VALUE = "output.value";
 export const INPUT_PREFIX = "llm.input_messages.";
 export const OUTPUT_PREFIX = "llm.output_messages.";
 const MODEL = "llm.model_name";
-const METADATA = "metadata";
 
 const KINDS = new Map<unknown, SpanKind>([
   ["LLM", "model"],
@@ -65,6 +64,12 @@ function fullest(
   if (flat && span.droppedAttributes === 0 && !lacksIds) return flat;
   const raw = readRaw(span);
   return raw && raw.length >= (flat?.length ?? 0) ? raw : flat;
+}
+
+/** The limit struck among the input messages, and there is no raw request to take them from. */
+export function lostLatestMessages({ attributes, droppedAttributes }: Span): boolean {
+  if (droppedAttributes === 0 || attributes.has(INPUT_VALUE)) return false;
+  return [...attributes.keys()].at(-1)?.startsWith(INPUT_PREFIX) ?? false;
 }
 
 function flattened(span: Span, prefix: string, role: "user" | "assistant"): Message[] | undefined {
@@ -130,25 +135,4 @@ function responseUsage(span: Span): Usage | undefined {
     cacheWriteTokens: toCount(input.cache_creation),
     reasoningTokens: toCount(output.reasoning_tokens ?? output.reasoning),
   };
-}
-
-/** Where in a LangGraph run a span was made. Children inherit it from their node. */
-export interface LangGraphPlace {
-  /** Absent on the span of the graph itself. */
-  node: string | undefined;
-  step: number | null;
-}
-
-export function langGraphPlace(span: Span): LangGraphPlace | undefined {
-  const metadata = asRecord(jsonAt(span.attributes, METADATA));
-  const node = asString(metadata.langgraph_node);
-  if (node === undefined && metadata.ls_integration !== "langgraph") return undefined;
-  return { node, step: toCount(metadata.langgraph_step) };
-}
-
-/** LangGraph's thread id, for a span that does not repeat it as its session. */
-export function metadataThread(span: Span): string | undefined {
-  const { attributes } = span;
-  if (!attributes.has(METADATA) || attributes.has(SESSION)) return undefined;
-  return asString(asRecord(jsonAt(attributes, METADATA)).thread_id);
 }

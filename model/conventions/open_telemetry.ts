@@ -1,4 +1,5 @@
 import { type Attributes, type Span, STATUS_ERROR } from "../span.ts";
+import { thrownSignal } from "./lang_graph.ts";
 import { textAt } from "./values.ts";
 
 export const SERVICE_NAME = "service.name";
@@ -11,7 +12,7 @@ export interface SpanError {
 }
 
 export function hasFailed(span: Span): boolean {
-  return span.statusCode === STATUS_ERROR;
+  return span.statusCode === STATUS_ERROR && !thrownSignal(span);
 }
 
 /** Why a span failed: from its last `exception` event, its attributes (NOOA) or its status. */

@@ -1,8 +1,7 @@
 import { type Message, messageText } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { Convention } from "./convention.ts";
-import { SYSTEM_INSTRUCTIONS } from "./gen_ai.ts";
-import { jsonAt, messageList, withSystem } from "./values.ts";
+import { jsonAt, messageList } from "./values.ts";
 
 const ALL_MESSAGES = "pydantic_ai.all_messages";
 
@@ -26,10 +25,7 @@ export const pydanticAi: Convention = {
     output: ["final_result", "tool_response"],
   },
   kind: ({ attributes }) => attributes.has(ALL_MESSAGES) ? "agent" : undefined,
-  inputMessages(span) {
-    const asked = splitAtQuestion(span)?.[0];
-    return asked && withSystem(jsonAt(span.attributes, SYSTEM_INSTRUCTIONS), asked);
-  },
+  inputMessages: (span) => splitAtQuestion(span)?.[0],
   outputMessages: (span) => splitAtQuestion(span)?.[1],
 };
 

@@ -11,6 +11,7 @@ import {
   shortenedKeys,
   wasCancelled,
 } from "./nodestep.ts";
+import { thrownInterrupts } from "./lang_graph.ts";
 import { type CodeExecution, readCodeExecution } from "./nooa.ts";
 import { hasFailed, type SpanError, spanError } from "./open_telemetry.ts";
 import { callArguments, textAt } from "./values.ts";
@@ -77,7 +78,7 @@ export function readSpan(span: Span): SpanReading {
     input,
     output,
     error: spanError(span),
-    interrupts: readInterrupts(span),
+    interrupts: spanInterrupts(span),
     shortened: shortenedKeys(span.attributes),
     lostAttributes: span.droppedAttributes,
   };
@@ -86,8 +87,12 @@ export function readSpan(span: Span): SpanReading {
 export function spanStatus(span: Span): Outcome | "running" {
   if (span.open) return "running";
   if (hasFailed(span)) return "failed";
-  if (readInterrupts(span).length > 0) return "paused";
+  if (spanInterrupts(span).length > 0) return "paused";
   return wasCancelled(span) ? "stopped" : "completed";
+}
+
+export function spanInterrupts(span: Span): Interrupt[] {
+  return [...readInterrupts(span), ...thrownInterrupts(span)];
 }
 
 export function valueAt({ attributes }: Span, key: string): Value | null {

@@ -2,7 +2,9 @@ import type { Message } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { SpanContext } from "./convention.ts";
 import { CONVENTIONS, spanKind } from "./fields.ts";
+import { SYSTEM_INSTRUCTIONS } from "./gen_ai.ts";
 import { spanFinishReason } from "./read_span.ts";
+import { jsonAt, withSystem } from "./values.ts";
 
 export interface SpanMessages {
   /** With the system prompt first. */
@@ -22,11 +24,12 @@ export function spanMessages(span: Span, context: SpanContext = {}): SpanMessage
 }
 
 export function inputMessages(span: Span): Message[] {
+  const system = jsonAt(span.attributes, SYSTEM_INSTRUCTIONS);
   for (const convention of CONVENTIONS) {
     const messages = convention.inputMessages?.(span);
-    if (messages?.length) return messages;
+    if (messages?.length) return withSystem(system, messages);
   }
-  return [];
+  return withSystem(system, []);
 }
 
 export function outputMessages(span: Span, context: SpanContext = {}): Message[] {

@@ -1,0 +1,58 @@
+import { asArray, asRecord, asString, parseJson, stringifyJson } from "../json.ts";
+import type { Span } from "../span.ts";
+import type { Interrupt } from "./nodestep.ts";
+import { INPUT_VALUE, SESSION, SPAN_KIND } from "./open_inference.ts";
+import { jsonAt, textAt, toCount } from "./values.ts";
+
+const METADATA = "metadata";
+const SIGNAL = /^(?:langgraph\.errors\.)?(GraphInterrupt|NodeInterrupt|ParentCommand)\b/m;
+
+/** Where in a LangGraph run a span was made. Children inherit it from their node. */
+export interface LangGraphPlace {
+  /** Absent on the span of the graph itself. */
+  node: string | undefined;
+  step: number | null;
+}
+
+export function langGraphPlace(span: Span): LangGraphPlace | undefined {
+  const metadata = asRecord(jsonAt(span.attributes, METADATA));
+  const node = asString(metadata.langgraph_node);
+  if (node === undefined && metadata.ls_integration !== "langgraph") return undefined;
+  return { node, step: toCount(metadata.langgraph_step) };
+}
+
+/** LangGraph's thread id, for a span that does not repeat it as its session. */
+export function metadataThread(span: Span): string | undefined {
+  const { attributes } = span;
+  if (!attributes.has(METADATA) || attributes.has(SESSION)) return undefined;
+  return asString(asRecord(jsonAt(attributes, METADATA)).thread_id);
+}
+
+/** LangGraph pauses and hands over by throwing, which OpenInference records as an error. */
+export function thrownSignal(span: Span): "pause" | "handover" | undefined {
+  if (!span.statusMessage || !span.attributes.has(SPAN_KIND)) return undefined;
+  const name = SIGNAL.exec(span.statusMessage)?.[1];
+  return name === undefined ? undefined : name === "ParentCommand" ? "handover" : "pause";
+}
+
+export function thrownInterrupts(span: Span): Interrupt[] {
+  if (thrownSignal(span) !== "pause") return [];
+  const [message] = span.statusMessage.split("\n\n", 1);
+  const listed = asArray(parseJson(message)).map(asRecord);
+  return (listed.length > 0 ? listed : [{ value: message }]).map(({ id, value }) => ({
+    key: null,
+    id: asString(id) ?? null,
+    node: langGraphPlace(span)?.node ?? null,
+    taskId: null,
+    payload: stringifyJson(value),
+    shortened: false,
+  }));
+}
+
+/** The answer, as JSON, when a graph's input is a command to resume. */
+export function resumeCommand(span: Span): string | undefined {
+  const input = span.attributes.has(METADATA) && textAt(span.attributes, INPUT_VALUE);
+  if (!input || !input.startsWith('{"lg_name":"Command"')) return undefined;
+  const { resume } = asRecord(parseJson(input));
+  return resume === undefined ? undefined : stringifyJson(resume);
+}
