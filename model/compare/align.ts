@@ -1,0 +1,73 @@
+/** What alignment knows of an item. Equal numbers stand for equal things. */
+export interface Traits {
+  /** Only items with the same key can be paired. */
+  key: number;
+  /** What it called, what it was given and what it gave back. */
+  shape: number;
+  given: number;
+  result: number;
+}
+
+/** Long lists are aligned a window at a time, so that the work grows in step with their length. */
+const WINDOW = 1024;
+const EXACT = 5;
+
+/** How well two items fit: 0 when they cannot be paired, and {@link EXACT} at best. */
+function likeness(a: Traits, b: Traits): number {
+  if (a.key !== b.key) return 0;
+  return 2 + Number(a.shape === b.shape) + Number(a.given === b.given) +
+    Number(a.result === b.result);
+}
+
+/**
+ * The pairs of indexes, in order, that fit best in all. Where there is a tie, the earlier items
+ * are paired.
+ *
+ * @example
+ * align([think, act, think], [think, act, act, think]); // [[0, 0], [1, 1], [2, 3]]
+ */
+export function align(a: readonly Traits[], b: readonly Traits[]): [number, number][] {
+  const pairs: [number, number][] = [];
+  let [i, j] = [0, 0];
+  while (i < a.length && j < b.length) {
+    if (likeness(a[i], b[j]) === EXACT) {
+      pairs.push([i++, j++]);
+      continue;
+    }
+    // The window is wider on the side that has more left, where the extra items must be.
+    const surplus = (a.length - i) - (b.length - j);
+    const [rows, columns] = [surplus, -surplus].map((extra) =>
+      WINDOW + Math.min(Math.max(extra, 0), 3 * WINDOW)
+    );
+    const isLast = i + rows >= a.length && j + columns >= b.length;
+    const found = alignWhole(a.slice(i, i + rows), b.slice(j, j + columns));
+    // The far half of a window may pair differently once what follows it is in sight.
+    const kept = isLast ? found : found.slice(0, WINDOW / 2);
+    for (const [row, column] of kept) pairs.push([i + row, j + column]);
+    if (isLast) break;
+    const [row, column] = kept.at(-1) ?? [rows / 2, columns / 2].map(Math.floor);
+    [i, j] = [i + row + 1, j + column + 1];
+  }
+  return pairs;
+}
+
+/** Needleman and Wunsch's method, in which a gap costs nothing. */
+function alignWhole(a: readonly Traits[], b: readonly Traits[]): [number, number][] {
+  const width = b.length + 1;
+  /** The best score for what is left from each pair of indexes on. */
+  const best = new Uint16Array((a.length + 1) * width);
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1, at = i * width + j; j >= 0; j--, at--) {
+      const paired = likeness(a[i], b[j]) + best[at + width + 1];
+      best[at] = Math.max(paired, best[at + 1], best[at + width]);
+    }
+  }
+  const pairs: [number, number][] = [];
+  for (let i = 0, j = 0; i < a.length && j < b.length;) {
+    const [at, fit] = [i * width + j, likeness(a[i], b[j])];
+    if (fit > 0 && best[at] === fit + best[at + width + 1]) pairs.push([i++, j++]);
+    else if (best[at] === best[at + width]) i++;
+    else j++;
+  }
+  return pairs;
+}

@@ -1,0 +1,105 @@
+import { compare } from "../compact.ts";
+import type { SpanType } from "../conventions/convention.ts";
+import { fieldKey, fieldText, spanKind, spanType, toolName } from "../conventions/fields.ts";
+import { mastra } from "../conventions/mastra.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
+import { methodName, nooa } from "../conventions/nooa.ts";
+import { langGraphPlace } from "../conventions/open_inference.ts";
+import { hasFailed } from "../conventions/open_telemetry.ts";
+import { textAt, toCount } from "../conventions/values.ts";
+import type { Span } from "../span.ts";
+import { byStart, spanTree, type TreeRow } from "../tree.ts";
+
+/** A span that says what the agent did: a run, a step, a model call, a tool call and the like. */
+export interface Call {
+  span: Span;
+  /** The span's own parent, which may be plumbing. Some SDKs record a call's answer there. */
+  parentSpan: Span | undefined;
+  type: SpanType;
+  name: string;
+  /** The graph's superstep, for a node. */
+  superstep: number | null;
+  depth: number;
+  parent: Call | null;
+  children: Call[];
+}
+
+/**
+ * The calls of a trace, depth first and in start order, without the SDK's plumbing between them.
+ * A trace that records no agent at all keeps every span, and so does `everySpan`.
+ *
+ * @example
+ * for (const { name, depth } of callTree(spans)) console.log("  ".repeat(depth) + name);
+ */
+export function callTree(spans: readonly Span[], { everySpan = false } = {}): Call[] {
+  const rows = spanTree(spans);
+  const types = rows.map(({ span }) => spanType(span));
+  const keepsAll = everySpan || types.every((type) => type === "other");
+  const top: Call[] = [];
+  const nearest = new Map<TreeRow | null, Call | null>();
+  rows.forEach((row, index) => {
+    const [{ span }, type] = [row, types[index]];
+    const parent = nearest.get(row.parent) ?? null;
+    if (!keepsAll && !isTelling(row, type, parent)) return nearest.set(row, parent);
+    const call: Call = {
+      span,
+      parentSpan: row.parent?.span,
+      type,
+      name: callName(span, type),
+      superstep: type === "node" ? superstepOf(span) : null,
+      depth: parent ? parent.depth + 1 : 0,
+      parent,
+      children: [],
+    };
+    (parent?.children ?? top).push(call);
+    nearest.set(row, call);
+  });
+
+  const calls: Call[] = [];
+  const stack = top.sort(inOrder).toReversed();
+  for (let call = stack.pop(); call; call = stack.pop()) {
+    calls.push(call);
+    for (const child of call.children.sort(inOrder).toReversed()) stack.push(child);
+  }
+  return calls;
+}
+
+/** The calls above one, the outermost first. */
+export function callersOf(call: Call): Call[] {
+  const callers: Call[] = [];
+  for (let above = call.parent; above; above = above.parent) callers.push(above);
+  return callers.reverse();
+}
+
+/** Many clocks tick in milliseconds, and several supersteps fit in one. */
+function inOrder(a: Call, b: Call): number {
+  return compare(a.span.start, b.span.start) || (a.superstep ?? 0) - (b.superstep ?? 0) ||
+    byStart(a.span, b.span);
+}
+
+function isTelling({ span, children }: TreeRow, type: SpanType, parent: Call | null): boolean {
+  // Two instrumentations may each record one model call, the one inside the other.
+  if (type !== "other" && !(type === "model" && parent?.type === "model")) return true;
+  if (hasFailed(span) && !children.some((child) => hasFailed(child.span))) return true;
+  const hasContent = fieldKey(span, "input") ?? fieldKey(span, "output");
+  return type === "other" && hasContent !== undefined && !isPlumbing(span);
+}
+
+/** The spans in which a framework repeats what the calls beside them hold. */
+function isPlumbing(span: Span): boolean {
+  if (spanKind(span) === "chain") return span.name === "generation" || !!langGraphPlace(span);
+  return (mastra.kind!(span) ?? nooa.kind!(span)) !== undefined;
+}
+
+function superstepOf(span: Span): number | null {
+  return toCount(span.attributes.get(NODESTEP.step)) ?? langGraphPlace(span)?.step ?? null;
+}
+
+function callName(span: Span, type: SpanType): string {
+  if (type === "tool") return toolName(span);
+  if (type === "model") return fieldText(span, "model") ?? span.name;
+  if (type === "other") return span.name;
+  if (type === "node") return textAt(span.attributes, NODESTEP.nodeName) ?? span.name;
+  const graph = textAt(span.attributes, NODESTEP.graphName);
+  return (type === "run" ? graph : methodName(span) ?? fieldText(span, "agentName")) ?? span.name;
+}

@@ -1,0 +1,126 @@
+import { diffJson } from "../diff.ts";
+import { stringifyJson } from "../json.ts";
+import type { Traits } from "./align.ts";
+import type { Call } from "./calls.ts";
+import { type Aspect, type Content, contentOf, GIVEN } from "./content.ts";
+import { Noise } from "./noise.ts";
+import { parallelGroups } from "./pair_siblings.ts";
+import { plainForm } from "./plain_form.ts";
+
+/** One aspect of a call in its compared form. */
+export type Form = Pick<Content, "value" | "shortened"> & { isConversation: boolean };
+
+/** Reads the calls of two runs, and says what is alike in them. */
+export class Examiner {
+  readonly #noise: Noise;
+  readonly #numbers = new Map<string, number>();
+  readonly #traits = new Map<Call, Traits>();
+  readonly #results = new Map<Call, number>();
+  readonly #parallel = new Set<Call>();
+
+  constructor(a: readonly Call[], b: readonly Call[]) {
+    this.#noise = new Noise(a, b);
+    // From the last call to the first, so that a call's children are read before it.
+    for (const call of [...a, ...b].reverse()) {
+      for (const group of parallelGroups(call.children)) {
+        if (group.length > 1) group.forEach((child) => this.#markParallel(child));
+      }
+      this.#traits.set(call, this.#readTraits(call));
+    }
+  }
+
+  traitsOf = (call: Call): Traits => this.#traits.get(call)!;
+
+  isParallel(call: Call): boolean {
+    return this.#parallel.has(call);
+  }
+
+  formOf(call: Call, aspect: Aspect): Form | null {
+    const content = contentOf(call, aspect);
+    return content && this.#plain(content, aspect);
+  }
+
+  /** What only one run recorded is no difference, but an error in only one of them is. */
+  differs(a: Call, b: Call, aspect: Aspect): boolean {
+    if (aspect === "model") return a.type === "model" && !isSameModel(a, b);
+    // SDKs spell settings too differently to compare.
+    if (aspect === "settings" && a.span.scope.name !== b.span.scope.name) return false;
+    if (aspect === "result" && this.#results.has(a)) {
+      if (this.#results.get(a) === this.#results.get(b)) return false;
+    }
+    const left = contentOf(a, aspect);
+    const right = contentOf(b, aspect);
+    if (!left || !right) return aspect === "error" && left !== right;
+    // A conversation and a raw value have no common form.
+    if (!left.messages !== !right.messages) return false;
+    return this.#contentDiffers(left, right, aspect);
+  }
+
+  /** Whether two prompts differ in more than the turns that earlier calls have added. */
+  promptDiffersAnew(a: Call, b: Call): boolean {
+    const [left, right] = [a, b].map((call) => {
+      const content = contentOf(call, "prompt");
+      const answered = content?.messages?.findLastIndex(({ role }) => role === "assistant") ?? -1;
+      const messages = content?.messages?.filter(({ role }, index) =>
+        role === "system" || (index > answered && role !== "tool")
+      );
+      return content && { ...content, ...messages && { value: messages, messages } };
+    });
+    return left !== null && right !== null && this.#contentDiffers(left, right, "prompt");
+  }
+
+  #contentDiffers(left: Content, right: Content, aspect: Aspect): boolean {
+    const [a, b] = [left, right].map((content) => this.#plain(content, aspect));
+    return diffForms(a, b).changes.length > 0;
+  }
+
+  #plain(content: Content, aspect: Aspect): Form {
+    const value = plainForm(content, this.#noise, aspect === "arguments");
+    return { value, shortened: content.shortened, isConversation: !!content.messages };
+  }
+
+  /** Parallel steps of one node are told apart by the state that each was sent. */
+  #markParallel(call: Call): void {
+    this.#parallel.add(call);
+    if (call.type === "node") {
+      this.traitsOf(call).given = this.#numberOf(this.formOf(call, "state"));
+    }
+  }
+
+  #readTraits(call: Call): Traits {
+    const { type, name, children } = call;
+    const isLeaf = type === "tool" || type === "model" || children.length === 0;
+    const inner = children.map(this.traitsOf);
+    const ofChildren = (trait: keyof Traits): number =>
+      this.#numberOf(inner.map((traits) => traits[trait]).sort());
+    // Prompts and states hold all that came before, and would tell every later call apart.
+    const isGivenAnew = isLeaf && type !== "model" && type !== "node";
+    if (isLeaf) this.#results.set(call, this.#numberOf(this.formOf(call, "result")));
+    return {
+      key: this.#numberOf(type === "model" ? type : [type === "run" ? "agent" : type, name]),
+      shape: type === "model" ? this.#numberOf(toolsAskedBy(call)) : ofChildren("key"),
+      given: isGivenAnew ? this.#numberOf(this.formOf(call, GIVEN[type])) : ofChildren("given"),
+      result: this.#results.get(call) ?? ofChildren("result"),
+    };
+  }
+
+  #numberOf(value: unknown): number {
+    const text = stringifyJson(value);
+    if (!this.#numbers.has(text)) this.#numbers.set(text, this.#numbers.size);
+    return this.#numbers.get(text)!;
+  }
+}
+
+export function diffForms(a: Form, b: Form): ReturnType<typeof diffJson> {
+  return diffJson(a.value, b.value, { beforeShortened: a.shortened, afterShortened: b.shortened });
+}
+
+function toolsAskedBy(call: Call): string[] {
+  const parts = contentOf(call, "result")?.messages?.flatMap(({ parts }) => parts) ?? [];
+  return parts.flatMap((part) => part.type === "tool_call" ? part.name : []);
+}
+
+/** A failed call names the model that was asked for, and the others its dated version. */
+function isSameModel({ name: a }: Call, { name: b }: Call): boolean {
+  return a === b || a.startsWith(`${b}-20`) || b.startsWith(`${a}-20`);
+}

@@ -1,0 +1,115 @@
+import { toMillis } from "../format.ts";
+import { isRecord, stringifyJson } from "../json.ts";
+import type { Call } from "./calls.ts";
+import { type Content, contentOf, GIVEN } from "./content.ts";
+
+/** What stands in a compared value for an id, and for a reading of the clock. */
+export const SOME_ID = "‹id›";
+export const SOME_TIME = "‹time›";
+
+const ID = String.raw`(?<![a-z\d])(?:${
+  [
+    String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`,
+    String.raw`(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,64}`,
+    String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`,
+    String.raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d)[a-z\d]{8,}`,
+    String.raw`0x[\da-f]{6,16}(?=>)`,
+  ].join("|")
+})(?![a-z\d])`;
+const TIME = String.raw`(?<!\d)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(:\d\d(?:[.,]\d+)?)?` +
+  String.raw`(Z| UTC|[+-]\d\d:?\d\d)?)?(?!\d)`;
+const IDS = new RegExp(ID, "gi");
+const IDS_AND_TIMES = new RegExp(`(${ID})|${TIME}`, "gi");
+
+/** Keys whose values label one request, wherever they stand. */
+const LABEL = /^(?:(?:tool_?call|tool_?use|trace|span|correlation)_?id|idempotency_?key|nonce)$/i;
+/** More of those. In a tool's arguments they may name what the tool is to work on. */
+const BOOKKEEPING_ID =
+  /^(?:(?:call|run|thread|session|conversation|request|response|message|checkpoint)_?id|system_?fingerprint)$/i;
+const BOOKKEEPING_TIME =
+  /^(?:timestamp|ts|(?:created|updated|started|ended|finished|generated|fetched)_?at|(?:elapsed|latency|duration|took)_?ms|elapsed|latency)$/i;
+
+const CLOCK_SLACK_MS = 60_000;
+const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
+
+/**
+ * Tells the ids and times that differ between any two runs from those that mean something. An id
+ * means something when a run was given it, or chose it for a tool, or when both runs know it. A time
+ * does when it is no reading of the clock, such as an appointment.
+ */
+export class Noise {
+  readonly #meaningful = new Set<string>();
+  readonly #clocks: { from: number; to: number; day: string }[] = [];
+
+  constructor(a: readonly Call[], b: readonly Call[]) {
+    const [inA, inB] = [a, b].map((calls) => this.#learn(calls));
+    for (const id of inA) if (inB.has(id)) this.#meaningful.add(id);
+  }
+
+  /** A text, number or boolean under a key, or what stands for it when it is noise. */
+  mask(value: unknown, key: string, inArguments: boolean): unknown {
+    if (value === null || typeof value === "boolean") return value;
+    if (LABEL.test(key)) return SOME_ID;
+    if (!inArguments && BOOKKEEPING_ID.test(key)) return SOME_ID;
+    if (!inArguments && BOOKKEEPING_TIME.test(key)) return SOME_TIME;
+    if (typeof value !== "string") {
+      return MS_PER_UNIT.some((ms) => this.#isNow(Number(value) * ms)) ? SOME_TIME : value;
+    }
+    if (value.startsWith("data:") || !/\d/.test(value)) return value;
+    return value.replace(IDS_AND_TIMES, (text, id?: string, seconds?: string, zone?: string) => {
+      if (id) return this.#meaningful.has(id) ? text : SOME_ID;
+      return this.#isReading(text, seconds ?? "", zone, inArguments) ? SOME_TIME : text;
+    });
+  }
+
+  #isReading(text: string, seconds: string, zone: string | undefined, chosen: boolean): boolean {
+    if (text.length === "2026-01-15".length) {
+      const [a, b] = this.#clocks.map(({ day }) => day);
+      return !chosen && a !== b && (text === a || text === b);
+    }
+    // People choose whole minutes, and no tool is asked for a fraction of a second.
+    if (/[1-9]/.test(chosen ? seconds.slice(3) : seconds)) return true;
+    return this.#isNow(Date.parse(zone ? text.replace(" UTC", "Z") : `${text}Z`));
+  }
+
+  #isNow(ms: number): boolean {
+    return this.#clocks.some(({ from, to }) => ms >= from && ms <= to);
+  }
+
+  /** Notes a run's clock and the ids that it was given, and returns all the ids that it met. */
+  #learn(calls: readonly Call[]): Set<string> {
+    const met = new Set<string>();
+    if (calls.length === 0) return met;
+    const start = toMillis(calls[0].span.start);
+    const end = calls.reduce((last, { span }) => Math.max(last, toMillis(span.end)), start);
+    const day = new Date(start).toISOString().slice(0, 10);
+    this.#clocks.push({ from: start - CLOCK_SLACK_MS, to: end + CLOCK_SLACK_MS, day });
+
+    const meet = (value: unknown, isGiven: boolean): void => {
+      for (const [id] of stringifyJson(value).replaceAll("\\n", " ").matchAll(IDS)) {
+        if (isGiven && !met.has(id)) this.#meaningful.add(id);
+        met.add(id);
+      }
+    };
+    for (const call of calls) {
+      const { type, parent, children } = call;
+      if (type === "tool" || !parent) meet(chosenIn(contentOf(call, GIVEN[type])), true);
+      if (type === "model") meet(chosenIn(contentOf(call, "result")), true);
+      else if (type === "tool" || children.length === 0) meet(contentOf(call, "result"), false);
+    }
+    return met;
+  }
+}
+
+/** What a person or a model wrote, without the ids that an SDK gave to the messages. */
+function chosenIn(content: Content | null): unknown {
+  if (content?.messages) {
+    return content.messages.filter(({ role }) => role !== "system").flatMap(({ role, parts }) =>
+      parts.map((part) =>
+        part.type === "tool_call" ? part.arguments : role === "user" && "text" in part && part.text
+      )
+    );
+  }
+  if (!isRecord(content?.value)) return content?.value;
+  return Object.entries(content.value).filter(([key]) => !LABEL.test(key));
+}

@@ -1,0 +1,63 @@
+import { isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../json.ts";
+import { type Message, messageText, readMessage } from "../messages.ts";
+import type { Content } from "./content.ts";
+import type { Noise } from "./noise.ts";
+
+/** Below this depth a value is compared as its text, which bounds the recursion. */
+const MAX_DEPTH = 32;
+
+/**
+ * A value in the form in which it is compared: keys in order, messages in one shape and without
+ * their ids and usage, and noise masked.
+ */
+export function plainForm(content: Content, noise: Noise, inArguments: boolean): unknown {
+  function plain(value: unknown, key: string, depth: number, chosen: boolean): unknown {
+    if (typeof value !== "object" || value === null) return noise.mask(value, key, chosen);
+    if (depth >= MAX_DEPTH) return noise.mask(stringifyJson(value), "", chosen);
+    if (!isRecord(value)) {
+      return Array.from(value as unknown[], (item) => plain(item, "", depth + 1, chosen));
+    }
+    const message = readMessage(value);
+    const forms = message && isOnlyMessage(value) ? plainMessage(message, depth) : [];
+    if (forms.length > 0) return forms.length === 1 ? forms[0] : forms;
+    return Object.fromEntries(
+      Object.keys(value).sort().map((key) => [key, plain(value[key], key, depth + 1, chosen)]),
+    );
+  }
+
+  /** SDKs differ in whether the results of parallel tools share a message, so each gets its own. */
+  function plainMessage(message: Message, depth: number): JsonRecord[] {
+    const inner = (text: string, chosen = false): unknown =>
+      plain(parseIfJson(text), "", depth + 1, chosen);
+    const results: JsonRecord[] = [];
+    const lists: Record<string, unknown[]> = {};
+    for (const part of message.parts) {
+      if (part.type === "tool_result") {
+        const status = part.failed ? { status: "error" } : {};
+        results.push({ role: "tool", content: inner(part.result), ...status });
+      } else if (part.type === "tool_call") {
+        (lists.tool_calls ??= []).push({ name: part.name, arguments: inner(part.arguments, true) });
+      } else if ("url" in part) (lists.files ??= []).push(inner(part.url ?? part.name ?? ""));
+      else if (part.type === "reasoning") (lists.reasoning ??= []).push(inner(part.text));
+    }
+    const text = noise.mask(messageText(message), "", false);
+    const isSpent = results.length > 0 && text === "" && Object.keys(lists).length === 0;
+    return isSpent ? results : [...results, { role: message.role, content: text, ...lists }];
+  }
+
+  return content.messages?.flatMap((message) => plainMessage(message, 0)) ??
+    plain(content.value, "", 0, inArguments);
+}
+
+const MESSAGE_KEYS = new Set(
+  ("role type id name content parts lc kwargs data status refusal reasoning reasoning_content " +
+    "tool_calls toolCalls invalid_tool_calls tool_call_chunks tool_call_id function_call " +
+    "arguments additional_kwargs response_metadata usage usage_metadata finish_reason example " +
+    "annotations artifact metadata providerOptions providerMetadata timestamp created_at createdAt")
+    .split(" "),
+);
+
+/** A record of the application's may look like a message, and its other fields must not be lost. */
+function isOnlyMessage(record: JsonRecord): boolean {
+  return Object.keys(record).every((key) => MESSAGE_KEYS.has(key));
+}
