@@ -90,10 +90,10 @@ export function nodesOf(group: readonly Step[]): Set<string> {
 
 /** Gives each step the edges from the group before it, and returns the last group's to END. */
 export function markEdges(groups: Step[][], edges: readonly Edge[], fromStart: boolean): string[] {
-  const into = Map.groupBy(edges, (edge): string | null => edge.to);
+  const between = Map.groupBy(edges, ({ from, to }) => `${from} ${to}`);
   let sources = new Set(fromStart ? [START] : []);
   const taken = (to: string | null) =>
-    (into.get(to) ?? []).filter((edge) => sources.has(edge.from)).map((edge) => edge.id);
+    [...sources].flatMap((from) => between.get(`${from} ${to ?? ""}`) ?? []).map(({ id }) => id);
   for (const group of groups) {
     for (const step of group) step.edges = taken(step.mermaidId);
     sources = nodesOf(group);

@@ -2,7 +2,7 @@ import { compare } from "./compact.ts";
 import type { Span } from "./span.ts";
 
 /** What the tree needs of a span. */
-export type Placed = Pick<Span, "spanId" | "parentSpanId" | "start" | "end">;
+export type Placed = Pick<Span, "spanId" | "parentSpanId" | "start" | "end"> & { open?: boolean };
 
 export interface TreeRow<T = Span> {
   span: T;
@@ -29,7 +29,7 @@ export function byStart(a: Placed, b: Placed): number {
 export function spanTree<T extends Placed>(spans: readonly T[]): TreeRow<T>[] {
   const byId = new Map<string | null, TreeRow<T>>();
   for (const span of spans.toSorted(byStart)) {
-    // A finished span sorts after its announcement, and replaces it.
+    if (span.open && byId.has(span.spanId)) continue;
     byId.delete(span.spanId);
     byId.set(span.spanId, { span, depth: 0, parent: null, children: [], descendants: 0 });
   }

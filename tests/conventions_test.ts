@@ -99,3 +99,76 @@ for (const [file, { traces }] of expectations("sdk")) {
     assert.deepEqual([inferred, endEdges.length], [true, 1]);
   });
 }
+
+const QUESTION = "Où est ma commande 注文 A-1?";
+const scenario = (name: string) => readSample(`scenario/${name}.pb.gz`);
+
+for (
+  const name of [
+    "vercel-ai5-stream",
+    "vercel-ai6-stream",
+    "vercel-ai7-stream",
+    "langgraph-stream",
+    "langgraph-long",
+    "openinference-stream",
+    "mastra-stream",
+  ]
+) {
+  Deno.test(`${name}: parallel tools, one that throws and a nested agent add up`, () => {
+    const spans = scenario(name);
+    const { status, input, thread, modelCalls, inputTokens, outputTokens, errorCount } = summaryOf(
+      ...spans,
+    );
+    assert.deepEqual(
+      [status, input, thread, modelCalls, inputTokens, outputTokens, errorCount],
+      ["completed", QUESTION, "th-support", 3, 300, 30, 1],
+    );
+    assert.equal(traceAnswer(spans)?.text, "It has shipped.");
+    const { steps } = inferRun(spans)!;
+    assert.deepEqual(steps.map((step) => step.group), [0, 1, 1, 1, 2]);
+    assert.deepEqual(steps.flatMap((step) => step.failedTools), ["explode"]);
+    const parts = spans.flatMap((span) => spanMessages(span).input).flatMap((item) => item.parts);
+    assert.ok(
+      parts.some((part) => "url" in part && part.url?.startsWith("data:image/png;base64,")),
+    );
+  });
+}
+
+Deno.test("a failed model call is named as the cause of its run's failure", () => {
+  for (const name of ["vercel-ai7-fail", "langgraph-fail"]) {
+    const spans = scenario(name);
+    const { kind, text, spanId } = traceAnswer(spans)!;
+    assert.deepEqual([summaryOf(...spans).status, kind], ["failed", "failure"]);
+    assert.match(text, /The model does not exist$/);
+    assert.equal(spanType(spans.find((span) => span.spanId === spanId)!), "model");
+  }
+});
+
+Deno.test("an interrupt under OpenInference is a pause, and its resume says so", () => {
+  const [paused, resumed] = Map.groupBy(scenario("langgraph-pause"), (span) => span.traceId)
+    .values();
+  assert.deepEqual([summaryOf(...paused).status, summaryOf(...paused).error], ["paused", null]);
+  assert.equal(traceAnswer(paused)?.text, '{"question":"Refund?"}');
+  const { steps } = inferRun(paused)!;
+  assert.deepEqual(steps.map((step) => [step.node, step.status]), [
+    ["expert", "completed"],
+    ["approve", "paused"],
+  ]);
+  const child = inferRun(paused, { runSpanId: steps[0].childRuns[0] })!;
+  assert.deepEqual(child.steps.map((step) => step.node), ["model_request"]);
+  const { status, labels, input } = summaryOf(...resumed);
+  assert.deepEqual([status, labels, input], ["completed", ["resumed: true"], QUESTION]);
+});
+
+Deno.test("streamed calls for which OpenLLMetry has no tokens make the totals partial", () => {
+  const { inputTokens, tokensPartial, costPartial } = summaryOf(...scenario("openllmetry-stream"));
+  assert.deepEqual([inputTokens, tokensPartial, costPartial], [100, true, true]);
+});
+
+Deno.test("a conversation past the attribute limit is read from the raw request", () => {
+  const [call] = scenario("openinference-long");
+  const { input } = spanMessages(call);
+  assert.deepEqual([input.length, messageText(input.at(-1)!)], [74, QUESTION]);
+  assert.deepEqual([summaryOf(call).input, summaryOf(call).inputTokens], [QUESTION, null]);
+  assert.equal(readSpan(call).lostAttributes, 51);
+});
