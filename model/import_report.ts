@@ -21,6 +21,23 @@ export interface ImportReport {
   problemCount: number;
 }
 
+export function emptyReport(name: string): ImportReport {
+  return {
+    name,
+    isTraceFile: true,
+    spans: 0,
+    notes: 0,
+    traceIds: [],
+    problems: [],
+    problemCount: 0,
+  };
+}
+
+/** For a file that could not be read or sent. */
+export function failedReport(name: string, message: string): ImportReport {
+  return { ...emptyReport(name), problems: [{ line: null, message }], problemCount: 1 };
+}
+
 /** One line for each problem, as in `runs.jsonl:12: the line is cut short`. */
 export function describeProblems({ name, problems, problemCount }: ImportReport): string[] {
   const lines = problems.map(({ line, message }) => `${name}${line ? `:${line}` : ""}: ${message}`);

@@ -1,65 +1,90 @@
-import type { ImportReport, Problem } from "../../model/import_report.ts";
-import { describeRejections } from "../ingest/ingest.ts";
+import {
+  emptyReport,
+  failedReport,
+  type ImportReport,
+  type Problem,
+} from "../../model/import_report.ts";
+import { InvalidInputError } from "../../model/journal_input.ts";
+import { HttpError } from "../http/route.ts";
+import { describeRejections, ingest } from "../ingest/ingest.ts";
 import { readSpans, rejectionOf } from "../otlp/decode.ts";
 import { OtlpError } from "../otlp/errors.ts";
 import type { Store } from "../store/store.ts";
 import type { LocatedRecord } from "./read_file.ts";
+import { SideRecords } from "./side_records.ts";
 import { SpanPool } from "./span_pool.ts";
 
 const PROBLEMS_LISTED = 100;
 const TRACES_LISTED = 2;
-const NOT_TRACES = "not a trace file. Expected OTLP as UTF-8 JSON or as protobuf, or a NOOA " +
-  "journal, gzipped or not";
 
 /** Stores the records of one file, and keeps its report. */
 export class FileImport {
   readonly #report: ImportReport;
   readonly #pool: SpanPool;
+  readonly #side: SideRecords;
+  #isEmpty = true;
 
   constructor(private readonly store: Store, name: string) {
     this.#pool = new SpanPool(store);
-    this.#report = {
-      name,
-      isTraceFile: false,
-      spans: 0,
-      notes: 0,
-      traceIds: [],
-      problems: [],
-      problemCount: 0,
-    };
+    this.#side = new SideRecords(store, this.#pool);
+    this.#report = { ...emptyReport(name), isTraceFile: false };
   }
 
   async add(record: LocatedRecord): Promise<void> {
+    const report = this.#report;
+    this.#isEmpty = false;
+    if (record.kind === "problem") {
+      report.isTraceFile ||= record.inTraces;
+      return this.#note(record);
+    }
     if (record.kind === "other signal") return;
-    if (record.kind !== "problem" || record.inTraces) this.#report.isTraceFile = true;
+    report.isTraceFile = true;
     try {
-      if (record.kind === "problem") this.#note(record);
-      else if (record.kind === "spans") await this.#addSpans(record);
+      if (record.kind === "spans") await this.#addSpans(record);
+      else if (record.kind === "journal") await this.#side.addJournal(record.value);
+      else {
+        await this.#side.addAnnotation(record.value);
+        report.notes++;
+      }
     } catch (error) {
-      if (!(error instanceof OtlpError)) throw error;
-      this.#note({ line: record.line, message: error.message });
+      if (![OtlpError, InvalidInputError, HttpError].some((kind) => error instanceof kind)) {
+        throw error;
+      }
+      this.#note({ line: record.line, message: (error as Error).message });
     }
   }
 
   async finish(): Promise<ImportReport> {
     await this.#pool.flush();
-    const report = this.#report;
-    if (report.isTraceFile) return report;
-    return { ...report, problems: [{ line: null, message: NOT_TRACES }], problemCount: 1 };
+    await this.#side.flush();
+    const { name, isTraceFile, problems: [first] } = this.#report;
+    if (isTraceFile) return this.#report;
+    if (this.#isEmpty) return emptyReport(name);
+    const found = first ? `Line ${first.line}: ${first.message}` : "It has only metrics or logs";
+    const expected = "OTLP as protobuf or UTF-8 JSON, or a NOOA journal, gzipped or not";
+    const message = `not a trace file (${expected}). ${found}`;
+    return { ...failedReport(name, message), isTraceFile };
   }
 
   async #addSpans({ request, open, line }: LocatedRecord & { kind: "spans" }): Promise<void> {
-    const { traceIds } = this.#report;
-    const rejected = new Map<string, number>();
+    const report = this.#report;
+    const spansBefore = report.spans;
+    let rejected = new Map<string, number>();
     for (const span of readSpans(request, { open })) {
+      if (!SpanPool.takes(span)) {
+        // The receiver knows when such a resource would multiply on disk.
+        const whole = await ingest(this.store, request, { open });
+        [report.spans, rejected] = [spansBefore + whole.accepted, whole.rejected];
+        break;
+      }
       const reason = rejectionOf(span);
       if (reason !== null) {
         rejected.set(reason, (rejected.get(reason) ?? 0) + 1);
         continue;
       }
-      this.#report.spans++;
-      if (traceIds.length < TRACES_LISTED && !traceIds.includes(span.traceId)) {
-        traceIds.push(span.traceId);
+      report.spans++;
+      if (report.traceIds.length < TRACES_LISTED && !report.traceIds.includes(span.traceId)) {
+        report.traceIds.push(span.traceId);
       }
       this.#pool.add(span);
       if (this.#pool.isFull) await this.#pool.write();
@@ -68,8 +93,7 @@ export class FileImport {
   }
 
   #note({ line, message }: Problem): void {
-    if (++this.#report.problemCount <= PROBLEMS_LISTED) {
-      this.#report.problems.push({ line, message });
-    }
+    const report = this.#report;
+    if (++report.problemCount <= PROBLEMS_LISTED) report.problems.push({ line, message });
   }
 }

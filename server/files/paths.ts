@@ -1,10 +1,19 @@
 import { createReadStream } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
+import { access, constants, readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { forgiveOtherFile, type ImportReport, isWorthReading } from "../../model/import_report.ts";
+import {
+  failedReport,
+  forgiveOtherFile,
+  type ImportReport,
+  isWorthReading,
+} from "../../model/import_report.ts";
 
 const CHUNK_BYTES = 256 * 1024;
-const FILES_AT_ONCE = 4;
+const FILES_AT_ONCE = 8;
+const REASONS = new Map([
+  ["ENOENT", "there is no such file or folder"],
+  ["EACCES", "permission denied"],
+]);
 
 export interface InputFile {
   name: string;
@@ -12,31 +21,46 @@ export interface InputFile {
   size: number | null;
   /** Found below a folder, and not named by the user. */
   inFolder: boolean;
+  /** Why a file in a folder cannot be opened. */
+  unreadable?: string;
   read(): AsyncIterable<Uint8Array>;
 }
 
-/** The files that paths name, each once. `-` is standard input. */
+/** The files that paths name. `-` is standard input. */
 export async function findFiles(paths: readonly string[]): Promise<InputFile[]> {
   const files: InputFile[] = [];
   // Links may lead in a circle.
   const seen = new Set<string>();
 
   async function visit(name: string, inFolder: boolean): Promise<void> {
-    const info = await stat(name).catch((error) => {
-      if (!inFolder) throw new Error(`Cannot read ${name}: ${reasonOf(error)}.`);
-    });
-    if (info === undefined) return;
-    if (info.isDirectory()) {
-      const real = await realpath(name);
-      if (seen.has(real)) return;
-      seen.add(real);
-      for (const entry of (await readdir(name)).filter(isWorthReading).sort()) {
-        await visit(join(name, entry), true);
-      }
-    } else if (info.isFile() || !inFolder) {
+    try {
+      const info = await stat(name);
+      await access(name, constants.R_OK);
+      if (info.isDirectory()) return await visitFolder(name);
+      if (inFolder && !info.isFile()) return;
       const read = (): AsyncIterable<Uint8Array> =>
         createReadStream(name, { highWaterMark: CHUNK_BYTES });
       files.push({ name, size: info.isFile() ? info.size : null, inFolder, read });
+    } catch (cause) {
+      const { code = "", message } = cause as NodeJS.ErrnoException;
+      const reason = REASONS.get(code) ?? message;
+      if (!inFolder) throw new Error(`Cannot read ${name}: ${reason}.`, { cause });
+      files.push({
+        name,
+        size: 0,
+        inFolder,
+        unreadable: reason,
+        read: () => ReadableStream.from([]),
+      });
+    }
+  }
+
+  async function visitFolder(name: string): Promise<void> {
+    const real = await realpath(name);
+    if (seen.has(real)) return;
+    seen.add(real);
+    for (const entry of (await readdir(name)).filter(isWorthReading).sort()) {
+      await visit(join(name, entry), true);
     }
   }
 
@@ -59,19 +83,13 @@ export async function* importEach(
 ): AsyncGenerator<ImportReport> {
   const running: Promise<ImportReport>[] = [];
   for (const file of files) {
-    const report = importOne(file).then((done) => file.inFolder ? forgiveOtherFile(done) : done);
+    const report = file.unreadable
+      ? Promise.resolve(failedReport(file.name, `cannot be read: ${file.unreadable}`))
+      : importOne(file).then((done) => file.inFolder ? forgiveOtherFile(done) : done);
     report.catch(() => {});
     running.push(report);
     const atOnce = (file.size ?? Infinity) > 4 * CHUNK_BYTES ? 1 : FILES_AT_ONCE;
     while (running.length >= atOnce) yield await running.shift()!;
   }
   for (const report of running) yield await report;
-}
-
-function reasonOf(error: NodeJS.ErrnoException): string {
-  const reasons: Record<string, string> = {
-    ENOENT: "there is no such file or folder",
-    EACCES: "permission denied",
-  };
-  return reasons[error.code ?? ""] ?? error.message;
 }

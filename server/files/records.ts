@@ -8,7 +8,7 @@ import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
 /** What a file holds. */
 export type FileRecord =
   | { kind: "spans"; request: Uint8Array; open: boolean }
-  | { kind: "journal" | "notes" | "annotations"; value: unknown }
+  | { kind: "journal" | "annotation"; value: unknown }
   /** Metrics or logs, which the Collector writes among the spans. */
   | { kind: "other signal" }
   /** With `inTraces`, what is broken was meant to be traces. */
@@ -34,13 +34,13 @@ export function readJsonPiece(piece: Piece): FileRecord[] {
     return [{ kind: "problem", message, inTraces: true }];
   }
   const records = readDocument(piece);
-  if (records[0].kind !== "problem") return records;
+  if (records[0]?.kind !== "problem") return records;
   // A writer that crashed, and was started again, appends to its half-written line.
   const bytes = asBuffer(piece.bytes);
   const start = Math.max(...RECORD_STARTS.map((text) => bytes.lastIndexOf(text)));
   if (start <= 0) return records;
   const appended = readDocument({ line: piece.line, bytes: bytes.subarray(start) });
-  return appended[0].kind === "problem" ? records : [...records, ...appended];
+  return appended[0]?.kind === "problem" ? records : [...records, ...appended];
 }
 
 function readDocument({ bytes, fault, line }: Piece): FileRecord[] {
@@ -89,13 +89,13 @@ function recordsOf(document: JsonObject, text: string): FileRecord[] {
     records.push({ kind: "spans", request, open: true });
   }
   if (document.nooaJournal) records.push({ kind: "journal", value: document.nooaJournal });
-  for (const kind of ["notes", "annotations"] as const) {
-    // Many other JSON files have a key of either name.
-    const isOurs = groups !== undefined || Object.keys(document).join() === "annotations";
-    if (isOurs && document[kind]) records.push({ kind, value: document[kind] });
+  const keys = Object.keys(document);
+  // Many other JSON files have a key of this name.
+  if (Array.isArray(document.annotations) && (groups !== undefined || keys.length === 1)) {
+    for (const value of document.annotations) records.push({ kind: "annotation", value });
+    return records;
   }
   if (records.length > 0) return records;
-  const keys = Object.keys(document);
   if (keys.some((key) => /^resource_?(metrics|logs)$/i.test(key))) {
     return [{ kind: "other signal" }];
   }

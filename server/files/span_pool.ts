@@ -20,6 +20,11 @@ export class SpanPool {
 
   constructor(private readonly store: Store) {}
 
+  /** A block repeats its spans' resource and scope, so a span with huge ones is not for pooling. */
+  static takes({ resource, scope }: EncodedSpan): boolean {
+    return resource.byteLength + scope.byteLength <= POOL_BYTES / 8;
+  }
+
   get isFull(): boolean {
     return this.#bytes >= POOL_BYTES || this.#spans.length >= POOL_SPANS;
   }
@@ -34,6 +39,7 @@ export class SpanPool {
   /** Waits for the previous write, and begins the next. */
   async write(): Promise<void> {
     await this.#writing;
+    if (this.#spans.length === 0) return;
     this.#writing = this.store.appendSpans(this.#spans);
     // Whoever waits next gets the error.
     this.#writing.catch(() => {});

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { describeBytes } from "../../model/import_upload.ts";
+import { callServer } from "../shared/client.ts";
+import { printable } from "../shared/terminal.ts";
+import { writeFile, writeStandardOutput } from "./output.ts";
+import type { Place } from "./place.ts";
+import { Progress } from "./progress.ts";
+
+export interface ExportFlags extends Place {
+  thread?: string;
+  search?: string;
+  output?: string;
+}
+
+export async function runExport(traces: string[], flags: ExportFlags): Promise<void> {
+  const query = new URLSearchParams(traces.map((trace) => ["trace", trace]));
+  if (flags.thread !== undefined) query.set("thread", flags.thread);
+  if (flags.search !== undefined) query.set("q", flags.search);
+  if (new Set(query.keys()).size > 1) {
+    throw new Error("Give trace ids, --thread or --search, and only one of them.");
+  }
+  const { server, database, output = "-" } = flags;
+  const lines = database === undefined ? fromServer(server, query) : fromDatabase(database, query);
+  if (database !== undefined && isSameFile(database, output)) {
+    throw new Error(`${output} is the database. Name another file with --output.`);
+  }
+  using progress = new Progress("Exporting", null);
+  if (output === "-") {
+    if (await writeStandardOutput(lines)) console.error("No trace matches.");
+    return;
+  }
+  await writeFile(output, progress.count(lines));
+  progress.clear();
+  const wrote = `Wrote ${describeBytes(progress.bytes, null)} of traces to ${printable(output)}.`;
+  console.error(progress.bytes > 0 ? wrote : "No trace matches.");
+}
+
+async function* fromServer(server: string, query: URLSearchParams): AsyncGenerator<Uint8Array> {
+  const response = await callServer(server, `/api/v1/export?${query}`);
+  if (!response.headers.has("x-nodeartifact")) {
+    throw new Error(`What answers at ${server} is not a nodeartifact server.`);
+  }
+  try {
+    yield* response.body!;
+  } catch (cause) {
+    throw new Error(`The export is incomplete: the connection to ${server} was lost.`, { cause });
+  }
+}
+
+async function* fromDatabase(database: string, query: URLSearchParams): AsyncGenerator<Uint8Array> {
+  // Opening would create it.
+  if (!/^https?:/.test(database) && !existsSync(database)) {
+    throw new Error(`There is no database at ${database}.`);
+  }
+  const [{ Store }, { selectTraces }, { exportTraces }] = await Promise.all([
+    import("../../server/store/store.ts"),
+    import("../../server/files/select_traces.ts"),
+    import("../../server/files/export_traces.ts"),
+  ]);
+  const store = await Store.open(database);
+  try {
+    yield* exportTraces(store, (await selectTraces(store, query)).records);
+  } finally {
+    await store.close();
+  }
+}
+
+function isSameFile(a: string, b: string): boolean {
+  return existsSync(a) && existsSync(b) && Deno.realPathSync(a) === Deno.realPathSync(b);
+}

@@ -1,0 +1,16 @@
+import { exportTraces } from "../../../server/files/export_traces.ts";
+import { selectTraces } from "../../../server/files/select_traces.ts";
+import type { Handlers } from "../../../server/http/route.ts";
+
+export const handler: Handlers = {
+  async GET({ req, url, state: { store, stopping } }) {
+    const { records, fileName } = await selectTraces(store, url.searchParams, req.signal);
+    return new Response(exportTraces(store, records, stopping), {
+      headers: {
+        "content-type": "application/x-ndjson",
+        "content-disposition": `attachment; filename="${fileName}"`,
+        "cache-control": "no-store",
+      },
+    });
+  },
+};

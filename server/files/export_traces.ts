@@ -1,0 +1,85 @@
+import { sessionOf } from "../../model/facts.ts";
+import { toAnnotation } from "../../model/notes.ts";
+import { stringifyJson } from "../../model/json.ts";
+import type { EncodedSpan } from "../otlp/encoded_span.ts";
+import { spansToJson } from "../otlp/to_json.ts";
+import type { StoredTrace } from "../store/catalog.ts";
+import { allNotes } from "../store/notes.ts";
+import type { Store } from "../store/store.ts";
+
+/** As JSON this stays within the 1 MiB to which the Collector's file receiver cuts a line. */
+const LINE_SPAN_BYTES = 256 * 1024;
+const NOTES_PER_LINE = 16;
+const CHUNK_LENGTH = 256 * 1024;
+
+/**
+ * Traces as OTLP JSON Lines, read from the store only as fast as they are consumed.
+ *
+ * Every line is an `ExportTraceServiceRequest`. Notes and spans that are still open are in fields
+ * of their own, which other receivers ignore, as OTLP demands for unknown fields.
+ *
+ * @example
+ * ```ts
+ * const { records } = await selectTraces(store, { q: "status:failed" });
+ * await exportTraces(store, records).pipeTo(file.writable);
+ * ```
+ */
+export function exportTraces(
+  store: Store,
+  records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
+  signal?: AbortSignal,
+): ReadableStream<Uint8Array<ArrayBuffer>> {
+  async function* chunks(): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+    const encoder = new TextEncoder();
+    let text = "";
+    for await (const document of documents(store, records)) {
+      signal?.throwIfAborted();
+      if ((text += `${document}\n`).length < CHUNK_LENGTH) continue;
+      yield encoder.encode(text);
+      text = "";
+    }
+    if (text) yield encoder.encode(text);
+  }
+  return ReadableStream.from(chunks());
+}
+
+async function* documents(
+  store: Store,
+  records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
+): AsyncGenerator<string> {
+  const notes = await allNotes(store);
+  for await (const record of records) {
+    const spans = await store.getSpans(record);
+    for (const some of inLines(spans.filter((span) => !span.open))) {
+      yield JSON.stringify(spansToJson(some));
+    }
+    for (const some of inLines(spans.filter((span) => span.open))) {
+      const openResourceSpans = spansToJson(some).resourceSpans;
+      yield JSON.stringify({ resourceSpans: [], openResourceSpans });
+    }
+    const annotations = (notes.get(record.traceId) ?? [])
+      .map((note) => toAnnotation(note, sessionOf(record.facts)));
+    while (spans.length > 0 && annotations.length > 0) {
+      yield stringifyJson({
+        resourceSpans: [],
+        annotations: annotations.splice(0, NOTES_PER_LINE),
+      });
+    }
+  }
+}
+
+function* inLines(spans: readonly EncodedSpan[]): Generator<EncodedSpan[]> {
+  let line: EncodedSpan[] = [];
+  let bytes = 0;
+  for (const span of spans) {
+    const isNewGroup = span.resource !== line.at(-1)?.resource;
+    const size = span.byteLength + (isNewGroup ? span.resource.byteLength : 0);
+    if (line.length > 0 && bytes + size > LINE_SPAN_BYTES) {
+      yield line;
+      [line, bytes] = [[], 0];
+    }
+    line.push(span);
+    bytes += size;
+  }
+  if (line.length > 0) yield line;
+}

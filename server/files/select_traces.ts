@@ -1,0 +1,55 @@
+import { HttpError } from "../http/route.ts";
+import { noSuchTrace } from "../http/params.ts";
+import { matchingRecords } from "../search/find_traces.ts";
+import type { StoredTrace } from "../store/catalog.ts";
+import type { Store } from "../store/store.ts";
+
+export interface Selection {
+  records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>;
+  /** Only letters, digits and dashes, and `.jsonl`. */
+  fileName: string;
+}
+
+/**
+ * The traces that a query names: by `trace` (an id or its start, repeatable), `thread` or `q`.
+ * An empty query names every trace.
+ *
+ * @throws {HttpError} 400 or 404.
+ */
+export async function selectTraces(
+  store: Store,
+  query: URLSearchParams,
+  signal?: AbortSignal,
+): Promise<Selection> {
+  const [by = "q", ...others] = new Set(query.keys());
+  const [value = "", ...more] = query.getAll(by);
+  // A mistyped parameter must not hand out the whole store.
+  const isKnown = by === "trace" || (more.length === 0 && (by === "thread" || by === "q"));
+  if (!isKnown || others.length > 0) {
+    throw new HttpError(400, "Name the traces by one of trace, thread and q, or by none for all.");
+  }
+  if (by === "q") {
+    const fileName = safeName(value.trim() ? `traces ${value}` : "traces");
+    return { records: matchingRecords(store, value, signal), fileName };
+  }
+  if (by === "thread") {
+    const records = await store.getThread(value);
+    if (records.length === 0) throw new HttpError(404, `There is no thread ${value}.`);
+    return { records, fileName: safeName(`thread ${value}`) };
+  }
+  const ids = new Set<string>();
+  for (const prefix of [value, ...more]) ids.add(await traceIdOf(store, prefix));
+  const fileName = safeName(ids.size === 1 ? `trace ${[...ids]}` : "traces");
+  return { records: await store.getRecords([...ids]), fileName };
+}
+
+async function traceIdOf(store: Store, prefix: string): Promise<string> {
+  const ids = await store.findTraceIds(prefix.toLowerCase(), 2);
+  if (ids.length === 0) throw noSuchTrace(prefix);
+  if (ids.length === 1) return ids[0];
+  throw new HttpError(400, `Several traces start with ${prefix}, such as ${ids.join(" and ")}.`);
+}
+
+function safeName(text: string): string {
+  return `${text.slice(0, 80).match(/[a-z\d]+/gi)!.join("-")}.jsonl`;
+}
