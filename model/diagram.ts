@@ -45,8 +45,9 @@ export class DiagramWriter {
     // The prefix keeps an id from being a keyword, and a number in it keeps alike names apart.
     const id = `n${taken > 0 ? taken + 1 : ""}_${stem}`;
     this.#ids.set(`${shape} ${name}`, id);
+    // Mermaid takes any line with `direction TB` in it for a statement, quoted or not.
     const label = clip(name, LABEL_LENGTH).replace(
-      /[^\p{L}\p{M}\p{N} .-]/gu,
+      /[^\p{L}\p{M}\p{N} .-]|(?<=direction) /gu,
       (character) => `#${character.codePointAt(0)};`,
     );
     this.#lines.add(`${id}${SHAPES[shape][0]}"${label || " "}"${SHAPES[shape][1]}`);

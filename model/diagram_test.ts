@@ -13,3 +13,9 @@ Deno.test("any name gets an id of its own and a label with no markup", () => {
   }
   assert.deepEqual(readEdges(writer.toString()).map(({ to }) => to), [...ids, END]);
 });
+
+Deno.test("a name cannot turn its line into a direction statement", () => {
+  const writer = new DiagramWriter();
+  writer.node("direction TB", "box");
+  assert.doesNotMatch(writer.toString(), /direction\s+TB/);
+});
