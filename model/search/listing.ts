@@ -15,9 +15,13 @@ export interface Listing<Record extends TraceRecord = TraceRecord> {
   experiment: string | null;
   batch: string | null;
   error: string | null;
+  /** Input and output together. */
   tokens: number | null;
-  cost: number | null;
+  outputTokens: number | null;
+  /** Some or all of its model calls state no tokens, or have no known cost. */
+  tokensPartial: boolean;
   costPartial: boolean;
+  cost: number | null;
   startMs: number;
   /** As of the time of listing, if the trace is running. */
   durationMs: number;
@@ -32,7 +36,8 @@ export function listingOf<Record extends TraceRecord>(
 ): Listing<Record> {
   const { facts, traceId } = record;
   const summary = summarize(record, { now });
-  const { input, name, thread, service, status, evaluation } = summary;
+  const { input, name, thread, service, status, evaluation, outputTokens, cost } = summary;
+  const tokens = add(summary.inputTokens ?? undefined, outputTokens ?? undefined) ?? null;
   const names = [name, thread, service].map((field) => foldLine(field ?? ""));
   return {
     record,
@@ -43,9 +48,11 @@ export function listingOf<Record extends TraceRecord>(
     experiment: summary.experiment,
     batch: claimOf(facts, "batch"),
     error: summary.error,
-    tokens: add(summary.inputTokens ?? undefined, summary.outputTokens ?? undefined) ?? null,
-    cost: summary.cost,
-    costPartial: summary.costPartial,
+    tokens,
+    outputTokens,
+    tokensPartial: summary.tokensPartial || (tokens === null && summary.modelCalls > 0),
+    costPartial: summary.costPartial || (cost === null && (tokens ?? summary.modelCalls) > 0),
+    cost,
     startMs: Number(facts.start / 1_000_000n),
     durationMs: summary.durationMs,
     evaluation,

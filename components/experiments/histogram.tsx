@@ -1,0 +1,77 @@
+import type { VNode } from "preact";
+import { MEASURES } from "../../model/experiments/group.ts";
+import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
+import { formatCost, formatCount, formatMillis } from "../../model/format.ts";
+import { listAddress } from "../addresses.ts";
+import { Bars } from "./bars.tsx";
+import { counted, formatCompact } from "./wording.ts";
+
+const TICKS = 5;
+
+export const CHARTS = {
+  duration: {
+    title: "Duration",
+    noun: "run",
+    format: (ms: number): string => formatMillis(ms).replace(/[\d.]+/, (digits) => `${+digits}`),
+  },
+  score: { title: "Score", noun: "evaluation", format: String },
+  tokens: { title: "Tokens", noun: "run", format: formatCompact },
+  cost: { title: "Cost", noun: "run", format: (dollars: number): string => formatCost(dollars) },
+};
+
+interface Props {
+  name: string;
+  measure: keyof typeof CHARTS;
+  buckets: Bucket[];
+  /** The share of all values that a bar of full height stands for. */
+  top: number;
+}
+
+function sizeOf(buckets: readonly Bucket[]): number {
+  return buckets.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** The share of the values that the fullest bucket has. */
+export function topShare(buckets: readonly Bucket[]): number {
+  return Math.max(0, ...buckets.map(({ count }) => count)) / (sizeOf(buckets) || 1);
+}
+
+function BucketBars({ name, measure, buckets, top, small }: Props & { small?: boolean }): VNode {
+  const { title, noun, format } = CHARTS[measure];
+  const full = sizeOf(buckets) * top;
+  const bars = buckets.map((bucket) => {
+    const { from, to, count, failed } = bucket;
+    if (count === 0) return null;
+    const failures = failed > 0 ? `, ${formatCount(failed)} failed` : "";
+    return {
+      href: listAddress(bucketQuery(name, MEASURES[measure], bucket)),
+      label: `${format(from)} to ${format(to)}: ${counted(count, noun)}${failures}`,
+      height: count / full,
+      failed: failed / count,
+    };
+  });
+  return <Bars label={`${title} in ${name}`} bars={bars} small={small} />;
+}
+
+/** How a measure is spread. Each bar links to its traces. */
+export function Histogram(props: Props): VNode {
+  const { buckets, measure } = props;
+  if (sizeOf(buckets) === 0) return <p class="chart-empty faint">Not known for any run</p>;
+  const every = Math.ceil(buckets.length / TICKS);
+  return (
+    <>
+      <BucketBars {...props} />
+      <div class="chart-axis" aria-hidden="true">
+        {buckets.map(({ from }, at) => (
+          <span key={from}>{at % every === 0 && <span>{CHARTS[measure].format(from)}</span>}</span>
+        ))}
+      </div>
+    </>
+  );
+}
+
+export function Sparkline({ name, buckets }: Pick<Props, "name" | "buckets">): VNode {
+  return (
+    <BucketBars name={name} measure="duration" buckets={buckets} top={topShare(buckets)} small />
+  );
+}

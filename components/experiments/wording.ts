@@ -1,0 +1,39 @@
+import { queryFor } from "../../model/experiments/group.ts";
+import { formatCount, UNKNOWN } from "../../model/format.ts";
+import { listAddress } from "../addresses.ts";
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+export function experimentAddress(a: string, b?: string): string {
+  return `/experiments?${new URLSearchParams(b === undefined ? { a } : { a, b })}`;
+}
+
+/** The list of an experiment's traces that pass these terms. */
+export function tracesAddress(name: string, ...terms: string[]): string {
+  return listAddress(queryFor(name, ...terms));
+}
+
+/** A share from 0 to 1. Only none is 0%, and only all is 100%. */
+export function formatRate(rate: number | null): string {
+  if (rate === null) return UNKNOWN;
+  if (rate > 0 && rate < 0.001) return "<0.1%";
+  return rate < 1 && rate > 0.999 ? ">99.9%" : `${Number((rate * 100).toFixed(1))}%`;
+}
+
+export function formatScore(score: number | null): string {
+  return score === null ? UNKNOWN : score.toFixed(2);
+}
+
+/** A mean count, rounded. */
+export function formatMean(count: number | null): string {
+  return formatCount(count === null ? null : Math.round(count));
+}
+
+/** Such as `12.5K`. */
+export function formatCompact(count: number): string {
+  return compact.format(count);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

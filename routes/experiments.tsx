@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import { Comparison } from "../components/experiments/comparison.tsx";
+import { Overview } from "../components/experiments/overview.tsx";
+import type { ExperimentComparison, ExperimentList } from "../model/experiments/views.ts";
+import { integerParam } from "../server/http/params.ts";
+import type { Handlers, PageProps } from "../server/http/route.ts";
+import {
+  chosenNames,
+  compareExperiments,
+  experimentNames,
+  listExperiments,
+} from "../server/search/experiments.ts";
+
+const PAGE_ROWS = 50;
+const CHOICES = 200;
+
+type Data =
+  & { title: string }
+  & ({ list: ExperimentList; offset: number } | { chosen: ExperimentComparison; names: string[] });
+
+export const handler: Handlers<Data> = {
+  async GET({ url, state: { store } }) {
+    const wanted = chosenNames(url);
+    if (wanted.length > 0) {
+      const chosen = await compareExperiments(store, wanted);
+      const names = await experimentNames(store, CHOICES);
+      return { data: { title: wanted.join(" and "), chosen, names } };
+    }
+    const offset = integerParam(url, "offset", { fallback: 0, min: 0, max: 1e9 });
+    const list = await listExperiments(store, { offset, limit: PAGE_ROWS });
+    return { data: { title: "Experiments", list, offset } };
+  },
+};
+
+export default function ExperimentsPage({ data }: PageProps<Data>): VNode {
+  return (
+    <main id="main" class="experiments-page">
+      {"list" in data
+        ? <Overview {...data.list} offset={data.offset} pageRows={PAGE_ROWS} />
+        : <Comparison {...data.chosen} names={data.names} />}
+    </main>
+  );
+}
