@@ -1,3 +1,4 @@
+import { type NoteContent, noteText } from "../notes.ts";
 import type { Status } from "../summary.ts";
 import { foldCase } from "./fold.ts";
 import type { Listing } from "./listing.ts";
@@ -13,14 +14,7 @@ import {
   type Test,
 } from "./values.ts";
 
-/** What a search reads of a note on a trace or on one of its spans. */
-export interface SearchedNote {
-  score?: number | null;
-  label?: string | null;
-  comment?: string | null;
-}
-
-export type Condition = (trace: Listing, notes: readonly SearchedNote[]) => boolean;
+export type Condition = (trace: Listing, notes: readonly NoteContent[]) => boolean;
 
 export interface Filter {
   name: string;
@@ -203,23 +197,26 @@ export const FILTERS: readonly Filter[] = [
     group: "Review",
     example: "note:invented",
     meaning: "In a note; note:* for any",
-    takes: "part of a note's comment or label, in which * stands for any text",
+    takes: "part of a note's comment, name, label or tags, in which * stands for any text",
     readsNotes: true,
     read: (value) =>
       when(
         readPart(value),
-        (test, _, notes) => notes.some(({ comment, label }) => test(comment ?? "") || test(label)),
+        (test, _, notes) => notes.some((note) => test(noteText(note))),
       ),
   },
   {
     name: "label",
     group: "Review",
     example: "label:regression",
-    meaning: "Has a note with this label",
+    meaning: "Has a note with this label or tag",
     takes: A_NAME,
     readsNotes: true,
     read: (value) =>
-      when(readName(value), (test, _, notes) => notes.some(({ label }) => test(label))),
+      when(
+        readName(value),
+        (test, _, notes) => notes.some(({ label, tags }) => test(label) || tags.some(test)),
+      ),
   },
   {
     name: "score",

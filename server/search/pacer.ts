@@ -10,9 +10,10 @@ export class Pacer {
 
   constructor(private readonly signal?: AbortSignal) {}
 
-  /** Cheap enough to ask on every step. */
-  isDue(): boolean {
-    return ++this.#steps % STEPS_PER_LOOK === 0 && performance.now() - this.#turnStart > TURN_MS;
+  /** Cheap enough to ask on every step. A step that may take long says so. */
+  isDue(isLong = false): boolean {
+    return (isLong || ++this.#steps % STEPS_PER_LOOK === 0) &&
+      performance.now() - this.#turnStart > TURN_MS;
   }
 
   async rest(): Promise<void> {

@@ -1,8 +1,9 @@
-import type { SearchedNote } from "../../model/search/filters.ts";
+import type { Note } from "../../model/notes.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import type { Query } from "../../model/search/query.ts";
 import { comparePositions, positionOf, type StoredTrace } from "../store/catalog.ts";
 import type { Position } from "../store/keys.ts";
+import { allNotes } from "../store/notes.ts";
 import type { Store } from "../store/store.ts";
 import { getListings, type StoredListing } from "./listings.ts";
 import { Pacer } from "./pacer.ts";
@@ -28,21 +29,21 @@ export interface ScanOptions {
 }
 
 const MATCHES_PER_STRETCH = 128;
-const NO_NOTES: readonly SearchedNote[] = [];
+const NO_NOTES: readonly Note[] = [];
 
 /** Goes through the whole store, newest first, in stretches of a few milliseconds' work. */
 export async function* scan(
   store: Store,
-  { conditions, texts }: Query,
+  { conditions, texts, readsNotes }: Query,
   { after, signal }: ScanOptions,
 ): AsyncGenerator<Stretch> {
   const listings = await getListings(store);
-  const notes = new Map<string, SearchedNote[]>();
+  const notes = readsNotes ? await allNotes(store) : undefined;
   const text = texts.length > 0 ? new TextSearch(store, texts, signal) : undefined;
   const pacer = new Pacer(signal);
 
   const passes = (listing: StoredListing): boolean => {
-    const own = notes.size > 0 && notes.get(listing.record.traceId) || NO_NOTES;
+    const own = notes?.get(listing.record.traceId) ?? NO_NOTES;
     for (const condition of conditions) if (!condition(listing, own)) return false;
     return true;
   };

@@ -1,17 +1,21 @@
 import pLimit from "p-limit";
-import { bySource, type Finding } from "../../model/search/hit.ts";
+import { spanKind } from "../../model/conventions/fields.ts";
+import { sessionOf } from "../../model/facts.ts";
+import { bySource, type Finding, findText } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
 import type { StoredTrace } from "../store/catalog.ts";
+import { journalCandidates } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { BlockSearch } from "./block_search.ts";
+import { Pacer } from "./pacer.ts";
 import type { Match } from "./scan.ts";
 
 /** A common word fills a page within this many blocks, sooner than the filters are read. */
 const BLOCKS_BEFORE_FILTERS = 12;
-const BLOCKS_PER_STRETCH = 12;
+const READS_PER_STRETCH = 12;
 const READS_AT_ONCE = 4;
 
-/** The `text:` terms of one search. Each block is read at most once. */
+/** The `text:` terms of one search. Each block is searched at most once. */
 export class TextSearch {
   readonly #texts: string[];
   readonly #blockSearch: BlockSearch;
@@ -19,8 +23,11 @@ export class TextSearch {
   /** By block, then text, then trace. A trace's findings leave once it is checked. */
   readonly #findings = new Map<number, Promise<Map<string, Finding>[]>>();
   /** For each text, the blocks that may hold it. Until the filters are read, any may. */
-  #candidates: Set<number>[] | undefined;
-  readonly #toRead = new Set<number>();
+  #blocks: Set<number>[] | undefined;
+  /** For each text, the sessions whose NOOA journal may hold it. */
+  #sessions: Set<string>[] | undefined;
+  /** The blocks and journals that this stretch has to read. */
+  readonly #toRead = new Set<number | string>();
 
   constructor(
     private readonly store: Store,
@@ -34,21 +41,24 @@ export class TextSearch {
   /** Begins a stretch. */
   async prepare(): Promise<void> {
     this.#toRead.clear();
-    if (this.#findings.size >= BLOCKS_BEFORE_FILTERS) await this.#readFilters();
+    this.#sessions ??= await journalCandidates(this.store, this.#texts, this.signal);
+    if (this.#findings.size < BLOCKS_BEFORE_FILTERS) return;
+    this.#blocks ??= await this.store.blocks.candidates(this.#texts, this.signal);
   }
 
-  /** False if the trace cannot match. Otherwise its blocks count towards the stretch. */
+  /** False if the trace cannot match. Otherwise its reads count towards the stretch. */
   admit(record: StoredTrace): boolean {
-    if (record.pages === 0 && !this.#mayMatch(record.blocks)) return false;
+    if (record.pages === 0 && !this.#mayMatch(record, record.blocks)) return false;
     for (const id of this.#worthReading(record.blocks)) {
       if (!this.#findings.has(id)) this.#toRead.add(id);
     }
+    if (record.pages > 0 || this.#journalMayHoldAny(record)) this.#toRead.add(record.traceId);
     return true;
   }
 
   /** The stretch has enough to read. */
   get isBusy(): boolean {
-    return this.#toRead.size >= BLOCKS_PER_STRETCH;
+    return this.#toRead.size >= READS_PER_STRETCH;
   }
 
   async check(records: readonly StoredTrace[]): Promise<Match[]> {
@@ -57,27 +67,37 @@ export class TextSearch {
 
   async #match(record: StoredTrace): Promise<Match[]> {
     const blocks = await this.store.blocks.blocksOf(record);
-    if (!this.#mayMatch(blocks)) return [];
-    const found = await Promise.all(this.#worthReading(blocks).map((id) => this.#search(id)));
+    if (!this.#mayMatch(record, blocks)) return [];
+    const inBlocks = await Promise.all(this.#worthReading(blocks).map((id) => this.#search(id)));
+    const inJournal = this.#journalMayHoldAny(record)
+      ? await this.#reading(() => this.#searchJournal(record))
+      : [];
     const findings = this.terms.map((_, index): Finding | undefined =>
-      found.flatMap((block) => take(block[index], record.traceId)).sort(bySource)[0]
+      inBlocks.flatMap((block) => take(block[index], record.traceId))
+        .concat(inJournal[index] ?? []).sort(bySource)[0]
     );
     const matches = this.terms.every(({ excluded }, index) => excluded === !findings[index]);
     return matches ? [{ record, hit: findings.find(Boolean)?.hit }] : [];
   }
 
-  #mayMatch(blocks: readonly number[]): boolean {
-    return this.#candidates?.every((candidates, index) =>
-      this.terms[index].excluded || blocks.some((id) => candidates.has(id))
+  #mayMatch(record: StoredTrace, blocks: readonly number[]): boolean {
+    return this.#blocks?.every((candidates, index) =>
+      this.terms[index].excluded || blocks.some((id) => candidates.has(id)) ||
+      this.#journalMayHold(record, index)
     ) ?? true;
   }
 
-  #worthReading(blocks: readonly number[]): number[] {
-    return blocks.filter((id) => this.#candidates?.some((set) => set.has(id)) ?? true);
+  #journalMayHold({ facts }: StoredTrace, index: number): boolean {
+    const sessions = this.#sessions![index];
+    return sessions.size > 0 && facts.calls !== undefined && sessions.has(sessionOf(facts)!);
   }
 
-  async #readFilters(): Promise<void> {
-    this.#candidates ??= await this.store.blocks.candidates(this.#texts, this.signal);
+  #journalMayHoldAny(record: StoredTrace): boolean {
+    return this.terms.some((_, index) => this.#journalMayHold(record, index));
+  }
+
+  #worthReading(blocks: readonly number[]): number[] {
+    return blocks.filter((id) => this.#blocks?.some((candidates) => candidates.has(id)) ?? true);
   }
 
   #search(id: number): Promise<Map<string, Finding>[]> {
@@ -87,6 +107,19 @@ export class TextSearch {
       return block ? this.#blockSearch.find(block) : [];
     });
     this.#findings.set(id, findings);
+    return findings;
+  }
+
+  /** A journal holds the messages of model calls, which the store joins to their spans. */
+  async #searchJournal(record: StoredTrace): Promise<(Finding | undefined)[]> {
+    this.signal?.throwIfAborted();
+    const calls = (await this.store.getSpans(record)).filter((span) => spanKind(span) === "model");
+    const pacer = new Pacer(this.signal);
+    const findings: (Finding | undefined)[] = [];
+    for (const call of calls.sort(bySource)) {
+      this.#texts.forEach((text, index) => findings[index] ??= findText([call], text));
+      if (pacer.isDue(true)) await pacer.rest();
+    }
     return findings;
   }
 }
