@@ -23,7 +23,7 @@ export default function TraceList(
     <>
       <div class="list-header" aria-busy={searching}>
         <h1>Traces</h1>
-        <span class="faint truncate" role="status">{describe(results)}</span>
+        <span class="faint truncate" role="status">{!results.problem && describe(results)}</span>
         <div class="actions needs-script">
           <button
             type="button"
@@ -38,7 +38,7 @@ export default function TraceList(
         </div>
       </div>
       {problem && (
-        <div class="callout list-problem" data-status="failed" role="alert">
+        <div class="callout list-problem" data-status="paused" role="alert">
           <Icon name="warning" />
           <p>{problem}</p>
         </div>
@@ -58,7 +58,8 @@ export default function TraceList(
           </tbody>
         </table>
       )}
-      {traces.length === 0 && !cursor && (q.trim() ? <NoMatch /> : <FirstTrace origin={origin} />)}
+      {traces.length === 0 && !cursor && !problem &&
+        (q.trim() ? <NoMatch /> : <FirstTrace origin={origin} />)}
       {(cursor || older) && (
         <nav class="list-pages" aria-label="Pages">
           {cursor && (

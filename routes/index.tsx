@@ -12,7 +12,8 @@ interface Data {
 export const handler: Handlers<Data> = {
   async GET(ctx) {
     const results = await listResults(ctx);
-    return { data: { title: results.search.q || "Traces", results } };
+    const data = { title: results.search.q || "Traces", results };
+    return { data, status: results.problem ? 400 : 200 };
   },
 };
 

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import ValueView from "../../islands/value_view.tsx";
 import { formatCount } from "../../model/format.ts";
 import type { Message } from "../../model/messages.ts";
+import { Icon } from "../icons.tsx";
 import { CopyAction } from "../values/copy_action.tsx";
 import { MessageList } from "../values/message_list.tsx";
 import { useFetched } from "../values/use_fetched.ts";
@@ -34,6 +35,12 @@ export function SpanSection({ section }: { section: Section }): VNode {
       title={section.label}
       count={"count" in section && section.count > 1 ? section.count : undefined}
     >
+      {section.as === "messages" && section.shortened && (
+        <p class="callout">
+          <Icon name="info" />
+          <span>Shortened by the sender: older messages or long texts are left out.</span>
+        </p>
+      )}
       {section.as === "messages"
         ? <Conversation {...section} />
         : section.as === "value"

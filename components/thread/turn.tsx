@@ -64,15 +64,18 @@ export function TurnView({ turn, addressOf }: TurnProps): VNode {
         )}
       </div>
       {turn.toolCount > 0 && <Tools turn={turn} />}
-      {outcome === null
-        ? <p class="turn-answer faint">{WITHOUT_OUTCOME[status]}</p>
-        : outcome.kind === "answer"
-        ? (
+      {outcome && outcome.kind !== "answer"
+        ? <OutcomeLine traceId={traceId} outcome={outcome} />
+        : (
           <div class="turn-answer">
-            <WholeOutcome traceId={traceId} outcome={outcome} />
+            <TypeIcon type="model" />
+            <div>
+              {outcome
+                ? <WholeOutcome traceId={traceId} outcome={outcome} />
+                : <p class="faint">{WITHOUT_OUTCOME[status]}</p>}
+            </div>
           </div>
-        )
-        : <OutcomeLine traceId={traceId} outcome={outcome} />}
+        )}
       <div class="turn-foot number">
         <span>{formatMillis(summary.durationMs)}</span>
         {(summary.inputTokens ?? summary.outputTokens) !== null && <Tokens {...summary} />}

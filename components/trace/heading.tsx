@@ -59,6 +59,17 @@ export function TraceHeading({ summary, outcome, graph, tab }: Heading & { tab?:
           <Figure name="Start">{formatTime(summary.startTime)}</Figure>
           <Figure name="Duration">{formatMillis(summary.durationMs)}</Figure>
           <Figure name="Spans">{formatCount(summary.spanCount)}</Figure>
+          <Figure name="Errors">
+            {summary.status !== "failed" && summary.errorSpanId && (
+              <a
+                class="link"
+                href={timelineAddress(traceId, summary.errorSpanId)}
+                title={summary.error!}
+              >
+                {formatCount(summary.errorCount)}
+              </a>
+            )}
+          </Figure>
           <Figure name="Tokens">
             {(summary.inputTokens ?? summary.outputTokens) !== null && <Tokens {...summary} />}
           </Figure>

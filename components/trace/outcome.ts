@@ -1,5 +1,8 @@
 import { type Answer, traceAnswer } from "../../model/answer.ts";
 import { cut } from "../../model/compact.ts";
+import { readInterrupts } from "../../model/conventions/nodestep.ts";
+import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
+import { formatToolCall } from "../../model/messages.ts";
 import type { Span } from "../../model/span.ts";
 
 /** A trace's answer, failure or question, as much of it as a page carries. */
@@ -11,12 +14,29 @@ export interface Outcome extends Answer {
 
 const LONGEST = 20_000;
 
+/** A reader comes back to the same spans on each tab, and a long trace takes a while to read. */
+const known = new WeakMap<readonly Span[], Outcome | null>();
+
 export function outcomeOf(spans: readonly Span[]): Outcome | null {
+  if (!known.has(spans)) known.set(spans, readOutcome(spans));
+  return known.get(spans)!;
+}
+
+function readOutcome(spans: readonly Span[]): Outcome | null {
   const answer = traceAnswer(spans);
-  return answer && {
-    ...answer,
-    text: cut(answer.text, LONGEST),
-    cut: answer.text.length > LONGEST,
-    spanName: spans.find(({ spanId }) => spanId === answer.spanId)!.name,
-  };
+  if (!answer) return null;
+  const span = spans.find(({ spanId }) => spanId === answer.spanId)!;
+  const text = answer.kind === "pause"
+    ? readInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
+    : answer.text;
+  return { ...answer, text: cut(text, LONGEST), cut: text.length > LONGEST, spanName: span.name };
+}
+
+/** What an interrupt asks: its text, the tool call that it wants approved, or else its JSON. */
+function askedIn(payload: string): string {
+  const asked = parseIfJson(payload);
+  const { kind, tool_name: name, arguments: given } = asRecord(asked);
+  return kind === "tool_interrupt" && typeof name === "string"
+    ? `Approve ${formatToolCall({ name, arguments: textOf(given ?? {}) }, LONGEST)}`
+    : asString(asked) ?? payload;
 }

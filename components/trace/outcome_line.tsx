@@ -13,7 +13,7 @@ interface OutcomeProps {
 const LOOKS = {
   answer: { word: "Answer", icon: "reply", status: undefined },
   failure: { word: "Failure", icon: "failed", status: "failed" },
-  pause: { word: "Waiting on", icon: "paused", status: "paused" },
+  pause: { word: "Asked", icon: "paused", status: "paused" },
 } as const;
 
 /** No longer text is sure to fit in the lines that show at first. */
@@ -25,7 +25,7 @@ export function OutcomeLine({ traceId, outcome }: OutcomeProps): VNode {
   const { kind, text, spanId, spanName } = outcome;
   const { word, icon, status } = LOOKS[kind];
   const preview = (
-    <span class="outcome-text">{clip(text, PREVIEW) || "An answer from outside"}</span>
+    <span class="outcome-text">{clip(text, PREVIEW) || "No question was recorded."}</span>
   );
   return (
     <div class="callout outcome" data-kind={kind} data-status={status}>

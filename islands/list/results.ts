@@ -9,6 +9,8 @@ export interface Results {
   older: string | null;
   /** The store's version before these were read. */
   version: number;
+  /** Why the search cannot be understood. There are no traces then. */
+  problem?: string;
 }
 
 export const PAGE_ROWS = 100;

@@ -21,7 +21,7 @@ export function useResults(initial: Results): LiveResults {
   const [results, setResults] = useState(initial);
   const [held, setHeld] = useState<Results | null>(null);
   const [searching, setSearching] = useState(false);
-  const [problem, setProblem] = useState<string | null>(null);
+  const [problem, setProblem] = useState(initial.problem ?? null);
   const [live, setLive] = useState(true);
   const shown = useRef(initial);
   const restorePlace = useRef<() => void>();
@@ -37,9 +37,11 @@ export function useResults(initial: Results): LiveResults {
     const { signal } = request.current = new AbortController();
     setSearching(true);
     try {
-      show(await (await fetchOk(listAddress(q, cursor, "/results"), signal)).json());
+      const response = await fetchOk(listAddress(q, cursor, "/results"), signal);
+      const found: Results = await response.json();
+      if (!found.problem) show(found);
+      setProblem(found.problem ?? null);
       document.title = `${q || "Traces"} · nodeartifact`;
-      setProblem(null);
       scrollTo(0, 0);
     } catch (error) {
       if (signal.aborted) return;

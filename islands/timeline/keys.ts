@@ -44,6 +44,7 @@ export function pageKeys(timeline: Timeline): Record<string, () => void> {
     e: () => timeline.goToError(false),
     E: () => timeline.goToError(true),
     f: () => document.getElementById("span-filter")!.focus(),
+    "?": () => document.getElementById("key-help")!.togglePopover(),
     z: () => timeline.zoomToRow(timeline.selected),
     "+": () => timeline.zoomBy(0.5),
     "=": () => timeline.zoomBy(0.5),

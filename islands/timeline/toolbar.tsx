@@ -3,6 +3,7 @@ import { Icon, type IconName } from "../../components/icons.tsx";
 import { formatCount } from "../../model/format.ts";
 import { runShortcut } from "../input/shortcuts.ts";
 import { useTypedText } from "../input/typed_text.ts";
+import { KeyHelp } from "./key_help.tsx";
 import { type Filter, KINDS } from "./rows.ts";
 import type { Timeline } from "./use_timeline.ts";
 
@@ -78,6 +79,7 @@ export function Toolbar({ timeline }: { timeline: Timeline }): VNode {
         <Tool icon="minus" label="Zoom out" shortcut="-" onClick={() => timeline.zoomBy(2)} />
         <Tool icon="plus" label="Zoom in" shortcut="+" onClick={() => timeline.zoomBy(0.5)} />
         <Tool icon="fit" label="Reset zoom" shortcut="0" onClick={() => timeline.zoomTo(null)} />
+        <KeyHelp />
       </span>
     </div>
   );

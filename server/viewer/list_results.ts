@@ -1,12 +1,18 @@
 import { PAGE_ROWS, type Results } from "../../islands/list/results.ts";
 import { readSearch } from "../../islands/list/search_address.ts";
-import type { Context } from "../http/route.ts";
+import { type Context, HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
 
 /** The page of the trace list that the request's `q` and `cursor` ask for. */
 export async function listResults({ req, url, state: { store } }: Context): Promise<Results> {
   const search = readSearch(url.searchParams);
   const version = await store.getVersion();
-  const found = await findTraces(store, { ...search, limit: PAGE_ROWS, signal: req.signal });
-  return { search, traces: found.traces, older: found.cursor, version };
+  try {
+    const found = await findTraces(store, { ...search, limit: PAGE_ROWS, signal: req.signal });
+    return { search, traces: found.traces, older: found.cursor, version };
+  } catch (error) {
+    // A filter that is half typed is no failure: the list says what is wrong with it.
+    if (!(error instanceof HttpError && error.status === 400)) throw error;
+    return { search, traces: [], older: null, version, problem: error.message };
+  }
 }

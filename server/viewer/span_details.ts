@@ -15,13 +15,15 @@ const ALWAYS_GROUPED = ["gen_ai", "nodestep"];
 /** A longer error is whole among the span's events or fields. */
 const LONGEST_ERROR = 4000;
 
-/** One span of a trace for the page, and the texts that its `src` addresses stand for. */
-export function describeSpan(
-  span: Span,
-  spans: readonly Span[],
-): { details: Details; large: readonly string[] } {
+export interface Described {
+  details: Details;
+  /** The texts that its `src` addresses stand for. */
+  large: readonly string[];
+}
+
+/** One span as the pages show it. */
+export function describeSpan(span: Span, parent: Span | undefined): Described {
   const { traceId, spanId, parentSpanId } = span;
-  const parent = spans.find((other) => other.spanId === parentSpanId);
   const reading = readSpan(span);
   const { type, agent, model, provider, usage, cost, finishReason, error } = reading;
   const values = new SpanValues(spanAddress(traceId, spanId));

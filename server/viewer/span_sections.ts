@@ -12,7 +12,7 @@ type Look = Exclude<Section["as"], "messages">;
 export function sectionsOf(
   span: Span,
   parent: Span | undefined,
-  { input, output, tool }: SpanReading,
+  { input, output, tool, shortened }: SpanReading,
   values: SpanValues,
 ): Section[] {
   function value(label: string, shown: Partial<Value> | null, as: Look = "value"): Section[] {
@@ -27,7 +27,8 @@ export function sectionsOf(
     if (list.length === 0) return null;
     const { src } = values.show(label, JSON.stringify(list));
     const content = src ? { src } : { messages: list };
-    return [{ as: "messages", label, count: list.length, open, ...content }];
+    const isCut = shortened.some((key) => key.includes(`${label.toLowerCase()}.messages`));
+    return [{ as: "messages", label, count: list.length, open, shortened: isCut, ...content }];
   }
 
   if (tool?.execution) {

@@ -7,16 +7,20 @@ import { errorText, hasFailed, spanError } from "../../model/conventions/open_te
 import { spanStatus } from "../../model/conventions/read_span.ts";
 import { clip, formatCount } from "../../model/format.ts";
 import { formatToolCall } from "../../model/messages.ts";
+import type { Span } from "../../model/span.ts";
 import { spanOutline } from "../../model/span_view.ts";
+import type { Summary } from "../../model/summary.ts";
 import { spanTree, type TreeRow } from "../../model/tree.ts";
-import type { Trace } from "../store/store.ts";
 
 /** A trace as the timeline shows it. */
-export function timelineData({ summary, record: { facts }, spans }: Trace): TimelineData {
+export function timelineData(summary: Summary, spans: readonly Span[]): TimelineData {
   // A span without a start time would stretch the axis back to 1970.
-  let origin = facts.end;
-  for (const { start } of spans) if (start > 0n && start < origin) origin = start;
-  const now = summary.durationMs * 1e6 - Number(origin - facts.start);
+  let origin = 0n;
+  for (const { start } of spans) {
+    if (start > 0n && (origin === 0n || start < origin)) origin = start;
+  }
+  const now = (summary.durationMs + Date.parse(summary.startTime) - Number(origin / 1_000_000n)) *
+    1e6;
 
   const rows = spanTree(spans).map((place): Row => {
     const { span, depth } = place;
@@ -51,11 +55,18 @@ function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined
     return clip(errorText(spanError(span)!));
   }
   if (type === "tool") {
-    const given = readCodeExecution(span)?.code ?? fieldText(span, "input");
+    const code = readCodeExecution(span)?.code;
+    if (code) return clip(code);
+    const given = fieldText(span, "input");
     return given && formatToolCall({ name: "", arguments: given.slice(0, 1000) }, 80);
   }
-  const usage = type === "model" && spanUsage(span);
-  if (usage) return `${formatCount(usage.inputTokens)} in ${formatCount(usage.outputTokens)} out`;
+  if (type !== "model") return undefined;
+  const [model = "", usage] = [fieldText(span, "model"), spanUsage(span)];
+  const tokens = usage &&
+    `${formatCount(usage.inputTokens)} in ${formatCount(usage.outputTokens)} out`;
+  // A name such as "chat gpt-5" has the model already, if not its exact version.
+  const isNamed = model.startsWith(span.name.split(" ").at(-1)!);
+  return [!isNamed && clip(model), tokens].filter(Boolean).join(" · ") || undefined;
 }
 
 /** The span that the timeline opens on: the cause of a failure, else the first. */

@@ -5,9 +5,9 @@ import { readView } from "../../../../islands/timeline/view.ts";
 import { clip } from "../../../../model/format.ts";
 import { STALLED_AFTER_MS } from "../../../../model/summary.ts";
 import type { Handlers, PageProps } from "../../../../server/http/route.ts";
+import { openTrace } from "../../../../server/viewer/open_run.ts";
 import { describeSpan } from "../../../../server/viewer/span_details.ts";
 import { openingSpan, timelineData } from "../../../../server/viewer/timeline_data.ts";
-import { viewedTrace } from "../../../../server/viewer/viewed_trace.ts";
 
 interface Data {
   title: string;
@@ -15,17 +15,20 @@ interface Data {
 }
 
 export const handler: Handlers<Data> = {
-  async GET(ctx) {
-    const version = await ctx.state.store.getVersion();
-    const trace = await viewedTrace(ctx);
-    const { summary, record, spans } = trace;
-    const initial = timelineData(trace);
-    const view = readView(ctx.url.searchParams);
+  async GET({ params: { traceId }, state: { store }, url }) {
+    const [version, [record]] = await Promise.all([
+      store.getVersion(),
+      store.getRecords([traceId]),
+    ]);
+    const { summary, trace } = await openTrace(store, traceId);
+    const initial = timelineData(summary, trace.spans);
+    const view = readView(url.searchParams);
     const opening = openingSpan(initial);
-    const spanNamed = (id: string | null) => spans.find(({ spanId }) => spanId === id);
-    const { details } = describeSpan(spanNamed(view.span) ?? spanNamed(opening)!, spans);
+    const span = trace.span(view.span) ?? trace.span(opening)!;
+    const { details } = describeSpan(span, trace.span(span.parentSpanId));
     // Even a trace that looks finished may gain spans, from another service or a later batch.
-    const live = summary.status === "running" || Date.now() - record.lastArrival < STALLED_AFTER_MS;
+    const live = summary.status === "running" || !record ||
+      Date.now() - record.lastArrival < STALLED_AFTER_MS;
     const timeline = { initial, view, details, opening, version: live ? version : null };
     return { data: { title: clip(traceTitle(summary)), timeline } };
   },

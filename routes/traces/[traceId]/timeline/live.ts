@@ -1,5 +1,6 @@
 import { eventStream } from "../../../../server/http/event_stream.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
+import { findTrace } from "../../../../server/viewer/open_run.ts";
 import { timelineData } from "../../../../server/viewer/timeline_data.ts";
 
 export const handler: Handlers = {
@@ -7,7 +8,8 @@ export const handler: Handlers = {
     eventStream(ctx, async (traceIds) => {
       const { traceId } = ctx.params;
       if (traceIds && !traceIds.has(traceId)) return [];
-      const trace = await ctx.state.store.getTrace(traceId);
-      return [trace ? { name: "spans", data: timelineData(trace) } : { name: "end", data: {} }];
+      const found = await findTrace(ctx.state.store, traceId);
+      if (!found) return [{ name: "end", data: {} }];
+      return [{ name: "spans", data: timelineData(found.summary, found.trace.spans) }];
     }),
 };

@@ -1,11 +1,6 @@
-import { spanParam } from "../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../server/http/route.ts";
-import { describeSpan } from "../../../../../server/viewer/span_details.ts";
-import { viewedTrace } from "../../../../../server/viewer/viewed_trace.ts";
+import { openSpan } from "../../../../../server/viewer/open_span.ts";
 
 export const handler: Handlers = {
-  async GET(ctx) {
-    const trace = await viewedTrace(ctx);
-    return Response.json(describeSpan(spanParam(ctx, trace), trace.spans).details);
-  },
+  GET: async (ctx) => Response.json((await openSpan(ctx)).details),
 };
