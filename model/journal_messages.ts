@@ -7,11 +7,20 @@ export interface CallMessages {
   output: JsonRecord[];
 }
 
-/** Gives the text of the block with this hash. */
-export type ReadBlock = (hash: string) => string;
+/** A call may name one large block many times over, so what it is rebuilt to has a limit. */
+const MAX_CALL_CHARACTERS = 64 * 2 ** 20;
 
-export function missingBlock(hash: string): string {
-  return `<missing block: ${hash}>`;
+type ReadBlock = (hash: string) => string;
+
+function blockReader(blocks: ReadonlyMap<string, string>): ReadBlock {
+  let room = MAX_CALL_CHARACTERS;
+  return (hash) => {
+    const text = blocks.get(hash);
+    if (text === undefined) return `<missing block: ${hash}>`;
+    if (text.length > room) return `<block left out, the call is too large: ${hash}>`;
+    room -= text.length;
+    return text;
+  };
 }
 
 /** Adds the hash of every block that the messages need. */
@@ -25,12 +34,17 @@ export function collectHashes({ input, output }: CallMessages, hashes: Set<strin
 }
 
 /**
- * The `llm.input_messages.*` and `llm.output_messages.*` attributes of a call.
+ * The `llm.input_messages.*` and `llm.output_messages.*` attributes of a call, given the text of
+ * the blocks by hash.
  *
  * @example
- * messageAttributes({ input: [{ role: "user", content: "Hi" }], output: [] }, missingBlock);
+ * messageAttributes({ input: [{ role: "user", content: "Hi" }], output: [] }, new Map());
  */
-export function messageAttributes(call: CallMessages, readBlock: ReadBlock): Map<string, string> {
+export function messageAttributes(
+  call: CallMessages,
+  blocks: ReadonlyMap<string, string>,
+): Map<string, string> {
+  const readBlock = blockReader(blocks);
   const attributes = new Map<string, string>();
   const lists = [[INPUT_PREFIX, call.input], [OUTPUT_PREFIX, call.output]] as const;
   for (const [prefix, messages] of lists) {
@@ -55,8 +69,8 @@ function asChatMessage(item: JsonRecord): JsonRecord {
     return { role: "tool", tool_call_id: call_id, content: item.output };
   }
   if (type === "reasoning") {
-    const texts = asArray(item.summary).map((part) => asRecord(part).text);
-    return { ...item, role: "assistant", reasoning_content: texts.join("\n\n") };
+    const pieces = asArray(item.summary).map((piece) => ({ ...asRecord(piece), type }));
+    return { role: "assistant", content: pieces };
   }
   const isMessage = type === undefined || type === "message" || item.role !== undefined;
   return isMessage ? item : { ...item, role: "assistant", content: item };
@@ -80,16 +94,16 @@ function flatten(message: JsonRecord, readBlock: ReadBlock, set: SetField): void
   set("role", message.role);
   set("name", message.name);
   if (!Array.isArray(content)) set("content", content);
-  if (Array.isArray(content) || images.length > 0 || message.reasoning_content) {
+  if (Array.isArray(content) || images.length > 0) {
     setContents(
       set,
       [
-        message.reasoning_content ? [{ type: "reasoning", text: message.reasoning_content }] : [],
         Array.isArray(content) ? content : content ? [textOf(content)] : [],
         images.map((image) => typeof image === "string" ? { image_url: image } : image),
       ].flat(),
     );
   }
+  set("reasoning_content", message.reasoning_content);
   set("tool_call_id", message.tool_call_id);
   set("function_call_name", asRecord(message.function_call).name);
   set("function_call_arguments_json", asRecord(message.function_call).arguments);
@@ -115,9 +129,4 @@ function setContents(set: SetField, items: unknown[]): void {
 
 function functionOf(call: unknown): JsonRecord {
   return asRecord(asRecord(call).function);
-}
-
-/** The text that a call holds itself, and not in blocks. */
-export function inlineText(call: CallMessages): string {
-  return [...new Set(messageAttributes(call, () => "\n").values())].join("\n");
 }

@@ -8,8 +8,9 @@ export const NOTE_LIMITS = {
   metadata: 4000,
 } as const;
 
-/** The name of a note that was given none. */
+/** For a note that states none. */
 export const DEFAULT_NOTE_NAME = "note";
+export const DEFAULT_NOTE_SOURCE = "human";
 
 /** What a note says. Whatever it does not say is `null`. */
 export interface NoteContent {
@@ -38,18 +39,15 @@ export interface Note extends NoteContent {
   traceId: string;
 }
 
+/** A note, which has no `traceId` while it waits for its trace. */
+export type Annotation = Omit<Note, "traceId"> & { traceId: string | null };
+
 /** A note as NOOA sends it, and as trace files hold it. It may come before its trace. */
 export interface AddressedNote {
   session: string;
   /** NOOA names only the session and the span. */
   traceId: string | null;
   content: NoteContent;
-}
-
-/** The words by which a search finds a note. */
-export function noteText({ name, label, comment, tags }: NoteContent): string {
-  return [name === DEFAULT_NOTE_NAME ? null : name, label, comment, ...tags]
-    .filter((text) => text !== null).join("\n");
 }
 
 /**
@@ -60,7 +58,7 @@ export function noteText({ name, label, comment, tags }: NoteContent): string {
  * JSON.stringify({ annotations: notes.map((note) => toAnnotation(note, sessionOf(facts))) });
  */
 export function toAnnotation(
-  note: NoteContent & { id: string; traceId: string | null },
+  note: Annotation,
   session: string | null,
 ): JsonRecord {
   const { id, traceId, spanId, author, createdAt, ...rest } = note;

@@ -2,7 +2,13 @@
 import { z } from "zod";
 import { parseInput, sessionName, spanIdText } from "./journal_input.ts";
 import { stringifyJson } from "./json.ts";
-import { type AddressedNote, DEFAULT_NOTE_NAME, NOTE_LIMITS, type NoteContent } from "./notes.ts";
+import {
+  type AddressedNote,
+  DEFAULT_NOTE_NAME,
+  DEFAULT_NOTE_SOURCE,
+  NOTE_LIMITS,
+  type NoteContent,
+} from "./notes.ts";
 
 /** Absent, null and blank all mean that nothing was said. */
 function optionalText(limit: number): z.ZodType<string | null> {
@@ -22,7 +28,7 @@ const said = {
   tags: z.array(word).max(NOTE_LIMITS.tags).nullish()
     .transform((tags) => [...new Set(tags)].filter((tag) => tag !== null)),
   target: word,
-  source: word.transform((source) => source ?? "human"),
+  source: word.transform((source) => source ?? DEFAULT_NOTE_SOURCE),
   metadata: z.record(z.string(), z.unknown()).nullish().transform((value) => value ?? null).refine(
     (value) => stringifyJson(value).length <= NOTE_LIMITS.metadata,
     `expected at most ${NOTE_LIMITS.metadata} characters of JSON`,
@@ -30,7 +36,8 @@ const said = {
 };
 
 const note = z.object({ spanId, ...said, author: word, createdAt: time }).refine(
-  ({ score, label, comment, tags }) => (score ?? label ?? comment ?? tags.at(0)) !== undefined,
+  ({ name, score, label, comment, tags }) =>
+    name !== DEFAULT_NOTE_NAME || (score ?? label ?? comment ?? tags.at(0)) !== undefined,
   "expected a score, a label, a comment or a tag",
 );
 

@@ -7,17 +7,21 @@ import type { JournalBlock, JournalCall } from "../../model/journal.ts";
 import {
   type CallMessages,
   collectHashes,
-  inlineText,
   messageAttributes,
-  missingBlock,
 } from "../../model/journal_messages.ts";
-import { stringifyJson } from "../../model/json.ts";
 import type { TraceRecord } from "../../model/summary.ts";
 import { sessionOfSpan } from "../../model/witness.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Database } from "./database.ts";
-import { type PackedEntry, packEntry, readEntries, writeRest } from "./journal_entry.ts";
+import {
+  type PackedEntry,
+  packEntry,
+  readEntries,
+  withoutHashes,
+  writeRest,
+} from "./journal_entry.ts";
 import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";
+import { dropUnusedJournals } from "./journal_purge.ts";
 import { withMessages } from "./journal_span.ts";
 import {
   BYTES_PER_COMMIT,
@@ -25,6 +29,7 @@ import {
   type FilterPage,
   JournalWriter,
 } from "./journal_writer.ts";
+import { dropWaitingNotes } from "./notes.ts";
 import type { Store } from "./store.ts";
 import { buildFilter, filterTest } from "./text_filter.ts";
 
@@ -48,7 +53,7 @@ export async function putJournalBlocks(
       const packed: PackedEntry[] = [];
       for (let bytes = 0; bytes < BYTES_PER_COMMIT && packed.length < fresh.length;) {
         const { hash, content } = fresh[packed.length];
-        packed.push(await packEntry([...prefix, hash], Buffer.from(content)));
+        packed.push(packEntry([...prefix, hash], content));
         bytes += packed.at(-1)!.entry.bytes.length;
       }
       const text = fresh.splice(0, packed.length).map(({ content }) => content).join("\n");
@@ -72,9 +77,10 @@ export async function putJournalCall(
   if (!call.span_id) return;
   const messages: CallMessages = { input: call.input_skeleton, output: call.output_messages };
   const key = [...journalKeys(session).calls, call.span_id];
-  const packed = await packEntry(key, Buffer.from(stringifyJson(messages)));
+  const json = JSON.stringify(messages);
+  const packed = packEntry(key, json);
   packed.entry.call = { id: call.call_id, started: call.ts_start ?? 0 };
-  await putEntries(store, session, [packed], inlineText(messages));
+  await putEntries(store, session, [packed], withoutHashes(json));
 }
 
 async function putEntries(
@@ -112,10 +118,9 @@ export async function joinJournal(
       collectHashes(calls.get(spanId)!, hashes);
     }
     const blocks = await readEntries(database, keys.blocks, [...hashes]);
-    const readBlock = (hash: string): string => blocks.get(hash) ?? missingBlock(hash);
     for (const span of ofSession) {
       const call = calls.get(span.spanId);
-      if (call) joined.set(span, withMessages(span, () => messageAttributes(call, readBlock)));
+      if (call) joined.set(span, withMessages(span, () => messageAttributes(call, blocks)));
     }
   }
   return joined.size === 0 ? spans : spans.map((span) => joined.get(span) ?? span);
@@ -146,4 +151,17 @@ export async function journalCandidates(
   return searches.map((ofText) =>
     ofText.map(({ sessions }) => sessions).reduce((all, some) => all.intersection(some))
   );
+}
+
+/**
+ * Removes the journals, and the waiting notes, whose spans have not come after this long. Resolves
+ * with how many journals there were.
+ *
+ * @example
+ * await purgeOrphanJournals(store, 24 * 60 * 60 * 1000);
+ */
+export async function purgeOrphanJournals(store: Store, olderThanMs: number): Promise<number> {
+  const time = Date.now() - olderThanMs;
+  await dropWaitingNotes(store, time);
+  return await dropUnusedJournals(store.database, time);
 }

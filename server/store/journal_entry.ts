@@ -1,14 +1,12 @@
 // A block or a call of the journal: compressed text of any size under one key.
 import { Buffer } from "node:buffer";
-import { promisify } from "node:util";
-import { constants, zstdCompress, zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import type { Database } from "./database.ts";
 import { digest } from "./journal_keys.ts";
 
 const PART_BYTES = 62 * 1024;
 const PARTS_PER_COMMIT = 12;
-/** Compressing less than this is quicker than handing it to another thread. */
-const SMALL_BYTES = 64 * 1024;
+const DELETIONS_PER_COMMIT = 128;
 
 export interface Entry {
   /** Milliseconds since the epoch. */
@@ -28,13 +26,8 @@ export interface PackedEntry {
   rest: Entry[];
 }
 
-const compress = promisify(zstdCompress);
-
-export async function packEntry(key: Deno.KvKey, plain: Uint8Array): Promise<PackedEntry> {
-  const options = { params: { [constants.ZSTD_c_compressionLevel]: 1 } };
-  const bytes = plain.length < SMALL_BYTES
-    ? zstdCompressSync(plain, options)
-    : await compress(plain, { ...options, chunkSize: plain.length >> 2 });
+export function packEntry(key: Deno.KvKey, text: string): PackedEntry {
+  const bytes = zstdCompressSync(text, { params: { [constants.ZSTD_c_compressionLevel]: 1 } });
   const arrived = Date.now();
   const [entry, ...rest] = Array.from(
     { length: Math.ceil(bytes.length / PART_BYTES) },
@@ -72,6 +65,11 @@ export async function unpackEntry(
   return zstdDecompressSync(bytes).toString();
 }
 
+/** What a text filter needs of a call's JSON. Hashes would only fill it up. */
+export function withoutHashes(json: string): string {
+  return json.replace(/_hash":"sha256:\w{64}/g, "");
+}
+
 /** The text of those entries under the prefix that exist, by name. */
 export async function readEntries(
   database: Database,
@@ -85,4 +83,16 @@ export async function readEntries(
     if (text !== null) texts.set(names[index], text);
   }
   return texts;
+}
+
+/** Deletes the rows, a bounded number at a time. */
+export async function deleteRows(
+  database: Database,
+  rows: readonly { key: Deno.KvKey }[],
+): Promise<void> {
+  for (let from = 0; from < rows.length; from += DELETIONS_PER_COMMIT) {
+    const write = database.atomic();
+    for (const { key } of rows.slice(from, from + DELETIONS_PER_COMMIT)) write.delete(key);
+    await database.commit(write);
+  }
 }

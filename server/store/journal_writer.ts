@@ -25,15 +25,13 @@ export interface JournalWrite {
   session: string;
   entries: Pick<PackedEntry, "key" | "entry">[];
   filter: Uint8Array | null;
-  /** Leaves the session's earlier pages as they are from here on. */
-  newPage?: boolean;
 }
 
 interface Waiting extends JournalWrite {
   committed: PromiseWithResolvers<void>;
 }
 
-export async function lastPage(
+async function lastPage(
   database: Database,
   session: string,
 ): Promise<Deno.KvEntry<FilterPage> | undefined> {
@@ -112,9 +110,9 @@ export class JournalWriter {
     const last = await lastPage(this.database, session);
     let number = last?.key.at(-1) as number ?? 0;
     const pages = new Map([[number, last?.value.filters ?? []]]);
-    for (const { filter, newPage } of writes) {
+    for (const { filter } of writes) {
       const bytes = pages.get(number)!.reduce((sum, { length }) => sum + length, 0);
-      if (newPage || bytes >= PAGE_BYTES) pages.set(++number, []);
+      if (bytes >= PAGE_BYTES) pages.set(++number, []);
       if (filter !== null) pages.get(number)!.push(filter);
     }
     for (const [number, filters] of pages) {

@@ -1,9 +1,11 @@
 import { compare } from "../../model/compact.ts";
 import { sessionOf } from "../../model/facts.ts";
-import type { AddressedNote, Note, NoteContent } from "../../model/notes.ts";
+import type { AddressedNote, Annotation, Note, NoteContent } from "../../model/notes.ts";
 import type { StoredTrace } from "./catalog.ts";
-import { findSession } from "./journal_sessions.ts";
-import { keys, splitIds } from "./keys.ts";
+import { deleteRows } from "./journal_entry.ts";
+import { storedName } from "./journal_keys.ts";
+import { findSession, readSpanIds } from "./journal_sessions.ts";
+import { keys } from "./keys.ts";
 import {
   ALL_NOTES,
   ALL_WAITING,
@@ -13,7 +15,7 @@ import {
   type WaitingNote,
 } from "./notes_keys.ts";
 import type { Store } from "./store.ts";
-import { readPages, readRows } from "./trace_row.ts";
+import { readRows } from "./trace_row.ts";
 
 /**
  * Puts a note on a trace, or gives null if there is no such trace. If the trace already has a note
@@ -36,13 +38,13 @@ export function addNote(store: Store, traceId: string, content: NoteContent): Pr
 export async function addAnnotation(
   store: Store,
   note: AddressedNote,
-): Promise<Omit<Note, "traceId"> & { traceId: string | null }> {
+): Promise<Annotation> {
   const { session, content } = note;
   const id = noteId(content);
   const traceId = await (await locator(store, note))(content);
   const added = traceId && await putNote(store, traceId, content);
   if (added) return added;
-  const waiting: WaitingNote = { ...note, arrived: Date.now() };
+  const waiting: WaitingNote = { ...note, session: storedName(session), arrived: Date.now() };
   // Through the ledger, so that `allNotes` knows to look again.
   await store.ledger.transact(({ write }) => {
     write.set([...waitingFor(note.traceId ?? session), id], waiting);
@@ -59,6 +61,18 @@ export async function listNotes(store: Store, traceId: string): Promise<Note[]> 
     [traceId, sessionOf(record.facts)].map((name) => name && deliver(store, waitingFor(name))),
   );
   return oldestFirst(await store.database.list<Note>({ prefix: keys.notes(traceId) }));
+}
+
+/** The notes on all of a session's traces, and those that still wait, oldest first. */
+export async function listAnnotations(store: Store, session: string): Promise<Annotation[]> {
+  await deliver(store, waitingFor(session));
+  const waiting = await store.database.list<WaitingNote>({ prefix: waitingFor(session) });
+  const notes: Annotation[] = waiting
+    .map(({ value: { content } }) => ({ id: noteId(content), traceId: null, ...content }));
+  for (const { traceId } of await findSession(store, session)) {
+    for (const note of await listNotes(store, traceId)) notes.push(note);
+  }
+  return notes.sort(byTime);
 }
 
 /** Resolves with whether the note existed. */
@@ -95,8 +109,19 @@ export async function allNotes(store: Store): Promise<ReadonlyMap<string, readon
   return notes;
 }
 
+/** Removes the notes that came before `time` and whose traces have not come since. */
+export async function dropWaitingNotes(store: Store, time: number): Promise<void> {
+  await deliver(store, ALL_WAITING);
+  const rows = await store.database.list<WaitingNote>({ prefix: ALL_WAITING });
+  await deleteRows(store.database, rows.filter(({ value }) => value.arrived < time));
+}
+
 function oldestFirst(rows: Deno.KvEntry<Note>[]): Note[] {
-  return rows.map(({ value }) => value).sort((a, b) => compare(a.createdAt, b.createdAt));
+  return rows.map(({ value }) => value).sort(byTime);
+}
+
+function byTime(a: NoteContent, b: NoteContent): number {
+  return compare(a.createdAt, b.createdAt);
 }
 
 async function putNote(
@@ -164,8 +189,9 @@ async function tracesBySpan(store: Store, records: StoredTrace[]): Promise<Map<s
   const bySpan = new Map<string, string>();
   for (const [index, row] of (await readRows(store.database, traceIds)).entries()) {
     if (row === null) continue;
-    for (const { ids } of [...await readPages(store.database, traceIds[index], row), row]) {
-      for (const spanId of splitIds(ids, 8)) bySpan.set(spanId, traceIds[index]);
+    const traceId = traceIds[index];
+    for (const spanId of await readSpanIds(store.database, traceId, row)) {
+      bySpan.set(spanId, traceId);
     }
   }
   return bySpan;

@@ -1,15 +1,21 @@
 // Deleting takes two steps. One commit removes the traces from sight and records a purge; the purge
 // then takes their spans out of the blocks, and can be finished by any process after a crash.
+import { sessionOfSpan } from "../../model/witness.ts";
 import { packBlock, readParts, setBlock, spansOf, unpackBlock } from "./block.ts";
 import type { Database } from "./database.ts";
 import { unindexDiagrams } from "./diagrams.ts";
+import { deleteRows } from "./journal_entry.ts";
+import { ALL_FILTERS } from "./journal_keys.ts";
+import { type Deletion, purgeJournals } from "./journal_purge.ts";
+import { hasTraces } from "./journal_sessions.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
+import { ALL_WAITING, NOTES_CHANGED, waitingFor, type WaitingNote } from "./notes_keys.ts";
 import { readBlockIds, readRows, setRow, type TraceRow } from "./trace_row.ts";
 
 const TRACES_PER_PURGE = 64;
 
-interface Doomed extends Pick<TraceRow, "created" | "pages" | "blocks"> {
+interface Doomed extends Pick<TraceRow, "created" | "pages" | "blocks" | "lastArrival"> {
   traceId: string;
 }
 
@@ -31,7 +37,8 @@ export async function deleteTraces(
         setRow(write, traceId, row, null);
         unindexDiagrams(write, traceId, row);
         changed.add(traceId);
-        return [{ traceId, created: row.created, pages: row.pages, blocks: row.blocks }];
+        const { created, pages, blocks, lastArrival } = row;
+        return [{ traceId, created, pages, blocks, lastArrival }];
       });
       write.set(keys.purge(version), doomed);
       return doomed.length > 0;
@@ -50,12 +57,51 @@ export async function finishPurges(database: Database): Promise<void> {
         byBlock.set(block, (byBlock.get(block) ?? new Set<string>()).add(trace.traceId));
       }
     }
+    // First, while the spans can still say which calls were theirs.
+    await purgeSessions(database, doomed, byBlock);
     for (const [block, traceIds] of byBlock) await removeFromBlock(database, block, traceIds);
     await Promise.all(doomed.map(async ({ traceId, created, pages }) => {
       if (pages > 0) await database.deletePrefix(keys.pages(traceId, created));
       await database.deletePrefix(keys.notes(traceId));
     }));
-    await database.commit(database.atomic().delete(key));
+    await database.commit(database.atomic().delete(key).set(NOTES_CHANGED, null));
+  }
+}
+
+/** Removes what NOOA sent apart from the spans: their journal, and the notes that wait for them. */
+async function purgeSessions(
+  database: Database,
+  doomed: readonly Doomed[],
+  byBlock: Map<number, Set<string>>,
+): Promise<void> {
+  const samples = await Promise.all(
+    [ALL_FILTERS, ALL_WAITING].map((prefix) => database.list({ prefix }, { limit: 1 })),
+  );
+  if (samples.flat().length === 0) return;
+
+  const arrivals = new Map(doomed.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
+  const sessions = new Map<string, Deletion>();
+  for (const [block, traceIds] of byBlock) {
+    const parts = await readParts(database, block);
+    if (parts.length === 0) continue;
+    for (const span of spansOf(unpackBlock(parts), (traceId) => traceIds.has(traceId))) {
+      const session = sessionOfSpan(span);
+      if (session === undefined) continue;
+      const deletion = sessions.get(session) ?? { spanIds: new Set(), lastArrival: 0 };
+      deletion.spanIds.add(span.spanId);
+      deletion.lastArrival = Math.max(deletion.lastArrival, arrivals.get(span.traceId)!);
+      sessions.set(session, deletion);
+    }
+  }
+  await purgeJournals(database, sessions);
+  for (const { traceId } of doomed) await database.deletePrefix(waitingFor(traceId));
+  for (const [session, { spanIds }] of sessions) {
+    const rows = await database.list<WaitingNote>({ prefix: waitingFor(session) });
+    const goesOn = rows.length > 0 && await hasTraces(database, session);
+    await deleteRows(
+      database,
+      rows.filter(({ value }) => !goesOn || spanIds.has(value.content.spanId ?? "")),
+    );
   }
 }
 

@@ -1,0 +1,13 @@
+import { toAnnotation } from "../../../model/notes.ts";
+import { parseAnnotation } from "../../../model/notes_input.ts";
+import type { Handlers } from "../../../server/http/route.ts";
+import { withJson } from "../../../server/nooa/request.ts";
+import { addAnnotation } from "../../../server/store/notes.ts";
+
+export const handler: Handlers = {
+  POST: ({ req, state }) =>
+    withJson(req, async (body) => {
+      const note = parseAnnotation(body);
+      return Response.json(toAnnotation(await addAnnotation(state.store, note), note.session));
+    }),
+};

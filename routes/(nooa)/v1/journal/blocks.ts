@@ -1,0 +1,15 @@
+import { parseJournalBlocks } from "../../../../model/journal.ts";
+import { type Handlers, HttpError } from "../../../../server/http/route.ts";
+import { withJson } from "../../../../server/nooa/request.ts";
+import { putJournalBlocks } from "../../../../server/store/journal.ts";
+
+export const handler: Handlers = {
+  POST: ({ req, state }) =>
+    withJson(req, async (body) => {
+      const session = req.headers.get("x-session-id");
+      if (!session) throw new HttpError(400, "Journal blocks need an X-Session-Id header.");
+      const blocks = parseJournalBlocks(body);
+      await putJournalBlocks(state.store, session, blocks);
+      return Response.json({ stored: blocks.length });
+    }),
+};

@@ -1,0 +1,14 @@
+import { parseJournalCall, UNKNOWN_SESSION } from "../../../../model/journal.ts";
+import type { Handlers } from "../../../../server/http/route.ts";
+import { withJson } from "../../../../server/nooa/request.ts";
+import { putJournalCall } from "../../../../server/store/journal.ts";
+
+export const handler: Handlers = {
+  POST: ({ req, state }) =>
+    withJson(req, async (body) => {
+      const call = parseJournalCall(body);
+      const session = call.session_id || req.headers.get("x-session-id") || UNKNOWN_SESSION;
+      await putJournalCall(state.store, session, call);
+      return Response.json({ ok: true });
+    }),
+};

@@ -1,0 +1,22 @@
+import { parseNote } from "../../../../../../model/notes_input.ts";
+import { noSuchTrace, spanParam, traceParam } from "../../../../../../server/http/params.ts";
+import type { Handlers } from "../../../../../../server/http/route.ts";
+import { withJson } from "../../../../../../server/nooa/request.ts";
+import { addNote, listNotes } from "../../../../../../server/store/notes.ts";
+
+export const handler: Handlers = {
+  async GET({ params: { traceId }, state: { store } }) {
+    if ((await store.getRecords([traceId])).length === 0) throw noSuchTrace(traceId);
+    return Response.json({ notes: await listNotes(store, traceId) });
+  },
+
+  POST: (ctx) =>
+    withJson(ctx.req, async (body) => {
+      const content = parseNote(body);
+      const { spanId } = content;
+      if (spanId !== null) spanParam({ ...ctx, params: { spanId } }, await traceParam(ctx));
+      const note = await addNote(ctx.state.store, ctx.params.traceId, content);
+      if (note === null) throw noSuchTrace(ctx.params.traceId);
+      return Response.json(note, { status: 201 });
+    }),
+};

@@ -1,0 +1,72 @@
+// An experiment's results in the shapes that NOOA's explorer reads.
+import { claimOf, sessionOf, witnessOf } from "../../model/facts.ts";
+import { toMillis } from "../../model/format.ts";
+import { type JsonRecord, stringifyJson, textOf } from "../../model/json.ts";
+import { type Context, HttpError } from "../http/route.ts";
+import { storedName } from "../store/journal_keys.ts";
+
+const EVAL = "eval.";
+/** Where NOOA files the runs that name no experiment. */
+const NO_EXPERIMENT = "default";
+
+/** The `eval.*` attributes, without that prefix, of each judged session of `[experiment]`. */
+export async function readTests({ params, state: { store } }: Context): Promise<JsonRecord[]> {
+  const experiment = storedName(params.experiment);
+  const tests = new Map<string, JsonRecord>();
+  for (const record of await store.getCatalog()) {
+    const { facts, traceId } = record;
+    const judged = witnessOf(facts, "evaluation");
+    if (!judged || (claimOf(facts, "experiment") ?? NO_EXPERIMENT) !== experiment) continue;
+    const session = sessionOf(facts) ?? traceId;
+    if (tests.has(session)) continue;
+    const span = (await store.blocks.readTrace(record)).find(({ spanId }) => spanId === judged.id);
+    if (span === undefined) continue;
+    const fields = Object.fromEntries(
+      [span.resource.attributes, span.attributes].flatMap((all) =>
+        [...all.keys()].filter((key) => key.startsWith(EVAL))
+          .map((key) => [key.slice(EVAL.length), all.get(key)])
+      ),
+    );
+    tests.set(session, {
+      test_id: session,
+      display_name: fields.test_name ?? fields.test_id ?? session,
+      passed: null,
+      duration_ms: toMillis(facts.end - facts.start),
+      ...fields,
+      session_id: session,
+    });
+  }
+  if (tests.size === 0) {
+    throw new HttpError(404, `The experiment ${experiment} has no evaluations.`);
+  }
+  return [...tests.values()];
+}
+
+export function summarizeTests(tests: JsonRecord[]): JsonRecord {
+  const by = (field: string): JsonRecord => {
+    const groups = Map.groupBy(tests, (test) => textOf(test[field] ?? "unknown"));
+    return Object.fromEntries(groups.entries().map(([name, some]) => [name, tally(some)]));
+  };
+  return { overall: tally(tests), by_model: by("model"), by_test_type: by("test_name") };
+}
+
+function tally(tests: JsonRecord[]): JsonRecord {
+  const passed = tests.filter((test) => test.passed === true).length;
+  const scores = tests.map((test) => test.score ?? test.weighted_score)
+    .filter((score): score is number => Number.isFinite(score));
+  return {
+    total: tests.length,
+    passed,
+    failed: tests.length - passed,
+    success_rate: passed / tests.length,
+    // The explorer formats this as a number, so it cannot be null.
+    avg_score: scores.reduce((sum, score) => sum + score, 0) / (scores.length || 1),
+  };
+}
+
+/** `Response.json` cannot write an attribute that is a bigint. */
+export function testsResponse(tests: JsonRecord[]): Response {
+  return new Response(stringifyJson({ tests }), {
+    headers: { "content-type": "application/json" },
+  });
+}
