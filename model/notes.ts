@@ -50,6 +50,12 @@ export interface AddressedNote {
   content: NoteContent;
 }
 
+/** The words by which a search finds a note. */
+export function noteText({ name, label, comment, tags }: NoteContent): string {
+  return [name === DEFAULT_NOTE_NAME ? null : name, label, comment, ...tags]
+    .filter((text) => text !== null).join("\n");
+}
+
 /**
  * A note as one of the items of a trace file's `{"annotations": […]}` line. `parseAnnotation`
  * reads it back.

@@ -102,7 +102,7 @@ export async function allNotes(store: Store): Promise<ReadonlyMap<string, readon
   if (version !== before?.version) await deliver(store, ALL_WAITING);
   const { versionstamp: stamp } = await store.database.get(NOTES_CHANGED);
   const notes = before?.stamp === stamp ? before.notes : Map.groupBy(
-    oldestFirst(await store.database.list<Note>({ prefix: ALL_NOTES })),
+    stamp === null ? [] : oldestFirst(await store.database.list<Note>({ prefix: ALL_NOTES })),
     (note) => note.traceId,
   );
   known.set(store, { version, stamp, notes });

@@ -3,7 +3,7 @@ import type { AddressedNote, NoteContent } from "../../model/notes.ts";
 import { digest, storedName } from "./journal_keys.ts";
 
 export const ALL_NOTES: Deno.KvKey = ["note"];
-/** Written whenever any note changes. Only its versionstamp counts. */
+/** Written whenever any note changes. Only its versionstamp counts. Absent, there are no notes. */
 export const NOTES_CHANGED: Deno.KvKey = ["notes changed"];
 export const ALL_WAITING: Deno.KvKey = ["waiting note"];
 

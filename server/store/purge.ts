@@ -10,7 +10,13 @@ import { type Deletion, purgeJournals } from "./journal_purge.ts";
 import { hasTraces } from "./journal_sessions.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
-import { ALL_WAITING, NOTES_CHANGED, waitingFor, type WaitingNote } from "./notes_keys.ts";
+import {
+  ALL_NOTES,
+  ALL_WAITING,
+  NOTES_CHANGED,
+  waitingFor,
+  type WaitingNote,
+} from "./notes_keys.ts";
 import { readBlockIds, readRows, setRow, type TraceRow } from "./trace_row.ts";
 
 const TRACES_PER_PURGE = 64;
@@ -64,7 +70,19 @@ export async function finishPurges(database: Database): Promise<void> {
       if (pages > 0) await database.deletePrefix(keys.pages(traceId, created));
       await database.deletePrefix(keys.notes(traceId));
     }));
-    await database.commit(database.atomic().delete(key).set(NOTES_CHANGED, null));
+    await announceNotes(database);
+    await database.commit(database.atomic().delete(key));
+  }
+}
+
+/** Tells every process to read the notes again, or that there are none. */
+async function announceNotes(database: Database): Promise<void> {
+  for (let stamp; (stamp = await database.get(NOTES_CHANGED)).versionstamp !== null;) {
+    const some = await database.list({ prefix: ALL_NOTES }, { limit: 1 });
+    const write = database.atomic().check(stamp);
+    if (some.length > 0) write.set(NOTES_CHANGED, null);
+    else write.delete(NOTES_CHANGED);
+    if ((await database.commit(write)).ok) return;
   }
 }
 
