@@ -10,12 +10,12 @@ import { addMcpCommand } from "./cli/mcp.ts";
 import { addSearchCommand } from "./cli/search.ts";
 import { addServeCommand } from "./cli/serve.ts";
 import { addShowCommand } from "./cli/show.ts";
-import { printable } from "./cli/shared/terminal.ts";
+import { run } from "./cli/shared/run.ts";
 
 const program = new Command("nodeartifact").description("See what an AI agent did, and why.");
 
 // Each command loads what it needs only when it runs.
-addServeCommand(program, manifest);
+addServeCommand(program, manifest, Deno.env.get("DENO_DEPLOY") === "true");
 addListCommand(program);
 addSearchCommand(program);
 addShowCommand(program);
@@ -26,9 +26,4 @@ addExportCommand(program);
 addDeleteCommand(program);
 addMcpCommand(program);
 
-try {
-  await program.parseAsync(Deno.args, { from: "user" });
-} catch (error) {
-  console.error(`nodeartifact: ${printable((error as Error).message)}`);
-  Deno.exit(1);
-}
+await run(program, Deno.args);

@@ -4,31 +4,51 @@ import type { Manifest } from "../server/http/manifest.ts";
 interface Flags {
   host: string;
   port: number;
-  database: string;
+  database?: string;
   allowedHost: string[];
+  retention?: number;
 }
 
-export function addServeCommand(program: Command, manifest: Manifest): void {
+const MS_PER_UNIT: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+
+const HELP = `
+Each option can also be set in the environment. Secrets can be set only there:
+  NODEARTIFACT_TOKEN         closes the server to anyone without it; required off loopback
+  NODEARTIFACT_INGEST_TOKEN  can send spans and nothing else
+
+Examples:
+  nodeartifact serve
+  nodeartifact serve --port 5001
+  nodeartifact serve --host 0.0.0.0 --allowed-host traces.example.com --retention 30d`;
+
+/** `hosted` is for Deno Deploy, which provides the database, the address and the host names. */
+export function addServeCommand(program: Command, manifest: Manifest, hosted: boolean): void {
   program.command("serve")
     .description("receive OTLP traces and serve the viewer")
     .addOption(
       new Option("--host <address>", "address to listen on")
-        .env("NODEARTIFACT_HOST").default("127.0.0.1"),
+        .env("NODEARTIFACT_HOST").default(hosted ? "0.0.0.0" : "127.0.0.1"),
     )
     .addOption(
       new Option("--port <number>", "port to listen on; 0 takes a free one")
-        .env("NODEARTIFACT_PORT").default(4318).argParser(parsePort),
+        .env("NODEARTIFACT_PORT").argParser(parsePort)
+        .default(hosted ? parsePort(Deno.env.get("PORT") ?? "8000") : 4318),
     )
     .addOption(
       new Option("--database <location>", "a file, or a KV Connect URL")
-        .env("NODEARTIFACT_DATABASE").default("./nodeartifact.db"),
+        .env("NODEARTIFACT_DATABASE").default(hosted ? undefined : "./nodeartifact.db"),
     )
     .addOption(
       new Option("--allowed-host <name>", "another Host name to answer to; repeatable")
         .env("NODEARTIFACT_ALLOWED_HOST").default([], "none")
-        .argParser((names, earlier: string[]) => [...earlier, ...names.split(/\s*,\s*/)]),
+        .argParser((names, earlier: string[]) => [...earlier, ...names.match(/[^\s,]+/g) ?? []]),
     )
-    .action((flags: Flags) => serve(flags, manifest));
+    .addOption(
+      new Option("--retention <age>", "delete traces older than this, such as 12h or 30d")
+        .env("NODEARTIFACT_RETENTION").argParser(parseAge),
+    )
+    .addHelpText("after", HELP)
+    .action((flags: Flags) => serve(flags, manifest, hosted));
 }
 
 function parsePort(text: string): number {
@@ -36,9 +56,25 @@ function parsePort(text: string): number {
   throw new InvalidArgumentError("A port is a number from 0 to 65535.");
 }
 
-async function serve({ allowedHost, ...flags }: Flags, manifest: Manifest): Promise<void> {
+function parseAge(text: string): number {
+  const [, count, unit] = /^([1-9]\d{0,5})([smhdw])$/.exec(text) ?? [];
+  if (unit !== undefined) return Number(count) * MS_PER_UNIT[unit];
+  throw new InvalidArgumentError("Write a number and one of s, m (minutes), h, d or w, as in 30d.");
+}
+
+async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise<void> {
   const { startServer } = await import("../server/server.ts");
-  const server = await startServer({ ...flags, allowedHosts: allowedHost, manifest });
+  const server = await startServer({
+    manifest,
+    hosted,
+    host: flags.host,
+    port: flags.port,
+    database: flags.database,
+    allowedHosts: hosted && flags.allowedHost.length === 0 ? null : flags.allowedHost,
+    retentionMs: flags.retention,
+    token: Deno.env.get("NODEARTIFACT_TOKEN")?.trim() || undefined,
+    ingestToken: Deno.env.get("NODEARTIFACT_INGEST_TOKEN")?.trim() || undefined,
+  });
   for (const signal of ["SIGINT", "SIGTERM"] as const) {
     Deno.addSignalListener(signal, () => server.stop().then(() => Deno.exit(0)));
   }

@@ -1,56 +1,65 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { Access, type Tokens } from "./http/access.ts";
 import { createApp } from "./http/app.ts";
 import type { GuardOptions } from "./http/guards.ts";
-import { hostName } from "./http/hosts.ts";
+import { hostName, isLoopback } from "./http/hosts.ts";
 import type { Manifest } from "./http/manifest.ts";
 import { Store } from "./store/store.ts";
+import { maintain } from "./store/upkeep.ts";
 
 /** Deno Deploy kills an instance 5 s after asking it to stop. */
-const DRAIN_MS = 4000;
+const DRAIN_MS = 3500;
 
-export interface ServerOptions extends GuardOptions {
+export interface ServerOptions extends GuardOptions, Tokens {
   manifest: Manifest;
   port: number;
   /** A file or a KV Connect URL. Without one, the runtime's own database. */
   database?: string;
+  /** Traces that ended longer ago are deleted. Without it, none ever is. */
+  retentionMs?: number;
+  /** Others can reach the server whatever its address, and its disk and memory do not last. */
+  hosted?: boolean;
 }
 
 export interface Server extends AsyncDisposable {
   url: string;
   store: Store;
-  /** Lets requests under way finish, then closes the database. */
+  /** Gives requests under way a moment to finish, then closes the database. */
   stop(): Promise<void>;
 }
 
-/** @throws with a one-line message if the database or the address cannot be used. */
+/** @throws with a one-line message if the settings, database or address cannot be used. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { host, port } = options;
-  const store = await Store.open(options.database);
+  const { host, port, hosted = false } = options;
+  const access = new Access(options);
+  if (access.isOpen && (hosted || !isLoopback(host))) {
+    throw new Error(
+      "Others could read this server's traces, so it needs a token. " +
+        "Set NODEARTIFACT_TOKEN to a long random text, such as the output of: openssl rand -hex 32",
+    );
+  }
+  const store = await Store.open(options.database, { shared: hosted });
   const stopping = new AbortController();
   let http: Deno.HttpServer<Deno.NetAddr>;
   try {
-    const app = createApp({ ...options, state: { store, stopping: stopping.signal } });
+    const app = createApp({ ...options, state: { store, access, stopping: stopping.signal } });
     http = listen(host, port, app.fetch);
   } catch (error) {
     await store.close();
     throw error;
   }
-  const repaired = store.repair().catch((error) => console.error(String(error)));
+  const maintained = maintain(store, options.retentionMs, stopping.signal);
 
   async function drain(): Promise<void> {
     stopping.abort();
-    const patience = delay(DRAIN_MS, undefined, { ref: false });
-    await Promise.race([Promise.all([http.shutdown(), repaired]), patience]);
-    await store.close();
+    const drained = Promise.all([http.shutdown(), maintained]).then(() => store.settled());
+    await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
+    store.abandon();
   }
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => stopped ??= drain();
-  return {
-    url: `http://${hostName(host)}:${http.addr.port}`,
-    store,
-    stop,
-    [Symbol.asyncDispose]: stop,
-  };
+  const url = `http://${hostName(host)}:${http.addr.port}`;
+  return { url, store, stop, [Symbol.asyncDispose]: stop };
 }
 
 function listen(

@@ -1,8 +1,9 @@
 import { type Context as HonoContext, Hono } from "hono";
 import { compress } from "hono/compress";
+import { otlpFailure } from "../ingest/receiver.ts";
 import { serveAsset } from "./assets.ts";
 import { toHttpError } from "./errors.ts";
-import { type GuardOptions, guards } from "./guards.ts";
+import { defaultHeaders, guard, type GuardOptions } from "./guards.ts";
 import { isLoopback } from "./hosts.ts";
 import type { Manifest } from "./manifest.ts";
 import {
@@ -44,14 +45,15 @@ export function createApp(options: AppOptions): Hono {
   async function fail(cause: unknown, hono: HonoContext): Promise<Response> {
     const error = toHttpError(cause);
     const { status, headers, message } = error;
+    if (hono.req.path.startsWith("/v1/")) return otlpFailure(hono.req.raw, error);
     if (isForPrograms(hono)) return Response.json({ message }, { status, headers });
     const route = await manifest.routes["_error"]();
     return await page(route, contextOf(hono, {}), { data: undefined, error, status, headers });
   }
 
-  app.use(...guards(options));
-  // On loopback, compressing takes longer than sending.
-  if (!isLoopback(options.host)) app.use(compress());
+  app.use(defaultHeaders, guard(options, state.access));
+  // On one machine, compressing takes longer than sending.
+  if (!isLoopback(options.host) || !state.access.isOpen) app.use(compress());
   app.get("/static/:name", (hono) => serveAsset(manifest, hono.req.param("name"), hono.req.raw));
 
   for (const [file, load] of routesByPrecedence(manifest)) {
@@ -68,7 +70,7 @@ export function createApp(options: AppOptions): Hono {
 }
 
 function isForPrograms({ req }: HonoContext): boolean {
-  return /^\/(?:api|v1|mcp)(?:\/|$)/.test(req.path);
+  return /^\/(?:api|mcp)(?:\/|$)/.test(req.path);
 }
 
 function handlerFor(route: RouteModule, method: string): NonNullable<Handler> {

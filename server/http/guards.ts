@@ -1,10 +1,13 @@
 import type { MiddlewareHandler } from "hono";
+import type { Access } from "./access.ts";
 import { hostMatcher } from "./hosts.ts";
+import { HttpError } from "./route.ts";
 
 export interface GuardOptions {
   /** The address that the server is bound to. */
   host: string;
-  allowedHosts: readonly string[];
+  /** Null answers to every name, which is safe only with a token. */
+  allowedHosts: readonly string[] | null;
 }
 
 // Inline styles size the timeline's bars and colour Mermaid's drawings. They can load nothing,
@@ -20,27 +23,72 @@ const CONTENT_SECURITY_POLICY = [
   "frame-ancestors 'none'",
 ].join("; ");
 
-const ANSWER_HEADERS = Object.entries({
+const DEFAULT_HEADERS = Object.entries({
   // The library sends prompts unasked only to a server that identifies itself.
   "x-nodeartifact": "1",
   "content-security-policy": CONTENT_SECURITY_POLICY,
   "x-content-type-options": "nosniff",
   "referrer-policy": "no-referrer",
   "cross-origin-resource-policy": "same-origin",
+  "cross-origin-opener-policy": "same-origin",
+  "cache-control": "private, no-cache",
 });
 
-/** What every request passes through, in order. */
-export function guards({ host, allowedHosts }: GuardOptions): MiddlewareHandler[] {
-  const isOurs = hostMatcher(host, allowedHosts);
-  return [
-    async (hono, next) => {
-      await next();
-      for (const [name, value] of ANSWER_HEADERS) hono.res.headers.set(name, value);
-    },
-    async (hono, next) => {
-      if (hono.req.path === "/health" || isOurs(hono.req.header("host") ?? "")) return await next();
-      const message = "This host name is not allowed. Add it with --allowed-host.";
-      return Response.json({ message }, { status: 400 });
-    },
-  ];
+/** For a page with a form. Under `no-referrer`, browsers send the form's origin as "null". */
+export const FORM_PAGE_HEADERS: HeadersInit = { "referrer-policy": "same-origin" };
+
+/** Everything else needs the token, so a new route is closed until it is named here. */
+const PUBLIC_PATH = /^\/(?:health|sign-in|static\/[^/]+)$/;
+const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|metrics|sync|journal\/\w+)$/;
+
+/** What every request passes through. */
+export function guard({ host, allowedHosts }: GuardOptions, access: Access): MiddlewareHandler {
+  const isOurs = allowedHosts === null ? () => true : hostMatcher(host, allowedHosts);
+  return async ({ req: { raw: req, path } }, next) => {
+    if (path !== "/health") {
+      const name = req.headers.get("host") ?? new URL(req.url).host;
+      if (!isOurs(name)) {
+        throw new HttpError(400, "This host name is not allowed. Add it with --allowed-host.");
+      }
+      if (isFromAnotherSite(req, name)) {
+        throw new HttpError(403, "A page on another site may not use this server.");
+      }
+      if (!PUBLIC_PATH.test(path)) authorize(req, path, access);
+    }
+    await next();
+  };
+}
+
+export const defaultHeaders: MiddlewareHandler = async (hono, next) => {
+  await next();
+  const { headers } = hono.res;
+  for (const [name, value] of DEFAULT_HEADERS) if (!headers.has(name)) headers.set(name, value);
+};
+
+/** Another site may link here, and do nothing else. Programs send neither of these headers. */
+function isFromAnotherSite({ method, headers }: Request, host: string): boolean {
+  const site = headers.get("sec-fetch-site");
+  if (site === "same-origin" || site === "none") return false;
+  if (site !== null) return method !== "GET" || headers.get("sec-fetch-mode") !== "navigate";
+  const origin = headers.get("origin");
+  return origin !== null && URL.parse(origin)?.host !== host.toLowerCase();
+}
+
+function authorize(req: Request, path: string, access: Access): void {
+  const right = access.rightOf(req);
+  if (right === "all") return;
+  if (right === "ingest") {
+    if (req.method === "POST" && INGEST_PATH.test(path)) return;
+    throw new HttpError(403, "The ingest token can only send spans.");
+  }
+  if (req.method === "GET" && req.headers.get("accept")?.includes("text/html")) {
+    const { pathname, search } = new URL(req.url);
+    const location = `/sign-in?${new URLSearchParams({ next: pathname + search })}`;
+    throw new HttpError(303, "Sign in first.", { location });
+  }
+  throw new HttpError(
+    401,
+    "The token is missing or wrong. Send it as Authorization: Bearer, or set NODEARTIFACT_TOKEN.",
+    { "www-authenticate": "Bearer" },
+  );
 }

@@ -28,7 +28,8 @@ export function isLoopback(address: string): boolean {
  * @throws if an allowed host is not `name`, `name:port`, `[v6]` or `[v6]:port`.
  */
 export function hostMatcher(bound: string, allowed: readonly string[]): (host: string) => boolean {
-  const own = LOOPBACK_NAMES.includes(hostName(bound)) ? LOOPBACK_NAMES : [hostName(bound)];
+  const hearsLoopback = [...LOOPBACK_NAMES, "0.0.0.0", "[::]"].includes(hostName(bound));
+  const own = [hostName(bound), ...hearsLoopback ? LOOPBACK_NAMES : []];
   const hosts: Host[] = own.map((name) => ({ name, port: undefined }));
   for (const text of allowed) {
     const host = parseHost(text);

@@ -1,9 +1,11 @@
 import type { ComponentChildren, ComponentType } from "preact";
 import type { Store } from "../store/store.ts";
+import type { Access } from "./access.ts";
 
 /** What every route is given as `ctx.state`. */
 export interface State {
   store: Store;
+  access: Access;
   /** Aborts when the server begins to stop, so that long answers can end. */
   stopping: AbortSignal;
 }

@@ -4,6 +4,7 @@ import { HttpError } from "../http/route.ts";
 import { Budget, type Claim } from "./budget.ts";
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const MAX_FORM_BYTES = 8192;
 const SILENCE_MS = 15_000;
 
 const budget = new Budget();
@@ -23,6 +24,18 @@ export async function withBody<T>(req: Request, use: (body: Buffer) => Promise<T
   using claim = budget.claim();
   const sent = await receive(req, claim);
   return await use(encoding === "gzip" ? await inflate(sent, claim) : sent);
+}
+
+/** A small HTML form. Anyone may send one, so it must state a size that is within the limit. */
+export async function readForm(req: Request): Promise<URLSearchParams> {
+  if (!(Number(req.headers.get("content-length") ?? NaN) <= MAX_FORM_BYTES)) {
+    throw new HttpError(
+      413,
+      `A form must state a Content-Length of at most ${MAX_FORM_BYTES} bytes.`,
+    );
+  }
+  using claim = budget.claim();
+  return new URLSearchParams((await receive(req, claim)).toString());
 }
 
 export function tooLarge(measured: string): HttpError {

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs/minimal.js";
-import { toHttpError } from "../http/errors.ts";
+import type { HttpError } from "../http/route.ts";
 import type { DecodeOptions } from "../otlp/decode.ts";
 import { jsonToProtobuf } from "../otlp/from_json.ts";
 import type { Store } from "../store/store.ts";
@@ -45,25 +45,30 @@ export function discardExport(req: Request): Promise<Response> {
   return answer(req, () => Promise.resolve({ accepted: 0, rejected: new Map() }));
 }
 
+/** An error in the request's own encoding, or else in JSON. */
+export function otlpFailure(req: Request, { status, message, headers }: HttpError): Response {
+  const type = ENCODINGS.has(typeOf(req)) ? typeOf(req) : "application/json";
+  const response = new Response(ENCODINGS.get(type)!.failure(message), { status, headers });
+  response.headers.set("content-type", type);
+  return response;
+}
+
+function typeOf({ headers }: Request): string {
+  return (headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
+}
+
 async function answer(
   req: Request,
   handle: (body: Uint8Array, encoding: Encoding) => Promise<Ingested>,
 ): Promise<Response> {
-  const type = (req.headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
+  const type = typeOf(req);
   const encoding = ENCODINGS.get(type);
   if (encoding === undefined) {
     const message = `Content-Type must be ${[...ENCODINGS.keys()].join(" or ")}.`;
     return new Response(message, { status: 415 });
   }
-  try {
-    const { rejected } = await withBody(req, (body) => handle(body, encoding));
-    const count = rejected.values().reduce((sum, some) => sum + some, 0);
-    const body = encoding.success(count, describeRejections(rejected));
-    return new Response(body, { headers: { "content-type": type } });
-  } catch (cause) {
-    const { status, message, headers } = toHttpError(cause);
-    const response = new Response(encoding.failure(message), { status, headers });
-    response.headers.set("content-type", type);
-    return response;
-  }
+  const { rejected } = await withBody(req, (body) => handle(body, encoding));
+  const count = rejected.values().reduce((sum, some) => sum + some, 0);
+  const body = encoding.success(count, describeRejections(rejected));
+  return new Response(body, { headers: { "content-type": type } });
 }

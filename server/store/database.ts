@@ -3,7 +3,7 @@ import { StoreUnavailableError, WriteTooLargeError } from "./errors.ts";
 
 const KEYS_PER_READ = 10;
 const ROWS_PER_READ = 500;
-const LOCK_PATIENCE_MS = 5000;
+const PATIENCE_MS = 5000;
 
 export interface ListOptions {
   limit?: number;
@@ -15,20 +15,24 @@ export interface ListOptions {
 /** Deno KV without its read limits, and with failures that say whether to try again. */
 export class Database {
   readonly #kv: Deno.Kv;
+  readonly #remote: boolean;
 
-  constructor(kv: Deno.Kv) {
+  constructor(kv: Deno.Kv, remote: boolean) {
     this.#kv = kv;
+    this.#remote = remote;
   }
 
   get<T>(key: Deno.KvKey): Promise<Deno.KvEntryMaybe<T>> {
-    return guarded(() => this.#kv.get<T>(key));
+    return this.#guarded(() => this.#kv.get<T>(key));
   }
 
   /** The value of each key, or null. */
   async getValues<T>(keys: readonly Deno.KvKey[]): Promise<(T | null)[]> {
     const reads: Promise<Deno.KvEntryMaybe<T>[]>[] = [];
     for (let from = 0; from < keys.length; from += KEYS_PER_READ) {
-      reads.push(guarded(() => this.#kv.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))));
+      reads.push(
+        this.#guarded(() => this.#kv.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))),
+      );
     }
     return (await Promise.all(reads)).flatMap((entries) => entries.map(({ value }) => value));
   }
@@ -50,7 +54,7 @@ export class Database {
   ): AsyncGenerator<Deno.KvEntry<T>[]> {
     for (let cursor: string | undefined; left > 0; left -= batchSize) {
       const limit = Math.min(left, batchSize);
-      const entries = await guarded(async () => {
+      const entries = await this.#guarded(async () => {
         const rows = this.#kv.list<T>(selector, { limit, batchSize: limit, reverse, cursor });
         const entries = await Array.fromAsync(rows);
         cursor = rows.cursor;
@@ -66,7 +70,7 @@ export class Database {
   }
 
   commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {
-    return guarded(() => write.commit());
+    return this.#guarded(() => write.commit());
   }
 
   /** Deletes every key under the prefix, a bounded number at a time. */
@@ -83,11 +87,18 @@ export class Database {
   close(): void {
     this.#kv.close();
   }
+
+  #guarded<T>(operation: () => Promise<T>): Promise<T> {
+    const result = whenUnlocked(operation);
+    return (this.#remote ? inTime(result) : result).catch((cause) =>
+      Promise.reject(storeError(cause))
+    );
+  }
 }
 
 /** SQLite refuses at once, having done nothing, while another process writes to the file. */
 export async function whenUnlocked<T>(operation: () => T | Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + LOCK_PATIENCE_MS;; await delay(Math.random() * 8)) {
+  for (const deadline = Date.now() + PATIENCE_MS;; await delay(Math.random() * 8)) {
     try {
       return await operation();
     } catch (error) {
@@ -96,8 +107,15 @@ export async function whenUnlocked<T>(operation: () => T | Promise<T>): Promise<
   }
 }
 
-function guarded<T>(operation: () => Promise<T>): Promise<T> {
-  return whenUnlocked(operation).catch((cause) => Promise.reject(storeError(cause)));
+/** Deno's KV Connect client retries for ever, and senders need an answer. */
+export async function inTime<T>(result: Promise<T>): Promise<T> {
+  const { promise: late, reject } = Promise.withResolvers<never>();
+  const timer = setTimeout(() => reject(new Error("it does not answer")), PATIENCE_MS);
+  try {
+    return await Promise.race([result, late]);
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 function storeError(cause: unknown): Error {

@@ -1,7 +1,7 @@
 import { closeSync, openSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { whenUnlocked } from "./database.ts";
+import { inTime, whenUnlocked } from "./database.ts";
 import { UnusableDatabaseError } from "./errors.ts";
 import { keys } from "./keys.ts";
 
@@ -12,6 +12,12 @@ export interface OpenedKv {
   kv: Deno.Kv;
   /** The file's absolute path, when the database is a file. */
   file: string | null;
+  remote: boolean;
+}
+
+export interface OpenOptions {
+  /** Refuses a database that only this process can see. */
+  shared?: boolean;
 }
 
 /**
@@ -19,15 +25,18 @@ export interface OpenedKv {
  *
  * @throws {UnusableDatabaseError} unless it is empty or holds this product's format.
  */
-export async function openKv(location?: string): Promise<OpenedKv> {
+export async function openKv(location?: string, { shared }: OpenOptions = {}): Promise<OpenedKv> {
   const isFile = location !== undefined && !/^(?:https?:\/\/|:memory:$)/.test(location);
   const file = isFile ? resolve(location) : null;
   let kv: Deno.Kv | undefined;
   try {
     if (file !== null) await whenUnlocked(() => prepareFile(file));
     kv = await whenUnlocked(() => Deno.openKv(file ?? location));
-    await whenUnlocked(() => claim(kv!));
-    return { kv, file };
+    const remote = file === null && location !== ":memory:";
+    const claimed = whenUnlocked(() => claim(kv!));
+    await (remote ? inTime(claimed) : claimed);
+    if (shared) await checkShared(file ?? location);
+    return { kv, file, remote };
   } catch (cause) {
     kv?.close();
     const name = location === undefined ? "the attached database" : `the database ${location}`;
@@ -55,6 +64,13 @@ function prepareFile(file: string): void {
   } finally {
     database.close();
   }
+}
+
+/** With no database attached, Deno Deploy hands out a new one in memory on every opening. */
+async function checkShared(location: string | undefined): Promise<void> {
+  using again = await whenUnlocked(() => Deno.openKv(location));
+  if ((await again.get(keys.format)).versionstamp !== null) return;
+  throw new Error("it is in memory, so traces would be lost. Attach a Deno KV database to the app");
 }
 
 async function claim(kv: Deno.Kv): Promise<void> {

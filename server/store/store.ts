@@ -16,7 +16,7 @@ import { findDiagram } from "./diagrams.ts";
 import { joinJournal } from "./journal.ts";
 import { keys, type Position, toHex } from "./keys.ts";
 import { type Changes, Ledger } from "./ledger.ts";
-import { type OpenedKv, openKv } from "./open.ts";
+import { type OpenedKv, openKv, type OpenOptions } from "./open.ts";
 import { deleteTraces, finishPurges } from "./purge.ts";
 import { discardAbandoned } from "./staging.ts";
 import { markedThreads, unmarkIfEmpty } from "./thread_marks.ts";
@@ -57,12 +57,12 @@ export class Store {
   readonly #catalog: Catalog;
 
   /** @throws {UnusableDatabaseError} */
-  static async open(location?: string): Promise<Store> {
-    return new Store(await openKv(location));
+  static async open(location?: string, options?: OpenOptions): Promise<Store> {
+    return new Store(await openKv(location, options));
   }
 
-  private constructor({ kv, file }: OpenedKv) {
-    this.database = new Database(kv);
+  private constructor({ kv, file, remote }: OpenedKv) {
+    this.database = new Database(kv, remote);
     this.ledger = new Ledger(this.database);
     this.blocks = new BlockReader(this.database);
     this.#queue = new WriteQueue(new BatchWriter(this.database, this.ledger));
@@ -109,11 +109,6 @@ export class Store {
     const range = after === undefined ? {} : { start: [...keys.start(after), 0] };
     const records = await this.#recordsIn({ prefix: keys.starts, ...range }, { limit });
     return records.sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
-  }
-
-  /** The traces that started first, oldest first. */
-  listOldest(limit: number): Promise<StoredTrace[]> {
-    return this.#recordsIn({ prefix: keys.starts }, { limit, reverse: true });
   }
 
   /** The traces whose id starts with these hex digits. */
@@ -188,13 +183,18 @@ export class Store {
 
   async close(): Promise<void> {
     await this.settled();
+    this.abandon();
+  }
+
+  /** Closes without waiting. Appends under way fail, and their senders can try again. */
+  abandon(): void {
     this.#feed.close();
     this.database.close();
   }
 
   async #recordsIn(
     index: Deno.KvListSelector,
-    options?: { limit: number; reverse?: boolean },
+    options?: { limit: number },
   ): Promise<StoredTrace[]> {
     const entries = await this.database.list(index, options);
     return await this.getRecords([...new Set(entries.map(({ key }) => toHex(key.at(-1)!)))]);

@@ -3,6 +3,7 @@ import { encodedSize } from "../otlp/encode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { BLOCK_BYTES } from "./block.ts";
 import { type Batch, type BatchWriter, prepareBatch } from "./batch_writer.ts";
+import { StoreUnavailableError } from "./errors.ts";
 
 /** A trace changes up to six keys, and a commit takes 1,000. */
 const TRACES_PER_COMMIT = 160;
@@ -86,7 +87,9 @@ export class WriteQueue {
         });
         for (const slot of this.#slots.splice(0, batches.length)) slot.committed.resolve();
       } catch (error) {
-        for (const slot of this.#slots.splice(0, batches.length || 1)) slot.committed.reject(error);
+        // Those behind would each wait their turn to meet the same outage.
+        const failed = error instanceof StoreUnavailableError ? Infinity : batches.length || 1;
+        for (const slot of this.#slots.splice(0, failed)) slot.committed.reject(error);
       }
       this.#committing = false;
     }

@@ -39,7 +39,7 @@ export async function spawnListener(command: string, options: Deno.CommandOption
     return await status;
   }
   return {
-    ...clientFor(await address.promise),
+    ...clientFor(await address.promise, options.env?.NODEARTIFACT_TOKEN),
     pid: child.pid,
     kill,
     [Symbol.asyncDispose]: async () => void await kill("SIGTERM"),

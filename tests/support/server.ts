@@ -7,7 +7,8 @@ export const PROTOBUF = { "content-type": "application/x-protobuf" };
 export const JSON_TYPE = { "content-type": "application/json" };
 
 /** Calls to a running server, in this process or another. */
-export function clientFor(url: string) {
+export function clientFor(url: string, token?: string) {
+  const auth: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
   const client = {
     url,
     /** Posts protobuf bytes or an OTLP/JSON object, and expects it to be accepted. */
@@ -15,8 +16,8 @@ export function clientFor(url: string) {
       const response = await fetch(url + path, {
         method: "POST",
         ...request instanceof Uint8Array
-          ? { headers: PROTOBUF, body: request as BodyInit }
-          : { headers: JSON_TYPE, body: JSON.stringify(request) },
+          ? { headers: { ...PROTOBUF, ...auth }, body: request as BodyInit }
+          : { headers: { ...JSON_TYPE, ...auth }, body: JSON.stringify(request) },
       });
       assert.equal(response.status, 200, await response.text());
     },
@@ -25,7 +26,7 @@ export function clientFor(url: string) {
     },
     /** Gets a JSON answer, and expects 200. */
     async json(path: string) {
-      const response = await fetch(url + path);
+      const response = await fetch(url + path, { headers: auth });
       const text = await response.text();
       assert.equal(response.status, 200, text);
       return JSON.parse(text);
@@ -54,7 +55,7 @@ export async function startServer(options: Partial<ServerOptions> = {}) {
   });
   return {
     ...server,
-    ...clientFor(server.url),
+    ...clientFor(server.url, options.token),
     database,
     async [Symbol.asyncDispose]() {
       await server.stop();

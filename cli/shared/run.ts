@@ -1,0 +1,12 @@
+import type { Command } from "commander";
+import { printable } from "./terminal.ts";
+
+/** Runs a command line. A failure is one line and exit code 1. */
+export async function run(program: Command, args: readonly string[]): Promise<void> {
+  try {
+    await program.parseAsync(args, { from: "user" });
+  } catch (error) {
+    console.error(`nodeartifact: ${printable((error as Error).message)}`);
+    Deno.exit(1);
+  }
+}

@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
+import { seeOther } from "../server/http/redirect.ts";
+import type { Handlers, PageProps } from "../server/http/route.ts";
+import { readForm } from "../server/ingest/body.ts";
+
+interface Data {
+  title: string;
+  refused: boolean;
+}
+
+const title = "Sign in";
+
+/** Only a path on this server, so that a link cannot send a user elsewhere after signing in. */
+function nextPath(url: URL): string {
+  const next = URL.parse(url.searchParams.get("next") ?? "/", url);
+  return next?.origin === url.origin ? next.pathname.replace(/^\/+/, "/") + next.search : "/";
+}
+
+export const handler: Handlers<Data> = {
+  GET({ req, url, state }) {
+    if (state.access.rightOf(req) === "all") return seeOther(nextPath(url));
+    return { data: { title, refused: false }, headers: FORM_PAGE_HEADERS };
+  },
+
+  async POST({ req, url, state: { access } }) {
+    if (access.isToken((await readForm(req)).get("token")?.trim() ?? "")) {
+      return seeOther(nextPath(url), { "set-cookie": access.signInCookie(req) });
+    }
+    return { data: { title, refused: true }, status: 401, headers: FORM_PAGE_HEADERS };
+  },
+};
+
+export default function SignIn({ data }: PageProps<Data>): VNode {
+  return (
+    <main id="main" class="dialog-page">
+      <form method="post">
+        <h1>Sign in</h1>
+        <p class="muted">
+          Enter this server's <code>NODEARTIFACT_TOKEN</code>.
+        </p>
+        <label for="token">Token</label>
+        <input
+          id="token"
+          name="token"
+          type="password"
+          autocomplete="current-password"
+          aria-invalid={data.refused}
+          required
+          autofocus
+        />
+        {data.refused && <p role="alert">That is not the token.</p>}
+        <button type="submit" class="button primary">Sign in</button>
+      </form>
+    </main>
+  );
+}

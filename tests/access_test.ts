@@ -1,0 +1,168 @@
+import assert from "node:assert/strict";
+import { manifest } from "../build/manifest.ts";
+import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
+import { runCli } from "./support/process.ts";
+import { PROTOBUF, startServer } from "./support/server.ts";
+import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
+
+const TOKENS = { token: "the-full-token", ingestToken: "the-ingest-token" };
+const bearer = (token) => ({ authorization: `Bearer ${token}` });
+
+async function ask(server, path, init = {}) {
+  const response = await fetch(server.url + path, { redirect: "manual", ...init });
+  await response.body?.cancel();
+  return response;
+}
+
+const signIn = (server, token, query = "", headers = {}) =>
+  ask(server, `/sign-in${query}`, {
+    method: "POST",
+    headers,
+    body: new URLSearchParams({ token }),
+  });
+
+Deno.test("with a token, every route but health and sign-in is closed", async () => {
+  await using server = await startServer(TOKENS);
+  const paths = Object.keys(manifest.routes).filter((file) => !file.startsWith("_"))
+    .map((file) =>
+      `/${file}`.replace(/\/\(\w+\)|\/index$/g, "").replace(/\[\w+\]/g, traceId(1)) || "/"
+    );
+  const open = [];
+  for (const path of [...paths, "/added/later", "/static/../api/v1/traces"]) {
+    for (const method of ["GET", "POST", "DELETE"]) {
+      for (
+        const headers of [{}, bearer("wrong"), { cookie: `nodeartifact=${Date.now() * 2}.forged` }]
+      ) {
+        if ((await ask(server, path, { method, headers })).status !== 401) open.push(path);
+      }
+      const { status } = await ask(server, path, { method, headers: bearer(TOKENS.ingestToken) });
+      if (status !== 403 && !(method === "POST" && path.startsWith("/v1/"))) open.push(path);
+    }
+  }
+  assert.deepEqual([...new Set(open)].sort(), ["/health", "/sign-in"]);
+  assert.equal((await ask(server, "/static/styles.css")).status, 200);
+});
+
+Deno.test("the ingest token sends spans, and a refusal comes in the sender's encoding", async () => {
+  await using server = await startServer(TOKENS);
+  const body = toProtobuf([jsonSpan(1, 1)]);
+  const send = (token) =>
+    ask(server, "/v1/traces", { method: "POST", body, headers: { ...PROTOBUF, ...bearer(token) } });
+  const refused = await send("wrong");
+  assert.deepEqual([refused.status, refused.headers.get("content-type")], [
+    401,
+    PROTOBUF["content-type"],
+  ]);
+  assert.equal((await send(TOKENS.ingestToken)).status, 200);
+  assert.equal((await server.json("/api/v1/traces")).traces.length, 1);
+  assert.equal((await signIn(server, TOKENS.ingestToken)).status, 401);
+});
+
+Deno.test("the cookie hides the token, is Secure behind TLS, and works wherever the token does", async () => {
+  await using server = await startServer(TOKENS);
+  await using twin = await startServer(TOKENS);
+  await using rotated = await startServer({ token: "another" });
+  const setCookie = (await signIn(server, TOKENS.token)).headers.get("set-cookie");
+  assert.match(setCookie, /HttpOnly; SameSite=Lax/);
+  assert.ok(!setCookie.includes(TOKENS.token));
+  const headers = { cookie: setCookie.split(";")[0] };
+  assert.equal((await ask(twin, "/api/v1/traces", { headers })).status, 200);
+  assert.equal((await ask(rotated, "/api/v1/traces", { headers })).status, 401);
+
+  const origin = server.url.replace("http", "https");
+  const proxied = await signIn(server, TOKENS.token, "", { origin, "x-forwarded-proto": "https" });
+  assert.match(proxied.headers.get("set-cookie"), /Secure/);
+});
+
+Deno.test("signing in leads only to a path on this server", async () => {
+  await using server = await startServer(TOKENS);
+  const cases = {
+    "/?q=a": "/?q=a",
+    "//other.test": "/",
+    "/\\other.test": "/",
+    "/.//other.test": "/other.test",
+  };
+  for (const [next, location] of Object.entries(cases)) {
+    const response = await signIn(server, TOKENS.token, `?${new URLSearchParams({ next })}`);
+    assert.equal(response.headers.get("location"), location);
+  }
+});
+
+Deno.test("off loopback the server does not start without a token", async () => {
+  const { code, stderr } = await runCli([
+    "serve",
+    "--host=0.0.0.0",
+    "--port=0",
+    "--database=:memory:",
+  ]);
+  assert.equal(code, 1);
+  assert.match(stderr, /NODEARTIFACT_TOKEN.*openssl rand/);
+  await assert.rejects(
+    startServer({ database: ":memory:", ingestToken: "alone" }),
+    /needs a different/,
+  );
+});
+
+Deno.test("a browser signs in once and lands where it was going", BROWSER_TEST, async () => {
+  await using server = await startServer(TOKENS);
+  await server.send(toProtobuf([jsonSpan(1, 1, { name: "checkout" })]));
+  await using browser = await openBrowser(server.url);
+  const { page } = browser;
+  await browser.visit("/?q=checkout");
+  await assertAccessible(page);
+  await page.getByLabel("Token").fill("wrong");
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await page.getByRole("alert").waitFor();
+  assert.match(browser.problems.splice(0).join(), /401/);
+  await page.getByLabel("Token").fill(TOKENS.token);
+  await page.keyboard.press("Enter");
+  await page.getByRole("link", { name: "checkout" }).waitFor();
+  assert.equal(page.url(), `${server.url}/?q=checkout`);
+  assert.equal(await page.evaluate("document.cookie"), "");
+});
+
+for (const tokens of [{}, TOKENS]) {
+  const name = `another site can neither read nor change anything, ${
+    tokens.token ? "signed in" : "with no token"
+  }`;
+  Deno.test(name, BROWSER_TEST, async () => {
+    await using server = await startServer(tokens);
+    await server.send(toProtobuf([jsonSpan(1, 1)]));
+    // The same host on another port: the hardest case, since cookies are sent there too.
+    await using other = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen() {} },
+      () =>
+        new Response(
+          `<form method="post" action="${server.url}/delete?trace=${traceId(1)}"></form>`,
+          {
+            headers: { "content-type": "text/html" },
+          },
+        ),
+    );
+    await using browser = await openBrowser(server.url);
+    const { page, context } = browser;
+    if (tokens.token) await context.request.post("/sign-in", { form: { token: tokens.token } });
+    const statuses = [];
+    await page.goto(`http://127.0.0.1:${other.addr.port}/`);
+    page.on("response", (response) => statuses.push(response.status()));
+    const outcomes = await page.evaluate(async ([url, id]) => {
+      const attempts = [
+        fetch(`${url}/api/v1/traces`, { credentials: "include" }),
+        fetch(`${url}/api/v1/traces/${id}`, { method: "DELETE", credentials: "include" }),
+        fetch(`${url}/api/v1/import`, {
+          method: "POST",
+          mode: "no-cors",
+          credentials: "include",
+          body: "{}",
+        }),
+      ];
+      return (await Promise.allSettled(attempts)).map(({ status }) => status);
+    }, [server.url, traceId(1)]);
+    assert.deepEqual(outcomes, ["rejected", "rejected", "rejected"]);
+    await page.evaluate("document.forms[0].submit()");
+    await page.getByText("A page on another site may not use this server.").waitFor();
+    assert.ok(!statuses.includes(303));
+    assert.equal((await server.json("/api/v1/traces")).traces.length, 1);
+    browser.problems.length = 0;
+  });
+}
