@@ -31,6 +31,16 @@ export function clientFor(url: string, token?: string) {
       assert.equal(response.status, 200, text);
       return JSON.parse(text);
     },
+    /** The sum of the span counts in the whole list. */
+    async countSpans() {
+      let count = 0;
+      for (let cursor = ""; cursor !== null;) {
+        const page = await client.json(`/api/v1/traces?limit=1000&cursor=${cursor}`);
+        for (const { spanCount } of page.traces) count += spanCount;
+        cursor = page.cursor;
+      }
+      return count;
+    },
   };
   return client;
 }

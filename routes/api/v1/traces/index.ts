@@ -1,3 +1,4 @@
+import { deleteSelection } from "../../../../server/deletion.ts";
 import { integerParam } from "../../../../server/http/params.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
 import { findTraces } from "../../../../server/search/find_traces.ts";
@@ -12,5 +13,9 @@ export const handler: Handlers = {
         signal: req.signal,
       }),
     );
+  },
+
+  async DELETE({ url, state }) {
+    return Response.json({ deleted: await deleteSelection(state.store, url) });
   },
 };

@@ -1,0 +1,68 @@
+import type { VNode } from "preact";
+import { formatCount } from "../model/format.ts";
+import { deleteSelection, type DeletionPreview, previewDeletion } from "../server/deletion.ts";
+import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
+import { seeOther } from "../server/http/redirect.ts";
+import type { Handlers, PageProps } from "../server/http/route.ts";
+
+interface Data extends DeletionPreview {
+  title: string;
+}
+
+export const handler: Handlers<Data> = {
+  async GET({ url, state }) {
+    const data = { title: "Delete", ...await previewDeletion(state.store, url) };
+    return { data, headers: FORM_PAGE_HEADERS };
+  },
+
+  async POST({ url, state }) {
+    await deleteSelection(state.store, url);
+    return seeOther("/");
+  },
+};
+
+export default function Delete({ data: { count, examples, asOf }, url }: PageProps<Data>): VNode {
+  const query = new URLSearchParams(url.search);
+  query.set("asOf", String(asOf));
+  const [thread, q] = [query.get("thread"), query.get("q")];
+  const back = thread !== null
+    ? `/threads/${encodeURIComponent(thread)}`
+    : q !== null
+    ? `/?${new URLSearchParams({ q })}`
+    : `/traces/${examples[0]?.traceId}`;
+  const traces = `${formatCount(count)} ${count === 1 ? "trace" : "traces"}`;
+  return (
+    <main id="main" class="dialog-page">
+      <form method="post" action={`/delete?${query}`}>
+        <h1>{count === 0 ? "Nothing to delete" : `Delete ${traces}?`}</h1>
+        <p class="muted">
+          {thread !== null && (
+            <>
+              The whole thread <code>{thread}</code>.{" "}
+            </>
+          )}
+          {q !== null && (
+            <>
+              All that matches <code>{q}</code>.{" "}
+            </>
+          )}
+          Spans, messages and notes are removed for good.
+        </p>
+        {count > 0 && (
+          <ul>
+            {examples.map(({ traceId, input, name }) => (
+              <li key={traceId} class="truncate">{input ?? name}</li>
+            ))}
+            {count > examples.length && (
+              <li class="faint">and {formatCount(count - examples.length)} more</li>
+            )}
+          </ul>
+        )}
+        <div class="choices">
+          <a class="button" href={back} autofocus>Cancel</a>
+          {count > 0 && <button type="submit" class="button destroy">Delete {traces}</button>}
+        </div>
+      </form>
+    </main>
+  );
+}

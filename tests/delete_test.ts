@@ -1,0 +1,91 @@
+import assert from "node:assert/strict";
+import { deleteOlderThan } from "../server/store/upkeep.ts";
+import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
+import { runCli, spawnServer } from "./support/process.ts";
+import { startServer, tempFolder } from "./support/server.ts";
+import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
+import { eventually } from "./support/wait.ts";
+
+const DAY_MS = 864e5;
+const run = (id, name, thread) =>
+  jsonSpan(id, 1, { name, start: id, values: { "session.id": thread } });
+const RUNS = [
+  run(1, "refund one", "a"),
+  run(2, "refund two", "b"),
+  run(3, "order", "b"),
+  run(4, "stock", "c"),
+];
+const names = async (server) =>
+  (await server.json("/api/v1/traces?limit=1000")).traces.map(({ name }) => name);
+
+async function remove(server, path) {
+  const response = await fetch(`${server.url}/api/v1/traces${path}`, { method: "DELETE" });
+  return [response.status, await response.text()];
+}
+
+function aged(id, startDaysAgo, endDaysAgo = startDaysAgo) {
+  const time = (days) => String(BigInt(Date.now() - days * DAY_MS) * 1_000_000n);
+  return jsonSpan(id, 1, {
+    name: `${id}`,
+    startTimeUnixNano: time(startDaysAgo),
+    endTimeUnixNano: time(endDaysAgo),
+  });
+}
+
+Deno.test("the API deletes a trace, a thread or a search's results, and never everything by accident", async () => {
+  await using server = await startServer();
+  await server.send(toProtobuf(RUNS));
+  for (
+    const query of ["", "?q=", '?q=""', "?thread=", "?trace=", "?query=order", "?q=order&thread=a"]
+  ) {
+    assert.equal((await remove(server, query))[0], 400, query);
+  }
+  assert.deepEqual(await remove(server, `/${traceId(4)}`), [204, ""]);
+  assert.equal((await remove(server, `/${traceId(4)}`))[0], 404);
+  assert.deepEqual(await remove(server, "?q=one"), [200, '{"deleted":1}']);
+  assert.deepEqual(await names(server), ["order", "refund two"]);
+  assert.deepEqual(await remove(server, "?thread=b"), [200, '{"deleted":2}']);
+  assert.deepEqual(await names(server), []);
+});
+
+Deno.test("the command deletes named traces, and a search's results only when told to", async () => {
+  await using server = await startServer({ token: "secret" });
+  await server.send(toProtobuf(RUNS));
+  const cli = (...args) =>
+    runCli(["delete", "--server", server.url, ...args], { env: { NODEARTIFACT_TOKEN: "secret" } });
+  const unconfirmed = await cli("--search", "refund");
+  assert.equal(unconfirmed.code, 1);
+  assert.match(unconfirmed.stderr, /would delete 2 traces.*--yes/);
+  assert.equal((await cli("--search", "refund", "--yes")).stdout, "Deleted 2 traces.\n");
+  assert.equal((await cli(traceId(3))).stdout, "Deleted 1 trace.\n");
+  assert.deepEqual(await names(server), ["stock"]);
+});
+
+Deno.test("the page asks first, and spares what arrives while it asks", BROWSER_TEST, async () => {
+  await using server = await startServer();
+  await server.send(toProtobuf(RUNS));
+  await using browser = await openBrowser(server.url);
+  await browser.visit("/delete?q=refund");
+  await assertAccessible(browser.page);
+  await server.send(toProtobuf([run(5, "refund three", "d")]));
+  await browser.page.getByRole("button", { name: "Delete 2 traces" }).click();
+  await browser.page.waitForURL("/");
+  assert.deepEqual(await names(server), ["refund three", "stock", "order"]);
+});
+
+Deno.test("retention takes traces that ended long ago, however many, and no others", async () => {
+  await using server = await startServer();
+  const old = Array.from({ length: 600 }, (_, index) => aged(10 + index, 40));
+  const timeless = jsonSpan(3, 1, { name: "3", startTimeUnixNano: "0", endTimeUnixNano: "0" });
+  await server.send(toProtobuf([aged(1, 29), aged(2, 50, 1), timeless, ...old]));
+  assert.equal(await deleteOlderThan(server.store, Date.now() - 30 * DAY_MS), 600);
+  assert.deepEqual(await names(server), ["1", "2", "3"]);
+});
+
+Deno.test("--retention deletes by itself", async () => {
+  using folder = tempFolder();
+  await using server = await spawnServer(`${folder.path}/test.db`, ["--retention", "30d"]);
+  await server.send(toProtobuf([aged(1, 29), aged(2, 31)]));
+  await eventually(async () => assert.deepEqual(await names(server), ["1"]));
+  assert.match((await runCli(["serve", "--retention", "30"])).stderr, /as in 30d/);
+});
