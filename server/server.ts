@@ -3,6 +3,7 @@ import { Access, type Tokens } from "./http/access.ts";
 import { createApp } from "./http/app.ts";
 import type { GuardOptions } from "./http/guards.ts";
 import { hostName, isLoopback } from "./http/hosts.ts";
+import { listen, type Listener } from "./http/listener.ts";
 import type { Manifest } from "./http/manifest.ts";
 import { Store } from "./store/store.ts";
 import { maintain } from "./store/upkeep.ts";
@@ -40,7 +41,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
   const store = await Store.open(options.database, { shared: hosted });
   const stopping = new AbortController();
-  let http: Deno.HttpServer<Deno.NetAddr>;
+  let http: Listener;
   try {
     const app = createApp({ ...options, state: { store, access, stopping: stopping.signal } });
     http = listen(host, port, app.fetch);
@@ -52,27 +53,12 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
   async function drain(): Promise<void> {
     stopping.abort();
-    const drained = Promise.all([http.shutdown(), maintained]).then(() => store.settled());
+    const drained = Promise.all([http.drain(), maintained]).then(() => store.settled());
     await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
     store.abandon();
   }
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => stopped ??= drain();
-  const url = `http://${hostName(host)}:${http.addr.port}`;
+  const url = `http://${hostName(host)}:${http.port}`;
   return { url, store, stop, [Symbol.asyncDispose]: stop };
-}
-
-function listen(
-  hostname: string,
-  port: number,
-  handler: (req: Request) => Response | Promise<Response>,
-): Deno.HttpServer<Deno.NetAddr> {
-  try {
-    return Deno.serve({ hostname, port, onListen() {} }, (req) => handler(req));
-  } catch (cause) {
-    const reason = cause instanceof Deno.errors.AddrInUse
-      ? "the port is in use. Stop the other program, or choose another with --port"
-      : (cause as Error).message;
-    throw new Error(`Cannot listen on ${hostName(hostname)}:${port}: ${reason}`, { cause });
-  }
 }

@@ -88,7 +88,9 @@ Deno.test("SIGINT lets a request that is under way be stored and answered", asyn
   await connection.write(new TextEncoder().encode(head));
   await connection.read(new Uint8Array(256));
   const ended = first.kill("SIGINT");
-  await eventually(() => assert.rejects(async () => (await fetch(`${first.url}/health`)).text()));
+  await eventually(async () =>
+    assert.match(await (await fetch(`${first.url}/health`)).text(), /stopping/)
+  );
   await connection.write(body);
   assert.match(await new Response(connection.readable).text(), /^HTTP\/1.1 200/);
   assert.equal((await ended).code, 0);

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createGunzip } from "node:zlib";
+import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
 import { Budget, type Claim } from "./budget.ts";
 
@@ -61,7 +62,10 @@ async function receive(req: Request, claim: Claim): Promise<Buffer> {
       await claim.add(chunk.length);
     }
   } catch (error) {
-    throw error instanceof HttpError ? error : new HttpError(400, "The body was cut short.");
+    // A sender that is still listening should try again, and exporters do not after a 400.
+    throw error instanceof HttpError
+      ? error
+      : new HttpError(503, "The body was cut short.", RETRY_AFTER);
   } finally {
     clearInterval(watchdog);
   }

@@ -1,0 +1,51 @@
+import { RETRY_AFTER } from "./errors.ts";
+import { hostName } from "./hosts.ts";
+
+export interface Listener {
+  port: number;
+  /** Turns new requests away, lets those under way finish, and closes the socket. */
+  drain(): Promise<void>;
+}
+
+/** @throws with a one-line message if the address cannot be used. */
+export function listen(
+  hostname: string,
+  port: number,
+  handler: (req: Request) => Response | Promise<Response>,
+): Listener {
+  let underWay = 0;
+  let drained: PromiseWithResolvers<void> | undefined;
+
+  async function answer(req: Request): Promise<Response> {
+    if (drained) {
+      return Response.json({ message: "The server is stopping." }, {
+        status: 503,
+        headers: RETRY_AFTER,
+      });
+    }
+    underWay++;
+    try {
+      return await handler(req);
+    } finally {
+      if (--underWay === 0) (drained as PromiseWithResolvers<void> | undefined)?.resolve();
+    }
+  }
+
+  try {
+    const http = Deno.serve({ hostname, port, onListen() {} }, answer);
+    return {
+      port: http.addr.port,
+      async drain(): Promise<void> {
+        drained = Promise.withResolvers();
+        // Deno's own shutdown cuts off the bodies that are still arriving.
+        if (underWay > 0) await drained.promise;
+        await http.shutdown();
+      },
+    };
+  } catch (cause) {
+    const reason = cause instanceof Deno.errors.AddrInUse
+      ? "the port is in use. Stop the other program, or choose another with --port"
+      : (cause as Error).message;
+    throw new Error(`Cannot listen on ${hostName(hostname)}:${port}: ${reason}`, { cause });
+  }
+}
