@@ -7,7 +7,7 @@ import { spanAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
-import { MessageList, previewOf } from "../values/message_list.tsx";
+import { MessageList } from "../values/message_list.tsx";
 import { useFetched } from "../values/use_fetched.ts";
 import { Value } from "../values/value.tsx";
 import { Windowed } from "../values/windowed.tsx";
@@ -90,7 +90,7 @@ function Call(
         <Icon name="right" class="message-chevron" />
         {(error ?? result) && (
           <code class="call-result truncate" data-status={status}>
-            {error ?? `→ ${previewOf(result!)}`}
+            {error ?? `→ ${result}`}
           </code>
         )}
       </summary>

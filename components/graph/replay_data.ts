@@ -1,11 +1,19 @@
 // What the server tells the graph view. The outline is small enough to send for every step, and a
 // step's values and a call's messages follow when they are shown.
-import type { Interrupt, SpanError, SpanMessages, Value } from "../../model/conventions/mod.ts";
+import type {
+  Interrupt,
+  SpanError,
+  SpanMessages,
+  SpanType,
+  Value,
+} from "../../model/conventions/mod.ts";
 import type { Run, Step, StepValues } from "../../model/run.ts";
 import type { Status } from "../../model/summary.ts";
 import type { Heading } from "../trace/heading.tsx";
 
 export interface StepOutline extends Omit<Step, "interrupts" | "error" | "calls" | "childRuns"> {
+  /** Other than `node` in an inferred graph, where a step may be a call or an agent. */
+  type: SpanType;
   /** The tools that it called, else the models. */
   hint: string;
 }
@@ -45,8 +53,6 @@ export interface ChildRun {
 }
 
 export interface StepDetail extends Pick<Step, "spanId" | "interrupts" | "error"> {
-  /** The step is itself a call or an agent, so its values are an input and an output. */
-  isCall: boolean;
   values: StepValues;
   calls: CallOutline[];
   childRuns: ChildRun[];

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { formatCount, formatMillis } from "../../model/format.ts";
 import { Icon } from "../icons.tsx";
-import { StatusIcon, StatusLabel } from "../status.tsx";
+import { StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { Windowed } from "../values/windowed.tsx";
 import { graphAddress, type RunPlace } from "./addresses.ts";
 import { inPage, type Replay } from "./replay.ts";
@@ -48,7 +48,10 @@ export function StepList({ place, run, replay }: StepListProps): JSX.Element {
           onClick={inPage(() => replay.goTo(index))}
         >
           <span class="step-number number">{index + 1}</span>{" "}
-          <span class="step-name truncate">{step.node}</span>{" "}
+          <span class="step-name truncate">
+            {step.type !== "node" && <TypeIcon type={step.type} />}
+            {step.node}
+          </span>{" "}
           <span class="step-time number">
             {step.durationMs !== null && formatMillis(step.durationMs)}
           </span>{" "}

@@ -82,6 +82,7 @@ export function StepPanel(
                 index={index}
                 detail={detail}
                 peers={peers}
+                isCall={step.type !== "node"}
               />
               <CallList place={place} calls={detail.calls} />
             </>

@@ -27,10 +27,14 @@ interface StepViewsProps {
   detail: StepDetail;
   /** How many other steps ran beside it. */
   peers: number;
+  /** The step is itself a call or an agent, so its values are an input and an output. */
+  isCall: boolean;
 }
 
 /** What changed, the update and the states, as far as the step has them. */
-export function StepViews({ place, replay, index, detail, peers }: StepViewsProps): JSX.Element {
+export function StepViews(
+  { place, replay, index, detail, peers, isCall }: StepViewsProps,
+): JSX.Element {
   const { update, before, after } = detail.values;
   // A live run sends the step again and again, and the reader's folds should outlast that.
   const diff = useMemo(() => diffOf(before, after), [before?.text, after?.text]);
@@ -38,7 +42,7 @@ export function StepViews({ place, replay, index, detail, peers }: StepViewsProp
   const contents = { changes: diff, update, state_before: before, state_after: after };
   const views = VIEWS.filter((view) => contents[view]);
   const view = views.find((view) => view === replay.view) ?? views.at(0);
-  const names = detail.isCall ? CALL_NAMES : NAMES;
+  const names = isCall ? CALL_NAMES : NAMES;
   if (!view) return <p class="diff-empty">No values were recorded for this step.</p>;
 
   return (

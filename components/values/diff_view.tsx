@@ -50,8 +50,8 @@ export function DiffView({ diff: { changes, dropped }, remark }: DiffViewProps):
       {dropped.map(({ path, count }, key) => (
         <p class="value-note" key={key}>
           <Icon name="info" />
-          Not compared: {counted(count, "older item")} of {formatPath(path) || "the list"}{" "}
-          that shortening left out of one record.
+          Not compared: {count > 0 ? counted(count, "older item") : "the end"} of{" "}
+          {formatPath(path) || "the value"}, which shortening left out.
         </p>
       ))}
     </div>

@@ -1,10 +1,23 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 
-const EMBEDDED_IMAGE = /^data:image\/[\w.+-]+;base64,/i;
+/** A `data:` image anywhere in a text, with Markdown's brackets if it has them. */
+const IMAGE_IN_TEXT = /(?:!\[[^\]\n]{0,200}\]\()?(data:image\/[\w.+-]+;base64,[\w+/=-]*…?)\)?/i;
 
 export function isEmbeddedImage(text: string): boolean {
-  return EMBEDDED_IMAGE.test(text);
+  return /^data:image\/[\w.+-]+;base64,/i.test(text);
+}
+
+/** A browser logs an error for an image that shortening has cut. */
+export function isWholeImage(url: string): boolean {
+  const data = url.slice(url.indexOf(",") + 1);
+  return isEmbeddedImage(url) && data.length > 0 && data.length % 4 !== 1 &&
+    !/[^a-z\d+/=\s]/i.test(data);
+}
+
+/** Text and the URLs of its embedded images by turns, starting and ending with text. */
+export function splitAtImages(text: string): string[] {
+  return text.includes(";base64,") ? text.split(IMAGE_IN_TEXT) : [text];
 }
 
 /** A link only to the web or to mail. Any other address leaves just the text. */
@@ -19,7 +32,8 @@ export function ExternalLink(
 export function Media({ url, label }: { url: string; label: string }): JSX.Element {
   const [large, setLarge] = useState(false);
   const [broken, setBroken] = useState(false);
-  if (isEmbeddedImage(url) && !broken) {
+  const whole = useMemo(() => isWholeImage(url), [url]);
+  if (whole && !broken) {
     return (
       <button
         type="button"
@@ -35,7 +49,7 @@ export function Media({ url, label }: { url: string; label: string }): JSX.Eleme
   return (
     <span class="media-note">
       {label}
-      {embedded && ` (${embedded[1]}${broken ? ", damaged or cut short" : ""})`}
+      {embedded && ` (${embedded[1]}${isEmbeddedImage(url) ? ", damaged or cut short" : ""})`}
       {!embedded && url && (
         <>
           , not loaded: <ExternalLink url={url}>{url}</ExternalLink>

@@ -4,7 +4,7 @@ import { type Message, messageText, type Part } from "../../model/messages.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { Markdown } from "./markdown.tsx";
-import { isEmbeddedImage, Media } from "./media.tsx";
+import { Media, splitAtImages } from "./media.tsx";
 import { PlainText } from "./plain_text.tsx";
 import { Value } from "./value.tsx";
 
@@ -71,8 +71,20 @@ function WholePart({ part, raw }: { part: Part; raw: boolean }): JSX.Element {
 
 function Prose({ text, raw }: { text: string; raw: boolean }): JSX.Element {
   if (raw) return <PlainText text={text} />;
-  if (isEmbeddedImage(text)) return <Media url={text} label="Image" />;
   // A structured answer reads better as a tree.
   const isJson = /^\s*(\{\s*"|\[\s*[{"])/.test(text) && /[\]}]$/.test(text.trimEnd());
-  return isJson ? <Value text={text} label="message" compact /> : <Markdown text={text} />;
+  if (isJson) return <Value text={text} label="message" compact />;
+  return (
+    <>
+      {splitAtImages(text).map((piece, index) =>
+        index % 2
+          ? (
+            <div key={index}>
+              <Media url={piece} label="Image" />
+            </div>
+          )
+          : piece.trim() && <Markdown key={index} text={piece} />
+      )}
+    </>
+  );
 }

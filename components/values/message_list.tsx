@@ -4,7 +4,7 @@ import { clip } from "../../model/format.ts";
 import { formatToolCall, type Message, type Part, type Role } from "../../model/messages.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { MessageBody } from "./message_body.tsx";
-import { isEmbeddedImage } from "./media.tsx";
+import { isWholeImage, splitAtImages } from "./media.tsx";
 import { Windowed } from "./windowed.tsx";
 
 export interface MessageListProps {
@@ -93,7 +93,7 @@ function Preview({ part }: { part: Part }): JSX.Element {
         </code>
       );
     default:
-      return part.url && isEmbeddedImage(part.url)
+      return part.url && isWholeImage(part.url)
         ? <img class="message-thumbnail" src={part.url} alt={part.name ?? "Image"} />
         : (
           <span class="message-aside">
@@ -104,6 +104,6 @@ function Preview({ part }: { part: Part }): JSX.Element {
 }
 
 export function previewOf(text: string): string {
-  const start = text.slice(0, 20 * PREVIEW_LENGTH);
-  return clip(start.replace(/data:image\/[\w.+-]+;base64,[\w+/=-]*/g, "image"), PREVIEW_LENGTH);
+  const pieces = splitAtImages(text).map((piece, index) => index % 2 ? "(image)" : piece);
+  return clip(pieces.join(""), PREVIEW_LENGTH);
 }

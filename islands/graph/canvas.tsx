@@ -4,13 +4,12 @@ import { Icon, type IconName } from "../../components/icons.tsx";
 import { type Camera, createCamera } from "./camera.ts";
 import type { DiagramProps } from "./diagram.tsx";
 import type { Drawing, DrawnPart, Shape } from "./drawing.ts";
-import { DiagramNode } from "./diagram_node.tsx";
+import { BADGE_REACH, DiagramNode } from "./diagram_node.tsx";
 import { type Phase, phasesAt, visitsByNode } from "./marks.ts";
 
 export { draw } from "./drawing.ts";
 
-/** Room for the badges, which reach past their nodes. */
-const MARGIN = 24;
+const MARGIN = BADGE_REACH + 2;
 /** A small diagram is enlarged this much at most. */
 const LARGEST_FIT = 1.2;
 /** Where edges share a stretch, the later in this order is on top. */

@@ -17,6 +17,9 @@ interface DiagramNodeProps {
   children: ComponentChildren;
 }
 
+/** How far a badge may reach past its node. */
+export const BADGE_REACH = 22;
+
 export function DiagramNode(props: DiagramNodeProps): JSX.Element {
   const { node: { id, x, y, corner: [right, top] }, run, index, phase, visits, onSelect } = props;
   const isRunning = run.currentNode === id;
@@ -47,9 +50,11 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
       data-running={isRunning || undefined}
       {...control}
     >
-      <g class="node-shape">{props.children}</g>{" "}
-      {numbers && (
-        <g class="node-badge" transform={`translate(${right + 7 - badgeWidth / 2} ${top})`}>
+      <g class="node-shape">{props.children}</g> {numbers && (
+        <g
+          class="node-badge"
+          transform={`translate(${right - Math.max(2, badgeWidth / 2 - BADGE_REACH)} ${top})`}
+        >
           <rect x={-badgeWidth / 2} y={-8.5} width={badgeWidth} height={17} rx={8.5} />
           <text y={3.5} text-anchor="middle">{numbers}</text>
         </g>

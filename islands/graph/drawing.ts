@@ -81,7 +81,7 @@ function nodeOf(element: Element): DrawnNode {
   const [x = 0, y = 0] = element.getAttribute("transform")?.match(/-?[\d.]+/g)?.map(Number) ?? [];
   const part = partOf(element);
   const box = part.shapes.find(({ tag }) => tag === "rect")?.attributes;
-  if (box) box.rx ??= "8";
+  if (box) box.rx = String(Math.max(8, Number(box.rx ?? 0)));
   return { ...part, x, y, corner: box ? [-Number(box.x), Number(box.y)] : [28, -18] };
 }
 

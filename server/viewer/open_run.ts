@@ -1,10 +1,8 @@
-import { LRUCache } from "lru-cache";
 import { findRun, inferRun, type Run } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
 import type { Summary } from "../../model/summary.ts";
-import { HttpError } from "../http/route.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import type { Store } from "../store/store.ts";
+import type { Context } from "../http/route.ts";
+import { viewedTrace } from "./viewed_trace.ts";
 
 /** A trace's spans, and the runs that have been found in them. */
 export class OpenTrace {
@@ -31,42 +29,19 @@ export class OpenTrace {
   }
 }
 
-/** Each step of a replay is a request, and none should read a long run anew. */
-const recent = new WeakMap<Store, LRUCache<string, { stamp: string; trace: OpenTrace }>>();
-
-function stampOf({ created, pages, blocks, lastArrival }: StoredTrace): string {
-  return [created, pages, lastArrival, blocks].join();
+export interface Opened {
+  summary: Summary;
+  trace: OpenTrace;
 }
 
-/** Null when no such trace is stored. */
-export async function findTrace(
-  store: Store,
-  traceId: string,
-): Promise<{ summary: Summary; trace: OpenTrace } | null> {
-  if (!recent.has(store)) recent.set(store, new LRUCache({ max: 3 }));
-  const cache = recent.get(store)!;
-  const known = cache.get(traceId);
-  if (known) {
-    const [record] = await store.getRecords([traceId]);
-    if (record && stampOf(record) === known.stamp) {
-      return { summary: (await store.summarize([record]))[0], trace: known.trace };
-    }
-    cache.delete(traceId);
-  }
-  const stored = await store.getTrace(traceId);
-  if (!stored) return null;
-  const trace = new OpenTrace(stored.spans);
-  cache.set(traceId, { stamp: stampOf(stored.record), trace });
-  return { summary: stored.summary, trace };
-}
+/** Each step of a replay is a request, and none should find a long run anew. */
+const opened = new WeakMap<Span[], OpenTrace>();
 
-export async function openTrace(
-  store: Store,
-  traceId: string,
-): Promise<{ summary: Summary; trace: OpenTrace }> {
-  const found = await findTrace(store, traceId);
-  if (!found) throw new HttpError(404, "There is no trace with this id.");
-  return found;
+/** The trace that the route's `[traceId]` names. */
+export async function openTrace(ctx: Context): Promise<Opened> {
+  const { summary, spans } = await viewedTrace(ctx);
+  if (!opened.has(spans)) opened.set(spans, new OpenTrace(spans));
+  return { summary, trace: opened.get(spans)! };
 }
 
 /**
@@ -74,9 +49,8 @@ export async function openTrace(
  * borrows that of an earlier run.
  */
 export async function chooseRun(
-  store: Store,
-  { summary, trace }: { summary: Summary; trace: OpenTrace },
-  query: URLSearchParams,
+  { state: { store }, url: { searchParams: query } }: Context,
+  { summary, trace }: Opened,
 ): Promise<Run | null> {
   const runSpanId = query.get("run") || undefined;
   const run = trace.run(runSpanId, {

@@ -6,6 +6,7 @@ import type {
   StepDetail,
   StepOutline,
 } from "../../components/graph/replay_data.ts";
+import { previewOf } from "../../components/values/message_list.tsx";
 import { fieldText } from "../../model/conventions/fields.ts";
 import {
   errorText,
@@ -23,8 +24,6 @@ import type { Span } from "../../model/span.ts";
 import { spanOutline } from "../../model/span_view.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { OpenTrace } from "./open_run.ts";
-
-const PREVIEW_LENGTH = 240;
 
 /** Whether more spans are to be expected. An inferred run has no span that marks its end. */
 export function isGoing(summary: Summary, run: Run | null): boolean {
@@ -45,8 +44,11 @@ export function runOutline(trace: OpenTrace, run: Run): RunOutline {
 
 function stepOutline(trace: OpenTrace, step: Step): StepOutline {
   const { node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges } = step;
-  const hint = hintOf(trace, step);
-  return { node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges, hint };
+  return {
+    ...{ node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges },
+    type: spanType(trace.span(spanId)!),
+    hint: hintOf(trace, step),
+  };
 }
 
 function hintOf(trace: OpenTrace, { spanId, calls, childRuns }: Step): string {
@@ -72,7 +74,6 @@ export function stepDetail(trace: OpenTrace, run: Run, index: number): StepDetai
     spanId,
     interrupts,
     error,
-    isCall: spanType(trace.span(spanId)!) !== "node",
     values: stepValues(run, index),
     calls: calls.map((id) => callOutline(trace.span(id)!)),
     childRuns: childRuns.map((id) => childRun(trace.span(id)!)),
@@ -88,7 +89,7 @@ function callOutline(span: Span): CallOutline {
     type: tool ? "tool" : "model",
     name,
     title: tool ? formatToolCall({ name, arguments: tool.arguments ?? "" }) : name,
-    result: tool?.result ? clip(tool.result, PREVIEW_LENGTH) : null,
+    result: tool?.result ? previewOf(tool.result) : null,
     error: error && errorText(error),
   };
 }

@@ -12,10 +12,11 @@ interface Data {
 }
 
 export const handler: Handlers<Data> = {
-  async GET({ params: { traceId }, state: { store }, url: { searchParams } }) {
+  async GET(ctx) {
+    const { params: { traceId }, state: { store }, url: { searchParams } } = ctx;
     const version = await store.getVersion();
-    const found = await openTrace(store, traceId);
-    const run = await chooseRun(store, found, searchParams);
+    const found = await openTrace(ctx);
+    const run = await chooseRun(ctx, found);
     if (!run && searchParams.get("run")) throw new HttpError(404, "The trace has no such run.");
     if (!run) {
       return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });
