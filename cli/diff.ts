@@ -1,3 +1,33 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { MEANINGS } from "../model/explorer/questions.ts";
+import { splitIds } from "./shared/operands.ts";
+import {
+  flagOption,
+  numberOption,
+  questionCommand,
+  type QuestionFlags,
+} from "./shared/question_command.ts";
 
-export function addDiffCommand(_program: Command): void {}
+export function addDiffCommand(program: Command): void {
+  questionCommand(program, "diff", [
+    numberOption("row", 1),
+    new Option("--part <name>", MEANINGS.diffPart),
+    flagOption("full"),
+    numberOption("offset", 0),
+  ], [
+    "diff 49b7 5a84",
+    "diff 49b7 5a84 --row 7",
+    "diff 5a84",
+    "diff before.jsonl after.jsonl",
+    "diff 49b7 5a84 traces/",
+  ])
+    .argument(
+      "[trace|path...]",
+      "two trace ids or two files; one id is compared with the run that it edits",
+    )
+    .action(async (operands: string[], flags: QuestionFlags) => {
+      const { ids: [a, b], paths } = splitIds(operands, 2);
+      const { answer } = await import("./shared/answer.ts");
+      await answer("diff", { a, b, ...flags }, paths);
+    });
+}

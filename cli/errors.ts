@@ -1,3 +1,30 @@
 import type { Command } from "commander";
+import { MEANINGS } from "../model/explorer/questions.ts";
+import { splitIds } from "./shared/operands.ts";
+import {
+  flagOption,
+  numberOption,
+  questionCommand,
+  type QuestionFlags,
+  textOption,
+} from "./shared/question_command.ts";
 
-export function addErrorsCommand(_program: Command): void {}
+export function addErrorsCommand(program: Command): void {
+  questionCommand(program, "errors", [
+    textOption("query", "search"),
+    flagOption("full"),
+    numberOption("offset", 0),
+    textOption("cursor"),
+  ], [
+    "errors",
+    "errors 7e59",
+    "errors --query 'service:support since:2h'",
+    "errors run.jsonl",
+  ])
+    .argument("[trace|path...]", `${MEANINGS.failedTrace}; and trace files or folders`)
+    .action(async (operands: string[], flags: QuestionFlags) => {
+      const { ids: [trace], paths } = splitIds(operands, 1);
+      const { answer } = await import("./shared/answer.ts");
+      await answer("errors", { trace, ...flags }, paths);
+    });
+}

@@ -1,3 +1,16 @@
 import type { Command } from "commander";
+import { questionCommand, type QuestionFlags, textOption } from "./shared/question_command.ts";
 
-export function addListCommand(_program: Command): void {}
+export function addListCommand(program: Command): void {
+  questionCommand(program, "list", [textOption("cursor")], [
+    "list",
+    "list --limit 5 --json",
+    "list traces/",
+    "list --server https://traces.example.com",
+  ])
+    .argument("[path...]", "trace files or folders to read in place of a server")
+    .action(async (paths: string[], flags: QuestionFlags) => {
+      const { answer } = await import("./shared/answer.ts");
+      await answer("list", flags, paths);
+    });
+}

@@ -1,3 +1,31 @@
 import type { Command } from "commander";
+import { type SourceFlags, withExamples, withSource } from "./shared/question_command.ts";
+import { printable } from "./shared/terminal.ts";
 
-export function addMcpCommand(_program: Command): void {}
+export function addMcpCommand(program: Command): void {
+  const command = program.command("mcp")
+    .description(
+      "offer list, search, show, errors and diff as MCP tools on standard input and output",
+    )
+    .argument("[path...]", "trace files or folders to read in place of a server")
+    .action((paths: string[], { server, file = [] }: SourceFlags) =>
+      serve(server, [...paths, ...file])
+    );
+  withExamples(withSource(command), [
+    "mcp",
+    "mcp --server https://traces.example.com",
+    "mcp traces/",
+  ]);
+}
+
+async function serve(server: string, paths: readonly string[]): Promise<void> {
+  if (paths.includes("-")) throw new Error("Standard input carries MCP, so it cannot hold traces.");
+  const [{ StdioServerTransport }, { createMcpServer }, { askFiles, askServer }] = await Promise
+    .all([
+      import("@modelcontextprotocol/sdk/server/stdio.js"),
+      import("../server/mcp/mcp_server.ts"),
+      import("./shared/sources.ts"),
+    ]);
+  const ask = paths.length > 0 ? await askFiles(paths) : askServer(server);
+  await createMcpServer(ask, printable).connect(new StdioServerTransport());
+}

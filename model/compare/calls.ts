@@ -4,7 +4,7 @@ import { fieldKey, fieldText, spanKind, spanType, toolName } from "../convention
 import { mastra } from "../conventions/mastra.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { methodName, nooa } from "../conventions/nooa.ts";
-import { langGraphPlace } from "../conventions/open_inference.ts";
+import { langGraphPlace } from "../conventions/lang_graph.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
 import { textAt, toCount } from "../conventions/values.ts";
 import type { Span } from "../span.ts";

@@ -6,7 +6,7 @@ import { type SpanOutline, spanOutline } from "../span_view.ts";
 import type { Summary } from "../summary.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, GIVEN } from "./content.ts";
-import { diffForms, type Examiner } from "./examiner.ts";
+import { diffForms, type Examiner, type Form } from "./examiner.ts";
 
 type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
 
@@ -28,10 +28,17 @@ export interface ComparedRow {
   b: Side | null;
 }
 
+/** `roles` gives the speakers of a conversation, in A and in B. */
+interface Changed {
+  kind: "changed";
+  diff: Diff;
+  roles: [string[], string[]] | null;
+}
+
 /** One aspect of a row: its changes, or its value where that is the same or in one run only. */
 export type Section =
   & { aspect: Aspect }
-  & ({ kind: "changed"; diff: Diff } | { kind: "same" | "onlyA" | "onlyB"; value: unknown });
+  & (Changed | { kind: "same" | "onlyA" | "onlyB"; value: unknown });
 
 export interface RowDetail extends ComparedRow {
   /** The rows above it, the outermost first. */
@@ -61,7 +68,7 @@ export interface Comparison {
 export interface ComparisonOptions {
   /** The row to give in full: by default the first divergence. */
   row?: number;
-  /** Picks the rows to list, given the indexes of all of them and that of the selected one. */
+  /** Picks the rows to list, by their indexes, given that of the selected one. */
   pick: (rows: readonly AlignedRow[], selected: number) => number[];
 }
 
@@ -172,6 +179,13 @@ function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section
     const only = a ?? b;
     return only && { aspect, kind: a ? "onlyA" : "onlyB", value: only.value };
   }
-  if (row.differs.includes(aspect)) return { aspect, kind: "changed", diff: diffForms(a, b) };
+  if (row.differs.includes(aspect)) {
+    const roles: Changed["roles"] = a.isConversation ? [rolesIn(a), rolesIn(b)] : null;
+    return { aspect, kind: "changed", diff: diffForms(a, b), roles };
+  }
   return a.isConversation === b.isConversation ? { aspect, kind: "same", value: a.value } : null;
+}
+
+function rolesIn({ value }: Form): string[] {
+  return (value as { role: string }[]).map(({ role }) => role);
 }

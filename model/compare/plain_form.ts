@@ -10,7 +10,11 @@ const MAX_DEPTH = 32;
  * A value in the form in which it is compared: keys in order, messages in one shape and without
  * their ids and usage, and noise masked.
  */
-export function plainForm(content: Content, noise: Noise, inArguments: boolean): unknown {
+export function plainForm(
+  content: Content,
+  noise: Noise,
+  inArguments: boolean,
+): unknown {
   function plain(value: unknown, key: string, depth: number, chosen: boolean): unknown {
     if (typeof value !== "object" || value === null) return noise.mask(value, key, chosen);
     if (depth >= MAX_DEPTH) return noise.mask(stringifyJson(value), "", chosen);

@@ -1,0 +1,75 @@
+import { stdout } from "node:process";
+import type { Arguments, Question, Voice } from "../../model/explorer/questions.ts";
+import { replyText } from "../../model/explorer/reply_text.ts";
+import { stringifyJson } from "../../model/json.ts";
+import { DEFAULT_SERVER } from "./client.ts";
+import type { QuestionFlags } from "./question_command.ts";
+import { askFiles, askServer, diffFiles } from "./sources.ts";
+import { printable } from "./terminal.ts";
+
+/** The arguments that are written without a flag, in their order. */
+const OPERANDS: Partial<Record<Question, (keyof Arguments)[]>> = {
+  search: ["query"],
+  show: ["trace"],
+  errors: ["trace"],
+  diff: ["a", "b"],
+};
+
+/** Asks a question of files, if any are named, or else of the server, and prints the answer. */
+export async function answer(
+  question: Question,
+  { server, file = [], json, ...args }: QuestionFlags,
+  operandPaths: readonly string[],
+): Promise<void> {
+  const paths = [...operandPaths, ...file];
+  const isOfTwoFiles = question === "diff" && paths.length === 2 && args.a === undefined;
+  const reply = isOfTwoFiles
+    ? await diffFiles(paths, args)
+    : await (paths.length > 0 ? await askFiles(paths) : askServer(server))(question, args);
+
+  const usual = Deno.env.get("NODEARTIFACT_SERVER") ?? DEFAULT_SERVER;
+  const voice: Voice = (next, args, side) => {
+    const named = isOfTwoFiles && next === "diff" ? { ...args, a: undefined, b: undefined } : args;
+    const files = isOfTwoFiles && side ? [paths[side === "a" ? 0 : 1]] : paths;
+    const source = files.flatMap((path) => next === "search" ? ["--file", path] : asPath(path));
+    const remote = paths.length === 0 && server !== usual ? ["--server", server] : [];
+    return ["nodeartifact", next, ...wordsOf(next, named), ...source, ...remote].map(quote).join(
+      " ",
+    );
+  };
+  print(json ? safeJson(reply) : printable(replyText(reply, args, voice)));
+}
+
+function wordsOf(question: Question, args: Arguments): string[] {
+  const operands = OPERANDS[question] ?? [];
+  const flags = Object.entries(args).flatMap(([name, value]) => {
+    if (value === undefined || operands.includes(name as keyof Arguments)) return [];
+    return value === true ? [`--${name}`] : [`--${name}`, String(value)];
+  });
+  return [...operands.flatMap((name) => args[name] as string ?? []), ...flags];
+}
+
+/** A path that could be taken for an id or a flag says that it is one. */
+function asPath(path: string): string {
+  return /^[\da-f]+$|^-./i.test(path) ? `./${path}` : path;
+}
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** JSON in which what a terminal would obey is escaped, and so not lost. */
+function safeJson(value: unknown): string {
+  return stringifyJson(value, 2).replace(
+    /[^\n -~]/g,
+    (unit) => printable(unit) || `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+function print(text: string): void {
+  // A reader such as `head` may close the pipe when it has had enough.
+  stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+  stdout.write(`${text}\n`);
+}

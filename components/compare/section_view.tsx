@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import CompareChanges from "../../islands/compare_changes.tsx";
+import ValueView from "../../islands/value_view.tsx";
+import type { Section } from "../../model/compare/comparison.ts";
+import { aspectName, placeOf } from "../../model/compare/wording.ts";
+import { diffText, type Piece } from "../../model/compare/words.ts";
+import type { SpanType } from "../../model/conventions/convention.ts";
+import type { Change } from "../../model/diff.ts";
+import { formatCount } from "../../model/format.ts";
+import { stringifyJson, textOf } from "../../model/json.ts";
+import { Icon } from "../icons.tsx";
+
+/** Beyond these, edited texts go to the list that draws only what is in sight. */
+const MAX_TEXT_EDITS = 20;
+/** A value that is the same in both runs is not worth more of the page. */
+const MAX_SAME_TEXT = 200_000;
+const CONTEXT = 160;
+
+type TextEdit = Change & { kind: "changed"; before: string; after: string };
+
+/** One aspect of a row, such as its prompt. What is the same in both runs is folded. */
+export function SectionView({ section, type }: { section: Section; type: SpanType }): VNode {
+  const name = aspectName(section.aspect, type);
+  const title = section.aspect === "state" && type !== "node" ? "state of its step" : name;
+  if (section.kind === "changed") {
+    return (
+      <section class="compare-section">
+        <h3>{title}</h3>
+        <ChangedValue section={section} />
+      </section>
+    );
+  }
+  const text = textOf(section.value);
+  const note = section.kind === "same" ? "the same in both" : `only in ${section.kind.at(-1)}`;
+  return (
+    <details class="compare-section" data-verdict={section.kind} open={section.kind !== "same"}>
+      <summary>
+        <Icon name="right" />
+        <h3>{title}</h3>
+        <span class="verdict-text">{note}</span>
+      </summary>
+      {section.kind === "same" && text.length > MAX_SAME_TEXT
+        ? <p class="diff-empty">This value is large. The span's own page shows it.</p>
+        : <ValueView text={text} label={name} compact />}
+    </details>
+  );
+}
+
+function ChangedValue({ section }: { section: Section & { kind: "changed" } }): VNode {
+  const { diff: { changes, dropped }, roles } = section;
+  const edits = new Set<Change>(changes.filter(isTextEdit).slice(0, MAX_TEXT_EDITS));
+  const others = changes.filter((change) => !edits.has(change));
+  return (
+    <>
+      {edits.size > 0 && (
+        <ul class="text-edits">
+          {Array.from(
+            edits as Set<TextEdit>,
+            (edit, key) => (
+              <li key={key} class="change" data-change="changed">
+                <div class="change-head">
+                  <span class="change-sign" aria-hidden="true">~</span>
+                  <code>{placeOf(edit, roles) || "text"}</code>
+                </div>
+                <div class="change-body">
+                  <div class="change-text">
+                    {diffText(edit.before, edit.after, CONTEXT).map(Words)}
+                  </div>
+                </div>
+              </li>
+            ),
+          )}
+        </ul>
+      )}
+      {(others.length > 0 || edits.size === 0) && (
+        <CompareChanges diff={stringifyJson({ changes: others, dropped })} />
+      )}
+    </>
+  );
+}
+
+/** A single word, such as an id, reads best whole. */
+function isTextEdit(change: Change): boolean {
+  return change.kind === "changed" && typeof change.before === "string" &&
+    typeof change.after === "string" && /[\s\P{ASCII}]/u.test(change.before + change.after);
+}
+
+function Words({ kind, text }: Piece, key: number): VNode | string {
+  if (kind === "removed") return <del key={key}>{text}</del>;
+  if (kind === "added") return <ins key={key}>{text}</ins>;
+  return kind === "same" ? text : (
+    <details key={key} class="skipped-text">
+      <summary>{formatCount(text.length)} characters unchanged</summary>
+      {text}
+    </details>
+  );
+}

@@ -1,0 +1,58 @@
+import { cut } from "../compact.ts";
+import type { Content } from "../compare/content.ts";
+import type { SpanError } from "../conventions/open_telemetry.ts";
+import { clip, spacedJson } from "../format.ts";
+import { isRecord } from "../json.ts";
+import { formatToolCall, type Message, messageText, readMessages } from "../messages.ts";
+
+const LINE = 300;
+const STACK_LINES = 8;
+
+/** A value on one line. Of a conversation, also one in a state, only the last message. */
+export function glimpse({ value, messages }: Content, limit: number): string {
+  const last = (messages ?? (isRecord(value) ? readMessages(value.messages) : null))?.at(-1);
+  return clip(
+    last ? messageLine(last) : typeof value === "string" ? value : spacedJson(value),
+    limit,
+  );
+}
+
+/** A value on a few lines: one for each field, and one for each of the latest messages. */
+export function abridge({ value, messages }: Content): string {
+  if (messages?.length === 1) return `${messages[0].role}: ${messageLine(messages[0])}`;
+  if (messages) return latestMessages(messages, 4).join("\n");
+  if (!isRecord(value)) return typeof value === "string" ? value : spacedJson(value);
+  const fields = Object.entries(value);
+  return fields.map(([key, field]) => {
+    const said = readMessages(field);
+    return said
+      ? [`${clip(key)}:`, ...latestMessages(said, 2)].join("\n  ")
+      : `${clip(key)}: ${cut(spacedJson(field), Math.max(100, 4 * LINE / fields.length | 0))}`;
+  }).join("\n");
+}
+
+/** The first message, which sets the task, and the last few. */
+function latestMessages(messages: readonly Message[], count: number): string[] {
+  const skipped = Math.max(0, messages.length - 1 - count);
+  const lines = messages.toSpliced(1, skipped)
+    .map((message) => `${message.role}: ${clip(messageLine(message), LINE)}`);
+  return skipped > 0 ? lines.toSpliced(1, 0, `(${skipped} more)`) : lines;
+}
+
+/** What a message says and does, without its reasoning. */
+function messageLine(message: Message): string {
+  const acts = message.parts.flatMap((part) => {
+    if (part.type === "tool_call") return formatToolCall(part);
+    if (part.type === "tool_result") return (part.name ? `${part.name} → ` : "") + part.result;
+    return "url" in part ? `[${part.type}]` : [];
+  });
+  return [messageText(message), ...acts].filter(Boolean).join(" ");
+}
+
+/** The frames nearest to the fault, which Python prints last and JavaScript first. */
+export function innermostFrames({ stack }: SpanError): string | null {
+  const frames = stack?.split("\n").filter((line) => /^\s+\S/.test(line)) ?? [];
+  const isPython = stack?.includes("Traceback (most recent call last)");
+  const nearest = isPython ? frames.slice(-STACK_LINES) : frames.slice(0, STACK_LINES);
+  return nearest.map((line) => cut(line, 200)).join("\n") || null;
+}

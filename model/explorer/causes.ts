@@ -1,0 +1,89 @@
+import { traceAnswer } from "../answer.ts";
+import { type Call, callersOf } from "../compare/calls.ts";
+import { contentOf, GIVEN } from "../compare/content.ts";
+import { aspectName } from "../compare/wording.ts";
+import { cut } from "../compact.ts";
+import { errorText, hasFailed, spanError } from "../conventions/open_telemetry.ts";
+import { byFailure } from "../facts.ts";
+import { glimpse, innermostFrames } from "./abridge.ts";
+import type { Arguments, Listed } from "./questions.ts";
+import { nearestCallers } from "./span_parts.ts";
+import type { CallLine, Explored } from "./trace_view.ts";
+
+const PAGE_CAUSES = 5;
+
+/** An error at the place where it began. */
+export interface Cause {
+  error: string;
+  frames: string | null;
+  span: CallLine;
+  within: CallLine[];
+  /** What the span was given, such as a tool's arguments. */
+  given: { name: string; text: string } | null;
+  /** The model call that asked for the tool. */
+  askedBy: CallLine | null;
+  /** The run failed of it. */
+  fatal: boolean;
+  /** The nearest call above that did not fail. */
+  handledBy: CallLine | null;
+  /** How often a call of this name failed with this error. */
+  count: number;
+}
+
+export interface TraceErrors {
+  kind: "errors";
+  trace: Listed;
+  causes: Cause[];
+  offset: number;
+  causeCount: number;
+}
+
+/** The cause that ended a run, if one did, and then the others as they happened. */
+export function traceErrors(explored: Explored, args: Arguments): TraceErrors {
+  const { offset = 0, limit = PAGE_CAUSES, full } = args;
+  const answer = traceAnswer(explored.spans);
+  const fatalId = answer?.kind === "failure" ? answer.spanId : null;
+  const isFatal = ({ span }: Call): boolean => span.spanId === fatalId;
+  const origins = explored.calls
+    .filter((call) =>
+      isFatal(call) || hasFailed(call.span) && !call.children.some(({ span }) => hasFailed(span))
+    )
+    .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byFailure(a.span, b.span));
+  const repeats = [...Map.groupBy(origins, (call) => `${call.name}\n${errorOf(call)}`).values()];
+  const causes = repeats.slice(offset, full ? undefined : offset + limit).map((calls): Cause => {
+    const [call] = calls;
+    const content = contentOf(call, GIVEN[call.type]);
+    const asker = call.type === "tool" ? askerOf(call, explored.calls) : undefined;
+    const handler = callersOf(call).findLast(({ span }) => !hasFailed(span));
+    return {
+      error: full ? errorOf(call) : cut(errorOf(call), 600),
+      frames: innermostFrames(spanError(call.span)!),
+      span: explored.line(call),
+      within: nearestCallers(explored, call),
+      given: content &&
+        { name: aspectName(GIVEN[call.type], call.type), text: glimpse(content, 400) },
+      askedBy: asker ? explored.line(asker) : null,
+      fatal: isFatal(call),
+      handledBy: handler && !isFatal(call) ? explored.line(handler) : null,
+      count: calls.length,
+    };
+  });
+  return { kind: "errors", trace: explored.trace, causes, offset, causeCount: repeats.length };
+}
+
+function errorOf({ span }: Call): string {
+  return errorText(spanError(span)!);
+}
+
+/** The last model call of the same agent before a tool, when its answer names the tool. */
+function askerOf(tool: Call, calls: readonly Call[]): Call | undefined {
+  const agentOf = (call: Call): Call | undefined =>
+    callersOf(call).findLast(({ type }) => type === "run" || type === "agent");
+  const agent = agentOf(tool);
+  const last = calls.slice(0, calls.indexOf(tool))
+    .findLast((call) => call.type === "model" && agentOf(call) === agent);
+  const parts = last && contentOf(last, "result")?.messages?.flatMap(({ parts }) => parts);
+  return parts?.some((part) => part.type === "tool_call" && part.name === tool.name)
+    ? last
+    : undefined;
+}

@@ -1,0 +1,91 @@
+import { clip, formatCount } from "../format.ts";
+import { counted } from "../import_report.ts";
+import type { Cause, TraceErrors } from "./causes.ts";
+import {
+  blocks,
+  callName,
+  callPath,
+  hints,
+  indent,
+  type Lines,
+  startOf,
+  table,
+  traceLine,
+} from "./lines.ts";
+import type { Arguments, ErrorGroups, Voice } from "./questions.ts";
+
+export function causesText(reply: TraceErrors, args: Arguments, voice: Voice): string {
+  const { trace, causes, offset, causeCount } = reply;
+  const here = { trace: trace.shortId };
+  const [first] = causes;
+  const next = offset + causes.length;
+  const none = causeCount === 0
+    ? "No span of this run failed."
+    : `The offset is past the last of ${counted(causeCount, "cause")}.`;
+  return blocks(
+    ...first ? causes.map(causeLines) : [none],
+    `Trace ${traceLine(trace)}`,
+    hints(
+      next < causeCount &&
+        [
+          counted(causeCount - next, "more cause"),
+          voice("errors", { ...args, ...here, offset: next }),
+        ],
+      first && ["The failed span", voice("show", { ...here, span: first.span.shortId })],
+      first?.askedBy &&
+        ["The prompt behind it", voice("show", { ...here, span: first.askedBy.shortId })],
+      ["The whole run", voice("show", here)],
+    ),
+  );
+}
+
+function causeLines(cause: Cause): Lines {
+  const { error, frames, span, within, given, askedBy, fatal, handledBy, count } = cause;
+  const name = callName({ ...span, label: span.toolName ? clip(span.toolName) : span.label });
+  const effect = fatal
+    ? "the run failed of this"
+    : handledBy && `${callName(handledBy)} went on without failing`;
+  const facts = [
+    ["in", `${name} (span ${span.shortId})${count > 1 ? `, ${formatCount(count)} times` : ""}`],
+    ["under", callPath(within)],
+    given && [given.name, given.text],
+    askedBy && ["asked by", `${callName(askedBy)} (span ${askedBy.shortId})`],
+    ["effect", effect],
+  ].filter((fact): fact is string[] => Boolean(fact?.[1]));
+  return [
+    `${fatal ? "Cause" : "Error"}: ${indent(error).trimStart()}`,
+    table(facts).map(indent),
+    frames && ["  stack", indent(frames)],
+  ];
+}
+
+export function groupsText(reply: ErrorGroups, args: Arguments, voice: Voice): string {
+  const { groups, offset, groupCount, traceCount, cursor } = reply;
+  if (traceCount === 0) {
+    return args.query
+      ? `No run that matches ${clip(args.query)} has an error.`
+      : "No run has an error.";
+  }
+  const next = offset + groups.length;
+  return blocks(
+    table([
+      ["RUNS", "FAILED", "LATEST", "STARTED (UTC)", "FIRST CAUSE"],
+      ...groups.map(({ count, failed, latest, error }) => [
+        formatCount(count),
+        formatCount(failed),
+        latest.shortId,
+        startOf(latest),
+        clip(error, 160),
+      ]),
+    ]),
+    hints(
+      groups[0] && ["One run's cause", voice("errors", { trace: groups[0].latest.shortId })],
+      next < groupCount &&
+        [counted(groupCount - next, "more error"), voice("errors", { ...args, offset: next })],
+      cursor !== null && [
+        `Before these ${counted(traceCount, "run")}`,
+        voice("errors", { ...args, offset: undefined, cursor }),
+      ],
+    ),
+  );
+}

@@ -1,0 +1,63 @@
+import { clip, formatCost, formatCount, formatMillis } from "../format.ts";
+import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
+import type { Arguments, Listed, TraceList, Voice } from "./questions.ts";
+
+const HEADINGS = ["TRACE", "STATUS", "STARTED (UTC)", "TIME", "TOKENS", "COST", "INPUT"];
+
+export function listText(reply: TraceList, args: Arguments, voice: Voice): string {
+  const { traces, cursor, incomplete } = reply;
+  const { query, limit } = args;
+  const older = cursor && voice(query ? "search" : "list", { query, limit, cursor });
+  const onwards = older ? [incomplete ? "Search on" : "Older", older] as [string, string] : null;
+  if (traces.length === 0) return blocks(emptyText(reply, args, voice), hints(onwards));
+
+  const [headings, ...rows] = table([HEADINGS, ...traces.map(cellsOf)]);
+  const [first] = traces;
+  const failed = traces.find(({ error }) => error);
+  return blocks(
+    [headings, rows.map((row, at) => [row, notesOn(traces[at])])],
+    hints(
+      first.hit && ["The match", voice("show", { trace: first.shortId, span: first.hit.spanId })],
+      ["A run's calls", voice("show", { trace: first.shortId })],
+      failed && ["An error's cause", voice("errors", { trace: failed.shortId })],
+      onwards,
+    ),
+  );
+}
+
+function emptyText(
+  { incomplete }: TraceList,
+  { query, cursor }: Arguments,
+  voice: Voice,
+): string[] {
+  if (incomplete) return ["No match so far."];
+  if (!query) return [cursor ? "There are no older runs." : "There are no runs yet."];
+  return lines(
+    `No run matches ${clip(query, 200)}`,
+    !/[:"<>]|(?:^|\s)-/.test(query) && [
+      "Plain words match a run's input, name, id, thread, service and status.",
+      hints(["Inside its messages", voice("search", { query: `text:"${clip(query, 200)}"` })]),
+    ],
+  );
+}
+
+function cellsOf(trace: Listed): string[] {
+  const { inputTokens, outputTokens, tokensPartial } = trace;
+  const tokens = inputTokens === null ? outputTokens : inputTokens + (outputTokens ?? 0);
+  return [
+    trace.shortId,
+    trace.status,
+    startOf(trace),
+    formatMillis(trace.durationMs),
+    (tokensPartial ? "≥ " : "") + formatCount(tokens),
+    formatCost(trace.cost, trace.costPartial),
+    titleOf(trace, 70),
+  ];
+}
+
+function notesOn({ error, status, hit }: Listed): string[] {
+  return lines(
+    error && `  ${status === "completed" ? "recovered from" : "error"}: ${clip(error, 120)}`,
+    hit && `  in ${clip(hit.spanName, 40)} (span ${hit.spanId}): ${clip(hit.snippet, 160)}`,
+  );
+}

@@ -1,0 +1,151 @@
+import { type Call, callersOf } from "../compare/calls.ts";
+import { type Content, contentOf, GIVEN } from "../compare/content.ts";
+import { aspectName } from "../compare/wording.ts";
+import { cut } from "../compact.ts";
+import { errorText, type SpanError } from "../conventions/open_telemetry.ts";
+import { readSpan } from "../conventions/read_span.ts";
+import { clip, spacedJson } from "../format.ts";
+import { stringifyJson } from "../json.ts";
+import type { Message, Part as MessagePart } from "../messages.ts";
+import { jsonAttributes } from "../span_view.ts";
+import { abridge, innermostFrames } from "./abridge.ts";
+import type { Arguments, Listed } from "./questions.ts";
+import type { CallLine, CallPage, Explored } from "./trace_view.ts";
+
+const PREVIEW = 1_000;
+const PAGE_CHARACTERS = 12_000;
+const NEAREST_CALLERS = 8;
+
+/** A stretch of one of a span's values, or an abridged form of it. */
+export interface Part {
+  name: string;
+  text: string;
+  /** Where the text starts in the whole value, and how long that is. */
+  offset: number;
+  length: number;
+  /** The offset to read on from, or `null` when nothing is left out. */
+  more: number | null;
+  /** The sender did not record all of it. */
+  shortened: boolean;
+}
+
+export interface SpanView extends CallPage {
+  kind: "span";
+  trace: Listed;
+  span: CallLine;
+  /** The nearest calls above it, the outermost first. */
+  within: CallLine[];
+  parts: Part[];
+  /** The parts that are given only when asked for by name. */
+  otherParts: string[];
+}
+
+interface Source {
+  name: string;
+  text: string;
+  abridged?: string;
+  shortened?: boolean;
+}
+
+/** @throws {RangeError} when the span has no such part. */
+export function spanView(explored: Explored, call: Call, args: Arguments): SpanView {
+  const { attributes, events } = call.span;
+  const told = sourcesOf(call);
+  const raw: Source[] = [{ name: "attributes", text: jsonText(jsonAttributes(attributes)) }];
+  if (events.length > 0) {
+    const list = events.map(({ name, attributes }) => ({ name, ...jsonAttributes(attributes) }));
+    raw.push({ name: "events", text: jsonText(list) });
+  }
+  const sources = [...told, ...raw];
+  const shown = args.part ? [findPart(sources, args.part, call)] : told.length > 0 ? told : raw;
+  const { calls } = explored;
+  const from = calls.indexOf(call) + 1;
+  const to = calls.findIndex(({ depth }, index) => index >= from && depth <= call.depth);
+  return {
+    kind: "span",
+    trace: explored.trace,
+    span: explored.line(call),
+    within: nearestCallers(explored, call),
+    parts: shown.map((source) => args.part || args.full ? page(source, args) : preview(source)),
+    otherParts: sources.filter((source) => !shown.includes(source)).map(({ name }) => name),
+    ...explored.page(args.part ? [] : calls.slice(from, to < 0 ? undefined : to), {
+      ...args,
+      limit: args.limit ?? 20,
+    }),
+  };
+}
+
+export function nearestCallers(explored: Explored, call: Call): CallLine[] {
+  return callersOf(call).slice(-NEAREST_CALLERS).map((caller) => explored.line(caller));
+}
+
+function findPart(sources: readonly Source[], name: string, { type }: Call): Source {
+  const wanted = name === "result" ? aspectName("result", type) : name;
+  const source = sources.find((source) => source.name === wanted);
+  if (source) return source;
+  const names = sources.map((source) => source.name).join(", ");
+  throw new RangeError(`This span has no part "${clip(name)}". It has: ${names}.`);
+}
+
+function sourcesOf(call: Call): Source[] {
+  const { error, interrupts, tool } = readSpan(call.span);
+  const values = tool?.execution
+    ? Object.entries(tool.execution).flatMap(([name, text]) => text ? { name, text } : [])
+    : [GIVEN[call.type], "result" as const].flatMap((aspect) => {
+      const content = contentOf(call, aspect);
+      return content ? { name: aspectName(aspect, call.type), ...textsOf(content) } : [];
+    });
+  const asked = interrupts.flatMap(({ payload }) => payload ?? []).join("\n");
+  return [
+    ...error ? [errorSource(error)] : [],
+    ...asked ? [{ name: "interrupt", text: asked }] : [],
+    ...values,
+  ];
+}
+
+function errorSource(error: SpanError): Source {
+  const text = (stack: string | null): string => [errorText(error), stack ?? []].flat().join("\n");
+  return { name: "error", text: text(error.stack), abridged: text(innermostFrames(error)) };
+}
+
+function textsOf(content: Content): Omit<Source, "name"> {
+  const { messages, value, shortened } = content;
+  const text = messages?.map(messageInFull).join("\n") ??
+    (typeof value === "string" ? value : jsonText(value));
+  return { text, shortened, abridged: abridge(content) };
+}
+
+function messageInFull({ role, parts }: Message): string {
+  return `${role}: ${parts.map(partInFull).join("\n").replaceAll("\n", "\n  ")}`;
+}
+
+function partInFull(part: MessagePart): string {
+  if (part.type === "tool_call") return `${part.name}(${part.arguments})`;
+  if (part.type === "tool_result") return `${part.name ?? "a tool"} → ${part.result}`;
+  if ("url" in part) return `[${part.type} ${clip(part.name ?? part.url ?? "")}]`;
+  return part.type === "reasoning" ? `(reasoning) ${part.text}` : part.text;
+}
+
+function jsonText(value: unknown): string {
+  const text = stringifyJson(value, 2);
+  return text.length < 200 ? spacedJson(value) : text;
+}
+
+function preview({ name, text, abridged = text, shortened = false }: Source): Part {
+  // Indented JSON says less in the same room than prose does.
+  const shown = text.length <= (text.startsWith("{\n") ? PREVIEW / 4 : PREVIEW)
+    ? text
+    : cut(abridged, 2 * PREVIEW);
+  const more = shown === text ? null : 0;
+  return { name, text: shown, offset: 0, length: text.length, more, shortened };
+}
+
+function page({ name, text, shortened = false }: Source, args: Arguments): Part {
+  const offset = args.part ? args.offset ?? 0 : 0;
+  if (offset > text.length) throw new RangeError(`The ${name} ends at offset ${text.length}.`);
+  let end = args.full ? text.length : offset + PAGE_CHARACTERS;
+  // A page ends between characters, not between the halves of one.
+  if (text.codePointAt(end - 1)! > 0xffff) end--;
+  const more = end < text.length ? end : null;
+  return { name, text: text.slice(offset, end), offset, length: text.length, more, shortened };
+}

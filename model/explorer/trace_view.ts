@@ -1,0 +1,96 @@
+import { type Answer, traceAnswer } from "../answer.ts";
+import { type Call, callTree } from "../compare/calls.ts";
+import { contentOf, GIVEN } from "../compare/content.ts";
+import { cut } from "../compact.ts";
+import { hasFailed } from "../conventions/open_telemetry.ts";
+import { clip } from "../format.ts";
+import { textOf } from "../json.ts";
+import { formatToolCall } from "../messages.ts";
+import { findRun, inferRun, type Run } from "../run.ts";
+import type { Span } from "../span.ts";
+import { type SpanOutline, spanOutline } from "../span_view.ts";
+import { glimpse } from "./abridge.ts";
+import type { Arguments, Listed } from "./questions.ts";
+
+export const SHORT_ID = 8;
+const PAGE_ROWS = 60;
+const GLIMPSE = 100;
+
+/** A call on one line. */
+export interface CallLine extends SpanOutline {
+  /** The start of the span's id, long enough to name no other in its trace. */
+  shortId: string;
+  depth: number;
+  /** The name of its node, tool, model or agent. A tool's comes with its arguments. */
+  label: string;
+  /** Its number among the steps of the outermost run, from 1. */
+  step: number | null;
+  /** The start of what it gave back. */
+  result: string | null;
+  /** It failed because a call inside it did. */
+  failedInside: boolean;
+}
+
+export interface CallPage {
+  calls: CallLine[];
+  offset: number;
+  callCount: number;
+}
+
+export interface TraceView extends CallPage {
+  kind: "trace";
+  trace: Listed;
+  answer: Answer | null;
+  stepCount: number;
+  /** How many of the SDK's own spans are left out. */
+  hidden: number;
+}
+
+/** A trace as the explorer reads it. */
+export class Explored {
+  readonly calls: Call[];
+  readonly run: Run | null;
+  readonly #steps: Map<string, number>;
+  readonly #byShortId: Map<string, Span[]>;
+
+  constructor(readonly trace: Listed, readonly spans: readonly Span[], everySpan = false) {
+    this.calls = callTree(spans, { everySpan });
+    this.run = findRun(spans) ?? inferRun(spans);
+    this.#steps = new Map(this.run?.steps.map(({ spanId }, index) => [spanId, index + 1]));
+    this.#byShortId = Map.groupBy(spans, ({ spanId }) => spanId.slice(0, SHORT_ID));
+  }
+
+  line(call: Call): CallLine {
+    const { span, type, name, depth, children } = call;
+    const shortId = span.spanId.slice(0, SHORT_ID);
+    const given = type === "tool" ? contentOf(call, GIVEN.tool) : null;
+    const isLeaf = type === "tool" || type === "model" || children.length === 0;
+    const result = isLeaf ? contentOf(call, "result") : null;
+    return {
+      ...spanOutline(span),
+      shortId: this.#byShortId.get(shortId)!.length > 1 ? span.spanId : shortId,
+      depth,
+      label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),
+      step: this.#steps.get(span.spanId) ?? null,
+      result: result && glimpse(result, GLIMPSE),
+      failedInside: hasFailed(span) && children.some((child) => hasFailed(child.span)),
+    };
+  }
+
+  page(calls: readonly Call[], { offset = 0, limit = PAGE_ROWS, full }: Arguments): CallPage {
+    const shown = calls.slice(offset, full ? undefined : offset + limit);
+    return { calls: shown.map((call) => this.line(call)), offset, callCount: calls.length };
+  }
+
+  view(args: Arguments): TraceView {
+    const answer = traceAnswer(this.spans);
+    return {
+      kind: "trace",
+      trace: this.trace,
+      answer: answer && { ...answer, text: args.full ? answer.text : cut(answer.text, 600) },
+      stepCount: this.#steps.size,
+      hidden: this.spans.length - this.calls.length,
+      ...this.page(this.calls, args),
+    };
+  }
+}

@@ -1,0 +1,144 @@
+import { isDifference } from "../../model/compare/comparison.ts";
+import { traceErrors } from "../../model/explorer/causes.ts";
+import { callLine } from "../../model/explorer/lines.ts";
+import type { Arguments, Ask, Reply, RunDiff, TraceList } from "../../model/explorer/questions.ts";
+import { spanView } from "../../model/explorer/span_parts.ts";
+import { Explored } from "../../model/explorer/trace_view.ts";
+import { clip } from "../../model/format.ts";
+import { counted } from "../../model/import_report.ts";
+import { HttpError } from "../http/route.ts";
+import { findTraces } from "../search/find_traces.ts";
+import type { Store } from "../store/store.ts";
+import { compareTraces } from "./compare_traces.ts";
+import {
+  choiceError,
+  MAX_CHOICES,
+  orNotFound,
+  type Picked,
+  pickTrace,
+  withShortIds,
+} from "./pick_trace.ts";
+
+const PAGE_ROWS = 20;
+const DIFF_ROWS = 15;
+const GROUPED_TRACES = 1_000;
+/** Well within the time that a client waits for an answer. */
+const SEARCH_BUDGET_MS = 20_000;
+
+/**
+ * Answers the explorer's questions from a store.
+ *
+ * @example
+ * const reply = await askStore(store)("errors", { trace: "7e59" });
+ */
+export function askStore(store: Store): Ask {
+  return (question, args, signal) =>
+    ({ list, search: list, show, errors, diff })[question](store, args, signal);
+}
+
+async function list(store: Store, args: Arguments, signal?: AbortSignal): Promise<TraceList> {
+  const { query: q, limit = PAGE_ROWS, cursor } = args;
+  const found = await findTraces(store, { q, limit, cursor, signal, budgetMs: SEARCH_BUDGET_MS });
+  const traces = await withShortIds(store, found.traces);
+  return { kind: "traces", traces, cursor: found.cursor, incomplete: "incomplete" in found };
+}
+
+async function show(store: Store, args: Arguments): Promise<Reply> {
+  if (args.step !== undefined && args.span !== undefined) {
+    throw new HttpError(400, "Name a step or a span, not both.");
+  }
+  const { trace, spans } = await pickTrace(store, args.trace);
+  let explored = new Explored(trace, spans, args.all);
+  const prefix = args.step === undefined ? args.span : stepSpanId(explored, args.step);
+  if (prefix === undefined && args.part === undefined) return explored.view(args);
+  if (prefix === undefined) {
+    throw new HttpError(400, "A part belongs to a step or a span: name one.");
+  }
+
+  const ids = new Set(
+    spans.map(({ spanId }) => spanId).filter((id) => id.startsWith(prefix.toLowerCase())),
+  );
+  if (ids.size === 0) {
+    throw new HttpError(404, `No span id of this trace starts with "${clip(prefix)}".`);
+  }
+  const matches = (): Explored["calls"] =>
+    explored.calls.filter(({ span }) => ids.has(span.spanId));
+  if (matches().length < ids.size) explored = new Explored(trace, spans, true);
+  if (ids.size > 1) {
+    const choices = matches().slice(0, MAX_CHOICES).map((call) =>
+      `  ${callLine(explored.line(call), 0)}`
+    );
+    throw new HttpError(400, [`${ids.size} span ids start with ${prefix}:`, ...choices].join("\n"));
+  }
+  return orNotFound(() => spanView(explored, matches()[0], args));
+}
+
+function stepSpanId({ run }: Explored, step: number): string {
+  const steps = run?.steps ?? [];
+  if (step <= steps.length) return steps[step - 1].spanId;
+  throw new HttpError(
+    404,
+    `There is no step ${step}: the run has ${counted(steps.length, "step")}.`,
+  );
+}
+
+async function errors(store: Store, args: Arguments, signal?: AbortSignal): Promise<Reply> {
+  const { query = "", cursor, offset = 0, limit = PAGE_ROWS, full } = args;
+  if (args.trace !== undefined) {
+    const { trace, spans } = await pickTrace(store, args.trace);
+    return traceErrors(new Explored(trace, spans), args);
+  }
+  const q = `error:* ${query}`;
+  const found = await findTraces(store, { q, limit: GROUPED_TRACES, cursor, signal });
+  if (found.traces.length === 1 && !cursor) {
+    return await errors(store, { ...args, trace: found.traces[0].traceId });
+  }
+  // Errors that differ only in a long number, such as an order's, are one. A status code is shorter.
+  const alike = Map.groupBy(
+    found.traces,
+    ({ error }) => error!.replace(/[\da-f-]*\d{4}[\da-f-]*/g, ""),
+  );
+  const page = [...alike.values()].sort((a, b) => b.length - a.length)
+    .slice(offset, full ? undefined : offset + limit);
+  const latest = await withShortIds(store, page.map(([newest]) => newest));
+  return {
+    kind: "errorGroups",
+    groups: page.map((traces, at) => ({
+      error: latest[at].error!,
+      count: traces.length,
+      failed: traces.filter(({ status }) => status === "failed").length,
+      latest: latest[at],
+    })),
+    offset,
+    groupCount: alike.size,
+    traceCount: found.traces.length,
+    cursor: found.cursor,
+  };
+}
+
+async function diff(store: Store, args: Arguments): Promise<RunDiff> {
+  const [a, b] = args.b === undefined ? await impliedPair(store, args.a) : [args.a, args.b];
+  return diffOf(await pickTrace(store, a), await pickTrace(store, b), args);
+}
+
+/** A run and the one that it edits, or the only two that there are. */
+async function impliedPair(store: Store, prefix: string | undefined): Promise<string[]> {
+  const ids = (await store.listRecords({ limit: MAX_CHOICES + 1 })).map(({ traceId }) => traceId);
+  if (prefix === undefined && ids.length === 2) return ids.reverse();
+  const { trace } = await pickTrace(store, prefix);
+  if (trace.replaces) return [trace.replaces, trace.traceId];
+  throw await choiceError(store, `Run ${trace.shortId} edits no other, so name two runs`, ids);
+}
+
+/** The runs may come from different stores. */
+export function diffOf(a: Picked, b: Picked, args: Arguments): RunDiff {
+  const { row, limit = DIFF_ROWS, full, part } = args;
+  const offset = part ? 0 : args.offset ?? 0;
+  const comparison = compareTraces(a, b, {
+    row,
+    pick: (rows) =>
+      rows.flatMap((aligned, index) => isDifference(aligned) ? index : [])
+        .slice(offset, full ? undefined : offset + limit),
+  });
+  return { kind: "diff", ...comparison };
+}
