@@ -1,8 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { findRun, inferRun, type Run } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
 import type { Summary } from "../../model/summary.ts";
-import type { Context } from "../http/route.ts";
-import { viewedTrace } from "./viewed_trace.ts";
+import { noSuchTrace } from "../http/params.ts";
+import type { StoredTrace } from "../store/catalog.ts";
+import type { Store } from "../store/store.ts";
 
 /** A trace's spans, and the runs that have been found in them. */
 export class OpenTrace {
@@ -29,19 +31,42 @@ export class OpenTrace {
   }
 }
 
-export interface Opened {
-  summary: Summary;
-  trace: OpenTrace;
+/** Each step of a replay is a request, and none should read a long run anew. */
+const recent = new WeakMap<Store, LRUCache<string, { stamp: string; trace: OpenTrace }>>();
+
+function stampOf({ created, pages, blocks, lastArrival }: StoredTrace): string {
+  return [created, pages, lastArrival, blocks].join();
 }
 
-/** Each step of a replay is a request, and none should find a long run anew. */
-const opened = new WeakMap<Span[], OpenTrace>();
+/** Null when no such trace is stored. */
+export async function findTrace(
+  store: Store,
+  traceId: string,
+): Promise<{ summary: Summary; trace: OpenTrace } | null> {
+  if (!recent.has(store)) recent.set(store, new LRUCache({ max: 3 }));
+  const cache = recent.get(store)!;
+  const known = cache.get(traceId);
+  if (known) {
+    const [record] = await store.getRecords([traceId]);
+    if (record && stampOf(record) === known.stamp) {
+      return { summary: (await store.summarize([record]))[0], trace: known.trace };
+    }
+    cache.delete(traceId);
+  }
+  const stored = await store.getTrace(traceId);
+  if (!stored) return null;
+  const trace = new OpenTrace(stored.spans);
+  cache.set(traceId, { stamp: stampOf(stored.record), trace });
+  return { summary: stored.summary, trace };
+}
 
-/** The trace that the route's `[traceId]` names. */
-export async function openTrace(ctx: Context): Promise<Opened> {
-  const { summary, spans } = await viewedTrace(ctx);
-  if (!opened.has(spans)) opened.set(spans, new OpenTrace(spans));
-  return { summary, trace: opened.get(spans)! };
+export async function openTrace(
+  store: Store,
+  traceId: string,
+): Promise<{ summary: Summary; trace: OpenTrace }> {
+  const found = await findTrace(store, traceId);
+  if (!found) throw noSuchTrace(traceId);
+  return found;
 }
 
 /**
@@ -49,8 +74,9 @@ export async function openTrace(ctx: Context): Promise<Opened> {
  * borrows that of an earlier run.
  */
 export async function chooseRun(
-  { state: { store }, url: { searchParams: query } }: Context,
-  { summary, trace }: Opened,
+  store: Store,
+  { summary, trace }: { summary: Summary; trace: OpenTrace },
+  query: URLSearchParams,
 ): Promise<Run | null> {
   const runSpanId = query.get("run") || undefined;
   const run = trace.run(runSpanId, {

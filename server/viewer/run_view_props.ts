@@ -2,13 +2,16 @@ import { graphAddress, readSelection, type RunPlace } from "../../components/gra
 import { headingOf } from "../../components/trace_header.tsx";
 import type { RunViewProps } from "../../islands/run_view.tsx";
 import type { Run } from "../../model/run.ts";
-import type { Opened, OpenTrace } from "./open_run.ts";
+import type { Summary } from "../../model/summary.ts";
+import type { OpenTrace } from "./open_run.ts";
 import { isGoing, runOutline, stepDetail } from "./replay_data.ts";
 
 /** A step with more text than this is left for the browser to fetch, so that the page is quick. */
 const INLINE_LENGTH = 200_000;
 
-interface Shown extends Opened {
+interface Shown {
+  summary: Summary;
+  trace: OpenTrace;
   run: Run;
   /** The store's version from before the trace was read. */
   version: number;

@@ -12,11 +12,10 @@ interface Data {
 }
 
 export const handler: Handlers<Data> = {
-  async GET(ctx) {
-    const { params: { traceId }, state: { store }, url: { searchParams } } = ctx;
+  async GET({ params: { traceId }, state: { store }, url: { searchParams } }) {
     const version = await store.getVersion();
-    const found = await openTrace(ctx);
-    const run = await chooseRun(ctx, found);
+    const found = await openTrace(store, traceId);
+    const run = await chooseRun(store, found, searchParams);
     if (!run && searchParams.get("run")) throw new HttpError(404, "The trace has no such run.");
     if (!run) {
       return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });

@@ -3,9 +3,9 @@ import { openTrace } from "../../../../server/viewer/open_run.ts";
 import { callDetail } from "../../../../server/viewer/replay_data.ts";
 
 export const handler: Handlers = {
-  async GET(ctx): Promise<Response> {
-    const { trace } = await openTrace(ctx);
-    const span = trace.span(ctx.params.spanId);
+  async GET({ params, state }): Promise<Response> {
+    const { trace } = await openTrace(state.store, params.traceId);
+    const span = trace.span(params.spanId);
     if (!span) throw new HttpError(404, "The trace has no such span.");
     return Response.json(callDetail(trace, span));
   },
