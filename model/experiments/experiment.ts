@@ -1,8 +1,7 @@
 import { compare } from "../compact.ts";
 import type { Listing } from "../search/listing.ts";
-import type { Status } from "../summary.ts";
 import { type CommonError, commonErrors } from "./common_errors.ts";
-import { type Group, MEASURES, queryFor, valuesOf } from "./group.ts";
+import { type Group, MEASURES, queryFor, spreadOf } from "./group.ts";
 
 const ERRORS = 5;
 
@@ -55,11 +54,12 @@ export interface EvaluationTotals {
  * @example
  * groupByExperiment(listings).map(summarizeExperiment);
  */
-export function summarizeExperiment({ name, traces }: Group): Experiment {
+export function summarizeExperiment(group: Group): Experiment {
+  const { name, traces } = group;
   const runs = traces.filter(({ isVerdict }) => !isVerdict);
-  const having = (status: Status): number => count(runs, (run) => run.status === status);
-  const [failures, running] = [having("failed"), having("running")];
-  const durations = valuesOf(runs, MEASURES.duration).sort();
+  const { all: durations, failed } = spreadOf(group, MEASURES.duration);
+  const failures = failed.length;
+  const running = runs.length - durations.length;
   const tokens = totalOf(runs, (run) => run.tokens, (run) => run.tokensPartial);
   const output = totalOf(runs, (run) => run.outputTokens, () => false).total;
   const middle = (durations.length - 1) / 2;
@@ -78,7 +78,7 @@ export function summarizeExperiment({ name, traces }: Group): Experiment {
     p95Ms: durations[Math.ceil(durations.length * 95 / 100) - 1] ?? null,
     tokens: { ...tokens, input: tokens.total && tokens.total - (output ?? 0), output },
     cost: totalOf(runs, (run) => run.cost, (run) => run.costPartial),
-    evaluation: evaluationTotals(traces.filter(({ evaluation }) => evaluation !== null)),
+    evaluation: evaluationTotals(group),
     errors: commonErrors(runs, ERRORS),
   };
 }
@@ -102,7 +102,8 @@ function totalOf(
   return { total: known ? tidy(total) : null, perRun: ratio(wholeTotal, whole), partialRuns };
 }
 
-function evaluationTotals(judged: readonly Listing[]): EvaluationTotals | null {
+function evaluationTotals(group: Group): EvaluationTotals | null {
+  const judged = group.traces.filter(({ evaluation }) => evaluation !== null);
   if (judged.length === 0) return null;
   const passed = count(judged, ({ evaluation }) => evaluation!.passed === true);
   const failed = count(judged, MEASURES.score.failed);
@@ -112,7 +113,7 @@ function evaluationTotals(judged: readonly Listing[]): EvaluationTotals | null {
     passed,
     failed,
     passRate: ratio(passed, passed + failed),
-    score: mean(valuesOf(judged, MEASURES.score)),
+    score: mean(spreadOf(group, MEASURES.score).all),
     scorers: Array.from(Map.groupBy(scores, ([name]) => name), ([name, own]) => ({
       name,
       score: mean(Float64Array.from(own, ([, score]) => score))!,

@@ -8,10 +8,23 @@ export interface Group {
   traces: Listing[];
 }
 
-/** The experiments, the one with the newest trace first. Traces that name none are left out. */
-export function groupByExperiment(listings: readonly Listing[]): Group[] {
-  const groups = Map.groupBy(listings, ({ experiment }) => experiment);
-  return [...groups].flatMap(([name, traces]) => name === null ? [] : { name, traces });
+/**
+ * The experiments, the one with the newest trace first. Traces that name none are left out.
+ *
+ * @param earlier Those of its groups that have not changed are given again, with what is cached.
+ */
+export function groupByExperiment(
+  listings: readonly Listing[],
+  earlier: readonly Group[] = [],
+): Group[] {
+  const known = new Map(earlier.map((group) => [group.name, group]));
+  return [...Map.groupBy(listings, ({ experiment }) => experiment)].flatMap(([name, traces]) => {
+    if (name === null) return [];
+    const before = known.get(name)?.traces;
+    const isSame = before?.length === traces.length &&
+      before.every((old, at) => old === traces[at]);
+    return isSame ? known.get(name)! : { name, traces };
+  });
 }
 
 /** The search for an experiment's traces that also pass these terms. */
@@ -62,13 +75,28 @@ export const MEASURES = {
   },
 } satisfies Record<string, Measure>;
 
-/** The known values of a measure, in no order. */
-export function valuesOf(traces: readonly Listing[], measure: Measure): Float64Array {
-  const values = new Float64Array(traces.length);
-  let count = 0;
-  for (const trace of traces) {
+/** The known values of a measure, and those of the traces that failed, each in rising order. */
+export interface Spread {
+  all: Float64Array;
+  failed: Float64Array;
+}
+
+const spreads = new WeakMap<Group, Map<Measure, Spread>>();
+
+export function spreadOf(group: Group, measure: Measure): Spread {
+  const known = spreads.get(group) ?? new Map<Measure, Spread>();
+  spreads.set(group, known);
+  if (known.has(measure)) return known.get(measure)!;
+  const [all, failed]: number[][] = [[], []];
+  for (const trace of group.traces) {
     const value = measure.of(trace);
-    if (typeof value === "number") values[count++] = value;
+    if (typeof value !== "number") continue;
+    all.push(value);
+    if (measure.failed(trace)) failed.push(value);
   }
-  return values.subarray(0, count);
+  known.set(measure, {
+    all: new Float64Array(all).sort(),
+    failed: new Float64Array(failed).sort(),
+  });
+  return known.get(measure)!;
 }

@@ -1,4 +1,5 @@
-import { type Group, type Measure, queryFor, valuesOf } from "./group.ts";
+import { partitionPoint } from "../search/partition_point.ts";
+import { type Group, type Measure, queryFor, spreadOf } from "./group.ts";
 
 const MAX_BUCKETS = 24;
 /** Over a wider range than this, equal steps would put most values in the first bucket. */
@@ -32,27 +33,25 @@ export function bucketQuery(name: string, measure: Measure, { from, to }: Bucket
 
 /** One histogram for each group, all with the same buckets. Without any value they have none. */
 export function histograms(groups: readonly Group[], measure: Measure): Bucket[][] {
-  let [min, max, leastPositive] = [Infinity, -Infinity, Infinity];
-  for (const { traces } of groups) {
-    for (const value of valuesOf(traces, measure)) {
-      min = Math.min(min, value);
-      max = Math.max(max, value);
-      if (value > 0) leastPositive = Math.min(leastPositive, value);
-    }
-  }
+  const spreads = groups.map((group) => spreadOf(group, measure));
+  const min = Math.min(...spreads.map(({ all }) => all[0] ?? Infinity));
+  const max = Math.max(...spreads.map(({ all }) => all.at(-1) ?? -Infinity));
+  const leastPositive = Math.min(
+    ...spreads.map(({ all }) => all.find((value) => value > 0) ?? max),
+  );
   const isWide = measure.filter !== "score" && max > leastPositive * LINEAR_SPREAD;
   const edges = min > max ? [] : isWide ? ladder(min, leastPositive, max) : steps(min, max);
-  return groups.map(({ traces }) => {
-    const buckets = edges.slice(1).map((to, at) => ({ from: edges[at], to, count: 0, failed: 0 }));
-    for (const trace of traces) {
-      const value = measure.of(trace);
-      const bucket = typeof value === "number" && buckets.find(({ to }) => value < to);
-      if (!bucket) continue;
-      bucket.count++;
-      if (measure.failed(trace)) bucket.failed++;
-    }
-    return buckets;
-  });
+  return spreads.map(({ all, failed }) =>
+    edges.slice(1).map((to, at) => {
+      const from = edges[at];
+      return { from, to, count: countIn(all, from, to), failed: countIn(failed, from, to) };
+    })
+  );
+}
+
+function countIn(rising: Float64Array, from: number, to: number): number {
+  return partitionPoint(rising, (value) => value < to) -
+    partitionPoint(rising, (value) => value < from);
 }
 
 /** As the search reads it back. */

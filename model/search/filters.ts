@@ -1,6 +1,6 @@
 import { type NoteContent, noteText } from "../notes.ts";
 import type { Status } from "../summary.ts";
-import { foldCase } from "./fold.ts";
+import { foldCase, foldLine } from "./fold.ts";
 import type { Listing } from "./listing.ts";
 import {
   readComparison,
@@ -19,7 +19,7 @@ export type Condition = (trace: Listing, notes: readonly NoteContent[]) => boole
 export interface Filter {
   name: string;
   alias?: string;
-  group: "Content" | "Run" | "Size" | "Time" | "Review";
+  group: "Content" | "Run" | "Time and size" | "Review";
   example: string;
   /** What the example finds. */
   meaning: string;
@@ -39,7 +39,7 @@ const A_TIME =
 
 type Reading = Pick<Filter, "takes" | "read" | "compares">;
 
-function named(field: "service" | "thread" | "experiment" | "batch"): Reading {
+function named(field: "service" | "experiment" | "batch"): Reading {
   return {
     takes: A_NAME,
     read: (value) => when(readName(value), (test, trace) => test(trace[field])),
@@ -51,7 +51,7 @@ function oneOf<Choice extends string>(
   choiceOf: (trace: Listing) => Choice | undefined,
 ): Reading {
   return {
-    takes: new Intl.ListFormat("en-GB", { type: "disjunction" }).format(choices),
+    takes: `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`,
     read(value) {
       const chosen = foldCase(value).split(",") as Choice[];
       if (!chosen.every((choice) => choices.includes(choice))) return undefined;
@@ -100,7 +100,7 @@ export const FILTERS: readonly Filter[] = [
     example: "model:gpt-5",
     meaning: "Called a model with this in its name",
     takes: "part of a model's name",
-    read: (value) => when(readPart(value), (test, { record }) => !!record.facts.models?.some(test)),
+    read: (value) => when(readPart(value), (test, { models }) => !!models?.some(test)),
   },
   {
     name: "tool",
@@ -108,13 +108,13 @@ export const FILTERS: readonly Filter[] = [
     example: "tool:run_sql",
     meaning: "Called this tool",
     takes: A_NAME,
-    read: (value) => when(readName(value), (test, { record }) => !!record.facts.tools?.some(test)),
+    read: (value) => when(readName(value), (test, { tools }) => !!tools?.some(test)),
   },
   {
     name: "status",
     group: "Run",
     example: "status:failed",
-    meaning: "Or completed, running, paused, stopped",
+    meaning: "Also completed, running, paused, stopped",
     ...oneOf(STATUSES, (trace) => trace.status),
   },
   {
@@ -129,7 +129,15 @@ export const FILTERS: readonly Filter[] = [
     group: "Run",
     example: "thread:th-c04e",
     meaning: "In this thread or session",
-    ...named("thread"),
+    takes: A_NAME,
+    read(value) {
+      // Threads are too many to remember, so those whose words lack the name are not even folded.
+      const [start] = foldLine(value.replace(/^=/, "")).split("*");
+      return when(
+        readName(value),
+        (test, { words, thread }) => words.includes(start) && test(thread),
+      );
+    },
   },
   {
     name: "experiment",
@@ -147,7 +155,7 @@ export const FILTERS: readonly Filter[] = [
   },
   {
     name: "duration",
-    group: "Size",
+    group: "Time and size",
     example: "duration:>2s",
     meaning: "Took longer; also <, >=, <= and 1s..5s",
     takes: "a comparison or range with a unit (ms, s, m, h), such as >2s or 500ms..2s",
@@ -160,7 +168,7 @@ export const FILTERS: readonly Filter[] = [
   },
   {
     name: "tokens",
-    group: "Size",
+    group: "Time and size",
     example: "tokens:>10k",
     meaning: "Input and output tokens together",
     takes: "a comparison or range, such as >10k or 500..2000",
@@ -169,7 +177,7 @@ export const FILTERS: readonly Filter[] = [
   },
   {
     name: "cost",
-    group: "Size",
+    group: "Time and size",
     example: "cost:>0.05",
     meaning: "In US dollars",
     takes: "a comparison or range in US dollars, such as >0.05 or 0.01..0.1",
@@ -179,7 +187,7 @@ export const FILTERS: readonly Filter[] = [
   {
     name: "after",
     alias: "since",
-    group: "Time",
+    group: "Time and size",
     example: "after:2h",
     meaning: "Started in the last two hours",
     ...started((start, time) => start >= time),
@@ -187,7 +195,7 @@ export const FILTERS: readonly Filter[] = [
   {
     name: "before",
     alias: "until",
-    group: "Time",
+    group: "Time and size",
     example: "before:2026-01-15",
     meaning: "Started before this date or time (UTC)",
     ...started((start, time) => start < time),
@@ -236,7 +244,7 @@ export const FILTERS: readonly Filter[] = [
     name: "eval",
     group: "Review",
     example: "eval:failed",
-    meaning: "Or passed: the result of an evaluation",
+    meaning: "Failed its evaluation; also passed",
     ...oneOf(["passed", "failed"], ({ evaluation }) => {
       return evaluation?.passed === undefined ? undefined : evaluation.passed ? "passed" : "failed";
     }),
@@ -245,7 +253,7 @@ export const FILTERS: readonly Filter[] = [
     name: "is",
     group: "Review",
     example: "is:run",
-    meaning: "Or verdict: a trace that only judges a run",
+    meaning: "Not a verdict, which only judges a run",
     ...oneOf(["run", "verdict"], (trace) => trace.isVerdict ? "verdict" : "run"),
   },
 ];

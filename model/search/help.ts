@@ -4,10 +4,10 @@ import { FILTERS } from "./filters.ts";
 export const BASICS: readonly { example: string; meaning: string }[] = [
   {
     example: "refund failed",
-    meaning: "Every word, in the input, name, id, thread, service or status",
+    meaning: "In input, name, id, thread, service, status",
   },
-  { example: '"sales by store"', meaning: "The phrase, in one of those" },
-  { example: "-status:completed", meaning: "A leading - excludes a word, phrase or filter" },
+  { example: '"sales by store"', meaning: "The phrase, in one of those fields" },
+  { example: "-status:completed", meaning: "Excludes a word, phrase or filter" },
 ];
 
 /** The search syntax as plain text, one example to a line, for the command line and MCP. */

@@ -15,6 +15,8 @@ export interface Listing<Record extends TraceRecord = TraceRecord> {
   experiment: string | null;
   batch: string | null;
   error: string | null;
+  models: readonly string[] | undefined;
+  tools: readonly string[] | undefined;
   /** Input and output together. */
   tokens: number | null;
   outputTokens: number | null;
@@ -48,6 +50,8 @@ export function listingOf<Record extends TraceRecord>(
     experiment: summary.experiment,
     batch: claimOf(facts, "batch"),
     error: summary.error,
+    models: facts.models,
+    tools: facts.tools,
     tokens,
     outputTokens,
     tokensPartial: summary.tokensPartial || (tokens === null && summary.modelCalls > 0),

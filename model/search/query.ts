@@ -59,7 +59,9 @@ export function parseQuery(q: string, now: number): Query {
     }
     const passes = filter ? value.trim() && filter.read!(value, now) : hasWord(foldCase(value));
     if (!passes) throw badValue(term, filter!);
-    query.conditions.push(excluded ? (trace, notes) => !passes(trace, notes) : passes);
+    // Words go first: they rule out the most traces for the least work.
+    if (excluded) query.conditions.push((trace, notes) => !passes(trace, notes));
+    else query.conditions[filter ? "push" : "unshift"](passes);
     query.readsNotes ||= filter?.readsNotes ?? false;
   }
   if (query.texts.length > MAX_TEXTS) {

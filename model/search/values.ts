@@ -3,6 +3,7 @@ import { foldLine } from "./fold.ts";
 
 export type Test<Value> = (value: Value | null | undefined) => boolean;
 
+const REMEMBERED_NAMES = 500;
 const UNIT_MS: Record<string, number> = {
   ns: 1e-6,
   us: 1e-3,
@@ -90,12 +91,15 @@ export function readName(text: string): Test<string> {
     }
     return name.length - last.length >= at && name.endsWith(last);
   };
-  // Neighbouring traces mostly have the same name.
-  let previous: string | undefined;
-  let answer = false;
+  // Most names come up again and again.
+  const answers = new Map<string, boolean>();
   return (name) => {
     if (typeof name !== "string") return false;
-    if (name !== previous) answer = matches(foldLine(previous = name));
+    let answer = answers.get(name);
+    if (answer === undefined) {
+      answer = matches(foldLine(name));
+      if (answers.size < REMEMBERED_NAMES) answers.set(name, answer);
+    }
     return answer;
   };
 }

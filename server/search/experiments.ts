@@ -8,23 +8,30 @@ import type { Listing } from "../../model/search/listing.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { getListings } from "./listings.ts";
+import { Pacer } from "./pacer.ts";
 
 const LATEST_RUNS = 60;
 const TEST_CHANGES = 50;
 
-// All of it stands until the store changes, and with it the array of listings.
-const groupsOf = new WeakMap<readonly Listing[], Group[]>();
+const grouped = new WeakMap<Store, { listings: readonly Listing[]; groups: Group[] }>();
 const summaries = new WeakMap<Group, Experiment>();
 
 async function getGroups(store: Store): Promise<Group[]> {
   const listings = await getListings(store);
-  if (!groupsOf.has(listings)) groupsOf.set(listings, groupByExperiment(listings));
-  return groupsOf.get(listings)!;
+  const earlier = grouped.get(store);
+  if (earlier?.listings === listings) return earlier.groups;
+  const groups = groupByExperiment(listings, earlier?.groups);
+  grouped.set(store, { listings, groups });
+  return groups;
 }
 
-function summaryOf(group: Group): Experiment {
-  if (!summaries.has(group)) summaries.set(group, summarizeExperiment(group));
-  return summaries.get(group)!;
+async function summarizeAll(groups: readonly Group[]): Promise<Experiment[]> {
+  const pacer = new Pacer();
+  for (const group of groups) {
+    if (pacer.isDue(true)) await pacer.rest();
+    if (!summaries.has(group)) summaries.set(group, summarizeExperiment(group));
+  }
+  return groups.map((group) => summaries.get(group)!);
 }
 
 /** Some of the experiments, the one with the newest trace first. */
@@ -34,9 +41,10 @@ export async function listExperiments(
 ): Promise<ExperimentList> {
   const all = await getGroups(store);
   const groups = all.slice(offset, offset + limit);
+  const experiments = await summarizeAll(groups);
   const durations = histograms(groups, MEASURES.duration);
   return {
-    experiments: groups.map((group, at) => ({ ...summaryOf(group), durations: durations[at] })),
+    experiments: experiments.map((experiment, at) => ({ ...experiment, durations: durations[at] })),
     total: all.length,
   };
 }
@@ -66,12 +74,13 @@ export async function compareExperiments(
     if (!group) throw new HttpError(404, `There is no experiment "${clip(name)}".`);
     return group;
   });
+  const totals = await summarizeAll(groups);
   const [duration, tokens, cost, score] = (["duration", "tokens", "cost", "score"] as const)
     .map((measure) => histograms(groups, MEASURES[measure]));
   const experiments = await Promise.all(groups.map(async (group, at) => {
     const runs = group.traces.values().filter(({ isVerdict }) => !isVerdict).take(LATEST_RUNS);
     return {
-      ...summaryOf(group),
+      ...totals[at],
       histograms: { duration: duration[at], tokens: tokens[at], cost: cost[at], score: score[at] },
       latestRuns: await store.summarize(Array.from(runs, ({ record }) => record)),
     };

@@ -7,28 +7,33 @@ import { Pacer } from "./pacer.ts";
 export type StoredListing = Listing<StoredTrace>;
 
 interface Listed {
-  catalog: readonly StoredTrace[];
   listings: StoredListing[];
   /** The places of the traces whose duration still grows. */
   live: number[];
 }
 
 const byRecord = new WeakMap<StoredTrace, StoredListing>();
-const byStore = new WeakMap<Store, Listed>();
+const byCatalog = new WeakMap<readonly StoredTrace[], Promise<Listed>>();
+const loaded = new WeakSet<Store>();
 
 /** Every trace, newest first. The array stays the same one until the store changes. */
 export async function getListings(store: Store): Promise<readonly StoredListing[]> {
   const catalog = await store.getCatalog();
-  let listed = byStore.get(store);
-  if (listed?.catalog !== catalog) byStore.set(store, listed = await list(catalog));
-  const { listings, live } = listed;
+  if (!byCatalog.has(catalog)) byCatalog.set(catalog, list(catalog));
+  const { listings, live } = await byCatalog.get(catalog)!;
   const now = Date.now();
   for (const at of live) listings[at] = listingOf(catalog[at], now);
+  loaded.add(store);
   return listings;
 }
 
+/** False until the listings have been read once, which takes a while in a large store. */
+export function hasListings(store: Store): boolean {
+  return loaded.has(store);
+}
+
 async function list(catalog: readonly StoredTrace[]): Promise<Listed> {
-  const listed: Listed = { catalog, listings: [], live: [] };
+  const listed: Listed = { listings: [], live: [] };
   const pacer = new Pacer();
   const now = Date.now();
   for (const record of catalog) {

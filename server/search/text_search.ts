@@ -7,6 +7,7 @@ import type { StoredTrace } from "../store/catalog.ts";
 import { journalCandidates } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { BlockSearch } from "./block_search.ts";
+import { BlockSieve } from "./block_sieve.ts";
 import { Pacer } from "./pacer.ts";
 import type { Match } from "./scan.ts";
 
@@ -22,8 +23,7 @@ export class TextSearch {
   readonly #reading = pLimit(READS_AT_ONCE);
   /** By block, then text, then trace. A trace's findings leave once it is checked. */
   readonly #findings = new Map<number, Promise<Map<string, Finding>[]>>();
-  /** For each text, the blocks that may hold it. Until the filters are read, any may. */
-  #blocks: Set<number>[] | undefined;
+  readonly #sieve: BlockSieve;
   /** For each text, the sessions whose NOOA journal may hold it. */
   #sessions: Set<string>[] | undefined;
   /** The blocks and journals that this stretch has to read. */
@@ -35,6 +35,7 @@ export class TextSearch {
     private readonly signal?: AbortSignal,
   ) {
     this.#texts = terms.map(({ text }) => text);
+    this.#sieve = new BlockSieve(store, this.#texts);
     this.#blockSearch = new BlockSearch(this.#texts);
   }
 
@@ -42,8 +43,7 @@ export class TextSearch {
   async prepare(): Promise<void> {
     this.#toRead.clear();
     this.#sessions ??= await journalCandidates(this.store, this.#texts, this.signal);
-    if (this.#findings.size < BLOCKS_BEFORE_FILTERS) return;
-    this.#blocks ??= await this.store.blocks.candidates(this.#texts, this.signal);
+    if (this.#findings.size >= BLOCKS_BEFORE_FILTERS) await this.#sieve.readFilters(this.signal);
   }
 
   /** False if the trace cannot match. Otherwise its reads count towards the stretch. */
@@ -81,10 +81,10 @@ export class TextSearch {
   }
 
   #mayMatch(record: StoredTrace, blocks: readonly number[]): boolean {
-    return this.#blocks?.every((candidates, index) =>
-      this.terms[index].excluded || blocks.some((id) => candidates.has(id)) ||
+    return this.terms.every(({ excluded }, index) =>
+      excluded || blocks.some((id) => this.#sieve.mayHold(id, index)) ||
       this.#journalMayHold(record, index)
-    ) ?? true;
+    );
   }
 
   #journalMayHold({ facts }: StoredTrace, index: number): boolean {
@@ -97,14 +97,15 @@ export class TextSearch {
   }
 
   #worthReading(blocks: readonly number[]): number[] {
-    return blocks.filter((id) => this.#blocks?.some((candidates) => candidates.has(id)) ?? true);
+    return blocks.filter((id) => this.terms.some((_, index) => this.#sieve.mayHold(id, index)));
   }
 
   #search(id: number): Promise<Map<string, Finding>[]> {
     const findings = this.#findings.get(id) ?? this.#reading(async () => {
       this.signal?.throwIfAborted();
-      const block = await this.store.blocks.read(id);
-      return block ? this.#blockSearch.find(block) : [];
+      const found = await this.#blockSearch.search(this.store, id);
+      found.forEach(({ size }, index) => size === 0 && this.#sieve.clear(id, index));
+      return found;
     });
     this.#findings.set(id, findings);
     return findings;

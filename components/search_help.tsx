@@ -1,0 +1,112 @@
+import type { RefObject, VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { type Filter, FILTERS } from "../model/search/filters.ts";
+import { BASICS } from "../model/search/help.ts";
+import { Icon } from "./icons.tsx";
+
+type Example = Pick<Filter, "example" | "meaning">;
+
+/** The last term, if it could be the start of a filter that has no value yet. */
+const BEGUN = /(?<=(?:^|\s)-?)[a-z]{2,}:?$/;
+const GROUPS = [["Words", BASICS] as const, ...Map.groupBy(FILTERS, ({ group }) => group)];
+
+/**
+ * Teaches the syntax under a search field. It shows all of it on request or on a click in the empty
+ * field, and the filters that fit while one is being typed. Put it in the field's form.
+ */
+export function SearchHelp(
+  { field, text }: { field: RefObject<HTMLInputElement>; text: string },
+): VNode {
+  const [mode, setMode] = useState<"closed" | "typing" | "all">("closed");
+
+  useLayoutEffect(() => {
+    const input = field.current!;
+    const form = input.form!;
+    const isInside = (target: EventTarget | null): boolean => form.contains(target as Node);
+    // Focus alone opens nothing, so that Tab passes the field in two steps and not in twenty.
+    for (const type of ["click", "input"]) input.addEventListener(type, () => setMode("typing"));
+    form.addEventListener("submit", () => setMode("closed"));
+    form.addEventListener(
+      "focusout",
+      (event) => isInside(event.relatedTarget) || setMode("closed"),
+    );
+    form.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !form.querySelector(".search-help")) return;
+      // Escape would also empty the field.
+      event.preventDefault();
+      input.focus();
+      setMode("closed");
+    });
+  }, []);
+
+  const begun = mode === "typing" && text.split('"').length % 2 === 1 && BEGUN.exec(text)?.[0] ||
+    "";
+  const fitting = begun ? FILTERS.filter(({ name }) => `${name}:`.startsWith(begun)) : [];
+  const showsAll = mode === "all" || (mode === "typing" && text.trim() === "");
+
+  /** Adds the example with its value selected, so that typing puts the user's own in its place. */
+  function insert(example: string): void {
+    const input = field.current!;
+    const kept = begun ? input.value.slice(0, -begun.length) : input.value.replace(/\S$/, "$& ");
+    const head = /^(-?\w+:[<>]?)?"?/.exec(example)![0];
+    input.value = kept + example;
+    input.focus();
+    input.setSelectionRange(kept.length + head.length, input.value.replace(/"$/, "").length);
+    input.dispatchEvent(new Event("input"));
+    setMode("closed");
+  }
+
+  const row = ({ example, meaning }: Example): VNode => {
+    const name = /^-?\w+:/.exec(example)?.[0] ?? "";
+    return (
+      <button key={example} type="button" onClick={() => insert(example)}>
+        <code>
+          <b>{name}</b>
+          {example.slice(name.length)}
+        </code>
+        <span>{meaning}</span>
+      </button>
+    );
+  };
+
+  // Safari does not focus a button that is clicked, which would look like leaving the form.
+  const keepFocus = (event: Event): void => event.preventDefault();
+  return (
+    <>
+      <button
+        type="button"
+        class="button quiet square search-help-button needs-script"
+        aria-label="Search syntax"
+        title="Search syntax"
+        aria-expanded={showsAll}
+        onMouseDown={keepFocus}
+        onClick={({ currentTarget }) => {
+          currentTarget.focus();
+          setMode(showsAll ? "closed" : "all");
+        }}
+      >
+        <Icon name="filter" />
+      </button>
+      {showsAll && (
+        <div
+          class="search-help all"
+          role="group"
+          aria-label="Search syntax"
+          onMouseDown={keepFocus}
+        >
+          {GROUPS.map(([name, examples]) => (
+            <div key={name} role="group" aria-label={name}>
+              <p class="section-title" aria-hidden="true">{name}</p>
+              {examples.map(row)}
+            </div>
+          ))}
+        </div>
+      )}
+      {fitting.length > 0 && (
+        <div class="search-help" role="group" aria-label="Filters" onMouseDown={keepFocus}>
+          {fitting.map(row)}
+        </div>
+      )}
+    </>
+  );
+}

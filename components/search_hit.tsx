@@ -1,0 +1,18 @@
+import type { VNode } from "preact";
+import type { Hit } from "../model/search/hit.ts";
+import { spanAddress } from "./addresses.ts";
+
+/** The words that a text search found, in their surroundings, as a link to their span. */
+export function SearchHit({ traceId, hit }: { traceId: string; hit: Hit }): VNode {
+  const { spanId, spanName, key, snippet, range: [from, to] } = hit;
+  return (
+    <a class="search-hit" href={spanAddress(traceId, spanId)} title={`${key} of ${spanName}`}>
+      <span class="search-hit-span truncate">{spanName}</span>
+      <span class="search-hit-text" dir="auto">
+        {snippet.slice(0, from)}
+        <mark>{snippet.slice(from, to)}</mark>
+        {snippet.slice(to)}
+      </span>
+    </a>
+  );
+}
