@@ -1,5 +1,5 @@
 import { type Answer, traceAnswer } from "../../model/answer.ts";
-import { cut } from "../../model/compact.ts";
+import { cut, LIMITS } from "../../model/compact.ts";
 import { readInterrupts } from "../../model/conventions/nodestep.ts";
 import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
 import { formatToolCall } from "../../model/messages.ts";
@@ -29,7 +29,12 @@ function readOutcome(spans: readonly Span[]): Outcome | null {
   const text = answer.kind === "pause"
     ? readInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
     : answer.text;
-  return { ...answer, text: cut(text, LONGEST), cut: text.length > LONGEST, spanName: span.name };
+  return {
+    ...answer,
+    text: cut(text, LONGEST),
+    cut: text.length > LONGEST,
+    spanName: cut(span.name, LIMITS.name),
+  };
 }
 
 /** What an interrupt asks: its text, the tool call that it wants approved, or else its JSON. */

@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 export const ROW_HEIGHT = 28;
 /** The window moves by this many rows at a time, and reaches as far past each edge of the screen. */
@@ -7,12 +7,13 @@ const STRIDE = 12;
 
 /**
  * The positions of the rows to draw, or null until the page is live. Whenever `revealKey` changes,
- * the row at `position` is scrolled into sight.
+ * the row at `position` is scrolled into sight. A reader at the end stays there as rows arrive.
  */
 export function useRowWindow(
   scroller: RefObject<HTMLElement>,
   position: number,
   revealKey: string,
+  rowCount: number,
 ): readonly [from: number, to: number] | null {
   const [from, setFrom] = useState(0);
   const [count, setCount] = useState(0);
@@ -28,6 +29,16 @@ export function useRowWindow(
     scroller.current!.addEventListener("scroll", measure, { passive: true });
     new ResizeObserver(measure).observe(scroller.current!);
   }, []);
+
+  const rowsBefore = useRef(rowCount);
+  useLayoutEffect(() => {
+    const { scrollTop, clientHeight, scrollHeight } = scroller.current!;
+    const growth = (rowCount - rowsBefore.current) * ROW_HEIGHT;
+    rowsBefore.current = rowCount;
+    const wasAtEnd = scrollTop > 0 &&
+      scrollTop + clientHeight > scrollHeight - growth - ROW_HEIGHT / 2;
+    if (growth > 0 && wasAtEnd) scroller.current!.scrollTop += growth;
+  }, [rowCount]);
 
   useLayoutEffect(() => {
     const element = scroller.current!;

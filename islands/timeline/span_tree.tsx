@@ -22,7 +22,8 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
   const onScreen = useRowWindow(
     scroller,
     position,
-    `${selected} ${timeline.reveals} ${matches?.size}`,
+    [tree.rows[selected].id, timeline.reveals, timeline.view.text, timeline.view.kind].join(),
+    tree.rows.length,
   );
   const firstStatic = Math.max(position - (position % STATIC_ROWS), 0);
   const [from, to] = onScreen ?? [firstStatic, firstStatic + STATIC_ROWS];

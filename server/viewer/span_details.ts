@@ -1,6 +1,6 @@
 import { spanAddress } from "../../components/addresses.ts";
 import type { Attribute, Details } from "../../components/span/details.ts";
-import { cut } from "../../model/compact.ts";
+import { cut, LIMITS } from "../../model/compact.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { readSpan, spanStatus } from "../../model/conventions/read_span.ts";
@@ -29,11 +29,13 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const values = new SpanValues(spanAddress(traceId, spanId));
   const details: Details = {
     ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
-    name: span.name,
+    name: cut(span.name, LIMITS.name),
     status: spanStatus(span),
     startTime: isoTime(span.start),
     duration: span.open ? null : Number(span.end - span.start),
-    parent: parentSpanId === null ? null : { spanId: parentSpanId, name: parent?.name ?? null },
+    parent: parentSpanId === null
+      ? null
+      : { spanId: parentSpanId, name: parent ? cut(parent.name, LIMITS.name) : null },
     hasGraph: span.attributes.has(NODESTEP.diagram),
     error: error && {
       text: cut(errorText(error), LONGEST_ERROR),
@@ -68,6 +70,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
     resource: values.attributed(span.resource),
     scope: values.attributed(span.scope),
     fields: fields(values, {
+      Name: span.name.length > LIMITS.name ? span.name : null,
       "Span id": spanId,
       "Parent span id": parentSpanId,
       "Trace id": traceId,

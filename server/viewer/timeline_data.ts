@@ -1,5 +1,6 @@
 import { headingOf } from "../../components/trace_header.tsx";
 import type { Row, TimelineData } from "../../islands/timeline/rows.ts";
+import { cut, LIMITS } from "../../model/compact.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
 import { fieldText, spanType, spanUsage } from "../../model/conventions/fields.ts";
 import { readCodeExecution } from "../../model/conventions/nooa.ts";
@@ -35,7 +36,7 @@ export function timelineData(summary: Summary, spans: readonly Span[]): Timeline
     return {
       id: span.spanId,
       depth,
-      name: span.name.length > 200 ? clip(span.name, 200) : span.name,
+      name: cut(span.name, LIMITS.name),
       type,
       start,
       duration,

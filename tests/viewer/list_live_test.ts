@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { BROWSER_TEST, openBrowser } from "../support/browser.ts";
+import { startServer } from "../support/server.ts";
+import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
+import { becomes, run, texts } from "./page_support.ts";
+
+const numbers = (from: number, to: number) =>
+  Array.from({ length: to - from + 1 }, (_, at) => from + at);
+const orders = (from: number, to: number) =>
+  toRequest(numbers(from, to).map((n) => run(n, `order ${n}`)));
+
+Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
+  await using server = await startServer();
+  await using browser = await openBrowser(server.url);
+  const { page, visit } = browser;
+  const newest = async () => (await texts(page, ".trace-link"))[0];
+  await server.send(orders(1, 230));
+
+  await t.step("pages through every trace once, without a script", async () => {
+    await using plain = await openBrowser(server.url, { javaScriptEnabled: false });
+    await plain.page.goto("/?q=order");
+    const seen = await texts(plain.page, ".trace-link");
+    for (
+      const older = plain.page.getByRole("link", { name: "Older traces" }); await older.count();
+    ) {
+      await plain.page.goto((await older.getAttribute("href"))!);
+      seen.push(...await texts(plain.page, ".trace-link"));
+    }
+    assert.deepEqual(seen, numbers(1, 230).reverse().map((n) => `order ${n}`));
+  });
+
+  await t.step("gains only the rows that match, and keeps the search and its focus", async () => {
+    await visit("/?q=order");
+    await page.locator("[name=q]").focus();
+    await server.send(toRequest([run(231, "order 231"), run(9000, "something else")]));
+    await becomes(newest, "order 231");
+    assert.equal(await page.locator(".trace-link").count(), 100);
+    assert.equal(await page.locator("[name=q]:focus").inputValue(), "order");
+  });
+
+  await t.step("updates a row in place when its run ends", async () => {
+    const node = { "nodestep.node.name": "think", "nodestep.graph.name": "order" };
+    const status = () => texts(page, `#trace-${traceId(232)} .trace-status`);
+    await server.send(toRequest([jsonSpan(232, 2, { parent: 1, start: 2320, values: node })]));
+    await becomes(status, ["Running"]);
+    await server.send(toRequest([run(232, "order 232")]));
+    await becomes(status, ["Completed"]);
+  });
+
+  const reading = page.locator(`#trace-${traceId(135)} .trace-link:focus`);
+  await t.step(
+    "keeps the reader's row focused and in its place, even off the page's end",
+    async () => {
+      await page.locator(`#trace-${traceId(135)} .trace-link`).focus();
+      const before = await reading.boundingBox();
+      await server.send(orders(233, 260));
+      await becomes(newest, "order 260");
+      assert.deepEqual(await reading.boundingBox(), before);
+      assert.match(
+        (await page.getByText("Older traces").getAttribute("href"))!,
+        new RegExp(traceId(133)),
+      );
+    },
+  );
+
+  await t.step("holds back a flood that would take that place away", async () => {
+    const before = await reading.boundingBox();
+    await server.send(orders(261, 400));
+    await page.getByText("Show new traces").waitFor();
+    assert.deepEqual(await reading.boundingBox(), before);
+    await page.getByText("Show new traces").click();
+    await becomes(newest, "order 400");
+  });
+
+  await t.step("stands still while Live is off, and catches up after", async () => {
+    const live = page.getByRole("switch", { name: "Live" });
+    await live.click();
+    await page.locator("[role=switch][aria-checked=false]").waitFor();
+    await server.send(orders(401, 401));
+    assert.equal(await newest(), "order 400");
+    await live.click();
+    await becomes(newest, "order 401");
+  });
+
+  await t.step("follows spans that another server process took, and deletions", async () => {
+    await using other = await startServer({ database: server.database });
+    await other.send(orders(402, 402));
+    await becomes(newest, "order 402");
+    await other.store.deleteTraces([traceId(402)]);
+    await becomes(newest, "order 401");
+  });
+});
