@@ -1,10 +1,10 @@
 // The records of NOOA's message journal. journal_messages.ts turns them into span attributes.
 import { z } from "zod";
-import { parseInput, sessionName, spanIdText } from "./journal_input.ts";
+import { jsonObject, parseInput, sessionName, spanIdText } from "./journal_input.ts";
 
 const hash = z.string().min(1).max(128);
 const blocks = z.array(z.object({ hash, content: z.string() }));
-const messages = z.array(z.record(z.string(), z.unknown())).nullish()
+const messages = z.array(jsonObject).nullish()
   .transform((list) => list ?? []);
 
 const call = z.object({

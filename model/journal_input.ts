@@ -1,5 +1,8 @@
 // What the checks of journal records and of notes have in common.
 import { z } from "zod";
+import { isRecord, type JsonRecord } from "./json.ts";
+
+const MAX_DEPTH = 100;
 
 /** A record does not have the right shape. The message names the field. */
 export class InvalidInputError extends Error {
@@ -18,3 +21,19 @@ export function parseInput<T>(what: string, schema: z.ZodType<T>, value: unknown
   const field = path.length > 0 ? `${z.core.toDotPath(path)}: ` : "";
   throw new InvalidInputError(`Cannot read the ${what}: ${field}${message}.`);
 }
+
+/** Writing JSON, and Deno KV's values, recurse, so they overflow on what a parser still takes. */
+function isShallow(value: unknown, levels: number = MAX_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));
+}
+
+/** Any JSON object, kept as it is. */
+export const jsonObject: z.ZodType<JsonRecord> = z.custom<JsonRecord>(
+  isRecord,
+  "expected an object",
+)
+  .refine((value) => isShallow(value), {
+    error: `nested too deeply, over ${MAX_DEPTH} levels`,
+    abort: true,
+  });

@@ -1,5 +1,6 @@
 // Rebuilds a journal call's messages as the attributes that OpenInference would have written.
 import { INPUT_PREFIX, OUTPUT_PREFIX } from "./conventions/open_inference.ts";
+import { printedParts } from "./journal_printed.ts";
 import { asArray, asRecord, asString, type JsonRecord, parseIfJson, textOf } from "./json.ts";
 
 export interface CallMessages {
@@ -88,6 +89,9 @@ function flatten(message: JsonRecord, readBlock: ReadBlock, set: SetField): void
       (text, part) => text + (resolve(part.block_hash) ?? asString(part.text) ?? ""),
       "",
     );
+  }
+  if (message.type === "message" && typeof content === "string") {
+    content = printedParts(content) ?? content;
   }
   const images = asArray(message.image_hashes).map((hash) => parseIfJson(resolve(hash) ?? ""));
 

@@ -1,6 +1,6 @@
 // Apart from notes.ts, so that pages and start-up do not load the validator.
 import { z } from "zod";
-import { parseInput, sessionName, spanIdText } from "./journal_input.ts";
+import { jsonObject, parseInput, sessionName, spanIdText } from "./journal_input.ts";
 import { stringifyJson } from "./json.ts";
 import {
   type AddressedNote,
@@ -29,7 +29,7 @@ const said = {
     .transform((tags) => [...new Set(tags)].filter((tag) => tag !== null)),
   target: word,
   source: word.transform((source) => source ?? DEFAULT_NOTE_SOURCE),
-  metadata: z.record(z.string(), z.unknown()).nullish().transform((value) => value ?? null).refine(
+  metadata: jsonObject.nullish().transform((value) => value ?? null).refine(
     (value) => stringifyJson(value).length <= NOTE_LIMITS.metadata,
     `expected at most ${NOTE_LIMITS.metadata} characters of JSON`,
   ),

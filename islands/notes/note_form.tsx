@@ -52,15 +52,15 @@ export function NoteForm({ subject, busy, onSave, onCancel }: Props): VNode {
         placeholder={`What went right or wrong in this ${subject}?`}
       />
       <div class="note-fields">
-        <Field name="label" title="Label" placeholder="wrong" />
+        <Field name="label" title="Label" placeholder="e.g. wrong" />
         <label>
           Score
-          <input class="input" name="score" type="number" step="any" placeholder="0.5" />
+          <input class="input" name="score" type="number" step="any" placeholder="e.g. 0.5" />
         </label>
-        <Field name="name" title="Criterion" placeholder="correctness" />
+        <Field name="name" title="Criterion" placeholder="e.g. correctness" />
         <label>
           Tags
-          <input class="input" name="tags" autocomplete="off" placeholder="prompt, refund" />
+          <input class="input" name="tags" autocomplete="off" placeholder="e.g. prompt, refund" />
         </label>
         <div class="actions">
           <button type="button" class="button quiet" onClick={onCancel}>Cancel</button>

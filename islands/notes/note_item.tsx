@@ -36,7 +36,9 @@ export function NoteItem({ note, linked, onDelete }: Props): VNode {
           <a class="link" href={timelineAddress(note.traceId, spanId)}>span {spanId.slice(0, 8)}</a>
         )}
         {about.map((text, key) => text && <span key={key}>{text}</span>)}
-        <time class="number" dateTime={note.createdAt}>{formatTime(note.createdAt)}</time>
+        <time class="number" dateTime={note.createdAt}>
+          {formatTime(note.createdAt).replace(/:\d\d\.\d+/, "")}
+        </time>
       </div>
       <button
         type="button"

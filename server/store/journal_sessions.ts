@@ -8,12 +8,20 @@ import { keys, splitIds, toHex } from "./keys.ts";
 import type { Store } from "./store.ts";
 import { readPages, type TraceRow } from "./trace_row.ts";
 
+/** For a state of the catalog, the traces whose session is not their thread, by session. */
+const unindexed = new WeakMap<readonly StoredTrace[], Map<string | null, StoredTrace[]>>();
+
 /** The traces of one of NOOA's sessions, oldest first. */
 export async function findSession(store: Store, session: string): Promise<StoredTrace[]> {
   const name = storedName(session);
   const thread = await store.getThread(name);
   if (thread.length > 0) return thread;
-  return (await store.getCatalog()).filter(({ facts }) => sessionOf(facts) === name).reverse();
+  const catalog = await store.getCatalog();
+  if (!unindexed.has(catalog)) {
+    const records = catalog.filter(({ facts }) => sessionOf(facts) !== threadOf(facts));
+    unindexed.set(catalog, Map.groupBy(records.reverse(), ({ facts }) => sessionOf(facts)));
+  }
+  return unindexed.get(catalog)!.get(name) ?? [];
 }
 
 /** Whether the session is the thread of any trace. */
