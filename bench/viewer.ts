@@ -13,7 +13,7 @@ import { type JsonSpan, Traffic } from "./traffic.ts";
 type Server = Awaited<ReturnType<typeof spawnServer>>;
 
 const TURNS = 3;
-const TRACES = { wide: 1, long: 2, large: 3, live: 4 };
+const TRACES = { wide: 1, long: 2, large: 3, live: 4, formatted: 5 };
 const path = (trace: number, rest = ""): string => `/traces/${traceId(trace)}${rest}`;
 
 export async function benchViewer(): Promise<Figure[]> {
@@ -26,7 +26,11 @@ export async function benchViewer(): Promise<Figure[]> {
   const large = path(TRACES.large, "?view=update");
   const largeSpan = path(TRACES.large, `/spans/${spanId(2)}`);
   return [
-    ...await scriptSizes(page, { list: "/", graph: small, timeline: `${small}/timeline` }),
+    ...await scriptSizes(page, {
+      list: "/",
+      graph: path(TRACES.formatted),
+      timeline: `${small}/timeline`,
+    }),
     await timed("Graph page of a small trace, served", 200, async () => {
       await (await fetch(server.url + small)).arrayBuffer();
     }),
@@ -60,8 +64,13 @@ async function storeTraces(server: Server): Promise<string> {
   );
   const large = nodeSpan(TRACES.large, 1, { values: { "nodestep.update": largeJson(5e6) } });
   const small = traffic.agentRun();
+  const answer = { messages: [{ type: "ai", content: "## Answer\n\nIt has **shipped**." }] };
+  const formatted = [
+    nodeSpan(TRACES.formatted, 1),
+    runSpan(TRACES.formatted, { "nodestep.state.after": answer }),
+  ];
   const ends = [runSpan(TRACES.long), runSpan(TRACES.large)];
-  const spans: JsonSpan[] = [wide, long, large, ends, small].flat();
+  const spans: JsonSpan[] = [wide, long, large, ends, small, formatted].flat();
   for (let from = 0; from < spans.length; from += 512) {
     await server.send(toProtobuf(spans.slice(from, from + 512)));
   }

@@ -68,9 +68,12 @@ function table({ header, rows }: Tokens.Table): JSX.Element {
   );
 }
 
+const ENTITIES = new Map(
+  Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }),
+);
+
 function decodeEntities(text: string): string {
-  return text.replace(
-    /&#?\w{1,32};/g,
-    (entity) => new DOMParser().parseFromString(entity, "text/html").body.textContent,
-  );
+  return text.replace(/&(?:#(\d{1,6}|x[\da-f]{1,5})|([a-z]+));/gi, (entity, code, name) => (
+    code ? String.fromCodePoint(Number(`0${code}`)) : ENTITIES.get(name) ?? entity
+  ));
 }

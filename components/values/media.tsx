@@ -20,6 +20,10 @@ export function splitAtImages(text: string): string[] {
   return text.includes(";base64,") ? text.split(IMAGE_IN_TEXT) : [text];
 }
 
+export function withoutImages(text: string): string {
+  return splitAtImages(text).map((piece, index) => index % 2 ? "(image)" : piece).join("");
+}
+
 /** A link only to the web or to mail. Any other address leaves just the text. */
 export function ExternalLink(
   { url, children }: { url: string; children: ComponentChildren },

@@ -4,11 +4,12 @@ import { type Message, messageText, type Part } from "../../model/messages.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { Markdown } from "./markdown.tsx";
-import { Media, splitAtImages } from "./media.tsx";
+import { Media, splitAtImages, withoutImages } from "./media.tsx";
 import { PlainText } from "./plain_text.tsx";
 import { Value } from "./value.tsx";
 
-export function MessageBody({ message }: { message: Message }): JSX.Element {
+/** `plain` saves the formatting of a body that is not shown. */
+export function MessageBody({ message, plain }: { message: Message; plain: boolean }): JSX.Element {
   const [raw, setRaw] = useState(false);
   return (
     <div class="message-body">
@@ -26,7 +27,7 @@ export function MessageBody({ message }: { message: Message }): JSX.Element {
           <CopyAction label="Copy message" text={() => messageText(message)} />
         </div>
       )}
-      {message.parts.map((part, key) => <WholePart key={key} part={part} raw={raw} />)}
+      {message.parts.map((part, key) => <WholePart key={key} part={part} raw={raw || plain} />)}
     </div>
   );
 }
@@ -70,7 +71,7 @@ function WholePart({ part, raw }: { part: Part; raw: boolean }): JSX.Element {
 }
 
 function Prose({ text, raw }: { text: string; raw: boolean }): JSX.Element {
-  if (raw) return <PlainText text={text} />;
+  if (raw) return <PlainText text={withoutImages(text)} />;
   // A structured answer reads better as a tree.
   const isJson = /^\s*(\{\s*"|\[\s*[{"])/.test(text) && /[\]}]$/.test(text.trimEnd());
   if (isJson) return <Value text={text} label="message" compact />;

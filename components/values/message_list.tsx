@@ -3,8 +3,9 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { clip } from "../../model/format.ts";
 import { formatToolCall, type Message, type Part, type Role } from "../../model/messages.ts";
 import { Icon, type IconName } from "../icons.tsx";
+import { ON_SERVER } from "./markdown.tsx";
 import { MessageBody } from "./message_body.tsx";
-import { isWholeImage, splitAtImages } from "./media.tsx";
+import { isWholeImage, withoutImages } from "./media.tsx";
 import { Windowed } from "./windowed.tsx";
 
 export interface MessageListProps {
@@ -72,7 +73,7 @@ export function MessageRow({ message, open }: { message: Message; open?: boolean
         <Icon name="right" class="message-chevron" />
       </summary>
       {/* Without a script nothing can be added later, so the server sends every body. */}
-      {(isOpen || typeof document === "undefined") && <MessageBody message={message} />}
+      {(isOpen || ON_SERVER) && <MessageBody message={message} plain={!isOpen} />}
     </details>
   );
 }
@@ -104,6 +105,5 @@ function Preview({ part }: { part: Part }): JSX.Element {
 }
 
 export function previewOf(text: string): string {
-  const pieces = splitAtImages(text).map((piece, index) => index % 2 ? "(image)" : piece);
-  return clip(pieces.join(""), PREVIEW_LENGTH);
+  return clip(withoutImages(text), PREVIEW_LENGTH);
 }

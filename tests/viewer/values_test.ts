@@ -111,6 +111,24 @@ Deno.test("reading a recorded value", BROWSER_TEST, async (t) => {
     await value.getByText("tool_call_id", { exact: true }).waitFor();
   });
 
+  await t.step("Markdown that comes with the page is formatted, and loads no parser", async () => {
+    const answer = (content: string) => ({
+      "nodestep.state.after": { answer: { type: "ai", content } },
+    });
+    await view.show(++trace, [nodeSpan(trace, 1), runSpan(trace, answer("It has **shipped**."))]);
+    await view.drawn();
+    assert.equal(await panel.locator(".markdown strong").textContent(), "shipped");
+    const loaded = await page.evaluate(() => performance.getEntries().map(({ name }) => name));
+    assert.deepEqual(loaded.filter((name) => name.includes("markdown")), []);
+    await panel.getByRole("button", { name: "Raw" }).click();
+    await panel.getByRole("button", { name: "Raw" }).click();
+    await panel.locator(".markdown strong").waitFor();
+
+    // The parser's time grows with the square of such marks.
+    await view.show(++trace, [nodeSpan(trace, 1), runSpan(trace, answer("_a_ _".repeat(10_000)))]);
+    assert.equal(await panel.locator(".message-body .plain-text").count(), 1);
+  });
+
   await t.step("embedded images are drawn, and remote ones are not fetched", async () => {
     const image = (url: string) => ({ type: "image_url", image_url: { url } });
     const remote = "https://images.invalid/cat.png";
