@@ -20,7 +20,13 @@ export function holdUntilSent(queue: Unsent): void {
   if (listening) return;
   listening = true;
   process.on("beforeExit", () => unsent.forEach((queue) => void queue.finish()));
-  process.on("exit", () => unsent.forEach((queue) => queue.finishNow()));
+  const finishNow = (): void => unsent.forEach((queue) => queue.finishNow());
+  process.on("exit", finishNow);
+  // Deno emits no "exit" after `Deno.exit()` or an uncaught error.
+  globalThis.addEventListener?.("unload", finishNow);
+  process.on("uncaughtExceptionMonitor", () => {
+    if (process.listenerCount("uncaughtException") === 0) finishNow();
+  });
 }
 
 /** Notes that `queue` is empty. */

@@ -65,13 +65,13 @@ export class ExportQueue implements Unsent {
     const end = this.#done + this.#spans.length;
     await this.#wait(EXIT_PATIENCE_MS);
     if (this.#done >= end) return;
-    this.#attempt?.abort();
-    this.#attempt = undefined;
+    this.#abandonAttempt();
     this.#drop(this.#spans.length, this.#failure?.message ?? "no answer");
   }
 
   finishNow(): void {
     const { sendNow } = this.#exporter;
+    this.#abandonAttempt();
     try {
       if (!sendNow) throw new Error("the process ended before they were sent");
       for (const batch of batches(this.#spans.slice())) {
@@ -81,6 +81,11 @@ export class ExportQueue implements Unsent {
     } catch (error) {
       this.#drop(this.#spans.length, describeError(error).message);
     }
+  }
+
+  #abandonAttempt(): void {
+    this.#attempt?.abort();
+    this.#attempt = undefined;
   }
 
   /** Waits until the spans queued so far have left, or the receiver has owed an answer too long. */

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { checkEndings } from "./endings.ts";
+import { deadReceiver, receiver, run, runDeno } from "./support.ts";
+
+const PROGRAMS = "tests/library/programs";
+const zeroConfig = (env, ...args) => runDeno(`${PROGRAMS}/zero_config.ts`, { env, args });
+const SILENT = { code: 0, stdout: "answered", stderr: "" };
+
+Deno.test("a process ends with its spans sent, or with one warning if the receiver is dead", (t) =>
+  checkEndings(t, (ending, env) => runDeno(`${PROGRAMS}/ending.mjs`, { env, args: [ending] })));
+
+Deno.test("zero config finds the viewer once, and sends nothing to a stranger", async () => {
+  for (const entry of ["traced", "auto", "throw"]) {
+    await using stranger = receiver();
+    await using viewer = receiver(undefined, { viewer: true });
+    const env = {
+      VIEWERS: `${stranger.url} ${viewer.url}`,
+      TRACE_EXPERIMENT: "trial",
+      NODEARTIFACT_INGEST_TOKEN: "t0ken",
+    };
+    const result = await zeroConfig(env, entry);
+    if (entry !== "throw") {
+      assert.deepEqual(result, SILENT);
+      assert.equal(viewer.at("/health").length, 1);
+    }
+    assert.deepEqual(
+      viewer.spans().map((span) => [span.name, span.attributes["session.id"], span.resource.experiment]),
+      Array(2).fill(["method.answer", "early", "trial"]),
+    );
+    assert.equal(viewer.at("/v1/traces")[0].headers.get("authorization"), "Bearer t0ken");
+    for (const { path, headers } of stranger.requests) {
+      assert.deepEqual([path, headers.get("authorization")], ["/health", null]);
+    }
+  }
+});
+
+Deno.test("zero config is silent when there is no viewer", async () => {
+  await using closed = deadReceiver("close");
+  await using hanging = deadReceiver("hang");
+  assert.deepEqual(await zeroConfig({ VIEWERS: closed.url }), SILENT);
+  assert.deepEqual(await zeroConfig({ VIEWERS: hanging.url, OTLP_PROBE_TIMEOUT: "3600" }), SILENT);
+});
+
+Deno.test("OTLP_ENDPOINT gets the spans whatever it is, or one warning if it is dead", async () => {
+  await using viewer = receiver(undefined, { viewer: true });
+  await using collector = receiver(({ path }) =>
+    path === "/health" ? new Response("", { status: 404 }) : undefined
+  );
+  await using hanging = deadReceiver("hang");
+  const env = { VIEWERS: viewer.url, OTLP_ENDPOINT: `${collector.url}/v1/traces` };
+  assert.deepEqual(await zeroConfig(env), SILENT);
+  assert.equal(collector.spans().length, 2);
+
+  for (const [OTLP_ENDPOINT, said] of [[hanging.url, /within 100 ms$/], ["nonsense", /not an http/]]) {
+    const { code, stderr } = await zeroConfig({ ...env, OTLP_ENDPOINT, OTLP_PROBE_TIMEOUT: "0.1" });
+    assert.equal(code, 0);
+    assert.match(stderr, /^nodeartifact: tracing is off, because OTLP_ENDPOINT[^\n]*$/);
+    assert.match(stderr, said);
+  }
+  assert.deepEqual(viewer.requests, []);
+});
+
+Deno.test("a long run leaves nothing behind in memory", async () => {
+  const { stdout, stderr } = await run(Deno.execPath(), [
+    ...["run", "-A", "--quiet", "--v8-flags=--expose-gc"],
+    `${PROGRAMS}/long_run.mjs`,
+  ]);
+  // One span that is kept would weigh more than this.
+  assert.ok(parseFloat(stdout) < 1000, `${stdout} bytes a run ${stderr}`);
+});

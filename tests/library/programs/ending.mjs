@@ -1,0 +1,13 @@
+// Records one span, and ends in the way that its argument names.
+import { configure, withSpan } from "@nodeartifact/tracing";
+import process from "node:process";
+
+const ending = process.argv[2];
+const tracerProvider = configure({ endpoint: process.env.OTLP_ENDPOINT, scheduleDelayMillis: 20 });
+withSpan("the work", { tracerProvider }, () => "done");
+
+if (ending === "late") await new Promise((resolve) => setTimeout(resolve, 100));
+if (ending === "shutdown") await tracerProvider.shutdown();
+if (ending === "exit") process.exit(3);
+if (ending === "throw") throw new Error("uncaught");
+console.log("finished");

@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { isSecretField, maskText } from "./secrets.ts";
+
+const body = (length) => "aB3dE6gH9j".repeat(10).slice(0, length);
+const TOKENS = [
+  `AKIA${"A1".repeat(8)}`,
+  `ghp_${body(36)}`,
+  `github_pat_${body(60)}`,
+  `xoxb-${body(12)}-${body(12)}`,
+  `AIza${body(35)}`,
+  ...["glpat-", "nvapi-", "sk-", "sk-ant-api03-", "sk-proj-a_b-", "sk_live_", "rk_test_"]
+    .map((prefix) => prefix + body(24)),
+  `hf_${body(34)}`,
+  `eyJ${body(20)}.eyJ${body(20)}.${body(20)}`,
+  `-----BEGIN RSA PRIVATE KEY-----\n${body(64)}\n${body(20)}==\n-----END RSA PRIVATE KEY-----`,
+];
+const IN_CONTEXT = [
+  "password=%",
+  "DB_PASSWORD: %",
+  'api_key = "%"',
+  "apiKey: '%'",
+  "Authorization: Bearer %",
+  "Authorization: Basic %",
+  "sent bearer %%",
+  "https://example.com/?access_token=%&page=2",
+  "postgres://admin:%@db/shop",
+  "aws_secret_access_key=%",
+  "GITHUB_TOKEN=%",
+  '{"client_secret": "%", "user": "ada"}',
+  '{"cookie":"a=b; sid=%"}',
+  '{"password":"with \\"quotes\\" and %"}',
+];
+
+Deno.test("well-known token shapes are masked, and the text around them is kept", () => {
+  for (const token of TOKENS) {
+    assert.equal(maskText(`use (${token}) now`), "use ([REDACTED]) now");
+    assert.equal(JSON.parse(maskText(JSON.stringify(`use\n${token}`))), "use\n[REDACTED]");
+  }
+});
+
+Deno.test("a value is masked by the words before it, however deep in JSON text", () => {
+  for (const template of IN_CONTEXT) {
+    let text = template.replaceAll("%", "hunter2hunter2");
+    for (let depth = 0; depth < 3; depth++, text = JSON.stringify({ text })) {
+      const masked = maskText(text);
+      assert.doesNotMatch(masked, /hunter2/, text);
+      assert.equal(maskText(masked), masked);
+      if (depth > 0) JSON.parse(masked);
+    }
+  }
+});
+
+Deno.test("ordinary text is left alone", () => {
+  for (
+    const text of [
+      '{"input_tokens": 120, "max_tokens":4096, "next_page_token":"abc"}',
+      "a task-management-system-for-teams and a risk-assessment-of-the-whole-plan",
+      "I forgot my password, can you reset it?",
+      "https://example.com:8080/a@b",
+      `sha256:${"ab".repeat(32)}`,
+      '{"password": null, "api_key": {"set": true}}',
+    ]
+  ) assert.equal(maskText(text), text);
+});
+
+Deno.test("masking keeps JSON text valid", () => {
+  const word = fc.constantFrom(...TOKENS, ...IN_CONTEXT, "password", "password:", '"', "\\", "\n", "=");
+  const text = fc.array(fc.oneof(word, fc.string({ maxLength: 3 })), { maxLength: 5 })
+    .map((words) => words.join(""));
+  const value = fc.dictionary(text, fc.oneof(text, fc.integer(), fc.array(text)), { maxKeys: 3 });
+  fc.assert(fc.property(value, (value) => void JSON.parse(maskText(JSON.stringify(value)))), {
+    seed: 1,
+    numRuns: 3000,
+  });
+});
+
+Deno.test("secrets are told from counts and cursors by their key", () => {
+  const secret = "Authorization apiKey OPENAI_API_KEY x-api-key accessToken password db.passwd " +
+    "Set-Cookie clientSecret secret privateKey token slack_token http.request.header.cookie";
+  const plain = "input_tokens gen_ai.usage.output_tokens maxTokens tokenUsage nextPageToken key " +
+    "author passage secretary llm.token_count.prompt";
+  for (const key of secret.split(" ")) assert.ok(isSecretField(key, "a1b2c3d4e5"), key);
+  for (const key of plain.split(" ")) assert.ok(!isSecretField(key, "a1b2c3d4e5"), key);
+  assert.ok(!isSecretField("token", " Hello"));
+  assert.ok(!isSecretField("has_password", true));
+});
