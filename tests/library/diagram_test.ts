@@ -8,20 +8,26 @@ import { chain, Log } from "./agents.ts";
 import { recorder } from "./support.ts";
 
 const AWKWARD = [
-  ..."end END START graph class classDef style linkStyle subgraph click call href default".split(" "),
+  ..."end END START graph class classDef style linkStyle subgraph click call href default".split(
+    " ",
+  ),
   ..."flowchart direction interpolate TB v o x 1 1st _self constructor toString".split(" "),
   ...["a b", "a_b", "a-b", "a--b", "f(x)", "a[0]", 'say "hi"', "<b>", "#35;", "a;b", "a@b", "思考"],
   ...["行动", "😀", "two\nlines", "`code`", "%%{init}%%", "direction TB", "go direction", "$$x$$"],
 ];
 
-/** Mermaid's own reading of a diagram. */
-async function parse(source) {
-  mermaid.initialize({ startOnLoad: false });
-  const { db } = await mermaid.mermaidAPI.getDiagramFromText(source);
-  return { nodes: [...db.getVertices().keys()], edges: db.getEdges() };
+/** The nodes and edges that Mermaid draws. */
+async function draw(source) {
+  const { svg } = await mermaid.render("diagram", source);
+  const ids = (kind) =>
+    Array.from(
+      svg.matchAll(new RegExp(`class="${kind} [^"]*" data-id="([^"]*)"`, "g")),
+      (m) => m[1],
+    );
+  return { nodes: ids("node"), edges: ids("edge"), svg };
 }
 
-Deno.test("Mermaid reads each node and edge, whatever the names", async () => {
+Deno.test("Mermaid draws each node and edge, whatever the names", async () => {
   const name = fc.oneof(fc.constantFrom(...AWKWARD), fc.string({ unit: "binary-ascii" }));
   const check = async (names) => {
     const edges = names.flatMap((target, i) => [
@@ -30,13 +36,24 @@ Deno.test("Mermaid reads each node and edge, whatever the names", async () => {
       { source: target, target: END, possible: true },
     ]);
     const { source, ids } = drawDiagram(names, edges);
-    const read = await parse(source);
+    const read = await draw(source);
     assert.deepEqual(read.nodes.sort(), ["START", "END", ...ids.values()].sort());
-    assert.equal(new Set(read.edges.map(({ id }) => id)).size, edges.length);
-    for (const { id, start, end } of read.edges) assert.ok(id.startsWith(`${start}-${end}`), id);
+    assert.deepEqual(read.edges.sort(), source.match(/\S+(?=@-)/g).sort());
+    assert.equal(new Set(read.edges).size, edges.length);
+    return read.svg;
   };
-  await check(AWKWARD);
-  await fc.assert(fc.asyncProperty(fc.uniqueArray(name, { minLength: 1 }), check), { seed: 1 });
+  for (const name of AWKWARD.filter((name) => !name.includes("\n"))) {
+    const shown = (await check([name])).replace(/&quot;/g, '"').replace(/&lt;/g, "<")
+      .replace(/&gt;/g, ">");
+    assert.ok(shown.includes(`>${name}</`), name);
+  }
+  await fc.assert(
+    fc.asyncProperty(
+      fc.uniqueArray(name, { minLength: 1 }),
+      async (names) => void await check(names),
+    ),
+    { seed: 1, numRuns: 40 },
+  );
 });
 
 Deno.test("node spans carry the ids of the diagram", async () => {

@@ -39,7 +39,18 @@ Deno.test("configure() sends protobuf with its headers, and sets no global provi
 Deno.test("jsonl writes one file a session, and no id leaves the folder", async () => {
   using folder = tempFolder();
   enableTracing({ exporters: [exporters.jsonl(`${folder.path}/traces`)] });
-  const ids = ["run-1", "../up", "/etc/x", "..", "a/b", "a_b", "a\\b", "nul", "会话", "x".repeat(999)];
+  const ids = [
+    "run-1",
+    "../up",
+    "/etc/x",
+    "..",
+    "a/b",
+    "a_b",
+    "a\\b",
+    "nul",
+    "会话",
+    "x".repeat(999),
+  ];
   for (const id of [...ids, "run-1"]) withSession(id, () => withSpan("work", () => {}));
   await flushTraces();
   assert.deepEqual([...Deno.readDirSync(folder.path)].map(({ name }) => name), ["traces"]);
@@ -57,7 +68,11 @@ Deno.test("the journal sends each message of a session once", async () => {
   const history = [{ role: "user", content: "first question" }];
   for (const reply of [{ content: null, tool_calls: [call] }, { content: "the answer" }]) {
     withSession("s1", () => ask(history, reply));
-    history.push({ role: "assistant", ...reply }, { role: "tool", tool_call_id: "c1", content: "42" });
+    history.push({ role: "assistant", ...reply }, {
+      role: "tool",
+      tool_call_id: "c1",
+      content: "42",
+    });
     await flushTraces();
   }
   const blocks = server.at("/v1/journal/blocks").flatMap(({ text }) => JSON.parse(text));
@@ -69,7 +84,9 @@ Deno.test("the journal sends each message of a session once", async () => {
       content,
     })),
   );
-  const { call_id, ts_start, ts_end, ...record } = JSON.parse(server.at("/v1/journal/calls")[1].text);
+  const { call_id, ts_start, ts_end, ...record } = JSON.parse(
+    server.at("/v1/journal/calls")[1].text,
+  );
   const span = server.spans()[1];
   assert.match(call_id, /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/);
   assert.ok(ts_start > 1.7e9 && ts_end >= ts_start);
@@ -140,7 +157,10 @@ Deno.test("no secret leaves the process by any exporter", async () => {
   const agent = instrument({
     async login(user, password) {
       const span = trace.getTracer("app").startSpan(`GET /?key=${KEY}`, {
-        attributes: { "http.request.header.authorization": ["hunter2"], body: `{"password":"hunter2"}` },
+        attributes: {
+          "http.request.header.authorization": ["hunter2"],
+          body: `{"password":"hunter2"}`,
+        },
       });
       span.addEvent("sent", { key: KEY }).setStatus({ code: 2, message: KEY }).end();
       trace.getActiveSpan().setAttribute("note", KEY);
@@ -167,7 +187,9 @@ Deno.test("a redactor sees every value, and one that throws hides it", async () 
   await using server = receiver();
   const redact = (text) => text === "boom" ? assert.fail() : text.replace(/\S+@\S+/g, "[email]");
   const tracerProvider = configure({ endpoint: server.url, redact });
-  await instrument(chain({ a: () => ({ log: ["to ada@example.com", "boom"] }) }), { tracerProvider })
+  await instrument(chain({ a: () => ({ log: ["to ada@example.com", "boom"] }) }), {
+    tracerProvider,
+  })
     .invoke({});
   tracerProvider.getTracer("app").startSpan("own", { attributes: { to: "ada@example.com" } }).end();
   await tracerProvider.shutdown();
@@ -192,7 +214,9 @@ Deno.test("with content capture off, only names, counts and outcomes are sent", 
   await tracerProvider.shutdown();
   const { text } = server.at("/v1/traces")[0];
   assert.doesNotMatch(text, /private/);
-  for (const kept of ["input_tokens", "RangeError", "START-a", "failed"]) assert.ok(text.includes(kept));
+  for (const kept of ["input_tokens", "RangeError", "START-a", "failed"]) {
+    assert.ok(text.includes(kept));
+  }
 });
 
 Deno.test("open spans are announced once, and only to the viewer", async () => {
@@ -247,7 +271,10 @@ Deno.test("large spans go in requests of a bounded size", async () => {
 Deno.test("refused spans are reported once, with the receiver's reason", async () => {
   for (
     const [answer, said] of [
-      [() => Response.json({ message: "wrong token" }, { status: 401 }), /2 spans.*401.*wrong token/],
+      [
+        () => Response.json({ message: "wrong token" }, { status: 401 }),
+        /2 spans.*401.*wrong token/,
+      ],
       [
         () => Response.json({ partialSuccess: { rejectedSpans: "1", errorMessage: "bad id" } }),
         /1 span .*bad id/,

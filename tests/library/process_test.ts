@@ -24,7 +24,9 @@ Deno.test("zero config finds the viewer once, and sends nothing to a stranger", 
       assert.equal(viewer.at("/health").length, 1);
     }
     assert.deepEqual(
-      viewer.spans().map((span) => [span.name, span.attributes["session.id"], span.resource.experiment]),
+      viewer.spans().map((
+        span,
+      ) => [span.name, span.attributes["session.id"], span.resource.experiment]),
       Array(2).fill(["method.answer", "early", "trial"]),
     );
     assert.equal(viewer.at("/v1/traces")[0].headers.get("authorization"), "Bearer t0ken");
@@ -51,7 +53,9 @@ Deno.test("OTLP_ENDPOINT gets the spans whatever it is, or one warning if it is 
   assert.deepEqual(await zeroConfig(env), SILENT);
   assert.equal(collector.spans().length, 2);
 
-  for (const [OTLP_ENDPOINT, said] of [[hanging.url, /within 100 ms$/], ["nonsense", /not an http/]]) {
+  for (
+    const [OTLP_ENDPOINT, said] of [[hanging.url, /within 100 ms$/], ["nonsense", /not an http/]]
+  ) {
     const { code, stderr } = await zeroConfig({ ...env, OTLP_ENDPOINT, OTLP_PROBE_TIMEOUT: "0.1" });
     assert.equal(code, 0);
     assert.match(stderr, /^nodeartifact: tracing is off, because OTLP_ENDPOINT[^\n]*$/);

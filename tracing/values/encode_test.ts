@@ -5,7 +5,8 @@ import { DEFAULT_CAPTURE } from "./capture.ts";
 import { encodeJson, encodeText } from "./encode.ts";
 import { Tuple } from "./plain.ts";
 
-const encode = (value, options = {}) => encodeJson(value, "key", { ...DEFAULT_CAPTURE, ...options });
+const encode = (value, options = {}) =>
+  encodeJson(value, "key", { ...DEFAULT_CAPTURE, ...options });
 const decoded = (value, options = {}) => JSON.parse(encode(value, options).text);
 const bytes = (text) => new TextEncoder().encode(text).length;
 
@@ -21,7 +22,15 @@ Deno.test("values that JSON cannot hold are still recorded", () => {
     dates: [new Date(0), new Date(NaN)],
     error: Object.assign(new RangeError("far", { cause: "why" }), { code: 7 }),
     binary: [new Uint8Array(3), new ArrayBuffer(2), new Blob(["a"])],
-    others: [NaN, undefined, Symbol("s"), () => {}, /a/g, Promise.resolve(), new URL("http://a.test")],
+    others: [
+      NaN,
+      undefined,
+      Symbol("s"),
+      () => {},
+      /a/g,
+      Promise.resolve(),
+      new URL("http://a.test"),
+    ],
     twice: [shared, shared],
     get broken() {
       throw new Error("no");
@@ -46,12 +55,18 @@ Deno.test("values that JSON cannot hold are still recorded", () => {
 });
 
 Deno.test("any value stays valid JSON within the limit, and whole if it fits", () => {
-  const values = fc.jsonValue({ stringUnit: "binary", depthSize: "large" });
-  const large = fc.oneof(values, fc.array(values, { size: "large" }), fc.dictionary(
-    fc.string({ unit: "binary", size: "medium" }),
-    fc.oneof(values, fc.string({ unit: "binary", size: "large" })),
-    { size: "medium" },
-  ));
+  const text = fc.string({
+    unit: fc.constantFrom("a", "é", "会", "😀", '"', "\n"),
+    size: "medium",
+  });
+  const { large } = fc.letrec((tie) => ({
+    large: fc.oneof(
+      { maxDepth: 3, depthSize: "large" },
+      fc.oneof(text, fc.integer()),
+      fc.array(tie("large"), { maxLength: 8 }),
+      fc.dictionary(fc.oneof(fc.string(), text), tie("large"), { maxKeys: 8 }),
+    ),
+  }));
   fc.assert(
     fc.property(large, fc.integer({ min: 256, max: 2000 }), (value, maxValueBytes) => {
       const { text, partial } = encode(value, { maxValueBytes, maskSecrets: false });

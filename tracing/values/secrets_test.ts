@@ -27,6 +27,9 @@ const IN_CONTEXT = [
   "postgres://admin:%@db/shop",
   "aws_secret_access_key=%",
   "GITHUB_TOKEN=%",
+  "Host: a\nCookie: sid=%; theme=dark",
+  'it sent {"password": "%"} and failed',
+  '{"headers":{"authorization":["%"]},"token":"%"}',
   '{"client_secret": "%", "user": "ada"}',
   '{"cookie":"a=b; sid=%"}',
   '{"password":"with \\"quotes\\" and %"}',
@@ -59,13 +62,22 @@ Deno.test("ordinary text is left alone", () => {
       "I forgot my password, can you reset it?",
       "https://example.com:8080/a@b",
       `sha256:${"ab".repeat(32)}`,
-      '{"password": null, "api_key": {"set": true}}',
+      '{"password": null, "id": 12345678901234567890, "api_key": {"set": true}}',
     ]
   ) assert.equal(maskText(text), text);
 });
 
 Deno.test("masking keeps JSON text valid", () => {
-  const word = fc.constantFrom(...TOKENS, ...IN_CONTEXT, "password", "password:", '"', "\\", "\n", "=");
+  const word = fc.constantFrom(
+    ...TOKENS,
+    ...IN_CONTEXT,
+    "password",
+    "password:",
+    '"',
+    "\\",
+    "\n",
+    "=",
+  );
   const text = fc.array(fc.oneof(word, fc.string({ maxLength: 3 })), { maxLength: 5 })
     .map((words) => words.join(""));
   const value = fc.dictionary(text, fc.oneof(text, fc.integer(), fc.array(text)), { maxKeys: 3 });

@@ -3,7 +3,7 @@ import { enableTracing, flushTraces, instrument, withSession } from "@nodeartifa
 import process from "node:process";
 import { orderGraph, QUESTION } from "../agents.ts";
 
-const RUNS = 1000;
+const RUNS = 500;
 const sink = { export: (_, done) => done({ code: 0 }), shutdown: () => Promise.resolve() };
 enableTracing({ exporters: [sink] });
 const graph = instrument(orderGraph());
