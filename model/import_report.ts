@@ -1,5 +1,7 @@
 import { formatCount } from "./format.ts";
 
+const SKIPPED_NAMED = 3;
+
 /** Something in a file that was not imported. */
 export interface Problem {
   /** Null in a protobuf file, and for what concerns the whole file. */
@@ -58,6 +60,27 @@ export function describeImport(reports: readonly ImportReport[]): string {
   return `Imported ${counted(total("spans"), "span")}${notes} from ${
     counted(files, "file")
   }${problems}.`;
+}
+
+/** Names the first files that were passed over, if any were. */
+export function describeSkipped(reports: readonly ImportReport[]): string | null {
+  const skipped = reports.filter((report) => !report.isTraceFile && report.problemCount === 0);
+  if (skipped.length === 0) return null;
+  const names = skipped.slice(0, SKIPPED_NAMED).map(({ name }) => name).join(", ");
+  const more = skipped.length > SKIPPED_NAMED ? ", …" : "";
+  return `Skipped ${counted(skipped.length, "file")} with no traces: ${names}${more}`;
+}
+
+/** Whether there were trace files, and all that they hold was imported. */
+export function isSuccess(reports: readonly ImportReport[]): boolean {
+  return reports.some((report) => report.isTraceFile) &&
+    reports.every((report) => report.problemCount === 0);
+}
+
+/** The trace, if the files hold exactly one. */
+export function onlyTraceId(reports: readonly ImportReport[]): string | null {
+  const [first = null, second] = new Set(reports.flatMap((report) => report.traceIds));
+  return second === undefined ? first : null;
 }
 
 /** A folder may hold other files beside its traces. Those are passed over, and are no problem. */

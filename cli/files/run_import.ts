@@ -1,16 +1,16 @@
 import {
-  counted,
   describeImport,
   describeProblems,
+  describeSkipped,
   type ImportReport,
+  isSuccess,
+  onlyTraceId,
 } from "../../model/import_report.ts";
 import { findFiles, importEach, type InputFile } from "../../server/files/paths.ts";
 import { printable } from "../shared/terminal.ts";
 import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";
 import { checkServer, upload } from "./upload.ts";
-
-const SKIPPED_NAMED = 3;
 
 /** Resolves with whether there were traces, and all of them were imported. */
 export async function runImport(paths: string[], { server, database }: Place): Promise<boolean> {
@@ -48,15 +48,12 @@ async function importAll(
     for (const line of describeProblems(report)) console.error("%s", printable(line));
   }
   progress.clear();
-  const skipped = reports.filter((report) => !report.isTraceFile && report.problemCount === 0);
-  if (skipped.length > 0) {
-    const names = skipped.slice(0, SKIPPED_NAMED).map(({ name }) => printable(name)).join(", ");
-    const more = skipped.length > SKIPPED_NAMED ? ", …" : "";
-    console.log(`Skipped ${counted(skipped.length, "file")} with no traces: ${names}${more}`);
-  }
+  const skipped = describeSkipped(reports);
+  if (skipped) console.log(printable(skipped));
   console.log(describeImport(reports));
-  const [traceId, other] = new Set(reports.flatMap((report) => report.traceIds));
-  if (server && traceId) console.log(printable(`${server}/${other ? "" : `traces/${traceId}`}`));
-  return reports.some((report) => report.isTraceFile) &&
-    reports.every((report) => report.problemCount === 0);
+  if (server && reports.some((report) => report.spans > 0)) {
+    const traceId = onlyTraceId(reports);
+    console.log(printable(`${server}/${traceId ? `traces/${traceId}` : ""}`));
+  }
+  return isSuccess(reports);
 }

@@ -1,0 +1,100 @@
+import type { VNode } from "preact";
+import { Icon } from "../../components/icons.tsx";
+import { StatusIcon } from "../../components/status.tsx";
+import { formatCount } from "../../model/format.ts";
+import {
+  counted,
+  describeImport,
+  describeSkipped,
+  type ImportReport,
+  isSuccess,
+  onlyTraceId,
+} from "../../model/import_report.ts";
+import { describeBytes } from "../../model/import_upload.ts";
+import type { ImportJob } from "./import_job.ts";
+
+const FILES_LISTED = 20;
+
+/** A card in the page's corner: how far an import is, and then what came of it. */
+export function ImportStatus({ job, onClose }: { job: ImportJob; onClose(): void }): VNode {
+  const { reports, isRunning, isStopped } = job;
+  const failed = reports.filter((report) => report.problemCount > 0);
+  const status = isRunning
+    ? "running"
+    : isStopped
+    ? "stopped"
+    : isSuccess(reports)
+    ? "completed"
+    : "failed";
+  const heading = isRunning
+    ? `Importing ${counted(job.files, "file")}`
+    : isStopped
+    ? "Stopped. What had arrived is kept."
+    : describeImport(reports);
+  return (
+    <section class="panel import-status" aria-label="Import">
+      <header>
+        <StatusIcon status={status} />
+        <h2 aria-live="polite">{heading}</h2>
+        {isRunning
+          ? <button type="button" class="button quiet" onClick={() => job.stop()}>Stop</button>
+          : (
+            <button type="button" class="button quiet square" aria-label="Close" onClick={onClose}>
+              <Icon name="close" />
+            </button>
+          )}
+      </header>
+      {isRunning && (
+        <div class="import-progress">
+          <progress aria-label="Sent" value={job.sentBytes} max={job.bytes || 1} />
+          <span class="truncate">{job.currentName}</span>
+          <span class="number">{describeBytes(job.sentBytes, job.bytes)}</span>
+        </div>
+      )}
+      {failed.length > 0 && (
+        <div class="import-problems" tabIndex={0} role="group" aria-label="Problems">
+          {failed.slice(0, FILES_LISTED).map((report, at) => <Problems key={at} report={report} />)}
+          {failed.length > FILES_LISTED && (
+            <p class="faint">And {counted(failed.length - FILES_LISTED, "more file")}.</p>
+          )}
+        </div>
+      )}
+      {!isRunning && <Footer reports={reports} />}
+    </section>
+  );
+}
+
+function Problems({ report: { name, problems, problemCount } }: { report: ImportReport }): VNode {
+  return (
+    <div>
+      <h3 class="mono">{name}</h3>
+      <ul>
+        {problems.map(({ line, message }, at) => (
+          <li key={at}>
+            {line !== null && <span class="number faint">Line {formatCount(line)}</span>}
+            <span>{message}</span>
+          </li>
+        ))}
+        {problemCount > problems.length && (
+          <li class="faint">And {counted(problemCount - problems.length, "more problem")}.</li>
+        )}
+      </ul>
+    </div>
+  );
+}
+
+function Footer({ reports }: { reports: readonly ImportReport[] }): VNode | null {
+  const skipped = describeSkipped(reports);
+  const traceId = onlyTraceId(reports);
+  if (!skipped && !traceId) return null;
+  return (
+    <footer>
+      {skipped && <p class="faint">{skipped}</p>}
+      {traceId && (
+        <a class="button" href={`/traces/${traceId}`}>
+          Open the trace<Icon name="right" />
+        </a>
+      )}
+    </footer>
+  );
+}

@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import { useReducer, useRef } from "preact/hooks";
+import { Icon } from "../components/icons.tsx";
+import { chosen, type ChosenFile } from "./import/dropped_files.ts";
+import { ImportJob } from "./import/import_job.ts";
+import { ImportStatus } from "./import/import_status.tsx";
+import { useFileDrop } from "./import/use_file_drop.ts";
+
+/** An Import button. While it is on a page, files and folders can be dropped anywhere on it. */
+export default function ImportDrop(): VNode {
+  const picker = useRef<HTMLInputElement>(null);
+  const button = useRef<HTMLButtonElement>(null);
+  const job = useRef<ImportJob | null>(null);
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+
+  function start(files: ChosenFile[]): void {
+    if (!job.current?.isRunning) job.current = new ImportJob(redraw);
+    job.current.add(files);
+  }
+
+  function close(): void {
+    job.current = null;
+    redraw();
+    button.current!.focus();
+  }
+
+  const isOver = useFileDrop(start);
+  return (
+    <>
+      <button
+        ref={button}
+        type="button"
+        class="button needs-script"
+        title="Import trace files, or drop them anywhere on this page"
+        onClick={() => picker.current!.click()}
+      >
+        <Icon name="upload" />Import
+      </button>
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ currentTarget }) => {
+          if (currentTarget.files?.length) start(Array.from(currentTarget.files, chosen));
+          // Otherwise the same file could not be chosen twice.
+          currentTarget.value = "";
+        }}
+      />
+      {isOver && (
+        <div class="import-target">
+          <Icon name="upload" />
+          <strong>Drop to import</strong>
+          <p class="muted">
+            Files or folders of OTLP JSON, protobuf or NOOA journals, gzipped or not
+          </p>
+        </div>
+      )}
+      {job.current && <ImportStatus job={job.current} onClose={close} />}
+    </>
+  );
+}

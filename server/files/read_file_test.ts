@@ -1,0 +1,168 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { jsonSpan, toProtobuf, toRequest } from "../../tests/support/spans.ts";
+import { decodeRequest } from "../otlp/decode.ts";
+import { readFile } from "./read_file.ts";
+import { MAX_PIECE_BYTES } from "./splitter.ts";
+
+const AWKWARD = 'é 返金 😀 \ufeff "}{" ]\\ {"resourceSpans": \\\\';
+const request = (span: number) => toRequest([jsonSpan(1, span, { values: { text: AWKWARD } })]);
+const [A, B, C] = [1, 2, 3].map((span) => JSON.stringify(request(span)));
+const pretty = (span: number, indent: number | string = 2) =>
+  JSON.stringify(request(span), null, indent);
+const proto = (span: number) => toProtobuf([jsonSpan(1, span)]);
+
+async function read(content: string | Uint8Array, chunkSize = 65536) {
+  const bytes = Buffer.from(content);
+  function* chunks() {
+    for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
+  }
+  const records = await Array.fromAsync(readFile(ReadableStream.from(chunks())));
+  const spans = records.flatMap((it) => it.kind === "spans" ? decodeRequest(it.request).spans : []);
+  return {
+    spans,
+    ids: spans.map(({ spanId }) => parseInt(spanId, 16)),
+    problems: records.flatMap((it) => it.kind === "problem" ? `${it.line}: ${it.message}` : []),
+  };
+}
+
+const LAYOUTS = {
+  "one a line": `${A}\n${B}\n${C}\n`,
+  "no last line feed": `${A}\n${B}\n${C}`,
+  "CRLF": `${A}\r\n${B}\r\n${C}\r\n`,
+  "CR": `${A}\r${B}\r${C}\r`,
+  "a byte-order mark on each joined file": `\ufeff${A}\n\ufeff${B}\n\ufeff${C}\n`,
+  "blank and padded lines": `\n\n  ${A} \n \t\n\t${B}\n\n${C}\n\n`,
+  "back to back": A + B + C,
+  "pretty-printed": [pretty(1), pretty(2, "\t"), pretty(3, 4)].join("\n"),
+  "pretty-printed after a blank line": `\n${pretty(1)}${pretty(2)}\n${C}`,
+  "pretty-printed without indentation": `${pretty(1).replace(/^ +/gm, "")}\n${B}\n${C}`,
+  "an array": `[${A},${B},${C}]`,
+  "a pretty-printed array": JSON.stringify([1, 2, 3].map(request), null, 2),
+  "among metrics and logs": `{"resourceMetrics":[]}\n${A}\n{"resourceLogs":[{}]}\n${B}\n${C}`,
+  "gzip": gzipSync(`\ufeff${A}\n${B}\n${C}`),
+  "gzip members": Buffer.concat([A, B, C].map((line) => gzipSync(`${line}\n`))),
+};
+
+Deno.test("the layout of a file, and where its chunks end, change nothing", async () => {
+  for (const [name, content] of Object.entries(LAYOUTS)) {
+    for (const chunkSize of [1, 7, 600, 65536]) {
+      const { spans, ids, problems } = await read(content, chunkSize);
+      assert.deepEqual({ ids, problems }, { ids: [1, 2, 3], problems: [] }, name);
+      assert.equal(spans[2].attributes.get("text"), AWKWARD, name);
+    }
+  }
+});
+
+Deno.test("a line that is cut at any place is reported, and costs no other line", async () => {
+  for (let length = 1; length < B.length; length++) {
+    const cut = B.slice(0, length);
+    for (const [ending, ids] of [[`\n${C}\n`, [1, 3]], [`\r\n\r\n${C}`, [1, 3]], ["", [1]]] as const) {
+      const found = await read(`${A}\n${cut}${ending}`);
+      assert.deepEqual(found.ids, ids, cut);
+      assert.deepEqual(found.problems, ["2: the JSON that starts here is cut short"], cut);
+    }
+  }
+});
+
+Deno.test("a line that a restarted writer appended to a half-written one is imported", async () => {
+  const [first, cut, next, last] = [1, 2, 3, 4].map((span) =>
+    JSON.stringify(toRequest([jsonSpan(1, span, { values: { json: { a: [{ b: 1 }] } } })]))
+  );
+  for (let length = 1; length < cut.length; length++) {
+    const { ids, problems } = await read(`${first}\n${cut.slice(0, length)}${next}\n${last}\n`);
+    assert.deepEqual(ids, [1, 3, 4], cut.slice(0, length));
+    assert.ok(problems.length > 0 && problems.every((problem) => problem.startsWith("2: ")));
+  }
+});
+
+Deno.test("a pretty-printed document that is cut at any place costs no other", async () => {
+  const middle = pretty(2);
+  const line = pretty(1).split("\n").length + 1;
+  for (let length = 1; length < middle.length; length++) {
+    const found = await read(`${pretty(1)}\n${middle.slice(0, length)}\n${pretty(3)}\n`);
+    assert.deepEqual(found.ids, [1, 3]);
+    assert.deepEqual(found.problems, [`${line}: the JSON that starts here is cut short`]);
+  }
+});
+
+Deno.test("each kind of bad line is named with its number", async () => {
+  const latin1 = Buffer.from(JSON.stringify(toRequest([jsonSpan(1, 9, { name: "é" })])), "latin1");
+  const lines = [
+    "Server started",
+    '{"span_id":"1","name":"old"}',
+    '{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"xyz"}]}]}]}',
+    '{"resourceSpans":[{"instrumentationLibrarySpans":[]}]}',
+    '{\n  "resourceSpans": [],\n  oops\n}',
+    A,
+  ];
+  const { ids, problems } = await read(Buffer.concat([Buffer.from(`${lines.join("\n")}\n`), latin1]));
+  assert.deepEqual(ids, [1]);
+  const expected = [
+    /^1: not a JSON object$/,
+    /^2: not OTLP: expected "resourceSpans", but found "span_id", "name"$/,
+    /^3: resourceSpans\[0\].scopeSpans\[0\].spans\[0\].traceId must be hex/,
+    /^4: instrumentationLibrarySpans/,
+    /^7: not JSON/,
+    /^10: not UTF-8/,
+  ];
+  assert.equal(problems.length, expected.length, problems.join("\n"));
+  expected.forEach((pattern, at) => assert.match(problems[at], pattern));
+});
+
+Deno.test("long integers and Python's NaN are read exactly", async () => {
+  const line = A.replace(/"startTimeUnixNano":"\d+"/, '"startTimeUnixNano":1790000000000000123');
+  const { spans } = await read(`${line}\n${line.replace(/"stringValue":"é.*?\\\\\\\\"/, '"doubleValue":NaN')}`);
+  assert.deepEqual(spans.map(({ start }) => start), [1790000000000000123n, 1790000000000000123n]);
+  assert.equal(spans[1].attributes.get("text"), NaN);
+});
+
+Deno.test("protobuf is told from JSON even when it starts with a line feed and a brace", async () => {
+  const bodies = Array.from({ length: 100 }, (_, length) =>
+    toProtobuf([{ ...jsonSpan(1, 1), name: "n".repeat(length) }]));
+  const lookalike = bodies.find((body) => body[1] === "{".charCodeAt(0))!;
+  assert.deepEqual((await read(lookalike)).ids, [1]);
+  const joined = Buffer.concat([1, 2, 3].map(proto));
+  for (const content of [joined, gzipSync(joined)]) {
+    for (const chunkSize of [1, 65536]) {
+      assert.deepEqual((await read(content, chunkSize)).ids, [1, 2, 3]);
+    }
+  }
+  const cut = await read(joined.subarray(0, -5));
+  assert.deepEqual([cut.ids, cut.problems], [[1, 2], ["null: the protobuf data is cut short"]]);
+});
+
+Deno.test("damaged gzip gives what came before the damage, and says so", async () => {
+  const whole = gzipSync(`${A}\n${B}\n${C}\n`);
+  const wrongSum = Buffer.concat([whole.subarray(0, -8), Buffer.alloc(8)]);
+  const cut = await read(whole.subarray(0, -8));
+  assert.deepEqual(cut.ids, [1, 2, 3]);
+  for (const { problems } of [cut, await read(wrongSum), await read(whole.subarray(0, 40))]) {
+    assert.match(problems.at(-1)!, /the gzip data is broken/);
+  }
+});
+
+Deno.test("plain lines that follow gzip data are not lost in silence", async () => {
+  for (const chunkSize of [100, 65536]) {
+    const { problems } = await read(Buffer.concat([gzipSync(`${A}\n`), Buffer.from(B)]), chunkSize);
+    assert.match(problems.at(-1)!, /the gzip data is broken/);
+  }
+});
+
+Deno.test("a document over the size limit is refused, and the next is read", async () => {
+  const huge = `{"resourceSpans":[],"x":"${"a".repeat(MAX_PIECE_BYTES + 2 ** 21)}"}`;
+  const { ids, problems } = await read(`${A}\n${huge}\n${C}\n`, 2 ** 20);
+  assert.deepEqual(ids, [1, 3]);
+  assert.deepEqual(problems.length, 1);
+  assert.match(problems[0], /^2: .* over the limit of 64 MiB/);
+});
+
+Deno.test("a line of any other text costs only itself", async () => {
+  const unit = fc.constantFrom(...'{}[]",:\\ a1');
+  const noise = fc.string({ unit, maxLength: 30 });
+  await fc.assert(fc.asyncProperty(noise, async (text) => {
+    assert.deepEqual((await read(`${A}\n${text}\n${B}\n${C}\n`)).ids, [1, 2, 3]);
+  }), { numRuns: 500 });
+});
