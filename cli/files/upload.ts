@@ -1,18 +1,22 @@
 import { open } from "node:fs/promises";
 import type { ImportReport } from "../../model/import_report.ts";
 import { retryWhileBusy, UPLOAD_HEADERS, uploadPath } from "../../model/import_upload.ts";
-import type { InputFile } from "../../server/files/paths.ts";
+import { CHUNK_BYTES, type InputFile } from "../../server/files/paths.ts";
 import { callServer, ServerError } from "../shared/client.ts";
+import { postStream } from "./post_stream.ts";
 import type { Progress } from "./progress.ts";
 
 /** Imports nothing, so that a wrong address or token is found before any file is sent to it. */
 export async function checkServer(server: string): Promise<void> {
   const notOurs = `What answers at ${server} is not a nodeartifact server.`;
-  const report = await retryWhileBusy(() => post(server, "check", "")).catch((error) => {
-    if (error instanceof SyntaxError) throw new Error(notOurs);
-    if (error instanceof ServerError) throw error.status === 404 ? new Error(notOurs) : error;
-    throw new Error(`${error.message} To import without one, name its file with --database.`);
-  });
+  const init = { method: "POST", headers: UPLOAD_HEADERS };
+  const response = await retryWhileBusy(() => callServer(server, uploadPath("check"), init)).catch(
+    (error) => {
+      if (error instanceof ServerError) throw error.status === 404 ? new Error(notOurs) : error;
+      throw new Error(`${error.message} To import without one, name its file with --database.`);
+    },
+  );
+  const report = await response.json().catch(() => null);
   if (report?.isTraceFile !== true) throw new Error(notOurs);
 }
 
@@ -21,23 +25,29 @@ export async function upload(
   file: InputFile,
   progress: Progress,
 ): Promise<ImportReport> {
-  if (file.size === null) return await uploadPipe(server, file, progress);
+  const { name, size } = file;
+  if (size === null) return await uploadPipe(server, file, progress);
   let sent = 0;
-  async function* chunks(): AsyncGenerator<Uint8Array> {
+  async function* chunks(size: number): AsyncGenerator<Uint8Array> {
     // Another try starts from the beginning.
     progress.bytes -= sent;
     sent = 0;
     for await (const chunk of progress.count(file.read())) {
-      sent += chunk.length;
-      yield chunk;
+      // A file that is still being written is sent as it was found.
+      yield chunk.subarray(0, size - sent);
+      if ((sent += chunk.length) >= size) return;
     }
+    if (sent < size) throw new Error("the file has shrunk");
   }
+  const send = (): Promise<unknown> =>
+    postStream(server + uploadPath(name), UPLOAD_HEADERS, { chunks: chunks(size), size });
   try {
-    return await retryWhileBusy(() => post(server, file.name, ReadableStream.from(chunks())));
+    return await retryWhileBusy(send) as ImportReport;
   } catch (cause) {
-    const reason = cause instanceof ServerError ? cause.message : "The connection was lost.";
+    const { message } = cause as Error;
+    const reason = cause instanceof ServerError ? message : `Sending failed: ${message}.`;
     const advice = "Import it again: nothing is stored twice.";
-    throw new Error(`${file.name} is not wholly imported. ${reason} ${advice}`, { cause });
+    throw new Error(`${name} is not wholly imported. ${reason} ${advice}`, { cause });
   }
 }
 
@@ -56,12 +66,15 @@ async function uploadPipe(
     size += chunk.length;
   }
   progress.bytes -= size;
-  const read = (): AsyncIterable<Uint8Array> =>
-    copy.createReadStream({ start: 0, autoClose: false, highWaterMark: 256 * 1024 });
+  async function* read(): AsyncGenerator<Uint8Array> {
+    for (let position = 0; position < size;) {
+      const { buffer, bytesRead } = await copy.read({
+        buffer: new Uint8Array(CHUNK_BYTES),
+        position,
+      });
+      position += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
   return await upload(server, { ...pipe, size, read }, progress);
-}
-
-async function post(server: string, name: string, body: BodyInit): Promise<ImportReport> {
-  const init = { method: "POST", headers: UPLOAD_HEADERS, body };
-  return await (await callServer(server, uploadPath(name), init)).json();
 }

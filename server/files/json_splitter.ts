@@ -86,6 +86,9 @@ export class JsonSplitter implements Splitter {
         this.#piece = { line, indent: piece.indent };
         this.#depth = 1;
         return cut;
+      } else if (bytes[at - 1] === QUOTE && byte !== COLON && byte !== COMMA && !closes) {
+        // From here on, strings cannot be told from structure.
+        piece.fault = "invalid";
       }
     }
   }

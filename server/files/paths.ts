@@ -8,7 +8,7 @@ import {
   isWorthReading,
 } from "../../model/import_report.ts";
 
-const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
 const FILES_AT_ONCE = 8;
 const REASONS = new Map([
   ["ENOENT", "there is no such file or folder"],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { jsonSpan, toProtobuf, toRequest } from "../../tests/support/spans.ts";
 import { decodeRequest } from "../otlp/decode.ts";
 import { readFile } from "./read_file.ts";
@@ -59,7 +59,9 @@ Deno.test("the layout of a file, and where its chunks end, change nothing", asyn
 Deno.test("a line that is cut at any place is reported, and costs no other line", async () => {
   for (let length = 1; length < B.length; length++) {
     const cut = B.slice(0, length);
-    for (const [ending, ids] of [[`\n${C}\n`, [1, 3]], [`\r\n\r\n${C}`, [1, 3]], ["", [1]]] as const) {
+    for (
+      const [ending, ids] of [[`\n${C}\n`, [1, 3]], [`\r\n\r\n${C}`, [1, 3]], ["", [1]]] as const
+    ) {
       const found = await read(`${A}\n${cut}${ending}`);
       assert.deepEqual(found.ids, ids, cut);
       assert.deepEqual(found.problems, ["2: the JSON that starts here is cut short"], cut);
@@ -98,7 +100,9 @@ Deno.test("each kind of bad line is named with its number", async () => {
     '{\n  "resourceSpans": [],\n  oops\n}',
     A,
   ];
-  const { ids, problems } = await read(Buffer.concat([Buffer.from(`${lines.join("\n")}\n`), latin1]));
+  const { ids, problems } = await read(
+    Buffer.concat([Buffer.from(`${lines.join("\n")}\n`), latin1]),
+  );
   assert.deepEqual(ids, [1]);
   const expected = [
     /^1: not a JSON object$/,
@@ -114,14 +118,18 @@ Deno.test("each kind of bad line is named with its number", async () => {
 
 Deno.test("long integers and Python's NaN are read exactly", async () => {
   const line = A.replace(/"startTimeUnixNano":"\d+"/, '"startTimeUnixNano":1790000000000000123');
-  const { spans } = await read(`${line}\n${line.replace(/"stringValue":"é.*?\\\\\\\\"/, '"doubleValue":NaN')}`);
+  const { spans } = await read(
+    `${line}\n${line.replace(/"stringValue":"é.*?\\\\\\\\"/, '"doubleValue":NaN')}`,
+  );
   assert.deepEqual(spans.map(({ start }) => start), [1790000000000000123n, 1790000000000000123n]);
   assert.equal(spans[1].attributes.get("text"), NaN);
 });
 
 Deno.test("protobuf is told from JSON even when it starts with a line feed and a brace", async () => {
-  const bodies = Array.from({ length: 100 }, (_, length) =>
-    toProtobuf([{ ...jsonSpan(1, 1), name: "n".repeat(length) }]));
+  const bodies = Array.from(
+    { length: 100 },
+    (_, length) => toProtobuf([{ ...jsonSpan(1, 1), name: "n".repeat(length) }]),
+  );
   const lookalike = bodies.find((body) => body[1] === "{".charCodeAt(0))!;
   assert.deepEqual((await read(lookalike)).ids, [1]);
   const joined = Buffer.concat([1, 2, 3].map(proto));
@@ -162,7 +170,10 @@ Deno.test("a document over the size limit is refused, and the next is read", asy
 Deno.test("a line of any other text costs only itself", async () => {
   const unit = fc.constantFrom(...'{}[]",:\\ a1');
   const noise = fc.string({ unit, maxLength: 30 });
-  await fc.assert(fc.asyncProperty(noise, async (text) => {
-    assert.deepEqual((await read(`${A}\n${text}\n${B}\n${C}\n`)).ids, [1, 2, 3]);
-  }), { numRuns: 500 });
+  await fc.assert(
+    fc.asyncProperty(noise, async (text) => {
+      assert.deepEqual((await read(`${A}\n${text}\n${B}\n${C}\n`)).ids, [1, 2, 3]);
+    }),
+    { numRuns: 500 },
+  );
 });

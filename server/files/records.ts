@@ -20,11 +20,9 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export function readProtobufPiece({ bytes, fault }: Piece): FileRecord[] {
   if (fault === undefined) return [{ kind: "spans", request: bytes.slice(), open: false }];
-  const message = {
-    cut: "the protobuf data is cut short",
-    large: `the spans of one resource are over ${LIMIT}. Write them as several requests`,
-    text: "the protobuf data is followed by something else",
-  }[fault];
+  const message = fault === "large"
+    ? `the spans of one resource are over ${LIMIT}. Write them as several requests`
+    : `the protobuf data is ${fault === "cut" ? "cut short" : "followed by something else"}`;
   return [{ kind: "problem", message, inTraces: true }];
 }
 

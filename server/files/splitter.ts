@@ -7,8 +7,8 @@ export interface Piece {
   line: number | null;
   /** Valid only until the splitter is given more. */
   bytes: Uint8Array;
-  /** It stops short, is over the size limit, or is something else altogether. */
-  fault?: "cut" | "large" | "text";
+  /** It stops short, breaks JSON's rules, is over the size limit, or is something else altogether. */
+  fault?: "cut" | "invalid" | "large" | "text";
 }
 
 export interface Splitter {
