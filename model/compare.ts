@@ -4,17 +4,17 @@ import { Examiner } from "./compare/examiner.ts";
 import { type Pair, pairSiblings } from "./compare/pair_siblings.ts";
 import type { Span } from "./span.ts";
 
-/**
- * How a call fares in the two runs. A `carried` call did the same in both, though its state or the
- * history in its prompt holds an earlier difference.
- */
-export type Verdict = "same" | "carried" | "changed" | "onlyA" | "onlyB";
+export type Verdict = "same" | "changed" | "onlyA" | "onlyB";
 
 /** A call of one run beside its counterpart in the other. */
 export interface AlignedRow {
   a: Call | null;
   b: Call | null;
   verdict: Verdict;
+  /**
+   * After the first divergence every state, and the history in every prompt, holds that
+   * difference. So only what is new in a call is listed.
+   */
   differs: Aspect[];
   depth: number;
   parent: AlignedRow | null;
@@ -68,11 +68,10 @@ export function alignRuns(spansA: readonly Span[], spansB: readonly Span[]): Ali
     const [a, b] = [row.a!, row.b!];
     for (const aspect of aspects) {
       if (aspect === "status" && row.differs.includes("error")) continue;
-      if (!examiner.differs(a, b, aspect)) continue;
+      const differs = isFresh ? examiner.differs(a, b, aspect) : examiner.differsAnew(a, b, aspect);
+      if (!differs) continue;
       row.differs.push(aspect);
-      const isCarried = !isFresh &&
-        (aspect === "state" || (aspect === "prompt" && !examiner.promptDiffersAnew(a, b)));
-      row.verdict = isCarried && row.verdict !== "changed" ? "carried" : "changed";
+      row.verdict = "changed";
     }
   }
 

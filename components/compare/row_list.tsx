@@ -62,7 +62,7 @@ function Row(
         <TypeIcon type={type} />
         <span class="truncate">{name}</span>
         {parallel && <span class="faint" title="Ran beside others, in any order">∥</span>}
-        {verdict !== "carried" && <span class="verdict-text truncate">{verdictText(row)}</span>}
+        <span class="verdict-text truncate">{verdictText(row)}</span>
       </span>
       <Timing side={row.a} />
       <Timing side={row.b} />

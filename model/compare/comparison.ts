@@ -75,7 +75,7 @@ export interface ComparisonOptions {
 const MAX_WITHIN = 8;
 
 export function isDifference({ verdict }: Pick<AlignedRow, "verdict">): boolean {
-  return verdict !== "same" && verdict !== "carried";
+  return verdict !== "same";
 }
 
 /** @throws {RangeError} when there is no such row. */
@@ -86,7 +86,7 @@ export function describeComparison(
 ): Comparison {
   const selected = rows[row - 1];
   if (!selected) throw new RangeError(`There is no row ${row}: the last is ${rows.length}.`);
-  const counts = { same: 0, carried: 0, changed: 0, onlyA: 0, onlyB: 0 };
+  const counts = { same: 0, changed: 0, onlyA: 0, onlyB: 0 };
   for (const { verdict } of rows) counts[verdict]++;
   const within: RowDetail["within"] = [];
   for (let up = selected.parent; up && within.length < MAX_WITHIN; up = up.parent) {
@@ -159,18 +159,15 @@ function changesBetween(a: Changes | null, b: Changes | null): Changes {
   };
 }
 
-/** The row's own aspects, then the state of the step that it is in. */
+/** The row's own aspects, then the state of the step that it is in, when that differs. */
 function sectionsOf(row: AlignedRow, examiner: Examiner): Section[] {
   const { type } = (row.a ?? row.b)!;
-  const rare = (["model", "settings", "status"] as const).filter((one) =>
-    row.differs.includes(one)
-  );
-  const sections = [...rare, GIVEN[type], "result" as const, "error" as const]
+  const rare = (["model", "settings", "status"] as const)
+    .filter((aspect) => row.differs.includes(aspect));
+  const sections = [...rare, "error" as const, GIVEN[type], "result" as const]
     .flatMap((aspect) => sectionOf(row, aspect, examiner) ?? []);
-  const step = row.parent;
-  const state = type !== "node" && step?.differs.includes("state") &&
-    sectionOf(step, "state", examiner);
-  return state ? [...sections, state] : sections;
+  const state = type !== "node" && row.parent && sectionOf(row.parent, "state", examiner);
+  return state && state.kind === "changed" ? [...sections, state] : sections;
 }
 
 function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section | null {
@@ -179,7 +176,7 @@ function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section
     const only = a ?? b;
     return only && { aspect, kind: a ? "onlyA" : "onlyB", value: only.value };
   }
-  if (row.differs.includes(aspect)) {
+  if (examiner.differs(row.a!, row.b!, aspect)) {
     const roles: Changed["roles"] = a.isConversation ? [rolesIn(a), rolesIn(b)] : null;
     return { aspect, kind: "changed", diff: diffForms(a, b), roles };
   }

@@ -56,8 +56,9 @@ export class Examiner {
     return this.#contentDiffers(left, right, aspect);
   }
 
-  /** Whether two prompts differ in more than the turns that earlier calls have added. */
-  promptDiffersAnew(a: Call, b: Call): boolean {
+  /** Whether two calls differ in more than what earlier calls have handed on to them. */
+  differsAnew(a: Call, b: Call, aspect: Aspect): boolean {
+    if (aspect !== "prompt") return aspect !== "state" && this.differs(a, b, aspect);
     const [left, right] = [a, b].map((call) => {
       const content = contentOf(call, "prompt");
       const answered = content?.messages?.findLastIndex(({ role }) => role === "assistant") ?? -1;
@@ -71,7 +72,8 @@ export class Examiner {
 
   #contentDiffers(left: Content, right: Content, aspect: Aspect): boolean {
     const [a, b] = [left, right].map((content) => this.#plain(content, aspect));
-    return diffForms(a, b).changes.length > 0;
+    if (isEqual(a.value, b.value)) return false;
+    return !(a.shortened || b.shortened) || diffForms(a, b).changes.length > 0;
   }
 
   #plain(content: Content, aspect: Aspect): Form {
@@ -113,6 +115,15 @@ export class Examiner {
 
 export function diffForms(a: Form, b: Form): ReturnType<typeof diffJson> {
   return diffJson(a.value, b.value, { beforeShortened: a.shortened, afterShortened: b.shortened });
+}
+
+/** For compared forms, whose depth is bounded and whose keys are in one order. */
+function isEqual(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return keys.length === others.length &&
+    keys.every((key, at) => key === others[at] && isEqual(Reflect.get(a, key), Reflect.get(b, key)));
 }
 
 function toolsAskedBy(call: Call): string[] {

@@ -3,7 +3,7 @@ import type { SpanType } from "../conventions/convention.ts";
 import type { Change } from "../diff.ts";
 import { formatCost, formatCount, formatMillis } from "../format.ts";
 import { formatPath } from "../path.ts";
-import type { Changes, ComparedRow, Comparison } from "./comparison.ts";
+import type { Changes, ComparedRow, Comparison, RowDetail } from "./comparison.ts";
 import type { Aspect } from "./content.ts";
 
 export const TYPE_NAMES: Record<SpanType, string> = {
@@ -17,7 +17,6 @@ export const TYPE_NAMES: Record<SpanType, string> = {
 
 export const SIGNS: Record<Verdict, string> = {
   same: "",
-  carried: "",
   changed: "~",
   onlyA: "-",
   onlyB: "+",
@@ -43,14 +42,16 @@ export function verdictText({ verdict, differs, type }: ComparedRow): string {
 }
 
 /** How a row differs, as the end of a sentence that begins with its name. */
-export function verdictClause(row: ComparedRow): string {
-  const { verdict, differs, type } = row;
+export function verdictClause(row: RowDetail): string {
+  const { verdict, differs, type, sections } = row;
   if (verdict === "onlyA" || verdict === "onlyB") return `ran ${verdictText(row)}`;
-  if (verdict === "same") return "is the same in both runs";
-  const names = new Intl.ListFormat("en-GB").format(differs.map((one) => aspectName(one, type)));
-  return verdict === "changed"
-    ? `differs in its ${names}`
-    : `did the same in both runs, though its ${names} carries an earlier difference`;
+  if (verdict === "changed") {
+    const names = differs.map((aspect) => aspectName(aspect, type));
+    return `differs in its ${new Intl.ListFormat("en-GB").format(names)}`;
+  }
+  return sections.some(({ kind }) => kind === "changed")
+    ? "did the same in both runs, despite earlier differences"
+    : "is the same in both runs";
 }
 
 /** What to say of two runs that do not diverge. */
