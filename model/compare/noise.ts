@@ -4,15 +4,15 @@ import type { Call } from "./calls.ts";
 import { type Content, contentOf, GIVEN } from "./content.ts";
 
 /** What stands in a compared value for an id, and for a reading of the clock. */
-export const SOME_ID = "‹id›";
-export const SOME_TIME = "‹time›";
+const SOME_ID = "‹id›";
+const SOME_TIME = "‹time›";
 
 const ID = String.raw`(?<![a-z\d])(?:${
   [
     String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`,
     String.raw`(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,64}`,
     String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`,
-    String.raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d)[a-z\d]{8,}`,
+    String.raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d|[a-z]{20})[a-z\d]{8,}`,
     String.raw`0x[\da-f]{6,16}(?=>)`,
   ].join("|")
 })(?![a-z\d])`;
@@ -29,6 +29,7 @@ const BOOKKEEPING_ID =
 const BOOKKEEPING_TIME =
   /^(?:timestamp|ts|(?:created|updated|started|ended|finished|generated|fetched)_?at|(?:elapsed|latency|duration|took)_?ms|elapsed|latency)$/i;
 
+const MAX_REMEMBERED = 5_000;
 const CLOCK_SLACK_MS = 60_000;
 const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 
@@ -39,6 +40,8 @@ const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
  */
 export class Noise {
   readonly #meaningful = new Set<string>();
+  /** Each prompt and state repeats most of the texts of the one before. */
+  readonly #masked = new Map<string, string>();
   readonly #clocks: { from: number; to: number; day: string }[] = [];
 
   constructor(a: readonly Call[], b: readonly Call[]) {
@@ -55,10 +58,18 @@ export class Noise {
     if (typeof value !== "string") {
       return MS_PER_UNIT.some((ms) => this.#isNow(Number(value) * ms)) ? SOME_TIME : value;
     }
-    if (value.startsWith("data:") || !/\d/.test(value)) return value;
-    return value.replace(IDS_AND_TIMES, (text, id?: string, seconds?: string, zone?: string) => {
-      if (id) return this.#meaningful.has(id) ? text : SOME_ID;
-      return this.#isReading(text, seconds ?? "", zone, inArguments) ? SOME_TIME : text;
+    if (value.startsWith("data:")) return value;
+    if (inArguments) return this.#maskText(value, true);
+    if (this.#masked.size > MAX_REMEMBERED) this.#masked.clear();
+    const masked = this.#masked.get(value) ?? this.#maskText(value, false);
+    this.#masked.set(value, masked);
+    return masked;
+  }
+
+  #maskText(text: string, inArguments: boolean): string {
+    return text.replace(IDS_AND_TIMES, (found, id?: string, seconds?: string, zone?: string) => {
+      if (id) return this.#meaningful.has(id) ? found : SOME_ID;
+      return this.#isReading(found, seconds ?? "", zone, inArguments) ? SOME_TIME : found;
     });
   }
 

@@ -5,6 +5,8 @@ import type { Noise } from "./noise.ts";
 
 /** Below this depth a value is compared as its text, which bounds the recursion. */
 const MAX_DEPTH = 32;
+/** A state may keep the pending tool calls apart from its messages. */
+const ARGUMENT_KEYS = ["arguments", "args"];
 
 /**
  * A value in the form in which it is compared: keys in order, messages in one shape and without
@@ -21,12 +23,15 @@ export function plainForm(
     if (!isRecord(value)) {
       return Array.from(value as unknown[], (item) => plain(item, "", depth + 1, chosen));
     }
-    const message = readMessage(value);
+    const message = !chosen && readMessage(value);
     const forms = message && isOnlyMessage(value) ? plainMessage(message, depth) : [];
     if (forms.length > 0) return forms.length === 1 ? forms[0] : forms;
-    return Object.fromEntries(
-      Object.keys(value).sort().map((key) => [key, plain(value[key], key, depth + 1, chosen)]),
-    );
+    const isCall = !chosen && "name" in value && ARGUMENT_KEYS.some((key) => key in value);
+    const keys = Object.keys(value).filter((key) => key !== "id" || !(message || isCall));
+    return Object.fromEntries(keys.sort().map((key) => {
+      const isChosen = chosen || (isCall && ARGUMENT_KEYS.includes(key));
+      return [key, plain(value[key], key, depth + 1, isChosen)];
+    }));
   }
 
   /** SDKs differ in whether the results of parallel tools share a message, so each gets its own. */
