@@ -34,7 +34,9 @@ export function RowDetail({ comparison, addressOf }: RowDetailProps): VNode {
                 <Icon name="branch" />First divergence
               </span>
             )
-            : divergence && <a class="link" href={addressOf(divergence)}>First divergence</a>}
+            : divergence && (
+              <a class="link" href={addressOf(divergence)}>Go to the first divergence</a>
+            )}
           <span class="faint number">Row {formatCount(row)} of {formatCount(rowCount)}</span>
           {divergence !== null && (
             <span class="button-group">

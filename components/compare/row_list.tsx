@@ -54,7 +54,7 @@ export function RowList({ comparison, addressOf }: RowListProps): VNode {
 function Row(
   { row, href, isCurrent }: { row: ComparedRow; href: string; isCurrent: boolean },
 ): VNode {
-  const { verdict, depth, type, name, parallel } = row;
+  const { verdict, depth, type, name, gist, parallel } = row;
   return (
     <a class="compare-row" href={href} data-verdict={verdict} aria-current={isCurrent || undefined}>
       <span class="verdict-sign" aria-hidden="true">{SIGNS[verdict]}</span>
@@ -62,7 +62,8 @@ function Row(
         <TypeIcon type={type} />
         <span class="truncate">{name}</span>
         {parallel && <span class="faint" title="Ran beside others, in any order">∥</span>}
-        <span class="verdict-text truncate">{verdictText(row)}</span>
+        {verdict !== "same" && <span class="verdict-text truncate">{verdictText(row)}</span>}
+        {gist && <span class="compare-gist truncate">{gist}</span>}
       </span>
       <Timing side={row.a} />
       <Timing side={row.b} />

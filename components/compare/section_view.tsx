@@ -14,11 +14,12 @@ import { Icon } from "../icons.tsx";
 const MAX_TEXT_EDITS = 20;
 /** A value that is the same in both runs is not worth more of the page. */
 const MAX_SAME_TEXT = 200_000;
+const SHORT_TEXT = 200;
 const CONTEXT = 160;
 
 type TextEdit = Change & { kind: "changed"; before: string; after: string };
 
-/** One aspect of a row, such as its prompt. What is the same in both runs is folded. */
+/** One aspect of a row, such as its prompt. What is long and the same in both runs is folded. */
 export function SectionView({ section, type }: { section: Section; type: SpanType }): VNode {
   const name = aspectName(section.aspect, type);
   const title = section.aspect === "state" && type !== "node" ? "state of its step" : name;
@@ -33,7 +34,11 @@ export function SectionView({ section, type }: { section: Section; type: SpanTyp
   const text = textOf(section.value);
   const note = section.kind === "same" ? "the same in both" : `only in ${section.kind.at(-1)}`;
   return (
-    <details class="compare-section" data-verdict={section.kind} open={section.kind !== "same"}>
+    <details
+      class="compare-section"
+      data-verdict={section.kind}
+      open={section.kind !== "same" || text.length <= SHORT_TEXT}
+    >
       <summary>
         <Icon name="right" />
         <h3>{title}</h3>
@@ -60,7 +65,8 @@ function ChangedValue({ section }: { section: Section & { kind: "changed" } }): 
               <li key={key} class="change" data-change="changed">
                 <div class="change-head">
                   <span class="change-sign" aria-hidden="true">~</span>
-                  <code>{placeOf(edit, roles) || "text"}</code>
+                  <code>{placeOf(edit, roles) || "text"}</code>{" "}
+                  <span class="change-kind">changed</span>
                 </div>
                 <div class="change-body">
                   <div class="change-text">

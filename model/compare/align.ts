@@ -10,13 +10,15 @@ export interface Traits {
 
 /** Long lists are aligned a window at a time, so that the work grows in step with their length. */
 const WINDOW = 1024;
-const EXACT = 5;
+const EXACT = 7;
 
 /** How well two items fit: 0 when they cannot be paired, and {@link EXACT} at best. */
 function likeness(a: Traits, b: Traits): number {
   if (a.key !== b.key) return 0;
-  return 2 + Number(a.shape === b.shape) + Number(a.given === b.given) +
+  // Many calls give the same result, such as "ok", so what they were given counts for more.
+  const shared = Number(a.shape === b.shape) + 2 * Number(a.given === b.given) +
     Number(a.result === b.result);
+  return shared === 4 ? EXACT : 2 + shared;
 }
 
 /**
@@ -65,7 +67,9 @@ function alignWhole(a: readonly Traits[], b: readonly Traits[]): [number, number
   const pairs: [number, number][] = [];
   for (let i = 0, j = 0; i < a.length && j < b.length;) {
     const [at, fit] = [i * width + j, likeness(a[i], b[j])];
-    if (fit > 0 && best[at] === fit + best[at + width + 1]) pairs.push([i++, j++]);
+    // All that came before the first two was equal, so they began alike: a likeness of its own.
+    const score = fit + Number(at === 0 && a[0].given === b[0].given) + best[at + width + 1];
+    if (fit > 0 && score >= best[at]) pairs.push([i++, j++]);
     else if (best[at] === best[at + width]) i++;
     else j++;
   }

@@ -1,11 +1,12 @@
 import type { AlignedRow, Alignment, Verdict } from "../compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import type { Diff } from "../diff.ts";
+import { glimpse } from "../explorer/abridge.ts";
 import { clip } from "../format.ts";
 import { type SpanOutline, spanOutline } from "../span_view.ts";
 import type { Summary } from "../summary.ts";
 import type { Call } from "./calls.ts";
-import { type Aspect, GIVEN } from "./content.ts";
+import { type Aspect, contentOf, GIVEN } from "./content.ts";
 import { diffForms, type Examiner, type Form } from "./examiner.ts";
 
 type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
@@ -21,6 +22,8 @@ export interface ComparedRow {
   depth: number;
   type: SpanType;
   name: string;
+  /** A tool's arguments or a model's answer, on a short line. */
+  gist: string | null;
   parallel: boolean;
   verdict: Verdict;
   differs: Aspect[];
@@ -132,12 +135,18 @@ function describeRow(aligned: AlignedRow, index: number, examiner: Examiner): Co
     depth: aligned.depth,
     type: call.type,
     name: nameOf(aligned),
+    gist: gistOf(call),
     parallel: examiner.isParallel(call),
     verdict,
     differs,
     a: a && sideOf(a),
     b: b && sideOf(b),
   };
+}
+
+function gistOf(call: Call): string | null {
+  const content = contentOf(call, call.type === "model" ? "result" : "arguments");
+  return content && glimpse(content, 80);
 }
 
 function sideOf({ span, name }: Call): Side {

@@ -22,11 +22,10 @@ export class Examiner {
     this.#noise = new Noise(a, b);
     // From the last call to the first, so that a call's children are read before it.
     for (const call of [...a, ...b].reverse()) {
-      for (const group of parallelGroups(call.children)) {
-        if (group.length > 1) group.forEach((child) => this.#markParallel(child));
-      }
+      this.#markParallel(call.children);
       this.#traits.set(call, this.#readTraits(call));
     }
+    for (const calls of [a, b]) this.#markParallel(calls.filter(({ parent }) => !parent));
   }
 
   traitsOf = (call: Call): Traits => this.#traits.get(call)!;
@@ -48,6 +47,7 @@ export class Examiner {
     if (aspect === "result" && this.#results.has(a)) {
       if (this.#results.get(a) === this.#results.get(b)) return false;
     }
+    if (aspect === "arguments" && this.traitsOf(a).given === this.traitsOf(b).given) return false;
     const left = contentOf(a, aspect);
     const right = contentOf(b, aspect);
     if (!left || !right) return aspect === "error" && left !== right;
@@ -82,9 +82,10 @@ export class Examiner {
   }
 
   /** Parallel steps of one node are told apart by the state that each was sent. */
-  #markParallel(call: Call): void {
-    this.#parallel.add(call);
-    if (call.type === "node") {
+  #markParallel(siblings: readonly Call[]): void {
+    for (const call of parallelGroups(siblings).filter(({ length }) => length > 1).flat()) {
+      this.#parallel.add(call);
+      if (call.type !== "node") continue;
       this.traitsOf(call).given = this.#numberOf(this.formOf(call, "state"));
     }
   }
@@ -100,7 +101,9 @@ export class Examiner {
     if (isLeaf) this.#results.set(call, this.#numberOf(this.formOf(call, "result")));
     return {
       key: this.#numberOf(type === "model" ? type : [type === "run" ? "agent" : type, name]),
-      shape: type === "model" ? this.#numberOf(toolsAskedBy(call)) : ofChildren("key"),
+      shape: this.#numberOf(
+        type === "model" ? toolsAskedBy(call) : [ofChildren("key"), ofChildren("shape")],
+      ),
       given: isGivenAnew ? this.#numberOf(this.formOf(call, GIVEN[type])) : ofChildren("given"),
       result: this.#results.get(call) ?? ofChildren("result"),
     };
@@ -123,7 +126,9 @@ function isEqual(a: unknown, b: unknown): boolean {
   if (Array.isArray(a) !== Array.isArray(b)) return false;
   const [keys, others] = [Object.keys(a), Object.keys(b)];
   return keys.length === others.length &&
-    keys.every((key, at) => key === others[at] && isEqual(Reflect.get(a, key), Reflect.get(b, key)));
+    keys.every((key, at) =>
+      key === others[at] && isEqual(Reflect.get(a, key), Reflect.get(b, key))
+    );
 }
 
 function toolsAskedBy(call: Call): string[] {

@@ -12,7 +12,8 @@ const ID = String.raw`(?<![a-z\d])(?:${
     String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`,
     String.raw`(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,64}`,
     String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`,
-    String.raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d|[a-z]{20})[a-z\d]{8,}`,
+    String
+      .raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d|[a-z]{20})[a-z\d]{8,}`,
     String.raw`0x[\da-f]{6,16}(?=>)`,
   ].join("|")
 })(?![a-z\d])`;

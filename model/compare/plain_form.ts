@@ -28,10 +28,12 @@ export function plainForm(
     if (forms.length > 0) return forms.length === 1 ? forms[0] : forms;
     const isCall = !chosen && "name" in value && ARGUMENT_KEYS.some((key) => key in value);
     const keys = Object.keys(value).filter((key) => key !== "id" || !(message || isCall));
-    return Object.fromEntries(keys.sort().map((key) => {
-      const isChosen = chosen || (isCall && ARGUMENT_KEYS.includes(key));
-      return [key, plain(value[key], key, depth + 1, isChosen)];
-    }));
+    return Object.fromEntries(
+      keys.sort().map((key) => {
+        const isChosen = chosen || (isCall && ARGUMENT_KEYS.includes(key));
+        return [key, plain(value[key], key, depth + 1, isChosen)];
+      }),
+    );
   }
 
   /** SDKs differ in whether the results of parallel tools share a message, so each gets its own. */

@@ -1,4 +1,4 @@
-import { diffLines, diffWordsWithSpace } from "diff";
+import { diffArrays, diffLines } from "diff";
 
 /** A stretch of two texts. A `skipped` one is the same in both, and far from any edit. */
 export interface Piece {
@@ -6,6 +6,8 @@ export interface Piece {
   text: string;
 }
 
+/** In scripts that are written without spaces, each character is a word. */
+const WORD = /[[\p{L}\p{N}\p{M}_]--[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}]]+|\s+|.\p{M}*/gsv;
 const MAX_EDITS = 400;
 /** Longer texts are compared line by line first. */
 const WORDS_AT_ONCE = 4_000;
@@ -35,7 +37,9 @@ export function diffText(before: string, after: string, context: number): Piece[
 }
 
 function byWords(before: string, after: string): Piece[] {
-  return toPieces(diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS }), before, after);
+  const [from, to] = [before, after].map((text): string[] => text.match(WORD) ?? []);
+  const edits = diffArrays(from, to, { maxEditLength: MAX_EDITS });
+  return toPieces(edits?.map((edit) => ({ ...edit, value: edit.value.join("") })), before, after);
 }
 
 /** Texts that have too little in common for a list of edits replace each other whole. */
