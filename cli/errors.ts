@@ -18,7 +18,7 @@ export function addErrorsCommand(program: Command): void {
   ], [
     "errors",
     "errors 7e59",
-    "errors --query 'service:support since:2h'",
+    "errors --query 'service:support after:2h'",
     "errors run.jsonl",
   ])
     .argument("[trace|path...]", `${MEANINGS.failedTrace}; and trace files or folders`)

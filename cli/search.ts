@@ -7,7 +7,7 @@ export function addSearchCommand(program: Command): void {
   const command = questionCommand(program, "search", [textOption("cursor")], [
     "search refund status:failed",
     'search text:"out of stock" -service:staging',
-    "search 'duration>5s' since:2h",
+    "search 'duration>5s' after:2h",
     "search refund traces/",
   ]);
   command

@@ -173,5 +173,5 @@ Deno.test("each command's help has examples, and that of search has the syntax",
   helps.forEach((help, at) =>
     assert.match(help, new RegExp(`Examples:\n {2}nodeartifact ${commands[at]}`))
   );
-  assert.match(helps[0], /status:failed +Or completed/);
+  assert.match(helps[0], /Syntax:\n[^]*\n {2}tool:/);
 });

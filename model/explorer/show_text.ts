@@ -42,7 +42,7 @@ export function traceText(view: TraceView, args: Arguments, voice: Voice): strin
       stepCount > 0 && [`A step, of ${formatCount(stepCount)}`, voice("show", { ...here, step })],
       hidden > 0 && [counted(hidden, "more SDK span"), voice("show", { ...here, all: true })],
       trace.replaces !== null && ["What the edit changed", voice("diff", { a: trace.shortId })],
-      !args.trace && ["Other runs", voice("list", {})],
+      view.newestOfSeveral && ["Runs before this newest", voice("list", {})],
     ),
   );
 }

@@ -44,6 +44,8 @@ export interface TraceView extends CallPage {
   stepCount: number;
   /** How many of the SDK's own spans are left out. */
   hidden: number;
+  /** No id was given, and there are older runs. */
+  newestOfSeveral: boolean;
 }
 
 /** A trace as the explorer reads it. */
@@ -82,7 +84,7 @@ export class Explored {
     return { calls: shown.map((call) => this.line(call)), offset, callCount: calls.length };
   }
 
-  view(args: Arguments): TraceView {
+  view(args: Arguments, newestOfSeveral: boolean): TraceView {
     const answer = traceAnswer(this.spans);
     return {
       kind: "trace",
@@ -90,6 +92,7 @@ export class Explored {
       answer: answer && { ...answer, text: args.full ? answer.text : cut(answer.text, 600) },
       stepCount: this.#steps.size,
       hidden: this.spans.length - this.calls.length,
+      newestOfSeveral,
       ...this.page(this.calls, args),
     };
   }
