@@ -9,9 +9,9 @@ export function SearchHit({ traceId, hit }: { traceId: string; hit: Hit }): VNod
     <a class="search-hit" href={spanAddress(traceId, spanId)} title={`${key} of ${spanName}`}>
       <span class="search-hit-span truncate">{spanName}</span>
       <span class="search-hit-text" dir="auto">
-        {snippet.slice(0, from)}
+        <span>{snippet.slice(0, from)}</span>
         <mark>{snippet.slice(from, to)}</mark>
-        {snippet.slice(to)}
+        <span>{snippet.slice(to)}</span>
       </span>
     </a>
   );

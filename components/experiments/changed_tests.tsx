@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
-import type { TestChanges, TestResult } from "../../model/experiments/test_changes.ts";
+import type { TestChange, TestChanges, TestResult } from "../../model/experiments/test_changes.ts";
 import { formatCount } from "../../model/format.ts";
 import { StatusIcon } from "../status.tsx";
 import { counted, formatScore } from "./wording.ts";
+
+const OPEN_ROWS = 6;
 
 /** The tests that pass in only one of two experiments. */
 export function ChangedTests(
@@ -20,37 +22,47 @@ export function ChangedTests(
           {left > 0 && `. ${formatCount(left)} are not shown`}
         </span>
       </h2>
-      {changes.length > 0 && (
-        <table class="table panel figure-table" aria-label="Tests that changed">
-          <thead>
-            <tr>
-              <th scope="col">Test</th>
-              <th scope="col" class="truncate">{a}</th>
-              <th scope="col" class="truncate">{b}</th>
-              <th scope="col" class="number">Runs</th>
-            </tr>
-          </thead>
-          <tbody>
-            {changes.map(({ testId, a, b }) => (
-              <tr key={testId}>
-                <th scope="row">{testId}</th>
-                <td>
-                  <Result {...a} />
-                </td>
-                <td>
-                  <Result {...b} />
-                </td>
-                <td class="number">
-                  {a.runId && b.runId && (
-                    <a class="link" href={`/compare?a=${a.runId}&b=${b.runId}`}>Compare</a>
-                  )}
-                </td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+      {changes.length > 0 && <Changes changes={changes.slice(0, OPEN_ROWS)} a={a} b={b} />}
+      {changes.length > OPEN_ROWS && (
+        <details class="more-tests">
+          <summary>{counted(changes.length - OPEN_ROWS, "more test")}</summary>
+          <Changes changes={changes.slice(OPEN_ROWS)} a={a} b={b} />
+        </details>
       )}
     </section>
+  );
+}
+
+function Changes({ changes, a, b }: { changes: TestChange[]; a: string; b: string }): VNode {
+  return (
+    <table class="table panel figure-table" aria-label="Tests that changed">
+      <thead>
+        <tr>
+          <th scope="col">Test</th>
+          <th scope="col" class="truncate">{a}</th>
+          <th scope="col" class="truncate">{b}</th>
+          <th scope="col" class="number">Runs</th>
+        </tr>
+      </thead>
+      <tbody>
+        {changes.map(({ testId, a, b }) => (
+          <tr key={testId}>
+            <th scope="row">{testId}</th>
+            <td>
+              <Result {...a} />
+            </td>
+            <td>
+              <Result {...b} />
+            </td>
+            <td class="number">
+              {a.runId && b.runId && (
+                <a class="link" href={`/compare?a=${a.runId}&b=${b.runId}`}>Compare</a>
+              )}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
   );
 }
 

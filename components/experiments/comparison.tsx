@@ -56,7 +56,7 @@ export function Comparison(
           {a.name}
           {b && (
             <>
-              <span class="faint">and</span>
+              <span class="faint">{" and "}</span>
               {b.name}
             </>
           )}

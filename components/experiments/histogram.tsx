@@ -58,12 +58,14 @@ export function Histogram(props: Props): VNode {
   const { buckets, measure } = props;
   if (sizeOf(buckets) === 0) return <p class="chart-empty faint">Not known for any run</p>;
   const every = Math.ceil(buckets.length / TICKS);
+  // A label needs room on its right.
+  const hasTick = (at: number): boolean => at % every === 0 && buckets.length - at > every * 0.7;
   return (
     <>
       <BucketBars {...props} />
       <div class="chart-axis" aria-hidden="true">
         {buckets.map(({ from }, at) => (
-          <span key={from}>{at % every === 0 && <span>{CHARTS[measure].format(from)}</span>}</span>
+          <span key={from}>{hasTick(at) && <span>{CHARTS[measure].format(from)}</span>}</span>
         ))}
       </div>
     </>

@@ -17,7 +17,7 @@ export function tracesAddress(name: string, ...terms: string[]): string {
 export function formatRate(rate: number | null): string {
   if (rate === null) return UNKNOWN;
   if (rate > 0 && rate < 0.001) return "<0.1%";
-  return rate < 1 && rate > 0.999 ? ">99.9%" : `${Number((rate * 100).toFixed(1))}%`;
+  return rate < 1 && rate > 0.999 ? ">99.9%" : `${Math.round(rate * 1000 + 1e-9) / 10}%`;
 }
 
 export function formatScore(score: number | null): string {

@@ -57,7 +57,7 @@ export function parseQuery(q: string, now: number): Query {
       query.texts.push({ text, excluded });
       continue;
     }
-    const passes = filter ? value.trim() && filter.read!(value, now) : hasWord(foldCase(value));
+    const passes = filter ? hasValue(term) && filter.read!(value, now) : hasWord(foldCase(value));
     if (!passes) throw badValue(term, filter!);
     // Words go first: they rule out the most traces for the least work.
     if (excluded) query.conditions.push((trace, notes) => !passes(trace, notes));
@@ -124,9 +124,14 @@ function hasWord(word: string): Condition {
   return (trace) => trace.words.includes(word);
 }
 
-function badValue({ source, value }: Term, { name, takes, example }: Filter): QueryError {
+function hasValue({ value }: Term): boolean {
+  return !/^=?\s*$/.test(value);
+}
+
+function badValue(term: Term, { name, takes, example }: Filter): QueryError {
+  const { source, value } = term;
   return new QueryError(
-    value.trim()
+    hasValue(term)
       ? `${name}: takes ${takes}, not "${clip(value)}".`
       : `${name}: needs a value straight after the colon, as in ${example}. ` +
         `To search for the word itself, write "${clip(source.replace(/^-|"/g, ""))}" in quotes.`,

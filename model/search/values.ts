@@ -30,7 +30,7 @@ function scale(digits: string, factor: number): number {
 /** Milliseconds, from `250ms` or `1.5s`. */
 export function readDuration(text: string): number | undefined {
   const [, digits, unit] = DURATION.exec(text) ?? [];
-  return digits ? scale(digits, UNIT_MS[unit]) : text === "0" ? 0 : undefined;
+  return digits ? scale(digits, UNIT_MS[unit]) : undefined;
 }
 
 /** From `1200`, `1,200` or `1.2k`. */

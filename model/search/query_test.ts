@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { foldCase } from "./fold.ts";
+import { FILTERS } from "./filters.ts";
+import { BASICS, searchHelp } from "./help.ts";
+import { filterTerm, parseQuery, QueryError, readTerms } from "./query.ts";
+
+const read = (q: string) =>
+  readTerms(q).map(({ excluded, filter, value }) =>
+    `${excluded ? "not " : ""}${filter ? `${filter.name} ` : ""}[${value}]`
+  );
+
+Deno.test("a plain term is a closed phrase, or a run of non-spaces without its outer quotes", () => {
+  assert.deepEqual(read(' a\t"b \n c"d "" e"f" "g h'), [
+    "[a]",
+    "[b c]",
+    "[d]",
+    '[e"f]',
+    "[g]",
+    "[h]",
+  ]);
+});
+
+Deno.test("a word with a colon that names no filter is a word", () => {
+  const words = [
+    "https://example.com/a?b=1",
+    "12:30",
+    "constructor:x",
+    "a<b",
+    "status>1",
+    "Error:",
+  ];
+  assert.deepEqual(read(words.join(" ")), words.map((word) => `[${word}]`));
+  assert.deepEqual(read('"status:failed" "-x" - --force'), [
+    "[status:failed]",
+    "[-x]",
+    "[-]",
+    "[--force]",
+  ]);
+});
+
+Deno.test("filters take a bare or quoted value, and a minus excludes any term", () => {
+  assert.deepEqual(
+    read('Status:failed -text:"a b" -"c d" -e tokens>=5 since:2h text:http://x'),
+    [
+      "status [failed]",
+      "not text [a b]",
+      "not [c d]",
+      "not [e]",
+      "tokens [>=5]",
+      "after [2h]",
+      "text [http://x]",
+    ],
+  );
+});
+
+Deno.test("plain words are cut at 200 characters, but a filter behind them is never lost", () => {
+  assert.deepEqual(read(`${"😀".repeat(197)}   abcdef`), [`[${"😀".repeat(197)}]`, "[ab]"]);
+  assert.equal(read(`${"a".repeat(300)} -status:completed`)[1], "not status [completed]");
+  assert.throws(() => readTerms(`${"a".repeat(2000)} status:failed`), /may have 2000 characters/);
+});
+
+Deno.test("a bad value is refused with what the filter takes", () => {
+  const refused = {
+    "status:fialed": /takes completed, failed, running, paused or stopped, not "fialed"/,
+    "status:failed,": /takes completed/,
+    "-status: completed": /needs a value/,
+    "-Status: completed": /needs a value/,
+    'text:""': /needs a value/,
+    "service:=": /needs a value/,
+    'text:"open': /quote .* is not closed/,
+    "duration:>5": /with a unit/,
+    "duration:2s": /comparison or range/,
+    "tokens:5..1": /comparison or range/,
+    "tokens:>": /comparison or range/,
+    "cost:<free": /US dollars/,
+    "after:2026-02-30": /takes a date/,
+    "before:yesterday": /takes a date/,
+    "before:2026": /takes a date/,
+    "before:0": /takes a date/,
+  };
+  for (const [q, message] of Object.entries(refused)) {
+    assert.throws(() => parseQuery(q, 0), { name: "QueryError", message }, q);
+  }
+});
+
+Deno.test("every example in the help is a valid search", () => {
+  for (const { example } of [...BASICS, ...FILTERS]) {
+    const { conditions, texts } = parseQuery(example, 0);
+    assert.ok(conditions.length + texts.length > 0, example);
+    assert.ok(searchHelp().includes(example));
+  }
+});
+
+const pieces = fc.constantFrom(
+  ...' "-:=<>*.\\\n1aß'.split(""),
+  "text",
+  "cost",
+  "after",
+  "2026-01-15",
+);
+const typed = fc.string({ unit: pieces });
+
+Deno.test("any value can be written as a term and read back", () => {
+  fc.assert(fc.property(typed, (value) => {
+    assert.deepEqual(read(`${filterTerm("batch", value)} x`), [`batch [${value}]`, "[x]"]);
+  }));
+});
+
+Deno.test("whatever is typed is understood or refused", () => {
+  fc.assert(
+    fc.property(typed, (q) => {
+      try {
+        parseQuery(q, 0);
+      } catch (error) {
+        assert.ok(error instanceof QueryError, String(error));
+      }
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+Deno.test("case is folded as Unicode folds it", () => {
+  assert.equal(
+    foldCase("STRAẞE Straße ΟΔΟΣ οδος ﬁ K İ ı 𐐀"),
+    "strasse strasse οδοσ οδοσ fi k i̇ ı 𐐨",
+  );
+});

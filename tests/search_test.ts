@@ -1,0 +1,370 @@
+import assert from "node:assert/strict";
+import { parseJournalBlocks, parseJournalCall } from "../model/journal.ts";
+import { findTraces, matchingRecords } from "../server/search/find_traces.ts";
+import { putJournalBlocks, putJournalCall } from "../server/store/journal.ts";
+import { Store } from "../server/store/store.ts";
+import { runsRequest, VERDICT_OFFSET } from "./support/experiments.ts";
+import { JSON_TYPE, startServer, type TestServer } from "./support/server.ts";
+import { decoded, jsonSpan, spanId, toRequest, traceId } from "./support/spans.ts";
+
+const address = (q: string, more = "") => `/api/v1/traces?q=${encodeURIComponent(q)}${more}`;
+const numbers = (traces: { traceId: string }[]) =>
+  traces.map((trace) => parseInt(trace.traceId, 16));
+
+async function assertFinds(server: TestServer, expected: Record<string, number[]>) {
+  const found: typeof expected = {};
+  for (const q of Object.keys(expected)) found[q] = numbers((await server.json(address(q))).traces);
+  assert.deepEqual(found, expected);
+}
+
+/** A graph run that starts at the trace's number. */
+function run(trace: number, input: string, values = {}) {
+  return jsonSpan(trace, 1, {
+    name: "nodestep.graph agent",
+    start: trace,
+    values: { "nodestep.input": input, "nodestep.status": "completed", ...values },
+  });
+}
+
+/** Traces 1 to `count`, each in a block of its own. */
+async function storeOf(count: number, said: (trace: number) => string) {
+  const store = await Store.open(":memory:");
+  for (let trace = 1; trace <= count; trace++) {
+    await store.appendSpans(decoded([run(trace, `Question ${trace}`, { said: said(trace) })]));
+  }
+  return Object.assign(store, { [Symbol.asyncDispose]: () => store.close() });
+}
+
+Deno.test("plain words match the input, name, id, thread, service and status in any case", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([
+    run(1, "Refund the STRASSE order", {
+      "nodestep.status": "failed",
+      "nodestep.thread_id": "th-c04e",
+    }),
+    run(2, '"Sales  by\\nstore, \\u9000\\u6b3e \\u039f\\u0394\\u039f\\u03a3"', { said: "refund" }),
+    run(3, `${"long ".repeat(100)}tail https://example.com/a`, { "nodestep.status": "cancelled" }),
+  ]));
+  await server.send(
+    toRequest([jsonSpan(0xabc, 9, { name: "GET /orders" })], { "service.name": "Shop" }),
+  );
+  await assertFinds(server, {
+    "": [0xabc, 3, 2, 1],
+    '""': [0xabc, 3, 2, 1],
+    "refund FAILED": [1],
+    "refund completed": [],
+    "straße": [1],
+    '"sales by store"': [2],
+    '"store by"': [],
+    '"order nodestep"': [],
+    "退款 οδος": [2],
+    "TH-C04E": [1],
+    "000ABC": [0xabc],
+    "shop /orders": [0xabc],
+    "stopped tail https://example.com/a": [3],
+    "cancelled": [],
+    '-refund -"by store"': [0xabc, 3],
+  });
+});
+
+Deno.test("filters compare names, amounts and times, and an unknown amount passes no comparison", async () => {
+  await using server = await startServer();
+  await server.send(runsRequest([
+    { id: 1, experiment: "trial-1", ms: 1100, tokens: 990, score: 0.9 },
+    {
+      id: 2,
+      experiment: "trial-10",
+      ms: 5000,
+      tokens: 1e6,
+      error: "Timeout after 5 s",
+      score: 0.2,
+    },
+    { id: 3, experiment: 'Trial-1 "b"*', ms: 20, model: "home-made" },
+  ]));
+  const tool = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "run_sql" };
+  await server.send(
+    toRequest([jsonSpan(4, 1, { values: tool })], { batch_id: "B1", "service.name": "db" }),
+  );
+  const [passed, failed] = [VERDICT_OFFSET + 1, VERDICT_OFFSET + 2];
+  await assertFinds(server, {
+    "status:failed": [2],
+    "status:paused,FAILED": [2],
+    "-status:failed is:run": [3, 1, 4],
+    "experiment:TRIAL-1": [passed, 1],
+    "experiment:=TRIAL-1": [],
+    "experiment:trial-1* is:run": [3, 2, 1],
+    'experiment:="Trial-1 ""b""*"': [3],
+    "experiment:trial-1*1": [],
+    "-experiment:*": [4],
+    "thread:session-2": [failed, 2],
+    "thread:session": [],
+    "service:db batch:b1 tool:run_sql": [4],
+    "tool:run": [],
+    "model:4O-mini": [2, 1],
+    "error:timeout*s": [2],
+    "duration:>1.1s": [2],
+    "duration>=1.1s": [2, 1],
+    "duration:10ms..2s": [3, 1],
+    "tokens:1k": [1],
+    "tokens:<1,000": [3],
+    "cost:>$0.1": [2],
+    "cost:<0.1": [1],
+    "-cost:>=0 is:run": [3, 4],
+    "after:2026-09-21T14:15:20 before:2026-09-21T16:16:00+02:00": [2],
+    "before:2026-09-21": [],
+    "since:2026-09-21 is:verdict": [failed, passed],
+    "eval:failed": [failed],
+    "score:>0.5": [passed],
+  });
+});
+
+Deno.test("an age counts back from now", async () => {
+  await using server = await startServer();
+  const start = Date.now() - 1_790_000_000_000;
+  await server.send(
+    toRequest([1, 3].map((hours) => jsonSpan(hours, 1, { start: start - hours * 36e5 }))),
+  );
+  await assertFinds(server, { "after:2h": [1], "before:2h": [3] });
+});
+
+Deno.test("a bad filter is a 400 that names it, and deletes nothing", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([run(1, "Refund")]));
+  for (const method of ["GET", "DELETE"]) {
+    const response = await fetch(server.url + address("refund cost:>lots"), { method });
+    assert.equal(response.status, 400);
+    assert.match((await response.json()).message, /^cost: takes .*, not ">lots"/);
+  }
+  await assertFinds(server, { refund: [1] });
+});
+
+Deno.test("text: finds what was said, and not the syntax that it was recorded in", async () => {
+  await using server = await startServer();
+  const messages = [{ role: "user", parts: [{ type: "text", content: 'Say "hi"\nto C:\\new' }] }];
+  const inner = JSON.stringify('{"city": "M\\u00fcnchen", "order": 1042, "type": "parcel"}');
+  const exception = [{ key: "exception.message", value: { stringValue: "Disk full" } }];
+  const structured = {
+    kvlistValue: { values: [{ key: "label", value: { stringValue: "מחיר" } }] },
+  };
+  await server.send(toRequest([
+    jsonSpan(1, 1, {
+      values: { "gen_ai.input.messages": messages, "gen_ai.request.model": "gpt-5" },
+    }),
+    jsonSpan(2, 2, { values: { "gen_ai.tool.call.result": `{"content": ${inner}}` } }),
+    jsonSpan(3, 3, {
+      status: { code: 2, message: "Connection reset" },
+      events: [{ name: "exception", attributes: exception }],
+    }),
+    jsonSpan(4, 4, {
+      values: { "nodestep.state.after": '{"notes": ["\\ud83d\\ude00 \\u9000\\u6b3e cut sho' },
+    }),
+    jsonSpan(5, 5, { attributes: [{ key: "output.value", value: structured }] }),
+  ]));
+  await assertFinds(server, {
+    'text:"say ""HI"" to c:\\new"': [1],
+    "text:MÜNCHEN text:1042 text:parcel": [2],
+    'text:"connection reset" text:"disk full"': [3],
+    "text:😀 text:退 text:sho": [4],
+    "text:מחיר": [5],
+    "text:münchen text:disk": [],
+    "-text:münchen -text:disk": [5, 4, 1],
+    ...Object.fromEntries(
+      ["role", "user", "content", "city", "label", "u00fc", "nto", "gpt-5", "gen_ai"]
+        .map((word) => [`text:${word}`, []]),
+    ),
+  });
+});
+
+Deno.test("a hit marks its words in the span where they first appeared", async () => {
+  await using server = await startServer();
+  const result = `${"Maß für Maß. ".repeat(20)}The lamp is OUT  of\nstock. ${"More. ".repeat(40)}`;
+  await server.send(
+    toRequest([jsonSpan(1, 9, { values: { "nodestep.state.after": { result } } })]),
+  );
+  await server.send(toRequest([
+    jsonSpan(1, 3, {
+      parent: 9,
+      values: { "gen_ai.input.messages": [{ role: "tool", content: result }] },
+    }),
+    jsonSpan(1, 2, {
+      parent: 9,
+      values: { "gen_ai.tool.call.result": { result }, more: "elsewhere" },
+    }),
+  ]));
+  const { traces: [{ hit }] } = await server.json(address('text:"out of stock"'));
+  assert.equal(hit.spanId, spanId(2));
+  assert.equal(hit.key, "gen_ai.tool.call.result");
+  assert.equal(hit.snippet.slice(...hit.range), "OUT of stock");
+  assert.match(hit.snippet, /^….{20,40}OUT of stock\. More\..{90,120}…$/);
+  assert.equal((await server.json(address("span"))).traces[0].hit, undefined);
+});
+
+Deno.test("text: finds the answer in the trace of every SDK", async () => {
+  await using server = await startServer();
+  const folder = new URL("samples/sdk/", import.meta.url);
+  const files = [...Deno.readDirSync(folder)].filter(({ name }) =>
+    /(?<!expected)\.(pb|json)$/.test(name)
+  );
+  for (const { name } of files) await server.sendSample(`sdk/${name}`);
+  let checked = 0;
+  for (const { traceId } of (await server.json(address("tokens:>0"))).traces) {
+    for (const { spanId } of (await server.json(`/api/v1/traces/${traceId}`)).spans) {
+      const { messages } = await server.json(`/api/v1/traces/${traceId}/spans/${spanId}`);
+      for (const { parts } of [...messages.input, ...messages.output]) {
+        for (const { text } of parts.filter(({ text = "" }) => /^\w[^"]+$/.test(text))) {
+          const { traces } = await server.json(address(`${traceId} text:"${text.slice(0, 60)}"`));
+          assert.equal(traces.length, 1, text);
+          checked++;
+        }
+      }
+    }
+  }
+  assert.ok(checked > 30, `${checked} messages`);
+});
+
+Deno.test("text: reads NOOA's journal, also when it comes after an earlier search", async () => {
+  await using store = await storeOf(20, () => "other");
+  const values = { "openinference.span.kind": "LLM", "session.id": "s1" };
+  await store.appendSpans(
+    decoded([jsonSpan(50, 1, { start: 0, values: { ...values, said: "parcel" } })]),
+  );
+  const find = async (q: string) => (await findTraces(store, { q, limit: 100 })).traces;
+  assert.deepEqual(await find("text:zanzibar"), []);
+
+  await putJournalBlocks(
+    store,
+    "s1",
+    parseJournalBlocks([{ hash: "h1", content: "Sent to Zanzibar" }]),
+  );
+  const input_skeleton = [{ role: "user", parts: [{ block_hash: "h1" }] }];
+  const call = {
+    call_id: "c1",
+    session_id: "s1",
+    span_id: spanId(1),
+    input_skeleton,
+    output_messages: [],
+  };
+  await putJournalCall(store, "s1", parseJournalCall(call));
+  const [{ hit }] = await find('text:"to zanzibar" text:parcel');
+  assert.deepEqual([hit!.spanId, hit!.snippet], [spanId(1), "Sent to Zanzibar"]);
+  assert.equal((await find("-text:zanzibar")).length, 20);
+});
+
+Deno.test("notes are found by note:, label: and score:, and not by plain words", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([run(1, "First"), run(2, "Second"), run(3, "Third")]));
+  await assertFinds(server, { "note:*": [] });
+  const notes = [{ comment: "Invented a POLICY", score: 0 }, {
+    label: "Good",
+    tags: ["keep"],
+    score: 5,
+  }];
+  for (const [at, note] of notes.entries()) {
+    const url = `${server.url}/api/v1/traces/${traceId(at + 1)}/notes`;
+    const response = await fetch(url, {
+      method: "POST",
+      headers: JSON_TYPE,
+      body: JSON.stringify(note),
+    });
+    assert.ok(response.ok, await response.text());
+  }
+  await assertFinds(server, {
+    'note:"a policy"': [1],
+    "note:*": [2, 1],
+    "-note:*": [3],
+    "label:good label:keep": [2],
+    "score:<1": [1],
+    "policy": [],
+  });
+});
+
+Deno.test("a search follows arrivals and deletions, in blocks that it has searched before", async () => {
+  await using store = await storeOf(30, (trace) => trace === 1 ? "quokka" : "other");
+  const find = async (q: string) => numbers((await findTraces(store, { q, limit: 100 })).traces);
+  assert.deepEqual(await find("text:quokkas"), []);
+  assert.deepEqual(await find("text:quokka"), [1]);
+  await store.appendSpans(decoded([jsonSpan(7, 20, { parent: 1, values: { said: "Quokkas" } })]));
+  assert.deepEqual([await find("text:quokka"), await find("text:quokkas")], [[7, 1], [7]]);
+  await store.deleteTraces([traceId(1)]);
+  assert.deepEqual(await find("text:quokka"), [7]);
+});
+
+Deno.test("text is found in any block of a long trace", async () => {
+  await using store = await storeOf(1, () => "earliest");
+  for (let span = 2; span < 80; span++) {
+    await store.appendSpans(
+      decoded([jsonSpan(1, span, { parent: 1, values: { said: `step-${span}` } })]),
+    );
+  }
+  const count = async (q: string) => (await findTraces(store, { q, limit: 9 })).traces.length;
+  assert.deepEqual([await count("text:earliest text:step-79"), await count("-text:earliest")], [
+    1,
+    0,
+  ]);
+});
+
+Deno.test("pages, parts of a search with a budget, and matching records all give the same traces", async () => {
+  await using store = await storeOf(90, (trace) => trace % 7 === 1 ? "ox zebra" : "other");
+  const all = Array.from({ length: 90 }, (_, at) => 90 - at);
+  const [marked, others] = [true, false].map((has) =>
+    all.filter((trace) => (trace % 7 === 1) === has)
+  );
+  const searches = {
+    "text:ox": marked,
+    "text:zebra": marked,
+    "-text:ebr": others,
+    "question": all,
+  };
+  for (const [q, expected] of Object.entries(searches)) {
+    for (const budgetMs of [0, undefined]) {
+      const found = [];
+      let [cursor, incomplete] = [null as string | null, 0];
+      do {
+        const page = await findTraces(store, { q, limit: 5, cursor, budgetMs });
+        found.push(...numbers(page.traces));
+        if (page.incomplete) incomplete++;
+        else assert.ok(page.traces.length === 5 || page.cursor === null);
+        cursor = page.cursor;
+      } while (cursor);
+      assert.deepEqual(found, expected, q);
+      assert.equal(incomplete > 0, budgetMs === 0 && expected === marked, q);
+    }
+    assert.deepEqual(numbers(await Array.fromAsync(matchingRecords(store, q))), expected);
+  }
+});
+
+Deno.test("a cancelled search stops", async () => {
+  await using store = await storeOf(60, () => "ox");
+  const cancel = new AbortController();
+  let seen = 0;
+  await assert.rejects(async () => {
+    for await (const _ of matchingRecords(store, "text:ox", cancel.signal)) {
+      seen++;
+      cancel.abort();
+    }
+  }, { name: "AbortError" });
+  assert.ok(seen < 60);
+});
+
+Deno.test("a first search answers from the newest traces while the rest are loading", async () => {
+  await using store = await storeOf(0, String);
+  await store.appendSpans(
+    decoded(Array.from({ length: 600 }, (_, at) => run(at + 1, `Number ${at + 1}.`))),
+  );
+  const gate = Promise.withResolvers<void>();
+  const getCatalog = store.getCatalog.bind(store);
+  store.getCatalog = () => gate.promise.then(getCatalog);
+
+  assert.deepEqual(numbers((await findTraces(store, { q: "number", limit: 2 })).traces), [
+    600,
+    599,
+  ]);
+  const whole = findTraces(store, { q: "00.", limit: 100 });
+  const part = await findTraces(store, { q: "00.", limit: 100, budgetMs: 300 });
+  assert.ok(part.incomplete);
+  gate.resolve();
+  const rest = await findTraces(store, { q: "00.", limit: 100, cursor: part.cursor });
+  for (const traces of [(await whole).traces, [...part.traces, ...rest.traces]]) {
+    assert.deepEqual(numbers(traces), [600, 500, 400, 300, 200, 100]);
+  }
+});

@@ -1,0 +1,149 @@
+import assert from "node:assert/strict";
+import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
+import { type RunSketch, runsRequest } from "../support/experiments.ts";
+import { startServer } from "../support/server.ts";
+import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
+
+const ODD_NAME = '<b>__proto__ "x"*';
+
+/** Twenty runs of 1 to 20 seconds, of which the four longest fail, and twenty twice as quick. */
+const RUNS: RunSketch[] = Array.from({ length: 20 }, (_, at): RunSketch[] => [{
+  id: 1 + at,
+  experiment: "base",
+  test: `test-${at}`,
+  ms: 1000 * (at + 1),
+  tokens: 990,
+  error: at === 16 ? "HTTP 429" : at > 16 ? `No order A-${at}` : undefined,
+  score: at < 15 ? 1 : 0,
+}, {
+  id: 101 + at,
+  experiment: ODD_NAME,
+  test: `test-${at}`,
+  ms: 500 * (at + 1),
+  tokens: 1990,
+  model: at < 2 ? "home-made" : undefined,
+  score: at === 3 ? 0.25 : 0.75,
+}]).flat();
+
+async function startWithRuns() {
+  const server = await startServer();
+  await server.send(runsRequest([...RUNS, { id: 50, experiment: "Base", model: "home-made" }]));
+  await server.send(toRequest([jsonSpan(999, 1)]));
+  return server;
+}
+
+Deno.test("an experiment counts its runs and its verdicts apart, and unknown cost is not zero", async () => {
+  await using server = await startWithRuns();
+  const { experiments: [odd, unpriced, base], total } = await server.json("/api/v1/experiments");
+  assert.deepEqual([total, odd.name, unpriced.name, base.name], [3, ODD_NAME, "Base", "base"]);
+  assert.deepEqual([base.runs, base.failures, base.medianMs, base.p95Ms], [20, 4, 10_500, 19_000]);
+  assert.deepEqual(base.tokens, {
+    total: 20_000,
+    input: 19_800,
+    output: 200,
+    perRun: 1000,
+    partialRuns: 0,
+  });
+  assert.deepEqual(base.evaluation, {
+    count: 20,
+    passed: 15,
+    failed: 5,
+    passRate: 0.75,
+    score: 0.75,
+    scorers: [{ name: "judge", score: 0.75, count: 20 }],
+  });
+  assert.deepEqual(
+    base.errors.map(({ message, runs }: { message: string; runs: number }) => [message, runs]),
+    [["No order *", 3], ["HTTP 429", 1]],
+  );
+  const { trace: { cost } } = await server.json(`/api/v1/traces/${traceId(120)}`);
+  assert.deepEqual(odd.cost, {
+    total: Number((18 * cost).toFixed(12)),
+    perRun: cost,
+    partialRuns: 2,
+  });
+  assert.deepEqual([unpriced.cost, unpriced.evaluation], [{
+    total: null,
+    perRun: null,
+    partialRuns: 1,
+  }, null]);
+  assert.equal((await server.json("/api/v1/experiments?offset=2")).experiments[0].name, "base");
+
+  const missing = await fetch(`${server.url}/api/v1/experiments?a=none`);
+  assert.deepEqual([missing.status, await missing.json()], [404, {
+    message: 'There is no experiment "none".',
+  }]);
+});
+
+Deno.test("the figures follow the store, and a run in progress has no duration yet", async () => {
+  await using server = await startWithRuns();
+  const base = async () => (await server.json("/api/v1/experiments?a=base")).experiments[0];
+  assert.equal((await base()).runs, 20);
+  await server.send(toRequest([jsonSpan(60, 1)], { experiment: "base" }), "/v1/traces/open");
+  await (await fetch(`${server.url}/api/v1/traces/${traceId(20)}`, { method: "DELETE" })).body
+    ?.cancel();
+  const { runs, running, failures, medianMs } = await base();
+  assert.deepEqual([runs, running, failures, medianMs], [20, 1, 3, 10_000]);
+});
+
+Deno.test(
+  "two experiments stand side by side, and each figure links to its traces",
+  BROWSER_TEST,
+  async () => {
+    await using server = await startWithRuns();
+    await using browser = await openBrowser(server.url);
+    const { page } = browser;
+    const cells = async (row: RegExp) =>
+      (await page.getByRole("row", { name: row }).locator("td").allInnerTexts()).map((text) =>
+        text.replace(/\s+/g, " ")
+      );
+
+    await browser.visit("/experiments");
+    assert.deepEqual((await cells(/^base/)).slice(0, 4), [
+      "20",
+      "4 20%",
+      "75% 15 passed · 5 failed",
+      "0.75",
+    ]);
+    assert.equal((await cells(/^Base/))[8], "unknown");
+    assert.match((await cells(/^<b>/))[8], /^≥ \$/);
+    await assertAccessible(page);
+
+    await page.getByLabel("Baseline").selectOption("base");
+    await page.getByRole("button", { name: "Compare" }).click();
+    await page.getByRole("heading", { name: `base and ${ODD_NAME}` }).waitFor();
+    assert.deepEqual(await cells(/^Median/), ["10.50 s", "5.25 s", "−50% better"]);
+    assert.equal((await cells(/^Pass rate/))[2], "+20 pts better");
+    assert.equal((await cells(/^Tokens/))[2], "+100% worse");
+    await page.getByText("1 broken and 5 fixed, of 20 tests in both").waitFor();
+    assert.equal(
+      await page.getByRole("link", { name: "Compare" }).first().getAttribute("href"),
+      `/compare?a=${traceId(4)}&b=${traceId(104)}`,
+    );
+    await assertAccessible(page);
+
+    const links = await page.locator('main a[href^="/?q="]').evaluateAll((links) =>
+      links.map((link) => [link.getAttribute("href")!, link.textContent!])
+    );
+    assert.ok(links.length > 30);
+    for (const [href, text] of links) {
+      const { traces } = await server.json(`/api/v1/traces${href.slice(1)}`);
+      assert.equal(traces.length, parseInt(text.split(": ").at(-1)!), `${text} at ${href}`);
+    }
+
+    await page.setViewportSize({ width: 420, height: 800 });
+    for (const path of [page.url(), "/experiments", "/experiments?a=base"]) {
+      await browser.visit(path);
+      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 420, path);
+    }
+    await assertAccessible(page);
+    await page.getByRole("link", { name: /^Failed, 20.00 s/ }).click();
+    await page.waitForURL(`**/traces/${traceId(20)}**`);
+  },
+);
+
+Deno.test("without experiments the page says how to name one", async () => {
+  await using server = await startServer();
+  assert.deepEqual(await server.json("/api/v1/experiments"), { experiments: [], total: 0 });
+  assert.match(await (await fetch(`${server.url}/experiments`)).text(), /TRACE_EXPERIMENT=/);
+});
