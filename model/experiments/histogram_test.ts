@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { recordOf, span } from "../../tests/support/model_spans.ts";
 import { listingOf } from "../search/listing.ts";
 import { parseQuery } from "../search/query.ts";

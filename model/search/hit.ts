@@ -53,14 +53,19 @@ export function findText(spans: readonly Span[], text: string): Finding | undefi
   }
 }
 
-/** How much of a line it takes to make this much folded text. Folding only ever adds. */
+/** How much of a line it takes to make this much folded text. */
 function unfoldedLength(line: string, foldedLength: number): number {
-  if (foldCase(line.slice(0, foldedLength)).length === foldedLength) return foldedLength;
-  let length = 0;
-  for (let left = foldedLength; left > 0; length++) {
-    left -= line.charCodeAt(length) < 0x80 ? 1 : foldCase(line[length]).length;
+  let [length, left] = [0, foldedLength];
+  for (const step of [4096, 64, 1]) {
+    for (
+      let size;
+      (size = foldCase(line.slice(length, length + step)).length) < left && size > 0;
+    ) {
+      length += step;
+      left -= size;
+    }
   }
-  return length;
+  return length + 1;
 }
 
 function snippetOf(line: string, from: number, to: number): Pick<Hit, "snippet" | "range"> {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { foldCase } from "./fold.ts";
 import { FILTERS } from "./filters.ts";
 import { BASICS, searchHelp } from "./help.ts";

@@ -14,19 +14,22 @@ export interface Passage {
 
 /** SDKs' own records, which are the same in every run and would drown what was said. */
 const SDK_KEY =
-  /^(gen_ai|llm|ai|openinference|nodestep|nooa|traceloop|mastra|logfire|pydantic_ai|otel|tool|agent|input|output|operation|resource|session|code|generation|execution)\./;
+  /^model_|^(gen_ai|llm|ai|tool_call|openinference|nodestep|nooa|traceloop|mastra|logfire|pydantic_ai|otel|tool|agent|input|output|operation|resource|session|code|generation|execution)\./;
 const BOOKKEEPING = new RegExp(
   [
     /[._](name|id|kind|type|role|model|provider|status|mermaid|version|reasons?|truncated|plugin)$/,
-    /^(gen_ai|llm)\.system$/,
-    /Id$|Reason$|[sS]chema$|definitions$|invocation_parameters$|^tool\.(description|parameters)$/,
+    /^(gen_ai|llm)\.system$|tool\.description$|^tool\.parameters$/,
+    /Id$|Reason$|[sS]chema$|definitions$|(invocation|request)_parameters$/,
     /\.(tools|functions|headers|settings|toolChoice|association)(\.|$)/,
   ].map(({ source }) => source).join("|"),
 );
+/** The name of a tool that is called is part of what the model said. */
+const TOOL_NAME = /(tool|toolCall|tool_call\.function|tool_calls\.\d+)\.name$/;
 const SHAPE_KEY = /^(role|type|finish_?reason)$/i;
 const SHAPE_WORD =
   /^(user|human|assistant|ai|system|developer|model|function|text|reasoning|constructor|stop|tool([_-](calls?|use|result|call_response))?)$/;
 const JSON_START = /^\s*(\[\s*){0,8}(\{\s*"|\[\s*")/;
+const OUTER_PUNCTUATION = /^[\s,:[\]{}]+|(?<![\s,[\]{}])[\s,[\]{}]+$/g;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", b: "\b", f: "\f" };
 
 /** Puts characters in place of `\u` escapes, which also turn up in text that is not JSON. */
@@ -59,7 +62,9 @@ export function* passagesOf(span: Span): Generator<Passage> {
 }
 
 function contentKeys(attributes: Attributes): string[] {
-  return [...attributes.keys()].filter((key) => !(SDK_KEY.test(key) && BOOKKEEPING.test(key)));
+  return [...attributes.keys()].filter((key) =>
+    !SDK_KEY.test(key) || !BOOKKEEPING.test(key) || TOOL_NAME.test(key)
+  );
 }
 
 function* stringsIn(value: AttributeValue | undefined): Generator<string> {
@@ -84,8 +89,8 @@ function* decode(text: string, depth: number): Generator<string> {
   for (let at = 0; at < text.length;) {
     const open = nextQuote(text, at);
     // Between strings stand numbers, and whatever follows the JSON.
-    const between = text.slice(at, open).replace(/^(?:[\s,:[\]{}]|null\b)+/, "");
-    if (between) yield decodeUnicode(between);
+    const between = text.slice(at, open).replace(OUTER_PUNCTUATION, "");
+    if (between && between !== "null") yield decodeUnicode(between);
     const close = nextQuote(text, open + 1);
     const value = unescape(text.slice(open + 1, close));
     colon.lastIndex = at = close + 1;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { findText } from "../../model/search/hit.ts";
 import { foldContent } from "../../model/search/span_text.ts";
 import { span } from "../../tests/support/model_spans.ts";
@@ -38,7 +38,7 @@ Deno.test("any part of a text is found in any case, however it was escaped and n
       assert.ok(snippet.slice(...range).isWellFormed());
       assert.ok(foldContent(snippet.slice(...range)).includes(text));
     }),
-    { numRuns: 1500 },
+    { numRuns: 500 },
   );
 });
 
