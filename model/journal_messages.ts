@@ -11,9 +11,14 @@ export interface CallMessages {
 /** A call may name one large block many times over, so what it is rebuilt to has a limit. */
 const MAX_CALL_CHARACTERS = 64 * 2 ** 20;
 
+/** The text of blocks, by hash. A `Map` fits. */
+export interface Blocks {
+  get(hash: string): string | undefined;
+}
+
 type ReadBlock = (hash: string) => string;
 
-function blockReader(blocks: ReadonlyMap<string, string>): ReadBlock {
+function blockReader(blocks: Blocks): ReadBlock {
   let room = MAX_CALL_CHARACTERS;
   return (hash) => {
     const text = blocks.get(hash);
@@ -35,15 +40,14 @@ export function collectHashes({ input, output }: CallMessages, hashes: Set<strin
 }
 
 /**
- * The `llm.input_messages.*` and `llm.output_messages.*` attributes of a call, given the text of
- * the blocks by hash.
+ * The `llm.input_messages.*` and `llm.output_messages.*` attributes of a call.
  *
  * @example
  * messageAttributes({ input: [{ role: "user", content: "Hi" }], output: [] }, new Map());
  */
 export function messageAttributes(
   call: CallMessages,
-  blocks: ReadonlyMap<string, string>,
+  blocks: Blocks,
 ): Map<string, string> {
   const readBlock = blockReader(blocks);
   const attributes = new Map<string, string>();

@@ -142,6 +142,17 @@ Deno.test("blocks and calls of any size are kept whole, and deleted whole", asyn
   assert.deepEqual(await keyKinds(server), EMPTY_STORE);
 });
 
+Deno.test("a long trace is joined, alone in its session or among many other blocks", async () => {
+  await using server = await startServer();
+  const turns = Array.from({ length: 30 }, (_, at) => [`question ${at}`, `answer ${at}`]);
+  const system = randomBytes(100_000).toString("base64");
+  const others = blocksRequest(...Array.from({ length: 2000 }, (_, at) => `other ${at}`));
+  for (const requests of [run(1, { system, turns }), [others]]) {
+    await sendNooa(server.url, requests, 8);
+    assert.deepEqual(await texts(server, 1, 30), [system, ...turns.flat()]);
+  }
+});
+
 Deno.test("a burst to two processes is all accepted, joined and searchable", async () => {
   await using server = await startServer();
   await using other = await spawnServer(server.database);

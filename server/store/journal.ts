@@ -4,24 +4,15 @@ import { Buffer } from "node:buffer";
 import { SPAN_KIND } from "../../model/conventions/open_inference.ts";
 import { sessionOf } from "../../model/facts.ts";
 import type { JournalBlock, JournalCall } from "../../model/journal.ts";
-import {
-  type CallMessages,
-  collectHashes,
-  messageAttributes,
-} from "../../model/journal_messages.ts";
+import type { CallMessages } from "../../model/journal_messages.ts";
 import type { TraceRecord } from "../../model/summary.ts";
 import { sessionOfSpan } from "../../model/witness.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Database } from "./database.ts";
-import {
-  type PackedEntry,
-  packEntry,
-  readEntries,
-  withoutHashes,
-  writeRest,
-} from "./journal_entry.ts";
+import { type PackedEntry, packEntry, withoutHashes, writeRest } from "./journal_entry.ts";
 import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";
 import { dropUnusedJournals } from "./journal_purge.ts";
+import { readCalls } from "./journal_reader.ts";
 import { withMessages } from "./journal_span.ts";
 import {
   BYTES_PER_COMMIT,
@@ -109,18 +100,10 @@ export async function joinJournal(
   const joined = new Map<EncodedSpan, EncodedSpan>();
   for (const [session, ofSession] of Map.groupBy(modelCalls, sessionOfSpan)) {
     if (session === undefined) continue;
-    const keys = journalKeys(session);
-    const calls = new Map<string, CallMessages>();
-    const hashes = new Set<string>();
-    const spanIds = ofSession.map(({ spanId }) => spanId);
-    for (const [spanId, json] of await readEntries(database, keys.calls, spanIds)) {
-      calls.set(spanId, JSON.parse(json));
-      collectHashes(calls.get(spanId)!, hashes);
-    }
-    const blocks = await readEntries(database, keys.blocks, [...hashes]);
+    const calls = await readCalls(database, session, ofSession.map(({ spanId }) => spanId));
     for (const span of ofSession) {
-      const call = calls.get(span.spanId);
-      if (call) joined.set(span, withMessages(span, () => messageAttributes(call, blocks)));
+      const rebuild = calls.get(span.spanId);
+      if (rebuild) joined.set(span, withMessages(span, rebuild));
     }
   }
   return joined.size === 0 ? spans : spans.map((span) => joined.get(span) ?? span);

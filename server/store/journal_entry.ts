@@ -51,38 +51,25 @@ export async function writeRest(database: Database, packed: PackedEntry): Promis
   }
 }
 
-/** An entry's text, or null if it is being deleted. */
-export async function unpackEntry(
+/** An entry's whole frame, or null if it is being deleted. */
+export async function readFrame(
   database: Database,
   key: Deno.KvKey,
   { bytes, rest }: Entry,
-): Promise<string | null> {
-  if (rest !== undefined) {
-    const parts = await database.list<Entry>({ prefix: [...key, rest.name] }, { batchSize: 32 });
-    if (parts.length !== rest.parts) return null;
-    bytes = Buffer.concat([bytes, ...parts.map(({ value }) => value.bytes)]);
-  }
-  return zstdDecompressSync(bytes).toString();
+): Promise<Uint8Array | null> {
+  if (rest === undefined) return bytes;
+  const parts = await database.list<Entry>({ prefix: [...key, rest.name] }, { batchSize: 32 });
+  if (parts.length !== rest.parts) return null;
+  return Buffer.concat([bytes, ...parts.map(({ value }) => value.bytes)]);
+}
+
+export function unpack(frame: Uint8Array): string {
+  return zstdDecompressSync(frame).toString();
 }
 
 /** What a text filter needs of a call's JSON. Hashes would only fill it up. */
 export function withoutHashes(json: string): string {
   return json.replace(/_hash":"sha256:\w{64}/g, "");
-}
-
-/** The text of those entries under the prefix that exist, by name. */
-export async function readEntries(
-  database: Database,
-  prefix: Deno.KvKey,
-  names: readonly string[],
-): Promise<Map<string, string>> {
-  const keys = names.map((name) => [...prefix, name]);
-  const texts = new Map<string, string>();
-  for (const [index, entry] of (await database.getValues<Entry>(keys)).entries()) {
-    const text = entry && await unpackEntry(database, keys[index], entry);
-    if (text !== null) texts.set(names[index], text);
-  }
-  return texts;
 }
 
 /** Deletes the rows, a bounded number at a time. */

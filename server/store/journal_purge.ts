@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { collectHashes } from "../../model/journal_messages.ts";
 import type { Database } from "./database.ts";
-import { deleteRows, type Entry, unpackEntry, withoutHashes } from "./journal_entry.ts";
+import { deleteRows, type Entry, readFrame, unpack, withoutHashes } from "./journal_entry.ts";
 import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";
 import { findUnused } from "./journal_sessions.ts";
 import type { FilterPage } from "./journal_writer.ts";
@@ -97,7 +97,10 @@ async function sift(
     if (key[prefix.length] !== name) {
       name = key[prefix.length];
       const isPart = key.length > prefix.length + 1;
-      const read = async () => isPart ? null : await unpackEntry(database, key, value);
+      const read = async (): Promise<string | null> => {
+        const frame = isPart ? null : await readFrame(database, key, value);
+        return frame && unpack(frame);
+      };
       keep = await stays(name as string, value, read);
     }
     if (!keep) leaving.push({ key });
