@@ -41,11 +41,11 @@ const opened = new WeakMap<Message, boolean>();
 /** A message on a few lines, which opens to the whole of it. */
 export function MessageRow({ message, open }: { message: Message; open?: boolean }): JSX.Element {
   const element = useRef<HTMLDetailsElement>(null);
-  const [, redraw] = useState(false);
+  const [, redraw] = useState({});
   const isOpen = opened.get(message) ?? open ?? false;
   function onToggle(): void {
     opened.set(message, element.current!.open);
-    redraw(element.current!.open);
+    redraw({});
   }
   // The reader may have opened it before the script ran.
   useLayoutEffect(() => void (element.current!.open !== isOpen && onToggle()), []);

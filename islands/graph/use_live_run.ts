@@ -21,5 +21,8 @@ export function useLiveRun(
       idle: () => setFollowing("idle"),
     });
   }, []);
-  return { ...latest, following };
+  // A stalled trace, or one that lacks its root, is followed too, but without a word of it.
+  const { status, labels } = latest.heading.summary;
+  const isLively = status === "running" && (following === "idle" || !labels.includes("stalled"));
+  return { ...latest, following: isLively || following === "deleted" ? following : "no" };
 }

@@ -98,7 +98,7 @@ export function useReplay(place: RunPlace, run: RunOutline, initial: Selection):
         ArrowLeft: previous,
         ArrowRight: next,
         // These keys scroll a step's values, and Space presses a focused control.
-        ...!within(".step-panel") &&
+        ...!within(".step-panel, .outcome") &&
           { ArrowUp: previous, ArrowDown: next, Home: () => goTo(0), End: goToLast },
         ...!within("button, summary") && { " ": togglePlaying },
       });

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Changes } from "../store/ledger.ts";
-import type { Context } from "./route.ts";
+import type { Context, State } from "./route.ts";
 
 export interface ServerEvent {
   name: string;
@@ -21,6 +21,8 @@ export type ReadEvents = (
   traceIds: ReadonlySet<string> | null,
 ) => Promise<ServerEvent[]> | ServerEvent[];
 
+type StreamContext = Pick<Context, "req" | "url"> & { state: Pick<State, "store" | "stopping"> };
+
 const TIMING: StreamTiming = { quietMs: 600_000, heartbeatMs: 20_000 };
 const MIN_PAUSE_MS = 30;
 
@@ -35,7 +37,7 @@ const MIN_PAUSE_MS = 30;
  * ```
  */
 export async function eventStream(
-  { req, url, state }: Context,
+  { req, url, state }: StreamContext,
   read: ReadEvents,
   { quietMs, heartbeatMs }: StreamTiming = TIMING,
 ): Promise<Response> {

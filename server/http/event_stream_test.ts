@@ -15,7 +15,7 @@ async function setUp() {
       const req = new Request(`http://localhost/live${query}`, { headers });
       const state = { store, stopping: stopping.signal };
       const { body } = await eventStream(
-        { req, url: new URL(req.url), params: {}, state },
+        { req, url: new URL(req.url), state },
         read,
         timing,
       );

@@ -20,8 +20,10 @@ export class OpenTrace {
   /** The outermost run, or the one with this span. */
   run(runSpanId: string | undefined, { infer = true, borrowedDiagram = "" } = {}): Run | null {
     const options = { runSpanId, borrowedDiagram: borrowedDiagram || null };
-    return this.#once(`${runSpanId} ${borrowedDiagram}`, () => findRun(this.spans, options)) ??
-      (infer ? this.#once(`inferred:${runSpanId}`, () => inferRun(this.spans, options)) : null);
+    return this.#once(JSON.stringify(options), () => findRun(this.spans, options)) ??
+      (infer
+        ? this.#once(`inferred ${runSpanId ?? ""}`, () => inferRun(this.spans, options))
+        : null);
   }
 
   #once(key: string, find: () => Run | null): Run | null {

@@ -25,9 +25,10 @@ import { spanOutline } from "../../model/span_view.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { OpenTrace } from "./open_run.ts";
 
-/** Whether more spans are to be expected. An inferred run has no span that marks its end. */
-export function isGoing(summary: Summary, run: Run | null): boolean {
-  return summary.status === "running" || (run?.live ?? false);
+/** Whether more spans may come. Of other SDKs' traces, only a missing root tells that. */
+export function isGoing({ status }: Summary, { spans }: OpenTrace, run: Run | null): boolean {
+  if (status === "running" || run?.live) return true;
+  return run?.inferred === true && spans.every((span) => span.parentSpanId !== null);
 }
 
 export function runOutline(trace: OpenTrace, run: Run): RunOutline {

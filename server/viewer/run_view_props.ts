@@ -34,7 +34,7 @@ export function runViewProps(
     outline: runOutline(trace, run),
     detail: length > INLINE_LENGTH ? undefined : detail,
     caller: callerOf(trace, run, place),
-    followFrom: isGoing(summary, run) ? version : undefined,
+    followFrom: isGoing(summary, trace, run) ? version : undefined,
   };
 }
 

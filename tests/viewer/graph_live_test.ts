@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { Annotation, StateGraph } from "@langchain/langgraph";
+import { configure, instrument } from "@nodeartifact/tracing";
 import { assertAccessible, BROWSER_TEST } from "../support/browser.ts";
 import { loopRun, nodeSpan, runSpan } from "../support/graph_runs.ts";
 import { spawnServer } from "../support/process.ts";
-import { toRequest, traceId } from "../support/spans.ts";
+import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
 import { openGraphView } from "./graph_page.ts";
 
 Deno.test("following a live run", BROWSER_TEST, async (t) => {
@@ -58,6 +60,39 @@ Deno.test("following a live run", BROWSER_TEST, async (t) => {
     await assertAccessible(page);
     await server.send(toRequest([write]));
     await page.waitForSelector('.step[data-status="completed"]');
+  });
+
+  await t.step("our library's first run of a graph is watched node by node", async () => {
+    const gates = { fetch: Promise.withResolvers<object>(), sum: Promise.withResolvers<object>() };
+    const graph = new StateGraph(Annotation.Root({ total: Annotation<number> }))
+      .addNode("fetch", () => gates.fetch.promise)
+      .addNode("sum", () => gates.sum.promise)
+      .addEdge("__start__", "fetch")
+      .addEdge("fetch", "sum")
+      .compile({ name: "first_ever" });
+    const tracerProvider = configure({ endpoint: server.url, scheduleDelayMillis: 20 });
+    await view.visit("/?q=first_ever");
+    const result = instrument(graph, { tracerProvider }).invoke({ total: 0 });
+    await page.locator('main a[href^="/traces/"]').first().click();
+    await running("fetch");
+    gates.fetch.resolve({ total: 1 });
+    await running("sum");
+    gates.sum.resolve({ total: 2 });
+    await result;
+    await view.panel.getByText("1 → 2").waitFor();
+    await tracerProvider.shutdown();
+  });
+
+  await t.step("an inferred graph grows as its calls arrive", async () => {
+    const call = (span: number, name: string) =>
+      jsonSpan(20, span, {
+        parent: 1,
+        start: span * 10,
+        values: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name },
+      });
+    await view.show(20, [call(2, "search")], "?graph");
+    await server.send(toRequest([call(3, "read")]));
+    await Promise.all([atStep(2), page.locator(".node", { hasText: "read" }).waitFor()]);
   });
 
   await t.step("a hidden tab gives up its connection, and catches up when shown", async () => {

@@ -21,7 +21,9 @@ export const handler: Handlers = {
         heading: headingOf(summary, trace.spans),
         graph: run && runOutline(trace, run),
       };
-      const end = isGoing(summary, run) ? [] : [{ name: "end", data: { status: summary.status } }];
+      const end = isGoing(summary, trace, run)
+        ? []
+        : [{ name: "end", data: { status: summary.status } }];
       return [{ name: "spans", data }, ...end];
     });
   },
