@@ -59,7 +59,7 @@ export function alignRuns(spansA: readonly Span[], spansB: readonly Span[]): Ali
   }
 
   function leave(row: AlignedRow): void {
-    if (row.a && row.b) note(row, ["result", "error", "status"], !first);
+    if (row.a && row.b) note(row, ["result", "error", "interrupt", "status"], !first);
     if (row.differs.length > 0) first ??= row;
     handing = undefined;
   }

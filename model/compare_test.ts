@@ -235,6 +235,23 @@ Deno.test("a retriever's documents are compared", () => {
   assert.equal(compare(run("30 days"), run("14 days")).first, "find: result");
 });
 
+Deno.test("a model's settings are compared, but not how it was reached", () => {
+  const run = (temperature: number, api_base: string) => [
+    span("chat", chat(1, 1, { "llm.invocation_parameters": { temperature, api_base } })),
+  ];
+  assert.deepEqual(compare(run(0, "a"), run(1, "b")).places, ["settings temperature"]);
+  assert.equal(compare(run(0, "a"), run(0, "b")).divergence, null);
+});
+
+Deno.test("two runs that pause on different questions diverge there", () => {
+  const run = (amount: number) => [
+    span("ask", node("ask", 1), {
+      events: { "nodestep.interrupt": { "nodestep.interrupt.payload": { amount } } },
+    }),
+  ];
+  assert.deepEqual(compare(run(80), run(90)).places, ["interrupt amount"]);
+});
+
 Deno.test("generated ids and readings of the clock are not differences", () => {
   const run = (seconds: number) => {
     const [ticket, now] = [uuid(), EPOCH_MS + 1000 * seconds];
@@ -244,6 +261,7 @@ Deno.test("generated ids and readings of the clock are not differences", () => {
         request_id: `r${seconds}`,
         created_at: `day ${seconds}`,
         stamp: now,
+        shown: `Output(tool_call_id='c${seconds}') of cell_afad6fe${seconds}`,
         log:
           `Opened <Ticket at 0x7f00aa${seconds}0> at 2020-05-05 10:11:1${seconds} by call_aZ${seconds}bcdefgh`,
       }],

@@ -173,7 +173,7 @@ function sectionsOf(row: AlignedRow, examiner: Examiner): Section[] {
   const { type } = (row.a ?? row.b)!;
   const rare = (["model", "settings", "status"] as const)
     .filter((aspect) => row.differs.includes(aspect));
-  const sections = [...rare, "error" as const, GIVEN[type], "result" as const]
+  const sections = ([...rare, "error", "interrupt", GIVEN[type], "result"] as const)
     .flatMap((aspect) => sectionOf(row, aspect, examiner) ?? []);
   const state = type !== "node" && row.parent && sectionOf(row.parent, "state", examiner);
   return state && state.kind === "changed" ? [...sections, state] : sections;

@@ -1,9 +1,17 @@
 import type { SpanType } from "../conventions/convention.ts";
 import { NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
-import { fieldValue, readSpan, spanStatus, type Value, valueAt } from "../conventions/read_span.ts";
+import {
+  fieldValue,
+  readSpan,
+  spanInterrupts,
+  spanStatus,
+  type Value,
+  valueAt,
+} from "../conventions/read_span.ts";
 import { inputMessages, outputMessages } from "../conventions/span_messages.ts";
-import { parseIfJson, parseJson } from "../json.ts";
+import { jsonAt } from "../conventions/values.ts";
+import { asRecord, parseIfJson } from "../json.ts";
 import type { Message } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { Call } from "./calls.ts";
@@ -18,6 +26,7 @@ export type Aspect =
   | "arguments"
   | "result"
   | "error"
+  | "interrupt"
   | "status";
 
 /** What a call of each type is given. */
@@ -37,8 +46,12 @@ export interface Content {
   shortened: boolean;
 }
 
-const SETTING = /^(?:gen_ai\.request\.(?!model$)|ai\.settings\.|llm\.invocation_parameters$)/;
+const SETTING = /^(?:gen_ai\.request|ai\.settings)\./;
 const TOOL_LIST = /^(?:gen_ai\.tool\.definitions$|ai\.prompt\.tools$|llm\.tools\.)/;
+const PARAMETERS = "llm.invocation_parameters";
+/** These say how a model was reached, or are compared elsewhere. */
+const NO_SETTING =
+  /^(?:model(?:_name)?|messages|api_\w+|base_url|\w*headers|timeout|user|metadata|(?:runtimeC|c)ontext\..*)$/;
 
 /** One aspect of a call, the same whichever SDK sent it, or `null` when it was not recorded. */
 export function contentOf(call: Call, aspect: Aspect): Content | null {
@@ -54,6 +67,10 @@ export function contentOf(call: Call, aspect: Aspect): Content | null {
     case "error": {
       const error = spanError(span);
       return error && whole(errorText(error));
+    }
+    case "interrupt": {
+      const asked = spanInterrupts(span).flatMap(({ payload }) => payload ?? []).map(parseIfJson);
+      return asked.length > 0 ? whole(asked.length === 1 ? asked[0] : asked) : null;
     }
     case "result":
       if (type === "tool") return toolContent(span, "result");
@@ -88,11 +105,11 @@ function toolContent(span: Span, part: "arguments" | "result"): Content | null {
 }
 
 /** The temperature and the like, and the tools on offer. */
-function settingsOf({ attributes }: Span): Content | null {
-  const keys = [...attributes.keys()].filter((key) => SETTING.test(key) || TOOL_LIST.test(key));
-  const entries = keys.map((key) => {
-    const value = attributes.get(key);
-    return [key, typeof value === "string" ? parseJson(value) ?? value : value];
+function settingsOf({ attributes }: Span): Content {
+  const entries = [...attributes.keys()].flatMap((key): [string, unknown][] => {
+    if (key === PARAMETERS) return Object.entries(asRecord(jsonAt(attributes, key)));
+    if (!SETTING.test(key) && !TOOL_LIST.test(key)) return [];
+    return [[key.replace(SETTING, ""), jsonAt(attributes, key) ?? attributes.get(key)]];
   });
-  return whole(Object.fromEntries(entries));
+  return whole(Object.fromEntries(entries.filter(([name]) => !NO_SETTING.test(name))));
 }

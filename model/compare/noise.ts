@@ -14,6 +14,8 @@ const ID = String.raw`(?<![a-z\d])(?:${
     String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`,
     String
       .raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d|[a-z]{20})[a-z\d]{8,}`,
+    String.raw`(?<=[a-z]_)(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,15}`,
+    String.raw`(?<=(?:call|run|request|trace|span)_?id["']?[=:] ?["']?)[\w-]+`,
     String.raw`0x[\da-f]{6,16}(?=>)`,
   ].join("|")
 })(?![a-z\d])`;

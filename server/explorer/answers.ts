@@ -51,8 +51,8 @@ async function show(store: Store, args: Arguments): Promise<Reply> {
   let explored = new Explored(trace, spans, args.all);
   const prefix = args.step === undefined ? args.span : stepSpanId(explored, args.step);
   if (prefix === undefined && args.part === undefined) {
-return explored.view(args, !args.trace && (await store.listRecords({ limit: 2 })).length > 1);
-}
+    return explored.view(args, !args.trace && (await store.listRecords({ limit: 2 })).length > 1);
+  }
   if (prefix === undefined) {
     throw new HttpError(400, "A part belongs to a step or a span: name one.");
   }
