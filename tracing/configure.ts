@@ -3,7 +3,7 @@ import { DEFAULT_ENDPOINT } from "./export/endpoint.ts";
 import { otlp } from "./export/exporters.ts";
 import { ExportProcessor } from "./export/processor.ts";
 import { createProvider, resourceOf, type ResourceOptions } from "./provider.ts";
-import { providerCaptures } from "./scope.ts";
+import { setProviderCapture } from "./scope.ts";
 import {
   type CaptureOptions,
   checkCaptureOptions,
@@ -46,6 +46,6 @@ export function configure(options: ConfigureOptions = {}): BasicTracerProvider {
     scheduleDelayMillis,
   });
   const provider = createProvider(processor);
-  providerCaptures.set(provider, capture);
+  setProviderCapture(provider, capture);
   return provider;
 }

@@ -6,7 +6,7 @@ import { flushAll } from "./export/exit.ts";
 import { ExportProcessor } from "./export/processor.ts";
 import { zeroConfigExporter } from "./export/zero_config.ts";
 import { createProvider, resourceOf, type ResourceOptions } from "./provider.ts";
-import { hasGlobalProvider, providerCaptures, shared } from "./scope.ts";
+import { hasGlobalProvider, setProviderCapture, shared } from "./scope.ts";
 import {
   type CaptureOptions,
   checkCaptureOptions,
@@ -88,7 +88,7 @@ function start(options: TracingOptions): void {
   if (exporters) shared.sending = exporters.length > 0;
   settings = next;
   attempted = true;
-  providerCaptures.set(shared.provider ??= createProvider(processor), capture);
+  setProviderCapture(shared.provider ??= createProvider(processor), capture);
 }
 
 function searchForViewer(): Exporter {

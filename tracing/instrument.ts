@@ -1,11 +1,11 @@
 import { traceMethods } from "./agents/methods.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import { startZeroConfig } from "./enable_tracing.ts";
-import { adopt, isRunnable } from "./langchain/discovery.ts";
+import { adopt, isModelOrTool, isRunnable } from "./langchain/discovery.ts";
 import { copyAgent, copyGraph, isAgent, isBuilder, isGraph } from "./langchain/graph.ts";
 import type { InstrumentOptions } from "./scope.ts";
 import { checkCaptureOptions } from "./values/capture.ts";
-import { guarded } from "./warn.ts";
+import { guarded, warnOnce } from "./warn.ts";
 
 /**
  * Traces a graph or an object.
@@ -38,11 +38,19 @@ export function instrument<T extends object>(target: T, options: InstrumentOptio
   return guarded("instrument a graph or an object", () => {
     if (isGraph(target)) return copyGraph(target, settings) as T;
     if (isAgent(target)) return copyAgent(target, settings) as T;
-    // A model or a tool gets its own kind of span when traced code calls it, not one a method.
-    if (isRunnable(target)) adopt(target);
-    else {
-      if (!settings.tracerProvider) startZeroConfig();
-      traceMethods(target, settings);
-    }
+    if (isRunnable(target)) return void traceRunnable(target);
+    if (!settings.tracerProvider) startZeroConfig();
+    traceMethods(target, settings);
   }) ?? target;
+}
+
+/** A model or a tool gets a span of its own kind when traced code calls it, not one a method. */
+function traceRunnable(runnable: object): void {
+  adopt(runnable);
+  if (isModelOrTool(runnable)) return;
+  warnOnce(
+    "runnable",
+    `a ${runnable.constructor.name} gets no span of its own: instrument the graph inside it, ` +
+      "or call it in withSpan()",
+  );
 }

@@ -14,8 +14,15 @@ import { chosenSession } from "./session.ts";
 import { type Encoded, encodeJson, encodeText } from "./values/encode.ts";
 import { describeError } from "./warn.ts";
 
-/** For each span, the attributes that are already masked and need no second pass on export. */
-export const cleanedAttributes: WeakMap<object, Attributes> = new WeakMap();
+/** What a span holds that is already masked. A second pass on export would redact it twice. */
+export interface Cleaned {
+  attributes: Attributes;
+  /** Those of its events and its status. */
+  texts: Set<string>;
+}
+
+/** What is already masked on each of this library's spans. */
+export const cleanedParts: WeakMap<object, Cleaned> = new WeakMap();
 
 /** A span that this library writes: its values are masked and bounded, and it ends once. */
 export class Recording {
@@ -23,7 +30,7 @@ export class Recording {
   readonly scope: Scope;
   /** The context in which this span is the current one. */
   readonly context: Context;
-  readonly #cleaned: Attributes = {};
+  readonly #cleaned: Cleaned = { attributes: {}, texts: new Set() };
   #truncated: string[] | undefined;
 
   constructor(
@@ -37,7 +44,7 @@ export class Recording {
     this.context = withScope(trace.setSpan(parent, this.span), scope);
     this.set({ [ATTR.session]: chosenSession(parent) });
     this.set(attributes);
-    cleanedAttributes.set(this.span, this.#cleaned);
+    cleanedParts.set(this.span, this.#cleaned);
   }
 
   /** False once ended, and for a span that the sampler dropped. */
@@ -71,7 +78,7 @@ export class Recording {
 
   /** Records text that needs no more masking. */
   setEncoded(key: string, { text, partial }: Encoded): void {
-    this.span.setAttribute(key, this.#cleaned[key] = text);
+    this.span.setAttribute(key, this.#cleaned.attributes[key] = text);
     if (partial) this.markTruncated(key);
   }
 
@@ -81,14 +88,18 @@ export class Recording {
     this.span.setAttribute(ATTR.truncated, this.#truncated = [...this.#truncated ?? [], key]);
   }
 
-  /** Adds an event. */
+  /** Adds an event, whose values need no more masking. */
   event(name: string, attributes: Attributes = {}): void {
-    if (this.open) this.span.addEvent(name, attributes, now());
+    if (!this.open) return;
+    for (const value of Object.values(attributes)) this.#cleaned.texts.add(String(value));
+    this.span.addEvent(name, attributes, now());
   }
 
-  /** Marks the span as failed, for a reason of this library's own wording. */
+  /** Marks the span as failed, with a message that needs no more masking. */
   failWith(message: string): void {
-    if (this.open) this.span.setStatus({ code: SpanStatusCode.ERROR, message });
+    if (!this.open) return;
+    this.#cleaned.texts.add(message);
+    this.span.setStatus({ code: SpanStatusCode.ERROR, message });
   }
 
   /** Marks the span as failed by a thrown value. */

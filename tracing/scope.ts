@@ -36,6 +36,8 @@ export interface NodeScope {
   attributes: Attributes;
   /** Calls that have not ended; the node ends them if it ends first. */
   openCalls: Set<Recording>;
+  /** The node's own function has returned; what goes wrong from here on is the run's failure. */
+  functionReturned(value: unknown): void;
 }
 
 /** The method call that is running. */
@@ -61,8 +63,13 @@ export interface Scope {
 
 const SCOPE = createContextKey("nodeartifact scope");
 
-/** The capture settings of the providers that this library made. */
-export const providerCaptures: WeakMap<TracerProvider, Capture> = new WeakMap();
+/** By tracer, because a provider that was made global is handed out behind a proxy. */
+const ownCaptures = new WeakMap<Tracer, Capture>();
+
+/** Notes the capture settings of a provider that this library made. */
+export function setProviderCapture(provider: TracerProvider, capture: Capture): void {
+  ownCaptures.set(provider.getTracer(LIBRARY.name, LIBRARY.version), capture);
+}
 
 /** The provider of `enableTracing()`, and whether it has anywhere to send spans. */
 export const shared: { provider?: TracerProvider; sending: boolean; global: boolean } = {
@@ -92,14 +99,14 @@ export function openScope(options: InstrumentOptions): Scope | undefined {
   const provider = options.tracerProvider ?? (outer ? undefined : defaultProvider());
   if (!provider && !outer) return undefined;
   ensureContextManager();
-  const own = provider && providerCaptures.get(provider);
   const tracer = provider?.getTracer(LIBRARY.name, LIBRARY.version) ?? outer!.tracer;
+  const own = ownCaptures.get(tracer);
   const capture = tracer === outer?.tracer ? outer.capture : own ?? DEFAULT_CAPTURE;
   return {
     ...outer,
     tracer,
     capture: mergeCapture(capture, options),
-    ownProvider: provider ? own !== undefined : outer!.ownProvider,
+    ownProvider: own !== undefined,
     providerName: options.providerName ?? outer?.providerName,
   };
 }

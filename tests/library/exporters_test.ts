@@ -199,6 +199,22 @@ Deno.test("a redactor sees every value, and one that throws hides it", async () 
   assert.equal(warnings.lines.length, 1);
 });
 
+Deno.test("a graph's redactor adds to its provider's, and each sees a text once", async () => {
+  await using server = receiver();
+  const redact = (text) => text.replace(/Ada/g, "Ada!");
+  const tracerProvider = configure({ endpoint: server.url, redact });
+  // As the global provider is handed out.
+  const proxy = { getTracer: (...args) => tracerProvider.getTracer(...args) };
+  const graph = instrument(chain({ a: () => Promise.reject(new Error("Ada and Bob")) }), {
+    tracerProvider: proxy,
+    redact: (text) => text.replace(/Bob/g, "Bob?"),
+  });
+  await assert.rejects(graph.invoke({ log: ["Ada and Bob"] }));
+  await tracerProvider.shutdown();
+  const mentions = server.at("/v1/traces")[0].text.match(/Ada!* and Bob\?*/g);
+  assert.deepEqual(new Set(mentions), new Set(["Ada! and Bob?"]));
+});
+
 Deno.test("with content capture off, only names, counts and outcomes are sent", async () => {
   await using server = receiver();
   const tracerProvider = configure({ endpoint: server.url, captureContent: false });

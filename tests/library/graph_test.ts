@@ -302,6 +302,13 @@ Deno.test("a model's stream is one span, also when it is left early", async () =
   assert.equal(part.status.code, 0);
 });
 
+Deno.test("one call with several prompts counts the tokens of all", async () => {
+  const { tracerProvider, one } = recorder();
+  const ask = async () => void await orderModel().generate([["one"], ["two"]]);
+  await instrument(chain({ ask }), { tracerProvider }).invoke({});
+  assert.equal(one("chat gpt-6-luna").attributes["gen_ai.usage.input_tokens"], 280);
+});
+
 Deno.test("tools that stream, carry an artifact or report an error are recorded", async () => {
   const toolSpan = async (lookup) => {
     const { tracerProvider, one } = recorder();
@@ -376,6 +383,10 @@ Deno.test("a provider that throws does not break the run", async () => {
 });
 
 Deno.test("what cannot be instrumented is refused with the cause", () => {
+  using warnings = captureWarnings();
+  instrument(orderModel());
+  instrument(orderGraph().withRetry());
+  assert.match(warnings.lines.join(), /^nodeartifact: a RunnableRetry gets no span/);
   assert.throws(() => instrument(new StateGraph(Log)), /call compile\(\) first/);
   assert.throws(() => instrument(class {}), /For a class use @traced/);
   assert.throws(() => instrument(orderGraph(), { maxValueBytes: 3 }), /at least 256, not 3/);

@@ -30,6 +30,7 @@ export const VIEWER_HEADER = "x-nodeartifact";
 
 /** A pending connect or write holds the process, so it may stand still only this long. */
 const STALL_MS = 1500;
+const PIECE_BYTES = 65_536;
 const MAX_ANSWER_BYTES = 65_536;
 const BUSY_STATUSES = new Set([429, 502, 503, 504]);
 
@@ -91,7 +92,13 @@ export function request(outgoing: Outgoing): Promise<Answer> {
         sent.destroy();
       });
     });
-    writeBody(sent, body, () => allow(Math.min(STALL_MS, timeoutMs)));
+    const moved = (): void => {
+      if (!sent.writableFinished) allow(Math.min(STALL_MS, timeoutMs));
+    };
+    sent.on("socket", (socket) => {
+      if (socket.connecting) socket.once("lookup", moved).once("connect", moved);
+    });
+    writeBody(sent, body, moved);
   });
 }
 
@@ -101,7 +108,6 @@ function writeBody(
   body: Uint8Array | undefined,
   moved: () => void,
 ): void {
-  const PIECE_BYTES = 65_536;
   if (body) sent.setHeader("content-length", body.length);
   const write = (offset: number): void => {
     if (sent.destroyed) return;

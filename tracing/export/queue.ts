@@ -5,18 +5,14 @@ import { later, type Timer, untraced } from "./background.ts";
 import { batches, batchLength, maxBatchSpans, sizeOf } from "./batch.ts";
 import { holdUntilSent, markSent, type Unsent } from "./exit.ts";
 import { DeliveryError, type Exporter } from "./exporter.ts";
-import { answerTimeoutMs } from "./http.ts";
+import { Patience } from "./patience.ts";
 
 /** In characters: room for a burst of 10,000 spans with a full-sized input and output each. */
 const MAX_QUEUE_SIZE = 384 << 20;
 const MAX_QUEUE_SPANS = 200_000;
-/** How long spans wait for a receiver that keeps failing. */
-const MAX_OUTAGE_MS = 30_000;
+
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 5000;
-/** How long a silent receiver may delay the exit, and the least time that any flush gets. */
-const EXIT_PATIENCE_MS = 1600;
-const MIN_PATIENCE_MS = 150;
 const POLL_MS = 25;
 
 /** The finished spans on their way to one exporter. */
@@ -33,9 +29,7 @@ export class ExportQueue implements Unsent {
   #retryMs = 0;
   #failure: Error | undefined;
   #failures = 0;
-  /** Since when the receiver has owed a success; undefined while it owes none. */
-  #waitingSince: number | undefined;
-  #hasAnswered = false;
+  readonly #patience = new Patience();
   readonly #watchers = new Set<() => void>();
 
   constructor(exporter: Exporter, prepare: (span: ReadableSpan) => ReadableSpan) {
@@ -58,12 +52,12 @@ export class ExportQueue implements Unsent {
   }
 
   flush(): Promise<void> {
-    return this.#wait(this.#hasAnswered ? answerTimeoutMs() : EXIT_PATIENCE_MS);
+    return this.#wait(false);
   }
 
   async finish(): Promise<void> {
     const end = this.#done + this.#spans.length;
-    await this.#wait(EXIT_PATIENCE_MS);
+    await this.#wait(true);
     if (this.#done >= end) return;
     this.#abandonAttempt();
     this.#drop(this.#spans.length, this.#failure?.message ?? "no answer");
@@ -89,19 +83,16 @@ export class ExportQueue implements Unsent {
   }
 
   /** Waits until the spans queued so far have left, or the receiver has owed an answer too long. */
-  #wait(patienceMs: number): Promise<void> {
+  #wait(exiting: boolean): Promise<void> {
     const end = this.#done + this.#spans.length;
     const failures = this.#failures;
     const started = performance.now();
     if (this.#done >= end) return Promise.resolve();
     return new Promise((resolve) => {
       const check = (): void => {
-        const now = performance.now();
         // A second failure, because the first may be a kept-alive connection that had closed.
         const isDown = this.#failures > failures + 1 && kindOf(this.#failure) === "down";
-        const isSilent = now - (this.#waitingSince ?? now) > patienceMs &&
-          now - started > MIN_PATIENCE_MS;
-        if (this.#done < end && !isDown && !isSilent) return;
+        if (this.#done < end && !isDown && !this.#patience.isSpent(started, exiting)) return;
         clearInterval(keepAlive);
         this.#watchers.delete(check);
         resolve();
@@ -124,28 +115,23 @@ export class ExportQueue implements Unsent {
     this.#timer = undefined;
     if (this.#attempt) return;
     const attempt = this.#attempt = new AbortController();
-    const progress = (): void => {
-      this.#hasAnswered = true;
-      this.#waitingSince = performance.now();
-    };
+    const progress = (): void => this.#patience.succeeded(true);
     // Spans that end meanwhile wait for the next tick, unless someone is flushing.
     const end = this.#done + this.#spans.length;
     while (this.#spans.length > 0 && (this.#done < end || this.#isUrgent())) {
       const length = batchLength(this.#spans);
       try {
         const batch = this.#spans.slice(0, length).map(this.#prepare);
-        const sending = this.#exporter.send(batch, { signal: attempt.signal, progress });
-        this.#waitingSince ??= performance.now();
-        await sending;
+        this.#patience.asked();
+        await this.#exporter.send(batch, { signal: attempt.signal, progress });
         if (attempt.signal.aborted) return;
-        this.#hasAnswered = true;
-        this.#remove(length);
       } catch (error) {
         if (attempt.signal.aborted) return;
         if (kindOf(error) !== "refused") return this.#retry(error as DeliveryError);
         this.#report((error as DeliveryError)?.lost ?? length, describeError(error).message);
-        this.#remove(length);
       }
+      this.#patience.succeeded();
+      this.#remove(length);
     }
     this.#attempt = undefined;
     if (this.#spans.length > 0) this.#schedule(FIRST_RETRY_MS);
@@ -159,9 +145,7 @@ export class ExportQueue implements Unsent {
     this.#attempt = undefined;
     this.#failure = failure;
     this.#failures++;
-    if (performance.now() - this.#waitingSince! > MAX_OUTAGE_MS) {
-      return this.#drop(this.#spans.length, failure.message);
-    }
+    if (this.#patience.failed()) return this.#drop(this.#spans.length, failure.message);
     this.#retryMs = Math.min(2 * this.#retryMs || FIRST_RETRY_MS, MAX_RETRY_MS);
     this.#schedule(Math.min(failure.retryAfterMs ?? this.#retryMs, MAX_RETRY_MS));
     this.#watchers.forEach((check) => check());
@@ -175,7 +159,7 @@ export class ExportQueue implements Unsent {
   #remove(count: number): void {
     for (const span of this.#spans.splice(0, count)) this.#size -= sizeOf(span);
     this.#done += count;
-    this.#failure = this.#waitingSince = undefined;
+    this.#failure = undefined;
     this.#retryMs = 0;
     if (this.#spans.length === 0) {
       clearTimeout(this.#timer);

@@ -2,7 +2,7 @@ import type { Attributes, AttributeValue } from "@opentelemetry/api";
 import type { Resource } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
-import { cleanedAttributes } from "../recording.ts";
+import { type Cleaned, cleanedParts } from "../recording.ts";
 import { type Capture, cleanText } from "../values/capture.ts";
 import { isSecretField, REDACTED } from "../values/secrets.ts";
 
@@ -20,27 +20,30 @@ const CONTENT = new RegExp(
   ].map((pattern) => pattern.source).join("|") + ")",
 );
 /** What ties spans together. A redactor that rewrote these would tear the trace apart. */
-const STRUCTURE = /^nodestep\.(?:status|node\.mermaid_id|\w*run_id|branch_id|truncated)$/;
+const STRUCTURE = new RegExp(
+  "^(?:" + [
+    /nodestep\.(?:status|node\.mermaid_id|\w*run_id|branch_id|truncated)/,
+    /openinference\.span\.kind|gen_ai\.operation\.name|(?:in|out)put\.mime_type/,
+  ].map((pattern) => pattern.source).join("|") + ")$",
+);
 
 /**
  * A copy of a span that is fit to leave the process. This library's own values are masked as they
  * are recorded; this covers the rest, such as the user's spans and other instrumentations'.
  */
 export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Capture): ReadableSpan {
-  const cleaned = cleanedAttributes.get(span);
+  const cleaned = cleanedParts.get(span);
   const { code, message } = span.status;
-  const keepsMessage = message !== undefined && (capture.captureContent || cleaned !== undefined);
+  const said = scrubAttributes({ [ATTR.exceptionMessage]: message }, capture, cleaned);
   return copySpan(span, {
     resource,
     name: cleanText(span.name, "name", capture),
     attributes: scrubAttributes(span.attributes, capture, cleaned),
-    status: keepsMessage
-      ? { code, message: cleanText(message, ATTR.exceptionMessage, capture) }
-      : { code },
+    status: { code, message: said[ATTR.exceptionMessage] as string | undefined },
     events: span.events.map((event) => ({
       ...event,
       name: cleanText(event.name, "name", capture),
-      attributes: scrubAttributes(event.attributes ?? {}, capture),
+      attributes: scrubAttributes(event.attributes ?? {}, capture, cleaned),
     })),
     links: span.links.map((link) => ({
       ...link,
@@ -53,18 +56,21 @@ export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Captu
 export function scrubAttributes(
   attributes: Attributes,
   capture: Capture,
-  cleaned?: Attributes,
+  cleaned?: Cleaned,
 ): Attributes {
-  const scrubbed: Attributes = Object.create(null);
-  for (const [key, value] of Object.entries(attributes)) {
-    if (cleaned?.[key] === value || STRUCTURE.test(key)) scrubbed[key] = value;
-    else if (capture.captureContent || !CONTENT.test(key)) {
+  const scrubbed = { ...attributes };
+  for (const key in scrubbed) {
+    const value = scrubbed[key];
+    if (cleaned?.attributes[key] === value || STRUCTURE.test(key)) continue;
+    if (cleaned?.texts.has(value as string)) continue;
+    if (!capture.captureContent && CONTENT.test(key)) delete scrubbed[key];
+    else {
       scrubbed[key] = capture.maskSecrets && isSecretField(key, value)
         ? REDACTED
         : scrubValue(value, key, capture) as AttributeValue;
     }
   }
-  return { ...scrubbed };
+  return scrubbed;
 }
 
 function scrubValue(value: unknown, key: string, capture: Capture): unknown {

@@ -1,7 +1,7 @@
 import { SpanKind } from "@opentelemetry/api";
 import { recordLlmMessages } from "../agents/llm_messages.ts";
 import { ATTR } from "../attributes.ts";
-import { genAiMessage, genAiReply, modelReport } from "../langchain/gen_ai.ts";
+import { addReports, genAiMessage, genAiReply, modelReport } from "../langchain/gen_ai.ts";
 import { finishReason, type Message } from "../langchain/shapes.ts";
 import type { Scope } from "../scope.ts";
 import { MappedList } from "../values/plain.ts";
@@ -33,14 +33,16 @@ export class ChatSpan extends CallSpan {
     }
   }
 
-  /** `value` is the list of the model's replies: one, unless more were asked for. */
+  /** `value` lists, for each prompt, the model's replies to it. Usually that is one and one. */
   returned(value: unknown): void {
     const { recording } = this;
-    const replies = value as Message[];
+    const byPrompt = value as Message[][];
+    const replies = byPrompt.flat();
     if (replies.length > 0 && recording.open) {
-      const { model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = modelReport(
-        replies[0],
-      );
+      // Each reply to a prompt repeats that prompt's usage.
+      const { model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = byPrompt.map((
+        [reply],
+      ) => modelReport(reply)).reduce(addReports);
       const reasons = replies.flatMap((reply) => finishReason(reply) ?? []);
       if (model) recording.span.updateName(`chat ${model}`);
       recording.set({

@@ -1,4 +1,4 @@
-import { type Attributes, type Context, context } from "@opentelemetry/api";
+import { type Attributes, type Context } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
 import { nodeUpdate } from "../langchain/shapes.ts";
 import {
@@ -51,7 +51,9 @@ export class NodeSpan implements Observer, OpenNode {
       [ATTR.graphName]: run.graphName,
       [ATTR.mermaidId]: run.diagram?.ids.get(name),
     };
-    const scope = { ...run.recording.scope, node: { attributes, openCalls: this.#openCalls } };
+    const functionReturned = (value: unknown): void => void (this.#update = { value });
+    const node = { attributes, openCalls: this.#openCalls, functionReturned };
+    const scope = { ...run.recording.scope, node };
     this.#run = run;
     this.#name = name;
     this.#taskId = taskId;
@@ -63,15 +65,10 @@ export class NodeSpan implements Observer, OpenNode {
       "nodestep.step": step,
       "nodestep.task_id": taskId,
       [ATTR.threadId]: run.threadId,
-    }, { parent: context.active() });
+    });
     this.context = this.#recording.context;
     this.#recording.setJson(ATTR.stateBefore, input);
     run.openNodes.add(this);
-  }
-
-  /** The node's own function has returned; what goes wrong from here on is the run's failure. */
-  functionReturned(value: unknown): void {
-    this.#update = { value };
   }
 
   returned(value: unknown): void {

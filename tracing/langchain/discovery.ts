@@ -4,9 +4,9 @@
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { guarded } from "../warn.ts";
-import { traceModelClass } from "./models.ts";
+import { isModel, traceModelClass } from "./models.ts";
 import { ownerOf, patch } from "./patch.ts";
-import { traceToolClass } from "./tools.ts";
+import { toolBaseOf, traceToolClass } from "./tools.ts";
 
 /** `Runnable`'s method that every model call passes through before it does any work. */
 const SPLIT_OPTIONS = "_separateRunnableConfigFromCallOptions";
@@ -39,9 +39,14 @@ export function adopt(value: unknown): void {
         return original.apply(self, args);
       });
     }
-    if ("_generateUncached" in value) traceModelClass(value);
+    if (isModel(value)) traceModelClass(value);
     if (traceToolClass(value)) copiesWithTools.add(runnable);
   });
+}
+
+/** Whether a runnable is one whose own calls get spans: a chat model or a tool. */
+export function isModelOrTool(runnable: object): boolean {
+  return isModel(runnable) || toolBaseOf(runnable) !== undefined;
 }
 
 /** Whether calls of any tool from the same copy of LangChain as `graph` are already traced. */

@@ -88,6 +88,15 @@ export function modelReport(reply: unknown): ModelReport {
   };
 }
 
+/** Two calls of one model, taken together. */
+export function addReports(first: ModelReport, second: ModelReport): ModelReport {
+  const total = { ...first };
+  for (const key of ["inputTokens", "outputTokens", "cachedTokens", "cacheWriteTokens"] as const) {
+    if (second[key] !== undefined) total[key] = (first[key] ?? 0) + second[key];
+  }
+  return total;
+}
+
 function count(value: unknown): number | undefined {
   return Number.isSafeInteger(value) ? value as number : undefined;
 }

@@ -1,33 +1,13 @@
-// Makes the traced copy of a graph. Internals: `lg_is_pregel`, `_streamIterator`, `_runLoop`,
-// `nodes`, `getNode()` and `__pregel_task_id`.
-import { NodeSpan } from "../graph/node.ts";
+// Makes the traced copy of a graph. Internals: `lg_is_pregel`, `_streamIterator`, `_runLoop`, `nodes`.
 import { activeRun, Run } from "../graph/run.ts";
 import { observe, type Observer } from "../observe.ts";
 import { type InstrumentOptions, openScope } from "../scope.ts";
-import { guarded, warnOnce } from "../warn.ts";
+import { guarded } from "../warn.ts";
 import { adopt, adoptInstalled, toolsAreTraced } from "./discovery.ts";
 import { type Builder, diagramOf } from "./edges.ts";
 import { followLoop, type Loop } from "./loop.ts";
-import { START } from "./shapes.ts";
-
-interface RunConfig {
-  signal?: AbortSignal;
-  callbacks?: unknown;
-  metadata?: Record<string, unknown>;
-  configurable?: Record<string, unknown>;
-}
-
-interface Runnable {
-  invoke(input: unknown, config?: RunConfig): Promise<unknown>;
-  /** In a node's sequence, the node's own function; the writers and routers follow it. */
-  first?: Runnable;
-}
-
-interface GraphNode {
-  bound?: Runnable & { tools?: unknown };
-  timeout?: unknown;
-  getNode(): Runnable | undefined;
-}
+import { type GraphNode, type RunConfig, traceNode } from "./nodes.ts";
+import { warnUnexpected } from "./patch.ts";
 
 interface Graph {
   name?: string;
@@ -50,7 +30,7 @@ interface Agent {
 
 type Class<T> = new (...args: unknown[]) => T;
 
-/** The untraced class or node behind a traced one, so that instrumenting twice traces once. */
+/** The untraced class behind a traced one, so that instrumenting twice traces once. */
 const originals = new WeakMap<object, object>();
 
 /** Whether a value is a compiled LangGraph graph. */
@@ -95,8 +75,8 @@ export function copyAgent(original: object, options: InstrumentOptions, config =
 }
 
 function traceInPlace(graph: Graph, options: InstrumentOptions): void {
-  if (typeof graph._streamIterator !== "function") return unexpected("runs");
-  if (typeof graph._runLoop !== "function") unexpected("a run's states");
+  if (typeof graph._streamIterator !== "function") return warnUnexpected("runs");
+  if (typeof graph._runLoop !== "function") warnUnexpected("a run's states");
   const Base = (originals.get(graph.constructor) ?? graph.constructor) as Class<Graph>;
   const names = Object.keys(graph.nodes);
   const diagram = guarded("draw a graph", () => diagramOf(graph.builder, names));
@@ -149,52 +129,4 @@ function runObserver(run: Run): Observer {
     returned: () => run.end(run.interrupts.length > 0 ? "paused" : "completed"),
     threw: (error) => run.endByThrow(error),
   };
-}
-
-function traceNode(name: string, node: GraphNode): GraphNode {
-  if (name === START || originals.has(node)) return node;
-  if (typeof node.getNode !== "function") {
-    unexpected("nodes");
-    return node;
-  }
-  const traced: GraphNode = Object.create(node);
-  originals.set(traced, node);
-  traced.getNode = () => {
-    const runnable = node.getNode();
-    return runnable && overrideInvoke(runnable, (input, config) => {
-      const run = activeRun();
-      const span = run && guarded("start a node's span", () =>
-        new NodeSpan(run, {
-          name,
-          input,
-          engineStep: config?.metadata?.langgraph_step,
-          engineTask: config?.configurable?.__pregel_task_id,
-          signal: config?.signal,
-          hasTimeout: node.timeout !== undefined,
-        }));
-      if (!span) return runnable.invoke(input, config);
-      return observe(span, () => reportingTo(span, runnable, node).invoke(input, config));
-    });
-  };
-  return traced;
-}
-
-/** The node's sequence, telling `span` when the node's own function has returned. */
-function reportingTo(span: NodeSpan, sequence: Runnable, node: GraphNode): Runnable {
-  const { first } = sequence;
-  if (!first || first !== node.bound) return sequence;
-  const reporting = overrideInvoke(first, async (input, config) => {
-    const result = await first.invoke(input, config);
-    span.functionReturned(result);
-    return result;
-  });
-  return Object.create(sequence, { first: { value: reporting } });
-}
-
-function overrideInvoke(runnable: Runnable, invoke: Runnable["invoke"]): Runnable {
-  return Object.create(runnable, { invoke: { value: invoke } });
-}
-
-function unexpected(lost: string): void {
-  warnOnce("langgraph", `this version of LangGraph is not one we know, so ${lost} are not traced`);
 }

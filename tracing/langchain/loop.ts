@@ -104,7 +104,7 @@ class Follower {
   /** Never rejects. Reads the history only for a fork, or a thread that this process has not run. */
   async readAncestry(): Promise<void> {
     const { checkpointer, isNested, config, checkpointMetadata } = this.#loop;
-    if (!checkpointer || isNested) return;
+    if (!checkpointer || isNested || !this.#run.recording.open) return;
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
       this.#inheritance = checkpointMetadata.step === NEW_THREAD_STEP

@@ -23,8 +23,18 @@ interface ModelClass {
   constructor: { _convertInputToPromptValue(input: unknown): { toChatMessages(): unknown[] } };
 }
 
+interface Generation {
+  message: Message;
+  generationInfo?: object;
+}
+
 interface Chunk extends Message {
   concat(next: Chunk): Chunk;
+}
+
+/** Whether a runnable is a chat model. */
+export function isModel(runnable: object): boolean {
+  return "_generateUncached" in runnable;
 }
 
 /** Patches the `BaseChatModel` that `model` descends from. */
@@ -61,20 +71,27 @@ function generate(model: Model, args: unknown[], original: Method): unknown {
       context: span.context,
       threw: (error) => span.threw(error),
       returned(result): void {
-        const { generations } = result as {
-          generations: { message: Message; generationInfo?: object }[][];
-        };
-        // A call that was streamed for a listener keeps its model and finish reason apart.
-        span.returned(
-          generations.flat().map(({ message, generationInfo }) =>
-            Object.create(message, {
-              response_metadata: { value: { ...generationInfo, ...message.response_metadata } },
-            })
-          ),
-        );
+        const { generations } = result as { generations: Generation[][] };
+        span.returned(generations.map((choices) => choices.map(replyOf)));
       },
     };
   }, () => original.apply(model, args));
+}
+
+/** A call that was streamed for a listener keeps its model and finish reason apart. */
+function replyOf({ message, generationInfo }: Generation): Message {
+  const { type, content, tool_calls, invalid_tool_calls, usage_metadata, additional_kwargs } =
+    message;
+  const response_metadata = { ...generationInfo, ...message.response_metadata };
+  return {
+    type,
+    content,
+    tool_calls,
+    invalid_tool_calls,
+    usage_metadata,
+    additional_kwargs,
+    response_metadata,
+  };
 }
 
 function startChat(model: Model, messages: unknown[], options: unknown): ChatSpan | undefined {
@@ -103,7 +120,7 @@ function streamObserver(span: ChatSpan): Observer {
   return {
     context: span.context,
     yielded: (chunk) => reply = reply ? reply.concat(chunk as Chunk) : chunk as Chunk,
-    returned: () => span.returned(reply ? [reply] : []),
+    returned: () => span.returned(reply ? [[reply]] : []),
     threw: (error) => span.threw(error),
   };
 }

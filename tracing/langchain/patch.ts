@@ -1,3 +1,5 @@
+import { warnOnce } from "../warn.ts";
+
 /** Any method. */
 export type Method = (this: unknown, ...args: unknown[]) => unknown;
 
@@ -23,4 +25,9 @@ export function patch<Self>(
   };
   patches.add(patched);
   Object.defineProperty(owner, name, { value: patched });
+}
+
+/** Says, once, that an internal is missing and what that costs. */
+export function warnUnexpected(lost: string): void {
+  warnOnce("langgraph", `this version of LangGraph is not one we know, so ${lost} are not traced`);
 }

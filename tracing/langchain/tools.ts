@@ -21,10 +21,16 @@ interface ToolConfig {
 const recorded = new WeakSet<object>();
 const RUNNING_CALL = createContextKey("nodeartifact tool call");
 
+/** The prototype of the `StructuredTool` that `value` descends from, if it is a tool. */
+export function toolBaseOf(value: object): object | undefined {
+  const base = ownerOf(value, "call");
+  return base && String(Reflect.get(base, "lc_namespace")) === "langchain,tools" ? base : undefined;
+}
+
 /** Patches the `StructuredTool` that `value` descends from. False if it is no tool. */
 export function traceToolClass(value: object): boolean {
-  const base = ownerOf(value, "call");
-  if (!base || String(Reflect.get(base, "lc_namespace")) !== "langchain,tools") return false;
+  const base = toolBaseOf(value);
+  if (!base) return false;
   patch(base, "call", validateAndRun);
   traceImplementation(value);
   return true;

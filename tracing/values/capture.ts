@@ -22,7 +22,8 @@ export interface CaptureOptions {
 }
 
 /** Capture options with the defaults filled in. */
-export interface Capture extends CaptureOptions {
+export interface Capture {
+  redactors: NonNullable<CaptureOptions["redact"]>[];
   captureContent: boolean;
   maskSecrets: boolean;
   maxValueBytes: number;
@@ -35,6 +36,7 @@ export const DEFAULT_CAPTURE: Capture = {
   captureContent: true,
   maskSecrets: true,
   maxValueBytes: 16_384,
+  redactors: [],
 };
 
 /** Refuses options that could not be honoured. */
@@ -49,23 +51,29 @@ export function checkCaptureOptions({ maxValueBytes, redact }: CaptureOptions): 
   }
 }
 
-/** Lays `options` over `base`. Gives `base` itself when they change nothing. */
+/** Lays `options` over `base`. A redactor is added to those of `base`, and never replaces them. */
 export function mergeCapture(base: Capture, options: CaptureOptions): Capture {
   const {
     captureContent = base.captureContent,
     maskSecrets = base.maskSecrets,
     maxValueBytes = base.maxValueBytes,
-    redact = base.redact,
+    redact,
   } = options;
+  const redactors = !redact || base.redactors.includes(redact)
+    ? base.redactors
+    : [...base.redactors, redact];
   const same = captureContent === base.captureContent && maskSecrets === base.maskSecrets &&
-    maxValueBytes === base.maxValueBytes && redact === base.redact;
-  return same ? base : { captureContent, maskSecrets, maxValueBytes, redact };
+    maxValueBytes === base.maxValueBytes && redactors === base.redactors;
+  return same ? base : { captureContent, maskSecrets, maxValueBytes, redactors };
 }
 
 /** Masks and redacts one string. A redactor that fails hides the whole string. */
-export function cleanText(text: string, key: string, { maskSecrets, redact }: Capture): string {
-  const masked = maskSecrets ? maskText(text) : text;
-  if (!redact) return masked;
-  const redacted = guarded("run the redactor", () => redact(masked, key));
-  return typeof redacted === "string" ? redacted : REDACTED;
+export function cleanText(text: string, key: string, { maskSecrets, redactors }: Capture): string {
+  let clean = maskSecrets ? maskText(text) : text;
+  for (const redact of redactors) {
+    const redacted = guarded("run the redactor", () => redact(clean, key));
+    if (typeof redacted !== "string") return REDACTED;
+    clean = redacted;
+  }
+  return clean;
 }

@@ -14,7 +14,10 @@ export interface Encoded {
 
 const MAX_DEPTH = 64;
 /** Bounds the work on a huge or heavily shared value, as a multiple of the size limit. */
-const MAX_WORK_FACTOR = 256;
+const MAX_WORK_FACTOR = 128;
+/** What any value, and an object besides, count as towards that bound, in characters. */
+const VALUE_WORK = 8;
+const OBJECT_WORK = 128;
 /** Read past the limit, so that a secret across the cut is still recognised. */
 const MASK_MARGIN = 4096;
 const NULL = literalPiece("null");
@@ -68,7 +71,7 @@ class Encoder {
   }
 
   piece(value: unknown, key: string, convert?: Convert): Piece {
-    this.#workLeft -= 64;
+    this.#workLeft -= VALUE_WORK;
     if (convert && Object(value) !== value) value = convert(value as never);
     else if (convert) return this.#object(value as object, key, convert);
     switch (typeof value) {
@@ -98,6 +101,7 @@ class Encoder {
   #object(value: object, key: string, convert: Convert): Piece {
     if (this.#ancestors.includes(value)) return stringPiece("[Circular]");
     if (this.#ancestors.length >= MAX_DEPTH || this.#workLeft < 0) return SKIPPED;
+    this.#workLeft -= OBJECT_WORK;
     this.#ancestors.push(value);
     try {
       return isUnchanging(value)
@@ -132,7 +136,9 @@ class Encoder {
       return groupPiece("tuple", value.items.map((item) => this.piece(item, key)), false);
     }
     const { toJSON } = value as { toJSON?: unknown };
-    let plain = Object.getPrototypeOf(value) === Object.prototype ? value : toPlain(value);
+    let plain = Object.getPrototypeOf(value) === Object.prototype
+      ? value
+      : toPlain(value, this.#capture.maxValueBytes);
     if (plain === value && typeof toJSON === "function") plain = toJSON.call(value);
     return plain === value
       ? this.#record(value as Record<string, unknown>)

@@ -128,5 +128,5 @@ Deno.test("a message that changes is recorded as it is now", () => {
   assert.equal(encodeNow().content, "after");
   message.id = "m1";
   assert.equal(encodeNow().id, "m1");
-  assert.equal(decoded(message, { redact: (text) => text.toUpperCase() }).content, "AFTER");
+  assert.equal(decoded(message, { redactors: [(text) => text.toUpperCase()] }).content, "AFTER");
 });

@@ -22,8 +22,11 @@ export class MappedList<T = unknown> {
   }
 }
 
-/** What stands for a class instance in JSON; the instance itself if its own fields will do. */
-export function toPlain(value: object): unknown {
+/**
+ * What stands for a class instance in JSON; the instance itself if its own fields will do. Of a
+ * map, `maxEntries` are read.
+ */
+export function toPlain(value: object, maxEntries: number): unknown {
   if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) {
     return `[${value.constructor.name}: ${value.byteLength} bytes]`;
   }
@@ -35,7 +38,10 @@ export function toPlain(value: object): unknown {
   }
   if (types.isSet(value)) return [...value as Set<unknown>];
   if (types.isMap(value) || value instanceof Headers || value instanceof URLSearchParams) {
-    const entries = [...value as Iterable<[unknown, unknown]>];
+    const entries: [unknown, unknown][] = [];
+    for (const entry of value as Iterable<[unknown, unknown]>) {
+      if (entries.push(entry) >= maxEntries) break;
+    }
     return entries.every(([key]) => typeof key === "string")
       ? Object.fromEntries(entries)
       : entries.map(([key, item]) => typeof key === "string" ? { [key]: item } : [key, item]);
