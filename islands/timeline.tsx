@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
 import type { Details } from "../components/span/details.ts";
 import { TraceHeading } from "../components/trace/heading.tsx";
@@ -7,7 +7,7 @@ import { usePageShortcuts } from "./input/shortcuts.ts";
 import { follow } from "./live/follow.ts";
 import { DetailsPane } from "./timeline/details_pane.tsx";
 import { pageKeys } from "./timeline/keys.ts";
-import type { TimelineData } from "./timeline/rows.ts";
+import { type TimelineData, unpackRows } from "./timeline/packed_rows.ts";
 import { SpanTree } from "./timeline/span_tree.tsx";
 import { Splitter } from "./timeline/splitter.tsx";
 import { Toolbar } from "./timeline/toolbar.tsx";
@@ -28,7 +28,8 @@ export interface TimelineProps {
 export default function Timeline(
   { initial, view, details, opening, version }: TimelineProps,
 ): VNode {
-  const [{ heading, rows }, setData] = useState(initial);
+  const [{ heading, rows: packed }, setData] = useState(initial);
+  const rows = useMemo(() => unpackRows(packed), [packed]);
   const [ending, setEnding] = useState<"idle" | "deleted">();
   const timeline = useTimeline(rows, view, opening);
   const { selected, tree } = timeline;

@@ -1,4 +1,3 @@
-import type { Heading } from "../../components/trace/heading.tsx";
 import type { SpanType } from "../../model/conventions/convention.ts";
 
 /** One span in the timeline. Rows come in tree order, so a row's descendants follow it. */
@@ -15,11 +14,6 @@ export interface Row {
   status?: "failed" | "paused" | "stopped" | "running";
   /** Shown after the name: a nested run's input, an error, a tool's arguments or tokens. */
   note?: string;
-}
-
-export interface TimelineData {
-  heading: Heading;
-  rows: Row[];
 }
 
 export const KINDS = {

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import { Icon } from "../../components/icons.tsx";
 import { StatusIcon, TypeIcon } from "../../components/status.tsx";
 import { formatCount, formatDuration } from "../../model/format.ts";
@@ -21,7 +22,13 @@ interface SpanRowProps {
 /** Deeper rows are indented no further, and state their level. */
 const DEEPEST_INDENT = 12;
 
-export function SpanRow(
+/** A row that is drawn again only when it has changed, so scrolling draws just the new ones. */
+export function SteadyRow(props: SpanRowProps): VNode {
+  const { range, ...rest } = props;
+  return useMemo(() => <SpanRow {...props} />, [...range, ...Object.values(rest)]);
+}
+
+function SpanRow(
   { tree, index, range, top, selected, folded, context }: SpanRowProps,
 ): VNode {
   const { id, depth, name, type, start, duration, status, note } = tree.rows[index];

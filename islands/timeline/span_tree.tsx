@@ -4,7 +4,7 @@ import { runShortcut } from "../input/shortcuts.ts";
 import { treeKeys } from "./keys.ts";
 import { percent, pointerShare, Ruler } from "./ruler.tsx";
 import { ROW_HEIGHT, useRowWindow } from "./row_window.ts";
-import { SpanRow } from "./span_row.tsx";
+import { SteadyRow } from "./span_row.tsx";
 import type { Timeline } from "./use_timeline.ts";
 import { viewAddress } from "./view.ts";
 import { scaleRange, shareOf, shiftRange, ticksOf } from "./zoom.ts";
@@ -99,7 +99,7 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
             const index = visible[at];
             const { id } = tree.rows[index];
             return (
-              <SpanRow
+              <SteadyRow
                 key={id}
                 {...{ tree, index, range }}
                 top={onScreen && at * ROW_HEIGHT}

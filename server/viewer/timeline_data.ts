@@ -1,5 +1,10 @@
 import { headingOf } from "../../components/trace_header.tsx";
-import type { Row, TimelineData } from "../../islands/timeline/rows.ts";
+import {
+  type PackedRows,
+  packRows,
+  type TimelineData,
+} from "../../islands/timeline/packed_rows.ts";
+import type { Row } from "../../islands/timeline/rows.ts";
 import { cut, LIMITS } from "../../model/compact.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
 import { fieldText, spanType, spanUsage } from "../../model/conventions/fields.ts";
@@ -13,38 +18,41 @@ import { spanOutline } from "../../model/span_view.ts";
 import type { Summary } from "../../model/summary.ts";
 import { spanTree, type TreeRow } from "../../model/tree.ts";
 
+/** The rows of an open trace serve each reload, and each page that follows it. */
+const known = new WeakMap<readonly Span[], PackedRows>();
+
 /** A trace as the timeline shows it. */
 export function timelineData(summary: Summary, spans: readonly Span[]): TimelineData {
+  if (!known.has(spans)) known.set(spans, packRows(rowsOf(summary, spans)));
+  return { heading: headingOf(summary, spans), rows: known.get(spans)! };
+}
+
+function rowsOf(summary: Summary, spans: readonly Span[]): Row[] {
   // A span without a start time would stretch the axis back to 1970.
   let origin = 0n;
   for (const { start } of spans) {
     if (start > 0n && (origin === 0n || start < origin)) origin = start;
   }
-  const now = (summary.durationMs + Date.parse(summary.startTime) - Number(origin / 1_000_000n)) *
-    1e6;
+  const nowMs = Date.parse(summary.startTime) + summary.durationMs;
+  const now = Math.round((nowMs - Number(origin / 1_000_000n)) * 1e6);
 
-  const rows = spanTree(spans).map((place): Row => {
+  return spanTree(spans).map((place): Row => {
     const { span, depth } = place;
     const type = spanType(span);
     const status = spanStatus(span);
     const start = span.start === 0n ? 0 : Number(span.start - origin);
-    const duration = span.start === 0n
-      ? -1
-      : span.open
-      ? Math.round(now) - start
-      : Number(span.end - span.start);
+    const duration = span.open ? now - start : Number(span.end - span.start);
     return {
       id: span.spanId,
       depth,
       name: cut(span.name, LIMITS.name),
       type,
       start,
-      duration,
+      duration: span.start === 0n ? -1 : duration,
       status: status === "completed" ? undefined : status,
       note: noteOf(place, type),
     };
   });
-  return { heading: headingOf(summary, spans), rows };
 }
 
 function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined {
@@ -72,5 +80,5 @@ function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined
 
 /** The span that the timeline opens on: the cause of a failure, else the first. */
 export function openingSpan({ heading: { outcome }, rows }: TimelineData): string {
-  return outcome?.kind === "failure" ? outcome.spanId : rows[0].id;
+  return outcome?.kind === "failure" ? outcome.spanId : rows.cells[0][0];
 }

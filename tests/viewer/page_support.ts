@@ -5,10 +5,7 @@ import { eventually } from "../support/wait.ts";
 
 /** Waits until `read` gives the expected value, and fails with the difference if it never does. */
 export async function becomes(read: () => unknown, expected: unknown) {
-  await eventually(async () => {
-    assert.deepEqual(await read(), expected);
-    return true;
-  });
+  await eventually(async () => assert.deepEqual(await read(), expected));
 }
 
 /** The text of each match, with single spaces. */

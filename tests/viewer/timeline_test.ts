@@ -50,6 +50,24 @@ Deno.test("the timeline", BROWSER_TEST, async (t) => {
     await assertFitsAPhone(page);
   });
 
+  await t.step("loads under 50 KB of gzipped script, Markdown included", async () => {
+    const answer = {
+      "nodestep.status": "completed",
+      "nodestep.state.after": { final_text: "# Done\n\n**All** of it." },
+    };
+    await server.send(toRequest([jsonSpan(4, 1, { values: answer })]));
+    await visit(`/traces/${traceId(4)}/timeline`);
+    await page.locator(".outcome summary").click();
+    await page.locator(".outcome-whole strong", { hasText: "All" }).waitFor();
+    await assertAccessible(page);
+    const sizes = await page.evaluate(() =>
+      performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"))
+        .map((script) => (script as PerformanceResourceTiming).encodedBodySize)
+    );
+    const total = sizes.reduce((sum, size) => sum + size);
+    assert.ok(total > 20_000 && total < 50_000, `${total} bytes`);
+  });
+
   await t.step("opens a failed run on the cause of its failure", async () => {
     await visitSample("nodestep/failed.jsonl");
     assert.deepEqual(await texts(page, ".outcome-text"), ["ValueError: no order A-9999"]);
