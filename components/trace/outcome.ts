@@ -1,9 +1,10 @@
 import { type Answer, traceAnswer } from "../../model/answer.ts";
 import { cut, LIMITS } from "../../model/compact.ts";
-import { readInterrupts } from "../../model/conventions/nodestep.ts";
+import { spanInterrupts } from "../../model/conventions/read_span.ts";
 import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
 import { formatToolCall } from "../../model/messages.ts";
 import type { Span } from "../../model/span.ts";
+import { withoutImages } from "../values/media.tsx";
 
 /** A trace's answer, failure or question, as much of it as a page carries. */
 export interface Outcome extends Answer {
@@ -27,8 +28,8 @@ function readOutcome(spans: readonly Span[]): Outcome | null {
   if (!answer) return null;
   const span = spans.find(({ spanId }) => spanId === answer.spanId)!;
   const text = answer.kind === "pause"
-    ? readInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
-    : answer.text;
+    ? spanInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
+    : withoutImages(answer.text);
   return {
     ...answer,
     text: cut(text, LONGEST),

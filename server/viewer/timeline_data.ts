@@ -1,4 +1,5 @@
 import { headingOf } from "../../components/trace_header.tsx";
+import { withoutImages } from "../../components/values/media.tsx";
 import {
   type PackedRows,
   packRows,
@@ -67,7 +68,8 @@ function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined
     const code = readCodeExecution(span)?.code;
     if (code) return clip(code);
     const given = fieldText(span, "input");
-    return given && formatToolCall({ name: "", arguments: given.slice(0, 1000) }, 80);
+    return given &&
+      formatToolCall({ name: "", arguments: withoutImages(given.slice(0, 1000)) }, 80);
   }
   if (type !== "model") return undefined;
   const [model = "", usage] = [fieldText(span, "model"), spanUsage(span)];

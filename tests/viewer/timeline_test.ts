@@ -50,15 +50,18 @@ Deno.test("the timeline", BROWSER_TEST, async (t) => {
     await assertFitsAPhone(page);
   });
 
-  await t.step("loads under 50 KB of gzipped script, Markdown included", async () => {
+  await t.step("opens a long answer as Markdown, on under 50 KB of gzipped script", async () => {
     const answer = {
       "nodestep.status": "completed",
-      "nodestep.state.after": { final_text: "# Done\n\n**All** of it." },
+      "nodestep.state.after": {
+        final_text: `# Done\n\n**All** of it: data:image/png;base64,${"AAAA".repeat(40)}`,
+      },
     };
     await server.send(toRequest([jsonSpan(4, 1, { values: answer })]));
     await visit(`/traces/${traceId(4)}/timeline`);
     await page.locator(".outcome summary").click();
     await page.locator(".outcome-whole strong", { hasText: "All" }).waitFor();
+    assert.deepEqual(await texts(page, ".outcome-whole p"), ["All of it: (image)"]);
     await assertAccessible(page);
     const sizes = await page.evaluate(() =>
       performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"))
