@@ -19,6 +19,7 @@ import {
   ENTRIES_PER_COMMIT,
   type FilterPage,
   JournalWriter,
+  lastPage,
 } from "./journal_writer.ts";
 import { dropWaitingNotes } from "./notes.ts";
 import type { Store } from "./store.ts";
@@ -107,6 +108,15 @@ export async function joinJournal(
     }
   }
   return joined.size === 0 ? spans : spans.map((span) => joined.get(span) ?? span);
+}
+
+/**
+ * Changes whenever the trace's journal grows, which its record does not show. Whoever keeps a
+ * trace's spans compares this too, and reads it before them.
+ */
+export async function journalStamp(store: Store, { facts }: TraceRecord): Promise<string> {
+  const session = sessionOf(facts);
+  return session === null ? "" : (await lastPage(store.database, session))?.versionstamp ?? "";
 }
 
 /**

@@ -31,7 +31,7 @@ interface Waiting extends JournalWrite {
   committed: PromiseWithResolvers<void>;
 }
 
-async function lastPage(
+export async function lastPage(
   database: Database,
   session: string,
 ): Promise<Deno.KvEntry<FilterPage> | undefined> {
