@@ -122,15 +122,47 @@ Deno.test("an error reaches the caller unchanged, and fails the span", async () 
   assert.equal(span.attributes["output.value"], undefined);
 });
 
-Deno.test("a subclass of a traced class is traced once", async () => {
-  @traced
+Deno.test("a subclass of a traced class is traced, and instrumenting it adds nothing", async () => {
   class Child extends Agent {
     override _count() {
       return 10 * super._count();
     }
   }
-  const spans = await tracing(() => assert.equal(instrument(new Child())._count(), 10));
-  assert.equal(spans.one("method._count").attributes["agent.name"], "Child");
+  const spans = await tracing(() => {
+    assert.equal(new Child()._count(), 10);
+    instrument(new Child())._count();
+  });
+  const withSuper = ["method._count", "  method._count"];
+  assert.deepEqual(spans.tree(), [...withSuper, ...withSuper]);
+  assert.ok(spans.all().every((span) => span.attributes["agent.name"] === "Child"));
+});
+
+Deno.test("a traced class keeps its statics, private ones and factories included", async () => {
+  @traced
+  class Open {
+    static greeting = "Hello";
+    static create() {
+      return new Open();
+    }
+    greet() {
+      return Open.greeting;
+    }
+  }
+  @traced
+  class Closed {
+    static #count = 0;
+    count() {
+      return ++Closed.#count;
+    }
+  }
+  const spans = await tracing(() => {
+    Open.greeting = "Hi";
+    assert.equal(Open.create().greet(), "Hi");
+    assert.ok(Open.create() instanceof Open);
+    assert.equal(new Open().constructor, Open);
+    assert.equal(new Closed().count(), 1);
+  });
+  assert.deepEqual(spans.tree(), ["method.greet", "method.count"]);
 });
 
 Deno.test("the decorators also take the arguments of experimentalDecorators", async () => {

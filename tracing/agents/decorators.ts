@@ -2,6 +2,9 @@ import { startZeroConfig } from "../enable_tracing.ts";
 import { guarded } from "../warn.ts";
 import { type Callable, traceFunction, traceMethods, untraced } from "./methods.ts";
 
+/** A decorator takes no options. One object, so that its wrappers are known again. */
+const DECORATED = {};
+
 /** Any class. */
 export type AnyClass = abstract new (...args: never[]) => object;
 
@@ -31,29 +34,45 @@ export function traced(
   descriptor?: PropertyDescriptor,
 ): unknown {
   if (descriptor) {
-    descriptor.value = traceFunction(descriptor.value, context as string, {});
+    descriptor.value = traceFunction(descriptor.value, context as string, DECORATED);
     return descriptor;
   }
   const { kind = "class", name = "" } = Object(context) as Partial<DecoratorContext>;
   if (typeof target === "function" && kind === "method") {
-    return untraced.has(target) ? target : traceFunction(target as Callable, name, {});
+    return untraced.has(target) ? target : traceFunction(target as Callable, name, DECORATED);
   }
   if (typeof target !== "function" || kind !== "class") {
     const given = kind === "class" ? typeof target : kind;
     throw new TypeError(`Cannot apply @traced: it takes a class or a method, not this ${given}`);
   }
-  const Base = target as new (...args: unknown[]) => object;
-  // A subclass, so that arrow-function fields exist by the time the instance is wrapped.
-  class Traced extends Base {
-    constructor(...args: unknown[]) {
-      super(...args);
+  return traceClass(target as AnyClass);
+}
+
+function traceClass(Class: AnyClass): AnyClass {
+  // In place, because code inside the class, such as a static factory, names the class itself.
+  guarded("trace a class", () => traceMethods(Class.prototype, DECORATED));
+  if (hasPrivateStatics(Class)) return Class;
+  // Arrow-function fields and a subclass's methods exist only once there is an instance.
+  const proxy = new Proxy(Class, {
+    construct(_, args, newTarget): object {
+      const instance = Reflect.construct(Class, args, newTarget);
       guarded("trace an object", () => {
         startZeroConfig();
-        traceMethods(this, {});
+        traceMethods(instance, DECORATED);
       });
-    }
-  }
-  return Object.defineProperty(Traced, "name", { value: Base.name });
+      return instance;
+    },
+  });
+  Reflect.defineProperty(Class.prototype, "constructor", { value: proxy });
+  return proxy;
+}
+
+/** No stand-in for a class can reach these. A compiler may have moved their declarations out of it. */
+function hasPrivateStatics(Class: AnyClass): boolean {
+  const source = Function.prototype.toString.call(Class);
+  const declared = new Set(source.match(/(?<![.\w])#[\w$]+/g));
+  return /\bstatic\s*(?:\w+\s*)?\*?\s*#/.test(source) ||
+    (source.match(/(?<=\.)#[\w$]+/g) ?? []).some((name) => !declared.has(name));
 }
 
 /**

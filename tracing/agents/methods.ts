@@ -18,8 +18,8 @@ export type Callable = (...args: never[]) => unknown;
 /** The functions that `@noTrace` has marked. */
 export const untraced: WeakSet<object> = new WeakSet();
 
-/** The function behind each wrapper, so that instrumenting twice traces once. */
-const originals = new WeakMap<object, Callable>();
+/** What is behind each wrapper, so that instrumenting twice traces once. */
+const wrapped = new WeakMap<object, { method: Callable; options: InstrumentOptions }>();
 
 /** The runtime calls these on its own, as it prints or awaits an object. */
 const PROTOCOL_METHODS = new Set<PropertyKey>([
@@ -43,7 +43,7 @@ export function traceMethods(target: object, options: InstrumentOptions): void {
       seen.add(key);
       const { value } = Object.getOwnPropertyDescriptor(at, key)!;
       adopt(value);
-      if (!isTraceable(key, value)) continue;
+      if (!isTraceable(key, value) || wrapped.get(value)?.options === options) continue;
       const defined = Reflect.defineProperty(target, key, {
         value: traceFunction(value, key, options, target),
         ...at !== target && { configurable: true, writable: true, enumerable: false },
@@ -61,31 +61,33 @@ export function traceFunction<F extends Callable>(
   options: InstrumentOptions,
   owner?: object,
 ): F {
-  const method = originals.get(given) ?? given;
+  const method = wrapped.get(given)?.method ?? given;
   const name = typeof key === "symbol" ? `[${key.description}]` : String(key);
   // A proxy keeps the function's name, length and properties.
   const wrapper = new Proxy(method, {
     apply: (_, self, args) =>
       traceCall(
         () =>
-          untraced.has(wrapper) ? undefined : startCall(method, name, owner ?? self, args, options),
+          untraced.has(wrapper)
+            ? undefined
+            : startCall(method, name, nameOf(self ?? owner), args, options),
         () => Reflect.apply(method, self, args),
       ),
   });
-  originals.set(wrapper, method);
+  wrapped.set(wrapper, { method, options });
   return wrapper as F;
 }
 
 function startCall(
   method: Callable,
   name: string,
-  self: unknown,
+  agent: string,
   args: unknown[],
   options: InstrumentOptions,
 ): WorkSpan | undefined {
   const scope = workScope(options);
   if (!scope) return undefined;
-  const call = { agent: nameOf(self), name, callId: randomUUID() };
+  const call = { agent, name, callId: randomUUID() };
   const { text, names } = signatureOf(method);
   const recording = new Recording({ ...scope, method: call }, `method.${name}`, {
     [ATTR.kind]: "AGENT",

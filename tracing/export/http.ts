@@ -29,7 +29,7 @@ export interface Answer {
 export const VIEWER_HEADER = "x-nodeartifact";
 
 /** A pending connect or write holds the process, so it may stand still only this long. */
-const STALL_MS = 1500;
+const STALL_MS = 1300;
 const PIECE_BYTES = 65_536;
 const MAX_ANSWER_BYTES = 65_536;
 const BUSY_STATUSES = new Set([429, 502, 503, 504]);

@@ -3,7 +3,7 @@
 import { Worker } from "node:worker_threads";
 import { type Outgoing, VIEWER_HEADER } from "./http.ts";
 
-/** Shared by all such requests, so that together they delay a dying process no longer. */
+/** How long the process waits, over all such requests, without one of them succeeding. */
 const PATIENCE_MS = 1500;
 
 const REQUEST = `
@@ -25,7 +25,7 @@ let deadline: number | undefined;
 /** Posts before it returns, or throws. */
 export function postNow(outgoing: Outgoing): void {
   const [status] = requestNow(outgoing);
-  if (status >= 200 && status < 300) return;
+  if (status >= 200 && status < 300) return void (deadline = undefined);
   throw new Error(status > 0 ? `status ${status}` : "no answer before the process ended");
 }
 

@@ -1,7 +1,7 @@
 import { answerTimeoutMs } from "./http.ts";
 
 /** How long a silent receiver may delay the exit. */
-const EXIT_PATIENCE_MS = 1500;
+const EXIT_PATIENCE_MS = 1300;
 /** The time that every wait gets, however long the receiver has been silent. */
 const MIN_PATIENCE_MS = 250;
 /** An attempt that fails sooner was turned away; it did not meet silence. */
@@ -15,6 +15,7 @@ export class Patience {
   #latencyMs: number | undefined;
   #askedAt = 0;
   #succeededAt = 0;
+  #spentAt = -Infinity;
   #silentSince: number | undefined;
   #failingSince: number | undefined;
 
@@ -29,6 +30,7 @@ export class Patience {
     this.#succeededAt = performance.now();
     this.#latencyMs = this.#succeededAt - this.#askedAt;
     this.#silentSince = this.#failingSince = undefined;
+    this.#spentAt = -Infinity;
     if (more) this.asked();
   }
 
@@ -48,6 +50,11 @@ export class Patience {
     const earned = this.#latencyMs === undefined
       ? 0
       : Math.min(exiting ? 2 * this.#latencyMs : Infinity, answerTimeoutMs());
-    return now - started > MIN_PATIENCE_MS && now - since > Math.max(EXIT_PATIENCE_MS, earned);
+    // A flush that gave up is often followed by the exit, which need not find the same out again.
+    const justSpent = started - this.#spentAt < EXIT_PATIENCE_MS;
+    if (now - started < MIN_PATIENCE_MS) return false;
+    if (!justSpent && now - since < Math.max(EXIT_PATIENCE_MS, earned)) return false;
+    this.#spentAt = now;
+    return true;
   }
 }

@@ -59,10 +59,10 @@ export function adoptInstalled(): void {
   if (searched || !("lc_block_translators_registry" in globalThis)) return;
   searched = true;
   try {
-    const require = createRequire("/");
+    const load = createRequire("/");
     const adoptTools = (path: string): void =>
-      adopt(Object.create(require(path).StructuredTool.prototype));
-    for (const path of Object.keys(require.cache).filter((path) => COMMONJS_CORE.test(path))) {
+      adopt(Object.create(load(path).StructuredTool.prototype));
+    for (const path of Object.keys(load.cache).filter((path) => COMMONJS_CORE.test(path))) {
       adoptTools(path.replace(/runnables.base\.cjs$/, "tools/index.cjs"));
     }
     // Synchronous, unlike `import()`, so that the call about to be made is not missed.
