@@ -2,8 +2,8 @@ import { type Command, Option } from "commander";
 import { MEANINGS } from "../model/explorer/questions.ts";
 import { splitIds } from "./shared/operands.ts";
 import {
-  flagOption,
   numberOption,
+  pagingOptions,
   questionCommand,
   type QuestionFlags,
 } from "./shared/question_command.ts";
@@ -12,8 +12,7 @@ export function addDiffCommand(program: Command): void {
   questionCommand(program, "diff", [
     numberOption("row", 1),
     new Option("--part <name>", MEANINGS.diffPart),
-    flagOption("full"),
-    numberOption("offset", 0),
+    ...pagingOptions(),
   ], [
     "diff 49b7 5a84",
     "diff 49b7 5a84 --row 7",

@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import { MEANINGS } from "../model/explorer/questions.ts";
 import { splitIds } from "./shared/operands.ts";
 import {
-  flagOption,
-  numberOption,
+  pagingOptions,
   questionCommand,
   type QuestionFlags,
   textOption,
@@ -12,8 +11,7 @@ import {
 export function addErrorsCommand(program: Command): void {
   questionCommand(program, "errors", [
     textOption("query", "search"),
-    flagOption("full"),
-    numberOption("offset", 0),
+    ...pagingOptions(),
     textOption("cursor"),
   ], [
     "errors",

@@ -4,6 +4,7 @@ import { splitIds } from "./shared/operands.ts";
 import {
   flagOption,
   numberOption,
+  pagingOptions,
   questionCommand,
   type QuestionFlags,
   textOption,
@@ -15,8 +16,7 @@ export function addShowCommand(program: Command): void {
     textOption("span", "id"),
     textOption("part", "name"),
     flagOption("all"),
-    flagOption("full"),
-    numberOption("offset", 0),
+    ...pagingOptions(),
   ], [
     "show 7e59",
     "show 7e59 --step 2",

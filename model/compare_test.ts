@@ -307,6 +307,15 @@ Deno.test("ids and times that mean something are differences", () => {
   );
 });
 
+Deno.test("small numbers are no times, even in a trace whose clock starts at zero", () => {
+  const run = (amount: number) => [
+    span("pay", tool("pay", { "gen_ai.tool.call.arguments": { amount } }), {
+      at: [-EPOCH_MS, 1 - EPOCH_MS],
+    }),
+  ];
+  assert.equal(compare(run(5), run(6)).first, "pay: arguments");
+});
+
 Deno.test("runs without recorded content say that only their calls were compared", () => {
   const spans = readSample("sdk/otel-openai.pb");
   assert.match(samenessText(compare(spans, spans)), /no recorded prompts/);

@@ -60,3 +60,7 @@ export function textOption(name: keyof typeof MEANINGS, value: string = name): O
 export function flagOption(name: keyof typeof MEANINGS): Option {
   return new Option(`--${name}`, MEANINGS[name]);
 }
+
+export function pagingOptions(): Option[] {
+  return [numberOption("offset", 0), flagOption("full")];
+}

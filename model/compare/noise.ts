@@ -34,6 +34,8 @@ const BOOKKEEPING_TIME =
 
 const MAX_REMEMBERED = 5_000;
 const CLOCK_SLACK_MS = 60_000;
+/** A clock that counts from zero would make every small number look like a time. */
+const PLAUSIBLE_MS = Date.UTC(2001, 0);
 const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 
 /**
@@ -87,7 +89,7 @@ export class Noise {
   }
 
   #isNow(ms: number): boolean {
-    return this.#clocks.some(({ from, to }) => ms >= from && ms <= to);
+    return this.#clocks.some(({ from, to }) => from > PLAUSIBLE_MS && ms >= from && ms <= to);
   }
 
   /** Notes a run's clock and the ids that it was given, and returns all the ids that it met. */

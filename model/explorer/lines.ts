@@ -22,7 +22,7 @@ export function blocks(...items: Lines[]): string {
 
 /** Recorded text is always indented, so that none of it can pass for a line of ours. */
 export function indent(text: string): string {
-  return text.replace(/^/gm, "  ");
+  return `  ${text.replaceAll("\n", "\n  ")}`;
 }
 
 export function nesting(depth: number): string {
