@@ -116,11 +116,18 @@ Deno.test("diff tells two files apart even when their traces have the same ids",
 Deno.test("two real LangGraph runs with a sub-agent do not diverge", async () => {
   await using server = await startServer();
   const example = new Deno.Command(Deno.execPath(), {
-    args: ["run", "-A", "--quiet", fileURLToPath(new URL("../examples/sub_agent.ts", import.meta.url))],
+    args: [
+      "run",
+      "-A",
+      "--quiet",
+      fileURLToPath(new URL("../examples/sub_agent.ts", import.meta.url)),
+    ],
     env: { OTLP_ENDPOINT: server.url },
   });
   await Promise.all([example.output(), example.output()]);
-  const { divergence, hasContent, counts } = JSON.parse(await cli("diff", "--json", "--server", server.url));
+  const { divergence, hasContent, counts } = JSON.parse(
+    await cli("diff", "--json", "--server", server.url),
+  );
   assert.deepEqual([divergence, hasContent, counts.same > 10], [null, true, true]);
 });
 
