@@ -1,6 +1,7 @@
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { type Filter, FILTERS } from "../model/search/filters.ts";
+import type { Filter } from "../model/search/filter.ts";
+import { FILTERS } from "../model/search/filters.ts";
 import { BASICS } from "../model/search/help.ts";
 import { Icon } from "./icons.tsx";
 

@@ -131,7 +131,7 @@ function NoExperiments(): VNode {
       <pre class="code">
         <span class="faint"># Any OpenTelemetry SDK</span>
         {"\nexport OTEL_RESOURCE_ATTRIBUTES=experiment=prompt-v2\n\n"}
-        <span class="faint"># This project's library, or NOOA</span>
+        <span class="faint"># enableTracing(), or NOOA</span>
         {"\nexport TRACE_EXPERIMENT=prompt-v2"}
       </pre>
     </div>

@@ -1,5 +1,4 @@
-import { scoreOf } from "../search/filters.ts";
-import type { Listing } from "../search/listing.ts";
+import { type Listing, scoreOf } from "../search/listing.ts";
 import { nameTerm } from "../search/query.ts";
 
 /** The traces of one experiment, newest first. */

@@ -1,6 +1,5 @@
 import { compare } from "../compact.ts";
-import { scoreOf } from "../search/filters.ts";
-import type { Listing } from "../search/listing.ts";
+import { type Listing, scoreOf } from "../search/listing.ts";
 import type { Group } from "./group.ts";
 
 /** The latest verdict on a test in one experiment. */

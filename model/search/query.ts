@@ -1,5 +1,6 @@
 import { clip, collapseWhitespace } from "../format.ts";
-import { type Condition, type Filter, FILTERS } from "./filters.ts";
+import type { Condition, Filter } from "./filter.ts";
+import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";
 import { foldContent } from "./span_text.ts";
 
