@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import type { Experiment, Total } from "../../model/experiments/experiment.ts";
 import { formatCount, UNKNOWN } from "../../model/format.ts";
-import { counted, formatRate, tracesAddress } from "./wording.ts";
+import { counted } from "../values/words.ts";
+import { formatRate, tracesAddress } from "./wording.ts";
 
 export function Unknown(): VNode {
   return <span class="faint">{UNKNOWN}</span>;

@@ -56,8 +56,8 @@ export function Comparison(
           {a.name}
           {b && (
             <>
-              <span class="faint">{" and "}</span>
-              {b.name}
+              {" "}
+              <span class="faint">and</span> {b.name}
             </>
           )}
         </h1>

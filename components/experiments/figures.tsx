@@ -1,8 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Experiment } from "../../model/experiments/experiment.ts";
 import { formatCost, formatMillis } from "../../model/format.ts";
+import { counted } from "../values/words.ts";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
-import { counted, formatMean, formatScore } from "./wording.ts";
+import { formatMean, formatScore } from "./wording.ts";
 
 interface Figure {
   name: string;

@@ -3,8 +3,9 @@ import { MEASURES } from "../../model/experiments/group.ts";
 import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
 import { formatCost, formatCount, formatMillis } from "../../model/format.ts";
 import { listAddress } from "../addresses.ts";
+import { counted } from "../values/words.ts";
 import { Bars } from "./bars.tsx";
-import { counted, formatCompact } from "./wording.ts";
+import { formatCompact } from "./wording.ts";
 
 const TICKS = 5;
 

@@ -33,7 +33,3 @@ export function formatMean(count: number | null): string {
 export function formatCompact(count: number): string {
   return compact.format(count);
 }
-
-export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -1,51 +1,60 @@
 import { type Listing, listingOf } from "../../model/search/listing.ts";
 import { STALLED_AFTER_MS } from "../../model/summary.ts";
-import type { StoredTrace } from "../store/catalog.ts";
+import { comparePositions, positionOf, type StoredTrace } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";
 import { Pacer } from "./pacer.ts";
 
 export type StoredListing = Listing<StoredTrace>;
 
 interface Listed {
+  catalog: readonly StoredTrace[];
   listings: StoredListing[];
   /** The places of the traces whose duration still grows. */
   live: number[];
 }
 
-const byRecord = new WeakMap<StoredTrace, StoredListing>();
-const byCatalog = new WeakMap<readonly StoredTrace[], Promise<Listed>>();
-const loaded = new WeakSet<Store>();
+const listedIn = new WeakMap<Store, Listed>();
+const listingIn = new WeakMap<readonly StoredTrace[], Promise<Listed>>();
 
 /** Every trace, newest first. The array stays the same one until the store changes. */
 export async function getListings(store: Store): Promise<readonly StoredListing[]> {
   const catalog = await store.getCatalog();
-  if (!byCatalog.has(catalog)) byCatalog.set(catalog, list(catalog));
-  const { listings, live } = await byCatalog.get(catalog)!;
+  if (!listingIn.has(catalog)) listingIn.set(catalog, list(catalog, listedIn.get(store)));
+  const listed = await listingIn.get(catalog)!;
+  listedIn.set(store, listed);
   const now = Date.now();
-  for (const at of live) listings[at] = listingOf(catalog[at], now);
-  loaded.add(store);
-  return listings;
+  for (const at of listed.live) listed.listings[at] = listingOf(catalog[at], now);
+  return listed.listings;
 }
 
 /** False until the listings have been read once, which takes a while in a large store. */
 export function hasListings(store: Store): boolean {
-  return loaded.has(store);
+  return listedIn.has(store);
 }
 
-async function list(catalog: readonly StoredTrace[]): Promise<Listed> {
-  const listed: Listed = { listings: [], live: [] };
+/** Walks the old list beside the new one, and keeps the listings of the unchanged records. */
+async function list(catalog: readonly StoredTrace[], before?: Listed): Promise<Listed> {
+  const listed: Listed = { catalog, listings: [], live: [] };
+  const old = before?.catalog ?? [];
+  const wasLive = new Set(before?.live);
   const pacer = new Pacer();
   const now = Date.now();
+  let at = 0;
   for (const record of catalog) {
     if (pacer.isDue()) await pacer.rest();
-    let listing = byRecord.get(record);
-    if (listing === undefined) {
-      listing = listingOf(record, now);
-      const isLive = listing.status === "running" && now - record.lastArrival < STALLED_AFTER_MS;
-      if (isLive) listed.live.push(listed.listings.length);
-      else byRecord.set(record, listing);
+    while (at < old.length && old[at] !== record && comesFirst(old[at], record)) at++;
+    if (old[at] === record && !wasLive.has(at)) {
+      listed.listings.push(before!.listings[at++]);
+      continue;
     }
+    const listing = listingOf(record, now);
+    const isLive = listing.status === "running" && now - record.lastArrival < STALLED_AFTER_MS;
+    if (isLive) listed.live.push(listed.listings.length);
     listed.listings.push(listing);
   }
   return listed;
+}
+
+function comesFirst(a: StoredTrace, b: StoredTrace): boolean {
+  return comparePositions(positionOf(a), positionOf(b)) < 0;
 }
