@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { formatCount, formatMillis } from "../../model/format.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
-import { Icon } from "../icons.tsx";
+import { Icon, type IconName } from "../icons.tsx";
 import { StatusLabel } from "../status.tsx";
 import type { RunPlace } from "./addresses.ts";
 import { CallList, ChildRuns } from "./calls.tsx";
@@ -51,22 +51,12 @@ export function StepPanel(
           <span class="faint number">{formatMillis(step.durationMs)}</span>
         )}
         <span class="step-links">
-          <a
-            class="button quiet square"
-            href={timelineAddress(place.traceId, step.spanId)}
-            aria-label="Show this step in time"
-            title="Show this step on the timeline"
-          >
-            <Icon name="timeline" />
-          </a>
-          <a
-            class="button quiet square"
-            href={spanAddress(place.traceId, step.spanId)}
-            aria-label="Open this step's span"
-            title="Open this step's span"
-          >
-            <Icon name="open" />
-          </a>
+          {link(
+            "timeline",
+            "Show this step among all spans",
+            timelineAddress(place.traceId, step.spanId),
+          )}
+          {link("open", "Open this step's span", spanAddress(place.traceId, step.spanId))}
         </span>
       </div>
       <div class="step-body" key={step.spanId} tabIndex={0}>
@@ -95,5 +85,13 @@ export function StepPanel(
           )}
       </div>
     </section>
+  );
+}
+
+function link(icon: IconName, name: string, href: string): JSX.Element {
+  return (
+    <a class="button quiet square" href={href} aria-label={name} title={name}>
+      <Icon name={icon} />
+    </a>
   );
 }

@@ -15,6 +15,8 @@ import { Windowed } from "./windowed.tsx";
 import { counted } from "./words.ts";
 
 const SIGNS = { added: "+", removed: "−", changed: "~" };
+/** More than these scroll in a box of their own, so that what follows stays within reach. */
+const FEW_CHANGES = 20;
 const SHORT_TEXT = 400;
 const WORD_DIFF_TEXT = 20_000;
 
@@ -33,20 +35,21 @@ interface DiffViewProps {
 export function DiffView({ diff: { changes, dropped }, remark }: DiffViewProps): JSX.Element {
   return (
     <div class="diff">
-      {changes.length === 0
-        ? <p class="diff-empty">Nothing changed.</p>
-        : (
-          <div class="diff-changes" role="list">
-            <Windowed
-              count={changes.length}
-              rowHeight={56}
-              blockSize={20}
-              row={(index) => (
-                <ChangeRow key={index} change={changes[index]} remark={remark?.(changes[index])} />
-              )}
-            />
-          </div>
-        )}
+      {changes.length === 0 ? <p class="diff-empty">Nothing changed.</p> : (
+        <div
+          class={changes.length > FEW_CHANGES ? "diff-changes is-long" : "diff-changes"}
+          role="list"
+        >
+          <Windowed
+            count={changes.length}
+            rowHeight={56}
+            blockSize={FEW_CHANGES}
+            row={(index) => (
+              <ChangeRow key={index} change={changes[index]} remark={remark?.(changes[index])} />
+            )}
+          />
+        </div>
+      )}
       {dropped.map(({ path, count }, key) => (
         <p class="value-note" key={key}>
           <Icon name="info" />

@@ -1,12 +1,14 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { clip } from "../../model/format.ts";
 import { formatToolCall, type Message, type Part, type Role } from "../../model/messages.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { ON_SERVER } from "./markdown.tsx";
 import { MessageBody } from "./message_body.tsx";
-import { isWholeImage, withoutImages } from "./media.tsx";
+import { isWholeImage } from "./media.tsx";
+import { PREVIEW_LENGTH, previewOf, prosePreview } from "./previews.ts";
 import { Windowed } from "./windowed.tsx";
+
+export { previewOf };
 
 export interface MessageListProps {
   messages: Message[];
@@ -14,7 +16,6 @@ export interface MessageListProps {
   open?: boolean;
 }
 
-const PREVIEW_LENGTH = 240;
 const ROLES: Record<Role, [name: string, icon: IconName]> = {
   system: ["System", "code"],
   user: ["User", "user"],
@@ -69,7 +70,7 @@ export function MessageRow({ message, open }: { message: Message; open?: boolean
           {message.parts.map((part, key) => <Preview key={key} part={part} />)}
           {message.parts.length === 0 && <span class="faint">No content</span>}
         </span>
-        {cutShort && <span class="badge" data-status="paused">{message.finishReason}</span>}
+        {cutShort && <span class="badge" data-status="paused">ended: {message.finishReason}</span>}
         <Icon name="right" class="message-chevron" />
       </summary>
       {/* Without a script nothing can be added later, so the server sends every body. */}
@@ -81,7 +82,7 @@ export function MessageRow({ message, open }: { message: Message; open?: boolean
 function Preview({ part }: { part: Part }): JSX.Element {
   switch (part.type) {
     case "text":
-      return <span class="message-text">{previewOf(part.text)}</span>;
+      return <span class="message-text">{prosePreview(part.text)}</span>;
     case "reasoning":
       return <span class="message-aside">Reasoning</span>;
     case "tool_call":
@@ -102,8 +103,4 @@ function Preview({ part }: { part: Part }): JSX.Element {
           </span>
         );
   }
-}
-
-export function previewOf(text: string): string {
-  return clip(withoutImages(text), PREVIEW_LENGTH);
 }

@@ -27,7 +27,7 @@ export function ValueToolbar({ tree, text, label }: ToolbarProps): JSX.Element {
   );
   return (
     <div class="value-toolbar needs-script">
-      <label class="value-search">
+      <label class="field value-search">
         <Icon name="search" />
         <input
           type="search"

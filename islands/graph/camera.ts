@@ -14,8 +14,11 @@ export interface Camera {
 const LEGIBLE_SCALE = 0.6;
 const MARGIN = 16;
 
-/** Pans and zooms `stage`, which fills its parent. At scale 1 the whole of `svg` fits in it. */
-export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onReady: () => void): Camera {
+/**
+ * Pans and zooms `stage`, which fills its parent. At scale 1 the whole of `svg` fits in it.
+ * `onLayout` is called once it is ready, and when a resize has shifted a zoomed drawing.
+ */
+export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onLayout: () => void): Camera {
   const frame = stage.parentElement!;
   const animate = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   const panzoom = Panzoom(stage, {
@@ -28,7 +31,9 @@ export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onReady: ()
     overflow: "clip",
   });
   // Panzoom moves to its starting place in a timer of its own.
-  const ready = setTimeout(onReady);
+  const ready = setTimeout(onLayout);
+  const resizes = new ResizeObserver(() => panzoom.getScale() > 1 && onLayout());
+  resizes.observe(frame);
   let pressedAt = { x: 0, y: 0 };
   let dragged = false;
 
@@ -70,6 +75,7 @@ export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onReady: ()
     dragged: () => dragged,
     destroy(): void {
       clearTimeout(ready);
+      resizes.disconnect();
       panzoom.destroy();
     },
   };

@@ -27,7 +27,7 @@ export function Diagram(props: DiagramProps): JSX.Element {
       .then(async ({ Canvas, draw }): Promise<Drawn> => (
         { Canvas, drawing: await draw(source, getComputedStyle(document.body).fontFamily) }
       ))
-      .catch((error): Drawn => ({ error: error.message }))
+      .catch((error): Drawn => ({ error: error.message.split("\n")[0] }))
       .then((drawn) => wanted && setDrawn(drawn));
     return () => void (wanted = false);
   }, [source]);

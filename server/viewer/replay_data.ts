@@ -6,7 +6,7 @@ import type {
   StepDetail,
   StepOutline,
 } from "../../components/graph/replay_data.ts";
-import { previewOf } from "../../components/values/message_list.tsx";
+import { previewOf } from "../../components/values/previews.ts";
 import { fieldText } from "../../model/conventions/fields.ts";
 import {
   errorText,

@@ -88,7 +88,11 @@ Deno.test("following a live run", BROWSER_TEST, async (t) => {
       jsonSpan(20, span, {
         parent: 1,
         start: span * 10,
-        values: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name },
+        values: {
+          "gen_ai.operation.name": "execute_tool",
+          "gen_ai.tool.name": name,
+          "gen_ai.tool.call.result": "ok",
+        },
       });
     await view.show(20, [call(2, "search")], "?graph");
     await server.send(toRequest([call(3, "read")]));

@@ -91,6 +91,7 @@ Deno.test("reading a recorded value", BROWSER_TEST, async (t) => {
       'run_sql → {"rows": 3}',
     ]);
     const answer = value.locator(".message").last();
+    assert.match(previews[3], /Totals Brno &amp;/);
     await answer.locator("> summary").click();
     await answer.getByRole("heading", { name: "Totals" }).waitFor();
     assert.equal(await answer.locator(".markdown > p").textContent(), "Brno & <u>Graz</u> x");
