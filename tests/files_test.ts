@@ -82,6 +82,13 @@ Deno.test("a long trace is exported on short lines", async () => {
   assert.equal(file.match(/"spanId"/g)!.length, 60);
 });
 
+Deno.test("an export of everything has each trace once, even those that start together", async () => {
+  await using server = await startServer();
+  await server.send(toProtobuf(Array.from({ length: 450 }, (_, at) => jsonSpan(at + 1, 1))));
+  assert.equal((await exported(server.url)).trim().split("\n").length, 450);
+  assert.equal((await idsIn(server.url, "")).length, 450);
+});
+
 Deno.test("an export holds just the traces that were asked for", async () => {
   await using server = await startServer();
   const odd = '../a "b"\r\n;é';

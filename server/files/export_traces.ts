@@ -7,10 +7,10 @@ import type { StoredTrace } from "../store/catalog.ts";
 import { allNotes } from "../store/notes.ts";
 import type { Store } from "../store/store.ts";
 
-/** As JSON this stays within the 1 MiB to which the Collector's file receiver cuts a line. */
-const LINE_SPAN_BYTES = 256 * 1024;
+/** As JSON this stays within 1 MiB, the longest line that the Collector reads by default. */
+const LINE_SPAN_BYTES = 128 * 1024;
 const NOTES_PER_LINE = 16;
-const CHUNK_LENGTH = 256 * 1024;
+const CHUNK_LENGTH = 64 * 1024;
 
 /**
  * Traces as OTLP JSON Lines, read from the store only as fast as they are consumed.
@@ -20,7 +20,7 @@ const CHUNK_LENGTH = 256 * 1024;
  *
  * @example
  * ```ts
- * const { records } = await selectTraces(store, { q: "status:failed" });
+ * const { records } = await selectTraces(store, new URLSearchParams("q=status:failed"));
  * await exportTraces(store, records).pipeTo(file.writable);
  * ```
  */

@@ -1,8 +1,10 @@
 import { HttpError } from "../http/route.ts";
 import { noSuchTrace } from "../http/params.ts";
-import { matchingRecords } from "../search/find_traces.ts";
-import type { StoredTrace } from "../store/catalog.ts";
+import { matchesEverything, matchingRecords } from "../search/find_traces.ts";
+import { positionOf, type StoredTrace } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";
+
+const PAGE = 200;
 
 export interface Selection {
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>;
@@ -29,8 +31,10 @@ export async function selectTraces(
     throw new HttpError(400, "Name the traces by one of trace, thread and q, or by none for all.");
   }
   if (by === "q") {
-    const fileName = safeName(value.trim() ? `traces ${value}` : "traces");
-    return { records: matchingRecords(store, value, signal), fileName };
+    const records = matchesEverything(value)
+      ? everyRecord(store)
+      : matchingRecords(store, value, signal);
+    return { records, fileName: safeName(`traces ${value}`) };
   }
   if (by === "thread") {
     const records = await store.getThread(value);
@@ -41,6 +45,15 @@ export async function selectTraces(
   for (const prefix of [value, ...more]) ids.add(await traceIdOf(store, prefix));
   const fileName = safeName(ids.size === 1 ? `trace ${[...ids]}` : "traces");
   return { records: await store.getRecords([...ids]), fileName };
+}
+
+/** A page at a time, where a search would hold every trace's record in memory. */
+async function* everyRecord(store: Store): AsyncGenerator<StoredTrace> {
+  let page = await store.listRecords({ limit: PAGE });
+  while (page.length > 0) {
+    yield* page;
+    page = await store.listRecords({ limit: PAGE, after: positionOf(page.at(-1)!) });
+  }
 }
 
 async function traceIdOf(store: Store, prefix: string): Promise<string> {
