@@ -24,29 +24,39 @@ const PREVIEW = 500;
 export function OutcomeLine({ traceId, outcome }: OutcomeProps): VNode {
   const { kind, text, spanId, spanName } = outcome;
   const { word, icon, status } = LOOKS[kind];
+  const plain = kind === "answer" ? withoutMarks(text.slice(0, 4 * PREVIEW)) : text;
   const preview = (
-    <span class="outcome-text">{clip(text, PREVIEW) || "No question was recorded."}</span>
+    <span class="outcome-text">{clip(plain, PREVIEW) || "Nothing was recorded."}</span>
   );
   return (
     <div class="callout outcome" data-kind={kind} data-status={status}>
       <Icon name={icon} />
       <strong>{word}</strong>
-      {text.length <= SHORT && !text.includes("\n") ? <div>{preview}</div> : (
-        <details>
-          <summary>
-            {preview}
-            <Icon name="down" />
-          </summary>
-          <div class="outcome-whole" tabIndex={0}>
-            <WholeOutcome traceId={traceId} outcome={outcome} />
-          </div>
-        </details>
-      )}
+      {text.length <= SHORT && text === plain && !text.includes("\n")
+        ? <div>{preview}</div>
+        : (
+          <details>
+            <summary>
+              {preview}
+              <Icon name="down" />
+            </summary>
+            <div class="outcome-whole" tabIndex={0}>
+              <WholeOutcome traceId={traceId} outcome={outcome} />
+            </div>
+          </details>
+        )}
       {kind === "failure" && (
         <a class="link truncate" href={timelineAddress(traceId, spanId)}>in {spanName}</a>
       )}
     </div>
   );
+}
+
+/** Markdown's commonest marks are only noise once the lines run together. */
+function withoutMarks(text: string): string {
+  return text
+    .replace(/^(?:#{1,6} |```.*|[|:-][ |:-]{2,}$)/gm, "")
+    .replace(/(?<!\w)(\*\*|`)(\S[^\n]*?)\1/g, "$2");
 }
 
 export function WholeOutcome({ traceId, outcome }: OutcomeProps): VNode {

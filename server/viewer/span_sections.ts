@@ -1,4 +1,5 @@
 import type { Section } from "../../components/span/details.ts";
+import { spanKind } from "../../model/conventions/fields.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { type SpanReading, type Value, valueAt } from "../../model/conventions/read_span.ts";
 import { spanMessages } from "../../model/conventions/span_messages.ts";
@@ -46,7 +47,7 @@ export function sectionsOf(
       ...value("Result", { ...output, text: tool.result ?? "" }),
     ];
   }
-  if (span.attributes.has(NODESTEP.before)) {
+  if (["run", "node"].includes(spanKind(span))) {
     return [
       ["Input", NODESTEP.input],
       ["Resumed with", NODESTEP.resume],

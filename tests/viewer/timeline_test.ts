@@ -59,6 +59,7 @@ Deno.test("the timeline", BROWSER_TEST, async (t) => {
     };
     await server.send(toRequest([jsonSpan(4, 1, { values: answer })]));
     await visit(`/traces/${traceId(4)}/timeline`);
+    assert.deepEqual(await texts(page, ".outcome-text"), ["Done All of it: (image)"]);
     await page.locator(".outcome summary").click();
     await page.locator(".outcome-whole strong", { hasText: "All" }).waitFor();
     assert.deepEqual(await texts(page, ".outcome-whole p"), ["All of it: (image)"]);
