@@ -21,7 +21,8 @@ Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
     await plain.page.goto("/?q=order");
     const seen = await texts(plain.page, ".trace-link");
     for (
-      const older = plain.page.getByRole("link", { name: "Older traces" }); await older.count();
+      const older = plain.page.getByRole("link", { name: "Older traces" });
+      await older.count();
     ) {
       await plain.page.goto((await older.getAttribute("href"))!);
       seen.push(...await texts(plain.page, ".trace-link"));
