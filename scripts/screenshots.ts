@@ -17,7 +17,7 @@ await using browser = await openBrowser(server.url, { reducedMotion: "reduce" })
 const { page } = browser;
 
 async function capture(name: string, path: string, content: string, height: number): Promise<void> {
-  await page.setViewportSize({ width: 1360, height });
+  await page.setViewportSize({ width: 1440, height });
   await page.emulateMedia({ colorScheme: name.endsWith("dark") ? "dark" : "light" });
   await browser.visit(path);
   await page.waitForSelector(content);
@@ -30,7 +30,7 @@ async function capture(name: string, path: string, content: string, height: numb
   console.log(`docs/images/${name}.png`);
 }
 
-await capture("graph", `/traces/${traceId}`, ".diagram .node", 840);
-await capture("graph-dark", `/traces/${traceId}`, ".diagram .node", 840);
+await capture("graph", `/traces/${traceId}`, ".diagram .node", 810);
+await capture("graph-dark", `/traces/${traceId}`, ".diagram .node", 810);
 await capture("timeline", `/traces/${traceId}/timeline`, ".span-row", 760);
-await capture("list", "/", "table", 640);
+await capture("list", "/", "table", 590);
