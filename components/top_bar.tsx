@@ -3,7 +3,7 @@ import { readSearch } from "../islands/list/search_address.ts";
 import SearchField from "../islands/search_field.tsx";
 
 /** The viewer's main pages. */
-const SECTIONS = [{ href: "/", name: "Traces" }];
+const SECTIONS = [{ href: "/", name: "Traces" }, { href: "/experiments", name: "Experiments" }];
 
 export function TopBar({ url }: { url: URL }): VNode {
   const onList = url.pathname === "/";

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
+import { SearchHelp } from "../components/search_help.tsx";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
 import { useTypedText } from "./input/typed_text.ts";
 import { onSearch, showSearch } from "./list/search_address.ts";
@@ -70,6 +71,7 @@ export default function SearchField({ q, onList }: { q: string; onList: boolean 
         />
         <kbd aria-hidden="true">/</kbd>
       </label>
+      <SearchHelp field={field} text={text} />
     </form>
   );
 }

@@ -3,6 +3,7 @@ import { listAddress } from "../components/addresses.ts";
 import { Icon } from "../components/icons.tsx";
 import { FirstTrace } from "../components/list/first_trace.tsx";
 import { TraceColumns, TraceRow } from "../components/list/trace_row.tsx";
+import { SearchNoMatch } from "../components/search_no_match.tsx";
 import { formatCount } from "../model/format.ts";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
 import { focusRow } from "./list/place.ts";
@@ -16,8 +17,10 @@ const up = (): void => focusRow(-1);
 export default function TraceList(
   { initial, origin }: { initial: Results; origin: string },
 ): VNode {
-  const { results, showHeld, searching, problem, live, setLive } = useResults(initial);
-  const { search: { q, cursor }, traces, older } = results;
+  const { results, showHeld, searching, toggleSearch, problem, live, setLive } = useResults(
+    initial,
+  );
+  const { search: { q, cursor }, traces, older, incomplete } = results;
   usePageShortcuts({ j: down, k: up });
   return (
     <>
@@ -25,6 +28,11 @@ export default function TraceList(
         <h1>Traces</h1>
         <span class="faint truncate" role="status">{!results.problem && describe(results)}</span>
         <div class="actions needs-script">
+          {incomplete && !problem && (
+            <button type="button" class="button" onClick={toggleSearch}>
+              {searching ? "Stop searching" : "Search on"}
+            </button>
+          )}
           <button
             type="button"
             class="button live-switch"
@@ -58,9 +66,9 @@ export default function TraceList(
           </tbody>
         </table>
       )}
-      {traces.length === 0 && !cursor && !problem &&
-        (q.trim() ? <NoMatch /> : <FirstTrace origin={origin} />)}
-      {(cursor || older) && (
+      {traces.length === 0 && !cursor && !problem && !incomplete &&
+        (q.trim() ? <SearchNoMatch q={q} /> : <FirstTrace origin={origin} />)}
+      {(cursor || older) && !(incomplete && searching) && (
         <nav class="list-pages" aria-label="Pages">
           {cursor && (
             <a class="button" href={listAddress(q)}>
@@ -78,23 +86,16 @@ export default function TraceList(
   );
 }
 
-function describe({ search: { q, cursor }, traces: { length }, older }: Results): string {
+function describe(
+  { search: { q, cursor }, traces: { length }, older, incomplete }: Results,
+): string {
   const noun = length === 1 ? "trace" : "traces";
   const count = length === 0 ? "No" : formatCount(length);
+  if (incomplete) {
+    return `${count} ${noun} so far, with ${
+      Math.floor(incomplete.searched * 100)
+    }% of all searched`;
+  }
   const rows = cursor ? `${count} older` : older ? `The newest ${count}` : count;
   return `${rows} ${noun}${q.trim() && ` matching “${q.trim()}”`}`;
-}
-
-function NoMatch(): VNode {
-  return (
-    <div class="empty">
-      <Icon name="search" />
-      <h2>No trace matches this search</h2>
-      <p>
-        Every word must be in a trace's input, name, id, thread, service or status. Quotes keep a
-        phrase together.
-      </p>
-      <a class="button" href="/">Show all traces</a>
-    </div>
-  );
 }

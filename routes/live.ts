@@ -3,5 +3,6 @@ import type { Handlers } from "../server/http/route.ts";
 import { listResults } from "../server/viewer/list_results.ts";
 
 export const handler: Handlers = {
-  GET: (ctx) => eventStream(ctx, async () => [{ name: "traces", data: await listResults(ctx) }]),
+  GET: (ctx) =>
+    eventStream(ctx, async () => [{ name: "traces", data: await listResults(ctx, Infinity) }]),
 };

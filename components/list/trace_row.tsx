@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { clip, formatCount, formatMillis, formatTime, UNKNOWN } from "../../model/format.ts";
+import type { Hit } from "../../model/search/hit.ts";
 import type { Summary } from "../../model/summary.ts";
 import { threadAddress } from "../addresses.ts";
+import { SearchHit } from "../search_hit.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
 import { traceTitle } from "../trace/title.ts";
@@ -21,7 +23,7 @@ export function TraceColumns(): VNode {
   );
 }
 
-export function TraceRow({ trace }: { trace: Summary }): VNode {
+export function TraceRow({ trace }: { trace: Summary & { hit?: Hit } }): VNode {
   const { traceId, status, thread, service, error, errorCount } = trace;
   const title = traceTitle(trace);
   const start = formatTime(trace.startTime);
@@ -42,6 +44,7 @@ export function TraceRow({ trace }: { trace: Summary }): VNode {
             </span>
           )}
         </div>
+        {trace.hit && <SearchHit traceId={traceId} hit={trace.hit} />}
       </td>
       <td class="trace-thread truncate">
         {thread ? <a href={threadAddress(thread)} title={thread}>{thread}</a> : UNKNOWN}

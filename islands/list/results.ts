@@ -1,10 +1,13 @@
+import type { Hit } from "../../model/search/hit.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { Search } from "./search_address.ts";
 
 /** One page of the trace list. */
 export interface Results {
   search: Search;
-  traces: Summary[];
+  traces: (Summary & { hit?: Hit })[];
+  /** The search ran out of time, with this share of the store behind it. It goes on at `older`. */
+  incomplete?: { searched: number };
   /** The cursor of the next page. */
   older: string | null;
   /** The store's version before these were read. */

@@ -3,7 +3,7 @@ import { listAddress } from "../../components/addresses.ts";
 import { fetchOk } from "../../components/values/use_fetched.ts";
 import { follow } from "../live/follow.ts";
 import { isReading, notePlace } from "./place.ts";
-import { keepShownRows, type Results } from "./results.ts";
+import { keepShownRows, PAGE_ROWS, type Results } from "./results.ts";
 import { onSearch, readSearch, type Search } from "./search_address.ts";
 
 export interface LiveResults {
@@ -11,6 +11,8 @@ export interface LiveResults {
   /** Set while newer rows wait, because they would take the reader's place away. */
   showHeld: (() => void) | null;
   searching: boolean;
+  /** Stops a search that is under way, or goes on with one that was stopped. */
+  toggleSearch(): void;
   problem: string | null;
   live: boolean;
   setLive(live: boolean): void;
@@ -32,17 +34,25 @@ export function useResults(initial: Results): LiveResults {
     setResults(shown.current = next);
   }
 
-  async function load({ q, cursor }: Search): Promise<void> {
+  /** A long search comes in parts, each shown as it arrives, until the page is full. */
+  async function load({ q, cursor }: Search, soFar?: Results): Promise<void> {
     request.current?.abort();
     const { signal } = request.current = new AbortController();
     setSearching(true);
     try {
-      const response = await fetchOk(listAddress(q, cursor, "/results"), signal);
-      const found: Results = await response.json();
-      if (!found.problem) show(found);
-      setProblem(found.problem ?? null);
-      document.title = `${q || "Traces"} · nodeartifact`;
-      scrollTo(0, 0);
+      do {
+        const response = await fetchOk(listAddress(q, soFar?.older ?? cursor, "/results"), signal);
+        const found: Results = await response.json();
+        setProblem(found.problem ?? null);
+        if (!soFar) {
+          document.title = `${q || "Traces"} · nodeartifact`;
+          scrollTo(0, 0);
+        }
+        if (found.problem) break;
+        const traces = [...soFar?.traces ?? [], ...found.traces];
+        const incomplete = traces.length < PAGE_ROWS ? found.incomplete : undefined;
+        show(soFar = { ...soFar ?? found, traces, older: found.older, incomplete });
+      } while (soFar.incomplete);
     } catch (error) {
       if (signal.aborted) return;
       setProblem(`The search failed. ${(error as Error).message}`);
@@ -50,14 +60,21 @@ export function useResults(initial: Results): LiveResults {
     setSearching(false);
   }
 
+  function toggleSearch(): void {
+    if (!searching) return void load(shown.current.search, shown.current);
+    request.current!.abort();
+    setSearching(false);
+  }
+
   useLayoutEffect(() => {
     onSearch(load);
     const search = readSearch(new URLSearchParams(location.search));
     if (search.q !== initial.search.q) load(search);
+    else if (initial.incomplete) load(search, initial);
   }, []);
 
   useLayoutEffect(() => {
-    if (!live || searching || problem) return;
+    if (!live || searching || problem || shown.current.incomplete) return;
     const { search: { q, cursor }, version } = shown.current;
     return follow(listAddress(q, cursor, "/live"), version, {
       traces(latest: Results): void {
@@ -83,5 +100,5 @@ export function useResults(initial: Results): LiveResults {
     show(held);
     scrollTo(0, 0);
   });
-  return { results, showHeld, searching, problem, live, setLive };
+  return { results, showHeld, searching, toggleSearch, problem, live, setLive };
 }

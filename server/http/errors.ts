@@ -12,6 +12,10 @@ export function toHttpError(error: unknown): HttpError {
     return new HttpError(400, `Cannot read the request: ${error.message}`);
   }
   if (error instanceof StoreUnavailableError) return new HttpError(503, error.message, RETRY_AFTER);
+  // The list gives up a search at every keystroke.
+  if (error instanceof DOMException && error.name === "AbortError") {
+    return new HttpError(400, "The request was cancelled.");
+  }
   console.error(error);
   return new HttpError(500, "The server failed to answer. Its log has the cause.");
 }
