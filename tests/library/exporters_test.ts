@@ -34,6 +34,7 @@ Deno.test("configure() sends protobuf with its headers, and sets no global provi
   ]);
   assert.match(text, /service\.name.*nodestep.*checkout/s);
   assert.throws(() => configure({ endpoint: "localhost:1" }), /not an http or https URL/);
+  assert.throws(() => exporters.otlp(server.url, { authorization: "a" }), /Pass { headers }/);
 });
 
 Deno.test("jsonl writes one file a session, and no id leaves the folder", async () => {

@@ -72,7 +72,7 @@ export function localOtlp(endpoint?: string, options: HttpOptions = {}): Exporte
  * ```
  */
 export function otlp(endpoint: string, options: HttpOptions = {}): Exporter {
-  return new OtlpExporter(new Endpoint(endpoint, options.headers ?? otlpHeaders()), "protobuf");
+  return new OtlpExporter(new Endpoint(endpoint, headersOf(options) ?? otlpHeaders()), "protobuf");
 }
 
 /**
@@ -114,10 +114,18 @@ export function console(): Exporter {
 
 function local(
   endpoint: string | undefined,
-  { headers = viewerHeaders() }: HttpOptions,
+  options: HttpOptions,
   connect: (endpoint: Endpoint, isViewer?: boolean) => Exporter,
 ): Exporter {
+  const headers = headersOf(options) ?? viewerHeaders();
   const address = endpoint ?? readEnv("OTLP_ENDPOINT");
   if (address) return connect(new Endpoint(address, headers));
   return searchingExporter(({ name }, isViewer) => connect(new Endpoint(name, headers), isViewer));
+}
+
+/** Headers passed bare would otherwise go unsent, and every span be refused. */
+function headersOf({ headers, ...others }: HttpOptions): Record<string, string> | undefined {
+  const [unknown] = Object.keys(others);
+  if (unknown === undefined) return headers;
+  throw new TypeError(`Cannot make the exporter: "${unknown}" is no option. Pass { headers }`);
 }

@@ -19,6 +19,8 @@ export interface RunStart {
   diagram?: Diagram;
   input: unknown;
   threadId?: string;
+  /** Whether it runs inside another graph's task, traced or not. */
+  nested: boolean;
   signal?: AbortSignal;
 }
 
@@ -65,7 +67,7 @@ export class Run {
   readonly #signal: AbortSignal | undefined;
   readonly #cancel = (): void => guarded("end a run's span", () => this.end("cancelled"));
 
-  constructor(scope: Scope, { graphName, diagram, input, threadId, signal }: RunStart) {
+  constructor(scope: Scope, { graphName, diagram, input, threadId, nested, signal }: RunStart) {
     const outer = activeRun();
     const runId = randomUUID();
     this.graphName = graphName;
@@ -83,6 +85,8 @@ export class Run {
     if (diagram && this.recording.open) {
       this.recording.setEncoded(ATTR.mermaid, { text: diagram.source, partial: false });
     }
+    // At once, so that the first announcement has it however slow the checkpointer is.
+    if (!nested) this.recordInput();
     signal?.addEventListener("abort", this.#cancel);
   }
 

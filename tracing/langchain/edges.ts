@@ -28,7 +28,9 @@ function declaredEdges({ nodes, allEdges, branches }: Builder, names: string[]):
   for (const [source, routers] of Object.entries(branches)) {
     for (const { ends } of Object.values(routers)) {
       if (ends) {
-        for (const [label, target] of Object.entries(ends)) edges.push({ source, target, label });
+        for (const [key, target] of Object.entries(ends)) {
+          edges.push({ source, target, label: key === END ? "END" : key });
+        }
         continue;
       }
       for (const target of [...names, END]) {

@@ -92,6 +92,7 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
           diagram,
           input,
           threadId: threadId == null ? undefined : String(threadId),
+          nested: config?.configurable?.__pregel_task_id !== undefined,
           signal: config?.signal,
         });
       });
