@@ -1,6 +1,6 @@
 import { type Listing, listingOf } from "../../model/search/listing.ts";
 import { STALLED_AFTER_MS } from "../../model/summary.ts";
-import { comparePositions, positionOf, type StoredTrace } from "../store/catalog.ts";
+import { byPosition, type StoredTrace } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";
 import { Pacer } from "./pacer.ts";
 
@@ -42,7 +42,7 @@ async function list(catalog: readonly StoredTrace[], before?: Listed): Promise<L
   let at = 0;
   for (const record of catalog) {
     if (pacer.isDue()) await pacer.rest();
-    while (at < old.length && old[at] !== record && comesFirst(old[at], record)) at++;
+    while (at < old.length && old[at] !== record && byPosition(old[at], record) < 0) at++;
     if (old[at] === record && !wasLive.has(at)) {
       listed.listings.push(before!.listings[at++]);
       continue;
@@ -53,8 +53,4 @@ async function list(catalog: readonly StoredTrace[], before?: Listed): Promise<L
     listed.listings.push(listing);
   }
   return listed;
-}
-
-function comesFirst(a: StoredTrace, b: StoredTrace): boolean {
-  return comparePositions(positionOf(a), positionOf(b)) < 0;
 }

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { partitionPoint } from "../../model/search/partition_point.ts";
 import type { TraceRecord } from "../../model/summary.ts";
 import type { Database } from "./database.ts";
 import { keys, type Position, toHex } from "./keys.ts";
@@ -8,9 +9,18 @@ import { readRows, type TraceRow } from "./trace_row.ts";
 /** Never changed in place, so what is derived from one may be cached beside it. */
 export interface StoredTrace extends TraceRecord, Pick<TraceRow, "created" | "pages" | "blocks"> {}
 
-export function toStoredTrace(traceId: string, row: TraceRow): StoredTrace {
+function toStoredTrace(traceId: string, row: TraceRow): StoredTrace {
   const { facts, lastArrival, created, pages, blocks } = row;
   return { traceId, facts, lastArrival, created, pages, blocks };
+}
+
+/** The records of those traces that exist, in the order asked for. */
+export async function readRecords(
+  database: Database,
+  traceIds: readonly string[],
+): Promise<StoredTrace[]> {
+  return (await readRows(database, traceIds))
+    .flatMap((row, index) => row ? [toStoredTrace(traceIds[index], row)] : []);
 }
 
 export function positionOf({ traceId, facts }: TraceRecord): Position {
@@ -21,6 +31,10 @@ export function positionOf({ traceId, facts }: TraceRecord): Position {
 export function comparePositions(a: Position, b: Position): number {
   if (a.start !== b.start) return a.start > b.start ? -1 : 1;
   return a.traceId < b.traceId ? -1 : Number(a.traceId > b.traceId);
+}
+
+export function byPosition(a: TraceRecord, b: TraceRecord): number {
+  return comparePositions(positionOf(a), positionOf(b));
 }
 
 /**
@@ -41,8 +55,7 @@ export class Catalog {
         ? { version: await this.ledger.getVersion(), traceIds: null }
         : await this.ledger.getChanges(this.#version);
       if (version === this.#version) return this.#traces;
-      const traces = traceIds === null ? await this.#load() : await this.#update(traceIds);
-      this.#traces = traces.sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
+      this.#traces = traceIds === null ? await this.#load() : await this.#update(traceIds);
       this.#version = version;
       return this.#traces;
     });
@@ -50,18 +63,24 @@ export class Catalog {
 
   async #load(): Promise<StoredTrace[]> {
     const traces: StoredTrace[] = [];
-    for await (const { key, value } of this.database.scan<TraceRow>({ prefix: keys.traces })) {
-      traces.push(toStoredTrace(toHex(key[1]), value));
+    for await (const rows of this.database.batches<TraceRow>({ prefix: keys.traces })) {
+      for (const { key, value } of rows) traces.push(toStoredTrace(toHex(key[1]), value));
     }
-    return traces;
+    return traces.sort(byPosition);
   }
 
   async #update(changed: ReadonlySet<string>): Promise<StoredTrace[]> {
     // Reading rows by key costs several times as much as reading them in order.
     if (changed.size > 1000 + this.#traces.length / 4) return await this.#load();
-    const traceIds = [...changed];
-    return (await readRows(this.database, traceIds))
-      .flatMap((row, index) => row ? [toStoredTrace(traceIds[index], row)] : [])
-      .concat(this.#traces.filter(({ traceId }) => !changed.has(traceId)));
+    const fresh = (await readRecords(this.database, [...changed])).sort(byPosition);
+    const kept = this.#traces.filter(({ traceId }) => !changed.has(traceId));
+    const merged: StoredTrace[] = [];
+    let from = 0;
+    for (const record of fresh) {
+      const place = partitionPoint(kept, (other) => byPosition(other, record) < 0);
+      while (from < place) merged.push(kept[from++]);
+      merged.push(record);
+    }
+    return merged.concat(kept.slice(from));
   }
 }

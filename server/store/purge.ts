@@ -133,7 +133,7 @@ async function removeFromBlock(
     // The check fails if another purge has rewritten the block since it was read.
     const write = database.atomic().check(parts[0]).delete(keys.filter(id));
     for (const { key } of parts) write.delete(key);
-    if (kept.length > 0) setBlock(write, id, await packBlock(kept));
+    if (kept.length > 0) setBlock(write, id, packBlock(kept));
     if ((await database.commit(write)).ok) return;
   }
 }

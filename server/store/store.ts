@@ -3,13 +3,7 @@ import { summarize, type Summary, type TraceRecord } from "../../model/summary.t
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { BlockReader } from "./block_reader.ts";
-import {
-  Catalog,
-  comparePositions,
-  positionOf,
-  type StoredTrace,
-  toStoredTrace,
-} from "./catalog.ts";
+import { byPosition, Catalog, readRecords, type StoredTrace } from "./catalog.ts";
 import { ChangeFeed } from "./change_feed.ts";
 import { Database } from "./database.ts";
 import { findDiagram } from "./diagrams.ts";
@@ -20,7 +14,6 @@ import { type OpenedKv, openKv, type OpenOptions } from "./open.ts";
 import { deleteTraces, finishPurges } from "./purge.ts";
 import { discardAbandoned } from "./staging.ts";
 import { markedThreads, unmarkIfEmpty } from "./thread_marks.ts";
-import { readRows } from "./trace_row.ts";
 import { WriteQueue } from "./write_queue.ts";
 
 export interface Trace {
@@ -81,10 +74,8 @@ export class Store {
   }
 
   /** The records of those traces that exist, in the order asked for. */
-  async getRecords(traceIds: readonly string[]): Promise<StoredTrace[]> {
-    const valid = traceIds.filter((traceId) => TRACE_ID.test(traceId));
-    return (await readRows(this.database, valid))
-      .flatMap((row, index) => row ? [toStoredTrace(valid[index], row)] : []);
+  getRecords(traceIds: readonly string[]): Promise<StoredTrace[]> {
+    return readRecords(this.database, traceIds.filter((traceId) => TRACE_ID.test(traceId)));
   }
 
   async getSummary(traceId: string): Promise<Summary | null> {
@@ -108,7 +99,7 @@ export class Store {
     // A longer key sorts just after its prefix.
     const range = after === undefined ? {} : { start: [...keys.start(after), 0] };
     const records = await this.#recordsIn({ prefix: keys.starts, ...range }, { limit });
-    return records.sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
+    return records.sort(byPosition);
   }
 
   /** The traces whose id starts with these hex digits. */
@@ -128,7 +119,7 @@ export class Store {
   async getThread(thread: string): Promise<StoredTrace[]> {
     return (await this.#recordsIn({ prefix: keys.thread(thread) }))
       .filter(({ facts }) => threadOf(facts) === thread)
-      .sort((a, b) => comparePositions(positionOf(b), positionOf(a)));
+      .sort((a, b) => byPosition(b, a));
   }
 
   /** Reads the few threads whose runs label each other. */

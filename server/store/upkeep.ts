@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { positionOf } from "./catalog.ts";
+import { purgeOrphanJournals } from "./journal.ts";
 import type { Position } from "./keys.ts";
 import type { Store } from "./store.ts";
 
@@ -39,23 +40,21 @@ export async function maintain(
   signal: AbortSignal,
 ): Promise<void> {
   const restMs = Math.min(LONGEST_REST_MS, (retentionMs ?? Infinity) / 10);
-  let dueAt = 0;
-  if (retentionMs !== undefined) {
-    store.ledger.addEventListener("commit", () => dueAt = 0, { signal });
-  }
+  let restUntil = 0;
+  let hasNews = false;
+  store.ledger.addEventListener("commit", () => hasNews = true, { signal });
   while (!signal.aborted) {
-    if (Date.now() >= dueAt) {
-      dueAt = Date.now() + restMs;
-      try {
-        await store.repair();
-        if (retentionMs !== undefined) {
-          await deleteOlderThan(store, Date.now() - retentionMs, signal);
-        }
-      } catch (error) {
-        if (!signal.aborted) {
-          console.error(`Upkeep will be tried again. ${(error as Error).message}`);
-        }
+    const isRested = Date.now() >= restUntil;
+    if (isRested) restUntil = Date.now() + restMs;
+    try {
+      if (isRested) await store.repair();
+      if (retentionMs !== undefined && (isRested || hasNews)) {
+        hasNews = false;
+        await deleteOlderThan(store, Date.now() - retentionMs, signal);
+        if (isRested) await purgeOrphanJournals(store, retentionMs);
       }
+    } catch (error) {
+      if (!signal.aborted) console.error(`Upkeep will be tried again. ${(error as Error).message}`);
     }
     await delay(TICK_MS, undefined, { signal }).catch(() => {/* Aborted. */});
   }

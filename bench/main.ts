@@ -1,0 +1,80 @@
+import { cpus } from "node:os";
+import { Argument, Command } from "commander";
+import { type Figure, printFigure } from "./measure.ts";
+
+interface Settings {
+  seed: number;
+  spans: number;
+  url?: string;
+}
+
+type Section = (settings: Settings) => Promise<Figure[]>;
+
+const USUAL: Record<string, Section> = {
+  baseline: async ({ seed, spans }) =>
+    (await import("./baseline_race.ts")).benchBaseline(seed, spans, 3),
+  ingest: async ({ seed, spans, url }) =>
+    (await import("./shapes.ts")).benchShapes(seed, spans, url),
+  store: async ({ seed, spans }) => (await import("./full_store.ts")).benchFullStore(seed, spans),
+  "store-x10": ({ seed, spans }) => USUAL.store({ seed, spans: spans * 10 }),
+  journal: async () => (await import("./journal.ts")).benchJournal(),
+  files: async ({ seed }) => (await import("./files.ts")).benchFiles(seed),
+  compare: async () => (await import("./compare.ts")).benchCompare(),
+  viewer: async () => (await import("./viewer.ts")).benchViewer(),
+  tracing: async () => (await import("./tracing.ts")).benchTracing(),
+};
+
+/** Long, and run only when named. */
+const TRIALS: Record<string, Section> = {
+  "kv-units": async ({ seed }) => (await import("./kv_units.ts")).benchKvUnits(seed),
+  async crash({ seed }): Promise<Figure[]> {
+    const { acknowledged, retried } = await (await import("../tests/trials/crash.ts")).crashTrial(
+      200,
+      seed,
+    );
+    return [
+      { name: "acknowledged over 200 kills, and all found", value: acknowledged, unit: "spans" },
+      { name: "cut off, and completed by a retry", value: retried, unit: "requests" },
+    ];
+  },
+  async fuzz({ seed }): Promise<Figure[]> {
+    const answers = await (await import("../tests/trials/fuzz.ts")).fuzzTrial(100_000, seed);
+    return Array.from(
+      answers,
+      ([status, value]) => ({ name: `answered ${status}`, value, unit: "requests" }),
+    );
+  },
+  async soak({ seed }): Promise<Figure[]> {
+    const { sent, events, memory } = await (await import("../tests/trials/soak.ts")).soakTrial(
+      600,
+      seed,
+    );
+    return [
+      { name: "sent in ten minutes, and all found", value: sent, unit: "spans" },
+      { name: "received by live pages", value: events, unit: "events" },
+      ...memory.map((value, index) => ({
+        name: `memory after minute ${index + 1}`,
+        value,
+        unit: "MB",
+      })),
+    ];
+  },
+};
+
+const SECTIONS = { ...USUAL, ...TRIALS };
+
+await new Command("deno task bench")
+  .addArgument(new Argument("[sections...]").choices(Object.keys(SECTIONS)))
+  .option("--seed <number>", "repeat an earlier run's traffic", Number, Date.now() % 1e6)
+  .option("--spans <number>", "size of the usual load", Number, 130_000)
+  .option("--url <endpoint>", "send the ingest loads to this OTLP endpoint, ending in /v1/traces")
+  .action(async (named: string[], settings: Settings) => {
+    console.log(
+      `Seed ${settings.seed}, Deno ${Deno.version.deno}, ${cpus().length} × ${cpus()[0].model}`,
+    );
+    for (const name of named.length > 0 ? named : settings.url ? ["ingest"] : Object.keys(USUAL)) {
+      console.log(`\n${name}`);
+      (await SECTIONS[name](settings)).forEach(printFigure);
+    }
+  })
+  .parseAsync(Deno.args, { from: "user" });
