@@ -15,7 +15,7 @@ export interface JsonSpan {
 
 type Values = Record<string, string | number | boolean | object>;
 
-const DIAGRAM = `graph TD
+export const DIAGRAM = `graph TD
   START([START])
   think["think"]
   START START-think@--> think

@@ -26,8 +26,10 @@ const { root } = protobuf.parse(`syntax = "proto3";
   message Watch { repeated Entry keys = 1; }`);
 
 const SUCCESS = 1, CHECK_FAILED = 2, SET = 1;
-const hex = (bytes) => Buffer.from(bytes).toString("hex");
-const encode = (type, value) => root.lookupType(type).encode(value).finish();
+type Decoded = ReturnType<protobuf.Type["toObject"]>;
+const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
+const encode = (type: string, value: object) =>
+  new Uint8Array(root.lookupType(type).encode(value).finish());
 
 export function startKvConnect() {
   const entries = new Map();
@@ -35,9 +37,9 @@ export function startKvConnect() {
   const usage = { reads: 0, readUnits: 0, writeUnits: 0 };
   let commits = 0;
 
-  function read({ ranges }) {
+  function read({ ranges }: Decoded) {
     const keys = [...entries.keys()].sort();
-    const found = ranges.map(({ start, end, limit, reverse }) => {
+    const found = ranges.map(({ start, end, limit, reverse }: Decoded) => {
       const [from, to] = [hex(start), hex(end)];
       const inRange = keys.filter((key) => key >= from && key < to);
       if (reverse) inRange.reverse();
@@ -49,9 +51,13 @@ export function startKvConnect() {
     return new Response(rows);
   }
 
-  function write({ checks, changes }, size) {
+  function write({ checks, changes }: Decoded, size: number) {
     if (checks.length > 10) return new Response("too many checks", { status: 400 });
-    if (checks.some(({ key, stamp }) => hex(entries.get(hex(key))?.stamp ?? []) !== hex(stamp))) {
+    if (
+      checks.some(({ key, stamp }: Decoded) =>
+        hex(entries.get(hex(key))?.stamp ?? []) !== hex(stamp)
+      )
+    ) {
       return new Response(encode("Written", { status: CHECK_FAILED }));
     }
     const stamp = Buffer.from((++commits).toString(16).padStart(20, "0"), "hex");
@@ -64,12 +70,15 @@ export function startKvConnect() {
     return new Response(encode("Written", { status: SUCCESS, stamp }));
   }
 
-  function watch({ keys }) {
-    let notify;
+  function watch({ keys }: Decoded) {
+    let notify: () => void;
     const frames = new ReadableStream({
       start(controller) {
         notify = () => {
-          const seen = keys.map(({ key }) => ({ changed: true, entry: entries.get(hex(key)) }));
+          const seen = keys.map(({ key }: Decoded) => ({
+            changed: true,
+            entry: entries.get(hex(key)),
+          }));
           const frame = encode("Seen", { status: SUCCESS, keys: seen });
           controller.enqueue(
             Buffer.concat([new Uint8Array(Uint32Array.of(frame.length).buffer), frame]),
@@ -88,7 +97,7 @@ export function startKvConnect() {
     { hostname: "127.0.0.1", port: 0, onListen() {}, signal: stop.signal },
     async (req) => {
       const body = await req.bytes();
-      const decode = (type) => root.lookupType(type).decode(body);
+      const decode = (type: string) => root.lookupType(type).decode(body);
       if (database.down) return new Response("down", { status: 503 });
       if (req.url.endsWith("/snapshot_read")) return read(decode("Read"));
       if (req.url.endsWith("/atomic_write")) return write(decode("Write"), body.length);

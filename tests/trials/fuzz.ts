@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { Prose } from "../../bench/prose.ts";
+import type { JsonSpan } from "../../bench/traffic.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { spansToJson } from "../../server/otlp/to_json.ts";
 import { readSample, SAMPLES } from "../support/samples.ts";
@@ -60,23 +61,25 @@ function mutateBytes(original: Uint8Array, prose: Prose) {
 }
 
 /** Replaces a part of a JSON value, so that it stays JSON and reaches the code behind the parser. */
-function mutateJson(value, prose: Prose) {
+function mutateJson(value: unknown, prose: Prose): unknown {
   if (typeof value !== "object" || value === null || prose.random() < 0.15) {
     return prose.pick(ODD_VALUES);
   }
   const key = prose.pick(Object.keys(value));
-  return key === undefined ? value : Object.assign(value, { [key]: mutateJson(value[key], prose) });
+  return key === undefined
+    ? value
+    : Object.assign(value, { [key]: mutateJson(Reflect.get(value, key), prose) });
 }
 
 /** A valid request in which attributes hold what no SDK would put there. */
-function oddRequest(request, prose: Prose) {
-  const spans = request.resourceSpans.flatMap((group) => group.scopeSpans).flatMap((scope) =>
-    scope.spans
-  );
+function oddRequest(json: Buffer, prose: Prose) {
+  const request = JSON.parse(json.toString());
+  const spans = request.resourceSpans.flatMap((group: { scopeSpans: [] }) => group.scopeSpans)
+    .flatMap((scope: { spans: [] }) => scope.spans);
   const traceId = prose.hex(16);
   for (const span of spans) {
     span.traceId = traceId;
-    if (prose.random() < 0.05) span.parentSpanId = prose.pick(spans).spanId;
+    if (prose.random() < 0.05) span.parentSpanId = prose.pick<JsonSpan>(spans).spanId;
     if (prose.random() < 0.05) span.endTimeUnixNano = prose.pick(["0", String(2n ** 63n - 1n)]);
     for (const attribute of span.attributes ?? []) {
       const text = attribute.value?.stringValue ?? "";
@@ -96,7 +99,7 @@ function oddRequest(request, prose: Prose) {
         ]);
     }
   }
-  return { traceId, spanId: prose.pick(spans).spanId, body: objectToProtobuf(request) };
+  return { traceId, spanId: prose.pick<JsonSpan>(spans).spanId, body: objectToProtobuf(request) };
 }
 
 function tryJson(text: string) {
@@ -133,8 +136,9 @@ export async function fuzzTrial(inputs: number, seed: number) {
     );
     answers.set(response.status, (answers.get(response.status) ?? 0) + 1);
   }
-  const post = (path, headers, body) => ask(path, { method: "POST", headers, body });
-  const mutated = (originals) => mutateBytes(prose.pick(originals), prose);
+  const post = (path: string, headers: HeadersInit, body: Uint8Array) =>
+    ask(path, { method: "POST", headers, body: body as BodyInit });
+  const mutated = (originals: Uint8Array[]) => mutateBytes(prose.pick(originals), prose);
 
   const kinds = [
     () => post("/v1/traces", PROTOBUF, mutated(protobufs)),
@@ -159,7 +163,7 @@ export async function fuzzTrial(inputs: number, seed: number) {
       ),
   ];
   async function readOddTrace() {
-    const { traceId, spanId, body } = oddRequest(structuredClone(prose.pick(requests)), prose);
+    const { traceId, spanId, body } = oddRequest(prose.pick(jsons), prose);
     await post("/v1/traces", PROTOBUF, body);
     const { thread } = (await server.json(`/api/v1/traces/${traceId}`)).trace;
     const trace = `/traces/${traceId}`;
