@@ -24,7 +24,9 @@ export async function retryWhileBusy<T>(send: () => Promise<T>): Promise<T> {
 
 /** As in `120 MB of 1,000 MB`. */
 export function describeBytes(done: number, total: number | null): string {
-  const megabytes = (bytes: number): string =>
-    `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: bytes < 1e7 ? 1 : 0 })} MB`;
-  return total === null ? megabytes(done) : `${megabytes(done)} of ${megabytes(total)}`;
+  const text = (bytes: number): string =>
+    bytes < 1e6
+      ? `${Math.ceil(bytes / 1e3)} KB`
+      : `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: bytes < 1e7 ? 1 : 0 })} MB`;
+  return total === null ? text(done) : `${text(done)} of ${text(total)}`;
 }

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { ByteWindow, MAX_PIECE_BYTES, type Piece, type Splitter } from "./splitter.ts";
 
-const LF = 10, SPACE = 32, QUOTE = 34, COMMA = 44, COLON = 58, BACKSLASH = 92;
-const OPEN_ARRAY = 91, CLOSE_ARRAY = 93, OPEN_OBJECT = 123, CLOSE_OBJECT = 125;
+export const LF = 10, SPACE = 32, QUOTE = 34, COMMA = 44, COLON = 58, BACKSLASH = 92;
+export const OPEN_ARRAY = 91, CLOSE_ARRAY = 93, OPEN_OBJECT = 123, CLOSE_OBJECT = 125;
 
 /** White space, the bytes of a byte-order mark, and the record separator of `jq --seq`. */
 const BLANK = new Uint8Array(256);

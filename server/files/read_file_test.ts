@@ -4,6 +4,9 @@ import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { jsonSpan, toProtobuf, toRequest } from "../../tests/support/spans.ts";
 import { decodeRequest } from "../otlp/decode.ts";
+import type { EncodedSpan } from "../otlp/encoded_span.ts";
+import { objectToProtobuf } from "../otlp/from_json.ts";
+import { spansToJson } from "../otlp/to_json.ts";
 import { readFile } from "./read_file.ts";
 import { MAX_PIECE_BYTES } from "./splitter.ts";
 
@@ -165,6 +168,49 @@ Deno.test("a document over the size limit is refused, and the next is read", asy
   assert.deepEqual(ids, [1, 3]);
   assert.deepEqual(problems.length, 1);
   assert.match(problems[0], /^2: .* over the limit of 64 MiB/);
+});
+
+function largeRequest() {
+  const values = { text: AWKWARD.repeat(100), spans: { spans: [1] } };
+  const scope = (name: string, first: number, length: number) => ({
+    spans: Array.from({ length }, (_, at) => jsonSpan(1, first + at, { values })),
+    scope: { name, attributes: [{ key: "spans", value: { intValue: "1" } }] },
+    schemaUrl: `scope ${name}`,
+  });
+  const group = (name: string, scopeSpans: object[]) => ({
+    scopeSpans,
+    resource: { attributes: [{ key: "service.name", value: { stringValue: name } }] },
+    schemaUrl: `resource ${name}`,
+  });
+  return {
+    resourceSpans: [
+      group("a", [scope("b", 1, 150), scope("empty", 0, 0), { scope: {} }]),
+      group("c", [scope("d", 151, 1), scope("e", 152, 200)]),
+    ],
+  };
+}
+
+Deno.test("a large document is read in parts that mean the same", async () => {
+  const each = (spans: EncodedSpan[]) => spans.map((span) => spansToJson([span]));
+  const expected = each(decodeRequest(objectToProtobuf(largeRequest())).spans);
+  for (const indent of [0, 2]) {
+    const { spans, problems } = await read(JSON.stringify(largeRequest(), null, indent));
+    assert.deepEqual(problems, []);
+    assert.deepEqual(each(spans), expected);
+    assert.ok(new Set(spans.map((span) => span.resource)).size > 5, "it was cut");
+  }
+});
+
+Deno.test("a fault in a large document is named by its place there, and costs one part", async () => {
+  const text = JSON.stringify(largeRequest(), null, 2);
+  const field = await read(text.replace('"span 340"', "340"));
+  assert.match(field.problems[0], /resourceSpans\[1\].scopeSpans\[1\].spans\[188\].name must/);
+  const syntax = await read(text.replace('"span 340"', '"span 340" 1'));
+  const line = text.split("\n").findIndex((line) => line.includes('"span 340"')) + 1;
+  assert.match(syntax.problems[0], new RegExp(`^${line}: not JSON`));
+  for (const { ids, problems } of [field, syntax]) {
+    assert.ok(ids.length > 280 && !ids.includes(340) && problems.length === 1);
+  }
 });
 
 Deno.test("a line of any other text costs only itself", async () => {

@@ -3,6 +3,7 @@ import { OtlpError } from "../otlp/errors.ts";
 import { jsonToProtobuf, objectToProtobuf, parseExactly } from "../otlp/from_json.ts";
 import type { JsonObject } from "../otlp/to_json.ts";
 import { RECORD_KEY } from "./json_splitter.ts";
+import { cutIntoParts, type Part, PART_BYTES } from "./large_document.ts";
 import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
 
 /** What a file holds. */
@@ -26,11 +27,13 @@ export function readProtobufPiece({ bytes, fault }: Piece): FileRecord[] {
   return [{ kind: "problem", message, inTraces: true }];
 }
 
-export function readJsonPiece(piece: Piece): FileRecord[] {
+export function readJsonPiece(piece: Piece): Iterable<FileRecord> {
   if (piece.fault === "large") {
     const message = `this JSON document is over ${LIMIT}. Write its spans on several lines`;
     return [{ kind: "problem", message, inTraces: true }];
   }
+  const parts = !piece.fault && piece.bytes.length > 4 * PART_BYTES && cutIntoParts(piece.bytes);
+  if (parts) return Iterator.from(parts).flatMap((part) => readPart(part, piece.line!));
   const records = readDocument(piece);
   if (records[0]?.kind !== "problem") return records;
   // A writer that crashed, and was started again, appends to its half-written line.
@@ -39,6 +42,21 @@ export function readJsonPiece(piece: Piece): FileRecord[] {
   if (start <= 0) return records;
   const appended = readDocument({ line: piece.line, bytes: bytes.subarray(start) });
   return appended[0]?.kind === "problem" ? records : [...records, ...appended];
+}
+
+/** A problem names its place in the whole document. */
+function readPart(
+  { bytes, linesBefore, path: [group, scope, first] }: Part,
+  line: number,
+): FileRecord[] {
+  return readDocument({ bytes, line: line + linesBefore }).map((record) => {
+    if (record.kind !== "problem") return record;
+    const message = record.message
+      .replace(/^resourceSpans\[0\]/, `resourceSpans[${group}]`)
+      .replace(/(?<=^\S+\.scopeSpans\[)0/, `${scope}`)
+      .replace(/(?<=^\S+\.spans\[)\d+/, (index) => `${first + Number(index)}`);
+    return { ...record, message };
+  });
 }
 
 function readDocument({ bytes, fault, line }: Piece): FileRecord[] {

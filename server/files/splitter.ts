@@ -32,7 +32,8 @@ export class ByteWindow {
       const larger = new Uint8Array(2 * needed);
       larger.set(this.bytes);
       [this.#buffer, this.#start] = [larger, 0];
-    } else if (this.#start + needed > this.#buffer.length) {
+    } else if (this.#start > this.length || this.#start + needed > this.#buffer.length) {
+      // Keeping to the front leaves the spare half untouched, where it takes no memory.
       this.#buffer.copyWithin(0, this.#start, this.#start + this.length);
       this.#start = 0;
     }
