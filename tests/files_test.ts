@@ -115,9 +115,9 @@ Deno.test("an export holds just the traces that were asked for", async () => {
 
   for (
     const [query, status, message] of [
-      [`trace=${prefix(0xa1)}`, 400, /Several traces/],
-      ["trace=f", 404, /no trace f/],
-      ["trace=", 404, /no trace/],
+      [`trace=${prefix(0xa1)}`, 400, /Several trace ids/],
+      ["trace=f", 404, /No trace id starts with "f"/],
+      ["trace=", 404, /No trace/],
       ["thread=none", 404, /no thread none/],
       ["traceId=1", 400, /one of trace, thread and q/],
       ["thread=other&q=x", 400, /one of trace, thread and q/],

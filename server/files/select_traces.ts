@@ -1,5 +1,5 @@
+import { pickTrace } from "../explorer/pick_trace.ts";
 import { HttpError } from "../http/route.ts";
-import { noSuchTrace } from "../http/params.ts";
 import { matchesEverything, matchingRecords } from "../search/find_traces.ts";
 import { positionOf, type StoredTrace } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";
@@ -42,7 +42,7 @@ export async function selectTraces(
     return { records, fileName: safeName(`thread ${value}`) };
   }
   const ids = new Set<string>();
-  for (const prefix of [value, ...more]) ids.add(await traceIdOf(store, prefix));
+  for (const prefix of [value, ...more]) ids.add((await pickTrace(store, prefix)).trace.traceId);
   const fileName = safeName(ids.size === 1 ? `trace ${[...ids]}` : "traces");
   return { records: await store.getRecords([...ids]), fileName };
 }
@@ -54,13 +54,6 @@ async function* everyRecord(store: Store): AsyncGenerator<StoredTrace> {
     yield* page;
     page = await store.listRecords({ limit: PAGE, after: positionOf(page.at(-1)!) });
   }
-}
-
-async function traceIdOf(store: Store, prefix: string): Promise<string> {
-  const ids = await store.findTraceIds(prefix.toLowerCase(), 2);
-  if (ids.length === 0) throw noSuchTrace(prefix);
-  if (ids.length === 1) return ids[0];
-  throw new HttpError(400, `Several traces start with ${prefix}, such as ${ids.join(" and ")}.`);
 }
 
 function safeName(text: string): string {
