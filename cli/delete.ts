@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { counted } from "../model/format.ts";
+import { printable } from "../model/printable.ts";
 import type { DeletionPreview } from "../server/deletion.ts";
 import { callServer, serverOption } from "./shared/client.ts";
-import { printable } from "./shared/terminal.ts";
 
 interface Flags {
   server: string;
@@ -38,19 +39,15 @@ async function deleteTraces(ids: string[], { server, thread, search, yes }: Flag
     query.set("asOf", preview.asOf);
   }
   const response = await callServer(server, `/api/v1/traces?${query}`, { method: "DELETE" });
-  console.log(`Deleted ${counted((await response.json()).deleted)}.`);
+  console.log(`Deleted ${counted((await response.json()).deleted, "trace")}.`);
 }
 
 function askFirst({ count, examples }: DeletionPreview): void {
   if (!Deno.stdin.isTerminal()) {
-    throw new Error(`This would delete ${counted(count)}. Add --yes to do it.`);
+    throw new Error(`This would delete ${counted(count, "trace")}. Add --yes to do it.`);
   }
   for (const { traceId, input, name } of examples) {
     console.error(`${traceId.slice(0, 8)}  ${printable((input ?? name).slice(0, 68))}`);
   }
-  if (!confirm(`Delete ${counted(count)}?`)) throw new Error("Nothing was deleted.");
-}
-
-function counted(count: number): string {
-  return `${count} ${count === 1 ? "trace" : "traces"}`;
+  if (!confirm(`Delete ${counted(count, "trace")}?`)) throw new Error("Nothing was deleted.");
 }

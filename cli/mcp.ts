@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { printable } from "../model/printable.ts";
 import { type SourceFlags, withExamples, withSource } from "./shared/question_command.ts";
-import { printable } from "./shared/terminal.ts";
 
 export function addMcpCommand(program: Command): void {
   const command = program.command("mcp")

@@ -65,6 +65,11 @@ export function formatCost(dollars: number | null, partial = false): string {
   return `${partial ? "≥ " : ""}$${formatCount(Number(whole))}.${cents}`;
 }
 
+/** Such as "1 item" or "1,200 items". */
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 export function collapseWhitespace(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }

@@ -1,4 +1,4 @@
-import { formatCount } from "./format.ts";
+import { counted } from "./format.ts";
 
 const SKIPPED_NAMED = 3;
 
@@ -91,8 +91,4 @@ export function forgiveOtherFile(report: ImportReport): ImportReport {
 /** Whether to look at an entry of a folder. Hidden ones, such as `.git`, hold no traces. */
 export function isWorthReading(entryName: string): boolean {
   return !entryName.startsWith(".") && entryName !== "node_modules";
-}
-
-export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

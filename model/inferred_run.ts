@@ -1,12 +1,10 @@
+import { callName, CLOCK_TICK, superstep } from "./call_identity.ts";
 import type { SpanType } from "./conventions/convention.ts";
-import { fieldText, spanType, toolName } from "./conventions/fields.ts";
+import { spanType } from "./conventions/fields.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
-import { methodName } from "./conventions/nooa.ts";
-import { langGraphPlace } from "./conventions/lang_graph.ts";
 import { hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import { fieldValue, type Value, valueAt } from "./conventions/read_span.ts";
 import { inputMessages, outputMessages } from "./conventions/span_messages.ts";
-import { textAt, toCount } from "./conventions/values.ts";
 import { DiagramWriter, END, readEdges, START } from "./diagram.ts";
 import { stringifyJson } from "./json.ts";
 import type { Message } from "./messages.ts";
@@ -16,8 +14,6 @@ import { withValues } from "./step_values.ts";
 import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
 import { ancestor, byStart, spanTree, type TreeRow, walk } from "./tree.ts";
 
-/** Node's start times are cut to milliseconds, so spans in sequence seem to overlap this much. */
-const CLOCK_TICK = 1_000_000n;
 /** Between two wider groups every edge is a guess, and there would be too many to read. */
 const MAX_CROSSING_EDGES = 100;
 
@@ -141,11 +137,6 @@ function visitsIn(rows: readonly TreeRow[], types: Types): TreeRow[] {
   });
 }
 
-function superstep(span: Span, type: SpanType | undefined): number | null {
-  if (type !== "node") return null;
-  return toCount(span.attributes.get(NODESTEP.step)) ?? langGraphPlace(span)?.step ?? null;
-}
-
 function joinsPrevious(visits: readonly TreeRow[], types: Types): (index: number) => boolean {
   let groupEnd = visits[0].span.end;
   return (index) => {
@@ -163,14 +154,9 @@ function joinsPrevious(visits: readonly TreeRow[], types: Types): (index: number
 }
 
 function nodeName(span: Span, type: SpanType): string {
-  if (type === "tool") return toolName(span);
-  if (type === "node") return textAt(span.attributes, NODESTEP.nodeName) ?? span.name;
+  const name = callName(span, type);
   // A failed call names the model that was asked for, and the others its dated version.
-  if (type === "model") {
-    return fieldText(span, "model")?.replace(/-20\d\d-?\d\d-?\d\d$/, "") ?? span.name;
-  }
-  return methodName(span) ?? fieldText(span, "agentName") ??
-    textAt(span.attributes, NODESTEP.graphName) ?? span.name;
+  return type === "model" ? name.replace(/-20\d\d-?\d\d-?\d\d$/, "") : name;
 }
 
 function drawEdges(writer: DiagramWriter, groups: readonly Step[][], ends: boolean): void {

@@ -3,8 +3,6 @@ import type { SpanKind } from "./conventions/convention.ts";
 import { byRank, type Rank, rankOf } from "./rank.ts";
 import type { Span } from "./span.ts";
 
-export { sessionOfSpan } from "./claims.ts";
-
 /** A span, reduced to the claims for which no better-ranked span has been seen. */
 export type Witness = Rank & Claims;
 

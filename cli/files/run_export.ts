@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { describeBytes } from "../../model/import_upload.ts";
+import { printable } from "../../model/printable.ts";
 import { callServer } from "../shared/client.ts";
-import { printable } from "../shared/terminal.ts";
 import { writeFile, writeStandardOutput } from "./output.ts";
 import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";

@@ -6,8 +6,8 @@ import {
   isSuccess,
   onlyTraceId,
 } from "../../model/import_report.ts";
+import { printable } from "../../model/printable.ts";
 import { findFiles, importEach, type InputFile } from "../../server/files/paths.ts";
-import { printable } from "../shared/terminal.ts";
 import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";
 import { checkServer, upload } from "./upload.ts";

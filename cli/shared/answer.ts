@@ -2,10 +2,10 @@ import { stdout } from "node:process";
 import type { Arguments, Question, Voice } from "../../model/explorer/questions.ts";
 import { replyText } from "../../model/explorer/reply_text.ts";
 import { stringifyJson } from "../../model/json.ts";
+import { printable } from "../../model/printable.ts";
 import { DEFAULT_SERVER } from "./client.ts";
 import type { QuestionFlags } from "./question_command.ts";
 import { askFiles, askServer, diffFiles } from "./sources.ts";
-import { printable } from "./terminal.ts";
 
 /** The arguments that are written without a flag, in their order. */
 const OPERANDS: Partial<Record<Question, (keyof Arguments)[]>> = {

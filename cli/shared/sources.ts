@@ -1,8 +1,8 @@
 import type { Arguments, Ask, Reply } from "../../model/explorer/questions.ts";
 import { parseJson } from "../../model/json.ts";
+import { printable } from "../../model/printable.ts";
 import type { Store } from "../../server/store/store.ts";
 import { callServer } from "./client.ts";
-import { printable } from "./terminal.ts";
 
 export function askServer(server: string): Ask {
   return async (question, args, signal) => {

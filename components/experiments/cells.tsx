@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Experiment, Total } from "../../model/experiments/experiment.ts";
-import { formatCount, UNKNOWN } from "../../model/format.ts";
-import { counted } from "../values/words.ts";
+import { counted, formatCount, UNKNOWN } from "../../model/format.ts";
 import { formatRate, tracesAddress } from "./wording.ts";
 
 export function Unknown(): VNode {

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { TestChange, TestChanges, TestResult } from "../../model/experiments/test_changes.ts";
-import { formatCount } from "../../model/format.ts";
+import { counted, formatCount } from "../../model/format.ts";
 import { StatusIcon } from "../status.tsx";
-import { counted } from "../values/words.ts";
 import { formatScore } from "./wording.ts";
 
 const OPEN_ROWS = 6;

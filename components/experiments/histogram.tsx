@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { MEASURES } from "../../model/experiments/group.ts";
 import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
-import { formatCost, formatCount, formatMillis } from "../../model/format.ts";
+import { counted, formatCost, formatCount, formatMillis } from "../../model/format.ts";
 import { listAddress } from "../addresses.ts";
-import { counted } from "../values/words.ts";
 import { Bars } from "./bars.tsx";
 import { formatCompact } from "./wording.ts";
 

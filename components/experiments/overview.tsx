@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { ExperimentList } from "../../model/experiments/views.ts";
-import { formatCost, formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import { counted, formatCost, formatCount, formatMillis, formatTime } from "../../model/format.ts";
 import { Icon } from "../icons.tsx";
-import { counted } from "../values/words.ts";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
 import { Sparkline } from "./histogram.tsx";
 import { Picker } from "./picker.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { clip, formatCount, formatMillis, formatTime, UNKNOWN } from "../../model/format.ts";
+import { clip, counted, formatMillis, formatTime, UNKNOWN } from "../../model/format.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import type { Summary } from "../../model/summary.ts";
 import { threadAddress } from "../addresses.ts";
@@ -38,9 +38,7 @@ export function TraceRow({ trace }: { trace: Summary & { hit?: Hit } }): VNode {
           {trace.labels.length > 0 && <Labels labels={trace.labels} />}
           {error && (
             <span class="trace-error truncate" title={error}>
-              {status === "failed"
-                ? clip(error, 160)
-                : `${formatCount(errorCount)} ${errorCount === 1 ? "error" : "errors"}`}
+              {status === "failed" ? clip(error, 160) : counted(errorCount, "error")}
             </span>
           )}
         </div>

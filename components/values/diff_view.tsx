@@ -1,7 +1,8 @@
-import { diffWordsWithSpace } from "diff";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { diffText } from "../../model/compare/words.ts";
 import type { Change, Diff } from "../../model/diff.ts";
+import { counted } from "../../model/format.ts";
 import { type Message, readMessage } from "../../model/messages.ts";
 import { formatPath } from "../../model/path.ts";
 import { Icon } from "../icons.tsx";
@@ -12,7 +13,6 @@ import { sizeOf } from "./tree_nodes.ts";
 import { contents, Scalar } from "./tree_row.tsx";
 import { useTree } from "./use_tree.ts";
 import { Windowed } from "./windowed.tsx";
-import { counted } from "./words.ts";
 
 const SIGNS = { added: "+", removed: "−", changed: "~" };
 /** More than these scroll in a box of their own, so that what follows stays within reach. */
@@ -112,11 +112,15 @@ function Replacement({ before, after }: { before: unknown; after: unknown }): JS
 function editedWords(before: unknown, after: unknown): (JSX.Element | string)[] | undefined {
   if (typeof before !== "string" || typeof after !== "string" || isEmbeddedImage(after)) return;
   if (before.length < 40 || before.length + after.length > WORD_DIFF_TEXT) return;
-  const edits = diffWordsWithSpace(before, after, { maxEditLength: 200 }) ?? [];
-  const same = edits.filter(({ added, removed }) => !added && !removed);
-  if (same.reduce((sum, { value }) => sum + value.length, 0) < before.length / 2) return;
-  return edits.map(({ added, removed, value }, key) =>
-    added ? <ins key={key}>{value}</ins> : removed ? <del key={key}>{value}</del> : value
+  const pieces = diffText(before, after, Infinity);
+  const same = pieces.filter(({ kind }) => kind === "same");
+  if (same.reduce((sum, { text }) => sum + text.length, 0) < before.length / 2) return;
+  return pieces.map(({ kind, text }, key) =>
+    kind === "same"
+      ? text
+      : kind === "added"
+      ? <ins key={key}>{text}</ins>
+      : <del key={key}>{text}</del>
   );
 }
 

@@ -1,12 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
-import { clip, formatCount } from "../../model/format.ts";
+import { clip, counted, formatCount } from "../../model/format.ts";
 import { isRecord, type JsonRecord, stringifyJson } from "../../model/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { isEmbeddedImage, Media } from "./media.tsx";
 import { isFoldable, keysOf, pathOf, sizeOf, type TreeNode } from "./tree_nodes.ts";
 import { marked, type Match } from "./tree_search.tsx";
-import { counted } from "./words.ts";
 
 interface TreeRowProps {
   node: TreeNode;

@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { Icon } from "../../components/icons.tsx";
 import { StatusIcon } from "../../components/status.tsx";
-import { formatCount } from "../../model/format.ts";
+import { counted, formatCount } from "../../model/format.ts";
 import {
-  counted,
   describeImport,
   describeSkipped,
   type ImportReport,

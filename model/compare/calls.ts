@@ -1,12 +1,11 @@
+import { callName, superstep } from "../call_identity.ts";
 import { compare } from "../compact.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import { fieldKey, fieldText, spanKind, spanType, toolName } from "../conventions/fields.ts";
+import { fieldKey, spanKind, spanType } from "../conventions/fields.ts";
 import { mastra } from "../conventions/mastra.ts";
-import { NODESTEP } from "../conventions/nodestep.ts";
-import { methodName, nooa } from "../conventions/nooa.ts";
+import { nooa } from "../conventions/nooa.ts";
 import { langGraphPlace } from "../conventions/lang_graph.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
-import { textAt, toCount } from "../conventions/values.ts";
 import type { Span } from "../span.ts";
 import { byStart, spanTree, type TreeRow } from "../tree.ts";
 
@@ -46,7 +45,7 @@ export function callTree(spans: readonly Span[], { everySpan = false } = {}): Ca
       parentSpan: row.parent?.span,
       type,
       name: callName(span, type),
-      superstep: type === "node" ? superstepOf(span) : null,
+      superstep: superstep(span, type),
       depth: parent ? parent.depth + 1 : 0,
       parent,
       children: [],
@@ -89,17 +88,4 @@ function isTelling({ span, children }: TreeRow, type: SpanType, parent: Call | n
 function isPlumbing(span: Span): boolean {
   if (spanKind(span) === "chain") return span.name === "generation" || !!langGraphPlace(span);
   return (mastra.kind!(span) ?? nooa.kind!(span)) !== undefined;
-}
-
-function superstepOf(span: Span): number | null {
-  return toCount(span.attributes.get(NODESTEP.step)) ?? langGraphPlace(span)?.step ?? null;
-}
-
-function callName(span: Span, type: SpanType): string {
-  if (type === "tool") return toolName(span);
-  if (type === "model") return fieldText(span, "model") ?? span.name;
-  if (type === "other") return span.name;
-  if (type === "node") return textAt(span.attributes, NODESTEP.nodeName) ?? span.name;
-  const graph = textAt(span.attributes, NODESTEP.graphName);
-  return (type === "run" ? graph : methodName(span) ?? fieldText(span, "agentName")) ?? span.name;
 }

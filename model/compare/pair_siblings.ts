@@ -1,12 +1,10 @@
+import { CLOCK_TICK } from "../call_identity.ts";
 import { fieldKey } from "../conventions/fields.ts";
 import { align, type Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
 
 /** A call in both runs, or in one of them. */
 export type Pair = [a: Call | null, b: Call | null];
-
-/** Start times cut to milliseconds make calls in sequence seem to overlap by this much. */
-const CLOCK_TICK = 1_000_000n;
 
 /** Splits siblings into groups that ran side by side, and whose order therefore means nothing. */
 export function parallelGroups(siblings: readonly Call[]): Call[][] {

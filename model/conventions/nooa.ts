@@ -4,7 +4,7 @@ import { textPart } from "../message_parts.ts";
 import type { Span } from "../span.ts";
 import type { Convention } from "./convention.ts";
 import { INPUT_VALUE, openInference, OUTPUT_VALUE } from "./open_inference.ts";
-import { callArguments, jsonAt, textAt } from "./values.ts";
+import { callArguments, jsonAt, textAt, toNumber } from "./values.ts";
 
 /** Resource attributes. */
 export const EXPERIMENT = "experiment";
@@ -12,6 +12,7 @@ export const BATCH = "batch_id";
 
 const METHOD = "agent.method";
 const REASONING = "llm.reasoning_content";
+const EVAL_TEST = "eval.test_id";
 const EVAL_PASSED = "eval.passed";
 const EVAL_SCORE = "eval.score";
 const EVAL_WEIGHTED_SCORE = "eval.weighted_score";
@@ -92,12 +93,13 @@ export function readEvaluation({ attributes, resource }: Span): Evaluation | und
   for (const key of [...attributes.keys()].filter((key) => key.startsWith("eval.")).sort()) {
     const value = attributes.get(key);
     if (key === EVAL_PASSED && typeof value === "boolean") evaluation.passed = value;
-    if (typeof value !== "number" || !Number.isFinite(value)) continue;
+    const score = toNumber(value);
+    if (score === null) continue;
     const scorer = key.match(/^eval\.scorer\.(.+)\.score$/)?.[1];
-    if (scorer) (evaluation.scorers ??= []).push([scorer, value]);
-    else if (key === EVAL_SCORE) evaluation.score = value;
-    else if (key === EVAL_WEIGHTED_SCORE) evaluation.weightedScore = value;
+    if (scorer) (evaluation.scorers ??= []).push([scorer, score]);
+    else if (key === EVAL_SCORE) evaluation.score = score;
+    else if (key === EVAL_WEIGHTED_SCORE) evaluation.weightedScore = score;
   }
-  const testId = textAt(resource.attributes, "eval.test_id");
+  const testId = textAt(attributes, EVAL_TEST) ?? textAt(resource.attributes, EVAL_TEST);
   return testId === undefined ? evaluation : { ...evaluation, testId };
 }

@@ -73,3 +73,18 @@ Deno.test("an evaluation's verdict and scores reach the summary", () => {
     testId: "t-1",
   });
 });
+
+Deno.test("an evaluation may name its test on the span, and send its scores as text", () => {
+  const verdict = span("eval", {
+    "eval.test_id": "t-2",
+    "eval.score": "0.25",
+    "eval.weighted_score": "",
+    "eval.scorer.reward.score": "-1",
+    "eval.scorer.judge.score": "good",
+  }, { resource: { "eval.test_id": "t-1" } });
+  assert.deepEqual(summaryOf(verdict).evaluation, {
+    score: 0.25,
+    scorers: [["reward", -1]],
+    testId: "t-2",
+  });
+});

@@ -14,10 +14,16 @@ export function jsonAt(attributes: Attributes, key: string): unknown {
   return typeof value === "string" ? parseIfJson(value) : value;
 }
 
-/** A finite number that is not negative, whether it was sent as an integer, a double or text. */
+/** A finite number, whether it was sent as an integer, a double or text. */
+export function toNumber(value: unknown): number | null {
+  const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
+  return Number.isFinite(number) ? number as number : null;
+}
+
+/** A finite number that is not negative. */
 export function toAmount(value: unknown): number | null {
-  const amount = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
-  return typeof amount === "number" && amount >= 0 && amount < Infinity ? amount : null;
+  const amount = toNumber(value);
+  return amount !== null && amount >= 0 ? amount : null;
 }
 
 export function toCount(value: unknown): number | null {

@@ -14,8 +14,7 @@ import {
 import { diffText as diffWords } from "../compare/words.ts";
 import { cut } from "../compact.ts";
 import type { Change } from "../diff.ts";
-import { clip, spacedJson } from "../format.ts";
-import { counted } from "../import_report.ts";
+import { clip, counted, spacedJson } from "../format.ts";
 import { blocks, hints, indent, type Lines, lines, nesting, table, traceLine } from "./lines.ts";
 import type { Arguments, RunDiff, Voice } from "./questions.ts";
 

@@ -1,5 +1,4 @@
-import { clip, formatCount } from "../format.ts";
-import { counted } from "../import_report.ts";
+import { clip, counted, formatCount } from "../format.ts";
 import type { Cause, TraceErrors } from "./causes.ts";
 import {
   blocks,

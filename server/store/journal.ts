@@ -1,12 +1,12 @@
 // NOOA sends a model call's messages apart from its span, in any order. Each piece is stored as it
 // comes, and they are joined on reading.
 import { Buffer } from "node:buffer";
+import { sessionOfSpan } from "../../model/claims.ts";
 import { SPAN_KIND } from "../../model/conventions/open_inference.ts";
 import { sessionOf } from "../../model/facts.ts";
 import type { JournalBlock, JournalCall } from "../../model/journal.ts";
 import type { CallMessages } from "../../model/journal_messages.ts";
 import type { TraceRecord } from "../../model/summary.ts";
-import { sessionOfSpan } from "../../model/witness.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Database } from "./database.ts";
 import { type PackedEntry, packEntry, withoutHashes, writeRest } from "./journal_entry.ts";

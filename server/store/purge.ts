@@ -1,6 +1,6 @@
 // Deleting takes two steps. One commit removes the traces from sight and records a purge; the purge
 // then takes their spans out of the blocks, and can be finished by any process after a crash.
-import { sessionOfSpan } from "../../model/witness.ts";
+import { sessionOfSpan } from "../../model/claims.ts";
 import { packBlock, readParts, setBlock, spansOf, unpackBlock } from "./block.ts";
 import type { Database } from "./database.ts";
 import { unindexDiagrams } from "./diagrams.ts";
