@@ -1,0 +1,12 @@
+import config from "../deno.json" with { type: "json" };
+
+/** What the launchers pass to `deno run`. The build writes the value in place of this module. */
+export const DENO_FLAGS: readonly string[] = [
+  "--allow-all",
+  "--quiet",
+  // The deno.json, package.json and lock file in the user's folder are another project's.
+  "--no-config",
+  "--no-lock",
+  // A package's own `unstable` setting does not reach whoever runs it.
+  ...config.unstable.map((feature) => `--unstable-${feature}`),
+];

@@ -1,0 +1,29 @@
+// The entry point of @nodeartifact/serve. It imports no node: module, as those slow Deno's start.
+import { childOf, SIGNALS } from "./launch.ts";
+
+const PROGRAM_FLAGS = ["-h", "--help", "-V", "--version"];
+
+const [first] = Deno.args;
+const implied = first === undefined || first.startsWith("-") && !PROGRAM_FLAGS.includes(first);
+const args = implied ? ["serve", ...Deno.args] : Deno.args;
+const child = new Deno.Command(Deno.execPath(), childOf(Deno.pid, args)).spawn();
+
+// Windows tells every process of the console itself, and its `kill` allows no time to finish.
+const listeners = Deno.build.os === "windows"
+  ? [["SIGINT", (): void => {}] as const]
+  : SIGNALS.map((signal) => [signal, (): void => forward(signal)] as const);
+for (const [signal, listener] of listeners) Deno.addSignalListener(signal, listener);
+
+function forward(signal: Deno.Signal): void {
+  try {
+    child.kill(signal);
+  } catch {
+    // The child has just ended.
+  }
+}
+
+const { code, signal } = await child.status;
+for (const [signal, listener] of listeners) Deno.removeSignalListener(signal, listener);
+// A shell stops its script only if the command itself died of the signal.
+if (signal) Deno.kill(Deno.pid, signal);
+Deno.exit(code);

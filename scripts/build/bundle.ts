@@ -1,0 +1,30 @@
+import { basename, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import config from "../../deno.json" with { type: "json" };
+import { deno } from "./deno.ts";
+import { CONSTANTS, write, writeJson } from "./files.ts";
+
+/** Runs `deno bundle` on the repository, with `stubs` as the source of some packages. */
+export async function bundle(
+  args: string[],
+  stubs: Record<string, string> = {},
+): Promise<void> {
+  const urlOf = (path: string): string => pathToFileURL(path).href;
+  const folder = Deno.makeTempDirSync();
+  try {
+    const imports = Object.fromEntries(
+      Object.entries(config.imports).map(([name, to]) => [name, to[0] === "." ? urlOf(to) : to]),
+    );
+    for (const [name, source] of Object.entries({ ...CONSTANTS, ...stubs })) {
+      const standIn = resolve(folder, `${basename(name, ".ts")}.ts`);
+      write(standIn, source);
+      imports[name in CONSTANTS ? urlOf(name) : name] = urlOf(standIn);
+    }
+    const { compilerOptions, nodeModulesDir } = config;
+    writeJson(`${folder}/deno.json`, { compilerOptions, nodeModulesDir, imports });
+    Deno.copyFileSync("deno.lock", `${folder}/deno.lock`);
+    await deno(["bundle", "--config", `${folder}/deno.json`, ...args]);
+  } finally {
+    Deno.removeSync(folder, { recursive: true });
+  }
+}

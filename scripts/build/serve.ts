@@ -1,0 +1,23 @@
+import { bundle } from "./bundle.ts";
+import { describePackage, write } from "./files.ts";
+
+/** JSR takes a package's documentation and types from a TypeScript entry point. */
+const ENTRY = `/**
+ * Receives OTLP traces and replays each agent run in the browser.
+ *
+ * @example
+ * \`\`\`sh
+ * deno run -A jsr:@nodeartifact/serve --port 5001
+ * \`\`\`
+ *
+ * @module
+ */
+import "./serve.js";
+`;
+
+/** Makes the JSR package @nodeartifact/serve of a folder that holds the bundled app. */
+export async function writeServe(folder: string): Promise<void> {
+  await bundle(["--output", `${folder}/serve.js`, "packaging/serve.ts"]);
+  write(`${folder}/mod.ts`, ENTRY);
+  describePackage(folder, "serve", { exports: { ".": "./mod.ts" } });
+}

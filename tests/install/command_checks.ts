@@ -1,0 +1,84 @@
+// What every installed form of the command must do.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { VERSION } from "../../packaging/version.ts";
+import { openBrowser } from "../support/browser.ts";
+import { spawnListener } from "../support/process.ts";
+import { eventually } from "../support/wait.ts";
+import { ROOT, run, succeed } from "./workspace.ts";
+
+export const SAMPLE = `${ROOT}tests/samples/nodestep/order.jsonl`;
+
+export function serve([command, ...args]: string[], options: Deno.CommandOptions) {
+  return spawnListener(command, { ...options, args: [...args, "--port", "0"] });
+}
+
+/** Opens the newest trace from the list, and expects Mermaid to draw these nodes. */
+export async function checkViewer(url: string, nodes: string[]) {
+  await using browser = await openBrowser(url);
+  await browser.visit("/");
+  await browser.page.locator('a[href^="/traces/"]').first().click();
+  for (const hasText of nodes) await browser.page.locator(".diagram .node", { hasText }).waitFor();
+}
+
+export async function checkStreams(command: string[], options: Deno.CommandOptions) {
+  assert.equal(await succeed([...command, "--version"], options), `${VERSION}\n`);
+  const listed = await succeed([...command, "list", "-"], options, readFileSync(SAMPLE, "utf8"));
+  assert.match(listed, /A-1001/);
+  const refused = await run([...command, "serve", "--port", "many"], options);
+  assert.deepEqual([refused.code, refused.stdout], [1, ""]);
+  assert.match(refused.stderr, /A port is a number/);
+}
+
+export async function checkMcp([command, ...args]: string[], { cwd, env }: Deno.CommandOptions) {
+  const client = new Client({ name: "test", version: "1" });
+  const errors: Error[] = [];
+  client.onerror = (error) => errors.push(error);
+  await client.connect(
+    new StdioClientTransport({ command, args: [...args, "mcp", SAMPLE], cwd, env }),
+  );
+  try {
+    const { tools } = await client.listTools();
+    const { name } = tools.find((tool) => tool.name.startsWith("list"))!;
+    assert.match(JSON.stringify(await client.callTool({ name, arguments: {} })), /A-1001/);
+    assert.deepEqual(errors, [], "standard output holds nothing but MCP");
+  } finally {
+    await client.close();
+  }
+}
+
+/** `command` must be the launcher itself. A `kill` returns once every process has closed its output. */
+export async function checkSignals(t: Deno.TestContext, command: string[], options) {
+  const endings = { SIGINT: 0, SIGTERM: 0, SIGHUP: "SIGHUP", SIGKILL: "SIGKILL" };
+  for (const [signal, ending] of Object.entries(endings)) {
+    await t.step(`${signal} to the launcher ends the server too`, async () => {
+      await using server = await serve([...command, "serve"], options);
+      const status = await server.kill(signal as Deno.Signal);
+      assert.equal(status.signal ?? status.code, ending);
+      await eventually(() => assert.rejects(fetch(`${server.url}/health`, { method: "HEAD" })));
+    });
+  }
+
+  await t.step("Ctrl-C, which reaches both processes, lets a request finish", async () => {
+    await using server = await serve([...command, "serve"], { ...options, detached: true });
+    const socket = await Deno.connect({ hostname: "127.0.0.1", port: +new URL(server.url).port });
+    const reader = socket.readable.pipeThrough(new TextDecoderStream()).getReader();
+    const send = (text: string) => socket.write(new TextEncoder().encode(text));
+    await send(
+      "POST /v1/traces HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n" +
+        "content-length: 2\r\nexpect: 100-continue\r\n\r\n",
+    );
+    assert.match((await reader.read()).value!, /^HTTP\/1.1 100/);
+    Deno.kill(-server.pid, "SIGINT");
+    await eventually(async () => {
+      assert.equal((await fetch(`${server.url}/health`, { method: "HEAD" })).status, 503);
+    });
+    await send("{}");
+    assert.match((await reader.read()).value!, /^HTTP\/1.1 200/);
+    await reader.cancel();
+    // Signal 0 sends nothing, so this only waits.
+    assert.equal((await server.kill(0 as never)).code, 0);
+  });
+}

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import config from "../../deno.json" with { type: "json" };
+import { VERSION } from "../../packaging/version.ts";
+import { startServer } from "../support/server.ts";
+import { checkMcp, checkSignals, checkStreams, checkViewer, serve } from "./command_checks.ts";
+import { ROOT, succeed, type Workspace } from "./workspace.ts";
+
+const NPX = ["npx", "--no", "--", "nodeartifact"];
+const APP_PACKAGES = ["@langchain/core", "@langchain/langgraph", "@types/node", "zod"]
+  .map((name) => config.imports[name].replace("npm:", ""));
+
+/** A Node project with `packages`, whose commands find no Deno and an empty Deno cache. */
+async function install({ at, folder }: Workspace, name: string, packages: string[]) {
+  writeFileSync(`${folder(name)}/package.json`, '{ "type": "module" }');
+  // Only building, which a git install does, may use this machine's Deno cache.
+  await succeed(["npm", "install", ...packages], at(name));
+  return at(name, { DENO_DIR: folder(`${name}_cache`) });
+}
+
+/** Type-checks and compiles an agent with `tsc`, and traces it into `npx nodeartifact serve`. */
+async function checkAgent(options) {
+  copyFileSync(`${ROOT}tests/install/agent.mts.txt`, `${options.cwd}/agent.mts`);
+  await succeed(["npx", "--no", "--", "tsc", ...TSC_FLAGS, "--skipLibCheck", "agent.mts"], options);
+  await using server = await serve([...NPX, "serve"], options);
+  assert.equal(await succeed(["node", "agent.mjs", server.url], options), "shipped\n");
+  const { traces: [{ traceId }] } = await server.json("/api/v1/traces");
+  const { spans } = await server.json(`/api/v1/traces/${traceId}`);
+  const types = spans.map(({ type }) => type).sort();
+  assert.deepEqual(types, ["model", "node", "node", "run", "tool"]);
+  await checkViewer(server.url, ["plan", "look_up"]);
+}
+
+const TSC_FLAGS = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"];
+
+export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
+  const tarball = `${workspace.clone}/nodeartifact-${VERSION}.tgz`;
+  const options = await install(workspace, "tarball", [tarball, "typescript@7", ...APP_PACKAGES]);
+  await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
+  await t.step("input, output and exit codes pass through", () => checkStreams(NPX, options));
+  await t.step("mcp speaks on standard input and output", () => checkMcp(NPX, options));
+  await checkSignals(t, [`${options.cwd}/node_modules/.bin/nodeartifact`], options);
+  await t.step("nothing is downloaded at run time", () => {
+    assert.deepEqual(readdirSync(`${options.env.DENO_DIR}/npm`), []);
+    assert.ok(!existsSync(`${options.env.DENO_DIR}/remote`));
+  });
+}
+
+export async function checkGit(workspace: Workspace) {
+  const url = `git+${pathToFileURL(workspace.clone)}`;
+  await checkAgent(await install(workspace, "git", [url, "typescript@7", ...APP_PACKAGES]));
+}
+
+export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
+  await succeed(["npm", "pack"], workspace.at("clone/dist/npm/tracing"));
+  const tarball = `${workspace.clone}/dist/npm/tracing/nodeartifact-tracing-${VERSION}.tgz`;
+  const packages = [tarball, "@opentelemetry/api@1.9.0", "typescript@7", "@types/node@20"];
+  const options = await install(workspace, "library", packages);
+
+  await t.step("it brings only OpenTelemetry's SDK, and shares the application's API", () => {
+    const { packages } = JSON.parse(readFileSync(`${options.cwd}/package-lock.json`, "utf8"));
+    const paths = Object.keys(packages).filter((path) => !/^$|types/.test(path));
+    const expected = /\/(@opentelemetry\/[\w-]+|@nodeartifact\/tracing)$/;
+    assert.deepEqual(paths.filter((path) => !expected.test(path)), []);
+    const apis = paths.filter((path) => path.endsWith("@opentelemetry/api"));
+    assert.deepEqual(apis, ["node_modules/@opentelemetry/api"]);
+  });
+
+  await t.step("its declarations are sound, and /auto traces a class", async () => {
+    copyFileSync(`${ROOT}tests/install/plain.mts.txt`, `${options.cwd}/plain.mts`);
+    await succeed(["npx", "--no", "--", "tsc", ...TSC_FLAGS, "plain.mts"], options);
+    await using server = await startServer();
+    const env = { ...options.env, OTLP_ENDPOINT: server.url };
+    assert.equal(await succeed(["node", "plain.mjs"], { ...options, env }), "Hello, Ada\n");
+    const { traces: [{ traceId }] } = await server.json("/api/v1/traces");
+    assert.match(JSON.stringify(await server.json(`/api/v1/traces/${traceId}`)), /method\.greet/);
+    const exported = await (await fetch(`${server.url}/api/v1/export?trace=${traceId}`)).text();
+    assert.ok(exported.includes(`"version":"${VERSION}"`), "spans carry the package's version");
+  });
+
+  await t.step("require gives the same module as import", async () => {
+    const script = `import("@nodeartifact/tracing").then(({ configure }) =>
+      console.log(configure === require("@nodeartifact/tracing").configure))`;
+    const command = ["node", "--input-type=commonjs", "--eval", script];
+    assert.equal(await succeed(command, options), "true\n");
+  });
+}

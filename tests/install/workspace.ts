@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { delimiter, join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { tempFolder } from "../support/server.ts";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** What a machine with only Node has, and git for installing from a repository. */
+const PROGRAMS = "node npm npx git sh env basename sed uname tar gzip".split(" ");
+const LEFT_OUT = /^(\.git|build|dist|node_modules)$/;
+
+/** Runs a program to its end. */
+export async function run([command, ...args]: string[], options: Deno.CommandOptions, input = "") {
+  const child = new Deno.Command(command, {
+    ...options,
+    args,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const [{ code, stdout, stderr }] = await Promise.all([
+    child.output(),
+    new Blob([input]).stream().pipeTo(child.stdin),
+  ]);
+  const decoder = new TextDecoder();
+  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+}
+
+/** Runs a program, expects exit code 0, and gives its output. */
+export async function succeed(command: string[], options: Deno.CommandOptions, input = "") {
+  const { code, stdout, stderr } = await run(command, options, input);
+  assert.equal(code, 0, `${command.join(" ")}\n${stdout}\n${stderr}`);
+  return stdout;
+}
+
+/**
+ * A temporary folder with a fresh repository of the sources as they are now, and a PATH that has
+ * no Deno on it. Use `using`.
+ */
+export async function createWorkspace() {
+  const temporary = tempFolder();
+  const path = realpathSync(temporary.path);
+  const folder = (name: string) => {
+    mkdirSync(join(path, name), { recursive: true });
+    return join(path, name);
+  };
+
+  const bin = folder("bin");
+  for (const name of PROGRAMS) {
+    const found = Deno.env.get("PATH")!.split(delimiter).map((at) => join(at, name))
+      .find((file) => existsSync(file));
+    assert.ok(found, `The install tests need ${name} on PATH.`);
+    symlinkSync(found, join(bin, name));
+  }
+  // npx and `deno task` leave variables that would tell a nested npm it is in this checkout.
+  const inherited = Object.entries(Deno.env.toObject())
+    .filter(([name]) =>
+      !/^(npm_(?!config_(registry|cache|userconfig))|NODEARTIFACT_|OTEL_)/.test(name)
+    );
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH: bin,
+    NO_COLOR: "1",
+    npm_config_audit: "false",
+    npm_config_fund: "false",
+    npm_config_prefer_offline: "true",
+    npm_config_update_notifier: "false",
+  };
+  /** Options for a command in the folder `name`. */
+  const at = (name: string, more = {}) => ({
+    cwd: folder(name),
+    clearEnv: true,
+    env: { ...env, ...more },
+  });
+
+  const clone = folder("clone");
+  cpSync(ROOT, clone, { recursive: true, filter: (file) => !LEFT_OUT.test(relative(ROOT, file)) });
+  const git = ["git", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], ["commit", "--no-verify", "-m", "Sources"]]) {
+    await succeed([...git, ...args], at("clone"));
+  }
+  return { clone, folder, at, [Symbol.dispose]: temporary[Symbol.dispose] };
+}
+
+export type Workspace = Awaited<ReturnType<typeof createWorkspace>>;
