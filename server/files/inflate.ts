@@ -52,7 +52,7 @@ export async function* inflate(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
 }
 
 class Inflater {
-  readonly gunzip = createGunzip({ chunkSize: 256 * 1024 });
+  readonly gunzip = createGunzip({ chunkSize: 64 * 1024 });
   readonly #output: Uint8Array[] = [];
   #error: Error | undefined;
   #wake = (): void => {};

@@ -8,7 +8,7 @@ import {
   isWorthReading,
 } from "../../model/import_report.ts";
 
-export const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 64 * 1024;
 const FILES_AT_ONCE = 8;
 const REASONS = new Map([
   ["ENOENT", "there is no such file or folder"],
@@ -88,7 +88,7 @@ export async function* importEach(
       : importOne(file).then((done) => file.inFolder ? forgiveOtherFile(done) : done);
     report.catch(() => {});
     running.push(report);
-    const atOnce = (file.size ?? Infinity) > 4 * CHUNK_BYTES ? 1 : FILES_AT_ONCE;
+    const atOnce = (file.size ?? Infinity) > 16 * CHUNK_BYTES ? 1 : FILES_AT_ONCE;
     while (running.length >= atOnce) yield await running.shift()!;
   }
   for (const report of running) yield await report;

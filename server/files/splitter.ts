@@ -29,11 +29,12 @@ export class ByteWindow {
   append(chunk: Uint8Array): void {
     const needed = this.length + chunk.length;
     if (needed > this.#buffer.length) {
-      const larger = new Uint8Array(2 * needed);
+      // Long strides leave few outgrown buffers for the collector.
+      const larger = new Uint8Array(Math.min(8 * needed, needed + MAX_PIECE_BYTES));
       larger.set(this.bytes);
       [this.#buffer, this.#start] = [larger, 0];
     } else if (this.#start > this.length || this.#start + needed > this.#buffer.length) {
-      // Keeping to the front leaves the spare half untouched, where it takes no memory.
+      // Keeping to the front leaves the spare room untouched, where it takes no memory.
       this.#buffer.copyWithin(0, this.#start, this.#start + this.length);
       this.#start = 0;
     }
