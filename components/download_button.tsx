@@ -10,21 +10,21 @@ export type Downloadable = { trace: string } | { thread: string } | { q: string 
  * <DownloadButton trace={traceId} />
  */
 export function DownloadButton(props: Downloadable): VNode {
-  const what = "trace" in props
-    ? "this trace"
-    : "thread" in props
-    ? "this thread"
-    : props.q.trim()
-    ? "every trace that this search finds"
-    : "every trace";
   return (
     <a
-      class="button"
+      class="button quiet square"
       href={`/api/v1/export?${new URLSearchParams(props)}`}
       download
-      title={`Download ${what} as OTLP JSON Lines`}
+      aria-label="Download"
+      title={`Download ${describeSelection(props)} as OTLP JSON Lines`}
     >
-      <Icon name="download" />Download
+      <Icon name="download" />
     </a>
   );
+}
+
+export function describeSelection(selection: Downloadable): string {
+  if ("trace" in selection) return "this trace";
+  if ("thread" in selection) return "this thread";
+  return selection.q.trim() ? "every trace that this search finds" : "every trace";
 }

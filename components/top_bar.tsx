@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { readSearch } from "../islands/list/search_address.ts";
 import SearchField from "../islands/search_field.tsx";
+import SignOut from "../islands/sign_out.tsx";
 
 /** The viewer's main pages. */
 const SECTIONS = [{ href: "/", name: "Traces" }, { href: "/experiments", name: "Experiments" }];
 
-export function TopBar({ url }: { url: URL }): VNode {
+export function TopBar({ url, hasToken }: { url: URL; hasToken: boolean }): VNode {
   const onList = url.pathname === "/";
   return (
     <header class="top-bar">
@@ -14,14 +15,19 @@ export function TopBar({ url }: { url: URL }): VNode {
         <img src="/static/favicon.svg" alt="" width="22" height="22" />
         <span>nodeartifact</span>
       </a>
-      <nav aria-label="Main">
-        {SECTIONS.map(({ href, name }) => (
-          <a key={href} href={href} aria-current={url.pathname === href ? "page" : undefined}>
-            {name}
-          </a>
-        ))}
-      </nav>
-      <SearchField q={onList ? readSearch(url.searchParams).q : ""} onList={onList} />
+      {url.pathname !== "/sign-in" && (
+        <>
+          <nav aria-label="Main">
+            {SECTIONS.map(({ href, name }) => (
+              <a key={href} href={href} aria-current={url.pathname === href ? "page" : undefined}>
+                {name}
+              </a>
+            ))}
+          </nav>
+          <SearchField q={onList ? readSearch(url.searchParams).q : ""} onList={onList} />
+          {hasToken && <SignOut />}
+        </>
+      )}
     </header>
   );
 }

@@ -1,7 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { threadAddress } from "../components/addresses.ts";
+import { DeleteButton } from "../components/delete_button.tsx";
+import { DeletedNotice } from "../components/deleted_notice.tsx";
+import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
+import { IdleNotice } from "../components/idle_notice.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../components/thread/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
@@ -15,11 +19,16 @@ export default function Conversation(
   { initial, version }: { initial: Thread; version: number },
 ): VNode {
   const [thread, setThread] = useState(initial);
+  const [ending, setEnding] = useState<"idle" | "deleted">();
   const { id, turns, runCount, totals } = thread;
   const [first, last] = [turns[0].number, turns.at(-1)!.number];
   useEffect(() => {
     const address = threadAddress(id, { from: first }, "/live");
-    return follow(address, version, { thread: (latest: Thread) => setThread(latest) });
+    return follow(address, version, {
+      thread: (latest: Thread) => setThread(latest),
+      idle: () => setEnding("idle"),
+      end: () => setEnding("deleted"),
+    });
   }, []);
 
   const addressOf = ({ number, traceId }: RunPlace): string =>
@@ -34,9 +43,15 @@ export default function Conversation(
             <span class="faint">Thread</span> {id}
           </h1>
           <div class="actions trace-actions">
+            <DownloadButton thread={id} />
+            <DeleteButton thread={id} />
             <CopyButton text={id} label="Copy the thread id" />
           </div>
         </div>
+        {ending === "deleted" && <DeletedNotice what="thread" />}
+        {ending === "idle" && turns.some(({ summary }) => summary.status === "running") && (
+          <IdleNotice />
+        )}
         <dl class="figures stacked">
           <Figure name="Runs">{formatCount(runCount)}</Figure>
           <Figure name="Failed">{some(thread.failures)}</Figure>

@@ -74,6 +74,7 @@ function NoteList({ traceId, spanId, notes }: NotesProps): VNode {
           ref={opener}
           type="button"
           class="button quiet"
+          title={`Add a score, label or comment to this ${subject}`}
           aria-expanded={writing}
           onClick={() => writing ? close() : setWriting(true)}
         >

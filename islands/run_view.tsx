@@ -27,7 +27,7 @@ export interface RunViewProps {
 /** A run on its graph: the diagram, the steps and the selected step. */
 export default function RunView(props: RunViewProps): JSX.Element {
   const { place, caller } = props;
-  const { heading, run, following } = useLiveRun(props);
+  const { heading, run, following, presence } = useLiveRun(props);
   const replay = useReplay(place, run, props.selection);
   const { detail, error } = useStepDetail(place, run, replay.index, props.detail);
   // The last step stays, dimmed, until the next has arrived.
@@ -38,7 +38,7 @@ export default function RunView(props: RunViewProps): JSX.Element {
 
   return (
     <>
-      <TraceHeading {...heading} tab="graph" />
+      <TraceHeading {...heading} tab="graph" presence={presence} />
       <div class="run" data-playing={replay.playing || undefined}>
         <section class="run-canvas" aria-label="Diagram">
           <RunTitle run={run} caller={caller} following={following} />

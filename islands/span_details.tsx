@@ -6,10 +6,18 @@ import { Fold } from "../components/span/fold.tsx";
 import { SpanHead } from "../components/span/span_head.tsx";
 import { SpanRecord } from "../components/span/span_record.tsx";
 import { Listing, Part, SpanSection } from "../components/span/span_section.tsx";
+import type { Note } from "../model/notes.ts";
 import ValueView from "./value_view.tsx";
 
+interface SpanDetailsProps {
+  details: Details;
+  /** All of the trace's. */
+  notes: readonly Note[];
+  beside?: boolean;
+}
+
 /** One span: first what it means, then all that was sent. `beside` is for the timeline's pane. */
-export default function SpanDetails(props: { details: Details; beside?: boolean }): VNode {
+export default function SpanDetails(props: SpanDetailsProps): VNode {
   const { error, interrupts, sections, dropped } = props.details;
   return (
     <article class="span-details">

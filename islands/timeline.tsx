@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { Icon } from "../components/icons.tsx";
+import { IdleNotice } from "../components/idle_notice.tsx";
 import type { Details } from "../components/span/details.ts";
 import { TraceHeading } from "../components/trace/heading.tsx";
 import { usePageShortcuts } from "./input/shortcuts.ts";
@@ -45,18 +45,15 @@ export default function Timeline(
 
   return (
     <>
-      <TraceHeading {...heading} tab="timeline" />
+      <TraceHeading
+        {...heading}
+        tab="timeline"
+        presence={ending === "deleted" ? ending : version === null ? undefined : "followed"}
+      />
       <div class="timeline">
         <div class="timeline-spans">
           <Toolbar timeline={timeline} />
-          {(ending === "deleted" || (ending && heading.summary.status === "running")) && (
-            <p class="callout timeline-notice" role="status">
-              <Icon name="info" />
-              {ending === "idle"
-                ? "No span has arrived for ten minutes. Reload the page to check again."
-                : "This trace has been deleted."}
-            </p>
-          )}
+          {ending === "idle" && heading.summary.status === "running" && <IdleNotice />}
           <SpanTree timeline={timeline} />
         </div>
         <Splitter />
@@ -64,6 +61,7 @@ export default function Timeline(
           row={rows[selected]}
           parent={rows[tree.parents[selected]]?.name}
           initial={details}
+          notes={heading.notes}
         />
       </div>
     </>

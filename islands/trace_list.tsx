@@ -1,10 +1,16 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { listAddress } from "../components/addresses.ts";
+import { DeleteButton } from "../components/delete_button.tsx";
+import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
-import { FirstTrace } from "../components/list/first_trace.tsx";
+import { FirstTrace, type Receiver } from "../components/list/first_trace.tsx";
+import { PickedRuns, togglePick } from "../components/list/picked_runs.tsx";
 import { TraceColumns, TraceRow } from "../components/list/trace_row.tsx";
 import { SearchNoMatch } from "../components/search_no_match.tsx";
 import { formatCount } from "../model/format.ts";
+import type { Summary } from "../model/summary.ts";
+import ImportDrop from "./import_drop.tsx";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
 import { focusRow } from "./list/place.ts";
 import type { Results } from "./list/results.ts";
@@ -15,27 +21,36 @@ const up = (): void => focusRow(-1);
 
 /** The trace list, which searches as you type and gains rows as spans arrive. */
 export default function TraceList(
-  { initial, origin }: { initial: Results; origin: string },
+  { initial, receiver }: { initial: Results; receiver: Receiver },
 ): VNode {
   const { results, showHeld, searching, toggleSearch, problem, live, setLive } = useResults(
     initial,
   );
   const { search: { q, cursor }, traces, older, incomplete } = results;
+  const [picked, setPicked] = useState<readonly Summary[]>([]);
+  const pick = (trace: Summary): void => setPicked(togglePick(picked, trace));
   usePageShortcuts({ j: down, k: up });
   return (
     <>
       <div class="list-header" aria-busy={searching}>
         <h1>Traces</h1>
         <span class="faint truncate" role="status">{!results.problem && describe(results)}</span>
-        <div class="actions needs-script">
+        <div class="actions">
           {incomplete && !problem && (
-            <button type="button" class="button" onClick={toggleSearch}>
+            <button type="button" class="button needs-script" onClick={toggleSearch}>
               {searching ? "Stop searching" : "Search on"}
             </button>
           )}
+          {traces.length > 0 && !problem && (
+            <>
+              <DownloadButton q={q} />
+              {q.trim() && <DeleteButton q={q} />}
+            </>
+          )}
+          <ImportDrop />
           <button
             type="button"
-            class="button live-switch"
+            class="button live-switch needs-script"
             role="switch"
             aria-checked={live}
             title={live ? "Stop adding new traces" : "Add new traces as they arrive"}
@@ -56,18 +71,26 @@ export default function TraceList(
           <Icon name="up" />Show new traces
         </button>
       )}
+      {picked.length > 0 && <PickedRuns picked={picked} onClear={() => setPicked([])} />}
       {traces.length > 0 && (
         <table class="table traces" aria-label="Traces">
           <thead>
             <TraceColumns />
           </thead>
           <tbody onKeyDown={(event) => runShortcut(event, { ArrowDown: down, ArrowUp: up })}>
-            {traces.map((trace) => <TraceRow key={trace.traceId} trace={trace} />)}
+            {traces.map((trace) => (
+              <TraceRow
+                key={trace.traceId}
+                trace={trace}
+                picked={picked.some(({ traceId }) => traceId === trace.traceId)}
+                onPick={pick}
+              />
+            ))}
           </tbody>
         </table>
       )}
       {traces.length === 0 && !cursor && !problem && !incomplete &&
-        (q.trim() ? <SearchNoMatch q={q} /> : <FirstTrace origin={origin} />)}
+        (q.trim() ? <SearchNoMatch q={q} /> : <FirstTrace {...receiver} />)}
       {(cursor || older) && !(incomplete && searching) && (
         <nav class="list-pages" aria-label="Pages">
           {cursor && (

@@ -2,7 +2,7 @@ import { fieldText, spanKind } from "./conventions/fields.ts";
 import { errorText, hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import { spanInterrupts } from "./conventions/read_span.ts";
 import { outputMessages } from "./conventions/span_messages.ts";
-import { byFailure, collectFacts, witnessOf } from "./facts.ts";
+import { byFailure, collectFacts, type TraceFacts, witnessOf } from "./facts.ts";
 import { respaceJson, spacedJson } from "./format.ts";
 import { asRecord, asString, parseIfJson } from "./json.ts";
 import { type Message, messageText, readMessage } from "./messages.ts";
@@ -21,14 +21,15 @@ export interface Answer {
 
 /**
  * The final answer of a completed trace, the cause of a failed one or the question of a paused
- * one. `null` for a trace that is running or stopped, or that recorded no answer.
+ * one. `null` for a trace that is running or stopped, or that recorded no answer. The `stored` facts of
+ * these spans save reading them all again.
  *
  * @example
  * traceAnswer(spans); // { kind: "answer", text: "Order A-1001 has shipped.", spanId }
  */
-export function traceAnswer(spans: readonly Span[]): Answer | null {
+export function traceAnswer(spans: readonly Span[], stored?: TraceFacts): Answer | null {
   if (spans.length === 0) return null;
-  const facts = collectFacts(spans);
+  const facts = stored ?? collectFacts(spans);
   const status = statusOf(facts);
   if (status === "running" || status === "stopped") return null;
   const rows = spanTree(spans);

@@ -4,7 +4,7 @@ import type { AppProps, ErrorProps } from "../server/http/route.ts";
 
 /** A page names itself with `title` in its data, and renders one `<main id="main">`. */
 export default function App(
-  { Component, data, error, url }: AppProps & Partial<ErrorProps>,
+  { Component, data, error, url, state }: AppProps & Partial<ErrorProps>,
 ): VNode {
   const title = error ? `Error ${error.status}` : (data as { title?: string } | undefined)?.title;
   return (
@@ -19,7 +19,7 @@ export default function App(
         <script type="module" src="/static/app.js" />
       </head>
       <body>
-        <TopBar url={url} />
+        <TopBar url={url} hasToken={!state.access.isOpen} />
         <Component />
       </body>
     </html>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { formatCount } from "../model/format.ts";
+import { listAddress, threadAddress } from "../components/addresses.ts";
+import { counted, formatCount } from "../model/format.ts";
 import { deleteSelection, type DeletionPreview, previewDeletion } from "../server/deletion.ts";
 import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
 import { seeOther } from "../server/http/redirect.ts";
@@ -26,11 +27,13 @@ export default function Delete({ data: { count, examples, asOf }, url }: PagePro
   query.set("asOf", String(asOf));
   const [thread, q] = [query.get("thread"), query.get("q")];
   const back = thread !== null
-    ? `/threads/${encodeURIComponent(thread)}`
+    ? threadAddress(thread)
     : q !== null
-    ? `/?${new URLSearchParams({ q })}`
-    : `/traces/${examples[0]?.traceId}`;
-  const traces = `${formatCount(count)} ${count === 1 ? "trace" : "traces"}`;
+    ? listAddress(q)
+    : count > 0
+    ? `/traces/${examples[0].traceId}`
+    : "/";
+  const traces = counted(count, "trace");
   return (
     <main id="main" class="dialog-page">
       <form method="post" action={`/delete?${query}`}>

@@ -17,10 +17,13 @@ export const handler: Handlers<Data> = {
   },
 };
 
-export default function ListPage({ data, url }: PageProps<Data>): VNode {
+export default function ListPage({ data, url, state }: PageProps<Data>): VNode {
   return (
     <main id="main" class="list-page">
-      <TraceList initial={data.results} origin={url.origin} />
+      <TraceList
+        initial={data.results}
+        receiver={{ origin: url.origin, needsToken: !state.access.isOpen }}
+      />
     </main>
   );
 }

@@ -9,7 +9,7 @@ export interface Caller {
 }
 
 /** Whether new spans reach the page, and if they have stopped to, why. */
-export type Following = "no" | "live" | "idle" | "deleted";
+export type Following = "no" | "live" | "idle";
 
 interface RunTitleProps {
   run: RunOutline;
@@ -46,7 +46,6 @@ export function RunTitle({ run, caller, following }: RunTitleProps): JSX.Element
             No spans for ten minutes. <a class="link" href="">Reload</a>
           </>
         )}
-        {following === "deleted" && "This trace was deleted."}
       </span>
     </div>
   );

@@ -1,24 +1,45 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import CopyButton from "../../islands/copy_button.tsx";
 
-function waysToSend(origin: string): { name: string; hint: string; code: string }[] {
+export interface Receiver {
+  origin: string;
+  needsToken: boolean;
+}
+
+const TOKEN = "NODEARTIFACT_TOKEN";
+
+function waysToSend(
+  { origin, needsToken }: Receiver,
+): { name: string; hint: string; code: string }[] {
+  const withToken = (code: string): string => needsToken ? code : "";
   return [{
     name: "LangGraph.js",
     hint: "Wrap a compiled graph to replay its runs step by step.",
-    code: `import { configure, instrument } from "@nodeartifact/tracing";
+    code:
+      `// Run "npm pack" in a clone of nodeartifact, and "npm install" that tarball in your project.
+import { configure, instrument } from "nodeartifact";
 
-const tracerProvider = configure({ endpoint: "${origin}", serviceName: "my-app" });
+const tracerProvider = configure({
+  endpoint: "${origin}",
+  serviceName: "my-app",${
+        withToken(`\n  headers: { authorization: "Bearer " + process.env.${TOKEN} },`)
+      }
+});
 const traced = instrument(graph, { tracerProvider });
 await traced.invoke({ messages: [{ role: "user", content: "Hello" }] });`,
   }, {
     name: "Any OpenTelemetry SDK",
     hint: "AI SDK, OpenInference, OpenLLMetry, pydantic-ai, Mastra and others.",
     code: `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${origin}/v1/traces
-export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf`,
+export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf` +
+      withToken(`\nexport OTEL_EXPORTER_OTLP_TRACES_HEADERS="authorization=Bearer%20$${TOKEN}"`),
   }, {
     name: "curl",
     hint: "One span, to check the connection.",
-    code: `curl ${origin}/v1/traces -H 'content-type: application/json' -d '{
+    code: `curl ${origin}/v1/traces ${
+      withToken(`-H "authorization: Bearer $${TOKEN}" \\\n  `)
+    }-H 'content-type: application/json' -d '{
   "resourceSpans": [{ "scopeSpans": [{ "spans": [{
     "traceId": "00000000000000000000000000000001", "spanId": "0000000000000001", "name": "Hello",
     "startTimeUnixNano": "'$(date +%s)'000000000", "endTimeUnixNano": "'$(date +%s)'250000000"
@@ -28,15 +49,26 @@ export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf`,
 }
 
 /** What an empty store shows in place of the list. */
-export function FirstTrace({ origin }: { origin: string }): VNode {
+export function FirstTrace({ origin: served, needsToken }: Receiver): VNode {
+  // Behind a proxy, only the browser knows the address in use.
+  const [origin, setOrigin] = useState(served);
+  useLayoutEffect(() => setOrigin(location.origin), []);
   return (
     <div class="first-trace">
       <h2>Send your first trace</h2>
       <p class="muted">
         This server takes OTLP over HTTP at{" "}
         <code>{origin}/v1/traces</code>. A trace shows up here as soon as its first span arrives.
+        You can also drop trace files on this page.
       </p>
-      {waysToSend(origin).map(({ name, hint, code }) => (
+      {needsToken && (
+        <p class="muted">
+          Senders need a token, which these examples read from{" "}
+          <code>{TOKEN}</code>. If the server has a{" "}
+          <code>NODEARTIFACT_INGEST_TOKEN</code>, give them that one: it can only send spans.
+        </p>
+      )}
+      {waysToSend({ origin, needsToken }).map(({ name, hint, code }) => (
         <section key={name} class="panel">
           <div class="panel-header">
             <h3>{name}</h3>

@@ -11,6 +11,9 @@ import { traceTitle } from "../trace/title.ts";
 export function TraceColumns(): VNode {
   return (
     <tr>
+      <th scope="col" class="trace-pick">
+        <span class="visually-hidden">Compare</span>
+      </th>
       <th scope="col" class="trace-status">Status</th>
       <th scope="col" class="trace-input">Input</th>
       <th scope="col" class="trace-thread">Thread</th>
@@ -23,12 +26,26 @@ export function TraceColumns(): VNode {
   );
 }
 
-export function TraceRow({ trace }: { trace: Summary & { hit?: Hit } }): VNode {
+interface TraceRowProps {
+  trace: Summary & { hit?: Hit };
+  picked: boolean;
+  onPick(trace: Summary): void;
+}
+
+export function TraceRow({ trace, picked, onPick }: TraceRowProps): VNode {
   const { traceId, status, thread, service, error, errorCount } = trace;
   const title = traceTitle(trace);
   const start = formatTime(trace.startTime);
   return (
     <tr id={`trace-${traceId}`}>
+      <td class="trace-pick">
+        <input
+          type="checkbox"
+          aria-label="Pick to compare"
+          checked={picked}
+          onChange={() => onPick(trace)}
+        />
+      </td>
       <td class="trace-status">
         <StatusLabel status={status} />
       </td>

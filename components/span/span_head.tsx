@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
+import Notes from "../../islands/notes.tsx";
 import { formatCount, formatDuration, formatTime } from "../../model/format.ts";
+import type { Note } from "../../model/notes.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
@@ -16,8 +18,10 @@ const TYPE_NAMES: Record<Details["type"], string> = {
   other: "Span",
 };
 
-/** A span's name and figures. `beside` says that it stands beside the timeline's tree. */
-export function SpanHead({ details, beside }: { details: Details; beside?: boolean }): VNode {
+/** A span's name, figures and notes. `beside` says that it stands beside the timeline's tree. */
+export function SpanHead(
+  { details, notes, beside }: { details: Details; notes: readonly Note[]; beside?: boolean },
+): VNode {
   const { traceId, spanId, type, status, usage, parent, cost } = details;
   // A parent's usage repeats that of the calls below it, often wrongly.
   const spend = type === "model" ? usage : null;
@@ -85,6 +89,7 @@ export function SpanHead({ details, beside }: { details: Details; beside?: boole
         <Figure name="Cost">{type === "model" && <Cost cost={cost} />}</Figure>
         <Figure name="Finish reason">{details.finishReason}</Figure>
       </dl>
+      <Notes traceId={traceId} spanId={spanId} notes={notes} />
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
 import { timelineAddress } from "../addresses.ts";
+import { CompareWithEdited } from "../compare/edit_link.tsx";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
@@ -81,6 +82,7 @@ export function TurnView({ turn, addressOf }: TurnProps): VNode {
         {(summary.inputTokens ?? summary.outputTokens) !== null && <Tokens {...summary} />}
         {summary.cost !== null && <Cost {...summary} />}
         {summary.models.length > 0 && <span class="truncate">{summary.models.join(", ")}</span>}
+        <CompareWithEdited summary={summary} />
         <a class="link" href={`/traces/${traceId}`} aria-label={`Open trace of run ${number}`}>
           Open trace
         </a>

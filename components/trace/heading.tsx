@@ -1,8 +1,16 @@
 import type { VNode } from "preact";
 import CopyButton from "../../islands/copy_button.tsx";
+import DeletionWatch from "../../islands/deletion_watch.tsx";
+import Notes from "../../islands/notes.tsx";
 import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import type { Note } from "../../model/notes.ts";
 import type { Summary } from "../../model/summary.ts";
 import { threadAddress, timelineAddress } from "../addresses.ts";
+import { compareAddress } from "../compare/address.ts";
+import { CompareWithEdited } from "../compare/edit_link.tsx";
+import { DeleteButton } from "../delete_button.tsx";
+import { DeletedNotice } from "../deleted_notice.tsx";
+import { DownloadButton } from "../download_button.tsx";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
@@ -16,12 +24,21 @@ export interface Heading {
   summary: Summary;
   outcome: Outcome | null;
   graph: "traced" | "inferred" | null;
+  notes: readonly Note[];
 }
 
 export type Tab = "graph" | "timeline";
 
+interface TraceHeadingProps extends Heading {
+  tab?: Tab;
+  /** What the page's own stream knows. Without one, the heading watches for a deletion itself. */
+  presence?: "followed" | "deleted";
+}
+
 /** What stands above each view of a trace. */
-export function TraceHeading({ summary, outcome, graph, tab }: Heading & { tab?: Tab }): VNode {
+export function TraceHeading(
+  { summary, outcome, graph, notes, tab, presence }: TraceHeadingProps,
+): VNode {
   const { traceId, thread } = summary;
   const title = traceTitle(summary);
   const current = (name: Tab): "page" | undefined => name === tab ? "page" : undefined;
@@ -31,13 +48,26 @@ export function TraceHeading({ summary, outcome, graph, tab }: Heading & { tab?:
         <h1 title={title}>{title}</h1>
         <StatusLabel status={summary.status} badge />
         <Labels labels={summary.labels} />
-        <div class="actions trace-actions">
-          <span class="trace-id mono faint" title={`Trace ${traceId}`}>
-            {traceId.slice(0, 8)}
-            <CopyButton text={traceId} label="Copy the trace id" />
-          </span>
-        </div>
+        <CompareWithEdited summary={summary} />
       </div>
+      <Notes traceId={traceId} notes={notes} />
+      <div class="actions trace-actions">
+        <a
+          class="button quiet"
+          href={compareAddress({ a: traceId })}
+          title="Compare with another run"
+        >
+          <Icon name="compare" />Compare
+        </a>
+        <DownloadButton trace={traceId} />
+        <DeleteButton trace={traceId} />
+        <span class="trace-id mono faint" title={`Trace ${traceId}`}>
+          {traceId.slice(0, 8)}
+          <CopyButton text={traceId} label="Copy the trace id" />
+        </span>
+      </div>
+      {presence === "deleted" && <DeletedNotice what="trace" />}
+      {!presence && <DeletionWatch traceId={traceId} />}
       {outcome && <OutcomeLine traceId={traceId} outcome={outcome} />}
       <div class="trace-bar">
         <nav class="tabs" aria-label="Views of the trace">

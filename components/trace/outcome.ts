@@ -1,6 +1,7 @@
 import { type Answer, traceAnswer } from "../../model/answer.ts";
 import { cut, LIMITS } from "../../model/compact.ts";
 import { spanInterrupts } from "../../model/conventions/read_span.ts";
+import type { TraceFacts } from "../../model/facts.ts";
 import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
 import { formatToolCall } from "../../model/messages.ts";
 import type { Span } from "../../model/span.ts";
@@ -18,13 +19,13 @@ const LONGEST = 20_000;
 /** A reader comes back to the same spans on each tab, and a long trace takes a while to read. */
 const known = new WeakMap<readonly Span[], Outcome | null>();
 
-export function outcomeOf(spans: readonly Span[]): Outcome | null {
-  if (!known.has(spans)) known.set(spans, readOutcome(spans));
+export function outcomeOf(spans: readonly Span[], facts: TraceFacts): Outcome | null {
+  if (!known.has(spans)) known.set(spans, readOutcome(spans, facts));
   return known.get(spans)!;
 }
 
-function readOutcome(spans: readonly Span[]): Outcome | null {
-  const answer = traceAnswer(spans);
+function readOutcome(spans: readonly Span[], facts: TraceFacts): Outcome | null {
+  const answer = traceAnswer(spans, facts);
   if (!answer) return null;
   const span = spans.find(({ spanId }) => spanId === answer.spanId)!;
   const text = answer.kind === "pause"

@@ -9,9 +9,11 @@ import type { RunViewProps } from "../run_view.tsx";
 /** The trace's heading and its run as they stand, kept up to date while the run is going. */
 export function useLiveRun(
   { place, heading, outline, followFrom }: RunViewProps,
-): { heading: Heading; run: RunOutline; following: Following } {
+): { heading: Heading; run: RunOutline; following: Following; presence?: "followed" | "deleted" } {
   const [latest, setLatest] = useState({ heading, run: outline });
-  const [following, setFollowing] = useState<Following>(followFrom === undefined ? "no" : "live");
+  const [following, setFollowing] = useState<Following | "deleted">(
+    followFrom === undefined ? "no" : "live",
+  );
   useEffect(() => {
     if (followFrom === undefined) return;
     return follow(dataAddress(place, "live"), followFrom, {
@@ -24,5 +26,9 @@ export function useLiveRun(
   // A stalled trace, or one that lacks its root, is followed too, but without a word of it.
   const { status, labels } = latest.heading.summary;
   const isLively = status === "running" && (following === "idle" || !labels.includes("stalled"));
-  return { ...latest, following: isLively || following === "deleted" ? following : "no" };
+  return {
+    ...latest,
+    following: isLively && following !== "deleted" ? following : "no",
+    presence: following === "no" ? undefined : following === "deleted" ? following : "followed",
+  };
 }

@@ -4,6 +4,7 @@ import { spanAddress } from "../../components/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
 import type { Details } from "../../components/span/details.ts";
 import { useFetched } from "../../components/values/use_fetched.ts";
+import type { Note } from "../../model/notes.ts";
 import SpanDetails from "../span_details.tsx";
 import type { Row } from "./rows.ts";
 
@@ -12,10 +13,11 @@ interface DetailsPaneProps {
   /** The name of the row's parent, which may arrive after it. */
   parent: string | undefined;
   initial: Details;
+  notes: readonly Note[];
 }
 
 /** The selected span. The one before stays until this one has arrived, so nothing flickers. */
-export function DetailsPane({ row, parent, initial }: DetailsPaneProps): VNode {
+export function DetailsPane({ row, parent, initial, notes }: DetailsPaneProps): VNode {
   const address = spanAddress(initial.traceId, row.id);
   const revision = `${row.id} ${row.status} ${parent}`;
   const cameWithPage = useRef(revision).current === revision;
@@ -42,7 +44,7 @@ export function DetailsPane({ row, parent, initial }: DetailsPaneProps): VNode {
             <a class="button" href={address}>Open its page</a>
           </div>
         )
-        : <SpanDetails details={details} beside />}
+        : <SpanDetails details={details} notes={notes} beside />}
     </section>
   );
 }

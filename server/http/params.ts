@@ -1,5 +1,4 @@
-import type { Trace } from "../store/store.ts";
-import { type Context, HttpError } from "./route.ts";
+import { HttpError } from "./route.ts";
 
 /** A whole number from the query string. */
 export function integerParam(
@@ -13,20 +12,6 @@ export function integerParam(
   throw new HttpError(400, `${name} must be a whole number from ${min} to ${max}, not "${text}".`);
 }
 
-/** The trace that the route's `[traceId]` names. */
-export async function traceParam({ params, state }: Context): Promise<Trace> {
-  const trace = await state.store.getTrace(params.traceId);
-  if (trace === null) throw noSuchTrace(params.traceId);
-  return trace;
-}
-
 export function noSuchTrace(traceId: string): HttpError {
   return new HttpError(404, `There is no trace ${traceId}.`);
-}
-
-/** The span that the route's `[spanId]` names. */
-export function spanParam({ params }: Context, { spans }: Trace): Trace["spans"][number] {
-  const span = spans.find(({ spanId }) => spanId === params.spanId);
-  if (span === undefined) throw new HttpError(404, `This trace has no span ${params.spanId}.`);
-  return span;
 }

@@ -1,29 +1,48 @@
+import { LRUCache } from "lru-cache";
 import { PAGE_ROWS, type Results } from "../../islands/list/results.ts";
-import { readSearch } from "../../islands/list/search_address.ts";
+import { readSearch, type Search } from "../../islands/list/search_address.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
+import type { Store } from "../store/store.ts";
+import { SharedRead } from "./shared_read.ts";
 
 /** How long a search may keep the reader waiting for what it has found so far. */
 const BUDGET_MS = 400;
+/** Running durations and searches by age change even when the store does not. */
+const FRESH_MS = 1000;
+const KEPT_SEARCHES = 64;
+
+/** Every open list asks again at each change of the store, and most ask the same. */
+const searches = new WeakMap<Store, LRUCache<string, SharedRead<Results>>>();
 
 /** The page of the trace list that the request's `q` and `cursor` ask for. */
-export async function listResults(
+export function listResults(
   { req, url, state: { store } }: Context,
   budgetMs = BUDGET_MS,
 ): Promise<Results> {
   const search = readSearch(url.searchParams);
-  const version = await store.getVersion();
-  try {
-    const { traces, cursor, incomplete } = await findTraces(store, {
-      ...search,
-      limit: PAGE_ROWS,
-      signal: req.signal,
-      budgetMs,
-    });
-    return { search, traces, older: cursor, version, incomplete };
-  } catch (error) {
-    // A filter that is half typed is no failure: the list says what is wrong with it.
-    if (!(error instanceof HttpError && error.status === 400)) throw error;
-    return { search, traces: [], older: null, version, problem: error.message };
-  }
+  const known = searches.get(store) ?? new LRUCache({ max: KEPT_SEARCHES });
+  searches.set(store, known);
+  const key = JSON.stringify([search, budgetMs]);
+  if (!known.has(key)) known.set(key, sharedSearch(store, search, budgetMs));
+  return known.get(key)!.join(req.signal);
+}
+
+function sharedSearch(store: Store, search: Search, budgetMs: number): SharedRead<Results> {
+  let last: Results | undefined;
+  let freshUntil = 0;
+  return new SharedRead(async (signal) => {
+    const version = await store.getVersion();
+    if (last?.version === version && performance.now() < freshUntil) return last;
+    try {
+      const options = { ...search, limit: PAGE_ROWS, signal, budgetMs };
+      const { traces, cursor, incomplete } = await findTraces(store, options);
+      freshUntil = performance.now() + FRESH_MS;
+      return last = { search, traces, older: cursor, version, incomplete };
+    } catch (error) {
+      // A filter that is half typed is no failure: the list says what is wrong with it.
+      if (!(error instanceof HttpError && error.status === 400)) throw error;
+      return { search, traces: [], older: null, version, problem: error.message };
+    }
+  });
 }

@@ -3,7 +3,9 @@ import { findRun, inferRun, type Run } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
 import type { Summary } from "../../model/summary.ts";
 import { noSuchTrace } from "../http/params.ts";
+import { HttpError } from "../http/route.ts";
 import type { StoredTrace } from "../store/catalog.ts";
+import { journalStamp } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 
 /** A trace's spans, and the runs that have been found in them. */
@@ -33,42 +35,78 @@ export class OpenTrace {
   }
 }
 
-/** Each step of a replay is a request, and none should read a long run anew. */
-const recent = new WeakMap<Store, LRUCache<string, { stamp: string; trace: OpenTrace }>>();
+export interface FoundTrace {
+  summary: Summary;
+  /** The same object for as long as the store's version stays. */
+  record: StoredTrace;
+  trace: OpenTrace;
+  /** The store's version from before the trace was read. */
+  version: number;
+}
 
-function stampOf({ created, pages, blocks, lastArrival }: StoredTrace): string {
-  return [created, pages, lastArrival, blocks].join();
+type Kept = Omit<FoundTrace, "summary"> & { stamp: string };
+
+const KEPT_TRACES = 8;
+const KEPT_SPANS = 120_000;
+const KEPT_UNUSED_MS = 120_000;
+
+/** Each step of a replay is a request, and none should read a long run anew. */
+const recent = new WeakMap<Store, LRUCache<string, Kept>>();
+
+function recentOf(store: Store): LRUCache<string, Kept> {
+  const cache = recent.get(store) ?? new LRUCache({
+    max: KEPT_TRACES,
+    maxSize: KEPT_SPANS,
+    sizeCalculation: ({ trace }) => Math.min(trace.spans.length, KEPT_SPANS),
+    ttl: KEPT_UNUSED_MS,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+  });
+  recent.set(store, cache);
+  return cache;
 }
 
 /** Null when no such trace is stored. */
-export async function findTrace(
-  store: Store,
-  traceId: string,
-): Promise<{ summary: Summary; trace: OpenTrace } | null> {
-  if (!recent.has(store)) recent.set(store, new LRUCache({ max: 3 }));
-  const cache = recent.get(store)!;
+export async function findTrace(store: Store, traceId: string): Promise<FoundTrace | null> {
+  const version = await store.getVersion();
+  const cache = recentOf(store);
   const known = cache.get(traceId);
-  if (known) {
-    const [record] = await store.getRecords([traceId]);
-    if (record && stampOf(record) === known.stamp) {
-      return { summary: (await store.summarize([record]))[0], trace: known.trace };
-    }
+  const kept = known?.version === version ? known : await readTrace(store, traceId, version, known);
+  if (!kept) {
     cache.delete(traceId);
+    return null;
   }
-  const stored = await store.getTrace(traceId);
-  if (!stored) return null;
-  const trace = new OpenTrace(stored.spans);
-  cache.set(traceId, { stamp: stampOf(stored.record), trace });
-  return { summary: stored.summary, trace };
+  cache.set(traceId, kept);
+  const [summary] = await store.summarize([kept.record]);
+  return { summary, record: kept.record, trace: kept.trace, version };
 }
 
-export async function openTrace(
+/** Reads the spans only if they, or the journal with their messages, have changed. */
+async function readTrace(
   store: Store,
   traceId: string,
-): Promise<{ summary: Summary; trace: OpenTrace }> {
+  version: number,
+  known: Kept | undefined,
+): Promise<Kept | null> {
+  const [record] = await store.getRecords([traceId]);
+  if (!record) return null;
+  const { created, pages, lastArrival, blocks } = record;
+  const stamp = [created, pages, lastArrival, blocks, await journalStamp(store, record)].join();
+  const trace = stamp === known?.stamp ? known.trace : new OpenTrace(await store.getSpans(record));
+  return trace.spans.length === 0 ? null : { record, trace, version, stamp };
+}
+
+export async function openTrace(store: Store, traceId: string): Promise<FoundTrace> {
   const found = await findTrace(store, traceId);
   if (!found) throw noSuchTrace(traceId);
   return found;
+}
+
+/** @throws {HttpError} 404 when the trace has no such span. */
+export function spanOf({ trace }: FoundTrace, spanId: string): Span {
+  const span = trace.span(spanId);
+  if (!span) throw new HttpError(404, `This trace has no span ${spanId}.`);
+  return span;
 }
 
 /**
@@ -77,8 +115,8 @@ export async function openTrace(
  */
 export async function chooseRun(
   store: Store,
-  { summary, trace }: { summary: Summary; trace: OpenTrace },
-  query: URLSearchParams,
+  { summary, trace }: FoundTrace,
+  query: URLSearchParams = new URLSearchParams(),
 ): Promise<Run | null> {
   const runSpanId = query.get("run") || undefined;
   const run = trace.run(runSpanId, {

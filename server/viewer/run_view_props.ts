@@ -1,24 +1,20 @@
 import { graphAddress, readSelection, type RunPlace } from "../../components/graph/addresses.ts";
-import { headingOf } from "../../components/trace_header.tsx";
+import type { Heading } from "../../components/trace/heading.tsx";
 import type { RunViewProps } from "../../islands/run_view.tsx";
 import type { Run } from "../../model/run.ts";
-import type { Summary } from "../../model/summary.ts";
-import type { OpenTrace } from "./open_run.ts";
+import type { FoundTrace, OpenTrace } from "./open_run.ts";
 import { isGoing, runOutline, stepDetail } from "./replay_data.ts";
 
 /** A step with more text than this is left for the browser to fetch, so that the page is quick. */
 const INLINE_LENGTH = 200_000;
 
-interface Shown {
-  summary: Summary;
-  trace: OpenTrace;
+interface Shown extends FoundTrace {
   run: Run;
-  /** The store's version from before the trace was read. */
-  version: number;
+  heading: Heading;
 }
 
 export function runViewProps(
-  { summary, trace, run, version }: Shown,
+  { summary, trace, run, heading, version }: Shown,
   query: URLSearchParams,
 ): RunViewProps {
   const place = { traceId: summary.traceId, run: query.get("run") || undefined };
@@ -29,7 +25,7 @@ export function runViewProps(
     .reduce((sum, value) => sum + (value?.text.length ?? 0), 0);
   return {
     place,
-    heading: headingOf(summary, trace.spans),
+    heading,
     selection: { ...selection, step: selection.step && index + 1 },
     outline: runOutline(trace, run),
     detail: length > INLINE_LENGTH ? undefined : detail,

@@ -53,7 +53,7 @@ export async function threadData(ctx: Context, records: StoredTrace[]): Promise<
       editedBy: editors.get(summary.traceId) ?? null,
       tools: tools.slice(0, LISTED_TOOLS).map(toolUse),
       toolCount: tools.length,
-      outcome: outcomeOf(spans),
+      outcome: outcomeOf(spans, record.facts),
     };
   });
   return {

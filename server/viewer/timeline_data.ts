@@ -1,4 +1,3 @@
-import { headingOf } from "../../components/trace_header.tsx";
 import { withoutImages } from "../../components/values/media.tsx";
 import {
   type PackedRows,
@@ -18,14 +17,18 @@ import type { Span } from "../../model/span.ts";
 import { spanOutline } from "../../model/span_view.ts";
 import type { Summary } from "../../model/summary.ts";
 import { spanTree, type TreeRow } from "../../model/tree.ts";
+import type { Store } from "../store/store.ts";
+import { headingOf } from "./heading_data.ts";
+import type { FoundTrace } from "./open_run.ts";
 
 /** The rows of an open trace serve each reload, and each page that follows it. */
 const known = new WeakMap<readonly Span[], PackedRows>();
 
 /** A trace as the timeline shows it. */
-export function timelineData(summary: Summary, spans: readonly Span[]): TimelineData {
+export async function timelineData(store: Store, found: FoundTrace): Promise<TimelineData> {
+  const { summary, trace: { spans } } = found;
   if (!known.has(spans)) known.set(spans, packRows(rowsOf(summary, spans)));
-  return { heading: headingOf(summary, spans), rows: known.get(spans)! };
+  return { heading: await headingOf(store, found), rows: known.get(spans)! };
 }
 
 function rowsOf(summary: Summary, spans: readonly Span[]): Row[] {

@@ -144,7 +144,7 @@ Deno.test("following a live run", BROWSER_TEST, async (t) => {
   await t.step("the page says when it has stopped following, or the trace is gone", async () => {
     await view.show(7, [nodeSpan(7, 1)]);
     await fetch(`${server.url}/api/v1/traces/${traceId(7)}`, { method: "DELETE" });
-    await page.getByText("This trace was deleted").waitFor();
+    await page.getByText("This trace has been deleted").waitFor();
     const idle = { contentType: "text/event-stream", body: "event: idle\ndata: {}\n\n" };
     await page.route("**/live?*", (route) => route.fulfill(idle));
     await view.show(8, [nodeSpan(8, 1)]);

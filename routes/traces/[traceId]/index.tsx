@@ -3,6 +3,7 @@ import { timelineAddress } from "../../../components/addresses.ts";
 import { traceTitle } from "../../../components/trace/title.ts";
 import RunView, { type RunViewProps } from "../../../islands/run_view.tsx";
 import { type Handlers, HttpError, type PageProps } from "../../../server/http/route.ts";
+import { headingOf } from "../../../server/viewer/heading_data.ts";
 import { chooseRun, openTrace } from "../../../server/viewer/open_run.ts";
 import { runViewProps } from "../../../server/viewer/run_view_props.ts";
 
@@ -13,14 +14,14 @@ interface Data {
 
 export const handler: Handlers<Data> = {
   async GET({ params: { traceId }, state: { store }, url: { searchParams } }) {
-    const version = await store.getVersion();
     const found = await openTrace(store, traceId);
     const run = await chooseRun(store, found, searchParams);
     if (!run && searchParams.get("run")) throw new HttpError(404, "The trace has no such run.");
     if (!run) {
       return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });
     }
-    const view = runViewProps({ ...found, run, version }, searchParams);
+    const heading = await headingOf(store, found);
+    const view = runViewProps({ ...found, run, heading }, searchParams);
     return { data: { title: traceTitle(found.summary), view } };
   },
 };

@@ -1,7 +1,7 @@
 import type { LiveUpdate } from "../../../components/graph/replay_data.ts";
-import { headingOf } from "../../../components/trace_header.tsx";
 import { eventStream, type ServerEvent } from "../../../server/http/event_stream.ts";
 import type { Handlers } from "../../../server/http/route.ts";
+import { headingOf } from "../../../server/viewer/heading_data.ts";
 import { chooseRun, findTrace, openTrace } from "../../../server/viewer/open_run.ts";
 import { isGoing, runOutline } from "../../../server/viewer/replay_data.ts";
 
@@ -18,7 +18,7 @@ export const handler: Handlers = {
       const run = await chooseRun(store, found, url.searchParams);
       const data: LiveUpdate = {
         spans: trace.spans.length,
-        heading: headingOf(summary, trace.spans),
+        heading: await headingOf(store, found),
         graph: run && runOutline(trace, run),
       };
       const end = isGoing(summary, trace, run)

@@ -16,18 +16,15 @@ interface Data {
 
 export const handler: Handlers<Data> = {
   async GET({ params: { traceId }, state: { store }, url }) {
-    const [version, [record]] = await Promise.all([
-      store.getVersion(),
-      store.getRecords([traceId]),
-    ]);
-    const { summary, trace } = await openTrace(store, traceId);
-    const initial = timelineData(summary, trace.spans);
+    const found = await openTrace(store, traceId);
+    const { summary, record, trace, version } = found;
+    const initial = await timelineData(store, found);
     const view = readView(url.searchParams);
     const opening = openingSpan(initial);
     const span = trace.span(view.span) ?? trace.span(opening)!;
     const { details } = describeSpan(span, trace.span(span.parentSpanId));
     // Even a trace that looks finished may gain spans, from another service or a later batch.
-    const live = summary.status === "running" || !record ||
+    const live = summary.status === "running" ||
       Date.now() - record.lastArrival < STALLED_AFTER_MS;
     const timeline = { initial, view, details, opening, version: live ? version : null };
     return { data: { title: clip(traceTitle(summary)), timeline } };

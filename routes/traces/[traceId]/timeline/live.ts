@@ -10,6 +10,6 @@ export const handler: Handlers = {
       if (traceIds && !traceIds.has(traceId)) return [];
       const found = await findTrace(ctx.state.store, traceId);
       if (!found) return [{ name: "end", data: {} }];
-      return [{ name: "spans", data: timelineData(found.summary, found.trace.spans) }];
+      return [{ name: "spans", data: await timelineData(ctx.state.store, found) }];
     }),
 };

@@ -1,16 +1,16 @@
 import { spanOutline } from "../../../../../model/span_view.ts";
 import { byStart } from "../../../../../model/tree.ts";
-import { noSuchTrace, traceParam } from "../../../../../server/http/params.ts";
+import { noSuchTrace } from "../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../server/http/route.ts";
-import { loadRun } from "../../../../../server/load_run.ts";
+import { chooseRun, openTrace } from "../../../../../server/viewer/open_run.ts";
 
 export const handler: Handlers = {
-  async GET(ctx) {
-    const trace = await traceParam(ctx);
+  async GET({ params, state: { store } }) {
+    const found = await openTrace(store, params.traceId);
     return Response.json({
-      trace: trace.summary,
-      spans: trace.spans.toSorted(byStart).map(spanOutline),
-      run: await loadRun(ctx.state.store, trace),
+      trace: found.summary,
+      spans: found.trace.spans.toSorted(byStart).map(spanOutline),
+      run: await chooseRun(store, found),
     });
   },
 

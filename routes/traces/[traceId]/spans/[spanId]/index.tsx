@@ -1,24 +1,31 @@
 import type { VNode } from "preact";
-import { TraceHeader } from "../../../../../components/trace_header.tsx";
+import type { Details } from "../../../../../components/span/details.ts";
+import { type Heading, TraceHeading } from "../../../../../components/trace/heading.tsx";
 import SpanDetails from "../../../../../islands/span_details.tsx";
 import { clip } from "../../../../../model/format.ts";
 import type { Handlers, PageProps } from "../../../../../server/http/route.ts";
-import { type OpenSpan, openSpan } from "../../../../../server/viewer/open_span.ts";
+import { headingOf } from "../../../../../server/viewer/heading_data.ts";
+import { openSpan } from "../../../../../server/viewer/open_span.ts";
 
-type Data = OpenSpan & { title: string };
+interface Data {
+  title: string;
+  heading: Heading;
+  details: Details;
+}
 
 export const handler: Handlers<Data> = {
   async GET(ctx) {
-    const opened = await openSpan(ctx);
-    return { data: { ...opened, title: clip(opened.details.name) } };
+    const { found, details } = await openSpan(ctx);
+    const heading = await headingOf(ctx.state.store, found);
+    return { data: { title: clip(details.name), heading, details } };
   },
 };
 
-export default function SpanPage({ data }: PageProps<Data>): VNode {
+export default function SpanPage({ data: { heading, details } }: PageProps<Data>): VNode {
   return (
     <main id="main" class="span-page">
-      <TraceHeader summary={data.summary} spans={data.spans} />
-      <SpanDetails details={data.details} />
+      <TraceHeading {...heading} />
+      <SpanDetails details={details} notes={heading.notes} />
     </main>
   );
 }

@@ -1,8 +1,9 @@
 import { parseNote } from "../../../../../../model/notes_input.ts";
-import { noSuchTrace, spanParam, traceParam } from "../../../../../../server/http/params.ts";
+import { noSuchTrace } from "../../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
 import { withJson } from "../../../../../../server/nooa/request.ts";
 import { addNote, listNotes } from "../../../../../../server/store/notes.ts";
+import { openTrace, spanOf } from "../../../../../../server/viewer/open_run.ts";
 
 export const handler: Handlers = {
   async GET({ params: { traceId }, state: { store } }) {
@@ -14,7 +15,7 @@ export const handler: Handlers = {
     withJson(ctx.req, async (body) => {
       const content = parseNote(body);
       const { spanId } = content;
-      if (spanId !== null) spanParam({ ...ctx, params: { spanId } }, await traceParam(ctx));
+      if (spanId !== null) spanOf(await openTrace(ctx.state.store, ctx.params.traceId), spanId);
       const note = await addNote(ctx.state.store, ctx.params.traceId, content);
       if (note === null) throw noSuchTrace(ctx.params.traceId);
       return Response.json(note, { status: 201 });

@@ -1,12 +1,11 @@
 import { spanDetail } from "../../../../../../model/span_view.ts";
-import { spanParam, traceParam } from "../../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
+import { openTrace, spanOf } from "../../../../../../server/viewer/open_run.ts";
 
 export const handler: Handlers = {
-  async GET(ctx) {
-    const trace = await traceParam(ctx);
-    const span = spanParam(ctx, trace);
-    const parent = trace.spans.find(({ spanId }) => spanId === span.parentSpanId);
-    return Response.json(spanDetail(span, { parent }));
+  async GET({ params, state }) {
+    const found = await openTrace(state.store, params.traceId);
+    const span = spanOf(found, params.spanId);
+    return Response.json(spanDetail(span, { parent: found.trace.span(span.parentSpanId) }));
   },
 };

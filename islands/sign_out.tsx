@@ -1,0 +1,27 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Icon } from "../components/icons.tsx";
+
+export default function SignOut(): VNode {
+  const [failed, setFailed] = useState(false);
+
+  // A form would send its origin as "null" under `no-referrer`, and be taken for another site's.
+  async function signOut(): Promise<void> {
+    const response = await fetch("/sign-out", { method: "POST" }).catch(() => null);
+    // A 401 means that the session has ended already.
+    if (response?.ok || response?.status === 401) location.assign("/sign-in");
+    else setFailed(true);
+  }
+
+  return (
+    <button
+      type="button"
+      class={`button quiet sign-out needs-script${failed ? " danger" : ""}`}
+      title="Sign out"
+      onClick={signOut}
+    >
+      <Icon name={failed ? "warning" : "leave"} />
+      <span aria-live="polite">{failed ? "Sign out failed. Try again" : "Sign out"}</span>
+    </button>
+  );
+}
