@@ -1,7 +1,8 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { createGunzip } from "node:zlib";
 import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
+import { Body } from "./body_buffer.ts";
 import { Budget, type Claim } from "./budget.ts";
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
@@ -12,7 +13,7 @@ const budget = new Budget();
 
 /**
  * Reads a request's body, inflated if it is gzip, and holds its share of the memory budget until
- * `use` has finished with it.
+ * `use` has finished with it. After that the bytes are gone.
  *
  * @throws {HttpError} 400, 408, 413, 415 or 503.
  */
@@ -23,8 +24,9 @@ export async function withBody<T>(req: Request, use: (body: Buffer) => Promise<T
   }
   if (Number(req.headers.get("content-length")) > MAX_BODY_BYTES) throw tooLarge("as sent");
   using claim = budget.claim();
-  const sent = await receive(req, claim);
-  return await use(encoding === "gzip" ? await inflate(sent, claim) : sent);
+  using sent = await receive(req, claim);
+  using inflated = encoding === "gzip" ? await inflate(sent.bytes, claim) : null;
+  return await use((inflated ?? sent).bytes);
 }
 
 /** A small HTML form. Anyone may send one, so it must state a size that is within the limit. */
@@ -36,30 +38,32 @@ export async function readForm(req: Request): Promise<URLSearchParams> {
     );
   }
   using claim = budget.claim();
-  return new URLSearchParams((await receive(req, claim)).toString());
+  using sent = await receive(req, claim);
+  return new URLSearchParams(sent.bytes.toString());
 }
 
 export function tooLarge(measured: string): HttpError {
   return new HttpError(413, `The request is over the limit of 32 MiB ${measured}.`);
 }
 
-async function receive(req: Request, claim: Claim): Promise<Buffer> {
+async function receive(req: Request, claim: Claim): Promise<Body> {
+  const body = new Body(Number(req.headers.get("content-length") ?? MAX_BODY_BYTES));
   const reader = req.body?.getReader();
-  if (reader === undefined) return Buffer.alloc(0);
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+  if (reader === undefined) return body;
   let sizeAtLastLook = -1;
   let silent = false;
   const watchdog = setInterval(() => {
-    silent = size === sizeAtLastLook;
-    sizeAtLastLook = size;
+    silent = body.size === sizeAtLastLook;
+    sizeAtLastLook = body.size;
     if (silent) reader.cancel().catch(() => {});
   }, SILENCE_MS);
   try {
     for (let chunk; (chunk = (await reader.read()).value);) {
-      if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("as sent");
-      chunks.push(chunk);
-      await claim.add(chunk.length);
+      if (body.size + chunk.length > MAX_BODY_BYTES) throw tooLarge("as sent");
+      body.append(chunk);
+      const room = claim.add(chunk.length);
+      chunk.buffer.transfer(0);
+      await room;
     }
   } catch (error) {
     // A sender that is still listening should try again, and exporters do not after a 400.
@@ -70,19 +74,19 @@ async function receive(req: Request, claim: Claim): Promise<Buffer> {
     clearInterval(watchdog);
   }
   if (silent) throw new HttpError(408, "The body stopped arriving.");
-  return Buffer.concat(chunks, size);
+  return body;
 }
 
-async function inflate(sent: Buffer, claim: Claim): Promise<Buffer> {
+async function inflate(sent: Buffer, claim: Claim): Promise<Body> {
   // gzip ends with the inflated size. Over the limit, inflating only tells too large from broken.
   const statedSize = sent.length >= 4 ? sent.readUInt32LE(sent.length - 4) : -1;
-  const chunks: Uint8Array[] = [];
+  const body = new Body(statedSize);
   let size = 0;
   try {
     for await (const chunk of createGunzip({ chunkSize: 256 * 1024 }).end(sent)) {
       if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("once inflated");
       if (size > statedSize || statedSize > MAX_BODY_BYTES) continue;
-      chunks.push(chunk);
+      body.append(chunk);
       await claim.add(chunk.length);
     }
   } catch (error) {
@@ -92,5 +96,5 @@ async function inflate(sent: Buffer, claim: Claim): Promise<Buffer> {
   if (size !== statedSize) {
     throw new HttpError(400, "The gzip data is cut short or followed by more bytes.");
   }
-  return Buffer.concat(chunks, size);
+  return body;
 }

@@ -5,11 +5,15 @@ import type { WireReader } from "./wire_reader.ts";
 const KEY = 10, VALUE = 18, ITEM = 10;
 const STRING = 10, BOOL = 16, INT = 24, DOUBLE = 33, ARRAY = 42, KVLIST = 50, BYTES = 58;
 const NO_VALUE = -1;
+const FEW_KEYS = 24;
 
 /** Attributes whose values stay in the request's bytes until they are asked for. */
 export class EncodedAttributes implements Attributes {
   readonly #reader: WireReader;
-  readonly #positions = new Map<string, number>();
+  readonly #keys: string[] = [];
+  readonly #positions: number[] = [];
+  /** Only for many keys: among a few, searching is quicker than building a map. */
+  #places: Map<string, number> | undefined;
 
   constructor(reader: WireReader) {
     this.#reader = reader;
@@ -30,25 +34,39 @@ export class EncodedAttributes implements Attributes {
       } else reader.skipField(tag);
     }
     reader.leave(outer);
-    this.#positions.set(key, position);
+    let place = this.#placeOf(key);
+    if (place < 0) {
+      place = this.#keys.push(key) - 1;
+      if (place === FEW_KEYS) this.#places = new Map(this.#keys.map((key, at) => [key, at]));
+      this.#places?.set(key, place);
+    }
+    this.#positions[place] = position;
   }
 
   get size(): number {
-    return this.#positions.size;
+    return this.#keys.length;
   }
 
   has(key: string): boolean {
-    return this.#positions.has(key);
+    return this.#placeOf(key) >= 0;
   }
 
   get(key: string): AttributeValue | undefined {
-    const position = this.#positions.get(key);
-    if (position === undefined) return undefined;
+    const place = this.#placeOf(key);
+    if (place < 0) return undefined;
+    const position = this.#positions[place];
     return position === NO_VALUE ? null : this.#reader.at(position, readValue);
   }
 
   keys(): Iterable<string> {
-    return this.#positions.keys();
+    return this.#keys.values();
+  }
+
+  #placeOf(key: string): number {
+    if (this.#places) return this.#places.get(key) ?? -1;
+    const keys = this.#keys;
+    for (let place = 0; place < keys.length; place++) if (keys[place] === key) return place;
+    return -1;
   }
 }
 

@@ -2,10 +2,14 @@ import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import { checkDepth } from "./errors.ts";
 import { ANY_VALUE, type Message } from "./schema.ts";
+import { StringCache } from "./string_cache.ts";
 
-const NAME_SLOTS = 4096;
-const LONGEST_CACHED_NAME = 128;
-const cachedNames = new Array<string>(NAME_SLOTS).fill("");
+// As a property name a string becomes unique, and comparing it with a literal is then immediate.
+const NAMES = new StringCache(
+  96,
+  (bytes, start, end) => Object.keys({ [bytes.toString("utf8", start, end)]: 0 })[0],
+);
+const IDS = new StringCache(16, (bytes, start, end) => bytes.toString("hex", start, end));
 
 /** The protobufjs reader, with nested messages and exact 64-bit integers. */
 export class WireReader extends protobuf.Reader {
@@ -69,32 +73,13 @@ export class WireReader extends protobuf.Reader {
     return this.#bytes.toString("utf8", this.#skipDelimited(), this.pos);
   }
 
-  /** Text that repeats from span to span, such as a key: comparing is cheaper than decoding. */
+  /** Text that repeats from span to span, such as a key. */
   name(): string {
-    const start = this.#skipDelimited();
-    const { buf, pos: end } = this;
-    const length = end - start;
-    if (length > LONGEST_CACHED_NAME) return this.#bytes.toString("utf8", start, end);
-    let hash = length;
-    for (let at = start; at + 4 <= end; at += 4) {
-      hash = Math.imul(hash ^ this.#numbers.getInt32(at), 0x9e3779b1);
-    }
-    const slot = (hash >>> 20) + (buf[end - 1] & 15) & NAME_SLOTS - 1;
-    const cached = cachedNames[slot];
-    if (cached.length === length) {
-      let same = 0;
-      while (same < length && cached.charCodeAt(same) === buf[start + same]) same++;
-      if (same === length) return cached;
-    }
-    const name = this.#bytes.toString("utf8", start, end);
-    // Only in ASCII is a character's code its byte.
-    // deno-lint-ignore no-control-regex
-    if (!/[^\x00-\x7f]/.test(name)) cachedNames[slot] = name;
-    return name;
+    return NAMES.decode(this.#bytes, this.#numbers, this.#skipDelimited(), this.pos);
   }
 
   hex(): string {
-    return this.#bytes.toString("hex", this.#skipDelimited(), this.pos);
+    return IDS.decode(this.#bytes, this.#numbers, this.#skipDelimited(), this.pos);
   }
 
   time(): bigint {

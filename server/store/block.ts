@@ -13,6 +13,13 @@ export const BLOCK_BYTES = 700 * 1024;
 const PART_BYTES = 64 * 1024;
 const HEADER_BYTES = 8;
 
+// The quickest level, looking a little harder for the short repeats of prose.
+const ZSTD_PARAMS = {
+  [constants.ZSTD_c_compressionLevel]: 1,
+  [constants.ZSTD_c_hashLog]: 15,
+  [constants.ZSTD_c_minMatch]: 6,
+};
+
 const scratch = new Uint8Array(2 * BLOCK_BYTES);
 
 export interface PackedBlock {
@@ -37,7 +44,7 @@ export function packBlock(spans: readonly EncodedSpan[]): PackedBlock {
   const content = plain.subarray(0, finished + open);
   const compressed = zstdCompressSync(content, {
     chunkSize: Math.max(1024, content.length >> 3),
-    params: { [constants.ZSTD_c_compressionLevel]: 1 },
+    params: ZSTD_PARAMS,
   });
   const header = Buffer.alloc(HEADER_BYTES);
   header.writeUInt32LE(content.length);

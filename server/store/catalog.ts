@@ -4,6 +4,7 @@ import type { TraceRecord } from "../../model/summary.ts";
 import type { Database } from "./database.ts";
 import { keys, type Position, toHex } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
+import { type PackedRow, unpackRow } from "./row_format.ts";
 import { readRows, type TraceRow } from "./trace_row.ts";
 
 /** Never changed in place, so what is derived from one may be cached beside it. */
@@ -63,8 +64,10 @@ export class Catalog {
 
   async #load(): Promise<StoredTrace[]> {
     const traces: StoredTrace[] = [];
-    for await (const rows of this.database.batches<TraceRow>({ prefix: keys.traces })) {
-      for (const { key, value } of rows) traces.push(toStoredTrace(toHex(key[1]), value));
+    for await (const rows of this.database.batches<PackedRow>({ prefix: keys.traces })) {
+      for (const { key, value } of rows) {
+        traces.push(toStoredTrace(toHex(key[1]), unpackRow(value)));
+      }
     }
     return traces.sort(byPosition);
   }

@@ -6,7 +6,8 @@ import type { Database } from "./database.ts";
 import { journalKeys, storedName } from "./journal_keys.ts";
 import { keys, splitIds, toHex } from "./keys.ts";
 import type { Store } from "./store.ts";
-import { readPages, type TraceRow } from "./trace_row.ts";
+import { type PackedRow, unpackRow } from "./row_format.ts";
+import { readPages, readRows, type TraceRow } from "./trace_row.ts";
 
 /** For a state of the catalog, the traces whose session is not their thread, by session. */
 const unindexed = new WeakMap<readonly StoredTrace[], Map<string | null, StoredTrace[]>>();
@@ -29,7 +30,7 @@ export async function hasTraces(database: Database, session: string): Promise<bo
   const name = storedName(session);
   // Another thread's name may have the same hash.
   for await (const { key } of database.scan({ prefix: keys.thread(name) }, { batchSize: 4 })) {
-    const { value: row } = await database.get<TraceRow>(keys.trace(toHex(key.at(-1)!)));
+    const [row] = await readRows(database, [toHex(key.at(-1)!)]);
     if (row && threadOf(row.facts) === name) return true;
   }
   return false;
@@ -66,9 +67,10 @@ export async function findUnused(
     }
   }
   if (waiting.size === 0) return unused;
-  for await (const { key, value } of database.scan<TraceRow>({ prefix: keys.traces })) {
-    if (sessionOf(value.facts) === null) continue;
-    for (const spanId of await readSpanIds(database, toHex(key[1]), value)) {
+  for await (const { key, value } of database.scan<PackedRow>({ prefix: keys.traces })) {
+    const row = unpackRow(value);
+    if (sessionOf(row.facts) === null) continue;
+    for (const spanId of await readSpanIds(database, toHex(key[1]), row)) {
       waiting.get(spanId)?.forEach((session) => unused.delete(session));
     }
   }

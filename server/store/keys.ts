@@ -1,5 +1,4 @@
 // Every key of the trace store. docs/storage.md gives the reasons.
-import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 
 /** Where a trace stands in the list: by start, newest first, then by id. */
@@ -9,12 +8,11 @@ export interface Position {
 }
 
 export function toBytes(hex: string): Uint8Array {
-  return Buffer.from(hex, "hex");
+  return Uint8Array.fromHex(hex);
 }
 
 export function toHex(bytes: Deno.KvKeyPart): string {
-  const { buffer, byteOffset, byteLength } = bytes as Uint8Array;
-  return Buffer.from(buffer, byteOffset, byteLength).toString("hex");
+  return (bytes as Uint8Array).toHex();
 }
 
 /** The ids in a run of ids that are `size` bytes each. */

@@ -3,7 +3,7 @@
 
 const MAX_BITS = 1 << 16;
 const MIN_BYTES = 32;
-const MAX_FILL = 0.3;
+const MAX_FILL = 0.4;
 /** Four characters, each an escape with a doubled backslash. */
 const LONGEST_RUN_BYTES = 28;
 const QUOTE = 0x22, BACKSLASH = 0x5c, LETTER_U = 0x75;

@@ -1,9 +1,9 @@
-import { Buffer } from "node:buffer";
 import { LRUCache } from "lru-cache";
 import { threadOf, type TraceFacts } from "../../model/facts.ts";
 import { marksThread } from "../../model/labels.ts";
 import type { Database } from "./database.ts";
-import { keys, splitIds, toBytes } from "./keys.ts";
+import { keys, splitIds, toBytes, toHex } from "./keys.ts";
+import { type PackedRow, packRow, unpackRow } from "./row_format.ts";
 
 const ROW_SPAN_IDS = 512;
 const ROW_BLOCKS = 64;
@@ -26,11 +26,12 @@ export interface TraceRow extends Page {
   diagrams?: [number, bigint][];
 }
 
-export function readRows(
+export async function readRows(
   database: Database,
   traceIds: readonly string[],
 ): Promise<(TraceRow | null)[]> {
-  return database.getValues<TraceRow>(traceIds.map(keys.trace));
+  const rows = await database.getValues<PackedRow>(traceIds.map(keys.trace));
+  return rows.map((row) => row && unpackRow(row));
 }
 
 export async function readPages(
@@ -70,8 +71,7 @@ export function addBlock(
     row.ids = new Uint8Array();
   }
   row.blocks = [...row.blocks, block];
-  // A copy with a buffer of its own, because a view is serialised with all of its buffer.
-  row.ids = new Uint8Array(Buffer.concat([row.ids, toBytes(spanIds.join(""))]));
+  row.ids = toBytes(toHex(row.ids) + spanIds.join(""));
 }
 
 /** Writes the row and brings the indexes into line with it. Null deletes. */
@@ -82,7 +82,7 @@ export function setRow(
   after: TraceRow | null,
 ): void {
   if (after === null) write.delete(keys.trace(traceId));
-  else write.set(keys.trace(traceId), after);
+  else write.set(keys.trace(traceId), packRow(after));
 
   if (before?.facts.start !== after?.facts.start) {
     if (before) write.delete(keys.start({ start: before.facts.start, traceId }));

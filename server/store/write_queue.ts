@@ -51,7 +51,9 @@ export class WriteQueue {
     }
     if (this.#committing) setImmediate(this.#workAhead);
     if (!this.#draining) this.#drain();
-    await Promise.all(Array.from(used, (slot) => slot.committed.promise));
+    // Even after a failure, the caller must not free the spans' bytes while a slot holds them.
+    const results = await Promise.allSettled(Array.from(used, (slot) => slot.committed.promise));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
   }
 
   /** Resolves once everything appended so far is committed or has failed. */
