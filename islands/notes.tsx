@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
 import type { Note } from "../model/notes.ts";
-import { removeNote, saveNote, withEdits } from "./notes/edits.ts";
+import { removeNote, saveNote, useEditedNotes } from "./notes/edits.ts";
 import { NoteForm } from "./notes/note_form.tsx";
 import { NoteItem } from "./notes/note_item.tsx";
 
@@ -34,7 +34,7 @@ function NoteList({ traceId, spanId, notes }: NotesProps): VNode {
   const [problem, setProblem] = useState("");
   const opener = useRef<HTMLButtonElement>(null);
   const subject = spanId ? "span" : "trace";
-  const shown = withEdits(traceId, notes).filter((note) => !spanId || note.spanId === spanId);
+  const shown = useEditedNotes(traceId, notes).filter((note) => !spanId || note.spanId === spanId);
 
   function close(): void {
     setWriting(false);
