@@ -12,8 +12,9 @@ export async function bundle(
   const urlOf = (path: string): string => pathToFileURL(path).href;
   const folder = Deno.makeTempDirSync();
   try {
+    // An entry that points into the repository would bring back its deno.json, and undo the stubs.
     const imports = Object.fromEntries(
-      Object.entries(config.imports).map(([name, to]) => [name, to[0] === "." ? urlOf(to) : to]),
+      Object.entries(config.imports).filter(([, target]) => target.startsWith("npm:")),
     );
     for (const [name, source] of Object.entries({ ...CONSTANTS, ...stubs })) {
       const standIn = resolve(folder, `${basename(name, ".ts")}.ts`);

@@ -45,6 +45,11 @@ export async function checkJsr(t: Deno.TestContext, { clone, folder, at }: Works
     assert.doesNotMatch(notices, /^playwright-core /m);
   });
 
+  await t.step("it holds Mermaid only as the browser's asset", () => {
+    const files = packageFiles(`${clone}/dist/jsr/serve/app`);
+    assert.ok(files.values().some((bytes) => bytes.includes("Mermaid runs only in the browser")));
+  });
+
   await using jsr = serveJsr([`${clone}/dist/jsr/serve`, `${clone}/dist/jsr/tracing`]);
   const env = { JSR_URL: jsr.url, DENO_DIR: folder("jsr_cache") };
 

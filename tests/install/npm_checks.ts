@@ -41,6 +41,11 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   await t.step("input, output and exit codes pass through", () => checkStreams(NPX, options));
   await t.step("mcp speaks on standard input and output", () => checkMcp(NPX, options));
   await checkSignals(t, [`${options.cwd}/node_modules/.bin/nodeartifact`], options);
+  await t.step("SIGTERM to npx ends the server too", async () => {
+    await using server = await serve([...NPX, "serve"], options);
+    await server.kill("SIGTERM");
+    await assert.rejects(fetch(`${server.url}/health`));
+  });
   await t.step("nothing is downloaded at run time", () => {
     assert.deepEqual(readdirSync(`${options.env.DENO_DIR}/npm`), []);
     assert.ok(!existsSync(`${options.env.DENO_DIR}/remote`));
