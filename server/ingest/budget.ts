@@ -8,7 +8,9 @@ export interface BudgetLimits {
 }
 
 /** Exporters give up after 10 s, and some never retry, so waiting comes before refusing. */
-const LIMITS: BudgetLimits = { bytes: 32 * 1024 * 1024, waiters: 512, waitMs: 8000 };
+const LIMITS: BudgetLimits = { bytes: 16 * 1024 * 1024, waiters: 512, waitMs: 8000 };
+/** However few requests there are, an even share is reckoned as if there were this many. */
+const LEAST_SHARES = 16;
 
 /** One request's share of the budget. */
 export interface Claim extends Disposable {
@@ -17,13 +19,15 @@ export interface Claim extends Disposable {
 }
 
 /**
- * Bounds the memory of request bodies. Only bytes that have arrived count, so a slow sender holds
- * up nobody, and the largest holder is never held back, so some request always finishes.
+ * Bounds the memory of request bodies. Only bytes that have arrived count. Once the budget is
+ * spent, one request at a time is exempt from it, so that some request always finishes, and so is
+ * any within an even share, so that small requests never wait for large ones.
  */
 export class Budget {
   readonly #held = new Map<Claim, number>();
   readonly #waiters = new Set<() => void>();
   #total = 0;
+  #exempt: Claim | undefined;
 
   constructor(private readonly limits: BudgetLimits = LIMITS) {}
 
@@ -33,29 +37,32 @@ export class Budget {
       add: (bytes) => {
         this.#total += bytes;
         this.#held.set(claim, (this.#held.get(claim) ?? 0) + bytes);
-        if (this.#mayGoOn(claim)) return;
+        if (this.#admit(claim)) return;
         return this.#wait(claim, deadline ??= Date.now() + this.limits.waitMs);
       },
       [Symbol.dispose]: () => {
         this.#total -= this.#held.get(claim) ?? 0;
         this.#held.delete(claim);
+        if (this.#exempt === claim) this.#exempt = undefined;
         for (const check of this.#waiters) check();
       },
     };
     return claim;
   }
 
-  #mayGoOn(claim: Claim): boolean {
-    if (this.#total <= this.limits.bytes) return true;
-    const own = this.#held.get(claim)!;
-    return this.#held.values().every((bytes) => bytes <= own);
+  #admit(claim: Claim): boolean {
+    const { bytes } = this.limits;
+    const counted = this.#total - (this.#exempt ? this.#held.get(this.#exempt)! : 0);
+    const share = bytes / Math.max(LEAST_SHARES, this.#held.size);
+    return counted <= bytes || this.#held.get(claim)! <= share ||
+      (this.#exempt ??= claim) === claim;
   }
 
   async #wait(claim: Claim, deadline: number): Promise<void> {
     if (this.#waiters.size >= this.limits.waiters) throw overloaded();
     const { promise, resolve, reject } = Promise.withResolvers<void>();
-    const check = (): void => void (this.#mayGoOn(claim) && resolve());
-    const timer = setTimeout(() => reject(overloaded()), deadline - Date.now());
+    const check = (): void => void (this.#admit(claim) && resolve());
+    const timer = setTimeout(() => reject(overloaded()), Math.max(0, deadline - Date.now()));
     this.#waiters.add(check);
     try {
       await promise;

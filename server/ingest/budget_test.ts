@@ -1,22 +1,51 @@
 import assert from "node:assert/strict";
 import { Budget } from "./budget.ts";
 
+const LIMITS = { bytes: 1600, waiters: 64, waitMs: 60_000 };
+
+/** A budget that one request has filled and another has gone past. */
+function spent(limits = LIMITS) {
+  const budget = new Budget(limits);
+  const [filling, exempt] = [budget.claim(), budget.claim()];
+  assert.equal(filling.add(limits.bytes), undefined);
+  assert.equal(exempt.add(5000), undefined, "a sender that stalls with it all holds up nobody");
+  return { budget, filling, exempt };
+}
+
 Deno.test("a request waits while the budget is spent, and goes on when another ends", async () => {
-  const budget = new Budget({ bytes: 100, waiters: 4, waitMs: 60_000 });
-  const [large, small] = [budget.claim(), budget.claim()];
-  assert.equal(large.add(150), undefined, "the largest holder is never held back");
-  const waiting = small.add(10);
-  assert.ok(waiting instanceof Promise);
-  large[Symbol.dispose]();
-  await waiting;
-  assert.equal(small.add(10), undefined);
+  for (const ending of ["filling", "exempt"]) {
+    const { budget, ...claims } = spent();
+    const claim = budget.claim();
+    const waiting = claim.add(101);
+    assert.ok(waiting instanceof Promise);
+    claims[ending][Symbol.dispose]();
+    await waiting;
+    assert.equal(claim.add(101), undefined);
+  }
+});
+
+Deno.test("a small request does not wait for large ones", () => {
+  assert.equal(spent().budget.claim().add(100), undefined);
+});
+
+Deno.test("requests that grow in step do not all go past the budget", async () => {
+  const budget = new Budget(LIMITS);
+  let held = 0, most = 0;
+  await Promise.all(Array.from({ length: 40 }, async () => {
+    using claim = budget.claim();
+    for (let chunk = 0; chunk < 100; chunk++) {
+      most = Math.max(most, held += 10);
+      await claim.add(10);
+    }
+    held -= 1000;
+  }));
+  assert.ok(most <= 2 * LIMITS.bytes + 1000, `${most} bytes were held at once`);
 });
 
 Deno.test("too long a wait, or too many waiting, is a 503 with Retry-After", async () => {
-  const budget = new Budget({ bytes: 100, waiters: 1, waitMs: 20 });
-  budget.claim().add(150);
+  const { budget } = spent({ ...LIMITS, waiters: 1, waitMs: 20 });
   const refusal = { status: 503, headers: { "retry-after": "1" } };
-  const first = budget.claim().add(1);
-  await assert.rejects(budget.claim().add(1), refusal);
+  const first = budget.claim().add(101);
+  await assert.rejects(budget.claim().add(101), refusal);
   await assert.rejects(first, refusal);
 });
