@@ -1,7 +1,7 @@
 import { InvalidInputError } from "../../model/journal_input.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { withBody } from "../ingest/body.ts";
-import { parseExactly } from "../otlp/from_json.ts";
+import { parseJsonText } from "../otlp/json_text.ts";
 import type { StoredTrace } from "../store/catalog.ts";
 import { findSession } from "../store/journal_sessions.ts";
 
@@ -15,18 +15,9 @@ export async function withJson<T>(req: Request, use: (value: unknown) => Promise
     throw new HttpError(415, "Content-Type must be application/json.");
   }
   try {
-    return await withBody(req, (body) => use(parsePythonJson(body.toString())));
+    return await withBody(req, (body) => use(parseJsonText(body.toString())));
   } catch (error) {
     throw error instanceof InvalidInputError ? new HttpError(400, error.message) : error;
-  }
-}
-
-/** Python writes `NaN` and `Infinity` bare, as in a provider's log probabilities. */
-function parsePythonJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return parseExactly(text);
   }
 }
 

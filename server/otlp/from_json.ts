@@ -1,14 +1,14 @@
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import { checkDepth, OtlpError } from "./errors.ts";
+import { parseExactly, parseJsonText } from "./json_text.ts";
 import { ANY_VALUE, type Field, type Message, REQUEST } from "./schema.ts";
+
+export { parseExactly };
 
 const HEX = /^(?:[0-9a-f]{2})*$/i;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
-/** A string, to pass over it, or a bare value that `JSON.parse` would refuse or round. */
-const STRING_OR_LOSSY =
-  /"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity|(?<![\d.eE+-])-?\d{16,}(?![\d.eE]))/g;
 
 class RoundedNumber extends Error {}
 
@@ -23,22 +23,10 @@ class FieldError extends OtlpError {
  */
 export function jsonToProtobuf(text: string): Uint8Array {
   try {
-    return objectToProtobuf(JSON.parse(text), { sizeHint: text.length, exact: false });
+    return objectToProtobuf(parseJsonText(text), { sizeHint: text.length, exact: false });
   } catch (error) {
-    if (!(error instanceof SyntaxError || error instanceof RoundedNumber)) throw error;
+    if (!(error instanceof RoundedNumber)) throw error;
     return objectToProtobuf(parseExactly(text), { sizeHint: text.length });
-  }
-}
-
-/**
- * Parses JSON in which long integers, and Python's bare `NaN` and `Infinity`, become strings.
- * OTLP allows a string wherever it allows those.
- */
-export function parseExactly(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(STRING_OR_LOSSY, (all, lossy) => lossy ? `"${lossy}"` : all));
-  } catch (cause) {
-    throw new OtlpError(`not JSON: ${(cause as Error).message}`, { cause });
   }
 }
 
