@@ -87,6 +87,9 @@ Deno.test("only the server's own and allowed host names are answered, except at 
     assert.equal(await statusFor(host), 400, host);
   }
   assert.equal(await statusFor("other.test", "/health"), 200);
+  for (const host of ["a b", "[x", "localhost:99999"]) {
+    for (const path of ["/", "/health"]) assert.equal(await statusFor(host, path), 400, host);
+  }
   await assertRefused(
     ["--database", server.database, "--allowed-host", "*.test"],
     /Cannot allow the host/,

@@ -23,6 +23,10 @@ export function listen(
         headers: RETRY_AFTER,
       });
     }
+    // Deno builds the address from the Host header, whatever that holds.
+    if (!URL.canParse(req.url)) {
+      return Response.json({ message: "The Host header is not a host name." }, { status: 400 });
+    }
     underWay++;
     try {
       return await handler(req);
