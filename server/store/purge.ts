@@ -1,25 +1,17 @@
 // Deleting takes two steps. One commit removes the traces from sight and records a purge; the purge
 // then takes their spans out of the blocks, and can be finished by any process after a crash.
-import { sessionOfSpan } from "../../model/claims.ts";
+import pLimit, { type LimitFunction } from "p-limit";
 import { packBlock, readParts, setBlock, spansOf, unpackBlock } from "./block.ts";
 import type { Database } from "./database.ts";
 import { unindexDiagrams } from "./diagrams.ts";
-import { deleteRows } from "./journal_entry.ts";
-import { ALL_FILTERS } from "./journal_keys.ts";
-import { type Deletion, purgeJournals } from "./journal_purge.ts";
-import { hasTraces } from "./journal_sessions.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
-import {
-  ALL_NOTES,
-  ALL_WAITING,
-  NOTES_CHANGED,
-  waitingFor,
-  type WaitingNote,
-} from "./notes_keys.ts";
+import { purgeNotes, purgeSessions } from "./purge_additions.ts";
 import { readBlockIds, readRows, setRow, type TraceRow } from "./trace_row.ts";
 
 const TRACES_PER_PURGE = 64;
+
+const turns = new WeakMap<Database, LimitFunction>();
 
 interface Doomed extends Pick<TraceRow, "created" | "pages" | "blocks" | "lastArrival"> {
   traceId: string;
@@ -55,72 +47,31 @@ export async function deleteTraces(
   return deleted;
 }
 
-export async function finishPurges(database: Database): Promise<void> {
-  for (const { key, value: doomed } of await database.list<Doomed[]>({ prefix: keys.purges })) {
-    const byBlock = new Map<number, Set<string>>();
-    for (const trace of doomed) {
-      for (const block of await readBlockIds(database, trace.traceId, trace)) {
-        byBlock.set(block, (byBlock.get(block) ?? new Set<string>()).add(trace.traceId));
-      }
+/** One at a time in a process, so that deletions which overlap do not repeat each other's work. */
+export function finishPurges(database: Database): Promise<void> {
+  if (!turns.has(database)) turns.set(database, pLimit(1));
+  return turns.get(database)!(async () => {
+    for (const { key, value } of await database.list<Doomed[]>({ prefix: keys.purges })) {
+      await purge(database, value);
+      await database.commit(database.atomic().delete(key));
     }
-    // First, while the spans can still say which calls were theirs.
-    await purgeSessions(database, doomed, byBlock);
-    for (const [block, traceIds] of byBlock) await removeFromBlock(database, block, traceIds);
-    await Promise.all(doomed.map(async ({ traceId, created, pages }) => {
-      if (pages > 0) await database.deletePrefix(keys.pages(traceId, created));
-      await database.deletePrefix(keys.notes(traceId));
-    }));
-    await announceNotes(database);
-    await database.commit(database.atomic().delete(key));
-  }
+  });
 }
 
-/** Tells every process to read the notes again, or that there are none. */
-async function announceNotes(database: Database): Promise<void> {
-  for (let stamp; (stamp = await database.get(NOTES_CHANGED)).versionstamp !== null;) {
-    const some = await database.list({ prefix: ALL_NOTES }, { limit: 1 });
-    const write = database.atomic().check(stamp);
-    if (some.length > 0) write.set(NOTES_CHANGED, null);
-    else write.delete(NOTES_CHANGED);
-    if ((await database.commit(write)).ok) return;
-  }
-}
-
-/** Removes what NOOA sent apart from the spans: their journal, and the notes that wait for them. */
-async function purgeSessions(
-  database: Database,
-  doomed: readonly Doomed[],
-  byBlock: Map<number, Set<string>>,
-): Promise<void> {
-  const samples = await Promise.all(
-    [ALL_FILTERS, ALL_WAITING].map((prefix) => database.list({ prefix }, { limit: 1 })),
-  );
-  if (samples.flat().length === 0) return;
-
-  const arrivals = new Map(doomed.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
-  const sessions = new Map<string, Deletion>();
-  for (const [block, traceIds] of byBlock) {
-    const parts = await readParts(database, block);
-    if (parts.length === 0) continue;
-    for (const span of spansOf(unpackBlock(parts), (traceId) => traceIds.has(traceId))) {
-      const session = sessionOfSpan(span);
-      if (session === undefined) continue;
-      const deletion = sessions.get(session) ?? { spanIds: new Set(), lastArrival: 0 };
-      deletion.spanIds.add(span.spanId);
-      deletion.lastArrival = Math.max(deletion.lastArrival, arrivals.get(span.traceId)!);
-      sessions.set(session, deletion);
+async function purge(database: Database, doomed: readonly Doomed[]): Promise<void> {
+  const byBlock = new Map<number, Set<string>>();
+  for (const trace of doomed) {
+    for (const block of await readBlockIds(database, trace.traceId, trace)) {
+      byBlock.set(block, (byBlock.get(block) ?? new Set<string>()).add(trace.traceId));
     }
   }
-  await purgeJournals(database, sessions);
-  for (const { traceId } of doomed) await database.deletePrefix(waitingFor(traceId));
-  for (const [session, { spanIds }] of sessions) {
-    const rows = await database.list<WaitingNote>({ prefix: waitingFor(session) });
-    const goesOn = rows.length > 0 && await hasTraces(database, session);
-    await deleteRows(
-      database,
-      rows.filter(({ value }) => !goesOn || spanIds.has(value.content.spanId ?? "")),
-    );
+  // First, while the spans can still say which calls were theirs.
+  await purgeSessions(database, doomed, byBlock);
+  for (const [block, traceIds] of byBlock) await removeFromBlock(database, block, traceIds);
+  for (const { traceId, created, pages } of doomed) {
+    if (pages > 0) await database.deletePrefix(keys.pages(traceId, created));
   }
+  await purgeNotes(database, doomed.map(({ traceId }) => traceId));
 }
 
 async function removeFromBlock(
