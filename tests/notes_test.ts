@@ -3,7 +3,7 @@ import { h } from "preact";
 import { nooaSpan, postNooa } from "../bench/journal_traffic.ts";
 import { manifest } from "../build/manifest.ts";
 import Notes from "../islands/notes.tsx";
-import { NOTE_LIMITS, toAnnotation } from "../model/notes.ts";
+import { toAnnotation } from "../model/notes.ts";
 import { parseNote } from "../model/notes_input.ts";
 import { purgeOrphanJournals } from "../server/store/journal.ts";
 import { addNote, allNotes, deleteNote, listNotes } from "../server/store/notes.ts";
@@ -53,31 +53,18 @@ Deno.test("a note is added once, listed and deleted", async () => {
   assert.deepEqual(await notesOn(server, 1), [older]);
 });
 
-Deno.test("a bad note is refused with its cause, and the largest allowed is stored", async () => {
+Deno.test("a bad note is refused with its cause", async () => {
   await using server = await startServer();
   await sendTrace(server, 1);
   for (
     const [trace, body, status, cause] of [
       [1, { comment: " " }, 400, /a score, a label, a comment or a tag/],
       [1, { score: "high" }, 400, /score/],
-      [1, { comment: "x".repeat(NOTE_LIMITS.comment + 1) }, 400, /comment.*16000/],
-      [1, `{"score":1,"metadata":{"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}}`, 400, /metadata/],
       [1, { score: 1, spanId: spanIdOf(2, 1) }, 404, /no span/],
       [2, { score: 1 }, 404, /no trace/],
     ]
   ) assert.match((await post(server, notesPath(trace), body, status)).message, cause);
   assert.deepEqual(await noteKeys(server), []);
-
-  const word = (at) => String.fromCharCode(0x4e00 + at).repeat(NOTE_LIMITS.word);
-  await annotate(server, {
-    ...Object.fromEntries(
-      ["name", "label", "target", "source", "author_id"].map((key) => [key, word(0)]),
-    ),
-    session_id: "語".repeat(50_000),
-    comment: "語".repeat(NOTE_LIMITS.comment),
-    tags: Array.from({ length: NOTE_LIMITS.tags }, (_, at) => word(at)),
-    metadata: { a: Array(NOTE_LIMITS.metadata / 4 - 2).fill(0.5) },
-  });
 });
 
 Deno.test("annotations that come before their spans reach the right traces, once", async () => {

@@ -4,7 +4,6 @@ import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import { MAX_BODY_BYTES } from "../server/ingest/body.ts";
 import { SAMPLES } from "./support/samples.ts";
 import { JSON_TYPE, PROTOBUF, startServer } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "./support/spans.ts";
@@ -110,18 +109,6 @@ Deno.test("each kind of request gets its status, in its own content type", async
   const get = await fetch(`${server.url}/v1/traces`);
   assert.deepEqual([get.status, get.headers.get("allow")], [405, "POST"]);
   await get.body.cancel();
-});
-
-Deno.test("32 MiB is accepted and a byte more is not, plain, chunked or inflated", async () => {
-  await using server = await startServer();
-  const padded = (size) =>
-    new TextEncoder().encode(JSON.stringify(toRequest([jsonSpan(1, 1)])).padEnd(size));
-  for (const [size, status] of [[MAX_BODY_BYTES, 200], [MAX_BODY_BYTES + 1, 413]]) {
-    const body = padded(size);
-    assert.equal((await post(server, JSON_TYPE, body)).status, status);
-    assert.equal((await post(server, JSON_TYPE, new Blob([body]).stream())).status, status);
-    assert.equal((await post(server, { ...JSON_TYPE, ...GZIP }, gzipSync(body))).status, status);
-  }
 });
 
 Deno.test("a request of more spans than are held at once is stored whole", async () => {

@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import { jsonSpan, toProtobuf, traceId } from "../support/spans.ts";
+import { assertLimit, cappedServer, numbered } from "./support.ts";
+
+const search = (server, q) => server.ask(`/api/v1/traces?${new URLSearchParams({ q })}`);
+const mcp = (server, body) =>
+  server.ask("/mcp", body, { accept: "application/json, text/event-stream" });
+const toolCall = (name, args) =>
+  JSON.stringify({
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name, arguments: args },
+  });
+
+Deno.test("a search may have 2,000 characters and 16 text: filters", async () => {
+  await using server = await cappedServer();
+  await assertLimit(2000, (size) => search(server, "text:".padEnd(size, "é")), 400, /2000/);
+  const texts = (count) => search(server, numbered(count, (at) => `text:word${at}`).join(" "));
+  await assertLimit(16, texts, 400, /16 text: filters/);
+});
+
+Deno.test("plain words past 200 characters are left out", async () => {
+  await using server = await cappedServer();
+  await server.send(toProtobuf([jsonSpan(1, 1, { name: "a".repeat(200) })]));
+  for (const [place, found] of [[200, 0], [201, 1]]) {
+    const { text } = await search(server, "z".padStart(place, "a"));
+    assert.equal(JSON.parse(text).traces.length, found);
+  }
+});
+
+Deno.test("a page of the API has up to 1,000 rows", async () => {
+  await using server = await cappedServer();
+  await server.send(toProtobuf(numbered(1001, (trace) => jsonSpan(trace, 1))));
+  const paths = [
+    "traces?",
+    "experiments?",
+    "explorer/list?",
+    `compare?a=${traceId(1)}&b=${traceId(2)}&`,
+  ];
+  for (const path of paths) {
+    await assertLimit(1000, (rows) => server.ask(`/api/v1/${path}limit=${rows}`), 400, /1 to 1000/);
+  }
+  assert.equal((await server.json("/api/v1/traces?limit=1000")).traces.length, 1000);
+});
+
+Deno.test("an MCP request may have 64 KiB, and ask for 50 rows", async () => {
+  await using server = await cappedServer();
+  await assertLimit(65_536, (size) => mcp(server, toolCall("list", {}).padEnd(size)), 413, /65536/);
+  for (const [limit, isError] of [[50, undefined], [51, true]]) {
+    const { text } = await mcp(server, toolCall("list", { limit }));
+    assert.equal(JSON.parse(text).result.isError, isError);
+  }
+});
+
+Deno.test("a summary cuts each text at its limit, and the span keeps all of it", async () => {
+  await using server = await cappedServer();
+  const model = { "openinference.span.kind": "LLM" }, tool = { "openinference.span.kind": "TOOL" };
+  const limits = [
+    [
+      "input",
+      4000,
+      (text) => ({ values: { "openinference.span.kind": "AGENT", "input.value": text } }),
+    ],
+    ["error", 300, (message) => ({ status: { code: 2, message } })],
+    ["thread", 256, (text) => ({ values: { "session.id": text } })],
+    ["experiment", 256, () => ({}), "experiment"],
+    ["name", 200, (name) => ({ name })],
+    ["service", 200, () => ({}), "service.name"],
+    ["models", 80, (text) => ({ values: { ...model, "llm.model_name": text } })],
+    ["tools", 80, (text) => ({ values: { ...tool, "tool.name": text } })],
+  ];
+  let trace = 0;
+  for (const [name, limit, fields, resourceKey] of limits) {
+    for (const size of [limit, limit + 1]) {
+      const text = "a".repeat(size);
+      const span = jsonSpan(++trace, 1, fields(text));
+      await server.send(toProtobuf([span], resourceKey && { [resourceKey]: text }));
+      const path = `/api/v1/traces/${span.traceId}`;
+      const shown = String((await server.json(path)).trace[name]);
+      assert.equal(shown, size === limit ? text : `${text.slice(2)}…`, name);
+      assert.ok((await server.ask(`${path}/spans/${span.spanId}`)).text.includes(text), name);
+    }
+  }
+});
+
+Deno.test("a summary lists 16 models and 64 tools", async () => {
+  await using server = await cappedServer();
+  let trace = 0;
+  for (
+    const [name, limit, kind, key] of [["models", 16, "LLM", "llm.model_name"], [
+      "tools",
+      64,
+      "TOOL",
+      "tool.name",
+    ]]
+  ) {
+    for (const count of [limit, limit + 1]) {
+      const names = numbered(count, (at) => `n${100 + at}`);
+      trace++;
+      await server.send(
+        toProtobuf(
+          names.map((one, at) =>
+            jsonSpan(trace, at + 1, { values: { "openinference.span.kind": kind, [key]: one } })
+          ),
+        ),
+      );
+      const summary = (await server.json(`/api/v1/traces/${traceId(trace)}`)).trace;
+      assert.deepEqual([summary[name], summary.spanCount], [names.slice(0, limit), count]);
+    }
+  }
+});
