@@ -30,7 +30,7 @@ const model = new ScriptedModel([
 
 const graph = new StateGraph(State)
   .addNode("plan", () => ({ carriers: QUOTES.map(({ carrier }) => carrier) }))
-  .addNode("get_quote", async ({ carriers: [carrier] }) => {
+  .addNode("get_quote", async ({ carrier }: { carrier: string }) => {
     const quote = QUOTES.find((quote) => quote.carrier === carrier)!;
     await delay(15 * quote.days);
     return { quotes: [quote] };
@@ -41,7 +41,7 @@ const graph = new StateGraph(State)
   .addEdge(START, "plan")
   .addConditionalEdges(
     "plan",
-    ({ carriers }) => carriers.map((carrier) => new Send("get_quote", { carriers: [carrier] })),
+    ({ carriers }) => carriers.map((carrier) => new Send("get_quote", { carrier })),
     ["get_quote"],
   )
   .addEdge("get_quote", "advise")

@@ -1,5 +1,16 @@
 import process from "node:process";
 
+/** The parts of Deno that `node:` modules do not stand in for. */
+interface Runtime {
+  exitCode: number;
+  permissions: { querySync(wanted: { name: "read"; path: URL }): { state: string } };
+  internal: symbol;
+  [internal: symbol]: { core?: { resources?(): Record<number, string> } } | undefined;
+}
+
+/** Undefined on Node. */
+export const deno: Runtime | undefined = (globalThis as unknown as { Deno?: Runtime }).Deno;
+
 /** An environment variable, or undefined if it is empty or the process may not read it. */
 export function readEnv(name: string): string | undefined {
   try {
@@ -7,6 +18,11 @@ export function readEnv(name: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** An `OTEL_EXPORTER_OTLP_` variable. That for traces comes before that for all signals. */
+export function readOtlpEnv(name: string): string | undefined {
+  return readEnv(`OTEL_EXPORTER_OTLP_TRACES_${name}`) ?? readEnv(`OTEL_EXPORTER_OTLP_${name}`);
 }
 
 /** The first of `names` that holds a number above zero. */

@@ -6,6 +6,8 @@ import { guarded } from "./warn.ts";
 export interface Observer {
   /** The context that the call, and each step of a generator, runs in. */
   context: Context;
+  /** Whether the call may keep the promise that it returns, to hand out again or to handle. */
+  mayShareResult?: boolean;
   /** A generator's item. */
   yielded?(item: unknown): void;
   returned(value: unknown): void;
@@ -37,8 +39,9 @@ export function observe<T>(observer: Observer, call: () => T): T {
       threw(observer, error);
       throw error;
     });
-    if (Object.keys(result).length === 0) return followed as T;
-    // The promise carries more than its value, such as `cancel()`, so the caller needs that one.
+    // A rejection that nobody awaits stays unhandled only on a new promise.
+    if (!observer.mayShareResult && Object.keys(result).length === 0) return followed as T;
+    // This one may have been handled already, or carries more than its value, such as `cancel()`.
     followed.catch(() => {});
   } else if (types.isGeneratorObject(result)) {
     followGenerator(observer, result as unknown as Record<string, Step>);

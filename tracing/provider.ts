@@ -1,7 +1,8 @@
 import type { Attributes } from "@opentelemetry/api";
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
-import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
+import { AlwaysOffSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { ensureContextManager } from "./context_manager.ts";
+import { readEnv } from "./env.ts";
 import type { ExportProcessor } from "./export/processor.ts";
 
 /** What every span says of the program that made it. */
@@ -34,6 +35,8 @@ export function createProvider(processor: ExportProcessor): BasicTracerProvider 
   return new BasicTracerProvider({
     resource: processor.resource,
     spanProcessors: [processor],
+    ...readEnv("OTEL_SDK_DISABLED")?.toLowerCase() === "true" &&
+      { sampler: new AlwaysOffSampler() },
     // The defaults of 128 would drop a long conversation's messages and a wide fan-out's interrupts.
     spanLimits: { attributeCountLimit: 100_000, eventCountLimit: 100_000 },
     // The processor has deadlines of its own, and does not reject.

@@ -9,10 +9,14 @@ import {
 } from "@opentelemetry/api";
 import { ATTR } from "./attributes.ts";
 import { now } from "./clock.ts";
+import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./session.ts";
 import { type Encoded, encodeJson, encodeText } from "./values/encode.ts";
 import { describeError } from "./warn.ts";
+
+/** The error of a span that the end of its process cut short. */
+export const CUT_SHORT = "the process ended before this finished";
 
 /** What a span holds that is already masked. A second pass on export would redact it twice. */
 export interface Cleaned {
@@ -45,6 +49,15 @@ export class Recording {
     this.set({ [ATTR.session]: chosenSession(parent) });
     this.set(attributes);
     cleanedParts.set(this.span, this.#cleaned);
+    this.atExit((ending) => {
+      if (ending !== "done") this.failWith(CUT_SHORT);
+      this.end();
+    });
+  }
+
+  /** Sets how the span ends if the process ends first. Only this library's providers still send. */
+  atExit(end: (ending: Ending) => void): void {
+    if (this.scope.ownProvider && this.open) endAtExit(this, end);
   }
 
   /** False once ended, and for a span that the sampler dropped. */
@@ -121,6 +134,7 @@ export class Recording {
 
   /** Ends the span, unless it has ended. */
   end(): void {
+    markEnded(this);
     if (this.open) this.span.end(now());
   }
 }

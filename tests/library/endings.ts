@@ -1,8 +1,20 @@
 import assert from "node:assert/strict";
 import { deadReceiver, receiver } from "./support.ts";
 
-/** Checks each way in which a process can end. `runEnding` runs programs/ending.mjs. */
-export async function checkEndings(t, runEnding) {
+/** Checks each way in which a process can end. `runProgram` runs a file of programs/. */
+export async function checkEndings(t, runProgram) {
+  const runEnding = (ending, env) => runProgram("ending.mjs", ending, env);
+  const cutShort = { forgotten: [0, ""], exit: [3, ""], term: [143, ""], handled: [0, "handled"] };
+  for (const [ending, [code, stdout]] of Object.entries(cutShort)) {
+    await t.step(`a span that is open when the process ends is sent: ${ending}`, async () => {
+      await using server = receiver();
+      const result = await runProgram("cut_short.mjs", ending, { OTLP_ENDPOINT: server.url });
+      assert.deepEqual(result, { code, stdout, stderr: "" });
+      const [{ text }, ...others] = server.at("/v1/traces");
+      assert.match(text, /the work/);
+      assert.deepEqual([text.includes("the process ended before"), others], [code !== 0, []]);
+    });
+  }
   const codes = { normal: 0, shutdown: 0, exit: 3, throw: 1 };
   for (const [ending, code] of Object.entries(codes)) {
     await t.step(`spans are delivered once, and the exit code kept: ${ending}`, async () => {

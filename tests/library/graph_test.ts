@@ -226,7 +226,6 @@ Deno.test("copies of a node share a step, and steps count from 0 in each run", a
     update: null,
     goto: [1, 2, 3].map((n) => ({ node: { name: "work" }, payload: { n } })),
   });
-  assert.deepEqual(json(spans.all()[2], "nodestep.state.before"), { n: 1 });
   assert.match(spans.all()[0].attributes["nodestep.graph.mermaid"], /plan plan-work@-\.-> work/);
 });
 

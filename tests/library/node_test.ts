@@ -61,7 +61,7 @@ Deno.test("the library works on Node with no LangChain installed", async (t) => 
   const [ask, answer] = viewer.spans();
   assert.deepEqual([ask.parentSpanId, answer.name], [answer.spanId, "method.answer"]);
   assert.equal(viewer.at("/v1/journal/calls").length, 1);
-  await checkEndings(t, (ending, env) => project.node(["ending.mjs", ending], env));
+  await checkEndings(t, (file, ending, env) => project.node([file, ending], env));
 });
 
 for (const [age, packages] of Object.entries(LANGCHAIN)) {

@@ -7,7 +7,7 @@ const zeroConfig = (env, ...args) => runDeno(`${PROGRAMS}/zero_config.ts`, { env
 const SILENT = { code: 0, stdout: "answered", stderr: "" };
 
 Deno.test("a process ends with its spans sent, or with one warning if the receiver is dead", (t) =>
-  checkEndings(t, (ending, env) => runDeno(`${PROGRAMS}/ending.mjs`, { env, args: [ending] })));
+  checkEndings(t, (file, ending, env) => runDeno(`${PROGRAMS}/${file}`, { env, args: [ending] })));
 
 Deno.test("zero config finds the viewer once, and sends nothing to a stranger", async () => {
   for (const entry of ["traced", "auto", "throw"]) {

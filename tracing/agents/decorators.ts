@@ -1,5 +1,6 @@
 import { startZeroConfig } from "../enable_tracing.ts";
 import { guarded } from "../warn.ts";
+import { hasPrivateStatics } from "./class_source.ts";
 import { type Callable, traceFunction, traceMethods, untraced } from "./methods.ts";
 
 /** A decorator takes no options. One object, so that its wrappers are known again. */
@@ -65,14 +66,6 @@ function traceClass(Class: AnyClass): AnyClass {
   });
   Reflect.defineProperty(Class.prototype, "constructor", { value: proxy });
   return proxy;
-}
-
-/** No stand-in for a class can reach these. A compiler may have moved their declarations out of it. */
-function hasPrivateStatics(Class: AnyClass): boolean {
-  const source = Function.prototype.toString.call(Class);
-  const declared = new Set(source.match(/(?<![.\w])#[\w$]+/g));
-  return /\bstatic\s*(?:\w+\s*)?\*?\s*#/.test(source) ||
-    (source.match(/(?<=\.)#[\w$]+/g) ?? []).some((name) => !declared.has(name));
 }
 
 /**

@@ -1,16 +1,12 @@
-import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { ATTR } from "../attributes.ts";
 import { adopt } from "../langchain/discovery.ts";
 import { traceCall } from "../observe.ts";
-import { Recording } from "../recording.ts";
 import type { InstrumentOptions } from "../scope.ts";
-import { Tuple } from "../values/plain.ts";
-import { isSecretField, maskText, REDACTED } from "../values/secrets.ts";
 import { warnOnce } from "../warn.ts";
-import { signatureOf } from "./signature.ts";
-import { recordValue } from "./values.ts";
-import { workScope, WorkSpan } from "./work.ts";
+import { classSource } from "./class_source.ts";
+import { methodSource } from "./method_source.ts";
+import { MethodSpan } from "./method_span.ts";
+import { workScope } from "./work.ts";
 
 /** Any function. */
 export type Callable = (...args: never[]) => unknown;
@@ -36,16 +32,26 @@ const TRACED_SYMBOLS = new Set<PropertyKey>([Symbol.asyncIterator, Symbol.asyncD
  * or would miss the calls that the object makes of itself.
  */
 export function traceMethods(target: object, options: InstrumentOptions): void {
+  const chain: object[] = [];
+  for (let at = target; isUserCode(at, target); at = Object.getPrototypeOf(at)) chain.push(at);
+  const classes = chain.flatMap((at) => classSource(at) ?? []);
+  // A class's own methods are wrapped before any instance can hand them out.
+  const isInstance = !classSource(target);
   const seen = new Set<PropertyKey>();
-  for (let at = target; isUserCode(at, target); at = Object.getPrototypeOf(at)) {
+  for (const at of chain) {
     for (const key of Reflect.ownKeys(at)) {
       if (seen.has(key)) continue;
       seen.add(key);
       const { value } = Object.getOwnPropertyDescriptor(at, key)!;
       adopt(value);
-      if (!isTraceable(key, value) || wrapped.get(value)?.options === options) continue;
+      if (!isTraceable(key, value)) continue;
+      const declared = boundMethod(at, key, value) ?? value;
+      if (untraced.has(declared) || wrapped.get(declared)?.options === options) continue;
+      if (isInstance && classes.some(({ listeners }) => listeners.has(key as string))) continue;
+      const docstring = classes.find(({ docstrings }) => docstrings.has(key as string))
+        ?.docstrings.get(key as string);
       const defined = Reflect.defineProperty(target, key, {
-        value: traceFunction(value, key, options, target),
+        value: traceFunction(value, key, options, { owner: target, declared, docstring }),
         ...at !== target && { configurable: true, writable: true, enumerable: false },
       });
       if (defined) continue;
@@ -54,56 +60,45 @@ export function traceMethods(target: object, options: InstrumentOptions): void {
   }
 }
 
+/** What is known of a method beside the function itself. */
+interface Origin {
+  owner?: object;
+  /** The function whose source counts, since a bound one has none. */
+  declared?: Callable;
+  docstring?: string;
+}
+
 /** A function that behaves like `given`, and records each call as `method.{name}`. */
 export function traceFunction<F extends Callable>(
   given: F,
   key: PropertyKey,
   options: InstrumentOptions,
-  owner?: object,
+  { owner, declared = given, docstring }: Origin = {},
 ): F {
-  const method = wrapped.get(given)?.method ?? given;
+  const method = unwrap(given);
   const name = typeof key === "symbol" ? `[${key.description}]` : String(key);
+  const start = (self: unknown, args: unknown[]): MethodSpan | undefined => {
+    const scope = untraced.has(wrapper) ? undefined : workScope(options);
+    if (!scope) return undefined;
+    const source = methodSource(unwrap(declared));
+    return new MethodSpan(scope, { agent: nameOf(self ?? owner), name, source, docstring, args });
+  };
   // A proxy keeps the function's name, length and properties.
-  const wrapper = new Proxy(method, {
+  const wrapper: Callable = new Proxy(method, {
     apply: (_, self, args) =>
-      traceCall(
-        () =>
-          untraced.has(wrapper)
-            ? undefined
-            : startCall(method, name, nameOf(self ?? owner), args, options),
-        () => Reflect.apply(method, self, args),
-      ),
+      traceCall(() => start(self, args), () => Reflect.apply(method, self, args)),
   });
   wrapped.set(wrapper, { method, options });
   return wrapper as F;
 }
 
-function startCall(
-  method: Callable,
-  name: string,
-  agent: string,
-  args: unknown[],
-  options: InstrumentOptions,
-): WorkSpan | undefined {
-  const scope = workScope(options);
-  if (!scope) return undefined;
-  const call = { agent, name, callId: randomUUID() };
-  const { text, names } = signatureOf(method);
-  const recording = new Recording({ ...scope, method: call }, `method.${name}`, {
-    [ATTR.kind]: "AGENT",
-    [ATTR.plugin]: "method",
-    [ATTR.agent]: call.agent,
-    [ATTR.method]: name,
-    [ATTR.callId]: call.callId,
-    "agent.parent_call_id": scope.method?.callId,
-    "agent.method_signature": text === undefined ? undefined : maskText(`${name}(${text})`),
-  });
-  // A parameter's name gives a secret away as a property's does.
-  const shown = args.map((arg, i) =>
-    scope.capture.maskSecrets && isSecretField(names[i] ?? "", arg) ? REDACTED : arg
-  );
-  recordValue(recording, "input", { args: new Tuple(shown), kwargs: {} });
-  return new WorkSpan(recording);
+function unwrap(method: Callable): Callable {
+  return wrapped.get(method)?.method ?? method;
+}
+
+/** The method behind `this.name = this.name.bind(this)`. */
+function boundMethod(instance: object, key: PropertyKey, value: Callable): Callable | undefined {
+  return value.name === `bound ${String(key)}` ? Object.getPrototypeOf(instance)?.[key] : undefined;
 }
 
 function isTraceable(key: PropertyKey, value: unknown): value is Callable {

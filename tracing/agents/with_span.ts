@@ -7,12 +7,13 @@ import {
 } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
 import { ATTR } from "../attributes.ts";
-import { modelReport } from "../langchain/gen_ai.ts";
 import { traceCall } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import type { InstrumentOptions, Scope } from "../scope.ts";
 import { checkCaptureOptions } from "../values/capture.ts";
 import { recordLlmMessages } from "./llm_messages.ts";
+import { LlmSpan } from "./llm_span.ts";
+import { methodSource } from "./method_source.ts";
 import { recordValue } from "./values.ts";
 import { workScope, WorkSpan } from "./work.ts";
 
@@ -57,7 +58,7 @@ export function withSpan<T>(
   name: string,
   ...rest: [SpanOptions, (span: Span) => T] | [(span: Span) => T]
 ): T {
-  const [options, work] = rest.length === 2 ? rest : [{}, rest[0]];
+  const [options = {}, work] = rest.length === 2 ? rest : [{}, rest[0]];
   if (typeof work !== "function") {
     throw new TypeError(`Cannot run withSpan("${name}"): its last argument must be a function`);
   }
@@ -66,13 +67,13 @@ export function withSpan<T>(
   return traceCall(() => {
     const scope = workScope(options);
     if (!scope) return undefined;
-    const started = startWork(scope, name, options);
+    const started = startWork(scope, name, options, work);
     span = trace.getSpan(started.context)!;
     return started;
   }, () => work(span));
 }
 
-function startWork(scope: Scope, name: string, options: SpanOptions): WorkSpan {
+function startWork(scope: Scope, name: string, options: SpanOptions, work: object): WorkSpan {
   const { model, input } = options;
   const generationId = name === "generation" ? randomUUID() : scope.generationId;
   const named = namedAttributes(name, scope);
@@ -97,7 +98,7 @@ function startWork(scope: Scope, name: string, options: SpanOptions): WorkSpan {
     if (isCode) recording.set({ "code.length": input.length });
     recordValue(recording, "input", isCode ? { code: input } : input);
   }
-  return kind === "LLM" ? new LlmSpan(recording) : new WorkSpan(recording);
+  return new (kind === "LLM" ? LlmSpan : WorkSpan)(recording, methodSource(work));
 }
 
 /** What NOOA records on the spans that it names. */
@@ -124,28 +125,4 @@ function namedAttributes(name: string, scope: Scope): Attributes {
       "method.name": subject,
       "invocation.id": randomUUID(),
     });
-}
-
-/** Reads the reply and the token counts off a string, a message or a provider's response. */
-class LlmSpan extends WorkSpan {
-  protected override recordOutput(response: unknown): void {
-    const { model, inputTokens, outputTokens } = modelReport(response);
-    this.recording.set({
-      [ATTR.model]: model,
-      [ATTR.promptTokens]: inputTokens,
-      [ATTR.completionTokens]: outputTokens,
-    });
-    const replies = repliesOf(response);
-    if (replies) recordLlmMessages(this.recording, ATTR.outputMessages, replies);
-    else super.recordOutput(response);
-  }
-}
-
-function repliesOf(response: unknown): unknown[] | undefined {
-  const { choices, content, tool_calls, output_text, text = output_text } = Object(response);
-  const reply = (content: unknown): unknown[] => [{ role: "assistant", content, tool_calls }];
-  if (Array.isArray(choices)) return choices.map((choice) => choice?.message);
-  if (content !== undefined || tool_calls) return reply(content);
-  const pieces = [text ?? response].flat();
-  return pieces.every((piece) => typeof piece === "string") ? reply(pieces.join("")) : undefined;
 }

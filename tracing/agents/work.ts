@@ -7,6 +7,8 @@ import type { Observer } from "../observe.ts";
 import type { Recording } from "../recording.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
 import { isEncoding } from "../values/encode.ts";
+import { guarded } from "../warn.ts";
+import type { MethodSource } from "./method_source.ts";
 import { recordValue } from "./values.ts";
 
 /** How many of a generator's latest items are kept for its output. */
@@ -24,10 +26,12 @@ export function workScope(options: InstrumentOptions): Scope | undefined {
 /** Ends the span of a method call or a piece of work with its output, or with its error. */
 export class WorkSpan implements Observer {
   readonly context: Context;
+  readonly mayShareResult: boolean;
   protected readonly recording: Recording;
   #items: unknown[] | undefined;
 
-  constructor(recording: Recording) {
+  constructor(recording: Recording, { mayShareResult }: MethodSource) {
+    this.mayShareResult = mayShareResult;
     this.recording = recording;
     this.context = recording.context;
   }
@@ -42,7 +46,8 @@ export class WorkSpan implements Observer {
   returned(value: unknown): void {
     const { recording } = this;
     const items = this.#items;
-    this.recordOutput(items && value !== undefined ? { yielded: items, value } : items ?? value);
+    const output = items && value !== undefined ? { yielded: items, value } : items ?? value;
+    guarded("record a result", () => this.recordOutput(output));
     // An error that the work itself put on its span stands.
     const { status } = recording.span as { status?: { code: SpanStatusCode } };
     if (recording.open && status?.code === SpanStatusCode.UNSET) {
@@ -52,7 +57,7 @@ export class WorkSpan implements Observer {
   }
 
   threw(error: unknown): void {
-    if (this.#items) this.recordOutput(this.#items);
+    if (this.#items) guarded("record a result", () => this.recordOutput(this.#items));
     if (!controlFlow(error)) this.recording.fail(error);
     this.recording.end();
   }

@@ -7,17 +7,14 @@ const SPAN_OVERHEAD = 256;
 
 /** How many spans a request carries at most. */
 export function maxBatchSpans(): number {
-  return readPositiveEnv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") ?? 512;
+  return Math.ceil(readPositiveEnv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") ?? 512);
 }
 
 /** Roughly how much a span weighs, in characters. */
 export function sizeOf({ attributes, events }: ReadableSpan): number {
   let size = SPAN_OVERHEAD;
   for (const values of [attributes, ...events.map((event) => event.attributes)]) {
-    for (const key in values) {
-      const value = values[key];
-      size += key.length + (typeof value === "object" ? String(value) : `${value}`).length;
-    }
+    for (const key in values) size += key.length + String(values[key]).length;
   }
   return size;
 }

@@ -1,4 +1,8 @@
 import process from "node:process";
+import { deno } from "../env.ts";
+import { RecentMap } from "../recent_map.ts";
+import { guarded } from "../warn.ts";
+import { beforeSigterm } from "./sigterm.ts";
 
 /** Something that holds spans which have not been delivered. */
 export interface Unsent {
@@ -10,23 +14,21 @@ export interface Unsent {
   finishNow(): void;
 }
 
+/** How a process ends: as it meant to, by a signal, or by an error or an exit code that tells of one. */
+export type Ending = "done" | "stopped" | "failed";
+
+/** Bounds what is kept of work that never ends. */
+const MAX_OPEN_SPANS = 10_000;
+
 /** Only queues that hold spans are listed, so that an idle provider can be collected. */
 const unsent = new Set<Unsent>();
+const open = new RecentMap<object, (ending: Ending) => void>(MAX_OPEN_SPANS);
 let listening = false;
 
 /** Has `queue` flushed when the process exits. */
 export function holdUntilSent(queue: Unsent): void {
   unsent.add(queue);
-  if (listening) return;
-  listening = true;
-  process.on("beforeExit", () => unsent.forEach((queue) => void queue.finish()));
-  const finishNow = (): void => unsent.forEach((queue) => queue.finishNow());
-  process.on("exit", finishNow);
-  // Deno emits no "exit" after `Deno.exit()` or an uncaught error.
-  globalThis.addEventListener?.("unload", finishNow);
-  process.on("uncaughtExceptionMonitor", () => {
-    if (process.listenerCount("uncaughtException") === 0) finishNow();
-  });
+  listen();
 }
 
 /** Notes that `queue` is empty. */
@@ -34,7 +36,45 @@ export function markSent(queue: Unsent): void {
   unsent.delete(queue);
 }
 
+/** Has `end` called if the process ends before `span` does, which would leave it running for ever. */
+export function endAtExit(span: object, end: (ending: Ending) => void): void {
+  open.set(span, end);
+  listen();
+}
+
+/** Notes that `span` has ended. */
+export function markEnded(span: object): void {
+  open.delete(span);
+}
+
 /** Flushes every queue. */
 export async function flushAll(): Promise<void> {
   await Promise.all(Array.from(unsent, (queue) => queue.flush()));
+}
+
+function listen(): void {
+  if (listening) return;
+  listening = true;
+  process.on("beforeExit", () => {
+    endOpenSpans("done");
+    unsent.forEach((queue) => void queue.finish());
+  });
+  const exit = (): void => finishNow((deno ?? process).exitCode ? "failed" : "done");
+  process.on("exit", exit);
+  // Deno emits no "exit" after `Deno.exit()` or an uncaught error.
+  globalThis.addEventListener?.("unload", exit);
+  process.on("uncaughtExceptionMonitor", () => {
+    if (process.listenerCount("uncaughtException") === 0) finishNow("failed");
+  });
+  guarded("listen for SIGTERM", () => beforeSigterm(() => finishNow("stopped")));
+}
+
+function finishNow(ending: Ending): void {
+  endOpenSpans(ending);
+  unsent.forEach((queue) => queue.finishNow());
+}
+
+function endOpenSpans(ending: Ending): void {
+  for (const end of open.values()) guarded("end a span", () => end(ending));
+  open.clear();
 }

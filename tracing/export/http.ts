@@ -1,10 +1,11 @@
 // The official exporters keep a process alive while they wait and retry, for many seconds when
 // the receiver is down. These requests let go of the process as soon as their body is written.
 import { Buffer } from "node:buffer";
+import { readFileSync } from "node:fs";
 import * as http from "node:http";
 import * as https from "node:https";
 import { clearTimeout, setTimeout } from "node:timers";
-import { readPositiveEnv } from "../env.ts";
+import { readOtlpEnv, readPositiveEnv } from "../env.ts";
 import { DeliveryError } from "./exporter.ts";
 
 /** A request: a POST if it has a body. */
@@ -38,15 +39,26 @@ const agents: { http?: http.Agent; https?: https.Agent } = {};
 
 /** How long an answer may take. */
 export function answerTimeoutMs(): number {
-  return readPositiveEnv("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", "OTEL_EXPORTER_OTLP_TIMEOUT") ??
-    10_000;
+  return Math.min(
+    readPositiveEnv("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", "OTEL_EXPORTER_OTLP_TIMEOUT") ?? 10_000,
+    readPositiveEnv("OTEL_BSP_EXPORT_TIMEOUT") ?? Infinity,
+  );
+}
+
+/** The authority to trust and the client's certificate, as OpenTelemetry's variables name them. */
+export function tlsOptions(): Partial<Record<"ca" | "cert" | "key", string>> {
+  const read = (name: string): string | undefined => {
+    const path = readOtlpEnv(name);
+    return path && readFileSync(path, "utf8");
+  };
+  return { ca: read("CERTIFICATE"), cert: read("CLIENT_CERTIFICATE"), key: read("CLIENT_KEY") };
 }
 
 /** Sends a request. Rejects only when no answer comes. Redirects are not followed. */
 export function request(outgoing: Outgoing): Promise<Answer> {
   const { url, headers, body, signal, timeoutMs = answerTimeoutMs() } = outgoing;
   const [client, agent] = url.protocol === "https:"
-    ? [https, agents.https ??= new https.Agent({ keepAlive: true })]
+    ? [https, agents.https ??= new https.Agent({ keepAlive: true, ...tlsOptions() })]
     : [http, agents.http ??= new http.Agent({ keepAlive: true })];
   return new Promise((resolve, reject) => {
     const sent = client.request(url, { method: body ? "POST" : "GET", headers, agent });

@@ -1,7 +1,7 @@
 import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { gzipSync } from "node:zlib";
-import { readEnv } from "../env.ts";
+import { readOtlpEnv } from "../env.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Delivery, DeliveryError, type Exporter } from "./exporter.ts";
 import { type Answer, expectSuccess, type Outgoing, request } from "./http.ts";
@@ -55,9 +55,7 @@ export class OtlpExporter implements Exporter {
 
   #outgoing(route: string, spans: ReadableSpan[]): Outgoing {
     const body = this.#format.serializer.serializeRequest(spans)!;
-    const compression = readEnv("OTEL_EXPORTER_OTLP_TRACES_COMPRESSION") ??
-      readEnv("OTEL_EXPORTER_OTLP_COMPRESSION");
-    const gzip = compression === "gzip";
+    const gzip = readOtlpEnv("COMPRESSION") === "gzip";
     return {
       url: this.#endpoint.url(route),
       body: gzip ? gzipSync(body) : body,

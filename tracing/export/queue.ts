@@ -1,5 +1,6 @@
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { clearInterval, clearTimeout, setInterval } from "node:timers";
+import { readPositiveEnv } from "../env.ts";
 import { describeError, warnOnce } from "../warn.ts";
 import { later, type Timer, untraced } from "./background.ts";
 import { batches, batchLength, maxBatchSpans, sizeOf } from "./batch.ts";
@@ -20,6 +21,7 @@ export class ExportQueue implements Unsent {
   readonly #exporter: Exporter;
   readonly #prepare: (span: ReadableSpan) => ReadableSpan;
   readonly #batchSpans = maxBatchSpans();
+  readonly #maxSpans = readPositiveEnv("OTEL_BSP_MAX_QUEUE_SIZE") ?? MAX_QUEUE_SPANS;
   #spans: ReadableSpan[] = [];
   #size = 0;
   /** How many spans have ever left the queue, delivered or not. */
@@ -40,7 +42,7 @@ export class ExportQueue implements Unsent {
   /** Queues a span, to be sent within `delayMs`. */
   add(span: ReadableSpan, delayMs: number): void {
     const size = sizeOf(span);
-    if (this.#size + size > MAX_QUEUE_SIZE || this.#spans.length >= MAX_QUEUE_SPANS) {
+    if (this.#size + size > MAX_QUEUE_SIZE || this.#spans.length >= this.#maxSpans) {
       return this.#report(1, "they are made faster than they can be sent");
     }
     this.#size += size;

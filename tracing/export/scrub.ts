@@ -4,7 +4,8 @@ import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
 import { type Cleaned, cleanedParts } from "../recording.ts";
 import { type Capture, cleanText } from "../values/capture.ts";
-import { isSecretField, REDACTED } from "../values/secrets.ts";
+import { isSecretField } from "../values/secret_names.ts";
+import { REDACTED } from "../values/secrets.ts";
 
 /** Where other instrumentations put what a model or a tool was told, and what it said. */
 const CONTENT = new RegExp(
@@ -37,12 +38,12 @@ export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Captu
   const said = scrubAttributes({ [ATTR.exceptionMessage]: message }, capture, cleaned);
   return copySpan(span, {
     resource,
-    name: cleanText(span.name, "name", capture),
+    name: cleanText(String(span.name), "name", capture),
     attributes: scrubAttributes(span.attributes, capture, cleaned),
     status: { code, message: said[ATTR.exceptionMessage] as string | undefined },
     events: span.events.map((event) => ({
       ...event,
-      name: cleanText(event.name, "name", capture),
+      name: cleanText(String(event.name), "name", capture),
       attributes: scrubAttributes(event.attributes ?? {}, capture, cleaned),
     })),
     links: span.links.map((link) => ({

@@ -1,5 +1,6 @@
 import { SpanKind } from "@opentelemetry/api";
 import { recordLlmMessages } from "../agents/llm_messages.ts";
+import { recordLlmReport } from "../agents/llm_span.ts";
 import { ATTR } from "../attributes.ts";
 import { addReports, genAiMessage, genAiReply, modelReport } from "../langchain/gen_ai.ts";
 import { finishReason, type Message } from "../langchain/shapes.ts";
@@ -40,9 +41,8 @@ export class ChatSpan extends CallSpan {
     const replies = byPrompt.flat();
     if (replies.length > 0 && recording.open) {
       // Each reply to a prompt repeats that prompt's usage.
-      const { model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = byPrompt.map((
-        [reply],
-      ) => modelReport(reply)).reduce(addReports);
+      const report = byPrompt.map(([reply]) => modelReport(reply)).reduce(addReports);
+      const { model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = report;
       const reasons = replies.flatMap((reply) => finishReason(reply) ?? []);
       if (model) recording.span.updateName(`chat ${model}`);
       recording.set({
@@ -56,11 +56,7 @@ export class ChatSpan extends CallSpan {
       if (recording.scope.node) {
         recording.setJson("gen_ai.output.messages", new MappedList(replies, genAiReply));
       } else {
-        recording.set({
-          [ATTR.model]: model,
-          [ATTR.promptTokens]: inputTokens,
-          [ATTR.completionTokens]: outputTokens,
-        });
+        recordLlmReport(recording, report);
         recordLlmMessages(recording, ATTR.outputMessages, replies);
       }
     }

@@ -67,7 +67,7 @@ export class NodeSpan implements Observer, OpenNode {
       [ATTR.threadId]: run.threadId,
     });
     this.context = this.#recording.context;
-    this.#recording.setJson(ATTR.stateBefore, input);
+    if (this.#recording.capturing) this.#recordStateBefore(input);
     run.openNodes.add(this);
   }
 
@@ -96,6 +96,18 @@ export class NodeSpan implements Observer, OpenNode {
     if (status === "cancelled") this.#recording.event(CANCELLED_EVENT);
     if (status === "failed") this.#recording.failWith(UNFINISHED_NODE);
     this.#end(status);
+  }
+
+  /** A `Send` or an input schema gives a node less than the state, or something else. */
+  #recordStateBefore(input: unknown): void {
+    const { state } = this.#run;
+    if (!isRecord(state)) return this.#recording.setJson(ATTR.stateBefore, input);
+    const seen = isRecord(input) ? { ...state, ...input } : input;
+    this.#recording.setJson(ATTR.stateBefore, seen);
+    if (isRecord(seen) && Object.keys(seen).every((key) => Object.is(seen[key], state[key]))) {
+      return;
+    }
+    this.#recording.setJson("nodestep.state.shared", state);
   }
 
   #complete(update: unknown): void {
@@ -140,4 +152,8 @@ export class NodeSpan implements Observer, OpenNode {
     this.#run.openNodes.delete(this);
     this.#recording.end();
   }
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return value != null && Object.getPrototypeOf(value) === Object.prototype;
 }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { ATTR } from "../attributes.ts";
 import { inputWithIds, isCommand } from "../langchain/shapes.ts";
 import { type ControlFlow, controlFlow } from "../langchain/signals.ts";
-import { Recording } from "../recording.ts";
+import { CUT_SHORT, Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";
 import { withThread } from "../session.ts";
 import { guarded } from "../warn.ts";
@@ -88,6 +88,10 @@ export class Run {
     // At once, so that the first announcement has it however slow the checkpointer is.
     if (!nested) this.recordInput();
     signal?.addEventListener("abort", this.#cancel);
+    this.recording.atExit((ending) => {
+      if (ending === "failed") this.recording.failWith(CUT_SHORT);
+      this.end(ending === "failed" ? "failed" : "cancelled");
+    });
   }
 
   /** Records the run's place in its thread. */

@@ -74,17 +74,23 @@ export function modelReport(reply: unknown): ModelReport {
   const { model_name, model, modelName, usage: raw, tokenUsage } = Object(meta);
   const name = model_name ?? model ?? modelName;
   const usage = counted ?? tokenUsage ?? raw ?? {};
+  const input = count(
+    usage.input_tokens ?? usage.prompt_tokens ?? usage.promptTokens ?? usage.inputTokens,
+  );
+  // Anthropic counts these beside the input tokens; everyone else counts them in.
+  const read = count(usage.cache_read_input_tokens) ?? 0;
+  const written = count(usage.cache_creation_input_tokens) ?? 0;
+  const details = usage.input_token_details ?? usage.prompt_tokens_details ??
+    usage.input_tokens_details;
   return {
     model: typeof name === "string" && name !== "" ? name : undefined,
-    inputTokens: count(
-      usage.input_tokens ?? usage.prompt_tokens ?? usage.promptTokens ?? usage.inputTokens,
-    ),
+    inputTokens: input === undefined ? undefined : input + read + written,
     outputTokens: count(
       usage.output_tokens ?? usage.completion_tokens ?? usage.completionTokens ??
         usage.outputTokens,
     ),
-    cachedTokens: count(usage.input_token_details?.cache_read) || undefined,
-    cacheWriteTokens: count(usage.input_token_details?.cache_creation) || undefined,
+    cachedTokens: read || count(details?.cache_read ?? details?.cached_tokens) || undefined,
+    cacheWriteTokens: written || count(details?.cache_creation) || undefined,
   };
 }
 

@@ -1,4 +1,5 @@
 // LangGraph steers a run by throwing. These tell its signals from failures.
+import { types } from "node:util";
 
 /** A pause for an answer, a stop between steps, or a command to the parent graph. */
 export type ControlFlow = "interrupt" | "drain" | "handover";
@@ -20,8 +21,9 @@ interface Thrown {
 
 /** The signal that a thrown value is, if it is one. */
 export function controlFlow(error: unknown): ControlFlow | undefined {
-  const thrown: Thrown = Object(error);
-  if (thrown.is_bubble_up !== true) return undefined;
+  const thrown = error as Thrown;
+  // Reading any other thrown value could throw again.
+  if (!types.isNativeError(error) || thrown.is_bubble_up !== true) return undefined;
   return thrown.interrupts ? "interrupt" : thrown.command ? "handover" : "drain";
 }
 

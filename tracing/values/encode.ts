@@ -3,7 +3,8 @@ import { describeError } from "../warn.ts";
 import { type Capture, cleanText } from "./capture.ts";
 import { groupPiece, literalPiece, type Piece, stringPiece } from "./piece.ts";
 import { MappedList, toPlain, Tuple } from "./plain.ts";
-import { isSecretField, REDACTED } from "./secrets.ts";
+import { isSecretField, isSecretPair } from "./secret_names.ts";
+import { REDACTED } from "./secrets.ts";
 import { ELLIPSIS, shorten, shortenText } from "./shorten.ts";
 
 /** A recorded value, and whether some of it was left out. */
@@ -147,6 +148,9 @@ class Encoder {
 
   /** Reads from the newest item back, and stops where nothing older could be kept. */
   #list(items: readonly unknown[], key: string, convert?: Convert): Piece {
+    if (this.#capture.maskSecrets && items.length === 2 && isSecretPair(items[0], items[1])) {
+      return groupPiece("tuple", [this.piece(items[0], key), SECRET], false);
+    }
     const members: Piece[] = [];
     let room = this.#capture.maxValueBytes;
     for (let i = items.length - 1; i >= 0 && room >= 0; i--) {
@@ -184,7 +188,10 @@ class Encoder {
     try {
       const value = record[key];
       if (value === undefined) return undefined;
-      if (this.#capture.maskSecrets && isSecretField(key, value)) return SECRET;
+      // As in `{ name: "Authorization", value }`.
+      const name = key === "value" ? record.name ?? record.key : key;
+      const isSecret = typeof name === "string" && isSecretField(name, value);
+      if (isSecret && this.#capture.maskSecrets) return SECRET;
       return this.#workLeft < 0 && typeof value === "string" && value.length > 64
         ? SKIPPED
         : this.piece(value, key);

@@ -130,3 +130,16 @@ Deno.test("a message that changes is recorded as it is now", () => {
   assert.equal(encodeNow().id, "m1");
   assert.equal(decoded(message, { redactors: [(text) => text.toUpperCase()] }).content, "AFTER");
 });
+
+Deno.test("a secret is masked beside its name, and in JSON text that is too long to keep", () => {
+  const value = {
+    headers: [["authorization", "Basic YWRh"], { name: "X-Api-Key", value: "k1" }],
+    required: ["password", "email"],
+  };
+  assert.deepEqual(decoded(value), {
+    headers: [["authorization", "[REDACTED]"], { name: "X-Api-Key", value: "[REDACTED]" }],
+    required: ["password", "email"],
+  });
+  const long = JSON.stringify({ credentials: { user: "hunter2" }, rows: "x".repeat(50_000) });
+  assert.match(decoded(long), /^\{"credentials":\{"user":"\[REDACTED\]"\},"rows":"x+…$/);
+});

@@ -1,72 +1,62 @@
+import { isSecretField, NAME_ENDING } from "./secret_names.ts";
+
 /** What stands in a secret's place. */
 export const REDACTED = "[REDACTED]";
-
-const SECRET_NAMES = [
-  "authorization",
-  "api_?key",
-  "(?:api|access|refresh|auth|session|id|bearer|security|bot)_?token",
-  "client_?assertion",
-  "(?:private|secret|secret_?access|signing|encryption)_?key",
-  "code_?verifier",
-  "pass(?:word|wd|phrase)",
-].join("|");
-
-const SECRET_KEY = new RegExp(
-  `(?:^|_)(?:${SECRET_NAMES}|(?:client)?secret|cookies?|credentials)$`,
-);
-// "token" alone is also a piece of model output, or a place in a listing.
-const TOKEN_KEY = /(?<!(?:page|next|continuation|[be]os|pad|stop)_)(?:^|(?<=_))token$/;
-const HEX_KEY = /^[a-f\d]{64,}$/i;
-const SECRET_KEY_HINT = /auth|key|token|secret|pass|cookie|credent|assert|verif/i;
-const SHORT_WORD = /^\s?\S{0,3}$|^\s?\p{L}{0,12}$/u;
-
-/** Whether a property, judged by its name, holds a secret. Counts such as `input_tokens` do not. */
-export function isSecretField(key: string, value: unknown): boolean {
-  if (value == null || typeof value === "boolean" || !SECRET_KEY_HINT.test(key)) return false;
-  const name = key.replace(/([a-z\d])([A-Z])/g, "$1_$2").toLowerCase().replace(/[^a-z\d]+/g, "_");
-  if (SECRET_KEY.test(name)) return true;
-  if (typeof value !== "string") return false;
-  return TOKEN_KEY.test(name) ? !SHORT_WORD.test(value) : /key$/.test(name) && HEX_KEY.test(value);
-}
 
 const TOKEN_SHAPES = new RegExp(
   // In quoted code a token can follow an escape, whose letter is no part of a word.
   String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))(?:` + [
-    /A(?:KIA|SIA|IDA|ROA)[A-Z\d]{16}/,
+    /A(?:KIA|SIA|IDA|ROA)[A-Z\d]{16}(?![A-Z\d])/,
     /gh[pousr]_[A-Za-z\d]{36,}/,
     /github_pat_\w{22,}/,
-    /xox[bporas]-[\w-]{10,}/,
+    /(?:xox[bporas]|xapp)-[\w-]{10,}/,
     /AIza[\w-]{35}/,
-    /(?:glpat|nvapi|sk)-[\w-]{20,}/,
-    /[spr]k_(?:live|test)_\w{20,}/,
-    /(?:hf_|gsk_|npm_|xai-)[A-Za-z\d]{30,}/,
-    /lsv2_(?:pt|sk)_\w{20,}/,
+    /ya29\.[\w.-]{20,}/,
+    // Not short lower-case words with hyphens, such as "sk-learn-compatible-estimators".
+    /(?:glpat|nvapi|sk|tvly|pplx)-(?!(?:[a-z]{1,14}-){2,9}[a-z]{1,14}(?![\w-]))[\w-]{20,}/,
+    /(?:[spr]k_(?:live|test)|whsec|pcsk|lsv2_(?:pt|sk))_\w{20,}/,
+    /(?:hf_|gsk_|npm_|r8_|xai-)[A-Za-z\d]{30,}/,
     /(?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/,
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^]*?(?:-----END [A-Z ]{0,40}-----|$)/,
   ].map((shape) => shape.source).join("|") + ")",
   "g",
 );
 
-const NAME = `(?:${SECRET_NAMES}|client_?secret|[_-]secret|[_-](?<!page.)token)`
-  .replaceAll("_?", "[_-]?");
-const ASSIGNS = String.raw`(?:\\{0,7}["'])?[ \t]{0,8}[:=][ \t]{0,8}`;
-const SCHEME = "(?:bearer|basic|token) ";
 /** Each keeps its first group and masks the rest. */
 const SECRETS_IN_CONTEXT = [
-  String.raw`(${NAME}${ASSIGNS}\\{1,7}")[^"\\]+`,
-  String.raw`(${NAME}${ASSIGNS}")(?:[^"\\\n]|\\.)+`,
-  String.raw`(${NAME}${ASSIGNS}')[^'\n]+`,
-  String.raw`(${NAME}[ \t]{0,8}[:=][ \t]{0,8}(?:${SCHEME})?)(?![\[{="'\\]|${SCHEME})[^\s"'&]+`,
-  String.raw`((?:^|\n)(?:set-)?cookie: )[^\s=]{1,128}=.*`,
-  String.raw`(bearer[ \t]{1,8})[\w.~+/=-]{20,}`,
-  String.raw`((?:token|key|secret|hash)${ASSIGNS}["']?)[a-f\d]{64,}`,
-  String.raw`(://[^\s:/@]{0,128}:)[^\s/@]{1,256}(?=@)`,
-].map((source) => new RegExp(source, "gi"));
+  /((?:^|[\n"'])(?:set-)?cookie: )[^\s=]{1,128}=(?:="|[^\n"'])*/,
+  /(bearer[ \t]{1,8})(?!(?:[a-z]{1,16}-){2,9}[a-z]{1,16}\b)[\w.~+/=-]{20,}/,
+  /(hash["']?[ \t]{0,8}[:=][ \t]{0,8}["']?)[a-f\d]{64,}/,
+  /(:\/\/[^\s:/@]{0,128}:)(?!\d{1,5}[?#])[^\s/"]{1,256}(?=@)/,
+  /(:\/\/hooks\.slack\.com\/services\/)[\w/]+/,
+  /(\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,128}:)[^\s"']+/,
+  /(--(?:password|api-key|access-token|client-secret) ["']?)[^\s"'$<-][^\s"']*/,
+  /(<(password|secret|api_?key)>)[^<\n]{1,256}(?=<\/\2>)/,
+].map(({ source }) => new RegExp(source, "gi"));
+
+/** A name up to where its value starts. The groups are the name and the value's opening quote. */
+const ASSIGNMENT = new RegExp(
+  String.raw`${NAME_ENDING}(?<=((?:api )?[\w-]{1,64}))(?:\\{0,7}["']|\*\*)?[ \t]{0,8}` +
+    String.raw`(?:=>|:=|:(?!:)(?:\*\*)?|=(?!=))[ \t]{0,8}` +
+    String.raw`(?:(\\{0,7}"|')|(?:bearer|basic|token|apikey|bot) )?`,
+  "gi",
+);
+const BARE_VALUE = /[^\s"'&\\[{][^\s"'&]*/y;
+const QUOTED_VALUES: Record<string, RegExp> = { '"': /(?:[^"\\\n]|\\.)+/y, "'": /[^'\n]+/y };
+const ESCAPED_VALUE = /[^"\\]+/y;
+/** Code that says where a secret comes from, and so is none. */
+const REFERENCE =
+  /^(?:\$[A-Z_]+$|\$\{|(?:process|os|Deno|import|self|this|config|settings)\.\w|await$)/;
+/** As much of a value as it takes to judge it. */
+const SAMPLE_LENGTH = 256;
 
 // Most text holds no secret, and these say so quickly.
-const TOKEN_HINT = /A(?:KIA|SIA|IDA|ROA|Iza)|_\w{20}|xox|(?:glpat|nvapi|sk|xai)-|eyJ|-----BEGIN/;
-const CONTEXT_HINT =
-  /(?:key|token|secret|pass(?:word|wd|phrase)|authorization|assertion|verifier|cookies?|credentials|hash)[\\"' \t]{0,16}[:=]|bearer[ \t]|:\/\//i;
+const TOKEN_HINT =
+  /A(?:KIA|SIA|IDA|ROA|Iza)|_\w{20}|xox|(?:glpat|nvapi|sk|xai|xapp|tvly|pplx)-|eyJ|ya29|-----BEGIN/;
+const CONTEXT_HINT = new RegExp(
+  String.raw`${NAME_ENDING}[\\"'* \t]{0,16}[:=>]|bearer[ \t]|://|curl |--[acp]`,
+  "i",
+);
 
 /**
  * Masks well-known token shapes, and values that the words before them give away. JSON text is
@@ -77,24 +67,46 @@ export function maskText(text: string): string {
   const mayHoldToken = TOKEN_HINT.test(text);
   const mayHoldContext = CONTEXT_HINT.test(text);
   if (!mayHoldToken && !mayHoldContext) return text;
-  if (isJson(text)) return maskJson(text);
+  if (/^\s*[[{"]/.test(text) && parseJson(text) !== undefined) return maskJson(text);
+  // JSON that was cut short, or several lines of it.
+  if (/^\s*[[{]\s*["{]/.test(text)) text = maskJson(text);
   if (mayHoldToken) text = text.replace(TOKEN_SHAPES, REDACTED);
   if (!mayHoldContext) return text;
   for (const pattern of SECRETS_IN_CONTEXT) text = text.replace(pattern, `$1${REDACTED}`);
-  return text;
+  return maskAssignments(text);
 }
 
-function isJson(text: string): boolean {
-  if (!/^\s*[[{"]/.test(text)) return false;
+/** Masks the value of each `name=value` or `name: value`, by the same rule as a property's. */
+function maskAssignments(text: string): string {
+  let masked = "";
+  let copied = 0;
+  for (const { 0: lead, 1: name, 2: quote, index } of text.matchAll(ASSIGNMENT)) {
+    if (index < copied) continue;
+    const start = index + lead.length;
+    const pattern = quote ? QUOTED_VALUES[quote] ?? ESCAPED_VALUE : BARE_VALUE;
+    const sample = matchAt(pattern, text.slice(start, start + SAMPLE_LENGTH), 0);
+    if (!quote && REFERENCE.test(sample)) continue;
+    if (!isSecretField(name, quote ? sample : sample.replace(/(?<=.)[,;)}]{1,4}$/, ""))) continue;
+    masked += text.slice(copied, start) + REDACTED;
+    copied = start + matchAt(pattern, text, start).length;
+  }
+  return masked + text.slice(copied);
+}
+
+function matchAt(pattern: RegExp, text: string, start: number): string {
+  pattern.lastIndex = start;
+  return pattern.exec(text)?.[0] ?? "";
+}
+
+function parseJson(text: string): unknown {
   try {
-    JSON.parse(text);
-    return true;
+    return JSON.parse(text);
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*|[[\]{},]/g;
+const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$))(\s*:)?|-?\d[\d.eE+-]*|[[\]{},]/gs;
 
 /** Rewrites only what it masks, so spacing and long numbers stay as they were. */
 function maskJson(json: string): string {
@@ -108,7 +120,7 @@ function maskJson(json: string): string {
       key = "";
       return token;
     }
-    const value: string | number = JSON.parse(quoted ?? token);
+    const value = parseJson(quoted ?? token);
     if (!colon && (hidden > 0 || isSecretField(key, value))) return `"${REDACTED}"`;
     if (typeof value !== "string") return token;
     if (colon) key = value;

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { isSecretField, maskText } from "./secrets.ts";
+import { isSecretField } from "./secret_names.ts";
+import { maskText } from "./secrets.ts";
 
 const body = (length) => "aB3dE6gH9j".repeat(10).slice(0, length);
 const TOKENS = [
@@ -11,7 +12,7 @@ const TOKENS = [
   `AIza${body(35)}`,
   ...["glpat-", "nvapi-", "sk-", "sk-ant-api03-", "sk-proj-a_b-", "sk_live_", "rk_test_"]
     .map((prefix) => prefix + body(24)),
-  `hf_${body(34)}`,
+  ...["hf_", "r8_", "tvly-dev-", "pplx-", "whsec_", "ya29."].map((prefix) => prefix + body(34)),
   `eyJ${body(20)}.eyJ${body(20)}.${body(20)}`,
   `-----BEGIN RSA PRIVATE KEY-----\n${body(64)}\n${body(20)}==\n-----END RSA PRIVATE KEY-----`,
 ];
@@ -33,6 +34,26 @@ const IN_CONTEXT = [
   '{"client_secret": "%", "user": "ada"}',
   '{"cookie":"a=b; sid=%"}',
   '{"password":"with \\"quotes\\" and %"}',
+  '{"credentials":{"user":"%"},"token":"%","rows":"cut sho',
+  'it got {"secret":"%"}',
+  "{'token': '%'}",
+  "SECRET=%",
+  "PGPASSWORD=% psql",
+  "https://example.com/?token=%",
+  "https://bucket.example.com/a?X-Amz-Signature=%",
+  "https://hooks.slack.com/services/T0/B0/%",
+  "postgres://admin:p@%@db/shop",
+  "Server=db;Pwd=%;",
+  "AccountKey=%==",
+  "mysql --password %",
+  "curl -s -u admin:% https://example.com",
+  "curl -H 'Cookie: sid=%'",
+  "Authorization: ApiKey %",
+  "API key: %",
+  "**Password:** %",
+  'password => "%"',
+  'key="password=%"',
+  "<password>%</password>",
 ];
 
 Deno.test("well-known token shapes are masked, and the text around them is kept", () => {
@@ -60,7 +81,12 @@ Deno.test("ordinary text is left alone", () => {
       '{"input_tokens": 120, "max_tokens":4096, "next_page_token":"abc"}',
       "a task-management-system-for-teams and a risk-assessment-of-the-whole-plan",
       "I forgot my password, can you reset it?",
-      "https://example.com:8080/a@b",
+      "https://example.com:8080/a@b and http://localhost:3000?email=a@b.co",
+      "sk-learn-compatible-estimators for ASIAPACIFICREGIONSALES2024",
+      "function login(user: string, password: string) { if (password == other) return; }",
+      "const apiKey = process.env.OPENAI_API_KEY; api_key=os.environ['KEY']; API_KEY=$MY_KEY",
+      "max_token=100 eos_token=</s> PWD=/home/ada",
+      '{"cookies":12,"credentials":"include","token":"internationalization,","password":""}',
       `sha256:${"ab".repeat(32)}`,
       '{"password": null, "id": 12345678901234567890, "api_key": {"set": true}}',
     ]
@@ -89,11 +115,15 @@ Deno.test("masking keeps JSON text valid", () => {
 
 Deno.test("secrets are told from counts and cursors by their key", () => {
   const secret = "Authorization apiKey OPENAI_API_KEY x-api-key accessToken password db.passwd " +
-    "Set-Cookie clientSecret secret privateKey token slack_token http.request.header.cookie";
+    "Set-Cookie clientSecret secret privateKey token slack_token http.request.header.cookie " +
+    "openAIApiKey DBPassword apiKeys secrets password_confirmation pwd jwt accessKey";
   const plain = "input_tokens gen_ai.usage.output_tokens maxTokens tokenUsage nextPageToken key " +
     "author passage secretary llm.token_count.prompt";
   for (const key of secret.split(" ")) assert.ok(isSecretField(key, "a1b2c3d4e5"), key);
   for (const key of plain.split(" ")) assert.ok(!isSecretField(key, "a1b2c3d4e5"), key);
   assert.ok(!isSecretField("token", " Hello"));
   assert.ok(!isSecretField("has_password", true));
+  assert.ok(!isSecretField("password", { type: "string" }));
+  assert.ok(isSecretField("AZURE_OPENAI_KEY", body(32)));
+  assert.ok(!isSecretField("cacheKey", body(32)));
 });

@@ -1,0 +1,137 @@
+import { enableTracing, flushTraces, instrument, traced, withSpan } from "@nodeartifact/tracing";
+import { InMemorySpanExporter } from "@opentelemetry/sdk-trace-base";
+import assert from "node:assert/strict";
+import { EventEmitter } from "node:events";
+import { drain } from "./agents.ts";
+import { captureWarnings, json, recorder } from "./support.ts";
+
+Deno.test("a method's span has the first line of its doc comment", () => {
+  const { tracerProvider, ...spans } = recorder();
+  class Planner {
+    /**
+     * Plans a trip.
+     *
+     * And more.
+     */
+    plan() {}
+
+    /** @deprecated */
+    guess() {}
+  }
+  const planner = instrument(new Planner(), { tracerProvider });
+  planner.plan();
+  planner.guess();
+  assert.deepEqual(spans.all().map(({ attributes }) => attributes["agent.docstring"]), [
+    "Plans a trip.",
+    undefined,
+  ]);
+});
+
+Deno.test("a listener that a constructor added can still be removed", () => {
+  const bus = new EventEmitter();
+  class Watcher {
+    onOrder = () => {};
+    constructor() {
+      bus.on("order", this.onOrder);
+    }
+    close() {
+      bus.off("order", this.onOrder);
+    }
+  }
+  instrument(new Watcher(), { tracerProvider: recorder().tracerProvider }).close();
+  assert.equal(bus.listenerCount("order"), 0);
+});
+
+Deno.test("a promise that a method keeps stays the same one, and stays handled", async () => {
+  const { tracerProvider, ...spans } = recorder();
+  class Worker {
+    #ready;
+    tail = Promise.resolve();
+    init() {
+      return this.#ready ??= Promise.resolve(1);
+    }
+    enqueue(job) {
+      const result = this.tail.then(job);
+      this.tail = result.catch(() => {});
+      return result;
+    }
+  }
+  const worker = instrument(new Worker(), { tracerProvider });
+  assert.equal(worker.init(), worker.init());
+  // An unhandled rejection would fail the test.
+  worker.enqueue(() => Promise.reject(new Error("no stock")));
+  await worker.enqueue(() => {});
+  assert.equal(spans.named("method.enqueue")[0].status.message, "Error: no stock");
+});
+
+Deno.test("a method bound in the constructor is one span, with its parameters", async () => {
+  const exporter = new InMemorySpanExporter();
+  enableTracing({ exporters: [exporter] });
+  const define = () =>
+    class Login {
+      constructor() {
+        this.check = this.check.bind(this);
+      }
+      check(_password) {}
+    };
+  new (traced(define()))().check("hunter2");
+  instrument(new (define())()).check("hunter2");
+  await flushTraces();
+  assert.deepEqual(
+    exporter.getFinishedSpans().map((span) => json(span, "input.value").args),
+    [["[REDACTED]"], ["[REDACTED]"]],
+  );
+});
+
+Deno.test("a method's name gives away the secret that it takes or returns", () => {
+  const { tracerProvider, ...spans } = recorder();
+  const client = instrument({
+    getAccessToken: () => "hunter2",
+    setApiKey: (_value) => {},
+    setHeader: (_name, _value) => {},
+    resetPassword: (_user) => "done",
+  }, { tracerProvider });
+  client.setApiKey(client.getAccessToken());
+  client.setHeader("authorization", "hunter2");
+  client.resetPassword("ada");
+  assert.doesNotMatch(spans.text(), /hunter2/);
+  assert.match(spans.text(), /authorization.*ada.*done/);
+});
+
+Deno.test("a result, an error or a name that cannot be read costs no span", async () => {
+  using _ = captureWarnings();
+  const exporter = new InMemorySpanExporter();
+  enableTracing({ exporters: [exporter] });
+  const { proxy, revoke } = Proxy.revocable({}, {});
+  revoke();
+  withSpan("returns", { model: "m" }, () => proxy);
+  try {
+    withSpan("throws", undefined, () => {
+      throw proxy;
+    });
+  } catch (error) {
+    withSpan(undefined, () => assert.ok(error === proxy));
+  }
+  await flushTraces();
+  assert.deepEqual(exporter.getFinishedSpans().map(({ name, status }) => [name, status.code]), [
+    ["returns", 1],
+    ["throws", 2],
+    ["undefined", 1],
+  ]);
+});
+
+Deno.test("a model call's tokens include those cached, and those that a stream reports", async () => {
+  const { tracerProvider, ...spans } = recorder();
+  const options = { tracerProvider, model: "m" };
+  const usage = { input_tokens: 3, cache_read_input_tokens: 100, output_tokens: 1 };
+  withSpan("anthropic", options, () => ({ content: "Hi", usage }));
+  await drain(withSpan("openai", options, async function* () {
+    yield { choices: [{ delta: { content: "Hi" } }], usage: null };
+    const prompt_tokens_details = { cached_tokens: 4 };
+    yield { choices: [], usage: { prompt_tokens: 5, completion_tokens: 2, prompt_tokens_details } };
+  }));
+  const counts = ({ attributes }) =>
+    ["prompt", "completion", "prompt_details.cache_read"]
+      .map((name) => attributes[`llm.token_count.${name}`]);
+  assert.deepEqual(spans.all().map(counts), [[103, 1, 100], [5, 2, 4]]);
+});

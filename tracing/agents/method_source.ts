@@ -1,0 +1,43 @@
+import { types } from "node:util";
+
+/** What a function's source tells of it. */
+export interface MethodSource {
+  /** Without their defaults, which may hold anything; a destructured one is `{…}` or `[…]`. */
+  parameters?: string[];
+  /** Whether it returns a variable or a field, and so maybe a promise that others hold too. */
+  mayShareResult: boolean;
+}
+
+const MAX_SOURCE_LENGTH = 20_000;
+const RETURNS_VARIABLE = /(?:\breturn|^[^{]*=>)\s*\(?[\w$.#]+\s*(?:[;}]|$|(?:\?\?|\|\|)?=[^=>])/;
+const STRINGS_AND_COMMENTS = /(["'`])(?:\\.|(?!\1)[^\\])*\1|\/\*[^]*?\*\/|\/\/.*/g;
+
+const sources = new WeakMap<object, MethodSource>();
+
+/** Reads a function, once. */
+export function methodSource(method: object): MethodSource {
+  let source = sources.get(method);
+  if (!source) {
+    const code = Function.prototype.toString.call(method).slice(0, MAX_SOURCE_LENGTH)
+      .replace(STRINGS_AND_COMMENTS, "");
+    const mayShareResult = !types.isAsyncFunction(method) && RETURNS_VARIABLE.test(code);
+    sources.set(method, source = { parameters: parameterNames(code), mayShareResult });
+  }
+  return source;
+}
+
+function parameterNames(source: string): string[] | undefined {
+  const bare = /^(?:async\s+)?([\w$]+)\s*=>/.exec(source);
+  if (bare) return [bare[1]];
+  if (/\{\s*\[native code\]/.test(source)) return undefined;
+  const parameters = [""];
+  let depth = 0;
+  for (const character of source.slice(source.indexOf("(") + 1)) {
+    if (")]}".includes(character) && --depth < 0) {
+      return parameters.map((text) => text.split("=")[0].trim()).filter((text) => text !== "");
+    }
+    if (depth === 0 && character === ",") parameters.push("");
+    else if (depth === 0) parameters[parameters.length - 1] += character;
+    if ("([{".includes(character) && depth++ === 0) parameters[parameters.length - 1] += "…";
+  }
+}

@@ -1,0 +1,58 @@
+import { randomUUID } from "node:crypto";
+import { ATTR } from "../attributes.ts";
+import { Recording } from "../recording.ts";
+import type { Scope } from "../scope.ts";
+import { Tuple } from "../values/plain.ts";
+import { isSecretField, isSecretPair } from "../values/secret_names.ts";
+import { REDACTED } from "../values/secrets.ts";
+import type { MethodSource } from "./method_source.ts";
+import { recordValue } from "./values.ts";
+import { WorkSpan } from "./work.ts";
+
+/** One call of a method. */
+export interface MethodCall {
+  agent: string;
+  name: string;
+  source: MethodSource;
+  docstring?: string;
+  args: unknown[];
+}
+
+/** Methods that are named after what they take, or after what they give. */
+const SETTER = /^[_#]?(?:set|with|use)[A-Z_]/;
+const GETTER = /^[_#]?(?:get|fetch|load|read|create|generate|refresh|resolve)[A-Z_]/;
+
+/** The span of a method call. Its name and its parameters' give secrets away as a property's does. */
+export class MethodSpan extends WorkSpan {
+  readonly #name: string;
+
+  constructor(scope: Scope, { agent, name, source, docstring, args }: MethodCall) {
+    const { parameters } = source;
+    const call = { agent, name, callId: randomUUID() };
+    const recording = new Recording({ ...scope, method: call }, `method.${name}`, {
+      [ATTR.kind]: "AGENT",
+      [ATTR.plugin]: "method",
+      [ATTR.agent]: agent,
+      [ATTR.method]: name,
+      [ATTR.callId]: call.callId,
+      "agent.parent_call_id": scope.method?.callId,
+      "agent.method_signature": parameters && `${name}(${parameters.join(", ")})`,
+    });
+    super(recording, source);
+    this.#name = name;
+    if (docstring) recording.setText("agent.docstring", docstring);
+    const isSecret = (arg: unknown, i: number): boolean =>
+      isSecretField(parameters?.[i] ?? "", arg) || isSecretPair(args[i - 1], arg) ||
+      (i === args.length - 1 && SETTER.test(name) && isSecretField(name, arg));
+    const shown = args.map((arg, i) =>
+      scope.capture.maskSecrets && isSecret(arg, i) ? REDACTED : arg
+    );
+    recordValue(recording, "input", { args: new Tuple(shown), kwargs: {} });
+  }
+
+  protected override recordOutput(value: unknown): void {
+    const isSecret = this.recording.scope.capture.maskSecrets && typeof value === "string" &&
+      GETTER.test(this.#name) && isSecretField(this.#name, value);
+    super.recordOutput(isSecret ? REDACTED : value);
+  }
+}

@@ -1,0 +1,26 @@
+import process from "node:process";
+import { deno } from "../env.ts";
+
+/**
+ * Calls `lastWords` when SIGTERM is about to end the process, which then dies of it as it would
+ * have. A program that handles the signal itself is left alone. SIGINT is not caught, because a
+ * listener would keep Ctrl-C from ending a busy loop.
+ */
+export function beforeSigterm(lastWords: () => void): void {
+  if (process.platform === "win32") return;
+  // First in line and gone at once, so that a handler which counts its peers does not count this.
+  process.prependListener("SIGTERM", function listener(): void {
+    const watched = denoSignals();
+    process.off("SIGTERM", listener);
+    const isHandled = watched ? denoSignals() === watched : process.listenerCount("SIGTERM") > 0;
+    if (isHandled) return;
+    lastWords();
+    process.kill(process.pid, "SIGTERM");
+  });
+}
+
+/** How many signals Deno watches. Nothing public tells of `Deno.addSignalListener`'s listeners. */
+function denoSignals(): number {
+  const resources = deno?.[deno.internal]?.core?.resources?.() ?? {};
+  return Object.values(resources).filter((name) => name === "signal").length;
+}
