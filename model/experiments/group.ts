@@ -1,5 +1,6 @@
-import { type Listing, scoreOf } from "../search/listing.ts";
+import type { Listing } from "../search/listing.ts";
 import { nameTerm } from "../search/query.ts";
+import { scoreOf } from "../search/score.ts";
 
 /** The traces of one experiment, newest first. */
 export interface Group {

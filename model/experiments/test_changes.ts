@@ -1,5 +1,6 @@
 import { compare } from "../compact.ts";
-import { type Listing, scoreOf } from "../search/listing.ts";
+import type { Listing } from "../search/listing.ts";
+import { scoreOf } from "../search/score.ts";
 import type { Group } from "./group.ts";
 
 /** The latest verdict on a test in one experiment. */

@@ -2,7 +2,7 @@ import { noteText } from "../notes.ts";
 import type { Status } from "../summary.ts";
 import { A_NAME, type Filter, named, oneOf, started, when } from "./filter.ts";
 import { foldLine } from "./fold.ts";
-import { scoreOf } from "./listing.ts";
+import { scoreOf } from "./score.ts";
 import {
   readComparison,
   readCount,

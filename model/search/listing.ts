@@ -64,7 +64,3 @@ export function listingOf<Record extends TraceRecord>(
       !witnessOf(facts, "agent"),
   };
 }
-
-export function scoreOf({ evaluation }: Listing): number | undefined {
-  return evaluation?.score ?? evaluation?.weightedScore;
-}

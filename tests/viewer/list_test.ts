@@ -3,7 +3,15 @@ import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.
 import { SAMPLES } from "../support/samples.ts";
 import { JSON_TYPE, startServer } from "../support/server.ts";
 import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
-import { assertFitsAPhone, becomes, MARKUP, modelCall, run, texts } from "./page_support.ts";
+import {
+  assertFitsAPhone,
+  assertLittleScript,
+  becomes,
+  MARKUP,
+  modelCall,
+  run,
+  texts,
+} from "./page_support.ts";
 
 const EXPECTED = JSON.parse(Deno.readTextFileSync(new URL("nodestep/expected.json", SAMPLES)));
 
@@ -15,6 +23,7 @@ Deno.test("the trace list", BROWSER_TEST, async (t) => {
 
   await t.step("shows how to send a first trace, and then that trace", async () => {
     await visit("/");
+    await assertLittleScript(page);
     await assertAccessible(page);
     await assertFitsAPhone(page);
     const command = (await page.locator(".first-trace pre").last().textContent())!;

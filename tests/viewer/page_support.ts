@@ -29,6 +29,16 @@ export async function assertFitsAPhone(page: Page) {
   await page.setViewportSize({ width: 1440, height: 900 });
 }
 
+/** Fails if the page has loaded 50 KB or more of gzipped script. */
+export async function assertLittleScript(page: Page) {
+  const sizes = await page.evaluate(() =>
+    performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"))
+      .map((script) => (script as PerformanceResourceTiming).encodedBodySize)
+  );
+  const total = sizes.reduce((sum, size) => sum + size);
+  assert.ok(total > 20_000 && total < 50_000, `${total} bytes`);
+}
+
 /** A whole run in one span. Later numbers start later. */
 export function run(trace: number, input: string, values = {}) {
   return jsonSpan(trace, 1, {

@@ -5,6 +5,7 @@ import { startServer } from "../support/server.ts";
 import { jsonSpan, spanId, toRequest, traceId } from "../support/spans.ts";
 import {
   assertFitsAPhone,
+  assertLittleScript,
   becomes,
   failure,
   figures,
@@ -64,12 +65,7 @@ Deno.test("the timeline", BROWSER_TEST, async (t) => {
     await page.locator(".outcome-whole strong", { hasText: "All" }).waitFor();
     assert.deepEqual(await texts(page, ".outcome-whole p"), ["All of it: (image)"]);
     await assertAccessible(page);
-    const sizes = await page.evaluate(() =>
-      performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"))
-        .map((script) => (script as PerformanceResourceTiming).encodedBodySize)
-    );
-    const total = sizes.reduce((sum, size) => sum + size);
-    assert.ok(total > 20_000 && total < 50_000, `${total} bytes`);
+    await assertLittleScript(page);
   });
 
   await t.step("opens a failed run on the cause of its failure", async () => {
