@@ -37,6 +37,8 @@ const TSC_FLAGS = ["--strict", "--module", "nodenext", "--target", "es2022", "--
 export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   const tarball = `${workspace.clone}/nodeartifact-${VERSION}.tgz`;
   const options = await install(workspace, "tarball", [tarball, "typescript@7", ...APP_PACKAGES]);
+  // Deno would refuse to start if it read the project's own configuration.
+  writeFileSync(`${options.cwd}/deno.json`, "{ not JSON");
   await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
   await t.step("input, output and exit codes pass through", () => checkStreams(NPX, options));
   await t.step("mcp speaks on standard input and output", () => checkMcp(NPX, options));
