@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type DecodeOptions, readSpans, rejectionOf } from "../otlp/decode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Store } from "../store/store.ts";
@@ -28,7 +29,10 @@ export async function ingest(
   const result: Ingested = { accepted: 0, rejected: new Map() };
   let spans: EncodedSpan[] = [];
   let repeatedBytes = 0;
+  let read = 0;
   for (const span of readSpans(request, options)) {
+    // Millions of tiny spans take seconds to check.
+    if (++read % SPANS_AT_ONCE === 0) await setImmediate();
     const reason = rejectionOf(span);
     if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
     else if (++result.accepted <= SPANS_AT_ONCE) spans.push(span);

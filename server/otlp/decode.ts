@@ -1,4 +1,10 @@
-import { EncodedSpan, TRACE_ID, ZERO_SPAN_ID } from "./encoded_span.ts";
+import {
+  EncodedSpan,
+  MAX_EVENTS_AND_LINKS,
+  MAX_SPAN_VALUES,
+  TRACE_ID,
+  ZERO_SPAN_ID,
+} from "./encoded_span.ts";
 import { OtlpError } from "./errors.ts";
 import { MEMBER, Origin } from "./origin.ts";
 import { WireReader } from "./wire_reader.ts";
@@ -73,6 +79,12 @@ export function rejectionOf(span: EncodedSpan): string | null {
   }
   if (span.start >= TIME_LIMIT) return "the start time is not between 0 and 2^63 nanoseconds";
   if (span.end >= TIME_LIMIT) return "the end time is not between 0 and 2^63 nanoseconds";
+  if (span.eventsAndLinks > MAX_EVENTS_AND_LINKS) {
+    return `it has more than the limit of ${MAX_EVENTS_AND_LINKS} events and links`;
+  }
+  if (span.valueCount > MAX_SPAN_VALUES) {
+    return `it has more than the limit of ${MAX_SPAN_VALUES} values`;
+  }
   return null;
 }
 

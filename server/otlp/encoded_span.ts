@@ -10,6 +10,10 @@ const ATTRIBUTE = 74, DROPPED_ATTRIBUTES = 80, EVENT_ITEM = 90, DROPPED_EVENTS =
 const LINK_ITEM = 106, DROPPED_LINKS = 112, STATUS = 122, FLAGS = 133;
 const STATUS_MESSAGE = 18, STATUS_CODE = 24;
 
+/** Each takes two bytes to send, and hundreds in memory once it is read. */
+export const MAX_EVENTS_AND_LINKS = 100_000;
+export const MAX_SPAN_VALUES = 2_000_000;
+
 export const ZERO_SPAN_ID = "0".repeat(16);
 
 /** A checked span that keeps the bytes it was sent as, and decodes its large parts on demand. */
@@ -28,6 +32,9 @@ export class EncodedSpan implements Span {
   droppedAttributes = 0;
   droppedEvents = 0;
   droppedLinks = 0;
+  eventsAndLinks = 0;
+  /** Of all its attributes, nested ones included. */
+  readonly valueCount: number;
   readonly attributes: Attributes;
   readonly byteLength: number;
   readonly #reader: WireReader;
@@ -47,11 +54,13 @@ export class EncodedSpan implements Span {
     this.#reader = reader;
     this.#position = reader.pos;
     this.byteLength = reader.len - reader.pos;
+    const valuesBefore = reader.valuesChecked;
     while (reader.more) {
       const tag = reader.tag();
       if (tag === ATTRIBUTE) attributes.readPair();
       else this.#readField(reader, tag);
     }
+    this.valueCount = reader.valuesChecked - valuesBefore;
     if (open) this.end = this.start;
   }
 
@@ -83,6 +92,9 @@ export class EncodedSpan implements Span {
     else if (tag === DROPPED_ATTRIBUTES) this.droppedAttributes = reader.uint32();
     else if (tag === DROPPED_EVENTS) this.droppedEvents = reader.uint32();
     else if (tag === DROPPED_LINKS) this.droppedLinks = reader.uint32();
+    else if (
+      (tag === EVENT_ITEM || tag === LINK_ITEM) && ++this.eventsAndLinks > MAX_EVENTS_AND_LINKS
+    ) reader.skipField(tag);
     else if (tag === EVENT_ITEM) {
       (this.#eventPositions ??= []).push(reader.pos);
       reader.check(EVENT);

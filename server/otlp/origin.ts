@@ -1,9 +1,12 @@
 import type { Attributes, Resource, Scope } from "../../model/span.ts";
 import { EncodedAttributes } from "./attributes.ts";
+import { OtlpError } from "./errors.ts";
 import { type Message, RESOURCE, SCOPE } from "./schema.ts";
 import type { WireReader } from "./wire_reader.ts";
 
 const DESCRIPTION = 10, SCHEMA_URL = 26;
+/** An encoder writes two. Protobuf allows repeats, and each is kept. */
+const MAX_FIELDS = 16;
 
 /** The tag of the scopes in a resource group, and of the spans in a scope group. */
 export const MEMBER = 18;
@@ -33,7 +36,9 @@ export class Origin implements Resource, Scope {
         reader.skipField(tag);
         continue;
       }
-      this.fields.push(reader.buf.subarray(start, reader.pos));
+      if (this.fields.push(reader.buf.subarray(start, reader.pos)) > MAX_FIELDS) {
+        throw new OtlpError(`a group repeats its ${kind} or schema URL over ${MAX_FIELDS} times`);
+      }
       this.byteLength += reader.pos - start;
     }
     reader.pos = groupStart;

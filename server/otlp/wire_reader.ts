@@ -13,6 +13,7 @@ const IDS = new StringCache(16, (bytes, start, end) => bytes.toString("hex", sta
 
 /** The protobufjs reader, with nested messages and exact 64-bit integers. */
 export class WireReader extends protobuf.Reader {
+  valuesChecked = 0;
   readonly #bytes: Buffer;
   readonly #numbers: DataView;
 
@@ -58,7 +59,10 @@ export class WireReader extends protobuf.Reader {
 
   /** Passes over the message that starts here, and throws unless all of it could be decoded. */
   check(message: Message, depth = -1): void {
-    if (message === ANY_VALUE) checkDepth(++depth);
+    if (message === ANY_VALUE) {
+      checkDepth(++depth);
+      this.valuesChecked++;
+    }
     const outer = this.enter();
     while (this.more) {
       const tag = this.tag();

@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { spanId, traceId } from "../support/spans.ts";
+import { assertLimit, cappedServer, field, MIB, rawRequest, rawSpan, repeated } from "./support.ts";
+
+Deno.test("a span may have 100,000 events or links and 2,000,000 values, and then still opens", async () => {
+  await using server = await cappedServer();
+  const list = (count) =>
+    field(9, field(1, "a"), field(2, field(5, repeated(field(1), count - 1))));
+  const limits = [
+    [100_000, (count) => repeated(field(11), count)],
+    [100_000, (count) => repeated(field(13), count)],
+    [2_000_000, list],
+  ];
+  let trace = 0;
+  for (const [limit, make] of limits) {
+    const send = (count) => server.ask("/v1/traces", rawRequest(rawSpan(++trace, 1, make(count))));
+    assert.deepEqual(await send(limit), { status: 200, text: "" });
+    assert.equal((await server.ask(`/traces/${traceId(trace)}/spans/${spanId(1)}`)).status, 200);
+    for (const count of [limit + 1, 15 * MIB]) {
+      assert.match((await send(count)).text, new RegExp(`1 span rejected: .* limit of ${limit}`));
+    }
+  }
+  assert.equal(await server.countSpans(), limits.length);
+});
+
+Deno.test("a group may not repeat its fields without end", async () => {
+  await using server = await cappedServer();
+  const send = (count) =>
+    server.ask("/v1/traces", field(1, repeated(field(3), count), field(2, rawSpan(1, 1))));
+  await assertLimit(16, send, 400, /repeats its resource/);
+  assert.equal((await send(15 * MIB)).status, 400);
+});
