@@ -70,9 +70,13 @@ export class WriteQueue {
       return;
     }
     let slot = this.#slots.at(-1);
-    if (!slot?.fits(spans.length, bytes)) this.#slots.push(slot = new Slot());
+    let added = bytes - sharedBytes(slot?.spans.at(-1), spans[0]);
+    if (!slot?.fits(spans.length, added)) {
+      this.#slots.push(slot = new Slot());
+      added = bytes;
+    }
     for (const span of spans) slot.spans.push(span);
-    slot.bytes += bytes;
+    slot.bytes += added;
     slot.traces++;
     used.add(slot);
   }
@@ -124,4 +128,10 @@ export class WriteQueue {
       // The slot fails again on its turn, and its senders are told.
     }
   };
+}
+
+/** A block holds a resource and a scope once, however many traces have them. */
+function sharedBytes(before: EncodedSpan | undefined, { resource, scope }: EncodedSpan): number {
+  return (before?.resource === resource ? resource.byteLength : 0) +
+    (before?.scope === scope ? scope.byteLength : 0);
 }

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { memoryOf } from "../../bench/measure.ts";
+import { bytesOnDisk, memoryOf } from "../../bench/measure.ts";
 import { JSON_TYPE } from "../support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "../support/spans.ts";
 import {
@@ -163,4 +164,11 @@ Deno.test("a form may have 8 KiB", async () => {
   const type = { "content-type": "application/x-www-form-urlencoded" };
   const send = (size) => server.ask("/sign-in", "token=secret&rest=".padEnd(size, "a"), type);
   await assertLimit(8192, send, 413, /8192 bytes/);
+});
+
+Deno.test("a resource under 256 KiB is not stored again for each trace", async () => {
+  await using server = await cappedServer();
+  const resource = { noise: randomBytes(180_000).toString("base64") };
+  await server.send(toProtobuf(numbered(1000, (trace) => jsonSpan(trace, 1)), resource));
+  assert.ok(bytesOnDisk(server.database) < 10 * MIB);
 });
