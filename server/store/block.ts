@@ -11,6 +11,7 @@ import { buildFilter } from "./text_filter.ts";
 /** Even if it does not compress, a block of this size fits in one atomic write. */
 export const BLOCK_BYTES = 700 * 1024;
 const PART_BYTES = 64 * 1024;
+const PARTS_PER_READ = 32;
 const HEADER_BYTES = 8;
 
 // The quickest level, looking a little harder for the short repeats of prose.
@@ -80,6 +81,15 @@ export function setBlock(write: Deno.AtomicOperation, id: number, block: PackedB
 }
 
 /** A shared block has few enough parts for one read, so a rewrite is seen whole or not at all. */
-export function readParts(database: Database, id: number): Promise<Deno.KvEntry<Uint8Array>[]> {
-  return database.list<Uint8Array>({ prefix: keys.block(id) }, { batchSize: 32 });
+export async function readParts(
+  database: Database,
+  id: number,
+): Promise<Deno.KvEntry<Uint8Array>[]> {
+  const parts = await database.list<Uint8Array>({ prefix: keys.block(id) }, {
+    batchSize: PARTS_PER_READ,
+  });
+  // A larger block may be deleted between two reads.
+  const isGone = parts.length >= PARTS_PER_READ &&
+    (await database.get(parts[0].key)).value === null;
+  return isGone ? [] : parts;
 }
