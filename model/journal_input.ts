@@ -15,7 +15,9 @@ export const spanIdText: z.ZodString = z.string()
   .regex(/^[0-9a-f]{16}$/i, "expected 16 hex digits").toLowerCase();
 
 export function parseInput<T>(what: string, schema: z.ZodType<T>, value: unknown): T {
-  const { data, error } = schema.safeParse(value);
+  // Otherwise a list of a million wrong items gives a million issues, which take gigabytes.
+  const firstOnly: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+  const { data, error } = schema.safeParse(value, firstOnly);
   if (error === undefined) return data;
   const [{ path, message }] = error.issues;
   const field = path.length > 0 ? `${z.core.toDotPath(path)}: ` : "";

@@ -1,7 +1,7 @@
 // Parsing takes ten times a document's size, and the Collector writes 8,192 spans on a line. So a
 // large request is cut into small ones while it is still bytes.
 import { Buffer } from "node:buffer";
-import { parseExactly } from "../otlp/from_json.ts";
+import { parseExactly } from "../otlp/json_text.ts";
 import {
   BACKSLASH,
   CLOSE_ARRAY,

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { OtlpError } from "../otlp/errors.ts";
-import { jsonToProtobuf, objectToProtobuf, parseExactly } from "../otlp/from_json.ts";
+import { jsonToProtobuf, objectToProtobuf } from "../otlp/from_json.ts";
+import { parseJsonText } from "../otlp/json_text.ts";
 import type { JsonObject } from "../otlp/to_json.ts";
 import { RECORD_KEY } from "./json_splitter.ts";
 import { cutIntoParts, type Part, PART_BYTES } from "./large_document.ts";
@@ -73,21 +74,13 @@ function readDocument({ bytes, fault, line }: Piece): FileRecord[] {
     return problem("not UTF-8 text. Save the file as UTF-8");
   }
   try {
-    return recordsOf(parse(text), text);
+    return recordsOf(parseJsonText(text) as JsonObject, text);
   } catch (error) {
     if (!(error instanceof OtlpError)) throw error;
     // The parser counts lines from the start of the document.
     const [, reason, innerLine = "1"] = /^(.*?)(?: at position \d+ \(line (\d+) .*)?$/s
       .exec(error.message)!;
     return problem(reason.replace(/\s+/g, " "), Number(innerLine) - 1);
-  }
-}
-
-function parse(text: string): JsonObject {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return parseExactly(text) as JsonObject;
   }
 }
 

@@ -4,8 +4,6 @@ import { checkDepth, OtlpError } from "./errors.ts";
 import { parseExactly, parseJsonText } from "./json_text.ts";
 import { ANY_VALUE, type Field, type Message, REQUEST } from "./schema.ts";
 
-export { parseExactly };
-
 const HEX = /^(?:[0-9a-f]{2})*$/i;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;

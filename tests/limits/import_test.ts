@@ -32,3 +32,11 @@ Deno.test("100 problems of a file are listed, and all are counted", async () => 
     assert.deepEqual([report.problems.length, report.problemCount], [100, count]);
   }
 });
+
+Deno.test("a document with too many JSON values costs only itself", async () => {
+  await using server = await cappedServer();
+  const huge = `{"resourceSpans":[],"unknown":[${"{},".repeat(20e6)}0]}`;
+  const report = await imported(server, `${huge}\n${JSON.stringify(toRequest([jsonSpan(1, 1)]))}`);
+  assert.equal(report.spans, 1);
+  assert.match(report.problems[0].message, /4,000,000 values/);
+});

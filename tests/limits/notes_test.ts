@@ -72,3 +72,12 @@ Deno.test("a call is rebuilt to 64 Mi characters, and further blocks are named a
     assert.equal(texts.filter((text) => text.startsWith("<block left out")).length, leftOut);
   }
 });
+
+Deno.test("millions of wrong items are refused for the first", async () => {
+  await using server = await cappedServer();
+  const items = `[${"1,".repeat(3.9e6)}1]`;
+  const bodies = { blocks: items, calls: `{"call_id":"c","input_skeleton":${items}}` };
+  for (const [name, body] of Object.entries(bodies)) {
+    assert.match((await server.ask(`/v1/journal/${name}`, body, SESSION)).text, /\[0\]: /);
+  }
+});
