@@ -10,6 +10,7 @@ export const LIMITS = {
   models: 16,
   tools: 64,
   scorers: 16,
+  sessions: 4,
 } as const;
 
 /** At most `limit` units of a text, as a string of its own that keeps no larger one alive. */

@@ -1,5 +1,5 @@
-import type { Claims } from "./claims.ts";
-import { compare, cutLine, defined, LIMITS } from "./compact.ts";
+import { type Claims, sessionOfSpan } from "./claims.ts";
+import { compare, cut, cutLine, defined, LIMITS, unite } from "./compact.ts";
 import { spanKind } from "./conventions/fields.ts";
 import { INPUT_MESSAGES } from "./conventions/gen_ai.ts";
 import { thrownSignal } from "./conventions/lang_graph.ts";
@@ -30,6 +30,8 @@ export interface TraceFacts extends Totals {
   paused?: true;
   /** Until the root arrives: the earliest start of a span that holds state or messages. */
   firstContent?: bigint;
+  /** Only if the spans name several, as when a sub-agent has its own. */
+  sessions?: string[];
 }
 
 export interface Failure {
@@ -72,7 +74,9 @@ export function collectFacts(spans: readonly Span[]): TraceFacts {
     ? collectTotals(spans, kinds)
     : collectTotals(spans.filter((span) => !span.open), kinds.filter((_, i) => !spans[i].open));
   const error = first && failureOf(first);
-  const outcome = { errors, error, lastFailure, paused };
+  const named = [...new Set(spans.map(sessionOfSpan))].filter((name) => name !== undefined);
+  const sessions = several(named.map((name) => cut(name, LIMITS.id)));
+  const outcome = { errors, error, lastFailure, paused, sessions };
   return defined(
     Object.assign({ start, end, spanCount, witnesses, firstContent }, outcome, totals),
   );
@@ -91,6 +95,7 @@ export function mergeFacts(a: TraceFacts, b: TraceFacts): TraceFacts {
     lastFailure: latest(a.lastFailure, b.lastFailure),
     paused: a.paused ?? b.paused,
     firstContent: witnesses[0].child && earliest(a.firstContent, b.firstContent),
+    sessions: several([...sessionsOf(a), ...sessionsOf(b)]),
     ...mergeTotals(a, b),
   });
 }
@@ -98,6 +103,11 @@ export function mergeFacts(a: TraceFacts, b: TraceFacts): TraceFacts {
 /** An error travels outwards, so the span that ended first, and started last, is its cause. */
 export function byFailure(a: Omit<Failure, "message">, b: Omit<Failure, "message">): number {
   return compare(a.end, b.end) || compare(b.start, a.start) || compare(a.spanId, b.spanId);
+}
+
+function several(sessions: string[]): string[] | undefined {
+  const isOne = sessions.every((name) => name === sessions[0]);
+  return isOne ? undefined : unite(sessions, [], LIMITS.sessions);
 }
 
 function failureOf(span: Span): Failure {
@@ -149,6 +159,12 @@ export function threadOf(facts: TraceFacts): string | null {
 export function sessionOf(facts: TraceFacts): string | null {
   const witness = witnessOf(facts, "session");
   return (witness?.session === true ? witness.thread : witness?.session) ?? null;
+}
+
+/** The sessions of the trace's spans. With `LIMITS.sessions` of them, there may be more. */
+export function sessionsOf(facts: TraceFacts): string[] {
+  const session = sessionOf(facts);
+  return facts.sessions ?? (session === null ? [] : [session]);
 }
 
 /** The question that the trace answers, on one line. */

@@ -275,6 +275,21 @@ Deno.test("a sub-agent's session keeps its journal while any trace holds its spa
   assert.deepEqual(await keyKinds(server), EMPTY_STORE);
 });
 
+Deno.test("a text search finds the journal of a sub-agent's own session, among few or many", async () => {
+  await using server = await startServer();
+  for (const [trace, others] of [[1, 0], [2, 20]]) {
+    const spans = [nooaSpan("outer", trace, 0), nooaSpan("shop", trace, 1)];
+    for (let at = 0; at < others; at++) spans.push(nooaSpan(`helper ${at}`, trace, 3 + at));
+    await sendNooa(server.url, [
+      ...run(trace).slice(0, -1),
+      ...spans.map((one) => spansRequest([one])),
+    ]);
+  }
+  await sendNooa(server.url, run(3));
+  const { traces } = await server.json("/api/v1/traces?q=text:kettle");
+  assert.deepEqual(traces.map((one) => one.traceId), [3, 2, 1].map(traceId));
+});
+
 Deno.test("a deletion that stops at any commit is finished by the next repair", async () => {
   await using server = await startServer();
   const { store } = server;

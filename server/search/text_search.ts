@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
+import { LIMITS } from "../../model/compact.ts";
 import { spanKind } from "../../model/conventions/fields.ts";
-import { sessionOf } from "../../model/facts.ts";
+import { sessionsOf } from "../../model/facts.ts";
 import { bySource, type Finding, findText } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
 import type { StoredTrace } from "../store/catalog.ts";
@@ -89,7 +90,9 @@ export class TextSearch {
 
   #journalMayHold({ facts }: StoredTrace, index: number): boolean {
     const sessions = this.#sessions![index];
-    return sessions.size > 0 && facts.calls !== undefined && sessions.has(sessionOf(facts)!);
+    if (sessions.size === 0 || facts.calls === undefined) return false;
+    const own = sessionsOf(facts);
+    return own.length === LIMITS.sessions || own.some((session) => sessions.has(session));
   }
 
   #journalMayHoldAny(record: StoredTrace): boolean {

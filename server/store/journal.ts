@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { sessionOfSpan } from "../../model/claims.ts";
 import { SPAN_KIND } from "../../model/conventions/open_inference.ts";
-import { sessionOf } from "../../model/facts.ts";
+import { sessionOf, sessionsOf } from "../../model/facts.ts";
 import type { JournalBlock, JournalCall } from "../../model/journal.ts";
 import type { CallMessages } from "../../model/journal_messages.ts";
 import type { TraceRecord } from "../../model/summary.ts";
@@ -115,8 +115,8 @@ export async function joinJournal(
  * trace's spans compares this too, and reads it before them.
  */
 export async function journalStamp(store: Store, { facts }: TraceRecord): Promise<string> {
-  const session = sessionOf(facts);
-  return session === null ? "" : (await lastPage(store.database, session))?.versionstamp ?? "";
+  const pages = await Promise.all(sessionsOf(facts).map((name) => lastPage(store.database, name)));
+  return pages.map((page) => page?.versionstamp).join();
 }
 
 /**
