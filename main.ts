@@ -11,8 +11,10 @@ import { addSearchCommand } from "./cli/search.ts";
 import { addServeCommand } from "./cli/serve.ts";
 import { addShowCommand } from "./cli/show.ts";
 import { run } from "./cli/shared/run.ts";
+import { VERSION } from "./packaging/version.ts";
 
-const program = new Command("nodeartifact").description("See what an AI agent did, and why.");
+const program = new Command("nodeartifact").description("See what an AI agent did, and why.")
+  .version(VERSION);
 
 // Each command loads what it needs only when it runs.
 addServeCommand(program, manifest, Deno.env.get("DENO_DEPLOY") === "true");

@@ -1,6 +1,7 @@
 // @ts-types="@modelcontextprotocol/sdk/server/mcp"
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
+import { VERSION } from "../../packaging/version.ts";
 import { cut } from "../../model/compact.ts";
 import {
   type Arguments,
@@ -32,7 +33,7 @@ const asToolCall: Voice = (question, args) => `${question} ${JSON.stringify(args
  */
 export function createMcpServer(ask: Ask, clean: (text: string) => string): McpServer {
   const server = new McpServer(
-    { name: "nodeartifact", version: "1" },
+    { name: "nodeartifact", version: VERSION },
     { instructions: INSTRUCTIONS },
   );
   function content(text: string): { type: "text"; text: string }[] {
