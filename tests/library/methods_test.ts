@@ -135,3 +135,24 @@ Deno.test("a model call's tokens include those cached, and those that a stream r
       .map((name) => attributes[`llm.token_count.${name}`]);
   assert.deepEqual(spans.all().map(counts), [[103, 1, 100], [5, 2, 4]]);
 });
+
+Deno.test("a deep recursion keeps its result, and loses its innermost spans with one warning", () => {
+  using warnings = captureWarnings();
+  const { tracerProvider, ...spans } = recorder();
+  const walker = instrument({ depth: (n) => n && walker.depth(n - 1) + 1 }, { tracerProvider });
+  assert.equal(walker.depth(2500), 2500);
+  assert.deepEqual([spans.all().length, warnings.lines.length], [200, 1]);
+});
+
+Deno.test("a redactor sees names that are keys, and may itself call traced code", () => {
+  const { tracerProvider, ...spans } = recorder();
+  const names = instrument({ hide: (text) => text.replace("Ada", "[name]") }, { tracerProvider });
+  const options = { tracerProvider, redact: (text) => names.hide(text), input: "Ada" };
+  withSpan("lookup", options, () => ({ Ada: 1 }));
+  const [{ attributes }, ...others] = spans.all();
+  assert.deepEqual([attributes["input.value"], attributes["output.value"], others], [
+    "[name]",
+    '{"[name]":1}',
+    [],
+  ]);
+});

@@ -17,6 +17,10 @@ export const untraced: WeakSet<object> = new WeakSet();
 /** What is behind each wrapper, so that instrumenting twice traces once. */
 const wrapped = new WeakMap<object, { method: Callable; options: InstrumentOptions }>();
 
+/** A traced call takes several frames, so a deep recursion would overflow the stack. */
+const MAX_STACKED_CALLS = 200;
+let stackedCalls = 0;
+
 /** The runtime calls these on its own, as it prints or awaits an object. */
 const PROTOCOL_METHODS = new Set<PropertyKey>([
   "constructor",
@@ -83,10 +87,20 @@ export function traceFunction<F extends Callable>(
     const source = methodSource(unwrap(declared));
     return new MethodSpan(scope, { agent: nameOf(self ?? owner), name, source, docstring, args });
   };
+  const call = (self: unknown, args: unknown[]): unknown => {
+    if (++stackedCalls === MAX_STACKED_CALLS) {
+      warnOnce("depth", `calls nested over ${MAX_STACKED_CALLS} deep in ${name} are not traced`);
+    }
+    try {
+      return traceCall(() => start(self, args), () => Reflect.apply(method, self, args));
+    } finally {
+      stackedCalls--;
+    }
+  };
   // A proxy keeps the function's name, length and properties.
   const wrapper: Callable = new Proxy(method, {
     apply: (_, self, args) =>
-      traceCall(() => start(self, args), () => Reflect.apply(method, self, args)),
+      stackedCalls < MAX_STACKED_CALLS ? call(self, args) : Reflect.apply(method, self, args),
   });
   wrapped.set(wrapper, { method, options });
   return wrapper as F;

@@ -6,7 +6,7 @@ import { controlFlow } from "../langchain/signals.ts";
 import type { Observer } from "../observe.ts";
 import type { Recording } from "../recording.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
-import { isEncoding } from "../values/encode.ts";
+import { isReading } from "../values/reading.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
 import { recordValue } from "./values.ts";
@@ -16,7 +16,7 @@ const MAX_ITEMS = 4096;
 
 /** The scope for a method call or a piece of work; undefined if it is not to be traced. */
 export function workScope(options: InstrumentOptions): Scope | undefined {
-  if (isEncoding()) return undefined;
+  if (isReading()) return undefined;
   if (!options.tracerProvider && !activeScope()) startZeroConfig();
   const scope = openScope(options);
   if (scope) adoptInstalled();

@@ -1,4 +1,5 @@
 import { guarded } from "../warn.ts";
+import { reading } from "./reading.ts";
 import { maskText, REDACTED } from "./secrets.ts";
 
 /** What a trace keeps of the values that pass through an agent. */
@@ -71,7 +72,7 @@ export function mergeCapture(base: Capture, options: CaptureOptions): Capture {
 export function cleanText(text: string, key: string, { maskSecrets, redactors }: Capture): string {
   let clean = maskSecrets ? maskText(text) : text;
   for (const redact of redactors) {
-    const redacted = guarded("run the redactor", () => redact(clean, key));
+    const redacted = guarded("run the redactor", () => reading(() => redact(clean, key)));
     if (typeof redacted !== "string") return REDACTED;
     clean = redacted;
   }

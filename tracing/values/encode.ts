@@ -3,6 +3,7 @@ import { describeError } from "../warn.ts";
 import { type Capture, cleanText } from "./capture.ts";
 import { groupPiece, literalPiece, type Piece, stringPiece } from "./piece.ts";
 import { MappedList, toPlain, Tuple } from "./plain.ts";
+import { reading } from "./reading.ts";
 import { isSecretField, isSecretPair } from "./secret_names.ts";
 import { REDACTED } from "./secrets.ts";
 import { ELLIPSIS, shorten, shortenText } from "./shorten.ts";
@@ -25,21 +26,9 @@ const NULL = literalPiece("null");
 const SECRET = stringPiece(REDACTED);
 const SKIPPED = stringPiece(ELLIPSIS, true);
 
-let encoding = 0;
-
-/** Whether a value is being read, in which case calls of its getters and `toJSON` are ours. */
-export function isEncoding(): boolean {
-  return encoding > 0;
-}
-
 /** Any value as valid, masked JSON within the size limit. */
 export function encodeJson(value: unknown, key: string, capture: Capture): Encoded {
-  encoding++;
-  try {
-    return shorten(new Encoder(capture).piece(value, key), capture.maxValueBytes);
-  } finally {
-    encoding--;
-  }
+  return reading(() => shorten(new Encoder(capture).piece(value, key), capture.maxValueBytes));
 }
 
 /** Plain text, masked and within the size limit. */
@@ -179,8 +168,8 @@ class Encoder {
   }
 
   #label(key: string): Piece {
-    // A key can be data too, such as a token or an address that a table is keyed by.
-    const name = /^[a-z_]{0,20}$/i.test(key) ? key : cleanText(key, "", this.#capture);
+    // A key can be data too, such as a token, an address or a name that a table is keyed by.
+    const name = /^[a-z_][A-Za-z_]{0,19}$/.test(key) ? key : cleanText(key, "", this.#capture);
     return literalPiece(`${JSON.stringify(name)}:`);
   }
 
