@@ -16,12 +16,7 @@ import { reactGraph } from "../examples/react_graph.ts";
 import { ScriptedModel } from "../examples/scripted_model.ts";
 import { ExportProcessor } from "../tracing/export/processor.ts";
 import { createProvider } from "../tracing/provider.ts";
-
-interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-}
+import type { Figure } from "./measure.ts";
 
 const HISTORIES = [2, 200];
 const WARM_UP_RUNS = 150;

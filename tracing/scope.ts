@@ -17,7 +17,7 @@ import {
 } from "./values/capture.ts";
 
 /** The instrumentation scope of this library's spans. */
-export const LIBRARY = { name: "nodeartifact", version: "0.1.0" } as const;
+const LIBRARY = { name: "nodeartifact", version: "0.1.0" } as const;
 
 /** Where a graph's or an object's spans go, and what they keep. */
 export interface InstrumentOptions extends CaptureOptions {

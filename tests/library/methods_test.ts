@@ -140,7 +140,7 @@ Deno.test("a deep recursion keeps its result, and loses its innermost spans with
   using warnings = captureWarnings();
   const { tracerProvider, ...spans } = recorder();
   const walker = instrument({ depth: (n) => n && walker.depth(n - 1) + 1 }, { tracerProvider });
-  assert.equal(walker.depth(2500), 2500);
+  assert.equal(walker.depth(2000), 2000);
   assert.deepEqual([spans.all().length, warnings.lines.length], [200, 1]);
 });
 

@@ -72,3 +72,10 @@ Deno.test("a long run leaves nothing behind in memory", async () => {
   // One span that is kept would weigh more than this.
   assert.ok(parseFloat(stdout) < 1000, `${stdout} bytes a run ${stderr}`);
 });
+
+Deno.test("flushed tracing leaves nothing that a user's Deno test counts as a leak", async () => {
+  const args = ["test", "-A", "--no-check", `${PROGRAMS}/sanitized.mjs`];
+  const { code, stdout } = await run(Deno.execPath(), args);
+  assert.equal(code, 0, stdout);
+  assert.match(stdout, /the work[^]*1 passed/);
+});

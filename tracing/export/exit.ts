@@ -1,4 +1,5 @@
 import process from "node:process";
+import { setTimeout as delay } from "node:timers/promises";
 import { deno } from "../env.ts";
 import { RecentMap } from "../recent_map.ts";
 import { guarded } from "../warn.ts";
@@ -24,6 +25,7 @@ const MAX_OPEN_SPANS = 10_000;
 const unsent = new Set<Unsent>();
 const open = new RecentMap<object, (ending: Ending) => void>(MAX_OPEN_SPANS);
 let listening = false;
+let stopSignal: (() => void) | undefined;
 
 /** Has `queue` flushed when the process exits. */
 export function holdUntilSent(queue: Unsent): void {
@@ -50,9 +52,21 @@ export function markEnded(span: object): void {
 /** Flushes every queue. */
 export async function flushAll(): Promise<void> {
   await Promise.all(Array.from(unsent, (queue) => queue.flush()));
+  await releaseSignal();
+}
+
+/** Stops listening for SIGTERM if there is nothing to send: Deno's tests count a listener as a leak. */
+export async function releaseSignal(): Promise<void> {
+  if (!deno || !stopSignal) return;
+  // A signal that has arrived must be heard first, or it would be swallowed.
+  await delay(1);
+  if (unsent.size + open.size > 0) return;
+  stopSignal?.();
+  stopSignal = undefined;
 }
 
 function listen(): void {
+  stopSignal ??= beforeSigterm(() => finishNow("stopped"));
   if (listening) return;
   listening = true;
   process.on("beforeExit", () => {
@@ -66,7 +80,6 @@ function listen(): void {
   process.on("uncaughtExceptionMonitor", () => {
     if (process.listenerCount("uncaughtException") === 0) finishNow("failed");
   });
-  guarded("listen for SIGTERM", () => beforeSigterm(() => finishNow("stopped")));
 }
 
 function finishNow(ending: Ending): void {

@@ -14,7 +14,7 @@ const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND |
   (constants.O_NOFOLLOW ?? 0);
 
 /** A session's file name. An id that is not a plain name is made one, and kept apart by a hash. */
-export function sessionFileName(session: string): string {
+function sessionFileName(session: string): string {
   if (PLAIN_NAME.test(session)) return `${session}.jsonl`;
   const hash = createHash("sha256").update(session, "utf16le").digest("hex").slice(0, 16);
   return `${session.replace(/[^\w-]+/g, "_").slice(0, 100)}-${hash}.jsonl`;

@@ -12,6 +12,7 @@ import { chosenSession, defaultSession } from "../session.ts";
 import { type Capture, DEFAULT_CAPTURE } from "../values/capture.ts";
 import { describeError, warnOnce } from "../warn.ts";
 import { Announcer } from "./announcer.ts";
+import { releaseSignal } from "./exit.ts";
 import { asExporter, type Exporter } from "./exporter.ts";
 import { ExportQueue } from "./queue.ts";
 import { scrubAttributes, scrubSpan } from "./scrub.ts";
@@ -88,6 +89,7 @@ export class ExportProcessor implements SpanProcessor {
     const routes = [...this.#routes.values()];
     this.#routes = new Map();
     await Promise.all(routes.map(retire));
+    await releaseSignal();
   }
 
   #route(given: Exporter | SpanExporter): Route {

@@ -1,22 +1,27 @@
 import process from "node:process";
 import { deno } from "../env.ts";
+import { guarded } from "../warn.ts";
 
 /**
  * Calls `lastWords` when SIGTERM is about to end the process, which then dies of it as it would
  * have. A program that handles the signal itself is left alone. SIGINT is not caught, because a
- * listener would keep Ctrl-C from ending a busy loop.
+ * listener would keep Ctrl-C from ending a busy loop. Returns a function that stops listening.
  */
-export function beforeSigterm(lastWords: () => void): void {
-  if (process.platform === "win32") return;
-  // First in line and gone at once, so that a handler which counts its peers does not count this.
-  process.prependListener("SIGTERM", function listener(): void {
+export function beforeSigterm(lastWords: () => void): () => void {
+  const stop = (): void => void process.off("SIGTERM", listener);
+  const listener = (): void => {
     const watched = denoSignals();
-    process.off("SIGTERM", listener);
+    stop();
     const isHandled = watched ? denoSignals() === watched : process.listenerCount("SIGTERM") > 0;
     if (isHandled) return;
     lastWords();
     process.kill(process.pid, "SIGTERM");
-  });
+  };
+  // First in line and gone at once, so that a handler which counts its peers does not count this.
+  if (process.platform !== "win32") {
+    guarded("listen for SIGTERM", () => process.prependListener("SIGTERM", listener));
+  }
+  return stop;
 }
 
 /** How many signals Deno watches. Nothing public tells of `Deno.addSignalListener`'s listeners. */
