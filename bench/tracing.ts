@@ -16,7 +16,7 @@ import { reactGraph } from "../examples/react_graph.ts";
 import { ScriptedModel } from "../examples/scripted_model.ts";
 import { ExportProcessor } from "../tracing/export/processor.ts";
 import { createProvider } from "../tracing/provider.ts";
-import type { Figure } from "./measure.ts";
+import { type Figure, median } from "./measure.ts";
 
 const HISTORIES = [2, 200];
 const WARM_UP_RUNS = 150;
@@ -44,10 +44,6 @@ function history(length: number): BaseMessage[] {
     const fields = { id: `m-${i}`, content: `${i} ${PROSE.repeat(3)}`.slice(0, 200) };
     return (length - i) % 2 ? new HumanMessage(fields) : new AIMessage(fields);
   });
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
 /**

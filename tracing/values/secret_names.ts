@@ -15,14 +15,16 @@ const SECRET = anyOf(
 );
 /** These also name ordinary things: a piece of model output, a verdict, a directory. */
 const SECRET_UNLESS_WORDS = anyOf(
-  /(?<!(?:page|next|continuation|[be]os|pad|stop|max)_)(?<![a-z\d])token/,
-  /(?:^|_)(?:pass|pwd|auth|jwt|credential|(?:access|account|subscription)_key)/,
-  /^(?:sig|x_(?:amz|goog)_signature)/,
+  /^_?(?:token|pass|sig|x_(?:amz|goog)_signature)/,
+  /(?:^|_)(?:(?:db|smtp|mail|user)_pass|pwd|auth|jwt|credential|(?:access|account|subscription)_key)/,
 );
+/** A service's token, as in `GITHUB_TOKEN`, and not a place in a listing or a model's token. */
+const SERVICE_TOKEN =
+  /[a-z\d]_token$(?<!(?:page|next|continuation|[be]os|pad|stop|max|first|last|current|new|per)_token)/;
 const ORDINARY_KEY = /(?:cache|idempotency|primary|foreign|partition|sort|object|public)_key$/;
 const RANDOM = /^(?=.*\d)[A-Za-z\d]{32,}$/;
 const LONG_HEX = /^[a-f\d]{64,}$/i;
-const WORDS = /^\s*\S{0,3}$|^\s*\p{L}?[\p{Ll}\p{Lo}'’]{1,20}\p{P}?\s*$|^[/~]|^\S+ \S+ \S/u;
+const WORDS = /^\s*\S{0,3}$|^\s*\p{L}?[\p{Ll}\p{Lo}'’]{1,11}\p{P}?\s*$|^\S+ \S+ \S/u;
 /** A type, a setting or a stand-in, where the secret itself could be. */
 const PLACEHOLDER =
   /^(?:string|str|null|none|undefined|true|false|include|omit|same-origin|\**|<[^<>]*>|\$\{\w+\})$/i;
@@ -35,6 +37,8 @@ export function isSecretField(key: string, value: unknown): boolean {
   if (typeof value !== "string") return SECRET.test(name) && !isSchema(value);
   if (PLACEHOLDER.test(value)) return false;
   if (SECRET.test(name)) return true;
+  if (SERVICE_TOKEN.test(name)) return value.length > 3;
+  if (name.endsWith("pwd") && value.startsWith("/")) return false;
   if (SECRET_UNLESS_WORDS.test(name)) return !WORDS.test(value);
   if (ORDINARY_KEY.test(name)) return false;
   return name.endsWith("_key") ? RANDOM.test(value) : name.endsWith("key") && LONG_HEX.test(value);

@@ -6,14 +6,13 @@ export const REDACTED = "[REDACTED]";
 const TOKEN_SHAPES = new RegExp(
   // In quoted code a token can follow an escape, whose letter is no part of a word.
   String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))(?:` + [
-    /A(?:KIA|SIA|IDA|ROA)[A-Z\d]{16}(?![A-Z\d])/,
+    /AKIA[A-Z\d]{16}|A(?:SIA|IDA|ROA)[A-Z\d]{16}(?![A-Z\d])/,
     /gh[pousr]_[A-Za-z\d]{36,}/,
     /github_pat_\w{22,}/,
     /(?:xox[bporas]|xapp)-[\w-]{10,}/,
     /AIza[\w-]{35}/,
     /ya29\.[\w.-]{20,}/,
-    // Not short lower-case words with hyphens, such as "sk-learn-compatible-estimators".
-    /(?:glpat|nvapi|sk|tvly|pplx)-(?!(?:[a-z]{1,14}-){2,9}[a-z]{1,14}(?![\w-]))[\w-]{20,}/,
+    /(?:glpat|nvapi|sk|tvly|pplx)-(?!learn-)[\w-]{20,}/,
     /(?:[spr]k_(?:live|test)|whsec|pcsk|lsv2_(?:pt|sk))_\w{20,}/,
     /(?:hf_|gsk_|npm_|r8_|xai-)[A-Za-z\d]{30,}/,
     /(?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/,
@@ -25,7 +24,7 @@ const TOKEN_SHAPES = new RegExp(
 /** Each keeps its first group and masks the rest. */
 const SECRETS_IN_CONTEXT = [
   /((?:^|[\n"'])(?:set-)?cookie: )[^\s=]{1,128}=(?:="|[^\n"'])*/,
-  /(bearer[ \t]{1,8})(?!(?:[a-z]{1,16}-){2,9}[a-z]{1,16}\b)[\w.~+/=-]{20,}/,
+  /(bearer[ \t]{1,8})[\w.~+/=-]{20,}/,
   /(hash["']?[ \t]{0,8}[:=][ \t]{0,8}["']?)[a-f\d]{64,}/,
   /(:\/\/[^\s:/@]{0,128}:)(?!\d{1,5}[?#])[^\s/"]{1,256}(?=@)/,
   /(:\/\/hooks\.slack\.com\/services\/)[\w/]+/,

@@ -86,7 +86,7 @@ Deno.test("ordinary text is left alone", () => {
       "function login(user: string, password: string) { if (password == other) return; }",
       "const apiKey = process.env.OPENAI_API_KEY; api_key=os.environ['KEY']; API_KEY=$MY_KEY",
       "max_token=100 eos_token=</s> PWD=/home/ada",
-      '{"cookies":12,"credentials":"include","token":"internationalization,","password":""}',
+      '{"cookies":12,"credentials":"include","token":"doesn\'t,","password":""}',
       `sha256:${"ab".repeat(32)}`,
       '{"password": null, "id": 12345678901234567890, "api_key": {"set": true}}',
     ]
@@ -121,6 +121,8 @@ Deno.test("secrets are told from counts and cursors by their key", () => {
     "author passage secretary llm.token_count.prompt";
   for (const key of secret.split(" ")) assert.ok(isSecretField(key, "a1b2c3d4e5"), key);
   for (const key of plain.split(" ")) assert.ok(!isSecretField(key, "a1b2c3d4e5"), key);
+  assert.ok(isSecretField("github_token", "swordfish"));
+  assert.ok(isSecretField("token", "/base64+can/start"));
   assert.ok(!isSecretField("token", " Hello"));
   assert.ok(!isSecretField("has_password", true));
   assert.ok(!isSecretField("password", { type: "string" }));
