@@ -6,8 +6,9 @@ import { indexDiagrams } from "./diagrams.ts";
 import { WriteTooLargeError } from "./errors.ts";
 import { splitIds } from "./keys.ts";
 import type { Ledger, Transaction } from "./ledger.ts";
+import { RowCache } from "./row_cache.ts";
 import { adoptStaged, discardStaged, stageBlock } from "./staging.ts";
-import { addBlock, readRows, setRow, SpanIdIndex, type TraceRow } from "./trace_row.ts";
+import { addBlock, setRow, SpanIdIndex, type TraceRow } from "./trace_row.ts";
 
 /** One block's spans, with all the work done that needs no read. */
 export interface Batch {
@@ -30,9 +31,16 @@ export function prepareBatch(spans: readonly EncodedSpan[]): Batch {
 /** Commits batches, each span once, together with their traces' rows and indexes. */
 export class BatchWriter {
   readonly #spanIds: SpanIdIndex;
+  readonly #rows: RowCache;
 
   constructor(private readonly database: Database, private readonly ledger: Ledger) {
     this.#spanIds = new SpanIdIndex(database);
+    this.#rows = new RowCache(database);
+  }
+
+  /** Starts the reads for spans that will soon be written. */
+  expect(spans: readonly EncodedSpan[]): void {
+    this.#rows.prefetch(new Set(spans.map((span) => span.traceId)));
   }
 
   /** `onPlanned` is called when all that remains is to wait for the database. */
@@ -44,15 +52,16 @@ export class BatchWriter {
     }
     try {
       let fresh: Batch[] = [];
+      let planned!: [version: number, rows: Map<string, TraceRow>];
       await this.ledger.transact(async (transaction) => {
         const traceIds = [...new Set(batches.flatMap((batch) => [...batch.traces.keys()]))];
-        const found = await readRows(this.database, traceIds);
-        const rows = new Map(traceIds.map((traceId, index) => [traceId, found[index]]));
+        const rows = await this.#rows.read(traceIds, transaction.version - 1);
         fresh = await this.#withoutRepeats(batches, rows);
-        plan(transaction, fresh, rows);
+        planned = [transaction.version, plan(transaction, fresh, rows)];
         onPlanned?.();
         return fresh.length > 0;
       });
+      if (fresh.length > 0) this.#rows.advance(...planned);
       for (const { staged } of batches.filter((batch) => !fresh.includes(batch))) {
         if (staged !== undefined) await discardStaged(this.database, staged);
       }
@@ -98,11 +107,12 @@ export class BatchWriter {
   }
 }
 
+/** Adds the batches to the transaction, and returns the rows as they will be. */
 function plan(
   { write, version, changed, newBlockId }: Transaction,
   batches: readonly Batch[],
   before: Map<string, TraceRow | null>,
-): void {
+): Map<string, TraceRow> {
   const lastArrival = Date.now();
   const after = new Map<string, TraceRow>();
   for (const batch of batches) {
@@ -123,6 +133,7 @@ function plan(
     setRow(write, traceId, before.get(traceId)!, row);
     changed.add(traceId);
   }
+  return after;
 }
 
 function halves<T>(items: readonly T[]): T[][] {

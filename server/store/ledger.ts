@@ -62,7 +62,11 @@ export class Ledger extends EventTarget {
     const write = this.#database.atomic().check(before);
     const changed = new Set<string>();
     const newBlockId = (): number => ++head.lastBlock;
-    if (!await plan({ write, version: head.version, changed, newBlockId })) return true;
+    if (!await plan({ write, version: head.version, changed, newBlockId })) {
+      // No commit will check that the plan's reasons for doing nothing still hold.
+      this.#head = await this.#database.get<Head>(keys.head);
+      return this.#head.versionstamp === before.versionstamp;
+    }
 
     write.set(keys.head, head).set(keys.change(head.version), toBytes([...changed].join("")));
     if (head.version > KEPT_CHANGES) write.delete(keys.change(head.version - KEPT_CHANGES));

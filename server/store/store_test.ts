@@ -232,3 +232,12 @@ Deno.test("a live run borrows the diagram of the latest run of its graph and ser
   await store.deleteTraces([traceId(1)]);
   assert.equal(await store.findDiagram("agent", "support"), "diagram 2");
 });
+
+Deno.test("spans sent again are stored again, if another process has deleted their trace", async () => {
+  await using stores = await openStores(2);
+  const spans = decoded([jsonSpan(1, 1)]);
+  await stores[0].appendSpans(spans);
+  await stores[1].deleteTraces([traceId(1)]);
+  await stores[0].appendSpans(spans);
+  assert.equal((await stores[1].getTrace(traceId(1))).summary.spanCount, 1);
+});

@@ -91,9 +91,10 @@ function repeatedLength(words: DataView, at: number): number {
   const distance = at - lastQuotes[hash >> 4];
   lastQuotes[hash >> 4] = at;
   if (distance > at) return 0;
+  // Eight bytes at a time. Those that spell NaN only end the match early.
   let next = at;
-  while (next <= end && words.getInt32(next, true) === words.getInt32(next - distance, true)) {
-    next += 4;
+  while (next <= end && words.getFloat64(next, true) === words.getFloat64(next - distance, true)) {
+    next += 8;
   }
   return next - at;
 }
@@ -112,8 +113,11 @@ function markRuns(bytes: Uint8Array): void {
     while (bytes[at] === BACKSLASH && bytes[at + 1] === BACKSLASH) at++;
     const character = readCharacter(bytes, at);
     at += character & 7;
-    for (const symbol of symbolsOf(character >> 3)) {
-      seen[slotOf(current[0] = advance(current[0], symbol))] = 1;
+    if (character >> 3 === 0) current[0] = 0;
+    else {
+      for (const symbol of symbolsOf(character >> 3)) {
+        seen[slotOf(current[0] = advance(current[0], symbol))] = 1;
+      }
     }
   }
 }

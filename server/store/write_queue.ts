@@ -122,6 +122,7 @@ export class WriteQueue {
     if (!this.#committing || next === undefined) return;
     if (next === this.#slots.at(-1) && next.bytes < AMPLE_BYTES) return;
     try {
+      this.writer.expect(next.spans);
       next.seal();
       setImmediate(this.#workAhead);
     } catch {
