@@ -9,4 +9,6 @@ export const DENO_FLAGS: readonly string[] = [
   "--no-lock",
   // A package's own `unstable` setting does not reach whoever runs it.
   ...config.unstable.map((feature) => `--unstable-${feature}`),
+  // By default V8 lets garbage grow to several times what the server keeps.
+  config.tasks.cli.match(/--v8-flags=\S+/)![0],
 ];

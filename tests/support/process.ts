@@ -1,13 +1,16 @@
 import { fileURLToPath } from "node:url";
+import { DENO_FLAGS } from "../../packaging/deno_flags.ts";
 import { clientFor } from "./server.ts";
 
 export const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
+const V8_FLAGS = DENO_FLAGS.filter((flag) => flag.startsWith("--v8-flags"));
+const RUN_MAIN = ["run", "-A", "--quiet", ...V8_FLAGS, MAIN];
 
 /** Runs the command line to its end. */
 export async function runCli(args: string[], options: Deno.CommandOptions = {}) {
   const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
     ...options,
-    args: ["run", "-A", "--quiet", MAIN, ...args],
+    args: [...RUN_MAIN, ...args],
   }).output();
   const decoder = new TextDecoder();
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
@@ -15,7 +18,7 @@ export async function runCli(args: string[], options: Deno.CommandOptions = {}) 
 
 /** `nodeartifact serve` as a process of its own, on a free port. Use `await using`. */
 export function spawnServer(database: string, flags: string[] = [], env = {}) {
-  const args = ["run", "-A", "--quiet", MAIN, "serve", "--port=0", "--database", database];
+  const args = [...RUN_MAIN, "serve", "--port=0", "--database", database];
   return spawnListener(Deno.execPath(), { args: [...args, ...flags], env });
 }
 
