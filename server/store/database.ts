@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { StoreUnavailableError, WriteTooLargeError } from "./errors.ts";
+import type { OpenedKv } from "./open.ts";
 
 const KEYS_PER_READ = 10;
 const ROWS_PER_READ = 500;
@@ -15,15 +16,17 @@ export interface ListOptions {
 /** Deno KV without its read limits, and with failures that say whether to try again. */
 export class Database {
   readonly #kv: Deno.Kv;
+  readonly #reader: Deno.Kv;
   readonly #remote: boolean;
 
-  constructor(kv: Deno.Kv, remote: boolean) {
+  constructor({ kv, reader, remote }: OpenedKv) {
+    this.#reader = reader;
     this.#kv = kv;
     this.#remote = remote;
   }
 
   get<T>(key: Deno.KvKey): Promise<Deno.KvEntryMaybe<T>> {
-    return this.#guarded(() => this.#kv.get<T>(key));
+    return this.#guarded(() => this.#reader.get<T>(key));
   }
 
   /** The value of each key, or null. */
@@ -31,7 +34,7 @@ export class Database {
     const reads: Promise<Deno.KvEntryMaybe<T>[]>[] = [];
     for (let from = 0; from < keys.length; from += KEYS_PER_READ) {
       reads.push(
-        this.#guarded(() => this.#kv.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))),
+        this.#guarded(() => this.#reader.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))),
       );
     }
     return (await Promise.all(reads)).flatMap((entries) => entries.map(({ value }) => value));
@@ -55,7 +58,7 @@ export class Database {
     for (let cursor: string | undefined; left > 0; left -= batchSize) {
       const limit = Math.min(left, batchSize);
       const entries = await this.#guarded(async () => {
-        const rows = this.#kv.list<T>(selector, { limit, batchSize: limit, reverse, cursor });
+        const rows = this.#reader.list<T>(selector, { limit, batchSize: limit, reverse, cursor });
         const entries = await Array.fromAsync(rows);
         cursor = rows.cursor;
         return entries;
@@ -85,7 +88,7 @@ export class Database {
   }
 
   close(): void {
-    this.#kv.close();
+    for (const kv of new Set([this.#reader, this.#kv])) kv.close();
   }
 
   #guarded<T>(operation: () => Promise<T>): Promise<T> {

@@ -48,6 +48,7 @@ export const keys = {
     thread: string,
     traceId: string,
   ): Deno.KvKey => [...keys.thread(thread), toBytes(traceId)],
+  marks: ["mark"],
   mark: (thread: string): Deno.KvKey => ["mark", crc32(thread)],
   graphHash: (graph: string | null, service: string | null): number =>
     crc32(JSON.stringify([graph, service])),

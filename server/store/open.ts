@@ -10,6 +10,8 @@ export const FORMAT_VERSION = 1;
 
 export interface OpenedKv {
   kv: Deno.Kv;
+  /** For a file, a second connection: on the first, reads would wait behind commits. */
+  reader: Deno.Kv;
   /** The file's absolute path, when the database is a file. */
   file: string | null;
   remote: boolean;
@@ -36,7 +38,8 @@ export async function openKv(location?: string, { shared }: OpenOptions = {}): P
     const claimed = whenUnlocked(() => claim(kv!));
     await (remote ? inTime(claimed) : claimed);
     if (shared) await checkShared(file ?? location);
-    return { kv, file, remote };
+    const reader = file === null ? kv : await whenUnlocked(() => Deno.openKv(file));
+    return { kv, reader, file, remote };
   } catch (cause) {
     kv?.close();
     const name = location === undefined ? "the attached database" : `the database ${location}`;

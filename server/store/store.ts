@@ -54,12 +54,12 @@ export class Store {
     return new Store(await openKv(location, options));
   }
 
-  private constructor({ kv, file, remote }: OpenedKv) {
-    this.database = new Database(kv, remote);
+  private constructor(opened: OpenedKv) {
+    this.database = new Database(opened);
     this.ledger = new Ledger(this.database);
     this.blocks = new BlockReader(this.database);
     this.#queue = new WriteQueue(new BatchWriter(this.database, this.ledger));
-    this.#feed = new ChangeFeed(this.database, this.ledger, file);
+    this.#feed = new ChangeFeed(this.database, this.ledger, opened.file);
     this.#catalog = new Catalog(this.database, this.ledger);
   }
 

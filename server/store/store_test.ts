@@ -241,3 +241,26 @@ Deno.test("spans sent again are stored again, if another process has deleted the
   await stores[0].appendSpans(spans);
   assert.equal((await stores[1].getTrace(traceId(1))).summary.spanCount, 1);
 });
+
+Deno.test("a page of many threads is labelled, whether few or most of the store's runs were stopped", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const run = (id, thread, status) =>
+    jsonSpan(id, 1, {
+      start: id,
+      values: {
+        "nodestep.thread_id": `th-${thread}`,
+        "nodestep.status": status,
+        "nodestep.input": "Hi",
+      },
+    });
+  const labelled = async () =>
+    (await store.summarize(await store.listRecords({ limit: 20 })))
+      .filter(({ labels }) => labels.includes("after a stop")).map(({ thread }) => thread);
+  await store.appendSpans(
+    decoded([run(1, 1, "cancelled"), ...range(20).map((n) => run(100 + n, n, "completed"))]),
+  );
+  assert.deepEqual(await labelled(), ["th-1"]);
+  await store.appendSpans(decoded(range(60, 20).map((n) => run(n, n, "cancelled"))));
+  assert.deepEqual(await labelled(), ["th-20", "th-1"]);
+});
