@@ -16,16 +16,13 @@ export async function writeCommand(folder: string, library: string): Promise<voi
   chmodSync(command, 0o755);
 }
 
-/**
- * npm reads package.json before it builds a git dependency, so the list cannot be generated. It
- * stands under `optionalDependencies` because Deno would copy `dependencies` into deno.lock.
- */
+/** npm reads package.json before it builds a git dependency, so the list cannot be generated. */
 function checkDependencies(needed: Record<string, string>): void {
-  const listed: Record<string, string> = manifest.optionalDependencies;
+  const listed: Record<string, string> = manifest.dependencies;
   const missing = Object.entries(needed).filter(([name, range]) => listed[name] !== range);
   if (missing.length === 0) return;
   throw new Error(
     "package.json differs from what the library imports through deno.json. " +
-      `Its optionalDependencies need ${JSON.stringify(Object.fromEntries(missing))}.`,
+      `Its dependencies need ${JSON.stringify(Object.fromEntries(missing))}.`,
   );
 }

@@ -5,9 +5,9 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { VERSION } from "../../packaging/version.ts";
 import { openBrowser } from "../support/browser.ts";
-import { spawnListener } from "../support/process.ts";
+import { run, spawnListener, succeed } from "../support/process.ts";
 import { eventually } from "../support/wait.ts";
-import { ROOT, run, succeed } from "./workspace.ts";
+import { ROOT } from "./workspace.ts";
 
 export const SAMPLE = `${ROOT}tests/samples/nodestep/order.jsonl`;
 

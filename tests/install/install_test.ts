@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { BROWSER_TEST } from "../support/browser.ts";
+import { succeed } from "../support/process.ts";
 import { checkJsr } from "./jsr_checks.ts";
 import { checkGit, checkLibrary, checkTarball } from "./npm_checks.ts";
-import { createWorkspace, succeed } from "./workspace.ts";
+import { createWorkspace } from "./workspace.ts";
 
 // One test, so that the packages are built once. Only the git install builds them again.
 Deno.test("every package installs and runs outside the checkout", BROWSER_TEST, async (t) => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { manifest } from "../../build/manifest.ts";
 import { VERSION } from "../../packaging/version.ts";
-import { spawnListener } from "../support/process.ts";
+import { run, spawnListener, succeed } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
 import {
   checkMcp,
@@ -13,7 +13,7 @@ import {
   serve,
 } from "./command_checks.ts";
 import { packageFiles, serveJsr } from "./jsr_registry.ts";
-import { ROOT, run, succeed, type Workspace } from "./workspace.ts";
+import { ROOT, type Workspace } from "./workspace.ts";
 
 const DENO = Deno.execPath();
 const SERVE = [DENO, "run", "-A", "jsr:@nodeartifact/serve"];

@@ -3,9 +3,10 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
 import { VERSION } from "../../packaging/version.ts";
+import { run, succeed } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
 import { checkMcp, checkSignals, checkStreams, checkViewer, serve } from "./command_checks.ts";
-import { ROOT, succeed, type Workspace } from "./workspace.ts";
+import { ROOT, type Workspace } from "./workspace.ts";
 
 const NPX = ["npx", "--no", "--", "nodeartifact"];
 const APP_PACKAGES = ["@langchain/core", "@langchain/langgraph", "@types/node", "zod"]
@@ -52,6 +53,18 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
     assert.deepEqual(readdirSync(`${options.env.DENO_DIR}/npm`), []);
     assert.ok(!existsSync(`${options.env.DENO_DIR}/remote`));
   });
+  await t.step(
+    "with --omit=optional the library loads, and the command asks for Deno",
+    async () => {
+      const lean = await install(workspace, "lean", [tarball, "--omit=optional"]);
+      const script =
+        'import("nodeartifact").then(({ configure }) => console.log(typeof configure))';
+      assert.equal(await succeed(["node", "--eval", script], lean), "function\n");
+      const { code, stderr } = await run([...NPX, "--version"], lean);
+      assert.equal(code, 1);
+      assert.match(stderr, /Cannot start Deno/);
+    },
+  );
 }
 
 export async function checkGit(workspace: Workspace) {

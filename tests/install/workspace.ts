@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { succeed } from "../support/process.ts";
 import { tempFolder } from "../support/server.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -9,30 +10,6 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** What a machine with only Node has, and git for installing from a repository. */
 const PROGRAMS = "node npm npx git sh env basename sed uname tar gzip".split(" ");
 const LEFT_OUT = /^(\.git|build|dist|node_modules)$/;
-
-/** Runs a program to its end. */
-export async function run([command, ...args]: string[], options: Deno.CommandOptions, input = "") {
-  const child = new Deno.Command(command, {
-    ...options,
-    args,
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
-  }).spawn();
-  const [{ code, stdout, stderr }] = await Promise.all([
-    child.output(),
-    new Blob([input]).stream().pipeTo(child.stdin),
-  ]);
-  const decoder = new TextDecoder();
-  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
-}
-
-/** Runs a program, expects exit code 0, and gives its output. */
-export async function succeed(command: string[], options: Deno.CommandOptions, input = "") {
-  const { code, stdout, stderr } = await run(command, options, input);
-  assert.equal(code, 0, `${command.join(" ")}\n${stdout}\n${stderr}`);
-  return stdout;
-}
 
 /**
  * A temporary folder with a fresh repository of the sources as they are now, and a PATH that has
@@ -53,16 +30,22 @@ export async function createWorkspace() {
     assert.ok(found, `The install tests need ${name} on PATH.`);
     symlinkSync(found, join(bin, name));
   }
+  // The Deno that runs these tests may be in npx's cache, where `prepare` could install it anew.
+  // So npm gets a cache of its own, and shares only the downloads.
+  const downloads = join((await succeed(["npm", "config", "get", "cache"])).trim(), "_cacache");
+  mkdirSync(downloads, { recursive: true });
+  symlinkSync(downloads, join(folder("npm_cache"), "_cacache"));
   // npx and `deno task` leave variables that would tell a nested npm it is in this checkout.
   const inherited = Object.entries(Deno.env.toObject())
     .filter(([name]) =>
-      !/^(npm_(?!config_(registry|cache|userconfig))|NODEARTIFACT_|OTEL_)/.test(name)
+      !/^(NPM_CONFIG_CACHE|npm_(?!config_(registry|userconfig))|NODEARTIFACT_|OTEL_)/.test(name)
     );
   const env = {
     ...Object.fromEntries(inherited),
     PATH: bin,
     NO_COLOR: "1",
     npm_config_audit: "false",
+    npm_config_cache: folder("npm_cache"),
     npm_config_fund: "false",
     npm_config_prefer_offline: "true",
     npm_config_update_notifier: "false",

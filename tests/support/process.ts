@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { DENO_FLAGS } from "../../packaging/deno_flags.ts";
 import { clientFor } from "./server.ts";
@@ -6,14 +7,37 @@ export const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
 const V8_FLAGS = DENO_FLAGS.filter((flag) => flag.startsWith("--v8-flags"));
 const RUN_MAIN = ["run", "-A", "--quiet", ...V8_FLAGS, MAIN];
 
-/** Runs the command line to its end. */
-export async function runCli(args: string[], options: Deno.CommandOptions = {}) {
-  const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
+/** Runs a program to its end. */
+export async function run(
+  [command, ...args]: string[],
+  options: Deno.CommandOptions = {},
+  input = "",
+) {
+  const child = new Deno.Command(command, {
     ...options,
-    args: [...RUN_MAIN, ...args],
-  }).output();
+    args,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const [{ code, stdout, stderr }] = await Promise.all([
+    child.output(),
+    new Blob([input]).stream().pipeTo(child.stdin),
+  ]);
   const decoder = new TextDecoder();
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+}
+
+/** Runs a program, expects exit code 0, and gives its output. */
+export async function succeed(command: string[], options: Deno.CommandOptions = {}, input = "") {
+  const { code, stdout, stderr } = await run(command, options, input);
+  assert.equal(code, 0, `${command.join(" ")}\n${stdout}\n${stderr}`);
+  return stdout;
+}
+
+/** Runs the command line to its end. */
+export function runCli(args: string[], options: Deno.CommandOptions = {}, input = "") {
+  return run([Deno.execPath(), "run", "-A", "--quiet", MAIN, ...args], options, input);
 }
 
 /** `nodeartifact serve` as a process of its own, on a free port. Use `await using`. */
