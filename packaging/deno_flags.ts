@@ -7,7 +7,7 @@ export const DENO_FLAGS: readonly string[] = [
   // The deno.json, package.json and lock file in the user's folder are another project's.
   "--no-config",
   "--no-lock",
-  // A package's own `unstable` setting does not reach whoever runs it.
+  // Deno reads `unstable` only from the project's deno.json, never from a package's.
   ...config.unstable.map((feature) => `--unstable-${feature}`),
   // By default V8 lets garbage grow to several times what the server keeps.
   config.tasks.cli.match(/--v8-flags=\S+/)![0],
