@@ -3,36 +3,31 @@ import { counted } from "../model/format.ts";
 import { printable } from "../model/printable.ts";
 import type { DeletionPreview } from "../server/deletion.ts";
 import { callServer, serverOption } from "./shared/client.ts";
+import { withExamples } from "./shared/examples.ts";
+import { type SelectionFlags, selectionQuery, withSelection } from "./shared/selection.ts";
 
-interface Flags {
+interface Flags extends SelectionFlags {
   server: string;
-  thread?: string;
-  search?: string;
   yes?: boolean;
 }
 
-const EXAMPLES = `
-Examples:
-  nodeartifact delete c3fe0820
-  nodeartifact delete --thread order-1
-  nodeartifact delete --search "service:staging status:failed" --yes`;
+const EXAMPLES = [
+  "delete c3fe0820",
+  "delete --thread order-1",
+  'delete --search "service:staging status:failed" --yes',
+];
 
 export function addDeleteCommand(program: Command): void {
-  program.command("delete")
+  withExamples(withSelection(program.command("delete")), EXAMPLES)
     .description("delete traces, with their messages and notes")
     .argument("[trace...]", "trace ids, or their starts")
-    .option("--thread <id>", "every trace of a thread or session")
-    .option("--search <query>", "every trace that a search finds")
     .option("-y, --yes", "do not ask before deleting a thread or a search's results")
     .addOption(serverOption())
-    .addHelpText("after", EXAMPLES)
     .action(deleteTraces);
 }
 
-async function deleteTraces(ids: string[], { server, thread, search, yes }: Flags): Promise<void> {
-  const query = new URLSearchParams(ids.map((id) => ["trace", id]));
-  if (thread !== undefined) query.set("thread", thread);
-  if (search !== undefined) query.set("q", search);
+async function deleteTraces(ids: string[], { server, yes, ...flags }: Flags): Promise<void> {
+  const query = selectionQuery(ids, flags);
   if (ids.length === 0 && !yes) {
     const preview = await (await callServer(server, `/api/v1/deletion?${query}`)).json();
     if (preview.count > 0) askFirst(preview);

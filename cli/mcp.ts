@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../model/printable.ts";
-import { type SourceFlags, withExamples, withSource } from "./shared/question_command.ts";
+import { withExamples } from "./shared/examples.ts";
+import { type SourceFlags, withSource } from "./shared/question_command.ts";
 
 export function addMcpCommand(program: Command): void {
   const command = program.command("mcp")

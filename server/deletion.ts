@@ -1,8 +1,8 @@
 import type { Summary } from "../model/summary.ts";
-import { selectTraces } from "./files/select_traces.ts";
 import { integerParam } from "./http/params.ts";
 import { HttpError } from "./http/route.ts";
 import { matchesEverything } from "./search/find_traces.ts";
+import { selectTraces } from "./select_traces.ts";
 import type { StoredTrace } from "./store/catalog.ts";
 import type { Store } from "./store/store.ts";
 

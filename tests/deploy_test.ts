@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { Traffic } from "../bench/traffic.ts";
 import { BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { startKvConnect } from "./support/kv_connect.ts";
-import { spawnListener } from "./support/process.ts";
+import { run, spawnListener } from "./support/process.ts";
 import { PROTOBUF } from "./support/server.ts";
 import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
 import { eventually } from "./support/wait.ts";
@@ -34,9 +34,9 @@ Deno.test("the entry point refuses a database in memory, and running without a t
   const cases = [[{}, /in memory.*Attach/], [{ NODEARTIFACT_TOKEN: "" }, /needs a token/]];
   for (const [more, message] of cases) {
     const env = { ...ENV, DENO_KV_DB_MODE: "memory", ...more };
-    const { code, stderr } = await new Deno.Command(Deno.execPath(), { args, env }).output();
+    const { code, stderr } = await run([Deno.execPath(), ...args], { env });
     assert.equal(code, 1);
-    assert.match(new TextDecoder().decode(stderr), message);
+    assert.match(stderr, message);
   }
 });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { agentRun, pages } from "./support/agent_runs.ts";
-import { MAIN, runCli } from "./support/process.ts";
+import { MAIN, runCli, succeed } from "./support/process.ts";
 import { SAMPLES } from "./support/samples.ts";
 import { startServer, tempFolder } from "./support/server.ts";
 import { toRequest } from "./support/spans.ts";
@@ -115,16 +115,9 @@ Deno.test("diff tells two files apart even when their traces have the same ids",
 
 Deno.test("two real LangGraph runs with a sub-agent do not diverge", async () => {
   await using server = await startServer();
-  const example = new Deno.Command(Deno.execPath(), {
-    args: [
-      "run",
-      "-A",
-      "--quiet",
-      fileURLToPath(new URL("../examples/sub_agent.ts", import.meta.url)),
-    ],
-    env: { OTLP_ENDPOINT: server.url },
-  });
-  await Promise.all([example.output(), example.output()]);
+  const example = fileURLToPath(new URL("../examples/sub_agent.ts", import.meta.url));
+  const options = { env: { OTLP_ENDPOINT: server.url } };
+  await Promise.all([1, 2].map(() => succeed([Deno.execPath(), "run", "-Aq", example], options)));
   const { divergence, hasContent, counts } = JSON.parse(
     await cli("diff", "--json", "--server", server.url),
   );

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { exported, lines } from "./support/files.ts";
-import { MAIN, runCli } from "./support/process.ts";
+import { runCli } from "./support/process.ts";
 import { startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf, toRequest, traceId } from "./support/spans.ts";
 
@@ -50,19 +50,10 @@ Deno.test("import sends standard input again, with its token, when the server an
     const headers = { "content-type": req.headers.get("content-type")! };
     return await fetch(server.url + new URL(req.url).pathname, { method: "POST", headers, body });
   });
-  const child = new Deno.Command(Deno.execPath(), {
-    args: ["run", "-A", "--quiet", MAIN, "import", "-", "--server", proxy.url],
-    env: { NODEARTIFACT_TOKEN: "secret" },
-    stdin: "piped",
-    stdout: "piped",
-  }).spawn();
   const input = run(1) + "\n".repeat(600_000);
-  await new Blob([input]).stream().pipeTo(child.stdin);
-  const { code, stdout } = await child.output();
-  assert.equal(
-    new TextDecoder().decode(stdout),
-    `Imported 1 span from 1 file.\n${proxy.url}/traces/${traceId(1)}\n`,
-  );
+  const env = { NODEARTIFACT_TOKEN: "secret" };
+  const { code, stdout } = await runCli(["import", "-", "--server", proxy.url], { env }, input);
+  assert.equal(stdout, `Imported 1 span from 1 file.\n${proxy.url}/traces/${traceId(1)}\n`);
   assert.equal(code, 0);
   assert.deepEqual(sent, Array(2).fill(`Bearer secret ${input.length}`));
 });

@@ -1,14 +1,12 @@
 // A quick share of the trials that `deno task bench crash fuzz soak` runs in full.
 import assert from "node:assert/strict";
 import { Traffic } from "../bench/traffic.ts";
-import { MAIN, spawnListener } from "./support/process.ts";
+import { LINUX_ONLY, MAIN, spawnListener } from "./support/process.ts";
 import { PROTOBUF, startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf } from "./support/spans.ts";
 import { crashTrial } from "./trials/crash.ts";
 import { fuzzTrial } from "./trials/fuzz.ts";
 import { soakTrial } from "./trials/soak.ts";
-
-const LINUX_ONLY = { ignore: Deno.build.os !== "linux" };
 
 Deno.test("kill -9 under load loses no acknowledged span, and retries complete the rest", async () => {
   const { acknowledged, retried } = await crashTrial(6, 1);

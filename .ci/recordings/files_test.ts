@@ -1,29 +1,10 @@
 import assert from "node:assert/strict";
 import { importPaths } from "../../server/files/import_file.ts";
 import { contentsOf, exported, imported } from "../../tests/support/files.ts";
-import { startServer, type TestServer } from "../../tests/support/server.ts";
+import { startServer } from "../../tests/support/server.ts";
+import { observe, read, RECORDINGS } from "./support.ts";
 
-const RECORDINGS = Deno.env.get("RECORDINGS");
-const expected = JSON.parse(Deno.readTextFileSync(`${RECORDINGS}/nooa/expected.json`));
-
-async function describe({ json }: TestServer, traceId: string) {
-  const { trace, spans } = await json(`/api/v1/traces/${traceId}`);
-  const counts: Record<string, number> = {};
-  for (const { spanId, type } of spans) {
-    if (type !== "model") continue;
-    const { messages } = await json(`/api/v1/traces/${traceId}/spans/${spanId}`);
-    assert.doesNotMatch(JSON.stringify(messages), /missing block/);
-    counts[spanId] = messages.input.length;
-  }
-  return {
-    span_count: trace.spanCount,
-    session_id: trace.thread,
-    experiment: trace.experiment,
-    input_tokens: trace.inputTokens,
-    output_tokens: trace.outputTokens,
-    llm_input_message_counts: counts,
-  };
-}
+const expected = JSON.parse(read("nooa/expected.json"));
 
 for (const name of ["refund-otlp-001.jsonl", "refund-journal-001.nooa.jsonl"]) {
   Deno.test(`${name} is imported with its messages, and an export keeps them`, async () => {
@@ -36,9 +17,8 @@ for (const name of ["refund-otlp-001.jsonl", "refund-journal-001.nooa.jsonl"]) {
     }
     assert.deepEqual((await imported(target.url, await exported(source.url))).problems, []);
     assert.deepEqual(await contentsOf(target.store), await contentsOf(source.store));
-    for (const [traceId, facts] of Object.entries<object>(expected[name])) {
-      const found = await describe(target, traceId);
-      assert.deepEqual({ ...facts, ...found }, facts);
+    for (const [traceId, facts] of Object.entries(expected[name])) {
+      assert.deepEqual(await observe(target, traceId), facts);
     }
   });
 }

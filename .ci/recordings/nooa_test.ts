@@ -3,8 +3,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { sendNooa } from "../../bench/journal_traffic.ts";
 import { startServer } from "../../tests/support/server.ts";
-
-const read = (path) => Deno.readTextFileSync(`${Deno.env.get("RECORDINGS")}/${path}`);
+import { observe, read } from "./support.ts";
 
 /** What the exporter sent, or what `nooa import-traces` sends for a line of a file. */
 function toRequests(line) {
@@ -14,27 +13,6 @@ function toRequests(line) {
   const { type, session_id, blocks, call } = nooaJournal;
   if (type === "blocks") return [{ path: "/v1/journal/blocks", session: session_id, body: blocks }];
   return type === "call" ? [{ path: "/v1/journal/calls", body: call }] : [];
-}
-
-async function observe(server, traceId) {
-  const { trace, spans } = await server.json(`/api/v1/traces/${traceId}`);
-  const counts = {};
-  for (const { spanId } of spans.filter(({ type }) => type === "model")) {
-    const { messages } = await server.json(`/api/v1/traces/${traceId}/spans/${spanId}`);
-    assert.equal(messages.output.length, 1);
-    assert.doesNotMatch(JSON.stringify(messages), /<missing block/);
-    counts[spanId] = messages.input.length;
-  }
-  return {
-    span_count: trace.spanCount,
-    root_span_name: trace.name,
-    session_id: trace.thread,
-    experiment: trace.experiment,
-    input_tokens: trace.inputTokens,
-    output_tokens: trace.outputTokens,
-    has_error: trace.errorCount > 0,
-    llm_input_message_counts: counts,
-  };
 }
 
 for (const [file, traces] of Object.entries(JSON.parse(read("nooa/expected.json")))) {

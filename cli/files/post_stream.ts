@@ -3,7 +3,7 @@ import https from "node:https";
 import process from "node:process";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { ServerError } from "../shared/client.ts";
+import { ServerError, tokenHeader } from "../shared/client.ts";
 
 /**
  * Posts a stream of a known size, and gives the JSON answer.
@@ -19,14 +19,9 @@ export async function postStream(
   { chunks, size }: { chunks: AsyncIterable<Uint8Array>; size: number },
 ): Promise<unknown> {
   const { Agent, request } = url.startsWith("https:") ? https : http;
-  const token = process.env.NODEARTIFACT_TOKEN;
   const sending = request(url, {
     method: "POST",
-    headers: {
-      ...headers,
-      "content-length": size,
-      ...token && { authorization: `Bearer ${token}` },
-    },
+    headers: { ...headers, ...tokenHeader(), "content-length": size },
     // As `fetch` does, follow HTTPS_PROXY and NO_PROXY.
     agent: new Agent({ proxyEnv: process.env } as http.AgentOptions),
   });

@@ -1,21 +1,18 @@
 import { existsSync } from "node:fs";
 import { describeBytes } from "../../model/import_upload.ts";
 import { printable } from "../../model/printable.ts";
-import { callServer } from "../shared/client.ts";
+import { callServer, notOurServer } from "../shared/client.ts";
+import { type SelectionFlags, selectionQuery } from "../shared/selection.ts";
 import { writeFile, writeStandardOutput } from "./output.ts";
 import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";
 
-export interface ExportFlags extends Place {
-  thread?: string;
-  search?: string;
+export interface ExportFlags extends Place, SelectionFlags {
   output?: string;
 }
 
 export async function runExport(traces: string[], flags: ExportFlags): Promise<void> {
-  const query = new URLSearchParams(traces.map((trace) => ["trace", trace]));
-  if (flags.thread !== undefined) query.set("thread", flags.thread);
-  if (flags.search !== undefined) query.set("q", flags.search);
+  const query = selectionQuery(traces, flags);
   if (new Set(query.keys()).size > 1) {
     throw new Error("Give trace ids, --thread or --search, and only one of them.");
   }
@@ -37,9 +34,7 @@ export async function runExport(traces: string[], flags: ExportFlags): Promise<v
 
 async function* fromServer(server: string, query: URLSearchParams): AsyncGenerator<Uint8Array> {
   const response = await callServer(server, `/api/v1/export?${query}`);
-  if (!response.headers.has("x-nodeartifact")) {
-    throw new Error(`What answers at ${server} is not a nodeartifact server.`);
-  }
+  if (!response.headers.has("x-nodeartifact")) throw notOurServer(server);
   try {
     yield* response.body!;
   } catch (cause) {
@@ -54,7 +49,7 @@ async function* fromDatabase(database: string, query: URLSearchParams): AsyncGen
   }
   const [{ Store }, { selectTraces }, { exportTraces }] = await Promise.all([
     import("../../server/store/store.ts"),
-    import("../../server/files/select_traces.ts"),
+    import("../../server/select_traces.ts"),
     import("../../server/files/export_traces.ts"),
   ]);
   const store = await Store.open(database);

@@ -2,22 +2,21 @@ import { open } from "node:fs/promises";
 import type { ImportReport } from "../../model/import_report.ts";
 import { retryWhileBusy, UPLOAD_HEADERS, uploadPath } from "../../model/import_upload.ts";
 import { CHUNK_BYTES, type InputFile } from "../../server/files/paths.ts";
-import { callServer, ServerError } from "../shared/client.ts";
+import { callServer, notOurServer, ServerError } from "../shared/client.ts";
 import { postStream } from "./post_stream.ts";
 import type { Progress } from "./progress.ts";
 
 /** Imports nothing, so that a wrong address or token is found before any file is sent to it. */
 export async function checkServer(server: string): Promise<void> {
-  const notOurs = `What answers at ${server} is not a nodeartifact server.`;
   const init = { method: "POST", headers: UPLOAD_HEADERS };
   const response = await retryWhileBusy(() => callServer(server, uploadPath("check"), init)).catch(
     (error) => {
-      if (error instanceof ServerError) throw error.status === 404 ? new Error(notOurs) : error;
+      if (error instanceof ServerError) throw error.status === 404 ? notOurServer(server) : error;
       throw new Error(`${error.message} To import without one, name its file with --database.`);
     },
   );
   const report = await response.json().catch(() => null);
-  if (report?.isTraceFile !== true) throw new Error(notOurs);
+  if (report?.isTraceFile !== true) throw notOurServer(server);
 }
 
 export async function upload(

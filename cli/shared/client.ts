@@ -18,15 +18,23 @@ export class ServerError extends Error {
   }
 }
 
+/** Something answered, and not as this server would. */
+export function notOurServer(server: string): Error {
+  return new Error(`What answers at ${server} is not a nodeartifact server.`);
+}
+
+export function tokenHeader(): Record<string, string> {
+  const token = Deno.env.get("NODEARTIFACT_TOKEN");
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
 /** @throws with a message for the user, unless the server answers with success. */
 export async function callServer(
   server: string,
   path: string,
-  init: RequestInit = {},
+  init: RequestInit & { headers?: Record<string, string> } = {},
 ): Promise<Response> {
-  const headers = new Headers(init.headers);
-  const token = Deno.env.get("NODEARTIFACT_TOKEN");
-  if (token) headers.set("authorization", `Bearer ${token}`);
+  const headers = { ...init.headers, ...tokenHeader() };
   const response = await fetch(server + path, { ...init, headers }).catch((cause) => {
     const advice = 'Start one with "nodeartifact serve", or name another with --server';
     throw new Error(`Cannot reach a server at ${server}. ${advice}.`, { cause });

@@ -7,6 +7,7 @@ import {
   type Question,
 } from "../../model/explorer/questions.ts";
 import { serverOption } from "./client.ts";
+import { withExamples } from "./examples.ts";
 
 /** Where the traces are: in files when any are named, else on the server. */
 export interface SourceFlags {
@@ -24,11 +25,6 @@ export function withSource(command: Command): Command {
     "read this trace file or folder, with no server; repeatable",
     (path, earlier: string[] = []) => [...earlier, path],
   );
-}
-
-export function withExamples(command: Command, examples: readonly string[]): Command {
-  const lines = examples.map((example) => `  nodeartifact ${example}`);
-  return command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
 }
 
 /** A command with its own options, and then those that every question has. */

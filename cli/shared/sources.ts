@@ -2,7 +2,7 @@ import type { Arguments, Ask, Reply } from "../../model/explorer/questions.ts";
 import { parseJson } from "../../model/json.ts";
 import { printable } from "../../model/printable.ts";
 import type { Store } from "../../server/store/store.ts";
-import { callServer } from "./client.ts";
+import { callServer, notOurServer } from "./client.ts";
 
 export function askServer(server: string): Ask {
   return async (question, args, signal) => {
@@ -13,13 +13,13 @@ export function askServer(server: string): Ask {
     );
     const response = await callServer(server, `/api/v1/explorer/${question}?${query}`, { signal });
     const reply = parseJson(await response.text()) as Reply | undefined;
-    if (!reply?.kind) throw new Error(`${server} did not answer as a nodeartifact server does.`);
+    if (!reply?.kind) throw notOurServer(server);
     return reply;
   };
 }
 
 /** Reads files into a store in memory. What cannot be read is told on standard error. */
-export async function loadFiles(paths: readonly string[]): Promise<Store> {
+async function loadFiles(paths: readonly string[]): Promise<Store> {
   const [{ Store }, { importPaths }, { describeProblems }] = await Promise.all([
     import("../../server/store/store.ts"),
     import("../../server/files/import_file.ts"),

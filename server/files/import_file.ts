@@ -4,8 +4,6 @@ import { FileImport } from "./file_import.ts";
 import { findFiles, importEach } from "./paths.ts";
 import { readFile } from "./read_file.ts";
 
-export type { ImportReport };
-
 /**
  * Stores what a trace file holds. What cannot be read is in the report, and the rest is imported.
  * Importing a file again changes nothing.

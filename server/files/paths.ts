@@ -26,6 +26,13 @@ export interface InputFile {
   read(): AsyncIterable<Uint8Array>;
 }
 
+const STANDARD_INPUT: InputFile = {
+  name: "stdin",
+  size: null,
+  inFolder: false,
+  read: () => Deno.stdin.readable,
+};
+
 /** The files that paths name. `-` is standard input. */
 export async function findFiles(paths: readonly string[]): Promise<InputFile[]> {
   const files: InputFile[] = [];
@@ -65,13 +72,8 @@ export async function findFiles(paths: readonly string[]): Promise<InputFile[]> 
   }
 
   for (const path of new Set(paths)) {
-    if (path !== "-") await visit(path, false);
-    else {files.push({
-        name: "stdin",
-        size: null,
-        inFolder: false,
-        read: () => Deno.stdin.readable,
-      });}
+    if (path === "-") files.push(STANDARD_INPUT);
+    else await visit(path, false);
   }
   return files;
 }

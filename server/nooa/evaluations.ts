@@ -1,7 +1,7 @@
 // An experiment's results in the shapes that NOOA's explorer reads.
 import { claimOf, sessionOf, witnessOf } from "../../model/facts.ts";
 import { toMillis } from "../../model/format.ts";
-import { type JsonRecord, stringifyJson, textOf } from "../../model/json.ts";
+import { type JsonRecord, textOf } from "../../model/json.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { storedName } from "../store/journal_keys.ts";
 
@@ -62,11 +62,4 @@ function tally(tests: JsonRecord[]): JsonRecord {
     // The explorer formats this as a number, so it cannot be null.
     avg_score: scores.reduce((sum, score) => sum + score, 0) / (scores.length || 1),
   };
-}
-
-/** `Response.json` cannot write an attribute that is a bigint. */
-export function testsResponse(tests: JsonRecord[]): Response {
-  return new Response(stringifyJson({ tests }), {
-    headers: { "content-type": "application/json" },
-  });
 }

@@ -70,7 +70,7 @@ export function matchingRecords(
   signal?: AbortSignal,
 ): AsyncGenerator<StoredTrace> {
   const stretches = scan(store, readQuery(q), { signal });
-  return (async function* () {
+  return (async function* (): AsyncGenerator<StoredTrace> {
     for await (const { matches } of stretches) for (const { record } of matches) yield record;
   })();
 }

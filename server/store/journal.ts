@@ -21,7 +21,7 @@ import {
   JournalWriter,
   lastPage,
 } from "./journal_writer.ts";
-import { dropWaitingNotes } from "./notes.ts";
+import { dropWaitingNotes } from "./notes_waiting.ts";
 import type { Store } from "./store.ts";
 import { buildFilter, filterTest } from "./text_filter.ts";
 

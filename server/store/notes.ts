@@ -1,10 +1,8 @@
 import { compare } from "../../model/compact.ts";
 import { sessionOf } from "../../model/facts.ts";
 import type { AddressedNote, Annotation, Note, NoteContent } from "../../model/notes.ts";
-import type { StoredTrace } from "./catalog.ts";
-import { deleteRows } from "./journal_entry.ts";
 import { storedName } from "./journal_keys.ts";
-import { findSession, readSpanIds } from "./journal_sessions.ts";
+import { findSession } from "./journal_sessions.ts";
 import { keys } from "./keys.ts";
 import {
   ALL_NOTES,
@@ -14,8 +12,9 @@ import {
   waitingFor,
   type WaitingNote,
 } from "./notes_keys.ts";
+import { deliver, locator } from "./notes_waiting.ts";
+import { putNote } from "./notes_writer.ts";
 import type { Store } from "./store.ts";
-import { readRows } from "./trace_row.ts";
 
 /**
  * Puts a note on a trace, or gives null if there is no such trace. If the trace already has a note
@@ -109,90 +108,10 @@ export async function allNotes(store: Store): Promise<ReadonlyMap<string, readon
   return notes;
 }
 
-/** Removes the notes that came before `time` and whose traces have not come since. */
-export async function dropWaitingNotes(store: Store, time: number): Promise<void> {
-  await deliver(store, ALL_WAITING);
-  const rows = await store.database.list<WaitingNote>({ prefix: ALL_WAITING });
-  await deleteRows(store.database, rows.filter(({ value }) => value.arrived < time));
-}
-
 function oldestFirst(rows: Deno.KvEntry<Note>[]): Note[] {
   return rows.map(({ value }) => value).sort(byTime);
 }
 
 function byTime(a: NoteContent, b: NoteContent): number {
   return compare(a.createdAt, b.createdAt);
-}
-
-async function putNote(
-  store: Store,
-  traceId: string,
-  content: NoteContent,
-  waiting?: Deno.KvKey,
-): Promise<Note | null> {
-  const id = noteId(content);
-  const key = [...keys.notes(traceId), id];
-  let note: Note | null = null;
-  // In the ledger's order, the trace cannot be deleted between this look and the commit.
-  await store.ledger.transact(async ({ write, changed }) => {
-    note = null;
-    if ((await store.getRecords([traceId])).length === 0) return false;
-    if (waiting && (await store.database.get(waiting)).value === null) return false;
-    const { value: same } = await store.database.get<Note>(key);
-    note = same ?? { id, traceId, ...content };
-    if (waiting) write.delete(waiting);
-    else if (same) return false;
-    write.set(key, note).set(NOTES_CHANGED, null);
-    changed.add(traceId);
-    return true;
-  });
-  return note;
-}
-
-/** Moves the waiting notes whose traces have come. Doing so on reading keeps it out of ingest. */
-async function deliver(store: Store, prefix: Deno.KvKey): Promise<void> {
-  const rows = await store.database.list<WaitingNote>({ prefix });
-  for (const together of Map.groupBy(rows, ({ key }) => key[1]).values()) {
-    const locate = await locator(store, together[0].value);
-    for (const { key, value: { content } } of together) {
-      const traceId = await locate(content);
-      if (traceId) await putNote(store, traceId, content, key);
-    }
-  }
-}
-
-type Locate = (content: NoteContent) => Promise<string | undefined>;
-
-/** Finds the trace for each note with this address. One on a whole session goes on its first. */
-async function locator(store: Store, { session, traceId }: AddressedNote): Promise<Locate> {
-  if (traceId !== null) {
-    const [record] = await store.getRecords([traceId]);
-    return () => Promise.resolve(record?.traceId);
-  }
-  const records = await findSession(store, session);
-  let bySpan: Promise<Map<string, string>> | undefined;
-  return async (content) => {
-    if (content.spanId !== null) {
-      return (await (bySpan ??= tracesBySpan(store, records))).get(content.spanId);
-    }
-    // An earlier trace may have arrived since the same note was last added.
-    const id = noteId(content);
-    const copies = await store.database.getValues<Note>(
-      records.map(({ traceId }) => [...keys.notes(traceId), id]),
-    );
-    return (copies.find((copy) => copy !== null) ?? records[0])?.traceId;
-  };
-}
-
-async function tracesBySpan(store: Store, records: StoredTrace[]): Promise<Map<string, string>> {
-  const traceIds = records.map(({ traceId }) => traceId);
-  const bySpan = new Map<string, string>();
-  for (const [index, row] of (await readRows(store.database, traceIds)).entries()) {
-    if (row === null) continue;
-    const traceId = traceIds[index];
-    for (const spanId of await readSpanIds(store.database, traceId, row)) {
-      bySpan.set(spanId, traceId);
-    }
-  }
-  return bySpan;
 }

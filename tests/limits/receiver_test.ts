@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { bytesOnDisk, memoryOf } from "../../bench/measure.ts";
+import { LINUX_ONLY } from "../support/process.ts";
 import { JSON_TYPE } from "../support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "../support/spans.ts";
 import {
@@ -18,7 +19,6 @@ import {
 } from "./support.ts";
 
 const GZIP = { "content-encoding": "gzip" };
-const LINUX_ONLY = { ignore: Deno.build.os !== "linux" };
 const ONE_SPAN = JSON.stringify(toRequest([jsonSpan(1, 1)]));
 const SPAN_PATH = `/api/v1/traces/${traceId(1)}/spans/${spanId(1)}`;
 

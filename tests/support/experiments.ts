@@ -17,7 +17,7 @@ export interface RunSketch {
 export const VERDICT_OFFSET = 1_000_000;
 
 /** The requests of an agent run with one model call, and of its verdict in a trace of its own. */
-export function runRequests(sketch: RunSketch): object[] {
+function runRequests(sketch: RunSketch): object[] {
   const { id, experiment, ms = 1000, tokens = 100, model = "gpt-4o-mini", error, score } = sketch;
   const start = id * 60_000;
   const resource = { experiment, "session.id": `session-${id}` };

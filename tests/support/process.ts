@@ -4,6 +4,8 @@ import { DENO_FLAGS } from "../../packaging/deno_flags.ts";
 import { clientFor } from "./server.ts";
 
 export const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
+/** Options for a test that needs /proc or prlimit. */
+export const LINUX_ONLY = { ignore: Deno.build.os !== "linux" };
 const V8_FLAGS = DENO_FLAGS.filter((flag) => flag.startsWith("--v8-flags"));
 const RUN_MAIN = ["run", "-A", "--quiet", ...V8_FLAGS, MAIN];
 

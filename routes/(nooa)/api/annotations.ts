@@ -1,7 +1,7 @@
 import { toAnnotation } from "../../../model/notes.ts";
 import { parseAnnotation } from "../../../model/notes_input.ts";
 import type { Handlers } from "../../../server/http/route.ts";
-import { withJson } from "../../../server/nooa/request.ts";
+import { withJson } from "../../../server/ingest/json_body.ts";
 import { addAnnotation } from "../../../server/store/notes.ts";
 
 export const handler: Handlers = {

@@ -1,3 +1,4 @@
+import { MAX_LIMIT } from "../../../model/explorer/questions.ts";
 import { integerParam } from "../../../server/http/params.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 import {
@@ -13,7 +14,7 @@ export const handler: Handlers = {
     return Response.json(
       await listExperiments(store, {
         offset: integerParam(url, "offset", { fallback: 0, min: 0, max: 1e9 }),
-        limit: integerParam(url, "limit", { fallback: 100, min: 1, max: 1000 }),
+        limit: integerParam(url, "limit", { fallback: 100, min: 1, max: MAX_LIMIT }),
       }),
     );
   },

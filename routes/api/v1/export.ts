@@ -1,6 +1,6 @@
 import { exportTraces } from "../../../server/files/export_traces.ts";
-import { selectTraces } from "../../../server/files/select_traces.ts";
 import type { Handlers } from "../../../server/http/route.ts";
+import { selectTraces } from "../../../server/select_traces.ts";
 
 export const handler: Handlers = {
   async GET({ req, url, state: { store, stopping } }) {

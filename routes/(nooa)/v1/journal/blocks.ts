@@ -1,6 +1,6 @@
 import { parseJournalBlocks } from "../../../../model/journal.ts";
 import { type Handlers, HttpError } from "../../../../server/http/route.ts";
-import { withJson } from "../../../../server/nooa/request.ts";
+import { withJson } from "../../../../server/ingest/json_body.ts";
 import { putJournalBlocks } from "../../../../server/store/journal.ts";
 
 export const handler: Handlers = {

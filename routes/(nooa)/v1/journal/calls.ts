@@ -1,6 +1,6 @@
 import { parseJournalCall, UNKNOWN_SESSION } from "../../../../model/journal.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
-import { withJson } from "../../../../server/nooa/request.ts";
+import { withJson } from "../../../../server/ingest/json_body.ts";
 import { putJournalCall } from "../../../../server/store/journal.ts";
 
 export const handler: Handlers = {

@@ -1,3 +1,4 @@
+import { MAX_LIMIT } from "../../../../model/explorer/questions.ts";
 import { deleteSelection } from "../../../../server/deletion.ts";
 import { integerParam } from "../../../../server/http/params.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
@@ -8,7 +9,7 @@ export const handler: Handlers = {
     return Response.json(
       await findTraces(state.store, {
         q: url.searchParams.get("q") ?? "",
-        limit: integerParam(url, "limit", { fallback: 100, min: 1, max: 1000 }),
+        limit: integerParam(url, "limit", { fallback: 100, min: 1, max: MAX_LIMIT }),
         cursor: url.searchParams.get("cursor"),
         signal: req.signal,
       }),

@@ -1,6 +1,7 @@
+import { exactJson } from "../../../../../../server/explorer/params.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
-import { readTests, testsResponse } from "../../../../../../server/nooa/evaluations.ts";
+import { readTests } from "../../../../../../server/nooa/evaluations.ts";
 
 export const handler: Handlers = {
-  GET: async (ctx) => testsResponse(await readTests(ctx)),
+  GET: async (ctx) => exactJson({ tests: await readTests(ctx) }),
 };

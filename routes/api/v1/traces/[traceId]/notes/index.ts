@@ -1,7 +1,7 @@
 import { parseNote } from "../../../../../../model/notes_input.ts";
 import { noSuchTrace } from "../../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
-import { withJson } from "../../../../../../server/nooa/request.ts";
+import { withJson } from "../../../../../../server/ingest/json_body.ts";
 import { addNote, listNotes } from "../../../../../../server/store/notes.ts";
 import { openTrace, spanOf } from "../../../../../../server/viewer/open_run.ts";
 

@@ -1,8 +1,8 @@
-import { pickTrace } from "../explorer/pick_trace.ts";
-import { HttpError } from "../http/route.ts";
-import { matchesEverything, matchingRecords } from "../search/find_traces.ts";
-import { positionOf, type StoredTrace } from "../store/catalog.ts";
-import type { Store } from "../store/store.ts";
+import { pickTrace } from "./explorer/pick_trace.ts";
+import { HttpError } from "./http/route.ts";
+import { matchesEverything, matchingRecords } from "./search/find_traces.ts";
+import { positionOf, type StoredTrace } from "./store/catalog.ts";
+import type { Store } from "./store/store.ts";
 
 const PAGE = 200;
 
