@@ -1,0 +1,51 @@
+import { blockOf, nooaRequests, nooaSpan } from "../../bench/journal_traffic.ts";
+import { journalKeys } from "../../server/store/journal_keys.ts";
+import { toRequest, traceId } from "./spans.ts";
+
+const TURNS = [["Is the kettle in stock?", "Seven are."], [
+  "And teapots?",
+  "None, 残念ながら.",
+]];
+export const CONVERSATION = ["You run a shop.", ...TURNS.flat()];
+export const EMPTY_STORE = ["change", "format", "head"];
+
+export const run = (trace, changes = {}) =>
+  nooaRequests({ session: "shop", trace, system: CONVERSATION[0], turns: TURNS, ...changes });
+export const spanIdOf = (trace, nth) => nooaSpan("", trace, nth).spanId;
+const readSpan = (server, trace, nth) =>
+  server.json(`/api/v1/traces/${traceId(trace)}/spans/${spanIdOf(trace, nth)}`);
+export const callRequest = (trace, nth, fields) => ({
+  path: "/v1/journal/calls",
+  body: { call_id: "c", session_id: "shop", span_id: spanIdOf(trace, nth), ...fields },
+});
+export const spansRequest = (spans, resource) => ({
+  path: "/v1/traces",
+  body: toRequest(spans, resource),
+});
+export const blocksRequest = (...texts) => ({
+  path: "/v1/journal/blocks",
+  session: "shop",
+  body: texts.map(blockOf),
+});
+
+export async function texts(server, trace, nth) {
+  const { messages } = await readSpan(server, trace, nth);
+  return [...messages.input, ...messages.output].map(({ parts }) => parts[0].text);
+}
+
+export async function keyKinds({ store }) {
+  return [...new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]))].sort();
+}
+
+export async function storedHashes({ store }) {
+  const rows = await store.database.list({ prefix: journalKeys("shop").blocks });
+  return new Set(rows.map(({ key }) => key[3]));
+}
+
+export const hashesOf = (list) => new Set(list.map((text) => blockOf(text).hash));
+
+export async function status(server, path, method = "GET") {
+  const response = await fetch(server.url + path, { method, redirect: "manual" });
+  await response.body?.cancel();
+  return response.status;
+}
