@@ -1,5 +1,6 @@
 import { type Claims, sessionOfSpan } from "./claims.ts";
 import { compare, cut, cutLine, defined, LIMITS, unite } from "./compact.ts";
+import type { SpanKind } from "./conventions/convention.ts";
 import { spanKind } from "./conventions/fields.ts";
 import { INPUT_MESSAGES } from "./conventions/gen_ai.ts";
 import { thrownSignal } from "./conventions/lang_graph.ts";
@@ -21,7 +22,7 @@ export interface TraceFacts extends Totals {
   spanCount: number;
   /** The few spans that speak for the trace, the outermost first. As a rule just the root. */
   witnesses: Witness[];
-  /** How many spans failed, and the first of them. */
+  /** How many spans failed, and the error that stands for them. */
   errors?: number;
   error?: Failure;
   /** The latest start of a failed span other than a tool call. */
@@ -34,9 +35,14 @@ export interface TraceFacts extends Totals {
   sessions?: string[];
 }
 
+/**
+ * The error that a run or an agent failed with, the outermost one's first, and without any the
+ * first error. An earlier one may have been retried or handed to the model.
+ */
 export interface Failure {
   spanId: string;
   start: bigint;
+  /** For ordering only. A run's is negated: it goes before all others, and the last to end first. */
   end: bigint;
   message: string;
 }
@@ -53,7 +59,7 @@ export function collectFacts(spans: readonly Span[]): TraceFacts {
   const witnesses = findWitnesses(spans, kinds);
   let { start, end } = spans[0];
   let errors: number | undefined;
-  let first: Span | undefined;
+  let error: Failure | undefined;
   let lastFailure: bigint | undefined;
   let firstContent: bigint | undefined;
   let paused: true | undefined;
@@ -67,13 +73,12 @@ export function collectFacts(spans: readonly Span[]): TraceFacts {
     if (thrownSignal(span) === "pause") paused = true;
     if (!hasFailed(span)) return;
     errors = add(errors, 1);
-    if (!first || byFailure(span, first) < 0) first = span;
+    error = foremost(error, failureOf(span, kinds[i]));
     if (kinds[i] !== "tool") lastFailure = latest(lastFailure, span.start);
   });
   const totals = spanCount === spans.length
     ? collectTotals(spans, kinds)
     : collectTotals(spans.filter((span) => !span.open), kinds.filter((_, i) => !spans[i].open));
-  const error = first && failureOf(first);
   const named = [...new Set(spans.map(sessionOfSpan))].filter((name) => name !== undefined);
   const sessions = several(named.map((name) => cut(name, LIMITS.id)));
   const outcome = { errors, error, lastFailure, paused, sessions };
@@ -91,7 +96,7 @@ export function mergeFacts(a: TraceFacts, b: TraceFacts): TraceFacts {
     spanCount: a.spanCount + b.spanCount,
     witnesses,
     errors: add(a.errors, b.errors),
-    error: a.error && (!b.error || byFailure(a.error, b.error) < 0) ? a.error : b.error,
+    error: foremost(a.error, b.error),
     lastFailure: latest(a.lastFailure, b.lastFailure),
     paused: a.paused ?? b.paused,
     firstContent: witnesses[0].child && earliest(a.firstContent, b.firstContent),
@@ -110,9 +115,16 @@ function several(sessions: string[]): string[] | undefined {
   return isOne ? undefined : unite(sessions, [], LIMITS.sessions);
 }
 
-function failureOf(span: Span): Failure {
+function failureOf(span: Span, kind: SpanKind): Failure {
   const { spanId, start, end } = span;
-  return { spanId, start, end, message: cutLine(errorText(spanError(span)!), LIMITS.error) };
+  const error = spanError(span)!;
+  const endsRun = (kind === "run" || kind === "agent" || kind === "chain") && error.message !== "";
+  const message = cutLine(errorText(error), LIMITS.error);
+  return { spanId, start, end: endsRun ? -end : end, message };
+}
+
+function foremost(a: Failure | undefined, b: Failure | undefined): Failure | undefined {
+  return a && (!b || byFailure(a, b) < 0) ? a : b;
 }
 
 function holdsContent({ attributes }: Span): boolean {

@@ -45,7 +45,7 @@ export interface Summary {
   tools: string[];
   /** How many spans failed. A run that recovered has some and is still completed. */
   errorCount: number;
-  /** The first cause among them, and its span. */
+  /** The error that a run or an agent failed with, else the first one, and its span. */
   error: string | null;
   errorSpanId: string | null;
   evaluation: Evaluation | null;

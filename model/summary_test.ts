@@ -128,3 +128,12 @@ Deno.test("a run is after a stop unless it replaces some other run", () => {
   assert.deepEqual(labelsOf({}, stopped, { branch_id: "b" }), ["", "", "edit of Q0"]);
   assert.deepEqual(labelsOf(stopped, { resuming: true }), ["", "resumed"]);
 });
+
+Deno.test("a failed run's error is the one that ended it, not one that it recovered from", () => {
+  const retried = span("try", node("rates", 0), { parent: "run", at: [1, 2], error: "503" });
+  const inner = span("inner", agent(), { parent: "run", at: [3, 4], error: "no such item" });
+  const run = (error?: string) => span("run", graph({ input: "1" }), { at: [0, 9], error });
+  assert.equal(summaryOf(retried, inner, run("recursion limit")).error, "recursion limit");
+  assert.equal(summaryOf(retried, run("")).error, "503");
+  assert.equal(summaryOf(retried, run()).error, "503");
+});

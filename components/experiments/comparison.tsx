@@ -69,7 +69,11 @@ export function Comparison(
       <div class="experiment-body" data-sides={experiments.length}>
         {b ? <FigureTable a={a} b={b} /> : <FigureTiles experiment={a} />}
         {b && tests!.shared > 0 && <ChangedTests tests={tests!} a={a.name} b={b.name} />}
-        {section("Commonest errors", "The first error of each run", (of) => <Errors {...of} />)}
+        {section(
+          "Commonest errors",
+          "One for each run: what it failed with, else its first",
+          (of) => <Errors {...of} />,
+        )}
         {section(
           "Latest runs",
           "By duration, failures in red",

@@ -15,7 +15,7 @@ export interface CommonError {
 /** Ids, and numbers other than HTTP's error codes, which tell one error from another. */
 const VARYING = /(?<![\w-])(?![45]\d\d(?![\w-]|\.\d))[\w-]*\d[\w-]*(?:\.\d\w*)*/g;
 
-/** The first errors of runs given newest first, the commonest first. */
+/** The errors of runs given newest first, the commonest first. */
 export function commonErrors(runs: readonly Listing[], limit: number): CommonError[] {
   const byMessage = Map.groupBy(runs.filter(({ error }) => error !== null), ({ error }) => error!);
   const kinds = Map.groupBy(byMessage.values(), ([{ error }]) => error!.replace(VARYING, "*"));

@@ -68,7 +68,7 @@ export function groupsText(reply: ErrorGroups, args: Arguments, voice: Voice): s
   const next = offset + groups.length;
   return blocks(
     table([
-      ["RUNS", "FAILED", "LATEST", "STARTED (UTC)", "FIRST CAUSE"],
+      ["RUNS", "FAILED", "LATEST", "STARTED (UTC)", "ERROR"],
       ...groups.map(({ count, failed, latest, error }) => [
         formatCount(count),
         formatCount(failed),

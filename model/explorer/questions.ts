@@ -43,7 +43,7 @@ export interface TraceList {
   incomplete: boolean;
 }
 
-/** The first errors of many traces, the commonest first. */
+/** The errors of many traces, the commonest first. */
 export interface ErrorGroups {
   kind: "errorGroups";
   groups: { error: string; count: number; failed: number; latest: Listed }[];

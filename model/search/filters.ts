@@ -28,7 +28,7 @@ export const FILTERS: readonly Filter[] = [
     name: "error",
     group: "Content",
     example: "error:timeout",
-    meaning: "In the first error; error:* for any",
+    meaning: "In the run's error; error:* for any",
     takes: "part of an error message, in which * stands for any text",
     read: (value) => when(readPart(value), (test, trace) => test(trace.error)),
   },
