@@ -163,8 +163,13 @@ function refineSteps(steps: Step[], spans: Span[], interrupts: Interrupt[], live
   }
   for (const group of Map.groupBy(steps, (step) => step.group).values()) {
     // The attempts of a retried node share its superstep, but follow one another.
-    const tasks = new Set(group.map((step) => taskOf.get(step) ?? step));
-    if (tasks.size === 1) { for (const step of group) step.parallel = false; }
+    const tasks = Map.groupBy(group, (step) => taskOf.get(step) ?? step);
+    for (const attempts of tasks.values()) {
+      attempts.forEach((step, index) => {
+        step.attempt = index + 1;
+        step.parallel = tasks.size > 1;
+      });
+    }
   }
   // A node whose end never arrived did not outlive its run.
   if (!live) { for (const step of steps) if (step.status === "running") step.status = "stopped"; }

@@ -44,6 +44,17 @@ Deno.test("the attempts of a retried node are not parallel", () => {
   ]);
 });
 
+Deno.test("a retry beside another node is a further attempt", () => {
+  const again = { ...step("act", 0, { at: [4, 5] }), spanId: "again" };
+  const beside = step("think", 0, { at: [2, 3] });
+  const { steps } = findRun([run(), step("act", 0, { error: "x" }), beside, again])!;
+  assert.deepEqual(steps.map((step) => [step.attempt, step.parallel]), [
+    [1, true],
+    [1, true],
+    [2, true],
+  ]);
+});
+
 Deno.test("a step that did not complete, or is a live run's last, has no state after", () => {
   const before = { "state.before": "[1", truncated: ["nodestep.state.before"] };
   const failed = findRun([run({ "state.after": "2" }), step("act", 0, { error: "x" }, before)])!;

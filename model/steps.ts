@@ -16,6 +16,8 @@ export interface Step {
   group: number;
   /** Other steps of its group ran beside it. */
   parallel: boolean;
+  /** From 1. Above that, the node is being retried. */
+  attempt: number;
   status: Status;
   /** `null` while it is running. */
   durationMs: number | null;
@@ -44,6 +46,7 @@ export function readStep(
     spanId: span.spanId,
     group: 0,
     parallel: false,
+    attempt: 1,
     status: spanStatus(span),
     durationMs: span.open ? null : toMillis(span.end - span.start),
     failedTools: [],

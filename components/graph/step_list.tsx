@@ -35,7 +35,7 @@ export function StepList({ place, run, replay }: StepListProps): JSX.Element {
         {peers[0] === step && (
           <div class="step-group">
             <Icon name="branch" />
-            {formatCount(peers.length)} in parallel
+            {formatCount(peers.filter(({ attempt }) => attempt === 1).length)} in parallel
           </div>
         )}
         <a
@@ -101,8 +101,9 @@ function currentName({ steps, currentNode }: RunOutline): string | null {
 }
 
 function Remark(
-  { step: { status, failedTools, hint } }: { step: StepOutline },
+  { step: { status, failedTools, attempt, hint: calls } }: { step: StepOutline },
 ): JSX.Element | null {
+  const hint = [attempt > 1 && `attempt ${attempt}`, calls].filter(Boolean).join(" · ");
   if (status === "completed" && failedTools.length === 0 && !hint) return null;
   const tools = [...new Set(failedTools)].join(", ");
   return (

@@ -38,7 +38,7 @@ export function StepPanel(
   }
 
   const peers = step.parallel
-    ? run.steps.filter(({ group }) => group === step.group).length - 1
+    ? run.steps.filter(({ group, attempt }) => group === step.group && attempt === 1).length - 1
     : 0;
   return (
     <section class="step-panel" aria-label="Selected step" aria-busy={index !== replay.index}>

@@ -47,6 +47,7 @@ function stepOutline(trace: OpenTrace, step: Step): StepOutline {
   const { node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges } = step;
   return {
     ...{ node, mermaidId, spanId, group, parallel, status, durationMs, failedTools, edges },
+    attempt: step.attempt,
     type: spanType(trace.span(spanId)!),
     hint: hintOf(trace, step),
   };
