@@ -1,6 +1,6 @@
 import { alignLists } from "./diff_lists.ts";
 import { Shortening } from "./diff_shortening.ts";
-import { isRecord, type JsonRecord, stringifyJson } from "./json.ts";
+import { isRecord, type JsonRecord, parseIfJson, stringifyJson } from "./json.ts";
 import type { Path } from "./path.ts";
 
 /** The path of a removed item has its old index, and any other path the new one. */
@@ -29,7 +29,7 @@ const MAX_DEPTH = 32;
 
 /**
  * What turns one parsed JSON value into another. List items are matched by their `id`, else by
- * their content, so an insertion is one change.
+ * their content, so an insertion is one change. Texts that hold JSON are compared as JSON.
  *
  * @example
  * diffJson({ todo: ["a"] }, { todo: ["a", "b"] }).changes;
@@ -48,10 +48,21 @@ export function diffJson(before: unknown, after: unknown, options: DiffOptions =
     } else if (isRecord(before) && isRecord(after)) return compareRecords(before, after, path);
     else if (Array.isArray(before) && Array.isArray(after)) {
       return compareLists(before, after, path);
-    }
+    } else if (compareEmbedded(before, after, path)) return;
     if (inAfter?.cutValue(before, after) || inBefore?.cutValue(after, before)) {
       dropped.push({ path, count: 0 });
     } else changes.push({ kind: "changed", path, before, after });
+  }
+
+  /** Tools return their JSON as text, and the field that differs is easy to miss in that. */
+  function compareEmbedded(before: unknown, after: unknown, path: Path): boolean {
+    if (typeof before !== "string" || typeof after !== "string") return false;
+    const [old, next] = [parseIfJson(before), parseIfJson(after)];
+    if (typeof old === "string" || typeof next === "string") return false;
+    const found = changes.length;
+    compare(old, next, path);
+    // Texts that differ only in how they are written still differ.
+    return changes.length > found;
   }
 
   function compareRecords(before: JsonRecord, after: JsonRecord, path: Path): void {

@@ -94,3 +94,13 @@ Deno.test("applying a list's changes to the old list gives the new one", () => {
     assert.deepEqual(result, after);
   }));
 });
+
+Deno.test("JSON inside a text is compared by its fields, and else as text", () => {
+  const changed = (before: string, after: string) =>
+    diffJson({ result: before }, { result: after }).changes;
+  assert.deepEqual(changed('{"sku":"a","kg":4.5}', '{"sku":"a","kg":4500}'), [
+    { kind: "changed", path: ["result", "kg"], before: 4.5, after: 4500 },
+  ]);
+  assert.deepEqual(brief(changed('{"kg":1}', '{ "kg": 1 }')), ["changed result"]);
+  assert.deepEqual(brief(changed('{"kg":1}', '{"kg":')), ["changed result"]);
+});
