@@ -7,7 +7,7 @@ import { type SpanMessages, spanMessages } from "./conventions/span_messages.ts"
 import { spanCost } from "./cost.ts";
 import { clip, isoTime, toMillis } from "./format.ts";
 import { runInput, spanQuestion } from "./question.ts";
-import type { Attributes, AttributeValue, Resource, Span } from "./span.ts";
+import type { Attributes, AttributeValue, Resource, Span, SpanEvent, SpanLink } from "./span.ts";
 import type { Status } from "./summary.ts";
 
 export { type Answer, traceAnswer } from "./answer.ts";
@@ -116,13 +116,8 @@ export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
     flags: span.flags,
     messages: spanMessages(span, context),
     ...attributed(span),
-    events: span.events.map((event) => ({
-      name: event.name,
-      time: isoTime(event.time),
-      timeUnixNano: String(event.time),
-      ...attributed(event),
-    })),
-    links: span.links.map((link) => ({ ...link, ...attributed(link) })),
+    events: span.events.map(jsonEvent),
+    links: span.links.map(jsonLink),
     droppedEvents: span.droppedEvents,
     droppedLinks: span.droppedLinks,
     scope: {
@@ -135,6 +130,15 @@ export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
   };
 }
 
+export function jsonEvent(event: SpanEvent): SpanDetail["events"][number] {
+  const { name, time } = event;
+  return { name, time: isoTime(time), timeUnixNano: String(time), ...attributed(event) };
+}
+
+export function jsonLink(link: SpanLink): SpanDetail["links"][number] {
+  return { ...link, ...attributed(link) };
+}
+
 function attributed(owner: Omit<Resource, "schemaUrl">): Attributed {
   return {
     attributes: jsonAttributes(owner.attributes),
@@ -142,9 +146,12 @@ function attributed(owner: Omit<Resource, "schemaUrl">): Attributed {
   };
 }
 
-export function jsonAttributes(attributes: Attributes): JsonAttributes {
+export function jsonAttributes(
+  attributes: Attributes,
+  keys: Iterable<string> = attributes.keys(),
+): JsonAttributes {
   return Object.fromEntries(
-    Array.from(attributes.keys(), (key) => [key, toJson(attributes.get(key) ?? null)]),
+    Array.from(keys, (key) => [key, toJson(attributes.get(key) ?? null)]),
   );
 }
 

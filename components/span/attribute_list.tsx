@@ -38,7 +38,7 @@ function AttributeRow({ folded, ...value }: Attribute): VNode {
       <span class="attribute-value">
         <Icon name="right" class="chevron" />
         <span class="truncate">{folded.preview}</span>
-        {folded.length > 1000 && (
+        {folded.length !== undefined && folded.length > 1000 && (
           <span class="faint number">{formatCount(folded.length)} chars</span>
         )}
       </span>

@@ -12,7 +12,7 @@ export interface Shown {
 
 export interface Attribute extends Shown {
   /** Set on a value that opens to a tree or to its whole text: how it begins, and its length. */
-  folded?: { preview: string; length: number };
+  folded?: { preview: string; length?: number };
 }
 
 /** The attributes of a span, an event, a link, a scope or a resource. */
@@ -47,6 +47,9 @@ export interface Details extends Pick<SpanReading, Meaning> {
   groups: { name: string; attributes: Attribute[] }[];
   events: (Attributed & { name: string; time: string; offset: number })[];
   links: (Attributed & { traceId: string; spanId: string })[];
+  /** Those that have no row of their own, in batches. */
+  rest: { events: Attribute[]; links: Attribute[] };
+  counts: { attributes: number; events: number; links: number };
   dropped: { attributes: number; events: number; links: number };
   resource: Attributed;
   scope: Attributed;

@@ -40,35 +40,36 @@ function Link({ traceId, spanId, ...attributed }: Details["links"][number]): VNo
 
 /** All that was sent with a span, as it was sent. */
 export function SpanRecord({ details }: { details: Details }): VNode {
-  const { groups, events, links, dropped, resource, scope } = details;
-  const count = groups.reduce((sum, { attributes }) => sum + attributes.length, 0);
+  const { groups, events, links, rest, counts, dropped, resource, scope } = details;
   return (
     <div class="span-column">
       {events.length + dropped.events > 0 && (
-        <Part title="Events" count={events.length}>
+        <Part title="Events" count={counts.events}>
           <Dropped count={dropped.events} noun="event" />
           <Windowed
             count={events.length}
             rowHeight={80}
             row={(at) => <Event key={at} {...events[at]} />}
           />
+          {rest.events.length > 0 && <Group attributes={rest.events} />}
         </Part>
       )}
-      {count > 0 && (
-        <Part title="Attributes" count={count}>
+      {counts.attributes > 0 && (
+        <Part title="Attributes" count={counts.attributes}>
           {groups.map(({ name, attributes }) => (
             <Group key={name} title={name} attributes={attributes} />
           ))}
         </Part>
       )}
       {links.length + dropped.links > 0 && (
-        <Part title="Links" count={links.length}>
+        <Part title="Links" count={counts.links}>
           <Dropped count={dropped.links} noun="link" />
           <Windowed
             count={links.length}
             rowHeight={40}
             row={(at) => <Link key={at} {...links[at]} />}
           />
+          {rest.links.length > 0 && <Group attributes={rest.links} />}
         </Part>
       )}
       {([["Resource", resource], ["Scope", scope]] as const).map(([title, owner]) =>

@@ -6,6 +6,7 @@ import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { readSpan, spanStatus } from "../../model/conventions/read_span.ts";
 import { formatTime, isoTime } from "../../model/format.ts";
 import type { Span } from "../../model/span.ts";
+import { jsonEvent, jsonLink } from "../../model/span_view.ts";
 import { sectionsOf } from "./span_sections.ts";
 import { SpanValues } from "./span_values.ts";
 
@@ -17,8 +18,8 @@ const LONGEST_ERROR = 4000;
 
 export interface Described {
   details: Details;
-  /** The texts that its `src` addresses stand for. */
-  large: readonly string[];
+  /** Give the texts that its `src` addresses stand for. */
+  large: readonly (() => string)[];
 }
 
 /** One span as the pages show it. */
@@ -27,6 +28,9 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const reading = readSpan(span);
   const { type, agent, model, provider, usage, cost, finishReason, error } = reading;
   const values = new SpanValues(spanAddress(traceId, spanId));
+  const allLinks = span.links;
+  const events = values.split("Events", span.events, (batch) => batch.map(jsonEvent));
+  const links = values.split("Links", allLinks, (batch) => batch.map(jsonLink));
   const details: Details = {
     ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
     name: cut(span.name, LIMITS.name),
@@ -46,13 +50,13 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
     ),
     sections: sectionsOf(span, parent, reading, values),
     groups: groupByNamespace(values.attributes(span.attributes)),
-    events: span.events.map((event) => ({
+    events: events.first.map((event) => ({
       name: event.name,
       time: isoTime(event.time),
       offset: Number(event.time - span.start),
       ...values.attributed(event),
     })),
-    links: span.links.map((link) => {
+    links: links.first.map((link) => {
       const { attributes, dropped } = values.attributed(link);
       const own = fields(values, { "Trace state": link.traceState, Flags: link.flags });
       return {
@@ -62,6 +66,12 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
         dropped,
       };
     }),
+    rest: { events: events.rest, links: links.rest },
+    counts: {
+      attributes: span.attributes.size,
+      events: span.events.length,
+      links: allLinks.length,
+    },
     dropped: {
       attributes: span.droppedAttributes,
       events: span.droppedEvents,

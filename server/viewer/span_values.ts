@@ -1,26 +1,32 @@
 import type { Attribute, Attributed, Shown } from "../../components/span/details.ts";
-import { previewOf } from "../../components/values/message_list.tsx";
+import { previewOf } from "../../components/values/previews.ts";
 import { shortenedKeys } from "../../model/conventions/nodestep.ts";
-import { textOf } from "../../model/json.ts";
+import { formatCount } from "../../model/format.ts";
+import { stringifyJson, textOf } from "../../model/json.ts";
 import type { Attributes } from "../../model/span.ts";
 import { jsonAttributes } from "../../model/span_view.ts";
 
 /** How much text comes with a span: in one value, and in all. A short value always does. */
 const [SHORT, LARGE, BUDGET] = [160, 50_000, 400_000];
+/** How many attributes, events and links have rows: in one list, and in all. */
+const [LIST_ROWS, ALL_ROWS] = [2000, 20_000];
+/** The others are fetched as JSON, so many at a time. */
+const BATCH = 50_000;
 /** Flattened lists number their keys, and 10 belongs after 9. */
 const BY_NAME = new Intl.Collator("en", { numeric: true });
 
 /** Decides which of a span's values come with it, and numbers the others so they can be fetched. */
 export class SpanValues {
-  readonly large: string[] = [];
+  readonly large: (() => string)[] = [];
   #room = BUDGET;
+  #rows = ALL_ROWS;
 
   constructor(private readonly address: string) {}
 
   show(label: string, text: string, shortened?: boolean): Shown {
     const shown = { label, shortened: shortened || undefined };
     if (text.length > SHORT && text.length > Math.min(LARGE, this.#room)) {
-      return { ...shown, src: `${this.address}/values/${this.large.push(text) - 1}` };
+      return { ...shown, src: this.#defer(() => text) };
     }
     this.#room -= text.length;
     return { ...shown, text };
@@ -36,12 +42,42 @@ export class SpanValues {
 
   attributes(attributes: Attributes): Attribute[] {
     const shortened = new Set(shortenedKeys(attributes));
-    return Object.entries(jsonAttributes(attributes))
+    const { first, rest } = this.split(
+      "Attributes",
+      [...attributes.keys()],
+      (keys) => jsonAttributes(attributes, keys),
+    );
+    return Object.entries(jsonAttributes(attributes, first))
       .sort(([a], [b]) => BY_NAME.compare(a, b))
-      .map(([key, value]) => this.attribute(key, textOf(value), shortened.has(key)));
+      .map(([key, value]) => this.attribute(key, textOf(value), shortened.has(key)))
+      .concat(rest);
+  }
+
+  /** The items that there are rows for, and a row that opens to each batch of the others. */
+  split<T>(
+    name: string,
+    items: readonly T[],
+    toJson: (batch: T[]) => unknown,
+  ): { first: T[]; rest: Attribute[] } {
+    const first = items.slice(0, Math.min(LIST_ROWS, this.#rows));
+    this.#rows -= first.length;
+    const rest: Attribute[] = [];
+    for (let from = first.length; from < items.length; from += BATCH) {
+      const to = Math.min(items.length, from + BATCH);
+      rest.push({
+        label: `${name} ${formatCount(from + 1)} to ${formatCount(to)}`,
+        src: this.#defer(() => stringifyJson(toJson(items.slice(from, to)))),
+        folded: { preview: "Open as JSON" },
+      });
+    }
+    return { first, rest };
   }
 
   attributed(owner: { attributes: Attributes; droppedAttributes: number }): Attributed {
     return { attributes: this.attributes(owner.attributes), dropped: owner.droppedAttributes };
+  }
+
+  #defer(read: () => string): string {
+    return `${this.address}/values/${this.large.push(read) - 1}`;
   }
 }

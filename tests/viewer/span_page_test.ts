@@ -180,6 +180,28 @@ Deno.test("the span page", BROWSER_TEST, async (t) => {
     assert.equal(await (await sent).text(), JSON.stringify(messages));
   });
 
+  await t.step(
+    "gives attributes and events past 2,000 in batches, and leaves none out",
+    async () => {
+      const values = Object.fromEntries(
+        Array.from({ length: 60_000 }, (_, at) => [`key${at}`, at]),
+      );
+      const events = Array.from({ length: 2003 }, (_, at) => ({ name: `event ${at}` }));
+      await server.send(toRequest([{ ...jsonSpan(++traces, 1, { values }), events }]));
+      await visit(`/traces/${traceId(traces)}/spans/${spanId(1)}`);
+      assert.match(await page.innerText(`${part("Attributes")} > h3`), /60,000/);
+      const { groups } = await server.json(`${new URL(page.url()).pathname}/details`);
+      const [batch, last] = groups[0].attributes.slice(2000);
+      assert.equal(last.label, "Attributes 52,001 to 60,000");
+      assert.deepEqual(
+        Object.entries({ ...await server.json(batch.src), ...await server.json(last.src) }),
+        Object.entries(values).slice(2000),
+      );
+      await page.getByText("Events 2,001 to 2,003").click();
+      await page.getByText('"event 2002"').waitFor();
+    },
+  );
+
   await t.step("answers an unknown address with a page that says so", async () => {
     const known = `/traces/${traceId(1)}`;
     for (
