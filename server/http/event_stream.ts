@@ -4,7 +4,7 @@ import type { Context, State } from "./route.ts";
 
 export interface ServerEvent {
   name: string;
-  /** Sent as JSON. */
+  /** Sent as JSON. It must not change once it has been given. */
   data: unknown;
 }
 
@@ -28,8 +28,8 @@ const MIN_PAUSE_MS = 30;
 
 /**
  * Answers with server-sent events that follow the store, from `Last-Event-ID`, else `?after=`, else
- * with how things stand now. The stream closes after an event named `end`, and with `idle` after ten minutes without an
- * event. `follow` in islands/live/follow.ts is the other side.
+ * with how things stand now. The stream closes after an event named `end`, and with `idle` after ten
+ * minutes without an event. `follow` in islands/live/follow.ts is the other side.
  *
  * @example
  * ```ts ignore
@@ -119,6 +119,11 @@ export async function eventStream(
   return new Response(body, { headers });
 }
 
+/** Every open list is given the same object, which is written out once for all of them. */
+const written = new WeakMap<object, string>();
+
 function format({ name, data }: ServerEvent): string {
-  return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+  const key = Object(data);
+  if (!written.has(key)) written.set(key, JSON.stringify(data));
+  return `event: ${name}\ndata: ${written.get(key)}\n\n`;
 }
