@@ -17,7 +17,12 @@ export function formatDuration(nanoseconds: number | bigint | null): string {
   if (value < 999.5) return `${Math.round(value)} ns`;
   if (value < 999_950) return `${(value / 1e3).toFixed(1)} µs`;
   if (value < 999_950_000) return `${(value / 1e6).toFixed(1)} ms`;
-  return `${(value / 1e9).toFixed(2)} s`;
+  if (value < 3600e9) return `${(value / 1e9).toFixed(2)} s`;
+  const minutes = Math.round(value / 60e9);
+  const hours = Math.floor(minutes / 60);
+  return hours < 48
+    ? `${hours} h ${minutes % 60} min`
+    : `${Math.floor(hours / 24)} d ${hours % 24} h`;
 }
 
 /** {@link formatDuration} for a duration given in milliseconds. */

@@ -34,3 +34,10 @@ Deno.test("spaced JSON leaves the inside of strings alone", () => {
     '{"a,b": ["\\":\\\\", 18446744073709551616]}',
   );
 });
+
+Deno.test("a duration of an hour or more reads in hours or days", () => {
+  assert.deepEqual(
+    [3599, 3600, 7199, 30_331_359].map((seconds) => formatDuration(seconds * 1e9)),
+    ["3599.00 s", "1 h 0 min", "2 h 0 min", "351 d 1 h"],
+  );
+});

@@ -2,6 +2,7 @@ import { type Answer, traceAnswer } from "../../model/answer.ts";
 import { cut, LIMITS } from "../../model/compact.ts";
 import { spanInterrupts } from "../../model/conventions/read_span.ts";
 import type { TraceFacts } from "../../model/facts.ts";
+import { respaceJson } from "../../model/format.ts";
 import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
 import { formatToolCall } from "../../model/messages.ts";
 import type { Span } from "../../model/span.ts";
@@ -28,9 +29,11 @@ function readOutcome(spans: readonly Span[], facts: TraceFacts): Outcome | null 
   const answer = traceAnswer(spans, facts);
   if (!answer) return null;
   const span = spans.find(({ spanId }) => spanId === answer.spanId)!;
-  const text = answer.kind === "pause"
-    ? spanInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
-    : withoutImages(answer.text);
+  const text = withoutImages(
+    answer.kind === "pause"
+      ? spanInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
+      : answer.text,
+  );
   return {
     ...answer,
     text: cut(text, LONGEST),
@@ -45,5 +48,5 @@ function askedIn(payload: string): string {
   const { kind, tool_name: name, arguments: given } = asRecord(asked);
   return kind === "tool_interrupt" && typeof name === "string"
     ? `Approve ${formatToolCall({ name, arguments: textOf(given ?? {}) }, LONGEST)}`
-    : asString(asked) ?? payload;
+    : asString(asked) ?? respaceJson(payload);
 }

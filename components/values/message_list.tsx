@@ -8,8 +8,6 @@ import { isWholeImage } from "./media.tsx";
 import { PREVIEW_LENGTH, previewOf, prosePreview } from "./previews.ts";
 import { Windowed } from "./windowed.tsx";
 
-export { previewOf };
-
 export interface MessageListProps {
   messages: Message[];
   /** Shows each message whole from the start. */

@@ -1,15 +1,12 @@
 import { clip } from "../../model/format.ts";
+import { withoutMarks } from "../../model/markdown_marks.ts";
 import { withoutImages } from "./media.tsx";
 
 export const PREVIEW_LENGTH = 240;
 
-/** Markdown's marks mean nothing on one line. */
-const MARKS =
-  /^#{1,6} |^```.*|^> |^\|[ :|-]+\|$|\*\*(\S[^*\n]{0,200})\*\*|!?\[([^\]\n]{1,200})\]\(http[^\s)]*\)/gm;
-
 /** The start of a Markdown text on one line, without its marks and embedded images. */
 export function prosePreview(text: string, limit: number = PREVIEW_LENGTH): string {
-  return clip(withoutImages(text).slice(0, 20 * limit).replace(MARKS, "$1$2"), limit);
+  return clip(withoutMarks(withoutImages(text).slice(0, 20 * limit)), limit);
 }
 
 /** The start of any text on one line, without embedded images. */

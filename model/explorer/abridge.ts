@@ -3,18 +3,19 @@ import type { Content } from "../compare/content.ts";
 import type { SpanError } from "../conventions/open_telemetry.ts";
 import { clip, spacedJson } from "../format.ts";
 import { isRecord } from "../json.ts";
+import { withoutMarks } from "../markdown_marks.ts";
 import { formatToolCall, type Message, messageText, readMessages } from "../messages.ts";
 
 const LINE = 300;
 const STACK_LINES = 8;
+const IN_PACKAGE = /[\\/](?:node_modules|deno[\\/]npm)[\\/]/;
 
 /** A value on one line. Of a conversation, also one in a state, only the last message. */
 export function glimpse({ value, messages }: Content, limit: number): string {
   const last = (messages ?? (isRecord(value) ? readMessages(value.messages) : null))?.at(-1);
-  return clip(
-    last ? messageLine(last) : typeof value === "string" ? value : spacedJson(value),
-    limit,
-  );
+  if (!last) return clip(typeof value === "string" ? value : spacedJson(value), limit);
+  const line = messageLine(last).slice(0, 20 * limit);
+  return clip(last.parts.every(({ type }) => type === "text") ? withoutMarks(line) : line, limit);
 }
 
 /** A value on a few lines: one for each field, and one for each of the latest messages. */
@@ -49,10 +50,17 @@ function messageLine(message: Message): string {
   return [messageText(message), ...acts].filter(Boolean).join(" ");
 }
 
-/** The frames nearest to the fault, which Python prints last and JavaScript first. */
+/**
+ * The frames nearest to the fault, which Python prints last and JavaScript first. In JavaScript
+ * they end where the program's own code was called by a package.
+ */
 export function innermostFrames({ stack }: SpanError): string | null {
   const frames = stack?.split("\n").filter((line) => /^\s+\S/.test(line)) ?? [];
   const isPython = stack?.includes("Traceback (most recent call last)");
-  const nearest = isPython ? frames.slice(-STACK_LINES) : frames.slice(0, STACK_LINES);
+  const own = frames.findIndex((line) => !IN_PACKAGE.test(line) && line.includes("/"));
+  const caller = own < 0 ? -1 : frames.findIndex((line, at) => at > own && IN_PACKAGE.test(line));
+  const nearest = isPython
+    ? frames.slice(-STACK_LINES)
+    : frames.slice(0, caller < 0 ? STACK_LINES : Math.min(caller, STACK_LINES));
   return nearest.map((line) => cut(line, 200)).join("\n") || null;
 }

@@ -1,13 +1,5 @@
+import { DIAGRAM } from "../../bench/traffic.ts";
 import { jsonSpan } from "./spans.ts";
-
-export const LOOP = `graph TD
-  START([START])
-  think["think"]
-  START START-think@--> think
-  act["act"]
-  act act-think@--> think
-  think think-act@-->|"True"| act
-  think think-END@-->|"False"| END([END])`;
 
 type Values = Record<string, string | number | boolean | object>;
 
@@ -38,7 +30,7 @@ export function runSpan(trace: number, values: Values = {}) {
     name: "nodestep.graph agent",
     values: {
       "nodestep.graph.name": "agent",
-      "nodestep.graph.mermaid": LOOP,
+      "nodestep.graph.mermaid": DIAGRAM,
       "nodestep.input": '"Count up"',
       "nodestep.status": "completed",
       "nodestep.state.after": { count: "done" },

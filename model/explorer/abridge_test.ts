@@ -1,0 +1,16 @@
+import assert from "node:assert/strict";
+import { innermostFrames } from "./abridge.ts";
+
+const [own, packaged] = [
+  "  at weigh (/app/tools.ts:3:1)",
+  "  at run (/app/node_modules/x/a.js:1:1)",
+];
+const framesOf = (...frames: string[]) =>
+  innermostFrames({ type: null, message: "no", stack: ["Error: no", ...frames].join("\n") })
+    ?.split("\n");
+
+Deno.test("a stack ends where a package called the program's own code", () => {
+  assert.deepEqual(framesOf(own, own, packaged, own), [own, own]);
+  assert.deepEqual(framesOf(packaged, own, packaged), [packaged, own]);
+  assert.deepEqual(framesOf(packaged, packaged), [packaged, packaged]);
+});

@@ -1,0 +1,15 @@
+const LINE_MARKS = /^(?:#{1,6} |```.*|> |[|:-][ |:-]{2,}$)/gm;
+const LINK = /!?\[([^\]\n]{1,200})\]\(http[^\s)]*\)/g;
+const EMPHASIS = /(?<![\w*`])(\*\*|[*_`])(?![\s*_])([^\n]{1,200}?)(?<![\s*_])\1(?![\w*`])/g;
+const TABLE_ROW = /^\|(.*)\|$/gm;
+
+/**
+ * Markdown without its commonest marks, which are only noise once the lines run together.
+ *
+ * @example
+ * withoutMarks("## It has **shipped**"); // "It has shipped"
+ */
+export function withoutMarks(text: string): string {
+  return text.replace(LINE_MARKS, "").replace(LINK, "$1").replace(EMPHASIS, "$2")
+    .replace(TABLE_ROW, (_, cells) => `${cells.trim().replaceAll(" | ", ", ")};`);
+}
