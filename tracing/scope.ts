@@ -7,6 +7,7 @@ import {
   type Tracer,
   type TracerProvider,
 } from "@opentelemetry/api";
+import { VERSION } from "../packaging/version.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import type { Recording } from "./recording.ts";
 import {
@@ -17,7 +18,7 @@ import {
 } from "./values/capture.ts";
 
 /** The instrumentation scope of this library's spans. */
-const LIBRARY = { name: "nodeartifact", version: "0.1.0" } as const;
+const LIBRARY = { name: "nodeartifact", version: VERSION } as const;
 
 /** Where a graph's or an object's spans go, and what they keep. */
 export interface InstrumentOptions extends CaptureOptions {

@@ -2,7 +2,7 @@
 import { OtlpError } from "./errors.ts";
 
 /** Parsed, a value takes up to 30 times its bytes. 32 MiB of the shortest attributes has fewer. */
-export const MAX_JSON_VALUES = 4_000_000;
+const MAX_JSON_VALUES = 4_000_000;
 
 const QUOTE = 34, COMMA = 44, OPEN_ARRAY = 91, BACKSLASH = 92, OPEN_OBJECT = 123;
 const BEFORE_VALUE = new Set(Array.from(":[, \t\r\n", (character) => character.charCodeAt(0)));

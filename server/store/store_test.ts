@@ -215,7 +215,7 @@ Deno.test("a watcher learns of what another process stores", async () => {
   assert.equal((await changes.next()).done, true);
 });
 
-Deno.test("a live run borrows the diagram of the latest run of its graph and service", async () => {
+Deno.test("findDiagram gives the newest diagram that a graph has within one service", async () => {
   await using stores = await openStores();
   const [store] = stores;
   const run = (id, start, graph) =>
