@@ -35,6 +35,8 @@ export default function RunView(props: RunViewProps): JSX.Element {
     () => error ? -1 : run.steps.findIndex(({ spanId }) => spanId === detail?.spanId),
     [run, detail, error],
   );
+  // Mermaid keeps the page busy for a while, and a large first step should not queue behind it.
+  const awaitsStep = props.outline.steps.length > 0 && !detail && !error;
 
   return (
     <>
@@ -42,7 +44,7 @@ export default function RunView(props: RunViewProps): JSX.Element {
       <div class="run" data-playing={replay.playing || undefined}>
         <section class="run-canvas" aria-label="Diagram">
           <RunTitle run={run} caller={caller} following={following} />
-          <Diagram run={run} index={replay.index} onSelect={replay.goTo} />
+          <Diagram run={run} index={replay.index} onSelect={replay.goTo} waits={awaitsStep} />
           <Controls place={place} count={run.steps.length} replay={replay} />
         </section>
         <StepList place={place} run={run} replay={replay} />

@@ -37,7 +37,7 @@ export function StepViews(
   const { update, before, after } = detail.values;
   // A live run sends the step again and again, and the reader's folds should outlast that.
   const diff = useMemo(() => diffOf(before, after), [before?.text, after?.text]);
-  const remark = useMemo(() => remarkOn(update), [update?.text]);
+  const remark = useMemo(() => remarkOn(diff && update), [diff, update?.text]);
   const contents = { changes: diff, update, state_before: before, state_after: after };
   const views = VIEWS.filter((view) => contents[view]);
   const view = views.find((view) => view === replay.view) ?? views.at(0);

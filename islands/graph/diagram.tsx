@@ -17,11 +17,11 @@ interface Drawn {
 }
 
 /** Loads Mermaid and draws the run's diagram, or says why there is none. */
-export function Diagram(props: DiagramProps): JSX.Element {
+export function Diagram({ waits, ...props }: DiagramProps & { waits: boolean }): JSX.Element {
   const source = props.run.diagram;
   const [{ Canvas, drawing, error }, setDrawn] = useState<Drawn>({});
   useEffect(() => {
-    if (source === null) return;
+    if (source === null || waits) return;
     let wanted = true;
     import("./canvas.tsx")
       .then(async ({ Canvas, draw }): Promise<Drawn> => (
@@ -30,7 +30,7 @@ export function Diagram(props: DiagramProps): JSX.Element {
       .catch((error): Drawn => ({ error: error.message.split("\n")[0] }))
       .then((drawn) => wanted && setDrawn(drawn));
     return () => void (wanted = false);
-  }, [source]);
+  }, [source, waits]);
 
   if (Canvas && drawing) return <Canvas {...props} drawing={drawing} />;
   if (source !== null && error === undefined) return <div class="diagram" aria-busy="true" />;
