@@ -67,7 +67,11 @@ function Block({ height, kept, draw }: BlockProps): JSX.Element {
   }, []);
   const drawn = near || kept;
   return (
-    <div ref={element} style={drawn ? undefined : { height: measured.current || height }}>
+    <div
+      ref={element}
+      class={drawn ? undefined : "undrawn"}
+      style={drawn ? undefined : { height: measured.current || height }}
+    >
       {drawn && draw()}
     </div>
   );

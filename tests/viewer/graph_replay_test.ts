@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { assertAccessible, BROWSER_TEST } from "../support/browser.ts";
 import { loopRun } from "../support/graph_runs.ts";
-import { traceId } from "../support/spans.ts";
+import { toRequest, traceId } from "../support/spans.ts";
 import { openGraphView } from "./graph_page.ts";
 
 Deno.test("replaying a run", BROWSER_TEST, async (t) => {
@@ -116,4 +116,14 @@ Deno.test("a run can be read and stepped through without scripts", BROWSER_TEST,
   await panel.getByRole("link", { name: "State before" }).click();
   await panel.locator(".message > summary").first().click();
   await panel.locator(".message-body").getByText("Where is order A-1001?").waitFor();
+});
+
+Deno.test("without scripts, a long list says that it has more rows", BROWSER_TEST, async () => {
+  await using view = await openGraphView({ javaScriptEnabled: false });
+  await view.server.send(toRequest(loopRun(1, 100)));
+  await view.page.goto(`/traces/${traceId(1)}?step=1`);
+  assert.match(
+    await view.page.locator(".step-list").ariaSnapshot(),
+    /More rows show when scripts are on/,
+  );
 });
