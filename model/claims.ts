@@ -13,6 +13,7 @@ import { metadataThread, resumeCommand } from "./conventions/lang_graph.ts";
 import { SESSION } from "./conventions/open_inference.ts";
 import { hasFailed, SERVICE_NAME } from "./conventions/open_telemetry.ts";
 import { textAt } from "./conventions/values.ts";
+import { withoutImages } from "./embedded_images.ts";
 import { runInput, spanHint, spanQuestion } from "./question.ts";
 import { anchorOf, resumeText, sideBranch } from "./run_facts.ts";
 import type { Span } from "./span.ts";
@@ -68,7 +69,7 @@ function text(
   };
 }
 
-const asInput = (value: string) => cutLine(value, LIMITS.input);
+const asInput = (value: string) => cutLine(withoutImages(value), LIMITS.input);
 const inputSettled: Topic["unless"] = (known, rooted) => rooted && known.has("input");
 
 export const TOPICS: readonly Topic[] = [

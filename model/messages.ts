@@ -1,3 +1,4 @@
+import { withoutImages } from "./embedded_images.ts";
 import { clip, spacedJson } from "./format.ts";
 import { asArray, asRecord, asString, isRecord, type JsonRecord, parseJson } from "./json.ts";
 import {
@@ -148,5 +149,5 @@ export function formatToolCall(
   const list = isRecord(values)
     ? Object.entries(values).map(([key, value]) => `${key}: ${spacedJson(value)}`).join(", ")
     : call.arguments;
-  return clip(`${call.name}(${list})`, limit);
+  return clip(`${call.name}(${withoutImages(list)})`, limit);
 }

@@ -5,6 +5,7 @@ import { errorText, spanError } from "./conventions/open_telemetry.ts";
 import { readSpan, type SpanReading, spanStatus } from "./conventions/read_span.ts";
 import { type SpanMessages, spanMessages } from "./conventions/span_messages.ts";
 import { spanCost } from "./cost.ts";
+import { withoutImages } from "./embedded_images.ts";
 import { clip, isoTime, toMillis } from "./format.ts";
 import { runInput, spanQuestion } from "./question.ts";
 import type { Attributes, AttributeValue, Resource, Span, SpanEvent, SpanLink } from "./span.ts";
@@ -85,7 +86,7 @@ export function spanOutline(span: Span): SpanOutline {
     startTime: isoTime(span.start),
     startTimeUnixNano: String(span.start),
     durationMs: span.open ? null : toMillis(span.end - span.start),
-    question: question === undefined ? null : clip(question),
+    question: question === undefined ? null : clip(withoutImages(question)),
     toolName: type === "tool" ? toolName(span) : null,
     model: isCall && fieldText(span, "model") || null,
     inputTokens: usage?.inputTokens ?? null,

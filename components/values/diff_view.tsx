@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { diffText } from "../../model/compare/words.ts";
 import type { Change, Diff } from "../../model/diff.ts";
+import { isEmbeddedImage } from "../../model/embedded_images.ts";
 import { counted } from "../../model/format.ts";
 import { type Message, readMessage } from "../../model/messages.ts";
 import { formatPath } from "../../model/path.ts";
 import { Icon } from "../icons.tsx";
 import { JsonTree } from "./json_tree.tsx";
-import { isEmbeddedImage } from "./media.tsx";
 import { MessageRow } from "./message_list.tsx";
 import { sizeOf } from "./tree_nodes.ts";
 import { contents, Scalar } from "./tree_row.tsx";
@@ -110,7 +110,8 @@ function Replacement({ before, after }: { before: unknown; after: unknown }): JS
 
 /** The edits within a text, when most of it stayed. */
 function editedWords(before: unknown, after: unknown): (JSX.Element | string)[] | undefined {
-  if (typeof before !== "string" || typeof after !== "string" || isEmbeddedImage(after)) return;
+  if (typeof before !== "string" || typeof after !== "string") return;
+  if (before.includes(";base64,") || after.includes(";base64,")) return;
   if (before.length < 40 || before.length + after.length > WORD_DIFF_TEXT) return;
   const pieces = diffText(before, after, Infinity);
   const same = pieces.filter(({ kind }) => kind === "same");

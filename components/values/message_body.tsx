@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { splitAtImages, withoutImages } from "../../model/embedded_images.ts";
 import { type Message, messageText, type Part } from "../../model/messages.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { Markdown } from "./markdown.tsx";
-import { Media, splitAtImages, withoutImages } from "./media.tsx";
+import { Media } from "./media.tsx";
 import { PlainText } from "./plain_text.tsx";
 import { Value } from "./value.tsx";
 

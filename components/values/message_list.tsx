@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isWholeImage } from "../../model/embedded_images.ts";
 import { formatToolCall, type Message, type Part, type Role } from "../../model/messages.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { ON_SERVER } from "./markdown.tsx";
 import { MessageBody } from "./message_body.tsx";
-import { isWholeImage } from "./media.tsx";
 import { PREVIEW_LENGTH, previewOf, prosePreview } from "./previews.ts";
 import { Windowed } from "./windowed.tsx";
 

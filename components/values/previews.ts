@@ -1,6 +1,6 @@
+import { withoutImages } from "../../model/embedded_images.ts";
 import { clip } from "../../model/format.ts";
 import { withoutMarks } from "../../model/markdown_marks.ts";
-import { withoutImages } from "./media.tsx";
 
 export const PREVIEW_LENGTH = 240;
 

@@ -1,7 +1,7 @@
+import { isEmbeddedImage, rangesAtImages } from "../../model/embedded_images.ts";
 import { isRecord, type JsonRecord } from "../../model/json.ts";
 import { type Message, readMessages } from "../../model/messages.ts";
 import { formatPath, type Path } from "../../model/path.ts";
-import { isEmbeddedImage } from "./media.tsx";
 import { splitText } from "./plain_text.tsx";
 
 /** A row of the JSON tree. Its children are made when they are first needed. */
@@ -60,7 +60,7 @@ function makeChildren(parent: TreeNode): TreeNode[] {
   const part = (range: [number, number]): TreeNode => (
     { key: null, value, parent, depth, open: false, range }
   );
-  if (typeof value === "string") return splitText(value).map(part);
+  if (typeof value === "string") return piecesOf(value).map(part);
 
   const [from, to] = parent.range ?? [0, sizeOf(value)];
   if (to - from > RANGE_ITEMS) {
@@ -75,6 +75,15 @@ function makeChildren(parent: TreeNode): TreeNode[] {
     const key = keys ? keys[from + index] : from + index;
     const item = (value as JsonRecord)[key];
     return { key, value: item, parent, depth, open: false, message: messages?.[index] };
+  });
+}
+
+/** An embedded image stays in one piece, so that it can be drawn. */
+function piecesOf(text: string): [number, number][] {
+  return rangesAtImages(text).flatMap(([start, end]): [number, number][] => {
+    const piece = text.slice(start, end);
+    if (isEmbeddedImage(piece)) return [[start, end]];
+    return splitText(piece).map(([from, to]) => [start + from, start + to]);
   });
 }
 

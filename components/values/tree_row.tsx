@@ -1,9 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
+import { isEmbeddedImage, rangesAtImages, withoutImages } from "../../model/embedded_images.ts";
 import { clip, counted, formatCount } from "../../model/format.ts";
 import { isRecord, type JsonRecord, stringifyJson } from "../../model/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
-import { isEmbeddedImage, Media } from "./media.tsx";
+import { Media } from "./media.tsx";
 import { isFoldable, keysOf, pathOf, sizeOf, type TreeNode } from "./tree_nodes.ts";
 import { marked, type Match } from "./tree_search.tsx";
 
@@ -30,7 +31,7 @@ export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps
   if (range && typeof value === "string") {
     return (
       <div class="json-piece" style={indentOf(node)}>
-        {marked(value, pattern, offsetIn(node.parent, false), range)}
+        {imageIn(value, range) ?? marked(value, pattern, offsetIn(node.parent, false), range)}
       </div>
     );
   }
@@ -59,7 +60,10 @@ export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps
         : (
           <div class="json-leaf">
             {name}{" "}
-            <Scalar value={value} show={(text) => marked(text, pattern, offsetIn(node, false))} />
+            <Scalar
+              value={value}
+              show={(text, range) => marked(text, pattern, offsetIn(node, false), range)}
+            />
           </div>
         )}
       {!range && (
@@ -78,13 +82,26 @@ export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps
   );
 }
 
+function imageIn(text: string, range: [number, number]): JSX.Element | null {
+  const url = text.slice(...range);
+  return isEmbeddedImage(url) ? <Media url={url} label="Embedded image" /> : null;
+}
+
+interface ScalarProps {
+  value: unknown;
+  show?: (text: string, range?: [number, number]) => ComponentChildren;
+}
+
 /** A value that has no rows of its own. */
 export function Scalar(
-  { value, show = (text) => text }: { value: unknown; show?: (text: string) => ComponentChildren },
+  { value, show = (text, range) => text.slice(...range ?? [0]) }: ScalarProps,
 ): JSX.Element {
   if (typeof value === "string") {
     if (isEmbeddedImage(value)) return <Media url={value} label="Embedded image" />;
-    return <span class="json-string">"{show(value)}"</span>;
+    const pieces = rangesAtImages(value).map((range) =>
+      imageIn(value, range) ?? show(value, range)
+    );
+    return <span class="json-string">"{pieces}"</span>;
   }
   if (typeof value === "object" && value) return <span class="json-null">{glimpse(value)}</span>;
   const kind = value === null ? "null" : typeof value === "boolean" ? "boolean" : "number";
@@ -105,7 +122,7 @@ function Outline({ value, open }: { value: unknown; open: boolean }): JSX.Elemen
 
 /** The start of a folded value, at a cost that does not depend on its size. */
 export function contents(value: unknown): string {
-  if (typeof value === "string") return `"${clip(value, 160)}"`;
+  if (typeof value === "string") return `"${clip(withoutImages(value.slice(0, 2000)), 160)}"`;
   const more = sizeOf(value) > 6 ? ", …" : "";
   if (Array.isArray(value)) return `[${value.slice(0, 6).map(glimpse).join(", ")}${more}]`;
   const record = value as JsonRecord;
@@ -114,7 +131,9 @@ export function contents(value: unknown): string {
 }
 
 function glimpse(value: unknown): string {
-  if (typeof value === "string") return isEmbeddedImage(value) ? "image" : `"${clip(value, 40)}"`;
+  if (typeof value === "string") {
+    return isEmbeddedImage(value) ? "image" : `"${clip(withoutImages(value.slice(0, 2000)), 40)}"`;
+  }
   const dots = sizeOf(value) > 0 ? "…" : "";
   return Array.isArray(value) ? `[${dots}]` : isRecord(value) ? `{${dots}}` : String(value);
 }

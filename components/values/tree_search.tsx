@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { isEmbeddedImage } from "./media.tsx";
+import { isEmbeddedImage, rangesAtImages } from "../../model/embedded_images.ts";
 import { childrenOf, isFoldable, type TreeNode, walk } from "./tree_nodes.ts";
 
 export interface Match {
@@ -16,9 +16,9 @@ export function searchPattern(query: string): RegExp | null {
 /** Every match in the keys and values of a tree, folded or not, in reading order. */
 export function findMatches(root: TreeNode, pattern: RegExp): Match[] {
   const matches: Match[] = [];
-  function search(node: TreeNode, text: string, inKey: boolean): void {
+  function search(node: TreeNode, text: string, inKey: boolean, start = 0): void {
     for (let found; (found = pattern.exec(text));) {
-      matches.push({ node, inKey, offset: found.index });
+      matches.push({ node, inKey, offset: start + found.index });
     }
   }
   const isContainer = ({ value }: TreeNode): boolean => typeof value === "object" && value !== null;
@@ -26,7 +26,10 @@ export function findMatches(root: TreeNode, pattern: RegExp): Match[] {
     if (typeof node.key === "string") search(node, node.key, true);
     if (isContainer(node)) continue;
     const text = String(node.value);
-    if (!isEmbeddedImage(text)) search(node, text, false);
+    for (const [from, to] of rangesAtImages(text)) {
+      const piece = text.slice(from, to);
+      if (!isEmbeddedImage(piece)) search(node, piece, false, from);
+    }
   }
   return matches;
 }

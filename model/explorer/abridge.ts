@@ -1,6 +1,7 @@
 import { cut } from "../compact.ts";
 import type { Content } from "../compare/content.ts";
 import type { SpanError } from "../conventions/open_telemetry.ts";
+import { withoutImages } from "../embedded_images.ts";
 import { clip, spacedJson } from "../format.ts";
 import { isRecord } from "../json.ts";
 import { withoutMarks } from "../markdown_marks.ts";
@@ -13,8 +14,10 @@ const IN_PACKAGE = /[\\/](?:node_modules|deno[\\/]npm)[\\/]/;
 /** A value on one line. Of a conversation, also one in a state, only the last message. */
 export function glimpse({ value, messages }: Content, limit: number): string {
   const last = (messages ?? (isRecord(value) ? readMessages(value.messages) : null))?.at(-1);
-  if (!last) return clip(typeof value === "string" ? value : spacedJson(value), limit);
-  const line = messageLine(last).slice(0, 20 * limit);
+  if (!last) {
+    return clip(withoutImages(typeof value === "string" ? value : spacedJson(value)), limit);
+  }
+  const line = withoutImages(messageLine(last)).slice(0, 20 * limit);
   return clip(last.parts.every(({ type }) => type === "text") ? withoutMarks(line) : line, limit);
 }
 

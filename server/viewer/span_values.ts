@@ -34,7 +34,7 @@ export class SpanValues {
 
   attribute(key: string, text: string, shortened?: boolean): Attribute {
     const shown = this.show(key, text, shortened);
-    const fitsALine = text.length <= SHORT && !/\n|^\s*(?:\{\s*"|\[\s*[[{])/.test(text);
+    const fitsALine = text.length <= SHORT && !/\n|;base64,|^\s*(?:\{\s*"|\[\s*[[{])/.test(text);
     return fitsALine
       ? shown
       : { ...shown, folded: { preview: previewOf(text), length: text.length } };

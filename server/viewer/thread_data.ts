@@ -7,7 +7,6 @@ import {
   type Turn,
 } from "../../components/thread/thread.ts";
 import { outcomeOf } from "../../components/trace/outcome.ts";
-import { withoutImages } from "../../components/values/media.tsx";
 import { spanType } from "../../model/conventions/fields.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
 import { readSpan } from "../../model/conventions/read_span.ts";
@@ -81,7 +80,7 @@ function firstShown(url: URL, records: readonly StoredTrace[]): number {
 function toolUse(span: Span): ToolUse {
   const { name, arguments: given, execution } = readSpan(span).tool!;
   const call = formatToolCall(
-    { name, arguments: withoutImages(execution?.code ?? given ?? "") },
+    { name, arguments: execution?.code ?? given ?? "" },
     160,
   );
   return { spanId: span.spanId, call, failed: hasFailed(span) };

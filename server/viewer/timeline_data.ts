@@ -1,4 +1,3 @@
-import { withoutImages } from "../../components/values/media.tsx";
 import {
   type PackedRows,
   packRows,
@@ -72,7 +71,7 @@ function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined
     if (code) return clip(code);
     const given = fieldText(span, "input");
     return given &&
-      formatToolCall({ name: "", arguments: withoutImages(given.slice(0, 1000)) }, 80);
+      formatToolCall({ name: "", arguments: given.slice(0, 1000) }, 80);
   }
   if (type !== "model") return undefined;
   const [model = "", usage] = [fieldText(span, "model"), spanUsage(span)];

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
 import { BROWSER_TEST, openBrowser } from "../support/browser.ts";
-import { nodeSpan, runSpan } from "../support/graph_runs.ts";
+import { loopRun, nodeSpan, runSpan } from "../support/graph_runs.ts";
 import { startServer } from "../support/server.ts";
 import { jsonSpan, spanId, toRequest, traceId } from "../support/spans.ts";
 import { assertFitsAPhone, failure, MARKUP, modelCall } from "./page_support.ts";
 
 const REVERSE = "\u202e";
+const IMAGE =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const TEXT = `${REVERSE}${MARKUP} [a](javascript:alert(1)) ![b](/missing.png) %%{init:{}}%%`;
 
 /** A run with the text in every place that a sender fills. */
@@ -105,6 +107,53 @@ Deno.test("what a sender wrote stays text, and within its place", BROWSER_TEST, 
       assert.equal(await page.locator("#injected, main img, [href^=javascript i]").count(), 0);
       assert.deepEqual(await reversedWords(page), []);
       await assertFitsAPhone(page);
+    });
+  }
+});
+
+Deno.test("an embedded image never shows as base64", BROWSER_TEST, async (t) => {
+  await using server = await startServer();
+  await using browser = await openBrowser(server.url);
+  const url = `data:image/png;base64,${IMAGE}`;
+  const messages = [{ role: "user", content: `See ![chart](${url})` }];
+  await server.send(toRequest([
+    runSpan(1, {
+      "nodestep.thread_id": "t",
+      "nodestep.input": { photo: url },
+      "nodestep.state.after": { answer: url, messages },
+    }),
+    nodeSpan(1, 1, {
+      values: {
+        "nodestep.update": {
+          photo: url,
+          caption: `See ${url}`,
+          long: `${"word ".repeat(100)}${url} end`,
+        },
+      },
+    }),
+    jsonSpan(1, 3, {
+      parent: 2,
+      values: {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": "crop",
+        "gen_ai.tool.call.arguments": { photo: url },
+        "gen_ai.tool.call.result": url,
+      },
+    }),
+    ...loopRun(2, 1),
+  ]));
+  const trace = `/traces/${traceId(1)}`;
+  const views = ["", "?view=update", "/timeline", `/spans/${spanId(3)}`].map((view) =>
+    trace + view
+  );
+  for (const path of ["/", ...views, "/threads/t", `/compare?a=${traceId(1)}&b=${traceId(2)}`]) {
+    await t.step(path, async () => {
+      await browser.visit(path);
+      if (path.endsWith("update")) {
+        await browser.page.getByRole("button", { name: "Expand all" }).click();
+        assert.equal(await browser.page.getByAltText("Embedded image").count(), 3);
+      }
+      assert.equal((await browser.page.innerText("main")).match(/.*iVBOR.*/g), null);
     });
   }
 });
