@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { withoutMarks } from "./markdown_marks.ts";
 
-Deno.test("headings, emphasis, links and tables lose their marks", () => {
+Deno.test("headings, emphasis, links, lists and tables lose their marks", () => {
   assert.equal(
     withoutMarks("## Quote\n**3 EUR**, _see_ [terms](https://a.example) or `rate`"),
     "Quote\n3 EUR, see terms or rate",
   );
+  assert.equal(withoutMarks("- a lamp\n- It has shipped."), "a lamp;\nIt has shipped.");
   assert.equal(withoutMarks("| a | b |\n|---|---|\n| 1 | 2 |"), "a, b;\n\n1, 2;");
 });
 

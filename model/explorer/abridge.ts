@@ -9,7 +9,7 @@ import { formatToolCall, type Message, messageText, readMessages } from "../mess
 
 const LINE = 300;
 const STACK_LINES = 8;
-const IN_PACKAGE = /[\\/](?:node_modules|deno[\\/]npm)[\\/]/;
+const IN_PACKAGE = /[\\/](?:node_modules|deno[\\/]npm)[\\/]|[ (](?:node|ext):/;
 
 /** A value on one line. Of a conversation, also one in a state, only the last message. */
 export function glimpse({ value, messages }: Content, limit: number): string {

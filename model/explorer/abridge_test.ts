@@ -12,5 +12,7 @@ const framesOf = (...frames: string[]) =>
 Deno.test("a stack ends where a package called the program's own code", () => {
   assert.deepEqual(framesOf(own, own, packaged, own), [own, own]);
   assert.deepEqual(framesOf(packaged, own, packaged), [packaged, own]);
+  const runtime = "  at fetch (node:internal/deps/undici:1:1)";
+  assert.deepEqual(framesOf(runtime, packaged, own, packaged), [runtime, packaged, own]);
   assert.deepEqual(framesOf(packaged, packaged), [packaged, packaged]);
 });
