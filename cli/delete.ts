@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { counted } from "../model/format.ts";
+import { counted, shortId } from "../model/format.ts";
 import { printable } from "../model/printable.ts";
 import type { DeletionPreview } from "../server/deletion.ts";
 import { callServer, serverOption } from "./shared/client.ts";
@@ -42,7 +42,7 @@ function askFirst({ count, examples }: DeletionPreview): void {
     throw new Error(`This would delete ${counted(count, "trace")}. Add --yes to do it.`);
   }
   for (const { traceId, input, name } of examples) {
-    console.error(`${traceId.slice(0, 8)}  ${printable((input ?? name).slice(0, 68))}`);
+    console.error(`${shortId(traceId)}  ${printable((input ?? name).slice(0, 68))}`);
   }
   if (!confirm(`Delete ${counted(count, "trace")}?`)) throw new Error("Nothing was deleted.");
 }

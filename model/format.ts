@@ -118,3 +118,8 @@ export function respaceJson(json: string): string {
     return token;
   });
 }
+
+/** The start of a trace or span id, as it is shown and typed. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}

@@ -114,6 +114,7 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
   }, {
     update: (index) => valueAt(nodeSpans[index], NODESTEP.update),
     before: (index) => valueAt(nodeSpans[index], NODESTEP.before),
+    shared: (index) => valueAt(nodeSpans[index], NODESTEP.shared),
     finalState: () => own ? valueAt(own, NODESTEP.after) : null,
   });
 }

@@ -7,6 +7,8 @@ export interface StepValues {
   update: Value | null;
   /** The state that the node read, or the input of a call in an inferred graph. */
   before: Value | null;
+  /** The state that the step changed, where `before` has a Send's payload laid over it. */
+  shared?: Value;
   after: Value | null;
 }
 
@@ -14,6 +16,7 @@ export interface StepValues {
 export interface ValueSource {
   update(index: number): Value | null;
   before(index: number): Value | null;
+  shared?(index: number): Value | null;
   /** Absent when the steps share no state. */
   finalState?(): Value | null;
 }
@@ -42,8 +45,10 @@ export function stepValues(run: Run, index: number): StepValues {
   if (step.status === "completed" && source.finalState) {
     let next = index;
     while (run.steps[next]?.group === step.group) next++;
-    if (next < run.steps.length) after = source.before(next);
+    if (next < run.steps.length) after = source.shared?.(next) ?? source.before(next);
     else if (!run.live) after = source.finalState();
   }
-  return { update: source.update(index), before: source.before(index), after };
+  const shared = source.shared?.(index);
+  const values = { update: source.update(index), before: source.before(index), after };
+  return shared ? { ...values, shared } : values;
 }

@@ -25,5 +25,9 @@ function forward(signal: Deno.Signal): void {
 const { code, signal } = await child.status;
 for (const [signal, listener] of listeners) Deno.removeSignalListener(signal, listener);
 // A shell stops its script only if the command itself died of the signal.
-if (signal) Deno.kill(Deno.pid, signal);
+if (signal) {
+  Deno.kill(Deno.pid, signal);
+  // Deno dies of it on another thread, a moment later.
+  await new Promise((resolve) => setTimeout(resolve, 2000));
+}
 Deno.exit(code);

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { clip, formatTime } from "../../model/format.ts";
+import { clip, formatTime, shortId } from "../../model/format.ts";
 import type { Summary } from "../../model/summary.ts";
 import { Labels, StatusLabel } from "../status.tsx";
 import { traceTitle } from "../trace/title.ts";
@@ -73,7 +73,7 @@ export function RunFacts({ run }: { run: Summary }): VNode {
       <time class="number" dateTime={run.startTime}>
         {formatTime(run.startTime).replace(/\.\d+/, "")}
       </time>
-      <code>{run.traceId.slice(0, 8)}</code>
+      <code>{shortId(run.traceId)}</code>
       <Labels labels={run.labels} />
     </>
   );

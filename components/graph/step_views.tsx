@@ -34,9 +34,9 @@ interface StepViewsProps {
 export function StepViews(
   { place, replay, index, detail, peers, isCall }: StepViewsProps,
 ): JSX.Element {
-  const { update, before, after } = detail.values;
+  const { update, before, shared = before, after } = detail.values;
   // A live run sends the step again and again, and the reader's folds should outlast that.
-  const diff = useMemo(() => diffOf(before, after), [before?.text, after?.text]);
+  const diff = useMemo(() => diffOf(shared, after), [shared?.text, after?.text]);
   const remark = useMemo(() => remarkOn(diff && update), [diff, update?.text]);
   const contents = { changes: diff, update, state_before: before, state_after: after };
   const views = VIEWS.filter((view) => contents[view]);

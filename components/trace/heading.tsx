@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import CopyButton from "../../islands/copy_button.tsx";
 import DeletionWatch from "../../islands/deletion_watch.tsx";
 import Notes from "../../islands/notes.tsx";
-import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import { formatCount, formatMillis, formatTime, shortId } from "../../model/format.ts";
 import type { Note } from "../../model/notes.ts";
 import type { Summary } from "../../model/summary.ts";
 import { threadAddress, timelineAddress } from "../addresses.ts";
@@ -62,7 +62,7 @@ export function TraceHeading(
         <DownloadButton trace={traceId} />
         <DeleteButton trace={traceId} />
         <span class="trace-id mono faint" title={`Trace ${traceId}`}>
-          {traceId.slice(0, 8)}
+          {shortId(traceId)}
           <CopyButton text={traceId} label="Copy the trace id" />
         </span>
       </div>

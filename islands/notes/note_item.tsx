@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { timelineAddress } from "../../components/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
-import { formatTime } from "../../model/format.ts";
+import { formatTime, shortId } from "../../model/format.ts";
 import { DEFAULT_NOTE_NAME, DEFAULT_NOTE_SOURCE, type Note } from "../../model/notes.ts";
 
 interface Props {
@@ -33,7 +33,7 @@ export function NoteItem({ note, linked, onDelete }: Props): VNode {
       </div>
       <div class="note-about">
         {linked && spanId !== null && (
-          <a class="link" href={timelineAddress(note.traceId, spanId)}>span {spanId.slice(0, 8)}</a>
+          <a class="link" href={timelineAddress(note.traceId, spanId)}>span {shortId(spanId)}</a>
         )}
         {about.map((text, key) => text && <span key={key}>{text}</span>)}
         <time class="number" dateTime={note.createdAt}>

@@ -61,7 +61,7 @@ export function spanKind(span: Span): SpanKind {
 }
 
 /**
- * What a span records, whichever SDK sent it. A span with usage and no known kind is a model call.
+ * What a span records, whichever SDK sent it. Token counts alone make it a model call.
  *
  * @example
  * spans.filter((span) => spanType(span) === "model");

@@ -15,6 +15,8 @@ export const NODESTEP = {
   input: "nodestep.input",
   status: "nodestep.status",
   before: "nodestep.state.before",
+  /** On a node reached by a Send: the state without the payload. */
+  shared: "nodestep.state.shared",
   after: "nodestep.state.after",
   nodeName: "nodestep.node.name",
   mermaidId: "nodestep.node.mermaid_id",

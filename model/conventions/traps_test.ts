@@ -30,7 +30,7 @@ Deno.test("tokens that a parent repeats, or a span spells twice, count once", ()
   );
 });
 
-Deno.test("a parent's total counts only when no call has one", () => {
+Deno.test("an agent's tokens stand in for calls that state none, and are otherwise ignored", () => {
   const call = (id: string, input?: number) => span(id, chat(input, input), { parent: "a" });
   assert.deepEqual(tokens(span("a", total(7, 7)), call("b", 100), call("c", 7)), [107, 107]);
   const nested = span("n", total(3, 3), { parent: "a" });

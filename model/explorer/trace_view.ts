@@ -3,7 +3,7 @@ import { type Call, callTree } from "../compare/calls.ts";
 import { contentOf, GIVEN } from "../compare/content.ts";
 import { cut } from "../compact.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
-import { clip } from "../format.ts";
+import { clip, shortId } from "../format.ts";
 import { textOf } from "../json.ts";
 import { formatToolCall } from "../messages.ts";
 import { findRun, inferRun, type Run } from "../run.ts";
@@ -12,7 +12,6 @@ import { type SpanOutline, spanOutline } from "../span_view.ts";
 import { glimpse } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
 
-export const SHORT_ID = 8;
 const PAGE_ROWS = 60;
 const GLIMPSE = 100;
 
@@ -59,18 +58,18 @@ export class Explored {
     this.calls = callTree(spans, { everySpan });
     this.run = findRun(spans) ?? inferRun(spans);
     this.#steps = new Map(this.run?.steps.map(({ spanId }, index) => [spanId, index + 1]));
-    this.#byShortId = Map.groupBy(spans, ({ spanId }) => spanId.slice(0, SHORT_ID));
+    this.#byShortId = Map.groupBy(spans, ({ spanId }) => shortId(spanId));
   }
 
   line(call: Call): CallLine {
     const { span, type, name, depth, children } = call;
-    const shortId = span.spanId.slice(0, SHORT_ID);
+    const short = shortId(span.spanId);
     const given = type === "tool" ? contentOf(call, GIVEN.tool) : null;
     const isLeaf = type === "tool" || type === "model" || children.length === 0;
     const result = isLeaf ? contentOf(call, "result") : null;
     return {
       ...spanOutline(span),
-      shortId: this.#byShortId.get(shortId)!.length > 1 ? span.spanId : shortId,
+      shortId: this.#byShortId.get(short)!.length > 1 ? span.spanId : short,
       depth,
       label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),
       step: this.#steps.get(span.spanId) ?? null,

@@ -1,7 +1,6 @@
 import { startOf, traceLine } from "../../model/explorer/lines.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
-import { SHORT_ID } from "../../model/explorer/trace_view.ts";
-import { clip } from "../../model/format.ts";
+import { clip, shortId } from "../../model/format.ts";
 import type { Span } from "../../model/span.ts";
 import type { Summary } from "../../model/summary.ts";
 import { HttpError } from "../http/route.ts";
@@ -20,9 +19,9 @@ export function withShortIds<T extends Summary>(
   traces: readonly T[],
 ): Promise<(T & Listed)[]> {
   return Promise.all(traces.map(async (trace) => {
-    const shortId = trace.traceId.slice(0, SHORT_ID);
-    const isShared = (await store.findTraceIds(shortId, 2)).length > 1;
-    return { ...trace, shortId: isShared ? trace.traceId : shortId };
+    const short = shortId(trace.traceId);
+    const isShared = (await store.findTraceIds(short, 2)).length > 1;
+    return { ...trace, shortId: isShared ? trace.traceId : short };
   }));
 }
 

@@ -7,7 +7,8 @@ import { StringCache } from "./string_cache.ts";
 // As a property name a string becomes unique, and comparing it with a literal is then immediate.
 const NAMES = new StringCache(
   96,
-  (bytes, start, end) => Object.keys({ [bytes.toString("utf8", start, end)]: 0 })[0],
+  (bytes, start, end) =>
+    Object.keys({ __proto__: null, [bytes.toString("utf8", start, end)]: 0 })[0],
 );
 const IDS = new StringCache(16, (bytes, start, end) => bytes.toString("hex", start, end));
 

@@ -7,6 +7,7 @@ import {
   instrument,
 } from "@nodeartifact/tracing";
 import assert from "node:assert/strict";
+import { findRun, stepValues } from "../../model/run.ts";
 import { startServer, tempFolder } from "../support/server.ts";
 import { lookupTool, never, orderGraph, orderModel, QUESTION } from "./agents.ts";
 import { ROOT, runDeno, until } from "./support.ts";
@@ -141,4 +142,18 @@ Deno.test("the demo starts a server, fills it with the examples, and stops it on
     await reading;
   }
   assert.equal((await demo.status).code, 0);
+});
+
+Deno.test("the step before a fan-out changes only what it returned", async () => {
+  await using server = await startServer();
+  await runDeno("examples/fan_out.ts", { env: { OTLP_ENDPOINT: server.url } });
+  const [{ traceId }] = await traces(server);
+  const run = findRun((await server.store.getTrace(traceId)).spans);
+  const firstSent = run.steps.findIndex((step) => step.parallel);
+  const { before, update, after } = stepValues(run, firstSent - 1);
+  assert.deepEqual(JSON.parse(after.text), {
+    ...JSON.parse(before.text),
+    ...JSON.parse(update.text),
+  });
+  assert.notEqual(stepValues(run, firstSent).before.text, after.text);
 });
