@@ -38,9 +38,9 @@ export class BatchWriter {
     this.#rows = new RowCache(database);
   }
 
-  /** Starts the reads for spans that will soon be written. */
-  expect(spans: readonly EncodedSpan[]): void {
-    this.#rows.prefetch(new Set(spans.map((span) => span.traceId)));
+  /** Starts the reads for traces that will soon be written. */
+  expect(traceIds: Iterable<string>): void {
+    this.#rows.prefetch(traceIds);
   }
 
   /** `onPlanned` is called when all that remains is to wait for the database. */

@@ -64,7 +64,7 @@ function readCharacter(bytes: Uint8Array, at: number): number {
 /** The run that ends where marking has got to. */
 const current = new Int32Array(1);
 
-/** Marks the runs of plain ASCII, and returns where that ends. Most of ingest's time is spent here. */
+/** Marks the runs of plain ASCII, and returns where that ends. */
 function markPlain(bytes: Uint8Array, at: number, symbols: Int16Array, marks: Uint8Array): number {
   let run = current[0];
   for (const end = bytes.length; at < end; at++) {
@@ -99,6 +99,16 @@ function repeatedLength(words: DataView, at: number): number {
   return next - at;
 }
 
+/** Where to begin marking so that the run which crosses `at` is whole. Not before `earliest`. */
+function startOfRun(bytes: Uint8Array, at: number, earliest: number): number {
+  earliest = Math.max(earliest, at - LONGEST_RUN_BYTES);
+  for (; at > earliest; at--) {
+    const byte = bytes[at - 1];
+    if (byte === QUOTE || byte < 0x80 && SYMBOLS[byte] === 0) return at;
+  }
+  return earliest;
+}
+
 function markRuns(bytes: Uint8Array): void {
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   current[0] = 0;
@@ -106,7 +116,7 @@ function markRuns(bytes: Uint8Array): void {
   for (let at = 0; (at = markPlain(bytes, at, SYMBOLS, seen)) < bytes.length;) {
     if (bytes[at] === QUOTE) {
       current[0] = 0;
-      at += Math.max(1, repeatedLength(words, at) - LONGEST_RUN_BYTES);
+      at = startOfRun(bytes, at + repeatedLength(words, at), at + 1);
       continue;
     }
     // JSON inside JSON doubles the backslash of an escape.

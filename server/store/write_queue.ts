@@ -46,9 +46,9 @@ export class WriteQueue {
   /** Resolves once every span is committed. */
   async append(spans: readonly EncodedSpan[]): Promise<void> {
     const used = new Set<Slot>();
-    for (const ofTrace of Map.groupBy(spans, (span) => span.traceId).values()) {
-      this.#place(ofTrace, used);
-    }
+    const traces = Map.groupBy(spans, (span) => span.traceId);
+    for (const ofTrace of traces.values()) this.#place(ofTrace, used);
+    if (this.#draining) this.writer.expect(traces.keys().take(TRACES_PER_COMMIT));
     if (this.#committing) setImmediate(this.#workAhead);
     if (!this.#draining) this.#drain();
     // Even after a failure, the caller must not free the spans' bytes while a slot holds them.
@@ -122,7 +122,6 @@ export class WriteQueue {
     if (!this.#committing || next === undefined) return;
     if (next === this.#slots.at(-1) && next.bytes < AMPLE_BYTES) return;
     try {
-      this.writer.expect(next.spans);
       next.seal();
       setImmediate(this.#workAhead);
     } catch {

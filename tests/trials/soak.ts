@@ -17,14 +17,14 @@ export async function soakTrial(seconds: number, seed: number) {
   using folder = tempFolder();
   await using server = await spawnServer(`${folder.path}/soak.db`);
   const traffic = new Traffic(seed);
-  const signal = AbortSignal.timeout(seconds * 1000);
+  const end = Date.now() + seconds * 1000;
   const current: string[] = [];
   const memory: number[] = [];
   let sent = 0;
   let events = 0;
 
   async function send(sender: number) {
-    while (!signal.aborted) {
+    while (Date.now() < end) {
       const run = traffic.agentRun();
       for (const part of [run.slice(0, 2), run.slice(2, -1), run.slice(-1)]) {
         await server.send(toProtobuf(part));
@@ -37,16 +37,20 @@ export async function soakTrial(seconds: number, seed: number) {
 
   /** Half the pages show the list, and half a run in progress, then the next. */
   async function follow(page: number) {
-    while (!signal.aborted) {
+    while (Date.now() < end) {
       const traceId = current[page % SENDERS];
       const path = page % 2 === 0 || !traceId ? "/live" : `/traces/${traceId}/live`;
-      const leave = page % 2 === 0 ? signal : AbortSignal.timeout(2000);
+      // A timer of our own: an AbortSignal.timeout that only a response holds can be collected.
+      const leave = new AbortController();
+      const timer = setTimeout(() => leave.abort(), page % 2 === 0 ? end - Date.now() : 2000);
       try {
-        const response = await fetch(server.url + path, { signal: leave });
+        const response = await fetch(server.url + path, { signal: leave.signal });
         assert.equal(response.status, 200);
         for await (const _ of response.body!) events++;
       } catch (error) {
-        if ((error as Error).name !== "TimeoutError") throw error;
+        if (!leave.signal.aborted) throw error;
+      } finally {
+        clearTimeout(timer);
       }
     }
   }
