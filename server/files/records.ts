@@ -114,7 +114,7 @@ function recordsOf(document: JsonObject, text: string): FileRecord[] {
 
 function toProtobuf(request: JsonObject, text: string): Uint8Array {
   try {
-    return objectToProtobuf(request, { sizeHint: text.length, exact: false });
+    return objectToProtobuf(request, { room: Buffer.allocUnsafe(text.length), exact: false });
   } catch (error) {
     if (error instanceof OtlpError) throw error;
     // Parsing rounded a long integer.

@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import type { HttpError } from "../http/route.ts";
 import type { DecodeOptions } from "../otlp/decode.ts";
@@ -8,7 +9,7 @@ import { describeRejections, ingest, type Ingested } from "./ingest.ts";
 
 /** One of OTLP's two encodings. An answer is in the encoding of its request. */
 interface Encoding {
-  toProtobuf(body: Uint8Array): Uint8Array;
+  toProtobuf(body: Buffer): Uint8Array;
   success(rejectedSpans: number, errorMessage: string): BodyInit;
   /** A `google.rpc.Status`. */
   failure(message: string): BodyInit;
@@ -24,7 +25,8 @@ const ENCODINGS = new Map<string, Encoding>([
     failure: (message) => new protobuf.Writer().uint32(18).string(message).finish() as BodyInit,
   }],
   ["application/json", {
-    toProtobuf: (body) => jsonToProtobuf(new TextDecoder().decode(body)),
+    // Once it is text, the body's own memory can take the result.
+    toProtobuf: (body) => jsonToProtobuf(new TextDecoder().decode(body), body),
     success: (count, errorMessage) =>
       JSON.stringify(count ? { partialSuccess: { rejectedSpans: `${count}`, errorMessage } } : {}),
     failure: (message) => JSON.stringify({ message }),
@@ -59,7 +61,7 @@ function typeOf({ headers }: Request): string {
 
 async function answer(
   req: Request,
-  handle: (body: Uint8Array, encoding: Encoding) => Promise<Ingested>,
+  handle: (body: Buffer, encoding: Encoding) => Promise<Ingested>,
 ): Promise<Response> {
   const type = typeOf(req);
   const encoding = ENCODINGS.get(type);

@@ -7,6 +7,9 @@ import { ANY_VALUE, type Field, type Message, REQUEST } from "./schema.ts";
 const HEX = /^(?:[0-9a-f]{2})*$/i;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
+/** Room for a span id and a trace id, by their length in hex. */
+const ID_BYTES: Record<number, Uint8Array> = { 16: new Uint8Array(8), 32: new Uint8Array(16) };
+const INT64 = new DataView(new ArrayBuffer(8));
 
 class RoundedNumber extends Error {}
 
@@ -15,26 +18,29 @@ class FieldError extends OtlpError {
 }
 
 /**
- * Turns OTLP/JSON into the protobuf request that means the same.
+ * Turns OTLP/JSON into the protobuf request that means the same, in `room` if that is enough.
  *
  * @throws {OtlpError} naming the field at fault.
  */
-export function jsonToProtobuf(text: string): Uint8Array {
+export function jsonToProtobuf(
+  text: string,
+  room: Buffer = Buffer.allocUnsafe(text.length),
+): Uint8Array {
   try {
-    return objectToProtobuf(parseJsonText(text), { sizeHint: text.length, exact: false });
+    return objectToProtobuf(parseJsonText(text), { room, exact: false });
   } catch (error) {
     if (!(error instanceof RoundedNumber)) throw error;
-    return objectToProtobuf(parseExactly(text), { sizeHint: text.length });
+    return objectToProtobuf(parseExactly(text), { room });
   }
 }
 
 /** As `jsonToProtobuf`, for a parsed request. With `exact`, numbers are taken not to be rounded. */
 export function objectToProtobuf(
   request: unknown,
-  { sizeHint = 256, exact = true }: { sizeHint?: number; exact?: boolean } = {},
+  { room = Buffer.allocUnsafe(256), exact = true }: { room?: Buffer; exact?: boolean } = {},
 ): Uint8Array {
   const writer = new JsonWriter(exact);
-  writer.buf = Buffer.allocUnsafe(sizeHint);
+  writer.buf = room;
   try {
     writer.message(request, REQUEST, -1);
   } catch (error) {
@@ -82,7 +88,7 @@ class JsonWriter extends protobuf.BufferWriter {
         if (typeof value !== "string") throw mismatch("a string", value);
         return this.string(value);
       case "id":
-        return this.bytes(Buffer.from(matching(value, HEX, "hex digits in pairs"), "hex"));
+        return this.#id(matching(value, HEX, "hex digits in pairs"));
       case "bytes":
         return this.bytes(Buffer.from(matching(value, BASE64, "base64"), "base64"));
       case "bool":
@@ -109,6 +115,12 @@ class JsonWriter extends protobuf.BufferWriter {
     }
   }
 
+  #id(hex: string): unknown {
+    const bytes = ID_BYTES[hex.length] ?? new Uint8Array(hex.length / 2);
+    bytes.setFromHex(hex);
+    return this.bytes(bytes);
+  }
+
   #fitting(value: unknown, wrap: (bits: number, value: bigint) => bigint, bits: number): bigint {
     const integer = this.#integer(value);
     if (wrap(bits, integer) !== integer) throw mismatch(`an integer of ${bits} bits`, value);
@@ -125,8 +137,8 @@ class JsonWriter extends protobuf.BufferWriter {
 }
 
 function toLong(value: bigint): protobuf.Long {
-  const low = Number(BigInt.asIntN(32, value));
-  return { low, high: Number(BigInt.asIntN(32, value >> 32n)), unsigned: false };
+  INT64.setBigInt64(0, value);
+  return { low: INT64.getInt32(4), high: INT64.getInt32(0), unsigned: false };
 }
 
 function matching(value: unknown, pattern: RegExp, expected: string): string {

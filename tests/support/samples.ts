@@ -11,7 +11,9 @@ export function readSampleRequests(path: string | URL): Uint8Array[] {
   if (url.pathname.endsWith(".pb.gz")) return [gunzipSync(Deno.readFileSync(url))];
   if (url.pathname.endsWith(".pb")) return [Deno.readFileSync(url)];
   const text = Deno.readTextFileSync(url);
-  return (url.pathname.endsWith(".jsonl") ? text.trim().split("\n") : [text]).map(jsonToProtobuf);
+  return (url.pathname.endsWith(".jsonl") ? text.trim().split("\n") : [text]).map((text) =>
+    jsonToProtobuf(text)
+  );
 }
 
 export function readSample(path: string | URL): EncodedSpan[] {
