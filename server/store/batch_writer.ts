@@ -1,6 +1,7 @@
 import { collectFacts, mergeFacts, type TraceFacts } from "../../model/facts.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { BLOCK_BYTES, packBlock, type PackedBlock, setBlock } from "./block.ts";
+import { BLOCK_BYTES, packBlock, setBlock } from "./block.ts";
+import type { PackedBlock } from "./compression.ts";
 import type { Database } from "./database.ts";
 import { indexDiagrams } from "./diagrams.ts";
 import { WriteTooLargeError } from "./errors.ts";
@@ -19,13 +20,17 @@ export interface Batch {
   staged?: number;
 }
 
-export function prepareBatch(spans: readonly EncodedSpan[]): Batch {
+export function tracesOf(spans: readonly EncodedSpan[]): Batch["traces"] {
   const traces: Batch["traces"] = new Map();
   for (const [traceId, ofTrace] of Map.groupBy(spans, (span) => span.traceId)) {
     const spanIds = ofTrace.filter((span) => !span.open).map((span) => span.spanId);
     traces.set(traceId, { facts: collectFacts(ofTrace), spanIds });
   }
-  return { spans, block: packBlock(spans), traces };
+  return traces;
+}
+
+function prepareBatch(spans: readonly EncodedSpan[]): Batch {
+  return { spans, block: packBlock(spans), traces: tracesOf(spans) };
 }
 
 /** Commits batches, each span once, together with their traces' rows and indexes. */
@@ -43,8 +48,7 @@ export class BatchWriter {
     this.#rows.prefetch(traceIds);
   }
 
-  /** `onPlanned` is called when all that remains is to wait for the database. */
-  async write(batches: readonly Batch[], onPlanned?: () => void): Promise<void> {
+  async write(batches: readonly Batch[]): Promise<void> {
     for (const batch of batches) {
       if (batch.spans.length === 1 && batch.block.bytes.length > BLOCK_BYTES) {
         batch.staged ??= await stageBlock(this.database, this.ledger, batch.block);
@@ -58,7 +62,6 @@ export class BatchWriter {
         const rows = await this.#rows.read(traceIds, transaction.version - 1);
         fresh = await this.#withoutRepeats(batches, rows);
         planned = [transaction.version, plan(transaction, fresh, rows)];
-        onPlanned?.();
         return fresh.length > 0;
       });
       if (fresh.length > 0) this.#rows.advance(...planned);

@@ -1,33 +1,20 @@
 // A block is the unit of storage: the spans of one or more traces, compressed together.
 import { Buffer } from "node:buffer";
-import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { readSpans } from "../otlp/decode.ts";
 import { encodedSize, encodeRequest } from "../otlp/encode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
+import { compress, type Content, decompress, type PackedBlock } from "./compression.ts";
 import type { Database } from "./database.ts";
 import { keys } from "./keys.ts";
-import { buildFilter } from "./text_filter.ts";
 
 /** Even if it does not compress, a block of this size fits in one atomic write. */
 export const BLOCK_BYTES = 700 * 1024;
+/** Enough memory to encode any block but that of one huge span. */
+export const ROOM_BYTES = 2 * BLOCK_BYTES;
 const PART_BYTES = 64 * 1024;
 const PARTS_PER_READ = 32;
-const HEADER_BYTES = 8;
 
-// The quickest level, looking a little harder for the short repeats of prose.
-const ZSTD_PARAMS = {
-  [constants.ZSTD_c_compressionLevel]: 1,
-  [constants.ZSTD_c_hashLog]: 15,
-  [constants.ZSTD_c_minMatch]: 6,
-};
-
-const scratch = new Uint8Array(2 * BLOCK_BYTES);
-
-export interface PackedBlock {
-  /** The sizes of the plain bytes and of their finished share, then the plain bytes as zstd. */
-  bytes: Uint8Array;
-  filter: Uint8Array;
-}
+const scratch = new ArrayBuffer(ROOM_BYTES);
 
 /** Two OTLP requests. */
 export interface PlainBlock {
@@ -35,30 +22,23 @@ export interface PlainBlock {
   open: Uint8Array;
 }
 
-/** Deno runs even zlib's asynchronous functions on the main thread, so this does not pretend. */
-export function packBlock(spans: readonly EncodedSpan[]): PackedBlock {
+/** Writes the spans to `room`, or to new memory if they do not fit. */
+export function encodeBlock(spans: readonly EncodedSpan[], room: ArrayBuffer): Content {
   // Twice, because both requests may name every resource.
   const size = encodedSize(spans) * 2;
-  const plain = size <= scratch.length ? scratch : new Uint8Array(size);
+  const plain = new Uint8Array(size <= room.byteLength ? room : new ArrayBuffer(size));
   const finished = encodeRequest(spans.filter((span) => !span.open), plain).length;
   const open = encodeRequest(spans.filter((span) => span.open), plain.subarray(finished)).length;
-  const content = plain.subarray(0, finished + open);
-  const compressed = zstdCompressSync(content, {
-    chunkSize: Math.max(1024, content.length >> 3),
-    params: ZSTD_PARAMS,
-  });
-  const header = Buffer.alloc(HEADER_BYTES);
-  header.writeUInt32LE(content.length);
-  header.writeUInt32LE(finished, 4);
-  return { bytes: Buffer.concat([header, compressed]), filter: buildFilter(content) };
+  return { bytes: plain.subarray(0, finished + open), finished };
+}
+
+export function packBlock(spans: readonly EncodedSpan[]): PackedBlock {
+  return compress(encodeBlock(spans, scratch));
 }
 
 export function unpackBlock(parts: readonly Deno.KvEntry<Uint8Array>[]): PlainBlock {
-  const bytes = Buffer.concat(parts.map(({ value }) => value));
-  const chunkSize = Math.max(constants.Z_MIN_CHUNK, bytes.readUInt32LE() + 1);
-  const plain = zstdDecompressSync(bytes.subarray(HEADER_BYTES), { chunkSize });
-  const boundary = bytes.readUInt32LE(4);
-  return { finished: plain.subarray(0, boundary), open: plain.subarray(boundary) };
+  const { bytes, finished } = decompress(Buffer.concat(parts.map(({ value }) => value)));
+  return { finished: bytes.subarray(0, finished), open: bytes.subarray(finished) };
 }
 
 export function spansOf(block: PlainBlock, wants: (traceId: string) => boolean): EncodedSpan[] {

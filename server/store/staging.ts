@@ -1,6 +1,7 @@
 // A span too large for one commit has its block written ahead, under a marker. The commit that
 // counts the span removes the marker, so one that remains names what a crash left behind.
-import { type PackedBlock, partsOf } from "./block.ts";
+import { partsOf } from "./block.ts";
+import type { PackedBlock } from "./compression.ts";
 import type { Database } from "./database.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";

@@ -11,6 +11,7 @@ import { joinJournal } from "./journal.ts";
 import { keys, type Position, toHex } from "./keys.ts";
 import { type Changes, Ledger } from "./ledger.ts";
 import { type OpenedKv, openKv, type OpenOptions } from "./open.ts";
+import { Packer } from "./packer.ts";
 import { deleteTraces, finishPurges } from "./purge.ts";
 import { discardAbandoned } from "./staging.ts";
 import { markedThreads, unmarkIfEmpty } from "./thread_marks.ts";
@@ -45,6 +46,7 @@ export class Store {
   readonly database: Database;
   readonly ledger: Ledger;
   readonly blocks: BlockReader;
+  readonly #packer = new Packer();
   readonly #queue: WriteQueue;
   readonly #feed: ChangeFeed;
   readonly #catalog: Catalog;
@@ -58,7 +60,7 @@ export class Store {
     this.database = new Database(opened);
     this.ledger = new Ledger(this.database);
     this.blocks = new BlockReader(this.database);
-    this.#queue = new WriteQueue(new BatchWriter(this.database, this.ledger));
+    this.#queue = new WriteQueue(new BatchWriter(this.database, this.ledger), this.#packer);
     this.#feed = new ChangeFeed(this.database, this.ledger, opened.file);
     this.#catalog = new Catalog(this.database, this.ledger);
   }
@@ -179,6 +181,7 @@ export class Store {
 
   /** Closes without waiting. Appends under way fail, and their senders can try again. */
   abandon(): void {
+    this.#packer.rest();
     this.#feed.close();
     this.database.close();
   }

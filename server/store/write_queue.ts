@@ -2,8 +2,9 @@ import { setImmediate } from "node:timers";
 import { encodedSize } from "../otlp/encode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { BLOCK_BYTES } from "./block.ts";
-import { type Batch, type BatchWriter, prepareBatch } from "./batch_writer.ts";
+import { type Batch, type BatchWriter, tracesOf } from "./batch_writer.ts";
 import { StoreUnavailableError } from "./errors.ts";
+import type { Packer } from "./packer.ts";
 
 /** A trace changes up to six keys, and a commit takes 1,000. */
 const TRACES_PER_COMMIT = 160;
@@ -13,13 +14,16 @@ const SPANS_PER_BLOCK = 4096;
 const COMMIT_BYTES = 640 * 1024;
 /** With this much, a block compresses well and need not wait for company. */
 const AMPLE_BYTES = 128 * 1024;
+/** How many large blocks may be with the packer, and how many a commit waits for. */
+const BLOCKS_AHEAD = 4;
 
 class Slot {
   readonly spans: EncodedSpan[] = [];
   readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
   bytes = 0;
   traces = 0;
-  batch: Batch | undefined;
+  isPacked = false;
+  batch: Promise<Batch> | undefined;
 
   fits(spans: number, bytes: number): boolean {
     return this.batch === undefined && this.bytes + bytes <= BLOCK_BYTES &&
@@ -27,8 +31,15 @@ class Slot {
   }
 
   /** Closes the slot and compresses it. */
-  seal(): Batch {
-    return this.batch ??= prepareBatch(this.spans);
+  seal(packer: Packer): Promise<Batch> {
+    return this.batch ??= this.#prepare(packer);
+  }
+
+  async #prepare(packer: Packer): Promise<Batch> {
+    const { spans } = this;
+    const packing = packer.pack(spans).finally(() => this.isPacked = true);
+    const [block, traces] = await Promise.all([packing, Promise.try(tracesOf, spans)]);
+    return { spans, block, traces };
   }
 }
 
@@ -39,9 +50,8 @@ class Slot {
 export class WriteQueue {
   readonly #slots: Slot[] = [];
   #draining = false;
-  #committing = false;
 
-  constructor(private readonly writer: BatchWriter) {}
+  constructor(private readonly writer: BatchWriter, private readonly packer: Packer) {}
 
   /** Resolves once every span is committed. */
   async append(spans: readonly EncodedSpan[]): Promise<void> {
@@ -49,8 +59,8 @@ export class WriteQueue {
     const traces = Map.groupBy(spans, (span) => span.traceId);
     for (const ofTrace of traces.values()) this.#place(ofTrace, used);
     if (this.#draining) this.writer.expect(traces.keys().take(TRACES_PER_COMMIT));
-    if (this.#committing) setImmediate(this.#workAhead);
-    if (!this.#draining) this.#drain();
+    else this.#drain();
+    this.#workAhead();
     // Even after a failure, the caller must not free the spans' bytes while a slot holds them.
     const results = await Promise.allSettled(Array.from(used, (slot) => slot.committed.promise));
     for (const result of results) if (result.status === "rejected") throw result.reason;
@@ -86,29 +96,25 @@ export class WriteQueue {
     while (this.#slots.length > 0) {
       const batches: Batch[] = [];
       try {
-        this.#gather(batches);
-        await this.writer.write(batches, () => {
-          this.#committing = true;
-          setImmediate(this.#workAhead);
-        });
+        await this.#gather(batches);
+        await this.writer.write(batches);
         for (const slot of this.#slots.splice(0, batches.length)) slot.committed.resolve();
       } catch (error) {
         // Those behind would each wait their turn to meet the same outage.
         const failed = error instanceof StoreUnavailableError ? Infinity : batches.length || 1;
         for (const slot of this.#slots.splice(0, failed)) slot.committed.reject(error);
       }
-      this.#committing = false;
     }
     this.#draining = false;
   }
 
   /** Takes the first slot, and as many more as are ready and fit in one commit. */
-  #gather(batches: Batch[]): void {
+  async #gather(batches: Batch[]): Promise<void> {
     let bytes = 0;
     let traces = 0;
     for (const slot of this.#slots) {
-      if (batches.length > 1 && slot.batch === undefined && slot.bytes >= AMPLE_BYTES) return;
-      const batch = slot.seal();
+      if (batches.length >= BLOCKS_AHEAD && !slot.isPacked && slot.bytes >= AMPLE_BYTES) return;
+      const batch = await slot.seal(this.packer);
       bytes += batch.block.bytes.length + batch.block.filter.length;
       traces += batch.traces.size;
       if (batches.length > 0 && (bytes > COMMIT_BYTES || traces > TRACES_PER_COMMIT)) return;
@@ -116,17 +122,15 @@ export class WriteQueue {
     }
   }
 
-  /** Compresses while the database commits, a block at a time so that its answer is not kept waiting. */
+  /** Packs while the database commits. On this thread a block at a time, to let its answer in. */
   readonly #workAhead = (): void => {
     const next = this.#slots.find((slot) => slot.batch === undefined);
-    if (!this.#committing || next === undefined) return;
+    if (next === undefined || this.packer.backlog >= BLOCKS_AHEAD) return;
     if (next === this.#slots.at(-1) && next.bytes < AMPLE_BYTES) return;
-    try {
-      next.seal();
-      setImmediate(this.#workAhead);
-    } catch {
-      // The slot fails again on its turn, and its senders are told.
-    }
+    const goOn = (): unknown => setImmediate(this.#workAhead);
+    // A slot that fails does so again on its turn, and its senders are told.
+    next.seal(this.packer).then(goOn, goOn);
+    if (this.packer.backlog > 0) this.#workAhead();
   };
 }
 

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { prepareLoad, sendLoad, STANDARD_SHAPE } from "../../bench/load.ts";
+import { Traffic } from "../../bench/traffic.ts";
 import { VERSION } from "../../packaging/version.ts";
 import { openBrowser } from "../support/browser.ts";
 import { run, spawnListener, succeed } from "../support/process.ts";
@@ -21,6 +23,18 @@ export async function checkViewer(url: string, nodes: string[]) {
   await browser.visit("/");
   await browser.page.locator('a[href^="/traces/"]').first().click();
   for (const hasText of nodes) await browser.page.locator(".diagram .node", { hasText }).waitFor();
+}
+
+/** Enough to start the packing thread, which the package holds as a file of its own. */
+export async function checkHeavyTraffic(command: string[], options: Deno.CommandOptions) {
+  const args = [...command, "serve", "--database", ":memory:"];
+  await using server = await serve(args, { ...options, stderr: "piped" });
+  const traffic = new Traffic(1);
+  const load = prepareLoad(20_000, () => traffic.agentRun(), STANDARD_SHAPE);
+  await sendLoad(`${server.url}/v1/traces`, load);
+  assert.equal(await server.countSpans(), load.spans);
+  await server.kill("SIGTERM");
+  assert.equal(await server.readErrors(), "");
 }
 
 export async function checkStreams(command: string[], options: Deno.CommandOptions) {

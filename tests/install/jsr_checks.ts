@@ -5,6 +5,7 @@ import { VERSION } from "../../packaging/version.ts";
 import { run, spawnListener, succeed } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
 import {
+  checkHeavyTraffic,
   checkMcp,
   checkSignals,
   checkStreams,
@@ -97,6 +98,7 @@ export async function checkJsr(t: Deno.TestContext, { clone, folder, at }: Works
     await checkStreams(SERVE, at("empty", env));
     await checkMcp(SERVE, at("empty", env));
   });
+  await t.step("heavy traffic is stored", () => checkHeavyTraffic(SERVE, at("empty", env)));
   await checkSignals(t, SERVE, at("empty", env));
 
   await t.step("the library traces a LangGraph agent", async () => {

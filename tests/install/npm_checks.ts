@@ -5,7 +5,14 @@ import config from "../../deno.json" with { type: "json" };
 import { VERSION } from "../../packaging/version.ts";
 import { run, succeed } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
-import { checkMcp, checkSignals, checkStreams, checkViewer, serve } from "./command_checks.ts";
+import {
+  checkHeavyTraffic,
+  checkMcp,
+  checkSignals,
+  checkStreams,
+  checkViewer,
+  serve,
+} from "./command_checks.ts";
 import { ROOT, type Workspace } from "./workspace.ts";
 
 const NPX = ["npx", "--no", "--", "nodeartifact"];
@@ -43,7 +50,9 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
   await t.step("input, output and exit codes pass through", () => checkStreams(NPX, options));
   await t.step("mcp speaks on standard input and output", () => checkMcp(NPX, options));
-  await checkSignals(t, [`${options.cwd}/node_modules/.bin/nodeartifact`], options);
+  const launcher = [`${options.cwd}/node_modules/.bin/nodeartifact`];
+  await t.step("heavy traffic is stored", () => checkHeavyTraffic(launcher, options));
+  await checkSignals(t, launcher, options);
   await t.step("SIGTERM to npx ends the server too", async () => {
     await using server = await serve([...NPX, "serve"], options);
     await server.kill("SIGTERM");

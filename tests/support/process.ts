@@ -70,6 +70,8 @@ export async function spawnListener(command: string, options: Deno.CommandOption
   return {
     ...clientFor(await address.promise, options.env?.NODEARTIFACT_TOKEN),
     pid: child.pid,
+    /** With `stderr: "piped"`, all that it writes there until it ends. */
+    readErrors: () => child.stderr.text(),
     kill,
     [Symbol.asyncDispose]: async () => void await kill("SIGTERM"),
   };
