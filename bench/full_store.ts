@@ -65,15 +65,19 @@ async function fill(
       traceIds.push(run[0].traceId);
       return run;
     }, STANDARD_SHAPE);
-    return sendLoad(`${server.url}/v1/traces`, load).then((seconds) => count / seconds);
+    return sendLoad(`${server.url}/v1/traces`, load);
   };
-  const rates: number[] = [];
+  let seconds = 0;
+  let rate = 0;
   for (let left = spans; left > 0; left -= SPANS_PER_ROUND) {
-    rates.push(await send(Math.min(left, SPANS_PER_ROUND)));
+    const count = Math.min(left, SPANS_PER_ROUND);
+    const taken = await send(count);
+    seconds += taken;
+    rate = count / taken;
   }
   const figures = [
-    { name: "ingest, first round", value: rates[0], unit: "spans/s" },
-    { name: "ingest, last round", value: rates.at(-1)!, unit: "spans/s" },
+    { name: "ingest, the whole load", value: spans / seconds, unit: "spans/s" },
+    { name: "ingest, its last 130,000 spans", value: rate, unit: "spans/s" },
     { name: "on disk", value: bytesOnDisk(database) / spans, unit: "bytes/span" },
     { name: "memory after the load", value: memoryOf(server.pid).now, unit: "MB" },
   ];

@@ -18,6 +18,12 @@ export interface Load {
   bodies: Uint8Array[];
 }
 
+export class RefusedError extends Error {
+  constructor(readonly status: number, text: string) {
+    super(`The receiver answered ${status}: ${text}`);
+  }
+}
+
 /** Encodes everything beforehand, so that sending takes little from the server's cores. */
 export function prepareLoad(spans: number, next: () => JsonSpan[], shape: Shape): Load {
   const bodies: Uint8Array[] = [];
@@ -49,7 +55,7 @@ export async function sendLoad(endpoint: string, load: Load): Promise<number> {
       const { headers } = load;
       const response = await fetch(endpoint, { method: "POST", headers, body: body as BodyInit });
       const text = await response.text();
-      if (!response.ok) throw new Error(`${endpoint} answered ${response.status}: ${text}`);
+      if (!response.ok) throw new RefusedError(response.status, text);
     }
   }));
   return (performance.now() - start) / 1000;

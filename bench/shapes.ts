@@ -1,6 +1,6 @@
 import { spawnServer } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
-import { prepareLoad, sendLoad, type Shape, STANDARD_SHAPE } from "./load.ts";
+import { prepareLoad, RefusedError, sendLoad, type Shape, STANDARD_SHAPE } from "./load.ts";
 import type { Figure } from "./measure.ts";
 import { Traffic } from "./traffic.ts";
 
@@ -38,8 +38,14 @@ export async function benchShapes(
     await using server = endpoint === undefined
       ? await spawnServer(`${folder.path}/bench.db`)
       : null;
-    const seconds = await sendLoad(endpoint ?? `${server!.url}/v1/traces`, load);
-    figures.push({ name, value: load.spans / seconds, unit: "spans/s" });
+    try {
+      const seconds = await sendLoad(endpoint ?? `${server!.url}/v1/traces`, load);
+      figures.push({ name, value: load.spans / seconds, unit: "spans/s" });
+    } catch (error) {
+      // Not every server takes JSON, gzip or large values.
+      if (server !== null || !(error instanceof RefusedError)) throw error;
+      figures.push({ name, value: 0, unit: `spans/s: refused with ${error.status}` });
+    }
   }
   return figures;
 }

@@ -1,18 +1,12 @@
 import { Buffer } from "node:buffer";
 import { type Finding, findText } from "../../model/search/hit.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { type PlainBlock, readParts, spansOf, unpackBlock } from "../store/block.ts";
+import { freeBlock, type PlainBlock, readParts, spansOf, unpackBlock } from "../store/block.ts";
 import type { Store } from "../store/store.ts";
 import { bytePattern } from "./byte_pattern.ts";
 
 function asLatin1({ buffer, byteOffset, length }: Uint8Array): string {
   return Buffer.from(buffer, byteOffset, length).toString("latin1");
-}
-
-/** Left to the garbage collector, a long search's blocks pile up to hundreds of megabytes. */
-function free(bytes: Uint8Array): void {
-  // Small buffers share their memory with others.
-  if (bytes.length > Buffer.poolSize / 2) (bytes.buffer as ArrayBuffer).transfer(0);
 }
 
 /** Looks for folded texts in blocks. Most blocks are passed over without being decoded. */
@@ -30,7 +24,7 @@ export class BlockSearch {
     if (parts.length === 0) return [];
     const block = unpackBlock(parts);
     const findings = this.#find(block);
-    for (const bytes of [block.finished, ...parts.map(({ value }) => value)]) free(bytes);
+    freeBlock(block);
     return findings;
   }
 

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { readSpans } from "../otlp/decode.ts";
 import { encodedSize, encodeRequest } from "../otlp/encode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { compress, type Content, decompress, type PackedBlock } from "./compression.ts";
+import { compress, type Content, decompress, free, type PackedBlock } from "./compression.ts";
 import type { Database } from "./database.ts";
 import { keys } from "./keys.ts";
 
@@ -36,8 +36,11 @@ export function packBlock(spans: readonly EncodedSpan[]): PackedBlock {
   return compress(encodeBlock(spans, scratch));
 }
 
+/** Uses up the parts' bytes. */
 export function unpackBlock(parts: readonly Deno.KvEntry<Uint8Array>[]): PlainBlock {
-  const { bytes, finished } = decompress(Buffer.concat(parts.map(({ value }) => value)));
+  const packed = Buffer.concat(parts.map(({ value }) => value));
+  const { bytes, finished } = decompress(packed);
+  for (const spent of [packed, ...parts.map(({ value }) => value)]) free(spent);
   return { finished: bytes.subarray(0, finished), open: bytes.subarray(finished) };
 }
 
@@ -46,6 +49,18 @@ export function spansOf(block: PlainBlock, wants: (traceId: string) => boolean):
     ...readSpans(block.finished, { wants }),
     ...readSpans(block.open, { wants, open: true }),
   ].filter((span) => wants(span.traceId));
+}
+
+/** A trace's spans in memory of their own, which outlive the block. */
+export function keepSpansOf(block: PlainBlock, traceId: string): EncodedSpan[] {
+  const spans = spansOf(block, (id) => id === traceId);
+  const copy = (open: boolean): Uint8Array =>
+    encodeRequest(spans.filter((span) => span.open === open));
+  return spansOf({ finished: copy(false), open: copy(true) }, () => true);
+}
+
+export function freeBlock({ finished }: PlainBlock): void {
+  free(finished);
 }
 
 export function partsOf({ bytes }: PackedBlock): Uint8Array[] {

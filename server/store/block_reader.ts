@@ -1,14 +1,14 @@
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { type PlainBlock, readParts, spansOf, unpackBlock } from "./block.ts";
+import { freeBlock, keepSpansOf, type PlainBlock, readParts, unpackBlock } from "./block.ts";
 import type { StoredTrace } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { keys } from "./keys.ts";
 import { filterTest } from "./text_filter.ts";
 import { readBlockIds } from "./trace_row.ts";
 
-const CACHE_BYTES = 24 * 1024 * 1024;
+const CACHE_BYTES = 8 * 1024 * 1024;
 const READS_AT_ONCE = 8;
 
 export class BlockReader {
@@ -16,17 +16,21 @@ export class BlockReader {
   readonly #cache = new LRUCache<number, PlainBlock>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ finished, open }) => finished.length + open.length + 256,
+    dispose: freeBlock,
   });
 
   constructor(private readonly database: Database) {}
 
-  async read(id: number): Promise<PlainBlock | null> {
-    if (this.#cache.has(id)) return this.#cache.get(id)!;
+  /** The spans do not use the cached block's memory, which is freed when it leaves. */
+  async #read(id: number, traceId: string): Promise<EncodedSpan[]> {
+    const cached = this.#cache.get(id);
+    if (cached) return keepSpansOf(cached, traceId);
     const parts = await readParts(this.database, id);
-    if (parts.length === 0) return null;
+    if (parts.length === 0) return [];
     const block = unpackBlock(parts);
+    const spans = keepSpansOf(block, traceId);
     this.#cache.set(id, block);
-    return block;
+    return spans;
   }
 
   blocksOf(record: StoredTrace): Promise<number[]> {
@@ -34,10 +38,10 @@ export class BlockReader {
   }
 
   async readTrace(record: StoredTrace): Promise<EncodedSpan[]> {
-    const found = await pLimit(READS_AT_ONCE).map(await this.blocksOf(record), async (id) => {
-      const block = await this.read(id);
-      return block ? spansOf(block, (traceId) => traceId === record.traceId) : [];
-    });
+    const found = await pLimit(READS_AT_ONCE).map(
+      await this.blocksOf(record),
+      (id) => this.#read(id, record.traceId),
+    );
     const spans = found.flat();
     if (!spans.some((span) => span.open)) return spans;
     const byId = new Map<string, EncodedSpan>();

@@ -5,6 +5,7 @@ import type { Database } from "./database.ts";
 import { keys, type Position, toHex } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 import { type PackedRow, unpackRow } from "./row_format.ts";
+import { SharedValues } from "./shared_values.ts";
 import { readRows, type TraceRow } from "./trace_row.ts";
 
 /** Never changed in place, so what is derived from one may be cached beside it. */
@@ -64,9 +65,10 @@ export class Catalog {
 
   async #load(): Promise<StoredTrace[]> {
     const traces: StoredTrace[] = [];
+    const values = new SharedValues();
     for await (const rows of this.database.batches<PackedRow>({ prefix: keys.traces })) {
       for (const { key, value } of rows) {
-        traces.push(toStoredTrace(toHex(key[1]), unpackRow(value)));
+        traces.push(toStoredTrace(toHex(key[1]), values.share(unpackRow(value))));
       }
     }
     return traces.sort(byPosition);

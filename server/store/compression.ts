@@ -35,9 +35,14 @@ export function compress({ bytes, finished }: Content): PackedBlock {
   packed.writeUInt32LE(bytes.length);
   packed.writeUInt32LE(finished, 4);
   packed.set(compressed, HEADER_BYTES);
-  // The worker makes so little other garbage that this would pile up.
-  if (compressed.buffer.byteLength > Buffer.poolSize) compressed.buffer.transfer(0);
+  free(compressed);
   return { bytes: packed, filter: buildFilter(bytes) };
+}
+
+/** Left to the garbage collector, spent blocks pile up to hundreds of megabytes. */
+export function free({ buffer }: Uint8Array): void {
+  // Small buffers share their memory with others.
+  if (buffer.byteLength > Buffer.poolSize) (buffer as ArrayBuffer).transfer(0);
 }
 
 export function decompress(packed: Buffer): Content {

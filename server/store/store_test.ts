@@ -5,7 +5,7 @@ import { Traffic } from "../../bench/traffic.ts";
 import { readSample } from "../../tests/support/samples.ts";
 import { tempFolder } from "../../tests/support/server.ts";
 import { decoded, jsonSpan, spanId, traceId } from "../../tests/support/spans.ts";
-import { packBlock } from "./block.ts";
+import { packBlock, readParts, unpackBlock } from "./block.ts";
 import { positionOf } from "./catalog.ts";
 import { stageBlock } from "./staging.ts";
 import { Store } from "./store.ts";
@@ -180,7 +180,7 @@ Deno.test("deleting takes a trace out of shared blocks, and deleting all leaves 
   assert.equal(await store.deleteTraces([traceId(1), traceId(99)]), 1);
   assert.equal(await other.getTrace(traceId(1)), null);
   assert.equal((await other.getCatalog()).length, before.length - 1);
-  const shared = new TextDecoder().decode((await other.blocks.read(1)).finished);
+  const shared = new TextDecoder().decode(unpackBlock(await readParts(other.database, 1)).finished);
   assert.ok(shared.includes("span 1") && !shared.includes("swordfish"));
   assert.deepEqual((await other.getTrace(traceId(2))).spans.map((span) => span.spanId), [
     spanId(1),
