@@ -125,3 +125,13 @@ Deno.test("logs and metrics are answered with plain success and not stored", asy
   assert.deepEqual([metrics.status, metrics.text], [200, ""]);
   assert.deepEqual((await server.json("/api/v1/traces")).traces, []);
 });
+
+Deno.test("JSON whose protobuf is longer than itself is stored whole", async () => {
+  await using server = await startServer();
+  // Each byte that is not UTF-8 becomes three.
+  const text = JSON.stringify(toRequest([jsonSpan(1, 1, { values: { a: "?".repeat(5000) } })]));
+  const body = new TextEncoder().encode(text).map((byte) => byte === 0x3f ? 0xff : byte);
+  assert.equal((await post(server, JSON_TYPE, body)).status, 200);
+  const span = await server.json(`/api/v1/traces/${traceId(1)}/spans/${spanId(1)}`);
+  assert.equal(span.attributes.a, "\ufffd".repeat(5000));
+});
