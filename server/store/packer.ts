@@ -23,6 +23,8 @@ export class Packer {
   readonly #rooms: ArrayBuffer[] = [];
   readonly #answers: PromiseWithResolvers<PackedBlock>[] = [];
 
+  constructor(private readonly options: { mayUseThread: boolean }) {}
+
   /** How many blocks the thread has yet to answer. */
   get backlog(): number {
     return this.#answers.length;
@@ -30,7 +32,7 @@ export class Packer {
 
   async pack(spans: readonly EncodedSpan[]): Promise<PackedBlock> {
     const size = encodedSize(spans);
-    if (size < SMALL_BYTES) return packBlock(spans);
+    if (size < SMALL_BYTES || !this.options.mayUseThread) return packBlock(spans);
     (this.#lull ??= setTimeout(() => this.rest(), LULL_MS).unref()).refresh();
     if ((this.#recentBytes += size) >= BUSY_BYTES) this.#worker ??= this.#start();
     if (!this.#isReady) return packBlock(spans);

@@ -18,7 +18,7 @@ const expected = blocks.map((spans) => hexOf(packBlock(spans)));
 
 /** A packer that has handed every block to its thread. */
 async function busyPacker() {
-  const packer = new Packer();
+  const packer = new Packer({ mayUseThread: true });
   await eventually(async () => {
     const packing = packer.pack(blocks[0]);
     const { backlog } = packer;

@@ -46,7 +46,7 @@ export class Store {
   readonly database: Database;
   readonly ledger: Ledger;
   readonly blocks: BlockReader;
-  readonly #packer = new Packer();
+  readonly #packer: Packer;
   readonly #queue: WriteQueue;
   readonly #feed: ChangeFeed;
   readonly #catalog: Catalog;
@@ -60,6 +60,8 @@ export class Store {
     this.database = new Database(opened);
     this.ledger = new Ledger(this.database);
     this.blocks = new BlockReader(this.database);
+    // With a remote database, its round trip sets the pace.
+    this.#packer = new Packer({ mayUseThread: !opened.remote });
     this.#queue = new WriteQueue(new BatchWriter(this.database, this.ledger), this.#packer);
     this.#feed = new ChangeFeed(this.database, this.ledger, opened.file);
     this.#catalog = new Catalog(this.database, this.ledger);
