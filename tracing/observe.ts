@@ -1,5 +1,6 @@
 import { type Context, context } from "@opentelemetry/api";
 import { types } from "node:util";
+import { whenAsked } from "./lazy_promise.ts";
 import { guarded } from "./warn.ts";
 
 /** Hears how a call went. Either `returned` or `threw` is called, once. */
@@ -31,9 +32,14 @@ export function observe<T>(observer: Observer, call: () => T): T {
     threw(observer, error);
     throw error;
   }
-  if (types.isPromise(result) && result.constructor === Promise) {
+  if (!types.isPromise(result)) {
+    // Any other thenable may start work each time it is asked, as a query builder does.
+    resolved(observer, result);
+  } else if (result.constructor !== Promise) {
+    followLazy(observer, result);
+  } else {
     const followed = result.then((value) => {
-      returned(observer, value);
+      resolved(observer, value);
       return value;
     }, (error) => {
       threw(observer, error);
@@ -43,13 +49,22 @@ export function observe<T>(observer: Observer, call: () => T): T {
     if (!observer.mayShareResult && Object.keys(result).length === 0) return followed as T;
     // This one may have been handled already, or carries more than its value, such as `cancel()`.
     followed.catch(() => {});
-  } else if (types.isGeneratorObject(result)) {
-    followGenerator(observer, result as unknown as Record<string, Step>);
-  } else {
-    // Any other thenable may start work when it is asked, so only its caller may ask.
-    returned(observer, result);
   }
   return result;
+}
+
+function resolved(observer: Observer, value: unknown): void {
+  if (!types.isGeneratorObject(value)) return returned(observer, value);
+  followGenerator(observer, value as unknown as Record<string, Step>);
+}
+
+function followLazy(observer: Observer, promise: Promise<unknown>): void {
+  whenAsked(promise, (asked) => {
+    if (!asked) return returned(observer, promise);
+    const follow = (): unknown =>
+      promise.then((value) => resolved(observer, value), (error) => threw(observer, error));
+    guarded("follow a promise", () => context.with(observer.context, follow));
+  });
 }
 
 function followGenerator(observer: Observer, generator: Record<string, Step>): void {

@@ -1,4 +1,5 @@
 import type { Attributes } from "@opentelemetry/api";
+import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import { AlwaysOffSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { ensureContextManager } from "./context_manager.ts";
@@ -23,6 +24,7 @@ export function resourceOf(options: ResourceOptions): Resource {
   const { serviceName, experiment, resourceAttributes } = options;
   return resourceFromAttributes({
     "service.name": "nodestep",
+    ...parseKeyPairsIntoRecord(readEnv("OTEL_RESOURCE_ATTRIBUTES")),
     ...resourceAttributes,
     ...serviceName && { "service.name": serviceName },
     ...experiment && { experiment },

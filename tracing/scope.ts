@@ -10,6 +10,7 @@ import {
 import { VERSION } from "../packaging/version.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import type { Recording } from "./recording.ts";
+import type { Tally } from "./tally.ts";
 import {
   type Capture,
   type CaptureOptions,
@@ -31,14 +32,14 @@ export interface InstrumentOptions extends CaptureOptions {
   providerName?: string;
 }
 
-/** The node that is running, as its model and tool calls see it. */
+/** The node that is running, else its run, as model and tool calls see it. */
 export interface NodeScope {
   /** What each call copies from its node. */
   attributes: Attributes;
   /** Calls that have not ended; the node ends them if it ends first. */
-  openCalls: Set<Recording>;
+  openCalls?: Set<Recording>;
   /** The node's own function has returned; what goes wrong from here on is the run's failure. */
-  functionReturned(value: unknown): void;
+  functionReturned?(value: unknown): void;
 }
 
 /** The method call that is running. */
@@ -60,6 +61,8 @@ export interface Scope {
   generationId?: string;
   /** The model that is being called, so that its inner calls of itself are not traced again. */
   model?: object;
+  /** That of the innermost model call. */
+  tally?: Tally;
 }
 
 const SCOPE = createContextKey("nodeartifact scope");

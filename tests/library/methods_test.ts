@@ -156,3 +156,15 @@ Deno.test("a redactor sees names that are keys, and may itself call traced code"
     [],
   ]);
 });
+
+Deno.test("traced() refuses a plain function, and takes a class that was compiled to one", () => {
+  for (const plain of [() => {}, async function () {}, function () {}, function* () {}]) {
+    assert.throws(() => traced(plain), /plain function: call withSpan/);
+  }
+  const { tracerProvider, ...spans } = recorder();
+  enableTracing({ exporters: [] });
+  function Compiled() {}
+  Compiled.prototype.answer = () => 42;
+  withSpan("work", { tracerProvider }, () => new (traced(Compiled))().answer());
+  assert.deepEqual(spans.tree(), ["work", "  method.answer"]);
+});

@@ -116,3 +116,21 @@ Deno.test("a streamed OpenAI call is current while it runs, and is named by its 
   ]);
   assert.equal(chat.attributes["gen_ai.usage.output_tokens"], 5);
 });
+
+Deno.test("a model's own streamEvents() is one call, from its first use", async () => {
+  await using server = receiver(openAi);
+  const { tracerProvider, ...spans } = recorder();
+  const model = chatOpenAi(server.url, tracerProvider.getTracer("app"));
+  const ask = async () => ({ log: (await model.streamEvents("Hi")).tool_calls });
+  const { log } = await instrument(chain({ ask }), { tracerProvider }).invoke({});
+  assert.deepEqual(spans.tree().slice(2), ["    chat luna-1", "      http"]);
+  const span = spans.one("chat luna-1");
+  assert.equal(span.attributes["gen_ai.usage.input_tokens"], 11);
+  const [{ parts, finish_reason }] = json(span, "gen_ai.output.messages");
+  assert.equal(finish_reason, "tool_calls");
+  assert.equal(log.length, 3);
+  assert.deepEqual(
+    parts,
+    log.map(({ id, name, args }) => ({ type: "tool_call", id, name, arguments: args })),
+  );
+});

@@ -20,15 +20,16 @@ async function requestsUnder(variables) {
 const spanCounts = async (variables) =>
   (await requestsUnder(variables)).map(({ text }) => text.match(/the work/g).length);
 
-Deno.test("OpenTelemetry's variables set the headers and the compression", async () => {
+Deno.test("OpenTelemetry's variables set the headers, the compression and the resource", async () => {
   const [{ headers, body }] = await requestsUnder({
     OTEL_EXPORTER_OTLP_HEADERS: "team=a%20b,tier=1",
     OTEL_EXPORTER_OTLP_TRACES_HEADERS: "tier=2",
     OTEL_EXPORTER_OTLP_COMPRESSION: "gzip",
+    OTEL_RESOURCE_ATTRIBUTES: "deployment.environment=staging%20two",
   });
   const sent = ["team", "tier", "content-encoding"].map((name) => headers.get(name));
   assert.deepEqual(sent, ["a b", "2", "gzip"]);
-  assert.match(gunzipSync(body).toString(), /the work/);
+  assert.match(gunzipSync(body).toString(), /deployment\.environment[^]*staging two[^]*the work/);
 });
 
 Deno.test("OpenTelemetry's variables size the batches and the queue, and turn tracing off", async () => {

@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { startZeroConfig } from "../enable_tracing.ts";
 import { guarded } from "../warn.ts";
 import { hasPrivateStatics } from "./class_source.ts";
@@ -46,7 +47,21 @@ export function traced(
     const given = kind === "class" ? typeof target : kind;
     throw new TypeError(`Cannot apply @traced: it takes a class or a method, not this ${given}`);
   }
+  if (!isClass(target)) {
+    throw new TypeError(
+      "Cannot apply traced() to a plain function: call withSpan() in it, or instrument() an " +
+        "object that holds it",
+    );
+  }
   return traceClass(target as AnyClass);
+}
+
+/** A compiler may have made a class a function, which then has methods or a parent. */
+function isClass(target: object): boolean {
+  const { value, writable } = Object.getOwnPropertyDescriptor(target, "prototype") ?? {};
+  if (!value || types.isGeneratorFunction(target)) return false;
+  return !writable || Reflect.ownKeys(value).length > 1 ||
+    Object.getPrototypeOf(value) !== Object.prototype;
 }
 
 function traceClass(Class: AnyClass): AnyClass {

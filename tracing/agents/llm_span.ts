@@ -18,16 +18,35 @@ export function recordLlmReport(recording: Recording, report: ModelReport): void
 
 /** Reads the reply and the token counts off a string, a message, or a provider's response. */
 export class LlmSpan extends WorkSpan {
+  readonly #report: ModelReport = {};
+
   /** A stream reports its usage in one chunk or another. */
   override yielded(chunk: unknown): void {
     super.yielded(chunk);
-    guarded("record a result", () => {
-      recordLlmReport(this.recording, modelReport(Object(chunk).message ?? chunk));
-    });
+    this.#read(Object(chunk).message ?? chunk);
+  }
+
+  override threw(error: unknown): void {
+    this.#recordReport();
+    super.threw(error);
+  }
+
+  override returned(response: unknown): void {
+    guarded("record a result", () => this.#read(response));
+    this.#recordReport();
+    super.returned(response);
+  }
+
+  #read(reply: unknown): void {
+    const stated = Object.entries(modelReport(reply)).filter(([, value]) => value !== undefined);
+    Object.assign(this.#report, Object.fromEntries(stated));
+  }
+
+  #recordReport(): void {
+    recordLlmReport(this.recording, this.recording.scope.tally!.settle(this.#report));
   }
 
   protected override recordOutput(response: unknown): void {
-    recordLlmReport(this.recording, modelReport(response));
     const replies = repliesOf(response);
     if (replies) recordLlmMessages(this.recording, ATTR.outputMessages, replies);
     else super.recordOutput(response);

@@ -10,6 +10,7 @@ import { ATTR } from "../attributes.ts";
 import { traceCall } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import type { InstrumentOptions, Scope } from "../scope.ts";
+import { Tally } from "../tally.ts";
 import { checkCaptureOptions } from "../values/capture.ts";
 import { recordLlmMessages } from "./llm_messages.ts";
 import { LlmSpan } from "./llm_span.ts";
@@ -78,7 +79,8 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
   const generationId = name === "generation" ? randomUUID() : scope.generationId;
   const named = namedAttributes(name, scope);
   const kind = options.kind ?? named[ATTR.kind] ?? (model ? "LLM" : "CHAIN");
-  const recording = new Recording({ ...scope, generationId }, name, {
+  const tally = kind === "LLM" ? new Tally(scope.tally) : scope.tally;
+  const recording = new Recording({ ...scope, generationId, tally }, name, {
     ...named,
     [ATTR.kind]: kind,
     [ATTR.agent]: scope.method?.agent,

@@ -6,6 +6,7 @@ import { controlFlow } from "../langchain/signals.ts";
 import type { Observer } from "../observe.ts";
 import type { Recording } from "../recording.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
+import { Snapshot } from "../values/encode.ts";
 import { isReading } from "../values/reading.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
@@ -13,6 +14,8 @@ import { recordValue } from "./values.ts";
 
 /** How many of a generator's latest items are kept for its output. */
 const MAX_ITEMS = 4096;
+/** Large items are dropped sooner: at this multiple of what the output could hold. */
+const MAX_KEPT_VALUES = 16;
 
 /** The scope for a method call or a piece of work; undefined if it is not to be traced. */
 export function workScope(options: InstrumentOptions): Scope | undefined {
@@ -29,6 +32,8 @@ export class WorkSpan implements Observer {
   readonly mayShareResult: boolean;
   protected readonly recording: Recording;
   #items: unknown[] | undefined;
+  /** Roughly the size of the items. */
+  #bytes = 0;
 
   constructor(recording: Recording, { mayShareResult }: MethodSource) {
     this.mayShareResult = mayShareResult;
@@ -38,8 +43,14 @@ export class WorkSpan implements Observer {
 
   yielded(item: unknown): void {
     if (!this.recording.capturing) return;
-    if ((this.#items ??= []).push(item) < 2 * MAX_ITEMS) return;
-    this.#items = this.#items.slice(MAX_ITEMS);
+    const { capture } = this.recording.scope;
+    // A generator may yield one object again and again, changed each time.
+    const kept = typeof item === "object" ? new Snapshot(item, ATTR.output, capture) : item;
+    const count = (this.#items ??= []).push(kept);
+    this.#bytes += kept instanceof Snapshot ? kept.piece.bytes : 0;
+    if (count < 2 * MAX_ITEMS && this.#bytes < MAX_KEPT_VALUES * capture.maxValueBytes) return;
+    this.#items = this.#items.slice(count / 2);
+    this.#bytes /= 2;
     this.recording.markTruncated(ATTR.output);
   }
 

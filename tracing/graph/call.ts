@@ -14,7 +14,7 @@ export abstract class CallSpan implements Observer {
     this.context = this.recording.context;
     if (!scope.node) return;
     this.recording.set(scope.node.attributes);
-    scope.node.openCalls.add(this.recording);
+    scope.node.openCalls?.add(this.recording);
   }
 
   abstract returned(value: unknown): void;
@@ -25,7 +25,7 @@ export abstract class CallSpan implements Observer {
   }
 
   protected end(): void {
-    this.recording.scope.node?.openCalls.delete(this.recording);
+    this.recording.scope.node?.openCalls?.delete(this.recording);
     this.recording.end();
   }
 }

@@ -5,6 +5,7 @@ import { ATTR } from "../attributes.ts";
 import { addReports, genAiMessage, genAiReply, modelReport } from "../langchain/gen_ai.ts";
 import { finishReason, type Message } from "../langchain/shapes.ts";
 import type { Scope } from "../scope.ts";
+import { Tally } from "../tally.ts";
 import { MappedList } from "../values/plain.ts";
 import { CallSpan } from "./call.ts";
 
@@ -21,7 +22,7 @@ export interface ChatStart {
  */
 export class ChatSpan extends CallSpan {
   constructor(scope: Scope, { model, provider, messages }: ChatStart) {
-    super(scope, model ? `chat ${model}` : "chat", {
+    super({ ...scope, tally: new Tally(scope.tally) }, model ? `chat ${model}` : "chat", {
       [ATTR.operation]: "chat",
       "gen_ai.request.model": model,
       "gen_ai.provider.name": scope.providerName ?? provider,
@@ -41,7 +42,8 @@ export class ChatSpan extends CallSpan {
     const replies = byPrompt.flat();
     if (replies.length > 0 && recording.open) {
       // Each reply to a prompt repeats that prompt's usage.
-      const report = byPrompt.map(([reply]) => modelReport(reply)).reduce(addReports);
+      const stated = byPrompt.map(([reply]) => modelReport(reply)).reduce(addReports);
+      const report = recording.scope.tally!.settle(stated);
       const { model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = report;
       const reasons = replies.flatMap((reply) => finishReason(reply) ?? []);
       if (model) recording.span.updateName(`chat ${model}`);

@@ -76,10 +76,17 @@ export class Run {
     this.#branchId = outer ? outer.#branchId : MAIN_BRANCH;
     this.#input = input;
     this.#signal = signal;
-    this.recording = new Recording({ ...scope, node: undefined }, `nodestep.graph ${graphName}`, {
-      [ATTR.graphName]: graphName,
-      [ATTR.threadId]: this.threadId,
-    }, { parent: withThread(context.active(), threadId) });
+    const attributes = { [ATTR.graphName]: graphName };
+    // A router on START calls models and tools before there is a node.
+    this.recording = new Recording(
+      { ...scope, node: { attributes } },
+      `nodestep.graph ${graphName}`,
+      {
+        ...attributes,
+        [ATTR.threadId]: this.threadId,
+      },
+      { parent: withThread(context.active(), threadId) },
+    );
     this.context = this.recording.context.setValue(RUN, this);
     this.identify({ runId, rootRunId: runId, branchId: this.#branchId });
     if (diagram && this.recording.open) {

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { guarded } from "../warn.ts";
 import { isModel, traceModelClass } from "./models.ts";
 import { ownerOf, patch } from "./patch.ts";
-import { toolBaseOf, traceToolClass } from "./tools.ts";
+import { toolBaseOf, traceAsTool, traceToolClass } from "./tools.ts";
 
 /** `Runnable`'s method that every model call passes through before it does any work. */
 const SPLIT_OPTIONS = "_separateRunnableConfigFromCallOptions";
@@ -15,7 +15,9 @@ const TOOLS_MODULE = ["@langchain", "core", "tools"].join("/");
 const COMMONJS_CORE = /@langchain[\\/]core[\\/]dist[\\/]runnables[\\/]base\.cjs$/;
 
 const seenClasses = new WeakSet<object>();
-/** The `Runnable` prototypes whose `StructuredTool` has been found. */
+/** The `Runnable` prototypes that have been patched. */
+const seenCopies = new WeakSet<object>();
+/** Those whose `StructuredTool` has been found. */
 const copiesWithTools = new WeakSet<object>();
 let searched = false;
 
@@ -33,15 +35,21 @@ export function adopt(value: unknown): void {
     if (!isRunnable(value) || seenClasses.has(Object.getPrototypeOf(value))) return;
     seenClasses.add(Object.getPrototypeOf(value));
     const runnable = ownerOf(value, SPLIT_OPTIONS)!;
-    for (const name of [SPLIT_OPTIONS, "stream", "transform", "toJSON"]) {
-      patch(ownerOf(runnable, name), name, (self, args, original) => {
-        adopt(self);
-        return original.apply(self, args);
-      });
-    }
+    if (!seenCopies.has(runnable)) adoptCopy(runnable);
     if (isModel(value)) traceModelClass(value);
     if (traceToolClass(value)) copiesWithTools.add(runnable);
   });
+}
+
+function adoptCopy(runnable: object): void {
+  seenCopies.add(runnable);
+  for (const name of [SPLIT_OPTIONS, "stream", "transform", "toJSON"]) {
+    patch(ownerOf(runnable, name), name, (self, args, original) => {
+      adopt(self);
+      return original.apply(self, args);
+    });
+  }
+  guarded("trace the tools that asTool() makes", () => traceAsTool(runnable));
 }
 
 /** Whether a runnable is one whose own calls get spans: a chat model or a tool. */

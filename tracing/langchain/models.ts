@@ -1,12 +1,12 @@
 // Gives each model call a span that is current while it runs, which callbacks cannot do.
 // Internals: `_generateUncached`, `_streamIterator`, `_streamResponseChunks`,
-// `_convertInputToPromptValue` and `caller`.
+// `_streamChatModelEvents`, `_convertInputToPromptValue` and `caller`.
 import { context } from "@opentelemetry/api";
 import { ChatSpan } from "../graph/chat.ts";
 import { type Observer, traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
-import { type Method, ownerOf, patch } from "./patch.ts";
+import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
 import type { Message } from "./shapes.ts";
 
 interface Model {
@@ -32,6 +32,18 @@ interface Chunk extends Message {
   concat(next: Chunk): Chunk;
 }
 
+/** The fields of `streamEvents()`'s events that make up the reply. */
+interface ReplyEvent {
+  event: string;
+  content?: Record<string, unknown>;
+  usage?: Message["usage_metadata"];
+  reason?: string;
+  finishReason?: string;
+  responseMetadata?: object;
+}
+
+const STREAM_EVENTS = "_streamChatModelEvents";
+
 /** Whether a runnable is a chat model. */
 export function isModel(runnable: object): boolean {
   return "_generateUncached" in runnable;
@@ -52,6 +64,18 @@ export function traceModelClass(model: object): void {
       const span = messages && startChat(self, messages, args[1]);
       return span && streamObserver(span);
     }, () => original.apply(self, args)));
+
+  patch<Model>(
+    nearestOwnerOf(model, STREAM_EVENTS),
+    STREAM_EVENTS,
+    (self, args, original) =>
+      traceCall(() => {
+        // `generate` comes here too, as does a model that hands the work to a helper of its own.
+        if (activeScope()?.model) return undefined;
+        const span = startChat(self, args[0] as unknown[], args[1]);
+        return span && eventsObserver(span);
+      }, () => original.apply(self, args)),
+  );
 
   // With `maxConcurrency`, a queued request would run in the context of the call ahead of it.
   const caller = Object.getPrototypeOf((model as Model).caller ?? {});
@@ -121,6 +145,26 @@ function streamObserver(span: ChatSpan): Observer {
     context: span.context,
     yielded: (chunk) => reply = reply ? reply.concat(chunk as Chunk) : chunk as Chunk,
     returned: () => span.returned(reply ? [[reply]] : []),
+    threw: (error) => span.threw(error),
+  };
+}
+
+function eventsObserver(span: ChatSpan): Observer {
+  const blocks: Record<string, unknown>[] = [];
+  const reply: Message = { type: "ai", content: blocks };
+  return {
+    context: span.context,
+    yielded(item): void {
+      const { event, content, usage, reason, finishReason, responseMetadata } = item as ReplyEvent;
+      reply.usage_metadata = usage ?? reply.usage_metadata;
+      if (event === "message-finish") {
+        reply.response_metadata = { finish_reason: finishReason ?? reason, ...responseMetadata };
+      }
+      if (event !== "content-block-finish" || !content) return;
+      if (content.type !== "tool_call") return void blocks.push(content);
+      (reply.tool_calls ??= []).push(content as { name: string; args: unknown });
+    },
+    returned: () => span.returned([[reply]]),
     threw: (error) => span.threw(error),
   };
 }

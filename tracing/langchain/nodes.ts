@@ -39,7 +39,7 @@ export function traceNode(name: string, node: GraphNode): GraphNode {
   const { bound } = node;
   const reporting = withInvoke(bound, async (input, config) => {
     const result = await bound.invoke(input, config);
-    activeScope()?.node?.functionReturned(result);
+    activeScope()?.node?.functionReturned?.(result);
     return result;
   });
   const start = (input: unknown, config?: RunConfig): NodeSpan | undefined => {

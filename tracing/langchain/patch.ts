@@ -12,6 +12,11 @@ export function ownerOf(value: object, name: string): object | undefined {
   return owner;
 }
 
+/** The prototype of `value`, or `value` itself, whose `name` a call reaches first. */
+export function nearestOwnerOf(value: object, name: string): object | undefined {
+  for (let at = value; at; at = Object.getPrototypeOf(at)) if (Object.hasOwn(at, name)) return at;
+}
+
 /** Puts `around` in the place of an object's own method, once. Does nothing if there is none. */
 export function patch<Self>(
   owner: object | undefined,

@@ -1,12 +1,11 @@
 // Gives each tool call a span that is current while it runs. Internals: `_call`, which sees the
 // tool's own result, before it is turned into a message.
 import { context, createContextKey } from "@opentelemetry/api";
-import { types } from "node:util";
 import { ToolSpan } from "../graph/tool.ts";
-import { observe, type Observer } from "../observe.ts";
+import { observe, type Observer, traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { describeError, guarded } from "../warn.ts";
-import { type Method, ownerOf, patch } from "./patch.ts";
+import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
 
 interface Tool {
   name: string;
@@ -36,11 +35,25 @@ export function traceToolClass(value: object): boolean {
   return true;
 }
 
-/** Patches the `_call` that a call of `tool` reaches first. */
+/** Patches what `asTool()` makes of a runnable, which is no `StructuredTool`. */
+export function traceAsTool(runnable: object): void {
+  const { asTool } = runnable as { asTool: Method };
+  const sample = asTool.call({ lc_runnable: true }, { name: "", description: "", schema: {} });
+  const prototype = Object.getPrototypeOf(sample);
+  // It inherits the method, from a class that is not only for tools.
+  const inherited = { value: prototype.invoke, configurable: true, writable: true };
+  Object.defineProperty(prototype, "invoke", inherited);
+  patch<Tool>(prototype, "invoke", (tool, args, original) =>
+    traceCall(() => {
+      const call = Object(args[0]);
+      return call.type === "tool_call"
+        ? startTool(tool, call.args, { toolCall: call })
+        : startTool(tool, args[0], args[1]);
+    }, () => original.apply(tool, args)));
+}
+
 function traceImplementation(tool: object): void {
-  let owner = tool;
-  while (owner && !Object.hasOwn(owner, "_call")) owner = Object.getPrototypeOf(owner);
-  patch(owner, "_call", run);
+  patch(nearestOwnerOf(tool, "_call"), "_call", run);
 }
 
 function run(tool: Tool, args: unknown[], original: Method): unknown {
@@ -53,9 +66,7 @@ function run(tool: Tool, args: unknown[], original: Method): unknown {
   if (!span) return original.apply(tool, args);
   const observer: Observer = {
     context: span.context.setValue(RUNNING_CALL, config),
-    // A tool that streams may hand over its generator through a promise.
-    returned: (value) =>
-      types.isGeneratorObject(value) ? observe(observer, () => value) : span.returned(value),
+    returned: (value) => span.returned(value),
     threw(error): void {
       if (Object(error) === error) recorded.add(error as object);
       span.threw(error);

@@ -28,6 +28,19 @@ const SKIPPED = stringPiece(ELLIPSIS, true);
 
 /** Any value as valid, masked JSON within the size limit. */
 export function encodeJson(value: unknown, key: string, capture: Capture): Encoded {
+  return encodePiece(value, key, capture);
+}
+
+/** A value as it was at one moment, to be recorded later as part of another. */
+export class Snapshot {
+  readonly piece: Piece;
+
+  constructor(value: unknown, key: string, capture: Capture) {
+    this.piece = encodePiece(value, key, capture);
+  }
+}
+
+function encodePiece(value: unknown, key: string, capture: Capture): Piece {
   return reading(() => shorten(new Encoder(capture).piece(value, key), capture.maxValueBytes));
 }
 
@@ -121,6 +134,7 @@ class Encoder {
   #converted(value: unknown, key: string): Piece {
     if (typeof value !== "object" || value === null) return this.piece(value, key);
     if (Array.isArray(value)) return this.#list(value, key);
+    if (value instanceof Snapshot) return value.piece;
     if (value instanceof MappedList) return this.#list(value.items, key, value.convert);
     if (value instanceof Tuple) {
       return groupPiece("tuple", value.items.map((item) => this.piece(item, key)), false);

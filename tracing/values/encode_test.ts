@@ -1,5 +1,6 @@
 import { AIMessage } from "@langchain/core/messages";
 import assert from "node:assert/strict";
+import { PassThrough } from "node:stream";
 import * as fc from "fast-check";
 import { DEFAULT_CAPTURE } from "./capture.ts";
 import { encodeJson, encodeText } from "./encode.ts";
@@ -22,6 +23,8 @@ Deno.test("values that JSON cannot hold are still recorded", () => {
     dates: [new Date(0), new Date(NaN)],
     error: Object.assign(new RangeError("far", { cause: "why" }), { code: 7 }),
     binary: [new Uint8Array(3), new ArrayBuffer(2), new Blob(["a"])],
+    streams: [new ReadableStream(), new PassThrough(), (function* () {})()],
+    http: [new Request("http://a.test"), new Response("", { status: 404 })],
     others: [
       NaN,
       undefined,
@@ -45,6 +48,8 @@ Deno.test("values that JSON cannot hold are still recorded", () => {
     dates: ["1970-01-01T00:00:00.000Z", null],
     error: { name: "RangeError", message: "far", cause: "why", code: 7 },
     binary: ["[Uint8Array: 3 bytes]", "[ArrayBuffer: 2 bytes]", "[Blob: 1 bytes]"],
+    streams: ["[Stream]", "[Stream]", "[Generator]"],
+    http: [{ method: "GET", url: "http://a.test/" }, { status: 404, url: "" }],
     others: [null, null, "Symbol(s)", "[Function]", "/a/g", "[Promise]", "http://a.test/"],
     twice: [shared, shared],
     broken: "[Unreadable: Error: no]",

@@ -1,3 +1,4 @@
+import { Stream } from "node:stream";
 import { types } from "node:util";
 import { describeError } from "../warn.ts";
 
@@ -48,6 +49,10 @@ export function toPlain(value: object, maxEntries: number): unknown {
   }
   if (types.isRegExp(value)) return String(value);
   if (types.isPromise(value)) return "[Promise]";
+  if (types.isGeneratorObject(value)) return "[Generator]";
+  if (value instanceof ReadableStream || value instanceof Stream) return "[Stream]";
+  if (value instanceof Request) return { method: value.method, url: value.url };
+  if (value instanceof Response) return { status: value.status, url: value.url };
   if (types.isBoxedPrimitive(value)) return value.valueOf();
   return value;
 }

@@ -81,6 +81,10 @@ for (const key of ["input", "state.before", "state.after"]) {
   assert.match(first.attributes[`nodestep.${key}`], /"id":"[\da-f-]{36}","content":"Hi"/);
 }
 
+const helper = graphOf(() => ({})).asTool({ name: "help", schema: z.object({}) });
+const helped = await traceOf(() => graphOf(() => helper.invoke(input)).invoke(input));
+assert.ok(helped.pairs.includes("execute_tool help > nodestep.graph g"));
+
 const agent = instrument(createAgent({
   model,
   tools: [toolThat(() => interrupt("May I?"))],

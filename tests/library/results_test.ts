@@ -1,0 +1,79 @@
+import { OpenAIClient } from "@langchain/openai";
+import { instrument, withSpan } from "@nodeartifact/tracing";
+import assert from "node:assert/strict";
+import { drain } from "./agents.ts";
+import { json, receiver, recorder, until } from "./support.ts";
+
+function openAi({ text }) {
+  if (JSON.parse(text).model === "unknown") {
+    return Response.json({ error: { message: "no such model" } }, { status: 404 });
+  }
+  return Response.json({
+    choices: [{ message: { role: "assistant", content: "Hi" } }],
+    usage: { prompt_tokens: 5, completion_tokens: 2 },
+  });
+}
+
+Deno.test("an SDK's own kind of promise is followed once its caller asks it", async () => {
+  await using server = receiver(openAi);
+  const { tracerProvider, ...spans } = recorder();
+  const { completions } = new OpenAIClient({ apiKey: "test", baseURL: server.url }).chat;
+  const agent = instrument({
+    ask: (model) => withSpan("chat", { model }, () => completions.create({ model, messages: [] })),
+  }, { tracerProvider });
+
+  const promise = agent.ask("luna");
+  assert.equal((await promise).choices[0].message.content, "Hi");
+  assert.deepEqual(["then", "catch", "finally"].filter((key) => Object.hasOwn(promise, key)), []);
+  assert.equal(spans.one("chat").attributes["llm.token_count.prompt"], 5);
+  assert.equal(json(spans.one("method.ask"), "output.value").usage.prompt_tokens, 5);
+
+  assert.equal(await agent.ask("unknown").catch((error) => error.status), 404);
+  for (const { status } of spans.all().slice(2)) assert.match(status.message, /no such model/);
+
+  // Had the library asked too, the body would be gone.
+  const response = await agent.ask("luna").asResponse();
+  assert.equal((await response.json()).usage.prompt_tokens, 5);
+  assert.equal(spans.all().length, 6);
+});
+
+Deno.test("a lazy promise that nobody asks is not started, and its span ends", async () => {
+  const { tracerProvider, ...spans } = recorder();
+  let started = 0;
+  class Query extends Promise {
+    then(...handlers) {
+      started++;
+      return super.then(...handlers);
+    }
+  }
+  withSpan("prepare", { tracerProvider }, () => new Query(() => {}));
+  await until(() => spans.all().length > 0);
+  assert.deepEqual([started, json(spans.one("prepare"), "output.value")], [0, "[Promise]"]);
+});
+
+Deno.test("a generator that an async method resolves to is followed to its end", async () => {
+  const { tracerProvider, ...spans } = recorder();
+  async function* words() {
+    yield agent.word();
+  }
+  const agent = instrument({ open: () => Promise.resolve(words()), word: () => "Hi" }, {
+    tracerProvider,
+  });
+  assert.deepEqual(await drain(agent.open()), ["Hi"]);
+  assert.deepEqual(spans.tree(), ["method.open", "  method.word"]);
+  assert.deepEqual(json(spans.one("method.open"), "output.value"), ["Hi"]);
+});
+
+Deno.test("a generator's items are recorded as they were when it yielded them", () => {
+  const { tracerProvider, ...spans } = recorder();
+  const count = function* (limit) {
+    for (const state = { step: 0 }; state.step < limit; state.step++) yield state;
+  };
+  Array.from(withSpan("short", { tracerProvider }, () => count(2)));
+  assert.deepEqual(json(spans.one("short"), "output.value"), [{ step: 0 }, { step: 1 }]);
+
+  Array.from(withSpan("long", { tracerProvider, maxValueBytes: 256 }, () => count(1000)));
+  const steps = json(spans.one("long"), "output.value").map(({ step }) => step);
+  assert.deepEqual(steps, Array.from({ length: 19 }, (_, i) => 981 + i));
+  assert.deepEqual(spans.one("long").attributes["nodestep.truncated"], ["output.value"]);
+});
