@@ -81,6 +81,7 @@ export function traceFunction<F extends Callable>(
 ): F {
   const method = unwrap(given);
   const name = typeof key === "symbol" ? `[${key.description}]` : String(key);
+  const tooDeep = `calls nested over ${MAX_STACKED_CALLS} deep in ${name} are not traced`;
   const start = (self: unknown, args: unknown[]): MethodSpan | undefined => {
     const scope = untraced.has(wrapper) ? undefined : workScope(options);
     if (!scope) return undefined;
@@ -88,9 +89,7 @@ export function traceFunction<F extends Callable>(
     return new MethodSpan(scope, { agent: nameOf(self ?? owner), name, source, docstring, args });
   };
   const call = (self: unknown, args: unknown[]): unknown => {
-    if (++stackedCalls === MAX_STACKED_CALLS) {
-      warnOnce("depth", `calls nested over ${MAX_STACKED_CALLS} deep in ${name} are not traced`);
-    }
+    stackedCalls++;
     try {
       return traceCall(() => start(self, args), () => Reflect.apply(method, self, args));
     } finally {
@@ -99,8 +98,11 @@ export function traceFunction<F extends Callable>(
   };
   // A proxy keeps the function's name, length and properties.
   const wrapper: Callable = new Proxy(method, {
-    apply: (_, self, args) =>
-      stackedCalls < MAX_STACKED_CALLS ? call(self, args) : Reflect.apply(method, self, args),
+    apply(_, self, args): unknown {
+      if (stackedCalls < MAX_STACKED_CALLS) return call(self, args);
+      warnOnce("depth", tooDeep);
+      return Reflect.apply(method, self, args);
+    },
   });
   wrapped.set(wrapper, { method, options });
   return wrapper as F;
