@@ -1,7 +1,7 @@
 import { cut, cutLine, LIMITS } from "./compact.ts";
 import { NODESTEP, shortenedKeys } from "./conventions/nodestep.ts";
 import { jsonAt, textAt } from "./conventions/values.ts";
-import { spacedJson } from "./format.ts";
+import { shortId, spacedJson } from "./format.ts";
 import { asRecord, asString, isRecord, parseIfJson } from "./json.ts";
 import { messagesIn } from "./question.ts";
 import type { Span } from "./span.ts";
@@ -14,9 +14,14 @@ export function resumeText(json = ""): string {
   const bare = (value: unknown) => asString(value) ?? spacedJson(value);
   const entries = isRecord(answer) ? Object.entries(answer) : [];
   const text = entries.length > 1
-    ? entries.map(([key, value]) => `${key}: ${bare(value)}`).join(", ")
+    ? entries.map(([key, value]) => `${answerKey(key)}: ${bare(value)}`).join(", ")
     : bare(entries.length === 1 ? entries[0][1] : answer);
   return cutLine(text, 2 * LABEL_LENGTH + 2);
+}
+
+/** LangGraph keys answers by interrupt id, and two whole ids leave a label no room for answers. */
+function answerKey(key: string): string {
+  return /^[0-9a-f]{32}$/.test(key) ? shortId(key) : key;
 }
 
 /** A run's branch, unless that is the main one. */
