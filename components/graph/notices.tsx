@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { Interrupt, SpanError } from "../../model/conventions/mod.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { Icon } from "../icons.tsx";
+import { Fold } from "../span/fold.tsx";
 import { PlainText } from "../values/plain_text.tsx";
 import { Value } from "../values/value.tsx";
 import type { RunOutline, StepDetail, StepOutline } from "./replay_data.ts";
@@ -65,10 +66,9 @@ function Failure({ title, error }: { title: string; error: SpanError }): JSX.Ele
         <strong>{title}</strong>
         <PlainText text={errorText(error)} />
         {error.stack && (
-          <details>
-            <summary>Stack trace</summary>
+          <Fold title="Stack trace">
             <PlainText text={error.stack} />
-          </details>
+          </Fold>
         )}
       </div>
     </div>

@@ -3,7 +3,7 @@ import { cut, LIMITS } from "../../model/compact.ts";
 import { spanInterrupts } from "../../model/conventions/read_span.ts";
 import { withoutImages } from "../../model/embedded_images.ts";
 import type { TraceFacts } from "../../model/facts.ts";
-import { respaceJson } from "../../model/format.ts";
+import { respaceJson, spacedJson } from "../../model/format.ts";
 import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
 import { formatToolCall } from "../../model/messages.ts";
 import type { Span } from "../../model/span.ts";
@@ -16,6 +16,7 @@ export interface Outcome extends Answer {
 }
 
 const LONGEST = 20_000;
+const QUESTION_KEYS = ["question", "message", "prompt"];
 
 /** A reader comes back to the same spans on each tab, and a long trace takes a while to read. */
 const known = new WeakMap<readonly Span[], Outcome | null>();
@@ -30,9 +31,7 @@ function readOutcome(spans: readonly Span[], facts: TraceFacts): Outcome | null 
   if (!answer) return null;
   const span = spans.find(({ spanId }) => spanId === answer.spanId)!;
   const text = withoutImages(
-    answer.kind === "pause"
-      ? spanInterrupts(span).map(({ payload }) => askedIn(payload ?? "")).join("\n")
-      : answer.text,
+    answer.kind === "pause" ? questionsOf(span) : answer.text,
   );
   return {
     ...answer,
@@ -42,11 +41,22 @@ function readOutcome(spans: readonly Span[], facts: TraceFacts): Outcome | null 
   };
 }
 
-/** What an interrupt asks: its text, the tool call that it wants approved, or else its JSON. */
+/** Several are numbered, because the preview has them on one line. */
+function questionsOf(span: Span): string {
+  const asked = spanInterrupts(span).map(({ payload }) => askedIn(payload ?? ""));
+  return asked.length === 1 ? asked[0] : asked.map((text, at) => `(${at + 1}) ${text}`).join("\n");
+}
+
+/** What an interrupt asks: the tool call that it wants approved, its words, or else its JSON. */
 function askedIn(payload: string): string {
   const asked = parseIfJson(payload);
   const { kind, tool_name: name, arguments: given } = asRecord(asked);
-  return kind === "tool_interrupt" && typeof name === "string"
-    ? `Approve ${formatToolCall({ name, arguments: textOf(given ?? {}) }, LONGEST)}`
-    : asString(asked) ?? respaceJson(payload);
+  if (kind === "tool_interrupt" && typeof name === "string") {
+    return `Approve ${formatToolCall({ name, arguments: textOf(given ?? {}) }, LONGEST)}`;
+  }
+  const fields = asRecord(asked);
+  const key = QUESTION_KEYS.find((key) => asString(fields[key]));
+  if (!key) return asString(asked) ?? respaceJson(payload);
+  const { [key]: words, ...rest } = fields;
+  return Object.keys(rest).length === 0 ? `${words}` : `${words} ${spacedJson(rest)}`;
 }

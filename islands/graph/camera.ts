@@ -59,12 +59,16 @@ export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onLayout: (
     const inside = box.left > view.left + MARGIN && box.right < view.right - MARGIN &&
       box.top > view.top + MARGIN && box.bottom < view.bottom - MARGIN;
     if (inside && !zoom) return;
+    const drawn = svg.getBBox();
     if (zoom) panzoom.zoom(0.9 / fitted);
-    panzoom.pan(
-      (all.x + all.width / 2 - box.x - box.width / 2) / scale,
-      (all.y + all.height / 2 - box.y - box.height / 2) / scale,
-      { animate: animate && !zoom },
-    );
+    /** The pan that centres the node, short of bringing an end of the drawing into the frame. */
+    function along(axis: "x" | "y", size: "width" | "height"): number {
+      const centring = (all[axis] + all[size] / 2 - box[axis] - box[size] / 2) / scale;
+      const overhang = drawn[size] * fitted - (view[size] - 4 * MARGIN) / panzoom.getScale();
+      const reach = Math.max(0, overhang / 2);
+      return Math.min(reach, Math.max(-reach, centring));
+    }
+    panzoom.pan(along("x", "width"), along("y", "height"), { animate: animate && !zoom });
   }
 
   return {

@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { Icon } from "../../components/icons.tsx";
 import { END, START } from "../../model/diagram.ts";
+import type { Status } from "../../model/summary.ts";
 import { runShortcut } from "../input/shortcuts.ts";
 import type { DrawnNode } from "./drawing.ts";
 import { badgeText, type Phase, type Visits } from "./marks.ts";
@@ -21,9 +22,9 @@ interface DiagramNodeProps {
 export const BADGE_REACH = 22;
 
 export function DiagramNode(props: DiagramNodeProps): JSX.Element {
-  const { node: { id, x, y, corner: [right, top] }, run, index, phase, visits, onSelect } = props;
+  const { node: { id, x, y, corner: [right, top] }, run, phase, visits, onSelect } = props;
   const isRunning = run.currentNode === id;
-  const status = phase === "current" ? run.steps[index].status : undefined;
+  const status = shownStatus(props);
   const sign = isRunning ? "running" : visits?.trouble;
   const numbers = visits && badgeText(visits.numbers);
   const badgeWidth = numbers ? Math.max(17, 8 + numbers.length * 5.4) : 0;
@@ -73,4 +74,14 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
       )}
     </g>
   );
+}
+
+/** How the node fared in the selected step, or in a step that ran beside it. */
+function shownStatus(
+  { run: { steps }, index, phase, visits }: DiagramNodeProps,
+): Status | undefined {
+  if (phase === "current") return steps[index].status;
+  if (phase !== "parallel") return undefined;
+  return visits?.numbers.map((number) => steps[number - 1])
+    .findLast(({ group }) => group === steps[index].group)?.status;
 }

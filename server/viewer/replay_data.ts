@@ -7,23 +7,21 @@ import type {
   StepOutline,
 } from "../../components/graph/replay_data.ts";
 import { previewOf } from "../../components/values/previews.ts";
-import { fieldText } from "../../model/conventions/fields.ts";
+import { callName } from "../../model/call_identity.ts";
 import {
   errorText,
-  NODESTEP,
   readSpan,
   spanMessages,
   spanType,
   toolName,
 } from "../../model/conventions/mod.ts";
-import { textAt } from "../../model/conventions/values.ts";
 import { clip } from "../../model/format.ts";
-import { formatToolCall } from "../../model/messages.ts";
 import { type Run, type Step, stepValues } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
 import { spanOutline } from "../../model/span_view.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { OpenTrace } from "./open_run.ts";
+import { toolCallLine } from "./tool_call_line.ts";
 
 /** Whether more spans may come. Of other SDKs' traces, only a missing root tells that. */
 export function isGoing({ status }: Summary, { spans }: OpenTrace, run: Run | null): boolean {
@@ -63,11 +61,11 @@ function hintOf(trace: OpenTrace, { spanId, calls, childRuns }: Step): string {
 }
 
 function modelName(span: Span): string {
-  return fieldText(span, "model") ?? span.name;
+  return callName(span, "model");
 }
 
 function runName(span: Span): string {
-  return textAt(span.attributes, NODESTEP.graphName) ?? fieldText(span, "agentName") ?? span.name;
+  return callName(span, spanType(span));
 }
 
 export function stepDetail(trace: OpenTrace, run: Run, index: number): StepDetail {
@@ -86,12 +84,15 @@ function callOutline(span: Span): CallOutline {
   const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanOutline(span);
   const { tool, error } = readSpan(span);
   const name = tool?.name ?? modelName(span);
+  const result = tool?.execution
+    ? tool.execution.stdout || tool.execution.returned || tool.execution.stderr
+    : tool?.result;
   return {
     ...{ spanId, status, durationMs, inputTokens, outputTokens, cost },
     type: tool ? "tool" : "model",
     name,
-    title: tool ? formatToolCall({ name, arguments: tool.arguments ?? "" }) : name,
-    result: tool?.result ? previewOf(tool.result) : null,
+    title: tool ? toolCallLine(tool) : name,
+    result: result ? previewOf(result) : null,
     error: error && errorText(error),
   };
 }

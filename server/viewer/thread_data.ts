@@ -11,13 +11,13 @@ import { spanType } from "../../model/conventions/fields.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
 import { readSpan } from "../../model/conventions/read_span.ts";
 import { witnessOf } from "../../model/facts.ts";
-import { formatToolCall } from "../../model/messages.ts";
 import type { Span } from "../../model/span.ts";
 import { threadTotals } from "../../model/thread_totals.ts";
 import { byStart } from "../../model/tree.ts";
 import { integerParam } from "../http/params.ts";
 import type { Context } from "../http/route.ts";
 import type { StoredTrace } from "../store/catalog.ts";
+import { toolCallLine } from "./tool_call_line.ts";
 
 const LISTED_TOOLS = 6;
 const READS_AT_ONCE = 4;
@@ -78,10 +78,6 @@ function firstShown(url: URL, records: readonly StoredTrace[]): number {
 }
 
 function toolUse(span: Span): ToolUse {
-  const { name, arguments: given, execution } = readSpan(span).tool!;
-  const call = formatToolCall(
-    { name, arguments: execution?.code ?? given ?? "" },
-    160,
-  );
+  const call = toolCallLine(readSpan(span).tool!, 160);
   return { spanId: span.spanId, call, failed: hasFailed(span) };
 }

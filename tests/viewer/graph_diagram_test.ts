@@ -68,6 +68,11 @@ Deno.test("a run's diagram", BROWSER_TEST, async (t) => {
         [id, test],
       );
     await until("n119", "legible");
+    const frame = (await page.locator(".diagram").boundingBox())!;
+    assert.ok(
+      (await box("n119")).y > frame.y + frame.height * 0.8,
+      "no room is left below the end",
+    );
     await button("First").click();
     await until("n0", "legible");
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { toAttributes } from "../../bench/traffic.ts";
 import { assertAccessible, BROWSER_TEST } from "../support/browser.ts";
 import { readSample, SAMPLES } from "../support/samples.ts";
 import { jsonSpan, spanId, traceId } from "../support/spans.ts";
@@ -91,6 +92,56 @@ Deno.test("the graph view of the sample runs", BROWSER_TEST, async (t) => {
       assert.equal(await page.locator(".node-sign").count(), 1);
       await assertAccessible(page);
     }
+  });
+
+  await t.step("asks the questions of parallel pauses in words, and marks both nodes", async () => {
+    const payloads = ["Sign it?", { amount: 900, question: "Pay it?" }];
+    const events = payloads.map((payload, at) => ({
+      name: "nodestep.interrupt",
+      attributes: toAttributes({
+        "nodestep.interrupt.key": `key-${at}`,
+        "nodestep.interrupt.payload": JSON.stringify(payload),
+      }),
+    }));
+    await view.show(3, [
+      ...events.map((event, at) => ({
+        ...nodeSpan(3, at + 1, { values: { "nodestep.step": 0 } }),
+        events: [event],
+      })),
+      { ...runSpan(3, { "nodestep.status": "paused" }), events },
+    ]);
+    assert.equal(
+      await page.locator(".outcome-text").textContent(),
+      '(1) Sign it? (2) Pay it? {"amount": 900}',
+    );
+    await view.drawn();
+    assert.deepEqual(await view.ids('.node[data-status="paused"]'), ["act", "think"]);
+  });
+
+  await t.step("names a method's run, and shows its code and output unescaped", async () => {
+    const method = (name: string) => ({
+      name: `method.${name}`,
+      values: { "openinference.span.kind": "AGENT", "agent.name": "Desk" },
+    });
+    await view.show(4, [
+      jsonSpan(4, 1, method("handle")),
+      jsonSpan(4, 2, { parent: 1, ...method("compute") }),
+      jsonSpan(4, 4, { parent: 1, ...method("reply") }),
+      jsonSpan(4, 3, {
+        parent: 2,
+        name: "code_execution",
+        values: {
+          "openinference.span.kind": "TOOL",
+          "input.value": { code: 'due = "7"\nprint(due)' },
+          "output.value": { stdout: "7\n", stderr: "" },
+        },
+      }),
+    ], "?step=1");
+    assert.deepEqual(await panel.locator(".child-run b, .call code").allTextContents(), [
+      "compute",
+      'code_execution(due = "7" print(due))',
+      "→ 7",
+    ]);
   });
 
   await t.step("shows a failure of the run that is on no step", async () => {
