@@ -9,7 +9,9 @@ export function SearchHit({ traceId, hit }: { traceId: string; hit: Hit }): VNod
     <a class="search-hit" href={spanAddress(traceId, spanId)} title={`${key} of ${spanName}`}>
       <span class="search-hit-span truncate">{spanName}</span>
       <span class="search-hit-text" dir="auto">
-        <span>{snippet.slice(0, from)}</span>
+        <span>
+          <span>{snippet.slice(0, from)}</span>
+        </span>
         <mark>{snippet.slice(from, to)}</mark>
         <span>{snippet.slice(to)}</span>
       </span>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { TopBar } from "../components/top_bar.tsx";
+import CutText from "../islands/cut_text.tsx";
 import type { AppProps, ErrorProps } from "../server/http/route.ts";
 
 /** A page names itself with `title` in its data, and renders one `<main id="main">`. */
@@ -21,6 +22,7 @@ export default function App(
       <body>
         <TopBar url={url} hasToken={!state.access.isOpen} />
         <Component />
+        <CutText />
       </body>
     </html>
   );

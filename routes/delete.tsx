@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { listAddress, threadAddress } from "../components/addresses.ts";
+import { traceTitle } from "../components/trace/title.ts";
 import { counted, formatCount } from "../model/format.ts";
 import { deleteSelection, type DeletionPreview, previewDeletion } from "../server/deletion.ts";
 import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
@@ -53,8 +54,8 @@ export default function Delete({ data: { count, examples, asOf }, url }: PagePro
         </p>
         {count > 0 && (
           <ul>
-            {examples.map(({ traceId, input, name }) => (
-              <li key={traceId} class="truncate">{input ?? name}</li>
+            {examples.map((trace) => (
+              <li key={trace.traceId} class="truncate">{traceTitle(trace)}</li>
             ))}
             {count > examples.length && (
               <li class="faint">and {formatCount(count - examples.length)} more</li>

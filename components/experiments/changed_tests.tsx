@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { TestChange, TestChanges, TestResult } from "../../model/experiments/test_changes.ts";
 import { counted, formatCount } from "../../model/format.ts";
+import { Fold } from "../span/fold.tsx";
 import { StatusIcon } from "../status.tsx";
 import { formatScore } from "./wording.ts";
 
@@ -24,10 +25,9 @@ export function ChangedTests(
       </h2>
       {changes.length > 0 && <Changes changes={changes.slice(0, OPEN_ROWS)} a={a} b={b} />}
       {changes.length > OPEN_ROWS && (
-        <details class="more-tests">
-          <summary>{counted(changes.length - OPEN_ROWS, "more test")}</summary>
+        <Fold title={counted(changes.length - OPEN_ROWS, "more test")}>
           <Changes changes={changes.slice(OPEN_ROWS)} a={a} b={b} />
-        </details>
+        </Fold>
       )}
     </section>
   );

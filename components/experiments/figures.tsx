@@ -15,6 +15,8 @@ interface Figure {
   };
 }
 
+const MOST_TILES_IN_A_ROW = 6;
+
 function rounded(amount: number, digits: number, unit = ""): string | null {
   const size = Number(Math.abs(amount).toFixed(digits));
   return size === 0 ? null : size + unit;
@@ -88,9 +90,12 @@ function figuresOf(experiments: readonly Experiment[]): Figure[] {
 
 /** The figures of one experiment, as tiles. */
 export function FigureTiles({ experiment }: { experiment: Experiment }): VNode {
+  const figures = figuresOf([experiment]);
+  // Rows of even length, so that no tile stands alone on the last.
+  const columns = Math.ceil(figures.length / Math.ceil(figures.length / MOST_TILES_IN_A_ROW));
   return (
-    <dl class="panel figure-tiles">
-      {figuresOf([experiment]).map(({ name, show }) => (
+    <dl class="panel figure-tiles" style={`--columns:${columns}`}>
+      {figures.map(({ name, show }) => (
         <div key={name}>
           <dt class="truncate" title={name}>{name}</dt>
           <dd>{show(experiment)}</dd>

@@ -12,7 +12,8 @@ export const CHARTS = {
   duration: {
     title: "Duration",
     noun: "run",
-    format: (ms: number): string => formatMillis(ms).replace(/[\d.]+/, (digits) => `${+digits}`),
+    format: (ms: number): string =>
+      ms === 0 ? "0" : formatMillis(ms).replace(/[\d.]+/, (digits) => `${+digits}`),
   },
   score: { title: "Score", noun: "evaluation", format: String },
   tokens: { title: "Tokens", noun: "run", format: formatCompact },

@@ -64,7 +64,9 @@ export function TraceRow({ trace, picked, onPick }: TraceRowProps): VNode {
       <td class="trace-thread truncate">
         {thread ? <a href={threadAddress(thread)} title={thread}>{thread}</a> : UNKNOWN}
       </td>
-      <td class="trace-service truncate">{service ?? UNKNOWN}</td>
+      <td class="trace-service truncate">
+        {service ? <span title={service}>{service}</span> : UNKNOWN}
+      </td>
       <td class="trace-tokens number">
         <Tokens {...trace} />
       </td>

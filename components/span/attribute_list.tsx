@@ -1,10 +1,13 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import ValueView from "../../islands/value_view.tsx";
 import { formatCount } from "../../model/format.ts";
 import { Icon } from "../icons.tsx";
 import { Windowed } from "../values/windowed.tsx";
 import type { Attribute } from "./details.ts";
 import { Fold } from "./fold.tsx";
+
+/** A dotted name that may not fit on one line. */
+const LONG_KEY = /^[\w.-]{33,300}$/;
 
 export function AttributeList({ attributes }: { attributes: Attribute[] }): VNode {
   return (
@@ -22,7 +25,8 @@ export function AttributeList({ attributes }: { attributes: Attribute[] }): VNod
 function AttributeRow({ folded, ...value }: Attribute): VNode {
   const key = (
     <span class="attribute-key">
-      {value.label} {value.shortened && <span class="badge" data-status="paused">shortened</span>}
+      {breakable(value.label)}{" "}
+      {value.shortened && <span class="badge" data-status="paused">shortened</span>}
     </span>
   );
   if (!folded) {
@@ -49,6 +53,12 @@ function AttributeRow({ folded, ...value }: Attribute): VNode {
       <ValueView {...value} />
     </Fold>
   );
+}
+
+/** Lets a key that needs a second line break after a dot rather than within a word. */
+function breakable(key: string): ComponentChildren {
+  if (!LONG_KEY.test(key)) return key;
+  return key.split(/(?<=\.)/).flatMap((part, at) => [part, <wbr key={at} />]);
 }
 
 /** Says that a sender left things out at its limit. */

@@ -1,0 +1,19 @@
+import { useLayoutEffect } from "preact/hooks";
+
+/** Gives any text that its box cuts short a tooltip with the whole of it. */
+export default function CutText(): null {
+  useLayoutEffect(() => {
+    document.addEventListener("pointerover", offerWholeText);
+    return () => document.removeEventListener("pointerover", offerWholeText);
+  }, []);
+  return null;
+}
+
+function offerWholeText({ target }: PointerEvent): void {
+  const box = (target as Element).closest<HTMLElement>(".truncate, .figures dd");
+  if (!box || box.closest("[title]")) return;
+  if (box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight) return;
+  box.title = box.textContent;
+  // The element may be drawn again with another text.
+  box.addEventListener("pointerleave", () => box.removeAttribute("title"), { once: true });
+}
