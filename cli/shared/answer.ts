@@ -4,6 +4,7 @@ import { replyText } from "../../model/explorer/reply_text.ts";
 import { stringifyJson } from "../../model/json.ts";
 import { printable } from "../../model/printable.ts";
 import { DEFAULT_SERVER } from "./client.ts";
+import { asOperands } from "./operands.ts";
 import type { QuestionFlags } from "./question_command.ts";
 import { askFiles, askServer, diffFiles } from "./sources.ts";
 
@@ -46,7 +47,8 @@ function wordsOf(question: Question, args: Arguments): string[] {
     if (value === undefined || operands.includes(name as keyof Arguments)) return [];
     return value === true ? [`--${name}`] : [`--${name}`, String(value)];
   });
-  return [...operands.flatMap((name) => args[name] as string ?? []), ...flags];
+  const values = operands.flatMap((name) => args[name] as string ?? []);
+  return [...question === "search" ? values.flatMap(asOperands) : values, ...flags];
 }
 
 /** A path that could be taken for an id or a flag says that it is one. */

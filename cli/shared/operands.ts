@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { readTerms } from "../../model/search/query.ts";
 
 /**
  * Tells id prefixes from paths. Hex digits are an id, even where a folder such as `cafe` exists:
@@ -37,12 +38,23 @@ export function splitTerms(operands: readonly string[]): { terms: string[]; path
 
 /**
  * The search that a shell split into terms. The shell took the quotes from `text:"out of stock"`,
- * so they are put back. One argument alone may also be a whole search.
+ * so they are put back. One argument may also be a whole search.
  */
 export function joinTerms(terms: readonly string[]): string {
   return terms.map((term) => {
-    const [, head = "", rest] = /^(-?(?:[a-z]+:=?)?)(.*)$/s.exec(term)!;
-    if (!/\s/.test(rest) || /"|\s(?:-\S|[a-z]+[:<>]\S)/.test(rest)) return term;
-    return terms.length > 1 || /^-?(?:text|error):/.test(head) ? `${head}"${rest}"` : term;
+    if (!/\S\s+\S/.test(term) || /["“„]/.test(term)) return term;
+    const [{ filter, excluded }, ...others] = readTerms(term);
+    if (others.some((other) => other.excluded || other.filter && other.value)) return term;
+    if (!filter && !excluded) return terms.length > 1 ? `"${term}"` : term;
+    if (!filter) return term.replace(/-(.*)/s, '-"$1"');
+    const [, head, value] = /^([^:]*:=?)?(.*)$/s.exec(term)!;
+    // No status has a space in it, so `status:failed refund` is two terms.
+    const isOneValue = head && (!filter.read || filter.read(value, Date.now()));
+    return isOneValue ? `${head}"${value}"` : term;
   }).join(" ");
+}
+
+/** Arguments that {@link joinTerms} reads as this search. */
+export function asOperands(query: string): string[] {
+  return joinTerms([query]) === query ? [query] : readTerms(query).map(({ source }) => source);
 }

@@ -1,14 +1,39 @@
 import assert from "node:assert/strict";
 import { tempFolder } from "../../tests/support/server.ts";
-import { joinTerms, splitIds, splitTerms } from "./operands.ts";
+import { asOperands, joinTerms, splitIds, splitTerms } from "./operands.ts";
 
 Deno.test("a search gets back the quotes that the shell took", () => {
-  assert.equal(joinTerms(["text:out of stock"]), 'text:"out of stock"');
+  for (
+    const typed of [
+      'text:"out of stock"',
+      'text:"see https://example.com"',
+      'text:"got error: timeout"',
+      'service:"my app"',
+      '-thread:="trip 1"',
+      'after:"2026-01-15 09:30"',
+      '-"by store"',
+    ]
+  ) {
+    assert.equal(joinTerms([typed.replaceAll('"', "")]), typed);
+  }
   assert.equal(joinTerms(["by store", "-service:my app"]), '"by store" -service:"my app"');
   for (
-    const whole of ["status:failed refund", "text:lamp -status:failed", 'text:"a b"', "by store"]
+    const whole of [
+      "status:failed refund",
+      "after:2h lamp",
+      "tokens>5 a:b",
+      "text:lamp -status:failed",
+      'text:"a b"',
+      "by store",
+    ]
   ) {
     assert.equal(joinTerms([whole]), whole);
+  }
+});
+
+Deno.test("the command for the next page repeats the same search", () => {
+  for (const query of ["text:lamp refund", "-paused a b", 'tool:x "by store"', "a run.jsonl"]) {
+    assert.equal(joinTerms(splitTerms(asOperands(query)).terms), query);
   }
 });
 

@@ -1,4 +1,5 @@
 import { clip, formatCost, formatCount, formatMillis } from "../format.ts";
+import { filterTerm, readTerms } from "../search/query.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
 import type { Arguments, Listed, TraceList, Voice } from "./questions.ts";
 
@@ -32,11 +33,13 @@ function emptyText(
 ): string[] {
   if (incomplete) return ["No match so far."];
   if (!query) return [cursor ? "There are no older runs." : "There are no runs yet."];
+  const terms = readTerms(query);
+  const inside = filterTerm("text", terms.map(({ value }) => value).join(" "));
   return lines(
     `No run matches ${clip(query, 200)}`,
-    !/[:"<>]|(?:^|\s)-/.test(query) && [
+    terms.length > 0 && terms.every(({ filter, excluded }) => !filter && !excluded) && [
       "Plain words match a run's input, name, id, thread, service and status.",
-      hints(["Inside its messages", voice("search", { query: `text:"${clip(query, 200)}"` })]),
+      hints(["Inside its messages", voice("search", { query: inside })]),
     ],
   );
 }

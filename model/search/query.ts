@@ -36,6 +36,10 @@ export interface Term {
   value: string;
 }
 
+// Phones and word processors turn quotes into “these” or „these“.
+const FILTER_VALUE = /(=?)(?:"((?:[^"]|"")*)"|[“„]([^“”„]*)[”“])|(\S*)/y;
+const PLAIN_VALUE = /()(?:"([^"]*)"|[“„]([^“”„]*)[”“])|(\S*)/y;
+
 const BY_NAME = new Map(
   FILTERS.flatMap((filter) => [[filter.name, filter], [filter.alias ?? filter.name, filter]]),
 );
@@ -46,11 +50,13 @@ const BY_NAME = new Map(
  * @example
  * parseQuery('refund status:failed -text:"out of stock"', Date.now());
  *
- * @throws {QueryError} if a filter has a bad value.
+ * @throws {QueryError} if a filter has a bad value, or follows `AND`, `OR` or `NOT`.
  */
 export function parseQuery(q: string, now: number): Query {
   const query: Query = { conditions: [], texts: [], readsNotes: false };
-  for (const term of readTerms(q)) {
+  const terms = readTerms(q);
+  refuseOperators(terms);
+  for (const term of terms) {
     const { filter, value, excluded } = term;
     if (filter && !filter.read) {
       const text = foldContent(value);
@@ -105,9 +111,10 @@ function splitTerms(q: string, { plain = false } = {}): Term[] {
     if (!excluded && /[A-Z]/.test(name) && !q.charAt(after).trim()) filter = undefined;
 
     const from = filter ? after : match.index + Number(excluded);
-    const pattern = filter ? /(=?)"((?:[^"]|"")*)"|(\S*)/y : /()"([^"]*)"|(\S*)/y;
+    const pattern = filter ? FILTER_VALUE : PLAIN_VALUE;
     pattern.lastIndex = from;
-    const [, exact, phrase, word] = pattern.exec(q)!;
+    const [, exact, straight, curly, word] = pattern.exec(q)!;
+    const phrase = straight ?? curly;
     start.lastIndex = pattern.lastIndex;
     const source = q.slice(match.index, pattern.lastIndex);
     const value = filter
@@ -119,6 +126,18 @@ function splitTerms(q: string, { plain = false } = {}): Term[] {
     if (filter || value.trim()) terms.push({ source, excluded, filter, value });
   }
   return terms;
+}
+
+/** Taken for a word, the `OR` between two filters would find nothing, and not say why. */
+function refuseOperators(terms: readonly Term[]): void {
+  const operator = terms.find(({ source }, at) =>
+    /^(?:AND|OR|NOT)$/.test(source) && terms[at + 1]?.filter
+  );
+  if (!operator) return;
+  throw new QueryError(
+    `There is no ${operator.source}: a trace has to match every term. A minus excludes, as in ` +
+      "-status:completed, and status:failed,paused finds either.",
+  );
 }
 
 function hasWord(word: string): Condition {
@@ -147,7 +166,7 @@ function badValue(term: Term, { name, takes, example }: Filter): QueryError {
  */
 export function filterTerm(name: string, value: string): string {
   const [, exact, rest] = /^(=?)(.*)$/s.exec(value)!;
-  return `${name}:${exact}${/[\s"]/.test(rest) ? `"${rest.replaceAll('"', '""')}"` : rest}`;
+  return `${name}:${exact}${/[\s"“„]/.test(rest) ? `"${rest.replaceAll('"', '""')}"` : rest}`;
 }
 
 /**

@@ -21,6 +21,24 @@ Deno.test("a plain term is a closed phrase, or a run of non-spaces without its o
   ]);
 });
 
+Deno.test("curly quotes close a phrase as straight ones do, and match them", () => {
+  assert.deepEqual(read('“a b” -text:„c d“ text:"say “hi” now"'), [
+    "[a b]",
+    "not text [c d]",
+    "text [say “hi” now]",
+  ]);
+  assert.equal(foldCase("Don’t say “Hi”"), `don't say "hi"`);
+});
+
+Deno.test("an operator before a filter is refused, and elsewhere is a word", () => {
+  for (const q of ["status:failed OR status:paused", "refund AND tool:x", "NOT error:*"]) {
+    assert.throws(() => parseQuery(q, 0), { name: "QueryError", message: /every term/ }, q);
+  }
+  for (const q of ["NOT FOUND status:failed", 'a "OR" status:failed', "Portland OR 97201"]) {
+    assert.equal(parseQuery(q, 0).conditions.length, 3, q);
+  }
+});
+
 Deno.test("a word with a colon that names no filter is a word", () => {
   const words = [
     "https://example.com/a?b=1",
@@ -93,7 +111,7 @@ Deno.test("every example in the help is a valid search", () => {
 });
 
 const pieces = fc.constantFrom(
-  ...' "-:=<>*.\\\n1aß'.split(""),
+  ...' "-:=<>*.\\\n1aß“”'.split(""),
   "text",
   "cost",
   "after",

@@ -25,7 +25,7 @@ function findUnfoldings(): Map<string, string[]> {
   const found = new Map<string, string[]>();
   for (let code = 0; code <= LAST_CASED; code++) {
     const character = String.fromCodePoint(code);
-    if (!/[\p{Changes_When_Casemapped}\s]/u.test(character)) continue;
+    if (!/[\p{Changes_When_Casemapped}\p{Quotation_Mark}\s]/u.test(character)) continue;
     const folded = /\s/.test(character) ? " " : foldCase(character);
     if (folded === character) continue;
     for (const part of new Set(folded)) found.set(part, [...found.get(part) ?? [], character]);

@@ -7,7 +7,9 @@ import { span } from "../../tests/support/model_spans.ts";
 import { buildFilter, filterTest } from "../store/text_filter.ts";
 import { bytePattern } from "./byte_pattern.ts";
 
-const characters = fc.constantFrom(...'abfiksSKßẞﬃſKİıΣςσΐéЖ退款😀𐐀𐐨 \n\t\u00a0\u3000"/\\<.(1');
+const characters = fc.constantFrom(
+  ..."abfiksSKßẞﬃſKİıΣςσΐéЖ退款😀𐐀𐐨 \n\t\u00a0\u3000\"“”’'/\\<.(1",
+);
 
 /** JSON as JavaScript, Python, PHP and .NET write it, and with every character escaped. */
 const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
