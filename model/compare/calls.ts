@@ -38,8 +38,10 @@ export function callTree(spans: readonly Span[], { everySpan = false } = {}): Ca
   const nearest = new Map<TreeRow | null, Call | null>();
   rows.forEach((row, index) => {
     const [{ span }, type] = [row, types[index]];
-    const parent = nearest.get(row.parent) ?? null;
-    if (!keepsAll && !isTelling(row, type, parent)) return nearest.set(row, parent);
+    const above = nearest.get(row.parent) ?? null;
+    if (!keepsAll && !isTelling(row, type, above)) return nearest.set(row, above);
+    // Some SDKs run a streamed answer's tools inside the model's span, and else after it.
+    const parent = !keepsAll && type === "tool" && above?.type === "model" ? above.parent : above;
     const call: Call = {
       span,
       parentSpan: row.parent?.span,

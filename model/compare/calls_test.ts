@@ -1,0 +1,16 @@
+import assert from "node:assert/strict";
+import { agent, chat, span, tool } from "../../tests/support/model_spans.ts";
+import { callTree } from "./calls.ts";
+
+Deno.test("a tool that ran inside a streaming model call stands beside that call", () => {
+  const spans = [
+    span("a", agent(), { at: [0, 90] }),
+    span("b", chat(), { parent: "a", at: [10, 50] }),
+    span("c", tool("find"), { parent: "b", at: [30, 40] }),
+    span("d", chat(), { parent: "a", at: [60, 80] }),
+  ];
+  const outline = (everySpan: boolean) =>
+    callTree(spans, { everySpan }).map(({ depth, type }) => `${depth} ${type}`);
+  assert.deepEqual(outline(false), ["0 agent", "1 model", "1 tool", "1 model"]);
+  assert.deepEqual(outline(true), ["0 agent", "1 model", "2 tool", "1 model"]);
+});
