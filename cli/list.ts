@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { questionCommand, type QuestionFlags, textOption } from "./shared/question_command.ts";
 
@@ -10,6 +11,12 @@ export function addListCommand(program: Command): void {
   ])
     .argument("[path...]", "trace files or folders to read in place of a server")
     .action(async (paths: string[], flags: QuestionFlags) => {
+      const stray = paths.find((path) => path !== "-" && !existsSync(path));
+      if (stray !== undefined) {
+        throw new Error(
+          `"${stray}" is no file or folder. To filter runs, use nodeartifact search.`,
+        );
+      }
       const { answer } = await import("./shared/answer.ts");
       await answer("list", flags, paths);
     });

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { agentRun, pages } from "./support/agent_runs.ts";
 import { MAIN, runCli, succeed } from "./support/process.ts";
 import { SAMPLES } from "./support/samples.ts";
-import { startServer, tempFolder } from "./support/server.ts";
+import { JSON_TYPE, startServer, tempFolder } from "./support/server.ts";
 import { toRequest } from "./support/spans.ts";
 
 const cwd = fileURLToPath(new URL("nodestep/", SAMPLES));
@@ -67,13 +67,55 @@ Deno.test("show gives a call tree, and opens a step and a part of it", async () 
 Deno.test("errors tells a failure that a run recovered from, and groups those of many runs", async () => {
   assert.match(
     await cli("errors", "tool-error.jsonl"),
-    /^Error: ConnectionError[^]*went on without failing/,
+    /^Handled: ConnectionError[^]*went on without failing/,
   );
   const { groups } = JSON.parse(await cli("errors", ".", "--json"));
   assert.deepEqual(groups.map(({ count, failed }: Record<string, number>) => [count, failed]), [[
     1,
     1,
   ], [1, 0]]);
+});
+
+Deno.test("errors that differ only in a number are one, unless it is an HTTP status", async () => {
+  using folder = tempFolder();
+  ["No order 17", "No order A-204", "HTTP 429", "HTTP 500"].forEach((error, at) =>
+    writeRun(`${folder.path}/${at}.jsonl`, at + 1, { turns: [[{ name: "find", error }]] })
+  );
+  const { groups } = JSON.parse(await cli("errors", folder.path, "--json"));
+  assert.deepEqual(groups.map(({ count }: { count: number }) => count), [2, 1, 1]);
+});
+
+Deno.test("show gives the latest notes, and a tool's result without its wrapper", async () => {
+  await using server = await startServer();
+  await server.sendSample("nodestep/order.jsonl");
+  const { trace, calls } = await server.json("/api/v1/explorer/show");
+  for (let score = 0; score < 6; score++) {
+    const createdAt = `2026-01-15T10:0${score}:00Z`;
+    const note = { name: "tone", score, comment: "Too\nshort", spanId: calls[0].spanId, createdAt };
+    const init = { method: "POST", headers: JSON_TYPE, body: JSON.stringify(note) };
+    await (await fetch(`${server.url}/api/v1/traces/${trace.traceId}/notes`, init)).text();
+  }
+  const tree = await cli("show", "--server", server.url);
+  const first = `  span ${calls[0].shortId} · tone · score 1 · Too short`;
+  assert.ok(tree.includes(`Notes (the latest 5 of 6):\n${first}\n`), tree);
+  assert.match(tree, /tool get_order_status.* → shipped$/m);
+});
+
+Deno.test("the API refuses an argument that it does not know", async () => {
+  await using server = await startServer();
+  const response = await fetch(`${server.url}/api/v1/explorer/search?q=refund`);
+  assert.equal(response.status, 400);
+  assert.match((await response.json()).message, /no argument "q"\. Use query,/);
+});
+
+Deno.test("a command says what is wrong with the token or the connection", async () => {
+  await using server = await startServer({ token: "secret" });
+  const withToken = (token: string, ...args: string[]) =>
+    runCli([...args, "--server", server.url], { cwd, env: { NODEARTIFACT_TOKEN: token } });
+  assert.equal((await withToken("secret\r", "import", "order.jsonl")).code, 0);
+  assert.match((await withToken("“secret”", "list")).stderr, /TOKEN can hold only ASCII/);
+  await server.stop();
+  assert.match((await withToken("secret", "list")).stderr, /\(Connection refused\)/);
 });
 
 Deno.test("search takes filters, excluded terms and phrases, and links to the match", async () => {
@@ -131,6 +173,7 @@ Deno.test("a wrong id, step or file is refused with its cause, and a shared pref
     refusal("show", "order.jsonl", "--step", "9"),
     refusal("show", "gone.jsonl"),
     refusal("list", "README.md"),
+    refusal("list", "status:failed"),
   ]);
   assert.match(shared, /Several trace ids start with 5:\n {2}57911db9 .*\n {2}5a846d9b /);
   [
@@ -138,6 +181,7 @@ Deno.test("a wrong id, step or file is refused with its cause, and a shared pref
     /the run has 3 steps/,
     /gone\.jsonl/,
     /no traces in README\.md/,
+    /use nodeartifact search/,
   ]
     .forEach((expected, index) => assert.match(others[index], expected));
 });

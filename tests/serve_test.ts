@@ -27,6 +27,13 @@ Deno.test("a new database is its owner's alone, and SIGINT ends the server clean
   assert.equal((await server.kill("SIGINT")).code, 0);
 });
 
+Deno.test("an empty variable counts as one that is not set", async () => {
+  using folder = tempFolder();
+  const env = { NODEARTIFACT_HOST: "", NODEARTIFACT_RETENTION: "" };
+  await using server = await spawnServer(`${folder.path}/new.db`, [], env);
+  assert.equal(new URL(server.url).hostname, "127.0.0.1");
+});
+
 Deno.test("a busy port gets one line and exit code 1", async () => {
   await using server = await startServer();
   await assertRefused(

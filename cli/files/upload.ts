@@ -12,7 +12,7 @@ export async function checkServer(server: string): Promise<void> {
   const response = await retryWhileBusy(() => callServer(server, uploadPath("check"), init)).catch(
     (error) => {
       if (error instanceof ServerError) throw error.status === 404 ? notOurServer(server) : error;
-      throw new Error(`${error.message} To import without one, name its file with --database.`);
+      throw new Error(`${error.message} To import with no server, use --database.`);
     },
   );
   const report = await response.json().catch(() => null);

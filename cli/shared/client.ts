@@ -24,8 +24,12 @@ export function notOurServer(server: string): Error {
 }
 
 export function tokenHeader(): Record<string, string> {
-  const token = Deno.env.get("NODEARTIFACT_TOKEN");
-  return token ? { authorization: `Bearer ${token}` } : {};
+  const token = Deno.env.get("NODEARTIFACT_TOKEN")?.trim();
+  if (!token) return {};
+  if (/[^!-~]/.test(token)) {
+    throw new Error("NODEARTIFACT_TOKEN can hold only ASCII letters, digits and punctuation.");
+  }
+  return { authorization: `Bearer ${token}` };
 }
 
 /** @throws with a message for the user, unless the server answers with success. */
@@ -36,8 +40,10 @@ export async function callServer(
 ): Promise<Response> {
   const headers = { ...init.headers, ...tokenHeader() };
   const response = await fetch(server + path, { ...init, headers }).catch((cause) => {
+    // The last clause tells a refused connection from an unknown name or a bad certificate.
+    const reason = (cause.cause ?? cause).message.replace(/ \(os error.*/s, "").split(": ").at(-1);
     const advice = 'Start one with "nodeartifact serve", or name another with --server';
-    throw new Error(`Cannot reach a server at ${server}. ${advice}.`, { cause });
+    throw new Error(`Cannot reach a server at ${server} (${reason}). ${advice}.`, { cause });
   });
   if (response.ok) return response;
   const answer = await response.json().catch(() => null);

@@ -3,6 +3,10 @@ import { printable } from "../../model/printable.ts";
 
 /** Runs a command line. A failure is one line and exit code 1. */
 export async function run(program: Command, args: readonly string[]): Promise<void> {
+  // Container files pass on a variable that is not set as an empty one.
+  for (const [name, value] of Object.entries(Deno.env.toObject())) {
+    if (name.startsWith("NODEARTIFACT_") && value === "") Deno.env.delete(name);
+  }
   try {
     await program.parseAsync(args, { from: "user" });
   } catch (error) {

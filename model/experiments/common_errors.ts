@@ -15,10 +15,15 @@ export interface CommonError {
 /** Ids, and numbers other than HTTP's error codes, which tell one error from another. */
 const VARYING = /(?<![\w-])(?![45]\d\d(?![\w-]|\.\d))[\w-]*\d[\w-]*(?:\.\d\w*)*/g;
 
+/** What errors of one kind have in common: the message, with `*` for its numbers and ids. */
+export function errorPattern(error: string): string {
+  return error.replace(VARYING, "*");
+}
+
 /** The errors of runs given newest first, the commonest first. */
 export function commonErrors(runs: readonly Listing[], limit: number): CommonError[] {
   const byMessage = Map.groupBy(runs.filter(({ error }) => error !== null), ({ error }) => error!);
-  const kinds = Map.groupBy(byMessage.values(), ([{ error }]) => error!.replace(VARYING, "*"));
+  const kinds = Map.groupBy(byMessage.values(), ([{ error }]) => errorPattern(error!));
   return Array.from(kinds, ([pattern, messages]) => ({
     pattern,
     messages,

@@ -52,7 +52,7 @@ function causeLines(cause: Cause): Lines {
     ["effect", effect],
   ].filter((fact): fact is string[] => Boolean(fact?.[1]));
   return [
-    `${fatal ? "Cause" : "Error"}: ${indent(error).trimStart()}`,
+    `${fatal ? "Cause" : handledBy ? "Handled" : "Failed"}: ${indent(error).trimStart()}`,
     table(facts).map(indent),
     frames && ["  stack", indent(frames)],
   ];

@@ -1,4 +1,5 @@
-import { clip, counted, formatCount } from "../format.ts";
+import { clip, counted, formatCount, shortId } from "../format.ts";
+import { DEFAULT_NOTE_NAME } from "../notes.ts";
 import {
   blocks,
   callLine,
@@ -32,6 +33,7 @@ export function traceText(view: TraceView, args: Arguments, voice: Voice): strin
       lines(`${startOf(trace)} UTC`, spendOf(trace), named).join(" · "),
       answer && `${OUTCOMES[answer.kind]}: ${indent(answer.text).trimStart()}`,
     ],
+    noteLines(view, args),
     callLines(view, 0),
     hints(
       nextCalls(view, { ...args, ...here }, voice),
@@ -70,6 +72,24 @@ export function spanText(view: SpanView, args: Arguments, voice: Voice): string 
       !args.part && caller && ["Its caller", voice("show", { ...here, span: caller.shortId })],
     ),
   );
+}
+
+function noteLines({ notes, noteCount }: TraceView, { full }: Arguments): Lines {
+  const said = notes.map(({ spanId, name, score, label, tags, comment }) => {
+    const facts = lines(
+      spanId && `span ${shortId(spanId)}`,
+      name !== DEFAULT_NOTE_NAME && name,
+      score !== null && `score ${score}`,
+      label,
+      tags.map((tag) => `#${tag}`),
+      comment,
+    ).join(" · ");
+    return indent(full ? facts : clip(facts, 300));
+  });
+  const extent = noteCount > notes.length
+    ? ` (the latest ${notes.length} of ${formatCount(noteCount)})`
+    : "";
+  return noteCount > 0 && [`Notes${extent}:`, said];
 }
 
 function partLines({ name, text, offset, length, more, shortened }: Part): Lines {

@@ -1,11 +1,12 @@
 import { type Answer, traceAnswer } from "../answer.ts";
 import { type Call, callTree } from "../compare/calls.ts";
-import { contentOf, GIVEN } from "../compare/content.ts";
+import { type Content, contentOf, GIVEN } from "../compare/content.ts";
 import { cut } from "../compact.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
 import { clip, shortId } from "../format.ts";
-import { textOf } from "../json.ts";
+import { isRecord, parseIfJson, textOf } from "../json.ts";
 import { formatToolCall } from "../messages.ts";
+import type { Note } from "../notes.ts";
 import { findRun, inferRun, type Run } from "../run.ts";
 import type { Span } from "../span.ts";
 import { type SpanOutline, spanOutline } from "../span_view.ts";
@@ -14,6 +15,7 @@ import type { Arguments, Listed } from "./questions.ts";
 
 const PAGE_ROWS = 60;
 const GLIMPSE = 100;
+const LATEST_NOTES = 5;
 
 /** A call on one line. */
 export interface CallLine extends SpanOutline {
@@ -43,6 +45,9 @@ export interface TraceView extends CallPage {
   stepCount: number;
   /** How many of the SDK's own spans are left out. */
   hidden: number;
+  /** The latest notes on the trace and its spans, oldest first. */
+  notes: Note[];
+  noteCount: number;
   /** No id was given, and there are older runs. */
   newestOfSeveral: boolean;
 }
@@ -73,7 +78,7 @@ export class Explored {
       depth,
       label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),
       step: this.#steps.get(span.spanId) ?? null,
-      result: result && glimpse(result, GLIMPSE),
+      result: result && glimpse(type === "tool" ? unwrapped(result) : result, GLIMPSE),
       failedInside: hasFailed(span) && children.some((child) => hasFailed(child.span)),
     };
   }
@@ -83,7 +88,7 @@ export class Explored {
     return { calls: shown.map((call) => this.line(call)), offset, callCount: calls.length };
   }
 
-  view(args: Arguments, newestOfSeveral: boolean): TraceView {
+  view(args: Arguments, notes: readonly Note[], newestOfSeveral: boolean): TraceView {
     const answer = traceAnswer(this.spans);
     return {
       kind: "trace",
@@ -91,8 +96,18 @@ export class Explored {
       answer: answer && { ...answer, text: args.full ? answer.text : cut(answer.text, 600) },
       stepCount: this.#steps.size,
       hidden: this.spans.length - this.calls.length,
+      notes: notes.slice(args.full ? 0 : -LATEST_NOTES),
+      noteCount: notes.length,
       newestOfSeveral,
       ...this.page(this.calls, args),
     };
   }
+}
+
+/** nodestep records what is not an object as `{"result": …}`, which would escape JSON twice. */
+function unwrapped(content: Content): Content {
+  const { value } = content;
+  if (!isRecord(value) || Object.keys(value).join() !== "result") return content;
+  const { result } = value;
+  return { ...content, value: typeof result === "string" ? parseIfJson(result) : result };
 }

@@ -1,4 +1,5 @@
 import { isDifference } from "../../model/compare/comparison.ts";
+import { errorPattern } from "../../model/experiments/common_errors.ts";
 import { traceErrors } from "../../model/explorer/causes.ts";
 import { callLine } from "../../model/explorer/lines.ts";
 import type { Arguments, Ask, Reply, RunDiff, TraceList } from "../../model/explorer/questions.ts";
@@ -7,6 +8,7 @@ import { Explored } from "../../model/explorer/trace_view.ts";
 import { clip, counted } from "../../model/format.ts";
 import { HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
+import { listNotes } from "../store/notes.ts";
 import type { Store } from "../store/store.ts";
 import { compareTraces } from "./compare_traces.ts";
 import {
@@ -50,7 +52,8 @@ async function show(store: Store, args: Arguments): Promise<Reply> {
   let explored = new Explored(trace, spans, args.all);
   const prefix = args.step === undefined ? args.span : stepSpanId(explored, args.step);
   if (prefix === undefined && args.part === undefined) {
-    return explored.view(args, !args.trace && (await store.listRecords({ limit: 2 })).length > 1);
+    const newestOfSeveral = !args.trace && (await store.listRecords({ limit: 2 })).length > 1;
+    return explored.view(args, await listNotes(store, trace.traceId), newestOfSeveral);
   }
   if (prefix === undefined) {
     throw new HttpError(400, "A part belongs to a step or a span: name one.");
@@ -94,11 +97,7 @@ async function errors(store: Store, args: Arguments, signal?: AbortSignal): Prom
   if (found.traces.length === 1 && !cursor) {
     return await errors(store, { ...args, trace: found.traces[0].traceId });
   }
-  // Errors that differ only in a long number, such as an order's, are one. A status code is shorter.
-  const alike = Map.groupBy(
-    found.traces,
-    ({ error }) => error!.replace(/[\da-f-]*\d{4}[\da-f-]*/g, ""),
-  );
+  const alike = Map.groupBy(found.traces, ({ error }) => errorPattern(error!));
   const page = [...alike.values()].sort((a, b) => b.length - a.length)
     .slice(offset, full ? undefined : offset + limit);
   const latest = await withShortIds(store, page.map(([newest]) => newest));

@@ -1,6 +1,8 @@
 import { type Arguments, MAX_LIMIT } from "../../model/explorer/questions.ts";
+import { clip } from "../../model/format.ts";
 import { stringifyJson } from "../../model/json.ts";
 import { integerParam } from "../http/params.ts";
+import { HttpError } from "../http/route.ts";
 
 const TEXTS = ["query", "cursor", "trace", "span", "part", "a", "b"] as const;
 const FLAGS = ["all", "full"] as const;
@@ -14,6 +16,12 @@ const NUMBERS = {
 /** The arguments of a question, from the query string. */
 export function argumentsParam(url: URL): Arguments {
   const { searchParams: query } = url;
+  const names: string[] = [...TEXTS, ...FLAGS, ...Object.keys(NUMBERS)];
+  const unknown = query.keys().find((name) => !names.includes(name));
+  // Dropped in silence, it would answer for the newest run or for all of them.
+  if (unknown !== undefined) {
+    throw new HttpError(400, `There is no argument "${clip(unknown)}". Use ${names.join(", ")}.`);
+  }
   const args: Arguments = {};
   for (const name of TEXTS) if (query.get(name)) args[name] = query.get(name)!;
   for (const name of FLAGS) if (query.get(name) === "true") args[name] = true;

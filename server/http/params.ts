@@ -13,5 +13,6 @@ export function integerParam(
 }
 
 export function noSuchTrace(traceId: string): HttpError {
-  return new HttpError(404, `There is no trace ${traceId}.`);
+  const advice = /^[\da-f]{32}$/.test(traceId) ? "" : " A whole id is 32 lower-case hex digits.";
+  return new HttpError(404, `There is no trace ${traceId}.${advice}`);
 }
