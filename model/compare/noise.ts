@@ -24,6 +24,22 @@ const TIME = String.raw`(?<!\d)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(:\d\d(?:[.,]\d+)?
 const IDS = new RegExp(ID, "gi");
 const IDS_AND_TIMES = new RegExp(`(${ID})|${TIME}`, "gi");
 
+/** The day before a time, as HTTP, JavaScript, logs and people write it. */
+const DAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:${
+  [
+    String.raw`\d\d?[ /][a-z]{3}[ /]\d{4}`,
+    String.raw`[a-z]{3,9} \d\d?,? \d{4}`,
+    String.raw`\d{1,4}[./]\d\d?[./]\d{1,4}`,
+  ].join("|")
+})(?:,? (?:at )?|:)`;
+/** Other forms of a time. Much else looks like them, so they count only when they tell the clock. */
+const TIME_OF_DAY = new RegExp(
+  String.raw`\b(?:${DAY})?(\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?(?:\s[ap]m\b)?(?![\d:])`,
+  "gi",
+);
+const COMPACT_TIME = /(?<!\d)\d{8}[T_-](\d\d)(\d\d)(\d\d)(?!\d)/g;
+const SINCE_EPOCH = /(?<![\d.])\d{10}(?:\d{3}){0,3}(?:\.\d+)?(?!\d)/g;
+
 /** Keys whose values label one request, wherever they stand. */
 const LABEL = /^(?:(?:tool_?call|tool_?use|trace|span|correlation)_?id|idempotency_?key|nonce)$/i;
 /** More of those. In a tool's arguments they may name what the tool is to work on. */
@@ -36,6 +52,9 @@ const MAX_REMEMBERED = 5_000;
 const CLOCK_SLACK_MS = 60_000;
 /** A clock that counts from zero would make every small number look like a time. */
 const PLAUSIBLE_MS = Date.UTC(2001, 0);
+/** Time zones lie this far apart. */
+const ZONE_STEP_MS = 1_800_000;
+const DAY_MS = 86_400_000;
 const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 
 /**
@@ -60,9 +79,7 @@ export class Noise {
     if (LABEL.test(key)) return SOME_ID;
     if (!inArguments && BOOKKEEPING_ID.test(key)) return SOME_ID;
     if (!inArguments && BOOKKEEPING_TIME.test(key)) return SOME_TIME;
-    if (typeof value !== "string") {
-      return MS_PER_UNIT.some((ms) => this.#isNow(Number(value) * ms)) ? SOME_TIME : value;
-    }
+    if (typeof value !== "string") return this.#isEpochNow(Number(value)) ? SOME_TIME : value;
     if (value.startsWith("data:")) return value;
     if (inArguments) return this.#maskText(value, true);
     if (this.#masked.size > MAX_REMEMBERED) this.#masked.clear();
@@ -72,10 +89,30 @@ export class Noise {
   }
 
   #maskText(text: string, inArguments: boolean): string {
-    return text.replace(IDS_AND_TIMES, (found, id?: string, seconds?: string, zone?: string) => {
-      if (id) return this.#meaningful.has(id) ? found : SOME_ID;
-      return this.#isReading(found, seconds ?? "", zone, inArguments) ? SOME_TIME : found;
-    });
+    const maskClock = (found: string, hours: string, minutes: string, seconds: string): string =>
+      this.#isTimeOfDayNow(Number(hours), Number(minutes), Number(seconds)) ? SOME_TIME : found;
+    const masked = text
+      .replace(IDS_AND_TIMES, (found, id?: string, seconds?: string, zone?: string) => {
+        if (id) return this.#meaningful.has(id) ? found : SOME_ID;
+        return this.#isReading(found, seconds ?? "", zone, inArguments) ? SOME_TIME : found;
+      })
+      .replace(SINCE_EPOCH, (found) => this.#isEpochNow(Number(found)) ? SOME_TIME : found)
+      .replace(COMPACT_TIME, maskClock);
+    // The pattern tries a date at every word, and few texts have a time.
+    return /:\d\d:\d\d/.test(masked) ? masked.replace(TIME_OF_DAY, maskClock) : masked;
+  }
+
+  #isEpochNow(count: number): boolean {
+    return MS_PER_UNIT.some((ms) => this.#isNow(count * ms));
+  }
+
+  /** In any zone, unless it is a whole minute: those are what people choose. */
+  #isTimeOfDayNow(hours: number, minutes: number, seconds: number): boolean {
+    const ms = ((hours * 60 + minutes) * 60 + seconds) * 1000;
+    const period = seconds === 0 ? DAY_MS : ZONE_STEP_MS;
+    return this.#clocks.some(({ from }) =>
+      this.#isNow(ms + Math.ceil((from - ms) / period) * period)
+    );
   }
 
   #isReading(text: string, seconds: string, zone: string | undefined, chosen: boolean): boolean {

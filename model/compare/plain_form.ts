@@ -18,6 +18,8 @@ export function plainForm(
   inArguments: boolean,
 ): unknown {
   function plain(value: unknown, key: string, depth: number, chosen: boolean): unknown {
+    // Tools often return JSON as text, inside a value that is JSON too.
+    if (typeof value === "string" && /^\s*[[{]/.test(value)) value = parseIfJson(value);
     if (typeof value !== "object" || value === null) return noise.mask(value, key, chosen);
     if (depth >= MAX_DEPTH) return noise.mask(stringifyJson(value), "", chosen);
     if (!isRecord(value)) {
