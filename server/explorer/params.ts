@@ -16,12 +16,6 @@ const NUMBERS = {
 /** The arguments of a question, from the query string. */
 export function argumentsParam(url: URL): Arguments {
   const { searchParams: query } = url;
-  const names: string[] = [...TEXTS, ...FLAGS, ...Object.keys(NUMBERS)];
-  const unknown = query.keys().find((name) => !names.includes(name));
-  // Dropped in silence, it would answer for the newest run or for all of them.
-  if (unknown !== undefined) {
-    throw new HttpError(400, `There is no argument "${clip(unknown)}". Use ${names.join(", ")}.`);
-  }
   const args: Arguments = {};
   for (const name of TEXTS) if (query.get(name)) args[name] = query.get(name)!;
   for (const name of FLAGS) if (query.get(name) === "true") args[name] = true;
@@ -29,6 +23,14 @@ export function argumentsParam(url: URL): Arguments {
     if (query.get(name)) args[name] = integerParam(url, name, { fallback: 0, ...NUMBERS[name] });
   }
   return args;
+}
+
+/** Dropped in silence, a misspelt argument would answer for the newest run or for all of them. */
+export function refuseUnknownArguments({ searchParams: query }: URL): void {
+  const names: string[] = [...TEXTS, ...FLAGS, ...Object.keys(NUMBERS)];
+  const unknown = query.keys().find((name) => !names.includes(name));
+  if (unknown === undefined) return;
+  throw new HttpError(400, `There is no argument "${clip(unknown)}". Use ${names.join(", ")}.`);
 }
 
 /** Compared values may hold integers that `Response.json` cannot write. */

@@ -1,6 +1,10 @@
 import { PURPOSES, type Question } from "../../../../model/explorer/questions.ts";
 import { askStore } from "../../../../server/explorer/answers.ts";
-import { argumentsParam, exactJson } from "../../../../server/explorer/params.ts";
+import {
+  argumentsParam,
+  exactJson,
+  refuseUnknownArguments,
+} from "../../../../server/explorer/params.ts";
 import { type Handlers, HttpError } from "../../../../server/http/route.ts";
 
 export const handler: Handlers = {
@@ -8,6 +12,7 @@ export const handler: Handlers = {
     if (!Object.hasOwn(PURPOSES, question)) {
       throw new HttpError(404, `The questions are ${Object.keys(PURPOSES).join(", ")}.`);
     }
+    refuseUnknownArguments(url);
     const ask = askStore(state.store);
     return exactJson(await ask(question as Question, argumentsParam(url), req.signal));
   },
