@@ -1,10 +1,11 @@
+import { compare } from "./compact.ts";
 import { fieldText, spanKind } from "./conventions/fields.ts";
 import { errorText, hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import { spanInterrupts } from "./conventions/read_span.ts";
-import { outputMessages } from "./conventions/span_messages.ts";
+import { outputMessages, spanMessages } from "./conventions/span_messages.ts";
 import { byFailure, collectFacts, type TraceFacts, witnessOf } from "./facts.ts";
 import { respaceJson, spacedJson } from "./format.ts";
-import { asRecord, asString, parseIfJson } from "./json.ts";
+import { asRecord, asString, parseIfJson, stringifyJson } from "./json.ts";
 import { type Message, messageText, readMessage } from "./messages.ts";
 import { messagesIn } from "./question.ts";
 import type { Span } from "./span.ts";
@@ -36,7 +37,7 @@ export function traceAnswer(spans: readonly Span[], stored?: TraceFacts): Answer
   const outerId = (witnessOf(facts, "run") ?? witnessOf(facts, "agent"))?.id;
   const outer = rows.find(({ span }) => span.spanId === outerId);
   if (status === "failed") return failure(rows, outer);
-  if (status === "paused") return pause(rows);
+  if (status === "paused") return pause(rows) ?? (outer ? pendingCall(outer.span) : null);
 
   const stated = outer && statedAnswer(outer.span);
   if (stated) return { kind: "answer", text: stated, spanId: outer.span.spanId };
@@ -52,6 +53,16 @@ function pause(rows: readonly TreeRow[]): Answer | null {
   const span = rows.find((row) => spanInterrupts(row.span).length > 0)?.span;
   if (!span) return null;
   const text = spanInterrupts(span).flatMap(({ payload }) => payload ?? []).join("\n");
+  return { kind: "pause", text, spanId: span.spanId };
+}
+
+/** The tool call for which an agent waits to be given approval. */
+function pendingCall(span: Span): Answer | null {
+  const parts = outputMessages(span).flatMap((message) => message.parts);
+  const answered = new Set(parts.flatMap((part) => part.type === "tool_result" ? part.id : []));
+  const call = parts.findLast((part) => part.type === "tool_call" && !answered.has(part.id));
+  if (call?.type !== "tool_call") return null;
+  const text = stringifyJson({ tool: call.name, arguments: parseIfJson(call.arguments) });
   return { kind: "pause", text, spanId: span.spanId };
 }
 
@@ -78,15 +89,18 @@ function finalText(messages: readonly Message[]): string | undefined {
   return messageText({ ...last, parts }) || undefined;
 }
 
-/** The model call that ended last, leaving out those made by tools. */
+/** The model call that ended last, leaving out those of tools and those without messages. */
 function lastCall(rows: readonly TreeRow[]): TreeRow | undefined {
-  let last: TreeRow | undefined;
+  const calls: TreeRow[] = [];
   walk(rows, (row) => {
     const kind = spanKind(row.span);
-    if (kind === "model" && (!last || row.span.end >= last.span.end)) last = row;
+    if (kind === "model") calls.push(row);
     return kind !== "tool" && kind !== "model";
   });
-  return last;
+  return calls.sort((a, b) => compare(a.span.end, b.span.end)).findLast(({ span, parent }) => {
+    const { input, output } = spanMessages(span, { parent: parent?.span });
+    return input.length + output.length > 0;
+  });
 }
 
 function failure(rows: readonly TreeRow[], outer: TreeRow | undefined): Answer | null {

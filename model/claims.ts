@@ -1,6 +1,6 @@
 import { cut, cutLine, LIMITS } from "./compact.ts";
 import type { SpanKind } from "./conventions/convention.ts";
-import { fieldText } from "./conventions/fields.ts";
+import { fieldText, spanHalt } from "./conventions/fields.ts";
 import {
   isResuming,
   NODESTEP,
@@ -30,7 +30,7 @@ export interface Claims {
   branch?: string;
   anchor?: string;
   /** How the outermost agent ended. */
-  agent?: "completed" | "failed" | "running";
+  agent?: Outcome | "running";
   /** The question, in order of preference. */
   input?: string;
   question?: string;
@@ -122,7 +122,7 @@ function readAgent(span: Span, kind: SpanKind): Claims | undefined {
   if (kind !== "agent" && kind !== "chain") return undefined;
   const answer = resumeCommand(span);
   return {
-    agent: span.open ? "running" : hasFailed(span) ? "failed" : "completed",
+    agent: span.open ? "running" : hasFailed(span) ? "failed" : spanHalt(span) ?? "completed",
     resumed: answer && resumeText(answer),
   };
 }

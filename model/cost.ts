@@ -8,6 +8,9 @@ const CACHE_SIZE = 2_000;
 const MAX_NAME_LENGTH = 200;
 const MINUTE = 60_000_000_000n;
 
+/** Named as the provider also when they talk to another one. */
+const CLIENTS: readonly unknown[] = ["openai", "strands-agents"];
+
 interface Listing {
   prices: ModelPrice | null;
   /** For a model whose prices depend on the date or the time of day: when these applied. */
@@ -42,11 +45,11 @@ function pricesOf(model: string, provider: string | undefined, time: bigint): Mo
 function lookUp(model: string, provider: string | undefined, minute: bigint): Listing {
   const providerId = provider === "x_ai" ? "x-ai" : provider;
   const timestamp = new Date(Number(minute) * 60_000);
-  // LiteLLM and gateways write `openai/gpt-5`, and OpenAI's client also talks to other providers.
+  // LiteLLM and gateways write `openai/gpt-5`.
   const [prefix, ...rest] = model.split("/");
   const found = calcPrice({}, model, { providerId, timestamp }) ??
     (rest.length > 0 ? calcPrice({}, rest.join("/"), { providerId: prefix, timestamp }) : null) ??
-    (providerId === "openai" ? calcPrice({}, model, { timestamp }) : null);
+    (CLIENTS.includes(providerId) ? calcPrice({}, model, { timestamp }) : null);
   if (!found) return { prices: null };
   return {
     prices: found.model_price,

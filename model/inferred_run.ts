@@ -1,6 +1,8 @@
 import { callName, CLOCK_TICK, superstep } from "./call_identity.ts";
+import { isClientSpan, repeatsCalls } from "./conventions/anthropic.ts";
 import type { SpanType } from "./conventions/convention.ts";
-import { spanType } from "./conventions/fields.ts";
+import { spanHalt, spanType } from "./conventions/fields.ts";
+import { workflowStepName } from "./conventions/mastra.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
 import { hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import { fieldValue, type Value, valueAt } from "./conventions/read_span.ts";
@@ -31,7 +33,7 @@ export function inferRun(
   { runSpanId }: Pick<RunOptions, "runSpanId"> = {},
 ): Run | null {
   const rows = spanTree(spans);
-  const types: Types = new Map(rows.map((row) => [row, spanType(row.span)]));
+  const types = typesOf(rows);
   const isRun = runTest(rows, types);
   let own = rows.find(({ span }) => span.spanId === runSpanId);
   if (runSpanId !== undefined && !own) return null;
@@ -64,7 +66,8 @@ export function inferRun(
   const live = outer?.open === true || steps.some((step) => step.status === "running");
   const failed = outer ? hasFailed(outer) : steps.at(-1)!.status === "failed";
   const paused = groups.at(-1)!.some((step) => step.status === "paused");
-  const status = live ? "running" : failed ? "failed" : paused ? "paused" : "completed";
+  const halt = paused ? "paused" : spanHalt(outer ?? visits.at(-1)!.span);
+  const status = live ? "running" : failed ? "failed" : halt ?? "completed";
   drawEdges(writer, groups, status === "completed");
   const diagram = writer.toString();
   const running = [...nodesOf(steps.filter((step) => step.status === "running"))];
@@ -99,6 +102,21 @@ export function inferRun(
     },
     finalState: sharesState ? () => own ? fieldValue(own.span, "output") : null : undefined,
   });
+}
+
+/** A client's own record of a call is no step where an instrumentation has one too. */
+function typesOf(rows: readonly TreeRow[]): Types {
+  const types = new Map(rows.map((row) => [row, spanType(row.span)]));
+  const calls = rows.filter((row) => types.get(row) === "model");
+  const { client = [], others = [] } = Object.groupBy(
+    calls,
+    ({ span }) => isClientSpan(span) ? "client" : "others",
+  );
+  const models = (list: TreeRow[]) => [...new Set(list.map(({ span }) => callName(span, "model")))];
+  if (client.length > 0 && repeatsCalls(models(client), models(others))) {
+    for (const row of client) types.set(row, "other");
+  }
+  return types;
 }
 
 /** An agent or graph is a run of its own when there is something to show inside it. */
@@ -154,7 +172,7 @@ function joinsPrevious(visits: readonly TreeRow[], types: Types): (index: number
 }
 
 function nodeName(span: Span, type: SpanType): string {
-  const name = callName(span, type);
+  const name = type === "node" && workflowStepName(span) || callName(span, type);
   // A failed call names the model that was asked for, and the others its dated version.
   return type === "model" ? name.replace(/-20\d\d-?\d\d-?\d\d$/, "") : name;
 }

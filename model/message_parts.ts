@@ -55,24 +55,49 @@ function readPart(part: unknown): Part[] {
     case "tool_call":
     case "tool-call":
     case "tool_use":
+    case "toolUse":
     case "function_call":
     case "custom_tool_call":
     case "server_tool_use":
     case "server_tool_call":
+    case "mcp_tool_use":
       return [toolCallPart(part)];
     case "tool_call_response":
     case "tool-result":
     case "tool_result":
-    case "function_call_output":
-    case "custom_tool_call_output":
       return toolResultParts(part);
+    case "tool_approval_request":
+    case "tool-approval-request":
+    case "anthropic_redacted_thinking":
+      return []; // Nothing to read: a request only points to the call beside it.
     case undefined:
       return untypedPart(part);
     default:
-      return /image|file|blob|binary|audio|video|document|uri|media/.test(textOf(part.type))
-        ? [mediaPart(part)]
-        : textPart("text", part);
+      return otherPart(part, textOf(part.type));
   }
+}
+
+/** Providers give each tool of their own its own types, such as `web_search_call`. */
+function otherPart(part: JsonRecord, type: string): Part[] {
+  if (/_(tool_result|call_(output|result|response))$/.test(type)) return toolResultParts(part);
+  if (type.endsWith("_call")) return hostedCallParts(part, type.slice(0, -"_call".length));
+  return /image|file|blob|binary|audio|video|document|uri|media/.test(type)
+    ? [mediaPart(part)]
+    : textPart("text", part);
+}
+
+/** A call that OpenAI ran itself holds its result, if that was asked for. */
+function hostedCallParts(item: JsonRecord, tool: string): Part[] {
+  const { action, queries, code, operation, revised_prompt: prompt } = item;
+  const input = action ?? operation ?? (queries || code || prompt ? { queries, code, prompt } : "");
+  const call = toolCallPart({ name: tool, input, ...item });
+  if (tool === "image_generation" && item.result) {
+    return [call, mediaPart({ type: "image", data: item.result })];
+  }
+  const result = item.error ?? item.output ?? item.results ?? item.outputs;
+  if (result === undefined || result === null) return [call];
+  const failed = Boolean(item.error) || item.status === "failed";
+  return [call, ...toolResultParts({ id: call.id, name: call.name, result, failed })];
 }
 
 /** Gemini and Bedrock name a part by its only key. */
@@ -83,6 +108,10 @@ function untypedPart(part: JsonRecord): Part[] {
   if (result) return toolResultParts(asRecord(result));
   const media = part.inlineData ?? part.inline_data ?? part.fileData ?? part.file_data;
   if (media) return [mediaPart(asRecord(media))];
+  const thought = asRecord(part.reasoningContent);
+  if (part.reasoningContent) {
+    return textPart("reasoning", asRecord(thought.reasoningText).text ?? thought.text);
+  }
   return textPart(part.thought ? "reasoning" : "text", asString(part.text ?? part.content) ?? part);
 }
 
@@ -97,7 +126,8 @@ function reasoningPart(text: unknown, part: JsonRecord): Part[] {
 }
 
 function callId(part: JsonRecord): string | null {
-  const id = part.call_id ?? part.toolCallId ?? part.tool_call_id ?? part.tool_use_id ??
+  const id = part.call_id ?? part.callId ?? part.toolCallId ?? part.tool_call_id ??
+    part.tool_use_id ??
     part.toolUseId ?? part.id;
   return asString(id) ?? null;
 }
@@ -109,18 +139,22 @@ export function toolCallPart(value: unknown): ToolCallPart {
     type: "tool_call",
     id: callId(call),
     name: asString(target.name ?? target.toolName) ?? "",
-    arguments: textOf(target.arguments ?? target.args ?? target.input ?? ""),
+    arguments: textOf(
+      target.arguments ?? target.args ?? target.input ?? target.server_tool_call ?? "",
+    ),
   };
 }
 
 /** A tool's result, followed by any images and files that it holds. */
 export function toolResultParts(part: JsonRecord): Part[] {
-  let value: unknown = part.response ?? part.result ?? part.output ?? part.content ?? "";
+  let value: unknown = part.response ?? part.result ?? part.output ?? part.content ??
+    part.server_tool_call_response ?? "";
   let failed = [part.is_error, part.isError, part.failed].includes(true) || part.status === "error";
   if (isRecord(value) && /^((error-)?(text|json)|content)$/.test(asString(value.type) ?? "")) {
     failed ||= textOf(value.type).startsWith("error");
-    value = "value" in value ? value.value : value;
+    value = "value" in value ? value.value : asString(value.text) ?? value;
   }
+  if ("toolUseId" in part) value = onlyBlock(value) ?? value;
   const parts = isContentList(value) ? value.flatMap(contentPart) : textPart("text", value);
   const result = parts.flatMap((item) => "text" in item ? item.text : []).join("\n");
   const name = asString(part.name ?? part.toolName) ?? null;
@@ -128,6 +162,13 @@ export function toolResultParts(part: JsonRecord): Part[] {
     { type: "tool_result", id: callId(part), name, result, failed },
     ...parts.filter((item) => "url" in item),
   ];
+}
+
+/** Bedrock wraps a tool's result as `[{ json }]`, or as `[{ text }]`. */
+function onlyBlock(value: unknown): unknown {
+  const [block, ...more] = asArray(value).map(asRecord);
+  const isLone = block && more.length === 0 && Object.keys(block).length === 1;
+  return isLone ? block.json ?? asString(block.text) : undefined;
 }
 
 function contentPart(item: JsonRecord): Part[] {

@@ -35,8 +35,20 @@ const ROLES = new Map<unknown, Role>([
   ["function", "tool"],
 ]);
 
-/** Items of OpenAI's Responses API that stand in a conversation without a role. */
-const BARE_ITEM = /^(reasoning|(function|custom_tool)_call(_output)?)$/;
+/** Items of OpenAI's Responses API and Agents SDK that stand in a conversation without a role. */
+const BARE_ITEM = /^(reasoning|\w+_call(_output|_result)?)$/;
+const ITEM_KEYS = ["call_id", "callId", "summary", "status", "providerData", "server_label"];
+
+const FINISH_REASONS = new Map([
+  ["tool_call", "tool_calls"],
+  ["tool_use", "tool_calls"],
+  ["function_call", "tool_calls"],
+  ["end_turn", "stop"],
+  ["stop_sequence", "stop"],
+  ["max_tokens", "length"],
+  ["max_output_tokens", "length"],
+  ["refusal", "content_filter"],
+]);
 
 /**
  * Reads a parsed JSON array of chat messages in any known shape: nodestep, GenAI, OpenAI,
@@ -60,7 +72,7 @@ export function readMessages(json: unknown): Message[] | null {
 /** One message of {@link readMessages}, or `null` when the value is not a message. */
 export function readMessage(json: unknown): Message | null {
   const fields = messageFields(json);
-  if (BARE_ITEM.test(asString(fields.type) ?? "") && ("call_id" in fields || "summary" in fields)) {
+  if (BARE_ITEM.test(asString(fields.type) ?? "") && ITEM_KEYS.some((key) => key in fields)) {
     return withRole("assistant", readParts(fields));
   }
   const role = ROLES.get(asString(fields.role ?? fields.type)?.toLowerCase());
@@ -126,8 +138,8 @@ export function nameToolResults(messages: Message[]): Message[] {
 }
 
 export function finishReason(spelling: string): string {
-  const reason = spelling.toLowerCase().replaceAll("-", "_");
-  return /^(tool_call|tool_use|function_call)$/.test(reason) ? "tool_calls" : reason;
+  const reason = spelling.replace(/-|(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+  return FINISH_REASONS.get(reason) ?? reason;
 }
 
 /** What a message says, without its reasoning, tool calls and files. */

@@ -1,4 +1,5 @@
 import { cut, defined, LIMITS, unite } from "./compact.ts";
+import { isClientSpan, repeatsCalls } from "./conventions/anthropic.ts";
 import type { SpanKind } from "./conventions/convention.ts";
 import { fieldText, spanUsage, toolName } from "./conventions/fields.ts";
 import { spanCost } from "./cost.ts";
@@ -14,16 +15,24 @@ export interface Spend {
   unpriced?: number;
 }
 
-/** What the model and tool calls of a trace add up to. */
-export interface Totals extends Spend {
+/** What some model calls add up to. */
+export interface Calls extends Spend {
   calls?: number;
   /** How many model calls state no tokens. */
   uncounted?: number;
   models?: string[];
+}
+
+/** What the model and tool calls of a trace add up to. */
+export interface Totals extends Calls {
   tools?: string[];
   /** The totals of the outermost level of parents that has any, while no model call has one. */
   parents?: Spend & { level: number };
+  /** Only where a provider's client traced itself: its calls may be the others' over again. */
+  sources?: Sources;
 }
+
+type Sources = [client: Calls, others: Calls];
 
 const PARENT_LEVELS: readonly SpanKind[] = ["run", "agent", "chain", "node", "other", "tool"];
 const PICO = 1e12;
@@ -34,20 +43,16 @@ export function toDollars(cost: bigint): number {
 }
 
 export function collectTotals(spans: readonly Span[], kinds: readonly SpanKind[]): Totals {
-  const totals: Totals = {};
-  const models = new Set<string>();
+  const client: Span[] = [];
+  const others: Span[] = [];
   const tools = new Set<string>();
   spans.forEach((span, i) => {
     if (kinds[i] === "tool") tools.add(cut(toolName(span), LIMITS.listedName));
-    if (kinds[i] !== "model") return;
-    const model = fieldText(span, "model");
-    if (model) models.add(cut(model, LIMITS.listedName));
-    const spend = spendOf(span, model);
-    addSpend(totals, spend);
-    totals.calls = add(totals.calls, 1);
-    if (!hasTokens(spend)) totals.uncounted = add(totals.uncounted, 1);
+    if (kinds[i] === "model") (isClientSpan(span) ? client : others).push(span);
   });
-  if (models.size > 0) totals.models = unite([...models], [], LIMITS.models);
+  const totals: Totals = client.length === 0
+    ? collectCalls(others)
+    : countOnce(collectCalls(client), collectCalls(others));
   if (tools.size > 0) totals.tools = unite([...tools], [], LIMITS.tools);
   if (hasTokens(totals)) return totals;
 
@@ -60,15 +65,47 @@ export function collectTotals(spans: readonly Span[], kinds: readonly SpanKind[]
 }
 
 export function mergeTotals(a: Totals, b: Totals): Totals {
-  const spend = addSpend(addSpend({}, a), b);
-  return {
-    ...spend,
-    calls: add(a.calls, b.calls),
-    uncounted: add(a.uncounted, b.uncounted),
-    models: unite(a.models, b.models, LIMITS.models),
-    tools: unite(a.tools, b.tools, LIMITS.tools),
-    parents: hasTokens(spend) ? undefined : mergeParents(a.parents, b.parents),
-  };
+  const totals: Totals = a.sources || b.sources
+    ? countOnce(
+      mergeCalls(a.sources?.[0] ?? {}, b.sources?.[0] ?? {}),
+      mergeCalls(a.sources?.[1] ?? a, b.sources?.[1] ?? b),
+    )
+    : mergeCalls(a, b);
+  totals.tools = unite(a.tools, b.tools, LIMITS.tools);
+  totals.parents = hasTokens(totals) ? undefined : mergeParents(a.parents, b.parents);
+  return totals;
+}
+
+function collectCalls(spans: readonly Span[]): Calls {
+  const totals: Calls = {};
+  const models = new Set<string>();
+  for (const span of spans) {
+    const model = fieldText(span, "model");
+    if (model) models.add(cut(model, LIMITS.listedName));
+    const spend = spendOf(span, model);
+    addSpend(totals, spend);
+    totals.calls = add(totals.calls, 1);
+    if (!hasTokens(spend)) totals.uncounted = add(totals.uncounted, 1);
+  }
+  if (models.size > 0) totals.models = unite([...models], [], LIMITS.models);
+  return totals;
+}
+
+function mergeCalls(a: Calls, b: Calls): Calls {
+  const sum: Calls = addSpend(addSpend({}, a), b);
+  sum.calls = add(a.calls, b.calls);
+  sum.uncounted = add(a.uncounted, b.uncounted);
+  sum.models = unite(a.models, b.models, LIMITS.models);
+  return sum;
+}
+
+/** The two records of a call may arrive apart, so both sums are kept and the choice made anew. */
+function countOnce(client: Calls, others: Calls): Totals {
+  const sources: Sources = [defined(client), defined(others)];
+  if (!repeatsCalls(client.models ?? [], others.models ?? [])) {
+    return { ...mergeCalls(client, others), sources };
+  }
+  return { ...hasTokens(client) && !hasTokens(others) ? client : others, sources };
 }
 
 function spendOf(span: Span, model?: string): Spend {

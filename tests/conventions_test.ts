@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { readSpan, spanMessages, spanType } from "../model/conventions/mod.ts";
-import { threadOf } from "../model/facts.ts";
-import { messageText } from "../model/messages.ts";
+import { collectFacts, mergeFacts, threadOf } from "../model/facts.ts";
+import { type Message, messageText, readMessages } from "../model/messages.ts";
 import { findRun, inferRun } from "../model/run.ts";
+import type { Span } from "../model/span.ts";
 import { spanDetail, traceAnswer } from "../model/span_view.ts";
 import { statusText, summarize } from "../model/summary.ts";
-import { EPOCH_MS, recordOf, summaryOf } from "./support/model_spans.ts";
+import { chat, EPOCH_MS, recordOf, span, summaryOf } from "./support/model_spans.ts";
 import { readSample, SAMPLES } from "./support/samples.ts";
 
 function expectations(folder: string) {
@@ -172,3 +173,192 @@ Deno.test("a conversation past the attribute limit is read from the raw request"
   assert.deepEqual([summaryOf(call).input, summaryOf(call).inputTokens], [QUESTION, null]);
   assert.equal(readSpan(call).lostAttributes, 51);
 });
+
+const ANSWER = "It has shipped. تم الشحن";
+const shape = (name: string) => readSample(`shapes/${name}.pb.gz`);
+const nodesOf = (spans: Span[]) => inferRun(spans)!.steps.map((step) => step.node);
+
+/** The conversations of the model calls that recorded one. */
+function conversations(spans: Span[]) {
+  return spans.filter((span) => spanType(span) === "model").map((span) => spanMessages(span))
+    .filter(({ input }) => input.length > 0);
+}
+
+function outline(messages: Message[]): string[] {
+  return messages.flatMap(({ role, parts }) =>
+    parts.map((part) => [role, part.type, "id" in part && part.name].filter(Boolean).join(" "))
+  );
+}
+
+for (
+  const name of [
+    "vercel-ai5-anthropic",
+    "vercel-ai5-anthropic-stream",
+    "openinference-anthropic",
+    "openinference-anthropic-stream",
+    "openllmetry-anthropic",
+    "langgraph-anthropic",
+    "anthropic-runner",
+  ]
+) {
+  Deno.test(`${name}: each call counts once, with its cache reads and writes`, () => {
+    const spans = [...Map.groupBy(shape(name), (span) => span.traceId).values()]
+      .find((trace) => trace.length > 1)!;
+    const { modelCalls, inputTokens, outputTokens, cost } = summaryOf(...spans);
+    // Twice 700 × $3 + 200 × $0.30 + 100 × $3.75 + 50 × $15, by the million.
+    assert.deepEqual([modelCalls, inputTokens, outputTokens, cost], [2, 2000, 100, 0.00657]);
+    assert.equal(nodesOf(spans).length, 3);
+    assert.equal(traceAnswer(spans)?.text, ANSWER);
+    const [{ input, output }] = conversations(spans);
+    assert.equal(messageText(input[0]), "Be brief.");
+    assert.equal(outline(output).at(-1), "assistant tool_call lookup");
+  });
+}
+
+Deno.test("a call that Anthropic's client also records counts once in any order of arrival", () => {
+  const spans = shape("openinference-anthropic-stream");
+  for (const order of [spans, spans.toReversed()]) {
+    const merged = order.map((span) => collectFacts([span])).reduce(mergeFacts);
+    assert.deepEqual(merged, collectFacts(spans));
+  }
+});
+
+Deno.test("Anthropic's own spans count beside calls to other models, or ones without tokens", () => {
+  const model = (name: string) => ({ "gen_ai.request.model": name });
+  const own = span("own", chat(100, 10, model("claude-sonnet-4-20250514")), {
+    scope: "com.anthropic.sdk.typescript",
+  });
+  const beside = (name: string, tokens?: number) => {
+    const summary = summaryOf(own, span("other", chat(tokens, tokens, model(name))));
+    return [summary.modelCalls, summary.inputTokens];
+  };
+  assert.deepEqual(beside("claude-sonnet-4-5", 7), [2, 107]);
+  assert.deepEqual(beside("anthropic/claude-sonnet-4-0", 100), [1, 100]);
+  assert.deepEqual(beside("claude-sonnet-4-0"), [1, 100]);
+});
+
+Deno.test("cached tokens beyond the stated input are added to it", () => {
+  const call = span("call", chat(4, 10, { "gen_ai.usage.cache_read.input_tokens": 900 }));
+  assert.equal(summaryOf(call).inputTokens, 904);
+});
+
+Deno.test("OpenInference's Anthropic calls keep their image, reasoning and finish reason", () => {
+  const [first, last] = conversations(shape("openinference-anthropic-stream"));
+  assert.match(JSON.stringify(first.input[1].parts[1]), /"url":"data:image\/png;base64,iVBOR/);
+  assert.deepEqual(outline(first.output), ["assistant reasoning", "assistant tool_call lookup"]);
+  assert.equal(last.output[0].finishReason, "stop");
+});
+
+Deno.test("LangChain's tool calls show beside the reasoning of the Responses API", () => {
+  const [{ output }] = conversations(shape("langgraph-responses"));
+  assert.deepEqual(outline(output), ["assistant reasoning", "assistant tool_call lookup"]);
+});
+
+Deno.test("a search that Anthropic ran is a call and a result, and no part of the answer", () => {
+  for (const name of ["openinference-anthropic-web", "openllmetry-anthropic-web"]) {
+    const [{ output }] = conversations(shape(name));
+    assert.deepEqual(outline(output).slice(1, 3), [
+      "assistant tool_call web_search",
+      "assistant tool_result web_search",
+    ]);
+    assert.match(JSON.stringify(output[0].parts[1]), /parcel A-1/);
+    assert.equal(traceAnswer(shape(name))?.text, ANSWER);
+  }
+});
+
+Deno.test("a search that OpenAI ran shows with its query in the next call's input", () => {
+  for (const name of ["openinference-responses", "openllmetry-responses"]) {
+    const { input } = conversations(shape(name))[1];
+    assert.deepEqual(outline(input).slice(-4), [
+      "assistant reasoning",
+      "assistant tool_call web_search",
+      "assistant tool_call lookup",
+      "tool tool_result lookup",
+    ]);
+    assert.match(JSON.stringify(input.at(-3)), /parcel A-1/);
+  }
+});
+
+Deno.test("hosted tools give their results, and the Agents SDK's items are messages", () => {
+  const messages = readMessages([
+    { type: "file_search_call", id: "1", status: "completed", queries: ["A-1"], results: [] },
+    { type: "image_generation_call", id: "2", status: "completed", result: "iVBORw0KGgo" },
+    { type: "function_call", callId: "3", name: "lookup", arguments: "{}" },
+    { type: "function_call_result", callId: "3", output: { type: "text", text: "shipped" } },
+  ])!;
+  assert.deepEqual(outline(messages), [
+    "assistant tool_call file_search",
+    "assistant tool_result file_search",
+    "assistant tool_call image_generation",
+    "assistant image",
+    "assistant tool_call lookup",
+    "tool tool_result lookup",
+  ]);
+  assert.match(JSON.stringify(messages[3]), /"result":"shipped"/);
+});
+
+Deno.test("a handoff replays agent by agent, and reasoning is not taken for the user's", () => {
+  const spans = shape("openai-agents-handoff");
+  assert.deepEqual(nodesOf(spans), ["Triage", "Orders"]);
+  assert.deepEqual(outline(conversations(spans)[1].input), [
+    "system text",
+    "user text",
+    "assistant reasoning",
+    "assistant tool_call transfer_to_Orders",
+    "tool tool_result transfer_to_Orders",
+  ]);
+});
+
+Deno.test("embeddings count once, and one made after the answer does not hide it", () => {
+  const { modelCalls, inputTokens, tokensPartial } = summaryOf(...shape("vercel-ai7-rag"));
+  assert.deepEqual([modelCalls, inputTokens, tokensPartial], [3, 1016, false]);
+  assert.equal(traceAnswer(shape("openinference-rag"))?.text, '{"status":"shipped"}');
+});
+
+Deno.test("an aborted stream is stopped and has no answer", () => {
+  for (const name of ["vercel-ai6-abort", "vercel-ai7-abort", "mastra-abort"]) {
+    const spans = shape(name);
+    assert.deepEqual(
+      [summaryOf(...spans).status, inferRun(spans)!.status, traceAnswer(spans)],
+      ["stopped", "stopped", null],
+    );
+  }
+});
+
+Deno.test("a run that waits for approval is paused on its tool call", () => {
+  const spans = shape("vercel-ai7-approval");
+  assert.equal(summaryOf(...spans).status, "paused");
+  assert.equal(traceAnswer(spans)?.text, '{"tool":"lookup","arguments":{"order":"A-1"}}');
+});
+
+Deno.test("a Mastra workflow replays by its steps, and pauses at a suspended one", () => {
+  const spans = shape("mastra-suspend");
+  assert.equal(summaryOf(...spans).status, "paused");
+  assert.deepEqual(inferRun(spans)!.steps.map((step) => [step.node, step.status]), [
+    ["prepare", "completed"],
+    ["ask", "completed"],
+    ["approve", "paused"],
+  ]);
+  const { steps } = inferRun(shape("mastra-parallel"))!;
+  assert.deepEqual(steps.map((step) => step.group), [0, 0, 1, 2, 3]);
+});
+
+for (const name of ["strands", "strands-latest"]) {
+  Deno.test(`${name}: messages are read from span events`, () => {
+    const spans = shape(name);
+    const { input, thread, cost } = summaryOf(...spans);
+    assert.deepEqual([input, thread, cost], ["Where is A-1?", "th-1", 0.00061]);
+    assert.equal(traceAnswer(spans)?.text, ANSWER);
+    const [first, last] = conversations(spans);
+    assert.equal(first.output[0].finishReason, "tool_calls");
+    assert.deepEqual(outline(last.input), [
+      "system text",
+      "user text",
+      "assistant tool_call lookup",
+      "tool tool_result lookup",
+    ]);
+    const [tool] = spans.flatMap((span) => readSpan(span).tool ?? []);
+    assert.equal(tool.arguments, '{"order":"A-1"}');
+    assert.match(tool.result!, /shipped/);
+  });
+}

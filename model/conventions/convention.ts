@@ -33,6 +33,10 @@ export interface Usage {
   reasoningTokens: number | null;
 }
 
+export type UsageAmendment = (usage: Usage, span: Span) => Usage;
+
+export type Halt = "paused" | "stopped";
+
 /** The surroundings of a span, for senders that record its content elsewhere. */
 export interface SpanContext {
   parent?: Span;
@@ -45,6 +49,10 @@ export interface Convention {
   kind?(span: Span): SpanKind | undefined;
   /** Usage that the span's attributes do not state directly. */
   recoverUsage?(span: Span): Usage | undefined;
+  /** By the name of its scope: corrections for an instrumentation that states usage wrongly. */
+  amendUsage?: Record<string, UsageAmendment>;
+  /** How a span came out that has no error and yet did not run to its end. */
+  halt?(span: Span): Halt | undefined;
   inputMessages?(span: Span): Message[] | undefined;
   outputMessages?(span: Span, context: SpanContext): Message[] | undefined;
 }

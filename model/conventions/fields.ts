@@ -1,15 +1,17 @@
 import type { Span } from "../span.ts";
-import type { Convention, Field, SpanKind, SpanType, Usage } from "./convention.ts";
+import { anthropic, withCachedInput } from "./anthropic.ts";
+import type { Convention, Field, Halt, SpanKind, SpanType, Usage } from "./convention.ts";
 import { genAi, INPUT_MESSAGES } from "./gen_ai.ts";
+import { genAiEvents } from "./gen_ai_events.ts";
 import { langGraphPlace } from "./lang_graph.ts";
-import { mastra } from "./mastra.ts";
+import { isWorkflowStep, mastra } from "./mastra.ts";
 import { nodestep } from "./nodestep.ts";
 import { nooa } from "./nooa.ts";
 import { openInference } from "./open_inference.ts";
 import { openLlmetry } from "./open_llmetry.ts";
 import { pydanticAi } from "./pydantic_ai.ts";
 import { textAt, toAmount, toCount } from "./values.ts";
-import { vercel } from "./vercel.ts";
+import { isEmbeddingWrapper, vercel } from "./vercel.ts";
 
 /** A convention that refines another stands before it. */
 export const CONVENTIONS: readonly Convention[] = [
@@ -21,6 +23,8 @@ export const CONVENTIONS: readonly Convention[] = [
   openInference,
   vercel,
   pydanticAi,
+  anthropic,
+  genAiEvents,
 ];
 
 const KEYS = {} as Record<Field, string[]>;
@@ -28,6 +32,10 @@ const KEYS = {} as Record<Field, string[]>;
 for (const { keys } of new Set([genAi, ...CONVENTIONS])) {
   for (const [field, names] of Object.entries(keys)) (KEYS[field as Field] ??= []).push(...names);
 }
+
+const AMENDMENTS = new Map(
+  CONVENTIONS.flatMap(({ amendUsage = {} }) => Object.entries(amendUsage)),
+);
 
 /** The attribute in which a span states a field. */
 export function fieldKey({ attributes }: Span, field: Field): string | undefined {
@@ -53,7 +61,7 @@ function fieldNumber({ attributes }: Span, field: Field, read = toCount): number
 export function spanKind(span: Span): SpanKind {
   for (const convention of CONVENTIONS) {
     const kind = convention.kind?.(span);
-    if (kind) return kind;
+    if (kind) return kind === "model" && isEmbeddingWrapper(span) ? "other" : kind;
   }
   const isCall = fieldKey(span, "inputTokens") ?? fieldKey(span, "outputTokens") ??
     span.attributes.has(INPUT_MESSAGES);
@@ -69,6 +77,7 @@ export function spanKind(span: Span): SpanKind {
 export function spanType(span: Span): SpanType {
   const kind = spanKind(span);
   if (kind !== "chain") return kind;
+  if (isWorkflowStep(span)) return "node";
   const place = langGraphPlace(span);
   if (!place) return "other";
   if (place.node === undefined) return "run";
@@ -86,13 +95,25 @@ export function spanUsage(span: Span): Usage | null {
     }
     if (inputTokens === outputTokens) return null;
   }
-  return {
+  const stated: Usage = {
     inputTokens,
     outputTokens,
     cachedTokens: fieldNumber(span, "cachedTokens"),
     cacheWriteTokens: fieldNumber(span, "cacheWriteTokens"),
     reasoningTokens: fieldNumber(span, "reasoningTokens"),
   };
+  const usage = AMENDMENTS.get(span.scope.name)?.(stated, span) ?? stated;
+  // Parts larger than their total show that the sender counted them apart.
+  const cached = (usage.cachedTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
+  return cached > (usage.inputTokens ?? cached) ? withCachedInput(usage) : usage;
+}
+
+/** How a span that has no error was cut short, where its SDK lets that be known. */
+export function spanHalt(span: Span): Halt | undefined {
+  for (const convention of CONVENTIONS) {
+    const halt = convention.halt?.(span);
+    if (halt) return halt;
+  }
 }
 
 /** The cost in US dollars that the sender worked out. */

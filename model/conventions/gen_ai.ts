@@ -1,9 +1,12 @@
 import type { Convention, SpanKind } from "./convention.ts";
 import { jsonAt, messageList } from "./values.ts";
 
-const OPERATION = "gen_ai.operation.name";
+export const OPERATION = "gen_ai.operation.name";
 export const INPUT_MESSAGES = "gen_ai.input.messages";
-const OUTPUT_MESSAGES = "gen_ai.output.messages";
+export const OUTPUT_MESSAGES = "gen_ai.output.messages";
+export const REQUEST_MODEL = "gen_ai.request.model";
+export const INPUT_TOKENS = "gen_ai.usage.input_tokens";
+export const FINISH_REASONS = "gen_ai.response.finish_reasons";
 export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
 
 const KINDS = new Map<unknown, SpanKind>([
@@ -21,18 +24,19 @@ const KINDS = new Map<unknown, SpanKind>([
 /** OpenTelemetry's GenAI conventions, which most of the others build on. */
 export const genAi: Convention = {
   keys: {
-    model: ["gen_ai.response.model", "gen_ai.request.model"],
+    model: ["gen_ai.response.model", REQUEST_MODEL],
     provider: ["gen_ai.provider.name", "gen_ai.system"],
-    inputTokens: ["gen_ai.usage.input_tokens"],
+    inputTokens: [INPUT_TOKENS],
     outputTokens: ["gen_ai.usage.output_tokens"],
     cachedTokens: ["gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"],
     cacheWriteTokens: [
       "gen_ai.usage.cache_creation.input_tokens",
       "gen_ai.usage.cache_creation_input_tokens",
+      "gen_ai.usage.cache_write.input_tokens",
     ],
     reasoningTokens: ["gen_ai.usage.reasoning.output_tokens"],
     cost: ["gen_ai.usage.cost"],
-    finishReason: ["gen_ai.response.finish_reasons"],
+    finishReason: [FINISH_REASONS],
     conversation: ["gen_ai.conversation.id"],
     agentName: ["gen_ai.agent.name"],
     toolName: ["gen_ai.tool.name"],

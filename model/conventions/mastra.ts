@@ -1,18 +1,21 @@
 import { asRecord, asString } from "../json.ts";
 import type { Message } from "../messages.ts";
 import type { Span } from "../span.ts";
-import type { Convention, SpanKind } from "./convention.ts";
+import type { Convention, Halt, SpanKind } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";
 import { jsonAt, messageList } from "./values.ts";
 
 const TYPE = "mastra.span.type";
 const CALL = "model_inference";
 const STEP = "model_step";
-const CONVERSING = ["agent_run", "model_generation", STEP];
+const AGENT = "agent_run";
+const WORKFLOW = "workflow_run";
+const WORKFLOW_STEP = "workflow_step";
+const CONVERSING = [AGENT, "model_generation", STEP];
 const WITH_CONTENT = [
   ...CONVERSING,
-  "workflow_run",
-  "workflow_step",
+  WORKFLOW,
+  WORKFLOW_STEP,
   "tool_call",
   "mcp_tool_call",
   "model_chunk",
@@ -21,15 +24,22 @@ const WITH_CONTENT = [
 ];
 
 const KINDS = new Map<unknown, SpanKind>([
-  ["agent_run", "agent"],
-  ["workflow_run", "agent"],
+  [AGENT, "agent"],
+  [WORKFLOW, "agent"],
+  [WORKFLOW_STEP, "chain"],
   [CALL, "model"],
   ["tool_call", "tool"],
   ["mcp_tool_call", "tool"],
 ]);
 
-function contentKey(type: unknown, side: "input" | "output"): string {
-  return `mastra.${type}.${side}`;
+const HALTS = new Map<unknown, Halt>([
+  ["suspended", "paused"],
+  ["aborted", "stopped"],
+  ["canceled", "stopped"],
+]);
+
+function contentKey(type: unknown, field: string): string {
+  return `mastra.${type}.${field}`;
 }
 
 /** Where Mastra differs from GenAI. */
@@ -44,6 +54,12 @@ export const mastra: Convention = {
     const type = span.attributes.get(TYPE);
     return type === undefined ? undefined : KINDS.get(type) ?? genAi.kind?.(span) ?? "other";
   },
+  halt(span) {
+    const type = span.attributes.get(TYPE);
+    if (type === AGENT) return HALTS.get(asRecord(content(span, "output")).status);
+    if (type !== WORKFLOW && type !== WORKFLOW_STEP) return undefined;
+    return HALTS.get(span.attributes.get(contentKey(type, "status")));
+  },
   inputMessages(span) {
     const input = content(span, "input");
     return messageList(asRecord(input).messages ?? input, "user");
@@ -54,6 +70,14 @@ export const mastra: Convention = {
     return answer(content(isCall ? parent : span, "output"));
   },
 };
+
+export function isWorkflowStep({ attributes }: Span): boolean {
+  return attributes.get(TYPE) === WORKFLOW_STEP;
+}
+
+export function workflowStepName({ attributes }: Span): string | undefined {
+  return asString(attributes.get(contentKey(WORKFLOW_STEP, "step_id")));
+}
 
 function content({ attributes }: Span, side: "input" | "output"): unknown {
   const type = asString(attributes.get(TYPE));

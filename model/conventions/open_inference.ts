@@ -1,8 +1,9 @@
 import { asArray, asRecord, isRecord, type JsonRecord } from "../json.ts";
-import { type Message, readMessages } from "../messages.ts";
+import { type Message, type Part, readMessages } from "../messages.ts";
 import type { Span } from "../span.ts";
+import { anthropicUsage } from "./anthropic.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";
-import { indexed, jsonAt, messageList, toCount, withSystem } from "./values.ts";
+import { indexed, jsonAt, messageList, textAt, toCount, withSystem } from "./values.ts";
 
 export const SPAN_KIND = "openinference.span.kind";
 export const SESSION = "session.id";
@@ -11,6 +12,8 @@ export const OUTPUT_VALUE = "output.value";
 export const INPUT_PREFIX = "llm.input_messages.";
 export const OUTPUT_PREFIX = "llm.output_messages.";
 const MODEL = "llm.model_name";
+const ROLE = "message.role";
+const SYSTEM = "llm.system";
 
 const KINDS = new Map<unknown, SpanKind>([
   ["LLM", "model"],
@@ -28,7 +31,7 @@ const KINDS = new Map<unknown, SpanKind>([
 export const openInference: Convention = {
   keys: {
     model: [MODEL, "embedding.model_name"],
-    provider: ["llm.provider", "llm.system"],
+    provider: ["llm.provider", SYSTEM],
     inputTokens: ["llm.token_count.prompt"],
     outputTokens: ["llm.token_count.completion"],
     cachedTokens: ["llm.token_count.prompt_details.cache_read"],
@@ -48,22 +51,48 @@ export const openInference: Convention = {
     return kind ?? (droppedAttributes > 0 && attributes.has(MODEL) ? "model" : undefined);
   },
   recoverUsage: (span) => span.droppedAttributes > 0 ? responseUsage(span) : undefined,
-  inputMessages: (span) => fullest(span, flattened(span, INPUT_PREFIX, "user"), requestMessages),
-  outputMessages: (span) =>
-    fullest(span, flattened(span, OUTPUT_PREFIX, "assistant"), responseMessages),
+  amendUsage: { "@arizeai/openinference-instrumentation-langchain": withCacheWrites },
+  inputMessages(span) {
+    const flat = flattened(span, INPUT_PREFIX, "user");
+    // Anthropic's are flattened without the system prompt, the images and all but one tool result.
+    if (flat && isWhole(span, flat) && span.attributes.get(SYSTEM) !== "anthropic") return flat;
+    const raw = requestMessages(span);
+    return raw && raw.length >= (flat?.length ?? 0) ? raw : flat;
+  },
+  outputMessages(span) {
+    const flat = flattened(span, OUTPUT_PREFIX, "assistant");
+    const raw = responseMessages(span);
+    if (!flat || !raw) return flat ?? raw;
+    // Flattening often leaves out reasoning, and the tools that the provider ran.
+    const gain = partCount(raw) - partCount(flat);
+    return gain > 0 || (gain === 0 && !isWhole(span, flat)) ? raw : flat;
+  },
 };
 
-/** Flattened messages are the first to go at the attribute limit, and the raw value stays. */
-function fullest(
-  span: Span,
-  flat: Message[] | undefined,
-  readRaw: (span: Span) => Message[] | undefined,
-): Message[] | undefined {
-  // LangChain's flattened messages also lack the ids that tie a result to its call.
-  const lacksIds = flat?.some(({ parts }) => parts.some((part) => "id" in part && !part.id));
-  if (flat && span.droppedAttributes === 0 && !lacksIds) return flat;
-  const raw = readRaw(span);
-  return raw && raw.length >= (flat?.length ?? 0) ? raw : flat;
+/**
+ * Flattened messages are the first to go at the attribute limit, and the raw value stays.
+ * LangChain's lack the ids that tie a result to its call, and any call beside a list of parts.
+ */
+function isWhole(span: Span, flat: readonly Message[]): boolean {
+  return span.droppedAttributes === 0 &&
+    flat.every(({ parts }) => parts.length > 0 && parts.every(isWholePart));
+}
+
+function isWholePart(part: Part): boolean {
+  // A tool that the provider ran is flattened to its type alone.
+  return !("id" in part) || (Boolean(part.id) && !("arguments" in part && !part.arguments));
+}
+
+function partCount(messages: readonly Message[]): number {
+  return messages.reduce((count, { parts }) => count + parts.length, 0);
+}
+
+/** Claude's cache writes cost extra, and only LangChain's raw response has their count. */
+function withCacheWrites(usage: Usage, span: Span): Usage {
+  if (usage.cacheWriteTokens !== null || !textAt(span.attributes, MODEL)?.includes("claude")) {
+    return usage;
+  }
+  return { ...usage, cacheWriteTokens: responseUsage(span)?.cacheWriteTokens ?? null };
 }
 
 /** The limit struck among the input messages, and there is no raw request to take them from. */
@@ -73,18 +102,22 @@ export function lostLatestMessages({ attributes, droppedAttributes }: Span): boo
 }
 
 function flattened(span: Span, prefix: string, role: "user" | "assistant"): Message[] | undefined {
-  const items = indexed(span.attributes, prefix).map((item) => {
+  const items = indexed(span.attributes, prefix).map((item, index, all) => {
+    // The OpenAI Agents SDK's reasoning is the one message of a conversation that has no role.
+    const isReasoning = !(ROLE in item) && index > 0 && ROLE in all[0];
     const contents = indexed(item, "message.contents.").map((part) => ({
-      type: part["message_content.type"],
+      type: isReasoning ? "reasoning" : part["message_content.type"],
       text: part["message_content.text"],
       url: part["message_content.image.image.url"],
-    }));
+    })).filter(({ type }) => type !== "tool_use"); // It is among the tool calls too.
+    const callId = item["message.tool_call_id"];
+    const stated = isReasoning && contents.length > 0 ? "assistant" : item[ROLE];
     const name = item["message.function_call_name"];
     return {
-      role: item["message.role"],
+      role: callId && stated === "user" ? "tool" : stated,
       name: item["message.name"],
       content: contents.length > 0 ? contents : item["message.content"] ?? "",
-      tool_call_id: item["message.tool_call_id"],
+      tool_call_id: callId,
       function_call: name && { name, arguments: item["message.function_call_arguments_json"] },
       tool_calls: indexed(item, "message.tool_calls.").map((call) => ({
         id: call["tool_call.id"],
@@ -122,6 +155,8 @@ function responseUsage(span: Span): Usage | undefined {
   const response = asRecord(jsonAt(span.attributes, OUTPUT_VALUE));
   const usage = response.usage ?? asRecord(asRecord(choices(response)[0]).kwargs).usage_metadata;
   if (!isRecord(usage)) return undefined;
+  const counted = anthropicUsage(usage);
+  if (counted) return counted;
   const input = asRecord(
     usage.prompt_tokens_details ?? usage.input_tokens_details ?? usage.input_token_details,
   );

@@ -1,9 +1,10 @@
-import { asArray, asRecord, asString, parseIfJson } from "../json.ts";
+import { asString, parseIfJson } from "../json.ts";
 import { type Message, messageText, readMessages } from "../messages.ts";
 import type { Span } from "../span.ts";
+import { withCachedInput } from "./anthropic.ts";
 import { type Convention, type SpanKind, threadKeys } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";
-import { indexed, messageList } from "./values.ts";
+import { indexed, messageList, readContent } from "./values.ts";
 
 const ENTITY_NAME = "traceloop.entity.name";
 
@@ -27,6 +28,7 @@ export const openLlmetry: Convention = {
   },
   kind: ({ attributes }) =>
     attributes.has("llm.request.type") ? "model" : KINDS.get(attributes.get("traceloop.span.kind")),
+  amendUsage: { "@traceloop/instrumentation-anthropic": withCachedInput },
   inputMessages: (span) =>
     flattened(span, "gen_ai.prompt.", "user") ??
       (span.scope.name.includes("traceloop") ? unpacked(span) : undefined),
@@ -40,13 +42,6 @@ function flattened(span: Span, prefix: string, role: "user" | "assistant"): Mess
     tool_calls: indexed(item, "tool_calls."),
   }));
   return items.length > 0 ? messageList(items, role) : undefined;
-}
-
-/** Missing content is the text `null`, and a list of parts is JSON. */
-function readContent(text: string): unknown {
-  if (text === "null") return "";
-  const parts = text.startsWith("[") ? asArray(parseIfJson(text)) : [];
-  return parts.length > 0 && parts.every((part) => asRecord(part).type) ? parts : text;
 }
 
 /** The input list of OpenAI's Responses API arrives as JSON in one user message. */

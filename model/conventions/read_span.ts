@@ -3,7 +3,15 @@ import { asArray, asRecord, asString, parseIfJson, textOf } from "../json.ts";
 import { finishReason, readMessage } from "../messages.ts";
 import type { Span } from "../span.ts";
 import type { Field, SpanType, Usage } from "./convention.ts";
-import { fieldKey, fieldText, spanProvider, spanType, spanUsage, toolName } from "./fields.ts";
+import {
+  fieldKey,
+  fieldText,
+  spanHalt,
+  spanProvider,
+  spanType,
+  spanUsage,
+  toolName,
+} from "./fields.ts";
 import {
   type Interrupt,
   type Outcome,
@@ -11,6 +19,7 @@ import {
   shortenedKeys,
   wasCancelled,
 } from "./nodestep.ts";
+import { toolEventText } from "./gen_ai_events.ts";
 import { thrownInterrupts } from "./lang_graph.ts";
 import { type CodeExecution, readCodeExecution } from "./nooa.ts";
 import { hasFailed, type SpanError, spanError } from "./open_telemetry.ts";
@@ -74,7 +83,13 @@ export function readSpan(span: Span): SpanReading {
     usage,
     cost: spanCost(span, usage),
     finishReason: spanFinishReason(span) ?? null,
-    tool: type === "tool" ? toolCall(span, input?.text, output?.text) : null,
+    tool: type === "tool"
+      ? toolCall(
+        span,
+        input?.text ?? toolEventText(span, "input"),
+        output?.text ?? toolEventText(span, "output"),
+      )
+      : null,
     input,
     output,
     error: spanError(span),
@@ -88,7 +103,7 @@ export function spanStatus(span: Span): Outcome | "running" {
   if (span.open) return "running";
   if (hasFailed(span)) return "failed";
   if (spanInterrupts(span).length > 0) return "paused";
-  return wasCancelled(span) ? "stopped" : "completed";
+  return wasCancelled(span) ? "stopped" : spanHalt(span) ?? "completed";
 }
 
 export function spanInterrupts(span: Span): Interrupt[] {

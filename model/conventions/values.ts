@@ -41,6 +41,17 @@ export function messageList(json: unknown, role: "user" | "assistant"): Message[
   return nameToolResults(messages);
 }
 
+/** Bedrock names a part by its only key. */
+const PART_KEY = /^(text|toolUse|toolResult|reasoningContent|image|document)$/;
+
+/** Content that was sent as text: missing content is `null`, and a list of parts is JSON. */
+export function readContent(text: string): unknown {
+  if (text === "null") return "";
+  const parts = text.startsWith("[") ? asArray(parseIfJson(text)).map(asRecord) : [];
+  const isPart = (part: JsonRecord) => part.type || PART_KEY.test(Object.keys(part).join());
+  return parts.length > 0 && parts.every(isPart) ? parts : text;
+}
+
 /** Puts the system prompt first, unless the conversation has one of its own. */
 export function withSystem(system: unknown, messages: Message[] = []): Message[] {
   if (!system || messages.some((message) => message.role === "system")) return messages;

@@ -1,7 +1,23 @@
 import { asArray, asRecord } from "../json.ts";
-import { type Convention, threadKeys } from "./convention.ts";
+import { type Span, STATUS_ERROR } from "../span.ts";
+import { anthropicUsage } from "./anthropic.ts";
+import { type Convention, type Halt, threadKeys, type Usage } from "./convention.ts";
+import {
+  FINISH_REASONS,
+  INPUT_TOKENS,
+  OPERATION,
+  OUTPUT_MESSAGES,
+  REQUEST_MODEL,
+} from "./gen_ai.ts";
 import { jsonAt, messageList, textAt, withSystem } from "./values.ts";
 
+/** The scopes of the `ai.*` spans, and of version 7's GenAI spans. */
+const SCOPE = "ai";
+const GEN_AI_SCOPE = "gen_ai";
+
+const OPERATION_ID = "ai.operationId";
+const PROVIDER = "ai.model.provider";
+const FINISH_REASON = "ai.response.finishReason";
 const PROMPT = "ai.prompt";
 const TEXT = "ai.response.text";
 const OBJECT = "ai.response.object";
@@ -10,13 +26,13 @@ const OBJECT = "ai.response.object";
 export const vercel: Convention = {
   keys: {
     model: ["ai.response.model", "ai.model.id"],
-    provider: ["ai.model.provider"],
+    provider: [PROVIDER],
     inputTokens: ["ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"],
     outputTokens: ["ai.usage.outputTokens", "ai.usage.completionTokens"],
     cachedTokens: ["ai.usage.cachedInputTokens", "ai.usage.inputTokenDetails.cacheReadTokens"],
     cacheWriteTokens: ["ai.usage.inputTokenDetails.cacheWriteTokens"],
     reasoningTokens: ["ai.usage.reasoningTokens", "ai.usage.outputTokenDetails.reasoningTokens"],
-    finishReason: ["ai.response.finishReason"],
+    finishReason: [FINISH_REASON],
     conversation: [...threadKeys("ai.telemetry.metadata."), ...threadKeys("ai.settings.context.")],
     agentName: ["ai.telemetry.functionId"],
     toolName: ["ai.toolCall.name"],
@@ -25,12 +41,14 @@ export const vercel: Convention = {
     output: ["ai.toolCall.result", TEXT, OBJECT],
   },
   kind({ attributes }) {
-    const operation = attributes.get("ai.operationId");
+    const operation = attributes.get(OPERATION_ID);
     if (typeof operation !== "string") return undefined;
     if (operation === "ai.toolCall") return "tool";
     if (operation.includes(".do")) return "model";
     return /^ai\.(generate|stream)/.test(operation) ? "agent" : "other";
   },
+  amendUsage: { [SCOPE]: providerUsage },
+  halt,
   inputMessages({ attributes }) {
     const sent = messageList(jsonAt(attributes, "ai.prompt.messages"), "user");
     if (sent || !attributes.has(PROMPT)) return sent;
@@ -45,3 +63,44 @@ export const vercel: Convention = {
     return messageList({ role: "assistant", content, reasoning, toolCalls }, "assistant");
   },
 };
+
+/** Version 7 puts a span of the same name around an embedding's requests, which have the tokens. */
+export function isEmbeddingWrapper({ scope, attributes, statusCode }: Span): boolean {
+  return scope.name === GEN_AI_SCOPE && !attributes.has(INPUT_TOKENS) &&
+    statusCode !== STATUS_ERROR && attributes.get(OPERATION) === "embeddings";
+}
+
+/** Version 5 leaves Anthropic's cached tokens out of the input, and has no count of writes. */
+function providerUsage(usage: Usage, span: Span): Usage {
+  const { attributes } = span;
+  if (usage.cacheWriteTokens !== null) return usage;
+  // A run's metadata is that of its last call only.
+  if (!textAt(attributes, PROVIDER)?.includes("anthropic") || vercel.kind?.(span) !== "model") {
+    return usage;
+  }
+  const { anthropic } = asRecord(jsonAt(attributes, "ai.response.providerMetadata"));
+  const counted = anthropicUsage(asRecord(anthropic).usage);
+  // In a stream the provider's own output count can be that of the first event.
+  return counted ? { ...counted, outputTokens: usage.outputTokens } : usage;
+}
+
+/** An aborted stream ends with no error and none of a response's attributes. */
+function halt(span: Span): Halt | undefined {
+  const { scope, attributes } = span;
+  if (span.droppedAttributes > 0) return undefined;
+  if (scope.name === SCOPE) {
+    const isAborted = attributes.get(OPERATION_ID) === "ai.streamText" &&
+      !attributes.has(FINISH_REASON) && !attributes.has(TEXT);
+    return isAborted ? "stopped" : undefined;
+  }
+  // Others may use this scope too, but name the span after the agent.
+  const isRun = scope.name === GEN_AI_SCOPE &&
+    span.name === `invoke_agent ${textAt(attributes, REQUEST_MODEL)}`;
+  if (!isRun) return undefined;
+  if (![FINISH_REASONS, INPUT_TOKENS, OUTPUT_MESSAGES].some((key) => attributes.has(key))) {
+    return "stopped";
+  }
+  const isWaiting = textAt(attributes, FINISH_REASONS)?.includes("tool") &&
+    textAt(attributes, OUTPUT_MESSAGES)?.includes('"type":"tool_approval_request"');
+  return isWaiting ? "paused" : undefined;
+}

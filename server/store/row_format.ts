@@ -23,7 +23,7 @@ const ROW = fieldsOf<Omit<TraceRow, "facts">>()(
 const FACTS = fieldsOf<Omit<TraceFacts, "witnesses">>()([
   "start", "end", "spanCount", "calls", "tokensIn", "tokensOut", "cost", "models", "tools",
   "unpriced", "uncounted", "errors", "error", "lastFailure", "firstContent", "parents", "paused",
-  "sessions",
+  "sessions", "sources",
 ]);
 
 // deno-fmt-ignore
