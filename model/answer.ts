@@ -61,9 +61,11 @@ function pendingCall(span: Span): Answer | null {
   const parts = outputMessages(span).flatMap((message) => message.parts);
   const answered = new Set(parts.flatMap((part) => part.type === "tool_result" ? part.id : []));
   const call = parts.findLast((part) => part.type === "tool_call" && !answered.has(part.id));
-  if (call?.type !== "tool_call") return null;
-  const text = stringifyJson({ tool: call.name, arguments: parseIfJson(call.arguments) });
-  return { kind: "pause", text, spanId: span.spanId };
+  // Mastra names the tool in the agent's output instead.
+  const text = call?.type === "tool_call"
+    ? stringifyJson({ tool: call.name, arguments: parseIfJson(call.arguments) })
+    : fieldText(span, "output");
+  return text ? { kind: "pause", text, spanId: span.spanId } : null;
 }
 
 /** The answer in the output of a run or agent span. */

@@ -329,6 +329,8 @@ Deno.test("a run that waits for approval is paused on its tool call", () => {
   const spans = shape("vercel-ai7-approval");
   assert.equal(summaryOf(...spans).status, "paused");
   assert.equal(traceAnswer(spans)?.text, '{"tool":"lookup","arguments":{"order":"A-1"}}');
+  const { kind, text } = traceAnswer(shape("mastra-approval"))!;
+  assert.deepEqual([kind, JSON.parse(text).toolName], ["pause", "lookup"]);
 });
 
 Deno.test("a Mastra workflow replays by its steps, and pauses at a suspended one", () => {
