@@ -9,6 +9,7 @@ import {
 } from "@opentelemetry/api";
 import { ATTR } from "./attributes.ts";
 import { now } from "./clock.ts";
+import { stackWithCauses } from "./error_chain.ts";
 import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./session.ts";
@@ -118,11 +119,11 @@ export class Recording {
   /** Marks the span as failed by a thrown value. */
   fail(error: unknown): void {
     if (!this.open) return;
-    const { type, message, text, stack } = describeError(error);
+    const { type, message, text } = describeError(error);
     const clean = (key: string, value?: string): string | undefined =>
       value && this.capturing ? encodeText(value, key, this.scope.capture).text : undefined;
     const said = clean(ATTR.exceptionMessage, message);
-    const trace = clean(ATTR.exceptionStack, stack);
+    const trace = clean(ATTR.exceptionStack, stackWithCauses(error));
     this.span.setAttribute("error.type", type);
     this.event("exception", {
       "exception.type": type,

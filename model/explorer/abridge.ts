@@ -53,13 +53,22 @@ function messageLine(message: Message): string {
   return [messageText(message), ...acts].filter(Boolean).join(" ");
 }
 
+/** Of an error that wraps others, the deepest is named, and its frames are given if it has any. */
+export function innermostFrames({ stack }: SpanError): string | null {
+  const [own, ...causes] = (stack ?? "").split(/^(?=Caused by: )/m);
+  const deepest = causes.at(-1);
+  if (deepest === undefined) return framesOf(own);
+  const frames = framesOf(deepest) ?? framesOf(own);
+  return [cut(deepest.split("\n")[0], LINE), frames ?? []].flat().join("\n");
+}
+
 /**
  * The frames nearest to the fault, which Python prints last and JavaScript first. In JavaScript
  * they end where the program's own code was called by a package.
  */
-export function innermostFrames({ stack }: SpanError): string | null {
-  const frames = stack?.split("\n").filter((line) => /^\s+\S/.test(line)) ?? [];
-  const isPython = stack?.includes("Traceback (most recent call last)");
+function framesOf(stack: string): string | null {
+  const frames = stack.split("\n").filter((line) => /^\s+\S/.test(line));
+  const isPython = stack.includes("Traceback (most recent call last)");
   const own = frames.findIndex((line) => !IN_PACKAGE.test(line) && line.includes("/"));
   const caller = own < 0 ? -1 : frames.findIndex((line, at) => at > own && IN_PACKAGE.test(line));
   const nearest = isPython

@@ -16,3 +16,9 @@ Deno.test("a stack ends where a package called the program's own code", () => {
   assert.deepEqual(framesOf(runtime, packaged, own, packaged), [runtime, packaged, own]);
   assert.deepEqual(framesOf(packaged, packaged), [packaged, packaged]);
 });
+
+Deno.test("a wrapped error shows its deepest cause", () => {
+  const causes = ["Caused by: Error: middle", packaged, "Caused by: Error: refused"];
+  assert.deepEqual(framesOf(packaged, ...causes, own), ["Caused by: Error: refused", own]);
+  assert.deepEqual(framesOf(own, ...causes), ["Caused by: Error: refused", own]);
+});
