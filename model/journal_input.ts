@@ -1,5 +1,6 @@
 // What the checks of journal records and of notes have in common.
 import { z } from "zod";
+import { clip } from "./format.ts";
 import { isRecord, type JsonRecord } from "./json.ts";
 
 const MAX_DEPTH = 100;
@@ -21,7 +22,7 @@ export function parseInput<T>(what: string, schema: z.ZodType<T>, value: unknown
   if (error === undefined) return data;
   const [{ path, message }] = error.issues;
   const field = path.length > 0 ? `${z.core.toDotPath(path)}: ` : "";
-  throw new InvalidInputError(`Cannot read the ${what}: ${field}${message}.`);
+  throw new InvalidInputError(`Cannot read the ${what}: ${field}${clip(message, 300)}.`);
 }
 
 /** Writing JSON, and Deno KV's values, recurse, so they overflow on what a parser still takes. */

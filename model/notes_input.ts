@@ -35,7 +35,11 @@ const said = {
   ),
 };
 
-const note = z.object({ spanId, ...said, author: word, createdAt: time }).refine(
+/** What an answer adds, so that it can be sent again. */
+const answered = { id: z.unknown().optional(), traceId: z.unknown().optional() };
+
+// Strict, or a note with `span_id` would silently be put on the whole trace.
+const note = z.strictObject({ spanId, ...said, author: word, createdAt: time, ...answered }).refine(
   ({ name, score, label, comment, tags }) =>
     name !== DEFAULT_NOTE_NAME || (score ?? label ?? comment ?? tags.at(0)) !== undefined,
   "expected a score, a label, a comment or a tag",
@@ -58,7 +62,8 @@ const annotation = z.object({
  * await addNote(store, traceId, parseNote({ label: "wrong", comment: "It refunded twice." }));
  */
 export function parseNote(value: unknown): NoteContent {
-  return parseInput("note", note, value);
+  const { id: _id, traceId: _traceId, ...content } = parseInput("note", note, value);
+  return content;
 }
 
 /**

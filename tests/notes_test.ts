@@ -61,6 +61,7 @@ Deno.test("a bad note is refused with its cause", async () => {
       [1, { comment: " " }, 400, /a score, a label, a comment or a tag/],
       [1, { score: "high" }, 400, /score/],
       [1, { score: 1, spanId: spanIdOf(2, 1) }, 404, /no span/],
+      [1, { score: 1, span_id: spanIdOf(1, 1) }, 400, /span_id/],
       [2, { score: 1 }, 404, /no trace/],
     ]
   ) assert.match((await post(server, notesPath(trace), body, status)).message, cause);
