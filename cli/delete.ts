@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { counted, shortId } from "../model/format.ts";
 import { printable } from "../model/printable.ts";
+import { traceTitle } from "../model/title.ts";
 import type { DeletionPreview } from "../server/deletion.ts";
 import { callServer, serverOption } from "./shared/client.ts";
 import { withExamples } from "./shared/examples.ts";
@@ -41,8 +42,8 @@ function askFirst({ count, examples }: DeletionPreview): void {
   if (!Deno.stdin.isTerminal()) {
     throw new Error(`This would delete ${counted(count, "trace")}. Add --yes to do it.`);
   }
-  for (const { traceId, input, name } of examples) {
-    console.error(`${shortId(traceId)}  ${printable((input ?? name).slice(0, 68))}`);
+  for (const trace of examples) {
+    console.error(`${shortId(trace.traceId)}  ${printable(traceTitle(trace).slice(0, 68))}`);
   }
   if (!confirm(`Delete ${counted(count, "trace")}?`)) throw new Error("Nothing was deleted.");
 }

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { clip, formatMillis } from "../../model/format.ts";
 import type { Summary } from "../../model/summary.ts";
+import { traceTitle } from "../../model/title.ts";
 import { Icon } from "../icons.tsx";
 import { StatusLabel } from "../status.tsx";
-import { traceTitle } from "../trace/title.ts";
 import { compareAddress } from "./address.ts";
 import { RunCards, RunFacts } from "./run_cards.tsx";
 

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { clip, formatTime, shortId } from "../../model/format.ts";
 import type { Summary } from "../../model/summary.ts";
+import { traceTitle } from "../../model/title.ts";
 import { Labels, StatusLabel } from "../status.tsx";
-import { traceTitle } from "../trace/title.ts";
 import { compareAddress } from "./address.ts";
 
 export type SideName = "a" | "b";

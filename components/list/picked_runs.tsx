@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { clip } from "../../model/format.ts";
 import type { Summary } from "../../model/summary.ts";
+import { traceTitle } from "../../model/title.ts";
 import { compareAddress } from "../compare/address.ts";
 import { Icon } from "../icons.tsx";
-import { traceTitle } from "../trace/title.ts";
 
 /** The first pick stays as A, so that one run can be held against several others in turn. */
 export function togglePick(picked: readonly Summary[], trace: Summary): Summary[] {

@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { clip, counted, formatMillis, formatTime, UNKNOWN } from "../../model/format.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import type { Summary } from "../../model/summary.ts";
+import { traceTitle } from "../../model/title.ts";
 import { threadAddress } from "../addresses.ts";
 import { SearchHit } from "../search_hit.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
-import { traceTitle } from "../trace/title.ts";
 
 export function TraceColumns(): VNode {
   return (

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import { traceTitle } from "../../model/title.ts";
 import { timelineAddress } from "../addresses.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { OutcomeLine, WholeOutcome } from "../trace/outcome_line.tsx";
-import { traceTitle } from "../trace/title.ts";
 import type { RunPlace, Turn } from "./thread.ts";
 
 const WITHOUT_OUTCOME = {

@@ -5,6 +5,7 @@ import Notes from "../../islands/notes.tsx";
 import { formatCount, formatMillis, formatTime, shortId } from "../../model/format.ts";
 import type { Note } from "../../model/notes.ts";
 import type { Summary } from "../../model/summary.ts";
+import { traceTitle } from "../../model/title.ts";
 import { threadAddress, timelineAddress } from "../addresses.ts";
 import { compareAddress } from "../compare/address.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
@@ -17,7 +18,6 @@ import { Labels, StatusLabel } from "../status.tsx";
 import { Figure } from "./figure.tsx";
 import { OutcomeLine } from "./outcome_line.tsx";
 import type { Outcome } from "./outcome.ts";
-import { traceTitle } from "./title.ts";
 
 /** Plain data, so that a live page can draw the header again. */
 export interface Heading {

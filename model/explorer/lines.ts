@@ -1,6 +1,7 @@
 import { TYPE_NAMES } from "../compare/wording.ts";
 import { clip, formatCost, formatCount, formatMillis, formatTime } from "../format.ts";
 import type { Summary } from "../summary.ts";
+import { traceTitle } from "../title.ts";
 import type { Listed } from "./questions.ts";
 import type { CallLine } from "./trace_view.ts";
 
@@ -45,8 +46,9 @@ export function hints(
   return table(entries.flatMap((entry) => entry ? [[`${entry[0]}:`, entry[1]]] : []));
 }
 
-export function titleOf({ input, name, labels }: Summary, limit = 100): string {
-  return clip(input ?? name, limit) + labels.map((label) => ` [${clip(label, 40)}]`).join("");
+export function titleOf(summary: Summary, limit = 100): string {
+  return clip(traceTitle(summary), limit) +
+    summary.labels.map((label) => ` [${clip(label, 40)}]`).join("");
 }
 
 export function startOf({ startTime }: Summary): string {

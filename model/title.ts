@@ -1,4 +1,4 @@
-import type { Summary } from "../../model/summary.ts";
+import type { Summary } from "./summary.ts";
 
 /** JSON with no value in it, such as `{}` or `{"messages": []}`. */
 const HOLLOW = /^[[{](?:[[\]{}, ]|"[^"]*": |""|null)*$/;
