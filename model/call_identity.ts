@@ -1,6 +1,7 @@
 import type { SpanType } from "./conventions/convention.ts";
 import { fieldText, toolName } from "./conventions/fields.ts";
 import { langGraphPlace } from "./conventions/lang_graph.ts";
+import { workflowStepName } from "./conventions/mastra.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
 import { methodName } from "./conventions/nooa.ts";
 import { textAt, toCount } from "./conventions/values.ts";
@@ -20,7 +21,9 @@ export function callName(span: Span, type: SpanType): string {
   if (type === "tool") return toolName(span);
   if (type === "model") return fieldText(span, "model") ?? span.name;
   if (type === "other") return span.name;
-  if (type === "node") return textAt(span.attributes, NODESTEP.nodeName) ?? span.name;
+  if (type === "node") {
+    return textAt(span.attributes, NODESTEP.nodeName) ?? workflowStepName(span) ?? span.name;
+  }
   const graph = textAt(span.attributes, NODESTEP.graphName);
   const agent = methodName(span) ?? fieldText(span, "agentName");
   return (type === "run" ? graph ?? agent : agent ?? graph) ?? span.name;

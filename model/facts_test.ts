@@ -12,10 +12,12 @@ import {
   tool,
 } from "../tests/support/model_spans.ts";
 import { readSample } from "../tests/support/samples.ts";
+import { traceAnswer } from "./answer.ts";
 import { collectFacts, mergeFacts, sessionOf, threadOf, type TraceFacts } from "./facts.ts";
-import { findRun, inferRun } from "./run.ts";
+import { inferRun } from "./inferred_run.ts";
+import { findRun } from "./run.ts";
 import type { Span } from "./span.ts";
-import { spanDetail, traceAnswer } from "./span_view.ts";
+import { spanDetail } from "./span_view.ts";
 
 const word = fc.constantFrom("a", "b", "c");
 const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 2 });

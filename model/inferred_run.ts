@@ -2,7 +2,6 @@ import { callName, CLOCK_TICK, superstep } from "./call_identity.ts";
 import { isClientSpan, repeatsCalls } from "./conventions/anthropic.ts";
 import type { SpanType } from "./conventions/convention.ts";
 import { spanHalt, spanType } from "./conventions/fields.ts";
-import { workflowStepName } from "./conventions/mastra.ts";
 import { NODESTEP } from "./conventions/nodestep.ts";
 import { hasFailed, spanError } from "./conventions/open_telemetry.ts";
 import { fieldValue, type Value, valueAt } from "./conventions/read_span.ts";
@@ -172,7 +171,7 @@ function joinsPrevious(visits: readonly TreeRow[], types: Types): (index: number
 }
 
 function nodeName(span: Span, type: SpanType): string {
-  const name = type === "node" && workflowStepName(span) || callName(span, type);
+  const name = callName(span, type);
   // A failed call names the model that was asked for, and the others its dated version.
   return type === "model" ? name.replace(/-20\d\d-?\d\d-?\d\d$/, "") : name;
 }

@@ -10,8 +10,6 @@ import {
   toolResultParts,
 } from "./message_parts.ts";
 
-export type { MediaPart, Part, TextPart, ToolCallPart, ToolResultPart } from "./message_parts.ts";
-
 export type Role = "system" | "user" | "assistant" | "tool";
 
 /** A chat message, the same whichever SDK recorded it. */

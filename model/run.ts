@@ -17,10 +17,6 @@ import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts"
 import type { Status } from "./summary.ts";
 import { ancestor, spanTree, type TreeRow } from "./tree.ts";
 
-export { inferRun } from "./inferred_run.ts";
-export { type StepValues, stepValues } from "./step_values.ts";
-export type { Step } from "./steps.ts";
-
 /** A run on its graph, as plain data. */
 export interface Run {
   /** The run's span, which a live run may still lack. `null` when an inferred run has none. */

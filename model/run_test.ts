@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { chat, graph, node, span } from "../tests/support/model_spans.ts";
 import { readSample } from "../tests/support/samples.ts";
-import { findRun, inferRun, stepValues } from "./run.ts";
+import { inferRun } from "./inferred_run.ts";
+import { findRun } from "./run.ts";
 import type { Span } from "./span.ts";
+import { stepValues } from "./step_values.ts";
 
 const order = readSample("nodestep/order.jsonl");
 const diagram = findRun(order)!.diagram!;

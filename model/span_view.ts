@@ -11,8 +11,6 @@ import { runInput, spanQuestion } from "./question.ts";
 import type { Attributes, AttributeValue, Resource, Span, SpanEvent, SpanLink } from "./span.ts";
 import type { Status } from "./summary.ts";
 
-export { type Answer, traceAnswer } from "./answer.ts";
-
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonAttributes = Record<string, Json>;
 

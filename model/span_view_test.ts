@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { agent, chat, span, tool } from "../tests/support/model_spans.ts";
 import { readSample } from "../tests/support/samples.ts";
-import { spanDetail, spanOutline, traceAnswer } from "./span_view.ts";
+import { traceAnswer } from "./answer.ts";
+import { spanDetail, spanOutline } from "./span_view.ts";
 
 Deno.test("a span's JSON form loses no digit, byte or key", () => {
   const values = { big: 2n ** 63n - 1n, odd: [NaN, -Infinity], bytes: new Uint8Array([0, 255]) };

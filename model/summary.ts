@@ -4,8 +4,6 @@ import { clip, isoTime, toMillis } from "./format.ts";
 import { relationOf } from "./labels.ts";
 import { toDollars } from "./totals.ts";
 
-export { marksThread } from "./labels.ts";
-
 export type Status = "completed" | "paused" | "stopped" | "failed" | "running";
 
 /** A running trace is stalled once no span has arrived for this long. */

@@ -10,7 +10,8 @@ import {
   span,
   summaryOf,
 } from "../tests/support/model_spans.ts";
-import { marksThread, STALLED_AFTER_MS, summarize } from "./summary.ts";
+import { marksThread } from "./labels.ts";
+import { STALLED_AFTER_MS, summarize } from "./summary.ts";
 
 const human = (id: string | null, content = "Hi") => ({ id, content, type: "human" });
 

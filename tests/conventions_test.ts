@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { traceAnswer } from "../model/answer.ts";
 import { readSpan, spanMessages, spanType } from "../model/conventions/mod.ts";
 import { collectFacts, mergeFacts, threadOf } from "../model/facts.ts";
+import { inferRun } from "../model/inferred_run.ts";
 import { type Message, messageText, readMessages } from "../model/messages.ts";
-import { findRun, inferRun } from "../model/run.ts";
+import { findRun } from "../model/run.ts";
 import type { Span } from "../model/span.ts";
-import { spanDetail, traceAnswer } from "../model/span_view.ts";
+import { spanDetail } from "../model/span_view.ts";
 import { statusText, summarize } from "../model/summary.ts";
 import { chat, EPOCH_MS, recordOf, span, summaryOf } from "./support/model_spans.ts";
 import { readSample, SAMPLES } from "./support/samples.ts";

@@ -7,7 +7,9 @@ import type {
   SpanType,
   Value,
 } from "../../model/conventions/mod.ts";
-import type { Run, Step, StepValues } from "../../model/run.ts";
+import type { Run } from "../../model/run.ts";
+import type { StepValues } from "../../model/step_values.ts";
+import type { Step } from "../../model/steps.ts";
 import type { Status } from "../../model/summary.ts";
 import type { Heading } from "../trace/heading.tsx";
 

@@ -1,5 +1,6 @@
 import { asArray, asRecord, isRecord, type JsonRecord } from "../json.ts";
-import { type Message, type Part, readMessages } from "../messages.ts";
+import type { Part } from "../message_parts.ts";
+import { type Message, readMessages } from "../messages.ts";
 import type { Span } from "../span.ts";
 import { anthropicUsage } from "./anthropic.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";

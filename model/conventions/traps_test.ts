@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { agent, asks, chat, span, summaryOf, tool } from "../../tests/support/model_spans.ts";
+import { inferRun } from "../inferred_run.ts";
 import { messageText } from "../messages.ts";
-import { inferRun } from "../run.ts";
 import type { Span } from "../span.ts";
 import { readSpan, spanMessages } from "./mod.ts";
 

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { findRun, inferRun, type Run } from "../../model/run.ts";
+import { inferRun } from "../../model/inferred_run.ts";
+import { findRun, type Run } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
 import type { Summary } from "../../model/summary.ts";
 import { noSuchTrace } from "../http/params.ts";

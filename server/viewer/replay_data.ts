@@ -16,9 +16,11 @@ import {
   toolName,
 } from "../../model/conventions/mod.ts";
 import { clip } from "../../model/format.ts";
-import { type Run, type Step, stepValues } from "../../model/run.ts";
+import type { Run } from "../../model/run.ts";
 import type { Span } from "../../model/span.ts";
 import { spanOutline } from "../../model/span_view.ts";
+import { stepValues } from "../../model/step_values.ts";
+import type { Step } from "../../model/steps.ts";
 import type { Summary } from "../../model/summary.ts";
 import type { OpenTrace } from "./open_run.ts";
 import { toolCallLine } from "./tool_call_line.ts";
