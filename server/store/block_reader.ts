@@ -57,6 +57,8 @@ export class BlockReader {
     for await (const { key, value } of this.database.scan<Uint8Array>({ prefix: keys.filters })) {
       signal?.throwIfAborted();
       tests.forEach((mayHold, index) => mayHold(value) && blocks[index].add(key[1] as number));
+      // Left to the garbage collector, they add up to 20 MB for each million spans.
+      (value.buffer as ArrayBuffer).transfer(0);
     }
     return blocks;
   }
