@@ -110,7 +110,8 @@ async function timeReads(server: Server, anyTrace: () => string): Promise<Figure
       TURNS,
       () => search(`${RARE_WORD} -status:running tokens:>10 model:gpt`),
     ),
-    await timed("text: search for a rare word", 5, () => search(`text:${RARE_WORD}`)),
+    await timed("text: search for a rare word", 1, () => search(`text:${RARE_WORD}`)),
+    await timed("the same again", 5, () => search(`text:${RARE_WORD}`)),
   ];
   const samples: { trace: string; span: string; thread: string }[] = [];
   while (samples.length < TURNS) {

@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { Prose } from "../../bench/prose.ts";
 import type { JsonSpan } from "../../bench/traffic.ts";
+import { UPLOAD_HEADERS } from "../../model/import_upload.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { spansToJson } from "../../server/otlp/to_json.ts";
 import { readSample, SAMPLES } from "../support/samples.ts";
@@ -131,7 +132,8 @@ export async function fuzzTrial(inputs: number, seed: number) {
     });
     const text = await response.text();
     assert.ok(
-      response.status < 500,
+      // A 415 would mean that the input never reached a decoder.
+      response.status < 500 && response.status !== 415,
       `input ${input} of seed ${seed}, ${path}: ${response.status} ${text.slice(0, 200)}`,
     );
     answers.set(response.status, (answers.get(response.status) ?? 0) + 1);
@@ -152,7 +154,7 @@ export async function fuzzTrial(inputs: number, seed: number) {
     () =>
       post(
         "/api/v1/import",
-        {},
+        UPLOAD_HEADERS,
         mutated(prose.pick([jsons, protobufs, [gzipSync(prose.pick(jsons))]])),
       ),
     () =>

@@ -40,18 +40,13 @@ export async function soakTrial(seconds: number, seed: number) {
     while (Date.now() < end) {
       const traceId = current[page % SENDERS];
       const path = page % 2 === 0 || !traceId ? "/live" : `/traces/${traceId}/live`;
-      // A timer of our own: an AbortSignal.timeout that only a response holds can be collected.
-      const leave = new AbortController();
-      const timer = setTimeout(() => leave.abort(), page % 2 === 0 ? end - Date.now() : 2000);
-      try {
-        const response = await fetch(server.url + path, { signal: leave.signal });
-        assert.equal(response.status, 200);
-        for await (const _ of response.body!) events++;
-      } catch (error) {
-        if (!leave.signal.aborted) throw error;
-      } finally {
-        clearTimeout(timer);
-      }
+      const response = await fetch(server.url + path);
+      assert.equal(response.status, 200);
+      // Not by a signal: Deno's fetch misses one that aborts just as the response arrives.
+      const reader = response.body!.getReader();
+      const timer = setTimeout(() => reader.cancel(), page % 2 === 0 ? end - Date.now() : 2000);
+      while (!(await reader.read()).done) events++;
+      clearTimeout(timer);
     }
   }
 
