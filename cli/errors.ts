@@ -21,7 +21,7 @@ export function addErrorsCommand(program: Command): void {
   ])
     .argument("[trace|path...]", `${MEANINGS.failedTrace}; and trace files or folders`)
     .action(async (operands: string[], flags: QuestionFlags) => {
-      const { ids: [trace], paths } = splitIds(operands, 1);
+      const { ids: [trace], paths } = splitIds(operands, 1, " A search goes after --query.");
       const { answer } = await import("./shared/answer.ts");
       await answer("errors", { trace, ...flags }, paths);
     });

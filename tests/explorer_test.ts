@@ -174,6 +174,7 @@ Deno.test("a wrong id, step or file is refused with its cause, and a shared pref
     refusal("show", "gone.jsonl"),
     refusal("list", "README.md"),
     refusal("list", "status:failed"),
+    refusal("errors", "status:failed"),
   ]);
   assert.match(shared, /Several trace ids start with 5:\n {2}57911db9 .*\n {2}5a846d9b /);
   [
@@ -182,6 +183,7 @@ Deno.test("a wrong id, step or file is refused with its cause, and a shared pref
     /gone\.jsonl/,
     /no traces in README\.md/,
     /use nodeartifact search/,
+    /after --query/,
   ]
     .forEach((expected, index) => assert.match(others[index], expected));
 });

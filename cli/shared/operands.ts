@@ -8,6 +8,7 @@ import { readTerms } from "../../model/search/query.ts";
 export function splitIds(
   operands: readonly string[],
   most: number,
+  advice = "",
 ): { ids: string[]; paths: string[] } {
   const { ids = [], paths = [] } = Object.groupBy(
     operands,
@@ -18,7 +19,7 @@ export function splitIds(
   }
   const stray = paths.find((path) => path !== "-" && !existsSync(path));
   if (stray !== undefined) {
-    throw new Error(`"${stray}" is neither a trace id nor a file or folder.`);
+    throw new Error(`"${stray}" is neither a trace id nor a file or folder.${advice}`);
   }
   return { ids, paths };
 }
