@@ -28,6 +28,12 @@ export function spanViews(exporter) {
       other.spanContext().spanId === span.parentSpanContext?.spanId
     );
   const depth = (span) => parentOf(span) ? 1 + depth(parentOf(span)) : 0;
+  // OpenTelemetry cuts a user's span's start to milliseconds, so it may seem to precede its parent.
+  const began = (span) => {
+    const own = BigInt(span.startTime[0]) * 1_000_000_000n + BigInt(span.startTime[1]);
+    const earliest = parentOf(span) ? began(parentOf(span)) : own;
+    return earliest > own ? earliest : own;
+  };
   return {
     all,
     named,
@@ -37,7 +43,9 @@ export function spanViews(exporter) {
       return named(name)[0];
     },
     /** Names in order of starting, indented by depth. */
-    tree: () => all().map((span) => "  ".repeat(depth(span)) + span.name),
+    tree: () =>
+      all().toSorted((a, b) => Number(began(a) - began(b)) || depth(a) - depth(b))
+        .map((span) => "  ".repeat(depth(span)) + span.name),
     /** Every text that the spans hold. */
     text: () =>
       JSON.stringify(all().map((s) => [s.name, s.attributes, s.status, s.events, s.links])),
