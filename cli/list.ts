@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { missingPath } from "./shared/operands.ts";
 import { questionCommand, type QuestionFlags, textOption } from "./shared/question_command.ts";
 
 export function addListCommand(program: Command): void {
@@ -11,7 +11,7 @@ export function addListCommand(program: Command): void {
   ])
     .argument("[path...]", "trace files or folders to read in place of a server")
     .action(async (paths: string[], flags: QuestionFlags) => {
-      const stray = paths.find((path) => path !== "-" && !existsSync(path));
+      const stray = missingPath(paths);
       if (stray !== undefined) {
         throw new Error(
           `"${stray}" is no file or folder. To filter runs, use nodeartifact search.`,

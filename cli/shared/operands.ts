@@ -17,11 +17,16 @@ export function splitIds(
   if (ids.length > most) {
     throw new Error(`Too many ids: ${ids.join(", ")}. Write a path as ./${ids.at(-1)}.`);
   }
-  const stray = paths.find((path) => path !== "-" && !existsSync(path));
+  const stray = missingPath(paths);
   if (stray !== undefined) {
     throw new Error(`"${stray}" is neither a trace id nor a file or folder.${advice}`);
   }
   return { ids, paths };
+}
+
+/** The first path that names neither a file, a folder nor standard input. */
+export function missingPath(paths: readonly string[]): string | undefined {
+  return paths.find((path) => path !== "-" && !existsSync(path));
 }
 
 /** Tells the terms of a search from paths. A bare word is a term, whatever the folder holds. */

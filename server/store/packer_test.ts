@@ -1,18 +1,17 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { toAttributes, Traffic } from "../../bench/traffic.ts";
+import { Traffic } from "../../bench/traffic.ts";
 import { decoded, jsonSpan } from "../../tests/support/spans.ts";
 import { eventually } from "../../tests/support/wait.ts";
 import { packBlock } from "./block.ts";
 import { Packer } from "./packer.ts";
 
 const traffic = new Traffic(1);
-const huge = {
-  ...jsonSpan(1, 1),
-  attributes: toAttributes({ a: randomBytes(2e6).toString("hex") }),
-};
-const blocks = [traffic.spans(250), [huge], traffic.spans(40), traffic.spans(200)].map(decoded);
+const huge = jsonSpan(1, 1, { values: { a: randomBytes(2e6).toString("hex") } });
+const blocks = [traffic.spans(250), [huge], traffic.spans(40), traffic.spans(200)].map((spans) =>
+  decoded(spans)
+);
 const hexOf = ({ bytes, filter }) => Buffer.concat([bytes, filter]).toString("hex");
 const expected = blocks.map((spans) => hexOf(packBlock(spans)));
 

@@ -86,7 +86,7 @@ Deno.test("8 imports run at once, and a ninth waits for one of them", async () =
   const [finishFirst, ...others] = numbered(8, upload);
   await eventually(async () => assert.equal(await begun(), 8));
   const ninth = upload(9)();
-  // A later request of the same size has come and gone.
+  // A later and larger request has come and gone.
   await server.send(toProtobuf(numbered(20_000, (id) => jsonSpan(1, id))));
   assert.equal(await begun(), 8);
   await finishFirst();

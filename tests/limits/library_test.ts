@@ -6,9 +6,9 @@ import { numbered } from "./support.ts";
 
 const isShortened = (span) => span.attributes["nodestep.truncated"] !== undefined;
 
-function recorded(value, options = {}) {
+function recorded(value) {
   const { tracerProvider, one } = recorder();
-  withSpan("work", { tracerProvider, ...options }, () => value);
+  withSpan("work", { tracerProvider }, () => value);
   return one("work");
 }
 

@@ -81,7 +81,6 @@ export function traceFunction<F extends Callable>(
 ): F {
   const method = unwrap(given);
   const name = typeof key === "symbol" ? `[${key.description}]` : String(key);
-  const tooDeep = `calls nested over ${MAX_STACKED_CALLS} deep in ${name} are not traced`;
   const start = (self: unknown, args: unknown[]): MethodSpan | undefined => {
     const scope = untraced.has(wrapper) ? undefined : workScope(options);
     if (!scope) return undefined;
@@ -100,7 +99,7 @@ export function traceFunction<F extends Callable>(
   const wrapper: Callable = new Proxy(method, {
     apply(_, self, args): unknown {
       if (stackedCalls < MAX_STACKED_CALLS) return call(self, args);
-      warnOnce("depth", tooDeep);
+      warnOnce("depth", `calls nested over ${MAX_STACKED_CALLS} deep in ${name} are not traced`);
       return Reflect.apply(method, self, args);
     },
   });
