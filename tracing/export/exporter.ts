@@ -17,6 +17,8 @@ export interface Exporter {
   send(spans: ReadableSpan[], delivery: Delivery): Promise<void>;
   /** Tells the viewer of spans that are still open. Resolves to false if this is not the viewer. */
   announce?(spans: ReadableSpan[], delivery: Delivery): Promise<boolean>;
+  /** The base URL of the viewer's pages. Undefined if the receiver is known to be no viewer. */
+  viewerAddress?(): string | undefined;
   /** Delivers spans before it returns, for a process that is about to die. */
   sendNow?(spans: ReadableSpan[]): void;
   /** Whether losing spans is expected, as when no viewer runs, and so not worth a warning. */

@@ -55,6 +55,10 @@ export class JournalExporter implements Exporter {
     return this.#otlp.announce(spans, delivery);
   }
 
+  viewerAddress(): string | undefined {
+    return this.#otlp.viewerAddress();
+  }
+
   sendNow(spans: ReadableSpan[]): void {
     this.#otlp.sendNow(spans);
   }

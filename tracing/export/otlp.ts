@@ -49,6 +49,10 @@ export class OtlpExporter implements Exporter {
     return true;
   }
 
+  viewerAddress(): string | undefined {
+    return this.isViewer === false ? undefined : this.name;
+  }
+
   sendNow(spans: ReadableSpan[]): void {
     postNow(this.#outgoing("v1/traces", spans));
   }

@@ -16,6 +16,7 @@ import { releaseSignal } from "./exit.ts";
 import { asExporter, type Exporter } from "./exporter.ts";
 import { ExportQueue } from "./queue.ts";
 import { scrubAttributes, scrubSpan } from "./scrub.ts";
+import { noteDestination } from "./viewer_url.ts";
 
 /** What a processor does with spans. What is left out stays as it was. */
 export interface ProcessorSettings {
@@ -39,6 +40,7 @@ export class ExportProcessor implements SpanProcessor {
   #capture = DEFAULT_CAPTURE;
   #delayMs = readPositiveEnv("OTEL_BSP_SCHEDULE_DELAY") ?? 500;
   #routes = new Map<Exporter | SpanExporter, Route>();
+  #exporters: Exporter[] = [];
   /** The settings under which each queued span ended, since they may change before it is sent. */
   readonly #endedUnder = new WeakMap<ReadableSpan, [Resource, Capture]>();
 
@@ -63,12 +65,14 @@ export class ExportProcessor implements SpanProcessor {
     if (!routes) return;
     for (const [given, route] of this.#routes) if (!routes.has(given)) void retire(route);
     this.#routes = routes;
+    this.#exporters = Array.from(routes.values(), ({ exporter }) => exporter);
   }
 
   onStart(span: Span, parent: Context): void {
     const session = chosenSession(parent) ?? (this.#defaultSession ? defaultSession() : undefined);
     if (session && !(ATTR.session in span.attributes)) span.setAttribute(ATTR.session, session);
     if (!isSampled(span)) return;
+    noteDestination(span.spanContext().traceId, this.#exporters);
     for (const { announcer } of this.#routes.values()) announcer.started(span, this.#delayMs);
   }
 

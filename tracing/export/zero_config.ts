@@ -63,6 +63,7 @@ export function searchingExporter(connect: Connect, onMissing?: () => void): Exp
       await search;
       return await found?.announce?.(spans, delivery) ?? false;
     },
+    viewerAddress: () => found ? found.viewerAddress?.() : chosen && new Endpoint(chosen).name,
     sendNow(spans): void {
       if (!found && !missing) {
         const address = chosen ?? addresses.find((at) => probeNow(new Endpoint(at).url("health")));
