@@ -4,7 +4,7 @@
  *
  * @example
  * ```ts
- * import { configure, instrument } from "@nodeartifact/tracing";
+ * import { configure, instrument } from "nodeartifact";
  *
  * const agent = instrument(graph, { tracerProvider: configure({ serviceName: "my-app" }) });
  * await agent.invoke({ messages: ["Where is order A-1001?"] });

@@ -1,7 +1,7 @@
 // A refund that waits for a person's approval: a paused run, and the run that resumes it.
 import { tool } from "@langchain/core/tools";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
-import { configure, instrument } from "@nodeartifact/tracing";
+import { configure, instrument } from "nodeartifact";
 import process from "node:process";
 import { z } from "zod";
 import { reactGraph } from "./react_graph.ts";

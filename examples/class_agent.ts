@@ -1,5 +1,5 @@
 // An agent that is a plain class. It sets nothing up: the first traced object finds the viewer.
-import { noTrace, setSession, traced, withSpan } from "@nodeartifact/tracing";
+import { noTrace, setSession, traced, withSpan } from "nodeartifact";
 import { ScriptedModel } from "./scripted_model.ts";
 
 const INVOICES = new Map([["I-88", { lines: [19.5, 19.5, 4], charged: 62.5 }]]);

@@ -1,6 +1,6 @@
 // One node run three times at once, through `Send`, and a last node that compares the results.
 import { Annotation, END, Send, START, StateGraph } from "@langchain/langgraph";
-import { configure, instrument } from "@nodeartifact/tracing";
+import { configure, instrument } from "nodeartifact";
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 import { ScriptedModel } from "./scripted_model.ts";

@@ -1,6 +1,6 @@
 // An agent that calls one tool and then answers: one trace of seven spans.
 import { tool } from "@langchain/core/tools";
-import { configure, instrument } from "@nodeartifact/tracing";
+import { configure, instrument } from "nodeartifact";
 import process from "node:process";
 import { z } from "zod";
 import { reactGraph } from "./react_graph.ts";

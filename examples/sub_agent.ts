@@ -1,6 +1,6 @@
 // An agent that hands a question to another through a tool. The researcher's run nests under that
 // tool's span. Its first lookup fails; the model is told, and tries again.
-import { configure, instrument } from "@nodeartifact/tracing";
+import { configure, instrument } from "nodeartifact";
 import { createAgent, tool } from "langchain";
 import process from "node:process";
 import { z } from "zod";
