@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { counted, shortId } from "../model/format.ts";
-import { printable } from "../model/printable.ts";
-import { traceTitle } from "../model/title.ts";
+import { counted, shortId } from "../model/text/format.ts";
+import { printable } from "../model/text/printable.ts";
+import { traceTitle } from "../model/trace/title.ts";
 import type { DeletionPreview } from "../server/deletion.ts";
 import { callServer, serverOption } from "./shared/client.ts";
 import { withExamples } from "./shared/examples.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "../model/printable.ts";
+import { printable } from "../model/text/printable.ts";
 import { withExamples } from "./shared/examples.ts";
 import { type SourceFlags, withSource } from "./shared/question_command.ts";
 

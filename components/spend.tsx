@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { formatCost, formatCount, UNKNOWN } from "../model/format.ts";
-import type { Summary } from "../model/summary.ts";
+import { formatCost, formatCount, UNKNOWN } from "../model/text/format.ts";
+import type { Summary } from "../model/trace/summary.ts";
 
 type TokensProps = Pick<Summary, "inputTokens" | "outputTokens"> & { tokensPartial?: boolean };
 

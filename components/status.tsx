@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { SpanType } from "../model/conventions/convention.ts";
-import type { Status } from "../model/summary.ts";
+import type { Status } from "../model/trace/summary.ts";
 import { Icon } from "./icons.tsx";
 
 const STATUS_TEXT: Record<Status, string> = {

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { DiffView } from "../components/values/diff_view.tsx";
-import type { Diff } from "../model/diff.ts";
-import { parseJson } from "../model/json.ts";
+import type { Diff } from "../model/diff/diff.ts";
+import { parseJson } from "../model/text/json.ts";
 
 const ONLY_IN = { added: "only in B", removed: "only in A", changed: undefined };
 

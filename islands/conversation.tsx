@@ -10,7 +10,7 @@ import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../components/thread/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
 import { Figure } from "../components/trace/figure.tsx";
-import { formatCount, formatMillis, formatTime } from "../model/format.ts";
+import { formatCount, formatMillis, formatTime } from "../model/text/format.ts";
 import CopyButton from "./copy_button.tsx";
 import { follow } from "./live/follow.ts";
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
-import type { Note } from "../model/notes.ts";
+import type { Note } from "../model/notes/notes.ts";
 import { removeNote, saveNote, useEditedNotes } from "./notes/edits.ts";
 import { NoteForm } from "./notes/note_form.tsx";
 import { NoteItem } from "./notes/note_item.tsx";

@@ -6,7 +6,7 @@ import { Fold } from "../components/span/fold.tsx";
 import { SpanHead } from "../components/span/span_head.tsx";
 import { SpanRecord } from "../components/span/span_record.tsx";
 import { Listing, Part, SpanSection } from "../components/span/span_section.tsx";
-import type { Note } from "../model/notes.ts";
+import type { Note } from "../model/notes/notes.ts";
 import ValueView from "./value_view.tsx";
 
 interface SpanDetailsProps {

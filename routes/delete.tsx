@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { listAddress, threadAddress } from "../components/addresses.ts";
-import { counted, formatCount } from "../model/format.ts";
-import { traceTitle } from "../model/title.ts";
+import { counted, formatCount } from "../model/text/format.ts";
+import { traceTitle } from "../model/trace/title.ts";
 import { deleteSelection, type DeletionPreview, previewDeletion } from "../server/deletion.ts";
 import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
 import { seeOther } from "../server/http/redirect.ts";

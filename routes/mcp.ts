@@ -1,6 +1,6 @@
 // @ts-types="@modelcontextprotocol/sdk/server/webStandardStreamableHttp"
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { printable } from "../model/printable.ts";
+import { printable } from "../model/text/printable.ts";
 import { askStore } from "../server/explorer/answers.ts";
 import type { Handlers } from "../server/http/route.ts";
 import { createMcpServer } from "../server/mcp/mcp_server.ts";

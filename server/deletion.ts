@@ -1,4 +1,4 @@
-import type { Summary } from "../model/summary.ts";
+import type { Summary } from "../model/trace/summary.ts";
 import { integerParam } from "./http/params.ts";
 import { HttpError } from "./http/route.ts";
 import { matchesEverything } from "./search/find_traces.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { statusText } from "../model/summary.ts";
+import { statusText } from "../model/trace/summary.ts";
 import { SAMPLES } from "./support/samples.ts";
 import { startServer } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, traceId } from "./support/spans.ts";

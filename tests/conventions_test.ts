@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { traceAnswer } from "../model/answer.ts";
-import { readSpan, spanMessages, spanType } from "../model/conventions/mod.ts";
-import { collectFacts, mergeFacts, threadOf } from "../model/facts.ts";
-import { inferRun } from "../model/inferred_run.ts";
-import { type Message, messageText, readMessages } from "../model/messages.ts";
-import { findRun } from "../model/run.ts";
-import type { Span } from "../model/span.ts";
-import { spanDetail } from "../model/span_view.ts";
-import { statusText, summarize } from "../model/summary.ts";
+import { traceAnswer } from "../model/trace/answer.ts";
+import { readSpan, spanMessages, spanType } from "../model/reading/mod.ts";
+import { collectFacts, mergeFacts, threadOf } from "../model/trace/facts.ts";
+import { inferRun } from "../model/run/inferred_run.ts";
+import { type Message, messageText, readMessages } from "../model/messages/messages.ts";
+import { findRun } from "../model/run/run.ts";
+import type { Span } from "../model/span/span.ts";
+import { spanDetail } from "../model/reading/span_view.ts";
+import { statusText, summarize } from "../model/trace/summary.ts";
 import { chat, EPOCH_MS, recordOf, span, summaryOf } from "./support/model_spans.ts";
 import { readSample, SAMPLES } from "./support/samples.ts";
 

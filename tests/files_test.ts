@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
-import { parseNote } from "../model/notes_input.ts";
+import { parseNote } from "../model/notes/notes_input.ts";
 import { importFile, importPaths } from "../server/files/import_file.ts";
 import { decodeRequest } from "../server/otlp/decode.ts";
 import { jsonToProtobuf } from "../server/otlp/from_json.ts";

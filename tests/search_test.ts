@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseJournalBlocks, parseJournalCall } from "../model/journal.ts";
+import { parseJournalBlocks, parseJournalCall } from "../model/journal/journal.ts";
 import { findTraces, matchingRecords } from "../server/search/find_traces.ts";
 import { putJournalBlocks, putJournalCall } from "../server/store/journal.ts";
 import { Store } from "../server/store/store.ts";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { printable } from "../../model/printable.ts";
+import { printable } from "../../model/text/printable.ts";
 
 /** Replaces the file only once all is written, so a failed export leaves an earlier one as it was. */
 export async function writeFile(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {

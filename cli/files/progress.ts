@@ -1,4 +1,4 @@
-import { describeBytes } from "../../model/import_upload.ts";
+import { describeBytes } from "../../model/files/import_upload.ts";
 
 const REDRAW_MS = 100;
 const BAR_CELLS = 20;

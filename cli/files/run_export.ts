@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { describeBytes } from "../../model/import_upload.ts";
-import { printable } from "../../model/printable.ts";
+import { describeBytes } from "../../model/files/import_upload.ts";
+import { printable } from "../../model/text/printable.ts";
 import { callServer, notOurServer } from "../shared/client.ts";
 import { type SelectionFlags, selectionQuery } from "../shared/selection.ts";
 import { writeFile, writeStandardOutput } from "./output.ts";

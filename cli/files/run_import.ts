@@ -5,8 +5,8 @@ import {
   type ImportReport,
   isSuccess,
   onlyTraceId,
-} from "../../model/import_report.ts";
-import { printable } from "../../model/printable.ts";
+} from "../../model/files/import_report.ts";
+import { printable } from "../../model/text/printable.ts";
 import { findFiles, importEach, type InputFile } from "../../server/files/paths.ts";
 import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";

@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
-import type { ImportReport } from "../../model/import_report.ts";
-import { retryWhileBusy, UPLOAD_HEADERS, uploadPath } from "../../model/import_upload.ts";
+import type { ImportReport } from "../../model/files/import_report.ts";
+import { retryWhileBusy, UPLOAD_HEADERS, uploadPath } from "../../model/files/import_upload.ts";
 import { CHUNK_BYTES, type InputFile } from "../../server/files/paths.ts";
 import { callServer, notOurServer, ServerError } from "../shared/client.ts";
 import { postStream } from "./post_stream.ts";

@@ -1,8 +1,8 @@
 import { stdout } from "node:process";
 import type { Arguments, Question, Voice } from "../../model/explorer/questions.ts";
 import { replyText } from "../../model/explorer/reply_text.ts";
-import { stringifyJson } from "../../model/json.ts";
-import { printable } from "../../model/printable.ts";
+import { stringifyJson } from "../../model/text/json.ts";
+import { printable } from "../../model/text/printable.ts";
 import { DEFAULT_SERVER } from "./client.ts";
 import { asOperands } from "./operands.ts";
 import type { QuestionFlags } from "./question_command.ts";

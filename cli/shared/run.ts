@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "../../model/printable.ts";
+import { printable } from "../../model/text/printable.ts";
 
 /** Runs a command line. A failure is one line and exit code 1. */
 export async function run(program: Command, args: readonly string[]): Promise<void> {

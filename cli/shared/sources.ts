@@ -1,6 +1,6 @@
 import type { Arguments, Ask, Reply } from "../../model/explorer/questions.ts";
-import { parseJson } from "../../model/json.ts";
-import { printable } from "../../model/printable.ts";
+import { parseJson } from "../../model/text/json.ts";
+import { printable } from "../../model/text/printable.ts";
 import type { Store } from "../../server/store/store.ts";
 import { callServer, notOurServer } from "./client.ts";
 
@@ -23,7 +23,7 @@ async function loadFiles(paths: readonly string[]): Promise<Store> {
   const [{ Store }, { importPaths }, { describeProblems }] = await Promise.all([
     import("../../server/store/store.ts"),
     import("../../server/files/import_file.ts"),
-    import("../../model/import_report.ts"),
+    import("../../model/files/import_report.ts"),
   ]);
   const store = await Store.open(":memory:");
   for (const report of await importPaths(store, paths)) {

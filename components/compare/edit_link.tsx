@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Summary } from "../../model/summary.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import { compareAddress } from "./address.ts";
 
 /** Nothing, unless the run is an edit. */

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Comparison } from "../../model/compare/comparison.ts";
 import { samenessText, TYPE_NAMES, verdictClause } from "../../model/compare/wording.ts";
-import { formatCount } from "../../model/format.ts";
+import { formatCount } from "../../model/text/format.ts";
 import { spanAddress } from "../addresses.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { TypeIcon } from "../status.tsx";

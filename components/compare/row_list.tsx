@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { ComparedRow, Comparison, Side } from "../../model/compare/comparison.ts";
 import { SIGNS, verdictText } from "../../model/compare/wording.ts";
-import { formatCount, formatMillis } from "../../model/format.ts";
+import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { StatusIcon, TypeIcon } from "../status.tsx";
 import { SideTag } from "./run_cards.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { clip, formatTime, shortId } from "../../model/format.ts";
-import type { Summary } from "../../model/summary.ts";
-import { traceTitle } from "../../model/title.ts";
+import { clip, formatTime, shortId } from "../../model/text/format.ts";
+import type { Summary } from "../../model/trace/summary.ts";
+import { traceTitle } from "../../model/trace/title.ts";
 import { Labels, StatusLabel } from "../status.tsx";
 import { compareAddress } from "./address.ts";
 

@@ -5,9 +5,9 @@ import type { Section } from "../../model/compare/comparison.ts";
 import { aspectName, placeOf } from "../../model/compare/wording.ts";
 import { diffText, type Piece } from "../../model/compare/words.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
-import type { Change } from "../../model/diff.ts";
-import { formatCount } from "../../model/format.ts";
-import { stringifyJson, textOf } from "../../model/json.ts";
+import type { Change } from "../../model/diff/diff.ts";
+import { formatCount } from "../../model/text/format.ts";
+import { stringifyJson, textOf } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 
 /** Beyond these, edited texts go to the list that draws only what is in sight. */

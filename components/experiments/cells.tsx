@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Experiment, Total } from "../../model/experiments/experiment.ts";
-import { counted, formatCount, UNKNOWN } from "../../model/format.ts";
+import { counted, formatCount, UNKNOWN } from "../../model/text/format.ts";
 import { formatRate, tracesAddress } from "./wording.ts";
 
 export function Unknown(): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { TestChange, TestChanges, TestResult } from "../../model/experiments/test_changes.ts";
-import { counted, formatCount } from "../../model/format.ts";
+import { counted, formatCount } from "../../model/text/format.ts";
 import { Fold } from "../span/fold.tsx";
 import { StatusIcon } from "../status.tsx";
 import { formatScore } from "./wording.ts";

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { ExperimentComparison, ExperimentDetail } from "../../model/experiments/views.ts";
-import { clip, formatCount, formatMillis, formatTime } from "../../model/format.ts";
-import { statusText } from "../../model/summary.ts";
-import { traceTitle } from "../../model/title.ts";
+import { clip, formatCount, formatMillis, formatTime } from "../../model/text/format.ts";
+import { statusText } from "../../model/trace/summary.ts";
+import { traceTitle } from "../../model/trace/title.ts";
 import { spanAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Bars } from "./bars.tsx";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Experiment } from "../../model/experiments/experiment.ts";
-import { counted, formatCost, formatMillis } from "../../model/format.ts";
+import { counted, formatCost, formatMillis } from "../../model/text/format.ts";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
 import { formatMean, formatScore } from "./wording.ts";
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { MEASURES } from "../../model/experiments/group.ts";
 import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
-import { counted, formatCost, formatCount, formatMillis } from "../../model/format.ts";
+import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { listAddress } from "../addresses.ts";
 import { Bars } from "./bars.tsx";
 import { formatCompact } from "./wording.ts";

@@ -1,6 +1,12 @@
 import type { VNode } from "preact";
 import type { ExperimentList } from "../../model/experiments/views.ts";
-import { counted, formatCost, formatCount, formatMillis, formatTime } from "../../model/format.ts";
+import {
+  counted,
+  formatCost,
+  formatCount,
+  formatMillis,
+  formatTime,
+} from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
 import { Sparkline } from "./histogram.tsx";

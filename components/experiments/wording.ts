@@ -1,5 +1,5 @@
 import { queryFor } from "../../model/experiments/group.ts";
-import { formatCount, UNKNOWN } from "../../model/format.ts";
+import { formatCount, UNKNOWN } from "../../model/text/format.ts";
 import { listAddress } from "../addresses.ts";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });

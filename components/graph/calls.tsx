@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Value as Recorded } from "../../model/conventions/mod.ts";
-import { formatCost, formatCount, formatMillis } from "../../model/format.ts";
-import type { Message } from "../../model/messages.ts";
+import type { Value as Recorded } from "../../model/reading/mod.ts";
+import { formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
+import type { Message } from "../../model/messages/messages.ts";
 import { spanAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Tokens } from "../spend.tsx";

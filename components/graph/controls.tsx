@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatCount } from "../../model/format.ts";
+import { formatCount } from "../../model/text/format.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import type { RunPlace } from "./addresses.ts";
 import type { Replay } from "./replay.ts";

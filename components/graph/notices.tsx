@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Interrupt, SpanError } from "../../model/conventions/mod.ts";
+import type { Interrupt, SpanError } from "../../model/reading/mod.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { Icon } from "../icons.tsx";
 import { Fold } from "../span/fold.tsx";

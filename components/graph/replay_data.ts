@@ -6,11 +6,11 @@ import type {
   SpanMessages,
   SpanType,
   Value,
-} from "../../model/conventions/mod.ts";
-import type { Run } from "../../model/run.ts";
-import type { StepValues } from "../../model/step_values.ts";
-import type { Step } from "../../model/steps.ts";
-import type { Status } from "../../model/summary.ts";
+} from "../../model/reading/mod.ts";
+import type { Run } from "../../model/run/run.ts";
+import type { StepValues } from "../../model/run/step_values.ts";
+import type { Step } from "../../model/run/steps.ts";
+import type { Status } from "../../model/trace/summary.ts";
 import type { Heading } from "../trace/heading.tsx";
 
 export interface StepOutline extends Omit<Step, "interrupts" | "error" | "calls" | "childRuns"> {

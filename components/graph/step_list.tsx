@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { formatCount, formatMillis } from "../../model/format.ts";
+import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { Windowed } from "../values/windowed.tsx";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatCount, formatMillis } from "../../model/format.ts";
+import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { StatusLabel } from "../status.tsx";

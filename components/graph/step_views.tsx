@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Value as Recorded } from "../../model/conventions/mod.ts";
-import { type Change, type Diff, diffJson } from "../../model/diff.ts";
-import { counted, formatCount } from "../../model/format.ts";
-import { isRecord, parseJson } from "../../model/json.ts";
+import type { Value as Recorded } from "../../model/reading/mod.ts";
+import { type Change, type Diff, diffJson } from "../../model/diff/diff.ts";
+import { counted, formatCount } from "../../model/text/format.ts";
+import { isRecord, parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { DiffView } from "../values/diff_view.tsx";
 import { Value } from "../values/value.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { clip } from "../../model/format.ts";
-import type { Summary } from "../../model/summary.ts";
-import { traceTitle } from "../../model/title.ts";
+import { clip } from "../../model/text/format.ts";
+import type { Summary } from "../../model/trace/summary.ts";
+import { traceTitle } from "../../model/trace/title.ts";
 import { compareAddress } from "../compare/address.ts";
 import { Icon } from "../icons.tsx";
 

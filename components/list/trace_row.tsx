@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { clip, counted, formatMillis, formatTime, UNKNOWN } from "../../model/format.ts";
+import { clip, counted, formatMillis, formatTime, UNKNOWN } from "../../model/text/format.ts";
 import type { Hit } from "../../model/search/hit.ts";
-import type { Summary } from "../../model/summary.ts";
-import { traceTitle } from "../../model/title.ts";
+import type { Summary } from "../../model/trace/summary.ts";
+import { traceTitle } from "../../model/trace/title.ts";
 import { threadAddress } from "../addresses.ts";
 import { SearchHit } from "../search_hit.tsx";
 import { Cost, Tokens } from "../spend.tsx";

@@ -1,6 +1,6 @@
-import type { SpanReading } from "../../model/conventions/read_span.ts";
-import type { Message } from "../../model/messages.ts";
-import type { Status } from "../../model/summary.ts";
+import type { SpanReading } from "../../model/reading/read_span.ts";
+import type { Message } from "../../model/messages/messages.ts";
+import type { Status } from "../../model/trace/summary.ts";
 
 /** A value that came with the page, or where to get one that was too large to. */
 export interface Shown {

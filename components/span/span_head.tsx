@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import Notes from "../../islands/notes.tsx";
-import { formatCount, formatDuration, formatTime } from "../../model/format.ts";
-import type { Note } from "../../model/notes.ts";
+import { formatCount, formatDuration, formatTime } from "../../model/text/format.ts";
+import type { Note } from "../../model/notes/notes.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";

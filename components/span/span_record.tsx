@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { formatDuration, formatTime } from "../../model/format.ts";
+import { formatDuration, formatTime } from "../../model/text/format.ts";
 import { spanAddress } from "../addresses.ts";
 import { Windowed } from "../values/windowed.tsx";
 import { AttributeList, Dropped } from "./attribute_list.tsx";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import ValueView from "../../islands/value_view.tsx";
-import { formatCount } from "../../model/format.ts";
-import type { Message } from "../../model/messages.ts";
+import { formatCount } from "../../model/text/format.ts";
+import type { Message } from "../../model/messages/messages.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "../values/copy_action.tsx";
 import { MessageList } from "../values/message_list.tsx";

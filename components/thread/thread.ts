@@ -1,5 +1,5 @@
-import type { Summary } from "../../model/summary.ts";
-import type { ThreadTotals } from "../../model/thread_totals.ts";
+import type { Summary } from "../../model/trace/summary.ts";
+import type { ThreadTotals } from "../../model/trace/thread_totals.ts";
 import type { Outcome } from "../trace/outcome.ts";
 
 /** Another run of the thread. Runs are numbered from 1. */

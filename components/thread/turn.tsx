@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { formatCount, formatMillis, formatTime } from "../../model/format.ts";
-import { traceTitle } from "../../model/title.ts";
+import { formatCount, formatMillis, formatTime } from "../../model/text/format.ts";
+import { traceTitle } from "../../model/trace/title.ts";
 import { timelineAddress } from "../addresses.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
 import { Icon } from "../icons.tsx";

@@ -1,12 +1,12 @@
-import { type Answer, traceAnswer } from "../../model/answer.ts";
-import { cut, LIMITS } from "../../model/compact.ts";
-import { spanInterrupts } from "../../model/conventions/read_span.ts";
-import { withoutImages } from "../../model/embedded_images.ts";
-import type { TraceFacts } from "../../model/facts.ts";
-import { respaceJson, spacedJson } from "../../model/format.ts";
-import { asRecord, asString, parseIfJson, textOf } from "../../model/json.ts";
-import { formatToolCall } from "../../model/messages.ts";
-import type { Span } from "../../model/span.ts";
+import { type Answer, traceAnswer } from "../../model/trace/answer.ts";
+import { cut, LIMITS } from "../../model/text/compact.ts";
+import { spanInterrupts } from "../../model/reading/read_span.ts";
+import { withoutImages } from "../../model/text/embedded_images.ts";
+import type { TraceFacts } from "../../model/trace/facts.ts";
+import { respaceJson, spacedJson } from "../../model/text/format.ts";
+import { asRecord, asString, parseIfJson, textOf } from "../../model/text/json.ts";
+import { formatToolCall } from "../../model/messages/messages.ts";
+import type { Span } from "../../model/span/span.ts";
 
 /** A trace's answer, failure or question, as much of it as a page carries. */
 export interface Outcome extends Answer {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import Prose from "../../islands/prose.tsx";
-import { clip } from "../../model/format.ts";
+import { clip } from "../../model/text/format.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { prosePreview } from "../values/previews.ts";

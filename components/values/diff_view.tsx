@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { diffText } from "../../model/compare/words.ts";
-import type { Change, Diff } from "../../model/diff.ts";
-import { isEmbeddedImage } from "../../model/embedded_images.ts";
-import { counted } from "../../model/format.ts";
-import { type Message, readMessage } from "../../model/messages.ts";
-import { formatPath } from "../../model/path.ts";
+import type { Change, Diff } from "../../model/diff/diff.ts";
+import { isEmbeddedImage } from "../../model/text/embedded_images.ts";
+import { counted } from "../../model/text/format.ts";
+import { type Message, readMessage } from "../../model/messages/messages.ts";
+import { formatPath } from "../../model/text/path.ts";
 import { Icon } from "../icons.tsx";
 import { JsonTree } from "./json_tree.tsx";
 import { MessageRow } from "./message_list.tsx";

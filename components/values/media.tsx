@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { isEmbeddedImage, isWholeImage } from "../../model/embedded_images.ts";
+import { isEmbeddedImage, isWholeImage } from "../../model/text/embedded_images.ts";
 
 /** A link only to the web or to mail. Any other address leaves just the text. */
 export function ExternalLink(

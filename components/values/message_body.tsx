@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { splitAtImages, withoutImages } from "../../model/embedded_images.ts";
-import type { Part } from "../../model/message_parts.ts";
-import { type Message, messageText } from "../../model/messages.ts";
+import { splitAtImages, withoutImages } from "../../model/text/embedded_images.ts";
+import type { Part } from "../../model/messages/message_parts.ts";
+import { type Message, messageText } from "../../model/messages/messages.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { Markdown } from "./markdown.tsx";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { isWholeImage } from "../../model/embedded_images.ts";
-import type { Part } from "../../model/message_parts.ts";
-import { formatToolCall, type Message, type Role } from "../../model/messages.ts";
+import { isWholeImage } from "../../model/text/embedded_images.ts";
+import type { Part } from "../../model/messages/message_parts.ts";
+import { formatToolCall, type Message, type Role } from "../../model/messages/messages.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { ON_SERVER } from "./markdown.tsx";
 import { MessageBody } from "./message_body.tsx";

@@ -1,6 +1,6 @@
-import { withoutImages } from "../../model/embedded_images.ts";
-import { clip } from "../../model/format.ts";
-import { withoutMarks } from "../../model/markdown_marks.ts";
+import { withoutImages } from "../../model/text/embedded_images.ts";
+import { clip } from "../../model/text/format.ts";
+import { withoutMarks } from "../../model/text/markdown_marks.ts";
 
 export const PREVIEW_LENGTH = 240;
 

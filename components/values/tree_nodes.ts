@@ -1,7 +1,7 @@
-import { isEmbeddedImage, rangesAtImages } from "../../model/embedded_images.ts";
-import { isRecord, type JsonRecord } from "../../model/json.ts";
-import { type Message, readMessages } from "../../model/messages.ts";
-import { formatPath, type Path } from "../../model/path.ts";
+import { isEmbeddedImage, rangesAtImages } from "../../model/text/embedded_images.ts";
+import { isRecord, type JsonRecord } from "../../model/text/json.ts";
+import { type Message, readMessages } from "../../model/messages/messages.ts";
+import { formatPath, type Path } from "../../model/text/path.ts";
 import { splitText } from "./plain_text.tsx";
 
 /** A row of the JSON tree. Its children are made when they are first needed. */

@@ -1,7 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
-import { isEmbeddedImage, rangesAtImages, withoutImages } from "../../model/embedded_images.ts";
-import { clip, counted, formatCount } from "../../model/format.ts";
-import { isRecord, type JsonRecord, stringifyJson } from "../../model/json.ts";
+import {
+  isEmbeddedImage,
+  rangesAtImages,
+  withoutImages,
+} from "../../model/text/embedded_images.ts";
+import { clip, counted, formatCount } from "../../model/text/format.ts";
+import { isRecord, type JsonRecord, stringifyJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { Media } from "./media.tsx";

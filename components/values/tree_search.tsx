@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { isEmbeddedImage, rangesAtImages } from "../../model/embedded_images.ts";
+import { isEmbeddedImage, rangesAtImages } from "../../model/text/embedded_images.ts";
 import { childrenOf, isFoldable, type TreeNode, walk } from "./tree_nodes.ts";
 
 export interface Match {

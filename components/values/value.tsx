@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { parseJson } from "../../model/json.ts";
+import { parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { JsonTree } from "./json_tree.tsx";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatCount } from "../../model/format.ts";
+import { formatCount } from "../../model/text/format.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import type { Tree } from "./use_tree.ts";

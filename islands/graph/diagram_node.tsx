@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { Icon } from "../../components/icons.tsx";
-import { END, START } from "../../model/diagram.ts";
-import type { Status } from "../../model/summary.ts";
+import { END, START } from "../../model/run/diagram.ts";
+import type { Status } from "../../model/trace/summary.ts";
 import { runShortcut } from "../input/shortcuts.ts";
 import type { DrawnNode } from "./drawing.ts";
 import { badgeText, type Phase, type Visits } from "./marks.ts";

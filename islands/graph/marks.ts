@@ -1,6 +1,6 @@
 import type { RunOutline } from "../../components/graph/replay_data.ts";
-import { END, START } from "../../model/diagram.ts";
-import type { Status } from "../../model/summary.ts";
+import { END, START } from "../../model/run/diagram.ts";
+import type { Status } from "../../model/trace/summary.ts";
 
 /** Where a part of the diagram is in the replay. A part that the run never touched has none. */
 export type Phase = "ahead" | "past" | "parallel" | "current";

@@ -1,4 +1,4 @@
-import { isWorthReading } from "../../model/import_report.ts";
+import { isWorthReading } from "../../model/files/import_report.ts";
 
 export interface ChosenFile {
   name: string;

@@ -1,6 +1,10 @@
 import pLimit from "p-limit";
-import { failedReport, forgiveOtherFile, type ImportReport } from "../../model/import_report.ts";
-import { retryWhileBusy } from "../../model/import_upload.ts";
+import {
+  failedReport,
+  forgiveOtherFile,
+  type ImportReport,
+} from "../../model/files/import_report.ts";
+import { retryWhileBusy } from "../../model/files/import_upload.ts";
 import type { ChosenFile } from "./dropped_files.ts";
 import { sendFile } from "./send_file.ts";
 

@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
 import { Icon } from "../../components/icons.tsx";
 import { StatusIcon } from "../../components/status.tsx";
-import { counted, formatCount } from "../../model/format.ts";
+import { counted, formatCount } from "../../model/text/format.ts";
 import {
   describeImport,
   describeSkipped,
   type ImportReport,
   isSuccess,
   onlyTraceId,
-} from "../../model/import_report.ts";
-import { describeBytes } from "../../model/import_upload.ts";
+} from "../../model/files/import_report.ts";
+import { describeBytes } from "../../model/files/import_upload.ts";
 import type { ImportJob } from "./import_job.ts";
 
 const FILES_LISTED = 20;

@@ -1,5 +1,5 @@
-import type { ImportReport } from "../../model/import_report.ts";
-import { UPLOAD_HEADERS, uploadPath } from "../../model/import_upload.ts";
+import type { ImportReport } from "../../model/files/import_report.ts";
+import { UPLOAD_HEADERS, uploadPath } from "../../model/files/import_upload.ts";
 
 /**
  * Sends a file, which the browser streams from disk. `fetch` cannot tell how far an upload is.

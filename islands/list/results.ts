@@ -1,5 +1,5 @@
 import type { Hit } from "../../model/search/hit.ts";
-import type { Summary } from "../../model/summary.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import type { Search } from "./search_address.ts";
 
 /** One page of the trace list. */

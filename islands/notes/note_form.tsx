@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { NOTE_LIMITS, type NoteContent } from "../../model/notes.ts";
+import { NOTE_LIMITS, type NoteContent } from "../../model/notes/notes.ts";
 
 interface Props {
   subject: "trace" | "span";

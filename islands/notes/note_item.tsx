@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { timelineAddress } from "../../components/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
-import { formatTime, shortId } from "../../model/format.ts";
-import { DEFAULT_NOTE_NAME, DEFAULT_NOTE_SOURCE, type Note } from "../../model/notes.ts";
+import { formatTime, shortId } from "../../model/text/format.ts";
+import { DEFAULT_NOTE_NAME, DEFAULT_NOTE_SOURCE, type Note } from "../../model/notes/notes.ts";
 
 interface Props {
   note: Note;

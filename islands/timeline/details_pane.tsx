@@ -4,7 +4,7 @@ import { spanAddress } from "../../components/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
 import type { Details } from "../../components/span/details.ts";
 import { useFetched } from "../../components/values/use_fetched.ts";
-import type { Note } from "../../model/notes.ts";
+import type { Note } from "../../model/notes/notes.ts";
 import SpanDetails from "../span_details.tsx";
 import type { Row } from "./rows.ts";
 

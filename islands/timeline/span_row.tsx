@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Icon } from "../../components/icons.tsx";
 import { StatusIcon, TypeIcon } from "../../components/status.tsx";
-import { formatCount, formatDuration } from "../../model/format.ts";
+import { formatCount, formatDuration } from "../../model/text/format.ts";
 import type { Tree } from "./rows.ts";
 import { percent } from "./ruler.tsx";
 import { type Range, shareOf } from "./zoom.ts";

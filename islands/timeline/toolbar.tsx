@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { Icon, type IconName } from "../../components/icons.tsx";
-import { formatCount } from "../../model/format.ts";
+import { formatCount } from "../../model/text/format.ts";
 import { runShortcut } from "../input/shortcuts.ts";
 import { useTypedText } from "../input/typed_text.ts";
 import { KeyHelp } from "./key_help.tsx";

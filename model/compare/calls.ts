@@ -1,13 +1,13 @@
-import { callName, superstep } from "../call_identity.ts";
-import { compare } from "../compact.ts";
+import { callName, superstep } from "../reading/call_identity.ts";
+import { compare } from "../text/compact.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import { fieldKey, spanKind, spanType } from "../conventions/fields.ts";
+import { fieldKey, spanKind, spanType } from "../reading/fields.ts";
 import { mastra } from "../conventions/mastra.ts";
 import { nooa } from "../conventions/nooa.ts";
 import { langGraphPlace } from "../conventions/lang_graph.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
-import type { Span } from "../span.ts";
-import { byStart, spanTree, type TreeRow } from "../tree.ts";
+import type { Span } from "../span/span.ts";
+import { byStart, spanTree, type TreeRow } from "../span/tree.ts";
 
 /** A span that says what the agent did: a run, a step, a model call, a tool call and the like. */
 export interface Call {

@@ -1,10 +1,10 @@
-import type { AlignedRow, Alignment, Verdict } from "../compare.ts";
+import type { AlignedRow, Alignment, Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import type { Diff } from "../diff.ts";
+import type { Diff } from "../diff/diff.ts";
 import { glimpse } from "../explorer/abridge.ts";
-import { clip } from "../format.ts";
-import { type SpanOutline, spanOutline } from "../span_view.ts";
-import type { Summary } from "../summary.ts";
+import { clip } from "../text/format.ts";
+import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
+import type { Summary } from "../trace/summary.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, contentOf, GIVEN } from "./content.ts";
 import { diffForms, type Examiner, type Form } from "./examiner.ts";
@@ -14,7 +14,7 @@ type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
 /** B's figure less A's, or `null` when either is unknown. */
 export type Changes = Record<Figure, number | null>;
 
-export type Side = Pick<SpanOutline, "spanId" | "status" | Figure> & { name: string };
+export type Side = Pick<SpanBrief, "spanId" | "status" | Figure> & { name: string };
 
 export interface ComparedRow {
   /** From 1. */
@@ -150,7 +150,7 @@ function gistOf(call: Call): string | null {
 }
 
 function sideOf({ span, name }: Call): Side {
-  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanOutline(span);
+  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanBrief(span);
   return { spanId, name: clip(name), status, durationMs, inputTokens, outputTokens, cost };
 }
 

@@ -8,12 +8,12 @@ import {
   spanStatus,
   type Value,
   valueAt,
-} from "../conventions/read_span.ts";
-import { inputMessages, outputMessages } from "../conventions/span_messages.ts";
+} from "../reading/read_span.ts";
+import { inputMessages, outputMessages } from "../reading/span_messages.ts";
 import { jsonAt } from "../conventions/values.ts";
-import { asRecord, parseIfJson } from "../json.ts";
-import type { Message } from "../messages.ts";
-import type { Span } from "../span.ts";
+import { asRecord, parseIfJson } from "../text/json.ts";
+import type { Message } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 import type { Call } from "./calls.ts";
 
 /** What two calls can differ in. */

@@ -1,5 +1,5 @@
-import { diffJson } from "../diff.ts";
-import { stringifyJson } from "../json.ts";
+import { diffJson } from "../diff/diff.ts";
+import { stringifyJson } from "../text/json.ts";
 import type { Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, type Content, contentOf, GIVEN } from "./content.ts";

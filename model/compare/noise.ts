@@ -1,5 +1,5 @@
-import { toMillis } from "../format.ts";
-import { isRecord, stringifyJson } from "../json.ts";
+import { toMillis } from "../text/format.ts";
+import { isRecord, stringifyJson } from "../text/json.ts";
 import type { Call } from "./calls.ts";
 import { type Content, contentOf, GIVEN } from "./content.ts";
 

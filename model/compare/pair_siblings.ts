@@ -1,5 +1,5 @@
-import { CLOCK_TICK } from "../call_identity.ts";
-import { fieldKey } from "../conventions/fields.ts";
+import { CLOCK_TICK } from "../reading/call_identity.ts";
+import { fieldKey } from "../reading/fields.ts";
 import { align, type Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
 

@@ -1,5 +1,5 @@
-import { isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../json.ts";
-import { type Message, messageText, readMessage } from "../messages.ts";
+import { isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../text/json.ts";
+import { type Message, messageText, readMessage } from "../messages/messages.ts";
 import type { Content } from "./content.ts";
 import type { Noise } from "./noise.ts";
 

@@ -1,8 +1,8 @@
-import type { Verdict } from "../compare.ts";
+import type { Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import type { Change } from "../diff.ts";
-import { formatCost, formatCount, formatMillis } from "../format.ts";
-import { formatPath } from "../path.ts";
+import type { Change } from "../diff/diff.ts";
+import { formatCost, formatCount, formatMillis } from "../text/format.ts";
+import { formatPath } from "../text/path.ts";
 import type { Changes, ComparedRow, Comparison, RowDetail } from "./comparison.ts";
 import type { Aspect } from "./content.ts";
 

@@ -1,5 +1,5 @@
-import { asRecord } from "../json.ts";
-import type { Span } from "../span.ts";
+import { asRecord } from "../text/json.ts";
+import type { Span } from "../span/span.ts";
 import type { Convention, Usage } from "./convention.ts";
 import { toCount } from "./values.ts";
 

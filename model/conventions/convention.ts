@@ -1,5 +1,5 @@
-import type { Message } from "../messages.ts";
-import type { Span } from "../span.ts";
+import type { Message } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 
 export type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
 

@@ -1,6 +1,6 @@
-import { asRecord, asString, type JsonRecord } from "../json.ts";
-import type { Message } from "../messages.ts";
-import type { Span, SpanEvent } from "../span.ts";
+import { asRecord, asString, type JsonRecord } from "../text/json.ts";
+import type { Message } from "../messages/messages.ts";
+import type { Span, SpanEvent } from "../span/span.ts";
 import type { Convention } from "./convention.ts";
 import { genAi, INPUT_MESSAGES, OUTPUT_MESSAGES, SYSTEM_INSTRUCTIONS } from "./gen_ai.ts";
 import { jsonAt, messageList, readContent, textAt, withSystem } from "./values.ts";

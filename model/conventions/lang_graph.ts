@@ -1,5 +1,5 @@
-import { asArray, asRecord, asString, parseJson, stringifyJson } from "../json.ts";
-import type { Span } from "../span.ts";
+import { asArray, asRecord, asString, parseJson, stringifyJson } from "../text/json.ts";
+import type { Span } from "../span/span.ts";
 import type { Interrupt } from "./nodestep.ts";
 import { INPUT_VALUE, SESSION, SPAN_KIND } from "./open_inference.ts";
 import { jsonAt, textAt, toCount } from "./values.ts";

@@ -1,6 +1,6 @@
-import { asRecord, asString } from "../json.ts";
-import type { Message } from "../messages.ts";
-import type { Span } from "../span.ts";
+import { asRecord, asString } from "../text/json.ts";
+import type { Message } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 import type { Convention, Halt, SpanKind } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";
 import { jsonAt, messageList } from "./values.ts";

@@ -1,5 +1,5 @@
-import { asArray, asString } from "../json.ts";
-import type { Attributes, Span } from "../span.ts";
+import { asArray, asString } from "../text/json.ts";
+import type { Attributes, Span } from "../span/span.ts";
 import type { Convention } from "./convention.ts";
 import { textAt } from "./values.ts";
 

@@ -1,7 +1,7 @@
-import { spacedJson } from "../format.ts";
-import { asRecord, asString, textOf } from "../json.ts";
-import { textPart } from "../message_parts.ts";
-import type { Span } from "../span.ts";
+import { spacedJson } from "../text/format.ts";
+import { asRecord, asString, textOf } from "../text/json.ts";
+import { textPart } from "../messages/message_parts.ts";
+import type { Span } from "../span/span.ts";
 import type { Convention } from "./convention.ts";
 import { INPUT_VALUE, openInference, OUTPUT_VALUE } from "./open_inference.ts";
 import { callArguments, jsonAt, textAt, toNumber } from "./values.ts";

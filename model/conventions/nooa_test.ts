@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { recordOf, span, summaryOf } from "../../tests/support/model_spans.ts";
-import { claimOf, sessionOf } from "../facts.ts";
-import { readSpan, spanMessages } from "./mod.ts";
+import { claimOf, sessionOf } from "../trace/facts.ts";
+import { readSpan, spanMessages } from "../reading/mod.ts";
 
 const KIND = "openinference.span.kind";
 const method = (args: unknown[], kwargs = {}) => ({

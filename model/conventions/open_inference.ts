@@ -1,7 +1,7 @@
-import { asArray, asRecord, isRecord, type JsonRecord } from "../json.ts";
-import type { Part } from "../message_parts.ts";
-import { type Message, readMessages } from "../messages.ts";
-import type { Span } from "../span.ts";
+import { asArray, asRecord, isRecord, type JsonRecord } from "../text/json.ts";
+import type { Part } from "../messages/message_parts.ts";
+import { type Message, readMessages } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 import { anthropicUsage } from "./anthropic.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";
 import { indexed, jsonAt, messageList, textAt, toCount, withSystem } from "./values.ts";

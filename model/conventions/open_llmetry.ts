@@ -1,6 +1,6 @@
-import { asString, parseIfJson } from "../json.ts";
-import { type Message, messageText, readMessages } from "../messages.ts";
-import type { Span } from "../span.ts";
+import { asString, parseIfJson } from "../text/json.ts";
+import { type Message, messageText, readMessages } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 import { withCachedInput } from "./anthropic.ts";
 import { type Convention, type SpanKind, threadKeys } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { asks, chat, span, summaryOf } from "../../tests/support/model_spans.ts";
-import { spanMessages } from "./mod.ts";
+import { spanMessages } from "../reading/mod.ts";
 
 Deno.test("a Responses input list is unpacked only when OpenLLMetry packed it", () => {
   const list = JSON.stringify([{ role: "user", content: "Where is it?" }]);

@@ -1,4 +1,4 @@
-import { type Attributes, type Span, STATUS_ERROR } from "../span.ts";
+import { type Attributes, type Span, STATUS_ERROR } from "../span/span.ts";
 import { thrownSignal } from "./lang_graph.ts";
 import { textAt } from "./values.ts";
 

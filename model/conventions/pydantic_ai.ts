@@ -1,5 +1,5 @@
-import { type Message, messageText } from "../messages.ts";
-import type { Span } from "../span.ts";
+import { type Message, messageText } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 import type { Convention } from "./convention.ts";
 import { jsonAt, messageList } from "./values.ts";
 

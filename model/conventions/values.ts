@@ -1,6 +1,6 @@
-import { asArray, asRecord, isRecord, type JsonRecord, parseIfJson, textOf } from "../json.ts";
-import { type Message, nameToolResults, readMessage } from "../messages.ts";
-import type { Attributes } from "../span.ts";
+import { asArray, asRecord, isRecord, type JsonRecord, parseIfJson, textOf } from "../text/json.ts";
+import { type Message, nameToolResults, readMessage } from "../messages/messages.ts";
+import type { Attributes } from "../span/span.ts";
 
 /** An attribute as text. Structured values become JSON. */
 export function textAt(attributes: Attributes, key: string): string | undefined {

@@ -1,5 +1,5 @@
-import { asArray, asRecord } from "../json.ts";
-import { type Span, STATUS_ERROR } from "../span.ts";
+import { asArray, asRecord } from "../text/json.ts";
+import { type Span, STATUS_ERROR } from "../span/span.ts";
 import { anthropicUsage } from "./anthropic.ts";
 import { type Convention, type Halt, threadKeys, type Usage } from "./convention.ts";
 import {

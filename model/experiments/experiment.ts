@@ -1,4 +1,4 @@
-import { compare } from "../compact.ts";
+import { compare } from "../text/compact.ts";
 import type { Listing } from "../search/listing.ts";
 import { type CommonError, commonErrors } from "./common_errors.ts";
 import { type Group, MEASURES, queryFor, spreadOf } from "./group.ts";

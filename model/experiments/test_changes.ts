@@ -1,4 +1,4 @@
-import { compare } from "../compact.ts";
+import { compare } from "../text/compact.ts";
 import type { Listing } from "../search/listing.ts";
 import { scoreOf } from "../search/score.ts";
 import type { Group } from "./group.ts";

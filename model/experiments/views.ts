@@ -1,5 +1,5 @@
 // What the experiments page and its API give.
-import type { Summary } from "../summary.ts";
+import type { Summary } from "../trace/summary.ts";
 import type { Experiment } from "./experiment.ts";
 import type { MEASURES } from "./group.ts";
 import type { Bucket } from "./histogram.ts";

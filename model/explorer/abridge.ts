@@ -1,11 +1,11 @@
-import { cut } from "../compact.ts";
+import { cut } from "../text/compact.ts";
 import type { Content } from "../compare/content.ts";
 import type { SpanError } from "../conventions/open_telemetry.ts";
-import { withoutImages } from "../embedded_images.ts";
-import { clip, spacedJson } from "../format.ts";
-import { isRecord } from "../json.ts";
-import { withoutMarks } from "../markdown_marks.ts";
-import { formatToolCall, type Message, messageText, readMessages } from "../messages.ts";
+import { withoutImages } from "../text/embedded_images.ts";
+import { clip, spacedJson } from "../text/format.ts";
+import { isRecord } from "../text/json.ts";
+import { withoutMarks } from "../text/markdown_marks.ts";
+import { formatToolCall, type Message, messageText, readMessages } from "../messages/messages.ts";
 
 const LINE = 300;
 const STACK_LINES = 8;

@@ -1,10 +1,10 @@
-import { traceAnswer } from "../answer.ts";
+import { traceAnswer } from "../trace/answer.ts";
 import { type Call, callersOf } from "../compare/calls.ts";
 import { contentOf, GIVEN } from "../compare/content.ts";
 import { aspectName } from "../compare/wording.ts";
-import { cut } from "../compact.ts";
+import { cut } from "../text/compact.ts";
 import { errorText, hasFailed, spanError } from "../conventions/open_telemetry.ts";
-import { byFailure } from "../facts.ts";
+import { byFailure } from "../trace/facts.ts";
 import { glimpse, innermostFrames } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
 import { nearestCallers } from "./span_parts.ts";

@@ -12,9 +12,9 @@ import {
   verdictText,
 } from "../compare/wording.ts";
 import { diffText as diffWords } from "../compare/words.ts";
-import { cut } from "../compact.ts";
-import type { Change } from "../diff.ts";
-import { clip, counted, spacedJson } from "../format.ts";
+import { cut } from "../text/compact.ts";
+import type { Change } from "../diff/diff.ts";
+import { clip, counted, spacedJson } from "../text/format.ts";
 import { blocks, hints, indent, type Lines, lines, nesting, table, traceLine } from "./lines.ts";
 import type { Arguments, RunDiff, Voice } from "./questions.ts";
 

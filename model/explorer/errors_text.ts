@@ -1,4 +1,4 @@
-import { clip, counted, formatCount } from "../format.ts";
+import { clip, counted, formatCount } from "../text/format.ts";
 import type { Cause, TraceErrors } from "./causes.ts";
 import {
   blocks,

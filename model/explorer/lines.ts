@@ -1,7 +1,7 @@
 import { TYPE_NAMES } from "../compare/wording.ts";
-import { clip, formatCost, formatCount, formatMillis, formatTime } from "../format.ts";
-import type { Summary } from "../summary.ts";
-import { traceTitle } from "../title.ts";
+import { clip, formatCost, formatCount, formatMillis, formatTime } from "../text/format.ts";
+import type { Summary } from "../trace/summary.ts";
+import { traceTitle } from "../trace/title.ts";
 import type { Listed } from "./questions.ts";
 import type { CallLine } from "./trace_view.ts";
 

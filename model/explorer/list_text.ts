@@ -1,4 +1,4 @@
-import { clip, formatCost, formatCount, formatMillis } from "../format.ts";
+import { clip, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { filterTerm, readTerms } from "../search/query.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
 import type { Arguments, Listed, TraceList, Voice } from "./questions.ts";

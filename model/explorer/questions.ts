@@ -1,6 +1,6 @@
 import type { Comparison } from "../compare/comparison.ts";
 import type { Hit } from "../search/hit.ts";
-import type { Summary } from "../summary.ts";
+import type { Summary } from "../trace/summary.ts";
 import type { TraceErrors } from "./causes.ts";
 import type { SpanView } from "./span_parts.ts";
 import type { TraceView } from "./trace_view.ts";

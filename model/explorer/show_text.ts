@@ -1,5 +1,5 @@
-import { clip, counted, formatCount, shortId } from "../format.ts";
-import { DEFAULT_NOTE_NAME } from "../notes.ts";
+import { clip, counted, formatCount, shortId } from "../text/format.ts";
+import { DEFAULT_NOTE_NAME } from "../notes/notes.ts";
 import {
   blocks,
   callLine,

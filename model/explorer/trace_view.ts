@@ -1,16 +1,16 @@
-import { type Answer, traceAnswer } from "../answer.ts";
+import { type Answer, traceAnswer } from "../trace/answer.ts";
 import { type Call, callTree } from "../compare/calls.ts";
 import { type Content, contentOf, GIVEN } from "../compare/content.ts";
-import { cut } from "../compact.ts";
+import { cut } from "../text/compact.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
-import { clip, shortId } from "../format.ts";
-import { inferRun } from "../inferred_run.ts";
-import { isRecord, parseIfJson, textOf } from "../json.ts";
-import { formatToolCall } from "../messages.ts";
-import type { Note } from "../notes.ts";
-import { findRun, type Run } from "../run.ts";
-import type { Span } from "../span.ts";
-import { type SpanOutline, spanOutline } from "../span_view.ts";
+import { clip, shortId } from "../text/format.ts";
+import { inferRun } from "../run/inferred_run.ts";
+import { isRecord, parseIfJson, textOf } from "../text/json.ts";
+import { formatToolCall } from "../messages/messages.ts";
+import type { Note } from "../notes/notes.ts";
+import { findRun, type Run } from "../run/run.ts";
+import type { Span } from "../span/span.ts";
+import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
 import { glimpse } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
 
@@ -19,7 +19,7 @@ const GLIMPSE = 100;
 const LATEST_NOTES = 5;
 
 /** A call on one line. */
-export interface CallLine extends SpanOutline {
+export interface CallLine extends SpanBrief {
   /** The start of the span's id, long enough to name no other in its trace. */
   shortId: string;
   depth: number;
@@ -74,7 +74,7 @@ export class Explored {
     const isLeaf = type === "tool" || type === "model" || children.length === 0;
     const result = isLeaf ? contentOf(call, "result") : null;
     return {
-      ...spanOutline(span),
+      ...spanBrief(span),
       shortId: this.#byShortId.get(short)!.length > 1 ? span.spanId : short,
       depth,
       label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),

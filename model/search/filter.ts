@@ -1,5 +1,5 @@
 // What a filter is, and the kinds that several filters share.
-import type { NoteContent } from "../notes.ts";
+import type { NoteContent } from "../notes/notes.ts";
 import { foldCase } from "./fold.ts";
 import type { Listing } from "./listing.ts";
 import { readName, readTime, type Test } from "./values.ts";

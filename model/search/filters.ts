@@ -1,5 +1,5 @@
-import { noteText } from "../notes.ts";
-import type { Status } from "../summary.ts";
+import { noteText } from "../notes/notes.ts";
+import type { Status } from "../trace/summary.ts";
 import { A_NAME, type Filter, named, oneOf, started, when } from "./filter.ts";
 import { foldLine } from "./fold.ts";
 import { scoreOf } from "./score.ts";

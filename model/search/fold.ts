@@ -1,4 +1,4 @@
-import { collapseWhitespace } from "../format.ts";
+import { collapseWhitespace } from "../text/format.ts";
 
 const NOT_ASCII = /[^\0-\x7f]/;
 

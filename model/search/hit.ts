@@ -1,6 +1,6 @@
-import { collapseWhitespace } from "../format.ts";
-import { byFailure } from "../facts.ts";
-import type { Span } from "../span.ts";
+import { collapseWhitespace } from "../text/format.ts";
+import { byFailure } from "../trace/facts.ts";
+import type { Span } from "../span/span.ts";
 import { foldCase } from "./fold.ts";
 import { passagesOf } from "./span_text.ts";
 

@@ -1,7 +1,7 @@
 import type { Evaluation } from "../conventions/nooa.ts";
-import { claimOf, witnessOf } from "../facts.ts";
-import { type Status, summarize, type TraceRecord } from "../summary.ts";
-import { add } from "../totals.ts";
+import { claimOf, witnessOf } from "../trace/facts.ts";
+import { type Status, summarize, type TraceRecord } from "../trace/summary.ts";
+import { add } from "../trace/totals.ts";
 import { foldCase, foldLine } from "./fold.ts";
 
 /** What searches and experiments read of a trace. One is kept for every trace, so it is small. */

@@ -1,4 +1,4 @@
-import { clip, collapseWhitespace } from "../format.ts";
+import { clip, collapseWhitespace } from "../text/format.ts";
 import type { Condition, Filter } from "./filter.ts";
 import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";

@@ -1,6 +1,6 @@
 // The text that `text:` searches: what a span says, without the syntax that it was recorded in.
-import { parseJson } from "../json.ts";
-import type { Attributes, AttributeValue, Span } from "../span.ts";
+import { parseJson } from "../text/json.ts";
+import type { Attributes, AttributeValue, Span } from "../span/span.ts";
 import { foldLine } from "./fold.ts";
 
 /** How deep JSON inside JSON strings is decoded. */

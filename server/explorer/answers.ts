@@ -5,7 +5,7 @@ import { callLine } from "../../model/explorer/lines.ts";
 import type { Arguments, Ask, Reply, RunDiff, TraceList } from "../../model/explorer/questions.ts";
 import { spanView } from "../../model/explorer/span_parts.ts";
 import { Explored } from "../../model/explorer/trace_view.ts";
-import { clip, counted } from "../../model/format.ts";
+import { clip, counted } from "../../model/text/format.ts";
 import { HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
 import { listNotes } from "../store/notes.ts";

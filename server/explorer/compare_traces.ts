@@ -1,4 +1,4 @@
-import { type Alignment, alignRuns } from "../../model/compare.ts";
+import { type Alignment, alignRuns } from "../../model/compare/compare.ts";
 import {
   type Comparison,
   type ComparisonOptions,

@@ -1,6 +1,6 @@
 import { type Arguments, MAX_LIMIT } from "../../model/explorer/questions.ts";
-import { clip } from "../../model/format.ts";
-import { stringifyJson } from "../../model/json.ts";
+import { clip } from "../../model/text/format.ts";
+import { stringifyJson } from "../../model/text/json.ts";
 import { integerParam } from "../http/params.ts";
 import { HttpError } from "../http/route.ts";
 

@@ -1,8 +1,8 @@
 import { startOf, traceLine } from "../../model/explorer/lines.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
-import { clip, shortId } from "../../model/format.ts";
-import type { Span } from "../../model/span.ts";
-import type { Summary } from "../../model/summary.ts";
+import { clip, shortId } from "../../model/text/format.ts";
+import type { Span } from "../../model/span/span.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { findTrace } from "../viewer/open_run.ts";

@@ -1,6 +1,6 @@
 import type { Choices, Picker } from "../../components/compare/picker_page.tsx";
-import { inputOf } from "../../model/facts.ts";
-import type { Summary } from "../../model/summary.ts";
+import { inputOf } from "../../model/trace/facts.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
 import type { Store } from "../store/store.ts";

@@ -1,6 +1,6 @@
-import { sessionOf } from "../../model/facts.ts";
-import { toAnnotation } from "../../model/notes.ts";
-import { stringifyJson } from "../../model/json.ts";
+import { sessionOf } from "../../model/trace/facts.ts";
+import { toAnnotation } from "../../model/notes/notes.ts";
+import { stringifyJson } from "../../model/text/json.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { spansToJson } from "../otlp/to_json.ts";
 import type { StoredTrace } from "../store/catalog.ts";

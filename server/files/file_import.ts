@@ -3,8 +3,8 @@ import {
   failedReport,
   type ImportReport,
   type Problem,
-} from "../../model/import_report.ts";
-import { InvalidInputError } from "../../model/journal_input.ts";
+} from "../../model/files/import_report.ts";
+import { InvalidInputError } from "../../model/text/input.ts";
 import { HttpError } from "../http/route.ts";
 import { describeRejections, ingest } from "../ingest/ingest.ts";
 import { readSpans, rejectionOf } from "../otlp/decode.ts";

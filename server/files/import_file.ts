@@ -1,4 +1,4 @@
-import type { ImportReport } from "../../model/import_report.ts";
+import type { ImportReport } from "../../model/files/import_report.ts";
 import type { Store } from "../store/store.ts";
 import { FileImport } from "./file_import.ts";
 import { findFiles, importEach } from "./paths.ts";

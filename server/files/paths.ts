@@ -6,7 +6,7 @@ import {
   forgiveOtherFile,
   type ImportReport,
   isWorthReading,
-} from "../../model/import_report.ts";
+} from "../../model/files/import_report.ts";
 
 export const CHUNK_BYTES = 64 * 1024;
 const FILES_AT_ONCE = 8;

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { ImportReport } from "../../model/import_report.ts";
+import type { ImportReport } from "../../model/files/import_report.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { importFile } from "./import_file.ts";

@@ -1,8 +1,12 @@
 import { z } from "zod";
-import { parseJournalBlocks, parseJournalCall, UNKNOWN_SESSION } from "../../model/journal.ts";
-import { parseInput, sessionName } from "../../model/journal_input.ts";
-import type { AddressedNote } from "../../model/notes.ts";
-import { parseAnnotation } from "../../model/notes_input.ts";
+import {
+  parseJournalBlocks,
+  parseJournalCall,
+  UNKNOWN_SESSION,
+} from "../../model/journal/journal.ts";
+import { parseInput, sessionName } from "../../model/text/input.ts";
+import type { AddressedNote } from "../../model/notes/notes.ts";
+import { parseAnnotation } from "../../model/notes/notes_input.ts";
 import { putJournalBlocks, putJournalCall } from "../store/journal.ts";
 import { addAnnotation } from "../store/notes.ts";
 import type { Store } from "../store/store.ts";

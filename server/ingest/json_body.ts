@@ -1,4 +1,4 @@
-import { InvalidInputError } from "../../model/journal_input.ts";
+import { InvalidInputError } from "../../model/text/input.ts";
 import { HttpError } from "../http/route.ts";
 import { parseJsonText } from "../otlp/json_text.ts";
 import { withBody } from "./body.ts";

@@ -2,7 +2,7 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
 import { VERSION } from "../../packaging/version.ts";
-import { cut } from "../../model/compact.ts";
+import { cut } from "../../model/text/compact.ts";
 import {
   type Arguments,
   type Ask,

@@ -1,7 +1,7 @@
 // An experiment's results in the shapes that NOOA's explorer reads.
-import { claimOf, sessionOf, witnessOf } from "../../model/facts.ts";
-import { toMillis } from "../../model/format.ts";
-import { type JsonRecord, textOf } from "../../model/json.ts";
+import { claimOf, sessionOf, witnessOf } from "../../model/trace/facts.ts";
+import { toMillis } from "../../model/text/format.ts";
+import { type JsonRecord, textOf } from "../../model/text/json.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { storedName } from "../store/journal_keys.ts";
 

@@ -1,5 +1,5 @@
-import type { JsonRecord } from "../../model/json.ts";
-import { byStart } from "../../model/tree.ts";
+import type { JsonRecord } from "../../model/text/json.ts";
+import { byStart } from "../../model/span/tree.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { spansToJson } from "../otlp/to_json.ts";
 import type { StoredTrace } from "../store/catalog.ts";

@@ -1,4 +1,4 @@
-import type { Attributes, AttributeValue } from "../../model/span.ts";
+import type { Attributes, AttributeValue } from "../../model/span/span.ts";
 import { ANY_VALUE } from "./schema.ts";
 import type { WireReader } from "./wire_reader.ts";
 

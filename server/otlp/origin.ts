@@ -1,4 +1,4 @@
-import type { Attributes, Resource, Scope } from "../../model/span.ts";
+import type { Attributes, Resource, Scope } from "../../model/span/span.ts";
 import { EncodedAttributes } from "./attributes.ts";
 import { OtlpError } from "./errors.ts";
 import { type Message, RESOURCE, SCOPE } from "./schema.ts";

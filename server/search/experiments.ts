@@ -3,12 +3,12 @@ import { type Group, groupByExperiment, MEASURES } from "../../model/experiments
 import { histograms } from "../../model/experiments/histogram.ts";
 import { testChanges } from "../../model/experiments/test_changes.ts";
 import type { ExperimentComparison, ExperimentList } from "../../model/experiments/views.ts";
-import { clip } from "../../model/format.ts";
+import { clip } from "../../model/text/format.ts";
 import type { Listing } from "../../model/search/listing.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { getListings } from "./listings.ts";
-import { Pacer } from "./pacer.ts";
+import { Pacer } from "../../model/span/pacer.ts";
 
 const LATEST_RUNS = 60;
 const TEST_CHANGES = 50;

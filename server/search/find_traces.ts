@@ -1,6 +1,6 @@
 import type { Hit } from "../../model/search/hit.ts";
 import { isEmpty, parseQuery, type Query, QueryError } from "../../model/search/query.ts";
-import type { Summary } from "../../model/summary.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
 import { positionOf, type StoredTrace } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";

@@ -1,8 +1,8 @@
 import { type Listing, listingOf } from "../../model/search/listing.ts";
-import { STALLED_AFTER_MS } from "../../model/summary.ts";
+import { STALLED_AFTER_MS } from "../../model/trace/summary.ts";
 import { byPosition, type StoredTrace } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";
-import { Pacer } from "./pacer.ts";
+import { Pacer } from "../../model/span/pacer.ts";
 
 export type StoredListing = Listing<StoredTrace>;
 

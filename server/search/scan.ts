@@ -1,4 +1,4 @@
-import type { Note } from "../../model/notes.ts";
+import type { Note } from "../../model/notes/notes.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import { listingOf } from "../../model/search/listing.ts";
 import { partitionPoint } from "../../model/search/partition_point.ts";
@@ -8,7 +8,7 @@ import type { Position } from "../store/keys.ts";
 import { allNotes } from "../store/notes.ts";
 import type { Store } from "../store/store.ts";
 import { getListings, hasListings, type StoredListing } from "./listings.ts";
-import { Pacer } from "./pacer.ts";
+import { Pacer } from "../../model/span/pacer.ts";
 import { TextSearch } from "./text_search.ts";
 
 export interface Match {

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { LIMITS } from "../../model/compact.ts";
-import { spanKind } from "../../model/conventions/fields.ts";
-import { sessionsOf } from "../../model/facts.ts";
+import { LIMITS } from "../../model/text/compact.ts";
+import { spanKind } from "../../model/reading/fields.ts";
+import { sessionsOf } from "../../model/trace/facts.ts";
 import { bySource, type Finding, findText } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
 import type { StoredTrace } from "../store/catalog.ts";
@@ -9,7 +9,7 @@ import { journalCandidates } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { BlockSearch } from "./block_search.ts";
 import { BlockSieve } from "./block_sieve.ts";
-import { Pacer } from "./pacer.ts";
+import { Pacer } from "../../model/span/pacer.ts";
 import type { Match } from "./scan.ts";
 
 /** A common word fills a page within this many blocks, sooner than the filters are read. */

@@ -1,4 +1,4 @@
-import { collectFacts, mergeFacts, type TraceFacts } from "../../model/facts.ts";
+import { collectFacts, mergeFacts, type TraceFacts } from "../../model/trace/facts.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { BLOCK_BYTES, packBlock, setBlock } from "./block.ts";
 import type { PackedBlock } from "./compression.ts";

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { partitionPoint } from "../../model/search/partition_point.ts";
-import type { TraceRecord } from "../../model/summary.ts";
+import type { TraceRecord } from "../../model/trace/summary.ts";
 import type { Database } from "./database.ts";
 import { keys, type Position, toHex } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";

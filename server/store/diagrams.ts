@@ -2,7 +2,7 @@
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { SERVICE_NAME } from "../../model/conventions/open_telemetry.ts";
 import { textAt } from "../../model/conventions/values.ts";
-import type { Span } from "../../model/span.ts";
+import type { Span } from "../../model/span/span.ts";
 import type { Database } from "./database.ts";
 import { keys, toBytes, toHex } from "./keys.ts";
 import type { TraceRow } from "./trace_row.ts";

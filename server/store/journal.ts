@@ -1,12 +1,12 @@
 // NOOA sends a model call's messages apart from its span, in any order. Each piece is stored as it
 // comes, and they are joined on reading.
 import { Buffer } from "node:buffer";
-import { sessionOfSpan } from "../../model/claims.ts";
+import { sessionOfSpan } from "../../model/trace/claims.ts";
 import { SPAN_KIND } from "../../model/conventions/open_inference.ts";
-import { sessionOf, sessionsOf } from "../../model/facts.ts";
-import type { JournalBlock, JournalCall } from "../../model/journal.ts";
-import type { CallMessages } from "../../model/journal_messages.ts";
-import type { TraceRecord } from "../../model/summary.ts";
+import { sessionOf, sessionsOf } from "../../model/trace/facts.ts";
+import type { JournalBlock, JournalCall } from "../../model/journal/journal.ts";
+import { type CallMessages, collectHashes } from "../../model/journal/journal_messages.ts";
+import type { TraceRecord } from "../../model/trace/summary.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Database } from "./database.ts";
 import { type PackedEntry, packEntry, withoutHashes, writeRest } from "./journal_entry.ts";
@@ -73,6 +73,20 @@ export async function putJournalCall(
   const packed = packEntry(key, json);
   packed.entry.call = { id: call.call_id, started: call.ts_start ?? 0 };
   await putEntries(store, session, [packed], withoutHashes(json));
+}
+
+/** The hashes of the blocks that a call names and its session lacks. */
+export async function missingBlocks(
+  store: Store,
+  session: string,
+  { input_skeleton: input, output_messages: output }: JournalCall,
+): Promise<string[]> {
+  const named = new Set<string>();
+  collectHashes({ input, output }, named);
+  const hashes = [...named];
+  const prefix = journalKeys(session).blocks;
+  const stored = await store.database.getValues(hashes.map((hash) => [...prefix, hash]));
+  return hashes.filter((_, index) => stored[index] === null);
 }
 
 async function putEntries(

@@ -1,6 +1,6 @@
 // The keys of NOOA's journal. docs/storage.md gives the reasons.
 import { createHash } from "node:crypto";
-import { cut, LIMITS } from "../../model/compact.ts";
+import { cut, LIMITS } from "../../model/text/compact.ts";
 
 /** A session's name as a trace's row has it. */
 export function storedName(session: string): string {

@@ -1,6 +1,6 @@
 // Every step here may be repeated, and their order lets a repeat finish what a crash cut short.
 import { Buffer } from "node:buffer";
-import { collectHashes } from "../../model/journal_messages.ts";
+import { collectHashes } from "../../model/journal/journal_messages.ts";
 import type { Database } from "./database.ts";
 import { deleteRows, type Entry, readFrame, unpack, withoutHashes } from "./journal_entry.ts";
 import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";

@@ -1,4 +1,8 @@
-import { type Blocks, collectHashes, messageAttributes } from "../../model/journal_messages.ts";
+import {
+  type Blocks,
+  collectHashes,
+  messageAttributes,
+} from "../../model/journal/journal_messages.ts";
 import type { Database } from "./database.ts";
 import { type Entry, readFrame, unpack } from "./journal_entry.ts";
 import { journalKeys } from "./journal_keys.ts";

@@ -1,6 +1,6 @@
 // Which traces a session has. As a rule it is their thread, which is indexed. But a graph inside a
 // session has a thread of its own, and a sub-agent may have its own session in another's trace.
-import { sessionOf, threadOf } from "../../model/facts.ts";
+import { sessionOf, threadOf } from "../../model/trace/facts.ts";
 import type { StoredTrace } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { journalKeys, storedName } from "./journal_keys.ts";

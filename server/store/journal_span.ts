@@ -1,5 +1,5 @@
 import protobuf from "protobufjs/minimal.js";
-import type { Attributes, AttributeValue } from "../../model/span.ts";
+import type { Attributes, AttributeValue } from "../../model/span/span.ts";
 import { EncodedSpan } from "../otlp/encoded_span.ts";
 import { WireReader } from "../otlp/wire_reader.ts";
 

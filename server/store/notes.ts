@@ -1,6 +1,6 @@
-import { compare } from "../../model/compact.ts";
-import { sessionOf } from "../../model/facts.ts";
-import type { AddressedNote, Annotation, Note, NoteContent } from "../../model/notes.ts";
+import { compare } from "../../model/text/compact.ts";
+import { sessionOf } from "../../model/trace/facts.ts";
+import type { AddressedNote, Annotation, Note, NoteContent } from "../../model/notes/notes.ts";
 import { storedName } from "./journal_keys.ts";
 import { findSession } from "./journal_sessions.ts";
 import { keys } from "./keys.ts";

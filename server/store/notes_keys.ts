@@ -1,5 +1,5 @@
 // The keys of notes, beside `keys.notes`. docs/storage.md gives the reasons.
-import type { AddressedNote, NoteContent } from "../../model/notes.ts";
+import type { AddressedNote, NoteContent } from "../../model/notes/notes.ts";
 import { digest, storedName } from "./journal_keys.ts";
 
 export const ALL_NOTES: Deno.KvKey = ["note"];

@@ -1,5 +1,5 @@
 // NOOA may send a note before its spans. Such a note waits under a key of its own until they come.
-import type { AddressedNote, Note, NoteContent } from "../../model/notes.ts";
+import type { AddressedNote, Note, NoteContent } from "../../model/notes/notes.ts";
 import type { StoredTrace } from "./catalog.ts";
 import { deleteRows } from "./journal_entry.ts";
 import { findSession, readSpanIds } from "./journal_sessions.ts";

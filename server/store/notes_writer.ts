@@ -1,4 +1,4 @@
-import type { Note, NoteContent } from "../../model/notes.ts";
+import type { Note, NoteContent } from "../../model/notes/notes.ts";
 import { keys } from "./keys.ts";
 import { noteId, NOTES_CHANGED } from "./notes_keys.ts";
 import type { Store } from "./store.ts";

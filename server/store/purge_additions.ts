@@ -1,6 +1,6 @@
 // The part of a purge that removes what came apart from the spans: notes, and NOOA's journal.
-import { sessionOfSpan } from "../../model/claims.ts";
-import type { TraceRecord } from "../../model/summary.ts";
+import { sessionOfSpan } from "../../model/trace/claims.ts";
+import type { TraceRecord } from "../../model/trace/summary.ts";
 import { readParts, spansOf, unpackBlock } from "./block.ts";
 import type { Database } from "./database.ts";
 import { deleteRows } from "./journal_entry.ts";

@@ -1,7 +1,7 @@
 // A trace's row is stored as arrays, because field names would take a third of its bytes. A field's
 // place is part of the stored format: add new fields at the end, and never reuse a place.
-import type { TraceFacts } from "../../model/facts.ts";
-import type { Witness } from "../../model/witness.ts";
+import type { TraceFacts } from "../../model/trace/facts.ts";
+import type { Witness } from "../../model/trace/witness.ts";
 import type { TraceRow } from "./trace_row.ts";
 
 export type PackedRow = [row: unknown[], facts: unknown[], ...witnesses: unknown[][]];

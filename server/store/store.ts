@@ -1,5 +1,5 @@
-import { threadOf } from "../../model/facts.ts";
-import { summarize, type Summary, type TraceRecord } from "../../model/summary.ts";
+import { threadOf } from "../../model/trace/facts.ts";
+import { summarize, type Summary, type TraceRecord } from "../../model/trace/summary.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { BlockReader } from "./block_reader.ts";

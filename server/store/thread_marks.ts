@@ -1,7 +1,7 @@
 // A mark says that a thread has a run which may label others, such as a stopped one. Few threads do,
 // so the list reads the marks and not the threads.
-import { threadOf } from "../../model/facts.ts";
-import type { TraceRecord } from "../../model/summary.ts";
+import { threadOf } from "../../model/trace/facts.ts";
+import type { TraceRecord } from "../../model/trace/summary.ts";
 import type { Database } from "./database.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { threadOf, type TraceFacts } from "../../model/facts.ts";
-import { marksThread } from "../../model/labels.ts";
+import { threadOf, type TraceFacts } from "../../model/trace/facts.ts";
+import { marksThread } from "../../model/trace/labels.ts";
 import type { Database } from "./database.ts";
 import { keys, splitIds, toBytes, toHex } from "./keys.ts";
 import { type PackedRow, packRow, unpackRow } from "./row_format.ts";

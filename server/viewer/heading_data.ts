@@ -1,8 +1,8 @@
 import type { Heading } from "../../components/trace/heading.tsx";
 import { outcomeOf } from "../../components/trace/outcome.ts";
-import { spanKind, spanType } from "../../model/conventions/fields.ts";
-import type { Note } from "../../model/notes.ts";
-import type { Span } from "../../model/span.ts";
+import { spanKind, spanType } from "../../model/reading/fields.ts";
+import type { Note } from "../../model/notes/notes.ts";
+import type { Span } from "../../model/span/span.ts";
 import type { StoredTrace } from "../store/catalog.ts";
 import { listNotes } from "../store/notes.ts";
 import type { Store } from "../store/store.ts";

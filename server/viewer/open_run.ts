@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { inferRun } from "../../model/inferred_run.ts";
-import { findRun, type Run } from "../../model/run.ts";
-import type { Span } from "../../model/span.ts";
-import type { Summary } from "../../model/summary.ts";
+import { inferRun } from "../../model/run/inferred_run.ts";
+import { findRun, type Run } from "../../model/run/run.ts";
+import type { Span } from "../../model/span/span.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import { noSuchTrace } from "../http/params.ts";
 import { HttpError } from "../http/route.ts";
 import type { StoredTrace } from "../store/catalog.ts";

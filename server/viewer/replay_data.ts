@@ -7,21 +7,15 @@ import type {
   StepOutline,
 } from "../../components/graph/replay_data.ts";
 import { previewOf } from "../../components/values/previews.ts";
-import { callName } from "../../model/call_identity.ts";
-import {
-  errorText,
-  readSpan,
-  spanMessages,
-  spanType,
-  toolName,
-} from "../../model/conventions/mod.ts";
-import { clip } from "../../model/format.ts";
-import type { Run } from "../../model/run.ts";
-import type { Span } from "../../model/span.ts";
-import { spanOutline } from "../../model/span_view.ts";
-import { stepValues } from "../../model/step_values.ts";
-import type { Step } from "../../model/steps.ts";
-import type { Summary } from "../../model/summary.ts";
+import { callName } from "../../model/reading/call_identity.ts";
+import { errorText, readSpan, spanMessages, spanType, toolName } from "../../model/reading/mod.ts";
+import { clip } from "../../model/text/format.ts";
+import type { Run } from "../../model/run/run.ts";
+import type { Span } from "../../model/span/span.ts";
+import { spanBrief } from "../../model/reading/span_view.ts";
+import { stepValues } from "../../model/run/step_values.ts";
+import type { Step } from "../../model/run/steps.ts";
+import type { Summary } from "../../model/trace/summary.ts";
 import type { OpenTrace } from "./open_run.ts";
 import { toolCallLine } from "./tool_call_line.ts";
 
@@ -83,7 +77,7 @@ export function stepDetail(trace: OpenTrace, run: Run, index: number): StepDetai
 }
 
 function callOutline(span: Span): CallOutline {
-  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanOutline(span);
+  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanBrief(span);
   const { tool, error } = readSpan(span);
   const name = tool?.name ?? modelName(span);
   const result = tool?.execution
@@ -100,7 +94,7 @@ function callOutline(span: Span): CallOutline {
 }
 
 function childRun(span: Span): ChildRun {
-  const { spanId, question, status } = spanOutline(span);
+  const { spanId, question, status } = spanBrief(span);
   return { spanId, name: runName(span), question, status };
 }
 

@@ -1,7 +1,7 @@
 import { graphAddress, readSelection, type RunPlace } from "../../components/graph/addresses.ts";
 import type { Heading } from "../../components/trace/heading.tsx";
 import type { RunViewProps } from "../../islands/run_view.tsx";
-import type { Run } from "../../model/run.ts";
+import type { Run } from "../../model/run/run.ts";
 import type { FoundTrace, OpenTrace } from "./open_run.ts";
 import { isGoing, runOutline, stepDetail } from "./replay_data.ts";
 

@@ -1,12 +1,12 @@
 import { spanAddress } from "../../components/addresses.ts";
 import type { Attribute, Details } from "../../components/span/details.ts";
-import { cut, LIMITS } from "../../model/compact.ts";
+import { cut, LIMITS } from "../../model/text/compact.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
-import { readSpan, spanStatus } from "../../model/conventions/read_span.ts";
-import { formatTime, isoTime } from "../../model/format.ts";
-import type { Span } from "../../model/span.ts";
-import { jsonEvent, jsonLink } from "../../model/span_view.ts";
+import { readSpan, spanStatus } from "../../model/reading/read_span.ts";
+import { formatTime, isoTime } from "../../model/text/format.ts";
+import type { Span } from "../../model/span/span.ts";
+import { jsonEvent, jsonLink } from "../../model/reading/span_view.ts";
 import { sectionsOf } from "./span_sections.ts";
 import { SpanValues } from "./span_values.ts";
 

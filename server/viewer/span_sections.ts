@@ -1,10 +1,10 @@
 import type { Section } from "../../components/span/details.ts";
-import { spanKind } from "../../model/conventions/fields.ts";
+import { spanKind } from "../../model/reading/fields.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
-import { type SpanReading, type Value, valueAt } from "../../model/conventions/read_span.ts";
-import { spanMessages } from "../../model/conventions/span_messages.ts";
-import type { Message } from "../../model/messages.ts";
-import type { Span } from "../../model/span.ts";
+import { type SpanReading, type Value, valueAt } from "../../model/reading/read_span.ts";
+import { spanMessages } from "../../model/reading/span_messages.ts";
+import type { Message } from "../../model/messages/messages.ts";
+import type { Span } from "../../model/span/span.ts";
 import type { SpanValues } from "./span_values.ts";
 
 type Look = Exclude<Section["as"], "messages">;

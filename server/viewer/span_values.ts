@@ -1,10 +1,10 @@
 import type { Attribute, Attributed, Shown } from "../../components/span/details.ts";
 import { previewOf } from "../../components/values/previews.ts";
 import { shortenedKeys } from "../../model/conventions/nodestep.ts";
-import { formatCount } from "../../model/format.ts";
-import { stringifyJson, textOf } from "../../model/json.ts";
-import type { Attributes } from "../../model/span.ts";
-import { jsonAttributes } from "../../model/span_view.ts";
+import { formatCount } from "../../model/text/format.ts";
+import { stringifyJson, textOf } from "../../model/text/json.ts";
+import type { Attributes } from "../../model/span/span.ts";
+import { jsonAttributes } from "../../model/reading/span_view.ts";
 
 /** How much text comes with a span: in one value, and in all. A short value always does. */
 const [SHORT, LARGE, BUDGET] = [160, 50_000, 400_000];

@@ -7,13 +7,13 @@ import {
   type Turn,
 } from "../../components/thread/thread.ts";
 import { outcomeOf } from "../../components/trace/outcome.ts";
-import { spanType } from "../../model/conventions/fields.ts";
+import { spanType } from "../../model/reading/fields.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
-import { readSpan } from "../../model/conventions/read_span.ts";
-import { witnessOf } from "../../model/facts.ts";
-import type { Span } from "../../model/span.ts";
-import { threadTotals } from "../../model/thread_totals.ts";
-import { byStart } from "../../model/tree.ts";
+import { readSpan } from "../../model/reading/read_span.ts";
+import { witnessOf } from "../../model/trace/facts.ts";
+import type { Span } from "../../model/span/span.ts";
+import { threadTotals } from "../../model/trace/thread_totals.ts";
+import { byStart } from "../../model/span/tree.ts";
 import { integerParam } from "../http/params.ts";
 import type { Context } from "../http/route.ts";
 import type { StoredTrace } from "../store/catalog.ts";

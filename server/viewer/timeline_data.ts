@@ -4,18 +4,18 @@ import {
   type TimelineData,
 } from "../../islands/timeline/packed_rows.ts";
 import type { Row } from "../../islands/timeline/rows.ts";
-import { cut, LIMITS } from "../../model/compact.ts";
+import { cut, LIMITS } from "../../model/text/compact.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
-import { fieldText, spanType, spanUsage } from "../../model/conventions/fields.ts";
+import { fieldText, spanType, spanUsage } from "../../model/reading/fields.ts";
 import { readCodeExecution } from "../../model/conventions/nooa.ts";
 import { errorText, hasFailed, spanError } from "../../model/conventions/open_telemetry.ts";
-import { spanStatus } from "../../model/conventions/read_span.ts";
-import { clip, formatCount } from "../../model/format.ts";
-import { formatToolCall } from "../../model/messages.ts";
-import type { Span } from "../../model/span.ts";
-import { spanOutline } from "../../model/span_view.ts";
-import type { Summary } from "../../model/summary.ts";
-import { spanTree, type TreeRow } from "../../model/tree.ts";
+import { spanStatus } from "../../model/reading/read_span.ts";
+import { clip, formatCount } from "../../model/text/format.ts";
+import { formatToolCall } from "../../model/messages/messages.ts";
+import type { Span } from "../../model/span/span.ts";
+import { spanBrief } from "../../model/reading/span_view.ts";
+import type { Summary } from "../../model/trace/summary.ts";
+import { spanTree, type TreeRow } from "../../model/span/tree.ts";
 import type { Store } from "../store/store.ts";
 import { headingOf } from "./heading_data.ts";
 import type { FoundTrace } from "./open_run.ts";
@@ -60,7 +60,7 @@ function rowsOf(summary: Summary, spans: readonly Span[]): Row[] {
 
 function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined {
   const isNestedRun = (type === "run" || type === "agent") && span.parentSpanId !== null;
-  const question = isNestedRun && spanOutline(span).question;
+  const question = isNestedRun && spanBrief(span).question;
   if (question) return question;
   // An error is named where it began, and not again on each span that it passed through.
   if (hasFailed(span) && !children.some((child) => hasFailed(child.span))) {

@@ -1,5 +1,5 @@
-import type { SpanReading } from "../../model/conventions/read_span.ts";
-import { formatToolCall } from "../../model/messages.ts";
+import type { SpanReading } from "../../model/reading/read_span.ts";
+import { formatToolCall } from "../../model/messages/messages.ts";
 
 /** A tool call on one line. Code reads as it was written, and not as an escaped argument. */
 export function toolCallLine(

@@ -7,8 +7,8 @@ import {
   instrument,
 } from "@nodeartifact/tracing";
 import assert from "node:assert/strict";
-import { findRun } from "../../model/run.ts";
-import { stepValues } from "../../model/step_values.ts";
+import { findRun } from "../../model/run/run.ts";
+import { stepValues } from "../../model/run/step_values.ts";
 import { startServer, tempFolder } from "../support/server.ts";
 import { lookupTool, never, orderGraph, orderModel, QUESTION } from "./agents.ts";
 import { ROOT, runDeno, until } from "./support.ts";

@@ -1,6 +1,6 @@
 // Limits in time, tried against a clock that the test sets.
 import assert from "node:assert/strict";
-import { retryWhileBusy } from "../../model/import_upload.ts";
+import { retryWhileBusy } from "../../model/files/import_upload.ts";
 import { Access } from "../../server/http/access.ts";
 import { Patience } from "../../tracing/export/patience.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { h } from "preact";
 import { render } from "preact-render-to-string";
 import { Markdown } from "../../components/values/markdown.tsx";
-import { diffJson } from "../../model/diff.ts";
+import { diffJson } from "../../model/diff/diff.ts";
 import { jsonSpan, spanId, toProtobuf, traceId } from "../support/spans.ts";
 import { eventually } from "../support/wait.ts";
 import { cappedServer, numbered } from "./support.ts";

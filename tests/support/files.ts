@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import type { ImportReport } from "../../model/import_report.ts";
-import { UPLOAD_HEADERS, uploadPath } from "../../model/import_upload.ts";
+import type { ImportReport } from "../../model/files/import_report.ts";
+import { UPLOAD_HEADERS, uploadPath } from "../../model/files/import_upload.ts";
 import { spansToJson } from "../../server/otlp/to_json.ts";
 import { listNotes } from "../../server/store/notes.ts";
 import type { Store } from "../../server/store/store.ts";

@@ -1,6 +1,6 @@
-import { collectFacts } from "../../model/facts.ts";
-import type { AttributeValue, Span } from "../../model/span.ts";
-import { summarize, type Summary, type TraceRecord } from "../../model/summary.ts";
+import { collectFacts } from "../../model/trace/facts.ts";
+import type { AttributeValue, Span } from "../../model/span/span.ts";
+import { summarize, type Summary, type TraceRecord } from "../../model/trace/summary.ts";
 
 /** 2026-01-15 09:00:00 UTC. */
 export const EPOCH_MS = 1_768_467_600_000;

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { Prose } from "../../bench/prose.ts";
 import type { JsonSpan } from "../../bench/traffic.ts";
-import { UPLOAD_HEADERS } from "../../model/import_upload.ts";
+import { UPLOAD_HEADERS } from "../../model/files/import_upload.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { spansToJson } from "../../server/otlp/to_json.ts";
 import { readSample, SAMPLES } from "../support/samples.ts";

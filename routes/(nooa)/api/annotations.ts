@@ -1,5 +1,5 @@
-import { toAnnotation } from "../../../model/notes.ts";
-import { parseAnnotation } from "../../../model/notes_input.ts";
+import { toAnnotation } from "../../../model/notes/notes.ts";
+import { parseAnnotation } from "../../../model/notes/notes_input.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 import { withJson } from "../../../server/ingest/json_body.ts";
 import { addAnnotation } from "../../../server/store/notes.ts";

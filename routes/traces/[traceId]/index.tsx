@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { timelineAddress } from "../../../components/addresses.ts";
 import RunView, { type RunViewProps } from "../../../islands/run_view.tsx";
-import { traceTitle } from "../../../model/title.ts";
+import { traceTitle } from "../../../model/trace/title.ts";
 import { type Handlers, HttpError, type PageProps } from "../../../server/http/route.ts";
 import { headingOf } from "../../../server/viewer/heading_data.ts";
 import { chooseRun, openTrace } from "../../../server/viewer/open_run.ts";

@@ -1,4 +1,4 @@
-import { claimOf, sessionOf } from "../../../../model/facts.ts";
+import { claimOf, sessionOf } from "../../../../model/trace/facts.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
 import { requiredParam } from "../../../../server/nooa/request.ts";
 import { storedName } from "../../../../server/store/journal_keys.ts";

@@ -1,4 +1,4 @@
-import { parseJournalBlocks } from "../../../../model/journal.ts";
+import { parseJournalBlocks } from "../../../../model/journal/journal.ts";
 import { type Handlers, HttpError } from "../../../../server/http/route.ts";
 import { withJson } from "../../../../server/ingest/json_body.ts";
 import { putJournalBlocks } from "../../../../server/store/journal.ts";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import Timeline, { type TimelineProps } from "../../../../islands/timeline.tsx";
 import { readView } from "../../../../islands/timeline/view.ts";
-import { clip } from "../../../../model/format.ts";
-import { STALLED_AFTER_MS } from "../../../../model/summary.ts";
-import { traceTitle } from "../../../../model/title.ts";
+import { clip } from "../../../../model/text/format.ts";
+import { STALLED_AFTER_MS } from "../../../../model/trace/summary.ts";
+import { traceTitle } from "../../../../model/trace/title.ts";
 import type { Handlers, PageProps } from "../../../../server/http/route.ts";
 import { openTrace } from "../../../../server/viewer/open_run.ts";
 import { describeSpan } from "../../../../server/viewer/span_details.ts";

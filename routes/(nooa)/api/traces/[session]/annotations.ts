@@ -1,4 +1,4 @@
-import { toAnnotation } from "../../../../../model/notes.ts";
+import { toAnnotation } from "../../../../../model/notes/notes.ts";
 import type { Handlers } from "../../../../../server/http/route.ts";
 import { listAnnotations } from "../../../../../server/store/notes.ts";
 

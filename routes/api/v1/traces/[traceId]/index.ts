@@ -1,5 +1,5 @@
-import { spanOutline } from "../../../../../model/span_view.ts";
-import { byStart } from "../../../../../model/tree.ts";
+import { spanBrief } from "../../../../../model/reading/span_view.ts";
+import { byStart } from "../../../../../model/span/tree.ts";
 import { noSuchTrace } from "../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../server/http/route.ts";
 import { chooseRun, openTrace } from "../../../../../server/viewer/open_run.ts";
@@ -9,7 +9,7 @@ export const handler: Handlers = {
     const found = await openTrace(store, params.traceId);
     return Response.json({
       trace: found.summary,
-      spans: found.trace.spans.toSorted(byStart).map(spanOutline),
+      spans: found.trace.spans.toSorted(byStart).map(spanBrief),
       run: await chooseRun(store, found),
     });
   },

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Details } from "../../../../../components/span/details.ts";
 import { type Heading, TraceHeading } from "../../../../../components/trace/heading.tsx";
 import SpanDetails from "../../../../../islands/span_details.tsx";
-import { clip } from "../../../../../model/format.ts";
+import { clip } from "../../../../../model/text/format.ts";
 import type { Handlers, PageProps } from "../../../../../server/http/route.ts";
 import { headingOf } from "../../../../../server/viewer/heading_data.ts";
 import { openSpan } from "../../../../../server/viewer/open_span.ts";

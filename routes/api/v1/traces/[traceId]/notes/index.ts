@@ -1,4 +1,4 @@
-import { parseNote } from "../../../../../../model/notes_input.ts";
+import { parseNote } from "../../../../../../model/notes/notes_input.ts";
 import { noSuchTrace } from "../../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
 import { withJson } from "../../../../../../server/ingest/json_body.ts";

@@ -1,4 +1,4 @@
-import { spanDetail } from "../../../../../../model/span_view.ts";
+import { spanDetail } from "../../../../../../model/reading/span_view.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
 import { openTrace, spanOf } from "../../../../../../server/viewer/open_run.ts";
 

@@ -1,0 +1,104 @@
+import { type Call, callTree } from "./calls.ts";
+import { type Aspect, GIVEN } from "./content.ts";
+import { Examiner } from "./examiner.ts";
+import { type Pair, pairSiblings } from "./pair_siblings.ts";
+import type { Span } from "../span/span.ts";
+
+export type Verdict = "same" | "changed" | "onlyA" | "onlyB";
+
+/** A call of one run beside its counterpart in the other. */
+export interface AlignedRow {
+  a: Call | null;
+  b: Call | null;
+  verdict: Verdict;
+  /**
+   * After the first divergence every state, and the history in every prompt, holds that
+   * difference. So only what is new in a call is listed.
+   */
+  differs: Aspect[];
+  depth: number;
+  parent: AlignedRow | null;
+}
+
+export interface Alignment {
+  /** Depth first. */
+  rows: AlignedRow[];
+  /** The index of the row at which the runs first differ. */
+  divergence: number | null;
+  examiner: Examiner;
+}
+
+/**
+ * Lines up the steps and calls of two traces, and finds the first point where they diverge.
+ *
+ * @example
+ * const { rows, divergence } = alignRuns(before, after);
+ * if (divergence !== null) console.log(rows[divergence].differs); // ["arguments"]
+ */
+export function alignRuns(spansA: readonly Span[], spansB: readonly Span[]): Alignment {
+  const [a, b] = [callTree(spansA), callTree(spansB)];
+  const examiner = new Examiner(a, b);
+  const rows: AlignedRow[] = [];
+  let first: AlignedRow | undefined;
+  /** The row whose input differs, for as long as that is being handed to its first call. */
+  let handing: AlignedRow | undefined;
+
+  function enter([a, b]: Pair, parent: AlignedRow | null): AlignedRow {
+    const verdict = a && b ? "same" : a ? "onlyA" : "onlyB";
+    const depth = parent ? parent.depth + 1 : 0;
+    const row: AlignedRow = { a, b, verdict, differs: [], depth, parent };
+    if (a && b) {
+      const isFresh = !first || handing === parent;
+      note(row, ["model", "settings", GIVEN[a.type]], isFresh);
+      // A different question is best seen at the first call that it reaches.
+      if (row.differs.length > 0 && isFresh) first = row;
+    } else first ??= row;
+    handing = first === row && a?.type !== "tool" && a?.type !== "model" ? row : undefined;
+    rows.push(row);
+    return row;
+  }
+
+  function leave(row: AlignedRow): void {
+    if (row.a && row.b) note(row, ["result", "error", "interrupt", "status"], !first);
+    if (row.differs.length > 0) first ??= row;
+    handing = undefined;
+  }
+
+  function note(row: AlignedRow, aspects: Aspect[], isFresh: boolean): void {
+    const [a, b] = [row.a!, row.b!];
+    for (const aspect of aspects) {
+      if (aspect === "status" && row.differs.includes("error")) continue;
+      const differs = isFresh ? examiner.differs(a, b, aspect) : examiner.differsAnew(a, b, aspect);
+      if (!differs) continue;
+      row.differs.push(aspect);
+      row.verdict = "changed";
+    }
+  }
+
+  const stack: [AlignedRow | null, Iterator<Pair, undefined>][] = [];
+  stack.push([null, pairTops(a, b, examiner).values()]);
+  while (stack.length > 0) {
+    const [parent, pairs] = stack.at(-1)!;
+    const { value: pair } = pairs.next();
+    if (pair) {
+      const [left, right] = pair.map((call) => call?.children ?? []);
+      stack.push([enter(pair, parent), pairSiblings(left, right, examiner.traitsOf).values()]);
+    } else {
+      stack.pop();
+      if (parent) leave(parent);
+    }
+  }
+  return { rows, divergence: first ? rows.indexOf(first) : null, examiner };
+}
+
+/** Two runs stand for each other whatever they are called, and one that is missing is skipped. */
+function pairTops(a: readonly Call[], b: readonly Call[], { traitsOf }: Examiner): Pair[] {
+  let [left, right] = [a, b].map((calls) => calls.filter(({ parent }) => !parent));
+  const isWrapper = (calls: Call[]): boolean =>
+    calls.length === 1 && GIVEN[calls[0].type] === "input";
+  if (isWrapper(left) && isWrapper(right)) return [[left[0], right[0]]];
+  // A run's own span arrives last, so one that is still going may be only its steps.
+  if (isWrapper(left) && left[0].children.length > 0) left = left[0].children;
+  else if (isWrapper(right) && right[0].children.length > 0) right = right[0].children;
+  return pairSiblings(left, right, traitsOf);
+}

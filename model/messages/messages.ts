@@ -1,0 +1,163 @@
+import { withoutImages } from "../text/embedded_images.ts";
+import { clip, spacedJson } from "../text/format.ts";
+import { asArray, asRecord, asString, isRecord, type JsonRecord, parseJson } from "../text/json.ts";
+import {
+  type Part,
+  readParts,
+  textPart,
+  type ToolCallPart,
+  toolCallPart,
+  toolResultParts,
+} from "./message_parts.ts";
+
+export type Role = "system" | "user" | "assistant" | "tool";
+
+/** A chat message, the same whichever SDK recorded it. */
+export interface Message {
+  role: Role;
+  parts: Part[];
+  id?: string;
+  /** In one spelling: `stop`, `tool_calls`, `length`, `content_filter` and so on. */
+  finishReason?: string;
+}
+
+const ROLES = new Map<unknown, Role>([
+  ["system", "system"],
+  ["developer", "system"],
+  ["user", "user"],
+  ["human", "user"],
+  ["assistant", "assistant"],
+  ["ai", "assistant"],
+  ["model", "assistant"],
+  ["tool", "tool"],
+  ["function", "tool"],
+]);
+
+/** Items of OpenAI's Responses API and Agents SDK that stand in a conversation without a role. */
+const BARE_ITEM = /^(reasoning|\w+_call(_output|_result)?)$/;
+const ITEM_KEYS = ["call_id", "callId", "summary", "status", "providerData", "server_label"];
+
+const FINISH_REASONS = new Map([
+  ["tool_call", "tool_calls"],
+  ["tool_use", "tool_calls"],
+  ["function_call", "tool_calls"],
+  ["end_turn", "stop"],
+  ["stop_sequence", "stop"],
+  ["max_tokens", "length"],
+  ["max_output_tokens", "length"],
+  ["refusal", "content_filter"],
+]);
+
+/**
+ * Reads a parsed JSON array of chat messages in any known shape: nodestep, GenAI, OpenAI,
+ * Anthropic, Gemini, LangChain or the AI SDK. Anything else gives `null`.
+ *
+ * @example
+ * readMessages([{ type: "human", content: "Hi" }]);
+ * // [{ role: "user", parts: [{ type: "text", text: "Hi" }] }]
+ */
+export function readMessages(json: unknown): Message[] | null {
+  if (!Array.isArray(json) || json.length === 0) return null;
+  const messages: Message[] = [];
+  for (const item of json) {
+    const message = readMessage(item);
+    if (!message) return null;
+    messages.push(message);
+  }
+  return nameToolResults(messages);
+}
+
+/** One message of {@link readMessages}, or `null` when the value is not a message. */
+export function readMessage(json: unknown): Message | null {
+  const fields = messageFields(json);
+  if (BARE_ITEM.test(asString(fields.type) ?? "") && ITEM_KEYS.some((key) => key in fields)) {
+    return withRole("assistant", readParts(fields));
+  }
+  const role = ROLES.get(asString(fields.role ?? fields.type)?.toLowerCase());
+  const calls = fields.tool_calls ?? fields.toolCalls;
+  if (!role || !("content" in fields || Array.isArray(fields.parts) || calls)) return null;
+
+  const extras = { ...fields, ...asRecord(fields.additional_kwargs) };
+  const parts = [
+    ...textPart("reasoning", asString(extras.reasoning_content ?? extras.reasoning)),
+    ...contentParts(role, fields),
+    ...textPart("text", asString(extras.refusal)),
+  ];
+  // LangChain repeats in `tool_calls` the calls that Anthropic puts in the content.
+  if (!parts.some((part) => part.type === "tool_call")) {
+    const listed = [calls ?? extras.tool_calls, fields.invalid_tool_calls].flatMap(asArray);
+    if (listed.length === 0 && isRecord(extras.function_call)) listed.push(extras.function_call);
+    for (const call of listed) parts.push(toolCallPart(call));
+  }
+  const message = withRole(role, parts);
+  if (typeof fields.id === "string") message.id = fields.id;
+  const reason = fields.finish_reason ?? asRecord(fields.response_metadata).finish_reason;
+  if (typeof reason === "string") message.finishReason = finishReason(reason);
+  return message;
+}
+
+/** Unwraps LangChain's serialised, stored and tuple forms. */
+function messageFields(json: unknown): JsonRecord {
+  if (Array.isArray(json) && json.length === 2) return { role: json[0], content: json[1] };
+  const fields = asRecord(json);
+  if (fields.lc === 1 && isRecord(fields.kwargs)) {
+    const type = asString(asArray(fields.id).at(-1))?.replace(/Message(Chunk)?$/, "");
+    return { ...fields.kwargs, type };
+  }
+  return isRecord(fields.data) && !("content" in fields)
+    ? { ...fields.data, type: fields.type }
+    : fields;
+}
+
+function contentParts(role: Role, fields: JsonRecord): Part[] {
+  const content = Array.isArray(fields.parts) ? fields.parts : fields.content;
+  const parts = readParts(content);
+  if (role !== "tool" || parts.some((part) => part.type === "tool_result")) return parts;
+  const { name, status, tool_call_id } = fields;
+  const isText = content === fields.parts && parts.length === 1 && parts[0].type === "text";
+  return toolResultParts({ name, status, tool_call_id, content: isText ? parts : content });
+}
+
+/** pydantic-ai, Anthropic and Gemini send tool results as the user's. */
+function withRole(role: Role, parts: Part[]): Message {
+  const onlyResults = parts[0]?.type === "tool_result" &&
+    parts.every((part) => part.type === "tool_result" || "url" in part);
+  return { role: onlyResults ? "tool" : role, parts };
+}
+
+/** Gives each tool result that lacks a name the name of the call that it answers. */
+export function nameToolResults(messages: Message[]): Message[] {
+  const names = new Map<string | null, string>();
+  for (const part of messages.flatMap((message) => message.parts)) {
+    if (part.type === "tool_call" && part.id) names.set(part.id, part.name);
+    else if (part.type === "tool_result") part.name ??= names.get(part.id) ?? null;
+  }
+  return messages;
+}
+
+export function finishReason(spelling: string): string {
+  const reason = spelling.replace(/-|(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+  return FINISH_REASONS.get(reason) ?? reason;
+}
+
+/** What a message says, without its reasoning, tool calls and files. */
+export function messageText(message: Message, separator = "\n"): string {
+  return message.parts.flatMap((part) => part.type === "text" ? part.text : []).join(separator);
+}
+
+/**
+ * A tool call on one line.
+ *
+ * @example
+ * formatToolCall({ name: "run_sql", arguments: '{"sql":"SELECT 1"}' }); // run_sql(sql: "SELECT 1")
+ */
+export function formatToolCall(
+  call: Pick<ToolCallPart, "name" | "arguments">,
+  limit = 240,
+): string {
+  const values = parseJson(call.arguments);
+  const list = isRecord(values)
+    ? Object.entries(values).map(([key, value]) => `${key}: ${spacedJson(value)}`).join(", ")
+    : call.arguments;
+  return clip(`${call.name}(${withoutImages(list)})`, limit);
+}

@@ -1,0 +1,171 @@
+import { Buffer } from "node:buffer";
+import type { SpanContext, SpanType } from "../conventions/convention.ts";
+import { fieldText, spanType, spanUsage, toolName } from "./fields.ts";
+import { errorText, spanError } from "../conventions/open_telemetry.ts";
+import { readSpan, type SpanReading, spanStatus } from "./read_span.ts";
+import { type SpanMessages, spanMessages } from "./span_messages.ts";
+import { spanCost } from "./cost.ts";
+import { withoutImages } from "../text/embedded_images.ts";
+import { clip, isoTime, toMillis } from "../text/format.ts";
+import { runInput, spanQuestion } from "./question.ts";
+import type {
+  Attributes,
+  AttributeValue,
+  Resource,
+  Span,
+  SpanEvent,
+  SpanLink,
+} from "../span/span.ts";
+import type { Status } from "../trace/summary.ts";
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type JsonAttributes = Record<string, Json>;
+
+/** A span without its attributes, for lists and timelines. What is unknown is `null`. */
+export interface SpanBrief {
+  spanId: string;
+  parentSpanId: string | null;
+  name: string;
+  type: SpanType;
+  status: Status;
+  /** ISO 8601, and the same in nanoseconds since the epoch. */
+  startTime: string;
+  startTimeUnixNano: string;
+  /** `null` while the span is open. */
+  durationMs: number | null;
+  /** What a run or agent was asked, cut to one short line. */
+  question: string | null;
+  toolName: string | null;
+  /** These four are set on model calls only, so they add up. Cost is in US dollars. */
+  model: string | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cost: number | null;
+  /** One short line. */
+  errorMessage: string | null;
+}
+
+interface Attributed {
+  attributes: JsonAttributes;
+  droppedAttributes: number;
+}
+
+/** All that was sent of a span, and what it means. */
+export interface SpanDetail extends SpanBrief, SpanReading, Attributed {
+  traceId: string;
+  kind: number;
+  statusCode: number;
+  statusMessage: string;
+  endTimeUnixNano: string | null;
+  traceState: string;
+  flags: number;
+  messages: SpanMessages;
+  events: (Attributed & { name: string; time: string; timeUnixNano: string })[];
+  links: (Attributed & { traceId: string; spanId: string; traceState: string; flags: number })[];
+  droppedEvents: number;
+  droppedLinks: number;
+  scope: Attributed & { name: string; version: string; schemaUrl: string };
+  resource: Attributed & { schemaUrl: string };
+}
+
+/**
+ * The short JSON form of a span.
+ *
+ * @example
+ * Response.json({ spans: spans.map(spanBrief) });
+ */
+export function spanBrief(span: Span): SpanBrief {
+  const type = spanType(span);
+  const isCall = type === "model";
+  const usage = isCall ? spanUsage(span) : null;
+  const question = type === "run" || type === "agent"
+    ? runInput(span) ?? spanQuestion(span, "agent")
+    : undefined;
+  const error = spanError(span);
+  return {
+    spanId: span.spanId,
+    parentSpanId: span.parentSpanId,
+    name: span.name,
+    type,
+    status: spanStatus(span),
+    startTime: isoTime(span.start),
+    startTimeUnixNano: String(span.start),
+    durationMs: span.open ? null : toMillis(span.end - span.start),
+    question: question === undefined ? null : clip(withoutImages(question)),
+    toolName: type === "tool" ? toolName(span) : null,
+    model: isCall && fieldText(span, "model") || null,
+    inputTokens: usage?.inputTokens ?? null,
+    outputTokens: usage?.outputTokens ?? null,
+    cost: isCall ? spanCost(span, usage) : null,
+    errorMessage: error && clip(errorText(error), 240),
+  };
+}
+
+/**
+ * The whole JSON form of a span. Integers beyond 2^53, NaN and the infinities become strings, and
+ * bytes become base64.
+ *
+ * @example
+ * Response.json(spanDetail(span, { parent }));
+ */
+export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
+  const { scope, resource } = span;
+  return {
+    traceId: span.traceId,
+    ...spanBrief(span),
+    ...readSpan(span),
+    kind: span.kind,
+    statusCode: span.statusCode,
+    statusMessage: span.statusMessage,
+    endTimeUnixNano: span.open ? null : String(span.end),
+    traceState: span.traceState,
+    flags: span.flags,
+    messages: spanMessages(span, context),
+    ...attributed(span),
+    events: span.events.map(jsonEvent),
+    links: span.links.map(jsonLink),
+    droppedEvents: span.droppedEvents,
+    droppedLinks: span.droppedLinks,
+    scope: {
+      name: scope.name,
+      version: scope.version,
+      schemaUrl: scope.schemaUrl,
+      ...attributed(scope),
+    },
+    resource: { schemaUrl: resource.schemaUrl, ...attributed(resource) },
+  };
+}
+
+export function jsonEvent(event: SpanEvent): SpanDetail["events"][number] {
+  const { name, time } = event;
+  return { name, time: isoTime(time), timeUnixNano: String(time), ...attributed(event) };
+}
+
+export function jsonLink(link: SpanLink): SpanDetail["links"][number] {
+  return { ...link, ...attributed(link) };
+}
+
+function attributed(owner: Omit<Resource, "schemaUrl">): Attributed {
+  return {
+    attributes: jsonAttributes(owner.attributes),
+    droppedAttributes: owner.droppedAttributes,
+  };
+}
+
+export function jsonAttributes(
+  attributes: Attributes,
+  keys: Iterable<string> = attributes.keys(),
+): JsonAttributes {
+  return Object.fromEntries(
+    Array.from(keys, (key) => [key, toJson(attributes.get(key) ?? null)]),
+  );
+}
+
+function toJson(value: AttributeValue): Json {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  if (Array.isArray(value)) return value.map(toJson);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toJson(item)]));
+}

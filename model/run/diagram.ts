@@ -1,0 +1,64 @@
+import { clip } from "../text/format.ts";
+
+export const START = "START";
+export const END = "END";
+
+export interface Edge {
+  /** As Mermaid puts it on the drawn edge. */
+  id: string;
+  from: string;
+  to: string;
+}
+
+const EDGE = /^(\w+)(?:[[(]\S*)?\s+(?:([\w-]+)@)?(?:-->|-\.->)\s*(?:\|[^|]*\|\s*)?(\w+)/;
+
+/** The edges of a Mermaid flowchart in the form that traced graphs send, one on each line. */
+export function readEdges(diagram: string): Edge[] {
+  const drawn = new Map<string, number>();
+  return diagram.split("\n").flatMap((line) => {
+    const match = EDGE.exec(line.replace(/"[^"]*"/g, "").trim());
+    if (!match) return [];
+    const [, from, id, to] = match;
+    const earlier = drawn.get(`${from} ${to}`) ?? 0;
+    drawn.set(`${from} ${to}`, earlier + 1);
+    // Mermaid numbers the edges between two nodes 0, 2, 3 and so on.
+    return [{ id: id ?? `L_${from}_${to}_${earlier && earlier + 1}`, from, to }];
+  });
+}
+
+const SHAPES = { box: ["[", "]"], round: ["(", ")"], frame: ["[[", "]]"] };
+const LABEL_LENGTH = 60;
+
+/** Writes a flowchart that parses, and shows its labels as plain text, whatever the names are. */
+export class DiagramWriter {
+  readonly #ids = new Map<string, string>();
+  readonly #stems = new Map<string, number>();
+  readonly #lines = new Set([`${START}([${START}])`]);
+
+  /** Declares a node once and gives its id. */
+  node(name: string, shape: keyof typeof SHAPES): string {
+    const known = this.#ids.get(`${shape} ${name}`);
+    if (known) return known;
+    const stem = name.slice(0, LABEL_LENGTH).replace(/\W/g, "_");
+    const taken = this.#stems.get(stem) ?? 0;
+    this.#stems.set(stem, taken + 1);
+    // The prefix keeps an id from being a keyword, and a number in it keeps alike names apart.
+    const id = `n${taken > 0 ? taken + 1 : ""}_${stem}`;
+    this.#ids.set(`${shape} ${name}`, id);
+    // Mermaid takes any line with `direction TB` in it for a statement, quoted or not.
+    const label = clip(name, LABEL_LENGTH).replace(
+      /[^\p{L}\p{M}\p{N} .-]|(?<=direction) /gu,
+      (character) => `#${character.codePointAt(0)};`,
+    );
+    this.#lines.add(`${id}${SHAPES[shape][0]}"${label || " "}"${SHAPES[shape][1]}`);
+    return id;
+  }
+
+  edge(from: string, to: string): void {
+    this.#lines.add(`${from} ${from}-${to}@--> ${to === END ? `${END}([${END}])` : to}`);
+  }
+
+  toString(): string {
+    return ["graph TD", ...this.#lines].join("\n  ");
+  }
+}

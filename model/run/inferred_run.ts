@@ -1,0 +1,193 @@
+import { callName, CLOCK_TICK, superstep } from "../reading/call_identity.ts";
+import { isClientSpan, repeatsCalls } from "../conventions/anthropic.ts";
+import type { SpanType } from "../conventions/convention.ts";
+import { spanHalt, spanType } from "../reading/fields.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
+import { hasFailed, spanError } from "../conventions/open_telemetry.ts";
+import { fieldValue, type Value, valueAt } from "../reading/read_span.ts";
+import { inputMessages, outputMessages } from "../reading/span_messages.ts";
+import { DiagramWriter, END, readEdges, START } from "./diagram.ts";
+import { stringifyJson } from "../text/json.ts";
+import type { Message } from "../messages/messages.ts";
+import type { Run, RunOptions } from "./run.ts";
+import type { Span } from "../span/span.ts";
+import { withValues } from "./step_values.ts";
+import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
+import { ancestor, byStart, spanTree, type TreeRow, walk } from "../span/tree.ts";
+
+/** Between two wider groups every edge is a guess, and there would be too many to read. */
+const MAX_CROSSING_EDGES = 100;
+
+type Types = ReadonlyMap<TreeRow, SpanType>;
+
+/**
+ * A run on a graph drawn from the spans themselves: LangGraph's nodes where they were traced,
+ * else the agents, model calls and tools. `null` when the trace has none of those.
+ *
+ * @example
+ * const run = findRun(spans) ?? inferRun(spans);
+ */
+export function inferRun(
+  spans: readonly Span[],
+  { runSpanId }: Pick<RunOptions, "runSpanId"> = {},
+): Run | null {
+  const rows = spanTree(spans);
+  const types = typesOf(rows);
+  const isRun = runTest(rows, types);
+  let own = rows.find(({ span }) => span.spanId === runSpanId);
+  if (runSpanId !== undefined && !own) return null;
+  let visits = visitsIn(own?.children ?? rows.filter((row) => !row.parent), types);
+  while (visits.length === 1 && isRun(visits[0])) {
+    own = visits[0];
+    visits = visitsIn(own.children, types);
+  }
+  if (visits.length === 0) return null;
+  const sharesState = visits.every((row) => types.get(row) === "node");
+  if (sharesState && visits[0].parent === visits.at(-1)!.parent) own = visits[0].parent ?? own;
+
+  const writer = new DiagramWriter();
+  const steps = visits.map((row) => {
+    const type = types.get(row)!;
+    const name = nodeName(row.span, type);
+    const shape = type === "model" ? "round" : type === "agent" || type === "run" ? "frame" : "box";
+    // A tool call under a model call is a step of its own.
+    const step = readStep(
+      type === "model" ? { ...row, children: [] } : row,
+      name,
+      writer.node(name, shape),
+      isRun,
+    );
+    if (isRun(row)) step.childRuns = [row.span.spanId];
+    return step;
+  });
+  const groups = groupSteps(steps, joinsPrevious(visits, types));
+  const outer = (own ?? ancestor(visits[0], (row) => !row.parent))?.span;
+  const live = outer?.open === true || steps.some((step) => step.status === "running");
+  const failed = outer ? hasFailed(outer) : steps.at(-1)!.status === "failed";
+  const paused = groups.at(-1)!.some((step) => step.status === "paused");
+  const halt = paused ? "paused" : spanHalt(outer ?? visits.at(-1)!.span);
+  const status = live ? "running" : failed ? "failed" : halt ?? "completed";
+  drawEdges(writer, groups, status === "completed");
+  const diagram = writer.toString();
+  const running = [...nodesOf(steps.filter((step) => step.status === "running"))];
+
+  return withValues({
+    spanId: own?.span.spanId ?? null,
+    parentRunSpanId: runSpanId ? ancestor(own, isRun)?.span.spanId ?? null : null,
+    graphName: own ? nodeName(own.span, "agent") : null,
+    diagram,
+    inferred: true,
+    live,
+    status,
+    currentNode: running.length === 1 ? running[0] : null,
+    steps,
+    endEdges: markEdges(groups, readEdges(diagram), true),
+    interrupts: [],
+    error: outer ? spanError(outer) : null,
+  }, {
+    update(index) {
+      const { span, parent } = visits[index];
+      return messagesOr(
+        visits[index],
+        types,
+        () => outputMessages(span, { parent: parent?.span }),
+      ) ??
+        fieldValue(span, "output");
+    },
+    before(index) {
+      const { span } = visits[index];
+      return messagesOr(visits[index], types, () => inputMessages(span)) ??
+        valueAt(span, NODESTEP.before) ?? fieldValue(span, "input");
+    },
+    finalState: sharesState ? () => own ? fieldValue(own.span, "output") : null : undefined,
+  });
+}
+
+/** A client's own record of a call is no step where an instrumentation has one too. */
+function typesOf(rows: readonly TreeRow[]): Types {
+  const types = new Map(rows.map((row) => [row, spanType(row.span)]));
+  const calls = rows.filter((row) => types.get(row) === "model");
+  const { client = [], others = [] } = Object.groupBy(
+    calls,
+    ({ span }) => isClientSpan(span) ? "client" : "others",
+  );
+  const models = (list: TreeRow[]) => [...new Set(list.map(({ span }) => callName(span, "model")))];
+  if (client.length > 0 && repeatsCalls(models(client), models(others))) {
+    for (const row of client) types.set(row, "other");
+  }
+  return types;
+}
+
+/** An agent or graph is a run of its own when there is something to show inside it. */
+function runTest(rows: readonly TreeRow[], types: Types): (row: TreeRow) => boolean {
+  const busy = new Set<TreeRow | null>();
+  for (const row of rows.toReversed()) {
+    if (types.get(row) !== "other" || busy.has(row)) busy.add(row.parent);
+  }
+  return (row) => {
+    const type = types.get(row);
+    if (type === "agent" || type === "run") return busy.has(row);
+    // LangGraph gives a child graph the place of the node that runs it, and often its name.
+    return (type === "other" || type === "node") &&
+      row.children.some((child) =>
+        types.get(child) === "node" && child.span.name !== row.span.name
+      );
+  };
+}
+
+function visitsIn(rows: readonly TreeRow[], types: Types): TreeRow[] {
+  const visits: TreeRow[] = [];
+  /** Two instrumentations may each record one call, the one inside the other. */
+  const inCall = new Set<TreeRow | null>();
+  walk(rows, (row) => {
+    const type = types.get(row);
+    const isRepeat = type === "model" && inCall.has(row.parent);
+    if (type !== "other" && !isRepeat) visits.push(row);
+    if (type === "model" || inCall.has(row.parent)) inCall.add(row);
+    return type === "other" || type === "model";
+  });
+  const order = new Map(visits.map((row) => [row, superstep(row.span, types.get(row)) ?? 0]));
+  return visits.sort((a, b) => {
+    if (a.span.start !== b.span.start) return byStart(a.span, b.span);
+    if (a.parent === b || b.parent === a) return a.depth - b.depth;
+    return order.get(a)! - order.get(b)! || byStart(a.span, b.span);
+  });
+}
+
+function joinsPrevious(visits: readonly TreeRow[], types: Types): (index: number) => boolean {
+  let groupEnd = visits[0].span.end;
+  return (index) => {
+    const [before, row] = [visits[index - 1], visits[index]];
+    const type = types.get(row);
+    const number = superstep(row.span, type);
+    const together = type === "tool" && row.span.start === before.span.start;
+    const joins = type === types.get(before) &&
+      (number === null
+        ? together || before.span.open || row.span.start + CLOCK_TICK < groupEnd
+        : number === superstep(before.span, type) && row.parent === before.parent);
+    if (!joins || row.span.end > groupEnd) groupEnd = row.span.end;
+    return joins;
+  };
+}
+
+function nodeName(span: Span, type: SpanType): string {
+  const name = callName(span, type);
+  // A failed call names the model that was asked for, and the others its dated version.
+  return type === "model" ? name.replace(/-20\d\d-?\d\d-?\d\d$/, "") : name;
+}
+
+function drawEdges(writer: DiagramWriter, groups: readonly Step[][], ends: boolean): void {
+  const layers = [[START], ...groups.map((group) => [...nodesOf(group)]), ends ? [END] : []];
+  layers.slice(1).forEach((targets, index) => {
+    const sources = layers[index];
+    const isWide = sources.length * targets.length > MAX_CROSSING_EDGES;
+    sources.forEach((from, i) => {
+      for (const to of isWide && i > 0 ? targets.slice(0, 1) : targets) writer.edge(from, to);
+    });
+  });
+}
+
+function messagesOr(row: TreeRow, types: Types, read: () => Message[]): Value | undefined {
+  const messages = types.get(row) === "model" ? read() : [];
+  return messages.length > 0 ? { text: stringifyJson(messages), shortened: false } : undefined;
+}

@@ -1,0 +1,185 @@
+import { compare } from "../text/compact.ts";
+import { spanKind } from "../reading/fields.ts";
+import {
+  type Interrupt,
+  isResuming,
+  NODESTEP,
+  readInterrupts,
+  runOutcome,
+} from "../conventions/nodestep.ts";
+import { hasFailed, type SpanError, spanError } from "../conventions/open_telemetry.ts";
+import { valueAt } from "../reading/read_span.ts";
+import { textAt, toCount } from "../conventions/values.ts";
+import { type Edge, END, readEdges, START } from "./diagram.ts";
+import type { Span } from "../span/span.ts";
+import { withValues } from "./step_values.ts";
+import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
+import type { Status } from "../trace/summary.ts";
+import { ancestor, spanTree, type TreeRow } from "../span/tree.ts";
+
+/** A run on its graph, as plain data. */
+export interface Run {
+  /** The run's span, which a live run may still lack. `null` when an inferred run has none. */
+  spanId: string | null;
+  /** The run that called this one. */
+  parentRunSpanId: string | null;
+  graphName: string | null;
+  /** Mermaid source. Unless it is inferred it is the sender's text, and untrusted. */
+  diagram: string | null;
+  inferred: boolean;
+  live: boolean;
+  status: Status;
+  /** The diagram id of the node that a live run is in, when the spans tell. */
+  currentNode: string | null;
+  steps: Step[];
+  /** The ids of the edges on which a completed run reached END. */
+  endEdges: string[];
+  /** Those of the run span. A pause between two nodes or an error in a router is on no step. */
+  interrupts: Interrupt[];
+  error: SpanError | null;
+}
+
+export interface RunOptions {
+  /** A child run to show in place of the outermost one. */
+  runSpanId?: string;
+  /** The diagram of an earlier run of the graph, for a live run whose own has not arrived. */
+  borrowedDiagram?: string | null;
+}
+
+/**
+ * The outermost traced graph run among a trace's spans, or `null` when there is none.
+ *
+ * @example
+ * const run = findRun(spans) ?? inferRun(spans);
+ */
+export function findRun(spans: readonly Span[], options: RunOptions = {}): Run | null {
+  if (!spans.some((span) => isNode(span) || hasDiagram(span))) return null;
+  const rows = spanTree(spans);
+  const spanId = options.runSpanId ?? outermostRunId(rows);
+  if (!spanId) return null;
+  const row = rows.find(({ span }) => span.spanId === spanId);
+  const own = row?.span;
+  const nodes = rows.filter(({ span }) => span.parentSpanId === spanId && isNode(span))
+    .map((node) => ({ node, number: toCount(node.span.attributes.get(NODESTEP.step)) }))
+    .sort((a, b) =>
+      compare(a.node.span.start, b.node.span.start) || (a.number ?? 0) - (b.number ?? 0) ||
+      compare(a.node.span.spanId, b.node.span.spanId)
+    );
+  if (own ? !hasDiagram(own) && !(own.open && isRun(row)) : nodes.length === 0) return null;
+
+  const live = own?.open ?? true;
+  const nodeSpans = nodes.map(({ node }) => node.span);
+  const steps = nodes.map(({ node }) =>
+    readStep(node, text(node.span, NODESTEP.nodeName)!, text(node.span, NODESTEP.mermaidId), isRun)
+  );
+  const groups = groupSteps(
+    steps,
+    (index) => nodes[index].number !== null && nodes[index].number === nodes[index - 1].number,
+  );
+  const interrupts = own ? readInterrupts(own) : [];
+  refineSteps(steps, nodeSpans, interrupts, live);
+
+  const graphName = text(own, NODESTEP.graphName) ?? text(nodeSpans[0], NODESTEP.graphName);
+  const diagram = text(own, NODESTEP.diagram) ?? options.borrowedDiagram ?? null;
+  const edges = readEdges(diagram ?? "");
+  const fromStart = !own || !isResuming(own);
+  const endEdges = markEdges(groups, edges, fromStart);
+  const status = own && !live
+    ? runOutcome(own) ?? (hasFailed(own) ? "failed" : "completed")
+    : "running";
+  const last = groups.length > 0 ? nodesOf(groups.at(-1)!) : new Set(fromStart ? [START] : []);
+  const current = live && [
+    nodesOf(steps.filter((step) => step.status === "running")),
+    callingNodes(rows, spanId, graphName),
+    successors(last, edges),
+  ].find((ids) => ids.size > 0);
+
+  return withValues({
+    spanId,
+    parentRunSpanId: ancestor(row, isRun)?.span.spanId ?? null,
+    graphName,
+    diagram,
+    inferred: false,
+    live,
+    status,
+    currentNode: current && current.size === 1 ? [...current][0] : null,
+    steps,
+    endEdges: status === "completed" ? endEdges : [],
+    interrupts,
+    error: own ? spanError(own) : null,
+  }, {
+    update: (index) => valueAt(nodeSpans[index], NODESTEP.update),
+    before: (index) => valueAt(nodeSpans[index], NODESTEP.before),
+    shared: (index) => valueAt(nodeSpans[index], NODESTEP.shared),
+    finalState: () => own ? valueAt(own, NODESTEP.after) : null,
+  });
+}
+
+function text(span: Span | undefined, key: string): string | null {
+  return (span && textAt(span.attributes, key)) ?? null;
+}
+
+function isNode(span: Span): boolean {
+  return span.attributes.has(NODESTEP.nodeName) && text(span, NODESTEP.nodeName) !== null;
+}
+
+function hasDiagram(span: Span): boolean {
+  return span.attributes.has(NODESTEP.diagram);
+}
+
+function isRun({ span }: TreeRow): boolean {
+  return spanKind(span) === "run";
+}
+
+/** The first run span, unless a node whose run span has not arrived started before it. */
+function outermostRunId(rows: readonly TreeRow[]): string | null {
+  let first: TreeRow | undefined;
+  for (const row of rows) {
+    const { span, parent, depth } = row;
+    const fits = isNode(span)
+      ? !parent && span.parentSpanId !== null
+      : hasDiagram(span) || (span.open && isRun(row));
+    if (!fits) continue;
+    if (!first || (compare(span.start, first.span.start) || depth - first.depth) < 0) first = row;
+  }
+  if (!first) return null;
+  return isNode(first.span) ? first.span.parentSpanId : first.span.spanId;
+}
+
+/** What only the run as a whole tells of its steps. */
+function refineSteps(steps: Step[], spans: Span[], interrupts: Interrupt[], live: boolean): void {
+  const taskOf = new Map(steps.map((step, i) => [step, text(spans[i], NODESTEP.taskId)]));
+  const lastOfTask = new Map(steps.map((step) => [taskOf.get(step), step]));
+  const told = new Set(steps.flatMap((step) => step.interrupts.map(({ key }) => key)));
+  for (const interrupt of interrupts) {
+    if (told.has(interrupt.key)) continue;
+    const step = lastOfTask.get(interrupt.taskId ?? "") ??
+      lastOfTask.get(interrupt.key?.split("/")[0] ?? "");
+    step?.interrupts.push(interrupt);
+    if (step && step.status !== "failed") step.status = "paused";
+  }
+  for (const group of Map.groupBy(steps, (step) => step.group).values()) {
+    // The attempts of a retried node share its superstep, but follow one another.
+    const tasks = Map.groupBy(group, (step) => taskOf.get(step) ?? step);
+    for (const attempts of tasks.values()) {
+      attempts.forEach((step, index) => {
+        step.attempt = index + 1;
+        step.parallel = tasks.size > 1;
+      });
+    }
+  }
+  // A node whose end never arrived did not outlive its run.
+  if (!live) { for (const step of steps) if (step.status === "running") step.status = "stopped"; }
+}
+
+/** The nodes whose calls have arrived ahead of the node's own span. */
+function callingNodes(rows: readonly TreeRow[], runId: string, graph: string | null): Set<string> {
+  return new Set(rows.flatMap(({ span, parent }) => {
+    if (parent || span.parentSpanId === runId || isNode(span)) return [];
+    return text(span, NODESTEP.graphName) === graph ? text(span, NODESTEP.mermaidId) ?? [] : [];
+  }));
+}
+
+function successors(nodes: ReadonlySet<string>, edges: readonly Edge[]): Set<string> {
+  return new Set(edges.flatMap(({ from, to }) => nodes.has(from) && to !== END ? to : []));
+}
