@@ -4,15 +4,9 @@ import { Overview } from "../components/experiments/overview.tsx";
 import type { ExperimentComparison, ExperimentList } from "../model/experiments/views.ts";
 import { integerParam } from "../server/http/params.ts";
 import type { Handlers, PageProps } from "../server/http/route.ts";
-import {
-  chosenNames,
-  compareExperiments,
-  experimentNames,
-  listExperiments,
-} from "../server/search/experiments.ts";
+import { chosenNames, compareExperiments, listExperiments } from "../server/search/experiments.ts";
 
 const PAGE_ROWS = 50;
-const CHOICES = 200;
 
 type Data =
   & { title: string }
@@ -22,8 +16,7 @@ export const handler: Handlers<Data> = {
   async GET({ url, state: { store } }) {
     const wanted = chosenNames(url);
     if (wanted.length > 0) {
-      const chosen = await compareExperiments(store, wanted);
-      const names = await experimentNames(store, CHOICES);
+      const { comparison: chosen, choices: names } = await compareExperiments(store, wanted);
       return { data: { title: wanted.join(" and "), chosen, names } };
     }
     const offset = integerParam(url, "offset", { fallback: 0, min: 0, max: 1e9 });

@@ -110,7 +110,7 @@ function Errors({ name, errors }: ExperimentDetail): VNode {
             <span class="badge" data-status="failed">{formatCount(runs)}×</span>
             <span class="truncate">{message}</span>
           </a>
-          <a class="link" href={spanAddress(traceId, spanId)}>Latest</a>
+          {spanId && <a class="link" href={spanAddress(traceId, spanId)}>Latest</a>}
         </li>
       ))}
     </ol>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { MEASURES } from "../../model/experiments/group.ts";
+import { MEASURES } from "../../model/experiments/measures.ts";
 import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { listAddress } from "../addresses.ts";

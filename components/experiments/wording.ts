@@ -1,4 +1,4 @@
-import { queryFor } from "../../model/experiments/group.ts";
+import { queryFor } from "../../model/experiments/measures.ts";
 import { formatCount, UNKNOWN } from "../../model/text/format.ts";
 import { listAddress } from "../addresses.ts";
 

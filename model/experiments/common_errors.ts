@@ -1,5 +1,6 @@
 import type { Listing } from "../search/listing.ts";
 import { filterTerm } from "../search/query.ts";
+import { newestFirst, type Started, startOf } from "./first_few.ts";
 
 export interface CommonError {
   /** With `*` for the numbers and ids in which its runs differ. */
@@ -9,7 +10,7 @@ export interface CommonError {
   term: string;
   /** Where it happened last. */
   traceId: string;
-  spanId: string;
+  spanId: string | null;
 }
 
 /** Ids, and numbers other than HTTP's error codes, which tell one error from another. */
@@ -20,23 +21,32 @@ export function errorPattern(error: string): string {
   return error.replace(VARYING, "*");
 }
 
-/** The errors of runs given newest first, the commonest first. */
-export function commonErrors(runs: readonly Listing[], limit: number): CommonError[] {
-  const byMessage = Map.groupBy(runs.filter(({ error }) => error !== null), ({ error }) => error!);
-  const kinds = Map.groupBy(byMessage.values(), ([{ error }]) => errorPattern(error!));
-  return Array.from(kinds, ([pattern, messages]) => ({
-    pattern,
-    messages,
-    runs: messages.reduce((sum, { length }) => sum + length, 0),
-  })).sort((a, b) => b.runs - a.runs).slice(0, limit).map(({ pattern, messages, runs }) => {
-    const { error, record: { traceId, facts } } = messages[0][0];
-    const isAlike = messages.length === 1;
-    return {
-      message: isAlike ? error! : pattern,
-      runs,
-      term: filterTerm("error", isAlike ? `=${error}` : pattern.replace(/^=+/, "*")),
-      traceId,
-      spanId: facts.error!.spanId,
-    };
-  });
+/** The errors that have one pattern. */
+export class ErrorKind {
+  readonly #message: string;
+  #isAlike = true;
+  runs = 0;
+  latest: Started;
+
+  constructor(first: Listing) {
+    this.#message = first.error!;
+    this.latest = startOf(first);
+  }
+
+  add(trace: Listing): void {
+    this.runs++;
+    this.#isAlike &&= trace.error === this.#message;
+    if (newestFirst(trace, this.latest) < 0) this.latest = startOf(trace);
+  }
+
+  /** A listing does not say which span failed, so that is left for the caller to fill in. */
+  describe(): CommonError {
+    const message = this.#isAlike ? this.#message : errorPattern(this.#message);
+    const term = filterTerm("error", this.#isAlike ? `=${message}` : message.replace(/^=+/, "*"));
+    return { message, runs: this.runs, term, traceId: this.latest.traceId, spanId: null };
+  }
+}
+
+export function commonestFirst(a: ErrorKind, b: ErrorKind): number {
+  return b.runs - a.runs || newestFirst(a.latest, b.latest);
 }

@@ -1,5 +1,5 @@
-import { partitionPoint } from "../search/partition_point.ts";
-import { type Group, type Measure, queryFor, spreadOf } from "./group.ts";
+import { type Measure, MEASURES, queryFor } from "./measures.ts";
+import type { Spread } from "./spread.ts";
 
 const MAX_BUCKETS = 24;
 /** Over a wider range than this, equal steps would put most values in the first bucket. */
@@ -31,27 +31,18 @@ export function bucketQuery(name: string, measure: Measure, { from, to }: Bucket
   );
 }
 
-/** One histogram for each group, all with the same buckets. Without any value they have none. */
-export function histograms(groups: readonly Group[], measure: Measure): Bucket[][] {
-  const spreads = groups.map((group) => spreadOf(group, measure));
-  const min = Math.min(...spreads.map(({ all }) => all[0] ?? Infinity));
-  const max = Math.max(...spreads.map(({ all }) => all.at(-1) ?? -Infinity));
+/** One histogram for each spread, all with the same buckets. Without any value they have none. */
+export function histograms(spreads: readonly Spread[], measure: Measure): Bucket[][] {
+  const min = Math.min(...spreads.map((spread) => spread.at(0) ?? Infinity));
+  const max = Math.max(...spreads.map((spread) => spread.at(spread.size - 1) ?? -Infinity));
   const leastPositive = Math.min(
-    ...spreads.map(({ all }) => all.find((value) => value > 0) ?? max),
+    ...spreads.map((spread) => spread.at(spread.countIn(-Infinity, Number.MIN_VALUE).count) ?? max),
   );
-  const isWide = measure.filter !== "score" && max > leastPositive * LINEAR_SPREAD;
+  const isWide = measure !== MEASURES.score && max > leastPositive * LINEAR_SPREAD;
   const edges = min > max ? [] : isWide ? ladder(min, leastPositive, max) : steps(min, max);
-  return spreads.map(({ all, failed }) =>
-    edges.slice(1).map((to, at) => {
-      const from = edges[at];
-      return { from, to, count: countIn(all, from, to), failed: countIn(failed, from, to) };
-    })
+  return spreads.map((spread) =>
+    edges.slice(1).map((to, at) => ({ from: edges[at], to, ...spread.countIn(edges[at], to) }))
   );
-}
-
-function countIn(rising: Float64Array, from: number, to: number): number {
-  return partitionPoint(rising, (value) => value < to) -
-    partitionPoint(rising, (value) => value < from);
 }
 
 /** As the search reads it back. */

@@ -1,8 +1,8 @@
 // What the experiments page and its API give.
 import type { Summary } from "../trace/summary.ts";
 import type { Experiment } from "./experiment.ts";
-import type { MEASURES } from "./group.ts";
 import type { Bucket } from "./histogram.ts";
+import type { MeasureName } from "./measures.ts";
 import type { TestChanges } from "./test_changes.ts";
 
 export interface ExperimentList {
@@ -12,7 +12,7 @@ export interface ExperimentList {
 }
 
 export interface ExperimentDetail extends Experiment {
-  histograms: Record<keyof typeof MEASURES, Bucket[]>;
+  histograms: Record<MeasureName, Bucket[]>;
   /** Newest first. */
   latestRuns: Summary[];
 }

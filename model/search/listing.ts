@@ -9,7 +9,11 @@ export interface Listing<Record extends TraceRecord = TraceRecord> {
   record: Record;
   /** The fields that plain words match, folded, one to a line. */
   words: string;
+  traceId: string;
+  spanCount: number;
   status: Status;
+  /** The trace goes on from a pause. */
+  resumed: boolean;
   service: string | null;
   thread: string | null;
   experiment: string | null;
@@ -44,7 +48,10 @@ export function listingOf<Record extends TraceRecord>(
   return {
     record,
     words: [foldCase(input ?? ""), ...names, traceId, status].join("\n"),
+    traceId,
+    spanCount: summary.spanCount,
     status,
+    resumed: witnessOf(facts, "resumed")?.resumed !== undefined,
     service,
     thread,
     experiment: summary.experiment,

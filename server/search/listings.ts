@@ -27,6 +27,22 @@ export async function getListings(store: Store): Promise<readonly StoredListing[
   return listed.listings;
 }
 
+/**
+ * Visits every trace, in no particular order. The listing may be the same object each time, so
+ * copy what is needed of it.
+ */
+export async function forEachListing(
+  store: Store,
+  visit: (listing: Listing) => void,
+  signal?: AbortSignal,
+): Promise<void> {
+  const pacer = new Pacer(signal);
+  for (const listing of await getListings(store)) {
+    if (pacer.isDue()) await pacer.rest();
+    visit(listing);
+  }
+}
+
 /** False until the listings have been read once, which takes a while in a large store. */
 export function hasListings(store: Store): boolean {
   return listedIn.has(store);

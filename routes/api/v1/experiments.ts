@@ -10,7 +10,7 @@ import {
 export const handler: Handlers = {
   async GET({ url, state: { store } }) {
     const names = chosenNames(url);
-    if (names.length > 0) return Response.json(await compareExperiments(store, names));
+    if (names.length > 0) return Response.json((await compareExperiments(store, names)).comparison);
     return Response.json(
       await listExperiments(store, {
         offset: integerParam(url, "offset", { fallback: 0, min: 0, max: 1e9 }),
