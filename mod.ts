@@ -1,6 +1,7 @@
 /**
- * Records what an AI agent did as OpenTelemetry spans: LangGraph.js graphs node by node, and plain
- * classes method by method. Runs on Deno and on Node 20 and later.
+ * Records what an AI agent did as OpenTelemetry spans: LangGraph.js graphs node by node, plain
+ * classes method by method, and the calls of LangChain's parts and of OpenAI's and Anthropic's
+ * clients. Runs on Deno and on Node 20 and later.
  *
  * @example
  * ```ts
@@ -15,6 +16,12 @@
 export { noTrace, traced } from "./tracing/agents/decorators.ts";
 export { type SpanOptions, withSpan, type WorkKind } from "./tracing/agents/with_span.ts";
 export { configure, type ConfigureOptions } from "./tracing/configure.ts";
+export {
+  currentTrace,
+  type TraceInfo,
+  type TraceListener,
+} from "./tracing/context/current_trace.ts";
+export { type ContextOptions, withContext } from "./tracing/context/with_context.ts";
 export { enableTracing, flushTraces, type TracingOptions } from "./tracing/enable_tracing.ts";
 export type { Delivery, Exporter } from "./tracing/export/exporter.ts";
 export * as exporters from "./tracing/export/exporters.ts";

@@ -8,6 +8,16 @@ export const ATTR = {
   mermaidId: "nodestep.node.mermaid_id",
   stateBefore: "nodestep.state.before",
   operation: "gen_ai.operation.name",
+  provider: "gen_ai.provider.name",
+  requestModel: "gen_ai.request.model",
+  responseModel: "gen_ai.response.model",
+  topK: "gen_ai.request.top_k",
+  stream: "gen_ai.request.stream",
+  inputTokens: "gen_ai.usage.input_tokens",
+  parameters: "llm.invocation_parameters",
+  apiType: "openai.api.type",
+  runName: "nodestep.run_name",
+  cached: "nodestep.cached",
   kind: "openinference.span.kind",
   plugin: "nooa.viewer.plugin",
   agent: "agent.name",
@@ -25,6 +35,9 @@ export const ATTR = {
   exceptionMessage: "exception.message",
   exceptionStack: "exception.stacktrace",
 } as const;
+
+/** The event of a stopped run, of the nodes that it cut short, and of a reply that was left. */
+export const CANCELLED_EVENT = "nodestep.cancelled";
 
 /** The fields of a flattened OpenInference message, after `<list>.<index>.message.`. */
 export const MESSAGE_FIELD = {

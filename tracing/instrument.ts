@@ -1,19 +1,21 @@
 import { traceMethods } from "./agents/methods.ts";
+import { isClient, traceClient } from "./clients/client.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import { startZeroConfig } from "./enable_tracing.ts";
-import { adopt, isModelOrTool, isRunnable } from "./langchain/discovery.ts";
 import { copyAgent, copyGraph, isAgent, isBuilder, isGraph } from "./langchain/graph.ts";
-import type { InstrumentOptions } from "./scope.ts";
-import { checkCaptureOptions } from "./values/capture.ts";
-import { guarded, warnOnce } from "./warn.ts";
+import { isLangChainPart, traceStandalone } from "./langchain/standalone.ts";
+import { checkInstrumentOptions, type InstrumentOptions } from "./scope.ts";
+import { guarded } from "./warn.ts";
 
 /**
- * Traces a graph or an object.
+ * Traces a graph, a provider's client, a part of LangChain or any other object.
  *
  * A compiled LangGraph.js graph or a `createAgent` agent is copied, and the original stays
  * untraced. Each run of the copy is a span, with spans for its nodes, model calls and tool calls.
  *
- * Any other object is traced in place and returned: each call of a method is a span.
+ * Anything else is traced in place and returned. A client of OpenAI's or Anthropic's SDK gives one
+ * span for each model call. A LangChain chain, model, tool, retriever, vector store or embedding
+ * model gives spans of its own kind. Of any other object, each call of a method is a span.
  *
  * @example
  * ```ts
@@ -26,31 +28,21 @@ export function instrument<T extends object>(target: T, options: InstrumentOptio
   if (typeof target !== "object" || target === null) {
     throw new TypeError(
       `Cannot instrument ${target === null ? "null" : `a ${typeof target}`}: pass a compiled ` +
-        "graph, an agent or an object. For a class use @traced, and for a function withSpan()",
+        "graph, an agent, a client or an object. For a class use @traced, and for a function withSpan()",
     );
   }
   if (isBuilder(target)) {
     throw new TypeError("Cannot instrument a graph that is not compiled: call compile() first");
   }
-  checkCaptureOptions(options);
+  checkInstrumentOptions(options);
   ensureContextManager();
   const settings = { ...options };
   return guarded("instrument a graph or an object", () => {
     if (isGraph(target)) return copyGraph(target, settings) as T;
     if (isAgent(target)) return copyAgent(target, settings) as T;
-    if (isRunnable(target)) return void traceRunnable(target);
+    if (isLangChainPart(target)) return void traceStandalone(target, settings);
     if (!settings.tracerProvider) startZeroConfig();
-    traceMethods(target, settings);
+    if (isClient(target)) traceClient(target, settings);
+    else traceMethods(target, settings);
   }) ?? target;
-}
-
-/** A model or a tool gets a span of its own kind when traced code calls it, not one a method. */
-function traceRunnable(runnable: object): void {
-  adopt(runnable);
-  if (isModelOrTool(runnable)) return;
-  warnOnce(
-    "runnable",
-    `a ${runnable.constructor.name} gets no span of its own: instrument the graph inside it, ` +
-      "or call it in withSpan()",
-  );
 }

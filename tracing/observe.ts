@@ -1,28 +1,27 @@
 import { type Context, context } from "@opentelemetry/api";
 import { types } from "node:util";
 import { whenAsked } from "./lazy_promise.ts";
+import { followStream, isStream, type StreamListener } from "./streams.ts";
 import { guarded } from "./warn.ts";
 
 /** Hears how a call went. Either `returned` or `threw` is called, once. */
 export interface Observer {
-  /** The context that the call, and each step of a generator, runs in. */
+  /** The context that the call, and each step of a stream, runs in. */
   context: Context;
   /** Whether the call may keep the promise that it returns, to hand out again or to handle. */
   mayShareResult?: boolean;
-  /** A generator's item. */
+  /** Whether a result that can be iterated asynchronously is a stream, whatever its class. */
+  expectsStream?: boolean;
+  /** A stream's item. Without this, no stream but a generator is followed. */
   yielded?(item: unknown): void;
-  returned(value: unknown): void;
+  /** `stopped`: the result was a stream, which its reader left or aborted. */
+  returned(value: unknown, stopped?: boolean): void;
   threw(error: unknown): void;
 }
 
-type Step = (...args: unknown[]) => unknown;
-
-/** Ends the span of a generator that was dropped before its end. */
-const abandoned = new FinalizationRegistry<Observer>((observer) => returned(observer, undefined));
-
 /**
  * Runs `call` in the observer's context and hands back what it gives: a value stays synchronous,
- * and a promise or a generator is followed to its end.
+ * and a promise or a stream is followed to its end.
  */
 export function observe<T>(observer: Observer, call: () => T): T {
   let result: T;
@@ -54,8 +53,26 @@ export function observe<T>(observer: Observer, call: () => T): T {
 }
 
 function resolved(observer: Observer, value: unknown): void {
-  if (!types.isGeneratorObject(value)) return returned(observer, value);
-  followGenerator(observer, value as unknown as Record<string, Step>);
+  const isFollowed = guarded("follow a stream", () => {
+    if (!isStreamFor(observer, value)) return false;
+    followStream(value as object, listenerFor(observer));
+    return true;
+  });
+  if (!isFollowed) returned(observer, value);
+}
+
+function isStreamFor({ yielded, expectsStream }: Observer, value: unknown): boolean {
+  if (!yielded || types.isProxy(value)) return types.isGeneratorObject(value);
+  return isStream(value) || (expectsStream === true && Symbol.asyncIterator in Object(value));
+}
+
+function listenerFor(observer: Observer): StreamListener {
+  return {
+    context: observer.context,
+    item: (item) => guarded("record a stream's item", () => observer.yielded?.(item)),
+    end: (value, stopped) => returned(observer, value, stopped),
+    error: (error) => threw(observer, error),
+  };
 }
 
 function followLazy(observer: Observer, promise: Promise<unknown>): void {
@@ -67,40 +84,8 @@ function followLazy(observer: Observer, promise: Promise<unknown>): void {
   });
 }
 
-function followGenerator(observer: Observer, generator: Record<string, Step>): void {
-  let done = false;
-  const finish = (): void => {
-    done = true;
-    abandoned.unregister(observer);
-  };
-  const step: Observer = {
-    context: observer.context,
-    returned(result): void {
-      const { done: last, value } = result as IteratorResult<unknown>;
-      if (done) return;
-      if (!last) return observer.yielded?.(value);
-      finish();
-      observer.returned(value);
-    },
-    threw(error): void {
-      if (done) return;
-      finish();
-      observer.threw(error);
-    },
-  };
-  for (const name of ["next", "return", "throw"]) {
-    const advance = generator[name];
-    Reflect.defineProperty(generator, name, {
-      configurable: true,
-      writable: true,
-      value: (...args: unknown[]) => observe(step, () => advance.apply(generator, args)),
-    });
-  }
-  abandoned.register(generator, observer, observer);
-}
-
-function returned(observer: Observer, value: unknown): void {
-  guarded("record a result", () => observer.returned(value));
+function returned(observer: Observer, value: unknown, stopped = false): void {
+  guarded("record a result", () => observer.returned(value, stopped));
 }
 
 function threw(observer: Observer, error: unknown): void {
@@ -111,4 +96,13 @@ function threw(observer: Observer, error: unknown): void {
 export function traceCall<T>(start: () => Observer | undefined, call: () => T): T {
   const observer = guarded("start a span", start);
   return observer ? observe(observer, call) : call();
+}
+
+/** Runs `call` in `active`, as it does each step of a generator that `call` gives. */
+export function runIn<T>(active: Context, call: () => T): T {
+  const result = context.with(active, call);
+  if (types.isGeneratorObject(result)) {
+    resolved({ context: active, returned() {}, threw() {} }, result);
+  }
+  return result;
 }

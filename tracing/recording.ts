@@ -6,13 +6,17 @@ import {
   type SpanKind,
   SpanStatusCode,
   trace,
+  TraceFlags,
 } from "@opentelemetry/api";
 import { ATTR } from "./attributes.ts";
 import { now } from "./clock.ts";
+import { announceTrace, withTraceListener } from "./context/current_trace.ts";
+import { type Labels, labelsIn } from "./context/labels.ts";
 import { stackWithCauses } from "./error_chain.ts";
 import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./session.ts";
+import { type Capture, cleanText } from "./values/capture.ts";
 import { type Encoded, encodeJson, encodeText } from "./values/encode.ts";
 import { describeError } from "./warn.ts";
 
@@ -28,6 +32,14 @@ export interface Cleaned {
 
 /** What is already masked on each of this library's spans. */
 export const cleanedParts: WeakMap<object, Cleaned> = new WeakMap();
+
+/** OpenInference's names. */
+const USER = "user.id";
+const TAGS = "tag.tags";
+const METADATA = "metadata";
+
+/** Every span of a run has the same metadata. */
+const encodedMetadata = new WeakMap<object, { capture: Capture; encoded: Encoded }>();
 
 /** A span that this library writes: its values are masked and bounded, and it ends once. */
 export class Recording {
@@ -46,14 +58,36 @@ export class Recording {
   ) {
     this.scope = scope;
     this.span = scope.tracer.startSpan(name, { kind, startTime: now() }, parent);
-    this.context = withScope(trace.setSpan(parent, this.span), scope);
+    this.context = withTraceListener(
+      withScope(trace.setSpan(parent, this.span), scope),
+      scope.onTrace,
+    );
     this.set({ [ATTR.session]: chosenSession(parent) });
+    this.#setLabels(labelsIn(parent));
     this.set(attributes);
     cleanedParts.set(this.span, this.#cleaned);
     this.atExit((ending) => {
       if (ending !== "done") this.failWith(CUT_SHORT);
       this.end();
     });
+    if (this.span.spanContext().traceFlags & TraceFlags.SAMPLED) announceTrace(this.context);
+  }
+
+  /** Labels are no content, so they stay when capture is off. They are masked like any value. */
+  #setLabels(labels: Labels): void {
+    if (!this.open) return;
+    const { user, tags, metadata } = labels;
+    const { capture } = this.scope;
+    if (user) this.setEncoded(USER, encodeText(user, USER, capture));
+    if (tags) {
+      const masked = tags.map((tag) => cleanText(tag, TAGS, capture));
+      this.span.setAttribute(TAGS, this.#cleaned.attributes[TAGS] = masked);
+    }
+    if (!metadata) return;
+    if (encodedMetadata.get(metadata)?.capture !== capture) {
+      encodedMetadata.set(metadata, { capture, encoded: encodeJson(metadata, METADATA, capture) });
+    }
+    this.setEncoded(METADATA, encodedMetadata.get(metadata)!.encoded);
   }
 
   /** Sets how the span ends if the process ends first. Only this library's providers still send. */

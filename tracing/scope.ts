@@ -8,12 +8,15 @@ import {
   type TracerProvider,
 } from "@opentelemetry/api";
 import { VERSION } from "../packaging/version.ts";
+import type { CallSpan } from "./calls/call.ts";
+import type { Tally } from "./calls/tally.ts";
+import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import type { Recording } from "./recording.ts";
-import type { Tally } from "./tally.ts";
 import {
   type Capture,
   type CaptureOptions,
+  checkCaptureOptions,
   DEFAULT_CAPTURE,
   mergeCapture,
 } from "./values/capture.ts";
@@ -30,6 +33,14 @@ export interface InstrumentOptions extends CaptureOptions {
   tracerProvider?: TracerProvider;
   /** `gen_ai.provider.name` of model calls. Default: what the model says of itself. */
   providerName?: string;
+  /** Gets the id and the address of each trace that the traced code starts or joins. */
+  onTrace?: TraceListener;
+}
+
+/** Refuses options that could not be honoured. */
+export function checkInstrumentOptions(options: InstrumentOptions): void {
+  checkCaptureOptions(options);
+  checkTraceListener(options.onTrace);
 }
 
 /** The node that is running, else its run, as model and tool calls see it. */
@@ -40,6 +51,8 @@ export interface NodeScope {
   openCalls?: Set<Recording>;
   /** The node's own function has returned; what goes wrong from here on is the run's failure. */
   functionReturned?(value: unknown): void;
+  /** The errors of the node's `task()` calls, by task, unless a retry has made up for them. */
+  taskErrors?: Map<unknown, unknown>;
 }
 
 /** The method call that is running. */
@@ -59,8 +72,11 @@ export interface Scope {
   node?: NodeScope;
   method?: MethodScope;
   generationId?: string;
-  /** The model that is being called, so that its inner calls of itself are not traced again. */
-  model?: object;
+  onTrace?: TraceListener;
+  /** Whether an agent's method or a `withSpan` is running. */
+  inWork?: boolean;
+  /** The innermost call of a model, a tool, a retriever or a runnable. */
+  call?: CallSpan;
   /** That of the innermost model call. */
   tally?: Tally;
 }
@@ -112,6 +128,7 @@ export function openScope(options: InstrumentOptions): Scope | undefined {
     capture: mergeCapture(capture, options),
     ownProvider: own !== undefined,
     providerName: options.providerName ?? outer?.providerName,
+    onTrace: options.onTrace,
   };
 }
 

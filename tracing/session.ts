@@ -44,7 +44,12 @@ export function getSession(): string {
  */
 export function withSession<T>(id: string, work: () => T): T {
   ensureContextManager();
-  return context.with(context.active().setValue(SESSION, checked(id)), work);
+  return context.with(inSession(context.active(), id), work);
+}
+
+/** A context whose spans belong to the session `id`. */
+export function inSession(active: Context, id: string): Context {
+  return active.setValue(SESSION, checked(id));
 }
 
 /** The session that the user or a graph's thread gave, if any. */

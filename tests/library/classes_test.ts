@@ -285,6 +285,10 @@ Deno.test("withSpan reads a model's messages and tokens off a provider's respons
     assert.deepEqual(attributes, {
       "session.id": getSession(),
       "openinference.span.kind": "LLM",
+      "gen_ai.operation.name": "chat",
+      "gen_ai.request.model": "m",
+      "gen_ai.usage.input_tokens": 9,
+      "gen_ai.usage.output_tokens": 4,
       "llm.model_name": "m",
       "llm.token_count.prompt": 9,
       "llm.token_count.completion": 4,
@@ -299,15 +303,18 @@ Deno.test("withSpan reads a model's messages and tokens off a provider's respons
   }
 });
 
-Deno.test("a long prompt does not crowd the reply out of another provider's span", () => {
+Deno.test("a long prompt and its reply are both whole under another provider's attribute limit", () => {
   const { tracerProvider, one } = recorder();
   const input = Array.from({ length: 200 }, (_, i) => ({ role: "user", content: `${i}` }));
   withSpan("ask", { tracerProvider, model: "m", input }, () => "Yes");
   const { attributes, droppedAttributesCount } = one("ask");
   assert.equal(droppedAttributesCount, 0);
-  assert.equal(attributes["llm.input_messages.23.message.content"], "199");
+  assert.deepEqual(
+    json(one("ask"), "gen_ai.input.messages").map(({ parts }) => parts[0].content),
+    input.map(({ content }) => content),
+  );
   assert.equal(attributes["llm.output_messages.0.message.content"], "Yes");
-  assert.deepEqual(attributes["nodestep.truncated"], ["llm.input_messages"]);
+  assert.equal(attributes["nodestep.truncated"], undefined);
 });
 
 Deno.test("models, tools, graphs and the user's own spans nest under a method", async () => {

@@ -1,7 +1,4 @@
-import { readFileSync } from "node:fs";
-import { deno } from "../env.ts";
-
-/** What a class's source tells of its methods. */
+/** What a class's source, as the runtime holds it, tells of its methods. */
 export interface ClassSource {
   /** The first line of each method's JSDoc comment. */
   docstrings: Map<string, string>;
@@ -20,10 +17,9 @@ export function classSource(prototype: object): ClassSource | undefined {
   const Class = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
   if (sources.has(prototype) || typeof Class !== "function") return sources.get(prototype);
   const running = Function.prototype.toString.call(Class);
-  const written = running.includes("/**") ? running : writtenSource(Class.name);
   const source = {
     docstrings: new Map(
-      Array.from(written.matchAll(DOCUMENTED), ([, text, name]) => [name, firstLine(text)]),
+      Array.from(running.matchAll(DOCUMENTED), ([, text, name]) => [name, firstLine(text)]),
     ),
     listeners: new Set(Array.from(running.matchAll(REMOVED), ([, name]) => name)),
   };
@@ -37,27 +33,6 @@ export function hasPrivateStatics(Class: object): boolean {
   const declared = new Set(source.match(/(?<![.\w])#[\w$]+/g));
   return /\bstatic\s*(?:\w+\s*)?\*?\s*#/.test(source) ||
     (source.match(/(?<=\.)#[\w$]+/g) ?? []).some((name) => !declared.has(name));
-}
-
-/** Deno runs TypeScript without its comments, so the class is looked for in the calling files. */
-function writtenSource(name: string): string {
-  if (!deno || !/^\w+$/.test(name)) return "";
-  const declaration = new RegExp(
-    String.raw`^([ \t]*)[\w@ ]*\bclass ${name}\b.*\n[^]*?^\1\}`,
-    "m",
-  );
-  for (const file of new Set(new Error().stack?.match(/file:\S+?\.[cm]?tsx?(?=:\d)/g))) {
-    const path = new URL(file);
-    // Reading without the permission would stop the program at a prompt.
-    if (deno.permissions.querySync({ name: "read", path }).state !== "granted") continue;
-    try {
-      const [found] = declaration.exec(readFileSync(path, "utf8")) ?? [];
-      if (found) return found;
-    } catch {
-      // A compiled program does not carry its files.
-    }
-  }
-  return "";
 }
 
 function firstLine(comment: string): string {

@@ -1,63 +1,52 @@
-import { ATTR } from "../attributes.ts";
-import { type ModelReport, modelReport } from "../langchain/gen_ai.ts";
+import { type Fields, filled, firstText } from "../calls/fields.ts";
+import { ModelCall } from "../calls/model_call.ts";
+import { messagesOf } from "../calls/request.ts";
+import { type Usage, usageOf } from "../calls/usage.ts";
+import { recordValue } from "../calls/value.ts";
 import type { Recording } from "../recording.ts";
 import { guarded } from "../warn.ts";
-import { recordLlmMessages } from "./llm_messages.ts";
+import type { MethodSource } from "./method_source.ts";
 import { WorkSpan } from "./work.ts";
 
-/** Records a model's name and token counts under OpenInference's names. */
-export function recordLlmReport(recording: Recording, report: ModelReport): void {
-  recording.set({
-    [ATTR.model]: report.model,
-    [ATTR.promptTokens]: report.inputTokens,
-    [ATTR.completionTokens]: report.outputTokens,
-    "llm.token_count.prompt_details.cache_read": report.cachedTokens,
-    "llm.token_count.prompt_details.cache_write": report.cacheWriteTokens,
-  });
-}
-
-/** Reads the reply and the token counts off a string, a message, or a provider's response. */
+/** The span of a `withSpan` around a model call. What it cannot read as one is kept as a value. */
 export class LlmSpan extends WorkSpan {
-  readonly #report: ModelReport = {};
+  readonly expectsStream = true;
+  readonly #call: ModelCall;
+  /** The latest counts in any chunk, for a stream of text or of no known shape. */
+  #usage: Usage = {};
+  #hasReply = false;
 
-  /** A stream reports its usage in one chunk or another. */
+  constructor(recording: Recording, source: MethodSource, { model, input }: Fields) {
+    super(recording, source);
+    const given = typeof input === "string" || Array.isArray(input) ? { input } : Object(input);
+    const request = messagesOf(given).length > 0 ? given : {};
+    if (request !== given) recordValue(recording, "input", input);
+    this.#call = new ModelCall(recording, { model: firstText(model, given.model), request }, true);
+  }
+
   override yielded(chunk: unknown): void {
-    super.yielded(chunk);
-    this.#read(Object(chunk).message ?? chunk);
+    this.#usage = { ...this.#usage, ...filled(usageOf(chunk)) };
+    if (!this.#call.addChunk(chunk)) super.yielded(chunk);
   }
 
   override threw(error: unknown): void {
-    this.#recordReport();
+    this.#recordReply(undefined);
     super.threw(error);
   }
 
   override returned(response: unknown): void {
-    guarded("record a result", () => this.#read(response));
-    this.#recordReport();
+    this.#recordReply(response);
     super.returned(response);
   }
 
-  #read(reply: unknown): void {
-    const stated = Object.entries(modelReport(reply)).filter(([, value]) => value !== undefined);
-    Object.assign(this.#report, Object.fromEntries(stated));
+  #recordReply(response: unknown): void {
+    guarded("record a result", () => {
+      const usage = { ...this.#usage, ...filled(usageOf(response)) };
+      this.#hasReply = this.#call.finish(response, usage).choices !== undefined;
+    });
   }
 
-  #recordReport(): void {
-    recordLlmReport(this.recording, this.recording.scope.tally!.settle(this.#report));
+  protected override recordOutput(value: unknown): void {
+    if (!this.#hasReply) super.recordOutput(value);
   }
-
-  protected override recordOutput(response: unknown): void {
-    const replies = repliesOf(response);
-    if (replies) recordLlmMessages(this.recording, ATTR.outputMessages, replies);
-    else super.recordOutput(response);
-  }
-}
-
-function repliesOf(response: unknown): unknown[] | undefined {
-  const { choices, content, tool_calls, output_text, text = output_text } = Object(response);
-  const reply = (content: unknown): unknown => ({ role: "assistant", content, tool_calls });
-  if (Array.isArray(choices)) return choices.map((choice) => choice.message ?? reply(choice.text));
-  if (content !== undefined || tool_calls) return [reply(content)];
-  const pieces = [text ?? response].flat();
-  return pieces.every((piece) => typeof piece === "string") ? [reply(pieces.join(""))] : undefined;
 }

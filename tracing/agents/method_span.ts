@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { ATTR } from "../attributes.ts";
+import { recordValue } from "../calls/value.ts";
 import { Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";
 import { Tuple } from "../values/plain.ts";
 import { isSecretField, isSecretPair } from "../values/secret_names.ts";
 import { REDACTED } from "../values/secrets.ts";
 import type { MethodSource } from "./method_source.ts";
-import { recordValue } from "./values.ts";
 import { WorkSpan } from "./work.ts";
 
 /** One call of a method. */
@@ -29,7 +29,7 @@ export class MethodSpan extends WorkSpan {
   constructor(scope: Scope, { agent, name, source, docstring, args }: MethodCall) {
     const { parameters } = source;
     const call = { agent, name, callId: randomUUID() };
-    const recording = new Recording({ ...scope, method: call }, `method.${name}`, {
+    const recording = new Recording({ ...scope, method: call, inWork: true }, `method.${name}`, {
       [ATTR.kind]: "AGENT",
       [ATTR.plugin]: "method",
       [ATTR.agent]: agent,

@@ -7,15 +7,13 @@ import {
 } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
 import { ATTR } from "../attributes.ts";
+import { Tally } from "../calls/tally.ts";
+import { recordValue } from "../calls/value.ts";
 import { traceCall } from "../observe.ts";
 import { Recording } from "../recording.ts";
-import type { InstrumentOptions, Scope } from "../scope.ts";
-import { Tally } from "../tally.ts";
-import { checkCaptureOptions } from "../values/capture.ts";
-import { recordLlmMessages } from "./llm_messages.ts";
+import { checkInstrumentOptions, type InstrumentOptions, type Scope } from "../scope.ts";
 import { LlmSpan } from "./llm_span.ts";
 import { methodSource } from "./method_source.ts";
-import { recordValue } from "./values.ts";
 import { workScope, WorkSpan } from "./work.ts";
 
 /** OpenInference's kinds of span. */
@@ -34,7 +32,7 @@ export type WorkKind =
 export interface SpanOptions extends InstrumentOptions {
   /** Default: what the name implies, else `LLM` if `model` is given, else `CHAIN`. */
   kind?: WorkKind;
-  /** What the work was given. For an `LLM` span, its messages or its prompt. */
+  /** What the work was given. For an `LLM` span, its prompt, its messages or its whole request. */
   input?: unknown;
   /** The model that the work calls. */
   model?: string;
@@ -63,7 +61,7 @@ export function withSpan<T>(
   if (typeof work !== "function") {
     throw new TypeError(`Cannot run withSpan("${name}"): its last argument must be a function`);
   }
-  checkCaptureOptions(options);
+  checkInstrumentOptions(options);
   let span = trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
   return traceCall(() => {
     const scope = workScope(options);
@@ -80,7 +78,7 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
   const named = namedAttributes(name, scope);
   const kind = options.kind ?? named[ATTR.kind] ?? (model ? "LLM" : "CHAIN");
   const tally = kind === "LLM" ? new Tally(scope.tally) : scope.tally;
-  const recording = new Recording({ ...scope, generationId, tally }, name, {
+  const recording = new Recording({ ...scope, generationId, tally, inWork: true }, name, {
     ...named,
     [ATTR.kind]: kind,
     [ATTR.agent]: scope.method?.agent,
@@ -92,15 +90,11 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
     ...options.attributes,
   }, { kind: kind === "LLM" ? SpanKind.CLIENT : SpanKind.INTERNAL });
 
-  const messages = typeof input === "string" ? [input] : input;
-  if (kind === "LLM" && Array.isArray(messages)) {
-    recordLlmMessages(recording, ATTR.inputMessages, messages);
-  } else {
-    const isCode = name === "code_execution" && typeof input === "string";
-    if (isCode) recording.set({ "code.length": input.length });
-    recordValue(recording, "input", isCode ? { code: input } : input);
-  }
-  return new (kind === "LLM" ? LlmSpan : WorkSpan)(recording, methodSource(work));
+  if (kind === "LLM") return new LlmSpan(recording, methodSource(work), { model, input });
+  const isCode = name === "code_execution" && typeof input === "string";
+  if (isCode) recording.set({ "code.length": input.length });
+  recordValue(recording, "input", isCode ? { code: input } : input);
+  return new WorkSpan(recording, methodSource(work));
 }
 
 /** What NOOA records on the spans that it names. */

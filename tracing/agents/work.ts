@@ -1,5 +1,6 @@
 import { type Context, SpanStatusCode } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
+import { recordValue } from "../calls/value.ts";
 import { startZeroConfig } from "../enable_tracing.ts";
 import { adoptInstalled } from "../langchain/discovery.ts";
 import { controlFlow } from "../langchain/signals.ts";
@@ -10,7 +11,6 @@ import { Snapshot } from "../values/encode.ts";
 import { isReading } from "../values/reading.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
-import { recordValue } from "./values.ts";
 
 /** How many of a generator's latest items are kept for its output. */
 const MAX_ITEMS = 4096;

@@ -1,5 +1,6 @@
 import { type Attributes, type Context } from "@opentelemetry/api";
-import { ATTR } from "../attributes.ts";
+import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
+import { readRunConfig, type RunConfig } from "../langchain/run_config.ts";
 import { nodeUpdate } from "../langchain/shapes.ts";
 import {
   controlFlow,
@@ -12,17 +13,17 @@ import {
 import type { Observer } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import { encodeJson } from "../values/encode.ts";
-import { CANCELLED_EVENT, INTERRUPT_EVENT, type OpenNode, type Run, type Status } from "./run.ts";
+import { INTERRUPT_EVENT, type OpenNode, type Run, type Status } from "./run.ts";
 
 /** One attempt at one task of a node. */
 export interface NodeStart {
   name: string;
   input: unknown;
-  /** The engine's own step number and task id. A retry repeats both. */
-  engineStep: unknown;
-  engineTask: unknown;
-  signal?: AbortSignal;
-  hasTimeout: boolean;
+  /** The task's config. A retry repeats its step number and its task id. */
+  config?: RunConfig;
+  hasTimeout?: boolean;
+  /** Whether LangGraph's cache answers in the node's place. */
+  cached?: true;
 }
 
 const UNFINISHED_NODE = "the run failed before this node finished";
@@ -43,21 +44,28 @@ export class NodeSpan implements Observer, OpenNode {
   readonly #signal: AbortSignal | undefined;
   readonly #hasTimeout: boolean;
   readonly #openCalls = new Set<Recording>();
+  readonly #taskErrors = new Map<unknown, unknown>();
   #update: { value: unknown } | undefined;
 
-  constructor(run: Run, { name, input, engineStep, engineTask, signal, hasTimeout }: NodeStart) {
-    const { step, taskId } = run.place(name, engineStep, engineTask);
+  constructor(run: Run, { name, input, config, hasTimeout = false, cached }: NodeStart) {
+    const engineTask = config?.configurable?.__pregel_task_id;
+    const { step, taskId } = run.place(name, config?.metadata?.langgraph_step, engineTask);
     const attributes = {
       [ATTR.graphName]: run.graphName,
       [ATTR.mermaidId]: run.diagram?.ids.get(name),
     };
     const functionReturned = (value: unknown): void => void (this.#update = { value });
-    const node = { attributes, openCalls: this.#openCalls, functionReturned };
+    const node = {
+      attributes,
+      openCalls: this.#openCalls,
+      functionReturned,
+      taskErrors: this.#taskErrors,
+    };
     const scope = { ...run.recording.scope, node };
     this.#run = run;
     this.#name = name;
     this.#taskId = taskId;
-    this.#signal = signal;
+    this.#signal = config?.signal;
     this.#hasTimeout = hasTimeout;
     this.#recording = new Recording(scope, `nodestep.node ${name}`, {
       ...attributes,
@@ -65,7 +73,8 @@ export class NodeSpan implements Observer, OpenNode {
       "nodestep.step": step,
       "nodestep.task_id": taskId,
       [ATTR.threadId]: run.threadId,
-    });
+      [ATTR.cached]: cached,
+    }, readRunConfig(config));
     this.context = this.#recording.context;
     if (this.#recording.capturing) this.#recordStateBefore(input);
     run.openNodes.add(this);
@@ -85,7 +94,7 @@ export class NodeSpan implements Observer, OpenNode {
     const otherFailed = (this.#run.failedTask ?? this.#taskId) !== this.#taskId;
     this.#run.failedTask ??= this.#taskId;
     if (isAbortOf(this.#signal, error)) {
-      this.#recording.failWith(this.#hasTimeout && !otherFailed ? TIMED_OUT : UNFINISHED_NODE);
+      this.#cutShort(this.#hasTimeout && !otherFailed ? TIMED_OUT : UNFINISHED_NODE);
     } else if (!this.#update) this.#recording.fail(error);
     else if (isWrongReturnType(error)) this.#recording.failWith(UNFINISHED_NODE);
     else return this.#complete(this.#update.value);
@@ -94,8 +103,14 @@ export class NodeSpan implements Observer, OpenNode {
 
   abandon(status: Status): void {
     if (status === "cancelled") this.#recording.event(CANCELLED_EVENT);
-    if (status === "failed") this.#recording.failWith(UNFINISHED_NODE);
+    if (status === "failed") this.#cutShort(UNFINISHED_NODE);
     this.#end(status);
+  }
+
+  /** LangGraph aborts a node whose `task()` throws, before the error can reach the node's code. */
+  #cutShort(message: string): void {
+    if (this.#taskErrors.size === 0) this.#recording.failWith(message);
+    else this.#recording.fail(this.#taskErrors.values().next().value);
   }
 
   /** A `Send` or an input schema gives a node less than the state, or something else. */

@@ -1,6 +1,7 @@
 import { type Attributes, type Context, context, createContextKey } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
-import { ATTR } from "../attributes.ts";
+import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
+import { readRunConfig } from "../langchain/run_config.ts";
 import { inputWithIds, isCommand } from "../langchain/shapes.ts";
 import { type ControlFlow, controlFlow } from "../langchain/signals.ts";
 import { CUT_SHORT, Recording } from "../recording.ts";
@@ -22,6 +23,8 @@ export interface RunStart {
   /** Whether it runs inside another graph's task, traced or not. */
   nested: boolean;
   signal?: AbortSignal;
+  /** LangChain's configs: the graph's own, and that of the call. */
+  configs: unknown[];
 }
 
 /** A node that has not ended. */
@@ -30,8 +33,6 @@ export interface OpenNode {
   abandon(status: Status): void;
 }
 
-/** The event of a stopped run and of the nodes that it cut short. */
-export const CANCELLED_EVENT = "nodestep.cancelled";
 /** The event of a paused run and of the node that paused it. */
 export const INTERRUPT_EVENT = "nodestep.interrupt";
 
@@ -67,7 +68,9 @@ export class Run {
   readonly #signal: AbortSignal | undefined;
   readonly #cancel = (): void => guarded("end a run's span", () => this.end("cancelled"));
 
-  constructor(scope: Scope, { graphName, diagram, input, threadId, nested, signal }: RunStart) {
+  constructor(scope: Scope, start: RunStart) {
+    const { graphName, diagram, input, threadId, nested, signal, configs } = start;
+    const { parent, runName } = readRunConfig(...configs);
     const outer = activeRun();
     const runId = randomUUID();
     this.graphName = graphName;
@@ -79,13 +82,14 @@ export class Run {
     const attributes = { [ATTR.graphName]: graphName };
     // A router on START calls models and tools before there is a node.
     this.recording = new Recording(
-      { ...scope, node: { attributes } },
-      `nodestep.graph ${graphName}`,
+      { ...scope, node: { attributes }, call: undefined },
+      `nodestep.graph ${runName ?? graphName}`,
       {
         ...attributes,
         [ATTR.threadId]: this.threadId,
+        [ATTR.runName]: runName,
       },
-      { parent: withThread(context.active(), threadId) },
+      { parent: withThread(parent, threadId) },
     );
     this.context = this.recording.context.setValue(RUN, this);
     this.identify({ runId, rootRunId: runId, branchId: this.#branchId });

@@ -1,60 +1,98 @@
-// Finds the model and tool classes that the application really uses. An import cannot: in a bundle,
+// Finds the LangChain classes that the application really uses. An import cannot: in a bundle,
 // from JSR or beside a second copy of @langchain/core it gives other classes, or none. So each
 // copy's `Runnable`, reached through any object of that copy, is made to report its subclasses.
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import type { Fields } from "../calls/fields.ts";
 import { guarded } from "../warn.ts";
+import { traceEmbeddings } from "./embeddings.ts";
 import { isModel, traceModelClass } from "./models.ts";
-import { ownerOf, patch } from "./patch.ts";
-import { toolBaseOf, traceAsTool, traceToolClass } from "./tools.ts";
+import { nearestOwnerOf, ownerOf, patch } from "./patch.ts";
+import { isRetriever, traceRetrieverClass, traceVectorStore } from "./retrievers.ts";
+import { hideStep, isEngine, traceRunnableClass, traceRunnables } from "./runnables.ts";
+import { traceAsTool, traceToolClass, traceToolNode } from "./tools.ts";
 
 /** `Runnable`'s method that every model call passes through before it does any work. */
 const SPLIT_OPTIONS = "_separateRunnableConfigFromCallOptions";
-/** Not a literal in the call, or a bundler or JSR would make LangChain a dependency. */
-const TOOLS_MODULE = ["@langchain", "core", "tools"].join("/");
-const COMMONJS_CORE = /@langchain[\\/]core[\\/]dist[\\/]runnables[\\/]base\.cjs$/;
+
+/**
+ * The classes whose objects can be called without passing any hook: their package under
+ * `@langchain`, their entry, and their file in a CommonJS build.
+ */
+const INSTALLED_CLASSES = [
+  ["StructuredTool", "core", "/tools", "tools/index.cjs"],
+  ["BaseRetriever", "core", "/retrievers", "retrievers/index.cjs"],
+  ["VectorStore", "core", "/vectorstores", "vectorstores.cjs"],
+  ["OpenAIEmbeddings", "openai", "", "embeddings.cjs"],
+];
+/** The folder of a package of which the application has required a file. */
+const COMMONJS_PACKAGE = /^.*@langchain[\\/](\w+)[\\/]dist[\\/](?=.*\.cjs$)/;
 
 const seenClasses = new WeakSet<object>();
 /** The `Runnable` prototypes that have been patched. */
 const seenCopies = new WeakSet<object>();
 /** Those whose `StructuredTool` has been found. */
 const copiesWithTools = new WeakSet<object>();
+const seenBuilders = new WeakSet<object>();
 let searched = false;
 
-/** Whether a value is a LangChain runnable: a model, a tool, a chain or a graph. */
-export function isRunnable(value: unknown): value is object {
+/** Whether a value is a LangChain runnable: a model, a tool, a retriever, a chain or a graph. */
+export function isRunnable(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && SPLIT_OPTIONS in value;
 }
 
 /**
- * From now on, traces the models and tools of the copy of LangChain that `value` comes from.
- * They are recorded only when traced code calls them.
+ * From now on, traces the class of `value`, and the runnables of the copy of LangChain that it
+ * comes from. They are recorded only when traced code calls them.
  */
 export function adopt(value: unknown): void {
-  guarded("trace LangChain's models and tools", () => {
-    if (!isRunnable(value) || seenClasses.has(Object.getPrototypeOf(value))) return;
+  guarded("trace LangChain's classes", () => {
+    if (!isRunnable(value)) {
+      traceVectorStore(value);
+      return traceEmbeddings(value);
+    }
+    if (value.lg_is_pregel) hideRouters(value.builder);
+    if (seenClasses.has(Object.getPrototypeOf(value))) return;
     seenClasses.add(Object.getPrototypeOf(value));
     const runnable = ownerOf(value, SPLIT_OPTIONS)!;
     if (!seenCopies.has(runnable)) adoptCopy(runnable);
     if (isModel(value)) traceModelClass(value);
-    if (traceToolClass(value)) copiesWithTools.add(runnable);
+    else if (traceToolClass(value)) copiesWithTools.add(runnable);
+    else if (isRetriever(value)) traceRetrieverClass(value);
+    else if (isEngine(value)) adoptEngineClass(value);
+    else traceRunnableClass(value);
   });
 }
 
 function adoptCopy(runnable: object): void {
   seenCopies.add(runnable);
   for (const name of [SPLIT_OPTIONS, "stream", "transform", "toJSON"]) {
-    patch(ownerOf(runnable, name), name, (self, args, original) => {
-      adopt(self);
-      return original.apply(self, args);
-    });
+    adoptOnCall(ownerOf(runnable, name), name);
   }
+  guarded("trace plain runnables", () => traceRunnables(runnable, adopt));
   guarded("trace the tools that asTool() makes", () => traceAsTool(runnable));
 }
 
-/** Whether a runnable is one whose own calls get spans: a chat model or a tool. */
-export function isModelOrTool(runnable: object): boolean {
-  return isModel(runnable) || toolBaseOf(runnable) !== undefined;
+/** A `ToolNode` that a node calls by hand shows itself through the class of that node's function. */
+function adoptEngineClass(runnable: object): void {
+  if ("func" in runnable) adoptOnCall(nearestOwnerOf(runnable, "invoke"), "invoke");
+  traceToolNode(runnable);
+}
+
+function adoptOnCall(owner: object | undefined, name: string): void {
+  patch(owner, name, (self, args, original) => {
+    adopt(self);
+    return original.apply(self, args);
+  });
+}
+
+/** LangGraph makes a lambda of each router function. The diagram already shows what it chose. */
+function hideRouters(builder: Fields | undefined): void {
+  if (!builder || seenBuilders.has(builder)) return;
+  seenBuilders.add(builder);
+  for (const routers of Object.values<Fields>(builder.branches ?? {})) {
+    for (const { path } of Object.values(routers)) if (path?.func) hideStep(path);
+  }
 }
 
 /** Whether calls of any tool from the same copy of LangChain as `graph` are already traced. */
@@ -66,16 +104,24 @@ export function toolsAreTraced(graph: object): boolean {
 export function adoptInstalled(): void {
   if (searched || !("lc_block_translators_registry" in globalThis)) return;
   searched = true;
-  try {
-    const load = createRequire("/");
-    const adoptTools = (path: string): void =>
-      adopt(Object.create(load(path).StructuredTool.prototype));
-    for (const path of Object.keys(load.cache).filter((path) => COMMONJS_CORE.test(path))) {
-      adoptTools(path.replace(/runnables.base\.cjs$/, "tools/index.cjs"));
-    }
-    // Synchronous, unlike `import()`, so that the call about to be made is not missed.
-    adoptTools(fileURLToPath(import.meta.resolve(TOOLS_MODULE)));
-  } catch {
-    // No copy is installed under that name, as in a bundle. Live objects lead to it instead.
+  const load = createRequire("/");
+  const required = new Map(
+    Object.keys(load.cache).flatMap((path) => {
+      const [folder, name] = COMMONJS_PACKAGE.exec(path) ?? [];
+      return folder ? [[folder, name]] : [];
+    }),
+  );
+  for (const [className, name, entry, file] of INSTALLED_CLASSES) {
+    const adoptFrom = (locate: () => string): void => {
+      try {
+        // Synchronous, unlike `import()`, so that the call about to be made is not missed.
+        adopt(Object.create(load(locate())[className].prototype));
+      } catch {
+        // No copy is installed under that name, as in a bundle. Live objects lead to it instead.
+      }
+    };
+    for (const [folder, found] of required) if (found === name) adoptFrom(() => folder + file);
+    // Not a literal, or a bundler or JSR would make LangChain a dependency.
+    adoptFrom(() => fileURLToPath(import.meta.resolve(`@langchain/${name}${entry}`)));
   }
 }

@@ -6,8 +6,9 @@ import { guarded } from "../warn.ts";
 import { adopt, adoptInstalled, toolsAreTraced } from "./discovery.ts";
 import { type Builder, diagramOf } from "./edges.ts";
 import { followLoop, type Loop } from "./loop.ts";
-import { type GraphNode, type RunConfig, traceNode } from "./nodes.ts";
+import { type GraphNode, traceNode } from "./nodes.ts";
 import { warnUnexpected } from "./patch.ts";
+import type { RunConfig } from "./run_config.ts";
 
 interface Graph {
   name?: string;
@@ -94,6 +95,7 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
           threadId: threadId == null ? undefined : String(threadId),
           nested: config?.configurable?.__pregel_task_id !== undefined,
           signal: config?.signal,
+          configs: [this.config, config],
         });
       });
       if (!run) return yield* super._streamIterator(input, config);

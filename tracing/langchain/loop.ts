@@ -13,6 +13,7 @@ import type { Run } from "../graph/run.ts";
 import { describeError, guarded, warnOnce } from "../warn.ts";
 import { START } from "./shapes.ts";
 import { controlFlow } from "./signals.ts";
+import { followTasks } from "./tasks.ts";
 
 interface Config {
   configurable?: Record<string, unknown>;
@@ -49,6 +50,7 @@ const HISTORY_PATIENCE_MS = 500;
 export async function followLoop(run: Run, loop: Loop, drive: () => Promise<void>): Promise<void> {
   const follower = guarded("follow LangGraph's loop", () => new Follower(run, loop));
   if (!follower) return drive();
+  guarded("follow LangGraph's tasks", () => followTasks(run, loop));
   await follower.readAncestry();
   try {
     await drive();

@@ -4,15 +4,8 @@ import { activeRun } from "../graph/run.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { warnUnexpected } from "./patch.ts";
+import type { RunConfig } from "./run_config.ts";
 import { START } from "./shapes.ts";
-
-/** The parts of a run's or a task's config that are read. */
-export interface RunConfig {
-  signal?: AbortSignal;
-  callbacks?: unknown;
-  metadata?: Record<string, unknown>;
-  configurable?: Record<string, unknown>;
-}
 
 interface Runnable {
   invoke(input: unknown, config?: RunConfig): Promise<unknown>;
@@ -44,14 +37,8 @@ export function traceNode(name: string, node: GraphNode): GraphNode {
   });
   const start = (input: unknown, config?: RunConfig): NodeSpan | undefined => {
     const run = activeRun();
-    return run && new NodeSpan(run, {
-      name,
-      input,
-      engineStep: config?.metadata?.langgraph_step,
-      engineTask: config?.configurable?.__pregel_task_id,
-      signal: config?.signal,
-      hasTimeout: node.timeout !== undefined,
-    });
+    return run &&
+      new NodeSpan(run, { name, input, config, hasTimeout: node.timeout !== undefined });
   };
 
   const traced: GraphNode = Object.create(node);

@@ -32,6 +32,11 @@ export function patch<Self>(
   Object.defineProperty(owner, name, { value: patched });
 }
 
+/** Keeps {@link patch} off a method that already leads to a patched one. */
+export function markPatched(method: Method): void {
+  patches.add(method);
+}
+
 /** Says, once, that an internal is missing and what that costs. */
 export function warnUnexpected(lost: string): void {
   warnOnce("langgraph", `this version of LangGraph is not one we know, so ${lost} are not traced`);

@@ -1,11 +1,14 @@
 // Gives each tool call a span that is current while it runs. Internals: `_call`, which sees the
 // tool's own result, before it is turned into a message.
 import { context, createContextKey } from "@opentelemetry/api";
-import { ToolSpan } from "../graph/tool.ts";
+import type { Fields } from "../calls/fields.ts";
+import { ToolSpan } from "../calls/tool.ts";
 import { observe, type Observer, traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { describeError, guarded } from "../warn.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
+import { hideStep } from "./runnables.ts";
+import { controlFlow } from "./signals.ts";
 
 interface Tool {
   name: string;
@@ -16,9 +19,15 @@ interface ToolConfig {
   toolCall?: { id?: string };
 }
 
+/** A `ToolNode`'s handling of one call. */
+interface Dispatch {
+  reachedTool: boolean;
+}
+
 /** Errors that already have a span, so that a tool which calls a tool reports none twice. */
 const recorded = new WeakSet<object>();
 const RUNNING_CALL = createContextKey("nodeartifact tool call");
+const DISPATCH = createContextKey("nodeartifact tool dispatch");
 
 /** The prototype of the `StructuredTool` that `value` descends from, if it is a tool. */
 export function toolBaseOf(value: object): object | undefined {
@@ -45,11 +54,35 @@ export function traceAsTool(runnable: object): void {
   Object.defineProperty(prototype, "invoke", inherited);
   patch<Tool>(prototype, "invoke", (tool, args, original) =>
     traceCall(() => {
+      // It runs as a sequence that checks the input first.
+      const sequence = (tool as Fields).bound?.bound;
+      for (const step of [sequence, sequence?.first?.bound]) hideStep(step);
       const call = Object(args[0]);
       return call.type === "tool_call"
         ? startTool(tool, call.args, { toolCall: call })
         : startTool(tool, args[0], args[1]);
     }, () => original.apply(tool, args)));
+}
+
+/** Patches a `ToolNode`, so that a call of a tool which it does not have gets a span too. */
+export function traceToolNode(node: object): void {
+  patch<{ tools: Tool[] }>(nearestOwnerOf(node, "runTool"), "runTool", (self, args, original) => {
+    const call: Fields = Object(args[0]);
+    const isUnknown = activeScope() && !self.tools.some(({ name }) => name === call.name);
+    if (!isUnknown) return original.apply(self, args);
+    // Middleware may still supply the tool, whose own span then stands for the call.
+    const dispatch: Dispatch = { reachedTool: false };
+    const active = context.active();
+    const start = (): ToolSpan | undefined =>
+      dispatch.reachedTool
+        ? undefined
+        : context.with(active, () => startTool(call as Tool, call.args, { toolCall: call }));
+    return observe({
+      context: active.setValue(DISPATCH, dispatch),
+      returned: (message) => start()?.returned(message),
+      threw: (error) => controlFlow(error) || start()?.threw(error),
+    }, () => original.apply(self, args));
+  });
 }
 
 function traceImplementation(tool: object): void {
@@ -90,7 +123,10 @@ function validateAndRun(tool: Tool, args: unknown[], original: Method): unknown 
 
 function startTool(tool: Tool, args: unknown, config: unknown): ToolSpan | undefined {
   const scope = activeScope();
-  return scope && new ToolSpan({ ...scope, model: undefined }, {
+  const dispatch = context.active().getValue(DISPATCH) as Dispatch | undefined;
+  if (dispatch) dispatch.reachedTool = true;
+  return scope && new ToolSpan(scope, {
+    config,
     name: tool.name,
     callId: (config as ToolConfig | undefined)?.toolCall?.id,
     args,

@@ -1,0 +1,106 @@
+import { ATTR } from "../attributes.ts";
+import type { Recording } from "../recording.ts";
+import { MappedList } from "../values/plain.ts";
+import { guarded } from "../warn.ts";
+import type { Fields } from "./fields.ts";
+import { genAiMessage } from "./messages.ts";
+import { recordMessages } from "./record_messages.ts";
+import { type Choice, readReply, type Reply } from "./reply.ts";
+import { messagesOf, recordRequest } from "./request.ts";
+import { type StreamedReply, streamedReply } from "./streamed_reply.ts";
+import type { Usage } from "./usage.ts";
+
+/** What is known of a model call when it starts. */
+export interface ModelRequest {
+  operation?: "chat" | "text_completion";
+  model?: string;
+  provider?: string;
+  /** The provider's request. Its conversation may be in any form that `genAiMessage` reads. */
+  request: Fields;
+}
+
+/**
+ * Writes one call of a model on a span, in the names of OpenTelemetry's GenAI conventions. With
+ * `openInference`, also in those that NOOA uses. The span's scope must have a tally of its own.
+ */
+export class ModelCall {
+  readonly #recording: Recording;
+  readonly #openInference: boolean;
+  readonly #startedAt = performance.now();
+  #streaming = false;
+  #stream: StreamedReply | undefined;
+
+  constructor(recording: Recording, start: ModelRequest, openInference: boolean) {
+    const { operation = "chat", model, provider, request } = start;
+    this.#recording = recording;
+    this.#openInference = openInference;
+    recording.set({
+      [ATTR.operation]: operation,
+      [ATTR.requestModel]: model,
+      [ATTR.provider]: recording.scope.providerName ?? provider,
+      ...openInference && { [ATTR.kind]: "LLM", [ATTR.model]: model },
+    });
+    guarded("record a model's request", () => {
+      const messages = messagesOf(request);
+      if (messages.length > 0) {
+        recordMessages(recording, "input", new MappedList(messages, genAiMessage), openInference);
+      }
+      recordRequest(recording, request);
+    });
+  }
+
+  /** Notes that the reply has begun to arrive. */
+  startStreaming(): void {
+    if (this.#streaming) return;
+    this.#streaming = true;
+    this.#recording.set({
+      [ATTR.stream]: true,
+      "gen_ai.response.time_to_first_chunk": (performance.now() - this.#startedAt) / 1000,
+    });
+  }
+
+  /** Adds the next chunk to the reply. False if no model streams like that. */
+  addChunk(chunk: unknown): boolean {
+    this.startStreaming();
+    this.#stream ??= streamedReply(chunk);
+    this.#stream?.add(chunk as Fields);
+    return this.#stream !== undefined;
+  }
+
+  /** Records the reply: what was streamed, else `response`. `stated` counts if it has no usage. */
+  finish(response?: unknown, stated: Usage = {}): Reply {
+    const recording = this.#recording;
+    const reply = readReply(this.#stream?.response() ?? response);
+    const { choices = [], id, model, error } = reply;
+    const isCounted = (reply.usage.input ?? reply.usage.output) !== undefined;
+    const usage = recording.scope.tally!.settle(isCounted ? reply.usage : stated);
+    const reasons = choices.flatMap(({ finishReason }) => finishReason ?? []);
+    recording.set({
+      "gen_ai.response.id": id,
+      [ATTR.responseModel]: model,
+      "gen_ai.response.finish_reasons": reasons.length > 0 ? reasons : undefined,
+      [ATTR.inputTokens]: usage.input,
+      "gen_ai.usage.output_tokens": usage.output,
+      "gen_ai.usage.cache_read.input_tokens": usage.cacheRead,
+      "gen_ai.usage.cache_creation.input_tokens": usage.cacheWrite,
+      "gen_ai.usage.reasoning.output_tokens": usage.reasoning,
+      ...this.#openInference && {
+        [ATTR.model]: model,
+        [ATTR.promptTokens]: usage.input,
+        [ATTR.completionTokens]: usage.output,
+        "llm.token_count.prompt_details.cache_read": usage.cacheRead,
+        "llm.token_count.prompt_details.cache_write": usage.cacheWrite,
+        "llm.token_count.completion_details.reasoning": usage.reasoning,
+      },
+    });
+    if (choices.length > 0) {
+      recordMessages(recording, "output", new MappedList(choices, genAiReply), this.#openInference);
+    }
+    if (error) recording.fail(error);
+    return reply;
+  }
+}
+
+function genAiReply({ message, finishReason }: Choice): unknown {
+  return { ...genAiMessage(message), finish_reason: finishReason };
+}

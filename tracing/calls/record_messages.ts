@@ -1,0 +1,61 @@
+import type { Attributes } from "@opentelemetry/api";
+import { ATTR, CALL_FIELD, MESSAGE_FIELD } from "../attributes.ts";
+import type { Recording } from "../recording.ts";
+import { encodeJson } from "../values/encode.ts";
+import type { MappedList } from "../values/plain.ts";
+import type { Fields } from "./fields.ts";
+
+/** For each side of a call. It leaves room for the rest under the SDK's default limit of 128. */
+const FOREIGN_ATTRIBUTE_BUDGET = 40;
+
+/**
+ * Records a list of GenAI messages as one attribute. With `flatten`, as OpenInference's attribute
+ * for each field instead, provided that those can hold all of it.
+ */
+export function recordMessages<T>(
+  recording: Recording,
+  side: "input" | "output",
+  messages: MappedList<T>,
+  flatten: boolean,
+): void {
+  if (!recording.capturing) return;
+  const { capture, ownProvider } = recording.scope;
+  const key = `gen_ai.${side}.messages`;
+  const encoded = encodeJson(messages, key, capture);
+  const fields = flatten && !encoded.partial &&
+    flattened(ATTR[`${side}Messages`], JSON.parse(encoded.text));
+  if (!fields || (!ownProvider && Object.keys(fields).length > FOREIGN_ATTRIBUTE_BUDGET)) {
+    return recording.setEncoded(key, encoded);
+  }
+  for (const [name, value] of Object.entries(fields)) {
+    if (value == null) continue;
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    recording.setEncoded(name, { text, partial: false });
+  }
+}
+
+/** Undefined if a message has more than one text, its tool calls, or one tool's result. */
+function flattened(list: string, messages: Fields[]): Attributes | undefined {
+  const fields: Attributes = {};
+  for (const [index, { role, parts, name }] of messages.entries()) {
+    if (!parts) return undefined;
+    const prefix = `${list}.${index}.message.`;
+    fields[prefix + MESSAGE_FIELD.role] = role;
+    if (name) fields[`${prefix}name`] = name;
+    let calls = 0;
+    for (const [position, part] of (parts as Fields[]).entries()) {
+      const { type, content, response, id, name, arguments: args, ...rest } = part;
+      if (Object.keys(rest).length > 0) return undefined;
+      if (type === "tool_call") {
+        const call = `${prefix}tool_calls.${calls++}.tool_call.`;
+        fields[call + CALL_FIELD.id] = id;
+        fields[call + CALL_FIELD.name] = name;
+        fields[call + CALL_FIELD.arguments] = args;
+      } else if (position === 0 && (type === "text" || typeof response === "string")) {
+        fields[prefix + MESSAGE_FIELD.content] = content ?? response;
+        if (id) fields[prefix + MESSAGE_FIELD.toolCallId] = id;
+      } else return undefined;
+    }
+  }
+  return fields;
+}

@@ -1,0 +1,66 @@
+import { ATTR } from "../attributes.ts";
+import type { Scope } from "../scope.ts";
+import { Tuple } from "../values/plain.ts";
+import { CallSpan, type CallStart, spanName } from "./call.ts";
+import { type Fields, filled } from "./fields.ts";
+import { recordValue } from "./value.ts";
+
+/** What is known of a search when it starts. */
+export interface RetrievalStart extends CallStart {
+  /** The name of the retriever or the store. */
+  source: string;
+  /** Absent in a search by a vector. */
+  query?: unknown;
+  /** How many documents are asked for. */
+  count?: unknown;
+  filter?: unknown;
+}
+
+const OPERATION = "retrieval";
+
+/** The span of a search: its query, and the documents in the order of their rank. */
+export class RetrievalSpan extends CallSpan {
+  /** A store drops the scores before a retriever sees the documents. */
+  readonly #scores = new WeakMap<object, number>();
+
+  constructor(scope: Scope, start: RetrievalStart) {
+    const { source, query, count, filter } = start;
+    super(scope, {
+      ...start,
+      name: (runName = source) => spanName(OPERATION, runName),
+      attributes: {
+        [ATTR.operation]: OPERATION,
+        [ATTR.kind]: "RETRIEVER",
+        "gen_ai.data_source.id": source,
+        [ATTR.topK]: Number.isFinite(count) ? count as number : undefined,
+      },
+    });
+    if (typeof query === "string") this.recording.setText("gen_ai.retrieval.query.text", query);
+    else recordValue(this.recording, "input", query);
+    if (filter != null) this.recording.setJson("nodestep.retrieval.filter", filter);
+  }
+
+  /** Notes the scores in a list of `[document, score]`. */
+  addScores(results: unknown): void {
+    for (const result of Array.isArray(results) ? results : []) {
+      if (Array.isArray(result)) this.#scores.set(Object(result[0]), result[1]);
+    }
+  }
+
+  /** `results` lists documents, or pairs of a document and its score. */
+  returned(results: unknown): void {
+    if (this.recording.capturing && Array.isArray(results)) {
+      this.addScores(results);
+      const documents = results.map((result) => this.#describe(Object([result].flat()[0])));
+      this.recording.setJson("gen_ai.retrieval.documents", new Tuple(documents));
+    }
+    this.end();
+  }
+
+  #describe(document: Fields): Fields {
+    const { id, pageContent: content, metadata } = document;
+    // Rerankers and search services put their score among the metadata.
+    const scores = [metadata?.relevanceScore, this.#scores.get(document), metadata?.score];
+    return filled({ id, score: scores.find(Number.isFinite), content, metadata });
+  }
+}

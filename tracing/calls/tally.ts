@@ -1,0 +1,33 @@
+import { addUsage, type Usage } from "./usage.ts";
+
+/**
+ * The tokens of the model calls inside a model call. A router, a proxy or a `withSpan` hands on the
+ * reply of the model that it calls, usage and all, and a trace's total must count that once.
+ */
+export class Tally {
+  readonly #outer: Tally | undefined;
+  #latest: Usage | undefined;
+  #total: Usage | undefined;
+
+  constructor(outer: Tally | undefined) {
+    this.#outer = outer;
+  }
+
+  /** Ends the call. Gives its usage, which is zero if it only repeats that of inner calls. */
+  settle(usage: Usage): Usage {
+    const { input, output } = usage;
+    const isStated = input !== undefined || output !== undefined;
+    // A wrapper that states nothing has no unknown cost: its inner calls account for it.
+    if (!isStated) return this.#total ? { input: 0, output: 0 } : usage;
+    if (this.#outer) this.#outer.#add(usage);
+    const repeats = [this.#latest, this.#total].some((inner) =>
+      inner && inner.input === input && inner.output === output
+    );
+    return repeats ? { input: 0, output: 0 } : usage;
+  }
+
+  #add(usage: Usage): void {
+    this.#latest = usage;
+    this.#total = addUsage(this.#total ?? {}, usage);
+  }
+}

@@ -1,0 +1,53 @@
+import { ATTR } from "../attributes.ts";
+import { isMessage } from "../langchain/shapes.ts";
+import type { Scope } from "../scope.ts";
+import { CallSpan, type CallStart, usesOpenInference } from "./call.ts";
+import { recordValue } from "./value.ts";
+
+/** What is known of a tool call when it starts. */
+export interface ToolStart extends CallStart {
+  name: string;
+  callId?: string;
+  args: unknown;
+  /** Whether the tool returns `[content, artifact]`. */
+  hasArtifact?: boolean;
+}
+
+/** A tool call: a GenAI span, or NOOA's under an agent's method. */
+export class ToolSpan extends CallSpan {
+  readonly #hasArtifact: boolean;
+  readonly #openInference: boolean;
+
+  constructor(scope: Scope, start: ToolStart) {
+    const { name, callId, args, hasArtifact = false } = start;
+    const openInference = usesOpenInference(scope);
+    super(scope, {
+      ...start,
+      name: openInference ? `tool_execution.${name}` : `execute_tool ${name}`,
+      attributes: openInference
+        ? { [ATTR.kind]: "TOOL", [ATTR.toolName]: name, [ATTR.toolCallId]: callId }
+        : {
+          [ATTR.operation]: "execute_tool",
+          "gen_ai.tool.name": name,
+          "gen_ai.tool.call.id": callId,
+          "gen_ai.tool.type": "function",
+        },
+    });
+    this.#hasArtifact = hasArtifact;
+    this.#openInference = openInference;
+    const named = Object(args) === args ? args : { input: args };
+    if (openInference) recordValue(this.recording, "input", named);
+    else this.recording.setJson("gen_ai.tool.call.arguments", named);
+  }
+
+  returned(value: unknown): void {
+    const [content, artifact] = this.#hasArtifact && Array.isArray(value) ? value : [value];
+    const result = isMessage(content) ? content.content : content ?? null;
+    if (isMessage(content) && content.status === "error") {
+      this.recording.fail({ name: "ToolError", message: content.content });
+    }
+    if (this.#openInference) recordValue(this.recording, "output", result);
+    else this.recording.setJson("gen_ai.tool.call.result", { result, artifact });
+    this.end();
+  }
+}

@@ -1,0 +1,101 @@
+// Follows the SDKs' `APIPromise`. Its request is sent at once, but its body is read only when the
+// caller awaits it, and the caller may take the raw response instead.
+// Internals: `responsePromise`, `parse`, `parseResponse` and `_thenUnwrap`.
+import { context } from "@opentelemetry/api";
+import { finished } from "node:stream";
+import type { Fields } from "../calls/fields.ts";
+import { observe, type Observer } from "../observe.ts";
+import { replaceMethod } from "../streams.ts";
+import { guarded } from "../warn.ts";
+
+/** What else is to be done as the caller takes the response. */
+export interface RequestHooks {
+  /** The caller asks for the raw response, and not for its parsed body. */
+  takenRaw(): void;
+  /** Gets the parsed body after the observer, and before the caller. */
+  parsed(body: unknown): void;
+}
+
+/** Sends a request in the observer's context, and gives the SDK's own kind of promise of it. */
+export function observeRequest(
+  client: object,
+  observer: Observer,
+  send: () => unknown,
+  hooks?: RequestHooks,
+): unknown {
+  let promise: Fields;
+  try {
+    promise = Object(context.with(observer.context, send));
+  } catch (error) {
+    return observe(observer, () => {
+      throw error;
+    });
+  }
+  // A test's mock, or another wrapper, may give a plain promise.
+  if (!promise._thenUnwrap || !promise.responsePromise) return observe(observer, () => promise);
+
+  let taken = false;
+  let followed = false;
+  const follow = (body: unknown): void => {
+    if (followed) return;
+    followed = true;
+    observe(observer, () => body);
+  };
+  const fail = (error: unknown): void => guarded("record an error", () => observer.threw(error));
+
+  const followCopy = (props: Fields): void =>
+    void readCopy(client, promise, props, follow).catch(fail);
+
+  promise.responsePromise.then((props: Fields) => {
+    // A stream that nobody has taken yet waits for its reader.
+    if (!taken && !props.options?.stream) followCopy(props);
+  }, (error: unknown) => {
+    fail(error);
+    // As it would be untraced, a failure that nobody waits for is left unhandled.
+    if (!taken) throw error;
+  });
+
+  const watch = (derived: Fields): Fields => {
+    replaceMethod(derived, "parse", (parse) => {
+      taken = true;
+      const parsed = parse() as Promise<unknown>;
+      parsed.catch(fail);
+      return parsed;
+    });
+    replaceMethod(derived, "asResponse", (asResponse) => {
+      if (!taken) {
+        hooks?.takenRaw();
+        promise.responsePromise.then(followCopy, () => {});
+      }
+      taken = true;
+      return asResponse();
+    });
+    replaceMethod(derived, "_thenUnwrap", (unwrap, args) => watch(unwrap(...args) as Fields));
+    return derived;
+  };
+  return watch(promise._thenUnwrap((body: unknown) => {
+    follow(body);
+    hooks?.parsed(body);
+    return body;
+  }));
+}
+
+/** Has the SDK parse a copy of a response whose caller does not, or not yet. */
+async function readCopy(
+  client: object,
+  promise: Fields,
+  props: Fields,
+  follow: (body: unknown) => void,
+): Promise<void> {
+  const { response, options } = props;
+  const controller = new AbortController();
+  const copy = response.clone();
+  if (options?.stream) {
+    // A caller that cancels the body wants the model to stop, which the copy would prevent. After
+    // a whole body the copy has all its bytes too, and needs only this turn to parse them.
+    finished(response.body, () => setTimeout(() => controller.abort()));
+  }
+  const body = await promise.parseResponse(client, { ...props, response: copy, controller });
+  follow(body);
+  if (options?.stream) { for await (const _ of body); }
+}

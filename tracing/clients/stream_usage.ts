@@ -1,0 +1,32 @@
+import type { Fields } from "../calls/fields.ts";
+import { onIterator, replaceMethod } from "../streams.ts";
+import type { RequestHooks } from "./api_promise.ts";
+
+/** Servers that only imitate this API may refuse a request that has `stream_options`. */
+const OPENAI = /^https:\/\/(?:\w+\.)?api\.openai\.com\//;
+
+/**
+ * OpenAI counts the tokens of a streamed chat completion only when asked. This asks, and keeps
+ * the answer from a caller that did not, whose code may not expect a chunk with no choices.
+ */
+export function askForUsage(
+  client: Fields,
+  given: unknown,
+): RequestHooks & { body: Fields } | undefined {
+  const { stream, stream_options: options }: Fields = Object(given);
+  if (!stream || options?.include_usage !== undefined || !OPENAI.test(client.baseURL)) return;
+  const body = { ...given as Fields, stream_options: { ...options, include_usage: true } };
+  return {
+    body,
+    // Nothing can be kept from a caller that reads the bytes. The request is not yet serialised.
+    takenRaw: () => void (body.stream_options = options),
+    parsed: (chunks) =>
+      onIterator(chunks as object, (iterator) =>
+        replaceMethod(iterator, "next", async (next) => {
+          const result = await next() as IteratorResult<Fields>;
+          if (result.value?.usage && result.value.choices?.length === 0) return next();
+          if (result.value?.usage === null) delete result.value.usage;
+          return result;
+        })),
+  };
+}

@@ -1,0 +1,53 @@
+import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
+import { StepSpan } from "../calls/step.ts";
+import { controlFlow } from "../langchain/signals.ts";
+import type { Scope } from "../scope.ts";
+import { Tuple } from "../values/plain.ts";
+import type { OpenNode, Run, Status } from "./run.ts";
+
+/** One attempt at a `task()` of the functional API. */
+export interface TaskStart {
+  /** The engine's id, which a retry repeats. */
+  id: string;
+  name: string;
+  args: unknown[];
+  /** Whether its result comes from the cache or from a checkpoint. */
+  cached?: true;
+}
+
+const UNFINISHED_TASK = "the run failed before this task finished";
+
+/** A task's span. LangGraph lets a task run on when its node has failed, so it ends with the run. */
+export class TaskSpan extends StepSpan implements OpenNode {
+  readonly #run: Run;
+  readonly #id: string;
+
+  constructor(run: Run, scope: Scope, { id, name, args, cached }: TaskStart) {
+    const { attributes = {}, taskErrors } = scope.node ?? {};
+    super({ ...scope, node: { attributes, taskErrors } }, {
+      name: `nodestep.task ${name}`,
+      attributes: { "nodestep.task.name": name, [ATTR.cached]: cached },
+    });
+    this.#run = run;
+    this.#id = id;
+    this.record("input", { args: new Tuple(args), kwargs: {} });
+    taskErrors?.delete(id);
+    run.openNodes.add(this);
+  }
+
+  override threw(error: unknown): void {
+    if (!controlFlow(error)) this.recording.scope.node?.taskErrors?.set(this.#id, error);
+    super.threw(error);
+  }
+
+  abandon(status: Status): void {
+    if (status === "failed") this.recording.failWith(UNFINISHED_TASK);
+    else this.recording.event(CANCELLED_EVENT);
+    this.end();
+  }
+
+  protected override end(): void {
+    this.#run.openNodes.delete(this);
+    super.end();
+  }
+}

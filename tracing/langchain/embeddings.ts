@@ -1,0 +1,44 @@
+// Gives each call of an embedding model a span. Its base class has no methods, so each class is
+// patched when an object of it is first seen.
+import { EmbeddingSpan } from "../calls/embedding.ts";
+import { type Fields, firstText } from "../calls/fields.ts";
+import { traceCall } from "../observe.ts";
+import { activeScope } from "../scope.ts";
+import { followCaller } from "./caller.ts";
+import { type Method, nearestOwnerOf, patch } from "./patch.ts";
+
+/** The methods of LangChain's `EmbeddingsInterface`. */
+export const EMBEDDING_METHODS = ["embedQuery", "embedDocuments"];
+
+/** Whether a value is an embedding model. */
+export function isEmbeddings(value: unknown): value is object {
+  return typeof value === "object" && value !== null &&
+    EMBEDDING_METHODS.every((name) => name in value);
+}
+
+/** Patches the class of an embedding model. Does nothing to any other value. */
+export function traceEmbeddings(value: unknown): void {
+  if (!isEmbeddings(value)) return;
+  for (const name of EMBEDDING_METHODS) patch(nearestOwnerOf(value, name), name, embed);
+}
+
+function embed(embeddings: Fields, args: unknown[], original: Method): unknown {
+  return traceCall(() => {
+    const scope = activeScope();
+    if (!scope || scope.call?.callee === embeddings) return undefined;
+    // A cache in front of a model is no call of one.
+    const wrapped = Object.values(embeddings).filter(isEmbeddings);
+    wrapped.forEach(traceEmbeddings);
+    if (wrapped.length > 0) return undefined;
+    followCaller(embeddings);
+    return new EmbeddingSpan(scope, {
+      callee: embeddings,
+      model: firstText(embeddings.model, embeddings.modelName),
+      // The price list knows any other provider's models by their names.
+      provider: "embeddingWithRetry" in embeddings && "clientConfig" in embeddings
+        ? "azureOpenAIApiVersion" in embeddings ? "azure.ai.openai" : "openai"
+        : undefined,
+      input: args[0],
+    });
+  }, () => original.apply(embeddings, args));
+}

@@ -1,0 +1,43 @@
+import { type Context, context, createContextKey } from "@opentelemetry/api";
+import { type Fields, firstText } from "../calls/fields.ts";
+import { labelsIn, withLabels } from "../context/labels.ts";
+
+/** The parts of a run's or a task's config that are read. */
+export interface RunConfig {
+  signal?: AbortSignal;
+  callbacks?: unknown;
+  metadata?: Record<string, unknown>;
+  configurable?: Record<string, unknown>;
+}
+
+/** What LangChain and LangGraph add to a config for their own use. */
+const ENGINE_TAG =
+  /^(?:graph:step|seq:step|map:key|retry:attempt|branch|condition|langsmith):|^nostream$/;
+const ENGINE_KEY = /^(?:langgraph_|checkpoint_|ls_|lc_|__)|^(?:thread_id|timeoutMs)$/;
+const RUN_NAME = createContextKey("nodeartifact run name");
+
+/**
+ * What the application put in LangChain's configs of a call, the later over the earlier: the
+ * context for its span, which has its user, tags and metadata, and the name of this one run.
+ */
+export function readRunConfig(...configs: unknown[]): { parent: Context; runName?: string } {
+  let parent = context.active();
+  let runName: string | undefined;
+  const outerUser = labelsIn(parent).user;
+  for (const config of configs) {
+    if (!config) continue;
+    const { tags, metadata, configurable, runName: name } = config as Fields;
+    const user = outerUser ?? configurable?.user_id ?? configurable?.userId ?? metadata?.user_id;
+    const own: Fields = {};
+    for (const key in metadata) if (!ENGINE_KEY.test(key)) own[key] = metadata[key];
+    parent = withLabels(parent, {
+      user: firstText(typeof user === "number" ? String(user) : user),
+      tags: Array.isArray(tags) ? tags.map(String).filter((tag) => !ENGINE_TAG.test(tag)) : [],
+      metadata: own,
+    });
+    // Without a callback manager, LangChain hands a node's or a chain's name down to its steps.
+    const isInherited = name === metadata?.langgraph_node || name === parent.getValue(RUN_NAME);
+    if (!isInherited) runName = firstText(name) ?? runName;
+  }
+  return { parent: runName ? parent.setValue(RUN_NAME, runName) : parent, runName };
+}

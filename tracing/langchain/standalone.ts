@@ -1,0 +1,60 @@
+// Lets a chain, a model, a tool, a retriever, a vector store or embeddings start a trace. Their
+// classes are patched to record calls in traced code, and this makes their own calls traced code.
+import { context } from "@opentelemetry/api";
+import { workScope } from "../agents/work.ts";
+import type { Fields } from "../calls/fields.ts";
+import { runIn } from "../observe.ts";
+import { type InstrumentOptions, withScope } from "../scope.ts";
+import { guarded } from "../warn.ts";
+import { adopt, isRunnable } from "./discovery.ts";
+import { EMBEDDING_METHODS, isEmbeddings } from "./embeddings.ts";
+import { markPatched } from "./patch.ts";
+import { isVectorStore, SEARCH_METHODS } from "./retrievers.ts";
+
+const CALLS = [
+  ...["invoke", "batch", "stream", "streamEvents", "transform", "generate", "_streamIterator"],
+  ...["addDocuments", ...SEARCH_METHODS, ...EMBEDDING_METHODS],
+];
+/** The methods whose result is the same thing with other settings, or with more steps. */
+const DERIVATIONS = [
+  ...["withConfig", "withRetry", "withFallbacks", "pipe", "asRetriever"],
+  ...["bindTools", "withStructuredOutput"],
+];
+
+const settings = new WeakMap<object, InstrumentOptions>();
+
+/** Whether a value is one of LangChain's things that get spans of their own kind. */
+export function isLangChainPart(value: object): boolean {
+  return isRunnable(value) || isVectorStore(value) || isEmbeddings(value);
+}
+
+/** Traces the calls of `part`, in place. Instrumenting it again replaces its options. */
+export function traceStandalone(part: Fields, options: InstrumentOptions): void {
+  const isNew = !settings.has(part);
+  settings.set(part, options);
+  if (!isNew) return;
+  adopt(part);
+  for (let at = part.bound; isRunnable(at); at = at.bound) adopt(at);
+  override(part, CALLS, (call) => {
+    const scope = guarded("start a span", () => workScope(settings.get(part)!));
+    return scope ? runIn(withScope(context.active(), scope), call) : call();
+  });
+  override(part, DERIVATIONS, (derive) => {
+    const derived = derive();
+    if (isRunnable(derived)) traceStandalone(derived, settings.get(part)!);
+    return derived;
+  });
+}
+
+function override(part: Fields, names: string[], around: (call: () => unknown) => unknown): void {
+  for (const name of names) {
+    if (typeof part[name] !== "function") continue;
+    const own = Object.hasOwn(part, name) ? part[name] : undefined;
+    const value = function (this: unknown, ...args: unknown[]): unknown {
+      // Looked up at each call, because the class may be patched later.
+      return around(() => (own ?? Object.getPrototypeOf(part)[name]).apply(this, args));
+    };
+    Reflect.defineProperty(part, name, { configurable: true, writable: true, value });
+    markPatched(value);
+  }
+}
