@@ -18,6 +18,8 @@ export interface CallStart {
 export interface CallSpanStart extends CallStart {
   /** Gets the name that the caller gave this one run, if any. */
   name: string | ((runName?: string) => string);
+  /** The run name that LangChain gives the call by itself, and hands down to what it calls. */
+  ownName?: string;
   attributes?: Attributes;
   kind?: SpanKind;
 }
@@ -28,13 +30,18 @@ export abstract class CallSpan implements Observer {
   readonly callee: object | undefined;
   protected readonly recording: Recording;
 
-  constructor(scope: Scope, { name, attributes, kind, callee, config }: CallSpanStart) {
-    const { parent, runName } = readRunConfig(config);
+  constructor(scope: Scope, start: CallSpanStart) {
+    const { name, ownName, attributes, kind, callee, config } = start;
+    const { parent, runName } = readRunConfig({ runName: ownName }, config);
     this.callee = callee;
     this.recording = new Recording(
       { ...scope, call: this },
       typeof name === "string" ? name : name(runName),
-      { ...attributes, ...scope.node?.attributes, [ATTR.runName]: runName },
+      {
+        ...attributes,
+        ...scope.node?.attributes,
+        [ATTR.runName]: runName === ownName ? undefined : runName,
+      },
       { kind, parent },
     );
     this.context = this.recording.context;

@@ -23,6 +23,7 @@ export class ToolSpan extends CallSpan {
     const openInference = usesOpenInference(scope);
     super(scope, {
       ...start,
+      ownName: name,
       name: openInference ? `tool_execution.${name}` : `execute_tool ${name}`,
       attributes: openInference
         ? { [ATTR.kind]: "TOOL", [ATTR.toolName]: name, [ATTR.toolCallId]: callId }

@@ -2,6 +2,8 @@
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, AIMessageChunk } from "@langchain/core/messages";
 import { ChatGenerationChunk } from "@langchain/core/outputs";
+import { PromptTemplate } from "@langchain/core/prompts";
+import { BaseRetriever } from "@langchain/core/retrievers";
 import { tool } from "@langchain/core/tools";
 import * as langgraph from "@langchain/langgraph";
 import { enableTracing, flushTraces, instrument } from "@nodeartifact/tracing";
@@ -105,6 +107,31 @@ assert.equal(await branchOf(thread), "main");
 const { config: earlier } = await chat.getState(thread);
 assert.equal(await branchOf(thread), "main");
 assert.notEqual(await branchOf(earlier), "main");
+
+class Manual extends BaseRetriever {
+  lc_namespace = ["test"];
+  _getRelevantDocuments() {
+    return Promise.resolve([{ pageContent: "Hi", metadata: {} }]);
+  }
+}
+const manual = instrument(new Manual());
+const chain = PromptTemplate.fromTemplate("{text}").pipe(model);
+const fetchPage = langgraph.task("fetch", (query) => manual.invoke(query));
+const parts = await traceOf(() =>
+  graphOf(async () => {
+    await fetchPage("Hi");
+    await chain.invoke({ text: "Hi" });
+    for await (const _ of await chain.stream({ text: "Hi" })) continue;
+  }).invoke(input)
+);
+assert.deepEqual(parts.pairs.filter((pair) => !pair.endsWith("http")), [
+  ...Array(2).fill("RunnableSequence > PromptTemplate"),
+  ...Array(2).fill("RunnableSequence > chat m"),
+  "nodestep.graph g > nodestep.node n",
+  ...Array(2).fill("nodestep.node n > RunnableSequence"),
+  "nodestep.node n > nodestep.task fetch",
+  "nodestep.task fetch > retrieval Manual",
+]);
 
 const stop = new AbortController();
 const endings = {
