@@ -22,7 +22,7 @@ export const handler: Handlers<Data> = {
       const picker = await pickerFor(ctx, a?.trace ?? null, b?.trace ?? null);
       return { data: { title: "Compare", picker }, status: picker.problem ? 400 : 200 };
     }
-    const comparison = compareTraces(a, b, {
+    const comparison = await compareTraces(a, b, {
       row,
       pick: ({ length }, selected) =>
         indexes(
@@ -30,7 +30,7 @@ export const handler: Handlers<Data> = {
           Math.max(0, Math.min(selected - PAGE_ROWS / 2, length - PAGE_ROWS)),
           PAGE_ROWS,
         ),
-    });
+    }, ctx.req.signal);
     return { data: { title: `Compare ${a.trace.shortId} and ${b.trace.shortId}`, comparison } };
   },
 };

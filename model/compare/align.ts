@@ -1,3 +1,5 @@
+import type { ValueReader } from "../span/value_reader.ts";
+
 /** What alignment knows of an item. Equal numbers stand for equal things. */
 export interface Traits {
   /** Only items with the same key can be paired. */
@@ -26,9 +28,13 @@ function likeness(a: Traits, b: Traits): number {
  * are paired.
  *
  * @example
- * align([think, act, think], [think, act, act, think]); // [[0, 0], [1, 1], [2, 3]]
+ * await align([think, act, think], [think, act, act, think], reader); // [[0, 0], [1, 1], [2, 3]]
  */
-export function align(a: readonly Traits[], b: readonly Traits[]): [number, number][] {
+export async function align(
+  a: readonly Traits[],
+  b: readonly Traits[],
+  reader: ValueReader,
+): Promise<[number, number][]> {
   const pairs: [number, number][] = [];
   let [i, j] = [0, 0];
   while (i < a.length && j < b.length) {
@@ -42,7 +48,7 @@ export function align(a: readonly Traits[], b: readonly Traits[]): [number, numb
       WINDOW + Math.min(Math.max(extra, 0), 3 * WINDOW)
     );
     const isLast = i + rows >= a.length && j + columns >= b.length;
-    const found = alignWhole(a.slice(i, i + rows), b.slice(j, j + columns));
+    const found = await alignWhole(a.slice(i, i + rows), b.slice(j, j + columns), reader);
     // The far half of a window may pair differently once what follows it is in sight.
     const kept = isLast ? found : found.slice(0, WINDOW / 2);
     for (const [row, column] of kept) pairs.push([i + row, j + column]);
@@ -54,16 +60,20 @@ export function align(a: readonly Traits[], b: readonly Traits[]): [number, numb
 }
 
 /** Needleman and Wunsch's method, in which a gap costs nothing. */
-function alignWhole(a: readonly Traits[], b: readonly Traits[]): [number, number][] {
+async function alignWhole(
+  a: readonly Traits[],
+  b: readonly Traits[],
+  reader: ValueReader,
+): Promise<[number, number][]> {
   const width = b.length + 1;
   /** The best score for what is left from each pair of indexes on. */
   const best = new Uint16Array((a.length + 1) * width);
-  for (let i = a.length - 1; i >= 0; i--) {
+  await reader.map([...a.keys()].reverse(), (i) => {
     for (let j = b.length - 1, at = i * width + j; j >= 0; j--, at--) {
       const paired = likeness(a[i], b[j]) + best[at + width + 1];
       best[at] = Math.max(paired, best[at + 1], best[at + width]);
     }
-  }
+  });
   const pairs: [number, number][] = [];
   for (let i = 0, j = 0; i < a.length && j < b.length;) {
     const [at, fit] = [i * width + j, likeness(a[i], b[j])];

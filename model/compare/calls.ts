@@ -8,6 +8,7 @@ import { langGraphPlace } from "../conventions/lang_graph.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
 import type { Span } from "../span/span.ts";
 import { byStart, spanTree, type TreeRow } from "../span/tree.ts";
+import type { ValueReader } from "../span/value_reader.ts";
 
 /** A span that says what the agent did: a run, a step, a model call, a tool call and the like. */
 export interface Call {
@@ -28,18 +29,22 @@ export interface Call {
  * A trace that records no agent at all keeps every span, and so does `everySpan`.
  *
  * @example
- * for (const { name, depth } of callTree(spans)) console.log("  ".repeat(depth) + name);
+ * for (const { name, depth } of await callTree(spans, reader)) console.log(depth, name);
  */
-export function callTree(spans: readonly Span[], { everySpan = false } = {}): Call[] {
-  const rows = spanTree(spans);
-  const types = rows.map(({ span }) => spanType(span));
+export async function callTree(
+  spans: readonly Span[],
+  reader: ValueReader,
+  { everySpan = false } = {},
+): Promise<Call[]> {
+  const rows = await reader.read(() => spanTree(spans));
+  const types = await reader.map(rows, ({ span }) => spanType(span));
   const keepsAll = everySpan || types.every((type) => type === "other");
   const top: Call[] = [];
   const nearest = new Map<TreeRow | null, Call | null>();
-  rows.forEach((row, index) => {
+  await reader.map(rows, (row, index) => {
     const [{ span }, type] = [row, types[index]];
     const above = nearest.get(row.parent) ?? null;
-    if (!keepsAll && !isTelling(row, type, above)) return nearest.set(row, above);
+    if (!keepsAll && !isTelling(row, type, above)) return void nearest.set(row, above);
     // Some SDKs run a streamed answer's tools inside the model's span, and else after it.
     const parent = !keepsAll && type === "tool" && above?.type === "model" ? above.parent : above;
     const call: Call = {

@@ -3,6 +3,7 @@ import { type Aspect, GIVEN } from "./content.ts";
 import { Examiner } from "./examiner.ts";
 import { type Pair, pairSiblings } from "./pair_siblings.ts";
 import type { Span } from "../span/span.ts";
+import type { ValueReader } from "../span/value_reader.ts";
 
 export type Verdict = "same" | "changed" | "onlyA" | "onlyB";
 
@@ -32,24 +33,28 @@ export interface Alignment {
  * Lines up the steps and calls of two traces, and finds the first point where they diverge.
  *
  * @example
- * const { rows, divergence } = alignRuns(before, after);
+ * const { rows, divergence } = await alignRuns(before, after, reader);
  * if (divergence !== null) console.log(rows[divergence].differs); // ["arguments"]
  */
-export function alignRuns(spansA: readonly Span[], spansB: readonly Span[]): Alignment {
-  const [a, b] = [callTree(spansA), callTree(spansB)];
-  const examiner = new Examiner(a, b);
+export async function alignRuns(
+  spansA: readonly Span[],
+  spansB: readonly Span[],
+  reader: ValueReader,
+): Promise<Alignment> {
+  const [a, b] = [await callTree(spansA, reader), await callTree(spansB, reader)];
+  const examiner = await Examiner.read(a, b, reader);
   const rows: AlignedRow[] = [];
   let first: AlignedRow | undefined;
   /** The row whose input differs, for as long as that is being handed to its first call. */
   let handing: AlignedRow | undefined;
 
-  function enter([a, b]: Pair, parent: AlignedRow | null): AlignedRow {
+  async function enter([a, b]: Pair, parent: AlignedRow | null): Promise<AlignedRow> {
     const verdict = a && b ? "same" : a ? "onlyA" : "onlyB";
     const depth = parent ? parent.depth + 1 : 0;
     const row: AlignedRow = { a, b, verdict, differs: [], depth, parent };
     if (a && b) {
       const isFresh = !first || handing === parent;
-      note(row, ["model", "settings", GIVEN[a.type]], isFresh);
+      await note(row, ["model", "settings", GIVEN[a.type]], isFresh);
       // A different question is best seen at the first call that it reaches.
       if (row.differs.length > 0 && isFresh) first = row;
     } else first ??= row;
@@ -58,41 +63,47 @@ export function alignRuns(spansA: readonly Span[], spansB: readonly Span[]): Ali
     return row;
   }
 
-  function leave(row: AlignedRow): void {
-    if (row.a && row.b) note(row, ["result", "error", "interrupt", "status"], !first);
+  async function leave(row: AlignedRow): Promise<void> {
+    if (row.a && row.b) await note(row, ["result", "error", "interrupt", "status"], !first);
     if (row.differs.length > 0) first ??= row;
     handing = undefined;
   }
 
-  function note(row: AlignedRow, aspects: Aspect[], isFresh: boolean): void {
+  async function note(row: AlignedRow, aspects: Aspect[], isFresh: boolean): Promise<void> {
     const [a, b] = [row.a!, row.b!];
-    for (const aspect of aspects) {
-      if (aspect === "status" && row.differs.includes("error")) continue;
+    await reader.map(aspects, (aspect) => {
+      if (aspect === "status" && row.differs.includes("error")) return;
       const differs = isFresh ? examiner.differs(a, b, aspect) : examiner.differsAnew(a, b, aspect);
-      if (!differs) continue;
+      if (!differs) return;
       row.differs.push(aspect);
       row.verdict = "changed";
-    }
+    });
   }
 
   const stack: [AlignedRow | null, Iterator<Pair, undefined>][] = [];
-  stack.push([null, pairTops(a, b, examiner).values()]);
+  stack.push([null, (await pairTops(a, b, examiner, reader)).values()]);
   while (stack.length > 0) {
     const [parent, pairs] = stack.at(-1)!;
     const { value: pair } = pairs.next();
     if (pair) {
       const [left, right] = pair.map((call) => call?.children ?? []);
-      stack.push([enter(pair, parent), pairSiblings(left, right, examiner.traitsOf).values()]);
+      const inner = await pairSiblings(left, right, examiner.traitsOf, reader);
+      stack.push([await enter(pair, parent), inner.values()]);
     } else {
       stack.pop();
-      if (parent) leave(parent);
+      if (parent) await leave(parent);
     }
   }
   return { rows, divergence: first ? rows.indexOf(first) : null, examiner };
 }
 
 /** Two runs stand for each other whatever they are called, and one that is missing is skipped. */
-function pairTops(a: readonly Call[], b: readonly Call[], { traitsOf }: Examiner): Pair[] {
+async function pairTops(
+  a: readonly Call[],
+  b: readonly Call[],
+  { traitsOf }: Examiner,
+  reader: ValueReader,
+): Promise<Pair[]> {
   let [left, right] = [a, b].map((calls) => calls.filter(({ parent }) => !parent));
   const isWrapper = (calls: Call[]): boolean =>
     calls.length === 1 && GIVEN[calls[0].type] === "input";
@@ -100,5 +111,5 @@ function pairTops(a: readonly Call[], b: readonly Call[], { traitsOf }: Examiner
   // A run's own span arrives last, so one that is still going may be only its steps.
   if (isWrapper(left) && left[0].children.length > 0) left = left[0].children;
   else if (isWrapper(right) && right[0].children.length > 0) right = right[0].children;
-  return pairSiblings(left, right, traitsOf);
+  return await pairSiblings(left, right, traitsOf, reader);
 }

@@ -4,6 +4,7 @@ import type { Diff } from "../diff/diff.ts";
 import { glimpse } from "../explorer/abridge.ts";
 import { clip } from "../text/format.ts";
 import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
+import type { ValueReader } from "../span/value_reader.ts";
 import type { Summary } from "../trace/summary.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, contentOf, GIVEN } from "./content.ts";
@@ -82,11 +83,12 @@ export function isDifference({ verdict }: Pick<AlignedRow, "verdict">): boolean 
 }
 
 /** @throws {RangeError} when there is no such row. */
-export function describeComparison(
+export async function describeComparison(
   [a, b]: readonly Summary[],
   { rows, divergence, examiner }: Alignment,
   { row = (divergence ?? 0) + 1, pick }: ComparisonOptions,
-): Comparison {
+  reader: ValueReader,
+): Promise<Comparison> {
   const selected = rows[row - 1];
   if (!selected) throw new RangeError(`There is no row ${row}: the last is ${rows.length}.`);
   const counts = { same: 0, changed: 0, onlyA: 0, onlyB: 0 };
@@ -96,7 +98,7 @@ export function describeComparison(
     within.unshift({ row: rows.indexOf(up) + 1, name: nameOf(up) });
   }
   const described = (index: number): ComparedRow => describeRow(rows[index], index, examiner);
-  const own = described(row - 1);
+  const own = await reader.read(() => described(row - 1));
   return {
     a,
     b,
@@ -105,22 +107,23 @@ export function describeComparison(
     divergence: divergence === null ? null : divergence + 1,
     previous: rows.findLastIndex((other, at) => at < row - 1 && isDifference(other)) + 1 || null,
     next: rows.findIndex((other, at) => at >= row && isDifference(other)) + 1 || null,
-    hasContent: rows.some(({ a, b }) =>
-      [a, b].every((call) => call && holdsContent(call, examiner))
-    ),
+    hasContent: await hasContent(rows, reader),
     selected: {
       ...own,
       within,
       changes: changesBetween(own.a, own.b),
-      sections: sectionsOf(selected, examiner),
+      sections: await sectionsOf(selected, examiner, reader),
     },
     rowCount: rows.length,
-    rows: pick(rows, row - 1).map(described),
+    rows: await reader.map(pick(rows, row - 1), described),
   };
 }
 
-function holdsContent(call: Call, examiner: Examiner): boolean {
-  return (examiner.formOf(call, "result") ?? examiner.formOf(call, GIVEN[call.type])) !== null;
+async function hasContent(rows: readonly AlignedRow[], reader: ValueReader): Promise<boolean> {
+  const holdsContent = (call: Call | null): boolean =>
+    call !== null && (contentOf(call, "result") ?? contentOf(call, GIVEN[call.type])) !== null;
+  for (const { a, b } of rows) if (await reader.read(() => [a, b].every(holdsContent))) return true;
+  return false;
 }
 
 function nameOf({ a, b }: AlignedRow): string {
@@ -169,13 +172,19 @@ function changesBetween(a: Changes | null, b: Changes | null): Changes {
 }
 
 /** The row's own aspects, then the state of the step that it is in, when that differs. */
-function sectionsOf(row: AlignedRow, examiner: Examiner): Section[] {
+async function sectionsOf(
+  row: AlignedRow,
+  examiner: Examiner,
+  reader: ValueReader,
+): Promise<Section[]> {
   const { type } = (row.a ?? row.b)!;
   const rare = (["model", "settings", "status"] as const)
     .filter((aspect) => row.differs.includes(aspect));
-  const sections = ([...rare, "error", "interrupt", GIVEN[type], "result"] as const)
-    .flatMap((aspect) => sectionOf(row, aspect, examiner) ?? []);
-  const state = type !== "node" && row.parent && sectionOf(row.parent, "state", examiner);
+  const aspects = [...rare, "error", "interrupt", GIVEN[type], "result"] as const;
+  const sections = (await reader.map(aspects, (aspect) => sectionOf(row, aspect, examiner) ?? []))
+    .flat();
+  const step = type !== "node" && row.parent;
+  const state = step && await reader.read(() => sectionOf(step, "state", examiner));
   return state && state.kind === "changed" ? [...sections, state] : sections;
 }
 

@@ -1,8 +1,10 @@
+import type { ValueReader } from "../span/value_reader.ts";
 import { diffJson } from "../diff/diff.ts";
 import { stringifyJson } from "../text/json.ts";
 import type { Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, type Content, contentOf, GIVEN } from "./content.ts";
+import { digest } from "./digest.ts";
 import { Noise } from "./noise.ts";
 import { parallelGroups } from "./pair_siblings.ts";
 import { plainForm } from "./plain_form.ts";
@@ -10,7 +12,7 @@ import { plainForm } from "./plain_form.ts";
 /** One aspect of a call in its compared form. */
 export type Form = Pick<Content, "value" | "shortened"> & { isConversation: boolean };
 
-/** Reads the calls of two runs, and says what is alike in them. */
+/** Reads the calls of two runs, and says what is alike in them. Its methods read spans. */
 export class Examiner {
   readonly #noise: Noise;
   readonly #numbers = new Map<string, number>();
@@ -18,14 +20,28 @@ export class Examiner {
   readonly #results = new Map<Call, number>();
   readonly #parallel = new Set<Call>();
 
-  constructor(a: readonly Call[], b: readonly Call[]) {
-    this.#noise = new Noise(a, b);
-    // From the last call to the first, so that a call's children are read before it.
-    for (const call of [...a, ...b].reverse()) {
-      this.#markParallel(call.children);
-      this.#traits.set(call, this.#readTraits(call));
+  private constructor(noise: Noise) {
+    this.#noise = noise;
+  }
+
+  static async read(
+    a: readonly Call[],
+    b: readonly Call[],
+    reader: ValueReader,
+  ): Promise<Examiner> {
+    const examiner = new Examiner(await Noise.learn(a, b, reader));
+    const calls = [...a, ...b];
+    const tops = [a, b].map((run) => run.filter(({ parent }) => !parent));
+    for (const siblings of [...tops, ...calls.map(({ children }) => children)]) {
+      const groups = parallelGroups(siblings).filter(({ length }) => length > 1);
+      for (const call of groups.flat()) examiner.#parallel.add(call);
     }
-    for (const calls of [a, b]) this.#markParallel(calls.filter(({ parent }) => !parent));
+    // From the last call to the first, so that a call's children are read before it.
+    await reader.map(
+      calls.reverse(),
+      (call) => examiner.#traits.set(call, examiner.#readTraits(call)),
+    );
+    return examiner;
   }
 
   traitsOf = (call: Call): Traits => this.#traits.get(call)!;
@@ -81,15 +97,6 @@ export class Examiner {
     return { value, shortened: content.shortened, isConversation: !!content.messages };
   }
 
-  /** Parallel steps of one node are told apart by the state that each was sent. */
-  #markParallel(siblings: readonly Call[]): void {
-    for (const call of parallelGroups(siblings).filter(({ length }) => length > 1).flat()) {
-      this.#parallel.add(call);
-      if (call.type !== "node") continue;
-      this.traitsOf(call).given = this.#numberOf(this.formOf(call, "state"));
-    }
-  }
-
   #readTraits(call: Call): Traits {
     const { type, name, children } = call;
     const isLeaf = type === "tool" || type === "model" || children.length === 0;
@@ -97,7 +104,8 @@ export class Examiner {
     const ofChildren = (trait: keyof Traits): number =>
       this.#numberOf(inner.map((traits) => traits[trait]).sort());
     // Prompts and states hold all that came before, and would tell every later call apart.
-    const isGivenAnew = isLeaf && type !== "model" && type !== "node";
+    // Parallel steps of one node, though, are told apart by the state that each was sent.
+    const isGivenAnew = type === "node" ? this.isParallel(call) : isLeaf && type !== "model";
     if (isLeaf) this.#results.set(call, this.#numberOf(this.formOf(call, "result")));
     return {
       key: this.#numberOf(type === "model" ? type : [type === "run" ? "agent" : type, name]),
@@ -110,9 +118,9 @@ export class Examiner {
   }
 
   #numberOf(value: unknown): number {
-    const text = stringifyJson(value);
-    if (!this.#numbers.has(text)) this.#numbers.set(text, this.#numbers.size);
-    return this.#numbers.get(text)!;
+    const key = digest(stringifyJson(value));
+    if (!this.#numbers.has(key)) this.#numbers.set(key, this.#numbers.size);
+    return this.#numbers.get(key)!;
   }
 }
 

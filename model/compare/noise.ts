@@ -1,3 +1,4 @@
+import type { ValueReader } from "../span/value_reader.ts";
 import { toMillis } from "../text/format.ts";
 import { isRecord, stringifyJson } from "../text/json.ts";
 import type { Call } from "./calls.ts";
@@ -48,7 +49,6 @@ const BOOKKEEPING_ID =
 const BOOKKEEPING_TIME =
   /^(?:timestamp|ts|(?:created|updated|started|ended|finished|generated|fetched)_?at|(?:elapsed|latency|duration|took)_?ms|elapsed|latency)$/i;
 
-const MAX_REMEMBERED = 5_000;
 const CLOCK_SLACK_MS = 60_000;
 /** A clock that counts from zero would make every small number look like a time. */
 const PLAUSIBLE_MS = Date.UTC(2001, 0);
@@ -64,13 +64,13 @@ const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
  */
 export class Noise {
   readonly #meaningful = new Set<string>();
-  /** Each prompt and state repeats most of the texts of the one before. */
-  readonly #masked = new Map<string, string>();
   readonly #clocks: { from: number; to: number; day: string }[] = [];
 
-  constructor(a: readonly Call[], b: readonly Call[]) {
-    const [inA, inB] = [a, b].map((calls) => this.#learn(calls));
-    for (const id of inA) if (inB.has(id)) this.#meaningful.add(id);
+  static async learn(a: readonly Call[], b: readonly Call[], reader: ValueReader): Promise<Noise> {
+    const noise = new Noise();
+    const [inA, inB] = [await noise.#learn(a, reader), await noise.#learn(b, reader)];
+    for (const id of inA) if (inB.has(id)) noise.#meaningful.add(id);
+    return noise;
   }
 
   /** A text, number or boolean under a key, or what stands for it when it is noise. */
@@ -81,11 +81,7 @@ export class Noise {
     if (!inArguments && BOOKKEEPING_TIME.test(key)) return SOME_TIME;
     if (typeof value !== "string") return this.#isEpochNow(Number(value)) ? SOME_TIME : value;
     if (value.startsWith("data:")) return value;
-    if (inArguments) return this.#maskText(value, true);
-    if (this.#masked.size > MAX_REMEMBERED) this.#masked.clear();
-    const masked = this.#masked.get(value) ?? this.#maskText(value, false);
-    this.#masked.set(value, masked);
-    return masked;
+    return this.#maskText(value, inArguments);
   }
 
   #maskText(text: string, inArguments: boolean): string {
@@ -130,7 +126,7 @@ export class Noise {
   }
 
   /** Notes a run's clock and the ids that it was given, and returns all the ids that it met. */
-  #learn(calls: readonly Call[]): Set<string> {
+  async #learn(calls: readonly Call[], reader: ValueReader): Promise<Set<string>> {
     const met = new Set<string>();
     if (calls.length === 0) return met;
     const start = toMillis(calls[0].span.start);
@@ -139,17 +135,22 @@ export class Noise {
     this.#clocks.push({ from: start - CLOCK_SLACK_MS, to: end + CLOCK_SLACK_MS, day });
 
     const meet = (value: unknown, isGiven: boolean): void => {
-      for (const [id] of stringifyJson(value).replaceAll("\\n", " ").matchAll(IDS)) {
+      // A copy, because a match would keep the whole text alive.
+      for (
+        const id of structuredClone(stringifyJson(value).replaceAll("\\n", " ").match(IDS)) ?? []
+      ) {
         if (isGiven && !met.has(id)) this.#meaningful.add(id);
         met.add(id);
       }
     };
-    for (const call of calls) {
+    await reader.map(calls, (call) => {
       const { type, parent, children } = call;
-      if (type === "tool" || !parent) meet(chosenIn(contentOf(call, GIVEN[type])), true);
-      if (type === "model") meet(chosenIn(contentOf(call, "result")), true);
-      else if (type === "tool" || children.length === 0) meet(contentOf(call, "result"), false);
-    }
+      const given = type === "tool" || !parent ? contentOf(call, GIVEN[type]) : null;
+      const isLeaf = type === "tool" || type === "model" || children.length === 0;
+      const result = isLeaf ? contentOf(call, "result") : null;
+      meet(chosenIn(given), true);
+      meet(type === "model" ? chosenIn(result) : result, type === "model");
+    });
     return met;
   }
 }

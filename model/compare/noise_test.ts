@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { EPOCH_MS, span, tool } from "../../tests/support/model_spans.ts";
+import { ValueReader } from "../span/value_reader.ts";
 import { callTree } from "./calls.ts";
 import { contentOf } from "./content.ts";
 import { Noise } from "./noise.ts";
@@ -9,17 +10,17 @@ import { plainForm } from "./plain_form.ts";
 const STARTS = [7_000, 100_123_000];
 
 /** What a tool gave in each run, as it is compared. */
-function compared(give: (now: Date, run: number) => unknown): unknown[] {
-  const runs = STARTS.map((start, run) => {
+async function compared(give: (now: Date, run: number) => unknown) {
+  const runs = await Promise.all(STARTS.map((start, run) => {
     const result = { result: give(new Date(EPOCH_MS + start), run) };
     const values = tool("get", { "gen_ai.tool.call.result": result });
-    return callTree([span("a", values, { at: [start, start + 10] })]);
-  });
-  const noise = new Noise(runs[0], runs[1]);
+    return callTree([span("a", values, { at: [start, start + 10] })], new ValueReader());
+  }));
+  const noise = await Noise.learn(runs[0], runs[1], new ValueReader());
   return runs.map(([call]) => plainForm(contentOf(call, "result")!, noise, false));
 }
 
-Deno.test("a reading of the clock is no difference, however it is written", () => {
+Deno.test("a reading of the clock is no difference, however it is written", async () => {
   const forms: ((now: Date) => string)[] = [
     (now) => now.toString(),
     (now) => `Date: ${now.toUTCString()}`,
@@ -33,24 +34,24 @@ Deno.test("a reading of the clock is no difference, however it is written", () =
     (now) => `at ${now.getTime() / 1000 + 0.25}`,
   ];
   for (const form of forms) {
-    const [a, b] = compared(form);
+    const [a, b] = await compared(form);
     assert.deepEqual(a, b);
   }
 });
 
-Deno.test("what only looks like the clock stays a difference", () => {
+Deno.test("what only looks like the clock stays a difference", async () => {
   const pairs = [
     ["Opens at 10:00:00", "Opens at 11:00:00"],
     ["Lap time 00:12:07", "Lap time 00:12:41"],
     ["Call 1555010022", "Call 1555010023"],
   ];
   for (const pair of pairs) {
-    assert.deepEqual(compared((_, run) => pair[run]), pair.map((result) => ({ result })));
+    assert.deepEqual(await compared((_, run) => pair[run]), pair.map((result) => ({ result })));
   }
 });
 
-Deno.test("JSON in a text is compared as JSON", () => {
+Deno.test("JSON in a text is compared as JSON", async () => {
   const texts = ['{"request_id": "r1", "a": 1, "b": 2}', '{"b":2,"a":1,"request_id":"r2"}'];
   const form = { result: { a: 1, b: 2, request_id: "‹id›" } };
-  assert.deepEqual(compared((_, run) => texts[run]), [form, form]);
+  assert.deepEqual(await compared((_, run) => texts[run]), [form, form]);
 });

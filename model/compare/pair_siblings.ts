@@ -1,5 +1,6 @@
 import { CLOCK_TICK } from "../reading/call_identity.ts";
 import { fieldKey } from "../reading/fields.ts";
+import type { ValueReader } from "../span/value_reader.ts";
 import { align, type Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
 
@@ -29,18 +30,19 @@ function runsBeside(call: Call, before: Call, groupEnd: bigint): boolean {
 }
 
 /** Pairs the children of two calls. The pairs follow A's order, and B's own calls stand in theirs. */
-export function pairSiblings(
+export async function pairSiblings(
   a: readonly Call[],
   b: readonly Call[],
   traitsOf: (call: Call) => Traits,
-): Pair[] {
+  reader: ValueReader,
+): Promise<Pair[]> {
   const groups = [a, b].map(parallelGroups);
   const [left, right] = groups.map((side) =>
     side.flatMap((group) => group.toSorted((x, y) => byTraits(traitsOf(x), traitsOf(y))))
   );
   const partner = new Map<Call, Call>();
   const join = (x: Call, y: Call): void => void partner.set(x, y).set(y, x);
-  const pairs = align(left.map(traitsOf), right.map(traitsOf));
+  const pairs = await align(left.map(traitsOf), right.map(traitsOf), reader);
   for (const [i, j] of pairs) join(left[i], right[j]);
 
   // Sorting lines up two parallel groups only while they are alike. So each group is paired anew,

@@ -1,6 +1,7 @@
 import { traceAnswer } from "../trace/answer.ts";
 import { type Call, callersOf } from "../compare/calls.ts";
 import { contentOf, GIVEN } from "../compare/content.ts";
+import { digest } from "../compare/digest.ts";
 import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { errorText, hasFailed, spanError } from "../conventions/open_telemetry.ts";
@@ -39,35 +40,45 @@ export interface TraceErrors {
 }
 
 /** The cause that ended a run, if one did, and then the others as they happened. */
-export function traceErrors(explored: Explored, args: Arguments): TraceErrors {
+export async function traceErrors(explored: Explored, args: Arguments): Promise<TraceErrors> {
+  const { reader } = explored;
   const { offset = 0, limit = PAGE_CAUSES, full } = args;
-  const answer = traceAnswer(explored.spans);
+  const answer = await reader.read(() => traceAnswer(explored.spans));
   const fatalId = answer?.kind === "failure" ? answer.spanId : null;
   const isFatal = ({ span }: Call): boolean => span.spanId === fatalId;
-  const origins = explored.calls
-    .filter((call) =>
-      isFatal(call) || hasFailed(call.span) && !call.children.some(({ span }) => hasFailed(span))
-    )
-    .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byFailure(a.span, b.span));
-  const repeats = [...Map.groupBy(origins, (call) => `${call.name}\n${errorOf(call)}`).values()];
-  const causes = repeats.slice(offset, full ? undefined : offset + limit).map((calls): Cause => {
+  const origins = await reader.read(() =>
+    explored.calls
+      .filter((call) =>
+        isFatal(call) || hasFailed(call.span) && !call.children.some(({ span }) => hasFailed(span))
+      )
+      .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byFailure(a.span, b.span))
+  );
+  const kinds = await reader.map(origins, (call) => digest(`${call.name}\n${errorOf(call)}`));
+  const repeats = [...Map.groupBy(origins, (_, index) => kinds[index]).values()];
+  const causes: Cause[] = [];
+  for (const calls of repeats.slice(offset, full ? undefined : offset + limit)) {
     const [call] = calls;
-    const content = contentOf(call, GIVEN[call.type]);
-    const asker = call.type === "tool" ? askerOf(call, explored.calls) : undefined;
-    const handler = callersOf(call).findLast(({ span }) => !hasFailed(span));
-    return {
-      error: full ? errorOf(call) : cut(errorOf(call), 600),
-      frames: innermostFrames(spanError(call.span)!),
-      span: explored.line(call),
-      within: nearestCallers(explored, call),
-      given: content &&
-        { name: aspectName(GIVEN[call.type], call.type), text: glimpse(content, 400) },
-      askedBy: asker ? explored.line(asker) : null,
+    const { asker, handler, ...told } = await reader.read(() => {
+      const content = contentOf(call, GIVEN[call.type]);
+      return {
+        error: full ? errorOf(call) : cut(errorOf(call), 600),
+        frames: innermostFrames(spanError(call.span)!),
+        given: content &&
+          { name: aspectName(GIVEN[call.type], call.type), text: glimpse(content, 400) },
+        asker: call.type === "tool" ? askerOf(call, explored.calls) : undefined,
+        handler: callersOf(call).findLast(({ span }) => !hasFailed(span)),
+      };
+    });
+    causes.push({
+      ...told,
+      span: await explored.line(call),
+      within: await nearestCallers(explored, call),
+      askedBy: asker ? await explored.line(asker) : null,
       fatal: isFatal(call),
-      handledBy: handler && !isFatal(call) ? explored.line(handler) : null,
+      handledBy: handler && !isFatal(call) ? await explored.line(handler) : null,
       count: calls.length,
-    };
-  });
+    });
+  }
   return { kind: "errors", trace: explored.trace, causes, offset, causeCount: repeats.length };
 }
 

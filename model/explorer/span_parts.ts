@@ -8,6 +8,7 @@ import { clip, spacedJson } from "../text/format.ts";
 import { stringifyJson } from "../text/json.ts";
 import type { Part as MessagePart } from "../messages/message_parts.ts";
 import type { Message } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
 import { jsonAttributes } from "../reading/span_view.ts";
 import { abridge, innermostFrames } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
@@ -41,43 +42,66 @@ export interface SpanView extends CallPage {
   otherParts: string[];
 }
 
-interface Source {
-  name: string;
+interface Texts {
   text: string;
   abridged?: string;
   shortened?: boolean;
 }
 
+/** A part that is put into words only when it is shown. */
+interface Source {
+  name: string;
+  read(): Texts;
+}
+
 /** @throws {RangeError} when the span has no such part. */
-export function spanView(explored: Explored, call: Call, args: Arguments): SpanView {
-  const { attributes, events } = call.span;
-  const told = sourcesOf(call);
-  const raw: Source[] = [{ name: "attributes", text: jsonText(jsonAttributes(attributes)) }];
-  if (events.length > 0) {
-    const list = events.map(({ name, attributes }) => ({ name, ...jsonAttributes(attributes) }));
-    raw.push({ name: "events", text: jsonText(list) });
-  }
-  const sources = [...told, ...raw];
-  const shown = args.part ? [findPart(sources, args.part, call)] : told.length > 0 ? told : raw;
+export async function spanView(explored: Explored, call: Call, args: Arguments): Promise<SpanView> {
+  const parts = await explored.reader.read(() => partsOf(call, args));
   const { calls } = explored;
   const from = calls.indexOf(call) + 1;
   const to = calls.findIndex(({ depth }, index) => index >= from && depth <= call.depth);
   return {
     kind: "span",
     trace: explored.trace,
-    span: explored.line(call),
-    within: nearestCallers(explored, call),
-    parts: shown.map((source) => args.part || args.full ? page(source, args) : preview(source)),
-    otherParts: sources.filter((source) => !shown.includes(source)).map(({ name }) => name),
-    ...explored.page(args.part ? [] : calls.slice(from, to < 0 ? undefined : to), {
+    span: await explored.line(call),
+    within: await nearestCallers(explored, call),
+    ...parts,
+    ...await explored.page(args.part ? [] : calls.slice(from, to < 0 ? undefined : to), {
       ...args,
       limit: args.limit ?? 20,
     }),
   };
 }
 
-export function nearestCallers(explored: Explored, call: Call): CallLine[] {
-  return callersOf(call).slice(-NEAREST_CALLERS).map((caller) => explored.line(caller));
+export function nearestCallers(explored: Explored, call: Call): Promise<CallLine[]> {
+  return explored.lines(callersOf(call).slice(-NEAREST_CALLERS));
+}
+
+function partsOf(call: Call, args: Arguments): Pick<SpanView, "parts" | "otherParts"> {
+  const told = sourcesOf(call);
+  const raw = rawSources(call.span);
+  const sources = [...told, ...raw];
+  const shown = args.part ? [findPart(sources, args.part, call)] : told.length > 0 ? told : raw;
+  return {
+    parts: shown.map(({ name, read }) => {
+      const texts = { name, ...read() };
+      return args.part || args.full ? page(texts, args) : preview(texts);
+    }),
+    otherParts: sources.filter((source) => !shown.includes(source)).map(({ name }) => name),
+  };
+}
+
+function rawSources({ attributes, events }: Span): Source[] {
+  const raw = (name: string, value: () => unknown): Source => ({
+    name,
+    read: () => ({ text: jsonText(value()) }),
+  });
+  const eventList = (): unknown =>
+    events.map(({ name, attributes }) => ({ name, ...jsonAttributes(attributes) }));
+  return [
+    raw("attributes", () => jsonAttributes(attributes)),
+    ...events.length > 0 ? [raw("events", eventList)] : [],
+  ];
 }
 
 function findPart(sources: readonly Source[], name: string, { type }: Call): Source {
@@ -91,25 +115,30 @@ function findPart(sources: readonly Source[], name: string, { type }: Call): Sou
 function sourcesOf(call: Call): Source[] {
   const { error, interrupts, tool } = readSpan(call.span);
   const values = tool?.execution
-    ? Object.entries(tool.execution).flatMap(([name, text]) => text ? { name, text } : [])
+    ? Object.entries(tool.execution).flatMap(([name, text]) =>
+      text ? { name, read: () => ({ text }) } : []
+    )
     : [GIVEN[call.type], "result" as const].flatMap((aspect) => {
       const content = contentOf(call, aspect);
-      return content ? { name: aspectName(aspect, call.type), ...textsOf(content) } : [];
+      return content ? { name: aspectName(aspect, call.type), read: () => textsOf(content) } : [];
     });
   const asked = interrupts.flatMap(({ payload }) => payload ?? []).join("\n");
   return [
     ...error ? [errorSource(error)] : [],
-    ...asked ? [{ name: "interrupt", text: asked }] : [],
+    ...asked ? [{ name: "interrupt", read: () => ({ text: asked }) }] : [],
     ...values,
   ];
 }
 
 function errorSource(error: SpanError): Source {
   const text = (stack: string | null): string => [errorText(error), stack ?? []].flat().join("\n");
-  return { name: "error", text: text(error.stack), abridged: text(innermostFrames(error)) };
+  return {
+    name: "error",
+    read: () => ({ text: text(error.stack), abridged: text(innermostFrames(error)) }),
+  };
 }
 
-function textsOf(content: Content): Omit<Source, "name"> {
+function textsOf(content: Content): Texts {
   const { messages, value, shortened } = content;
   const text = messages?.map(messageInFull).join("\n") ??
     (typeof value === "string" ? value : jsonText(value));
@@ -132,7 +161,9 @@ function jsonText(value: unknown): string {
   return text.length < 200 ? spacedJson(value) : text;
 }
 
-function preview({ name, text, abridged = text, shortened = false }: Source): Part {
+function preview(
+  { name, text, abridged = text, shortened = false }: Texts & { name: string },
+): Part {
   // Indented JSON says less in the same room than prose does.
   const shown = text.length <= (text.startsWith("{\n") ? PREVIEW / 4 : PREVIEW)
     ? text
@@ -141,7 +172,7 @@ function preview({ name, text, abridged = text, shortened = false }: Source): Pa
   return { name, text: shown, offset: 0, length: text.length, more, shortened };
 }
 
-function page({ name, text, shortened = false }: Source, args: Arguments): Part {
+function page({ name, text, shortened = false }: Texts & { name: string }, args: Arguments): Part {
   const offset = args.part ? args.offset ?? 0 : 0;
   if (offset > text.length) throw new RangeError(`The ${name} ends at offset ${text.length}.`);
   let end = args.full ? text.length : offset + PAGE_CHARACTERS;

@@ -8,8 +8,9 @@ import { inferRun } from "../run/inferred_run.ts";
 import { isRecord, parseIfJson, textOf } from "../text/json.ts";
 import { formatToolCall } from "../messages/messages.ts";
 import type { Note } from "../notes/notes.ts";
-import { findRun, type Run } from "../run/run.ts";
+import { findRun } from "../run/run.ts";
 import type { Span } from "../span/span.ts";
+import type { ValueReader } from "../span/value_reader.ts";
 import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
 import { glimpse } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
@@ -53,21 +54,43 @@ export interface TraceView extends CallPage {
   newestOfSeveral: boolean;
 }
 
-/** A trace as the explorer reads it. */
+/** A trace as the explorer reads it, for the length of one question. */
 export class Explored {
-  readonly calls: Call[];
-  readonly run: Run | null;
   readonly #steps: Map<string, number>;
   readonly #byShortId: Map<string, Span[]>;
 
-  constructor(readonly trace: Listed, readonly spans: readonly Span[], everySpan = false) {
-    this.calls = callTree(spans, { everySpan });
-    this.run = findRun(spans) ?? inferRun(spans);
-    this.#steps = new Map(this.run?.steps.map(({ spanId }, index) => [spanId, index + 1]));
+  private constructor(
+    readonly trace: Listed,
+    readonly spans: readonly Span[],
+    readonly reader: ValueReader,
+    readonly calls: readonly Call[],
+    /** The span ids of the steps of the outermost run. */
+    readonly stepIds: readonly string[],
+  ) {
+    this.#steps = new Map(stepIds.map((spanId, index) => [spanId, index + 1]));
     this.#byShortId = Map.groupBy(spans, ({ spanId }) => shortId(spanId));
   }
 
-  line(call: Call): CallLine {
+  static async open(
+    trace: Listed,
+    spans: readonly Span[],
+    reader: ValueReader,
+    everySpan = false,
+  ): Promise<Explored> {
+    const calls = await callTree(spans, reader, { everySpan });
+    const run = await reader.read(() => findRun(spans) ?? inferRun(spans));
+    return new Explored(trace, spans, reader, calls, run?.steps.map(({ spanId }) => spanId) ?? []);
+  }
+
+  lines(calls: readonly Call[]): Promise<CallLine[]> {
+    return this.reader.map(calls, (call) => this.#line(call));
+  }
+
+  line(call: Call): Promise<CallLine> {
+    return this.reader.read(() => this.#line(call));
+  }
+
+  #line(call: Call): CallLine {
     const { span, type, name, depth, children } = call;
     const short = shortId(span.spanId);
     const given = type === "tool" ? contentOf(call, GIVEN.tool) : null;
@@ -84,13 +107,20 @@ export class Explored {
     };
   }
 
-  page(calls: readonly Call[], { offset = 0, limit = PAGE_ROWS, full }: Arguments): CallPage {
+  async page(
+    calls: readonly Call[],
+    { offset = 0, limit = PAGE_ROWS, full }: Arguments,
+  ): Promise<CallPage> {
     const shown = calls.slice(offset, full ? undefined : offset + limit);
-    return { calls: shown.map((call) => this.line(call)), offset, callCount: calls.length };
+    return { calls: await this.lines(shown), offset, callCount: calls.length };
   }
 
-  view(args: Arguments, notes: readonly Note[], newestOfSeveral: boolean): TraceView {
-    const answer = traceAnswer(this.spans);
+  async view(
+    args: Arguments,
+    notes: readonly Note[],
+    newestOfSeveral: boolean,
+  ): Promise<TraceView> {
+    const answer = await this.reader.read(() => traceAnswer(this.spans));
     return {
       kind: "trace",
       trace: this.trace,
@@ -100,7 +130,7 @@ export class Explored {
       notes: notes.slice(args.full ? 0 : -LATEST_NOTES),
       noteCount: notes.length,
       newestOfSeveral,
-      ...this.page(this.calls, args),
+      ...await this.page(this.calls, args),
     };
   }
 }

@@ -5,6 +5,7 @@ import { callLine } from "../../model/explorer/lines.ts";
 import type { Arguments, Ask, Reply, RunDiff, TraceList } from "../../model/explorer/questions.ts";
 import { spanView } from "../../model/explorer/span_parts.ts";
 import { Explored } from "../../model/explorer/trace_view.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
 import { clip, counted } from "../../model/text/format.ts";
 import { HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
@@ -44,16 +45,17 @@ async function list(store: Store, args: Arguments, signal?: AbortSignal): Promis
   return { kind: "traces", traces, cursor: found.cursor, incomplete: "incomplete" in found };
 }
 
-async function show(store: Store, args: Arguments): Promise<Reply> {
+async function show(store: Store, args: Arguments, signal?: AbortSignal): Promise<Reply> {
   if (args.step !== undefined && args.span !== undefined) {
     throw new HttpError(400, "Name a step or a span, not both.");
   }
   const { trace, spans } = await pickTrace(store, args.trace);
-  let explored = new Explored(trace, spans, args.all);
+  using reader = new ValueReader(signal);
+  let explored = await Explored.open(trace, spans, reader, args.all);
   const prefix = args.step === undefined ? args.span : stepSpanId(explored, args.step);
   if (prefix === undefined && args.part === undefined) {
     const newestOfSeveral = !args.trace && (await store.listRecords({ limit: 2 })).length > 1;
-    return explored.view(args, await listNotes(store, trace.traceId), newestOfSeveral);
+    return await explored.view(args, await listNotes(store, trace.traceId), newestOfSeveral);
   }
   if (prefix === undefined) {
     throw new HttpError(400, "A part belongs to a step or a span: name one.");
@@ -67,22 +69,21 @@ async function show(store: Store, args: Arguments): Promise<Reply> {
   }
   const matches = (): Explored["calls"] =>
     explored.calls.filter(({ span }) => ids.has(span.spanId));
-  if (matches().length < ids.size) explored = new Explored(trace, spans, true);
+  if (matches().length < ids.size) explored = await Explored.open(trace, spans, reader, true);
   if (ids.size > 1) {
-    const choices = matches().slice(0, MAX_CHOICES).map((call) =>
-      `  ${callLine(explored.line(call), 0)}`
+    const choices = (await explored.lines(matches().slice(0, MAX_CHOICES))).map((line) =>
+      `  ${callLine(line, 0)}`
     );
     throw new HttpError(400, [`${ids.size} span ids start with ${prefix}:`, ...choices].join("\n"));
   }
-  return orNotFound(() => spanView(explored, matches()[0], args));
+  return await orNotFound(spanView(explored, matches()[0], args));
 }
 
-function stepSpanId({ run }: Explored, step: number): string {
-  const steps = run?.steps ?? [];
-  if (step <= steps.length) return steps[step - 1].spanId;
+function stepSpanId({ stepIds }: Explored, step: number): string {
+  if (step <= stepIds.length) return stepIds[step - 1];
   throw new HttpError(
     404,
-    `There is no step ${step}: the run has ${counted(steps.length, "step")}.`,
+    `There is no step ${step}: the run has ${counted(stepIds.length, "step")}.`,
   );
 }
 
@@ -90,12 +91,13 @@ async function errors(store: Store, args: Arguments, signal?: AbortSignal): Prom
   const { query = "", cursor, offset = 0, limit = PAGE_ROWS, full } = args;
   if (args.trace !== undefined) {
     const { trace, spans } = await pickTrace(store, args.trace);
-    return traceErrors(new Explored(trace, spans), args);
+    using reader = new ValueReader(signal);
+    return await traceErrors(await Explored.open(trace, spans, reader), args);
   }
   const q = `error:* ${query}`;
   const found = await findTraces(store, { q, limit: GROUPED_TRACES, cursor, signal });
   if (found.traces.length === 1 && !cursor) {
-    return await errors(store, { ...args, trace: found.traces[0].traceId });
+    return await errors(store, { ...args, trace: found.traces[0].traceId }, signal);
   }
   const alike = Map.groupBy(found.traces, ({ error }) => errorPattern(error!));
   const page = [...alike.values()].sort((a, b) => b.length - a.length)
@@ -116,9 +118,9 @@ async function errors(store: Store, args: Arguments, signal?: AbortSignal): Prom
   };
 }
 
-async function diff(store: Store, args: Arguments): Promise<RunDiff> {
+async function diff(store: Store, args: Arguments, signal?: AbortSignal): Promise<RunDiff> {
   const [a, b] = args.b === undefined ? await impliedPair(store, args.a) : [args.a, args.b];
-  return diffOf(await pickTrace(store, a), await pickTrace(store, b), args);
+  return await diffOf(await pickTrace(store, a), await pickTrace(store, b), args, signal);
 }
 
 /** A run and the one that it edits, or the only two that there are. */
@@ -131,14 +133,19 @@ async function impliedPair(store: Store, prefix: string | undefined): Promise<st
 }
 
 /** The runs may come from different stores. */
-export function diffOf(a: Picked, b: Picked, args: Arguments): RunDiff {
+export async function diffOf(
+  a: Picked,
+  b: Picked,
+  args: Arguments,
+  signal?: AbortSignal,
+): Promise<RunDiff> {
   const { row, limit = DIFF_ROWS, full, part } = args;
   const offset = part ? 0 : args.offset ?? 0;
-  const comparison = compareTraces(a, b, {
+  const comparison = await compareTraces(a, b, {
     row,
     pick: (rows) =>
       rows.flatMap((aligned, index) => isDifference(aligned) ? index : [])
         .slice(offset, full ? undefined : offset + limit),
-  });
+  }, signal);
   return { kind: "diff", ...comparison };
 }

@@ -5,21 +5,26 @@ import {
   describeComparison,
 } from "../../model/compare/comparison.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
 import { orNotFound, type Picked } from "./pick_trace.ts";
 
 /** Each row is a request. An alignment lasts for as long as both traces stay open and unchanged. */
 const alignments = new WeakMap<object, WeakMap<object, Alignment>>();
 
 /** @throws {HttpError} 404 when there is no such row. */
-export function compareTraces(
+export async function compareTraces(
   a: Picked,
   b: Picked,
   options: ComparisonOptions,
-): Comparison & { a: Listed; b: Listed } {
-  const known = alignments.get(a.spans) ?? new WeakMap<object, Alignment>();
-  const alignment = known.get(b.spans) ?? alignRuns(a.spans, b.spans);
-  alignments.set(a.spans, known.set(b.spans, alignment));
-  const comparison = orNotFound(() => describeComparison([a.trace, b.trace], alignment, options));
+  signal?: AbortSignal,
+): Promise<Comparison & { a: Listed; b: Listed }> {
+  using reader = new ValueReader(signal);
+  const alignment = alignments.get(a.spans)?.get(b.spans) ??
+    await alignRuns(a.spans, b.spans, reader);
+  alignments.set(a.spans, (alignments.get(a.spans) ?? new WeakMap()).set(b.spans, alignment));
+  const comparison = await orNotFound(
+    describeComparison([a.trace, b.trace], alignment, options, reader),
+  );
   return { ...comparison, a: a.trace, b: b.trace };
 }
 

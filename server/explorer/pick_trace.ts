@@ -62,9 +62,9 @@ export async function choiceError(
 }
 
 /** The model throws a `RangeError` for a row, step or part that is not there. */
-export function orNotFound<T>(read: () => T): T {
+export async function orNotFound<T>(reading: Promise<T>): Promise<T> {
   try {
-    return read();
+    return await reading;
   } catch (error) {
     throw error instanceof RangeError ? new HttpError(404, error.message) : error;
   }

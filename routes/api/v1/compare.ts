@@ -5,12 +5,14 @@ import { pickTrace } from "../../../server/explorer/pick_trace.ts";
 import { type Handlers, HttpError } from "../../../server/http/route.ts";
 
 export const handler: Handlers = {
-  async GET({ url, state: { store } }) {
+  async GET({ req, url, state: { store } }) {
     const { a, b, row, offset = 0, limit = MAX_LIMIT } = argumentsParam(url);
     if (!a || !b) throw new HttpError(400, "Name two traces, as in ?a=ID&b=ID.");
-    return exactJson(compareTraces(await pickTrace(store, a), await pickTrace(store, b), {
-      row,
-      pick: ({ length }) => indexes(length, offset, limit),
-    }));
+    return exactJson(
+      await compareTraces(await pickTrace(store, a), await pickTrace(store, b), {
+        row,
+        pick: ({ length }) => indexes(length, offset, limit),
+      }, req.signal),
+    );
   },
 };
