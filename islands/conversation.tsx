@@ -9,8 +9,9 @@ import { IdleNotice } from "../components/idle_notice.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../components/thread/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
+import { Time } from "../components/time.tsx";
 import { Figure } from "../components/trace/figure.tsx";
-import { formatCount, formatMillis, formatTime } from "../model/text/format.ts";
+import { formatCount, formatMillis } from "../model/text/format.ts";
 import CopyButton from "./copy_button.tsx";
 import { follow } from "./live/follow.ts";
 
@@ -65,7 +66,9 @@ export default function Conversation(
             <Cost {...totals} />
           </Figure>
           <Figure name="Run time">{formatMillis(totals.durationMs)}</Figure>
-          <Figure name="Start">{formatTime(thread.startTime)}</Figure>
+          <Figure name="Start">
+            <Time iso={thread.startTime} />
+          </Figure>
         </dl>
       </header>
       {first > 1 && (

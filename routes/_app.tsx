@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { TopBar } from "../components/top_bar.tsx";
 import CutText from "../islands/cut_text.tsx";
+import LocalTimes from "../islands/local_times.tsx";
 import type { AppProps, ErrorProps } from "../server/http/route.ts";
 
 /** A page names itself with `title` in its data, and renders one `<main id="main">`. */
@@ -23,6 +24,7 @@ export default function App(
         <TopBar url={url} hasToken={!state.access.isOpen} />
         <Component />
         <CutText />
+        <LocalTimes />
       </body>
     </html>
   );

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { clip, counted, formatMillis, formatTime, UNKNOWN } from "../../model/text/format.ts";
+import { clip, counted, formatMillis, UNKNOWN } from "../../model/text/format.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
@@ -7,6 +7,7 @@ import { threadAddress } from "../addresses.ts";
 import { SearchHit } from "../search_hit.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
+import { Time } from "../time.tsx";
 
 export function TraceColumns(): VNode {
   return (
@@ -35,7 +36,6 @@ interface TraceRowProps {
 export function TraceRow({ trace, picked, onPick }: TraceRowProps): VNode {
   const { traceId, status, thread, service, error, errorCount } = trace;
   const title = traceTitle(trace);
-  const start = formatTime(trace.startTime);
   return (
     <tr id={`trace-${traceId}`}>
       <td class="trace-pick">
@@ -75,10 +75,7 @@ export function TraceRow({ trace, picked, onPick }: TraceRowProps): VNode {
       </td>
       <td class="trace-duration number">{formatMillis(trace.durationMs)}</td>
       <td class="trace-start number">
-        <time dateTime={trace.startTime}>
-          {start.slice(0, 19)}
-          <span class="faint">{start.slice(19)}</span>
-        </time>
+        <Time iso={trace.startTime} />
       </td>
     </tr>
   );

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
-import { formatCount, formatMillis, formatTime } from "../../model/text/format.ts";
+import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { traceTitle } from "../../model/trace/title.ts";
 import { timelineAddress } from "../addresses.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
+import { Time } from "../time.tsx";
 import { OutcomeLine, WholeOutcome } from "../trace/outcome_line.tsx";
 import type { RunPlace, Turn } from "./thread.ts";
 
@@ -48,7 +49,7 @@ export function TurnView({ turn, addressOf }: TurnProps): VNode {
         <Labels labels={labels} />
         {edits && <span>edit of {runLink(edits)}</span>}
         {editedBy && <span>replaced by {runLink(editedBy)}</span>}
-        <time dateTime={summary.startTime} class="number">{formatTime(summary.startTime)}</time>
+        <Time iso={summary.startTime} />
       </div>
       <div class="turn-question">
         <Icon name={resumedWith === null ? "user" : "play"} />

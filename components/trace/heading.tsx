@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import CopyButton from "../../islands/copy_button.tsx";
 import DeletionWatch from "../../islands/deletion_watch.tsx";
 import Notes from "../../islands/notes.tsx";
-import { formatCount, formatMillis, formatTime, shortId } from "../../model/text/format.ts";
+import { formatCount, formatMillis, shortId } from "../../model/text/format.ts";
 import type { Note } from "../../model/notes/notes.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
@@ -15,6 +15,7 @@ import { DownloadButton } from "../download_button.tsx";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
+import { Time } from "../time.tsx";
 import { Figure } from "./figure.tsx";
 import { OutcomeLine } from "./outcome_line.tsx";
 import type { Outcome } from "./outcome.ts";
@@ -86,7 +87,9 @@ export function TraceHeading(
             {thread && <a class="link" href={threadAddress(thread, { run: traceId })}>{thread}</a>}
           </Figure>
           <Figure name="Service">{summary.service}</Figure>
-          <Figure name="Start">{formatTime(summary.startTime)}</Figure>
+          <Figure name="Start">
+            <Time iso={summary.startTime} />
+          </Figure>
           <Figure name="Duration">{formatMillis(summary.durationMs)}</Figure>
           <Figure name="Spans">{formatCount(summary.spanCount)}</Figure>
           <Figure name="Errors">

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { timelineAddress } from "../../components/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
-import { formatTime, shortId } from "../../model/text/format.ts";
+import { Time } from "../../components/time.tsx";
+import { shortId } from "../../model/text/format.ts";
 import { DEFAULT_NOTE_NAME, DEFAULT_NOTE_SOURCE, type Note } from "../../model/notes/notes.ts";
 
 interface Props {
@@ -36,9 +37,7 @@ export function NoteItem({ note, linked, onDelete }: Props): VNode {
           <a class="link" href={timelineAddress(note.traceId, spanId)}>span {shortId(spanId)}</a>
         )}
         {about.map((text, key) => text && <span key={key}>{text}</span>)}
-        <time class="number" dateTime={note.createdAt}>
-          {formatTime(note.createdAt).replace(/:\d\d\.\d+/, "")}
-        </time>
+        <Time iso={note.createdAt} precision="minute" />
       </div>
       <button
         type="button"

@@ -15,6 +15,8 @@ export async function openBrowser(origin: string, options: BrowserContextOptions
   const context = await browser.newContext({
     baseURL: origin,
     viewport: { width: 1440, height: 900 },
+    timezoneId: "UTC",
+    locale: "en-US",
     ...options,
   });
   const problems: string[] = [];
