@@ -1,24 +1,22 @@
 import type { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
-import { DEFAULT_ENDPOINT } from "./export/endpoint.ts";
 import { otlp } from "./export/exporters.ts";
+import { DEFAULT_ENDPOINT } from "./export/http/endpoint.ts";
 import { ExportProcessor } from "./export/processor.ts";
-import { createProvider, resourceOf, type ResourceOptions } from "./provider.ts";
-import { setProviderCapture } from "./scope.ts";
 import {
-  type CaptureOptions,
-  checkCaptureOptions,
-  DEFAULT_CAPTURE,
-  mergeCapture,
-} from "./values/capture.ts";
+  captureOf,
+  checkProviderOptions,
+  createProvider,
+  type ProviderOptions,
+  resourceOf,
+} from "./provider.ts";
+import { setProviderCapture } from "./scope.ts";
 
 /** Where {@link configure} sends spans, and what they keep. */
-export interface ConfigureOptions extends ResourceOptions, CaptureOptions {
+export interface ConfigureOptions extends ProviderOptions {
   /** The base URL of the receiver. Default: `"http://127.0.0.1:4318"`. */
   endpoint?: string;
   /** Sent with every request, for example `Authorization`. Default: `OTEL_EXPORTER_OTLP_HEADERS`. */
   headers?: Record<string, string>;
-  /** The time between exports. Default: `OTEL_BSP_SCHEDULE_DELAY`, else 500. */
-  scheduleDelayMillis?: number;
 }
 
 /**
@@ -32,12 +30,9 @@ export interface ConfigureOptions extends ResourceOptions, CaptureOptions {
  * ```
  */
 export function configure(options: ConfigureOptions = {}): BasicTracerProvider {
-  if (typeof options !== "object") {
-    throw new TypeError("Cannot configure tracing: pass one object, as in configure({ endpoint })");
-  }
-  checkCaptureOptions(options);
+  checkProviderOptions("configure()", options, ["endpoint", "headers"]);
   const { endpoint = DEFAULT_ENDPOINT, headers, scheduleDelayMillis } = options;
-  const capture = mergeCapture(DEFAULT_CAPTURE, options);
+  const capture = captureOf(options);
   const processor = new ExportProcessor({ defaultSession: false });
   processor.update({
     exporters: [otlp(endpoint, { headers })],

@@ -1,26 +1,23 @@
 import { trace } from "@opentelemetry/api";
 import type { SpanExporter } from "@opentelemetry/sdk-trace-base";
-import { readEnv } from "./env.ts";
-import type { Exporter } from "./export/exporter.ts";
 import { flushAll } from "./export/exit.ts";
+import type { Exporter } from "./export/exporter.ts";
+import { zeroConfigExporter } from "./export/http/zero_config.ts";
 import { ExportProcessor } from "./export/processor.ts";
-import { zeroConfigExporter } from "./export/zero_config.ts";
-import { createProvider, resourceOf, type ResourceOptions } from "./provider.ts";
-import { hasGlobalProvider, setProviderCapture, shared } from "./scope.ts";
 import {
-  type CaptureOptions,
-  checkCaptureOptions,
-  DEFAULT_CAPTURE,
-  mergeCapture,
-} from "./values/capture.ts";
+  captureOf,
+  checkProviderOptions,
+  createProvider,
+  type ProviderOptions,
+  resourceOf,
+} from "./provider.ts";
+import { hasGlobalProvider, setProviderCapture, shared } from "./scope.ts";
 import { guarded } from "./warn.ts";
 
 /** Where {@link enableTracing} sends spans, and what they keep. */
-export interface TracingOptions extends ResourceOptions, CaptureOptions {
+export interface TracingOptions extends ProviderOptions {
   /** Those of `exporters`, or any OpenTelemetry `SpanExporter`. Default: the viewer, if it runs. */
   exporters?: (Exporter | SpanExporter)[];
-  /** The time between exports. Default: `OTEL_BSP_SCHEDULE_DELAY`, else 500. */
-  scheduleDelayMillis?: number;
 }
 
 let processor: ExportProcessor | undefined;
@@ -51,7 +48,8 @@ export function startZeroConfig(): void {
 
 /**
  * Sends the finished spans of every provider that this library made. It never rejects. A normal
- * exit does the same, so this is for code that reads its own traces or that may be frozen.
+ * exit does the same, so this is for code that reads its own traces or that may be frozen. It waits
+ * for as long as a receiver keeps taking spans, and warns if it has to leave some for later.
  *
  * @example
  * ```ts
@@ -64,25 +62,18 @@ export function flushTraces(): Promise<void> {
 }
 
 function start(options: TracingOptions): void {
-  checkCaptureOptions(options);
+  checkProviderOptions("enableTracing()", options, ["exporters"]);
   const { exporters: given, ...rest } = options;
   const named = Object.entries(rest).filter(([, value]) => value !== undefined);
   const next: TracingOptions = { ...settings, ...Object.fromEntries(named) };
-  const capture = mergeCapture(DEFAULT_CAPTURE, next);
+  const capture = captureOf(next);
   const exporters = given ?? (shared.sending ? undefined : [searchForViewer()]);
   processor ??= new ExportProcessor({ defaultSession: true });
   processor.update({
     exporters,
     capture,
     scheduleDelayMillis: next.scheduleDelayMillis,
-    resource: resourceOf({
-      ...next,
-      resourceAttributes: {
-        ...readEnv("OTEL_SERVICE_NAME") && { "service.name": readEnv("OTEL_SERVICE_NAME") },
-        ...readEnv("TRACE_EXPERIMENT") && { experiment: readEnv("TRACE_EXPERIMENT") },
-        ...next.resourceAttributes,
-      },
-    }),
+    resource: resourceOf(next),
   });
   if (given) search = undefined;
   if (exporters) shared.sending = exporters.length > 0;

@@ -29,3 +29,9 @@ export function readOtlpEnv(name: string): string | undefined {
 export function readPositiveEnv(...names: string[]): number | undefined {
   return names.map((name) => Number(readEnv(name))).find((value) => value > 0 && value < 2 ** 31);
 }
+
+/** The first of `names` that holds a whole number, zero included. */
+export function readLimitEnv(...names: string[]): number | undefined {
+  return names.map((name) => Number(readEnv(name)))
+    .find((value) => Number.isInteger(value) && value >= 0);
+}

@@ -3,8 +3,17 @@ import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import { AlwaysOffSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { ensureContextManager } from "./context_manager.ts";
-import { readEnv } from "./env.ts";
+import { readEnv, readLimitEnv, readPositiveEnv } from "./env.ts";
+import { checkOptionNames } from "./export/options.ts";
 import type { ExportProcessor } from "./export/processor.ts";
+import { MIN_VALUE_BYTES } from "./export/span_limits.ts";
+import {
+  type Capture,
+  type CaptureOptions,
+  checkCaptureOptions,
+  DEFAULT_CAPTURE,
+  mergeCapture,
+} from "./values/capture.ts";
 
 /** What every span says of the program that made it. */
 export interface ResourceOptions {
@@ -16,19 +25,80 @@ export interface ResourceOptions {
   resourceAttributes?: Attributes;
 }
 
+/** The options that `configure` and `enableTracing` share. */
+export interface ProviderOptions extends ResourceOptions, CaptureOptions {
+  /** The time between exports. Default: `OTEL_BSP_SCHEDULE_DELAY`, else 500. */
+  scheduleDelayMillis?: number;
+}
+
+/** As a record, so that the compiler notices an option that is not listed. */
+const OPTION_NAMES: Record<keyof ProviderOptions, true> = {
+  serviceName: true,
+  experiment: true,
+  resourceAttributes: true,
+  scheduleDelayMillis: true,
+  captureContent: true,
+  maskSecrets: true,
+  redact: true,
+  maxValueBytes: true,
+};
+
+/** What to write in place of the names that other tracing libraries have. */
+const OPTION_HINTS = {
+  extraResourceAttrs: "resourceAttributes",
+  extraResourceAttributes: "resourceAttributes",
+  resource: "resourceAttributes",
+  service: "serviceName",
+  appName: "serviceName",
+  scheduledDelayMillis: "scheduleDelayMillis",
+  traceDir: "enableTracing({ exporters: [exporters.jsonl(directory)] })",
+  exporter: "enableTracing({ exporters })",
+  exporters: "enableTracing({ exporters })",
+  endpoint: "enableTracing({ exporters: [exporters.otlp(endpoint)] })",
+  headers: "enableTracing({ exporters: [exporters.otlp(endpoint, { headers })] })",
+  url: "configure({ endpoint })",
+  baseUrl: "configure({ endpoint })",
+};
+
 /** The longest delay that a timer takes. */
 const NEVER_MS = 2 ** 31 - 1;
+/** The SDK's 128 would drop a long conversation's messages and a wide fan-out's interrupts. */
+const DEFAULT_COUNT_LIMIT = 100_000;
 
-/** The resource that `options` describe. */
+/** Refuses options that could not be honoured. `ownNames` are those that only `caller` takes. */
+export function checkProviderOptions(
+  caller: string,
+  options: ProviderOptions,
+  ownNames: string[],
+): void {
+  checkOptionNames(caller, options, [...ownNames, ...Object.keys(OPTION_NAMES)], OPTION_HINTS);
+  checkCaptureOptions(options);
+}
+
+/** The resource that `options` describe, over what the environment says. */
 export function resourceOf(options: ResourceOptions): Resource {
-  const { serviceName, experiment, resourceAttributes } = options;
-  return resourceFromAttributes({
-    "service.name": "nodestep",
-    ...parseKeyPairsIntoRecord(readEnv("OTEL_RESOURCE_ATTRIBUTES")),
-    ...resourceAttributes,
+  const named = (serviceName?: string, experiment?: string): Attributes => ({
     ...serviceName && { "service.name": serviceName },
     ...experiment && { experiment },
   });
+  return resourceFromAttributes({
+    "service.name": "nodestep",
+    ...parseKeyPairsIntoRecord(readEnv("OTEL_RESOURCE_ATTRIBUTES")),
+    ...named(readEnv("OTEL_SERVICE_NAME"), readEnv("TRACE_EXPERIMENT")),
+    ...options.resourceAttributes,
+    ...named(options.serviceName, options.experiment),
+  });
+}
+
+/** What `options` capture. Values are shortened before the SDK would cut their JSON off. */
+export function captureOf(options: CaptureOptions): Capture {
+  const capture = mergeCapture(DEFAULT_CAPTURE, options);
+  const limit = readPositiveEnv(
+    "OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT",
+    "OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT",
+  );
+  if (!limit || limit >= capture.maxValueBytes) return capture;
+  return mergeCapture(capture, { maxValueBytes: Math.max(limit, MIN_VALUE_BYTES) });
 }
 
 /** A provider whose spans go to `processor`. */
@@ -39,8 +109,11 @@ export function createProvider(processor: ExportProcessor): BasicTracerProvider 
     spanProcessors: [processor],
     ...readEnv("OTEL_SDK_DISABLED")?.toLowerCase() === "true" &&
       { sampler: new AlwaysOffSampler() },
-    // The defaults of 128 would drop a long conversation's messages and a wide fan-out's interrupts.
-    spanLimits: { attributeCountLimit: 100_000, eventCountLimit: 100_000 },
+    spanLimits: {
+      // The processor applies the variables for this one, because it knows which attributes matter.
+      attributeCountLimit: DEFAULT_COUNT_LIMIT,
+      eventCountLimit: readLimitEnv("OTEL_SPAN_EVENT_COUNT_LIMIT") ?? DEFAULT_COUNT_LIMIT,
+    },
     // The processor has deadlines of its own, and does not reject.
     forceFlushTimeoutMillis: NEVER_MS,
   });

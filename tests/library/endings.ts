@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { HAS_OPENSSL, slowTlsProxy } from "./slow_tls.ts";
 import { deadReceiver, receiver } from "./support.ts";
 
 /** Checks each way in which a process can end. `runProgram` runs a file of programs/. */
@@ -29,10 +30,48 @@ export async function checkEndings(t, runProgram) {
   const cases = [["close", "normal"], ["hang", "late"], ["hang", "shutdown"], ["hang", "exit"]];
   await Promise.all(cases.map(async ([behaviour, ending]) => {
     await using dead = deadReceiver(behaviour);
-    // A process that waited for the request's timeout would outlast the test.
-    const env = { OTLP_ENDPOINT: dead.url, OTEL_EXPORTER_OTLP_TIMEOUT: "3600000" };
+    // Only shutdown() waits for the timeout. An exit that did would outlast the test.
+    const timeout = ending === "shutdown" ? "200" : "3600000";
+    const env = { OTLP_ENDPOINT: dead.url, OTEL_EXPORTER_OTLP_TIMEOUT: timeout };
     const { code, stderr } = await runEnding(ending, env);
     assert.equal(code, codes[ending] ?? 0, stderr);
     assert.match(stderr, /^nodeartifact: lost 1 span for http:[^\n]*$/, `${behaviour} ${ending}`);
   }));
+}
+
+/** Checks that slow receivers get every span, whichever way the process ends. */
+export async function checkSlowReceivers(t, runProgram) {
+  const runAll = (endings, check) => Promise.all(endings.map(check));
+  const countSpans = (server) =>
+    server.at("/v1/traces").flatMap(({ text }) => text.match(/the work/g)).length;
+
+  await t.step({
+    name: "a TLS handshake may take longer than an exit waits",
+    ignore: !HAS_OPENSSL,
+    fn: () =>
+      runAll(["normal", "late", "shutdown", "exit"], async (ending) => {
+        await using server = receiver();
+        await using proxy = await slowTlsProxy(server.url, 2200);
+        const env = { OTLP_ENDPOINT: proxy.url, OTEL_EXPORTER_OTLP_CERTIFICATE: proxy.certificate };
+        const { stderr } = await runProgram("ending.mjs", ending, env);
+        assert.deepEqual([stderr, countSpans(server)], ["", 1], ending);
+      }),
+  });
+
+  await t.step("an exit writes every batch, though no answer comes", async () => {
+    const answer = Promise.withResolvers();
+    await using server = receiver(() => answer.promise);
+    const env = { OTLP_ENDPOINT: server.url, SPANS: "5000" };
+    const { stderr } = await runProgram("ending.mjs", "normal", env);
+    answer.resolve();
+    assert.equal(countSpans(server), 5000);
+    assert.match(stderr, /^nodeartifact: lost 5000 spans .* may not have arrived[^\n]*$/);
+  });
+
+  await t.step("an exit waits for a Retry-After that is longer than its own limit", async () => {
+    const busy = new Response("", { status: 503, headers: { "retry-after": "2" } });
+    await using server = receiver(() => server.requests.length === 1 ? busy : undefined);
+    const { stderr } = await runProgram("ending.mjs", "normal", { OTLP_ENDPOINT: server.url });
+    assert.deepEqual([stderr, server.at("/v1/traces").length], ["", 2]);
+  });
 }

@@ -10,14 +10,15 @@ import {
 import { trace } from "@opentelemetry/api";
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { tempFolder } from "../support/server.ts";
+import { startServer, tempFolder } from "../support/server.ts";
 import { chain } from "./agents.ts";
 import { captureWarnings, deadReceiver, receiver, spansIn, until } from "./support.ts";
 
 const KEY = `sk-proj-${"Ab1".repeat(12)}`;
 const ask = (input, reply) => withSpan("ask", { model: "m", input }, () => reply);
-const linesOf = (path) =>
-  Deno.readTextFileSync(path).trimEnd().split("\n").flatMap((line) => spansIn(JSON.parse(line)));
+const spansOfLines = (text) =>
+  text.trimEnd().split("\n").flatMap((line) => spansIn(JSON.parse(line)));
+const linesOf = (path) => spansOfLines(Deno.readTextFileSync(path));
 
 Deno.test("configure() sends protobuf with its headers, and sets no global provider", async () => {
   await using server = receiver();
@@ -115,6 +116,33 @@ Deno.test("the journal sends each message of a session once", async () => {
   assert.deepEqual(Object.keys(span.attributes).filter((key) => key.includes("messages")), []);
 });
 
+Deno.test("the journal sends again the blocks that the server says it lacks", async () => {
+  const stored = new Set();
+  await using server = receiver(({ path, text }) => {
+    if (path === "/v1/journal/blocks") {
+      for (const { hash } of JSON.parse(text)) stored.add(hash);
+    }
+    if (path !== "/v1/journal/calls") return;
+    const missing = text.match(/sha256:\w+/g).filter((hash) => !stored.has(hash));
+    return Response.json({ ok: true, missing });
+  });
+  enableTracing({ exporters: [exporters.journal(server.url)], maxValueBytes: 4 << 20 });
+  const history = Array.from({ length: 1200 }, (_, i) => ({
+    role: "user",
+    content: `${i}`.padEnd(1500, " word"),
+  }));
+  const blocksSent = async () => {
+    server.requests.length = 0;
+    withSession("s", () => ask(history, "Fine"));
+    await flushTraces();
+    assert.deepEqual(server.requests.filter(({ body }) => body.length > 1e6), []);
+    return server.at("/v1/journal/blocks").flatMap(({ text }) => JSON.parse(text)).length;
+  };
+  assert.deepEqual([await blocksSent(), await blocksSent()], [1201, 0]);
+  stored.clear();
+  assert.deepEqual([await blocksSent(), stored.size], [1201, 1201]);
+});
+
 Deno.test("messages stay in their span when the journal cannot take them", async () => {
   await using without = receiver(({ path }) =>
     path.includes("journal") ? new Response("", { status: 404 }) : undefined
@@ -128,14 +156,28 @@ Deno.test("messages stay in their span when the journal cannot take them", async
   }
 });
 
-Deno.test("langfuse uses its OTLP route and basic authentication", async () => {
+Deno.test("langfuse gets its route, its headers, and each observation's input and output", async () => {
   await using server = receiver();
   const langfuse = exporters.langfuse({ host: server.url, publicKey: "pk", secretKey: "sk" });
   enableTracing({ exporters: [langfuse] });
-  withSpan("work", () => {});
+  await instrument(chain({ a: () => ({ log: ["answer"] }) })).invoke({ log: ["question"] });
+  withSpan("work", { input: "2 + 2" }, () => "4");
   await flushTraces();
-  const [{ headers }] = server.at("/api/public/otel/v1/traces");
+  const [{ headers, body }] = server.at("/api/public/otel/v1/traces");
   assert.equal(headers.get("authorization"), `Basic ${btoa("pk:sk")}`);
+  assert.equal(headers.get("x-langfuse-ingestion-version"), "4");
+  await using decoder = await startServer();
+  await decoder.send(body);
+  const exported = await (await fetch(`${decoder.url}/api/v1/export`)).text();
+  const observations = spansOfLines(exported).map(({ name, attributes }) => [
+    name,
+    [attributes["langfuse.observation.input"], attributes["langfuse.observation.output"]],
+  ]);
+  assert.deepEqual(Object.fromEntries(observations), {
+    "nodestep.graph chain": ['{"log":["question"]}', '{"log":["question","answer"]}'],
+    "nodestep.node a": ['{"log":["question"]}', '{"log":["answer"]}'],
+    "work": ["2 + 2", "4"],
+  });
   assert.throws(() => exporters.langfuse({ publicKey: "", secretKey: "" }), /LANGFUSE_PUBLIC_KEY/);
 });
 
@@ -271,18 +313,9 @@ Deno.test("a burst of 10,000 spans loses none, though the receiver is busy and a
   await flushTraces();
   assert.equal(taken.size, 10_000);
   enableTracing({ exporters: [] });
-  await until(() => warnings.lines.length > 0);
-  assert.equal(warnings.lines.length, 1);
-  assert.match(warnings.lines[0], new RegExp(`lost 10000 spans for ${dead.url}`));
-});
-
-Deno.test("large spans go in requests of a bounded size", async () => {
-  await using server = receiver();
-  enableTracing({ exporters: [exporters.localOtlp(server.url)] });
-  for (let i = 0; i < 300; i++) withSpan("work", () => "x ".repeat(8000));
   await flushTraces();
-  assert.equal(server.spans().length, 300);
-  assert.ok(server.requests.every(({ body }) => body.length < 2 << 20));
+  assert.equal(warnings.lines.length, 1);
+  assert.match(warnings.lines[0], new RegExp(`not yet deliver 10000 spans to ${dead.url}`));
 });
 
 Deno.test("refused spans are reported once, with the receiver's reason", async () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { tempFolder } from "../support/server.ts";
-import { checkEndings } from "./endings.ts";
+import { checkEndings, checkSlowReceivers } from "./endings.ts";
 import { receiver, ROOT, run, runDeno } from "./support.ts";
 
 const PROGRAMS = `${ROOT}tests/library/programs`;
@@ -60,8 +60,9 @@ Deno.test("the library works on Node with no LangChain installed", async (t) => 
   });
   const [ask, answer] = viewer.spans();
   assert.deepEqual([ask.parentSpanId, answer.name], [answer.spanId, "method.answer"]);
-  assert.equal(viewer.at("/v1/journal/calls").length, 1);
-  await checkEndings(t, (file, ending, env) => project.node([file, ending], env));
+  const runProgram = (file, ending, env) => project.node([file, ending], env);
+  await checkEndings(t, runProgram);
+  await checkSlowReceivers(t, runProgram);
 });
 
 for (const [age, packages] of Object.entries(LANGCHAIN)) {

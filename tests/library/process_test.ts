@@ -1,13 +1,46 @@
 import assert from "node:assert/strict";
-import { checkEndings } from "./endings.ts";
+import { checkEndings, checkSlowReceivers } from "./endings.ts";
 import { deadReceiver, receiver, run, runDeno } from "./support.ts";
 
 const PROGRAMS = "tests/library/programs";
 const zeroConfig = (env, ...args) => runDeno(`${PROGRAMS}/zero_config.ts`, { env, args });
+const runProgram = (file, ending, env) => runDeno(`${PROGRAMS}/${file}`, { env, args: [ending] });
 const SILENT = { code: 0, stdout: "answered", stderr: "" };
 
 Deno.test("a process ends with its spans sent, or with one warning if the receiver is dead", (t) =>
-  checkEndings(t, (file, ending, env) => runDeno(`${PROGRAMS}/${file}`, { env, args: [ending] })));
+  checkEndings(t, runProgram));
+
+Deno.test("a slow receiver gets every span", (t) => checkSlowReceivers(t, runProgram));
+
+Deno.test("zero config finds the viewer though the program is busy at the start", async () => {
+  await using viewer = receiver(undefined, { viewer: true });
+  const variants = [{}, { OTLP_ENDPOINT: viewer.url }, { OTLP_PROBE_TIMEOUT: "1" }];
+  await Promise.all(variants.map(async (env) => {
+    assert.deepEqual(await zeroConfig({ VIEWERS: viewer.url, ...env }, "busy"), SILENT);
+  }));
+  assert.equal(viewer.spans().length, 2 * variants.length);
+});
+
+Deno.test("zero config sends plain OTLP, and knows the address of its first trace", async () => {
+  await using stranger = receiver();
+  await using viewer = receiver(undefined, { viewer: true });
+  const { stdout } = await zeroConfig({ VIEWERS: `${stranger.url} ${viewer.url}` }, "ask");
+  const call = viewer.spans().find(({ name }) => name === "ask");
+  assert.equal(call.attributes["llm.input_messages.0.message.content"], "Hi");
+  assert.equal(stdout, `answered\n${viewer.url}/traces/${call.traceId}`);
+  assert.deepEqual(viewer.at("/v1/journal/calls"), []);
+  assert.equal((await zeroConfig({ VIEWERS: stranger.url }, "ask")).stdout, "answered\nundefined");
+});
+
+Deno.test("a full queue leaves a small heap room to live", async () => {
+  await using dead = deadReceiver("close");
+  const flags = ["run", "-A", "--quiet", "--v8-flags=--max-old-space-size=256"];
+  const { code, stderr } = await run(Deno.execPath(), [...flags, `${PROGRAMS}/outage.mjs`], {
+    env: { OTLP_ENDPOINT: dead.url },
+  });
+  assert.equal(code, 0, stderr);
+  assert.match(stderr, /^nodeartifact: lost 1 span .* the queue is full/);
+});
 
 Deno.test("zero config finds the viewer once, and sends nothing to a stranger", async () => {
   for (const entry of ["traced", "auto", "throw"]) {
@@ -61,6 +94,12 @@ Deno.test("OTLP_ENDPOINT gets the spans whatever it is, or one warning if it is 
     assert.match(stderr, /^nodeartifact: tracing is off, because OTLP_ENDPOINT[^\n]*$/);
     assert.match(stderr, said);
   }
+  // With no OTLP_PROBE_TIMEOUT, an endpoint that was named is not given up for a slow answer.
+  const health = Promise.withResolvers();
+  await using slow = receiver(({ path }) => path === "/health" ? health.promise : undefined);
+  const result = await zeroConfig({ ...env, OTLP_ENDPOINT: slow.url });
+  health.resolve();
+  assert.deepEqual([result, slow.spans().length], [SILENT, 2]);
   assert.deepEqual(viewer.requests, []);
 });
 

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { retryWhileBusy } from "../../model/files/import_upload.ts";
 import { Access } from "../../server/http/access.ts";
-import { Patience } from "../../tracing/export/patience.ts";
 
 function replace(object, name, stand) {
   const real = object[name];
@@ -31,16 +30,4 @@ Deno.test("an import tries a busy server for 30 s", async () => {
   };
   assert.equal(await busyFor(30_000), "in");
   await assert.rejects(busyFor(30_001), { status: 503 });
-});
-
-Deno.test("the library keeps spans for a receiver that has failed for under 30 s", () => {
-  let now = 0;
-  using _clock = replace(performance, "now", () => now);
-  const patience = new Patience();
-  const givesUp = [0, 29_999, 30_000].map((time) => {
-    now = time;
-    patience.asked();
-    return patience.failed();
-  });
-  assert.deepEqual(givesUp, [false, false, true]);
 });

@@ -1,6 +1,6 @@
 import { instrument, withSpan } from "@nodeartifact/tracing";
 import assert from "node:assert/strict";
-import { ExportQueue } from "../../tracing/export/queue.ts";
+import { ExportQueue } from "../../tracing/export/queue/queue.ts";
 import { captureWarnings, json, recorder } from "../library/support.ts";
 import { numbered } from "./support.ts";
 
@@ -50,7 +50,7 @@ Deno.test("200 traced calls may be on one stack", () => {
   }
 });
 
-Deno.test("an exporter's queue holds 200,000 spans, or 384 Mi characters", async () => {
+Deno.test("an exporter's queue holds 200,000 spans, or 384 MiB", async () => {
   const cases = [["", 200_000, 200_001], ["a".repeat(2 ** 20 - 4096), 384, 390]];
   for (const [text, ...counts] of cases) {
     const span = recorded(null);

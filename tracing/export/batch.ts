@@ -1,38 +1,44 @@
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { Buffer } from "node:buffer";
 import { readPositiveEnv } from "../env.ts";
 
-/** In characters, each at most 3 bytes: under the request limits of common receivers. */
-const MAX_BATCH_SIZE = 1 << 20;
+/** The most that a request of several spans has. It is under nginx's default limit of 1 MiB. */
+export const MAX_REQUEST_BYTES = 1_000_000;
+/** What requests are filled to by {@link bytesOf}, which does not count JSON's escapes. */
+export const TARGET_REQUEST_BYTES = 750_000;
+
 const SPAN_OVERHEAD = 256;
+const ATTRIBUTE_OVERHEAD = 32;
 
 /** How many spans a request carries at most. */
 export function maxBatchSpans(): number {
   return Math.ceil(readPositiveEnv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") ?? 512);
 }
 
-/** Roughly how much a span weighs, in characters. */
-export function sizeOf({ attributes, events }: ReadableSpan): number {
-  let size = SPAN_OVERHEAD;
-  for (const values of [attributes, ...events.map((event) => event.attributes)]) {
-    for (const key in values) size += key.length + String(values[key]).length;
+/** Roughly how many bytes a span has, in memory and in a request. */
+export function bytesOf(span: ReadableSpan): number {
+  let bytes = SPAN_OVERHEAD + (span.status.message?.length ?? 0);
+  for (const { attributes } of [span, ...span.events, ...span.links]) {
+    for (const key in attributes) {
+      bytes += ATTRIBUTE_OVERHEAD + key.length + Buffer.byteLength(String(attributes[key]));
+    }
   }
-  return size;
+  return bytes;
 }
 
-/** How many of `spans`, from `start` on, go into one request. At least one, if any is left. */
-export function batchLength(spans: ReadableSpan[], start = 0): number {
-  const most = Math.min(spans.length - start, maxBatchSpans());
-  let size = 0;
-  for (let length = 0; length < most; length++) {
-    size += sizeOf(spans[start + length]);
-    if (size > MAX_BATCH_SIZE) return Math.max(1, length);
+/** Splits items into the lists that make one request each. A larger item goes alone. */
+export function* inRequests<T>(items: Iterable<T>, measure: (item: T) => number): Generator<T[]> {
+  const maxItems = maxBatchSpans();
+  let request: T[] = [];
+  let bytes = 0;
+  for (const item of items) {
+    const size = measure(item);
+    if (request.length > 0 && (request.length >= maxItems || bytes + size > TARGET_REQUEST_BYTES)) {
+      yield request;
+      [request, bytes] = [[], 0];
+    }
+    request.push(item);
+    bytes += size;
   }
-  return most;
-}
-
-/** Splits spans into requests. */
-export function* batches(spans: ReadableSpan[]): Generator<ReadableSpan[]> {
-  for (let start = 0; start < spans.length;) {
-    yield spans.slice(start, start += batchLength(spans, start));
-  }
+  if (request.length > 0) yield request;
 }

@@ -9,8 +9,8 @@ import { beforeSigterm } from "./sigterm.ts";
 export interface Unsent {
   /** Waits for delivery, as long as the receiver seems alive. */
   flush(): Promise<void>;
-  /** Flushes with less patience, and gives up on what is left. */
-  finish(): Promise<void>;
+  /** Flushes, and gives up on what is left. At exit it waits less long for a silent receiver. */
+  finish(options: { isAtExit: boolean }): Promise<void>;
   /** Delivers what it can without the event loop. */
   finishNow(): void;
 }
@@ -71,7 +71,7 @@ function listen(): void {
   listening = true;
   process.on("beforeExit", () => {
     endOpenSpans("done");
-    unsent.forEach((queue) => void queue.finish());
+    unsent.forEach((queue) => void queue.finish({ isAtExit: true }));
   });
   const exit = (): void => finishNow((deno ?? process).exitCode ? "failed" : "done");
   process.on("exit", exit);

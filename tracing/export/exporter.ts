@@ -7,12 +7,16 @@ export interface Delivery {
   signal: AbortSignal;
   /** Tells those who wait that the receiver is alive and the attempt is getting on. */
   progress(): void;
+  /** Whether the attempt may keep the process from ending for the whole timeout. */
+  mayHoldProcess?(): boolean;
 }
 
 /** A place that spans go to. The functions of `exporters` make them. */
 export interface Exporter {
   /** How a warning names it. */
   readonly name: string;
+  /** Whether `send` may be called while an earlier call is under way. */
+  readonly allowsParallel?: boolean;
   /** Delivers finished spans, or rejects. */
   send(spans: ReadableSpan[], delivery: Delivery): Promise<void>;
   /** Tells the viewer of spans that are still open. Resolves to false if this is not the viewer. */
@@ -29,8 +33,15 @@ export interface Exporter {
 
 /** A failed delivery, and whether another attempt could succeed. */
 export class DeliveryError extends Error {
-  /** `down`: nothing answers. `busy`: the receiver asks for patience. `refused`: it never will. */
-  readonly kind: "down" | "busy" | "refused";
+  /**
+   * - `down`: the connection was refused or closed.
+   * - `stalled`: connecting or writing stood still, and was broken off before the timeout.
+   * - `silent`: the timeout passed.
+   * - `busy`: the receiver asks for another try.
+   * - `tooLarge`: it may take the spans in smaller requests.
+   * - `refused`: it will never take them.
+   */
+  readonly kind: "down" | "stalled" | "silent" | "busy" | "tooLarge" | "refused";
   readonly status: number | undefined;
   readonly retryAfterMs: number | undefined;
   /** How many spans were lost, if not all. */
@@ -46,6 +57,11 @@ export class DeliveryError extends Error {
     this.status = details.status;
     this.retryAfterMs = details.retryAfterMs;
     this.lost = details.lost;
+  }
+
+  /** Whether the same request could succeed later. */
+  get isRetryable(): boolean {
+    return this.kind !== "refused" && this.kind !== "tooLarge";
   }
 }
 

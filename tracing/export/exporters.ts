@@ -1,12 +1,13 @@
-import { Buffer } from "node:buffer";
 import { readEnv } from "../env.ts";
 import { consoleExporter } from "./console.ts";
-import { Endpoint, otlpHeaders, viewerHeaders } from "./endpoint.ts";
 import type { Exporter } from "./exporter.ts";
-import { JournalExporter } from "./journal.ts";
+import { Endpoint, otlpHeaders, viewerHeaders } from "./http/endpoint.ts";
+import { JournalExporter } from "./http/journal.ts";
+import { langfuseExporter } from "./http/langfuse.ts";
+import { OtlpExporter } from "./http/otlp.ts";
+import { type Connect, searchingExporter } from "./http/zero_config.ts";
 import { jsonlExporter } from "./jsonl.ts";
-import { OtlpExporter } from "./otlp.ts";
-import { searchingExporter } from "./zero_config.ts";
+import { checkOptionNames } from "./options.ts";
 
 /** How to talk to a receiver. */
 export interface HttpOptions {
@@ -34,6 +35,9 @@ export interface LangfuseOptions {
  * ```
  */
 export function jsonl(directory?: string): Exporter {
+  if (directory !== undefined && typeof directory !== "string") {
+    throw new TypeError('Cannot export to files: pass a path, as in exporters.jsonl("./traces")');
+  }
   return jsonlExporter(directory ?? readEnv("TRACE_DIR") ?? "traces");
 }
 
@@ -84,6 +88,10 @@ export function otlp(endpoint: string, options: HttpOptions = {}): Exporter {
  * ```
  */
 export function langfuse(options: LangfuseOptions = {}): Exporter {
+  checkOptionNames("exporters.langfuse()", options, ["host", "publicKey", "secretKey"], {
+    baseUrl: "host",
+    endpoint: "host",
+  });
   const {
     host = readEnv("LANGFUSE_HOST") ?? readEnv("LANGFUSE_BASE_URL") ?? "https://cloud.langfuse.com",
     publicKey = readEnv("LANGFUSE_PUBLIC_KEY"),
@@ -95,9 +103,7 @@ export function langfuse(options: LangfuseOptions = {}): Exporter {
         "or pass publicKey and secretKey",
     );
   }
-  const authorization = `Basic ${Buffer.from(`${publicKey}:${secretKey}`).toString("base64")}`;
-  const address = `${host.replace(/\/+$/, "")}/api/public/otel`;
-  return new OtlpExporter(new Endpoint(address, { authorization }), "protobuf", false);
+  return langfuseExporter(host, publicKey, secretKey);
 }
 
 /**
@@ -119,13 +125,12 @@ function local(
 ): Exporter {
   const headers = headersOf(options) ?? viewerHeaders();
   const address = endpoint ?? readEnv("OTLP_ENDPOINT");
-  if (address) return connect(new Endpoint(address, headers));
-  return searchingExporter(({ name }, isViewer) => connect(new Endpoint(name, headers), isViewer));
+  const connectTo: Connect = (at, isViewer) => connect(new Endpoint(at, headers), isViewer);
+  return address ? connectTo(address) : searchingExporter(connectTo);
 }
 
 /** Headers passed bare would otherwise go unsent, and every span be refused. */
-function headersOf({ headers, ...others }: HttpOptions): Record<string, string> | undefined {
-  const [unknown] = Object.keys(others);
-  if (unknown === undefined) return headers;
-  throw new TypeError(`Cannot make the exporter: "${unknown}" is no option. Pass { headers }`);
+function headersOf(options: HttpOptions): Record<string, string> | undefined {
+  checkOptionNames("the exporter", options, ["headers"]);
+  return options.headers;
 }

@@ -7,15 +7,16 @@ import type {
   SpanProcessor,
 } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
-import { readPositiveEnv } from "../env.ts";
+import { readLimitEnv, readPositiveEnv } from "../env.ts";
 import { chosenSession, defaultSession } from "../session.ts";
 import { type Capture, DEFAULT_CAPTURE } from "../values/capture.ts";
 import { describeError, warnOnce } from "../warn.ts";
-import { Announcer } from "./announcer.ts";
 import { releaseSignal } from "./exit.ts";
 import { asExporter, type Exporter } from "./exporter.ts";
-import { ExportQueue } from "./queue.ts";
+import { Announcer, HEARTBEAT_MS } from "./queue/announcer.ts";
+import { ExportQueue } from "./queue/queue.ts";
 import { scrubAttributes, scrubSpan } from "./scrub.ts";
+import { limitAttributes } from "./span_limits.ts";
 import { noteDestination } from "./viewer_url.ts";
 
 /** What a processor does with spans. What is left out stays as it was. */
@@ -37,6 +38,9 @@ interface Route {
 export class ExportProcessor implements SpanProcessor {
   resource: Resource = emptyResource();
   readonly #defaultSession: boolean;
+  readonly #heartbeatMs: number;
+  readonly #maxAttributes =
+    readLimitEnv("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "OTEL_ATTRIBUTE_COUNT_LIMIT") ?? Infinity;
   #capture = DEFAULT_CAPTURE;
   #delayMs = readPositiveEnv("OTEL_BSP_SCHEDULE_DELAY") ?? 500;
   #routes = new Map<Exporter | SpanExporter, Route>();
@@ -45,7 +49,8 @@ export class ExportProcessor implements SpanProcessor {
   readonly #endedUnder = new WeakMap<ReadableSpan, [Resource, Capture]>();
 
   /** `defaultSession`: whether spans outside any session get the one made up for the process. */
-  constructor(options: { defaultSession: boolean }) {
+  constructor(options: { defaultSession: boolean; heartbeatMs?: number }) {
+    this.#heartbeatMs = options.heartbeatMs ?? HEARTBEAT_MS;
     this.#defaultSession = options.defaultSession;
   }
 
@@ -53,6 +58,9 @@ export class ExportProcessor implements SpanProcessor {
   update({ exporters, resource, capture, scheduleDelayMillis: delay }: ProcessorSettings): void {
     if (delay !== undefined && !(delay >= 0 && delay < 2 ** 31)) {
       throw new RangeError(`Cannot trace: scheduleDelayMillis must be 0 or more, not ${delay}`);
+    }
+    if (exporters !== undefined && !Array.isArray(exporters)) {
+      throw new TypeError("Cannot trace: exporters must be a list, as in [exporters.jsonl()]");
     }
     const routes = exporters &&
       new Map(exporters.map((given) => [given, this.#routes.get(given) ?? this.#route(given)]));
@@ -98,21 +106,21 @@ export class ExportProcessor implements SpanProcessor {
 
   #route(given: Exporter | SpanExporter): Route {
     const exporter = asExporter(given);
-    const prepare = (span: ReadableSpan): ReadableSpan => {
+    const scrub = (span: ReadableSpan): ReadableSpan => {
       const [resource, capture] = this.#endedUnder.get(span) ?? [this.resource, this.#capture];
       return scrubSpan(span, resource, capture);
     };
-    return {
-      exporter,
-      queue: new ExportQueue(exporter, prepare),
-      announcer: new Announcer(exporter, prepare),
-    };
+    const prepare = (span: ReadableSpan): ReadableSpan =>
+      limitAttributes(scrub(span), this.#maxAttributes);
+    const queue = new ExportQueue(exporter, prepare);
+    const options = { prepare, queueBackoff: queue.backoff, heartbeatMs: this.#heartbeatMs };
+    return { exporter, queue, announcer: new Announcer(exporter, options) };
   }
 }
 
 async function retire({ exporter, queue, announcer }: Route): Promise<void> {
   announcer.stop();
-  await queue.finish();
+  await queue.finish({ isAtExit: false });
   try {
     await exporter.close?.();
   } catch (error) {

@@ -3,18 +3,18 @@ import { deno } from "../env.ts";
 import { guarded } from "../warn.ts";
 
 /**
- * Calls `lastWords` when SIGTERM is about to end the process, which then dies of it as it would
+ * Calls `flushAtExit` when SIGTERM is about to end the process, which then dies of it as it would
  * have. A program that handles the signal itself is left alone. SIGINT is not caught, because a
  * listener would keep Ctrl-C from ending a busy loop. Returns a function that stops listening.
  */
-export function beforeSigterm(lastWords: () => void): () => void {
+export function beforeSigterm(flushAtExit: () => void): () => void {
   const stop = (): void => void process.off("SIGTERM", listener);
   const listener = (): void => {
     const watched = denoSignals();
     stop();
     const isHandled = watched ? denoSignals() === watched : process.listenerCount("SIGTERM") > 0;
     if (isHandled) return;
-    lastWords();
+    flushAtExit();
     process.kill(process.pid, "SIGTERM");
   };
   // First in line and gone at once, so that a handler which counts its peers does not count this.

@@ -1,7 +1,8 @@
 // Traces an object with no set-up. The viewer is looked for at the addresses in VIEWERS.
-import { setSession, traced } from "@nodeartifact/tracing";
+import { setSession, traced, withSpan } from "@nodeartifact/tracing";
 import process from "node:process";
-import { viewerAddresses } from "../../../tracing/export/zero_config.ts";
+import { viewerAddresses } from "../../../tracing/export/http/zero_config.ts";
+import { traceUrl } from "../../../tracing/export/viewer_url.ts";
 
 viewerAddresses.splice(0, Infinity, ...process.env.VIEWERS!.split(" "));
 setSession("early");
@@ -17,3 +18,9 @@ class Agent {
 console.log(new Agent().answer());
 new Agent().answer();
 if (process.argv[2] === "throw") throw new Error("uncaught");
+if (process.argv[2] === "busy") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
+if (process.argv[2] === "ask") {
+  withSpan("ask", { model: "m", input: "Hi" }, (span) => {
+    console.log(traceUrl(span.spanContext().traceId));
+  });
+}

@@ -1,11 +1,12 @@
 import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { gzipSync } from "node:zlib";
-import { readOtlpEnv } from "../env.ts";
+import { readOtlpEnv } from "../../env.ts";
+import { MAX_REQUEST_BYTES } from "../batch.ts";
+import { type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
+import { requestNow } from "./blocking_request.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type Delivery, DeliveryError, type Exporter } from "./exporter.ts";
-import { type Answer, expectSuccess, type Outgoing, request } from "./http.ts";
-import { postNow } from "./last_words.ts";
+import { type Answer, expectSuccess, type Outgoing, request } from "./request.ts";
 
 const FORMATS = {
   json: { serializer: JsonTraceSerializer, type: "application/json" },
@@ -15,6 +16,7 @@ const FORMATS = {
 /** Sends spans over OTLP/HTTP, and announces open ones if the receiver is the viewer. */
 export class OtlpExporter implements Exporter {
   readonly name: string;
+  readonly allowsParallel = true;
   /** Undefined until the receiver has answered. */
   isViewer: boolean | undefined;
   readonly #endpoint: Endpoint;
@@ -27,8 +29,8 @@ export class OtlpExporter implements Exporter {
     this.isViewer = isViewer;
   }
 
-  async send(spans: ReadableSpan[], { signal }: Delivery): Promise<void> {
-    const answer = await request({ ...this.#outgoing("v1/traces", spans), signal });
+  async send(spans: ReadableSpan[], delivery: Delivery): Promise<void> {
+    const answer = await request(this.#finished(spans), delivery);
     expectSuccess(answer);
     this.isViewer = answer.fromViewer;
     const { rejectedSpans, errorMessage } = this.#partialSuccess(answer);
@@ -36,16 +38,18 @@ export class OtlpExporter implements Exporter {
     if (lost > 0) throw new DeliveryError("refused", errorMessage ?? "rejected", { lost });
   }
 
-  async announce(spans: ReadableSpan[], { signal }: Delivery): Promise<boolean> {
+  async announce(spans: ReadableSpan[], delivery: Delivery): Promise<boolean> {
     if (this.isViewer === undefined) {
       const { headers } = this.#endpoint;
-      const health = await request({ url: this.#endpoint.url("health"), headers, signal });
+      const health = await request({ url: this.#endpoint.url("health"), headers }, delivery);
       // A proxy in front of a viewer that is still starting says nothing of what is behind it.
       if (health.status >= 500) throw new DeliveryError("busy", `status ${health.status}`);
       this.isViewer = health.fromViewer;
     }
     if (!this.isViewer) return false;
-    expectSuccess(await request({ ...this.#outgoing("v1/traces/open", spans), signal }));
+    expectSuccess(
+      await request(this.#outgoing("v1/traces/open", this.#serialize(spans)), delivery),
+    );
     return true;
   }
 
@@ -54,11 +58,24 @@ export class OtlpExporter implements Exporter {
   }
 
   sendNow(spans: ReadableSpan[]): void {
-    postNow(this.#outgoing("v1/traces", spans));
+    const answer = requestNow(this.#finished(spans));
+    if (!answer) throw new Error("no answer before the process ended");
+    expectSuccess(answer);
   }
 
-  #outgoing(route: string, spans: ReadableSpan[]): Outgoing {
-    const body = this.#format.serializer.serializeRequest(spans)!;
+  #finished(spans: ReadableSpan[]): Outgoing {
+    const body = this.#serialize(spans);
+    if (body.length > MAX_REQUEST_BYTES && spans.length > 1) {
+      throw new DeliveryError("tooLarge", `the request would have ${body.length} bytes`);
+    }
+    return this.#outgoing("v1/traces", body);
+  }
+
+  #serialize(spans: ReadableSpan[]): Uint8Array {
+    return this.#format.serializer.serializeRequest(spans)!;
+  }
+
+  #outgoing(route: string, body: Uint8Array): Outgoing {
     const gzip = readOtlpEnv("COMPRESSION") === "gzip";
     return {
       url: this.#endpoint.url(route),

@@ -1,6 +1,6 @@
 import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import { readEnv } from "../env.ts";
+import { readEnv } from "../../env.ts";
 
 /** Where `nodeartifact serve` listens unless told otherwise. */
 export const DEFAULT_ENDPOINT = "http://127.0.0.1:4318";
@@ -12,6 +12,9 @@ export class Endpoint {
 
   /** `address` is a base URL, with or without `/v1/traces`. */
   constructor(address: string, headers: Record<string, string> = {}) {
+    if (Object.prototype.toString.call(address) === "[object Object]") {
+      throw new TypeError("Cannot send traces to an object: pass the URL first, then { headers }");
+    }
     const base = URL.canParse(address) ? new URL(address) : undefined;
     if (!base || !/^https?:$/.test(base.protocol)) {
       throw new TypeError(`Cannot send traces to "${address}": it is not an http or https URL`);

@@ -1,8 +1,8 @@
 import { hrTimeToMilliseconds } from "@opentelemetry/core";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { createHash } from "node:crypto";
-import { ATTR, CALL_FIELD, MESSAGE_FIELD } from "../attributes.ts";
-import { copySpan } from "./scrub.ts";
+import { ATTR, CALL_FIELD, MESSAGE_FIELD } from "../../attributes.ts";
+import { copySpan } from "../scrub.ts";
 
 /** A model call taken apart: the span without its messages, and what rebuilds them. */
 export interface JournalEntry {

@@ -1,17 +1,19 @@
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
-import { ATTR } from "../attributes.ts";
-import { RecentMap } from "../recent_map.ts";
+import { Buffer } from "node:buffer";
+import { ATTR } from "../../attributes.ts";
+import { RecentMap } from "../../recent_map.ts";
+import { inRequests } from "../batch.ts";
+import { type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
+import { copySpan } from "../scrub.ts";
+import { bySession } from "../sessions.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type Delivery, DeliveryError, type Exporter } from "./exporter.ts";
-import { expectSuccess, request } from "./http.ts";
-import { type JournalEntry, journalEntry } from "./journal_record.ts";
+import { journalEntry } from "./journal_record.ts";
 import { OtlpExporter } from "./otlp.ts";
-import { copySpan } from "./scrub.ts";
-import { bySession } from "./sessions.ts";
+import { type Answer, expectSuccess, request } from "./request.ts";
 
 const REMEMBERED_BLOCKS = 50_000;
-/** The receiver may delete old traces with their blocks, so what it took is trusted only so long. */
+/** NOOA's own server does not say which blocks it lacks, so what it took is trusted only so long. */
 const BLOCK_MEMORY_MS = 3_600_000;
 const PARALLEL_REQUESTS = 4;
 /** What a header carries unchanged. The blocks of any other session could not be filed under it. */
@@ -20,6 +22,7 @@ const HEADER_SAFE = /^[!-~](?:[ -~]{0,510}[!-~])?$/;
 /** Sends each message of a session once, and spans that refer to them, in NOOA's wire format. */
 export class JournalExporter implements Exporter {
   readonly name: string;
+  readonly allowsParallel = true;
   readonly #endpoint: Endpoint;
   readonly #otlp: OtlpExporter;
   /** When each block was acknowledged, by hash and session. */
@@ -40,10 +43,10 @@ export class JournalExporter implements Exporter {
           inSession(await this.#journal(session, group, delivery), session),
       );
       // The viewer reads each resource's session; NOOA's own server takes one session a request.
-      await inParallel(this.#otlp.isViewer ? [journaled.flat()] : journaled, async (group) => {
-        await this.#otlp.send(group, delivery);
-        delivery.progress();
-      });
+      await inParallel(
+        this.#otlp.isViewer ? [journaled.flat()] : journaled,
+        (group) => this.#otlp.send(group, delivery),
+      );
     } catch (error) {
       // A receiver that was down may come back with an empty store.
       if (error instanceof DeliveryError && error.kind === "down") this.#sent.clear();
@@ -68,11 +71,17 @@ export class JournalExporter implements Exporter {
     if (!this.#hasJournal || !HEADER_SAFE.test(session)) return spans;
     const entries = spans.map((span) => journalEntry(span, session));
     const calls = entries.filter((entry) => entry !== undefined);
+    const blocks = new Map(calls.flatMap(({ blocks }) => [...blocks]));
+    const isUnsent = (hash: string): boolean =>
+      Date.now() - (this.#sent.get(hash + session) ?? 0) > BLOCK_MEMORY_MS;
     try {
-      await this.#sendBlocks(session, calls, to);
-      await inParallel(calls, ({ call }) => this.#post("calls", session, call, to));
+      await this.#sendBlocks(session, [...blocks].filter(([hash]) => isUnsent(hash)), to);
+      const answers = await inParallel(calls, ({ call }) => this.#post("calls", session, call, to));
+      // The server loses blocks when a trace is deleted or its database is replaced.
+      const missing = new Set(answers.flatMap(missingBlocks));
+      await this.#sendBlocks(session, [...blocks].filter(([hash]) => missing.has(hash)), to);
     } catch (error) {
-      if (!(error instanceof DeliveryError) || error.kind !== "refused") throw error;
+      if (!(error instanceof DeliveryError) || error.isRetryable) throw error;
       // The messages travel in their spans instead.
       if (error.status === 404 || error.status === 405) this.#hasJournal = false;
       return spans;
@@ -80,26 +89,32 @@ export class JournalExporter implements Exporter {
     return spans.map((span, i) => entries[i]?.span ?? span);
   }
 
-  async #sendBlocks(session: string, entries: JournalEntry[], delivery: Delivery): Promise<void> {
-    const now = Date.now();
-    const fresh = [...new Map(entries.flatMap(({ blocks }) => [...blocks]))]
-      .filter(([hash]) => now - (this.#sent.get(hash + session) ?? 0) > BLOCK_MEMORY_MS)
-      .map(([hash, content]) => ({ hash, content }));
-    if (fresh.length > 0) await this.#post("blocks", session, fresh, delivery);
-    for (const { hash } of fresh) this.#sent.set(hash + session, now);
+  async #sendBlocks(session: string, blocks: [string, string][], to: Delivery): Promise<void> {
+    const records = blocks.map(([hash, content]) => ({ hash, content }));
+    for (const some of inRequests(records, (record) => Buffer.byteLength(JSON.stringify(record)))) {
+      await this.#post("blocks", session, some, to);
+      for (const { hash } of some) this.#sent.set(hash + session, Date.now());
+    }
   }
 
-  async #post(route: string, session: string, body: object, delivery: Delivery): Promise<void> {
+  async #post(route: string, session: string, body: object, delivery: Delivery): Promise<Answer> {
     const { headers } = this.#endpoint;
-    expectSuccess(
-      await request({
-        url: this.#endpoint.url(`v1/journal/${route}`),
-        headers: { ...headers, "content-type": "application/json", "x-session-id": session },
-        body: new TextEncoder().encode(JSON.stringify(body)),
-        signal: delivery.signal,
-      }),
-    );
-    delivery.progress();
+    const answer = await request({
+      url: this.#endpoint.url(`v1/journal/${route}`),
+      headers: { ...headers, "content-type": "application/json", "x-session-id": session },
+      body: new TextEncoder().encode(JSON.stringify(body)),
+    }, delivery);
+    expectSuccess(answer);
+    return answer;
+  }
+}
+
+/** The hashes of the blocks that the server lacks for a call, if it says. */
+function missingBlocks({ body }: Answer): unknown[] {
+  try {
+    return [...JSON.parse(new TextDecoder().decode(body)).missing];
+  } catch {
+    return [];
   }
 }
 

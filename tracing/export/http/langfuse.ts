@@ -1,0 +1,49 @@
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { Buffer } from "node:buffer";
+import { ATTR } from "../../attributes.ts";
+import type { Exporter } from "../exporter.ts";
+import { copySpan } from "../scrub.ts";
+import { Endpoint } from "./endpoint.ts";
+import { OtlpExporter } from "./otlp.ts";
+
+/**
+ * What becomes an observation's input and output. Langfuse does not know a graph's attributes, so
+ * they are renamed. It reads the standard ones itself, and asks for its own names on a root.
+ */
+const OBSERVATION_FIELDS = {
+  "langfuse.observation.input": {
+    graph: ["nodestep.input", "nodestep.resume", ATTR.stateBefore],
+    standard: [ATTR.input, "gen_ai.input.messages"],
+  },
+  "langfuse.observation.output": {
+    graph: ["nodestep.update", "nodestep.state.after"],
+    standard: [ATTR.output, "gen_ai.output.messages"],
+  },
+};
+
+/** Sends spans to a Langfuse project, in the form that its version 4 asks for. */
+export function langfuseExporter(host: string, publicKey: string, secretKey: string): Exporter {
+  const endpoint = new Endpoint(`${host.replace(/\/+$/, "")}/api/public/otel`, {
+    authorization: `Basic ${Buffer.from(`${publicKey}:${secretKey}`).toString("base64")}`,
+    "x-langfuse-ingestion-version": "4",
+  });
+  const otlp = new OtlpExporter(endpoint, "protobuf", false);
+  return {
+    name: otlp.name,
+    allowsParallel: true,
+    send: (spans, delivery) => otlp.send(spans.map(asObservation), delivery),
+    sendNow: (spans) => otlp.sendNow(spans.map(asObservation)),
+  };
+}
+
+function asObservation(span: ReadableSpan): ReadableSpan {
+  const attributes = { ...span.attributes };
+  const isRoot = !span.parentSpanContext || span.parentSpanContext.isRemote;
+  for (const [field, { graph, standard }] of Object.entries(OBSERVATION_FIELDS)) {
+    const source = (isRoot ? [...graph, ...standard] : graph).find((key) => key in attributes);
+    if (!source || field in attributes) continue;
+    attributes[field] = attributes[source];
+    if (graph.includes(source)) delete attributes[source];
+  }
+  return copySpan(span, { attributes });
+}

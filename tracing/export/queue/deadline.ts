@@ -1,0 +1,56 @@
+import { Stopwatch } from "../stopwatch.ts";
+import { exitTimeoutMs, exportTimeoutMs } from "../timeouts.ts";
+import type { Backoff } from "./backoff.ts";
+
+/**
+ * Decides when a flush stops waiting. It goes on for as long as the receiver takes spans, and keeps
+ * the process alive meanwhile, which no request does.
+ */
+export class Deadline {
+  readonly isAtExit: boolean;
+  readonly #backoff: Backoff;
+  readonly #stopwatch: Stopwatch;
+  /** The failed attempts since the flush began or last got an answer. */
+  #failures = 0;
+
+  /** Calls `onTick` often until it is cleared. */
+  constructor(backoff: Backoff, onTick: () => void, options: { isAtExit: boolean }) {
+    this.isAtExit = options.isAtExit;
+    this.#backoff = backoff;
+    this.#stopwatch = new Stopwatch(onTick, { holdsProcess: true });
+  }
+
+  /** A request is getting on. Retries do not count, or a failing receiver would be tried for ever. */
+  progressed(): void {
+    if (this.#failures === 0) this.#stopwatch.reset();
+  }
+
+  /** The receiver has answered for good. */
+  succeeded(): void {
+    this.#failures = 0;
+    this.#stopwatch.reset();
+  }
+
+  /** An attempt has failed, and will be made again. */
+  failed(): void {
+    this.#failures++;
+  }
+
+  /** `latencyMs` is how long the receiver's last answer took. */
+  hasPassed(latencyMs: number): boolean {
+    const { lastFailure, retryAfterMs } = this.#backoff;
+    const kind = lastFailure?.kind;
+    // One failure proves nothing, because a single connection can break.
+    if (this.#failures > 1 && (kind === "down" || kind === "stalled")) return true;
+    // A receiver that names a time is alive. One that has just timed out must not cost every
+    // flush the whole timeout again.
+    const isBrief = this.isAtExit ? !lastFailure?.retryAfterMs : kind === "silent";
+    const limitMs = isBrief ? exitTimeoutMs(latencyMs) : exportTimeoutMs();
+    return this.#stopwatch.elapsedMs + retryAfterMs >= limitMs;
+  }
+
+  /** Lets the process end. */
+  clear(): void {
+    this.#stopwatch.stop();
+  }
+}

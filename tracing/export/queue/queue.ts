@@ -1,0 +1,226 @@
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { clearTimeout } from "node:timers";
+import { describeError } from "../../warn.ts";
+import { later, type Timer, untraced } from "../background.ts";
+import { holdUntilSent, markSent, type Unsent } from "../exit.ts";
+import { DeliveryError, type Exporter } from "../exporter.ts";
+import { shortenSpan } from "../span_limits.ts";
+import { Backlog, type Batch, SMALL_REQUEST_BYTES } from "./backlog.ts";
+import { Backoff } from "./backoff.ts";
+import { Deadline } from "./deadline.ts";
+import { DeliveryWarnings } from "./warnings.ts";
+
+/** An exit does not wait long for answers, so it writes this many requests without them. */
+const PARALLEL_AT_EXIT = 16;
+/** One retry in so many may take the whole timeout to connect, for a link that is always slow. */
+const FULL_TIMEOUT_EVERY = 8;
+/** After so many attempts, a batch's size is suspected of being what makes it fail. */
+const SUSPECT_AFTER_ATTEMPTS = 3;
+const WARN_OF_OUTAGE_MS = 30_000;
+
+/** Sends finished spans to one exporter, and keeps them for as long as it may yet take them. */
+export class ExportQueue implements Unsent {
+  readonly backoff = new Backoff();
+  readonly #exporter: Exporter;
+  readonly #prepare: (span: ReadableSpan) => ReadableSpan;
+  readonly #warnings: DeliveryWarnings;
+  readonly #backlog = new Backlog();
+  readonly #inFlight = new Map<Batch, AbortController>();
+  /** The flushes that wait, each with the function that ends it if it is over. */
+  readonly #flushes = new Map<Deadline, () => void>();
+  /** How many of the spans that were added have waited for their delay. */
+  #due = 0;
+  #delivered = 0;
+  #latencyMs = 0;
+  #delayTimer: Timer | undefined;
+  #sendTimer: Timer | undefined;
+
+  constructor(exporter: Exporter, prepare: (span: ReadableSpan) => ReadableSpan) {
+    this.#exporter = exporter;
+    this.#prepare = prepare;
+    this.#warnings = new DeliveryWarnings(exporter);
+  }
+
+  /** Queues a span, to be sent within `delayMs`. */
+  add(span: ReadableSpan, delayMs: number): void {
+    const backlog = this.#backlog;
+    if (!backlog.add(span)) {
+      const cause = this.backoff.lastFailure?.message ?? "spans are made faster than they are sent";
+      return this.#warnings.lost(1, `the queue is full: ${cause}`);
+    }
+    holdUntilSent(this);
+    this.#delayTimer ??= later(delayMs, () => this.#sendAll());
+    if (this.#inFlight.size === 0 && backlog.isClosed(backlog.batches[0])) {
+      this.#sendTimer ??= later(0, () => this.#sendDue());
+    }
+  }
+
+  async flush(): Promise<void> {
+    if (await this.#wait({ isAtExit: false })) return;
+    this.#warnings.delayed(this.#backlog.spanCount, this.#cause());
+  }
+
+  async finish(options: { isAtExit: boolean }): Promise<void> {
+    if (!await this.#wait(options)) this.#dropAll(this.#cause());
+  }
+
+  finishNow(): void {
+    const { batches } = this.#backlog;
+    this.#abortRequests();
+    while (batches.length > 0) {
+      const [batch] = batches;
+      try {
+        if (!this.#exporter.sendNow) throw new Error("the process ended before they were sent");
+        this.#exporter.sendNow(this.#spansOf(batch));
+        this.#remove(batch);
+      } catch (error) {
+        if (kindOf(error) === "tooLarge") this.#shrink(batch, error as DeliveryError);
+        else this.#dropAll(describeError(error).message);
+      }
+    }
+  }
+
+  /** Waits until the spans queued so far have left. False if the deadline passes first. */
+  #wait(options: { isAtExit: boolean }): Promise<boolean> {
+    const end = this.#backlog.added;
+    if (!this.#backlog.hasAnyOfFirst(end)) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const check = (): void => {
+        const isDone = !this.#backlog.hasAnyOfFirst(end);
+        if (!isDone && !deadline.hasPassed(this.#latencyMs)) return;
+        deadline.clear();
+        this.#flushes.delete(deadline);
+        resolve(isDone);
+      };
+      const deadline = new Deadline(this.backoff, check, options);
+      this.#flushes.set(deadline, check);
+      this.backoff.skipDelay();
+      untraced(() => this.#sendAll());
+    });
+  }
+
+  #sendAll(): void {
+    clearTimeout(this.#delayTimer);
+    this.#delayTimer = undefined;
+    this.#due = this.#backlog.added;
+    this.#sendDue();
+  }
+
+  #sendDue(): void {
+    clearTimeout(this.#sendTimer);
+    this.#sendTimer = undefined;
+    if (this.#backlog.spanCount === 0) return;
+    const { waitMs, failures } = this.backoff;
+    if (waitMs > 0) return void (this.#sendTimer = later(waitMs, () => this.#sendDue()));
+    const isParallel = this.#exporter.allowsParallel && failures === 0 && this.#isAwaited(true);
+    const limit = isParallel ? PARALLEL_AT_EXIT : 1;
+    for (const batch of this.#backlog.batches.slice(0, limit)) {
+      const isDue = batch.position < this.#due || this.#backlog.isClosed(batch);
+      if (isDue && this.#inFlight.size < limit && !this.#inFlight.has(batch)) {
+        void this.#send(batch);
+      }
+    }
+  }
+
+  #isAwaited(atExit: boolean): boolean {
+    return [...this.#flushes.keys()].some(({ isAtExit }) => isAtExit === atExit);
+  }
+
+  async #send(batch: Batch): Promise<void> {
+    const request = new AbortController();
+    this.#inFlight.set(batch, request);
+    batch.attempts++;
+    const startedAt = performance.now();
+    const { failures } = this.backoff;
+    const isFullTimeout = (failures + 1) % FULL_TIMEOUT_EVERY === 0;
+    const sending = async (): Promise<void> =>
+      await this.#exporter.send(this.#spansOf(batch), {
+        signal: request.signal,
+        progress: () => this.#flushes.forEach((_, deadline) => deadline.progressed()),
+        mayHoldProcess: () => isFullTimeout || this.#isAwaited(false),
+      });
+    const failure = await sending().then(() => undefined, (error: unknown) => ({ error }));
+    if (request.signal.aborted) return;
+    this.#inFlight.delete(batch);
+    const kind = failure && kindOf(failure.error);
+    if (!kind || kind === "busy") this.#latencyMs = performance.now() - startedAt;
+    if (!failure || kind === "refused" || kind === "tooLarge") this.#answered(batch, failure);
+    // Parallel requests that fail together count as one failure.
+    else if (this.backoff.failures <= failures) {
+      this.#retryLater(batch, failure.error as DeliveryError);
+    }
+    this.#flushes.forEach((check) => check());
+    this.#sendDue();
+  }
+
+  #spansOf({ spans, shortenTo }: Batch): ReadableSpan[] {
+    const prepared = spans.map(this.#prepare);
+    return shortenTo ? prepared.map((span) => shortenSpan(span, shortenTo)) : prepared;
+  }
+
+  /** The receiver has taken a batch, or will never take it as it is. */
+  #answered(batch: Batch, failure?: { error: unknown }): void {
+    this.backoff.succeeded();
+    this.#flushes.forEach((_, deadline) => deadline.succeeded());
+    if (failure) {
+      const error = failure.error as DeliveryError;
+      if (kindOf(error) === "tooLarge") return this.#shrink(batch, error);
+      this.#warnings.lost(error?.lost ?? batch.spans.length, describeError(error).message);
+    } else {
+      this.#delivered++;
+      this.#warnings.delivered();
+      if (batch.shortenTo) this.#warnings.shortened(batch.bytes);
+    }
+    this.#remove(batch);
+  }
+
+  #retryLater(batch: Batch, error: DeliveryError): void {
+    this.backoff.failed(error);
+    this.#flushes.forEach((_, deadline) => deadline.failed());
+    if (this.backoff.outageMs >= WARN_OF_OUTAGE_MS) {
+      this.#warnings.delayed(this.#backlog.spanCount, error.message);
+    }
+    // Some receivers hang up on a large request instead of answering 413. Such a batch must not
+    // hold up the rest for ever, and if the rest gets through, its size was the cause.
+    const isLarge = (batch.shortenTo ?? batch.bytes) > SMALL_REQUEST_BYTES;
+    const isOverloaded = error.status === 429 || error.status === 503;
+    if (!isLarge || isOverloaded || batch.attempts % SUSPECT_AFTER_ATTEMPTS !== 0) return;
+    if (this.#delivered > (batch.deferredAt ?? Infinity)) return this.#shrink(batch, error);
+    batch.deferredAt = this.#delivered;
+    this.#backlog.moveToBack(batch);
+  }
+
+  #shrink(batch: Batch, error: DeliveryError): void {
+    if (this.#backlog.shrink(batch)) return;
+    this.#warnings.lost(batch.spans.length, error.message);
+    this.#remove(batch);
+  }
+
+  #cause(): string {
+    return this.backoff.lastFailure?.message ?? "no answer came, so they may not have arrived";
+  }
+
+  #abortRequests(): void {
+    for (const request of this.#inFlight.values()) request.abort();
+    this.#inFlight.clear();
+  }
+
+  #dropAll(cause: string): void {
+    this.#abortRequests();
+    this.#warnings.gaveUp(this.#backlog.spanCount, cause);
+    for (const batch of [...this.#backlog.batches]) this.#remove(batch);
+  }
+
+  #remove(batch: Batch): void {
+    this.#backlog.remove(batch);
+    if (this.#backlog.spanCount > 0) return;
+    clearTimeout(this.#delayTimer);
+    clearTimeout(this.#sendTimer);
+    this.#delayTimer = this.#sendTimer = undefined;
+    markSent(this);
+  }
+}
+
+function kindOf(error: unknown): DeliveryError["kind"] {
+  return error instanceof DeliveryError ? error.kind : "refused";
+}

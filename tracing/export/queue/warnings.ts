@@ -1,0 +1,58 @@
+import { warnOnce } from "../../warn.ts";
+import type { Exporter } from "../exporter.ts";
+
+/** Tells the user of one exporter's trouble, once for each kind of it. */
+export class DeliveryWarnings {
+  readonly #exporter: Exporter;
+  #delay: "untold" | "told" | "over" = "untold";
+
+  constructor(exporter: Exporter) {
+    this.#exporter = exporter;
+  }
+
+  /** Spans were refused, or found no room. */
+  lost(count: number, cause: string): void {
+    const { name } = this.#exporter;
+    this.#warn(
+      "loss",
+      `lost ${spans(count)} for ${name}: ${cause} (later losses are not reported)`,
+    );
+  }
+
+  /** Spans are still queued when the user may think that they have arrived. */
+  delayed(count: number, cause: string): void {
+    if (this.#delay === "untold" && !this.#exporter.isOptional?.()) this.#delay = "told";
+    this.#warn(
+      "delay",
+      `could not yet deliver ${spans(count)} to ${this.#exporter.name}: ${cause} ` +
+        "(spans are kept for another try, and lost if the process ends first)",
+    );
+  }
+
+  /** The queue was dropped. That needs no second warning if the user has been told to expect it. */
+  gaveUp(count: number, cause: string): void {
+    if (count > 0 && this.#delay !== "told") this.lost(count, cause);
+  }
+
+  /** The receiver has taken spans. */
+  delivered(): void {
+    if (this.#delay === "told") this.#delay = "over";
+  }
+
+  /** A span of this size was sent in part. */
+  shortened(bytes: number): void {
+    this.#warn(
+      "size",
+      `shortened a span of ${bytes} bytes, which is more than ${this.#exporter.name} takes. ` +
+        "Raise the receiver's limit, or lower maxValueBytes",
+    );
+  }
+
+  #warn(topic: string, message: string): void {
+    if (!this.#exporter.isOptional?.()) warnOnce(`${topic} ${this.#exporter.name}`, message);
+  }
+}
+
+function spans(count: number): string {
+  return count === 1 ? "1 span" : `${count} spans`;
+}
