@@ -3,7 +3,7 @@
  *
  * @example
  * ```ts
- * import "@nodeartifact/tracing/auto";
+ * import "nodeartifact/auto";
  * ```
  *
  * @module

@@ -21,5 +21,5 @@ Deno.test("every package installs and runs outside the checkout", BROWSER_TEST, 
   await t.step("from JSR", (t) => checkJsr(t, workspace));
   await t.step("@nodeartifact/tracing from its tarball", (t) => checkLibrary(t, workspace));
   await t.step("nodeartifact from its tarball", (t) => checkTarball(t, workspace));
-  await t.step("nodeartifact from a git URL", () => checkGit(workspace));
+  await t.step("nodeartifact from a git URL, as the README says", (t) => checkGit(t, workspace));
 });

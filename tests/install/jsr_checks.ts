@@ -112,7 +112,7 @@ export async function checkJsr(t: Deno.TestContext, { clone, folder, at }: Works
     const imports = {
       ...Object.fromEntries(app),
       ...read(`${clone}/dist/jsr/tracing/deno.json`),
-      "@nodeartifact/tracing": `jsr:@nodeartifact/tracing@${VERSION}`,
+      nodeartifact: `jsr:@nodeartifact/tracing@${VERSION}`,
     };
     writeFileSync(`${options.cwd}/deno.json`, JSON.stringify({ imports }));
     await succeed([DENO, "run", "-A", "-c", "deno.json", `${clone}/examples/order.ts`], options);

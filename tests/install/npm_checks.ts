@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
 import { VERSION } from "../../packaging/version.ts";
 import { run, succeed } from "../support/process.ts";
@@ -13,6 +12,7 @@ import {
   checkViewer,
   serve,
 } from "./command_checks.ts";
+import { checkManual, installAsTold, writePrograms } from "./manual_checks.ts";
 import { ROOT, type Workspace } from "./workspace.ts";
 
 const NPX = ["npx", "--no", "--", "nodeartifact"];
@@ -22,7 +22,6 @@ const APP_PACKAGES = ["@langchain/core", "@langchain/langgraph", "@types/node", 
 /** A Node project with `packages`, whose commands find no Deno and an empty Deno cache. */
 async function install({ at, folder }: Workspace, name: string, packages: string[]) {
   writeFileSync(`${folder(name)}/package.json`, '{ "type": "module" }');
-  // Only building, which a git install does, may use this machine's Deno cache.
   await succeed(["npm", "install", ...packages], at(name));
   return at(name, { DENO_DIR: folder(`${name}_cache`) });
 }
@@ -76,21 +75,32 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   );
 }
 
-export async function checkGit(workspace: Workspace) {
-  const url = `git+${pathToFileURL(workspace.clone)}`;
-  await checkAgent(await install(workspace, "git", [url, "typescript@7", ...APP_PACKAGES]));
+export async function checkGit(t: Deno.TestContext, workspace: Workspace) {
+  const options = await installAsTold(workspace);
+  await checkManual(t, options);
+  await succeed(["npm", "install", "typescript@7", ...APP_PACKAGES], options);
+  await t.step("the manual's programs pass the type checker", async () => {
+    const tsc = ["npx", "--no", "--", "tsc", ...TSC_FLAGS, "--skipLibCheck", "--noEmit"];
+    await succeed([...tsc, ...writePrograms(options)], options);
+  });
+  await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
 }
 
 export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
   await succeed(["npm", "pack"], workspace.at("clone/dist/npm/tracing"));
   const tarball = `${workspace.clone}/dist/npm/tracing/nodeartifact-tracing-${VERSION}.tgz`;
-  const packages = [tarball, "@opentelemetry/api@1.9.0", "typescript@7", "@types/node@20"];
+  const packages = [
+    `nodeartifact@file:${tarball}`,
+    "@opentelemetry/api@1.9.0",
+    "typescript@7",
+    "@types/node@20",
+  ];
   const options = await install(workspace, "library", packages);
 
   await t.step("it brings only OpenTelemetry's SDK, and shares the application's API", () => {
     const { packages } = JSON.parse(readFileSync(`${options.cwd}/package-lock.json`, "utf8"));
     const paths = Object.keys(packages).filter((path) => !/^$|types/.test(path));
-    const expected = /\/(@opentelemetry\/[\w-]+|@nodeartifact\/tracing)$/;
+    const expected = /\/(@opentelemetry\/[\w-]+|nodeartifact)$/;
     assert.deepEqual(paths.filter((path) => !expected.test(path)), []);
     const apis = paths.filter((path) => path.endsWith("@opentelemetry/api"));
     assert.deepEqual(apis, ["node_modules/@opentelemetry/api"]);
@@ -109,8 +119,8 @@ export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
   });
 
   await t.step("require gives the same module as import", async () => {
-    const script = `import("@nodeartifact/tracing").then(({ configure }) =>
-      console.log(configure === require("@nodeartifact/tracing").configure))`;
+    const script = `import("nodeartifact").then(({ configure }) =>
+      console.log(configure === require("nodeartifact").configure))`;
     const command = ["node", "--input-type=commonjs", "--eval", script];
     assert.equal(await succeed(command, options), "true\n");
   });

@@ -6,7 +6,7 @@ import {
   instrument,
   withSession,
   withSpan,
-} from "@nodeartifact/tracing";
+} from "nodeartifact";
 import { trace } from "@opentelemetry/api";
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";

@@ -33,7 +33,7 @@ async function succeed(command, args, options?) {
 async function nodeProject(packages) {
   const folder = tempFolder();
   const cwd = folder.path;
-  const library = `${cwd}/node_modules/@nodeartifact/tracing`;
+  const library = `${cwd}/node_modules/nodeartifact`;
   Deno.writeTextFileSync(`${cwd}/package.json`, "{}");
   const quietly = ["--prefer-offline", "--no-audit", "--no-fund", "--ignore-scripts"];
   await succeed("npm", ["install", ...quietly, ...OPENTELEMETRY, ...packages], { cwd });

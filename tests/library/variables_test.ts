@@ -1,4 +1,4 @@
-import { configure, withSpan } from "@nodeartifact/tracing";
+import { configure, withSpan } from "nodeartifact";
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
 import { startServer } from "../support/server.ts";

@@ -1,11 +1,5 @@
 import { MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
-import {
-  configure,
-  enableTracing,
-  exporters,
-  flushTraces,
-  instrument,
-} from "@nodeartifact/tracing";
+import { configure, enableTracing, exporters, flushTraces, instrument } from "nodeartifact";
 import assert from "node:assert/strict";
 import { findRun } from "../../model/run/run.ts";
 import { stepValues } from "../../model/run/step_values.ts";

@@ -1,6 +1,6 @@
 // The graph comes from LangChain's ES modules, and the model and tool from its CommonJS copy.
 import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
-import { enableTracing, exporters, instrument } from "@nodeartifact/tracing";
+import { enableTracing, exporters, instrument } from "nodeartifact";
 import { createRequire } from "node:module";
 
 const require = createRequire(import.meta.url);

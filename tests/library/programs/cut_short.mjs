@@ -1,5 +1,5 @@
 // Ends, in the way that its argument names, while a span is open.
-import { configure, withSpan } from "@nodeartifact/tracing";
+import { configure, withSpan } from "nodeartifact";
 import process from "node:process";
 
 const ending = process.argv[2];

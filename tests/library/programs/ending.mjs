@@ -1,5 +1,5 @@
 // Records one span, or as many as SPANS says, and ends in the way that its argument names.
-import { configure, withSpan } from "@nodeartifact/tracing";
+import { configure, withSpan } from "nodeartifact";
 import process from "node:process";
 
 const ending = process.argv[2];

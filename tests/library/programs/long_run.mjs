@@ -1,5 +1,5 @@
 // Prints how many bytes of heap each traced run leaves behind.
-import { enableTracing, flushTraces, instrument, withSession } from "@nodeartifact/tracing";
+import { enableTracing, flushTraces, instrument, withSession } from "nodeartifact";
 import process from "node:process";
 import { orderGraph, QUESTION } from "../agents.ts";
 

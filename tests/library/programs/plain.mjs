@@ -1,6 +1,6 @@
 // Needs no LangChain, and no decorator syntax.
-import "@nodeartifact/tracing/auto";
-import { flushTraces, traced, withSpan } from "@nodeartifact/tracing";
+import "nodeartifact/auto";
+import { flushTraces, traced, withSpan } from "nodeartifact";
 
 const Agent = traced(
   class Agent {

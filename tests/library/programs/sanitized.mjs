@@ -1,5 +1,5 @@
 // A user's test, under Deno's checks for leaks.
-import { enableTracing, exporters, flushTraces, withSpan } from "@nodeartifact/tracing";
+import { enableTracing, exporters, flushTraces, withSpan } from "nodeartifact";
 
 Deno.test("traced work", { sanitizeOps: true, sanitizeResources: true }, async () => {
   enableTracing({ exporters: [exporters.console()] });

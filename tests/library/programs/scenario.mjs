@@ -6,7 +6,7 @@ import { PromptTemplate } from "@langchain/core/prompts";
 import { BaseRetriever } from "@langchain/core/retrievers";
 import { tool } from "@langchain/core/tools";
 import * as langgraph from "@langchain/langgraph";
-import { enableTracing, flushTraces, instrument } from "@nodeartifact/tracing";
+import { enableTracing, flushTraces, instrument } from "nodeartifact";
 import { trace } from "@opentelemetry/api";
 import { createAgent } from "langchain";
 import assert from "node:assert/strict";

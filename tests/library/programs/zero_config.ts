@@ -1,12 +1,12 @@
 // Traces an object with no set-up. The viewer is looked for at the addresses in VIEWERS.
-import { setSession, traced, withSpan } from "@nodeartifact/tracing";
+import { setSession, traced, withSpan } from "nodeartifact";
 import process from "node:process";
 import { viewerAddresses } from "../../../tracing/export/http/zero_config.ts";
 import { traceUrl } from "../../../tracing/export/viewer_url.ts";
 
 viewerAddresses.splice(0, Infinity, ...process.env.VIEWERS!.split(" "));
 setSession("early");
-if (process.argv[2] === "auto") await import("@nodeartifact/tracing/auto");
+if (process.argv[2] === "auto") await import("nodeartifact/auto");
 
 @traced
 class Agent {
