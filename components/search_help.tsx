@@ -8,7 +8,7 @@ import { Icon } from "./icons.tsx";
 type Example = Pick<Filter, "example" | "meaning">;
 
 /** The last term, if it could be the start of a filter that has no value yet. */
-const BEGUN = /(?<=(?:^|\s)-?)[a-z]{2,}:?$/;
+const BEGUN = /(?<=(?:^|\s)-?)[a-z.]{2,}:?$/;
 const GROUPS = [["Words", BASICS] as const, ...Map.groupBy(FILTERS, ({ group }) => group)];
 
 /**
@@ -49,7 +49,7 @@ export function SearchHelp(
   function insert(example: string): void {
     const input = field.current!;
     const kept = begun ? input.value.slice(0, -begun.length) : input.value.replace(/\S$/, "$& ");
-    const head = /^(-?\w+:[<>]?)?"?/.exec(example)![0];
+    const head = /^(-?[\w.]+:[<>]?)?"?/.exec(example)![0];
     input.value = kept + example;
     input.focus();
     input.setSelectionRange(kept.length + head.length, input.value.replace(/"$/, "").length);
@@ -58,7 +58,7 @@ export function SearchHelp(
   }
 
   const row = ({ example, meaning }: Example): VNode => {
-    const name = /^-?\w+:/.exec(example)?.[0] ?? "";
+    const name = /^-?[\w.]+:/.exec(example)?.[0] ?? "";
     return (
       <button key={example} type="button" onClick={() => insert(example)}>
         <code>

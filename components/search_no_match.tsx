@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
-import { filterTerm, readTerms } from "../model/search/query.ts";
+import { correctSearch, filterTerm, readTerms } from "../model/search/query.ts";
 import { listAddress } from "./addresses.ts";
 import { Icon } from "./icons.tsx";
 
 /** What a search without results shows: it offers to look for its plain words elsewhere. */
 export function SearchNoMatch({ q }: { q: string }): VNode {
   const terms = readTerms(q);
+  const corrected = correctSearch(q);
   const hasWords = terms.some(({ filter, excluded }) => !filter && !excluded);
   const searchIn = (name: string): string =>
     listAddress(
@@ -18,12 +19,21 @@ export function SearchNoMatch({ q }: { q: string }): VNode {
       <Icon name="search" />
       <h2>No trace matches this search</h2>
       <p>
-        {hasWords
+        {corrected
+          ? corrected.hint
+          : hasWords
           ? "Plain words match a trace's input, name, id, thread, service and status."
           : "A trace has to pass every filter. Names match whole, unless they have a * in them."}
       </p>
       <div class="actions search-elsewhere">
-        {hasWords && <a class="button primary" href={searchIn("text")}>Search inside messages</a>}
+        {corrected && (
+          <a class="button primary" href={listAddress(corrected.q)}>Correct the search</a>
+        )}
+        {hasWords && (
+          <a class={corrected ? "button" : "button primary"} href={searchIn("text")}>
+            Search inside messages
+          </a>
+        )}
         {hasWords && <a class="button" href={searchIn("note")}>Search notes</a>}
         <a class="button" href="/">Show all traces</a>
       </div>

@@ -1,17 +1,19 @@
 import type { VNode } from "preact";
 import type { Experiment, Total } from "../../model/experiments/experiment.ts";
 import { counted, formatCount, UNKNOWN } from "../../model/text/format.ts";
-import { formatRate, tracesAddress } from "./wording.ts";
+import { formatRate, runsAddress, tracesAddress } from "./wording.ts";
 
 export function Unknown(): VNode {
   return <span class="faint">{UNKNOWN}</span>;
 }
 
-export function Runs({ name, runs, running }: Experiment): VNode {
+export function Runs({ name, runs, running, paused, resumed }: Experiment): VNode {
+  const href = resumed > 0 ? runsAddress({ name }) : tracesAddress(name, "is:run");
   return (
     <>
-      <a href={tracesAddress(name, "is:run")}>{formatCount(runs)}</a>
+      <a href={href}>{formatCount(runs)}</a>
       {running > 0 && <small>{formatCount(running)} running</small>}
+      {paused > 0 && <small>{formatCount(paused)} paused</small>}
     </>
   );
 }
@@ -57,11 +59,5 @@ export function Amount(
   if (partialRuns === 0) return amount === null ? <Unknown /> : <span>{format(amount)}</span>;
   const title = `Not known for some model calls of ${counted(partialRuns, "run")}`;
   if (amount === null) return <span class="faint" title={title}>unknown</span>;
-  return part === "total"
-    ? <span title={title}>≥ {format(amount)}</span>
-    : (
-      <span title={`Without ${counted(partialRuns, "run")} for which it is not known`}>
-        {format(amount)}
-      </span>
-    );
+  return <span title={title}>≥ {format(amount)}</span>;
 }

@@ -17,7 +17,7 @@ const LEAST_SLOTS = 30;
 
 /** One experiment in full, or two side by side on the same scales. */
 export function Comparison(
-  { experiments, tests, names }: ExperimentComparison & { names: string[] },
+  { experiments, changes, tests, names }: ExperimentComparison & { names: string[] },
 ): VNode {
   const [a, b] = experiments as [ExperimentDetail, ExperimentDetail?];
   const longest = Math.max(
@@ -67,11 +67,11 @@ export function Comparison(
         <Picker names={names} a={a.name} b={b?.name} />
       </div>
       <div class="experiment-body" data-sides={experiments.length}>
-        {b ? <FigureTable a={a} b={b} /> : <FigureTiles experiment={a} />}
+        {b ? <FigureTable a={a} b={b} changes={changes!} /> : <FigureTiles experiment={a} />}
         {b && tests!.shared > 0 && <ChangedTests tests={tests!} a={a.name} b={b.name} />}
         {section(
           "Commonest errors",
-          "One for each run: what it failed with, else its first",
+          "One for each trace: what it failed with, else its first",
           (of) => <Errors {...of} />,
         )}
         {section(
@@ -85,8 +85,8 @@ export function Comparison(
           return section(
             title,
             `Share of ${noun}s, failures in red`,
-            ({ name, histograms }) => (
-              <Histogram name={name} measure={measure} buckets={histograms[measure]} top={top} />
+            (of) => (
+              <Histogram experiment={of} buckets={of.histograms[measure]} {...{ measure, top }} />
             ),
           );
         })}

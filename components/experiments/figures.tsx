@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import type { Changes, Verdict } from "../../model/experiments/changes.ts";
 import type { Experiment } from "../../model/experiments/experiment.ts";
 import { counted, formatCost, formatMillis } from "../../model/text/format.ts";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
@@ -9,32 +10,30 @@ interface Figure {
   show(experiment: Experiment): ComponentChildren;
   change?: {
     of(experiment: Experiment): number | null | undefined;
-    better: "higher" | "lower";
-    /** The size of a change, or null when it has none worth showing. */
-    size(from: number, to: number): string | null;
+    verdict(changes: Changes): Verdict;
+    size(from: number, to: number): string;
   };
 }
 
 const MOST_TILES_IN_A_ROW = 6;
 
-function rounded(amount: number, digits: number, unit = ""): string | null {
-  const size = Number(Math.abs(amount).toFixed(digits));
-  return size === 0 ? null : size + unit;
+function rounded(amount: number, digits: number, unit = ""): string {
+  return (Number(Math.abs(amount).toFixed(digits)) || `<${1 / 10 ** digits}`) + unit;
 }
 
 const points = (from: number, to: number) => rounded((to - from) * 100, 1, " pts");
 const difference = (from: number, to: number) => rounded(to - from, 2);
 const percent = (from: number, to: number) =>
-  from === 0 ? (to === 0 ? null : "from 0") : rounded((to / from - 1) * 100, 1, "%");
+  from === 0 ? " from 0" : rounded((to / from - 1) * 100, 1, "%");
 
-function score(name: string, of: (experiment: Experiment) => number | null | undefined): Figure {
-  const change = { of, better: "higher", size: difference } as const;
-  return { name, show: (experiment) => formatScore(of(experiment) ?? null), change };
+function score(name: string, change: Omit<NonNullable<Figure["change"]>, "size">): Figure {
+  const show = (experiment: Experiment): string => formatScore(change.of(experiment) ?? null);
+  return { name, show, change: { ...change, size: difference } };
 }
 
 function duration(name: string, field: "medianMs" | "p95Ms"): Figure {
   const of = (experiment: Experiment): number | null => experiment[field];
-  const change = { of, better: "lower", size: percent } as const;
+  const change = { of, verdict: (changes: Changes) => changes[field], size: percent };
   return { name, show: (experiment) => formatMillis(of(experiment)), change };
 }
 
@@ -52,7 +51,11 @@ function spend(name: string, field: "tokens" | "cost", format: (amount: number) 
         {of.partialRuns > 0 && <small>not known for {counted(of.partialRuns, "run")}</small>}
       </>
     ),
-    change: { of: ({ [field]: of }) => of.perRun, better: "lower", size: percent },
+    change: {
+      of: ({ [field]: of }) => of.perRun,
+      verdict: (changes) => changes[field],
+      size: percent,
+    },
   };
 }
 
@@ -64,21 +67,34 @@ function figuresOf(experiments: readonly Experiment[]): Figure[] {
     {
       name: "Pass rate",
       show: PassRate,
-      change: { of: ({ evaluation }) => evaluation?.passRate, better: "higher", size: points },
+      change: {
+        of: ({ evaluation }) => evaluation?.passRate,
+        verdict: ({ passRate }) => passRate,
+        size: points,
+      },
     },
-    score("Mean score", ({ evaluation }) => evaluation?.score),
-    ...Array.from(scorers, (scorer) =>
-      score(
-        `Score: ${scorer}`,
-        ({ evaluation }) => evaluation?.scorers.find(({ name }) => name === scorer)?.score,
-      )),
+    score("Mean score", {
+      of: ({ evaluation }) => evaluation?.score,
+      verdict: ({ score }) => score,
+    }),
+    ...Array.from(scorers, (scorer) => {
+      const isIt = ({ name }: { name: string }): boolean => name === scorer;
+      return score(`Score: ${scorer}`, {
+        of: ({ evaluation }) => evaluation?.scorers.find(isIt)?.score,
+        verdict: ({ scorers }) => scorers.find(isIt)?.verdict ?? "unknown",
+      });
+    }),
   ];
   return [
     { name: "Runs", show: Runs },
     {
       name: "Failures",
       show: Failures,
-      change: { of: ({ failureRate }) => failureRate, better: "lower", size: points },
+      change: {
+        of: ({ failureRate }) => failureRate,
+        verdict: ({ failureRate }) => failureRate,
+        size: points,
+      },
     },
     ...experiments.some(({ evaluation }) => evaluation) ? judged : [],
     duration("Median duration", "medianMs"),
@@ -105,8 +121,14 @@ export function FigureTiles({ experiment }: { experiment: Experiment }): VNode {
   );
 }
 
+interface Pair {
+  a: Experiment;
+  b: Experiment;
+  changes: Changes;
+}
+
 /** The figures of two experiments, and the change from the first to the second. */
-export function FigureTable({ a, b }: { a: Experiment; b: Experiment }): VNode {
+export function FigureTable({ a, b, changes }: Pair): VNode {
   return (
     <table class="table panel figure-table" aria-label="Figures">
       <thead>
@@ -123,7 +145,7 @@ export function FigureTable({ a, b }: { a: Experiment; b: Experiment }): VNode {
             <th scope="row">{name}</th>
             <td>{show(a)}</td>
             <td>{show(b)}</td>
-            <td class="number">{change && <Change {...change} a={a} b={b} />}</td>
+            <td class="number">{change && <Change {...change} {...{ a, b, changes }} />}</td>
           </tr>
         ))}
       </tbody>
@@ -131,19 +153,29 @@ export function FigureTable({ a, b }: { a: Experiment; b: Experiment }): VNode {
   );
 }
 
-function Change(
-  { of, better, size, a, b }: NonNullable<Figure["change"]> & { a: Experiment; b: Experiment },
-): VNode {
-  const [from, to] = [of(a), of(b)];
-  if (typeof from !== "number" || typeof to !== "number") return <Unknown />;
-  const amount = size(from, to);
-  if (amount === null) return <span class="faint">same</span>;
-  const isBetter = to > from === (better === "higher");
+function Change(props: NonNullable<Figure["change"]> & Pair): VNode {
+  const verdict = props.verdict(props.changes);
+  if (verdict === "unknown") return <Unknown />;
+  if (verdict === "same") return <span class="faint">same</span>;
+  if (verdict === "partial") {
+    return <span class="faint" title="A lower bound cannot be compared">not known</span>;
+  }
+  const [from, to] = [props.of(props.a)!, props.of(props.b)!];
+  const amount = (to > from ? "+" : "−") + props.size(from, to);
+  if (verdict === "unclear") {
+    return (
+      <>
+        {amount}{" "}
+        <small title="These runs are too few, or vary too much, to show a change">
+          may be chance
+        </small>
+      </>
+    );
+  }
   return (
-    <span class="badge" data-status={isBetter ? "completed" : "failed"}>
-      {to > from ? "+" : "−"}
+    <span class="badge" data-status={verdict === "better" ? "completed" : "failed"}>
       {amount}
-      <span class="change-word">{isBetter ? "better" : "worse"}</span>
+      <span class="change-word">{verdict}</span>
     </span>
   );
 }

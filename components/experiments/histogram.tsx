@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
+import type { Experiment } from "../../model/experiments/experiment.ts";
 import { MEASURES } from "../../model/experiments/measures.ts";
 import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { listAddress } from "../addresses.ts";
 import { Bars } from "./bars.tsx";
-import { formatCompact } from "./wording.ts";
+import { formatCompact, runsAddress } from "./wording.ts";
 
 const TICKS = 5;
 
@@ -21,7 +22,7 @@ export const CHARTS = {
 };
 
 interface Props {
-  name: string;
+  experiment: Experiment;
   measure: keyof typeof CHARTS;
   buckets: Bucket[];
   /** The share of all values that a bar of full height stands for. */
@@ -37,7 +38,15 @@ export function topShare(buckets: readonly Bucket[]): number {
   return Math.max(0, ...buckets.map(({ count }) => count)) / (sizeOf(buckets) || 1);
 }
 
-function BucketBars({ name, measure, buckets, top, small }: Props & { small?: boolean }): VNode {
+/** A search sees one trace at a time, so it cannot list runs by what several add up to. */
+function bucketAddress({ experiment: { name, resumed }, measure }: Props, bucket: Bucket): string {
+  return resumed > 0 && measure !== "score"
+    ? runsAddress({ name, within: { measure, from: bucket.from, to: bucket.to } })
+    : listAddress(bucketQuery(name, MEASURES[measure], bucket));
+}
+
+function BucketBars(props: Props & { small?: boolean }): VNode {
+  const { experiment: { name }, measure, buckets, top, small } = props;
   const { title, noun, format } = CHARTS[measure];
   const full = sizeOf(buckets) * top;
   const bars = buckets.map((bucket) => {
@@ -45,7 +54,7 @@ function BucketBars({ name, measure, buckets, top, small }: Props & { small?: bo
     if (count === 0) return null;
     const failures = failed > 0 ? `, ${formatCount(failed)} failed` : "";
     return {
-      href: listAddress(bucketQuery(name, MEASURES[measure], bucket)),
+      href: bucketAddress(props, bucket),
       label: `${format(from)} to ${format(to)}: ${counted(count, noun)}${failures}`,
       height: count / full,
       failed: failed / count,
@@ -57,7 +66,7 @@ function BucketBars({ name, measure, buckets, top, small }: Props & { small?: bo
 /** How a measure is spread. Each bar links to its traces. */
 export function Histogram(props: Props): VNode {
   const { buckets, measure } = props;
-  if (sizeOf(buckets) === 0) return <p class="chart-empty faint">Not known for any run</p>;
+  if (sizeOf(buckets) === 0) return <p class="chart-empty faint">Not wholly known for any run</p>;
   const every = Math.ceil(buckets.length / TICKS);
   // A label needs room on its right.
   const hasTick = (at: number): boolean => at % every === 0 && buckets.length - at > every * 0.7;
@@ -73,8 +82,8 @@ export function Histogram(props: Props): VNode {
   );
 }
 
-export function Sparkline({ name, buckets }: Pick<Props, "name" | "buckets">): VNode {
+export function Sparkline({ experiment, buckets }: Pick<Props, "experiment" | "buckets">): VNode {
   return (
-    <BucketBars name={name} measure="duration" buckets={buckets} top={topShare(buckets)} small />
+    <BucketBars {...{ experiment, buckets }} measure="duration" top={topShare(buckets)} small />
   );
 }

@@ -98,17 +98,25 @@ function Row({ experiment, judged }: { experiment: Listed; judged: boolean }): V
         </td>
       )}
       <td class="experiment-spread">
-        <Sparkline name={name} buckets={experiment.durations} />
+        <Sparkline experiment={experiment} buckets={experiment.durations} />
       </td>
       <td class="number" data-label="Median">{formatMillis(experiment.medianMs)}</td>
       <td class="number" data-label="p95">{formatMillis(experiment.p95Ms)}</td>
       <td class="number" data-label="Tokens">
         <Amount of={tokens} part="total" format={formatCompact} />
-        {tokens.perRun !== null && <small>{formatMean(tokens.perRun)} a run</small>}
+        {tokens.perRun !== null && (
+          <small>
+            <Amount of={tokens} part="perRun" format={formatMean} /> a run
+          </small>
+        )}
       </td>
       <td class="number" data-label="Cost">
         <Amount of={cost} part="total" format={formatCost} />
-        {cost.perRun !== null && <small>{formatCost(cost.perRun)} a run</small>}
+        {cost.perRun !== null && (
+          <small>
+            <Amount of={cost} part="perRun" format={formatCost} /> a run
+          </small>
+        )}
       </td>
       <td class="experiment-error">
         {error

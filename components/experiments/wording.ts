@@ -1,3 +1,4 @@
+import type { RunChoice } from "../../model/experiments/list_runs.ts";
 import { queryFor } from "../../model/experiments/measures.ts";
 import { formatCount, UNKNOWN } from "../../model/text/format.ts";
 import { listAddress } from "../addresses.ts";
@@ -11,6 +12,11 @@ export function experimentAddress(a: string, b?: string): string {
 /** The list of an experiment's traces that pass these terms. */
 export function tracesAddress(name: string, ...terms: string[]): string {
   return listAddress(queryFor(name, ...terms));
+}
+
+export function runsAddress({ name, within }: RunChoice, cursor?: string): string {
+  const values = Object.entries({ runs: name, ...within, ...cursor && { cursor } });
+  return `/experiments?${new URLSearchParams(values.map(([key, value]) => [key, `${value}`]))}`;
 }
 
 /** A share from 0 to 1. Only none is 0%, and only all is 100%. */

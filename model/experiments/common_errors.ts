@@ -1,6 +1,11 @@
 import type { Listing } from "../search/listing.ts";
 import { filterTerm } from "../search/query.ts";
-import { newestFirst, type Started, startOf } from "./first_few.ts";
+import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
+import type { Reader } from "./read_experiments.ts";
+import { Shard } from "./shard.ts";
+
+const ERRORS = 5;
+const KINDS_IN_A_PASS = 20_000;
 
 export interface CommonError {
   /** With `*` for the numbers and ids in which its runs differ. */
@@ -22,7 +27,7 @@ export function errorPattern(error: string): string {
 }
 
 /** The errors that have one pattern. */
-export class ErrorKind {
+class ErrorKind {
   readonly #message: string;
   #isAlike = true;
   runs = 0;
@@ -47,6 +52,32 @@ export class ErrorKind {
   }
 }
 
-export function commonestFirst(a: ErrorKind, b: ErrorKind): number {
+/** Finds the commonest errors of each experiment. */
+export class ErrorReader implements Reader {
+  readonly #kinds = new Shard<{ place: number; kind: ErrorKind }>(KINDS_IN_A_PASS);
+  readonly #commonest: FirstFew<ErrorKind>[] = [];
+
+  get isDone(): boolean {
+    return this.#kinds.isDone;
+  }
+
+  add(trace: Listing, place: number): void {
+    if (trace.error === null || trace.isVerdict) return;
+    const key = `${place} ${errorPattern(trace.error)}`;
+    this.#kinds.get(key, () => ({ place, kind: new ErrorKind(trace) }))?.kind.add(trace);
+  }
+
+  endPass(): void {
+    for (const { place, kind } of this.#kinds.drain()) {
+      (this.#commonest[place] ??= new FirstFew(ERRORS, commonestFirst)).offer(kind);
+    }
+  }
+
+  describe(place: number): CommonError[] {
+    return this.#commonest[place]?.items.map((kind) => kind.describe()) ?? [];
+  }
+}
+
+function commonestFirst(a: ErrorKind, b: ErrorKind): number {
   return b.runs - a.runs || newestFirst(a.latest, b.latest);
 }

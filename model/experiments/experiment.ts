@@ -3,11 +3,16 @@ import type { CommonError } from "./common_errors.ts";
 /** What the runs of an experiment add up to. What is unknown is `null`. */
 export interface Experiment {
   name: string;
-  /** The search for its runs. */
+  /** The search for the traces of its runs. */
   query: string;
+  /** A trace that paused and those that resumed it are one run. */
   runs: number;
   failures: number;
   running: number;
+  /** Runs that wait for an answer. Like those in progress, they have not ended. */
+  paused: number;
+  /** Runs that have more than one trace. */
+  resumed: number;
   /** Failures over the runs that have ended, from 0 to 1. */
   failureRate: number | null;
   /** The starts of its first and last trace: ISO 8601, in UTC. */
@@ -24,11 +29,10 @@ export interface Experiment {
 }
 
 export interface Total {
-  /** A lower bound if `partialRuns` is not 0. */
   total: number | null;
-  /** The mean over the runs that have ended and whose amount is wholly known. */
+  /** The mean over the runs that have ended. */
   perRun: number | null;
-  /** How many runs have a model call whose amount is not known. */
+  /** How many runs have a model call whose amount is not known. With any, both are lower bounds. */
   partialRuns: number;
 }
 

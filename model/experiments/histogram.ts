@@ -36,7 +36,7 @@ export function histograms(spreads: readonly Spread[], measure: Measure): Bucket
   const min = Math.min(...spreads.map((spread) => spread.at(0) ?? Infinity));
   const max = Math.max(...spreads.map((spread) => spread.at(spread.size - 1) ?? -Infinity));
   const leastPositive = Math.min(
-    ...spreads.map((spread) => spread.at(spread.countIn(-Infinity, Number.MIN_VALUE).count) ?? max),
+    ...spreads.map((spread) => spread.at(spread.countBelow(Number.MIN_VALUE)) ?? max),
   );
   const isWide = measure !== MEASURES.score && max > leastPositive * LINEAR_SPREAD;
   const edges = min > max ? [] : isWide ? ladder(min, leastPositive, max) : steps(min, max);

@@ -26,7 +26,11 @@ Deno.test("every value is in one bucket, whose search finds just its traces", ()
     fc.assert(fc.property(fc.array(value, { minLength: 1 }), (values) => {
       const traces = values.map((value) => listing(fieldsOf(value)));
       const [tally, measure] = [new Tally("x"), MEASURES[name]];
-      for (const trace of traces) tally.add(trace);
+      for (const trace of traces) {
+        tally.addTrace(trace);
+        tally.addRun(trace);
+      }
+      tally.spreads[name].sort();
       const [buckets] = histograms([tally.spreads[name]], measure);
       assert.ok(buckets.length <= 25);
       assert.equal(buckets.reduce((sum, { count }) => sum + count, 0), values.length);

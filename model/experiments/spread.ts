@@ -6,7 +6,7 @@ const GROWTH = 1.2;
 class Column {
   #values = new Float64Array(8);
   #length = 0;
-  #isSorted = true;
+  rising: Float64Array = new Float64Array();
 
   add(value: number): void {
     if (this.#length === this.#values.length) {
@@ -15,14 +15,14 @@ class Column {
       this.#values = new Float64Array(this.#values.buffer.transfer(bytes));
     }
     this.#values[this.#length++] = value;
-    this.#isSorted = false;
   }
 
-  get rising(): Float64Array {
-    const values = this.#values.subarray(0, this.#length);
-    if (!this.#isSorted) values.sort();
-    this.#isSorted = true;
-    return values;
+  sort(): void {
+    this.rising = this.#values.subarray(0, this.#length).sort();
+  }
+
+  countBelow(limit: number): number {
+    return partitionPoint(this.rising, (value) => value < limit);
   }
 }
 
@@ -37,21 +37,53 @@ export class Spread {
     this.size++;
   }
 
-  /** How many values lie from `from` up to, but without, `to`. */
-  countIn(from: number, to: number): { count: number; failed: number } {
-    const [passed, failed] = [this.#passed, this.#failed].map(({ rising }) =>
-      partitionPoint(rising, (value) => value < to) -
-      partitionPoint(rising, (value) => value < from)
-    );
-    return { count: passed + failed, failed };
+  /** Call this after the last value is added, and before any is read. */
+  sort(): void {
+    this.#passed.sort();
+    this.#failed.sort();
   }
 
-  /** The value that has `rank` others before it in rising order, or undefined past either end. */
-  at(rank: number): number | undefined {
-    if (rank < 0 || rank >= this.size) return undefined;
-    const lastWithin = ({ rising }: Column): number =>
-      rising[partitionPoint(rising, (value) => this.countIn(-Infinity, value).count <= rank) - 1] ??
-        -Infinity;
-    return Math.max(lastWithin(this.#passed), lastWithin(this.#failed));
+  /** How many values lie from `from` up to, but without, `to`. */
+  countIn(from: number, to: number): { count: number; failed: number } {
+    return {
+      count: this.countBelow(to) - this.countBelow(from),
+      failed: this.#failed.countBelow(to) - this.#failed.countBelow(from),
+    };
+  }
+
+  /** In how many pairs of a value from here and one from there this is the larger. A tie is half. */
+  winsOver(other: Spread): number {
+    let wins = 0;
+    for (const { rising: own } of [this.#passed, this.#failed]) {
+      for (const { rising: theirs } of [other.#passed, other.#failed]) {
+        for (let at = 0, below = 0, upTo = 0; at < own.length; at++) {
+          while (below < theirs.length && theirs[below] < own[at]) below++;
+          while (upTo < theirs.length && theirs[upTo] <= own[at]) upTo++;
+          wins += (below + upTo) / 2;
+        }
+      }
+    }
+    return wins;
+  }
+
+  countBelow(limit: number): number {
+    return this.#passed.countBelow(limit) + this.#failed.countBelow(limit);
+  }
+
+  /**
+   * The value that has `rank` others before it in rising order, or undefined past either end.
+   *
+   * @param others Their values are ranked together with these.
+   */
+  at(rank: number, ...others: Spread[]): number | undefined {
+    const all = [this, ...others];
+    const sum = (count: (spread: Spread) => number): number =>
+      all.reduce((total, spread) => total + count(spread), 0);
+    if (rank < 0 || rank >= sum(({ size }) => size)) return undefined;
+    const isWithin = (value: number): boolean => sum((spread) => spread.countBelow(value)) <= rank;
+    const columns = all.flatMap((spread) => [spread.#passed.rising, spread.#failed.rising]);
+    return Math.max(
+      ...columns.map((rising) => rising[partitionPoint(rising, isWithin) - 1] ?? -Infinity),
+    );
   }
 }

@@ -1,49 +1,72 @@
 import type { Listing } from "../search/listing.ts";
 import { scoreOf } from "../search/score.ts";
+import { Pacer } from "../span/pacer.ts";
 import { compare } from "../text/compact.ts";
-import { commonestFirst, type ErrorKind } from "./common_errors.ts";
+import { type CommonError, ErrorReader } from "./common_errors.ts";
 import type { EvaluationTotals, Experiment, Total } from "./experiment.ts";
-import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
-import { type MeasureName, queryFor } from "./measures.ts";
+import { FirstFew, newestFirst } from "./first_few.ts";
+import { Mean, ratio, tidy } from "./mean.ts";
+import { type MeasureName, measureRun, queryFor, RUN_MEASURES } from "./measures.ts";
+import { type Pass, type Reader, readExperiments } from "./read_experiments.ts";
+import { copyRun, hasEnded, type Run, RunReader } from "./runs.ts";
+import { rankOfP95, type Share } from "./significance.ts";
 import { Spread } from "./spread.ts";
 
-const ERRORS = 5;
 const LATEST_RUNS = 60;
 
-class Sum {
-  total = 0;
-  count = 0;
-
-  add(value: number): void {
-    this.total += value;
-    this.count++;
+/**
+ * Adds up those of the named experiments that have a trace.
+ *
+ * @param others Read the same traces, in the same passes.
+ */
+export async function tallyExperiments(
+  pass: Pass,
+  names: readonly string[],
+  others: readonly Reader[] = [],
+): Promise<Tally[]> {
+  const tallies = names.map((name) => new Tally(name));
+  const traces: Reader = {
+    isDone: true,
+    add: (trace, place) => tallies[place].addTrace(trace),
+    endPass(): void {},
+  };
+  const runs = new RunReader((run, place) => tallies[place].addRun(run));
+  const errors = new ErrorReader();
+  await readExperiments(pass, names, [traces, runs, errors, ...others]);
+  tallies.forEach((tally, place) => tally.errors = errors.describe(place));
+  const pacer = new Pacer();
+  for (const spread of tallies.flatMap(({ spreads }) => Object.values(spreads))) {
+    spread.sort();
+    if (pacer.isDue(true)) await pacer.rest();
   }
-
-  get mean(): number | null {
-    return ratio(this.total, this.count);
-  }
+  return tallies.filter(({ isEmpty }) => !isEmpty);
 }
 
-/** Tokens or dollars, which a run may know only in part. */
-class Spend {
-  readonly #known = new Sum();
-  readonly #whole = new Sum();
+/** Tokens or dollars. What a run does not know counts as nothing, and makes all a lower bound. */
+class Amount {
+  readonly ended = new Mean();
+  #total: number | null = null;
+  #isKnownOfEnded = false;
   #partialRuns = 0;
 
-  add(amount: number | null, isPartial: boolean, hasEnded: boolean): void {
+  add(amount: number | null, isPartial: boolean, isFinal: boolean): void {
     if (isPartial) this.#partialRuns++;
+    if (isFinal) this.ended.add(amount ?? 0);
     if (amount === null) return;
-    this.#known.add(amount);
-    if (hasEnded && !isPartial) this.#whole.add(amount);
+    this.#total = (this.#total ?? 0) + amount;
+    this.#isKnownOfEnded ||= isFinal;
   }
 
   describe(): Total {
-    const total = this.#known.count ? tidy(this.#known.total) : null;
-    return { total, perRun: this.#whole.mean, partialRuns: this.#partialRuns };
+    return {
+      total: this.#total && tidy(this.#total),
+      perRun: this.#isKnownOfEnded ? this.ended.value : null,
+      partialRuns: this.#partialRuns,
+    };
   }
 }
 
-/** Adds up one experiment, a trace at a time. A verdict counts as an evaluation and not as a run. */
+/** What one experiment adds up to. It keeps a few numbers of each run, and no object. */
 export class Tally {
   readonly name: string;
   readonly spreads: Record<MeasureName, Spread> = {
@@ -52,15 +75,17 @@ export class Tally {
     cost: new Spread(),
     score: new Spread(),
   };
-  readonly latestRuns = new FirstFew<Started>(LATEST_RUNS, newestFirst);
-  readonly errors = new FirstFew<ErrorKind>(ERRORS, commonestFirst);
-  readonly #counts = { runs: 0, failures: 0, running: 0 };
-  readonly #verdicts = { count: 0, passed: 0, failed: 0 };
-  readonly #tokens = new Spend();
-  readonly #output = new Spend();
-  readonly #cost = new Spend();
-  readonly #score = new Sum();
-  readonly #scorers = new Map<string, Sum>();
+  readonly latestRuns = new FirstFew<Run>(LATEST_RUNS, newestFirst);
+  readonly failures: Share = { part: 0, whole: 0 };
+  readonly passes: Share = { part: 0, whole: 0 };
+  readonly tokens = new Amount();
+  readonly cost = new Amount();
+  readonly score = new Mean();
+  readonly scorers = new Map<string, Mean>();
+  errors: CommonError[] = [];
+  readonly #counts = { runs: 0, running: 0, paused: 0, resumed: 0 };
+  readonly #outputTokens = new Amount();
+  #evaluations = 0;
   #firstStart = Infinity;
   #lastStart = -Infinity;
 
@@ -68,91 +93,89 @@ export class Tally {
     this.name = name;
   }
 
-  add(trace: Listing): void {
-    this.#firstStart = Math.min(this.#firstStart, trace.startMs);
-    this.#lastStart = Math.max(this.#lastStart, trace.startMs);
-    if (trace.evaluation) this.#addEvaluation(trace);
-    if (!trace.isVerdict) this.#addRun(trace);
+  get isEmpty(): boolean {
+    return this.#firstStart > this.#lastStart;
   }
 
-  #addRun(run: Listing): void {
-    const { status, tokens, cost } = run;
-    const [failed, hasEnded] = [status === "failed", status !== "running"];
-    this.#counts.runs++;
-    if (failed) this.#counts.failures++;
-    if (hasEnded) this.spreads.duration.add(run.durationMs, failed);
-    else this.#counts.running++;
-    if (tokens !== null) this.spreads.tokens.add(tokens, failed);
-    if (cost !== null) this.spreads.cost.add(cost, failed);
-    this.#tokens.add(tokens, run.tokensPartial, hasEnded);
-    this.#output.add(run.outputTokens, false, hasEnded);
-    this.#cost.add(cost, run.costPartial, hasEnded);
-    this.latestRuns.offer(run, startOf);
-  }
-
-  #addEvaluation(trace: Listing): void {
-    const { passed, scorers = [] } = trace.evaluation!;
-    this.#verdicts.count++;
-    if (passed !== undefined) this.#verdicts[passed ? "passed" : "failed"]++;
+  addTrace(trace: Listing): void {
+    const { startMs, evaluation } = trace;
+    this.#firstStart = Math.min(this.#firstStart, startMs);
+    this.#lastStart = Math.max(this.#lastStart, startMs);
+    if (evaluation === null) return;
+    const { passed, scorers = [] } = evaluation;
+    this.#evaluations++;
+    if (passed !== undefined) count(this.passes, passed);
     const score = scoreOf(trace);
     if (score !== undefined) {
-      this.#score.add(score);
+      this.score.add(score);
       this.spreads.score.add(score, passed === false);
     }
     for (const [name, score] of scorers) {
-      if (!this.#scorers.has(name)) this.#scorers.set(name, new Sum());
-      this.#scorers.get(name)!.add(score);
+      if (!this.scorers.has(name)) this.scorers.set(name, new Mean());
+      this.scorers.get(name)!.add(score);
     }
   }
 
-  get isEmpty(): boolean {
-    return this.#firstStart > this.#lastStart;
+  addRun(run: Run): void {
+    const { status } = run;
+    const isFinal = hasEnded(run);
+    this.#counts.runs++;
+    if (run.pauses) this.#counts.resumed++;
+    if (status === "running" || status === "paused") this.#counts[status]++;
+    else count(this.failures, status === "failed");
+    for (const measure of RUN_MEASURES) {
+      const value = measureRun(run, measure);
+      if (value !== null) this.spreads[measure].add(value, status === "failed");
+    }
+    this.tokens.add(run.tokens, run.tokensPartial, isFinal);
+    this.#outputTokens.add(run.outputTokens, false, isFinal);
+    this.cost.add(run.cost, run.costPartial, isFinal);
+    this.latestRuns.offer(run, copyRun);
   }
 
   describe(): Experiment {
     const { duration } = this.spreads;
     const middle = (duration.size - 1) / 2;
-    const tokens = this.#tokens.describe();
-    const output = this.#output.describe().total;
+    const tokens = this.tokens.describe();
+    const output = this.#outputTokens.describe().total;
     return {
       name: this.name,
       query: queryFor(this.name, "is:run"),
       ...this.#counts,
-      failureRate: ratio(this.#counts.failures, duration.size),
+      failures: this.failures.part,
+      failureRate: ratio(this.failures.part, this.failures.whole),
       firstStart: new Date(this.#firstStart).toISOString(),
       lastStart: new Date(this.#lastStart).toISOString(),
       medianMs: middle < 0
         ? null
         : (duration.at(Math.floor(middle))! + duration.at(Math.ceil(middle))!) / 2,
-      p95Ms: duration.at(Math.ceil(duration.size * 95 / 100) - 1) ?? null,
+      p95Ms: duration.at(rankOfP95(duration.size)) ?? null,
       tokens: { ...tokens, input: tokens.total && tokens.total - (output ?? 0), output },
-      cost: this.#cost.describe(),
+      cost: this.cost.describe(),
       evaluation: this.#describeEvaluations(),
-      errors: this.errors.items.map((kind) => kind.describe()),
+      errors: this.errors,
     };
   }
 
   #describeEvaluations(): EvaluationTotals | null {
-    const { count, passed, failed } = this.#verdicts;
-    if (count === 0) return null;
+    if (this.#evaluations === 0) return null;
+    const { part: passed, whole } = this.passes;
     const scorers = Array.from(
-      this.#scorers,
-      ([name, { mean, count }]) => ({ name, score: mean!, count }),
+      this.scorers,
+      ([name, { value, count }]) => ({ name, score: value!, count }),
     );
     return {
-      ...this.#verdicts,
-      passRate: ratio(passed, passed + failed),
-      score: this.#score.mean,
+      count: this.#evaluations,
+      passed,
+      failed: whole - passed,
+      passRate: ratio(passed, whole),
+      score: this.score.value,
       scorers: scorers.sort((a, b) => compare(a.name, b.name)),
     };
   }
 }
 
-function ratio(part: number, whole: number): number | null {
-  return whole === 0 ? null : tidy(part / whole);
-}
-
-/** Without the noise that adding binary fractions leaves. */
-function tidy(value: number): number {
-  return Number.isInteger(value) ? value : Number(value.toPrecision(12));
+function count(share: Share, isPart: boolean): void {
+  share.whole++;
+  if (isPart) share.part++;
 }

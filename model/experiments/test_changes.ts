@@ -2,6 +2,7 @@ import type { Listing } from "../search/listing.ts";
 import { scoreOf } from "../search/score.ts";
 import { compare } from "../text/compact.ts";
 import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
+import type { Reader } from "./read_experiments.ts";
 import { Shard } from "./shard.ts";
 
 const CHANGES = 50;
@@ -47,7 +48,7 @@ interface Test {
 type JudgedRun = Started & { spanCount: number };
 
 /** Finds the tests, by `eval.test_id`, that pass in one of two experiments and fail in the other. */
-export class TestTally {
+export class TestReader implements Reader {
   readonly #tests = new Shard<Test>(TESTS_IN_A_PASS);
   readonly #counts = { shared: 0, broken: 0, fixed: 0 };
   readonly #changed = new FirstFew<Test>(
@@ -59,7 +60,6 @@ export class TestTally {
   #runs: Map<string | null | undefined, JudgedRun | null>[] | undefined;
   isDone = false;
 
-  /** @param side 0 for the first experiment, and 1 for the second. */
   add(trace: Listing, side: number): void {
     if (this.#runs) return this.#addRun(trace, this.#runs[side]);
     const { testId, passed } = trace.evaluation ?? {};

@@ -123,6 +123,18 @@ export const FILTERS: readonly Filter[] = [
     read: (value) => when(readComparison(value, readDollars), (test, trace) => test(trace.cost)),
   },
   {
+    name: "partial",
+    group: "Time and size",
+    example: "partial:cost",
+    meaning: "A call's cost is not known; also tokens",
+    takes: "cost or tokens",
+    read(value) {
+      const amount = foldLine(value);
+      if (amount === "cost") return (trace) => trace.costPartial;
+      return amount === "tokens" ? (trace) => trace.tokensPartial : undefined;
+    },
+  },
+  {
     name: "after",
     alias: "since",
     group: "Time and size",
@@ -186,6 +198,15 @@ export const FILTERS: readonly Filter[] = [
     ...oneOf(["passed", "failed"], ({ evaluation }) => {
       return evaluation?.passed === undefined ? undefined : evaluation.passed ? "passed" : "failed";
     }),
+  },
+  {
+    name: "eval.score",
+    group: "Review",
+    example: "eval.score:<0.5",
+    meaning: "The score of an evaluation only",
+    takes: "a comparison or range, such as <0.5 or 1..3",
+    compares: true,
+    read: (value) => when(readComparison(value, readNumber), (test, trace) => test(scoreOf(trace))),
   },
   {
     name: "is",

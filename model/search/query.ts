@@ -1,12 +1,11 @@
-import { clip, collapseWhitespace } from "../text/format.ts";
+import { clip } from "../text/format.ts";
 import type { Condition, Filter } from "./filter.ts";
 import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";
+import { nearestName } from "./nearest_name.ts";
 import { foldContent } from "./span_text.ts";
 
-/** Plain words past this many characters are left out. */
-const PLAIN_LENGTH = 200;
-/** A search with filters is never cut, for that would widen it. Past this it is refused. */
+/** A search is never cut, for that would widen it. Past this it is refused. */
 const MAX_LENGTH = 2000;
 const MAX_TEXTS = 16;
 
@@ -50,12 +49,16 @@ const BY_NAME = new Map(
  * @example
  * parseQuery('refund status:failed -text:"out of stock"', Date.now());
  *
- * @throws {QueryError} if a filter has a bad value, or follows `AND`, `OR` or `NOT`.
+ * @throws {QueryError} if a filter has a bad value, follows `AND`, `OR` or `NOT`, or is
+ * misspelt and excluded.
  */
 export function parseQuery(q: string, now: number): Query {
   const query: Query = { conditions: [], texts: [], readsNotes: false };
   const terms = readTerms(q);
   refuseOperators(terms);
+  // Excluded, a misspelt filter would match every trace, so there would be no occasion for a hint.
+  const slip = findSlip(terms.filter(({ excluded }) => excluded));
+  if (slip) throw new QueryError(`${slip.hint} To exclude the word itself, put it in quotes.`);
   for (const term of terms) {
     const { filter, value, excluded } = term;
     if (filter && !filter.read) {
@@ -84,28 +87,22 @@ export function isEmpty({ conditions, texts }: Query): boolean {
   return conditions.length + texts.length === 0;
 }
 
-/** The words, phrases and filters of a search. */
+/**
+ * The words, phrases and filters of a search.
+ *
+ * @throws {QueryError} if it is too long, or a quote is not closed.
+ */
 export function readTerms(q: string): Term[] {
-  const terms = splitTerms(q);
-  if (terms.every(({ filter, excluded }) => !filter && !excluded)) {
-    const kept = Array.from(collapseWhitespace(q).slice(0, 2 * PLAIN_LENGTH)).slice(
-      0,
-      PLAIN_LENGTH,
-    );
-    return splitTerms(kept.join(""), { plain: true });
+  if (q.length > MAX_LENGTH) {
+    throw new QueryError(`A search may have ${MAX_LENGTH} characters, not ${q.length}.`);
   }
-  if (q.length <= MAX_LENGTH) return terms;
-  throw new QueryError(`A search with filters may have ${MAX_LENGTH} characters, not ${q.length}.`);
-}
-
-function splitTerms(q: string, { plain = false } = {}): Term[] {
   const terms: Term[] = [];
-  const start = /(?=\S)(-(?=[^\s-]))?(?:([a-z]+)(:|(?=[<>])))?/gi;
+  const start = /(?=\S)(-(?=[^\s-]))?(?:([a-z]+(?:\.[a-z]+)?)(:|(?=[<>])))?/gi;
   for (let match; (match = start.exec(q));) {
     const [head, minus = "", name = "", colon] = match;
-    const excluded = minus !== "" && !plain;
+    const excluded = minus !== "";
     const after = match.index + head.length;
-    let filter = plain ? undefined : BY_NAME.get(name.toLowerCase());
+    let filter = BY_NAME.get(name.toLowerCase());
     if (!colon && !filter?.compares) filter = undefined;
     // In a pasted "Error: no such order", the first word is no filter.
     if (!excluded && /[A-Z]/.test(name) && !q.charAt(after).trim()) filter = undefined;
@@ -138,6 +135,30 @@ function refuseOperators(terms: readonly Term[]): void {
     `There is no ${operator.source}: a trace has to match every term. A minus excludes, as in ` +
       "-status:completed, and status:failed,paused finds either.",
   );
+}
+
+/**
+ * For a search that finds nothing: the same search with its misspelt filters put right.
+ *
+ * @example
+ * correctSearch("refund staus:failed")?.q; // "refund status:failed"
+ */
+export function correctSearch(q: string): { hint: string; q: string } | undefined {
+  const terms = readTerms(q);
+  const slip = findSlip(terms);
+  const corrected = terms.map((term) => findSlip([term])?.meant ?? term.source);
+  return slip && { hint: slip.hint, q: corrected.join(" ") };
+}
+
+/** The first word that has the form of a filter, and nearly the name of one. */
+function findSlip(terms: readonly Term[]): { hint: string; meant: string } | undefined {
+  for (const { source, filter } of terms) {
+    const [, minus, typed, rest] = /^(-?)([a-z.]{1,20})([:<>](?!\/\/).+)$/is.exec(source) ?? [];
+    const name = !filter && typed && nearestName(typed.toLowerCase(), [...BY_NAME.keys()]);
+    if (!name || (rest[0] !== ":" && !BY_NAME.get(name)!.compares)) continue;
+    const meant = minus + name + rest;
+    return { hint: `There is no filter "${typed}". Did you mean ${clip(meant)}?`, meant };
+  }
 }
 
 function hasWord(word: string): Condition {

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { foldCase } from "./fold.ts";
 import { FILTERS } from "./filters.ts";
 import { BASICS, searchHelp } from "./help.ts";
-import { filterTerm, parseQuery, QueryError, readTerms } from "./query.ts";
+import { correctSearch, filterTerm, parseQuery, QueryError, readTerms } from "./query.ts";
 
 const read = (q: string) =>
   readTerms(q).map(({ excluded, filter, value }) =>
@@ -72,10 +72,25 @@ Deno.test("filters take a bare or quoted value, and a minus excludes any term", 
   );
 });
 
-Deno.test("plain words are cut at 200 characters, but a filter behind them is never lost", () => {
-  assert.deepEqual(read(`${"😀".repeat(197)}   abcdef`), [`[${"😀".repeat(197)}]`, "[ab]"]);
+Deno.test("a long search is read whole or refused, and never cut", () => {
+  assert.deepEqual(read(`${"😀".repeat(900)}   abcdef`), [`[${"😀".repeat(900)}]`, "[abcdef]"]);
   assert.equal(read(`${"a".repeat(300)} -status:completed`)[1], "not status [completed]");
-  assert.throws(() => readTerms(`${"a".repeat(2000)} status:failed`), /may have 2000 characters/);
+  assert.throws(() => readTerms("a".repeat(2001)), /may have 2000 characters/);
+});
+
+Deno.test("a misspelt filter is corrected, and refused where it would match everything", () => {
+  const meant = {
+    "refund staus:failed": "refund status:failed",
+    "Stauts:failed modle:gpt": "status:failed model:gpt",
+    'tools:run_sql txt:"out of stock"': 'tool:run_sql text:"out of stock"',
+    "duraton>2s exp:base": "duration>2s experiment:base",
+  };
+  for (const [q, right] of Object.entries(meant)) assert.equal(correctSearch(q)?.q, right);
+  for (const q of ["status:failed", '"staus:failed"', "staus", "staus>1", "test://x", "id:4"]) {
+    assert.equal(correctSearch(q), undefined, q);
+  }
+  assert.throws(() => parseQuery("-staus:completed", 0), /Did you mean -status:completed\?/);
+  assert.equal(parseQuery('-"staus:completed" staus:failed', 0).conditions.length, 2);
 });
 
 Deno.test("a bad value is refused with what the filter takes", () => {

@@ -1,23 +1,29 @@
 import pLimit from "p-limit";
+import { judgeChanges } from "../../model/experiments/changes.ts";
 import type { Experiment } from "../../model/experiments/experiment.ts";
 import { histograms } from "../../model/experiments/histogram.ts";
-import { MEASURES } from "../../model/experiments/measures.ts";
-import type { Tally } from "../../model/experiments/tally.ts";
-import {
-  experimentNames,
-  type Pass,
-  tallyExperiments,
-} from "../../model/experiments/tally_experiments.ts";
-import { TestTally } from "../../model/experiments/test_changes.ts";
-import type { ExperimentComparison, ExperimentList } from "../../model/experiments/views.ts";
+import { listRuns, type RunChoice } from "../../model/experiments/list_runs.ts";
+import { MEASURES, RUN_MEASURES } from "../../model/experiments/measures.ts";
+import { experimentNames, type Pass } from "../../model/experiments/read_experiments.ts";
+import type { Run } from "../../model/experiments/runs.ts";
+import { type Tally, tallyExperiments } from "../../model/experiments/tally.ts";
+import { TestReader } from "../../model/experiments/test_changes.ts";
+import type {
+  ExperimentComparison,
+  ExperimentList,
+  RunList,
+  RunSummary,
+} from "../../model/experiments/views.ts";
 import { clip } from "../../model/text/format.ts";
 import type { Summary } from "../../model/trace/summary.ts";
+import { threadTotals } from "../../model/trace/thread_totals.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { forEachListing } from "./listings.ts";
 
 /** How many of the latest experiments a page offers to compare. */
 const CHOICES = 200;
+const RUNS_ON_A_PAGE = 100;
 
 const lastAnswers = new WeakMap<Store, { question: string; answer: unknown }>();
 /** Tallies hold a few numbers for each trace, so requests take turns. */
@@ -39,20 +45,29 @@ function answerOnce<Answer>(
   });
 }
 
-async function summariesOf(
-  store: Store,
-  traces: readonly { traceId: string }[],
-): Promise<Summary[]> {
-  return await store.summarize(await store.getRecords(traces.map(({ traceId }) => traceId)));
+async function summariesById(store: Store, ids: string[]): Promise<Map<string, Summary>> {
+  const summaries = await store.summarize(await store.getRecords(ids));
+  return new Map(summaries.map((summary) => [summary.traceId, summary]));
+}
+
+/** Read anew each time, for the duration of a run in progress grows while the store stays the same. */
+async function summarizeRuns(store: Store, runs: readonly Run[]): Promise<RunSummary[]> {
+  const ids = runs.flatMap(({ traceId, pauses = [] }) => [...pauses, traceId]);
+  const summaries = await summariesById(store, ids);
+  return runs.flatMap(({ traceId, pauses = [] }) => {
+    const parts = [...pauses, traceId].flatMap((id) => summaries.get(id) ?? []);
+    if (parts.length === 0) return [];
+    const [{ input, startTime }] = parts;
+    return { ...parts.at(-1)!, ...threadTotals(parts), input, startTime, pauses };
+  });
 }
 
 /** The figures of each tally, with the span at which each of its errors happened last. */
 async function describe(store: Store, tallies: readonly Tally[]): Promise<Experiment[]> {
   const experiments = tallies.map((tally) => tally.describe());
   const errors = experiments.flatMap(({ errors }) => errors);
-  const failed = await summariesOf(store, errors);
-  const spanIds = new Map(failed.map(({ traceId, errorSpanId }) => [traceId, errorSpanId]));
-  for (const error of errors) error.spanId = spanIds.get(error.traceId) ?? null;
+  const failed = await summariesById(store, errors.map(({ traceId }) => traceId));
+  for (const error of errors) error.spanId = failed.get(error.traceId)?.errorSpanId ?? null;
   return experiments;
 }
 
@@ -88,8 +103,8 @@ export async function compareExperiments(
   store: Store,
   names: readonly string[],
 ): Promise<{ comparison: ExperimentComparison; choices: string[] }> {
-  const { experiments, tests, choices } = await answerOnce(store, names, async (pass) => {
-    const tests = names.length > 1 ? new TestTally() : undefined;
+  const { experiments, choices, ...rest } = await answerOnce(store, names, async (pass) => {
+    const tests = names.length > 1 ? [new TestReader()] : [];
     const tallies = await tallyExperiments(pass, names, tests);
     const missing = names.find((name, at) => tallies[at]?.name !== name);
     if (missing) throw new HttpError(404, `There is no experiment "${clip(missing)}".`);
@@ -100,13 +115,54 @@ export async function compareExperiments(
       histograms: { duration: duration[at], tokens: tokens[at], cost: cost[at], score: score[at] },
       latestRuns: tallies[at].latestRuns.items,
     }));
-    const choices = (await experimentNames(pass)).slice(0, CHOICES);
-    return { experiments, tests: tests?.describe() ?? null, choices };
+    const [a, b] = tallies;
+    return {
+      experiments,
+      changes: b ? judgeChanges(a, b) : null,
+      tests: b ? tests[0].describe() : null,
+      choices: (await experimentNames(pass)).slice(0, CHOICES),
+    };
   });
-  // The duration of a run in progress grows while the store stays the same.
   const detailed = await Promise.all(experiments.map(async (experiment) => ({
     ...experiment,
-    latestRuns: await summariesOf(store, experiment.latestRuns),
+    latestRuns: await summarizeRuns(store, experiment.latestRuns),
   })));
-  return { comparison: { experiments: detailed, tests }, choices };
+  return { comparison: { experiments: detailed, ...rest }, choices };
+}
+
+/**
+ * The runs that a request asks for with `runs`, `measure`, `from`, `to` and `cursor`, if any.
+ *
+ * @throws {HttpError} 400 if they cannot be understood.
+ */
+export function chosenRuns({ searchParams: query }: URL): RunChoice | undefined {
+  const name = query.get("runs");
+  if (!name) return undefined;
+  const choice: RunChoice = { name };
+  if (query.has("measure")) {
+    const measure = RUN_MEASURES.find((known) => known === query.get("measure"));
+    const [from, to] = ["from", "to"].map((edge) => Number(query.get(edge) || NaN));
+    if (!measure || !(from < to)) {
+      const measures = RUN_MEASURES.join(", ");
+      throw new HttpError(400, `measure must be one of ${measures}, with numbers from and to.`);
+    }
+    choice.within = { measure, from, to };
+  }
+  if (query.has("cursor")) {
+    const [, startMs, traceId] = /^(\d{1,16})-([\da-f]{32})$/.exec(query.get("cursor")!) ?? [];
+    if (!traceId) throw new HttpError(400, "The cursor is not one that a page of runs gave.");
+    choice.after = { startMs: Number(startMs), traceId };
+  }
+  return choice;
+}
+
+/** A page of an experiment's runs, newest first. */
+export async function findRuns(store: Store, choice: RunChoice): Promise<RunList> {
+  const { runs, total, older } = await answerOnce(
+    store,
+    choice,
+    (pass) => listRuns(pass, choice, RUNS_ON_A_PAGE),
+  );
+  const cursor = older > 0 ? `${runs.at(-1)!.startMs}-${runs.at(-1)!.traceId}` : null;
+  return { runs: await summarizeRuns(store, runs), total, cursor };
 }

@@ -20,13 +20,17 @@ Deno.test("a search may have 2,000 characters and 16 text: filters", async () =>
   await assertLimit(16, texts, 400, /16 text: filters/);
 });
 
-Deno.test("plain words past 200 characters are left out", async () => {
+Deno.test("plain words are never cut, so a long search finds only what matches it", async () => {
   await using server = await cappedServer();
-  await server.send(toProtobuf([jsonSpan(1, 1, { name: "a".repeat(200) })]));
-  for (const [place, found] of [[200, 0], [201, 1]]) {
-    const { text } = await search(server, "z".padStart(place, "a"));
-    assert.equal(JSON.parse(text).traces.length, found);
-  }
+  const asked = (trace, end) =>
+    jsonSpan(trace, 1, {
+      values: { "nodestep.input": `${"a ".repeat(150)}${end}` },
+      name: "nodestep.graph agent",
+    });
+  await server.send(toProtobuf([asked(1, "keep"), asked(2, "drop")]));
+  const { text } = await search(server, `${"a ".repeat(150)}drop`);
+  assert.deepEqual(JSON.parse(text).traces.map((trace) => trace.traceId), [traceId(2)]);
+  await assertLimit(2000, (size) => search(server, "a".repeat(size)), 400, /2000/);
 });
 
 Deno.test("a page of the API has up to 1,000 rows", async () => {

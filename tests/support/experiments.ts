@@ -10,11 +10,28 @@ export interface RunSketch {
   tokens?: number;
   model?: string;
   error?: string;
+  /** Makes it a graph run in this thread, which may pause, resume one that did, or both. */
+  thread?: string;
+  pauses?: boolean;
+  resumes?: boolean;
+  /** Adds a model call that the provider turned down with 429. */
+  refused?: boolean;
   /** Adds NOOA's verdict, which passes from 0.5 on. */
   score?: number;
 }
 
 export const VERDICT_OFFSET = 1_000_000;
+
+function graphRun({ id, thread, pauses, resumes, error }: RunSketch) {
+  const values = {
+    "nodestep.thread_id": thread!,
+    "nodestep.status": error ? "failed" : pauses ? "paused" : "completed",
+    ...resumes
+      ? { "nodestep.resuming": true, "nodestep.resume": '"yes"' }
+      : { "nodestep.input": `Question ${id}` },
+  };
+  return { name: "nodestep.graph agent", values };
+}
 
 /** The requests of an agent run with one model call, and of its verdict in a trace of its own. */
 function runRequests(sketch: RunSketch): object[] {
@@ -23,8 +40,10 @@ function runRequests(sketch: RunSketch): object[] {
   const resource = { experiment, "session.id": `session-${id}` };
   const root = jsonSpan(id, 1, {
     start,
-    name: "answer",
-    values: { "openinference.span.kind": "AGENT", "input.value": `Question ${id}` },
+    ...sketch.thread ? graphRun(sketch) : {
+      name: "answer",
+      values: { "openinference.span.kind": "AGENT", "input.value": `Question ${id}` },
+    },
     status: error ? { code: 2, message: error } : {},
   });
   root.endTimeUnixNano = String(BigInt(root.startTimeUnixNano) + BigInt(Math.round(ms * 1e6)));
@@ -38,7 +57,13 @@ function runRequests(sketch: RunSketch): object[] {
       "gen_ai.usage.output_tokens": 10,
     },
   });
-  const run = toRequest([root, call], resource);
+  const refusal = jsonSpan(id, 3, {
+    start,
+    parent: 1,
+    values: { "gen_ai.operation.name": "chat", "gen_ai.request.model": model, "error.type": "429" },
+    status: { code: 2, message: "429 Too Many Requests" },
+  });
+  const run = toRequest(sketch.refused ? [root, refusal, call] : [root, call], resource);
   if (score === undefined) return [run];
   const scores = ["eval.score", "eval.scorer.judge.score"];
   const verdict = jsonSpan(VERDICT_OFFSET + id, 1, {

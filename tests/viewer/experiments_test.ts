@@ -59,7 +59,7 @@ Deno.test("an experiment counts its runs and its verdicts apart, and unknown cos
   const { trace: { cost } } = await server.json(`/api/v1/traces/${traceId(120)}`);
   assert.deepEqual(odd.cost, {
     total: Number((18 * cost).toFixed(12)),
-    perRun: cost,
+    perRun: Number((18 * cost / 20).toFixed(12)),
     partialRuns: 2,
   });
   assert.deepEqual([unpriced.cost, unpriced.evaluation], [{
@@ -91,6 +91,13 @@ Deno.test(
   BROWSER_TEST,
   async () => {
     await using server = await startWithRuns();
+    // A note's score is not the experiment's, so it must not add a trace to a bar's list.
+    await fetch(`${server.url}/api/v1/traces/${traceId(2)}/notes`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ score: 1 }),
+    }).then((response) => response.json());
+    assert.equal((await server.json("/api/v1/traces?q=score:1+is:run")).traces.length, 1);
     await using browser = await openBrowser(server.url);
     const { page } = browser;
     const cells = async (row: RegExp) =>
@@ -113,7 +120,8 @@ Deno.test(
     await page.getByRole("button", { name: "Compare" }).click();
     await page.getByRole("heading", { name: `base and ${ODD_NAME}` }).waitFor();
     assert.deepEqual(await cells(/^Median/), ["10.50 s", "5.25 s", "−50% better"]);
-    assert.equal((await cells(/^Pass rate/))[2], "+20 pts better");
+    assert.equal((await cells(/^Pass rate/))[2], "+20 pts may be chance");
+    assert.match((await cells(/^Cost/)).join("|"), /\|≥ \$.*\|not known$/);
     assert.equal((await cells(/^Tokens/))[2], "+100% worse");
     await page.getByText("1 broken and 5 fixed, of 20 tests in both").waitFor();
     assert.equal(
@@ -139,6 +147,64 @@ Deno.test(
     await assertAccessible(page);
     await page.getByRole("link", { name: /^Failed, 20.00 s/ }).click();
     await page.waitForURL(`**/traces/${traceId(20)}**`);
+  },
+);
+
+/** Runs of 3 s and 220 tokens, in two traces each. One more fails after two pauses, and one waits. */
+function approvals(count: number): RunSketch[] {
+  const sketches: Omit<RunSketch, "id" | "experiment">[] = [
+    ...Array.from({ length: count }, (_, at) => [
+      { thread: `t${at % 7}`, pauses: true },
+      { thread: `t${at % 7}`, resumes: true, ms: 2000 },
+    ]).flat(),
+    { thread: "twice", pauses: true },
+    { thread: "twice", pauses: true, resumes: true },
+    { thread: "twice", resumes: true, ms: 7000, error: "Declined" },
+    { thread: "waits", pauses: true },
+  ];
+  return sketches.map((sketch, at) => ({ ...sketch, id: at + 1, experiment: "approve" }));
+}
+
+Deno.test(
+  "a pause and its resume are one run, in every figure and list",
+  BROWSER_TEST,
+  async () => {
+    await using server = await startServer();
+    await server.send(runsRequest(approvals(120)));
+    const { experiments: [found] } = await server.json("/api/v1/experiments?a=approve");
+    const { runs, resumed, paused, failures, medianMs, tokens, latestRuns } = found;
+    assert.deepEqual([runs, resumed, paused, failures, medianMs], [122, 121, 1, 1, 3000]);
+    assert.equal(Math.round(tokens.perRun * 121), 120 * 220 + 330);
+    const { input, status, durationMs, pauses } = latestRuns[1];
+    assert.deepEqual([input, status, durationMs], ["Question 241", "failed", 9000]);
+    assert.deepEqual(pauses, [traceId(241), traceId(242)]);
+
+    await using browser = await openBrowser(server.url);
+    const { page } = browser;
+    await browser.visit("/experiments?a=approve");
+    const links = await page.locator('main a[href*="?runs="]').evaluateAll((links) =>
+      links.map((link) => [link.getAttribute("href")!, link.textContent!])
+    );
+    assert.equal(links.length, 7);
+    for (const [href, text] of links) {
+      const { total } = await server.json(`/api/v1${href}`);
+      assert.equal(total, parseInt(text.split(": ").at(-1)!), `${text} at ${href}`);
+    }
+    await page.getByRole("group", { name: "Duration in" }).getByRole("link").first().click();
+    await page.getByRole("heading", { name: "120 runs" }).waitFor();
+    assert.equal(await page.getByRole("cell", { name: "3.00 s" }).count(), 100);
+    await assertAccessible(page);
+    await page.getByRole("link", { name: "Older runs" }).click();
+    await page.getByRole("link", { name: "Question 1", exact: true }).waitFor();
+    assert.equal(await page.getByRole("cell", { name: "3.00 s" }).count(), 20);
+
+    for (const bad of ["measure=size&from=1&to=2", "measure=cost&from=1", "cursor=x"]) {
+      const response = await fetch(`${server.url}/api/v1/experiments?runs=approve&${bad}`);
+      assert.match(
+        `${response.status} ${(await response.json()).message}`,
+        /^400 .*(measure|cursor)/,
+      );
+    }
   },
 );
 
