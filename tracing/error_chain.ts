@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { describeError } from "./warn.ts";
 
 const MAX_ERRORS = 8;
@@ -22,4 +23,16 @@ function causeOf(error: unknown): unknown {
   } catch {
     return undefined;
   }
+}
+
+const MAX_NAMED_ERRORS = 3;
+
+/** What to add to the message of an `AggregateError`, which says nothing of the errors in it. */
+export function innerErrors(error: unknown): string {
+  if (!types.isNativeError(error)) return "";
+  const { errors } = error as Partial<AggregateError>;
+  if (!Array.isArray(errors) || !errors.some(types.isNativeError)) return "";
+  const named = errors.slice(0, MAX_NAMED_ERRORS).map((inner) => describeError(inner).text);
+  const more = errors.length - named.length;
+  return ` (${named.join("; ")}${more > 0 ? `; ${more} more` : ""})`;
 }

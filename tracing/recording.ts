@@ -12,7 +12,7 @@ import { ATTR } from "./attributes.ts";
 import { now } from "./clock.ts";
 import { announceTrace, withTraceListener } from "./context/current_trace.ts";
 import { type Labels, labelsIn } from "./context/labels.ts";
-import { stackWithCauses } from "./error_chain.ts";
+import { innerErrors, stackWithCauses } from "./error_chain.ts";
 import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./session.ts";
@@ -154,9 +154,10 @@ export class Recording {
   fail(error: unknown): void {
     if (!this.open) return;
     const { type, message, text } = describeError(error);
+    const inner = innerErrors(error);
     const clean = (key: string, value?: string): string | undefined =>
       value && this.capturing ? encodeText(value, key, this.scope.capture).text : undefined;
-    const said = clean(ATTR.exceptionMessage, message);
+    const said = clean(ATTR.exceptionMessage, (message + inner).trim());
     const trace = clean(ATTR.exceptionStack, stackWithCauses(error));
     this.span.setAttribute("error.type", type);
     this.event("exception", {
@@ -164,7 +165,7 @@ export class Recording {
       ...said && { [ATTR.exceptionMessage]: said },
       ...trace && { [ATTR.exceptionStack]: trace },
     });
-    this.failWith(clean(ATTR.exceptionMessage, text) ?? type);
+    this.failWith(clean(ATTR.exceptionMessage, text + inner) ?? type);
   }
 
   /** Ends the span, unless it has ended. */

@@ -18,6 +18,9 @@ export interface StreamListener {
 /** The events of OpenAI's and Anthropic's helpers that carry the API's own chunks. */
 const CHUNK_EVENTS = new Set(["chunk", "event", "streamEvent"]);
 
+/** Stands for the items of a stream that was read where they cannot be seen. */
+const UNSEEN_STREAM = new ReadableStream();
+
 /** Ends the span of a stream that was dropped before its end. */
 const abandoned = new FinalizationRegistry<StreamListener>((listener) =>
   listener.end(undefined, true)
@@ -150,20 +153,21 @@ function followIterable(stream: Fields, listener: StreamListener): void {
 
 /** A pipe or a `Response` reads without these methods. It shows only when the stream has ended. */
 function followWebStream(stream: ReadableStream, listener: StreamListener): void {
-  let iterated = false;
+  let reads: "iterator" | "reader" | undefined;
   onIterator(stream, (iterator) => {
-    iterated = true;
+    reads = "iterator";
     followIterator(iterator, listener);
   });
   replaceMethod(stream, "getReader", (getReader, args) => {
     const reader = getReader(...args) as object;
     // LangChain's streams iterate through a reader.
-    if (!iterated) followIterator(reader, listener, ["read", "cancel"]);
+    if ((reads ??= "reader") === "reader") followIterator(reader, listener, ["read", "cancel"]);
     return reader;
   });
   // The stream closes as its last item is handed out, which is heard a little later.
   finished(stream as never, (error) => {
-    setTimeout(() => error ? listener.error(error) : listener.end(undefined, false));
+    const output = reads ? undefined : UNSEEN_STREAM;
+    setTimeout(() => error ? listener.error(error) : listener.end(output, false));
   });
 }
 

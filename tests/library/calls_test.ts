@@ -1,7 +1,7 @@
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { RunnableLambda } from "@langchain/core/runnables";
 import { START, StateGraph } from "@langchain/langgraph";
-import { instrument, withSpan } from "@nodeartifact/tracing";
+import { instrument, withSpan } from "nodeartifact";
 import assert from "node:assert/strict";
 import { z } from "zod";
 import { ScriptedModel } from "../../examples/scripted_model.ts";

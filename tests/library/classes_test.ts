@@ -8,7 +8,7 @@ import {
   traced,
   withSession,
   withSpan,
-} from "@nodeartifact/tracing";
+} from "nodeartifact";
 import { trace } from "@opentelemetry/api";
 import { InMemorySpanExporter } from "@opentelemetry/sdk-trace-base";
 import assert from "node:assert/strict";

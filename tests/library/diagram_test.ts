@@ -1,5 +1,5 @@
 import { END, START, StateGraph } from "@langchain/langgraph";
-import { instrument } from "@nodeartifact/tracing";
+import { instrument } from "nodeartifact";
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import mermaid from "mermaid";

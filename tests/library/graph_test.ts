@@ -10,7 +10,7 @@ import {
   StateGraph,
   task,
 } from "@langchain/langgraph";
-import { instrument } from "@nodeartifact/tracing";
+import { instrument } from "nodeartifact";
 import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { createAgent } from "langchain";
 import assert from "node:assert/strict";

@@ -1,4 +1,4 @@
-import { enableTracing, flushTraces, instrument, traced, withSpan } from "@nodeartifact/tracing";
+import { enableTracing, flushTraces, instrument, traced, withSpan } from "nodeartifact";
 import { InMemorySpanExporter } from "@opentelemetry/sdk-trace-base";
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";

@@ -1,5 +1,5 @@
 import { ChatOpenAI } from "@langchain/openai";
-import { instrument } from "@nodeartifact/tracing";
+import { instrument } from "nodeartifact";
 import assert from "node:assert/strict";
 import { createAgent } from "langchain";
 import { chain, drain, lookupTool } from "./agents.ts";

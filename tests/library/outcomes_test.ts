@@ -1,5 +1,5 @@
 import { Command, interrupt, MemorySaver, START, StateGraph } from "@langchain/langgraph";
-import { instrument } from "@nodeartifact/tracing";
+import { instrument } from "nodeartifact";
 import { createAgent, humanInTheLoopMiddleware } from "langchain";
 import assert from "node:assert/strict";
 import { threadHeads } from "../../tracing/graph/lineage.ts";

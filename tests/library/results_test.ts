@@ -1,5 +1,5 @@
 import { OpenAIClient } from "@langchain/openai";
-import { instrument, withSpan } from "@nodeartifact/tracing";
+import { instrument, withSpan } from "nodeartifact";
 import assert from "node:assert/strict";
 import { drain } from "./agents.ts";
 import { json, receiver, recorder, until } from "./support.ts";
@@ -76,4 +76,37 @@ Deno.test("a generator's items are recorded as they were when it yielded them", 
   const steps = json(spans.one("long"), "output.value").map(({ step }) => step);
   assert.deepEqual(steps, Array.from({ length: 19 }, (_, i) => 981 + i));
   assert.deepEqual(spans.one("long").attributes["nodestep.truncated"], ["output.value"]);
+});
+
+Deno.test("a web stream's span lasts until it is read, piped, cancelled or broken", async () => {
+  const { tracerProvider, ...spans } = recorder();
+  const open = (name, items = ["a", "b"]) =>
+    withSpan(name, { tracerProvider }, () => ReadableStream.from(items));
+  const unread = open("read");
+  assert.equal(spans.all().length, 0);
+  assert.deepEqual(await drain(unread), ["a", "b"]);
+  await open("piped").pipeTo(new WritableStream());
+  const reader = open("cancelled").getReader();
+  await reader.read();
+  await reader.cancel();
+  const failing = { next: () => Promise.reject(new Error("reset")) };
+  await assert.rejects(drain(open("broken", { [Symbol.asyncIterator]: () => failing })));
+
+  await until(() => spans.all().length === 4);
+  assert.deepEqual(
+    spans.all().map(({ attributes, status }) => status.message ?? attributes["output.value"]),
+    ['["a","b"]', '"[Stream]"', '["a"]', "Error: reset"],
+  );
+});
+
+Deno.test("a result that can be iterated, and need not be, ends its span at once", () => {
+  const { tracerProvider, ...spans } = recorder();
+  class Page {
+    data = [1];
+    async *[Symbol.asyncIterator]() {
+      yield* this.data;
+    }
+  }
+  withSpan("list", { tracerProvider }, () => new Page());
+  assert.deepEqual(json(spans.one("list"), "output.value"), { data: [1] });
 });

@@ -1,6 +1,6 @@
 // Follows the SDKs' `APIPromise`. Its request is sent at once, but its body is read only when the
 // caller awaits it, and the caller may take the raw response instead.
-// Internals: `responsePromise`, `parse`, `parseResponse` and `_thenUnwrap`.
+// Internals: `responsePromise`, `parse`, `parseResponse`, `_thenUnwrap` and `_responseProps`.
 import { context } from "@opentelemetry/api";
 import { finished } from "node:stream";
 import type { Fields } from "../calls/fields.ts";
@@ -34,7 +34,7 @@ export function observeRequest(
   // A test's mock, or another wrapper, may give a plain promise.
   if (!promise._thenUnwrap || !promise.responsePromise) return observe(observer, () => promise);
 
-  let taken = false;
+  let taken: "parsed" | "raw" | undefined;
   let followed = false;
   const follow = (body: unknown): void => {
     if (followed) return;
@@ -43,12 +43,8 @@ export function observeRequest(
   };
   const fail = (error: unknown): void => guarded("record an error", () => observer.threw(error));
 
-  const followCopy = (props: Fields): void =>
-    void readCopy(client, promise, props, follow).catch(fail);
-
   promise.responsePromise.then((props: Fields) => {
-    // A stream that nobody has taken yet waits for its reader.
-    if (!taken && !props.options?.stream) followCopy(props);
+    if (taken !== "parsed") readCopy(client, promise, props, follow).catch(fail);
   }, (error: unknown) => {
     fail(error);
     // As it would be untraced, a failure that nobody waits for is left unhandled.
@@ -57,18 +53,20 @@ export function observeRequest(
 
   const watch = (derived: Fields): Fields => {
     replaceMethod(derived, "parse", (parse) => {
-      taken = true;
+      taken = "parsed";
       const parsed = parse() as Promise<unknown>;
       parsed.catch(fail);
       return parsed;
     });
     replaceMethod(derived, "asResponse", (asResponse) => {
-      if (!taken) {
-        hooks?.takenRaw();
-        promise.responsePromise.then(followCopy, () => {});
-      }
-      taken = true;
+      if (!taken) hooks?.takenRaw();
+      taken ??= "raw";
       return asResponse();
+    });
+    // Anthropic's threads build a promise of their own on this.
+    replaceMethod(derived, "_responseProps", (responseProps) => {
+      taken ??= "raw";
+      return responseProps();
     });
     replaceMethod(derived, "_thenUnwrap", (unwrap, args) => watch(unwrap(...args) as Fields));
     return derived;

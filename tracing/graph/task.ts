@@ -1,6 +1,6 @@
 import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
 import { StepSpan } from "../calls/step.ts";
-import { controlFlow } from "../langchain/signals.ts";
+import { controlFlow, isAbortOf } from "../langchain/signals.ts";
 import type { Scope } from "../scope.ts";
 import { Tuple } from "../values/plain.ts";
 import type { OpenNode, Run, Status } from "./run.ts";
@@ -13,16 +13,18 @@ export interface TaskStart {
   args: unknown[];
   /** Whether its result comes from the cache or from a checkpoint. */
   cached?: true;
+  signal?: AbortSignal;
 }
 
 const UNFINISHED_TASK = "the run failed before this task finished";
 
-/** A task's span. LangGraph lets a task run on when its node has failed, so it ends with the run. */
+/** A task's span. A task can outlive the node that called it, so it ends with the run at the latest. */
 export class TaskSpan extends StepSpan implements OpenNode {
   readonly #run: Run;
   readonly #id: string;
+  readonly #signal: AbortSignal | undefined;
 
-  constructor(run: Run, scope: Scope, { id, name, args, cached }: TaskStart) {
+  constructor(run: Run, scope: Scope, { id, name, args, cached, signal }: TaskStart) {
     const { attributes = {}, taskErrors } = scope.node ?? {};
     super({ ...scope, node: { attributes, taskErrors } }, {
       name: `nodestep.task ${name}`,
@@ -30,12 +32,14 @@ export class TaskSpan extends StepSpan implements OpenNode {
     });
     this.#run = run;
     this.#id = id;
+    this.#signal = signal;
     this.record("input", { args: new Tuple(args), kwargs: {} });
     taskErrors?.delete(id);
     run.openNodes.add(this);
   }
 
   override threw(error: unknown): void {
+    if (isAbortOf(this.#signal, error)) return this.abandon("failed");
     if (!controlFlow(error)) this.recording.scope.node?.taskErrors?.set(this.#id, error);
     super.threw(error);
   }

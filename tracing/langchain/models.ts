@@ -33,7 +33,10 @@ export function traceModelClass(model: object): void {
         startChat(self, isTextModel(self) ? [String(prompt)] : prompt.toChatMessages(), args[1]);
     }, () => original.apply(self, args)));
 
-  patch(nearestOwnerOf(model, STREAM_CHUNKS), STREAM_CHUNKS, timeFirstChunk);
+  // `ChatOpenAI` hands its work to one of the models that it holds.
+  for (const worker of [model, ...Object.values(model)]) {
+    patch(nearestOwnerOf(Object(worker), STREAM_CHUNKS), STREAM_CHUNKS, timeFirstChunk);
+  }
   patch<Fields>(nearestOwnerOf(model, STREAM_EVENTS), STREAM_EVENTS, (self, args, original) =>
     // `generate` comes here too, as does a model that hands the work to a helper of its own.
     activeScope()?.call instanceof ChatSpan ? timeFirstChunk(self, args, original) : traceCall(

@@ -117,9 +117,11 @@ function isPlumbing(runnable: Fields, config: unknown): boolean {
   if (runnable.last && isEngine(runnable.last)) return true;
   if (Object(runnable.constructor).lc_name?.() === "RunnablePassthrough") return !runnable.func;
   // `createReactAgent` pipes a step of this name into its model, whose span has the same messages.
-  const { runName, metadata }: Fields = Object(config);
-  return metadata?.langgraph_node === "agent" &&
-    (runnable.first?.config?.runName ?? runName) === "prompt";
+  const { config: named, bound } = runnable.first ?? {};
+  const isPrompted = named?.runName === "prompt" &&
+    Object(config).metadata?.langgraph_node === "agent";
+  if (isPrompted) hideStep(bound);
+  return isPrompted;
 }
 
 /**

@@ -43,10 +43,17 @@ export function followTasks(run: Run, loop: { streamKeys: string | string[] }): 
   });
 }
 
-function traceTask(run: Run, { id, name, input, proc, writes }: Task): void {
+function traceTask(run: Run, { id, name, input, config, proc, writes }: Task): void {
   const start = (cached?: true): TaskSpan | undefined => {
     const scope = activeScope();
-    return scope && new TaskSpan(run, scope, { id, name, args: input as unknown[], cached });
+    return scope &&
+      new TaskSpan(run, scope, {
+        id,
+        name,
+        args: input as unknown[],
+        cached,
+        signal: config?.signal,
+      });
   };
   // The cache or a checkpoint already has its result, and it will not run.
   const known = writes.find(([channel]) => channel === RETURN);
