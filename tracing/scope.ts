@@ -51,6 +51,8 @@ export interface NodeScope {
   openCalls?: Set<Recording>;
   /** The node's own function has returned; what goes wrong from here on is the run's failure. */
   functionReturned?(value: unknown): void;
+  /** Aborts the node, and the `task()` calls that it has made. */
+  signal?: AbortSignal;
   /** The errors of the node's `task()` calls, by task, unless a retry has made up for them. */
   taskErrors?: Map<unknown, unknown>;
 }

@@ -59,6 +59,7 @@ export class NodeSpan implements Observer, OpenNode {
       attributes,
       openCalls: this.#openCalls,
       functionReturned,
+      signal: config?.signal,
       taskErrors: this.#taskErrors,
     };
     const scope = { ...run.recording.scope, node };

@@ -13,7 +13,6 @@ export interface TaskStart {
   args: unknown[];
   /** Whether its result comes from the cache or from a checkpoint. */
   cached?: true;
-  signal?: AbortSignal;
 }
 
 const UNFINISHED_TASK = "the run failed before this task finished";
@@ -22,25 +21,24 @@ const UNFINISHED_TASK = "the run failed before this task finished";
 export class TaskSpan extends StepSpan implements OpenNode {
   readonly #run: Run;
   readonly #id: string;
-  readonly #signal: AbortSignal | undefined;
 
-  constructor(run: Run, scope: Scope, { id, name, args, cached, signal }: TaskStart) {
-    const { attributes = {}, taskErrors } = scope.node ?? {};
-    super({ ...scope, node: { attributes, taskErrors } }, {
+  constructor(run: Run, scope: Scope, { id, name, args, cached }: TaskStart) {
+    const { attributes = {}, taskErrors, signal } = scope.node ?? {};
+    super({ ...scope, node: { attributes, taskErrors, signal } }, {
       name: `nodestep.task ${name}`,
       attributes: { "nodestep.task.name": name, [ATTR.cached]: cached },
     });
     this.#run = run;
     this.#id = id;
-    this.#signal = signal;
     this.record("input", { args: new Tuple(args), kwargs: {} });
     taskErrors?.delete(id);
     run.openNodes.add(this);
   }
 
   override threw(error: unknown): void {
-    if (isAbortOf(this.#signal, error)) return this.abandon("failed");
-    if (!controlFlow(error)) this.recording.scope.node?.taskErrors?.set(this.#id, error);
+    const { signal, taskErrors } = this.recording.scope.node!;
+    if (isAbortOf(signal, error)) return this.abandon("failed");
+    if (!controlFlow(error)) taskErrors?.set(this.#id, error);
     super.threw(error);
   }
 

@@ -43,7 +43,7 @@ export function followTasks(run: Run, loop: { streamKeys: string | string[] }): 
   });
 }
 
-function traceTask(run: Run, { id, name, input, config, proc, writes }: Task): void {
+function traceTask(run: Run, { id, name, input, proc, writes }: Task): void {
   const start = (cached?: true): TaskSpan | undefined => {
     const scope = activeScope();
     return scope &&
@@ -52,7 +52,6 @@ function traceTask(run: Run, { id, name, input, config, proc, writes }: Task): v
         name,
         args: input as unknown[],
         cached,
-        signal: config?.signal,
       });
   };
   // The cache or a checkpoint already has its result, and it will not run.
