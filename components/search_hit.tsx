@@ -4,9 +4,14 @@ import { spanAddress } from "./addresses.ts";
 
 /** The words that a text search found, in their surroundings, as a link to their span. */
 export function SearchHit({ traceId, hit }: { traceId: string; hit: Hit }): VNode {
-  const { spanId, spanName, key, snippet, range: [from, to] } = hit;
+  const { spanId, spanName, key, passage, snippet, range: [from, to] } = hit;
+  const find = new URLSearchParams({ find: snippet.slice(from, to), passage: String(passage) });
   return (
-    <a class="search-hit" href={spanAddress(traceId, spanId)} title={`${key} of ${spanName}`}>
+    <a
+      class="search-hit"
+      href={`${spanAddress(traceId, spanId)}?${find}`}
+      title={`${key} of ${spanName}`}
+    >
       <span class="search-hit-span truncate">{spanName}</span>
       <span class="search-hit-text" dir="auto">
         <span>

@@ -6,6 +6,8 @@ import { readName, readTime, type Test } from "./values.ts";
 
 export type Condition = (trace: Listing, notes: readonly NoteContent[]) => boolean;
 
+export type TextPart = "prompt" | "answer" | "result";
+
 export interface Filter {
   name: string;
   alias?: string;
@@ -18,6 +20,8 @@ export interface Filter {
   /** The colon may be left out before `<` and `>`. */
   compares?: true;
   readsNotes?: true;
+  /** What a search inside the spans is limited to. */
+  part?: TextPart;
   /** Gives `undefined` for a bad value. Absent for `text:`, which a listing cannot answer. */
   read?(value: string, now: number): Condition | undefined;
 }

@@ -1,12 +1,17 @@
 import { collapseWhitespace } from "../text/format.ts";
 import { byFailure } from "../trace/facts.ts";
 import type { Span } from "../span/span.ts";
-import { foldCase } from "./fold.ts";
-import { passagesOf } from "./span_text.ts";
+import type { TextPart } from "./filter.ts";
+import { foldLine } from "./fold.ts";
+import { endOfLetter, locate } from "./locate.ts";
+import { type Passage, passagesOf, valuesIn } from "./span_text.ts";
+import { textsOf } from "./text_parts.ts";
 
 const BEFORE = 40;
 const AFTER = 120;
 const MAX_MARKED = 200;
+/** How far an excerpt reaches on either side of its match. */
+const EXCERPT = { characters: 500, lines: 5 };
 
 /** Where a text search found its words. */
 export interface Hit {
@@ -14,6 +19,8 @@ export interface Hit {
   spanName: string;
   /** The attribute that holds the text, or `error` for the span's status message. */
   key: string;
+  /** Which of the span's pieces of text it is, from 0. */
+  passage: number;
   /** One line around the match. */
   snippet: string;
   /** The start and end of the match in the snippet, in UTF-16 units. */
@@ -31,41 +38,79 @@ export function bySource(a: Omit<Finding, "hit">, b: Omit<Finding, "hit">): numb
 }
 
 /**
- * The place where a folded text first appears in the spans of a trace.
+ * The place where a folded text first appears in the spans of a trace. With `part`, only prompts,
+ * answers or tool results count, so a span that merely repeats another's text may be the first.
  *
  * @example
- * findText(spans, foldContent("Out of stock"))?.hit.snippet;
+ * findText(spans, foldContent("Out of stock"), "result")?.hit.snippet;
  */
-export function findText(spans: readonly Span[], text: string): Finding | undefined {
+export function findText(
+  spans: readonly Span[],
+  text: string,
+  part?: TextPart,
+): Finding | undefined {
   for (const span of spans.toSorted(bySource)) {
-    for (const passage of passagesOf(span)) {
-      const line = collapseWhitespace(passage.text);
-      const folded = foldCase(line);
-      const at = folded.indexOf(text);
-      if (at < 0) continue;
-      const { spanId, start, end, open } = span;
-      const from = unfoldedLength(line, at + 1) - 1;
-      const to = Math.min(unfoldedLength(line, at + text.length), from + MAX_MARKED);
-      const hit = { spanId, spanName: span.name, key: passage.key, ...snippetOf(line, from, to) };
-      // A copy, because a slice would keep the whole attribute in memory.
-      return { spanId, start, end, open, hit: structuredClone(hit) };
-    }
+    const found = part ? findInPart(span, text, part) : passagesWith(span, text).next().value;
+    if (!found) continue;
+    const { spanId, start, end, open } = span;
+    const line = collapseWhitespace(found.text);
+    const [from, to] = locate(line, text)!;
+    const snippet = snippetOf(line, from, Math.min(to, endOfLetter(line, from + MAX_MARKED)));
+    const hit = { spanId, spanName: span.name, key: found.key, passage: found.index, ...snippet };
+    // A copy, because a slice would keep the whole attribute in memory.
+    return { spanId, start, end, open, hit: structuredClone(hit) };
   }
 }
 
-/** How much of a line it takes to make this much folded text. */
-function unfoldedLength(line: string, foldedLength: number): number {
-  let [length, left] = [0, foldedLength];
-  for (const step of [4096, 64, 1]) {
-    for (
-      let size;
-      (size = foldCase(line.slice(length, length + step)).length) < left && size > 0;
-    ) {
-      length += step;
-      left -= size;
-    }
+type Numbered = Passage & { index: number };
+
+function* passagesWith(span: Span, text: string): Generator<Numbered, undefined> {
+  let index = 0;
+  for (const passage of passagesOf(span)) {
+    if (foldLine(passage.text).includes(text)) yield { ...passage, index };
+    index++;
   }
-  return length + 1;
+}
+
+/** Messages do not say which attribute they came from, so their text leads back to it. */
+function findInPart(span: Span, text: string, part: TextPart): Numbered | undefined {
+  const passages = [...passagesWith(span, text)];
+  const said = passages.length > 0 &&
+    textsOf(span, part).values().flatMap(valuesIn).find((said) => foldLine(said).includes(text));
+  if (!said) return undefined;
+  return passages.find((passage) => passage.text === said) ??
+    passages.find((passage) => said.includes(passage.text)) ?? passages[0];
+}
+
+/** A match with the text around it, as it was written. */
+export interface Excerpt {
+  /** As a hit's `key`. */
+  label: string;
+  before: string;
+  match: string;
+  after: string;
+  /** Where the match starts in its passage, and the length of that. */
+  offset: number;
+  length: number;
+}
+
+/** The surroundings of a hit. If the span has changed since, those of its first match. */
+export function excerptOf(span: Span, text: string, passage: number): Excerpt | null {
+  const all = text === "" ? [] : [...passagesWith(span, text)];
+  const found = all.find(({ index }) => index === passage) ?? all[0];
+  if (!found) return null;
+  const [from, to] = locate(found.text, text)!;
+  const { characters, lines } = EXCERPT;
+  const before = found.text.slice(Math.max(from - characters, 0), from);
+  const after = found.text.slice(to, to + characters);
+  return {
+    label: found.key,
+    before: before.split("\n").slice(-lines).join("\n").toWellFormed(),
+    match: found.text.slice(from, to),
+    after: after.split("\n", lines).join("\n").toWellFormed(),
+    offset: from,
+    length: found.text.length,
+  };
 }
 
 function snippetOf(line: string, from: number, to: number): Pick<Hit, "snippet" | "range"> {

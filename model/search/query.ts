@@ -1,5 +1,5 @@
 import { clip } from "../text/format.ts";
-import type { Condition, Filter } from "./filter.ts";
+import type { Condition, Filter, TextPart } from "./filter.ts";
 import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";
 import { nearestName } from "./nearest_name.ts";
@@ -17,6 +17,8 @@ export class QueryError extends Error {
 export interface TextTerm {
   /** Folded. */
   text: string;
+  /** For `findText`. A trace that lacks the text in this part may still have it elsewhere. */
+  part?: TextPart;
   excluded: boolean;
 }
 
@@ -64,7 +66,7 @@ export function parseQuery(q: string, now: number): Query {
     if (filter && !filter.read) {
       const text = foldContent(value);
       if (text === "") throw badValue(term, filter);
-      query.texts.push({ text, excluded });
+      query.texts.push({ text, part: filter.part, excluded });
       continue;
     }
     const passes = filter ? hasValue(term) && filter.read!(value, now) : hasWord(foldCase(value));

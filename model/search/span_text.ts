@@ -55,10 +55,15 @@ export function* passagesOf(span: Span): Generator<Passage> {
   for (const { attributes } of [span, ...span.events]) {
     for (const key of contentKeys(attributes)) {
       for (const recorded of stringsIn(attributes.get(key))) {
-        for (const text of decode(recorded, 1)) yield { key, text };
+        for (const text of valuesIn(recorded)) yield { key, text };
       }
     }
   }
+}
+
+/** The pieces of text in a recorded value: those of its JSON, or else itself. */
+export function valuesIn(recorded: string): Generator<string> {
+  return decode(recorded, 1);
 }
 
 function contentKeys(attributes: Attributes): string[] {
