@@ -31,7 +31,7 @@ export interface ConfigureOptions extends ProviderOptions {
  */
 export function configure(options: ConfigureOptions = {}): BasicTracerProvider {
   checkProviderOptions("configure()", options, ["endpoint", "headers"]);
-  const { endpoint = DEFAULT_ENDPOINT, headers, scheduleDelayMillis } = options;
+  const { endpoint = DEFAULT_ENDPOINT, headers, scheduleDelayMillis, onTrace } = options;
   const capture = captureOf(options);
   const processor = new ExportProcessor({ defaultSession: false });
   processor.update({
@@ -39,6 +39,7 @@ export function configure(options: ConfigureOptions = {}): BasicTracerProvider {
     resource: resourceOf(options),
     capture,
     scheduleDelayMillis,
+    onTrace,
   });
   const provider = createProvider(processor);
   setProviderCapture(provider, capture);

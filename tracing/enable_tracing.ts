@@ -73,6 +73,7 @@ function start(options: TracingOptions): void {
     exporters,
     capture,
     scheduleDelayMillis: next.scheduleDelayMillis,
+    onTrace: next.onTrace,
     resource: resourceOf(next),
   });
   if (given) search = undefined;

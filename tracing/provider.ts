@@ -2,6 +2,7 @@ import type { Attributes } from "@opentelemetry/api";
 import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import { AlwaysOffSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
+import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import { readEnv, readLimitEnv, readPositiveEnv } from "./env.ts";
 import { checkOptionNames } from "./export/options.ts";
@@ -29,6 +30,8 @@ export interface ResourceOptions {
 export interface ProviderOptions extends ResourceOptions, CaptureOptions {
   /** The time between exports. Default: `OTEL_BSP_SCHEDULE_DELAY`, else 500. */
   scheduleDelayMillis?: number;
+  /** Gets the id and the address of each trace, as its first span starts. */
+  onTrace?: TraceListener;
 }
 
 /** As a record, so that the compiler notices an option that is not listed. */
@@ -37,6 +40,7 @@ const OPTION_NAMES: Record<keyof ProviderOptions, true> = {
   experiment: true,
   resourceAttributes: true,
   scheduleDelayMillis: true,
+  onTrace: true,
   captureContent: true,
   maskSecrets: true,
   redact: true,
@@ -73,6 +77,7 @@ export function checkProviderOptions(
 ): void {
   checkOptionNames(caller, options, [...ownNames, ...Object.keys(OPTION_NAMES)], OPTION_HINTS);
   checkCaptureOptions(options);
+  checkTraceListener(options.onTrace);
 }
 
 /** The resource that `options` describe, over what the environment says. */

@@ -35,7 +35,11 @@ export async function checkEndings(t, runProgram) {
     const env = { OTLP_ENDPOINT: dead.url, OTEL_EXPORTER_OTLP_TIMEOUT: timeout };
     const { code, stderr } = await runEnding(ending, env);
     assert.equal(code, codes[ending] ?? 0, stderr);
-    assert.match(stderr, /^nodeartifact: lost 1 span for http:[^\n]*$/, `${behaviour} ${ending}`);
+    assert.match(
+      stderr,
+      /^nodeartifact: (may have )?lost 1 span for http:[^\n]*$/,
+      `${behaviour} ${ending}`,
+    );
   }));
 }
 
@@ -58,15 +62,17 @@ export async function checkSlowReceivers(t, runProgram) {
       }),
   });
 
-  await t.step("an exit writes every batch, though no answer comes", async () => {
-    const answer = Promise.withResolvers();
-    await using server = receiver(() => answer.promise);
-    const env = { OTLP_ENDPOINT: server.url, SPANS: "5000" };
-    const { stderr } = await runProgram("ending.mjs", "normal", env);
-    answer.resolve();
-    assert.equal(countSpans(server), 5000);
-    assert.match(stderr, /^nodeartifact: lost 5000 spans .* may not have arrived[^\n]*$/);
-  });
+  for (const ending of ["normal", "exit"]) {
+    await t.step(`every batch is written, though no answer comes: ${ending}`, async () => {
+      const answer = Promise.withResolvers();
+      await using server = receiver(() => answer.promise);
+      const env = { OTLP_ENDPOINT: server.url, SPANS: "2000" };
+      const { stderr } = await runProgram("ending.mjs", ending, env);
+      answer.resolve();
+      assert.equal(countSpans(server), 2000);
+      assert.match(stderr, /^nodeartifact: may have lost 2000 spans [^\n]*$/);
+    });
+  }
 
   await t.step("an exit waits for a Retry-After that is longer than its own limit", async () => {
     const busy = new Response("", { status: 503, headers: { "retry-after": "2" } });

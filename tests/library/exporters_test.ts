@@ -4,6 +4,7 @@ import {
   exporters,
   flushTraces,
   instrument,
+  withContext,
   withSession,
   withSpan,
 } from "nodeartifact";
@@ -161,7 +162,8 @@ Deno.test("langfuse gets its route, its headers, and each observation's input an
   const langfuse = exporters.langfuse({ host: server.url, publicKey: "pk", secretKey: "sk" });
   enableTracing({ exporters: [langfuse] });
   await instrument(chain({ a: () => ({ log: ["answer"] }) })).invoke({ log: ["question"] });
-  withSpan("work", { input: "2 + 2" }, () => "4");
+  const labels = { tags: ["beta"], metadata: { plan: "pro", seats: 3 } };
+  withContext(labels, () => withSpan("work", { input: "2 + 2" }, () => "4"));
   await flushTraces();
   const [{ headers, body }] = server.at("/api/public/otel/v1/traces");
   assert.equal(headers.get("authorization"), `Basic ${btoa("pk:sk")}`);
@@ -178,6 +180,11 @@ Deno.test("langfuse gets its route, its headers, and each observation's input an
     "nodestep.node a": ['{"log":["question"]}', '{"log":["answer"]}'],
     "work": ["2 + 2", "4"],
   });
+  const { attributes } = spansOfLines(exported).find(({ name }) => name === "work");
+  assert.deepEqual(
+    ["tags", "metadata.plan", "metadata.seats"].map((key) => attributes[`langfuse.trace.${key}`]),
+    [{ values: [{ stringValue: "beta" }] }, "pro", "3"],
+  );
   assert.throws(() => exporters.langfuse({ publicKey: "", secretKey: "" }), /LANGFUSE_PUBLIC_KEY/);
 });
 

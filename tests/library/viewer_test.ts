@@ -1,5 +1,12 @@
 import { MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
-import { configure, enableTracing, exporters, flushTraces, instrument } from "nodeartifact";
+import {
+  configure,
+  enableTracing,
+  exporters,
+  flushTraces,
+  instrument,
+  withSpan,
+} from "nodeartifact";
 import assert from "node:assert/strict";
 import { findRun } from "../../model/run/run.ts";
 import { stepValues } from "../../model/run/step_values.ts";
@@ -151,4 +158,37 @@ Deno.test("the step before a fan-out changes only what it returned", async () =>
     ...JSON.parse(update.text),
   });
   assert.notEqual(stepValues(run, firstSent).before.text, after.text);
+});
+
+Deno.test("a provider's onTrace gets the page of each trace, on that provider's viewer", async () => {
+  await using first = await startServer();
+  await using second = await startServer();
+  const heard = [];
+  const providers = [first, second].map(({ url }) =>
+    configure({ endpoint: url, onTrace: (trace) => heard.push(trace) })
+  );
+  await instrument(orderGraph(), { tracerProvider: providers[0] }).invoke(QUESTION);
+  providers[1].getTracer("app").startSpan("own").end();
+  await Promise.all(providers.map((provider) => provider.shutdown()));
+  const pages = await Promise.all([first, second].map(async (server) => {
+    const [{ traceId }] = await traces(server);
+    return { traceId, url: `${server.url}/traces/${traceId}` };
+  }));
+  assert.deepEqual(heard, pages);
+});
+
+Deno.test("a journaled prompt is whole after the session's earlier trace was deleted", async () => {
+  await using server = await startServer();
+  enableTracing({ exporters: [exporters.journal(server.url)], maxValueBytes: 4 << 20 });
+  const system = { role: "system", content: "Be brief. ".repeat(2000) };
+  for (const content of ["First question", "Second question"]) {
+    withSpan("ask", { model: "m", input: [system, { role: "user", content }] }, () => "Fine");
+    await flushTraces();
+    const [{ traceId }] = await traces(server);
+    const exported = await (await fetch(`${server.url}/api/v1/export?trace=${traceId}`)).text();
+    assert.doesNotMatch(exported, /missing block/);
+    assert.ok(exported.includes(content) && exported.includes("Be brief. Be brief."));
+    const deleted = await fetch(`${server.url}/api/v1/traces/${traceId}`, { method: "DELETE" });
+    assert.ok(deleted.ok, await deleted.text());
+  }
 });

@@ -11,6 +11,9 @@ export interface Delivery {
   mayHoldProcess?(): boolean;
 }
 
+/** Takes a function that blocks until a delivery has succeeded, or throws. */
+export type Defer = (wait: () => void) => void;
+
 /** A place that spans go to. The functions of `exporters` make them. */
 export interface Exporter {
   /** How a warning names it. */
@@ -23,8 +26,11 @@ export interface Exporter {
   announce?(spans: ReadableSpan[], delivery: Delivery): Promise<boolean>;
   /** The base URL of the viewer's pages. Undefined if the receiver is known to be no viewer. */
   viewerAddress?(): string | undefined;
-  /** Delivers spans before it returns, for a process that is about to die. */
-  sendNow?(spans: ReadableSpan[]): void;
+  /**
+   * Delivers spans without the event loop, for a process that is about to die. It may hand the
+   * waiting to `defer`, so that the next request is under way meanwhile.
+   */
+  sendNow?(spans: ReadableSpan[], defer: Defer): void;
   /** Whether losing spans is expected, as when no viewer runs, and so not worth a warning. */
   isOptional?(): boolean;
   /** Frees what it holds. */
@@ -58,11 +64,11 @@ export class DeliveryError extends Error {
     this.retryAfterMs = details.retryAfterMs;
     this.lost = details.lost;
   }
+}
 
-  /** Whether the same request could succeed later. */
-  get isRetryable(): boolean {
-    return this.kind !== "refused" && this.kind !== "tooLarge";
-  }
+/** Whether a delivery that failed with `error` could succeed later, unchanged. */
+export function isRetryable(error: unknown): error is DeliveryError {
+  return error instanceof DeliveryError && error.kind !== "refused" && error.kind !== "tooLarge";
 }
 
 /** Accepts one of this library's exporters, or one of OpenTelemetry's. */

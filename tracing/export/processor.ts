@@ -1,4 +1,4 @@
-import { type Context, TraceFlags } from "@opentelemetry/api";
+import { type Context, trace, TraceFlags } from "@opentelemetry/api";
 import { emptyResource, type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import type {
   ReadableSpan,
@@ -7,6 +7,7 @@ import type {
   SpanProcessor,
 } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
+import { announceTrace, type TraceListener, withTraceListener } from "../context/current_trace.ts";
 import { readLimitEnv, readPositiveEnv } from "../env.ts";
 import { chosenSession, defaultSession } from "../session.ts";
 import { type Capture, DEFAULT_CAPTURE } from "../values/capture.ts";
@@ -25,6 +26,7 @@ export interface ProcessorSettings {
   resource?: Resource;
   capture?: Capture;
   scheduleDelayMillis?: number;
+  onTrace?: TraceListener;
 }
 
 /** Each exporter has a queue of its own, so that a dead one holds up no other. */
@@ -44,6 +46,7 @@ export class ExportProcessor implements SpanProcessor {
   #capture = DEFAULT_CAPTURE;
   #delayMs = readPositiveEnv("OTEL_BSP_SCHEDULE_DELAY") ?? 500;
   #routes = new Map<Exporter | SpanExporter, Route>();
+  #onTrace: TraceListener | undefined;
   #exporters: Exporter[] = [];
   /** The settings under which each queued span ended, since they may change before it is sent. */
   readonly #endedUnder = new WeakMap<ReadableSpan, [Resource, Capture]>();
@@ -55,7 +58,8 @@ export class ExportProcessor implements SpanProcessor {
   }
 
   /** Changes the settings. Replaced exporters still get the spans that ended before. */
-  update({ exporters, resource, capture, scheduleDelayMillis: delay }: ProcessorSettings): void {
+  update(settings: ProcessorSettings): void {
+    const { exporters, resource, capture, scheduleDelayMillis: delay, onTrace } = settings;
     if (delay !== undefined && !(delay >= 0 && delay < 2 ** 31)) {
       throw new RangeError(`Cannot trace: scheduleDelayMillis must be 0 or more, not ${delay}`);
     }
@@ -66,6 +70,7 @@ export class ExportProcessor implements SpanProcessor {
       new Map(exporters.map((given) => [given, this.#routes.get(given) ?? this.#route(given)]));
     this.#delayMs = delay ?? this.#delayMs;
     this.#capture = capture ?? this.#capture;
+    this.#onTrace = onTrace ?? this.#onTrace;
     if (resource) {
       const everything = { ...this.#capture, captureContent: true };
       this.resource = resourceFromAttributes(scrubAttributes(resource.attributes, everything));
@@ -82,6 +87,7 @@ export class ExportProcessor implements SpanProcessor {
     if (!isSampled(span)) return;
     noteDestination(span.spanContext().traceId, this.#exporters);
     for (const { announcer } of this.#routes.values()) announcer.started(span, this.#delayMs);
+    if (this.#onTrace) announceTrace(withTraceListener(trace.setSpan(parent, span), this.#onTrace));
   }
 
   onEnd(span: ReadableSpan): void {

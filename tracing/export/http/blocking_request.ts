@@ -28,12 +28,19 @@ const REQUEST = `
   report(${STEP.connecting});
 `;
 
-/** Sends a request before it returns. The answer has no body, and is undefined if none came. */
-export function requestNow({ url, headers, body }: Outgoing): Answer | undefined {
+/**
+ * Starts a request, and gives a function that blocks until the answer comes. The answer has no
+ * body, and is undefined if none came.
+ */
+export function startBlockingRequest({ url, headers, body }: Outgoing): () => Answer | undefined {
   const shared = new Int32Array(new SharedArrayBuffer(8));
   const tls = url.protocol === "https:" ? tlsOptions() : {};
   const workerData = { url: url.href, headers, body, tls, shared };
   new Worker(REQUEST, { eval: true, workerData, execArgv: [] }).unref();
+  return () => waitForAnswer(shared);
+}
+
+function waitForAnswer(shared: Int32Array): Answer | undefined {
   for (let step = STEP.starting; step !== STEP.failed; step = Atomics.load(shared, 0)) {
     if (step > STEP.failed) {
       return { status: step, fromViewer: shared[1] === 1, body: new Uint8Array() };

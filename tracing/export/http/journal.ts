@@ -4,7 +4,13 @@ import { Buffer } from "node:buffer";
 import { ATTR } from "../../attributes.ts";
 import { RecentMap } from "../../recent_map.ts";
 import { inRequests } from "../batch.ts";
-import { type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
+import {
+  type Defer,
+  type Delivery,
+  DeliveryError,
+  type Exporter,
+  isRetryable,
+} from "../exporter.ts";
 import { copySpan } from "../scrub.ts";
 import { bySession } from "../sessions.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -62,8 +68,8 @@ export class JournalExporter implements Exporter {
     return this.#otlp.viewerAddress();
   }
 
-  sendNow(spans: ReadableSpan[]): void {
-    this.#otlp.sendNow(spans);
+  sendNow(spans: ReadableSpan[], defer: Defer): void {
+    this.#otlp.sendNow(spans, defer);
   }
 
   /** Sends the spans' messages ahead, and gives back the spans without those that were taken. */
@@ -81,9 +87,11 @@ export class JournalExporter implements Exporter {
       const missing = new Set(answers.flatMap(missingBlocks));
       await this.#sendBlocks(session, [...blocks].filter(([hash]) => missing.has(hash)), to);
     } catch (error) {
-      if (!(error instanceof DeliveryError) || error.isRetryable) throw error;
+      if (!(error instanceof DeliveryError)) throw error;
+      const { status } = error;
+      if (isRetryable(error)) throw error;
       // The messages travel in their spans instead.
-      if (error.status === 404 || error.status === 405) this.#hasJournal = false;
+      if (status === 404 || status === 405) this.#hasJournal = false;
       return spans;
     }
     return spans.map((span, i) => entries[i]?.span ?? span);

@@ -1,3 +1,4 @@
+import type { Attributes } from "@opentelemetry/api";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { Buffer } from "node:buffer";
 import { ATTR } from "../../attributes.ts";
@@ -32,12 +33,12 @@ export function langfuseExporter(host: string, publicKey: string, secretKey: str
     name: otlp.name,
     allowsParallel: true,
     send: (spans, delivery) => otlp.send(spans.map(asObservation), delivery),
-    sendNow: (spans) => otlp.sendNow(spans.map(asObservation)),
+    sendNow: (spans, defer) => otlp.sendNow(spans.map(asObservation), defer),
   };
 }
 
 function asObservation(span: ReadableSpan): ReadableSpan {
-  const attributes = { ...span.attributes };
+  const attributes = { ...labelsOf(span), ...span.attributes };
   const isRoot = !span.parentSpanContext || span.parentSpanContext.isRemote;
   for (const [field, { graph, standard }] of Object.entries(OBSERVATION_FIELDS)) {
     const source = (isRoot ? [...graph, ...standard] : graph).find((key) => key in attributes);
@@ -46,4 +47,18 @@ function asObservation(span: ReadableSpan): ReadableSpan {
     if (graph.includes(source)) delete attributes[source];
   }
   return copySpan(span, { attributes });
+}
+
+/** Langfuse filters by tags and metadata only under its own names, and by one attribute a key. */
+function labelsOf({ attributes: { "tag.tags": tags, metadata } }: ReadableSpan): Attributes {
+  const labels: Attributes = tags ? { "langfuse.trace.tags": tags } : {};
+  try {
+    for (const [key, value] of Object.entries(JSON.parse(metadata as string))) {
+      const text = typeof value === "string" ? value : JSON.stringify(value);
+      labels[`langfuse.trace.metadata.${key}`] = text;
+    }
+  } catch {
+    // The span has no metadata, or another instrumentation's in some other form.
+  }
+  return labels;
 }

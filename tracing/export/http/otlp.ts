@@ -3,8 +3,8 @@ import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { gzipSync } from "node:zlib";
 import { readOtlpEnv } from "../../env.ts";
 import { MAX_REQUEST_BYTES } from "../batch.ts";
-import { type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
-import { requestNow } from "./blocking_request.ts";
+import { type Defer, type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
+import { startBlockingRequest } from "./blocking_request.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Answer, expectSuccess, type Outgoing, request } from "./request.ts";
 
@@ -57,10 +57,13 @@ export class OtlpExporter implements Exporter {
     return this.isViewer === false ? undefined : this.name;
   }
 
-  sendNow(spans: ReadableSpan[]): void {
-    const answer = requestNow(this.#finished(spans));
-    if (!answer) throw new Error("no answer before the process ended");
-    expectSuccess(answer);
+  sendNow(spans: ReadableSpan[], defer: Defer): void {
+    const waitForAnswer = startBlockingRequest(this.#finished(spans));
+    defer(() => {
+      const answer = waitForAnswer();
+      if (!answer) throw new DeliveryError("silent", "no answer before the process ended");
+      expectSuccess(answer);
+    });
   }
 
   #finished(spans: ReadableSpan[]): Outgoing {

@@ -2,7 +2,7 @@ import { readEnv, readPositiveEnv } from "../../env.ts";
 import { describeError, warnOnce } from "../../warn.ts";
 import { untraced } from "../background.ts";
 import { DeliveryError, type Exporter } from "../exporter.ts";
-import { requestNow } from "./blocking_request.ts";
+import { startBlockingRequest } from "./blocking_request.ts";
 import { DEFAULT_ENDPOINT, Endpoint, viewerHeaders } from "./endpoint.ts";
 import { OtlpExporter } from "./otlp.ts";
 import { request } from "./request.ts";
@@ -62,8 +62,9 @@ export function searchingExporter(connect: Connect, onMissing?: () => void): Exp
   const findNow = (): Exporter | undefined => {
     if (found || !isSearching) return found;
     isSearching = false;
-    const address = chosen ??
-      addresses.find((at) => requestNow({ url: new Endpoint(at).url("health") })?.fromViewer);
+    const isViewer = (address: string): boolean =>
+      startBlockingRequest({ url: new Endpoint(address).url("health") })()?.fromViewer === true;
+    const address = chosen ?? addresses.find(isViewer);
     return found = address ? connect(address, chosen ? undefined : true) : undefined;
   };
 
@@ -80,6 +81,6 @@ export function searchingExporter(connect: Connect, onMissing?: () => void): Exp
       return await found?.announce?.(spans, delivery) ?? false;
     },
     viewerAddress: () => findNow()?.viewerAddress?.(),
-    sendNow: (spans) => findNow()?.sendNow?.(spans),
+    sendNow: (spans, defer) => findNow()?.sendNow?.(spans, defer),
   };
 }

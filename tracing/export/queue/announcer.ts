@@ -2,7 +2,7 @@ import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { clearTimeout } from "node:timers";
 import { later, type Timer } from "../background.ts";
 import { bytesOf, inRequests } from "../batch.ts";
-import { DeliveryError, type Exporter } from "../exporter.ts";
+import { type Exporter, isRetryable } from "../exporter.ts";
 import { copySpan } from "../scrub.ts";
 import { Backoff } from "./backoff.ts";
 
@@ -130,7 +130,7 @@ export class Announcer {
       if (!await this.#exporter.announce!(open, delivery)) this.stop();
     } catch (error) {
       // Nothing is lost by a refusal: the heartbeat and the finished spans follow.
-      if (error instanceof DeliveryError && error.isRetryable) {
+      if (isRetryable(error)) {
         this.#backoff.failed(error);
         return false;
       }

@@ -3,7 +3,7 @@ import { clearTimeout } from "node:timers";
 import { describeError } from "../../warn.ts";
 import { later, type Timer, untraced } from "../background.ts";
 import { holdUntilSent, markSent, type Unsent } from "../exit.ts";
-import { DeliveryError, type Exporter } from "../exporter.ts";
+import { type DeliveryError, type Exporter, isRetryable } from "../exporter.ts";
 import { shortenSpan } from "../span_limits.ts";
 import { Backlog, type Batch, SMALL_REQUEST_BYTES } from "./backlog.ts";
 import { Backoff } from "./backoff.ts";
@@ -24,6 +24,7 @@ export class ExportQueue implements Unsent {
   readonly #exporter: Exporter;
   readonly #prepare: (span: ReadableSpan) => ReadableSpan;
   readonly #warnings: DeliveryWarnings;
+  readonly #parallelAtExit: number;
   readonly #backlog = new Backlog();
   readonly #inFlight = new Map<Batch, AbortController>();
   /** The flushes that wait, each with the function that ends it if it is over. */
@@ -38,6 +39,7 @@ export class ExportQueue implements Unsent {
   constructor(exporter: Exporter, prepare: (span: ReadableSpan) => ReadableSpan) {
     this.#exporter = exporter;
     this.#prepare = prepare;
+    this.#parallelAtExit = exporter.allowsParallel ? PARALLEL_AT_EXIT : 1;
     this.#warnings = new DeliveryWarnings(exporter);
   }
 
@@ -57,26 +59,41 @@ export class ExportQueue implements Unsent {
 
   async flush(): Promise<void> {
     if (await this.#wait({ isAtExit: false })) return;
-    this.#warnings.delayed(this.#backlog.spanCount, this.#cause());
+    this.#warnings.delayed(this.#backlog.spanCount, this.backoff.lastFailure);
   }
 
   async finish(options: { isAtExit: boolean }): Promise<void> {
-    if (!await this.#wait(options)) this.#dropAll(this.#cause());
+    if (!await this.#wait(options)) this.#dropAll(this.backoff.lastFailure);
   }
 
   finishNow(): void {
-    const { batches } = this.#backlog;
     this.#abortRequests();
-    while (batches.length > 0) {
-      const [batch] = batches;
-      try {
-        if (!this.#exporter.sendNow) throw new Error("the process ended before they were sent");
-        this.#exporter.sendNow(this.#spansOf(batch));
-        this.#remove(batch);
-      } catch (error) {
-        if (kindOf(error) === "tooLarge") this.#shrink(batch, error as DeliveryError);
-        else this.#dropAll(describeError(error).message);
+    while (this.#backlog.spanCount > 0) {
+      const batches = this.#backlog.batches.slice(0, this.#parallelAtExit);
+      const waits = batches.map((batch) => this.#startSendingNow(batch));
+      for (const [index, batch] of batches.entries()) {
+        try {
+          waits[index]();
+          this.#answered(batch);
+        } catch (error) {
+          if (isRetryable(error)) return this.#dropAll(error);
+          this.#answered(batch, { error });
+        }
       }
+    }
+  }
+
+  /** Gives a function that blocks until the batch is delivered, or throws. */
+  #startSendingNow(batch: Batch): () => void {
+    let wait = (): void => {};
+    try {
+      if (!this.#exporter.sendNow) throw new Error("the process ended before they were sent");
+      this.#exporter.sendNow(this.#spansOf(batch), (deferred) => wait = deferred);
+      return wait;
+    } catch (error) {
+      return () => {
+        throw error;
+      };
     }
   }
 
@@ -112,8 +129,7 @@ export class ExportQueue implements Unsent {
     if (this.#backlog.spanCount === 0) return;
     const { waitMs, failures } = this.backoff;
     if (waitMs > 0) return void (this.#sendTimer = later(waitMs, () => this.#sendDue()));
-    const isParallel = this.#exporter.allowsParallel && failures === 0 && this.#isAwaited(true);
-    const limit = isParallel ? PARALLEL_AT_EXIT : 1;
+    const limit = failures === 0 && this.#isAwaited({ isAtExit: true }) ? this.#parallelAtExit : 1;
     for (const batch of this.#backlog.batches.slice(0, limit)) {
       const isDue = batch.position < this.#due || this.#backlog.isClosed(batch);
       if (isDue && this.#inFlight.size < limit && !this.#inFlight.has(batch)) {
@@ -122,8 +138,8 @@ export class ExportQueue implements Unsent {
     }
   }
 
-  #isAwaited(atExit: boolean): boolean {
-    return [...this.#flushes.keys()].some(({ isAtExit }) => isAtExit === atExit);
+  #isAwaited({ isAtExit }: { isAtExit: boolean }): boolean {
+    return [...this.#flushes.keys()].some((deadline) => deadline.isAtExit === isAtExit);
   }
 
   async #send(batch: Batch): Promise<void> {
@@ -137,18 +153,18 @@ export class ExportQueue implements Unsent {
       await this.#exporter.send(this.#spansOf(batch), {
         signal: request.signal,
         progress: () => this.#flushes.forEach((_, deadline) => deadline.progressed()),
-        mayHoldProcess: () => isFullTimeout || this.#isAwaited(false),
+        mayHoldProcess: () => isFullTimeout || this.#isAwaited({ isAtExit: false }),
       });
     const failure = await sending().then(() => undefined, (error: unknown) => ({ error }));
     if (request.signal.aborted) return;
     this.#inFlight.delete(batch);
-    const kind = failure && kindOf(failure.error);
-    if (!kind || kind === "busy") this.#latencyMs = performance.now() - startedAt;
-    if (!failure || kind === "refused" || kind === "tooLarge") this.#answered(batch, failure);
-    // Parallel requests that fail together count as one failure.
-    else if (this.backoff.failures <= failures) {
-      this.#retryLater(batch, failure.error as DeliveryError);
+    const error = failure?.error;
+    if (!isRetryable(error) || error.kind === "busy") {
+      this.#latencyMs = performance.now() - startedAt;
     }
+    if (!isRetryable(error)) this.#answered(batch, failure);
+    // Parallel requests that fail together count as one failure.
+    else if (this.backoff.failures <= failures) this.#retryLater(batch, error);
     this.#flushes.forEach((check) => check());
     this.#sendDue();
   }
@@ -164,7 +180,7 @@ export class ExportQueue implements Unsent {
     this.#flushes.forEach((_, deadline) => deadline.succeeded());
     if (failure) {
       const error = failure.error as DeliveryError;
-      if (kindOf(error) === "tooLarge") return this.#shrink(batch, error);
+      if (error?.kind === "tooLarge") return this.#shrink(batch, error);
       this.#warnings.lost(error?.lost ?? batch.spans.length, describeError(error).message);
     } else {
       this.#delivered++;
@@ -178,7 +194,7 @@ export class ExportQueue implements Unsent {
     this.backoff.failed(error);
     this.#flushes.forEach((_, deadline) => deadline.failed());
     if (this.backoff.outageMs >= WARN_OF_OUTAGE_MS) {
-      this.#warnings.delayed(this.#backlog.spanCount, error.message);
+      this.#warnings.delayed(this.#backlog.spanCount, error);
     }
     // Some receivers hang up on a large request instead of answering 413. Such a batch must not
     // hold up the rest for ever, and if the rest gets through, its size was the cause.
@@ -196,16 +212,12 @@ export class ExportQueue implements Unsent {
     this.#remove(batch);
   }
 
-  #cause(): string {
-    return this.backoff.lastFailure?.message ?? "no answer came, so they may not have arrived";
-  }
-
   #abortRequests(): void {
     for (const request of this.#inFlight.values()) request.abort();
     this.#inFlight.clear();
   }
 
-  #dropAll(cause: string): void {
+  #dropAll(cause?: DeliveryError): void {
     this.#abortRequests();
     this.#warnings.gaveUp(this.#backlog.spanCount, cause);
     for (const batch of [...this.#backlog.batches]) this.#remove(batch);
@@ -219,8 +231,4 @@ export class ExportQueue implements Unsent {
     this.#delayTimer = this.#sendTimer = undefined;
     markSent(this);
   }
-}
-
-function kindOf(error: unknown): DeliveryError["kind"] {
-  return error instanceof DeliveryError ? error.kind : "refused";
 }

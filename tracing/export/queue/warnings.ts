@@ -1,5 +1,7 @@
 import { warnOnce } from "../../warn.ts";
-import type { Exporter } from "../exporter.ts";
+import type { DeliveryError, Exporter } from "../exporter.ts";
+
+const NO_ANSWER = "no answer came in time";
 
 /** Tells the user of one exporter's trouble, once for each kind of it. */
 export class DeliveryWarnings {
@@ -20,18 +22,23 @@ export class DeliveryWarnings {
   }
 
   /** Spans are still queued when the user may think that they have arrived. */
-  delayed(count: number, cause: string): void {
+  delayed(count: number, cause?: DeliveryError): void {
     if (this.#delay === "untold" && !this.#exporter.isOptional?.()) this.#delay = "told";
     this.#warn(
       "delay",
-      `could not yet deliver ${spans(count)} to ${this.#exporter.name}: ${cause} ` +
+      `could not yet deliver ${spans(count)} to ${this.#exporter.name}: ${
+        cause?.message ?? NO_ANSWER
+      } ` +
         "(spans are kept for another try, and lost if the process ends first)",
     );
   }
 
   /** The queue was dropped. That needs no second warning if the user has been told to expect it. */
-  gaveUp(count: number, cause: string): void {
-    if (count > 0 && this.#delay !== "told") this.lost(count, cause);
+  gaveUp(count: number, cause?: DeliveryError): void {
+    if (count === 0 || this.#delay === "told") return;
+    if (cause && cause.kind !== "silent") return this.lost(count, cause.message);
+    const { name } = this.#exporter;
+    this.#warn("loss", `may have lost ${spans(count)} for ${name}: ${cause?.message ?? NO_ANSWER}`);
   }
 
   /** The receiver has taken spans. */
