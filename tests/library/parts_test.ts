@@ -24,7 +24,7 @@ import { z } from "zod";
 import { ScriptedModel } from "../../examples/scripted_model.ts";
 import { chain, drain, lookupTool, orderGraph, orderModel, QUESTION } from "./agents.ts";
 import { ANSWER, EMBEDDER, GPT, LOOKUP, provider, vectorOf } from "./providers.ts";
-import { json, recorder } from "./support.ts";
+import { json, recorder, runDeno } from "./support.ts";
 import { transcript, viewer } from "./viewing.ts";
 
 const MANUAL = [
@@ -386,4 +386,18 @@ Deno.test("a call of a tool that does not exist is a failed tool call", async ()
     assert.equal(span.attributes["gen_ai.tool.call.id"], "call_9");
     assert.deepEqual(json(span, "gen_ai.tool.call.arguments"), call.args);
   }
+});
+
+Deno.test("the retrieval example finds the page on refunds first", async () => {
+  await using view = await viewer();
+  const env = { OTLP_ENDPOINT: view.server.url };
+  const result = await runDeno("examples/retrieval.ts", { env });
+  assert.deepEqual(result, { code: 0, stdout: "A refund takes a week.", stderr: "" });
+  const [{ name, thread, spans }] = await view.traces();
+  assert.deepEqual([name, thread], ["faq", "faq-3"]);
+  const { attributes } = spans.find(({ name }) => name.startsWith("retrieval"));
+  assert.equal(
+    JSON.parse(attributes["gen_ai.retrieval.documents"])[0].metadata.source,
+    "refunds.md",
+  );
 });
