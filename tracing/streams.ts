@@ -110,8 +110,8 @@ function followIterator(
   };
   for (const name of methods) {
     const hear = (result: unknown): unknown => {
-      const { done = true, value } = Object(result);
-      if (done) listener.end(value, name === "return" || name === "cancel");
+      const { done, value } = Object(result);
+      if (done || name === "cancel") listener.end(value, name === "return" || name === "cancel");
       else listener.item(value);
       return result;
     };

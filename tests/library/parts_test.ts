@@ -248,7 +248,8 @@ Deno.test("a chain is one trace with a span for each step, however it is called"
   await using mock = provider([ANSWER]);
   const rag = RunnableSequence.from([
     {
-      context: (await storeOf(new Topics())).asRetriever(1).pipe(([found]) => found.pageContent),
+      context: (await storeOf(new Topics())).asRetriever(1).pipe(([found]) => found.pageContent)
+        .withConfig({ runName: "find" }),
       question: new RunnablePassthrough(),
     },
     ChatPromptTemplate.fromMessages([["system", "{context}"], ["user", "{question}"]]),
@@ -280,10 +281,10 @@ Deno.test("a chain is one trace with a span for each step, however it is called"
         [
           " > rag",
           "rag > RunnableMap",
-          "RunnableMap > RunnableSequence",
-          "RunnableSequence > retrieval FakeVectorStore",
+          "RunnableMap > find",
+          "find > retrieval FakeVectorStore",
           "retrieval FakeVectorStore > embeddings",
-          "RunnableSequence > RunnableLambda",
+          "find > RunnableLambda",
           "rag > ChatPromptTemplate",
           `rag > chat ${GPT}`,
           "rag > StrOutputParser",

@@ -129,15 +129,17 @@ function toolResultPart(block: Fields): Fields {
 function mediaPart(block: Fields): Fields | undefined {
   const { type, source, image_url: image, input_audio: sound, file, ...outer } = block;
   const inner = typeof image === "string" ? { url: image } : source ?? image ?? sound ?? file;
-  // These hold plain text, or blocks of their own.
-  if (inner?.type === "text" || type === "redacted_thinking") return undefined;
+  // A search result names its source, and these others hold no media.
+  if (typeof inner === "string" || inner?.type === "text" || type === "redacted_thinking") {
+    return undefined;
+  }
   const { type: _, url, file_url, file_data, data, media_type, mime_type, mimeType, ...rest } = {
     ...outer,
     ...inner,
   };
   const address = firstText(url, file_url, file_data);
   const [prefix, embeddedType] = DATA_URL.exec(address ?? "") ?? [];
-  const content = prefix ? address!.slice(prefix.length) : firstText(data);
+  const content = prefix ? address!.slice(prefix.length) : firstText(data, file_data);
   if (!content && !address) return undefined;
   const modality = /image|audio|video/.exec(type)?.[0] ?? "document";
   const mime = embeddedType ?? media_type ?? mime_type ?? mimeType;

@@ -38,15 +38,19 @@ export function readReply(response: unknown): Reply {
 
 function choicesOf(response: unknown): Choice[] | undefined {
   const fields: Fields = Object(response);
-  const { choices, output, content, tool_calls, output_text, text = output_text } = fields;
+  const { choices, content, tool_calls, output_text, text = output_text } = fields;
   if (Array.isArray(choices)) {
     return listOf(choices).map(({ message, text, finish_reason }) => ({
       message: { role: "assistant", ...message ?? { content: text } },
       finishReason: firstText(finish_reason),
     }));
   }
-  if (Array.isArray(output)) {
-    return [{ message: { role: "assistant", content: output }, finishReason: endOf(fields) }];
+  // The AI SDK's results have `content`, and an `output` that may throw when it is read.
+  if (content === undefined && Array.isArray(fields.output)) {
+    return [{
+      message: { role: "assistant", content: fields.output },
+      finishReason: endOf(fields),
+    }];
   }
   if (content !== undefined || tool_calls) {
     const { invalid_tool_calls, additional_kwargs, response_metadata = fields } = fields;

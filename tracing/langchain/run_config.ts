@@ -35,9 +35,12 @@ export function readRunConfig(...configs: unknown[]): { parent: Context; runName
       tags: Array.isArray(tags) ? tags.map(String).filter((tag) => !ENGINE_TAG.test(tag)) : [],
       metadata: own,
     });
-    // Without a callback manager, LangChain hands a node's or a chain's name down to its steps.
-    const isInherited = name === metadata?.langgraph_node || name === parent.getValue(RUN_NAME);
-    if (!isInherited) runName = firstText(name) ?? runName;
+    if (!hasInheritedName(config, parent)) runName = firstText(name) ?? runName;
   }
   return { parent: runName ? parent.setValue(RUN_NAME, runName) : parent, runName };
+}
+
+/** Without a callback manager, LangChain hands a node's or a chain's run name down to its steps. */
+export function hasInheritedName({ runName, metadata }: Fields, active: Context): boolean {
+  return runName === metadata?.langgraph_node || runName === active.getValue(RUN_NAME);
 }

@@ -1,12 +1,13 @@
 // Gives a span to each runnable that is no model, tool, retriever or graph: a chain, a prompt, a
-// parser, a lambda. Internals: `_callWithConfig`, `_transformStreamWithConfig`, `_streamIterator`
-// and `_concatOutputChunks`.
+// parser, a lambda. Internals: `_callWithConfig`, `_transformStreamWithConfig`, `_streamIterator`,
+// `_concatOutputChunks` and `_mergeConfig`.
 import { type Context, context } from "@opentelemetry/api";
 import type { Fields } from "../calls/fields.ts";
 import { StepSpan } from "../calls/step.ts";
 import { runIn, traceCall } from "../observe.ts";
 import { activeScope, type Scope } from "../scope.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
+import { hasInheritedName } from "./run_config.ts";
 
 /** The runnables that LangChain and LangGraph build around the application's own code. */
 const plumbing = new WeakSet<object>();
@@ -42,6 +43,7 @@ export function traceRunnables(runnable: Fields, adopt: (step: unknown) => void)
       patch(Object.getPrototypeOf(composer), name, call);
     }
   }
+  patch(Object.getPrototypeOf(runnable.withConfig.call(sample, {})), "_mergeConfig", keepOwnName);
 }
 
 /** Patches the `invoke` of a class of the application's, which may go through none of the above. */
@@ -55,6 +57,17 @@ export function traceRunnableClass(runnable: Fields): void {
 /** Whether a runnable is one of LangGraph's own, such as a node or a channel's writer. */
 export function isEngine(runnable: Fields): boolean {
   return runnable.lc_namespace?.[0] === "langgraph" || runnable.lg_is_pregel === true;
+}
+
+/** A step keeps the name that `withConfig` gave it, as it does under any callback handler. */
+function keepOwnName(binding: Fields, args: unknown[], original: Method): unknown {
+  const merging = original.apply(binding, args) as Promise<Fields>;
+  const runName = binding.config?.runName;
+  if (!runName || !activeScope()) return merging;
+  const active = context.active();
+  return merging.then((merged) =>
+    hasInheritedName(merged, active) ? { ...merged, runName } : merged
+  );
 }
 
 function call(runnable: Fields, args: unknown[], original: Method): unknown {
