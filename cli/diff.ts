@@ -1,19 +1,9 @@
-import { type Command, Option } from "commander";
-import { MEANINGS } from "../model/explorer/questions.ts";
+import type { Command } from "commander";
 import { splitIds } from "./shared/operands.ts";
-import {
-  numberOption,
-  pagingOptions,
-  questionCommand,
-  type QuestionFlags,
-} from "./shared/question_command.ts";
+import { questionCommand, type QuestionFlags } from "./shared/question_command.ts";
 
 export function addDiffCommand(program: Command): void {
   questionCommand(program, "diff", [
-    numberOption("row", 1),
-    new Option("--part <name>", MEANINGS.diffPart),
-    ...pagingOptions(),
-  ], [
     "diff 49b7 5a84",
     "diff 49b7 5a84 --row 7",
     "diff 5a84",

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { missingPath } from "./shared/operands.ts";
-import { questionCommand, type QuestionFlags, textOption } from "./shared/question_command.ts";
+import { questionCommand, type QuestionFlags } from "./shared/question_command.ts";
 
 export function addListCommand(program: Command): void {
-  questionCommand(program, "list", [textOption("cursor")], [
+  questionCommand(program, "list", [
     "list",
     "list --limit 5 --json",
     "list traces/",

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { searchHelp } from "../model/search/help.ts";
 import { joinTerms, splitTerms } from "./shared/operands.ts";
-import { questionCommand, type QuestionFlags, textOption } from "./shared/question_command.ts";
+import { questionCommand, type QuestionFlags } from "./shared/question_command.ts";
 
 export function addSearchCommand(program: Command): void {
-  const command = questionCommand(program, "search", [textOption("cursor")], [
+  const command = questionCommand(program, "search", [
     "search refund status:failed",
     'search text:"out of stock" -service:staging',
     "search 'duration>5s' after:2h",

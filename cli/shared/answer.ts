@@ -1,5 +1,11 @@
 import { stdout } from "node:process";
-import type { Arguments, Question, Voice } from "../../model/explorer/questions.ts";
+import {
+  type ArgumentName,
+  type Arguments,
+  type Question,
+  QUESTIONS,
+  type Voice,
+} from "../../model/explorer/questions.ts";
 import { replyText } from "../../model/explorer/reply_text.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import { printable } from "../../model/text/printable.ts";
@@ -7,14 +13,6 @@ import { DEFAULT_SERVER } from "./client.ts";
 import { asOperands } from "./operands.ts";
 import type { QuestionFlags } from "./question_command.ts";
 import { askFiles, askServer, diffFiles } from "./sources.ts";
-
-/** The arguments that are written without a flag, in their order. */
-const OPERANDS: Partial<Record<Question, (keyof Arguments)[]>> = {
-  search: ["query"],
-  show: ["trace"],
-  errors: ["trace"],
-  diff: ["a", "b"],
-};
 
 /** Asks a question of files, if any are named, or else of the server, and prints the answer. */
 export async function answer(
@@ -42,9 +40,9 @@ export async function answer(
 }
 
 function wordsOf(question: Question, args: Arguments): string[] {
-  const operands = OPERANDS[question] ?? [];
+  const { operands } = QUESTIONS[question];
   const flags = Object.entries(args).flatMap(([name, value]) => {
-    if (value === undefined || operands.includes(name as keyof Arguments)) return [];
+    if (value === undefined || operands.includes(name as ArgumentName)) return [];
     return value === true ? [`--${name}`] : [`--${name}`, String(value)];
   });
   const values = operands.flatMap((name) => args[name] as string ?? []);

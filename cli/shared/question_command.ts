@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import {
+  type ArgumentForm,
+  argumentOf,
   type Arguments,
-  MAX_LIMIT,
-  MEANINGS,
-  PURPOSES,
   type Question,
+  QUESTIONS,
 } from "../../model/explorer/questions.ts";
 import { serverOption } from "./client.ts";
 import { withExamples } from "./examples.ts";
@@ -27,36 +27,28 @@ export function withSource(command: Command): Command {
   );
 }
 
-/** A command with its own options, and then those that every question has. */
+/** The command that asks a question, with all its options. The caller adds its operands. */
 export function questionCommand(
   program: Command,
   question: Question,
-  options: readonly Option[],
   examples: readonly string[],
 ): Command {
-  const command = program.command(question).description(PURPOSES[question]);
-  for (const option of options) command.addOption(option);
-  command.addOption(numberOption("limit", 1, MAX_LIMIT))
-    .option("--json", "print the answer as JSON");
+  const { purpose, options } = QUESTIONS[question];
+  const command = program.command(question).description(purpose);
+  for (const name of options) command.addOption(optionOf(name, argumentOf(question, name)));
+  command.option("--json", "print the answer as JSON");
   return withExamples(withSource(command), examples);
 }
 
-export function numberOption(name: keyof typeof MEANINGS, min: number, max = Infinity): Option {
-  return new Option(`--${name} <number>`, MEANINGS[name]).argParser((text) => {
+function optionOf(name: string, form: ArgumentForm): Option {
+  if (form.type === "flag") return new Option(`--${name}`, form.meaning);
+  if (form.type === "text") {
+    return new Option(`--${name} <${form.placeholder ?? name}>`, form.meaning);
+  }
+  const { min, max = Infinity } = form;
+  return new Option(`--${name} <number>`, form.meaning).argParser((text) => {
     if (/^\d{1,15}$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     const range = max === Infinity ? `${min} up` : `${min} to ${max}`;
     throw new InvalidArgumentError(`It takes a whole number from ${range}.`);
   });
-}
-
-export function textOption(name: keyof typeof MEANINGS, value: string = name): Option {
-  return new Option(`--${name} <${value}>`, MEANINGS[name]);
-}
-
-export function flagOption(name: keyof typeof MEANINGS): Option {
-  return new Option(`--${name}`, MEANINGS[name]);
-}
-
-export function pagingOptions(): Option[] {
-  return [numberOption("offset", 0), flagOption("full")];
 }

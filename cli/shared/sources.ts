@@ -1,4 +1,5 @@
-import type { Arguments, Ask, Reply } from "../../model/explorer/questions.ts";
+import type { Arguments } from "../../model/explorer/questions.ts";
+import type { Ask, Reply } from "../../model/explorer/replies.ts";
 import { parseJson } from "../../model/text/json.ts";
 import { printable } from "../../model/text/printable.ts";
 import type { Store } from "../../server/store/store.ts";

@@ -1,15 +1,7 @@
 import type { SpanType } from "../conventions/convention.ts";
-import { NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
-import {
-  fieldValue,
-  readSpan,
-  spanInterrupts,
-  spanStatus,
-  type Value,
-  valueAt,
-} from "../reading/read_span.ts";
-import { inputMessages, outputMessages } from "../reading/span_messages.ts";
+import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
+import { type SpanContent, spanInput, spanOutput } from "../reading/span_content.ts";
 import { jsonAt } from "../conventions/values.ts";
 import { asRecord, parseIfJson } from "../text/json.ts";
 import type { Message } from "../messages/messages.ts";
@@ -56,7 +48,6 @@ const NO_SETTING =
 /** One aspect of a call, the same whichever SDK sent it, or `null` when it was not recorded. */
 export function contentOf(call: Call, aspect: Aspect): Content | null {
   const { span, type } = call;
-  const converses = type === "model" || type === "agent";
   switch (aspect) {
     case "model":
       return type === "model" ? whole(call.name) : null;
@@ -73,14 +64,9 @@ export function contentOf(call: Call, aspect: Aspect): Content | null {
       return asked.length > 0 ? whole(asked.length === 1 ? asked[0] : asked) : null;
     }
     case "result":
-      if (type === "tool") return toolContent(span, "result");
-      return converses && conversation(span, outputMessages(span, { parent: call.parentSpan })) ||
-        parsed(fieldValue(span, "output"));
+      return parsed(spanOutput(span, { parent: call.parentSpan }));
     default:
-      if (aspect !== GIVEN[type]) return null;
-      if (type === "tool") return toolContent(span, "arguments");
-      return converses && conversation(span, inputMessages(span)) ||
-        parsed(type === "node" && valueAt(span, NODESTEP.before) || fieldValue(span, "input"));
+      return aspect === GIVEN[type] ? parsed(spanInput(span)) : null;
   }
 }
 
@@ -88,20 +74,10 @@ function whole(value: unknown): Content {
   return { value, shortened: false };
 }
 
-function parsed(recorded: Value | null): Content | null {
-  return recorded && { value: parseIfJson(recorded.text), shortened: recorded.shortened };
-}
-
-function conversation({ attributes }: Span, messages: Message[]): Content | null {
-  const shortened = shortenedKeys(attributes).length > 0;
-  return messages.length > 0 ? { value: messages, messages, shortened } : null;
-}
-
-function toolContent(span: Span, part: "arguments" | "result"): Content | null {
-  const { tool, input, output } = readSpan(span);
-  const text = tool![part];
-  const shortened = (part === "result" ? output : input)?.shortened ?? false;
-  return text === null ? null : parsed({ text, shortened });
+function parsed(content: SpanContent | null): Content | null {
+  if (!content) return null;
+  if ("messages" in content) return { ...content, value: content.messages };
+  return { value: parseIfJson(content.text), shortened: content.shortened };
 }
 
 /** The temperature and the like, and the tools on offer. */

@@ -16,7 +16,8 @@ import { cut } from "../text/compact.ts";
 import type { Change } from "../diff/diff.ts";
 import { clip, counted, spacedJson } from "../text/format.ts";
 import { blocks, hints, indent, type Lines, lines, nesting, table, traceLine } from "./lines.ts";
-import type { Arguments, RunDiff, Voice } from "./questions.ts";
+import type { Arguments, Voice } from "./questions.ts";
+import type { RunDiff } from "./replies.ts";
 
 const CHANGE_SIGNS = { changed: "~", removed: "-", added: "+" };
 

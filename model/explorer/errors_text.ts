@@ -11,7 +11,8 @@ import {
   table,
   traceLine,
 } from "./lines.ts";
-import type { Arguments, ErrorGroups, Voice } from "./questions.ts";
+import type { Arguments, Voice } from "./questions.ts";
+import type { ErrorGroups } from "./replies.ts";
 
 export function causesText(reply: TraceErrors, args: Arguments, voice: Voice): string {
   const { trace, causes, offset, causeCount } = reply;

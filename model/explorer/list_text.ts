@@ -1,7 +1,8 @@
 import { clip, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { filterTerm, readTerms } from "../search/query.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
-import type { Arguments, Listed, TraceList, Voice } from "./questions.ts";
+import type { Arguments, Listed, Voice } from "./questions.ts";
+import type { TraceList } from "./replies.ts";
 
 const HEADINGS = ["TRACE", "STATUS", "STARTED (UTC)", "TIME", "TOKENS", "COST", "INPUT"];
 

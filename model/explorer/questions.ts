@@ -1,32 +1,110 @@
-import type { Comparison } from "../compare/comparison.ts";
+// What the command line, MCP and the API can ask. Each of them is built from these two tables.
 import type { Hit } from "../search/hit.ts";
 import type { Summary } from "../trace/summary.ts";
-import type { TraceErrors } from "./causes.ts";
-import type { SpanView } from "./span_parts.ts";
-import type { TraceView } from "./trace_view.ts";
-
-/** What the command line and MCP can ask. */
-export type Question = "list" | "search" | "show" | "errors" | "diff";
 
 export const MAX_LIMIT = 1_000;
 
+/** A text's `placeholder` stands for its value in a command's help. */
+export type ArgumentForm =
+  & { meaning: string }
+  & (
+    | { type: "text"; placeholder?: string }
+    | { type: "number"; min: number; max?: number }
+    | { type: "flag" }
+  );
+
+export const ARGUMENTS = {
+  query: {
+    type: "text",
+    placeholder: "search",
+    meaning: "words and filters, such as: status:failed text:timeout",
+  },
+  cursor: { type: "text", meaning: "go on from where an earlier answer ended" },
+  trace: { type: "text", meaning: "a trace id or its first characters; by default the newest run" },
+  span: {
+    type: "text",
+    placeholder: "id",
+    meaning: "open this span, by its id or its first characters",
+  },
+  part: {
+    type: "text",
+    placeholder: "name",
+    meaning:
+      "read one part of the step or span, such as prompt, result, state, error or attributes",
+  },
+  a: {
+    type: "text",
+    meaning: "the first run; given alone, it is compared with the run that it edits",
+  },
+  b: { type: "text", meaning: "the second run" },
+  all: { type: "flag", meaning: "include the SDK's own spans" },
+  full: { type: "flag", meaning: "cut and page nothing" },
+  step: { type: "number", min: 1, meaning: "open this step of the run, from 1" },
+  row: { type: "number", min: 1, meaning: "show this row in place of the first divergence" },
+  offset: { type: "number", min: 0, meaning: "skip this many rows, or this much of the part" },
+  limit: { type: "number", min: 1, max: MAX_LIMIT, meaning: "list at most this many" },
+} as const satisfies Record<string, ArgumentForm>;
+
+export type ArgumentName = keyof typeof ARGUMENTS;
+
 /** The arguments of all the questions. Ids may be prefixes. */
-export interface Arguments {
-  query?: string;
-  cursor?: string;
-  trace?: string;
-  step?: number;
-  span?: string;
-  part?: string;
-  a?: string;
-  b?: string;
-  row?: number;
-  offset?: number;
-  limit?: number;
-  /** Include the SDK's own spans. */
-  all?: boolean;
-  /** Cut and page nothing. */
-  full?: boolean;
+export type Arguments = {
+  [Name in ArgumentName]?: { text: string; number: number; flag: boolean }[
+    typeof ARGUMENTS[Name]["type"]
+  ];
+};
+
+export type Question = "list" | "search" | "show" | "errors" | "diff";
+
+interface QuestionForm {
+  purpose: string;
+  /** The arguments that a command takes without a flag, in their order. */
+  operands: readonly ArgumentName[];
+  options: readonly ArgumentName[];
+  required?: ArgumentName;
+  /** Where an argument means something else in this question. */
+  meanings?: Partial<Record<ArgumentName, string>>;
+}
+
+export const QUESTIONS: Record<Question, QuestionForm> = {
+  list: {
+    purpose: "list the newest runs, with their status, question, time, tokens and cost",
+    operands: [],
+    options: ["cursor", "limit"],
+  },
+  search: {
+    purpose:
+      "find runs by words and filters, or by text inside their prompts, answers and tool calls",
+    operands: ["query"],
+    options: ["cursor", "limit"],
+    required: "query",
+  },
+  show: {
+    purpose: "show a run as a compact call tree, or one of its steps or spans with its prompt, " +
+      "arguments, result and state",
+    operands: ["trace"],
+    options: ["step", "span", "part", "all", "offset", "full", "limit"],
+  },
+  errors: {
+    purpose: "say why a run failed, the deepest first cause first, or list the commonest errors",
+    operands: ["trace"],
+    options: ["query", "offset", "full", "cursor", "limit"],
+    meanings: {
+      trace: "a trace id or its first characters; without one, the errors of recent runs",
+    },
+  },
+  diff: {
+    purpose: "compare two runs, and show the first point where they diverge",
+    operands: ["a", "b"],
+    options: ["row", "part", "offset", "full", "limit"],
+    meanings: { part: "list the changes in one part of the row, such as prompt or state" },
+  },
+};
+
+/** An argument as a question takes it. */
+export function argumentOf(question: Question, name: ArgumentName): ArgumentForm {
+  const form = ARGUMENTS[name];
+  return { ...form, meaning: QUESTIONS[question].meanings?.[name] ?? form.meaning };
 }
 
 export interface Listed extends Summary {
@@ -35,63 +113,5 @@ export interface Listed extends Summary {
   hit?: Hit;
 }
 
-export interface TraceList {
-  kind: "traces";
-  traces: Listed[];
-  cursor: string | null;
-  /** Time ran out, and the search goes on at the cursor. */
-  incomplete: boolean;
-}
-
-/** The errors of many traces, the commonest first. */
-export interface ErrorGroups {
-  kind: "errorGroups";
-  groups: { error: string; count: number; failed: number; latest: Listed }[];
-  offset: number;
-  groupCount: number;
-  traceCount: number;
-  cursor: string | null;
-}
-
-export interface RunDiff extends Comparison {
-  kind: "diff";
-  a: Listed;
-  b: Listed;
-}
-
-/** Plain data, which is what `--json` prints. */
-export type Reply = TraceList | TraceView | SpanView | TraceErrors | ErrorGroups | RunDiff;
-
-/** Answers questions, from a store or from a server. */
-export type Ask = (question: Question, args: Arguments, signal?: AbortSignal) => Promise<Reply>;
-
 /** Writes a question as the reader would ask it: as a command, or as a call of a tool. */
 export type Voice = (question: Question, args: Arguments, side?: "a" | "b") => string;
-
-/** What each question is for, and what each argument means. Both the help and MCP read these. */
-export const PURPOSES: Record<Question, string> = {
-  list: "list the newest runs, with their status, question, time, tokens and cost",
-  search: "find runs by words and filters, or by text inside their prompts, answers and tool calls",
-  show: "show a run as a compact call tree, or one of its steps or spans with its prompt, " +
-    "arguments, result and state",
-  errors: "say why a run failed, the deepest first cause first, or list the commonest errors",
-  diff: "compare two runs, and show the first point where they diverge",
-};
-
-export const MEANINGS = {
-  query: "words and filters, such as: status:failed text:timeout",
-  cursor: "go on from where an earlier answer ended",
-  trace: "a trace id or its first characters; by default the newest run",
-  failedTrace: "a trace id or its first characters; without one, the errors of recent runs",
-  step: "open this step of the run, from 1",
-  span: "open this span, by its id or its first characters",
-  part: "read one part of the step or span, such as prompt, result, state, error or attributes",
-  diffPart: "list the changes in one part of the row, such as prompt or state",
-  a: "the first run; given alone, it is compared with the run that it edits",
-  b: "the second run",
-  row: "show this row in place of the first divergence",
-  offset: "skip this many rows, or this much of the part",
-  limit: "list at most this many",
-  all: "include the SDK's own spans",
-  full: "cut and page nothing",
-} as const;

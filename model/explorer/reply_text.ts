@@ -1,7 +1,8 @@
 import { diffText } from "./diff_text.ts";
 import { causesText, groupsText } from "./errors_text.ts";
 import { listText } from "./list_text.ts";
-import type { Arguments, Reply, Voice } from "./questions.ts";
+import type { Arguments, Voice } from "./questions.ts";
+import type { Reply } from "./replies.ts";
 import { spanText, traceText } from "./show_text.ts";
 
 /**

@@ -2,13 +2,10 @@ import { callName, CLOCK_TICK, superstep } from "../reading/call_identity.ts";
 import { isClientSpan, repeatsCalls } from "../conventions/anthropic.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import { spanHalt, spanType } from "../reading/fields.ts";
-import { NODESTEP } from "../conventions/nodestep.ts";
 import { hasFailed, spanError } from "../conventions/open_telemetry.ts";
-import { fieldValue, type Value, valueAt } from "../reading/read_span.ts";
-import { inputMessages, outputMessages } from "../reading/span_messages.ts";
+import { fieldValue } from "../reading/read_span.ts";
+import { asValue, spanInput, spanOutput } from "../reading/span_content.ts";
 import { DiagramWriter, END, readEdges, START } from "./diagram.ts";
-import { stringifyJson } from "../text/json.ts";
-import type { Message } from "../messages/messages.ts";
 import type { Run, RunOptions } from "./run.ts";
 import type { Span } from "../span/span.ts";
 import { withValues } from "./step_values.ts";
@@ -71,7 +68,7 @@ export function inferRun(
   const diagram = writer.toString();
   const running = [...nodesOf(steps.filter((step) => step.status === "running"))];
 
-  return withValues({
+  return withValues<Run>({
     spanId: own?.span.spanId ?? null,
     parentRunSpanId: runSpanId ? ancestor(own, isRun)?.span.spanId ?? null : null,
     graphName: own ? nodeName(own.span, "agent") : null,
@@ -87,18 +84,9 @@ export function inferRun(
   }, {
     update(index) {
       const { span, parent } = visits[index];
-      return messagesOr(
-        visits[index],
-        types,
-        () => outputMessages(span, { parent: parent?.span }),
-      ) ??
-        fieldValue(span, "output");
+      return asValue(spanOutput(span, { parent: parent?.span }));
     },
-    before(index) {
-      const { span } = visits[index];
-      return messagesOr(visits[index], types, () => inputMessages(span)) ??
-        valueAt(span, NODESTEP.before) ?? fieldValue(span, "input");
-    },
+    before: (index) => asValue(spanInput(visits[index].span)),
     finalState: sharesState ? () => own ? fieldValue(own.span, "output") : null : undefined,
   });
 }
@@ -185,9 +173,4 @@ function drawEdges(writer: DiagramWriter, groups: readonly Step[][], ends: boole
       for (const to of isWide && i > 0 ? targets.slice(0, 1) : targets) writer.edge(from, to);
     });
   });
-}
-
-function messagesOr(row: TreeRow, types: Types, read: () => Message[]): Value | undefined {
-  const messages = types.get(row) === "model" ? read() : [];
-  return messages.length > 0 ? { text: stringifyJson(messages), shortened: false } : undefined;
 }

@@ -94,7 +94,7 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
     successors(last, edges),
   ].find((ids) => ids.size > 0);
 
-  return withValues({
+  return withValues<Run>({
     spanId,
     parentRunSpanId: ancestor(row, isRun)?.span.spanId ?? null,
     graphName,

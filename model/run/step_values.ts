@@ -1,5 +1,13 @@
 import type { Value } from "../reading/read_span.ts";
-import type { Run } from "./run.ts";
+import type { Status } from "../trace/summary.ts";
+import type { Step } from "./steps.ts";
+
+/** What this file needs of a run. */
+interface Stepped {
+  steps: readonly Step[];
+  live: boolean;
+  status: Status;
+}
 
 /** JSON text as a rule. What was not recorded is `null`. */
 export interface StepValues {
@@ -22,9 +30,9 @@ export interface ValueSource {
 }
 
 /** Kept beside the runs, so that a run is plain data that can be sent as JSON. */
-const sources = new WeakMap<Run, ValueSource>();
+const sources = new WeakMap<Stepped, ValueSource>();
 
-export function withValues(run: Run, source: ValueSource): Run {
+export function withValues<Run extends Stepped>(run: Run, source: ValueSource): Run {
   sources.set(run, source);
   return run;
 }
@@ -36,7 +44,7 @@ export function withValues(run: Run, source: ValueSource): Run {
  * @example
  * const { update, before, after } = stepValues(run, run.steps.length - 1);
  */
-export function stepValues(run: Run, index: number): StepValues {
+export function stepValues(run: Stepped, index: number): StepValues {
   const source = sources.get(run);
   if (!source) throw new TypeError("Cannot read a step's values: the run is a copy");
   const step = run.steps[index];

@@ -5,14 +5,14 @@ import { VERSION } from "../../packaging/version.ts";
 import { cut } from "../../model/text/compact.ts";
 import {
   type Arguments,
-  type Ask,
-  PURPOSES,
   type Question,
+  QUESTIONS,
   type Voice,
 } from "../../model/explorer/questions.ts";
+import type { Ask } from "../../model/explorer/replies.ts";
 import { replyText } from "../../model/explorer/reply_text.ts";
 import { searchHelp } from "../../model/search/help.ts";
-import { ARGUMENT_SHAPES } from "./argument_shapes.ts";
+import { argumentShape } from "./argument_shapes.ts";
 
 /** The most characters in an answer. Pages are sized to stay below it. */
 export const MAX_ANSWER = 24_000;
@@ -42,12 +42,12 @@ export function createMcpServer(ask: Ask, clean: (text: string) => string): McpS
     return [{ type: "text", text: clean(bounded).toWellFormed() }];
   }
 
-  for (const question of Object.keys(PURPOSES) as Question[]) {
-    const purpose = `${PURPOSES[question][0].toUpperCase()}${PURPOSES[question].slice(1)}.`;
+  for (const question of Object.keys(QUESTIONS) as Question[]) {
+    const purpose = `${QUESTIONS[question].purpose.replace(/^./, (first) => first.toUpperCase())}.`;
     server.registerTool(question, {
       description: question === "search" ? `${purpose}\n\n${searchHelp()}` : purpose,
       // A misspelt argument that was dropped in silence would answer for the wrong run.
-      inputSchema: z.strictObject(ARGUMENT_SHAPES[question]),
+      inputSchema: z.strictObject(argumentShape(question)),
       annotations: { readOnlyHint: true, openWorldHint: false },
     }, async (given, { signal }) => {
       // Some models fill in every optional argument, with an empty text for those they do not mean.

@@ -8,7 +8,9 @@ import type {
 } from "../../components/graph/replay_data.ts";
 import { previewOf } from "../../components/values/previews.ts";
 import { callName } from "../../model/reading/call_identity.ts";
-import { errorText, readSpan, spanMessages, spanType, toolName } from "../../model/reading/mod.ts";
+import { errorText, readSpan, spanType, toolName, type Value } from "../../model/reading/mod.ts";
+import type { Message } from "../../model/messages/messages.ts";
+import { type SpanContent, spanInput, spanOutput } from "../../model/reading/span_content.ts";
 import { clip } from "../../model/text/format.ts";
 import type { Run } from "../../model/run/run.ts";
 import type { Span } from "../../model/span/span.ts";
@@ -99,18 +101,15 @@ function childRun(span: Span): ChildRun {
 }
 
 export function callDetail(trace: OpenTrace, span: Span): CallDetail {
-  const { tool, input, output } = readSpan(span);
-  if (tool) {
-    return {
-      messages: { input: [], output: [] },
-      input: input && { ...input, text: tool.arguments! },
-      output: output && { ...output, text: tool.result! },
-    };
-  }
-  const messages = spanMessages(span, { parent: trace.span(span.parentSpanId) });
+  const input = spanInput(span);
+  const output = spanOutput(span, { parent: trace.span(span.parentSpanId) });
+  const messagesOf = (content: SpanContent | null): Message[] =>
+    content && "messages" in content ? content.messages : [];
+  const valueOf = (content: SpanContent | null): Value | null =>
+    content && "text" in content ? content : null;
   return {
-    messages,
-    input: messages.input.length > 0 ? null : input,
-    output: messages.output.length > 0 ? null : output,
+    messages: { input: messagesOf(input), output: messagesOf(output) },
+    input: valueOf(input),
+    output: valueOf(output),
   };
 }

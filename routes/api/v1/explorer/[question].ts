@@ -1,4 +1,4 @@
-import { PURPOSES, type Question } from "../../../../model/explorer/questions.ts";
+import { type Question, QUESTIONS } from "../../../../model/explorer/questions.ts";
 import { askStore } from "../../../../server/explorer/answers.ts";
 import {
   argumentsParam,
@@ -9,8 +9,8 @@ import { type Handlers, HttpError } from "../../../../server/http/route.ts";
 
 export const handler: Handlers = {
   async GET({ req, url, params: { question }, state }) {
-    if (!Object.hasOwn(PURPOSES, question)) {
-      throw new HttpError(404, `The questions are ${Object.keys(PURPOSES).join(", ")}.`);
+    if (!Object.hasOwn(QUESTIONS, question)) {
+      throw new HttpError(404, `The questions are ${Object.keys(QUESTIONS).join(", ")}.`);
     }
     refuseUnknownArguments(url);
     const ask = askStore(state.store);
