@@ -3,11 +3,10 @@ import { otlp } from "./export/exporters.ts";
 import { DEFAULT_ENDPOINT } from "./export/http/endpoint.ts";
 import { ExportProcessor } from "./export/processor.ts";
 import {
-  captureOf,
   checkProviderOptions,
   createProvider,
   type ProviderOptions,
-  resourceOf,
+  settingsOf,
 } from "./provider.ts";
 import { setProviderCapture } from "./scope.ts";
 
@@ -31,17 +30,11 @@ export interface ConfigureOptions extends ProviderOptions {
  */
 export function configure(options: ConfigureOptions = {}): BasicTracerProvider {
   checkProviderOptions("configure()", options, ["endpoint", "headers"]);
-  const { endpoint = DEFAULT_ENDPOINT, headers, scheduleDelayMillis, onTrace } = options;
-  const capture = captureOf(options);
+  const { endpoint = DEFAULT_ENDPOINT, headers } = options;
+  const settings = settingsOf(options);
   const processor = new ExportProcessor({ defaultSession: false });
-  processor.update({
-    exporters: [otlp(endpoint, { headers })],
-    resource: resourceOf(options),
-    capture,
-    scheduleDelayMillis,
-    onTrace,
-  });
+  processor.update({ ...settings, exporters: [otlp(endpoint, { headers })] });
   const provider = createProvider(processor);
-  setProviderCapture(provider, capture);
+  setProviderCapture(provider, settings.capture);
   return provider;
 }

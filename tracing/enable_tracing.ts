@@ -5,11 +5,10 @@ import type { Exporter } from "./export/exporter.ts";
 import { zeroConfigExporter } from "./export/http/zero_config.ts";
 import { ExportProcessor } from "./export/processor.ts";
 import {
-  captureOf,
   checkProviderOptions,
   createProvider,
   type ProviderOptions,
-  resourceOf,
+  settingsOf,
 } from "./provider.ts";
 import { hasGlobalProvider, setProviderCapture, shared } from "./scope.ts";
 import { guarded } from "./warn.ts";
@@ -21,7 +20,7 @@ export interface TracingOptions extends ProviderOptions {
 }
 
 let processor: ExportProcessor | undefined;
-let settings: TracingOptions = {};
+let current: TracingOptions = {};
 let attempted = false;
 let search: Exporter | undefined;
 
@@ -65,22 +64,16 @@ function start(options: TracingOptions): void {
   checkProviderOptions("enableTracing()", options, ["exporters"]);
   const { exporters: given, ...rest } = options;
   const named = Object.entries(rest).filter(([, value]) => value !== undefined);
-  const next: TracingOptions = { ...settings, ...Object.fromEntries(named) };
-  const capture = captureOf(next);
+  const next: TracingOptions = { ...current, ...Object.fromEntries(named) };
+  const settings = settingsOf(next);
   const exporters = given ?? (shared.sending ? undefined : [searchForViewer()]);
   processor ??= new ExportProcessor({ defaultSession: true });
-  processor.update({
-    exporters,
-    capture,
-    scheduleDelayMillis: next.scheduleDelayMillis,
-    onTrace: next.onTrace,
-    resource: resourceOf(next),
-  });
+  processor.update({ ...settings, exporters });
   if (given) search = undefined;
   if (exporters) shared.sending = exporters.length > 0;
-  settings = next;
+  current = next;
   attempted = true;
-  setProviderCapture(shared.provider ??= createProvider(processor), capture);
+  setProviderCapture(shared.provider ??= createProvider(processor), settings.capture);
 }
 
 function searchForViewer(): Exporter {

@@ -6,7 +6,7 @@ import { checkTraceListener, type TraceListener } from "./context/current_trace.
 import { ensureContextManager } from "./context_manager.ts";
 import { readEnv, readLimitEnv, readPositiveEnv } from "./env.ts";
 import { checkOptionNames } from "./export/options.ts";
-import type { ExportProcessor } from "./export/processor.ts";
+import type { ExportProcessor, ProcessorSettings } from "./export/processor.ts";
 import { MIN_VALUE_BYTES } from "./export/span_limits.ts";
 import {
   type Capture,
@@ -80,8 +80,19 @@ export function checkProviderOptions(
   checkTraceListener(options.onTrace);
 }
 
+/** What a processor is to do under `options`, but for where it sends. */
+export function settingsOf(options: ProviderOptions): ProcessorSettings & { capture: Capture } {
+  const { scheduleDelayMillis, onTrace } = options;
+  return {
+    resource: resourceOf(options),
+    capture: captureOf(options),
+    scheduleDelayMillis,
+    onTrace,
+  };
+}
+
 /** The resource that `options` describe, over what the environment says. */
-export function resourceOf(options: ResourceOptions): Resource {
+function resourceOf(options: ResourceOptions): Resource {
   const named = (serviceName?: string, experiment?: string): Attributes => ({
     ...serviceName && { "service.name": serviceName },
     ...experiment && { experiment },
@@ -96,7 +107,7 @@ export function resourceOf(options: ResourceOptions): Resource {
 }
 
 /** What `options` capture. Values are shortened before the SDK would cut their JSON off. */
-export function captureOf(options: CaptureOptions): Capture {
+function captureOf(options: CaptureOptions): Capture {
   const capture = mergeCapture(DEFAULT_CAPTURE, options);
   const limit = readPositiveEnv(
     "OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT",

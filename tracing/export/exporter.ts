@@ -7,7 +7,7 @@ export interface Delivery {
   signal: AbortSignal;
   /** Tells those who wait that the receiver is alive and the attempt is getting on. */
   progress(): void;
-  /** Whether the attempt may keep the process from ending for the whole timeout. */
+  /** Whether connecting, which keeps the process from ending, may take the whole timeout. */
   mayHoldProcess?(): boolean;
 }
 
@@ -41,7 +41,7 @@ export interface Exporter {
 export class DeliveryError extends Error {
   /**
    * - `down`: the connection was refused or closed.
-   * - `stalled`: connecting or writing stood still, and was broken off before the timeout.
+   * - `stalled`: connecting stood still, and was broken off before the timeout.
    * - `silent`: the timeout passed.
    * - `busy`: the receiver asks for another try.
    * - `tooLarge`: it may take the spans in smaller requests.

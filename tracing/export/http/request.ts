@@ -83,9 +83,8 @@ export function request(outgoing: Outgoing, delivery?: Delivery): Promise<Answer
     const stopwatch = new Stopwatch(() => {
       // Nothing has been written yet, so an exit that gave up now would lose the spans for sure.
       if (step === STEP.lookup || step === STEP.handshake) delivery?.progress();
-      // A pending connect or write holds the process even when its socket is unreferenced.
-      const isBrief = (step === STEP.connect || step === STEP.write) &&
-        !delivery?.mayHoldProcess?.();
+      // On Node a pending connect holds the process even when its socket is unreferenced.
+      const isBrief = step === STEP.connect && !delivery?.mayHoldProcess?.();
       const limitMs = isBrief ? Math.min(exitTimeoutMs(), timeoutMs) : timeoutMs;
       if (stopwatch.elapsedMs < limitMs) return;
       const kind = limitMs < timeoutMs ? "stalled" : "silent";
