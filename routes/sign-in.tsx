@@ -18,24 +18,24 @@ function nextPath(url: URL): string {
 }
 
 export const handler: Handlers<Data> = {
-  GET({ req, url, state }) {
-    if (state.access.rightOf(req) === "all") return seeOther(nextPath(url));
+  async GET({ req, url, state: { access, store } }) {
+    if (await access.rightOf(req, store) === "all") return seeOther(nextPath(url));
     return { data: { title, refused: false }, headers: FORM_PAGE_HEADERS };
   },
 
-  async POST({ req, url, state: { access } }) {
+  async POST({ req, url, state: { access, store } }) {
     if (access.isToken((await readForm(req)).get("token")?.trim() ?? "")) {
-      return seeOther(nextPath(url), { "set-cookie": access.signInCookie(req) });
+      return seeOther(nextPath(url), await access.signIn(req, store));
     }
     return { data: { title, refused: true }, status: 401, headers: FORM_PAGE_HEADERS };
   },
 };
 
-export default function SignIn({ data }: PageProps<Data>): VNode {
+export default function SignIn({ data, url }: PageProps<Data>): VNode {
   return (
     <main id="main" class="dialog-page">
       <form method="post">
-        <h1>Sign in</h1>
+        <h1>{url.searchParams.has("signed-out") ? "Signed out" : "Sign in"}</h1>
         <p class="muted">
           Enter this server's <code>NODEARTIFACT_TOKEN</code>.
         </p>

@@ -2,5 +2,6 @@ import { seeOther } from "../server/http/redirect.ts";
 import type { Handlers } from "../server/http/route.ts";
 
 export const handler: Handlers = {
-  POST: ({ req, state }) => seeOther("/sign-in", { "set-cookie": state.access.signOutCookie(req) }),
+  POST: async ({ req, state: { access, store } }) =>
+    seeOther("/sign-in", await access.signOut(req, store)),
 };

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { manifest } from "../build/manifest.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { runCli } from "./support/process.ts";
-import { PROTOBUF, startServer } from "./support/server.ts";
+import { PROTOBUF, startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
+import { eventually } from "./support/wait.ts";
 
 const TOKENS = { token: "the-full-token", ingestToken: "the-ingest-token" };
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
@@ -31,7 +32,7 @@ Deno.test("with a token, every route but health and sign-in is closed", async ()
   for (const path of [...paths, "/added/later", "/static/../api/v1/traces"]) {
     for (const method of ["GET", "POST", "DELETE"]) {
       for (
-        const headers of [{}, bearer("wrong"), { cookie: `nodeartifact=${Date.now() * 2}.forged` }]
+        const headers of [{}, bearer("wrong"), { cookie: "nodeartifact-0123456789ab=forged" }]
       ) {
         if ((await ask(server, path, { method, headers })).status !== 401) open.push(path);
       }
@@ -58,20 +59,91 @@ Deno.test("the ingest token sends spans, and a refusal comes in the sender's enc
   assert.equal((await signIn(server, TOKENS.ingestToken)).status, 401);
 });
 
-Deno.test("the cookie hides the token, is Secure behind TLS, and works wherever the token does", async () => {
+Deno.test("the cookie hides the token, is Secure behind TLS, and needs the same token and database", async () => {
   await using server = await startServer(TOKENS);
-  await using twin = await startServer(TOKENS);
-  await using rotated = await startServer({ token: "another" });
+  await using twin = await startServer({ ...TOKENS, database: server.database });
+  await using stranger = await startServer(TOKENS);
+  await using rotated = await startServer({ token: "another", database: server.database });
   const setCookie = (await signIn(server, TOKENS.token)).headers.get("set-cookie");
   assert.match(setCookie, /HttpOnly; SameSite=Lax/);
   assert.ok(!setCookie.includes(TOKENS.token));
   const headers = { cookie: setCookie.split(";")[0] };
   assert.equal((await ask(twin, "/api/v1/traces", { headers })).status, 200);
+  assert.equal((await ask(stranger, "/api/v1/traces", { headers })).status, 401);
   assert.equal((await ask(rotated, "/api/v1/traces", { headers })).status, 401);
 
   const origin = server.url.replace("http", "https");
   const proxied = await signIn(server, TOKENS.token, "", { origin, "x-forwarded-proto": "https" });
   assert.match(proxied.headers.get("set-cookie"), /Secure/);
+});
+
+const cookieOf = async (server) => ({
+  cookie: (await signIn(server, TOKENS.token)).headers.get("set-cookie").split(";")[0],
+});
+const signOut = (server, headers) => ask(server, "/sign-out", { method: "POST", headers });
+const statusWith = async (server, headers) => (await ask(server, "/results", { headers })).status;
+
+Deno.test("a sign-out ends that cookie alone, on every server and after a restart", async () => {
+  using folder = tempFolder();
+  const options = { ...TOKENS, database: `${folder.path}/shared.db` };
+  let leaver, stayer;
+  {
+    await using first = await startServer(options);
+    await using second = await startServer(options);
+    [leaver, stayer] = [await cookieOf(first), await cookieOf(first)];
+    assert.equal(await statusWith(first, leaver), 200);
+    assert.equal((await signOut(second, leaver)).status, 303);
+    assert.deepEqual([await statusWith(first, leaver), await statusWith(second, leaver)], [
+      401,
+      401,
+    ]);
+  }
+  await using restarted = await startServer(options);
+  assert.equal(await statusWith(restarted, leaver), 401);
+  assert.equal(await statusWith(restarted, stayer), 200);
+});
+
+Deno.test("a sign-out drops each of this server's cookies, and none of its neighbour's", async () => {
+  await using server = await startServer(TOKENS);
+  await using neighbour = await startServer(TOKENS);
+  const cookies = [await cookieOf(server), await cookieOf(neighbour), await cookieOf(server)]
+    .map(({ cookie }) => cookie);
+  const headers = { cookie: cookies.join("; ") };
+  const nameOf = (cookie) => cookie.split("=")[0];
+  const dropped = (await signOut(server, headers)).headers.getSetCookie();
+  assert.deepEqual(dropped.map(nameOf), [cookies[0], cookies[2]].map(nameOf));
+  assert.equal(await statusWith(server, headers), 401);
+  assert.equal(await statusWith(neighbour, headers), 200);
+});
+
+Deno.test("a sign-in ends after thirty days", async () => {
+  await using server = await startServer(TOKENS);
+  const headers = await cookieOf(server);
+  const now = Date.now;
+  try {
+    for (const [days, status] of [[29, 200], [31, 401]]) {
+      Date.now = () => now() + days * 86_400_000;
+      assert.equal(await statusWith(server, headers), status);
+    }
+  } finally {
+    Date.now = now;
+  }
+});
+
+Deno.test("an open stream sends no trace after a sign-out on another server", async () => {
+  await using server = await startServer(TOKENS);
+  await using twin = await startServer({ ...TOKENS, database: server.database });
+  const headers = await cookieOf(server);
+  const { body } = await fetch(`${server.url}/live`, { headers });
+  let received = "";
+  const ended = body.pipeThrough(new TextDecoderStream())
+    .pipeTo(new WritableStream({ write: (text) => void (received += text) }));
+  await server.send(toProtobuf([jsonSpan(1, 1, { name: "sent before" })]));
+  await eventually(() => assert.match(received, /sent before/));
+  await signOut(twin, headers);
+  await server.send(toProtobuf([jsonSpan(2, 1, { name: "sent after" })]));
+  await ended;
+  assert.doesNotMatch(received, /sent after/);
 });
 
 Deno.test("signing in leads only to a path on this server", async () => {

@@ -51,7 +51,7 @@ export function createApp(options: AppOptions): Hono {
     return await page(route, contextOf(hono, {}), { data: undefined, error, status, headers });
   }
 
-  app.use(defaultHeaders, guard(options, state.access));
+  app.use(defaultHeaders(state), guard(options, state));
   // On one machine, compressing takes longer than sending.
   if (!isLoopback(options.host) || !state.access.isOpen) app.use(compress());
   app.get("/static/:name", (hono) => serveAsset(manifest, hono.req.param("name"), hono.req.raw));

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Changes } from "../store/ledger.ts";
-import type { Context, State } from "./route.ts";
+import type { Context } from "./route.ts";
 
 export interface ServerEvent {
   name: string;
@@ -21,15 +21,17 @@ export type ReadEvents = (
   traceIds: ReadonlySet<string> | null,
 ) => Promise<ServerEvent[]> | ServerEvent[];
 
-type StreamContext = Pick<Context, "req" | "url"> & { state: Pick<State, "store" | "stopping"> };
+type StreamContext = Pick<Context, "req" | "url" | "state">;
 
-const TIMING: StreamTiming = { quietMs: 600_000, heartbeatMs: 20_000 };
+const TIMING: StreamTiming = { quietMs: 600_000, heartbeatMs: 10_000 };
 const MIN_PAUSE_MS = 30;
 
 /**
  * Answers with server-sent events that follow the store, from `Last-Event-ID`, else `?after=`, else
  * with how things stand now. The stream closes after an event named `end`, and with `idle` after ten
- * minutes without an event. `follow` in islands/live/follow.ts is the other side.
+ * minutes without an event. It also closes when the reader's sign-in has ended or the database is
+ * away, and the answer to the next request says which. `follow` in islands/live/follow.ts is the
+ * other side.
  *
  * @example
  * ```ts ignore
@@ -51,7 +53,9 @@ export async function eventStream(
 
   const resumeFrom = req.headers.get("last-event-id") ?? url.searchParams.get("after") ?? "";
   const resumes = /^\d{1,15}$/.test(resumeFrom);
-  const after = resumes ? Number(resumeFrom) : await state.store.getVersion();
+  // Read even when it is not needed, so that no stream opens while the database is away.
+  const version = await state.store.getVersion();
+  const after = resumes ? Number(resumeFrom) : version;
   const done = new AbortController();
   const changes = (async function* (): AsyncGenerator<Changes> {
     if (!resumes) yield { version: after, traceIds: null };
@@ -62,7 +66,18 @@ export async function eventStream(
 
   const idle = (): void => close(format({ name: "idle", data: { seconds: quietMs / 1000 } }));
   let quiet = setTimeout(idle, quietMs);
-  const heartbeat = setInterval(() => output.desiredSize! > 0 && send(":\n\n"), heartbeatMs);
+  const heartbeat = setInterval(() => sendHeartbeat().catch(() => close()), heartbeatMs);
+
+  async function isAllowed(): Promise<boolean> {
+    return await state.access.rightOf(req, state.store) === "all";
+  }
+
+  /** It is an event and not a comment, because a page cannot see comments. */
+  async function sendHeartbeat(): Promise<void> {
+    const [allowed] = await Promise.all([isAllowed(), state.store.getVersion()]);
+    if (!allowed) return close();
+    if (!done.signal.aborted && output.desiredSize! > 0) send("event: heartbeat\ndata: {}\n\n");
+  }
 
   function send(text: string): void {
     output.enqueue(new TextEncoder().encode(text));
@@ -75,10 +90,10 @@ export async function eventStream(
     changes.return(undefined).catch(() => {});
   }
 
-  function close(lastWords?: string): void {
+  function close(lastEvent?: string): void {
     if (done.signal.aborted) return;
     release();
-    if (lastWords) send(lastWords);
+    if (lastEvent) send(lastEvent);
     output.close();
   }
 
@@ -90,7 +105,8 @@ export async function eventStream(
       if (change.done) return close();
       const began = performance.now();
       const events = await read(change.value.traceIds);
-      if (events.length === 0 || done.signal.aborted) continue;
+      if (events.length === 0) continue;
+      if (!await isAllowed() || done.signal.aborted) return close();
 
       // A burst becomes few events, and a costly stream takes at most a third of the server's time.
       resumeAt = performance.now() + Math.max(MIN_PAUSE_MS, 2 * (performance.now() - began));

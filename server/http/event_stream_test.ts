@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { decoded, jsonSpan, traceId } from "../../tests/support/spans.ts";
 import { Store } from "../store/store.ts";
+import { Access } from "./access.ts";
 import { eventStream, type ReadEvents, type StreamTiming } from "./event_stream.ts";
 
 const listChanged: ReadEvents = (ids) => [{ name: "traces", data: ids && [...ids].sort() }];
@@ -10,10 +11,11 @@ async function setUp() {
   const stopping = new AbortController();
   return {
     stopping,
+    database: store.database,
     store: (trace: number) => store.appendSpans(decoded([jsonSpan(trace, 1)])),
     async listen(query: string, read = listChanged, headers = {}, timing?: StreamTiming) {
       const req = new Request(`http://localhost/live${query}`, { headers });
-      const state = { store, stopping: stopping.signal };
+      const state = { store, access: new Access({}), stopping: stopping.signal };
       const { body } = await eventStream(
         { req, url: new URL(req.url), state },
         read,
@@ -31,6 +33,7 @@ async function setUp() {
   };
 }
 
+const HEARTBEAT = "event: heartbeat\ndata: {}\n\n";
 const event = (id: number, traces: number[] | null) =>
   `id: ${id}\nevent: traces\ndata: ${JSON.stringify(traces && traces.map(traceId))}\n\n`;
 
@@ -63,9 +66,9 @@ Deno.test("nothing piles up for a client that does not read", async () => {
 Deno.test("a quiet stream sends heartbeats, then idle, whatever other traces do", async () => {
   await using server = await setUp();
   const stream = await server.listen("?after=0", () => [], {}, { heartbeatMs: 5, quietMs: 100 });
-  assert.equal(await stream.next(), ":\n\n");
+  assert.equal(await stream.next(), HEARTBEAT);
   let text, trace = 0;
-  while ((text = await stream.next()) === ":\n\n") await server.store(++trace);
+  while ((text = await stream.next()) === HEARTBEAT) await server.store(++trace);
   assert.equal(text, 'event: idle\ndata: {"seconds":0.1}\n\n');
   assert.equal(await stream.next(), undefined);
 });
@@ -78,6 +81,17 @@ Deno.test("a stream closes after an end event, and when the server stops", async
   const open = await server.listen("?after=0");
   server.stopping.abort();
   assert.equal(await open.next(), undefined);
+});
+
+Deno.test("a quiet stream closes when the database is away, and no new one opens", async () => {
+  await using server = await setUp();
+  const stream = await server.listen("?after=0", () => [], {}, { heartbeatMs: 5, quietMs: 60_000 });
+  assert.equal(await stream.next(), HEARTBEAT);
+  server.database.get = () => Promise.reject(new Error("away"));
+  let text;
+  while ((text = await stream.next()) === HEARTBEAT);
+  assert.equal(text, undefined);
+  await assert.rejects(server.listen("?after=0"), /away/);
 });
 
 Deno.test("a client that has left is read for no more", async () => {

@@ -1,7 +1,6 @@
 import type { MiddlewareHandler } from "hono";
-import type { Access } from "./access.ts";
 import { hostMatcher } from "./hosts.ts";
-import { HttpError } from "./route.ts";
+import { HttpError, type State } from "./route.ts";
 
 export interface GuardOptions {
   /** The address that the server is bound to. */
@@ -23,7 +22,7 @@ const CONTENT_SECURITY_POLICY = [
   "frame-ancestors 'none'",
 ].join("; ");
 
-const DEFAULT_HEADERS = Object.entries({
+const DEFAULT_HEADERS = {
   // The library sends prompts unasked only to a server that identifies itself.
   "x-nodeartifact": "1",
   "content-security-policy": CONTENT_SECURITY_POLICY,
@@ -31,8 +30,7 @@ const DEFAULT_HEADERS = Object.entries({
   "referrer-policy": "no-referrer",
   "cross-origin-resource-policy": "same-origin",
   "cross-origin-opener-policy": "same-origin",
-  "cache-control": "private, no-cache",
-});
+};
 
 /** For a page with a form. Under `no-referrer`, browsers send the form's origin as "null". */
 export const FORM_PAGE_HEADERS: HeadersInit = { "referrer-policy": "same-origin" };
@@ -42,7 +40,7 @@ const PUBLIC_PATH = /^\/(?:health|sign-in|static\/[^/]+)$/;
 const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|metrics|sync|journal\/\w+)$/;
 
 /** What every request passes through. */
-export function guard({ host, allowedHosts }: GuardOptions, access: Access): MiddlewareHandler {
+export function guard({ host, allowedHosts }: GuardOptions, state: State): MiddlewareHandler {
   const isOurs = allowedHosts === null ? () => true : hostMatcher(host, allowedHosts);
   return async ({ req: { raw: req, path } }, next) => {
     if (path !== "/health") {
@@ -53,17 +51,22 @@ export function guard({ host, allowedHosts }: GuardOptions, access: Access): Mid
       if (isFromAnotherSite(req, name)) {
         throw new HttpError(403, "A page on another site may not use this server.");
       }
-      if (!PUBLIC_PATH.test(path)) authorize(req, path, access);
+      if (!PUBLIC_PATH.test(path)) await authorize(req, path, state);
     }
     await next();
   };
 }
 
-export const defaultHeaders: MiddlewareHandler = async (hono, next) => {
-  await next();
-  const { headers } = hono.res;
-  for (const [name, value] of DEFAULT_HEADERS) if (!headers.has(name)) headers.set(name, value);
-};
+export function defaultHeaders({ access }: State): MiddlewareHandler {
+  // Back shows a stored page without asking the server, even after a sign-out.
+  const caching = access.isOpen ? "private, no-cache" : "no-store";
+  const defaults = Object.entries({ ...DEFAULT_HEADERS, "cache-control": caching });
+  return async (hono, next) => {
+    await next();
+    const { headers } = hono.res;
+    for (const [name, value] of defaults) if (!headers.has(name)) headers.set(name, value);
+  };
+}
 
 /** Another site may link here, and do nothing else. Programs send neither of these headers. */
 function isFromAnotherSite({ method, headers }: Request, host: string): boolean {
@@ -74,8 +77,8 @@ function isFromAnotherSite({ method, headers }: Request, host: string): boolean 
   return origin !== null && URL.parse(origin)?.host !== host.toLowerCase();
 }
 
-function authorize(req: Request, path: string, access: Access): void {
-  const right = access.rightOf(req);
+async function authorize(req: Request, path: string, { access, store }: State): Promise<void> {
+  const right = await access.rightOf(req, store);
   if (right === "all") return;
   if (right === "ingest") {
     if (req.method === "POST" && INGEST_PATH.test(path)) return;
