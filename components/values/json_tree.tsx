@@ -1,70 +1,9 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { MessageRow } from "./message_list.tsx";
-import type { TreeNode } from "./tree_nodes.ts";
-import { indentOf, Scalar, TreeRow } from "./tree_row.tsx";
+import { TreeRows } from "./tree_rows.tsx";
 import type { Tree } from "./use_tree.ts";
-import { Windowed } from "./windowed.tsx";
+import { Value } from "./value.tsx";
 
-const MOVES: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
-
-/** The rows of a tree. Up and Down move between them. */
+/** A tree without a value's frame and toolbar. */
 export function JsonTree({ tree }: { tree: Tree }): JSX.Element {
-  const { root, rows, raw, pattern, matches, position, matchRow } = tree;
-  const element = useRef<HTMLDivElement>(null);
-  const [focused, setFocused] = useState<TreeNode>();
-  const active = focused && rows.includes(focused)
-    ? focused
-    : rows.find((row) => !row.message || raw);
-  useLayoutEffect(() => {
-    element.current?.querySelector("mark[aria-current]")?.scrollIntoView({ block: "nearest" });
-  }, [matches, position]);
-
-  function row(index: number): JSX.Element {
-    const node = rows[index];
-    return (
-      <div key={index} data-row onFocusIn={() => setFocused(node)}>
-        {node.message && !raw && !node.open
-          ? (
-            <div class="json-message" style={indentOf(node)}>
-              <MessageRow message={node.message} />
-            </div>
-          )
-          : (
-            <TreeRow
-              node={node}
-              pattern={pattern}
-              match={matches[position]}
-              active={node === active}
-              onToggle={() => tree.toggle(node)}
-            />
-          )}
-      </div>
-    );
-  }
-
-  const isText = typeof root.value === "string";
-  return (
-    <div class="json-tree" ref={element} onKeyDown={moveFocus}>
-      {rows.length === 0 ? <Scalar value={root.value} /> : (
-        <Windowed
-          count={rows.length}
-          rowHeight={isText ? 500 : 22}
-          blockSize={isText ? 4 : 40}
-          keep={matchRow && rows.indexOf(matchRow)}
-          row={row}
-        />
-      )}
-    </div>
-  );
-}
-
-function moveFocus(event: KeyboardEvent): void {
-  const target = event.target as Element;
-  if (!MOVES[event.key] || event.defaultPrevented || target.matches("input")) return;
-  const rows = Array.from((event.currentTarget as Element).querySelectorAll("[data-row]"))
-    .filter((row) => row.querySelector("button, summary")?.checkVisibility());
-  const next = rows[rows.indexOf(target.closest("[data-row]")!) + MOVES[event.key]];
-  next?.querySelector<HTMLElement>("button, summary")?.focus();
-  event.preventDefault();
+  return <TreeRows tree={tree} Value={Value} />;
 }

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentType, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { splitAtImages, withoutImages } from "../../model/text/embedded_images.ts";
 import type { Part } from "../../model/messages/message_parts.ts";
@@ -8,10 +8,16 @@ import { CopyAction } from "./copy_action.tsx";
 import { Markdown } from "./markdown.tsx";
 import { Media } from "./media.tsx";
 import { PlainText } from "./plain_text.tsx";
-import { Value } from "./value.tsx";
+
+/** A value may hold messages, which hold values, so the component for a value is handed down. */
+export interface DrawsValues {
+  Value: ComponentType<{ text: string; label: string; compact: boolean }>;
+}
 
 /** `plain` saves the formatting of a body that is not shown. */
-export function MessageBody({ message, plain }: { message: Message; plain: boolean }): JSX.Element {
+export function MessageBody(
+  { message, plain, Value }: { message: Message; plain: boolean } & DrawsValues,
+): JSX.Element {
   const [raw, setRaw] = useState(false);
   return (
     <div class="message-body">
@@ -29,22 +35,24 @@ export function MessageBody({ message, plain }: { message: Message; plain: boole
           <CopyAction label="Copy message" text={() => messageText(message)} />
         </div>
       )}
-      {message.parts.map((part, key) => <WholePart key={key} part={part} raw={raw || plain} />)}
+      {message.parts.map((part, key) => (
+        <WholePart key={key} part={part} raw={raw || plain} Value={Value} />
+      ))}
     </div>
   );
 }
 
-function WholePart({ part, raw }: { part: Part; raw: boolean }): JSX.Element {
+function WholePart({ part, raw, Value }: { part: Part; raw: boolean } & DrawsValues): JSX.Element {
   switch (part.type) {
     case "text":
-      return <Prose text={part.text} raw={raw} />;
+      return <Prose text={part.text} raw={raw} Value={Value} />;
     case "reasoning":
       return (
         <details class="message-reasoning">
           <summary>
             <Icon name="right" />Reasoning
           </summary>
-          <Prose text={part.text} raw={raw} />
+          <Prose text={part.text} raw={raw} Value={Value} />
         </details>
       );
     case "tool_call":
@@ -72,7 +80,7 @@ function WholePart({ part, raw }: { part: Part; raw: boolean }): JSX.Element {
   }
 }
 
-function Prose({ text, raw }: { text: string; raw: boolean }): JSX.Element {
+function Prose({ text, raw, Value }: { text: string; raw: boolean } & DrawsValues): JSX.Element {
   if (raw) return <PlainText text={withoutImages(text)} />;
   // A structured answer reads better as a tree.
   const isJson = /^\s*(\{\s*"|\[\s*[{"])/.test(text) && /[\]}]$/.test(text.trimEnd());

@@ -3,8 +3,8 @@ import { useMemo } from "preact/hooks";
 import { parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
-import { JsonTree } from "./json_tree.tsx";
 import { sizeOf } from "./tree_nodes.ts";
+import { TreeRows } from "./tree_rows.tsx";
 import { useTree } from "./use_tree.ts";
 import { ValueToolbar } from "./value_toolbar.tsx";
 
@@ -41,7 +41,7 @@ export function Value({ text, label, shortened, compact }: ValueProps): JSX.Elem
         </p>
       )}
       <div class="value-body" tabIndex={searchable ? 0 : undefined}>
-        <JsonTree tree={tree} />
+        <TreeRows tree={tree} Value={Value} />
       </div>
     </div>
   );

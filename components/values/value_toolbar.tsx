@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount } from "../../model/text/format.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
@@ -10,8 +11,22 @@ interface ToolbarProps {
   label: string;
 }
 
+/** By label. A reader who looks for a word in one step's state wants it in the next step's too. */
+const lastQueries = new Map<string, string>();
+
 export function ValueToolbar({ tree, text, label }: ToolbarProps): JSX.Element {
   const { query, matches, position, raw } = tree;
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    // The reader may also have typed before the script ran.
+    const words = field.current!.value ||= lastQueries.get(label) ?? "";
+    if (words) search(words);
+  }, []);
+
+  function search(words: string): void {
+    lastQueries.set(label, words);
+    tree.search(words);
+  }
 
   function onKeyDown(event: KeyboardEvent): void {
     // Enter also confirms a word in an input method.
@@ -30,12 +45,13 @@ export function ValueToolbar({ tree, text, label }: ToolbarProps): JSX.Element {
       <label class="field value-search">
         <Icon name="search" />
         <input
+          ref={field}
           type="search"
           placeholder="Find"
           aria-label={`Search in ${label}`}
           autocomplete="off"
           spellcheck={false}
-          onInput={(event) => tree.search(event.currentTarget.value)}
+          onInput={(event) => search(event.currentTarget.value)}
           onKeyDown={onKeyDown}
         />
       </label>

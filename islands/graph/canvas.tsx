@@ -1,13 +1,19 @@
 import { type ComponentChildren, h, type JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { Icon, type IconName } from "../../components/icons.tsx";
 import { type Camera, createCamera } from "./camera.ts";
-import type { DiagramProps } from "./diagram.tsx";
 import type { Drawing, DrawnPart, Shape } from "./drawing.ts";
 import { BADGE_REACH, DiagramNode } from "./diagram_node.tsx";
 import { type Phase, phasesAt, visitsByNode } from "./marks.ts";
 
 export { draw } from "./drawing.ts";
+
+export interface DiagramProps {
+  run: RunOutline;
+  index: number;
+  onSelect: (index: number) => void;
+}
 
 const MARGIN = BADGE_REACH + 2;
 /** A small diagram is enlarged this much at most. */

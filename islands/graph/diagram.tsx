@@ -1,14 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { Icon } from "../../components/icons.tsx";
+import type { DiagramProps } from "./canvas.tsx";
 import type { Drawing } from "./drawing.ts";
-
-export interface DiagramProps {
-  run: RunOutline;
-  index: number;
-  onSelect: (index: number) => void;
-}
 
 interface Drawn {
   Canvas?: typeof import("./canvas.tsx").Canvas;
