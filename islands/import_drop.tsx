@@ -3,8 +3,10 @@ import { useReducer, useRef } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
 import { chosen, type ChosenFile } from "./import/dropped_files.ts";
 import { ImportJob } from "./import/import_job.ts";
-import { ImportStatus } from "./import/import_status.tsx";
+import { CutImportStatus, ImportStatus } from "./import/import_status.tsx";
+import { useCutImport } from "./import/use_cut_import.ts";
 import { useFileDrop } from "./import/use_file_drop.ts";
+import { useLeaveGuard } from "./import/use_leave_guard.ts";
 
 /** An Import button. While it is on a page, files and folders can be dropped anywhere on it. */
 export default function ImportDrop(): VNode {
@@ -12,13 +14,17 @@ export default function ImportDrop(): VNode {
   const button = useRef<HTMLButtonElement>(null);
   const job = useRef<ImportJob | null>(null);
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const [cut, dismissCut] = useCutImport(job);
+  useLeaveGuard(job.current?.isRunning ?? false);
 
   function start(files: ChosenFile[]): void {
+    dismissCut();
     if (!job.current?.isRunning) job.current = new ImportJob(redraw);
     job.current.add(files);
   }
 
   function close(): void {
+    dismissCut();
     job.current = null;
     redraw();
     button.current!.focus();
@@ -56,6 +62,7 @@ export default function ImportDrop(): VNode {
           </p>
         </div>
       )}
+      {cut && <CutImportStatus {...cut} onClose={close} />}
       {job.current && <ImportStatus job={job.current} onClose={close} />}
     </>
   );

@@ -1,8 +1,11 @@
 import type { VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
 import type { Note } from "../model/notes/notes.ts";
-import { removeNote, saveNote, useEditedNotes } from "./notes/edits.ts";
+import { counted } from "../model/text/format.ts";
+import { dropFurtherClicks } from "./notes/double_click.ts";
+import { getDraft, loadDrafts, setDraft } from "./notes/drafts.ts";
+import { deletedNotes, editedNotes, removeNote, saveNote } from "./notes/edits.ts";
 import { NoteForm } from "./notes/note_form.tsx";
 import { NoteItem } from "./notes/note_item.tsx";
 
@@ -23,40 +26,50 @@ export interface NotesProps {
  * ```
  */
 export default function Notes(props: NotesProps): VNode {
-  // A draft for one span must not be saved on the next.
-  return <NoteList key={`${props.traceId} ${props.spanId}`} {...props} />;
+  const subject = `${props.traceId} ${props.spanId ?? ""}`;
+  useLayoutEffect(loadDrafts, []);
+  // A request for one span must not show its failure on the next.
+  return <NoteList key={subject} subject={subject} {...props} />;
 }
 
-function NoteList({ traceId, spanId, notes }: NotesProps): VNode {
-  const [writing, setWriting] = useState(false);
+function NoteList({ traceId, spanId, notes, subject }: NotesProps & { subject: string }): VNode {
   const [busy, setBusy] = useState(false);
-  const [deleted, setDeleted] = useState<Note | null>(null);
   const [problem, setProblem] = useState("");
+  // A form that only comes back with its draft leaves the keyboard where it is.
+  const [openings, setOpenings] = useState(0);
   const opener = useRef<HTMLButtonElement>(null);
-  const subject = spanId ? "span" : "trace";
-  const shown = useEditedNotes(traceId, notes).filter((note) => !spanId || note.spanId === spanId);
+  const noun = spanId ? "span" : "trace";
+  const belongs = (note: Note): boolean => !spanId || note.spanId === spanId;
+  const shown = editedNotes(traceId, notes).filter(belongs);
+  const deleted = deletedNotes.value.filter(belongs);
+  const draft = getDraft(subject);
+
+  /** The control that was used is gone, so the keyboard needs a new place. */
+  const focusOpener = (): void => opener.current?.focus();
 
   function close(): void {
-    setWriting(false);
+    setDraft(subject, undefined);
     setProblem("");
-    opener.current?.focus();
+    focusOpener();
+  }
+
+  function toggleForm(): void {
+    dropFurtherClicks();
+    if (draft && !Object.values(draft).some(Boolean)) return close();
+    setDraft(subject, draft ?? {});
+    setOpenings(openings + 1);
   }
 
   async function attempt(change: Promise<void>, done: () => void): Promise<void> {
+    dropFurtherClicks();
     setBusy(true);
     setProblem("");
     await change.then(done, (error: Error) => setProblem(error.message));
     setBusy(false);
   }
 
-  /** The button that was pressed is gone, so the keyboard needs a new place. */
-  function offerUndo(note: Note | null): void {
-    setDeleted(note);
-    opener.current?.focus();
-  }
-
   return (
-    <div class="notes" role="group" aria-label={`Notes on this ${subject}`}>
+    <div class="notes" role="group" aria-label={`Notes on this ${noun}`}>
       {shown.length > 0 && (
         <ul class="note-list">
           {shown.map((note) => (
@@ -64,7 +77,7 @@ function NoteList({ traceId, spanId, notes }: NotesProps): VNode {
               key={note.id}
               note={note}
               linked={!spanId}
-              onDelete={() => attempt(removeNote(note), () => offerUndo(note))}
+              onDelete={() => attempt(removeNote(note), focusOpener)}
             />
           ))}
         </ul>
@@ -74,28 +87,42 @@ function NoteList({ traceId, spanId, notes }: NotesProps): VNode {
           ref={opener}
           type="button"
           class="button quiet"
-          title={`Add a score, label or comment to this ${subject}`}
-          aria-expanded={writing}
-          onClick={() => writing ? close() : setWriting(true)}
+          title={`Add a score, label or comment to this ${noun}`}
+          aria-expanded={draft !== undefined}
+          onClick={toggleForm}
         >
           <Icon name="plus" /> Add note
         </button>
-        <span class="faint" role="status">{deleted && "Note deleted."}</span>
-        {deleted && (
+        <span class="faint" role="status">
+          {deleted.length > 0 &&
+            `${deleted.length === 1 ? "Note" : counted(deleted.length, "note")} deleted.`}
+        </span>
+        {deleted.length > 0 && (
           <button
             type="button"
             class="button quiet"
-            onClick={() => attempt(saveNote(traceId, deleted), () => offerUndo(null))}
+            title="Bring back the note that was deleted last"
+            onClick={() =>
+              attempt(
+                saveNote(traceId, deleted.at(-1)!),
+                () => deleted.length > 1 || focusOpener(),
+              )}
           >
             Undo
           </button>
         )}
       </div>
-      {writing && (
+      {draft && (
         <NoteForm
-          subject={subject}
+          noun={noun}
+          draft={draft}
+          openings={openings}
           busy={busy}
-          onCancel={close}
+          onChange={(next) => setDraft(subject, next)}
+          onCancel={() => {
+            dropFurtherClicks();
+            close();
+          }}
           onSave={(content) => attempt(saveNote(traceId, { ...content, spanId }), close)}
         />
       )}

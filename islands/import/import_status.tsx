@@ -11,6 +11,7 @@ import {
 } from "../../model/files/import_report.ts";
 import { describeBytes } from "../../model/files/import_upload.ts";
 import type { ImportJob } from "./import_job.ts";
+import type { CutImport } from "./use_cut_import.ts";
 
 const FILES_LISTED = 20;
 
@@ -37,17 +38,14 @@ export function ImportStatus({ job, onClose }: { job: ImportJob; onClose(): void
         <h2 aria-live="polite">{heading}</h2>
         {isRunning
           ? <button type="button" class="button quiet" onClick={() => job.stop()}>Stop</button>
-          : (
-            <button type="button" class="button quiet square" aria-label="Close" onClick={onClose}>
-              <Icon name="close" />
-            </button>
-          )}
+          : <CloseButton onClose={onClose} />}
       </header>
       {isRunning && (
         <div class="import-progress">
           <progress aria-label="Sent" value={job.sentBytes} max={job.bytes || 1} />
           <span class="truncate">{job.currentName}</span>
           <span class="number">{describeBytes(job.sentBytes, job.bytes)}</span>
+          <p>This page sends the files, so links open in a new tab until it is done.</p>
         </div>
       )}
       {failed.length > 0 && (
@@ -60,6 +58,33 @@ export function ImportStatus({ job, onClose }: { job: ImportJob; onClose(): void
       )}
       {!isRunning && <Footer reports={reports} />}
     </section>
+  );
+}
+
+/** The same card, for an import that ended because its page was left. */
+export function CutImportStatus({ done, files, onClose }: CutImport & { onClose(): void }): VNode {
+  return (
+    <section class="panel import-status" aria-label="Import">
+      <header>
+        <StatusIcon status="stopped" />
+        <h2 role="alert">The import stopped when this page was left.</h2>
+        <CloseButton onClose={onClose} />
+      </header>
+      <footer>
+        <p class="faint">
+          {formatCount(done)} of {counted(files, "file")}{" "}
+          had been sent, and what had arrived is kept. Import the same files again for the rest.
+        </p>
+      </footer>
+    </section>
+  );
+}
+
+function CloseButton({ onClose }: { onClose(): void }): VNode {
+  return (
+    <button type="button" class="button quiet square" aria-label="Close" onClick={onClose}>
+      <Icon name="close" />
+    </button>
   );
 }
 

@@ -1,17 +1,23 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { NOTE_LIMITS, type NoteContent } from "../../model/notes/notes.ts";
+import type { Draft } from "./drafts.ts";
+
+type FieldValue = { name: string; value: string };
 
 interface Props {
-  subject: "trace" | "span";
+  noun: "trace" | "span";
+  draft: Draft;
+  /** How often the reader has asked for the form. Each time, it takes the focus. */
+  openings: number;
   busy: boolean;
+  onChange(draft: Draft): void;
   onSave(content: Partial<NoteContent>): void;
   onCancel(): void;
 }
 
-function readForm(form: HTMLFormElement): Partial<NoteContent> {
-  const data = new FormData(form);
-  const text = (field: string): string => (data.get(field) as string).trim();
+function contentOf(draft: Draft): Partial<NoteContent> {
+  const text = (field: keyof Draft): string => draft[field]?.trim() ?? "";
   return {
     name: text("name"),
     comment: text("comment"),
@@ -21,16 +27,20 @@ function readForm(form: HTMLFormElement): Partial<NoteContent> {
   };
 }
 
-export function NoteForm({ subject, busy, onSave, onCancel }: Props): VNode {
+export function NoteForm(
+  { noun, draft, openings, busy, onChange, onSave, onCancel }: Props,
+): VNode {
   const comment = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => comment.current!.focus(), []);
+  useLayoutEffect(() => void (openings > 0 && comment.current!.focus()), [openings]);
+  const field = (name: keyof Draft): FieldValue => ({ name, value: draft[name] ?? "" });
   return (
     <form
       class="note-form"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!busy) onSave(readForm(event.currentTarget));
+        if (!busy) onSave(contentOf(draft));
       }}
+      onInput={(event) => onChange(Object.fromEntries(new FormData(event.currentTarget)))}
       onKeyDown={(event) => {
         // The page's shortcuts, such as the replay's arrow keys, are not for typing.
         event.stopPropagation();
@@ -45,22 +55,33 @@ export function NoteForm({ subject, busy, onSave, onCancel }: Props): VNode {
       <textarea
         ref={comment}
         class="input"
-        name="comment"
+        {...field("comment")}
         rows={2}
         maxLength={NOTE_LIMITS.comment}
         aria-label="Comment"
-        placeholder={`What went right or wrong in this ${subject}?`}
+        placeholder={`What went right or wrong in this ${noun}?`}
       />
       <div class="note-fields">
-        <Field name="label" title="Label" placeholder="e.g. wrong" />
+        <Field {...field("label")} title="Label" placeholder="e.g. wrong" />
         <label>
           Score
-          <input class="input" name="score" type="number" step="any" placeholder="e.g. 0.5" />
+          <input
+            class="input"
+            {...field("score")}
+            type="number"
+            step="any"
+            placeholder="e.g. 0.5"
+          />
         </label>
-        <Field name="name" title="Criterion" placeholder="e.g. correctness" />
+        <Field {...field("name")} title="Criterion" placeholder="e.g. correctness" />
         <label>
           Tags
-          <input class="input" name="tags" autocomplete="off" placeholder="e.g. prompt, refund" />
+          <input
+            class="input"
+            {...field("tags")}
+            autocomplete="off"
+            placeholder="e.g. prompt, refund"
+          />
         </label>
         <div class="actions">
           <button type="button" class="button quiet" onClick={onCancel}>Cancel</button>
@@ -73,7 +94,7 @@ export function NoteForm({ subject, busy, onSave, onCancel }: Props): VNode {
   );
 }
 
-function Field({ title, ...input }: { name: string; title: string; placeholder: string }): VNode {
+function Field({ title, ...input }: FieldValue & { title: string; placeholder: string }): VNode {
   return (
     <label>
       {title}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
-import type { Page } from "playwright-core";
+import type { Page, Route } from "playwright-core";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
 import { exported, lines } from "../support/files.ts";
 import { startServer, tempFolder } from "../support/server.ts";
@@ -80,6 +80,47 @@ Deno.test("an import can be stopped", BROWSER_TEST, async () => {
   await card(page).getByRole("button", { name: "Stop" }).click();
   await aborted;
   await card(page).getByText("Stopped.").waitFor();
+});
+
+Deno.test("an import does not end without a word", BROWSER_TEST, async (t) => {
+  await using server = await startServer();
+  await using browser = await openBrowser(server.url);
+  const { page, context } = browser;
+  await server.send(toProtobuf([jsonSpan(1, 1, { name: "stored" })]));
+  await browser.visit("/");
+  async function beginImport(trace: number) {
+    const held = Promise.withResolvers<Route>();
+    await page.route("**/api/v1/import?*", held.resolve, { times: 1 });
+    await choose(page, "run.jsonl", run(trace));
+    await card(page).getByText("links open in a new tab").waitFor();
+    return await held.promise;
+  }
+
+  await t.step("a row opens in a new tab, and the import goes on", async () => {
+    const upload = await beginImport(2);
+    const opened = context.waitForEvent("page");
+    await page.getByRole("link", { name: "stored" }).click();
+    await (await opened).getByRole("heading", { name: "stored", level: 1 }).waitFor();
+    await upload.continue();
+    await card(page).getByText("Imported 1 span").waitFor();
+    await page.getByRole("link", { name: "stored" }).click();
+    await page.waitForURL(/\/traces\//);
+  });
+
+  await t.step("a reload asks first, and the page then says what became of it", async () => {
+    await browser.visit("/");
+    await beginImport(3);
+    const asked: string[] = [];
+    page.on("dialog", (dialog) => asked.push(dialog.type()) && dialog.accept());
+    await page.reload();
+    assert.deepEqual(asked, ["beforeunload"]);
+    await card(page).getByText("The import stopped when this page was left.").waitFor();
+    await card(page).getByText("0 of 1 file had been sent").waitFor();
+    await assertAccessible(page);
+    await card(page).getByRole("button", { name: "Close" }).click();
+    await browser.visit("/");
+    assert.equal(await card(page).count(), 0);
+  });
 });
 
 Deno.test("Download saves the search, the trace or the thread on show", BROWSER_TEST, async () => {
