@@ -5,7 +5,6 @@ import { DeleteButton } from "../components/delete_button.tsx";
 import { DeletedNotice } from "../components/deleted_notice.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
-import { IdleNotice } from "../components/idle_notice.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../components/thread/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
@@ -20,15 +19,14 @@ export default function Conversation(
   { initial, version }: { initial: Thread; version: number },
 ): VNode {
   const [thread, setThread] = useState(initial);
-  const [ending, setEnding] = useState<"idle" | "deleted">();
+  const [deleted, setDeleted] = useState(false);
   const { id, turns, runCount, totals } = thread;
   const [first, last] = [turns[0].number, turns.at(-1)!.number];
   useEffect(() => {
     const address = threadAddress(id, { from: first }, "/live");
     return follow(address, version, {
       thread: (latest: Thread) => setThread(latest),
-      idle: () => setEnding("idle"),
-      end: () => setEnding("deleted"),
+      end: () => setDeleted(true),
     });
   }, []);
 
@@ -49,10 +47,7 @@ export default function Conversation(
             <CopyButton text={id} label="Copy the thread id" />
           </div>
         </div>
-        {ending === "deleted" && <DeletedNotice what="thread" />}
-        {ending === "idle" && turns.some(({ summary }) => summary.status === "running") && (
-          <IdleNotice />
-        )}
+        {deleted && <DeletedNotice what="thread" />}
         <dl class="figures stacked">
           <Figure name="Runs">{formatCount(runCount)}</Figure>
           <Figure name="Failed">{some(thread.failures)}</Figure>

@@ -1,27 +1,22 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { RunPlace, Selection } from "../components/graph/addresses.ts";
+import type { Selection } from "../components/graph/addresses.ts";
 import { Controls } from "../components/graph/controls.tsx";
-import type { RunOutline, StepDetail } from "../components/graph/replay_data.ts";
+import type { StepDetail } from "../components/graph/replay_data.ts";
 import { type Caller, RunTitle } from "../components/graph/run_title.tsx";
 import { StepList } from "../components/graph/step_list.tsx";
 import { StepPanel } from "../components/graph/step_panel.tsx";
-import { type Heading, TraceHeading } from "../components/trace/heading.tsx";
+import { TraceHeading } from "../components/trace/heading.tsx";
 import { Diagram } from "./graph/diagram.tsx";
-import { useLiveRun } from "./graph/use_live_run.ts";
+import { type RunAsServed, useLiveRun } from "./graph/use_live_run.ts";
 import { useReplay } from "./graph/use_replay.ts";
 import { useStepDetail } from "./graph/use_step_detail.ts";
 
-export interface RunViewProps {
-  place: RunPlace;
-  heading: Heading;
+export interface RunViewProps extends RunAsServed {
   selection: Selection;
-  outline: RunOutline;
   /** Of the selected step, unless it is large. */
   detail?: StepDetail;
   caller?: Caller;
-  /** The store version to follow the run from, while it is going. */
-  followFrom?: number;
 }
 
 /** A run on its graph: the diagram, the steps and the selected step. */
@@ -29,7 +24,7 @@ export default function RunView(props: RunViewProps): JSX.Element {
   const { place, caller } = props;
   const { heading, run, following, presence } = useLiveRun(props);
   const replay = useReplay(place, run, props.selection);
-  const { detail, error } = useStepDetail(place, run, replay.index, props.detail);
+  const { detail, error, retry } = useStepDetail(place, run, replay.index, props.detail);
   // The last step stays, dimmed, until the next has arrived.
   const shown = useMemo(
     () => error ? -1 : run.steps.findIndex(({ spanId }) => spanId === detail?.spanId),
@@ -55,6 +50,7 @@ export default function RunView(props: RunViewProps): JSX.Element {
           index={shown < 0 ? replay.index : shown}
           detail={shown < 0 ? undefined : detail}
           error={error}
+          retry={retry}
         />
       </div>
     </>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { signOutEveryWindow } from "../components/browser/sign_in.ts";
 import { Icon } from "../components/icons.tsx";
 
 export default function SignOut(): VNode {
@@ -8,9 +9,9 @@ export default function SignOut(): VNode {
   // A form would send its origin as "null" under `no-referrer`, and be taken for another site's.
   async function signOut(): Promise<void> {
     const response = await fetch("/sign-out", { method: "POST" }).catch(() => null);
-    // A 401 means that the session has ended already.
-    if (response?.ok || response?.status === 401) location.assign("/sign-in");
-    else setFailed(true);
+    // A 401 means that the sign-in has ended already.
+    if (!response?.ok && response?.status !== 401) return setFailed(true);
+    signOutEveryWindow();
   }
 
   return (

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { IdleNotice } from "../components/idle_notice.tsx";
 import type { Details } from "../components/span/details.ts";
 import { TraceHeading } from "../components/trace/heading.tsx";
 import { usePageShortcuts } from "./input/shortcuts.ts";
@@ -30,7 +29,7 @@ export default function Timeline(
 ): VNode {
   const [{ heading, rows: packed }, setData] = useState(initial);
   const rows = useMemo(() => unpackRows(packed), [packed]);
-  const [ending, setEnding] = useState<"idle" | "deleted">();
+  const [deleted, setDeleted] = useState(false);
   const timeline = useTimeline(rows, view, opening);
   const { selected, tree } = timeline;
   usePageShortcuts(pageKeys(timeline));
@@ -38,8 +37,7 @@ export default function Timeline(
     if (version === null) return;
     return follow(`/traces/${details.traceId}/timeline/live`, version, {
       spans: (data: TimelineData) => setData(data),
-      idle: () => setEnding("idle"),
-      end: () => setEnding("deleted"),
+      end: () => setDeleted(true),
     });
   }, []);
 
@@ -48,12 +46,11 @@ export default function Timeline(
       <TraceHeading
         {...heading}
         tab="timeline"
-        presence={ending === "deleted" ? ending : version === null ? undefined : "followed"}
+        presence={deleted ? "deleted" : version === null ? undefined : "followed"}
       />
       <div class="timeline">
         <div class="timeline-spans">
           <Toolbar timeline={timeline} />
-          {ending === "idle" && heading.summary.status === "running" && <IdleNotice />}
           <SpanTree timeline={timeline} />
         </div>
         <Splitter />

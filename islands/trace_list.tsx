@@ -8,10 +8,12 @@ import { FirstTrace, type Receiver } from "../components/list/first_trace.tsx";
 import { PickedRuns, togglePick } from "../components/list/picked_runs.tsx";
 import { TraceColumns, TraceRow } from "../components/list/trace_row.tsx";
 import { SearchNoMatch } from "../components/search_no_match.tsx";
+import { TryAgain } from "../components/try_again.tsx";
 import { formatCount } from "../model/text/format.ts";
 import type { Summary } from "../model/trace/summary.ts";
 import ImportDrop from "./import_drop.tsx";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
+import { LiveSwitch } from "./list/live_switch.tsx";
 import { focusRow } from "./list/place.ts";
 import type { Results } from "./list/results.ts";
 import { useResults } from "./list/use_results.ts";
@@ -23,7 +25,7 @@ const up = (): void => focusRow(-1);
 export default function TraceList(
   { initial, receiver }: { initial: Results; receiver: Receiver },
 ): VNode {
-  const { results, showHeld, searching, toggleSearch, problem, live, setLive } = useResults(
+  const { results, showHeld, searching, toggleSearch, problem, retry, live, setLive } = useResults(
     initial,
   );
   const { search: { q, cursor }, traces, older, incomplete } = results;
@@ -48,22 +50,18 @@ export default function TraceList(
             </>
           )}
           <ImportDrop />
-          <button
-            type="button"
-            class="button live-switch needs-script"
-            role="switch"
-            aria-checked={live}
-            title={live ? "Stop adding new traces" : "Add new traces as they arrive"}
-            onClick={() => setLive(!live)}
-          >
-            Live
-          </button>
+          <LiveSwitch
+            live={live}
+            disabled={!searching && Boolean(problem || incomplete)}
+            onChange={setLive}
+          />
         </div>
       </div>
       {problem && (
         <div class="callout list-problem" data-status="paused" role="alert">
           <Icon name="warning" />
           <p>{problem}</p>
+          {retry && <TryAgain retry={retry} />}
         </div>
       )}
       {showHeld && (

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { TryAgain } from "../components/try_again.tsx";
 import { useFetched } from "../components/values/use_fetched.ts";
 import { Value, type ValueProps } from "../components/values/value.tsx";
 
@@ -15,12 +16,13 @@ export interface ValueViewProps extends Omit<ValueProps, "text"> {
  * <ValueView text='{"order": "A-1001"}' label="Arguments" />
  */
 export default function ValueView({ text, src, ...props }: ValueViewProps): JSX.Element {
-  const { data = text, error } = useFetched<string>(src, "text");
+  const { data = text, error, retry } = useFetched<string>(src, "text");
   if (data !== undefined) return <Value text={data} {...props} />;
   return (
     <div class="value">
       <p class="value-note" role="status">
         {error ? `This value could not be loaded. ${error}` : "Loading a large value…"}{" "}
+        {error && <TryAgain retry={retry} />}
         <a href={src}>Open it as text</a>
       </p>
     </div>

@@ -7,6 +7,7 @@ import { spanAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
+import { TryAgain } from "../try_again.tsx";
 import { MessageList } from "../values/message_list.tsx";
 import { useFetched } from "../values/use_fetched.ts";
 import { Value } from "../values/value.tsx";
@@ -70,7 +71,7 @@ function Call(
   const { spanId, type, status, durationMs, error, result } = call;
   const [open, setOpen] = useState(first && leftOpen[type]);
   const url = open ? `/traces/${traceId}/calls/${spanId}` : undefined;
-  const { data, error: failure } = useFetched<CallDetail>(url, "json", status);
+  const { data, error: failure, retry } = useFetched<CallDetail>(url, "json", status);
   const [asked, answered] = type === "tool" ? ["Arguments", "Result"] : ["Input", "Output"];
   return (
     <details
@@ -95,7 +96,11 @@ function Call(
         )}
       </summary>
       <div class="call-body">
-        {failure && <p class="value-note">The call could not be loaded. {failure}</p>}
+        {failure && (
+          <p class="value-note">
+            The call could not be loaded. {failure} <TryAgain retry={retry} />
+          </p>
+        )}
         {data && <Side name={asked} messages={data.messages.input} value={data.input} />}
         {data && <Side name={answered} messages={data.messages.output} value={data.output} open />}
         <p>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { isReconnecting } from "../browser/connection.ts";
 import { Icon } from "../icons.tsx";
 import type { RunOutline } from "./replay_data.ts";
 
@@ -36,11 +37,13 @@ export function RunTitle({ run, caller, following }: RunTitleProps): JSX.Element
         </span>
       )}
       <span class="run-following" role="status">
-        {following === "live" && (
-          <span class="badge" data-status="running">
-            <span class="live-dot" />Live
-          </span>
-        )}
+        {following === "live" && (isReconnecting.value
+          ? <span class="badge" data-status="paused">Reconnecting</span>
+          : (
+            <span class="badge" data-status="running">
+              <span class="live-dot" />Live
+            </span>
+          ))}
         {following === "idle" && (
           <>
             No spans for ten minutes. <a class="link" href="">Reload</a>

@@ -3,6 +3,7 @@ import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { StatusLabel } from "../status.tsx";
+import { TryAgain } from "../try_again.tsx";
 import type { RunPlace } from "./addresses.ts";
 import { CallList, ChildRuns } from "./calls.tsx";
 import { RunNotices, StepNotices } from "./notices.tsx";
@@ -18,10 +19,11 @@ interface StepPanelProps {
   index: number;
   detail: StepDetail | undefined;
   error: string | undefined;
+  retry(): void;
 }
 
 export function StepPanel(
-  { place, run, replay, index, detail, error }: StepPanelProps,
+  { place, run, replay, index, detail, error, retry }: StepPanelProps,
 ): JSX.Element {
   const step = run.steps[index];
   if (!step) {
@@ -80,6 +82,7 @@ export function StepPanel(
           : (
             <p class="diff-empty" role="status">
               {error ? `The step could not be loaded. ${error}` : "Loading a large step…"}{" "}
+              {error && <TryAgain retry={retry} />}
               <a href={spanAddress(place.traceId, step.spanId)}>Open its span</a>
             </p>
           )}

@@ -1,14 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
+import { requestOk } from "../browser/request.ts";
 
 export interface Fetched<T> {
   data?: T;
   error?: string;
-}
-
-export async function fetchOk(url: string, signal?: AbortSignal): Promise<Response> {
-  const response = await fetch(url, { signal });
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-  return response;
+  retry(): void;
 }
 
 /** What is at a URL. It is fetched again when `revision` changes, and the old answer stays till then. */
@@ -17,15 +13,21 @@ export function useFetched<T>(
   as: "text" | "json",
   revision?: unknown,
 ): Fetched<T> {
-  const [answer, setAnswer] = useState<Fetched<T> & { url?: string }>({});
+  const [answer, setAnswer] = useState<{ url?: string; data?: T; error?: string }>({});
+  const [retries, setRetries] = useState(0);
   useEffect(() => {
     if (!url) return;
     const left = new AbortController();
-    fetchOk(url, left.signal).then((response) => response[as]()).then(
+    requestOk(url, { signal: left.signal }).then((response) => response[as]()).then(
       (data) => setAnswer({ url, data }),
       (error) => left.signal.aborted || setAnswer({ url, error: error.message }),
     );
     return () => left.abort();
-  }, [url, revision]);
-  return answer.url === url ? answer : {};
+  }, [url, revision, retries]);
+
+  function retry(): void {
+    setAnswer({});
+    setRetries((count) => count + 1);
+  }
+  return answer.url === url ? { ...answer, retry } : { retry };
 }

@@ -1,14 +1,21 @@
 import { useEffect, useState } from "preact/hooks";
-import { dataAddress } from "../../components/graph/addresses.ts";
+import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
 import type { LiveUpdate, RunOutline } from "../../components/graph/replay_data.ts";
 import type { Following } from "../../components/graph/run_title.tsx";
 import type { Heading } from "../../components/trace/heading.tsx";
 import { follow } from "../live/follow.ts";
-import type { RunViewProps } from "../run_view.tsx";
+
+export interface RunAsServed {
+  place: RunPlace;
+  heading: Heading;
+  outline: RunOutline;
+  /** The store version to follow the run from, while it is going. */
+  followFrom?: number;
+}
 
 /** The trace's heading and its run as they stand, kept up to date while the run is going. */
 export function useLiveRun(
-  { place, heading, outline, followFrom }: RunViewProps,
+  { place, heading, outline, followFrom }: RunAsServed,
 ): { heading: Heading; run: RunOutline; following: Following; presence?: "followed" | "deleted" } {
   const [latest, setLatest] = useState({ heading, run: outline });
   const [following, setFollowing] = useState<Following | "deleted">(
@@ -19,7 +26,7 @@ export function useLiveRun(
     return follow(dataAddress(place, "live"), followFrom, {
       spans: ({ heading, graph }: LiveUpdate) =>
         setLatest(({ run }) => ({ heading, run: graph ?? run })),
-      end: ({ status }: { status: string | null }) => setFollowing(status ? "no" : "deleted"),
+      end: ({ status }: { status?: string | null }) => setFollowing(status ? "no" : "deleted"),
       idle: () => setFollowing("idle"),
     });
   }, []);
@@ -29,6 +36,6 @@ export function useLiveRun(
   return {
     ...latest,
     following: isLively && following !== "deleted" ? following : "no",
-    presence: following === "no" ? undefined : following === "deleted" ? following : "followed",
+    presence: following === "deleted" ? following : following === "live" ? "followed" : undefined,
   };
 }

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { requestOk } from "../../components/browser/request.ts";
 import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
 import type { RunOutline, StepDetail } from "../../components/graph/replay_data.ts";
-import { fetchOk } from "../../components/values/use_fetched.ts";
 
 const KEPT_STEPS = 8;
 
@@ -16,8 +16,9 @@ export function useStepDetail(
   run: RunOutline,
   index: number,
   initial: StepDetail | undefined,
-): Loaded {
+): Loaded & { retry(): void } {
   const [loaded, setLoaded] = useState<Loaded>({ detail: initial });
+  const [retries, setRetries] = useState(0);
   const kept = useRef({ run, steps: new Map(initial && [[initial.spanId, initial]]) });
   const queue = useRef(Promise.resolve());
 
@@ -32,7 +33,7 @@ export function useStepDetail(
       const spanId = run.steps[at]?.spanId;
       if (!spanId || !wanted) return;
       const detail = steps.get(spanId) ??
-        await (await fetchOk(dataAddress(place, `steps/${spanId}`))).json() as StepDetail;
+        await (await requestOk(dataAddress(place, `steps/${spanId}`))).json() as StepDetail;
       steps.delete(spanId);
       steps.set(spanId, detail);
       if (steps.size > KEPT_STEPS) steps.delete(steps.keys().next().value!);
@@ -40,7 +41,8 @@ export function useStepDetail(
     }
 
     const known = steps.get(run.steps[index].spanId);
-    if (known) setLoaded({ detail: known });
+    // The failure of one step says nothing of the next.
+    setLoaded((last) => known ? { detail: known } : last.error ? {} : last);
     // One request at a time, so that a held key or a busy run skips steps and queues none.
     queue.current = queue.current.then(async () => {
       try {
@@ -52,6 +54,11 @@ export function useStepDetail(
       for (const at of run.live ? [] : [index + 1, index - 1]) await load(at).catch(() => {});
     });
     return () => void (wanted = false);
-  }, [run, index]);
-  return loaded;
+  }, [run, index, retries]);
+
+  function retry(): void {
+    setLoaded({});
+    setRetries((count) => count + 1);
+  }
+  return { ...loaded, retry };
 }

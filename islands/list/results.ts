@@ -17,7 +17,7 @@ export interface Results {
 }
 
 export const PAGE_ROWS = 100;
-const MOST_ROWS = 5 * PAGE_ROWS;
+export const MOST_ROWS = 5 * PAGE_ROWS;
 
 /**
  * The latest page followed by the shown rows that it pushed off its end, for a reader who is down

@@ -1,7 +1,5 @@
+import { signal } from "@preact/signals";
 import { listAddress } from "../../components/addresses.ts";
-
-// The address bar holds the search. The field writes to it, and the field and the list follow it.
-const CHANGED = "searchchange";
 
 export interface Search {
   q: string;
@@ -12,15 +10,24 @@ export function readSearch(query: URLSearchParams): Search {
   return { q: query.get("q") ?? "", cursor: query.get("cursor") };
 }
 
+/**
+ * The search in the address bar, once it is no longer the one that the page came with. The field
+ * writes it, and the field and the list follow it.
+ */
+const newSearch = signal<Search | null>(null);
+
+function readAddress(): void {
+  newSearch.value = readSearch(new URLSearchParams(location.search));
+}
+
 /** Puts a search into the address bar, as a new history entry or in place of the current one. */
 export function showSearch(q: string, entry: "push" | "replace"): void {
   history[`${entry}State`](null, "", listAddress(q));
-  dispatchEvent(new Event(CHANGED));
+  readAddress();
 }
 
-/** Calls the listener with each new search, also after the back button. */
+/** Calls the listener with each new search, also one from before the call or from Back. */
 export function onSearch(listener: (search: Search) => void): void {
-  for (const type of [CHANGED, "popstate"]) {
-    addEventListener(type, () => listener(readSearch(new URLSearchParams(location.search))));
-  }
+  addEventListener("popstate", readAddress);
+  newSearch.subscribe((search) => search && listener(search));
 }

@@ -1,10 +1,11 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { listAddress } from "../../components/addresses.ts";
-import { fetchOk } from "../../components/values/use_fetched.ts";
+import { requestOk } from "../../components/browser/request.ts";
 import { follow } from "../live/follow.ts";
+import { keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
 import { isReading, notePlace } from "./place.ts";
 import { keepShownRows, PAGE_ROWS, type Results } from "./results.ts";
-import { onSearch, readSearch, type Search } from "./search_address.ts";
+import { onSearch, type Search } from "./search_address.ts";
 
 export interface LiveResults {
   results: Results;
@@ -14,6 +15,8 @@ export interface LiveResults {
   /** Stops a search that is under way, or goes on with one that was stopped. */
   toggleSearch(): void;
   problem: string | null;
+  /** Set when the problem is a request that failed, and not the search's words. */
+  retry: (() => void) | null;
   live: boolean;
   setLive(live: boolean): void;
 }
@@ -24,14 +27,42 @@ export function useResults(initial: Results): LiveResults {
   const [held, setHeld] = useState<Results | null>(null);
   const [searching, setSearching] = useState(false);
   const [problem, setProblem] = useState(initial.problem ?? null);
+  const [retry, setRetry] = useState<(() => void) | null>(null);
   const [live, setLive] = useState(true);
   const shown = useRef(initial);
+  /** The last page that was read whole. The shown rows that are not its own are kept ones. */
+  const newest = useRef(initial);
   const restorePlace = useRef<() => void>();
   const request = useRef<AbortController>();
 
   function show(next: Results): void {
     setHeld(null);
+    setResults(newest.current = shown.current = next);
+  }
+
+  function showInPlace(next: Results): void {
+    restorePlace.current = notePlace();
     setResults(shown.current = next);
+  }
+
+  function keptIds(): string[] {
+    const current = new Set(newest.current.traces);
+    return shown.current.traces.filter((row) => !current.has(row)).map(({ traceId }) => traceId);
+  }
+
+  const refreshKept = useMemo(() =>
+    keptRowsRefresher(keptIds, (refreshed) => {
+      const next = withRefreshed(shown.current, refreshed);
+      if (next.traces.length > 0) showInPlace(next);
+      else show(newest.current);
+    }), []);
+
+  function showLatest(latest: Results): void {
+    const next = isReading() ? keepShownRows(shown.current, latest) : latest;
+    newest.current = latest;
+    setHeld(next ? null : latest);
+    if (next) showInPlace(next);
+    refreshKept();
   }
 
   /** A long search comes in parts, each shown as it arrives, until the page is full. */
@@ -39,9 +70,12 @@ export function useResults(initial: Results): LiveResults {
     request.current?.abort();
     const { signal } = request.current = new AbortController();
     setSearching(true);
+    setRetry(null);
     try {
       do {
-        const response = await fetchOk(listAddress(q, soFar?.older ?? cursor, "/results"), signal);
+        const response = await requestOk(listAddress(q, soFar?.older ?? cursor, "/results"), {
+          signal,
+        });
         const found: Results = await response.json();
         setProblem(found.problem ?? null);
         if (!soFar) {
@@ -56,6 +90,7 @@ export function useResults(initial: Results): LiveResults {
     } catch (error) {
       if (signal.aborted) return;
       setProblem(`The search failed. ${(error as Error).message}`);
+      setRetry(() => () => load({ q, cursor }, soFar));
     }
     setSearching(false);
   }
@@ -67,28 +102,14 @@ export function useResults(initial: Results): LiveResults {
   }
 
   useLayoutEffect(() => {
+    if (initial.incomplete) load(initial.search, initial);
     onSearch(load);
-    const search = readSearch(new URLSearchParams(location.search));
-    if (search.q !== initial.search.q) load(search);
-    else if (initial.incomplete) load(search, initial);
   }, []);
 
   useLayoutEffect(() => {
     if (!live || searching || problem || shown.current.incomplete) return;
     const { search: { q, cursor }, version } = shown.current;
-    return follow(listAddress(q, cursor, "/live"), version, {
-      traces(latest: Results): void {
-        const next = isReading() ? keepShownRows(shown.current, latest) : latest;
-        if (next === null) return setHeld(latest);
-        restorePlace.current = notePlace();
-        show(next);
-      },
-      idle(): void {
-        setLive(false);
-        // Someone who comes back to the window has often just run their agent.
-        addEventListener("focus", () => setLive(true), { once: true });
-      },
-    });
+    return follow(listAddress(q, cursor, "/live"), version, { traces: showLatest });
   }, [live, searching, problem]);
 
   useLayoutEffect(() => {
@@ -100,5 +121,5 @@ export function useResults(initial: Results): LiveResults {
     show(held);
     scrollTo(0, 0);
   });
-  return { results, showHeld, searching, toggleSearch, problem, live, setLive };
+  return { results, showHeld, searching, toggleSearch, problem, retry, live, setLive };
 }

@@ -3,6 +3,7 @@ import { useRef } from "preact/hooks";
 import { spanAddress } from "../../components/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
 import type { Details } from "../../components/span/details.ts";
+import { TryAgain } from "../../components/try_again.tsx";
 import { useFetched } from "../../components/values/use_fetched.ts";
 import type { Note } from "../../model/notes/notes.ts";
 import SpanDetails from "../span_details.tsx";
@@ -21,7 +22,7 @@ export function DetailsPane({ row, parent, initial, notes }: DetailsPaneProps): 
   const address = spanAddress(initial.traceId, row.id);
   const revision = `${row.id} ${row.status} ${parent}`;
   const cameWithPage = useRef(revision).current === revision;
-  const { data, error } = useFetched<Details>(
+  const { data, error, retry } = useFetched<Details>(
     cameWithPage ? undefined : `${address}/details`,
     "json",
     revision,
@@ -41,7 +42,10 @@ export function DetailsPane({ row, parent, initial, notes }: DetailsPaneProps): 
           <div class="empty" role="alert">
             <Icon name="warning" />
             <p>This span could not be loaded. {error}</p>
-            <a class="button" href={address}>Open its page</a>
+            <div class="actions">
+              <TryAgain retry={retry} />
+              <a class="button" href={address}>Open its page</a>
+            </div>
           </div>
         )
         : <SpanDetails details={details} notes={notes} beside />}

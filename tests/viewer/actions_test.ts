@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
 import { loopRun } from "../support/graph_runs.ts";
 import { startServer } from "../support/server.ts";
-import { jsonSpan, spanId, toRequest, traceId } from "../support/spans.ts";
+import { spanId, toRequest, traceId } from "../support/spans.ts";
 import { assertFitsAPhone, becomes, MARKUP, run, texts } from "./page_support.ts";
 
 const path = (trace: number, rest = "") => `/traces/${traceId(trace)}${rest}`;
@@ -112,30 +112,6 @@ Deno.test("what a reader can do with traces", BROWSER_TEST, async (t) => {
     await becomes(() => texts(page, ".turn-question"), ["turn 32"]);
     await server.store.deleteTraces([traceId(32)]);
     await page.getByText("This thread has been deleted.").waitFor();
-  });
-
-  const goIdle = () =>
-    page.route("**/live?*", (route) => {
-      return route.fulfill({ contentType: "text/event-stream", body: "event: idle\ndata: {}\n\n" });
-    }, { times: 1 });
-
-  await t.step("a running trace's pages say when they have stopped following", async () => {
-    const values = { "nodestep.node.name": "think", ...inThread("slow") };
-    await server.send(toRequest([jsonSpan(40, 2, { parent: 1, values })]));
-    for (const from of [path(40, "/timeline"), "/threads/slow"]) {
-      await goIdle();
-      await visit(from);
-      await page.getByText("No span has arrived for ten minutes.").waitFor();
-    }
-  });
-
-  await t.step("an idle list switches Live off, and follows again on return", async () => {
-    await goIdle();
-    await visit("/?q=late");
-    await page.locator("[role=switch][aria-checked=false]").waitFor();
-    await server.send(toRequest([run(50, "late news")]));
-    await page.evaluate(() => dispatchEvent(new Event("focus")));
-    await becomes(() => texts(page, ".trace-link"), ["late news"]);
   });
 
   await t.step("an open server has no Sign out", async () => {

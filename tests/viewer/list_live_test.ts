@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { BROWSER_TEST, openBrowser } from "../support/browser.ts";
-import { startServer } from "../support/server.ts";
+import { JSON_TYPE, startServer } from "../support/server.ts";
 import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
 import { becomes, run, texts } from "./page_support.ts";
 
@@ -71,6 +71,45 @@ Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
     assert.deepEqual(await reading.boundingBox(), before);
     await page.getByText("Show new traces").click();
     await becomes(newest, "order 400");
+  });
+
+  await t.step("keeps a scrolled list true, below the first page and behind a flood", async () => {
+    await using other = await startServer();
+    await using reader = await openBrowser(other.url);
+    const node = { "nodestep.node.name": "think", "nodestep.graph.name": "order" };
+    const row = (trace: number) => reader.page.locator(`#trace-${traceId(trace)}`);
+    const status = (trace: number) => row(trace).locator(".trace-status").textContent();
+    await other.send(orders(1, 20));
+    await other.send(
+      toRequest([21, 22].map((n) => jsonSpan(n, 2, { parent: 1, start: n * 10, values: node }))),
+    );
+    await other.send(orders(23, 110));
+    await reader.visit("/");
+    await row(12).locator(".trace-link").focus();
+
+    for (const [from, to, ending, deleted] of [[111, 140, 21, 15], [141, 300, 22, 100]]) {
+      await other.send(orders(from, to));
+      await (to === 300 ? reader.page.getByText("Show new traces") : row(to)).waitFor();
+      assert.equal(await status(ending), "Running");
+      await other.send(orders(ending, ending));
+      await other.store.deleteTraces([traceId(deleted)]);
+      await becomes(() => status(ending), "Completed");
+      await row(deleted).waitFor({ state: "detached" });
+      assert.deepEqual(await texts(reader.page, ".trace-link:focus"), ["order 12"]);
+    }
+
+    await other.store.deleteTraces(numbers(1, 140).map(traceId));
+    await row(300).waitFor();
+    assert.equal(await row(12).count(), 0);
+  });
+
+  await t.step("refuses to read rows that are not a short list of ids", async () => {
+    for (const ids of [{}, [1], numbers(1, 501).map(traceId)]) {
+      const init = { method: "POST", headers: JSON_TYPE, body: JSON.stringify(ids) };
+      const response = await fetch(`${server.url}/results`, init);
+      assert.equal(response.status, 400);
+      assert.match(await response.text(), /at most 500 trace ids/);
+    }
   });
 
   await t.step("stands still while Live is off, and catches up after", async () => {

@@ -1,0 +1,50 @@
+// A reader who has scrolled down keeps rows that the newest page no longer has. The stream sends
+// only that page, so these rows are asked for by their ids.
+import { postJson, requestOk } from "../../components/browser/request.ts";
+import type { Summary } from "../../model/trace/summary.ts";
+import type { Results } from "./results.ts";
+
+const PAUSE_MS = 1000;
+
+/** By trace id, the row as it is now. A deleted trace has none. */
+export type Refreshed = Map<string, Summary | undefined>;
+
+export function withRefreshed(results: Results, refreshed: Refreshed): Results {
+  const traces = results.traces.flatMap((row) => {
+    if (!refreshed.has(row.traceId)) return [row];
+    const summary = refreshed.get(row.traceId);
+    return summary ? [{ ...summary, hit: row.hit }] : [];
+  });
+  return { ...results, traces };
+}
+
+/**
+ * Returns what to call when the kept rows may have changed. It reads them at most once a second,
+ * tries until it succeeds, and leaves out a row that is no longer kept when the answer comes.
+ */
+export function keptRowsRefresher(
+  keptIds: () => string[],
+  show: (refreshed: Refreshed) => void,
+): () => void {
+  let isStale = false;
+  let isBusy = false;
+
+  async function read(traceIds: string[]): Promise<void> {
+    const rows: Summary[] = await (await requestOk("/results", postJson(traceIds))).json();
+    const found = new Map(rows.map((row) => [row.traceId, row]));
+    const stillKept = new Set(keptIds());
+    show(new Map(traceIds.filter((id) => stillKept.has(id)).map((id) => [id, found.get(id)])));
+  }
+
+  return async (): Promise<void> => {
+    isStale = true;
+    if (isBusy) return;
+    isBusy = true;
+    while (isStale && keptIds().length > 0) {
+      isStale = false;
+      await read(keptIds()).catch(() => isStale = true);
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    }
+    isBusy = false;
+  };
+}
