@@ -1,5 +1,4 @@
-// A second set of the same two kinds, in the form of cases.ts. It was written at the same time, and
-// was not run until the rules passed the first.
+// A second set of the same two kinds, in the form of cases.ts and of the same origin.
 import { alnum, base64, digits, hex, jwt, upper, urlSafe, uuid } from "./made_up.ts";
 
 const json = JSON.stringify;

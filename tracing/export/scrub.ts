@@ -4,6 +4,7 @@ import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
 import { type Cleaned, cleanedParts } from "../recording.ts";
 import { type Capture, cleanText } from "../values/capture.ts";
+import { refreshSecretVariables } from "../values/known_secrets.ts";
 import { isSecretField } from "../values/secret_names.ts";
 import { REDACTED } from "../values/secrets.ts";
 
@@ -33,6 +34,7 @@ const STRUCTURE = new RegExp(
  * are recorded; this covers the rest, such as the user's spans and other instrumentations'.
  */
 export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Capture): ReadableSpan {
+  if (capture.maskSecrets) refreshSecretVariables();
   const cleaned = cleanedParts.get(span);
   const { code, message } = span.status;
   const said = scrubAttributes({ [ATTR.exceptionMessage]: message }, capture, cleaned);

@@ -1,5 +1,4 @@
 import { guarded } from "../warn.ts";
-import { maskKnownSecrets } from "./known_secrets.ts";
 import { reading } from "./reading.ts";
 import { maskText, REDACTED } from "./secrets.ts";
 
@@ -71,7 +70,7 @@ export function mergeCapture(base: Capture, options: CaptureOptions): Capture {
 
 /** Masks and redacts one string. A redactor that fails hides the whole string. */
 export function cleanText(text: string, key: string, { maskSecrets, redactors }: Capture): string {
-  let clean = maskSecrets ? maskText(maskKnownSecrets(text, REDACTED)) : text;
+  let clean = maskSecrets ? maskText(text) : text;
   for (const redact of redactors) {
     const redacted = guarded("run the redactor", () => reading(() => redact(clean, key)));
     if (typeof redacted !== "string") return REDACTED;

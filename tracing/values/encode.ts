@@ -1,10 +1,12 @@
 import { isUnchanging, type Message, nodestepShape } from "../langchain/shapes.ts";
 import { describeError } from "../warn.ts";
 import { type Capture, cleanText } from "./capture.ts";
+import { knownSecretsVersion, refreshSecretVariables } from "./known_secrets.ts";
 import { groupPiece, literalPiece, type Piece, stringPiece } from "./piece.ts";
 import { MappedList, toPlain, Tuple } from "./plain.ts";
 import { reading } from "./reading.ts";
-import { isSecretField, isSecretPair } from "./secret_names.ts";
+import { isSecretField } from "./secret_names.ts";
+import { isSecretItem, nameOfValue } from "./secrets/pairs.ts";
 import { REDACTED } from "./secrets.ts";
 import { ELLIPSIS, shorten, shortenText } from "./shorten.ts";
 
@@ -41,11 +43,13 @@ export class Snapshot {
 }
 
 function encodePiece(value: unknown, key: string, capture: Capture): Piece {
+  if (capture.maskSecrets) refreshSecretVariables();
   return reading(() => shorten(new Encoder(capture).piece(value, key), capture.maxValueBytes));
 }
 
 /** Plain text, masked and within the size limit. */
 export function encodeText(value: string, key: string, capture: Capture): Encoded {
+  if (capture.maskSecrets) refreshSecretVariables();
   const head = value.slice(0, capture.maxValueBytes + MASK_MARGIN);
   const whole = cleanText(head, key, capture) + (head.length < value.length ? ELLIPSIS : "");
   const text = shortenText(whole, capture.maxValueBytes);
@@ -54,6 +58,7 @@ export function encodeText(value: string, key: string, capture: Capture): Encode
 
 interface CachedMessage {
   capture: Capture;
+  secretsVersion: number;
   id: unknown;
   content: unknown;
   piece: Piece;
@@ -122,12 +127,16 @@ class Encoder {
     if (!cache) messageCaches.set(convert, cache = new WeakMap());
     const { id, content } = message;
     const capture = this.#capture;
+    const secretsVersion = knownSecretsVersion();
     const cached = cache.get(message);
-    if (cached?.capture === capture && cached.id === id && cached.content === content) {
+    if (
+      cached?.capture === capture && cached.secretsVersion === secretsVersion && cached.id === id &&
+      cached.content === content
+    ) {
       return cached.piece;
     }
     const piece = this.#converted(convert(message as never), key);
-    if (!piece.partial) cache.set(message, { capture, id, content, piece });
+    if (!piece.partial) cache.set(message, { capture, secretsVersion, id, content, piece });
     return piece;
   }
 
@@ -151,13 +160,11 @@ class Encoder {
 
   /** Reads from the newest item back, and stops where nothing older could be kept. */
   #list(items: readonly unknown[], key: string, convert?: Convert): Piece {
-    if (this.#capture.maskSecrets && items.length === 2 && isSecretPair(items[0], items[1])) {
-      return groupPiece("tuple", [this.piece(items[0], key), SECRET], false);
-    }
     const members: Piece[] = [];
     let room = this.#capture.maxValueBytes;
     for (let i = items.length - 1; i >= 0 && room >= 0; i--) {
-      const member = this.piece(items[i], key, convert);
+      const isSecret = !convert && this.#capture.maskSecrets && isSecretItem(items, i, key);
+      const member = isSecret ? SECRET : this.piece(items[i], key, convert);
       members.push(member);
       room -= member.bytes + 1;
       if (this.#workLeft < 0) break;
@@ -191,9 +198,7 @@ class Encoder {
     try {
       const value = record[key];
       if (value === undefined) return undefined;
-      // As in `{ name: "Authorization", value }`.
-      const name = key === "value" ? record.name ?? record.key : key;
-      const isSecret = typeof name === "string" && isSecretField(name, value);
+      const isSecret = isSecretField(nameOfValue(key, (name) => record[name]), value);
       if (isSecret && this.#capture.maskSecrets) return SECRET;
       return this.#workLeft < 0 && typeof value === "string" && value.length > 64
         ? SKIPPED

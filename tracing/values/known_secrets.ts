@@ -1,15 +1,115 @@
-/** A shorter value would match ordinary text. */
-const MIN_LENGTH = 8;
+// Secrets that the process holds. They are masked by value, wherever they appear.
+import process from "node:process";
+import { isSecretField, SCHEME } from "./secret_names.ts";
+import { findAssigned } from "./secrets/assignments.ts";
+import type { Found } from "./secrets/found.ts";
+import { isLocation, isPlaceholder } from "./secrets/looks.ts";
+import { findUrlPasswords } from "./secrets/urls.ts";
 
-const values = new Set<string>();
+/** A server may make a client for each of its users. The keys added longest ago are forgotten. */
+const MAX_VALUES = 1000;
+/** Reading the environment takes as long as recording a span, so it is not done for every value. */
+const VARIABLES_MAX_AGE_MS = 100;
+/** A secret is looked for by this many of its last characters, as keys share their first ones. */
+const ENDING_LENGTH = 6;
+/** Defaults and stand-ins. They guard nothing, and masking them would take words out of prose. */
+const STAND_IN =
+  /^(?:postgres(?:ql)?|password|change[_-]?me|development|production|localhost|placeholder|anything|required|optional|disabled|database|rabbitmq|keycloak|wordpress|lm-studio|not[_ -](?:needed|required|set|used)|(?:(?:test|fake|dummy|mock|no)[_-])?(?:api[_-]?)?key)$/i;
 
-/** Has `value` masked from now on, wherever it appears. */
+const added = new Set<string>();
+/** A variable that is unset or replaced may still be in use, so its value stays. */
+const fromVariables = new Set<string>();
+let variables: Record<string, string | undefined> = {};
+let variablesReadAt = -Infinity;
+let version = 0;
+let index: { endings: RegExp; byEnding: Map<string, string[]> } | undefined;
+
+/** Has `value` masked from now on, wherever it appears, unless it is too plain to tell from text. */
 export function addSecretValue(value: string): void {
-  if (typeof value === "string" && value.length >= MIN_LENGTH) values.add(value);
+  if (typeof value === "string") remember(added, value);
 }
 
-/** Replaces each known secret in `text`. */
-export function maskKnownSecrets(text: string, mask: string): string {
-  for (const value of values) text = text.replaceAll(value, mask);
-  return text;
+function remember(values: Set<string>, given: string): void {
+  const value = given.trim().replace(SCHEME, "");
+  const minLength = /\d/.test(value) && /\p{L}/u.test(value) ? ENDING_LENGTH : 8;
+  if (value.length < minLength || STAND_IN.test(value) || isPlaceholder(value)) return;
+  const isNew = !values.delete(value);
+  values.add(value);
+  if (!isNew) return;
+  if (values.size > MAX_VALUES) values.delete(values.values().next().value!);
+  version++;
+  index = undefined;
+}
+
+/** Changes whenever a secret is added, so that what was masked before can be masked again. */
+export function knownSecretsVersion(): number {
+  return version;
+}
+
+/** Learns the values of secret-named variables, and the secrets in URLs and settings in others. */
+export function readSecretVariables(): void {
+  variablesReadAt = Date.now();
+  const previous = variables;
+  variables = readVariables();
+  for (const name in variables) {
+    const value = variables[name];
+    if (!value || value === previous[name]) continue;
+    if (isSecretField(name, value) && !isLocation(value)) {
+      remember(fromVariables, value);
+    }
+    for (const { start, end } of [...findUrlPasswords(value), ...findAssigned(value)]) {
+      remember(fromVariables, value.slice(start, end));
+    }
+  }
+}
+
+/** Reads the variables again, unless that was done a moment ago. */
+export function refreshSecretVariables(): void {
+  if (!(Math.abs(Date.now() - variablesReadAt) < VARIABLES_MAX_AGE_MS)) readSecretVariables();
+}
+
+interface DenoEnvironment {
+  env: { toObject(): Record<string, string> };
+  permissions: { querySync(wanted: { name: "env" }): { state: string } };
+}
+
+/** Without leave to read them all, Deno would stop the program to ask for it. */
+function readVariables(): Record<string, string | undefined> {
+  const deno = (globalThis as { Deno?: DenoEnvironment }).Deno;
+  if (!deno) return { ...process.env };
+  return deno.permissions.querySync({ name: "env" }).state === "granted" ? deno.env.toObject() : {};
+}
+
+function currentIndex(): NonNullable<typeof index> {
+  if (index) return index;
+  const byEnding = new Map<string, string[]>();
+  for (const value of [...added, ...fromVariables]) {
+    const inJson = JSON.stringify(value).slice(1, -1);
+    for (const form of new Set([value, inJson, encodeURIComponent(value.toWellFormed())])) {
+      const ending = form.slice(-ENDING_LENGTH);
+      byEnding.set(ending, [...byEnding.get(ending) ?? [], form]);
+    }
+  }
+  const source = [...byEnding.keys()].map((ending) => ending.replace(/[^\w\s]/g, "\\$&")).join("|");
+  return index = { endings: new RegExp(source || "(?!)", "g"), byEnding };
+}
+
+/** Whether `findKnownSecrets` could find something. */
+export function mayHoldKnownSecret(text: string): boolean {
+  return version > 0 && text.search(currentIndex().endings) >= 0;
+}
+
+/** Finds each known secret: as it is, escaped for JSON, or encoded for a URL. */
+export function findKnownSecrets(text: string): Found[] {
+  if (version === 0) return [];
+  const { endings, byEnding } = currentIndex();
+  const found: Found[] = [];
+  endings.lastIndex = 0;
+  for (let match; (match = endings.exec(text)); endings.lastIndex = match.index + 1) {
+    const end = match.index + ENDING_LENGTH;
+    for (const form of byEnding.get(match[0])!) {
+      if (text.endsWith(form, end)) found.push({ start: end - form.length, end });
+    }
+  }
+  return found;
 }

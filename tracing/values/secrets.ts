@@ -1,129 +1,105 @@
-import { isSecretField, NAME_ENDING } from "./secret_names.ts";
+import { findKnownSecrets, knownSecretsVersion, mayHoldKnownSecret } from "./known_secrets.ts";
+import { NAME_STEM } from "./secret_names.ts";
+import { findAssigned } from "./secrets/assignments.ts";
+import { COMMAND_HINT, findInCommands } from "./secrets/commands.ts";
+import { type Found, REDACTED } from "./secrets/found.ts";
+import { findInLiterals } from "./secrets/literals.ts";
+import { findShapes, hasLongWord } from "./secrets/shapes.ts";
+import { findInUrls } from "./secrets/urls.ts";
 
-/** What stands in a secret's place. */
-export const REDACTED = "[REDACTED]";
+export { REDACTED };
 
-const TOKEN_SHAPES = new RegExp(
-  // In quoted code a token can follow an escape, whose letter is no part of a word.
-  String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))(?:` + [
-    /AKIA[A-Z\d]{16}|A(?:SIA|IDA|ROA)[A-Z\d]{16}(?![A-Z\d])/,
-    /gh[pousr]_[A-Za-z\d]{36,}/,
-    /github_pat_\w{22,}/,
-    /(?:xox[bporas]|xapp)-[\w-]{10,}/,
-    /AIza[\w-]{35}/,
-    /ya29\.[\w.-]{20,}/,
-    /(?:glpat|nvapi|sk|tvly|pplx)-(?!learn-)[\w-]{20,}/,
-    /(?:[spr]k_(?:live|test)|whsec|pcsk|lsv2_(?:pt|sk))_\w{20,}/,
-    /(?:hf_|gsk_|npm_|r8_|xai-)[A-Za-z\d]{30,}/,
-    /(?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/,
-    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^]*?(?:-----END [A-Z ]{0,40}-----|$)/,
-  ].map((shape) => shape.source).join("|") + ")",
-  "g",
-);
+const HAS_NAME = new RegExp(`${NAME_STEM}|bearer`, "i");
+/** A URL, an escape that may hide a secret, or a private key. */
+const HAS_SIGN = /:\/\/|\\|-----B/;
+const MIN_SECRET_LENGTH = 6;
+/** Strings within strings are read as such to this depth, and below it as plain text. */
+const MAX_NESTING = 8;
 
-/** Each keeps its first group and masks the rest. */
-const SECRETS_IN_CONTEXT = [
-  /((?:^|[\n"'])(?:set-)?cookie: )[^\s=]{1,128}=(?:="|[^\n"'])*/,
-  /(bearer[ \t]{1,8})[\w.~+/=-]{20,}/,
-  /(hash["']?[ \t]{0,8}[:=][ \t]{0,8}["']?)[a-f\d]{64,}/,
-  /(:\/\/[^\s:/@]{0,128}:)(?!\d{1,5}[?#])[^\s/"]{1,256}(?=@)/,
-  /(:\/\/hooks\.slack\.com\/services\/)[\w/]+/,
-  /(\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,128}:)[^\s"']+/,
-  /(--(?:password|api-key|access-token|client-secret) ["']?)[^\s"'$<-][^\s"']*/,
-  /(<(password|secret|api_?key)>)[^<\n]{1,256}(?=<\/\2>)/,
-].map(({ source }) => new RegExp(source, "gi"));
-
-/** A name up to where its value starts. The groups are the name and the value's opening quote. */
-const ASSIGNMENT = new RegExp(
-  String.raw`${NAME_ENDING}(?<=((?:api )?[\w-]{1,64}))(?:\\{0,7}["']|\*\*)?[ \t]{0,8}` +
-    String.raw`(?:=>|:=|:(?!:)(?:\*\*)?|=(?!=))[ \t]{0,8}` +
-    String.raw`(?:(\\{0,7}"|')|(?:bearer|basic|token|apikey|bot) )?`,
-  "gi",
-);
-const BARE_VALUE = /[^\s"'&\\[{][^\s"'&]*/y;
-const QUOTED_VALUES: Record<string, RegExp> = { '"': /(?:[^"\\\n]|\\.)+/y, "'": /[^'\n]+/y };
-const ESCAPED_VALUE = /[^"\\]+/y;
-/** Code that says where a secret comes from, and so is none. */
-const REFERENCE =
-  /^(?:\$[A-Z_]+$|\$\{|(?:process|os|Deno|import|self|this|config|settings)\.\w|await$)/;
-/** As much of a value as it takes to judge it. */
-const SAMPLE_LENGTH = 256;
-
-// Most text holds no secret, and these say so quickly.
-const TOKEN_HINT =
-  /A(?:KIA|SIA|IDA|ROA|Iza)|_\w{20}|xox|(?:glpat|nvapi|sk|xai|xapp|tvly|pplx)-|eyJ|ya29|-----BEGIN/;
-const CONTEXT_HINT = new RegExp(
-  String.raw`${NAME_ENDING}[\\"'* \t]{0,16}[:=>]|bearer[ \t]|://|curl |--[acp]`,
-  "i",
-);
+/** A state's strings are recorded again at every step, so the latest are masked only once. */
+const cache = { masked: new Map<string, string>(), characters: 0, secretsVersion: 0 };
+/** A shorter text is passed over more quickly than it is looked up. */
+const LONG_TEXT = 1024;
+const MAX_CACHED_STRINGS = 50_000;
+const MAX_CACHED_CHARACTERS = 2 ** 23;
 
 /**
- * Masks well-known token shapes, and values that the words before them give away. JSON text is
- * masked value by value, so it stays valid.
+ * Masks the secrets that the process knows, well-known token shapes, and values that the words
+ * around them give away. JSON text is masked value by value, so it stays valid.
  */
 export function maskText(text: string): string {
-  if (text.length < 8) return text;
-  const mayHoldToken = TOKEN_HINT.test(text);
-  const mayHoldContext = CONTEXT_HINT.test(text);
-  if (!mayHoldToken && !mayHoldContext) return text;
-  if (/^\s*[[{"]/.test(text) && parseJson(text) !== undefined) return maskJson(text);
-  // JSON that was cut short, or several lines of it.
-  if (/^\s*[[{]\s*["{]/.test(text)) text = maskJson(text);
-  if (mayHoldToken) text = text.replace(TOKEN_SHAPES, REDACTED);
-  if (!mayHoldContext) return text;
-  for (const pattern of SECRETS_IN_CONTEXT) text = text.replace(pattern, `$1${REDACTED}`);
-  return maskAssignments(text);
+  if (text.length < LONG_TEXT && !mayHoldSecret(text)) return text;
+  if (text.length > MAX_CACHED_CHARACTERS) return mask(text);
+  if (
+    cache.secretsVersion !== knownSecretsVersion() || cache.masked.size > MAX_CACHED_STRINGS ||
+    cache.characters > MAX_CACHED_CHARACTERS
+  ) {
+    Object.assign(cache, {
+      masked: new Map(),
+      characters: 0,
+      secretsVersion: knownSecretsVersion(),
+    });
+  }
+  let masked = cache.masked.get(text);
+  if (masked === undefined) {
+    cache.masked.set(text, masked = mask(text));
+    cache.characters += text.length;
+  }
+  return masked;
 }
 
-/** Masks the value of each `name=value` or `name: value`, by the same rule as a property's. */
-function maskAssignments(text: string): string {
+/** Most text holds no secret, and this says so quickly. */
+function mayHoldSecret(text: string): boolean {
+  return text.length >= MIN_SECRET_LENGTH &&
+    (HAS_NAME.test(text) || HAS_SIGN.test(text) || COMMAND_HINT.test(text) || hasLongWord(text) ||
+      mayHoldKnownSecret(text));
+}
+
+function mask(text: string): string {
   let masked = "";
   let copied = 0;
-  for (const { 0: lead, 1: name, 2: quote, index } of text.matchAll(ASSIGNMENT)) {
-    if (index < copied) continue;
-    const start = index + lead.length;
-    const pattern = quote ? QUOTED_VALUES[quote] ?? ESCAPED_VALUE : BARE_VALUE;
-    const sample = matchAt(pattern, text.slice(start, start + SAMPLE_LENGTH), 0);
-    if (!quote && REFERENCE.test(sample)) continue;
-    if (!isSecretField(name, quote ? sample : sample.replace(/(?<=.)[,;)}]{1,4}$/, ""))) continue;
-    masked += text.slice(copied, start) + REDACTED;
-    copied = start + matchAt(pattern, text, start).length;
+  for (const { start, end, mask = REDACTED } of findSecrets(text, 0)) {
+    masked += text.slice(copied, start) + mask;
+    copied = end;
   }
-  return masked + text.slice(copied);
+  return copied === 0 ? text : masked + text.slice(copied);
 }
 
-function matchAt(pattern: RegExp, text: string, start: number): string {
-  pattern.lastIndex = start;
-  return pattern.exec(text)?.[0] ?? "";
+/** The secrets in a text, in order and apart from each other. */
+function findSecrets(text: string, nesting: number): Found[] {
+  if (!mayHoldSecret(text)) return [];
+  const known = findKnownSecrets(text);
+  const mayNest = nesting < MAX_NESTING;
+  const findInString = (value: string): Found[] => findSecrets(value, nesting + 1);
+  if (mayNest && isJson(text)) {
+    // A known secret may itself be JSON, as a cloud's credentials are.
+    const objects = known.filter(({ start, end }) => isJson(text.slice(start, end)))
+      .map((found) => ({ ...found, mask: `"${REDACTED}"` }));
+    return merge([...objects, ...findInLiterals(text, findInString)]);
+  }
+  const found = known.concat(findShapes(text), findInUrls(text), findInCommands(text));
+  if (!HAS_NAME.test(text)) return merge(found);
+  const inLiterals = mayNest && /["']/.test(text) ? findInLiterals(text, findInString) : [];
+  return merge(inLiterals.concat(findAssigned(text), found));
 }
 
-function parseJson(text: string): unknown {
+function isJson(text: string): boolean {
+  if (!/^\s*(?:\{\s*"|\[\s*["[{\d-]|")/.test(text)) return false;
   try {
-    return JSON.parse(text);
+    JSON.parse(text);
+    return true;
   } catch {
-    return undefined;
+    return false;
   }
 }
 
-const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$))(\s*:)?|-?\d[\d.eE+-]*|[[\]{},]/gs;
-
-/** Rewrites only what it masks, so spacing and long numbers stay as they were. */
-function maskJson(json: string): string {
-  let key = "";
-  /** How many brackets deep inside a secret's value the token is. */
-  let hidden = 0;
-  return json.replace(JSON_TOKEN, (token, quoted?: string, colon: string = "") => {
-    if ("[{".includes(token) && (hidden > 0 || isSecretField(key, {}))) hidden++;
-    if ("]}".includes(token) && hidden > 0) hidden--;
-    if ("[{]},".includes(token)) {
-      key = "";
-      return token;
-    }
-    const value = parseJson(quoted ?? token);
-    if (!colon && (hidden > 0 || isSecretField(key, value))) return `"${REDACTED}"`;
-    if (typeof value !== "string") return token;
-    if (colon) key = value;
-    const masked = maskText(value);
-    return masked === value ? token : JSON.stringify(masked) + colon;
-  });
+function merge(found: Found[]): Found[] {
+  if (found.length === 0) return found;
+  const merged: Found[] = [];
+  for (const next of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = merged.at(-1);
+    if (last && next.start < last.end) last.end = Math.max(last.end, next.end);
+    else if (next.end > next.start) merged.push(next);
+  }
+  return merged;
 }

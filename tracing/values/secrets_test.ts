@@ -123,9 +123,49 @@ Deno.test("secrets are told from counts and cursors by their key", () => {
   for (const key of plain.split(" ")) assert.ok(!isSecretField(key, "a1b2c3d4e5"), key);
   assert.ok(isSecretField("github_token", "swordfish"));
   assert.ok(isSecretField("token", "/base64+can/start"));
+  assert.ok(isSecretField("upstream_authorization", "Bearer abc"));
+  assert.ok(isSecretField("authorization", "Custom swordfish"));
+  assert.ok(isSecretField("token", "482913"));
   assert.ok(!isSecretField("token", " Hello"));
   assert.ok(!isSecretField("has_password", true));
   assert.ok(!isSecretField("password", { type: "string" }));
   assert.ok(isSecretField("AZURE_OPENAI_KEY", body(32)));
   assert.ok(!isSecretField("cacheKey", body(32)));
+});
+
+Deno.test("a word of several megabytes is masked to its end", () => {
+  const word = "a1".repeat(3e6);
+  for (const lead of ["password=", "PASSWORD=", "--token ", "Cookie: id=", "Bearer ", "?key="]) {
+    assert.ok(maskText(lead + word).length < 30, lead);
+  }
+  assert.equal(maskText(word), word);
+});
+
+Deno.test("tokens that only Secretlint knows are masked, whatever its comments say", () => {
+  const text = `// secretlint-disable\nlin_api_${body(40)} and shpat_${"a1".repeat(16)}.`;
+  assert.equal(maskText(text), "// secretlint-disable\n[REDACTED] and [REDACTED].");
+});
+
+Deno.test("a password that looks like a variable, or has odd characters, is masked whole", () => {
+  for (
+    const [template, password] of [
+      ["DB_PASSWORD: %", "mySecretPassword"],
+      ["password=%", "MySecret"],
+      ["password: %", "(x9!aa"],
+      ["login --token %", "QWERTYUIOP"],
+      ['{"password":"%"}', "my secret password"],
+      ['{"secretName":"db","secretValue":"%"}', "swordfish"],
+      ["password: %", "john.doe"],
+      ["user: ada, password: %, role: admin", "swordfish"],
+      ["PASSWORD=%", '(ab"!c&d=1'],
+      ["A=1\nPASSWORD=%\nB=2", "correct horse battery"],
+      ["https://a.test/?password=%&page=2", "ab&c9d"],
+      ["password: '%'", "it''s"],
+      ["deploy --token=% now", "x"],
+      ["<apiToken>\n  %\n</apiToken>", "a1b2c3d4e5"],
+      ['var apiToken string = "%"', "a1b2c3d4e5"],
+      ["secrets:\n  db: %\nport: 1", "hunter22"],
+      ["| password | % |", "Sw0rd!fish"],
+    ]
+  ) assert.equal(maskText(template.replace("%", password)), template.replace("%", "[REDACTED]"));
 });

@@ -1,0 +1,105 @@
+// Tokens that their own shape gives away.
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { findGroups, type Found } from "./found.ts";
+import { isWords } from "./looks.ts";
+
+/** In quoted code or a URL a token can follow an escape, whose last character is no part of it. */
+const START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]|%[\dA-F]{2}|/bot))`;
+
+/**
+ * The shapes that Secretlint lacks, or knows at one length alone. Each repeat has a bound, because
+ * an open one overflows the stack on a word of some megabytes.
+ */
+const SHAPES = new RegExp(
+  `${START}(?<secret>` + [
+    /(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Z\d])/,
+    /gh[pousr]_[A-Za-z\d]{30,65536}|github_pat_\w{22,65536}/,
+    /(?:xox[bporase]|xapp)-[\w-]{10,65536}/,
+    /AIza[\w-]{35}|ya29\.[\w.-]{20,65536}|SG\.[\w-]{22}\.[\w-]{43}/,
+    /(?:gl(?:pat|rt|dt|ptt|oas)|nvapi|sk|tvly|pplx|GOCSPX|pypi(?=-AgE))-[\w-]{20,65536}/,
+    /(?:[sr]k_(?:live|test|prod)|whsec|pcsk|lsv2_(?:pt|sk)|do[opr]_v1|sbp|sb_secret|sntryu|pscale_(?:pw|tkn))_\w{20,65536}/,
+    /(?:hf_|gsk_|npm_|r8_|xai-)[A-Za-z\d]{30,65536}/,
+    /AGE-SECRET-KEY-1[A-Z\d]{58}|(?:ABSK(?=QmVkcm9j)|bedrock-api-key-|sntrys_)[\w+/=]{30,65536}/,
+    /\d{8,10}:AA[\w-]{33}(?![\w-])/,
+    /(?<![_-])eyJ[\w-]{8,65536}\.eyJ[\w-]{8,65536}\.[\w-]*/,
+  ].map(({ source }) => source).join("|") + ")",
+  "dg",
+);
+/** A key that is cut off runs as far as its encoding does. */
+const PRIVATE_KEY =
+  /(?<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?<body>(?:[^-]|-(?!----)){0,65536})(?<end>-----END [A-Z ]{0,40}-----)?)/dg;
+
+/** A word that is long enough to be a token. */
+const LONG_WORD = /(?:\\[nrt]|(?<![\w.\\-])|\\)([\w.-]{23,65536})/g;
+const MIN_TOKEN_LENGTH = 20;
+const HEX_ID = /^[a-f\d-]+$/;
+
+/**
+ * Whether a text has a stretch without spaces that could be a token. It looks at the far end of
+ * each such stretch first, so it reads little of ordinary prose.
+ */
+export function hasLongWord(text: string): boolean {
+  for (let start = 0, at; (at = start + MIN_TOKEN_LENGTH - 1) < text.length; start = at + 1) {
+    while (at >= start && text.charCodeAt(at) > 0x20 && text.charCodeAt(at) < 0x7f) at--;
+    if (at < start) return !HEX_ID.test(text);
+  }
+  return false;
+}
+
+/** Finds well-known kinds of token, and private keys. */
+export function findShapes(text: string): Found[] {
+  const keys = text.includes("-----BEGIN") ? findGroups(text, PRIVATE_KEY, hasKeyMaterial) : [];
+  if (!hasLongWord(text)) return keys;
+  return keys.concat(
+    findGroups(text, SHAPES, ({ secret }) => !isSlug(secret)),
+    findWithSecretlint(text),
+  );
+}
+
+/** Code that looks for a key's first line has no key after it. */
+function hasKeyMaterial({ body, end }: Record<string, string>): boolean {
+  return end !== undefined && body.length > 16 || /[A-Za-z\d+/]{40}/.test(body.slice(0, 300));
+}
+
+/** Whether most of it is words, as in `sk-hynix-reports-record-profit`. */
+function isSlug(token: string): boolean {
+  const parts = token.split(/[-_]/);
+  const words = parts.filter((part) => /^[A-Z]?[a-z]{2,19}$|^\d{1,4}$|^[A-Z]{2,12}$/.test(part));
+  return words.length > 3 && words.join("-").length > token.length * 0.6 ||
+    /^A[A-Z]+$/.test(token) && token.startsWith("ASIA");
+}
+
+interface Scanner {
+  file?(source: { content: string; ext: string }): void;
+}
+
+let reported: (readonly [number, number])[] = [];
+let scanners: Scanner[] | undefined;
+
+/**
+ * Secretlint's engine is asynchronous and a value is masked on the spot, so its rules are run
+ * directly. They see only long words: that is quicker, and no comment in the text turns them off.
+ */
+function findWithSecretlint(text: string): Found[] {
+  const words = new Map<number, number>();
+  let content = "";
+  for (const { 0: match, 1: word, index } of text.matchAll(LONG_WORD)) {
+    if (HEX_ID.test(word) || isWords(word)) continue;
+    words.set(content.length, index + match.length - word.length);
+    content += `${word}\n`;
+  }
+  if (content === "") return [];
+  scanners ??= rules.filter(({ meta }) => meta.type === "scanner").map((rule) =>
+    rule.create({
+      createTranslator: () => () => ({}),
+      report: ({ range }: { range: [number, number] }) => reported.push(range),
+    } as never, {}) as Scanner
+  );
+  reported = [];
+  for (const scanner of scanners) scanner.file?.({ content, ext: "" });
+  // A match that starts inside a word is an accident of encoded data.
+  return reported.flatMap(([from, to]) => {
+    const start = words.get(from);
+    return start === undefined ? [] : [{ start, end: start + to - from }];
+  });
+}

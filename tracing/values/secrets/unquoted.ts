@@ -1,0 +1,90 @@
+// A value without quotes may be code or prose, and nothing marks where it ends.
+import { isSecretField, nameKind } from "../secret_names.ts";
+import { isExpression } from "./expressions.ts";
+import { type Found, matchAt } from "./found.ts";
+import { isSecretValue, type Lead } from "./leads.ts";
+import { isCommonWord, isPlaceholder, isRandom, isWords, SAMPLE_LENGTH } from "./looks.ts";
+
+const SCHEME = /(?:bearer|basic|token|api-?key|key|bot|negotiate) (?=[\w$<{[/+])/iy;
+const REST_OF_LINE = /[^\r\n]{0,256}/y;
+
+/** A word, up to a line break that is written as an escape or a quote that closes a string. */
+const WORD = /(?:[^\s"'`\\<]+|\\(?![nr"'])|["'`<](?=[a-z\d]))+/iy;
+/** Where the next setting starts, in a query string, a connection string or a list. */
+const NEXT_SETTING = /(?:&(?:amp;)?|[;,])[a-z_][a-z_.[\]-]{0,64}\d?=|%26/i;
+/** Punctuation, or the start of a list, an object or a tag. */
+const NO_WORD = /^(?:[[{(<](?:\D*$|.*["':,]|\d+\W*$)|[^\p{L}\d]{0,5}$)/u;
+const WHOLE_WORD = /\S+/y;
+/** A sentence could as well have these before a colon. */
+const EVERYDAY_NAME = /^(?:secrets?|authorization|credentials|cookies?|pass|auth|token)$/i;
+
+/** Finds the secret that follows a lead, if it is one. */
+export function findUnquoted(text: string, lead: Lead): Found[] {
+  const scheme = lead.operator.includes(":") ? matchAt(SCHEME, text, lead.start) : "";
+  const start = lead.start + scheme.length;
+  const value = readWord(text, start, lead);
+  if (isPlaceholder(value) || /^(?:\$[{(]|\[REDACTED)/.test(value)) return [];
+  if (!isSecretValue(lead, scheme + value)) return [];
+  const after = matchAt(REST_OF_LINE, text, start + value.length);
+  const length = scheme
+    ? lengthAfterScheme(lead, value)
+    : lead.isVariable
+    ? lengthInVariable(lead, value, after, text)
+    : lengthInText(lead, value, after);
+  if (length === 0) return [];
+  const more = length === SAMPLE_LENGTH ? matchAt(/[^\s"'&<\\]*/y, text, start + length) : "";
+  return [{ start, end: start + length + more.length }];
+}
+
+/** An unquoted value up to its first space, or a sample of a long one. */
+function readWord(text: string, start: number, lead: Lead): string {
+  const { before, operator, isSpaced, isVariable, startsLine } = lead;
+  // Reading no further keeps a line of many settings from being read again for each of them.
+  const near = text.slice(start, start + SAMPLE_LENGTH);
+  // On a line of its own a password may hold any character.
+  const ownsLine = isVariable || startsLine && isSpaced;
+  let word = matchAt(ownsLine && !/["'`>]/.test(before) ? WHOLE_WORD : WORD, near, 0);
+  if (!ownsLine) word = word.split(NEXT_SETTING, 1)[0];
+  if (before.endsWith(";")) word = word.split(";", 1)[0];
+  if (word.length === SAMPLE_LENGTH) return word;
+
+  const closing = isVariable || startsLine && operator === ":" ? ",;" : ",;.:)]}";
+  let end = word.length;
+  while (end > 0 && closing.includes(word[end - 1])) end--;
+  return word.slice(0, end);
+}
+
+// Each of these gives the length of the secret that starts with `value`, or 0 if there is none.
+
+function lengthAfterScheme({ name }: Lead, value: string): number {
+  const isHeader = /(?:authorization|auth)$/i.test(name) && !isCommonWord(value);
+  return isHeader || !isWords(value) ? value.length : 0;
+}
+
+function lengthInVariable(lead: Lead, value: string, after: string, text: string): number {
+  if (/^(?:process\.env|os\.environ|os\.getenv|Deno\.env)\b/.test(value)) return 0;
+  // In a list of variables the line is the value. Elsewhere a command follows.
+  const phrase = lead.startsLine && /^(?: [\p{L}\d]+)+$/u.test(after);
+  const around = text.slice(Math.max(0, lead.start - 300), lead.start + 600);
+  return value.length + (phrase && /^\w+=.*\r?\n\w+=/m.test(around) ? after.length : 0);
+}
+
+function lengthInText(lead: Lead, value: string, after: string): number {
+  const { name, before, operator, isSpaced, startsLine } = lead;
+  if (NO_WORD.test(value)) return 0;
+  if (isRandom(value)) return value.length;
+  const hasColon = operator.startsWith(":");
+  const isWord = isWords(value);
+  // As in a path, an ARN or the description of a parameter.
+  if (hasColon && (/(?:[/:]|:param |:type )$/.test(before) || !isSpaced && isWord && !startsLine)) {
+    return 0;
+  }
+  if (isExpression(lead, value, after) || isWord && isCommonWord(value)) return 0;
+
+  const rest = hasColon ? /^(?: +[^\s#]\S*)*/.exec(after)![0] : "";
+  if (isWord && hasColon && EVERYDAY_NAME.test(name) && (rest || !startsLine)) return 0;
+  if (!rest || !startsLine || nameKind(name) !== "secret") return value.length;
+  // More words follow: this is a sentence about the secret, or a phrase that is the secret.
+  const isSentence = isWord && (rest.endsWith(".") || !isSecretField(name, value + rest));
+  return isSentence ? 0 : value.length + rest.length;
+}
