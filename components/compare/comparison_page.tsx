@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import CompareKeys from "../../islands/compare_keys.tsx";
 import type { Comparison } from "../../model/compare/comparison.ts";
+import { partialFiguresText } from "../../model/compare/wording.ts";
 import { compareAddress } from "./address.ts";
 import { FigureChanges } from "./figure_changes.tsx";
 import { RowDetail } from "./row_detail.tsx";
@@ -12,14 +13,14 @@ export function ComparisonPage({ comparison }: { comparison: Comparison }): VNod
   const addressOf = (row: number): string => compareAddress({ a: a.traceId, b: b.traceId, row });
   const targets = { j: row < rowCount && row + 1, k: row - 1, n: next, p: previous };
   const keys = Object.entries(targets).flatMap(([key, to]) => to ? [[key, addressOf(to)]] : []);
-  const isPartial = [a, b].some(({ tokensPartial, costPartial }) => tokensPartial || costPartial);
+  const partial = partialFiguresText(comparison);
   return (
     <main id="main" class="workspace">
       <header class="compare-header">
         <h1 class="visually-hidden">Compare two runs</h1>
         <RunCards a={a} b={b} />
         <FigureChanges a={a} b={b} changes={changes} />
-        {isPartial && <p class="faint">Some model calls state no tokens or have no known cost.</p>}
+        {partial && <p class="faint">{partial}</p>}
       </header>
       <div class="compare-panes">
         <RowDetail comparison={comparison} addressOf={addressOf} />

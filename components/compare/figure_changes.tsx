@@ -1,33 +1,37 @@
 import type { VNode } from "preact";
-import type { Changes } from "../../model/compare/comparison.ts";
-import { FIGURES, percentage, signed } from "../../model/compare/wording.ts";
+import type { Changes, Figures } from "../../model/compare/comparison.ts";
+import { FIGURES, figureText, percentage, signed } from "../../model/compare/wording.ts";
 
-/** Time, tokens and cost in A and in B, and the change. What neither states is left out. */
+/**
+ * Time, tokens and cost in A and in B, and the change. What neither states is left out. One run
+ * against one cannot show that a change is for the better, so it has no colour.
+ */
 export function FigureChanges(
-  { a, b, changes }: { a: Changes | null; b: Changes | null; changes: Changes },
+  { a, b, changes }: { a: Figures | null; b: Figures | null; changes: Changes },
 ): VNode {
   return (
     <dl class="figure-changes">
       {FIGURES.filter(({ key }) => (a?.[key] ?? b?.[key] ?? null) !== null).map((figure) => {
         const { key, name, format } = figure;
-        const [from, to, change] = [a?.[key] ?? null, b?.[key] ?? null, changes[key]];
-        const share = percentage(change, from);
+        const [from, to, change] = [figureText(a, key), figureText(b, key), changes[key]];
+        const share = percentage(change, a?.[key] ?? null);
         return (
           <div key={key}>
             <dt>{name}</dt>
             <dd>
               <span class="number">
-                {a && b && format(from) !== format(to)
+                {a && b && (from !== to || change !== 0)
                   ? (
                     <>
-                      <span class="muted">{format(from)}</span> <span class="faint">→</span>{" "}
-                      {format(to)}
+                      <span class="muted">{from}</span> <span class="faint">→</span> {to}
                     </>
                   )
-                  : format(from ?? to)}
+                  : a
+                  ? from
+                  : to}
               </span>
               {change !== null && change !== 0 && (
-                <span class="figure-change number" data-rise={change > 0 || undefined}>
+                <span class="figure-change number">
                   {signed(change, format)}
                   {share && ` (${share})`}
                 </span>

@@ -1,11 +1,17 @@
 import type { VNode } from "preact";
 import type { Comparison } from "../../model/compare/comparison.ts";
-import { samenessText, TYPE_NAMES, verdictClause } from "../../model/compare/wording.ts";
+import {
+  earlierDoubtText,
+  samenessText,
+  TYPE_NAMES,
+  verdictClause,
+} from "../../model/compare/wording.ts";
 import { formatCount } from "../../model/text/format.ts";
 import { spanAddress } from "../addresses.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { TypeIcon } from "../status.tsx";
 import { FigureChanges } from "./figure_changes.tsx";
+import { IgnoredList } from "./ignored_list.tsx";
 import { SectionView } from "./section_view.tsx";
 
 interface RowDetailProps {
@@ -18,12 +24,21 @@ export function RowDetail({ comparison, addressOf }: RowDetailProps): VNode {
   const { selected, divergence, previous, next, rowCount } = comparison;
   const { row, type, name, within, sections } = selected;
   const hrefOf = (to: number | null): string | undefined => to ? addressOf(to) : undefined;
+  const isSure = comparison.hasContent && comparison.counts.unknown === 0;
+  const earlierDoubt = row === divergence && earlierDoubtText(comparison);
   return (
     <section class="compare-detail" aria-labelledby="row-title" tabIndex={0}>
       {divergence === null && (
-        <div class="callout" data-status="completed">
-          <Icon name="completed" />
-          <span>{samenessText(comparison)}</span>
+        <div class="callout" data-status={isSure ? "completed" : undefined}>
+          <Icon name={isSure ? "completed" : "info"} />
+          <div>
+            <p>{samenessText(comparison)}</p>
+            <IgnoredList
+              ignored={comparison.ignored}
+              ignoredCount={comparison.ignoredCount}
+              addressOf={addressOf}
+            />
+          </div>
         </div>
       )}
       <header>
@@ -66,6 +81,12 @@ export function RowDetail({ comparison, addressOf }: RowDetailProps): VNode {
             )
           )}
         </div>
+        {earlierDoubt && (
+          <p class="value-note">
+            <Icon name="info" />
+            <a class="link" href={addressOf(comparison.firstUnknown!)}>{earlierDoubt}</a>
+          </p>
+        )}
         <FigureChanges a={selected.a} b={selected.b} changes={selected.changes} />
       </header>
       {sections.map((section) => (

@@ -17,14 +17,18 @@ interface RowListProps {
 export function RowList({ comparison, addressOf }: RowListProps): VNode {
   const { rows, rowCount, counts, selected, divergence } = comparison;
   const [first, last] = [rows[0].row, rows.at(-1)!.row];
-  const tally = ([["changed", "changed"], ["onlyA", "only in A"], ["onlyB", "only in B"]] as const)
+  const tally = ([["changed", "changed"], ["onlyA", "only in A"], ["onlyB", "only in B"], [
+    "unknown",
+    "may differ",
+  ]] as const)
     .filter(([verdict]) => counts[verdict] > 0)
     .map(([verdict, name]) => `${formatCount(counts[verdict])} ${name}`);
   return (
     <nav class="compare-rows" aria-label="Steps and calls">
       <div class="compare-rows-head">
         <span class="truncate">
-          <h2>Steps and calls</h2> <span class="faint">{tally.join(" · ") || "all the same"}</span>
+          <h2>Steps and calls</h2>{" "}
+          <span class="faint">{tally.join(" · ") || "no difference found"}</span>
         </span>
         <SideTag side="a" />
         <SideTag side="b" />

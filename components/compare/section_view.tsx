@@ -2,12 +2,14 @@ import type { VNode } from "preact";
 import CompareChanges from "../../islands/compare_changes.tsx";
 import ValueView from "../../islands/value_view.tsx";
 import type { Section } from "../../model/compare/comparison.ts";
-import { aspectName, placeOf } from "../../model/compare/wording.ts";
+import { aspectName, placeOf, sectionText } from "../../model/compare/wording.ts";
 import { diffText, type Piece } from "../../model/compare/words.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
 import type { Change } from "../../model/diff/diff.ts";
 import { formatCount } from "../../model/text/format.ts";
 import { stringifyJson, textOf } from "../../model/text/json.ts";
+import { partialText } from "../../model/diff/wording.ts";
+import { IgnoredList } from "./ignored_list.tsx";
 import { Icon } from "../icons.tsx";
 
 /** Beyond these, edited texts go to the list that draws only what is in sight. */
@@ -23,36 +25,46 @@ type TextEdit = Change & { kind: "changed"; before: string; after: string };
 export function SectionView({ section, type }: { section: Section; type: SpanType }): VNode {
   const name = aspectName(section.aspect, type);
   const title = section.aspect === "state" && type !== "node" ? "state of its step" : name;
+  const ignored = <IgnoredList ignored={section.ignored} ignoredCount={section.ignoredCount} />;
   if (section.kind === "changed") {
     return (
       <section class="compare-section">
         <h3>{title}</h3>
         <ChangedValue section={section} />
+        {ignored}
       </section>
     );
   }
   const text = textOf(section.value);
-  const note = section.kind === "same" ? "the same in both" : `only in ${section.kind.at(-1)}`;
+  const isInBoth = section.kind === "same" || section.kind === "unknown";
   return (
     <details
       class="compare-section"
       data-verdict={section.kind}
-      open={section.kind !== "same" || text.length <= SHORT_TEXT}
+      open={!isInBoth || text.length <= SHORT_TEXT}
     >
       <summary>
         <Icon name="right" />
         <h3>{title}</h3>
-        <span class="verdict-text">{note}</span>
+        <span class="verdict-text">{sectionText(section)}</span>
       </summary>
-      {section.kind === "same" && text.length > MAX_SAME_TEXT
+      {ignored}
+      {isInBoth && text.length > MAX_SAME_TEXT
         ? <p class="diff-empty">This value is large. The span's own page shows it.</p>
-        : <ValueView text={text} label={name} compact />}
+        : (
+          <ValueView
+            text={text}
+            label={isInBoth ? `${name} in A` : name}
+            shortened={section.shortened}
+            compact
+          />
+        )}
     </details>
   );
 }
 
 function ChangedValue({ section }: { section: Section & { kind: "changed" } }): VNode {
-  const { diff: { changes, dropped }, roles } = section;
+  const { diff, diff: { changes } } = section;
   const edits = new Set<Change>(changes.filter(isTextEdit).slice(0, MAX_TEXT_EDITS));
   const others = changes.filter((change) => !edits.has(change));
   return (
@@ -65,7 +77,7 @@ function ChangedValue({ section }: { section: Section & { kind: "changed" } }): 
               <li key={key} class="change" data-change="changed">
                 <div class="change-head">
                   <span class="change-sign" aria-hidden="true">~</span>
-                  <code>{placeOf(edit, roles) || "text"}</code>{" "}
+                  <code>{placeOf(section, changes.indexOf(edit)) || "text"}</code>{" "}
                   <span class="change-kind">changed</span>
                 </div>
                 <div class="change-body">
@@ -78,9 +90,14 @@ function ChangedValue({ section }: { section: Section & { kind: "changed" } }): 
           )}
         </ul>
       )}
-      {(others.length > 0 || edits.size === 0) && (
-        <CompareChanges diff={stringifyJson({ changes: others, dropped })} />
-      )}
+      {others.length > 0 || edits.size === 0
+        ? <CompareChanges diff={stringifyJson({ ...diff, changes: others })} />
+        : diff.partial && (
+          <p class="value-note">
+            <Icon name="info" />
+            {partialText(diff)}
+          </p>
+        )}
     </>
   );
 }

@@ -6,6 +6,7 @@ import { counted, formatCount } from "../../model/text/format.ts";
 import { isRecord, parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { DiffView } from "../values/diff_view.tsx";
+import { Shortened } from "../values/tree_cuts.ts";
 import { Value } from "../values/value.tsx";
 import { graphAddress, type RunPlace, type View, VIEWS } from "./addresses.ts";
 import { inPage, type Replay } from "./replay.ts";
@@ -34,9 +35,13 @@ interface StepViewsProps {
 export function StepViews(
   { place, replay, index, detail, peers, isCall }: StepViewsProps,
 ): JSX.Element {
-  const { update, before, shared = before, after } = detail.values;
+  const { update, before, shared = before, after, noChanges } = detail.values;
   // A live run sends the step again and again, and the reader's folds should outlast that.
-  const diff = useMemo(() => diffOf(shared, after), [shared?.text, after?.text]);
+  const diff = useMemo(() => noChanges ? null : diffOf(shared, after), [
+    shared?.text,
+    after?.text,
+    noChanges?.reason,
+  ]);
   const remark = useMemo(() => remarkOn(diff && update), [diff, update?.text]);
   const contents = { changes: diff, update, state_before: before, state_after: after };
   const views = VIEWS.filter((view) => contents[view]);
@@ -56,12 +61,19 @@ export function StepViews(
           >
             {names[name]}
             {name === "changes" && (
-              <span class="tab-count" aria-hidden="true">{formatCount(diff!.changes.length)}</span>
+              <span class="tab-count" aria-hidden="true">{countOf(diff!)}</span>
             )}
           </a>
         ))}
       </nav>
-      {peers > 0 && (view === "changes" || view === "state_after") && (
+      {noChanges && (
+        <p class="value-note">
+          <Icon name="info" />
+          {noChanges.text}
+        </p>
+      )}
+      {peers > 0 && noChanges?.reason !== "unapplied" &&
+        (view === "changes" || view === "state_after") && (
         <p class="value-note">
           <Icon name="branch" />
           Includes the work of {counted(peers, "other step")} that ran in parallel.
@@ -69,8 +81,12 @@ export function StepViews(
       )}
       {view === "changes"
         ? <DiffView diff={diff!} remark={remark} />
-        : <Value key={view} label={names[view]} {...contents[view]!} />}
-      {before && after && !diff && (
+        : (
+          <Shortened.Provider value={contents[view]!.shortened}>
+            <Value key={view} label={names[view]} {...contents[view]!} />
+          </Shortened.Provider>
+        )}
+      {before && after && !diff && !noChanges && (
         <p class="value-note">
           <Icon name="info" />
           The states cannot be compared, because the sender cut one off.
@@ -78,6 +94,11 @@ export function StepViews(
       )}
     </div>
   );
+}
+
+/** Between shortened states there may be more changes than were found. */
+function countOf({ changes: { length }, partial }: Diff): string {
+  return !partial ? formatCount(length) : length > 0 ? `${formatCount(length)}+` : "?";
 }
 
 function diffOf(before: Recorded | null, after: Recorded | null): Diff | null {

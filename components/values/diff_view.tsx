@@ -3,12 +3,13 @@ import { useMemo } from "preact/hooks";
 import { diffText } from "../../model/compare/words.ts";
 import type { Change, Diff } from "../../model/diff/diff.ts";
 import { isEmbeddedImage } from "../../model/text/embedded_images.ts";
-import { counted } from "../../model/text/format.ts";
+import { partialText } from "../../model/diff/wording.ts";
 import { type Message, readMessage } from "../../model/messages/messages.ts";
 import { formatPath } from "../../model/text/path.ts";
 import { Icon } from "../icons.tsx";
 import { JsonTree } from "./json_tree.tsx";
 import { MessageRow } from "./message_list.tsx";
+import { Shortened } from "./tree_cuts.ts";
 import { sizeOf } from "./tree_nodes.ts";
 import { contents, Scalar } from "./tree_row.tsx";
 import { useTree } from "./use_tree.ts";
@@ -32,31 +33,43 @@ interface DiffViewProps {
  * @example
  * <DiffView diff={diffJson(before, after)} />
  */
-export function DiffView({ diff: { changes, dropped }, remark }: DiffViewProps): JSX.Element {
+export function DiffView({ diff, remark }: DiffViewProps): JSX.Element {
+  const { changes, partial } = diff;
   return (
     <div class="diff">
-      {changes.length === 0 ? <p class="diff-empty">Nothing changed.</p> : (
-        <div
-          class={changes.length > FEW_CHANGES ? "diff-changes is-long" : "diff-changes"}
-          role="list"
-        >
-          <Windowed
-            count={changes.length}
-            rowHeight={56}
-            blockSize={FEW_CHANGES}
-            row={(index) => (
-              <ChangeRow key={index} change={changes[index]} remark={remark?.(changes[index])} />
-            )}
-          />
-        </div>
-      )}
-      {dropped.map(({ path, count }, key) => (
-        <p class="value-note" key={key}>
+      {changes.length === 0
+        ? (
+          <p class="diff-empty">
+            {partial ? "No change was found in what was recorded." : "Nothing changed."}
+          </p>
+        )
+        : (
+          <div
+            class={changes.length > FEW_CHANGES ? "diff-changes is-long" : "diff-changes"}
+            role="list"
+          >
+            <Shortened.Provider value={partial}>
+              <Windowed
+                count={changes.length}
+                rowHeight={56}
+                blockSize={FEW_CHANGES}
+                row={(index) => (
+                  <ChangeRow
+                    key={index}
+                    change={changes[index]}
+                    remark={remark?.(changes[index])}
+                  />
+                )}
+              />
+            </Shortened.Provider>
+          </div>
+        )}
+      {partial && (
+        <p class="value-note">
           <Icon name="info" />
-          Not compared: {count > 0 ? counted(count, "older item") : "the end"} of{" "}
-          {formatPath(path) || "the value"}, which shortening left out.
+          {partialText(diff)}
         </p>
-      ))}
+      )}
     </div>
   );
 }

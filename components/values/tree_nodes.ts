@@ -1,7 +1,7 @@
 import { isEmbeddedImage, rangesAtImages } from "../../model/text/embedded_images.ts";
 import { isRecord, type JsonRecord } from "../../model/text/json.ts";
 import { type Message, readMessages } from "../../model/messages/messages.ts";
-import { formatPath, type Path } from "../../model/text/path.ts";
+import { itemsLeftOut } from "../../model/diff/shortening.ts";
 import { splitText } from "./plain_text.tsx";
 
 /** A row of the JSON tree. Its children are made when they are first needed. */
@@ -70,12 +70,20 @@ function makeChildren(parent: TreeNode): TreeNode[] {
     );
   }
   const keys = isRecord(value) ? keysOf(value) : null;
-  const messages = keys ? null : readMessages((value as unknown[]).slice(from, to));
+  const messages = keys ? null : messagesAmong((value as unknown[]).slice(from, to));
   return Array.from({ length: to - from }, (_, index) => {
     const key = keys ? keys[from + index] : from + index;
     const item = (value as JsonRecord)[key];
     return { key, value: item, parent, depth, open: false, message: messages?.[index] };
   });
+}
+
+/** A conversation that was cut in the middle is still one. */
+function messagesAmong(items: unknown[]): (Message | undefined)[] | null {
+  const mark = items.findIndex((item) => itemsLeftOut(item) !== null);
+  if (mark < 0) return readMessages(items);
+  const messages: (Message | undefined)[] | null = readMessages(items.toSpliced(mark, 1));
+  return messages && messages.toSpliced(mark, 0, undefined);
 }
 
 /** An embedded image stays in one piece, so that it can be drawn. */
@@ -114,10 +122,4 @@ export function walk(root: TreeNode, enter: (node: TreeNode) => boolean): TreeNo
     for (let i = children.length - 1; i >= 0; i--) stack.push(children[i]);
   }
   return rows;
-}
-
-export function pathOf(node: TreeNode, base: Path = []): string {
-  const keys: (string | number)[] = [];
-  for (let at: TreeNode | null = node; at; at = at.parent) if (at.key !== null) keys.push(at.key);
-  return formatPath([...base, ...keys.reverse()]);
 }

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { splitText } from "./plain_text.tsx";
-import { createTree, pathOf, walk } from "./tree_nodes.ts";
+import { cutSizeOf, keyOf, pathOf } from "./tree_cuts.ts";
+import { createTree, walk } from "./tree_nodes.ts";
 import { findMatches, reveal, searchPattern } from "./tree_search.tsx";
 
 Deno.test("the pieces of a text add up to it, and split no character", () => {
@@ -27,4 +28,39 @@ Deno.test("a match that two pieces of a text share is found", () => {
   const root = createTree(`${"x".repeat(3997)}needle`);
   const matches = findMatches(root, searchPattern("NEEDLE")!);
   assert.deepEqual(matches.map((match) => reveal(match).range), [[2000, 4000]]);
+});
+
+Deno.test("a shortened value gives no index, path or size that the whole one did not have", () => {
+  const describe = (value: unknown) =>
+    walk(createTree(value), () => true).map((row) =>
+      keyOf(row, true) === null
+        ? "mark"
+        : typeof row.value === "object"
+        ? `${pathOf(row, true)}: ${cutSizeOf(row, true, "item")}`
+        : pathOf(row, true)
+    );
+  assert.deepEqual(
+    describe({
+      orders: [0, "…[1989 items left out]…", 1990],
+      tags: ["a"],
+      "…": "…[4 keys left out]…",
+    }),
+    [
+      "orders: 1,991 items",
+      "orders[0]",
+      "mark",
+      "orders[1990]",
+      "tags: 1 item",
+      "tags[0]",
+      "mark",
+    ],
+  );
+  assert.deepEqual(describe({ orders: [["x"], 1999] }), [
+    "orders: at least 2 items",
+    "orders[-2]: 1 item",
+    "orders[-2][0]",
+    "orders[-1]",
+  ]);
+  const [, , quoted] = walk(createTree([0, "…[5 items left out]…", 2]), () => true);
+  assert.equal(pathOf(quoted, false), "[2]");
 });

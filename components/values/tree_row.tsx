@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useContext } from "preact/hooks";
 import {
   isEmbeddedImage,
   rangesAtImages,
@@ -9,7 +10,8 @@ import { isRecord, type JsonRecord, stringifyJson } from "../../model/text/json.
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
 import { Media } from "./media.tsx";
-import { isFoldable, keysOf, pathOf, sizeOf, type TreeNode } from "./tree_nodes.ts";
+import { cutSizeOf, keyOf, pathOf, rangeOf, Shortened } from "./tree_cuts.ts";
+import { isFoldable, keysOf, sizeOf, type TreeNode } from "./tree_nodes.ts";
 import { marked, type Match } from "./tree_search.tsx";
 
 interface TreeRowProps {
@@ -29,7 +31,8 @@ export function indentOf({ depth }: TreeNode): string {
 }
 
 export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps): JSX.Element {
-  const { key, value, range, open } = node;
+  const { value, range, open } = node;
+  const shortened = useContext(Shortened);
   const offsetIn = (owner: TreeNode | null, inKey: boolean): number | undefined =>
     match?.node === owner && match.inKey === inKey ? match.offset : undefined;
   if (range && typeof value === "string") {
@@ -40,9 +43,20 @@ export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps
     );
   }
 
+  const key = range ? null : keyOf(node, shortened);
+  if (key === null && !range) {
+    return (
+      <div class="json-row" style={indentOf(node)}>
+        <div class="json-leaf json-null">
+          {marked(value as string, pattern, offsetIn(node, false))}
+        </div>
+      </div>
+    );
+  }
+
   const tabIndex = active ? 0 : -1;
   const name = range
-    ? <span class="json-index">{formatCount(range[0])} … {formatCount(range[1] - 1)}</span>
+    ? <span class="json-index">{rangeOf(node, shortened).map(formatCount).join(" … ")}</span>
     : typeof key === "string"
     ? <span class="json-key">{key ? marked(key, pattern, offsetIn(node, true)) : '""'}</span>
     : <span class="json-index">{key}</span>;
@@ -58,7 +72,7 @@ export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps
             onClick={onToggle}
           >
             <Icon name="right" />
-            {name} {!range && <Outline value={value} open={open} />}
+            {name} {!range && <Outline node={node} shortened={shortened} />}
           </button>
         )
         : (
@@ -77,7 +91,7 @@ export function TreeRow({ node, pattern, match, active, onToggle }: TreeRowProps
             tabIndex={tabIndex}
             text={() => typeof value === "string" ? value : stringifyJson(value, 2)}
           />
-          <CopyAction label="Copy path" tabIndex={tabIndex} text={() => pathOf(node)}>
+          <CopyAction label="Copy path" tabIndex={tabIndex} text={() => pathOf(node, shortened)}>
             Path
           </CopyAction>
         </span>
@@ -112,10 +126,11 @@ export function Scalar(
   return <span class={`json-${kind}`}>{show(String(value))}</span>;
 }
 
-function Outline({ value, open }: { value: unknown; open: boolean }): JSX.Element {
-  const size = typeof value === "string"
-    ? counted(value.length, "character")
-    : counted(sizeOf(value), Array.isArray(value) ? "item" : "key");
+function Outline({ node, shortened }: { node: TreeNode; shortened: boolean }): JSX.Element {
+  const { value, open } = node;
+  const noun = typeof value === "string" ? "character" : Array.isArray(value) ? "item" : "key";
+  const size = cutSizeOf(node, shortened, noun) ??
+    counted(typeof value === "string" ? value.length : sizeOf(value), noun);
   return (
     <>
       {!open && <span class="json-glimpse">{contents(value)}</span>}{" "}

@@ -1,11 +1,17 @@
 import { type Call, callTree } from "./calls.ts";
 import { type Aspect, GIVEN } from "./content.ts";
-import { Examiner } from "./examiner.ts";
+import type { Traits } from "./align.ts";
+import { type Doubt, Examiner } from "./examiner.ts";
+import { History } from "./history.ts";
+import { Noise } from "./noise.ts";
+import type { Ignored } from "./reconcile.ts";
+import { parallelCalls, readTraits } from "./traits.ts";
 import { type Pair, pairSiblings } from "./pair_siblings.ts";
 import type { Span } from "../span/span.ts";
 import type { ValueReader } from "../span/value_reader.ts";
 
-export type Verdict = "same" | "changed" | "onlyA" | "onlyB";
+/** In an `unknown` row no difference was found, but not all of it could be compared. */
+export type Verdict = "same" | "unknown" | "changed" | "onlyA" | "onlyB";
 
 /** A call of one run beside its counterpart in the other. */
 export interface AlignedRow {
@@ -17,6 +23,10 @@ export interface AlignedRow {
    * difference. So only what is new in a call is listed.
    */
   differs: Aspect[];
+  /** The aspects that may differ in what could not be compared. */
+  doubts: Partial<Record<Aspect, Doubt>>;
+  /** It ran beside others, in an order that means nothing. */
+  parallel: boolean;
   depth: number;
   parent: AlignedRow | null;
 }
@@ -26,8 +36,14 @@ export interface Alignment {
   rows: AlignedRow[];
   /** The index of the row at which the runs first differ. */
   divergence: number | null;
+  /** The first of the ids and times that were not counted, each with the index of its row. */
+  ignored: (Ignored & { index: number })[];
+  /** How many different ones there are. */
+  ignoredCount: number;
   examiner: Examiner;
 }
+
+const MAX_IGNORED = 20;
 
 /**
  * Lines up the steps and calls of two traces, and finds the first point where they diverge.
@@ -42,7 +58,14 @@ export async function alignRuns(
   reader: ValueReader,
 ): Promise<Alignment> {
   const [a, b] = [await callTree(spansA, reader), await callTree(spansB, reader)];
-  const examiner = await Examiner.read(a, b, reader);
+  const noises = [await Noise.learn(a, reader), await Noise.learn(b, reader)];
+  const parallel = new Set((await reader.map([a, b], parallelCalls)).flat());
+  const traits = await readTraits([a, b], noises, parallel, reader);
+  const traitsOf = (call: Call): Traits => traits.get(call)!;
+  const examiner = new Examiner([a, b], noises);
+  const histories = [new History(), new History()];
+  const ignored: [Ignored, AlignedRow][] = [];
+  const met = new Set<string>();
   const rows: AlignedRow[] = [];
   let first: AlignedRow | undefined;
   /** The row whose input differs, for as long as that is being handed to its first call. */
@@ -51,7 +74,16 @@ export async function alignRuns(
   async function enter([a, b]: Pair, parent: AlignedRow | null): Promise<AlignedRow> {
     const verdict = a && b ? "same" : a ? "onlyA" : "onlyB";
     const depth = parent ? parent.depth + 1 : 0;
-    const row: AlignedRow = { a, b, verdict, differs: [], depth, parent };
+    const row: AlignedRow = {
+      a,
+      b,
+      verdict,
+      differs: [],
+      doubts: {},
+      parallel: parallel.has((a ?? b)!),
+      depth,
+      parent,
+    };
     if (a && b) {
       const isFresh = !first || handing === parent;
       await note(row, ["model", "settings", GIVEN[a.type]], isFresh);
@@ -70,38 +102,51 @@ export async function alignRuns(
   }
 
   async function note(row: AlignedRow, aspects: Aspect[], isFresh: boolean): Promise<void> {
-    const [a, b] = [row.a!, row.b!];
     await reader.map(aspects, (aspect) => {
       if (aspect === "status" && row.differs.includes("error")) return;
-      const differs = isFresh ? examiner.differs(a, b, aspect) : examiner.differsAnew(a, b, aspect);
-      if (!differs) return;
-      row.differs.push(aspect);
-      row.verdict = "changed";
+      const finding = examiner.examineNew([row.a!, row.b!], aspect, histories, !isFresh);
+      for (const one of finding.ignored) {
+        const isNew = met.size < met.add(`${one.a}\n${one.b}`).size;
+        if (isNew && ignored.length < MAX_IGNORED) ignored.push([one, row]);
+      }
+      if (finding.differs) {
+        row.differs.push(aspect);
+        row.verdict = "changed";
+      } else if (finding.doubt) {
+        row.doubts[aspect] = finding.doubt;
+        if (row.verdict === "same") row.verdict = "unknown";
+      }
     });
   }
 
   const stack: [AlignedRow | null, Iterator<Pair, undefined>][] = [];
-  stack.push([null, (await pairTops(a, b, examiner, reader)).values()]);
+  stack.push([null, (await pairTops(a, b, traitsOf, reader)).values()]);
   while (stack.length > 0) {
     const [parent, pairs] = stack.at(-1)!;
     const { value: pair } = pairs.next();
     if (pair) {
       const [left, right] = pair.map((call) => call?.children ?? []);
-      const inner = await pairSiblings(left, right, examiner.traitsOf, reader);
+      const inner = await pairSiblings(left, right, traitsOf, reader);
       stack.push([await enter(pair, parent), inner.values()]);
     } else {
       stack.pop();
       if (parent) await leave(parent);
     }
   }
-  return { rows, divergence: first ? rows.indexOf(first) : null, examiner };
+  return {
+    rows,
+    divergence: first ? rows.indexOf(first) : null,
+    ignored: ignored.map(([one, row]) => ({ ...one, index: rows.indexOf(row) })),
+    ignoredCount: met.size,
+    examiner,
+  };
 }
 
 /** Two runs stand for each other whatever they are called, and one that is missing is skipped. */
 async function pairTops(
   a: readonly Call[],
   b: readonly Call[],
-  { traitsOf }: Examiner,
+  traitsOf: (call: Call) => Traits,
   reader: ValueReader,
 ): Promise<Pair[]> {
   let [left, right] = [a, b].map((calls) => calls.filter(({ parent }) => !parent));

@@ -3,46 +3,13 @@ import * as fc from "fast-check";
 import { decodeRequest } from "../../server/otlp/decode.ts";
 import { jsonToProtobuf } from "../../server/otlp/from_json.ts";
 import { agentRun, pages, type Script } from "../../tests/support/agent_runs.ts";
-import {
-  agent,
-  asks,
-  chat,
-  EPOCH_MS,
-  node,
-  span,
-  summaryOf,
-  tool,
-} from "../../tests/support/model_spans.ts";
-import { lazySpans } from "../../tests/support/lazy_spans.ts";
+import { asks, chat, EPOCH_MS, node, span, tool } from "../../tests/support/model_spans.ts";
+import { calling, compare } from "../../tests/support/comparisons.ts";
 import { ValueReader } from "../span/value_reader.ts";
 import { readSample, SAMPLES } from "../../tests/support/samples.ts";
 import { decoded } from "../../tests/support/spans.ts";
 import { alignRuns } from "./compare.ts";
-import { describeComparison } from "./comparison.ts";
-import { placeOf, samenessText } from "./wording.ts";
-import type { Span } from "../span/span.ts";
-
-async function compare(a: Span[], b: Span[], row?: number) {
-  using reader = new ValueReader();
-  const alignment = await alignRuns(lazySpans(a).spans, lazySpans(b).spans, reader);
-  const comparison = await describeComparison([summaryOf(...a), summaryOf(...b)], alignment, {
-    row,
-    pick: (rows) => [...rows.keys()],
-  }, reader);
-  const { selected, rows, divergence } = comparison;
-  return {
-    ...comparison,
-    first: divergence && `${selected.name}: ${selected.differs.join() || selected.verdict}`,
-    lonely: rows.filter(({ a, b }) => !a || !b).map((row) => `${row.verdict} ${row.name}`),
-    places: selected.sections.flatMap((section) =>
-      section.kind === "changed"
-        ? section.diff.changes.map((change) =>
-          `${section.aspect} ${placeOf(change, section.roles)}`
-        )
-        : []
-    ),
-  };
-}
+import { samenessText } from "./wording.ts";
 
 const scripts = (a: Script, b: Script) => compare(decoded(agentRun(1, a)), decoded(agentRun(2, b)));
 const lookUp = (order_id: string, result: unknown = "shipped") => ({
@@ -52,28 +19,11 @@ const lookUp = (order_id: string, result: unknown = "shipped") => ({
 });
 const uuid = () => crypto.randomUUID();
 
-/** An agent that calls tools one after another. */
-function calling(...uses: [name: string, args: unknown, result?: unknown][]) {
-  return [
-    span("root", agent(), { at: [0, 10 * uses.length] }),
-    ...uses.map(([name, args, result], index) =>
-      span(
-        `${index}`,
-        tool(name, { "gen_ai.tool.call.arguments": args, "gen_ai.tool.call.result": result }),
-        {
-          parent: "root",
-          at: [10 * index, 10 * index + 5],
-        },
-      )
-    ),
-  ];
-}
-
 Deno.test("two runs of one script do not diverge, though all their ids and times differ", async () => {
   const script = { turns: [[lookUp("A-1")], [lookUp("A-2"), { name: "stock" }]] };
   const { divergence, counts, changes } = await scripts(script, script);
   assert.equal(divergence, null);
-  assert.deepEqual(counts, { same: 12, changed: 0, onlyA: 0, onlyB: 0 });
+  assert.deepEqual(counts, { same: 12, unknown: 0, changed: 0, onlyA: 0, onlyB: 0 });
   assert.deepEqual(changes, { durationMs: 90, inputTokens: 0, outputTokens: 0, cost: 0 });
 });
 
@@ -161,7 +111,7 @@ Deno.test("long runs are aligned past a long insertion and past changes everywhe
     calling(...reads(0, 3000)),
     calling(...reads(5000, 6500), ...reads(0, 3000, "new")),
   );
-  assert.deepEqual(shifted.counts, { same: 1, changed: 3000, onlyA: 0, onlyB: 1500 });
+  assert.deepEqual(shifted.counts, { same: 1, unknown: 0, changed: 3000, onlyA: 0, onlyB: 1500 });
   assert.ok(shifted.rows.every(({ differs }) => !differs.includes("arguments")));
 });
 
@@ -194,7 +144,7 @@ Deno.test("parallel steps of one node are paired by their state, in any order", 
       fanOut(order.map((city) => city.replace("Graz", "Wien"))),
     );
     assert.deepEqual([swapped.selected.a?.spanId, swapped.selected.b?.spanId], ["Graz", "Wien"]);
-    assert.deepEqual(swapped.counts, { same: 4, changed: 1, onlyA: 0, onlyB: 0 });
+    assert.deepEqual(swapped.counts, { same: 4, unknown: 0, changed: 1, onlyA: 0, onlyB: 0 });
   }));
 });
 
@@ -275,11 +225,11 @@ Deno.test("generated ids and readings of the clock are not differences", async (
       ["open", { idempotency_key: uuid(), at: new Date(now).toISOString() }, {
         ticket,
         request_id: `r${seconds}`,
-        created_at: `day ${seconds}`,
+        created_at: new Date(now).toISOString(),
         stamp: now,
         shown: `Output(tool_call_id='c${seconds}') of cell_afad6fe${seconds}`,
         log:
-          `Opened <Ticket at 0x7f00aa${seconds}0> at 2020-05-05 10:11:1${seconds} by call_aZ${seconds}bcdefgh`,
+          `Opened <Ticket at 0x7f00aa${seconds}0> at 2026-01-15 10:00:1${seconds} by call_aZ${seconds}bcdefgh`,
       }],
       ["close", { ticket }, "done"],
     );

@@ -1,6 +1,8 @@
 import type { AlignedRow, Alignment, Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import type { Diff } from "../diff/diff.ts";
+import type { Change, Diff } from "../diff/diff.ts";
+import { cutOf, itemAt } from "../diff/shortening.ts";
+import { asRecord, asString } from "../text/json.ts";
 import { glimpse } from "../explorer/abridge.ts";
 import { clip } from "../text/format.ts";
 import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
@@ -8,12 +10,17 @@ import type { ValueReader } from "../span/value_reader.ts";
 import type { Summary } from "../trace/summary.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, contentOf, GIVEN } from "./content.ts";
-import { diffForms, type Examiner, type Form } from "./examiner.ts";
+import type { Doubt, Examiner } from "./examiner.ts";
+import { plainForm } from "./plain_form.ts";
+import type { Ignored } from "./reconcile.ts";
 
-type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
+export type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
 
-/** B's figure less A's, or `null` when either is unknown. */
+/** B's figure less A's, or `null` when either is unknown or partial. */
 export type Changes = Record<Figure, number | null>;
+
+/** A run's or a call's figures, with what a run's summary says of how complete they are. */
+export type Figures = Changes & Partial<Pick<Summary, "status" | "tokensPartial" | "costPartial">>;
 
 export type Side = Pick<SpanBrief, "spanId" | "status" | Figure> & { name: string };
 
@@ -28,21 +35,29 @@ export interface ComparedRow {
   parallel: boolean;
   verdict: Verdict;
   differs: Aspect[];
+  doubts: AlignedRow["doubts"];
   a: Side | null;
   b: Side | null;
 }
 
-/** `roles` gives the speakers of a conversation, in A and in B. */
+/** In a conversation, `roles` gives for each change the speaker of the message that it is in. */
 interface Changed {
   kind: "changed";
   diff: Diff;
-  roles: [string[], string[]] | null;
+  roles: (string | null)[] | null;
 }
 
-/** One aspect of a row: its changes, or its value where that is the same or in one run only. */
+/** A value that is in one run only, or in which no difference was found. It is then A's. */
+interface Unchanged {
+  kind: Exclude<Verdict, "changed">;
+  value: unknown;
+  shortened: boolean;
+}
+
+/** One aspect of a row. */
 export type Section =
-  & { aspect: Aspect }
-  & (Changed | { kind: "same" | "onlyA" | "onlyB"; value: unknown });
+  & { aspect: Aspect; doubt: Doubt | null; ignored: Ignored[]; ignoredCount: number }
+  & (Changed | Unchanged);
 
 export interface RowDetail extends ComparedRow {
   /** The rows above it, the outermost first. */
@@ -59,6 +74,11 @@ export interface Comparison {
   counts: Record<Verdict, number>;
   /** The number of the row at which the runs first differ. */
   divergence: number | null;
+  /** The number of the first row that could not be compared in full. */
+  firstUnknown: number | null;
+  /** The first of the ids and times that differ and were not counted, and how many there are. */
+  ignored: (Ignored & { row: number })[];
+  ignoredCount: number;
   /** The nearest rows that differ, before and after the selected one. */
   previous: number | null;
   next: number | null;
@@ -70,34 +90,44 @@ export interface Comparison {
 }
 
 export interface ComparisonOptions {
-  /** The row to give in full: by default the first divergence. */
+  /** The row to give in full: by default the first divergence, else the first unknown one. */
   row?: number;
   /** Picks the rows to list, by their indexes, given that of the selected one. */
   pick: (rows: readonly AlignedRow[], selected: number) => number[];
 }
 
 const MAX_WITHIN = 8;
+const MAX_IGNORED = 100;
 
 export function isDifference({ verdict }: Pick<AlignedRow, "verdict">): boolean {
-  return verdict !== "same";
+  return verdict !== "same" && verdict !== "unknown";
+}
+
+/** Whether a figure is only a lower bound. */
+export function isPartial(figures: Figures, figure: Figure): boolean {
+  if (figures.status === "running") return true;
+  return figure !== "durationMs" &&
+    (figure === "cost" ? figures.costPartial : figures.tokensPartial) === true;
 }
 
 /** @throws {RangeError} when there is no such row. */
 export async function describeComparison(
   [a, b]: readonly Summary[],
-  { rows, divergence, examiner }: Alignment,
-  { row = (divergence ?? 0) + 1, pick }: ComparisonOptions,
+  { rows, divergence, examiner, ignored, ignoredCount }: Alignment,
+  { row, pick }: ComparisonOptions,
   reader: ValueReader,
 ): Promise<Comparison> {
+  const firstUnknown = rows.findIndex(({ verdict }) => verdict === "unknown") + 1 || null;
+  row ??= divergence === null ? firstUnknown ?? 1 : divergence + 1;
   const selected = rows[row - 1];
   if (!selected) throw new RangeError(`There is no row ${row}: the last is ${rows.length}.`);
-  const counts = { same: 0, changed: 0, onlyA: 0, onlyB: 0 };
+  const counts = { same: 0, unknown: 0, changed: 0, onlyA: 0, onlyB: 0 };
   for (const { verdict } of rows) counts[verdict]++;
   const within: RowDetail["within"] = [];
   for (let up = selected.parent; up && within.length < MAX_WITHIN; up = up.parent) {
     within.unshift({ row: rows.indexOf(up) + 1, name: nameOf(up) });
   }
-  const described = (index: number): ComparedRow => describeRow(rows[index], index, examiner);
+  const described = (index: number): ComparedRow => describeRow(rows[index], index);
   const own = await reader.read(() => described(row - 1));
   return {
     a,
@@ -105,6 +135,9 @@ export async function describeComparison(
     changes: changesBetween(a, b),
     counts,
     divergence: divergence === null ? null : divergence + 1,
+    firstUnknown,
+    ignored: ignored.map(({ index, ...one }) => ({ row: index + 1, ...one })),
+    ignoredCount,
     previous: rows.findLastIndex((other, at) => at < row - 1 && isDifference(other)) + 1 || null,
     next: rows.findIndex((other, at) => at >= row && isDifference(other)) + 1 || null,
     hasContent: await hasContent(rows, reader),
@@ -130,8 +163,8 @@ function nameOf({ a, b }: AlignedRow): string {
   return clip((a ?? b)!.name);
 }
 
-function describeRow(aligned: AlignedRow, index: number, examiner: Examiner): ComparedRow {
-  const { a, b, verdict, differs } = aligned;
+function describeRow(aligned: AlignedRow, index: number): ComparedRow {
+  const { a, b, verdict, differs, doubts, parallel } = aligned;
   const call = (a ?? b)!;
   return {
     row: index + 1,
@@ -139,9 +172,10 @@ function describeRow(aligned: AlignedRow, index: number, examiner: Examiner): Co
     type: call.type,
     name: nameOf(aligned),
     gist: gistOf(call),
-    parallel: examiner.isParallel(call),
+    parallel,
     verdict,
     differs,
+    doubts,
     a: a && sideOf(a),
     b: b && sideOf(b),
   };
@@ -157,9 +191,9 @@ function sideOf({ span, name }: Call): Side {
   return { spanId, name: clip(name), status, durationMs, inputTokens, outputTokens, cost };
 }
 
-function changesBetween(a: Changes | null, b: Changes | null): Changes {
+function changesBetween(a: Figures | null, b: Figures | null): Changes {
   const change = (figure: Figure): number | null => {
-    const [from, to] = [a?.[figure] ?? null, b?.[figure] ?? null];
+    const [from, to] = [a, b].map((side) => side && !isPartial(side, figure) ? side[figure] : null);
     // Twelve places are finer than any price, and coarser than the error of the subtraction.
     return from === null || to === null ? null : Number((to - from).toFixed(12));
   };
@@ -179,7 +213,7 @@ async function sectionsOf(
 ): Promise<Section[]> {
   const { type } = (row.a ?? row.b)!;
   const rare = (["model", "settings", "status"] as const)
-    .filter((aspect) => row.differs.includes(aspect));
+    .filter((aspect) => row.differs.includes(aspect) || aspect in row.doubts);
   const aspects = [...rare, "error", "interrupt", GIVEN[type], "result"] as const;
   const sections = (await reader.map(aspects, (aspect) => sectionOf(row, aspect, examiner) ?? []))
     .flat();
@@ -189,18 +223,42 @@ async function sectionsOf(
 }
 
 function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section | null {
-  const [a, b] = [row.a, row.b].map((call) => call && examiner.formOf(call, aspect));
-  if (!a || !b) {
-    const only = a ?? b;
-    return only && { aspect, kind: a ? "onlyA" : "onlyB", value: only.value };
+  const found = row.a && row.b ? examiner.examine(row.a, row.b, aspect) : null;
+  const ignored = [...new Map(found?.ignored.map((one) => [`${one.a}\n${one.b}`, one])).values()];
+  const notes = {
+    aspect,
+    doubt: found?.doubt ?? null,
+    ignored: ignored.slice(0, MAX_IGNORED),
+    ignoredCount: ignored.length,
+  };
+  if (found?.forms) {
+    const { forms: { a, b, diff, shortened, isConversation }, differs, doubt } = found;
+    if (!differs) {
+      return { ...notes, kind: doubt ? "unknown" : "same", value: a, shortened: shortened[0] };
+    }
+    const changed = diff();
+    const cuts = [cutOf(a, shortened[0]), cutOf(b, shortened[1])];
+    const roleIn = ({ kind, path }: Change): string | null => {
+      const side = kind === "removed" && path.length === 1 ? 0 : 1;
+      const messages = [a, b][side] as unknown[];
+      return messages.length > 1 &&
+          asString(asRecord(itemAt(messages, path[0] as number, cuts[side])).role) || null;
+    };
+    return {
+      ...notes,
+      kind: "changed",
+      diff: changed,
+      roles: isConversation ? changed.changes.map(roleIn) : null,
+    };
   }
-  if (examiner.differs(row.a!, row.b!, aspect)) {
-    const roles: Changed["roles"] = a.isConversation ? [rolesIn(a), rolesIn(b)] : null;
-    return { aspect, kind: "changed", diff: diffForms(a, b), roles };
-  }
-  return a.isConversation === b.isConversation ? { aspect, kind: "same", value: a.value } : null;
-}
-
-function rolesIn({ value }: Form): string[] {
-  return (value as { role: string }[]).map(({ role }) => role);
+  const [a, b] = [row.a, row.b].map((call) => call && contentOf(call, aspect));
+  const shown = a ?? b;
+  if (!shown) return null;
+  const kind = a && b ? "unknown" : a ? "onlyA" : "onlyB";
+  return {
+    ...notes,
+    kind,
+    value: plainForm(shown, aspect === "arguments"),
+    shortened: shown.shortened,
+  };
 }

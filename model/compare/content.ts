@@ -1,10 +1,13 @@
 import type { SpanType } from "../conventions/convention.ts";
+import { REQUEST_MODEL } from "../conventions/gen_ai.ts";
+import { shortenedKeys } from "../conventions/nodestep.ts";
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
 import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
 import { type SpanContent, spanInput, spanOutput } from "../reading/span_content.ts";
-import { jsonAt } from "../conventions/values.ts";
-import { asRecord, parseIfJson } from "../text/json.ts";
-import type { Message } from "../messages/messages.ts";
+import { jsonAt, textAt } from "../conventions/values.ts";
+import { asRecord, asString, parseIfJson } from "../text/json.ts";
+import { itemsLeftOut } from "../diff/shortening.ts";
+import { type Message, messageText } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import type { Call } from "./calls.ts";
 
@@ -36,8 +39,12 @@ export interface Content {
   value: unknown;
   messages?: Message[];
   shortened: boolean;
+  /** The sender hid part of it, such as a secret. */
+  masked?: boolean;
 }
 
+/** What this project's library and OpenInference put in place of what they hide. */
+const MASK = /\[REDACTED\]|__REDACTED__/;
 const SETTING = /^(?:gen_ai\.request|ai\.settings)\./;
 const TOOL_LIST = /^(?:gen_ai\.tool\.definitions$|ai\.prompt\.tools$|llm\.tools\.)/;
 const PARAMETERS = "llm.invocation_parameters";
@@ -50,7 +57,7 @@ export function contentOf(call: Call, aspect: Aspect): Content | null {
   const { span, type } = call;
   switch (aspect) {
     case "model":
-      return type === "model" ? whole(call.name) : null;
+      return type === "model" ? whole(modelOf(call)) : null;
     case "settings":
       return type === "model" ? settingsOf(span) : null;
     case "status":
@@ -60,8 +67,10 @@ export function contentOf(call: Call, aspect: Aspect): Content | null {
       return error && whole(errorText(error));
     }
     case "interrupt": {
-      const asked = spanInterrupts(span).flatMap(({ payload }) => payload ?? []).map(parseIfJson);
-      return asked.length > 0 ? whole(asked.length === 1 ? asked[0] : asked) : null;
+      const interrupts = spanInterrupts(span);
+      const asked = interrupts.flatMap(({ payload }) => payload ?? []).map(parseIfJson);
+      const shortened = interrupts.some(({ shortened }) => shortened);
+      return asked.length > 0 ? { value: asked.length === 1 ? asked[0] : asked, shortened } : null;
     }
     case "result":
       return parsed(spanOutput(span, { parent: call.parentSpan }));
@@ -76,8 +85,36 @@ function whole(value: unknown): Content {
 
 function parsed(content: SpanContent | null): Content | null {
   if (!content) return null;
-  if ("messages" in content) return { ...content, value: content.messages };
-  return { value: parseIfJson(content.text), shortened: content.shortened };
+  const { shortened } = content;
+  if ("text" in content) {
+    return { value: parseIfJson(content.text), shortened, masked: MASK.test(content.text) };
+  }
+  const { messages } = content;
+  const masked = messages.some(({ parts }) =>
+    parts.some((part) =>
+      Object.values(part).some((text) =>
+        typeof text === "string" && text.includes("REDACTED") && MASK.test(text)
+      )
+    )
+  );
+  return { value: messages, messages, shortened, masked };
+}
+
+/** The mark of the messages that a sender left out, which is read as a message of its own. */
+export function markIn(message: Message, shortened: boolean): string | null {
+  const text = shortened ? messageText(message) : null;
+  return itemsLeftOut(text) === null ? null : text;
+}
+
+/** The model that a call asked for, where the span tells that apart from the one that answered. */
+export function requestedModel({ attributes }: Span): string | undefined {
+  return textAt(attributes, REQUEST_MODEL) ??
+    asString(asRecord(jsonAt(attributes, PARAMETERS)).model);
+}
+
+function modelOf({ span, name }: Call): string {
+  const requested = requestedModel(span) ?? name;
+  return requested === name ? name : `${name} (asked for as ${requested})`;
 }
 
 /** The temperature and the like, and the tools on offer. */
@@ -87,5 +124,10 @@ function settingsOf({ attributes }: Span): Content {
     if (!SETTING.test(key) && !TOOL_LIST.test(key)) return [];
     return [[key.replace(SETTING, ""), jsonAt(attributes, key) ?? attributes.get(key)]];
   });
-  return whole(Object.fromEntries(entries.filter(([name]) => !NO_SETTING.test(name))));
+  return {
+    value: Object.fromEntries(entries.filter(([name]) => !NO_SETTING.test(name))),
+    shortened: shortenedKeys(attributes).some((key) =>
+      key === PARAMETERS || SETTING.test(key) || TOOL_LIST.test(key)
+    ),
+  };
 }

@@ -1,150 +1,175 @@
-import type { ValueReader } from "../span/value_reader.ts";
-import { diffJson } from "../diff/diff.ts";
-import { stringifyJson } from "../text/json.ts";
-import type { Traits } from "./align.ts";
+import { type Diff, diffJson } from "../diff/diff.ts";
+import type { Message } from "../messages/messages.ts";
+import { fieldKey } from "../reading/fields.ts";
+import { spanStatus } from "../reading/read_span.ts";
 import type { Call } from "./calls.ts";
-import { type Aspect, type Content, contentOf, GIVEN } from "./content.ts";
-import { digest } from "./digest.ts";
-import { Noise } from "./noise.ts";
-import { parallelGroups } from "./pair_siblings.ts";
+import { type Aspect, type Content, contentOf, GIVEN, requestedModel } from "./content.ts";
+import type { History } from "./history.ts";
+import { type Noise, placeOfAspect } from "./noise.ts";
 import { plainForm } from "./plain_form.ts";
+import { type Ignored, reconcile } from "./reconcile.ts";
 
-/** One aspect of a call in its compared form. */
-export type Form = Pick<Content, "value" | "shortened"> & { isConversation: boolean };
+/** Why two values in which no difference was found may still differ. */
+export type Doubt = "shortened" | "masked" | "unrecorded" | "unlike";
 
-/** Reads the calls of two runs, and says what is alike in them. Its methods read spans. */
+/** What comparing one aspect of two calls found. */
+export interface Finding {
+  differs: boolean;
+  doubt: Doubt | null;
+  ignored: Ignored[];
+}
+
+/** The two values in the form in which they are compared, where both were recorded. */
+export interface Forms {
+  a: unknown;
+  b: unknown;
+  shortened: [a: boolean, b: boolean];
+  isConversation: boolean;
+  diff(): Diff;
+}
+
+const SAME: Finding = { differs: false, doubt: null, ignored: [] };
+const DIFFERENT: Finding = { ...SAME, differs: true };
+
+/** Compares the calls of two runs. Its methods read spans, so call them inside a `ValueReader`. */
 export class Examiner {
-  readonly #noise: Noise;
-  readonly #numbers = new Map<string, number>();
-  readonly #traits = new Map<Call, Traits>();
-  readonly #results = new Map<Call, number>();
-  readonly #parallel = new Set<Call>();
+  readonly #noises: readonly Noise[];
+  /** For each run, whether it records what its tools are given or give back. */
+  readonly #recordsTools: boolean[];
 
-  private constructor(noise: Noise) {
-    this.#noise = noise;
-  }
-
-  static async read(
-    a: readonly Call[],
-    b: readonly Call[],
-    reader: ValueReader,
-  ): Promise<Examiner> {
-    const examiner = new Examiner(await Noise.learn(a, b, reader));
-    const calls = [...a, ...b];
-    const tops = [a, b].map((run) => run.filter(({ parent }) => !parent));
-    for (const siblings of [...tops, ...calls.map(({ children }) => children)]) {
-      const groups = parallelGroups(siblings).filter(({ length }) => length > 1);
-      for (const call of groups.flat()) examiner.#parallel.add(call);
-    }
-    // From the last call to the first, so that a call's children are read before it.
-    await reader.map(
-      calls.reverse(),
-      (call) => examiner.#traits.set(call, examiner.#readTraits(call)),
+  constructor(runs: readonly (readonly Call[])[], noises: readonly Noise[]) {
+    this.#noises = noises;
+    this.#recordsTools = runs.map((calls) =>
+      calls.some(({ type, span }) =>
+        type === "tool" && (fieldKey(span, "input") ?? fieldKey(span, "output"))
+      )
     );
-    return examiner;
   }
 
-  traitsOf = (call: Call): Traits => this.#traits.get(call)!;
-
-  isParallel(call: Call): boolean {
-    return this.#parallel.has(call);
+  /** Compares all of an aspect. */
+  examine(a: Call, b: Call, aspect: Aspect): Finding & { forms?: Forms } {
+    return this.#compare([a, b], [contentOf(a, aspect), contentOf(b, aspect)], aspect);
   }
 
-  formOf(call: Call, aspect: Aspect): Form | null {
-    const content = contentOf(call, aspect);
-    return content && this.#plain(content, aspect);
-  }
-
-  /** What only one run recorded is no difference, but an error in only one of them is. */
-  differs(a: Call, b: Call, aspect: Aspect): boolean {
-    if (aspect === "model") return a.type === "model" && !isSameModel(a, b);
-    // SDKs spell settings too differently to compare.
-    if (aspect === "settings" && a.span.scope.name !== b.span.scope.name) return false;
-    if (aspect === "result" && this.#results.has(a)) {
-      if (this.#results.get(a) === this.#results.get(b)) return false;
+  /**
+   * Compares an aspect without what earlier calls have handed on to it. While the runs have not
+   * diverged, that is only what has been found to be the same.
+   */
+  examineNew(
+    calls: [Call, Call],
+    aspect: Aspect,
+    histories: readonly History[],
+    hasDiverged: boolean,
+  ): Finding {
+    if (aspect !== "prompt" && aspect !== "state") return this.examine(...calls, aspect);
+    if (aspect === "state" && hasDiverged) return SAME;
+    const abridged = calls.map((call, side) => histories[side].abridge(call));
+    const contents = abridged.map(({ call }) => contentOf(call, aspect));
+    const [inA, inB] = abridged.map(({ skipped }) => skipped());
+    if (hasDiverged ? !inA !== !inB : inA !== inB) {
+      for (const history of histories) history.forget();
+      return this.examineNew(calls, aspect, histories, hasDiverged);
     }
-    if (aspect === "arguments" && this.traitsOf(a).given === this.traitsOf(b).given) return false;
-    const left = contentOf(a, aspect);
-    const right = contentOf(b, aspect);
-    if (!left || !right) return aspect === "error" && left !== right;
-    // A conversation and a raw value have no common form.
-    if (!left.messages !== !right.messages) return false;
-    return this.#contentDiffers(left, right, aspect);
+    const repeated = contents.some((content) => content?.shortened) ? 0 : Math.min(
+      ...contents.map((content, side) => histories[side].countRepeated(content?.messages)),
+    );
+    const news = contents.map((content) =>
+      hasDiverged ? latestTurn(content) : withMessages(content, (_, index) => index >= repeated)
+    );
+    const finding = this.#compare(calls, news, aspect);
+    if (!hasDiverged && (finding.differs || !finding.forms)) return finding;
+    for (const [side, content] of contents.entries()) {
+      abridged[side].remember();
+      if (aspect === "prompt") {
+        histories[side].messages = finding.doubt === "shortened" ? [] : content?.messages ?? [];
+      }
+    }
+    return finding;
   }
 
-  /** Whether two calls differ in more than what earlier calls have handed on to them. */
-  differsAnew(a: Call, b: Call, aspect: Aspect): boolean {
-    if (aspect !== "prompt") return aspect !== "state" && this.differs(a, b, aspect);
-    const [left, right] = [a, b].map((call) => {
-      const content = contentOf(call, "prompt");
-      const answered = content?.messages?.findLastIndex(({ role }) => role === "assistant") ?? -1;
-      const messages = content?.messages?.filter(({ role }, index) =>
-        role === "system" || (index > answered && role !== "tool")
-      );
-      return content && { ...content, ...messages && { value: messages, messages } };
-    });
-    return left !== null && right !== null && this.#contentDiffers(left, right, "prompt");
-  }
-
-  #contentDiffers(left: Content, right: Content, aspect: Aspect): boolean {
-    const [a, b] = [left, right].map((content) => this.#plain(content, aspect));
-    if (isEqual(a.value, b.value)) return false;
-    return !(a.shortened || b.shortened) || diffForms(a, b).changes.length > 0;
-  }
-
-  #plain(content: Content, aspect: Aspect): Form {
-    const value = plainForm(content, this.#noise, aspect === "arguments");
-    return { value, shortened: content.shortened, isConversation: !!content.messages };
-  }
-
-  #readTraits(call: Call): Traits {
-    const { type, name, children } = call;
-    const isLeaf = type === "tool" || type === "model" || children.length === 0;
-    const inner = children.map(this.traitsOf);
-    const ofChildren = (trait: keyof Traits): number =>
-      this.#numberOf(inner.map((traits) => traits[trait]).sort());
-    // Prompts and states hold all that came before, and would tell every later call apart.
-    // Parallel steps of one node, though, are told apart by the state that each was sent.
-    const isGivenAnew = type === "node" ? this.isParallel(call) : isLeaf && type !== "model";
-    if (isLeaf) this.#results.set(call, this.#numberOf(this.formOf(call, "result")));
-    return {
-      key: this.#numberOf(type === "model" ? type : [type === "run" ? "agent" : type, name]),
-      shape: this.#numberOf(
-        type === "model" ? toolsAskedBy(call) : [ofChildren("key"), ofChildren("shape")],
-      ),
-      given: isGivenAnew ? this.#numberOf(this.formOf(call, GIVEN[type])) : ofChildren("given"),
-      result: this.#results.get(call) ?? ofChildren("result"),
+  #compare(
+    calls: [Call, Call],
+    [left, right]: (Content | null)[],
+    aspect: Aspect,
+  ): Finding & { forms?: Forms } {
+    const [{ type }] = calls;
+    if (!left || !right) return this.#compareAbsent(calls, [left, right], aspect);
+    if (!left.messages !== !right.messages) return { ...SAME, doubt: "unlike" };
+    const [a, own] = [left, right].map((content) => plainForm(content, aspect === "arguments"));
+    const { value: b, ignored } = reconcile(a, own, this.#noises, placeOfAspect(aspect, type));
+    const diff = (): Diff =>
+      diffJson(a, b, { beforeShortened: left.shortened, afterShortened: right.shortened });
+    const isShortened = left.shortened || right.shortened;
+    const differs = a !== b && (!isShortened || diff().changes.length > 0);
+    const forms: Forms = {
+      a,
+      b,
+      shortened: [left.shortened, right.shortened],
+      isConversation: !!left.messages,
+      diff,
     };
+    if (differs && aspect === "model") return { ...compareModels(calls), forms };
+    // SDKs spell settings too differently to compare.
+    if (differs && aspect === "settings" && !isOfOneSdk(calls)) {
+      return { ...SAME, doubt: "unlike", forms };
+    }
+    const doubt = isShortened ? "shortened" : left.masked || right.masked ? "masked" : null;
+    return { differs, doubt, ignored, forms };
   }
 
-  #numberOf(value: unknown): number {
-    const key = digest(stringifyJson(value));
-    if (!this.#numbers.has(key)) this.#numbers.set(key, this.#numbers.size);
-    return this.#numbers.get(key)!;
+  /** What one run lacks is a difference where that run would have recorded it. */
+  #compareAbsent(calls: [Call, Call], contents: (Content | null)[], aspect: Aspect): Finding {
+    if (aspect === "error") return contents.some(Boolean) ? DIFFERENT : SAME;
+    const [{ type }] = calls;
+    if (aspect !== "result" && aspect !== GIVEN[type]) return SAME;
+    const lacking = [0, 1].filter((side) => !contents[side]);
+    // A call that did not complete has no result, and its error or status tells that.
+    if (
+      aspect === "result" && lacking.every((side) => spanStatus(calls[side].span) !== "completed")
+    ) return SAME;
+    const isKnownEmpty = (side: number): boolean =>
+      type === "tool"
+        ? this.#recordsTools[side] && (aspect === "result" || isOfOneSdk(calls))
+        : aspect === "result" && type !== "model" && isOfOneSdk(calls) &&
+          contentOf(calls[side], GIVEN[type]) !== null;
+    if (lacking.every(isKnownEmpty)) return lacking.length === 1 ? DIFFERENT : SAME;
+    // Many SDKs record nothing on a span that only wraps calls, and those calls are compared.
+    const isWrapper = type !== "model" && type !== "tool" && calls[0].children.length > 0;
+    return lacking.length === 2 && isWrapper ? SAME : { ...SAME, doubt: "unrecorded" };
   }
 }
 
-export function diffForms(a: Form, b: Form): ReturnType<typeof diffJson> {
-  return diffJson(a.value, b.value, { beforeShortened: a.shortened, afterShortened: b.shortened });
+function isOfOneSdk([a, b]: [Call, Call]): boolean {
+  return a.span.scope.name === b.span.scope.name;
 }
 
-/** For compared forms, whose depth is bounded and whose keys are in one order. */
-function isEqual(a: unknown, b: unknown): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
-  if (Array.isArray(a) !== Array.isArray(b)) return false;
-  const [keys, others] = [Object.keys(a), Object.keys(b)];
-  return keys.length === others.length &&
-    keys.every((key, at) =>
-      key === others[at] && isEqual(Reflect.get(a, key), Reflect.get(b, key))
-    );
+/** Most calls name the version that answered, but some only the model that was asked for. */
+function compareModels(calls: [Call, Call]): Finding {
+  const [a, b] = calls.map(({ span }) => requestedModel(span));
+  if (a && b && a !== b) return DIFFERENT;
+  if (calls[0].name === calls[1].name) return SAME;
+  const [short, long] = calls.toSorted((x, y) => x.name.length - y.name.length);
+  const mayBeVersion = a && b ? short.name === a : long.name.startsWith(`${short.name}-20`);
+  if (!mayBeVersion) return DIFFERENT;
+  if (spanStatus(short.span) !== "completed") return SAME;
+  return a && b && fieldKey(short.span, "model") !== fieldKey(long.span, "model")
+    ? { ...SAME, doubt: "unrecorded" }
+    : DIFFERENT;
 }
 
-function toolsAskedBy(call: Call): string[] {
-  const parts = contentOf(call, "result")?.messages?.flatMap(({ parts }) => parts) ?? [];
-  return parts.flatMap((part) => part.type === "tool_call" ? part.name : []);
+function withMessages(
+  content: Content | null,
+  keep: (message: Message, index: number) => boolean,
+): Content | null {
+  const messages = content?.messages?.filter(keep);
+  return messages ? { ...content!, value: messages, messages } : content;
 }
 
-/** A failed call names the model that was asked for, and the others its dated version. */
-function isSameModel({ name: a }: Call, { name: b }: Call): boolean {
-  return a === b || a.startsWith(`${b}-20`) || b.startsWith(`${a}-20`);
+/** Of a conversation, the instructions and what the user has said since the last answer. */
+function latestTurn(content: Content | null): Content | null {
+  const answered = content?.messages?.findLastIndex(({ role }) => role === "assistant") ?? -1;
+  return withMessages(
+    content,
+    ({ role }, index) => role === "system" || (index > answered && role !== "tool"),
+  );
 }

@@ -1,169 +1,189 @@
+import type { SpanType } from "../conventions/convention.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
+import { textAt } from "../conventions/values.ts";
+import { fieldText } from "../reading/fields.ts";
 import type { ValueReader } from "../span/value_reader.ts";
-import { toMillis } from "../text/format.ts";
 import { isRecord, stringifyJson } from "../text/json.ts";
 import type { Call } from "./calls.ts";
-import { type Content, contentOf, GIVEN } from "./content.ts";
-
-/** What stands in a compared value for an id, and for a reading of the clock. */
-const SOME_ID = "‹id›";
-const SOME_TIME = "‹time›";
-
-const ID = String.raw`(?<![a-z\d])(?:${
-  [
-    String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`,
-    String.raw`(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,64}`,
-    String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`,
-    String
-      .raw`(?:call|toolu|msg|chatcmpl|resp|req|run|thread|fc|rs)[-_](?=[a-z]*\d|[a-z]{20})[a-z\d]{8,}`,
-    String.raw`(?<=[a-z]_)(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,15}`,
-    String.raw`(?<=(?:call|run|request|trace|span)_?id["']?[=:] ?["']?)[\w-]+`,
-    String.raw`0x[\da-f]{6,16}(?=>)`,
-  ].join("|")
-})(?![a-z\d])`;
-const TIME = String.raw`(?<!\d)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(:\d\d(?:[.,]\d+)?)?` +
-  String.raw`(Z| UTC|[+-]\d\d:?\d\d)?)?(?!\d)`;
-const IDS = new RegExp(ID, "gi");
-const IDS_AND_TIMES = new RegExp(`(${ID})|${TIME}`, "gi");
-
-/** The day before a time, as HTTP, JavaScript, logs and people write it. */
-const DAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:${
-  [
-    String.raw`\d\d?[ /][a-z]{3}[ /]\d{4}`,
-    String.raw`[a-z]{3,9} \d\d?,? \d{4}`,
-    String.raw`\d{1,4}[./]\d\d?[./]\d{1,4}`,
-  ].join("|")
-})(?:,? (?:at )?|:)`;
-/** Other forms of a time. Much else looks like them, so they count only when they tell the clock. */
-const TIME_OF_DAY = new RegExp(
-  String.raw`\b(?:${DAY})?(\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?(?:\s[ap]m\b)?(?![\d:])`,
-  "gi",
-);
-const COMPACT_TIME = /(?<!\d)\d{8}[T_-](\d\d)(\d\d)(\d\d)(?!\d)/g;
-const SINCE_EPOCH = /(?<![\d.])\d{10}(?:\d{3}){0,3}(?:\.\d+)?(?!\d)/g;
-
-/** Keys whose values label one request, wherever they stand. */
-const LABEL = /^(?:(?:tool_?call|tool_?use|trace|span|correlation)_?id|idempotency_?key|nonce)$/i;
-/** More of those. In a tool's arguments they may name what the tool is to work on. */
-const BOOKKEEPING_ID =
-  /^(?:(?:call|run|thread|session|conversation|request|response|message|checkpoint)_?id|system_?fingerprint)$/i;
-const BOOKKEEPING_TIME =
-  /^(?:timestamp|ts|(?:created|updated|started|ended|finished|generated|fetched)_?at|(?:elapsed|latency|duration|took)_?ms|elapsed|latency)$/i;
-
-const CLOCK_SLACK_MS = 60_000;
-/** A clock that counts from zero would make every small number look like a time. */
-const PLAUSIBLE_MS = Date.UTC(2001, 0);
-/** Time zones lie this far apart. */
-const ZONE_STEP_MS = 1_800_000;
-const DAY_MS = 86_400_000;
-const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
+import { Clock, TIME_OF_DAY, TIMESTAMP } from "./clock.ts";
+import { type Aspect, contentOf } from "./content.ts";
+import { digest } from "./digest.ts";
 
 /**
- * Tells the ids and times that differ between any two runs from those that mean something. An id
- * means something when a run was given it, or chose it for a tool, or when both runs know it. A time
- * does when it is no reading of the clock, such as an appointment.
+ * Where a value stands. A model chose what is in `arguments`, and `data` comes from a user or a
+ * tool. Anywhere else an SDK may have put its own bookkeeping.
+ */
+export type Place = "arguments" | "data" | "other";
+
+export function placeOfAspect(aspect: Aspect, type: SpanType): Place {
+  return aspect === "arguments" ? "arguments" : type === "tool" ? "data" : "other";
+}
+
+/** An id or a time. Two with the same `noise` are no difference, and `null` is never noise. */
+export interface Token {
+  text: string;
+  noise: string | null;
+}
+
+/** A value taken apart into its ids and times, and the text around them. */
+export interface Tokens {
+  rest: string;
+  tokens: Token[];
+}
+
+const UUID = String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
+const ULID = String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`;
+const ULID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz";
+const CALL_PREFIX = "call|toolu|chatcmpl|resp|req|fc|rs|cell";
+const TALK_PREFIX = "msg|run|thread";
+/** What looks generated. The first group is an id that says what it is the id of. */
+const ID = new RegExp(
+  String.raw`(?<![a-z\d])(?:(${
+    [
+      String
+        .raw`(?:${CALL_PREFIX}|${TALK_PREFIX})[-_](?:${UUID}|(?=[a-z]*\d|[a-z]{20})[a-z\d]{8,})`,
+      String.raw`(?<=(?:call|run|request|trace|span)_?id["']?[=:] ?["']?)[\w-]+`,
+      String.raw`0x[\da-f]{6,16}(?=>)`,
+    ].join("|")
+  })|${
+    [
+      UUID,
+      String.raw`(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,64}`,
+      ULID,
+      String.raw`(?<=[a-z]_)(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,15}`,
+    ].join("|")
+  })(?![a-z\d])`,
+  "gi",
+);
+/** A tool may look up a message or a thread, and then its id is data. */
+const TALK_ID = new RegExp(`^(?:${TALK_PREFIX})[-_]`, "i");
+
+/** Keys whose values label one request. The later ones do so in fewer places. */
+const LABEL_KEY = /^(?:(?:tool_?call|tool_?use|correlation)_?id|idempotency_?key|nonce)$/i;
+const REQUEST_KEY = /^(?:(?:call|run|request|response|trace|span)_?id|system_?fingerprint)$/i;
+const TALK_KEY = /^(?:thread|session|conversation|message|checkpoint)_?id$/i;
+const ELAPSED_KEY = /^(?:(?:elapsed|latency|duration|took)_?ms|elapsed|latency)$/i;
+
+/** The first word in the name of a tool that makes something. */
+const MAKES = /^(?:create|open|new|make|add|insert|start|generate|submit|upload|send|post)$/;
+const SHORTEST_ID = 8;
+
+/**
+ * Knows which ids and times of one run would be others in any other run: a reading of its own
+ * clock, and an id that it is known to have made. Any other id or time may mean something.
  */
 export class Noise {
-  readonly #meaningful = new Set<string>();
-  readonly #clocks: { from: number; to: number; day: string }[] = [];
+  /** The ids that the run made, each with a name that its counterpart in another run shares. */
+  readonly #made = new Map<string, string>();
 
-  static async learn(a: readonly Call[], b: readonly Call[], reader: ValueReader): Promise<Noise> {
-    const noise = new Noise();
-    const [inA, inB] = [await noise.#learn(a, reader), await noise.#learn(b, reader)];
-    for (const id of inA) if (inB.has(id)) noise.#meaningful.add(id);
+  private constructor(private readonly clock: Clock) {}
+
+  static async learn(calls: readonly Call[], reader: ValueReader): Promise<Noise> {
+    const noise = new Noise(new Clock(calls));
+    await reader.map(calls, (call) => {
+      const { span } = call;
+      const own = [
+        span.traceId,
+        fieldText(span, "toolCallId"),
+        textAt(span.attributes, NODESTEP.runId),
+      ];
+      const made = madeBy(call);
+      for (const id of own) if (id && id.length >= SHORTEST_ID) noise.#made.set(id, "id");
+      for (const [id, name] of made) if (!noise.#made.has(id)) noise.#made.set(id, name);
+    });
     return noise;
   }
 
-  /** A text, number or boolean under a key, or what stands for it when it is noise. */
-  mask(value: unknown, key: string, inArguments: boolean): unknown {
-    if (value === null || typeof value === "boolean") return value;
-    if (LABEL.test(key)) return SOME_ID;
-    if (!inArguments && BOOKKEEPING_ID.test(key)) return SOME_ID;
-    if (!inArguments && BOOKKEEPING_TIME.test(key)) return SOME_TIME;
-    if (typeof value !== "string") return this.#isEpochNow(Number(value)) ? SOME_TIME : value;
-    if (value.startsWith("data:")) return value;
-    return this.#maskText(value, inArguments);
-  }
-
-  #maskText(text: string, inArguments: boolean): string {
-    const maskClock = (found: string, hours: string, minutes: string, seconds: string): string =>
-      this.#isTimeOfDayNow(Number(hours), Number(minutes), Number(seconds)) ? SOME_TIME : found;
-    const masked = text
-      .replace(IDS_AND_TIMES, (found, id?: string, seconds?: string, zone?: string) => {
-        if (id) return this.#meaningful.has(id) ? found : SOME_ID;
-        return this.#isReading(found, seconds ?? "", zone, inArguments) ? SOME_TIME : found;
-      })
-      .replace(SINCE_EPOCH, (found) => this.#isEpochNow(Number(found)) ? SOME_TIME : found)
-      .replace(COMPACT_TIME, maskClock);
-    // The pattern tries a date at every word, and few texts have a time.
-    return /:\d\d:\d\d/.test(masked) ? masked.replace(TIME_OF_DAY, maskClock) : masked;
-  }
-
-  #isEpochNow(count: number): boolean {
-    return MS_PER_UNIT.some((ms) => this.#isNow(count * ms));
-  }
-
-  /** In any zone, unless it is a whole minute: those are what people choose. */
-  #isTimeOfDayNow(hours: number, minutes: number, seconds: number): boolean {
-    const ms = ((hours * 60 + minutes) * 60 + seconds) * 1000;
-    const period = seconds === 0 ? DAY_MS : ZONE_STEP_MS;
-    return this.#clocks.some(({ from }) =>
-      this.#isNow(ms + Math.ceil((from - ms) / period) * period)
-    );
-  }
-
-  #isReading(text: string, seconds: string, zone: string | undefined, chosen: boolean): boolean {
-    if (text.length === "2026-01-15".length) {
-      const [a, b] = this.#clocks.map(({ day }) => day);
-      return !chosen && a !== b && (text === a || text === b);
-    }
-    // People choose whole minutes, and no tool is asked for a fraction of a second.
-    if (/[1-9]/.test(chosen ? seconds.slice(3) : seconds)) return true;
-    return this.#isNow(Date.parse(zone ? text.replace(" UTC", "Z") : `${text}Z`));
-  }
-
-  #isNow(ms: number): boolean {
-    return this.#clocks.some(({ from, to }) => from > PLAUSIBLE_MS && ms >= from && ms <= to);
-  }
-
-  /** Notes a run's clock and the ids that it was given, and returns all the ids that it met. */
-  async #learn(calls: readonly Call[], reader: ValueReader): Promise<Set<string>> {
-    const met = new Set<string>();
-    if (calls.length === 0) return met;
-    const start = toMillis(calls[0].span.start);
-    const end = calls.reduce((last, { span }) => Math.max(last, toMillis(span.end)), start);
-    const day = new Date(start).toISOString().slice(0, 10);
-    this.#clocks.push({ from: start - CLOCK_SLACK_MS, to: end + CLOCK_SLACK_MS, day });
-
-    const meet = (value: unknown, isGiven: boolean): void => {
-      // A copy, because a match would keep the whole text alive.
-      for (
-        const id of structuredClone(stringifyJson(value).replaceAll("\\n", " ").match(IDS)) ?? []
-      ) {
-        if (isGiven && !met.has(id)) this.#meaningful.add(id);
-        met.add(id);
-      }
+  /** Reads a text or a number that stands under a key. */
+  read(value: string | number | bigint, key: string, place: Place): Tokens {
+    const text = String(value);
+    const whole = this.#labelOf(text, key, place);
+    if (whole) return { rest: "", tokens: [{ text, noise: whole }] };
+    const tokens: Token[] = [];
+    if (text.startsWith("data:")) return { rest: text, tokens };
+    const take = (text: string, noise: string | null, sign: string): string => {
+      tokens.push({ text, noise });
+      return sign;
     };
-    await reader.map(calls, (call) => {
-      const { type, parent, children } = call;
-      const given = type === "tool" || !parent ? contentOf(call, GIVEN[type]) : null;
-      const isLeaf = type === "tool" || type === "model" || children.length === 0;
-      const result = isLeaf ? contentOf(call, "result") : null;
-      meet(chosenIn(given), true);
-      meet(type === "model" ? chosenIn(result) : result, type === "model");
-    });
-    return met;
+    const time = (text: string, isNow: boolean): string =>
+      take(text, isNow ? "time" : null, "‹time›");
+    const rest = text
+      .replace(
+        ID,
+        (id, labelled?: string) => take(id, this.#idNoise(id, !!labelled, place), "‹id›"),
+      )
+      .replace(
+        TIMESTAMP,
+        (found) =>
+          time(
+            found,
+            /^\d{4}-\d\d-\d\d$/.test(found)
+              ? place !== "arguments" && this.clock.isToday(found)
+              : this.clock.readsTimestamp(found),
+          ),
+      );
+    return {
+      // The pattern tries a date at every word, and few texts have a time.
+      rest: /:\d\d:\d\d/.test(rest)
+        ? rest.replace(TIME_OF_DAY, (found) => time(found, this.clock.readsTimeOfDay(found)))
+        : rest,
+      tokens,
+    };
+  }
+
+  #labelOf(text: string, key: string, place: Place): string | undefined {
+    if (LABEL_KEY.test(key)) return "id";
+    if (place !== "arguments") {
+      if (REQUEST_KEY.test(key) || (place === "other" && TALK_KEY.test(key))) return "id";
+      if (ELAPSED_KEY.test(key) && Number(text) <= this.clock.lengthMs) return "time";
+    }
+    return text.length <= 100 ? this.#made.get(text) : undefined;
+  }
+
+  #idNoise(id: string, isLabelled: boolean, place: Place): string | null {
+    const isBookkeeping = isLabelled &&
+      (place === "other" || (place === "data" && !TALK_ID.test(id)));
+    return this.#made.get(id) ?? (isBookkeeping || this.clock.isNow(timeIn(id)) ? "id" : null);
   }
 }
 
-/** What a person or a model wrote, without the ids that an SDK gave to the messages. */
-function chosenIn(content: Content | null): unknown {
-  if (content?.messages) {
-    return content.messages.filter(({ role }) => role !== "system").flatMap(({ role, parts }) =>
-      parts.map((part) =>
-        part.type === "tool_call" ? part.arguments : role === "user" && "text" in part && part.text
-      )
-    );
-  }
-  if (!isRecord(content?.value)) return content?.value;
-  return Object.entries(content.value).filter(([key]) => !LABEL.test(key));
+/** When an id was made, for the kinds that begin with that: a ULID, or a UUID of version 7. */
+function timeIn(id: string): number {
+  if (/^\w{8}-\w{4}-7/.test(id)) return parseInt(id.slice(0, 8) + id.slice(9, 13), 16);
+  if (id.length !== 26) return NaN;
+  return [...id.slice(0, 10).toLowerCase()].reduce(
+    (ms, digit) => 32 * ms + ULID_DIGITS.indexOf(digit),
+    0,
+  );
+}
+
+/** The id of what a tool or step such as `create_ticket` made, but not those that it looked up. */
+function madeBy(call: Call): [id: string, name: string][] {
+  const [verb, ...nouns] = wordsOf(call.name);
+  if (!MAKES.test(verb) || (call.type !== "tool" && call.type !== "node")) return [];
+  const value = contentOf(call, "result")?.value;
+  const given = stringifyJson(contentOf(call, call.type === "tool" ? "arguments" : "state")?.value);
+  const fields = (isRecord(value) ? Object.entries(value) : [["result", value] as const])
+    .flatMap(([key, text]) => {
+      const found = typeof text === "string" && !REQUEST_KEY.test(key)
+        ? [...text.matchAll(ID)]
+        : [];
+      const ids = found.flatMap(([id, labelled]) => labelled || given.includes(id) ? [] : id);
+      return ids.length === 1 ? { key, id: ids[0] } : [];
+    });
+  const namesIt = (key: string): boolean =>
+    wordsOf(key).every((word) => ["id", "uuid", "result", ...nouns].includes(word));
+  const maker = call.type === "tool"
+    ? digest(call.name + given.replace(ID, "").replace(TIMESTAMP, ""))
+    : call.name;
+  // A name such as `open` does not say what it makes, so a lone id is taken for that.
+  const made = nouns.length === 0 && fields.length === 1
+    ? fields
+    : fields.filter(({ key }) => namesIt(key));
+  // The copy keeps no larger text alive, as a match would.
+  return made.map(({ key, id }) => [structuredClone(id), `${maker} ${key}`]);
+}
+
+function wordsOf(name: string): string[] {
+  return name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase().match(/[a-z]+/g) ?? [""];
 }

@@ -36,7 +36,8 @@ export async function pairSiblings(
   traitsOf: (call: Call) => Traits,
   reader: ValueReader,
 ): Promise<Pair[]> {
-  const groups = [a, b].map(parallelGroups);
+  if (a.length + b.length === 0) return [];
+  const groups = await reader.map([a, b], parallelGroups);
   const [left, right] = groups.map((side) =>
     side.flatMap((group) => group.toSorted((x, y) => byTraits(traitsOf(x), traitsOf(y))))
   );

@@ -1,47 +1,50 @@
-import { isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../text/json.ts";
+import { asRecord, isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../text/json.ts";
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
-import type { Content } from "./content.ts";
-import type { Noise } from "./noise.ts";
+import { type Content, markIn } from "./content.ts";
 
 /** Below this depth a value is compared as its text, which bounds the recursion. */
 const MAX_DEPTH = 32;
 /** A state may keep the pending tool calls apart from its messages. */
-const ARGUMENT_KEYS = ["arguments", "args"];
+export const ARGUMENT_KEYS = ["arguments", "args"];
 
 /**
  * A value in the form in which it is compared: keys in order, messages in one shape and without
- * their ids and usage, and noise masked.
+ * their ids and usage.
  */
 export function plainForm(
   content: Content,
-  noise: Noise,
   inArguments: boolean,
 ): unknown {
-  function plain(value: unknown, key: string, depth: number, chosen: boolean): unknown {
+  function plain(value: unknown, depth: number, chosen: boolean): unknown {
     // Tools often return JSON as text, inside a value that is JSON too.
     if (typeof value === "string" && /^\s*[[{]/.test(value)) value = parseIfJson(value);
-    if (typeof value !== "object" || value === null) return noise.mask(value, key, chosen);
-    if (depth >= MAX_DEPTH) return noise.mask(stringifyJson(value), "", chosen);
+    if (typeof value !== "object" || value === null) return value;
+    if (depth >= MAX_DEPTH) return stringifyJson(value);
     if (!isRecord(value)) {
-      return Array.from(value as unknown[], (item) => plain(item, "", depth + 1, chosen));
+      return Array.from(value as unknown[], (item) => plain(item, depth + 1, chosen));
     }
     const message = !chosen && readMessage(value);
     const forms = message && isOnlyMessage(value) ? plainMessage(message, depth) : [];
+    // LangChain keeps beside a tool's message the data that the model is not shown.
+    const artifact = asRecord(value.kwargs).artifact ?? value.artifact;
+    if (forms.length === 1 && artifact) {
+      return { ...asRecord(forms[0]), artifact: plain(artifact, depth + 1, false) };
+    }
     if (forms.length > 0) return forms.length === 1 ? forms[0] : forms;
     const isCall = !chosen && "name" in value && ARGUMENT_KEYS.some((key) => key in value);
     const keys = Object.keys(value).filter((key) => key !== "id" || !(message || isCall));
     return Object.fromEntries(
       keys.sort().map((key) => {
         const isChosen = chosen || (isCall && ARGUMENT_KEYS.includes(key));
-        return [key, plain(value[key], key, depth + 1, isChosen)];
+        return [key, plain(value[key], depth + 1, isChosen)];
       }),
     );
   }
 
   /** SDKs differ in whether the results of parallel tools share a message, so each gets its own. */
-  function plainMessage(message: Message, depth: number): JsonRecord[] {
+  function plainMessage(message: Message, depth: number): unknown[] {
     const inner = (text: string, chosen = false): unknown =>
-      plain(parseIfJson(text), "", depth + 1, chosen);
+      plain(parseIfJson(text), depth + 1, chosen);
     const results: JsonRecord[] = [];
     const lists: Record<string, unknown[]> = {};
     for (const part of message.parts) {
@@ -53,13 +56,14 @@ export function plainForm(
       } else if ("url" in part) (lists.files ??= []).push(inner(part.url ?? part.name ?? ""));
       else if (part.type === "reasoning") (lists.reasoning ??= []).push(inner(part.text));
     }
-    const text = noise.mask(messageText(message), "", false);
+    const text = messageText(message);
+    if (markIn(message, content.shortened)) return [text];
     const isSpent = results.length > 0 && text === "" && Object.keys(lists).length === 0;
     return isSpent ? results : [...results, { role: message.role, content: text, ...lists }];
   }
 
   return content.messages?.flatMap((message) => plainMessage(message, 0)) ??
-    plain(content.value, "", 0, inArguments);
+    plain(content.value, 0, inArguments);
 }
 
 const MESSAGE_KEYS = new Set(

@@ -1,9 +1,18 @@
 import type { Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import type { Change } from "../diff/diff.ts";
-import { formatCost, formatCount, formatMillis } from "../text/format.ts";
+import type { Doubt } from "./examiner.ts";
+import { counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { formatPath } from "../text/path.ts";
-import type { Changes, ComparedRow, Comparison, RowDetail } from "./comparison.ts";
+import {
+  type Changes,
+  type ComparedRow,
+  type Comparison,
+  type Figure,
+  type Figures,
+  isPartial,
+  type RowDetail,
+  type Section,
+} from "./comparison.ts";
 import type { Aspect } from "./content.ts";
 
 export const TYPE_NAMES: Record<SpanType, string> = {
@@ -17,6 +26,7 @@ export const TYPE_NAMES: Record<SpanType, string> = {
 
 export const SIGNS: Record<Verdict, string> = {
   same: "",
+  unknown: "?",
   changed: "~",
   onlyA: "-",
   onlyB: "+",
@@ -35,38 +45,93 @@ export function aspectName(aspect: Aspect, type: SpanType): string {
   return aspect === "result" && RESULT_NAMES[type] || aspect;
 }
 
+const DOUBTS: Record<Doubt, string> = {
+  shortened: "shortened by the sender",
+  masked: "partly hidden by the sender",
+  unrecorded: "not recorded in both runs",
+  unlike: "recorded in different forms",
+};
+
+function aspectNames(aspects: readonly string[], type: SpanType): string[] {
+  return aspects.map((aspect) => aspectName(aspect as Aspect, type));
+}
+
+function listed(names: readonly string[]): string {
+  return new Intl.ListFormat("en-GB").format(names);
+}
+
 /** How a row differs, in a word or a few. Empty when it does not. */
-export function verdictText({ verdict, differs, type }: ComparedRow): string {
+export function verdictText({ verdict, differs, doubts, type }: ComparedRow): string {
   if (verdict === "onlyA" || verdict === "onlyB") return `only in ${verdict.at(-1)}`;
-  return differs.map((aspect) => aspectName(aspect, type)).join(", ");
+  if (verdict === "unknown") {
+    return `${aspectNames(Object.keys(doubts), type).join(", ")} may differ`;
+  }
+  return aspectNames(differs, type).join(", ");
 }
 
 /** How a row differs, as the end of a sentence that begins with its name. */
 export function verdictClause(row: RowDetail): string {
-  const { verdict, differs, type, sections } = row;
+  const { verdict, differs, doubts, type, sections } = row;
   if (verdict === "onlyA" || verdict === "onlyB") return `ran ${verdictText(row)}`;
-  if (verdict === "changed") {
-    const names = differs.map((aspect) => aspectName(aspect, type));
-    return `differs in its ${new Intl.ListFormat("en-GB").format(names)}`;
+  if (verdict === "changed") return `differs in its ${listed(aspectNames(differs, type))}`;
+  const unsure = new Set([
+    ...Object.keys(doubts),
+    ...sections.flatMap(({ aspect, doubt, kind }) => doubt && kind !== "changed" ? aspect : []),
+  ]);
+  if (unsure.size > 0) return `may differ in its ${listed(aspectNames([...unsure], type))}`;
+  if (sections.some(({ kind }) => kind === "changed")) {
+    return "did the same in both runs, despite earlier differences";
   }
-  return sections.some(({ kind }) => kind === "changed")
-    ? "did the same in both runs, despite earlier differences"
+  return sections.some(({ ignoredCount }) => ignoredCount > 0)
+    ? "is the same in both runs, apart from ids and times"
     : "is the same in both runs";
 }
 
-/** What to say of two runs that do not diverge. */
-export function samenessText({ hasContent }: Comparison): string {
-  return hasContent
-    ? "The runs did the same, apart from ids and timestamps."
-    : "The runs made the same calls. They have no recorded prompts or results to compare.";
+/** What to say of a part of a row in which no change is shown. */
+export function sectionText({ kind, doubt, ignoredCount }: Section): string {
+  if (kind === "onlyA" || kind === "onlyB") {
+    return `${doubt ? "recorded " : ""}only in ${kind.at(-1)}`;
+  }
+  if (doubt) return `may differ: ${DOUBTS[doubt]}`;
+  return ignoredCount > 0 ? "the same, apart from ids and times" : "the same in both";
 }
 
-/** Where in a value a change is. In a conversation that begins with the message. */
-export function placeOf({ kind, path }: Change, roles: [string[], string[]] | null): string {
+/** What to say of two runs that do not diverge. */
+export function samenessText({ a, b, hasContent, counts, ignoredCount }: Comparison): string {
+  if (!hasContent) {
+    return "The runs made the same calls. They have no recorded prompts or results to compare.";
+  }
+  if (counts.unknown > 0) {
+    return `No difference was found, but the runs may differ: ${
+      counted(counts.unknown, "row")
+    } could not be compared in full.`;
+  }
+  const isGoing = a.status === "running" || b.status === "running";
+  const start = isGoing ? "The runs have done the same so far" : "The runs did the same";
+  return `${start}, apart from ${
+    ignoredCount > 0 ? "ids and times" : "the ids of their messages and calls"
+  }.`;
+}
+
+/** A warning for runs that diverge after a row that could not be compared in full. */
+export function earlierDoubtText({ divergence, firstUnknown }: Comparison): string | null {
+  if (!divergence || !firstUnknown || firstUnknown > divergence) return null;
+  return `They may differ earlier: row ${formatCount(firstUnknown)} could not be compared in full.`;
+}
+
+export function ignoredText(count: number): string {
+  return count === 1
+    ? "1 id or time differs, and is not counted"
+    : `${formatCount(count)} ids and times differ, and are not counted`;
+}
+
+/** Where in a value one of a section's changes is. In a conversation that begins with the message. */
+export function placeOf({ diff, roles }: Section & { kind: "changed" }, change: number): string {
+  const { path } = diff.changes[change];
   const [index, ...rest] = path;
   if (!roles || typeof index !== "number") return formatPath(path);
-  const speakers = roles[kind === "removed" && rest.length === 0 ? 0 : 1];
-  const message = speakers.length > 1 ? `message ${index + 1} (${speakers[index]})` : "";
+  const number = index < 0 ? `${-index} from the end` : index + 1;
+  const message = roles[change] && `message ${number} (${roles[change]})`;
   const inner = formatPath(rest[0] === "content" ? rest.slice(1) : rest);
   return [message, inner].filter(Boolean).join(" ") || (rest.length > 0 ? "text" : "message");
 }
@@ -81,6 +146,23 @@ export const FIGURES: readonly {
   { key: "outputTokens", name: "Tokens out", format: formatCount },
   { key: "cost", name: "Cost", format: (dollars) => formatCost(dollars) },
 ];
+
+/** One of a run's or a call's figures. A lower bound says that it is one. */
+export function figureText(figures: Figures | null, figure: Figure): string {
+  const value = figures?.[figure] ?? null;
+  const text = FIGURES.find(({ key }) => key === figure)!.format(value);
+  return value !== null && isPartial(figures!, figure) ? `≥ ${text}` : text;
+}
+
+/** Why some changes in time, tokens or cost are not given. */
+export function partialFiguresText({ a, b }: Comparison): string | null {
+  if (a.status === "running" || b.status === "running") {
+    return "A run is still going, so its figures are not compared.";
+  }
+  return [a, b].some(({ tokensPartial, costPartial }) => tokensPartial || costPartial)
+    ? "Some model calls state no tokens or have no known cost, so those totals are not compared."
+    : null;
+}
 
 /** A change with its sign, such as `+120.0 ms`. Empty when there is none, or it is unknown. */
 export function signed(change: number | null, format: (value: number) => string): string {

@@ -1,10 +1,10 @@
 import { cut } from "../text/compact.ts";
-import type { Content } from "../compare/content.ts";
 import type { SpanError } from "../conventions/open_telemetry.ts";
 import { withoutImages } from "../text/embedded_images.ts";
 import { clip, spacedJson } from "../text/format.ts";
 import { isRecord } from "../text/json.ts";
 import { withoutMarks } from "../text/markdown_marks.ts";
+import { type Content, markIn } from "../compare/content.ts";
 import { formatToolCall, type Message, messageText, readMessages } from "../messages/messages.ts";
 
 const LINE = 300;
@@ -22,25 +22,28 @@ export function glimpse({ value, messages }: Content, limit: number): string {
 }
 
 /** A value on a few lines: one for each field, and one for each of the latest messages. */
-export function abridge({ value, messages }: Content): string {
+export function abridge({ value, messages, shortened }: Content): string {
   if (messages?.length === 1) return `${messages[0].role}: ${messageLine(messages[0])}`;
-  if (messages) return latestMessages(messages, 4).join("\n");
+  if (messages) return latestMessages(messages, 4, shortened).join("\n");
   if (!isRecord(value)) return typeof value === "string" ? value : spacedJson(value);
   const fields = Object.entries(value);
   return fields.map(([key, field]) => {
     const said = readMessages(field);
     return said
-      ? [`${clip(key)}:`, ...latestMessages(said, 2)].join("\n  ")
+      ? [`${clip(key)}:`, ...latestMessages(said, 2, shortened)].join("\n  ")
       : `${clip(key)}: ${cut(spacedJson(field), Math.max(100, 4 * LINE / fields.length | 0))}`;
   }).join("\n");
 }
 
 /** The first message, which sets the task, and the last few. */
-function latestMessages(messages: readonly Message[], count: number): string[] {
+function latestMessages(messages: readonly Message[], count: number, shortened: boolean): string[] {
   const skipped = Math.max(0, messages.length - 1 - count);
-  const lines = messages.toSpliced(1, skipped)
-    .map((message) => `${message.role}: ${clip(messageLine(message), LINE)}`);
-  return skipped > 0 ? lines.toSpliced(1, 0, `(${skipped} more)`) : lines;
+  const lines = messages.toSpliced(1, skipped).map((message) =>
+    markIn(message, shortened) ?? `${message.role}: ${clip(messageLine(message), LINE)}`
+  );
+  return skipped > 0
+    ? lines.toSpliced(1, 0, `(${shortened ? "at least " : ""}${skipped} more)`)
+    : lines;
 }
 
 /** What a message says and does, without its reasoning. */

@@ -1,10 +1,15 @@
 import type { ComparedRow, RowDetail, Section } from "../compare/comparison.ts";
 import {
   aspectName,
+  earlierDoubtText,
   FIGURES,
+  figureText,
+  ignoredText,
+  partialFiguresText,
   percentage,
   placeOf,
   samenessText,
+  sectionText,
   signed,
   SIGNS,
   TYPE_NAMES,
@@ -13,6 +18,8 @@ import {
 } from "../compare/wording.ts";
 import { diffText as diffWords } from "../compare/words.ts";
 import { cut } from "../text/compact.ts";
+import type { Ignored } from "../compare/reconcile.ts";
+import { partialText } from "../diff/wording.ts";
 import type { Change } from "../diff/diff.ts";
 import { clip, counted, spacedJson } from "../text/format.ts";
 import { blocks, hints, indent, type Lines, lines, nesting, table, traceLine } from "./lines.ts";
@@ -28,10 +35,25 @@ export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string 
   const { a, b, selected, divergence, next, rows } = reply;
   const runs = { a: a.shortId, b: b.shortId };
   const head = [`A  ${traceLine(a)}`, `B  ${traceLine(b)}`];
-  if (divergence === null && args.row === undefined) {
-    return blocks(head, samenessText(reply), figureLines(reply));
-  }
   const room = roomFor(args);
+  if (divergence === null && args.row === undefined && !args.part) {
+    const left = reply.counts.unknown - (args.offset ?? 0) - rows.length;
+    return blocks(
+      head,
+      samenessText(reply),
+      rows.length > 0 && ["Rows that may differ:", table(rows.map(rowCells))],
+      ignoredLines(reply, room),
+      figureLines(reply),
+      hints(
+        rows.length > 0 && ["What is known of a row", voice("diff", { ...runs, row: rows[0].row })],
+        left > 0 &&
+          [
+            counted(left, "more row"),
+            voice("diff", { ...args, ...runs, offset: reply.counts.unknown - left }),
+          ],
+      ),
+    );
+  }
   const nameOf = ({ aspect }: Section): string => aspectName(aspect, selected.type);
   const sections = selected.sections.filter((section) =>
     !args.part || args.part === nameOf(section) || args.part === section.aspect
@@ -45,9 +67,19 @@ export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string 
   const left = reply.counts.changed + reply.counts.onlyA + reply.counts.onlyB - listed;
   return blocks(
     head,
-    [headline(selected, divergence), sections.map((one) => sectionLines(one, nameOf(one), room))],
+    [
+      headline(selected, divergence),
+      selected.row === divergence && earlierDoubtText(reply),
+      sections.map((
+        one,
+      ) => [sectionLines(one, nameOf(one), room), lines(ignoredLines(one, room)).map(indent)]),
+    ],
     !args.part && figureLines(reply),
-    !args.part && rows.length > 0 && ["Rows that differ:", table(rows.map(rowCells))],
+    !args.part && rows.length > 0 &&
+      [
+        divergence === null ? "Rows that may differ:" : "Rows that differ:",
+        table(rows.map(rowCells)),
+      ],
     hints(
       ...sections.map((section) =>
         section.kind === "changed" && section.diff.changes.length > shown && [
@@ -86,22 +118,40 @@ function headline(row: RowDetail, divergence: number | null): string {
 }
 
 function sectionLines(section: Section, name: string, room: Room): Lines {
-  if (section.kind === "same") return `${name}: the same`;
+  if (section.kind === "same" || section.kind === "unknown") {
+    return `${name}: ${sectionText(section)}`;
+  }
   if (section.kind !== "changed") {
     const value = cut(spacedJson(section.value), room.characters);
-    return [`${name}, only in ${section.kind.at(-1)}:`, indent(value)];
+    return [`${name}, ${sectionText(section)}:`, indent(value)];
   }
   const changes = section.diff.changes.slice(room.offset, room.offset + room.changes);
   return [
     `${name}:`,
-    changes.map((change) => {
-      const place = clip(placeOf(change, section.roles), 120);
+    changes.map((change, at) => {
+      const place = clip(placeOf(section, room.offset + at), 120);
       const text = cut(changeText(change, room), room.characters);
       return `  ${CHANGE_SIGNS[change.kind]} ${place && `${place}: `}${
         text.replaceAll("\n", "\n    ")
       }`;
     }),
-    section.diff.dropped.length > 0 && "  (older items that one record left out are not compared)",
+    section.diff.partial && indent(clip(partialText(section.diff), 600)),
+  ];
+}
+
+function ignoredLines(
+  { ignored, ignoredCount }: { ignored: (Ignored & { row?: number })[]; ignoredCount: number },
+  room: Room,
+): Lines {
+  const shown = ignored.slice(0, 2 * room.changes);
+  return ignoredCount > 0 && [
+    `${ignoredText(ignoredCount)}${
+      shown.length < ignoredCount ? `. The first ${shown.length}` : ""
+    }:`,
+    table(shown.map(({ row, field, a, b }) => [
+      lines(row !== undefined && `row ${row}`, clip(field, 40)).join(" "),
+      `${clip(a, 100)} → ${clip(b, 100)}`,
+    ])).map(indent),
   ];
 }
 
@@ -121,13 +171,17 @@ function changeText(change: Change, { characters }: Room): string {
   ).join("").trim();
 }
 
-function figureLines({ a, b, changes }: RunDiff): string[] {
+function figureLines(reply: RunDiff): Lines {
+  const { a, b, changes } = reply;
   const known = FIGURES.filter(({ key }) => (a[key] ?? b[key]) !== null);
-  return table(known.map(({ key, name, format }) => [
-    name,
-    `${format(a[key])} → ${format(b[key])}`,
-    lines(signed(changes[key], format), percentage(changes[key], a[key])).join(", "),
-  ]));
+  return [
+    table(known.map(({ key, name, format }) => [
+      name,
+      `${figureText(a, key)} → ${figureText(b, key)}`,
+      lines(signed(changes[key], format), percentage(changes[key], a[key])).join(", "),
+    ])),
+    partialFiguresText(reply),
+  ];
 }
 
 function rowCells(row: ComparedRow): string[] {

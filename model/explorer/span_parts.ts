@@ -1,5 +1,5 @@
 import { type Call, callersOf } from "../compare/calls.ts";
-import { type Content, contentOf, GIVEN } from "../compare/content.ts";
+import { type Content, contentOf, GIVEN, markIn } from "../compare/content.ts";
 import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { errorText, type SpanError } from "../conventions/open_telemetry.ts";
@@ -125,7 +125,12 @@ function sourcesOf(call: Call): Source[] {
   const asked = interrupts.flatMap(({ payload }) => payload ?? []).join("\n");
   return [
     ...error ? [errorSource(error)] : [],
-    ...asked ? [{ name: "interrupt", read: () => ({ text: asked }) }] : [],
+    ...asked
+      ? [{
+        name: "interrupt",
+        read: () => ({ text: asked, shortened: interrupts.some(({ shortened }) => shortened) }),
+      }]
+      : [],
     ...values,
   ];
 }
@@ -140,8 +145,9 @@ function errorSource(error: SpanError): Source {
 
 function textsOf(content: Content): Texts {
   const { messages, value, shortened } = content;
-  const text = messages?.map(messageInFull).join("\n") ??
-    (typeof value === "string" ? value : jsonText(value));
+  const text =
+    messages?.map((message) => markIn(message, shortened) ?? messageInFull(message)).join("\n") ??
+      (typeof value === "string" ? value : jsonText(value));
   return { text, shortened, abridged: abridge(content) };
 }
 

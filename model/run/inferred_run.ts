@@ -2,8 +2,10 @@ import { callName, CLOCK_TICK, superstep } from "../reading/call_identity.ts";
 import { isClientSpan, repeatsCalls } from "../conventions/anthropic.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import { spanHalt, spanType } from "../reading/fields.ts";
+import { wasSent } from "../conventions/lang_graph_send.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
 import { hasFailed, spanError } from "../conventions/open_telemetry.ts";
-import { fieldValue } from "../reading/read_span.ts";
+import { fieldValue, valueAt } from "../reading/read_span.ts";
 import { asValue, spanInput, spanOutput } from "../reading/span_content.ts";
 import { DiagramWriter, END, readEdges, START } from "./diagram.ts";
 import type { Run, RunOptions } from "./run.ts";
@@ -87,6 +89,8 @@ export function inferRun(
       return asValue(spanOutput(span, { parent: parent?.span }));
     },
     before: (index) => asValue(spanInput(visits[index].span)),
+    shared: (index) => valueAt(visits[index].span, NODESTEP.shared),
+    isSent: (index) => wasSent(visits[index].span),
     finalState: sharesState ? () => own ? fieldValue(own.span, "output") : null : undefined,
   });
 }

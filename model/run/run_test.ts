@@ -115,3 +115,49 @@ Deno.test("a run without a diagram is inferred from its nodes", () => {
   assert.equal(endEdges.length, 2);
   assert.equal(inferRun([span("GET /")]), null);
 });
+
+Deno.test("an update is not applied when its superstep does not finish", () => {
+  const state = { "state.before": { total: 0 } };
+  const noChanges = (status: string, ...others: Span[]) => {
+    const writes = step("act", 0, {}, { ...state, update: { total: 1 } });
+    const after = { total: Number(status === "completed") };
+    return stepValues(findRun([run({ status, "state.after": after }), writes, ...others])!, 0)
+      .noChanges?.reason;
+  };
+  const failing = step("think", 0, { at: [1, 2], error: "x" }, state);
+  const events = { "nodestep.interrupt": {} };
+  assert.equal(noChanges("failed", failing), "unapplied");
+  assert.equal(noChanges("paused", step("think", 0, { at: [1, 2], events }, state)), "unapplied");
+  assert.equal(noChanges("cancelled"), "unapplied");
+  assert.equal(
+    noChanges("completed", failing, { ...step("think", 0, { at: [3, 4] }), spanId: "again" }),
+    undefined,
+  );
+  assert.equal(noChanges("failed", step("think", 1, { at: [1, 2], error: "x" }, state)), undefined);
+});
+
+Deno.test("a Send's payload is not taken for the graph's state", () => {
+  const sent = inferRun(readSample("scenario/langgraph-stream.pb.gz"))!;
+  const values = sent.steps.map((_, index) => stepValues(sent, index));
+  assert.deepEqual(values.map(({ noChanges }) => noChanges?.reason), [
+    ...Array(4).fill("unrecorded"),
+    undefined,
+  ]);
+  assert.equal(values[0].after, null);
+  assert.deepEqual(values[1].after, values[4].before);
+});
+
+Deno.test("a node that is given only some fields does not show the others as removed", () => {
+  const given = (name: string, number: number, input: unknown) =>
+    span(name, {
+      "openinference.span.kind": "CHAIN",
+      metadata: { langgraph_node: name, langgraph_step: number },
+      "input.value": input,
+    }, { parent: "graph", at: [2 * number, 2 * number + 1] });
+  const narrow = inferRun([
+    given("plan", 1, { topic: "a", notes: [] }),
+    given("write", 2, { topic: "a" }),
+  ])!;
+  const { after, noChanges } = stepValues(narrow, 0);
+  assert.deepEqual([after, noChanges?.reason], [null, "unrecorded"]);
+});

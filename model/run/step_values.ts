@@ -1,5 +1,6 @@
 import type { Value } from "../reading/read_span.ts";
 import type { Status } from "../trace/summary.ts";
+import { isRecord, parseJson } from "../text/json.ts";
 import type { Step } from "./steps.ts";
 
 /** What this file needs of a run. */
@@ -8,6 +9,20 @@ interface Stepped {
   live: boolean;
   status: Status;
 }
+
+export interface NoChanges {
+  reason: "unapplied" | "unrecorded";
+  text: string;
+}
+
+const UNAPPLIED: NoChanges = {
+  reason: "unapplied",
+  text: "This update was not applied to the state: the run failed, paused or stopped first.",
+};
+const UNRECORDED: NoChanges = {
+  reason: "unrecorded",
+  text: "What this step changed is not known, because the whole state was not recorded around it.",
+};
 
 /** JSON text as a rule. What was not recorded is `null`. */
 export interface StepValues {
@@ -18,6 +33,8 @@ export interface StepValues {
   /** The state that the step changed, where `before` has a Send's payload laid over it. */
   shared?: Value;
   after: Value | null;
+  /** Why the states do not tell what the step changed. */
+  noChanges?: NoChanges;
 }
 
 /** Where a run's values are, by the index of a step. */
@@ -25,6 +42,8 @@ export interface ValueSource {
   update(index: number): Value | null;
   before(index: number): Value | null;
   shared?(index: number): Value | null;
+  /** Where `before` is only what each node was given: whether that was a Send's payload. */
+  isSent?(index: number): boolean;
   /** Absent when the steps share no state. */
   finalState?(): Value | null;
 }
@@ -49,14 +68,45 @@ export function stepValues(run: Stepped, index: number): StepValues {
   if (!source) throw new TypeError("Cannot read a step's values: the run is a copy");
   const step = run.steps[index];
   if (!step) throw new RangeError(`Cannot read step ${index}: the run has ${run.steps.length}`);
-  let after: Value | null = null;
-  if (step.status === "completed" && source.finalState) {
-    let next = index;
-    while (run.steps[next]?.group === step.group) next++;
-    if (next < run.steps.length) after = source.shared?.(next) ?? source.before(next);
-    else if (!run.live) after = source.finalState();
-  }
+  const values: StepValues = {
+    update: source.update(index),
+    before: source.before(index),
+    after: null,
+  };
   const shared = source.shared?.(index);
-  const values = { update: source.update(index), before: source.before(index), after };
-  return shared ? { ...values, shared } : values;
+  if (shared) values.shared = shared;
+  if (step.status !== "completed" || !source.finalState) return values;
+
+  const [group, next] = [step.group, step.group + 1].map((number) =>
+    run.steps.flatMap((other, at) => other.group === number ? at : [])
+  );
+  if (next.length === 0 && run.live) return values;
+  const stateRead = (indexes: number[]): Value | null => {
+    const at = indexes.find((at) => !source.isSent?.(at));
+    return at === undefined ? null : source.shared?.(at) ?? source.before(at);
+  };
+  const before = stateRead([index, ...group]);
+  const after = next.length > 0 ? stateRead(next) : source.finalState();
+  if (next.length === 0 && run.status !== "completed") {
+    const isUnchanged = run.status !== "paused" && after !== null && after.text === before?.text;
+    const isCutShort = isUnfinished(group.map((at) => run.steps[at]));
+    if (isCutShort || isUnchanged) return { ...values, after, noChanges: UNAPPLIED };
+  }
+  if (!source.isSent) return { ...values, after };
+  const wholeAfter = lacksFields(after, before) ? null : after;
+  if (!before || !wholeAfter) return { ...values, after: wholeAfter, noChanges: UNRECORDED };
+  return { ...values, ...source.isSent(index) && { shared: before }, after };
+}
+
+/** A graph applies the updates of a superstep together, once all its nodes have completed. */
+function isUnfinished(group: readonly Step[]): boolean {
+  const retries = group.filter(({ attempt }) => attempt > 1).length;
+  return group.filter(({ status }) => status !== "completed").length > retries;
+}
+
+/** A state never loses a field, but a node may be given only the fields that it asks for. */
+function lacksFields(after: Value | null, before: Value | null): boolean {
+  const [old, next] = [before, after].map((value) => value && parseJson(value.text));
+  return isRecord(old) && isRecord(next) &&
+    Object.keys(old).some((key) => !Object.hasOwn(next, key));
 }

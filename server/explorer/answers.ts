@@ -1,3 +1,4 @@
+import type { AlignedRow } from "../../model/compare/compare.ts";
 import { isDifference } from "../../model/compare/comparison.ts";
 import { errorPattern } from "../../model/experiments/common_errors.ts";
 import { traceErrors } from "../../model/explorer/causes.ts";
@@ -144,9 +145,16 @@ export async function diffOf(
   const offset = part ? 0 : args.offset ?? 0;
   const comparison = await compareTraces(a, b, {
     row,
-    pick: (rows) =>
-      rows.flatMap((aligned, index) => isDifference(aligned) ? index : [])
-        .slice(offset, full ? undefined : offset + limit),
+    pick(rows) {
+      // Where no row differs, those that may are the ones to look at.
+      const isListed = rows.some(isDifference)
+        ? isDifference
+        : ({ verdict }: AlignedRow) => verdict === "unknown";
+      return rows.flatMap((aligned, index) => isListed(aligned) ? index : []).slice(
+        offset,
+        full ? undefined : offset + limit,
+      );
+    },
   }, signal);
   return { kind: "diff", ...comparison };
 }

@@ -1,0 +1,99 @@
+import { toMillis } from "../text/format.ts";
+import type { Call } from "./calls.ts";
+
+const ISO = String.raw`(?<!\d)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?` +
+  String.raw`(?:Z| UTC|[+-]\d\d:?\d\d)?)?(?!\d)`;
+const COMPACT = String.raw`(?<!\d)\d{8}[T_-]\d{6}(?!\d)`;
+const SINCE_EPOCH = String.raw`(?<![\d.])\d{10}(?:\d{3}){0,3}(?:\.\d+)?(?!\d)`;
+/** The times that programs write. */
+export const TIMESTAMP = new RegExp([ISO, COMPACT, SINCE_EPOCH].join("|"), "g");
+
+/** The day before a time, as HTTP, JavaScript, logs and people write it. */
+const DAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:${
+  [
+    String.raw`\d\d?[ /][a-z]{3}[ /]\d{4}`,
+    String.raw`[a-z]{3,9} \d\d?,? \d{4}`,
+    String.raw`\d{1,4}[./]\d\d?[./]\d{1,4}`,
+  ].join("|")
+})(?:,? (?:at )?|:)`;
+export const TIME_OF_DAY = new RegExp(
+  String.raw`\b(?:${DAY})?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:\s[ap]m\b)?(?![\d:])`,
+  "gi",
+);
+
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+const SLACK_MS = 60_000;
+/** A clock that counts from zero would make every small number look like a time. */
+const PLAUSIBLE_MS = Date.UTC(2001, 0);
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+/** The offsets of time zones, from -12 to +14 hours. */
+const ZONES_MS = Array.from({ length: 53 }, (_, half) => (half - 24) * HOUR_MS / 2);
+/** In a longer run, nearly any time of day would be the time in some zone. */
+const SHORT_RUN_MS = 10 * 60_000;
+const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
+
+/** The time during which a run ran. It tells a reading of its clock from any other time. */
+export class Clock {
+  readonly #from: number;
+  readonly #to: number;
+
+  constructor(calls: readonly Call[]) {
+    const start = calls.length > 0 ? toMillis(calls[0].span.start) : 0;
+    this.#from = start - SLACK_MS;
+    this.#to = calls.reduce((last, { span }) => Math.max(last, toMillis(span.end)), start) +
+      SLACK_MS;
+  }
+
+  get lengthMs(): number {
+    return this.#to - this.#from;
+  }
+
+  isNow(ms: number): boolean {
+    return this.#from > PLAUSIBLE_MS && ms >= this.#from && ms <= this.#to;
+  }
+
+  /** For a date alone, as {@link TIMESTAMP} finds it. */
+  isToday(date: string): boolean {
+    const midnight = Date.parse(date);
+    return this.#from + SLACK_MS < midnight + DAY_MS && this.#to - SLACK_MS >= midnight;
+  }
+
+  /** For a time that {@link TIMESTAMP} found. */
+  readsTimestamp(text: string): boolean {
+    if (/^[\d.]+$/.test(text)) return MS_PER_UNIT.some((ms) => this.isNow(Number(text) * ms));
+    const iso = text.replace(/^(\d{4})(\d\d)(\d\d).(\d\d)(\d\d)/, "$1-$2-$3T$4:$5:").replace(
+      " UTC",
+      "Z",
+    ).replace(",", ".");
+    if (/(?:Z|[+-]\d\d:?\d\d)$/.test(iso)) return this.isNow(Date.parse(iso));
+    const local = Date.parse(`${iso}Z`);
+    return this.#zonesFor(local).some((zone) => this.isNow(local - zone));
+  }
+
+  /** For a time that {@link TIME_OF_DAY} found. */
+  readsTimeOfDay(text: string): boolean {
+    const [, day, hours, minutes, seconds, half] =
+      /^(.*?)(\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?(?:\s([ap])m)?$/i.exec(text)!;
+    const hour = half ? Number(hours) % 12 + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+    const ms = ((hour * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+    return this.#zonesFor(ms).some((zone) => {
+      const local = ms + Math.ceil((this.#from + zone - ms) / DAY_MS) * DAY_MS;
+      return this.isNow(local - zone) && (day === "" || namesDay(day, new Date(local)));
+    });
+  }
+
+  /** A time without a zone may be in any, unless it is a whole minute: people choose those. */
+  #zonesFor(ms: number): number[] {
+    return ms % 60_000 === 0 || this.lengthMs > SHORT_RUN_MS ? [0] : ZONES_MS;
+  }
+}
+
+/** Whether a text has the day, month and year of a date, in any order. */
+function namesDay(text: string, date: Date): boolean {
+  const month = MONTHS.findIndex((name) => text.toLowerCase().includes(name)) + 1;
+  const written = [...text.match(/\d+/g)!.map(Number), ...month > 0 ? [month] : []];
+  const parts = [date.getUTCFullYear(), date.getUTCMonth() + 1, date.getUTCDate()];
+  const sorted = (numbers: number[]): string => numbers.map((number) => number % 100).sort().join();
+  return sorted(written) === sorted(parts);
+}

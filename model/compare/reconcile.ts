@@ -1,0 +1,117 @@
+import { cut } from "../text/compact.ts";
+import { isRecord, type JsonRecord } from "../text/json.ts";
+import type { Noise, Place } from "./noise.ts";
+import { ARGUMENT_KEYS } from "./plain_form.ts";
+
+/** An id or a time that differs between two runs, and was not counted as a difference. */
+export interface Ignored {
+  /** The nearest key above it. Empty when there is none. */
+  field: string;
+  a: string;
+  b: string;
+}
+
+type Scalar = string | number | bigint;
+
+const MAX_SHOWN = 100;
+/** The start of a text is enough to tell which calls are alike. */
+const MAX_SKETCHED = 2_000;
+
+/**
+ * Takes the noise out of the differences between two plain forms. `value` is B's form with A's
+ * noise in place of its own, and is A's very form when they differ in nothing else.
+ */
+export function reconcile(
+  a: unknown,
+  b: unknown,
+  [noiseA, noiseB]: readonly Noise[],
+  place: Place,
+): { value: unknown; ignored: Ignored[] } {
+  const ignored: Ignored[] = [];
+
+  function walk(a: unknown, b: unknown, key: string, place: Place): unknown {
+    if (a === b) return a;
+    if (isRecord(a) && isRecord(b)) {
+      const entries = Object.entries(b).map((
+        [key, value],
+      ): [string, unknown] => [
+        key,
+        Object.hasOwn(a, key) ? walk(a[key], value, key, placeIn(b, key, place)) : value,
+      ]);
+      const isSame = entries.length === Object.keys(a).length &&
+        entries.every(([key, value]) => value === a[key]);
+      return isSame ? a : Object.fromEntries(entries);
+    }
+    if (Array.isArray(a) && Array.isArray(b)) return walkLists(a, b, key, place);
+    return isScalar(a) && isScalar(b) && isNoise(a, b, key, place) ? a : b;
+  }
+
+  function walkLists(a: unknown[], b: unknown[], key: string, place: Place): unknown[] {
+    if (a.length === b.length) {
+      const items = b.map((item, at) => walk(a[at], item, key, place));
+      return items.every((item, at) => item === a[at]) ? a : items;
+    }
+    // Items stand for each other as far as the lists are alike from their starts and their ends.
+    const isAlike = (at: number): boolean => {
+      const known = ignored.length;
+      const isSame = walk(a.at(at), b.at(at), key, place) === a.at(at);
+      if (!isSame) ignored.length = known;
+      return isSame;
+    };
+    const shorter = Math.min(a.length, b.length);
+    let [head, tail] = [0, 0];
+    while (head < shorter && isAlike(head)) head++;
+    while (head + tail < shorter && isAlike(-1 - tail)) tail++;
+    return [...a.slice(0, head), ...b.slice(head, b.length - tail), ...a.slice(a.length - tail)];
+  }
+
+  function isNoise(a: Scalar, b: Scalar, key: string, place: Place): boolean {
+    if ((typeof a === "string") !== (typeof b === "string")) return false;
+    const [left, right] = [noiseA.read(a, key, place), noiseB.read(b, key, place)];
+    if (left.rest !== right.rest || left.tokens.length !== right.tokens.length) return false;
+    const unlike = left.tokens.map((token, at) => [token, right.tokens[at]]).filter(([x, y]) =>
+      x.text !== y.text
+    );
+    if (unlike.length === 0 || unlike.some(([x, y]) => !x.noise || x.noise !== y.noise)) {
+      return false;
+    }
+    // The copies keep no larger text alive, as matches would.
+    for (const [x, y] of unlike) {
+      ignored.push(
+        structuredClone({
+          field: cut(key, MAX_SHOWN),
+          a: cut(x.text, MAX_SHOWN),
+          b: cut(y.text, MAX_SHOWN),
+        }),
+      );
+    }
+    return true;
+  }
+
+  return { value: walk(a, b, "", place), ignored };
+}
+
+/** A plain form without its noise, by which a call's counterpart in another run is looked for. */
+export function sketch(value: unknown, noise: Noise, place: Place, key = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => sketch(item, noise, place, key));
+  if (isRecord(value)) {
+    return Object.entries(value).map((
+      [key, item],
+    ) => [key, sketch(item, noise, placeIn(value, key, place), key)]);
+  }
+  if (!isScalar(value)) return value;
+  const start = typeof value === "string" ? value.slice(0, MAX_SKETCHED) : value;
+  const { rest, tokens } = noise.read(start, key, place);
+  return [rest, ...tokens.map(({ text, noise }) => noise ?? text)];
+}
+
+function placeIn(record: JsonRecord, key: string, outer: Place): Place {
+  if (outer === "arguments" || ("name" in record && ARGUMENT_KEYS.includes(key))) {
+    return "arguments";
+  }
+  return record.role === "tool" || record.role === "user" ? "data" : outer;
+}
+
+function isScalar(value: unknown): value is Scalar {
+  return typeof value === "string" || typeof value === "number" || typeof value === "bigint";
+}
