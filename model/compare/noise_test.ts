@@ -144,3 +144,13 @@ Deno.test("a model and its dated version differ, unless only one call got as far
   ]);
   assert.equal((await row(call(alias, dated), call(alias))).doubts.model, "unrecorded");
 });
+
+Deno.test("a reading of the clock is found at any place in a long text", async () => {
+  const page = "word ".repeat(1000);
+  for (const form of FORMS) {
+    const texts = (end: (run: number) => string) => (now: Date, run: number) =>
+      `${page}${form(now)} ${page}${end(run)}`;
+    assert.equal((await compared(texts(() => ""))).first, null);
+    assert.equal((await compared(texts((run) => `${run}`))).first, "get: result");
+  }
+});

@@ -67,6 +67,13 @@ export function reconcile(
 
   function isNoise(a: Scalar, b: Scalar, key: string, place: Place): boolean {
     if ((typeof a === "string") !== (typeof b === "string")) return false;
+    // Most long texts that differ do so at a place where there is no id or time.
+    if (typeof a === "string" && a.length > MAX_SKETCHED) {
+      let at = 0;
+      while (a[at] === (b as string)[at]) at++;
+      const near = a.slice(Math.max(0, at - MAX_SHOWN), at + MAX_SHOWN);
+      if (noiseA.read(near, key, place).tokens.length === 0) return false;
+    }
     const [left, right] = [noiseA.read(a, key, place), noiseB.read(b, key, place)];
     if (left.rest !== right.rest || left.tokens.length !== right.tokens.length) return false;
     const unlike = left.tokens.map((token, at) => [token, right.tokens[at]]).filter(([x, y]) =>

@@ -38,8 +38,20 @@ export function diffText(before: string, after: string, context: number): Piece[
 
 function byWords(before: string, after: string): Piece[] {
   const [from, to] = [before, after].map((text): string[] => text.match(WORD) ?? []);
-  const edits = diffArrays(from, to, { maxEditLength: MAX_EDITS });
+  const edits = unsharedCount(from, to) > MAX_EDITS
+    ? undefined
+    : diffArrays(from, to, { maxEditLength: MAX_EDITS });
   return toPieces(edits?.map((edit) => ({ ...edit, value: edit.value.join("") })), before, after);
+}
+
+/** Each word that one text has more often is an edit, and counting those is quicker than a diff. */
+function unsharedCount(from: readonly string[], to: readonly string[]): number {
+  const surplus = new Map<string, number>();
+  for (const word of from) surplus.set(word, (surplus.get(word) ?? 0) + 1);
+  for (const word of to) surplus.set(word, (surplus.get(word) ?? 0) - 1);
+  let count = 0;
+  for (const extra of surplus.values()) count += Math.abs(extra);
+  return count;
 }
 
 /** Texts that have too little in common for a list of edits replace each other whole. */
