@@ -1,5 +1,6 @@
 import { instrument, withSpan } from "@nodeartifact/tracing";
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { ExportQueue } from "../../tracing/export/queue/queue.ts";
 import { captureWarnings, json, recorder } from "../library/support.ts";
 import { numbered } from "./support.ts";
@@ -12,10 +13,11 @@ function recorded(value) {
   return one("work");
 }
 
-Deno.test("a recorded value may have 16 KiB", () => {
-  const [whole, cut] = [16_384, 16_385].map((size) => recorded("".padEnd(size, "word ")));
-  assert.deepEqual([whole.attributes["output.value"].length, isShortened(whole)], [16_384, false]);
-  assert.ok(isShortened(cut) && cut.attributes["output.value"].length <= 16_384);
+Deno.test("a recorded value may have 4 MiB", () => {
+  const limit = 4 * 2 ** 20;
+  const [whole, cut] = [limit, limit + 1].map((size) => recorded("".padEnd(size, "word ")));
+  assert.deepEqual([whole.attributes["output.value"].length, isShortened(whole)], [limit, false]);
+  assert.ok(isShortened(cut) && Buffer.byteLength(cut.attributes["output.value"]) <= limit);
 });
 
 Deno.test("a recorded value may have 64 levels", () => {

@@ -18,7 +18,7 @@ export interface CaptureOptions {
    * ```
    */
   redact?: (text: string, key: string) => string;
-  /** The size in UTF-8 bytes above which a value is shortened. Default: 16,384. At least 256. */
+  /** The size in UTF-8 bytes above which a value is shortened. Default: 4 MiB. At least 256. */
   maxValueBytes?: number;
 }
 
@@ -36,7 +36,7 @@ const MIN_VALUE_BYTES = 256;
 export const DEFAULT_CAPTURE: Capture = {
   captureContent: true,
   maskSecrets: true,
-  maxValueBytes: 16_384,
+  maxValueBytes: 4 * 2 ** 20,
   redactors: [],
 };
 

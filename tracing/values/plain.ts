@@ -2,7 +2,7 @@ import { Stream } from "node:stream";
 import { types } from "node:util";
 import { describeError } from "../warn.ts";
 
-/** An array whose positions mean something, so that shortening keeps its first items. */
+/** An array whose positions mean something, such as the arguments of a call. */
 export class Tuple {
   readonly items: readonly unknown[];
 
@@ -11,10 +11,10 @@ export class Tuple {
   }
 }
 
-/** A list that is converted item by item, so that items too old to be kept cost nothing. */
+/** A list that is converted item by item, so that items that cannot be kept cost nothing. */
 export class MappedList<T = unknown> {
   readonly items: readonly T[];
-  /** Should be the same function each time: it keys the cache of encoded messages. */
+  /** Should be the same function each time: it keys the cache of copied messages. */
   readonly convert: (item: T) => unknown;
 
   constructor(items: readonly T[], convert: (item: T) => unknown) {
@@ -24,10 +24,10 @@ export class MappedList<T = unknown> {
 }
 
 /**
- * What stands for a class instance in JSON; the instance itself if its own fields will do. Of a
- * map, `maxEntries` are read.
+ * What stands for a class instance in JSON; the instance itself if its own fields will do. A map
+ * that comes back has strings for keys.
  */
-export function toPlain(value: object, maxEntries: number): unknown {
+export function toPlain(value: object): unknown {
   if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) {
     return `[${value.constructor.name}: ${value.byteLength} bytes]`;
   }
@@ -39,13 +39,10 @@ export function toPlain(value: object, maxEntries: number): unknown {
   }
   if (types.isSet(value)) return [...value as Set<unknown>];
   if (types.isMap(value) || value instanceof Headers || value instanceof URLSearchParams) {
-    const entries: [unknown, unknown][] = [];
-    for (const entry of value as Iterable<[unknown, unknown]>) {
-      if (entries.push(entry) >= maxEntries) break;
-    }
-    return entries.every(([key]) => typeof key === "string")
-      ? Object.fromEntries(entries)
-      : entries.map(([key, item]) => typeof key === "string" ? { [key]: item } : [key, item]);
+    const map = value instanceof Map ? value : new Map(value as Iterable<[unknown, unknown]>);
+    return [...map.keys()].every((key) => typeof key === "string")
+      ? map
+      : new MappedList([...map], mapEntry);
   }
   if (types.isRegExp(value)) return String(value);
   if (types.isPromise(value)) return "[Promise]";
@@ -55,4 +52,8 @@ export function toPlain(value: object, maxEntries: number): unknown {
   if (value instanceof Response) return { status: value.status, url: value.url };
   if (types.isBoxedPrimitive(value)) return value.valueOf();
   return value;
+}
+
+function mapEntry([key, item]: [unknown, unknown]): unknown {
+  return typeof key === "string" ? { [key]: item } : [key, item];
 }

@@ -1,82 +1,210 @@
-import { byteLength, groupPiece, literalPiece, type Piece, stringPiece } from "./piece.ts";
+import { Buffer } from "node:buffer";
+import { countOf, ELLIPSIS, LeftOut, leftOutMark } from "./marks.ts";
+import {
+  countSystemMessages,
+  isConversation,
+  KeyNumbering,
+  RawText,
+  setMember,
+  SharedTree,
+  type Tree,
+  type TreeObject,
+} from "./tree.ts";
 
-/** Marks where something was cut. */
-export const ELLIPSIS = "…";
-const CUT = stringPiece(ELLIPSIS, true);
-const CUT_LABEL = literalPiece(`"${ELLIPSIS}":`);
-/** A member keeps this much, so that ids and roles outlive the long text beside them. */
-const MIN_MEMBER_BYTES = 48;
+/** Items are dropped before strings get shorter than this, so ids and roles stay whole. */
+export const MIN_STRING_LENGTH = 128;
+/** Masked beyond what is kept, so that a secret across a cut is found. It spans a private key. */
+const MASK_MARGIN = 8192;
+/** The longest mark, in bytes. */
+const MARK_BYTES = leftOutMark(2 ** 32, "characters").length + 4;
+/** Lists and objects lose members together down to this many, and below it lists go first. */
+const FEW_KEYS = 32;
+/** How many of a conversation's latest messages count as its prompt does. */
+const LATEST_MESSAGES = 2;
+const PROMPT_KEY = /^(?:system(?:_?(?:prompt|instructions?))?|instructions)$/i;
+const DATA_URL_HEADER = /^data:[\w/+.-]{1,100};base64,/;
 
-/**
- * Fits a value into `budget` bytes of valid JSON. Lists lose their oldest items first, the longest
- * list most; then the longest strings lose their ends; then objects lose their last keys.
- */
-export function shorten(piece: Piece, budget: number): Piece {
-  if (piece.bytes <= budget) return piece;
-  if (piece.string !== undefined) return shortenString(piece.string, budget);
-  if (!piece.members || budget < MIN_MEMBER_BYTES / 2) return CUT;
-  return piece.kind === "list" ? shortenList(piece.members, budget) : shortenGroup(piece, budget);
+/** How much of each part of a value is kept. Whatever is within its cap stays whole. */
+interface Caps {
+  /** The length of a string. */
+  string: number;
+  /** The length of a string in a system prompt or the latest messages, if that is more. */
+  prompt: number;
+  members: number;
+  keys: number;
+  depth: number;
 }
 
-function shortenString(value: string, budget: number): Piece {
-  // The start of an encoded file tells nothing, and would crowd out the text around it.
-  const dataUrlHeader = /^data:[\w/+.-]{1,100};base64,/.exec(value)?.[0];
-  let kept = (dataUrlHeader ?? value).slice(0, budget);
-  while (true) {
-    const piece = stringPiece(kept.replace(/[\ud800-\udbff]$/, "") + ELLIPSIS, true);
-    if (piece.bytes <= budget || kept === "") return piece;
-    kept = kept.slice(0, Math.min(kept.length - 1, Math.floor(kept.length * budget / piece.bytes)));
+/** Whether a text has at most `limit` bytes of UTF-8. */
+export function fitsIn(text: string, limit: number): boolean {
+  return text.length * 3 <= limit || (text.length <= limit && Buffer.byteLength(text) <= limit);
+}
+
+/** Fits a value into `limit` bytes of valid JSON. */
+export function shortenJson(tree: Tree, limit: number): string {
+  return fit(
+    limit,
+    (budget) => JSON.stringify(cut(tree, chooseCaps(tree, budget, limit), 0, false)),
+  );
+}
+
+/** Fits plain text into `limit` bytes. */
+export function shortenText(text: string | RawText, limit: number): string {
+  return fit(limit, (budget) => cutString(text, budget));
+}
+
+/** Sizes are estimated in characters, so the budget shrinks until the bytes fit as well. */
+function fit(limit: number, write: (budget: number) => string): string {
+  for (let budget = Math.floor(limit), tries = 0;; tries++) {
+    const text = write(budget);
+    const bytes = Buffer.byteLength(text);
+    if (bytes <= limit) return text;
+    budget = Math.floor(Math.min(budget, text.length) * limit / bytes * (1 - tries / 50));
+    if (budget <= 0) return JSON.stringify(ELLIPSIS);
   }
 }
 
-/** Cuts plain text to `budget` bytes. */
-export function shortenText(text: string, budget: number): string {
-  return byteLength(text) <= budget ? text : shortenString(text, budget).string!;
+/** Lowers one cap after another, each as little as will do. */
+function chooseCaps(tree: Tree, budget: number, limit: number): Caps {
+  const fits = (caps: Caps): boolean => estimate(tree, caps, budget, 0, false) <= budget;
+  const atLeastMin = (length: number): number => Math.max(MIN_STRING_LENGTH, Math.floor(length));
+  const caps: Caps = {
+    string: limit,
+    prompt: atLeastMin(budget / 4),
+    members: limit,
+    keys: limit,
+    depth: limit,
+  };
+  /** Sets a cap to the most that fits. If not even `least` does, it is left there. */
+  const lower = (cap: keyof Caps, least: number): boolean => {
+    let [low, high] = [least, Math.floor(caps[cap]) + 1];
+    caps[cap] = least;
+    if (!fits(caps)) return false;
+    while (high - low > Math.max(1, low / 200)) {
+      const middle = Math.max(low + 1, Math.floor(Math.sqrt(low * high)));
+      if (fits({ ...caps, [cap]: middle })) low = middle;
+      else high = middle;
+    }
+    caps[cap] = low;
+    return true;
+  };
+
+  if (lower("string", MIN_STRING_LENGTH)) return caps;
+  // Items must go whatever the strings lose, so those that stay may as well be readable.
+  caps.string = atLeastMin(budget / 128);
+  void (lower("members", 1 + LATEST_MESSAGES) || lower("prompt", MIN_STRING_LENGTH) ||
+    lower("string", MARK_BYTES) || lower("prompt", MARK_BYTES) || lower("members", 2) ||
+    lower("keys", 4) || lower("depth", 1) || lower("keys", 0) || lower("depth", 0));
+  return caps;
 }
 
-function shortenList(items: Piece[], budget: number): Piece {
-  let first = items.length - 1;
-  let bytes = 2 + items[first].bytes;
-  if (bytes > budget) return groupPiece("list", [shorten(items[first], budget - 2)], true);
-  while (first > 0 && (bytes += items[first - 1].bytes + 1) <= budget) first--;
-  return groupPiece("list", items.slice(first), true);
-}
-
-function shortenGroup(piece: Piece, budget: number): Piece {
-  let { members = [], labels } = piece;
-  const frame = (i: number): number => 1 + (labels?.[i].bytes ?? 0);
-  const least = (member: Piece): number => Math.min(member.bytes, MIN_MEMBER_BYTES);
-
-  if (piece.floor > budget && 1 + sum(members.map((m, i) => frame(i) + least(m))) > budget) {
-    let room = budget - 2 - CUT_LABEL.bytes - CUT.bytes;
-    const count = members.findIndex((member, i) => (room -= frame(i) + least(member)) < 0);
-    members = [...members.slice(0, count), CUT];
-    labels &&= [...labels.slice(0, count), CUT_LABEL];
+/** About the size of `cut`'s result as JSON. It stops counting once it is past `room`. */
+function estimate(tree: Tree, caps: Caps, room: number, depth: number, isPrompt: boolean): number {
+  if (tree instanceof SharedTree) return estimate(tree.tree, caps, room, depth, isPrompt);
+  if (typeof tree === "string" || tree instanceof RawText) {
+    const text = typeof tree === "string" ? tree : tree.text;
+    const cap = stringCap(caps, isPrompt);
+    if (text.length <= cap) return text.length + 2;
+    const header = DATA_URL_HEADER.exec(text)?.[0];
+    return 2 + (header ? header.length + MARK_BYTES : cap);
   }
-
-  const room = budget - 1 - sum(members.map((_, i) => frame(i)));
-  const floors = members.map((member) => member.floor);
-  const listsSuffice = sum(floors) <= room;
-  const shares = listsSuffice
-    ? share(room, floors, members.map((member) => member.bytes))
-    : share(room, members.map(least), floors);
-  const fitted = members.map((member, i) => shorten(member, shares[i]));
-  return groupPiece(piece.kind, fitted, true, labels);
+  if (typeof tree !== "object" || tree === null) return String(tree).length;
+  if (tree instanceof LeftOut) return MARK_BYTES;
+  if (depth >= caps.depth) return 5;
+  let size = 1;
+  const count = (member: Tree, isPrompt: boolean, key?: string): boolean => {
+    size += 1 + (key === undefined ? 0 : Math.min(key.length, caps.string) + 3);
+    size += estimate(member, caps, room - size, depth + 1, isPrompt);
+    return size <= room;
+  };
+  visitKept(tree, caps, isPrompt, count);
+  return Math.max(size, 2);
 }
 
-/** Gives everyone their minimum, and splits the rest evenly among those who want more. */
-function share(total: number, minimums: number[], wishes: number[]): number[] {
-  const shares = minimums.slice();
-  const lacks = wishes.map((wish, i) => Math.max(0, wish - minimums[i]));
-  let spare = total - sum(minimums);
-  lacks.map((_, i) => i).sort((a, b) => lacks[a] - lacks[b]).forEach((i, served) => {
-    const extra = Math.min(lacks[i], Math.floor(spare / (shares.length - served)));
-    shares[i] += extra;
-    spare -= extra;
+function cut(tree: Tree, caps: Caps, depth: number, isPrompt: boolean): Tree {
+  if (tree instanceof SharedTree) return cut(tree.tree, caps, depth, isPrompt);
+  if (typeof tree === "string" || tree instanceof RawText) {
+    return cutString(tree, stringCap(caps, isPrompt));
+  }
+  if (typeof tree !== "object" || tree === null || tree instanceof LeftOut) return tree;
+  if (depth >= caps.depth) return ELLIPSIS;
+  const copy: Tree[] | TreeObject = Array.isArray(tree) ? [] : {};
+  let numbering: KeyNumbering | undefined;
+  visitKept(tree, caps, isPrompt, (member, isPrompt, key = "") => {
+    const kept = cut(member, caps, depth + 1, isPrompt);
+    if (key.length > caps.string) {
+      key = (numbering ??= new KeyNumbering()).distinct(cutString(key, caps.string));
+    }
+    if (Array.isArray(copy)) copy.push(kept);
+    else setMember(copy, key, kept);
+    return true;
   });
-  return shares;
+  return copy;
 }
 
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
+function stringCap(caps: Caps, isPrompt: boolean): number {
+  return isPrompt ? Math.max(caps.prompt, caps.string) : caps.string;
+}
+
+/** Returns whether to go on. */
+type Visit = (member: Tree, isPrompt: boolean, key?: string) => boolean;
+
+/** Visits in order the members that stay, and the mark for those that go. */
+function visitKept(group: Tree[] | TreeObject, caps: Caps, isPrompt: boolean, visit: Visit): void {
+  if (Array.isArray(group)) visitItems(group, caps.members, isPrompt, visit);
+  else visitFields(group, Math.min(caps.keys, Math.max(caps.members, FEW_KEYS)), isPrompt, visit);
+}
+
+function visitItems(items: Tree[], cap: number, isPrompt: boolean, visit: Visit): void {
+  const systemCount = countSystemMessages(items);
+  const firstLatest = isConversation(items) ? items.length - LATEST_MESSAGES : Infinity;
+  const gapStart = Math.max(1, systemCount);
+  const gapEnd = items.length - (cap - 1);
+  for (let i = 0; i < items.length; i++) {
+    if (i === gapStart && gapEnd > gapStart) {
+      // A mark that the list came with is where the gap starts.
+      if (!visit(new LeftOut(gapEnd - gapStart - 1 + countOf(items[i])), false)) return;
+      i = gapEnd - 1;
+    } else if (!visit(items[i], isPrompt || i < systemCount || i >= firstLatest)) return;
+  }
+}
+
+/** Listing a wide object's keys is slow, and choosing caps visits each object many times. */
+const wideKeys = new WeakMap<TreeObject, string[]>();
+
+function visitFields(object: TreeObject, cap: number, isPrompt: boolean, visit: Visit): void {
+  const keys = wideKeys.get(object) ?? Object.keys(object);
+  if (keys.length > FEW_KEYS) wideKeys.set(object, keys);
+  for (let i = 0; i < keys.length; i++) {
+    const key = keys[i];
+    if (i >= cap) {
+      const count = keys.length - i - 1 + countOf(object[ELLIPSIS]);
+      return void visit(new LeftOut(count, "keys"), false, ELLIPSIS);
+    }
+    if (!visit(object[key], isPrompt || PROMPT_KEY.test(key), key)) return;
+  }
+}
+
+/** Cuts the middle out of a string, so that it has at most `cap` characters with its mark. */
+function cutString(string: string | RawText, cap: number): string {
+  const half = Math.max(0, Math.floor((cap - MARK_BYTES) / 2));
+  if (typeof string === "string") {
+    return string.length <= cap ? string : joinEnds(string, string, half, half, string.length);
+  }
+  const { length } = string.text;
+  const reach = half + MASK_MARGIN;
+  if (length <= 2 * reach) return cutString(string.masked(), cap);
+  const [head, tail] = [string.masked(0, reach), string.masked(-reach)];
+  // Masking may shorten an end, and its margin must still go.
+  const kept = (end: string): number => Math.max(0, Math.min(half, end.length - MASK_MARGIN));
+  const maskedLength = length - 2 * reach + head.length + tail.length;
+  return joinEnds(head, tail, kept(head), kept(tail), maskedLength);
+}
+
+function joinEnds(head: string, tail: string, first: number, last: number, length: number): string {
+  // The ends of an encoded file tell nothing, and would crowd out the text around it.
+  const header = DATA_URL_HEADER.exec(head)?.[0];
+  const start = header ?? head.slice(0, first).replace(/[\ud800-\udbff]$/, "");
+  const end = header ? "" : tail.slice(tail.length - last).replace(/^[\udc00-\udfff]/, "");
+  return start + leftOutMark(length - start.length - end.length, "characters") + end;
 }
