@@ -20,6 +20,7 @@ import {
   DEFAULT_CAPTURE,
   mergeCapture,
 } from "./values/capture.ts";
+import { readSecretVariables } from "./values/known_secrets.ts";
 
 /** The instrumentation scope of this library's spans. */
 const LIBRARY = { name: "nodeartifact", version: VERSION } as const;
@@ -121,6 +122,7 @@ export function openScope(options: InstrumentOptions): Scope | undefined {
   const provider = options.tracerProvider ?? (outer ? undefined : defaultProvider());
   if (!provider && !outer) return undefined;
   ensureContextManager();
+  if (!outer) readSecretVariables();
   const tracer = provider?.getTracer(LIBRARY.name, LIBRARY.version) ?? outer!.tracer;
   const own = ownCaptures.get(tracer);
   const capture = tracer === outer?.tracer ? outer.capture : own ?? DEFAULT_CAPTURE;

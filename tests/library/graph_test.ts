@@ -344,12 +344,15 @@ Deno.test("a long conversation keeps its latest messages, and says that it was s
     .addNode("forget", () => ({ messages: [new RemoveMessage({ id: "m0" })] }))
     .addEdge(START, "forget")
     .compile();
-  await instrument(graph, { tracerProvider }).invoke({ messages });
+  await instrument(graph, { tracerProvider, maxValueBytes: 16_384 }).invoke({ messages });
   const [run, node] = spans.all();
-  const kept = json(node, "nodestep.state.before").messages.map(({ id }) => id);
+  const [first, mark, ...kept] = json(node, "nodestep.state.before").messages.map((item) =>
+    item.id ?? item
+  );
+  assert.deepEqual([first, mark], ["m0", `…[${499 - kept.length} items left out]…`]);
   assert.deepEqual(kept, messages.slice(-kept.length).map(({ id }) => id));
   const { length } = node.attributes["nodestep.state.before"];
-  assert.ok(length > 16_000 && length <= 16_384);
+  assert.ok(length > 15_000 && length <= 16_384);
   assert.deepEqual(node.attributes["nodestep.truncated"], ["nodestep.state.before"]);
   assert.deepEqual(run.attributes["nodestep.truncated"], [
     "nodestep.input",

@@ -73,8 +73,9 @@ Deno.test("a generator's items are recorded as they were when it yielded them", 
   assert.deepEqual(json(spans.one("short"), "output.value"), [{ step: 0 }, { step: 1 }]);
 
   Array.from(withSpan("long", { tracerProvider, maxValueBytes: 256 }, () => count(1000)));
-  const steps = json(spans.one("long"), "output.value").map(({ step }) => step);
-  assert.deepEqual(steps, Array.from({ length: 19 }, (_, i) => 981 + i));
+  const steps = json(spans.one("long"), "output.value").map((item) => item.step ?? item);
+  const latest = Array.from({ length: 15 }, (_, i) => 985 + i);
+  assert.deepEqual(steps, [0, "…[984 items left out]…", ...latest]);
   assert.deepEqual(spans.one("long").attributes["nodestep.truncated"], ["output.value"]);
 });
 

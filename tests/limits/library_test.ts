@@ -27,19 +27,22 @@ Deno.test("a recorded value may have 64 levels", () => {
   assert.ok(isShortened(cut) && !cut.attributes["output.value"].includes("leaf"));
 });
 
-Deno.test("a generator's latest 4,096 items are recorded, however many came before", () => {
-  for (const count of [4096, 8192, 20_000]) {
+Deno.test("a generator's items are recorded whole, or with a count of those that went", () => {
+  const [whole, cut] = [undefined, 1000].map((maxValueBytes) => {
     const { tracerProvider, one } = recorder();
     const source = {
       *items() {
-        yield* numbered(count, (at) => at);
+        yield* numbered(20_000, (at) => at);
       },
     };
-    const items = [...instrument(source, { tracerProvider, maxValueBytes: 1e6 }).items()];
-    const span = one("method.items");
-    assert.deepEqual(json(span, "output.value").slice(-4096), items.slice(-4096));
-    assert.equal(isShortened(span), count > 4096);
-  }
+    Array.from(instrument(source, { tracerProvider, maxValueBytes }).items());
+    return one("method.items");
+  });
+  const items = numbered(20_000, (at) => at);
+  assert.deepEqual([json(whole, "output.value"), isShortened(whole)], [items, false]);
+  const [first, mark, ...latest] = json(cut, "output.value");
+  assert.deepEqual([first, mark], [items[0], `…[${19_999 - latest.length} items left out]…`]);
+  assert.deepEqual([latest, isShortened(cut)], [items.slice(-latest.length), true]);
 });
 
 Deno.test("200 traced calls may be on one stack", () => {

@@ -85,3 +85,14 @@ Deno.test("the 1,000 keys added last are known", () => {
   keys.forEach(addSecretValue);
   assert.equal(maskText(keys.join(" ")), keys[0] + " [REDACTED]".repeat(1000));
 });
+
+Deno.test("a variable that is set between two traces is known to the second", () => {
+  const value = alnum(12);
+  assert.equal(recorded(value), value);
+  Deno.env.set("ROTATED_SECRET", value);
+  try {
+    assert.equal(recorded(value), "[REDACTED]");
+  } finally {
+    Deno.env.delete("ROTATED_SECRET");
+  }
+});

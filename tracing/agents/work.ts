@@ -8,14 +8,13 @@ import type { Observer } from "../observe.ts";
 import type { Recording } from "../recording.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
 import { Snapshot } from "../values/encode.ts";
+import { countOf, LeftOut } from "../values/marks.ts";
 import { isReading } from "../values/reading.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
 
-/** How many of a generator's latest items are kept for its output. */
-const MAX_ITEMS = 4096;
-/** Large items are dropped sooner: at this multiple of what the output could hold. */
-const MAX_KEPT_VALUES = 16;
+/** A generator's older items are dropped at this multiple of what its output could hold. */
+const MAX_KEPT_VALUES = 4;
 
 /** The scope for a method call or a piece of work; undefined if it is not to be traced. */
 export function workScope(options: InstrumentOptions): Scope | undefined {
@@ -46,12 +45,13 @@ export class WorkSpan implements Observer {
     const { capture } = this.recording.scope;
     // A generator may yield one object again and again, changed each time.
     const kept = typeof item === "object" ? new Snapshot(item, ATTR.output, capture) : item;
-    const count = (this.#items ??= []).push(kept);
-    this.#bytes += kept instanceof Snapshot ? kept.piece.bytes : 0;
-    if (count < 2 * MAX_ITEMS && this.#bytes < MAX_KEPT_VALUES * capture.maxValueBytes) return;
-    this.#items = this.#items.slice(count / 2);
-    this.#bytes /= 2;
-    this.recording.markTruncated(ATTR.output);
+    const items = this.#items ??= [];
+    items.push(kept);
+    this.#bytes += sizeOf(kept);
+    if (this.#bytes < MAX_KEPT_VALUES * capture.maxValueBytes || items.length < 4) return;
+    const dropped = items.splice(1, Math.floor(items.length / 2), undefined);
+    items[1] = new LeftOut(dropped.length - 1 + countOf(dropped[0]));
+    for (const item of dropped) this.#bytes -= sizeOf(item);
   }
 
   returned(value: unknown): void {
@@ -76,4 +76,11 @@ export class WorkSpan implements Observer {
   protected recordOutput(value: unknown): void {
     recordValue(this.recording, "output", value);
   }
+}
+
+/** No more than an item's size in a JSON list. */
+function sizeOf(item: unknown): number {
+  if (item instanceof LeftOut) return 0;
+  return 2 +
+    (item instanceof Snapshot ? item.piece.bytes : typeof item === "string" ? item.length : 0);
 }
