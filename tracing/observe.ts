@@ -53,7 +53,7 @@ export function observe<T>(observer: Observer, call: () => T): T {
 }
 
 function resolved(observer: Observer, value: unknown): void {
-  const isFollowed = guarded("follow a stream", () => {
+  const isFollowed = typeof value === "object" && guarded("follow a stream", () => {
     if (!isStreamFor(observer, value)) return false;
     followStream(value as object, listenerFor(observer));
     return true;

@@ -8,11 +8,9 @@ import {
   type TracerProvider,
 } from "@opentelemetry/api";
 import { VERSION } from "../packaging/version.ts";
-import type { CallSpan } from "./calls/call.ts";
 import type { Tally } from "./calls/tally.ts";
 import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
 import { ensureContextManager } from "./context_manager.ts";
-import type { Recording } from "./recording.ts";
 import {
   type Capture,
   type CaptureOptions,
@@ -44,12 +42,18 @@ export function checkInstrumentOptions(options: InstrumentOptions): void {
   checkTraceListener(options.onTrace);
 }
 
+/** The span of a call, as far as its node may have to end it. */
+export interface OpenCall {
+  failWith(message: string): void;
+  end(): void;
+}
+
 /** The node that is running, else its run, as model and tool calls see it. */
 export interface NodeScope {
   /** What each call copies from its node. */
   attributes: Attributes;
   /** Calls that have not ended; the node ends them if it ends first. */
-  openCalls?: Set<Recording>;
+  openCalls?: Set<OpenCall>;
   /** The node's own function has returned; what goes wrong from here on is the run's failure. */
   functionReturned?(value: unknown): void;
   /** Aborts the node, and the `task()` calls that it has made. */
@@ -79,7 +83,7 @@ export interface Scope {
   /** Whether an agent's method or a `withSpan` is running. */
   inWork?: boolean;
   /** The innermost call of a model, a tool, a retriever or a runnable. */
-  call?: CallSpan;
+  call?: { readonly callee: object | undefined };
   /** That of the innermost model call. */
   tally?: Tally;
 }

@@ -93,7 +93,11 @@ async function readCopy(
     // a whole body the copy has all its bytes too, and needs only this turn to parse them.
     finished(response.body, () => setTimeout(() => controller.abort()));
   }
-  const body = await promise.parseResponse(client, { ...props, response: copy, controller });
+  // Before version 5 of OpenAI's SDK, the parser took no client.
+  const given = [client, { ...props, response: copy, controller }];
+  const body = await promise.parseResponse(
+    ...given.slice(promise.parseResponse.length === 1 ? 1 : 0),
+  );
   follow(body);
   if (options?.stream) { for await (const _ of body); }
 }

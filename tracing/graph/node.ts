@@ -12,6 +12,7 @@ import {
 } from "../langchain/signals.ts";
 import type { Observer } from "../observe.ts";
 import { Recording } from "../recording.ts";
+import type { OpenCall } from "../scope.ts";
 import { encodeJson } from "../values/encode.ts";
 import { INTERRUPT_EVENT, type OpenNode, type Run, type Status } from "./run.ts";
 
@@ -43,7 +44,7 @@ export class NodeSpan implements Observer, OpenNode {
   readonly #taskId: string;
   readonly #signal: AbortSignal | undefined;
   readonly #hasTimeout: boolean;
-  readonly #openCalls = new Set<Recording>();
+  readonly #openCalls = new Set<OpenCall>();
   readonly #taskErrors = new Map<unknown, unknown>();
   #update: { value: unknown } | undefined;
 

@@ -119,7 +119,9 @@ function startStep(runnable: Fields, input: unknown, config: unknown): RunnableS
   if (!scope || isPlumbing(runnable, config)) return undefined;
   const { call } = scope;
   // One call may pass through several of the patched methods.
-  if (call?.callee === runnable && Object.is((call as RunnableSpan).input, input)) return undefined;
+  if (call?.callee === runnable && call instanceof RunnableSpan && Object.is(call.input, input)) {
+    return undefined;
+  }
   for (const step of Object.values(runnable.steps ?? {})) adoptStep(step);
   return new RunnableSpan(scope, runnable, input, config);
 }

@@ -26,12 +26,16 @@ interface Task {
 const RETURN = "__return__";
 
 /** Follows the tasks of `loop`, which is the engine of `run`. */
-export function followTasks(run: Run, loop: { streamKeys: string | string[] }): void {
+export function followTasks(
+  run: Run,
+  loop: { streamKeys: string | string[]; cache?: unknown },
+): void {
   replaceMethod(loop, "acceptPush", async (acceptPush, args) => {
     const task = await acceptPush(...args) as Task | undefined;
     if (task) guarded("trace a task", () => traceTask(run, task));
     return task;
   });
+  if (!loop.cache) return;
   replaceMethod(loop, "_matchCachedWrites", async (match, args) => {
     const matched = await match(...args) as { task: Task }[];
     guarded("trace a cached node", () => {
