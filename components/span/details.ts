@@ -22,10 +22,25 @@ export interface Attributed {
   dropped: number;
 }
 
+/** One result of a search. */
+export interface ShownDocument {
+  rank: number | null;
+  /** Its source, else its id. */
+  title: string | null;
+  score: number | null;
+  /** The start of its text. */
+  preview: string;
+  whole: Shown;
+}
+
 /** What a span took in or gave out. */
 export type Section =
   | (Shown & { as: "value" | "code" | "output" | "error output" })
-  | (Omit<Shown, "text"> & { as: "messages"; messages?: Message[]; count: number; open: boolean });
+  | (Omit<Shown, "text"> & { as: "messages"; messages?: Message[]; count: number; open: boolean })
+  | (Shown & { as: "documents"; documents: ShownDocument[]; count: number })
+  | (Shown & { as: "rows"; rows: Attribute[]; count?: number })
+  /** Stands in the span's head. */
+  | (Shown & { as: "figure" });
 
 type Meaning = "type" | "agent" | "model" | "provider" | "usage" | "cost" | "finishReason";
 

@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<Details["type"], string> = {
 export function SpanHead(
   { details, notes, beside }: { details: Details; notes: readonly Note[]; beside?: boolean },
 ): VNode {
-  const { traceId, spanId, type, status, usage, parent, cost } = details;
+  const { traceId, spanId, type, status, usage, parent, cost, sections } = details;
   // A parent's usage repeats that of the calls below it, often wrongly.
   const spend = type === "model" ? usage : null;
   const part = (tokens?: number | null): string | null => tokens ? formatCount(tokens) : null;
@@ -35,7 +35,7 @@ export function SpanHead(
         <div>
           <h2>{details.name || "(no name)"}</h2>
           <span class="faint">
-            {TYPE_NAMES[type]}
+            {sections.some(({ as }) => as === "documents") ? "Retrieval" : TYPE_NAMES[type]}
             {!beside && parent?.name && (
               <>
                 {" in "}
@@ -74,6 +74,11 @@ export function SpanHead(
         <Figure name="Duration">
           {details.duration === null ? "running" : formatDuration(details.duration)}
         </Figure>
+        {sections.map((section) =>
+          section.as === "figure" && (
+            <Figure key={section.label} name={section.label}>{section.text}</Figure>
+          )
+        )}
         <Figure name="Start">
           <time dateTime={details.startTime} title={formatTime(details.startTime)}>
             {formatTime(details.startTime).slice(11)}

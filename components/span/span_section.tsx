@@ -6,6 +6,8 @@ import { Icon } from "../icons.tsx";
 import { CopyAction } from "../values/copy_action.tsx";
 import { MessageList } from "../values/message_list.tsx";
 import { useFetched } from "../values/use_fetched.ts";
+import { AttributeList } from "./attribute_list.tsx";
+import { DocumentList } from "./document_list.tsx";
 import { Fold } from "./fold.tsx";
 import type { Section, Shown } from "./details.ts";
 
@@ -29,25 +31,42 @@ export function Part({ title, count, children }: PartProps): VNode {
   );
 }
 
-export function SpanSection({ section }: { section: Section }): VNode {
+export function SpanSection({ section }: { section: Section }): VNode | null {
+  if (section.as === "figure") return null;
+  const count = "count" in section ? section.count ?? 0 : 0;
   return (
-    <Part
-      title={section.label}
-      count={"count" in section && section.count > 1 ? section.count : undefined}
-    >
-      {section.as === "messages" && section.shortened && (
+    <Part title={section.label} count={count > 1 ? count : undefined}>
+      {"count" in section && section.shortened && (
         <p class="callout">
           <Icon name="info" />
-          <span>Shortened by the sender: older messages or long texts are left out.</span>
+          <span>
+            Shortened by the sender: some {section.as === "rows" ? "items" : section.as}{" "}
+            or long texts are left out.
+          </span>
         </p>
       )}
-      {section.as === "messages"
-        ? <Conversation {...section} />
-        : section.as === "value"
-        ? <ValueView {...section} compact />
-        : <Listing {...section} />}
+      <SectionBody {...section} />
     </Part>
   );
+}
+
+function SectionBody(section: Section): VNode {
+  switch (section.as) {
+    case "messages":
+      return <Conversation {...section} />;
+    case "documents":
+      return <DocumentList {...section} />;
+    case "rows":
+      return (
+        <div class="attribute-group">
+          <AttributeList attributes={section.rows} />
+        </div>
+      );
+    case "value":
+      return <ValueView {...section} compact />;
+    default:
+      return <Listing {...section} />;
+  }
 }
 
 function Conversation({ messages: sent, src, open }: Extract<Section, { as: "messages" }>): VNode {

@@ -1,5 +1,6 @@
+import { messageText } from "../messages/messages.ts";
 import type { Convention, SpanKind } from "./convention.ts";
-import { jsonAt, messageList } from "./values.ts";
+import { jsonAt, messageList, withSystem } from "./values.ts";
 
 export const OPERATION = "gen_ai.operation.name";
 export const INPUT_MESSAGES = "gen_ai.input.messages";
@@ -8,6 +9,12 @@ export const REQUEST_MODEL = "gen_ai.request.model";
 export const INPUT_TOKENS = "gen_ai.usage.input_tokens";
 export const FINISH_REASONS = "gen_ai.response.finish_reasons";
 export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
+export const TOOL_DEFINITIONS = "gen_ai.tool.definitions";
+export const FIRST_CHUNK_SECONDS = "gen_ai.response.time_to_first_chunk";
+export const RETRIEVAL_QUERY = "gen_ai.retrieval.query.text";
+export const RETRIEVAL_DOCUMENTS = "gen_ai.retrieval.documents";
+/** Before the name of each setting of a call. */
+export const REQUEST_PREFIX = "gen_ai.request.";
 
 const KINDS = new Map<unknown, SpanKind>([
   ["chat", "model"],
@@ -17,6 +24,7 @@ const KINDS = new Map<unknown, SpanKind>([
   ["execute_tool", "tool"],
   ["invoke_agent", "agent"],
   ["invoke_workflow", "agent"],
+  ["retrieval", "other"],
   ["create_agent", "other"],
   ["agent_step", "other"],
 ]);
@@ -45,6 +53,14 @@ export const genAi: Convention = {
     output: ["gen_ai.tool.call.result"],
   },
   kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),
-  inputMessages: ({ attributes }) => messageList(jsonAt(attributes, INPUT_MESSAGES), "user"),
+  inputMessages({ attributes }) {
+    const messages = messageList(jsonAt(attributes, INPUT_MESSAGES), "user");
+    const systems = messages?.filter(({ role }) => role === "system") ?? [];
+    if (systems.length === 0) return messages;
+    // A call may have instructions beside system messages. Some senders record one text as both.
+    const said = systems.map((message) => messageText(message)).join("\n");
+    return withSystem(jsonAt(attributes, SYSTEM_INSTRUCTIONS))
+      .filter((instructions) => !said.includes(messageText(instructions))).concat(messages!);
+  },
   outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
 };

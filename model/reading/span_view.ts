@@ -4,9 +4,11 @@ import { fieldText, spanType, spanUsage, toolName } from "./fields.ts";
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
 import { readSpan, type SpanReading, spanStatus } from "./read_span.ts";
 import { type SpanMessages, spanMessages } from "./span_messages.ts";
+import { type CallSettings, callSettings } from "./call_settings.ts";
 import { spanCost } from "./cost.ts";
 import { withoutImages } from "../text/embedded_images.ts";
 import { clip, isoTime, toMillis } from "../text/format.ts";
+import { type Retrieval, spanRetrieval } from "./retrieval.ts";
 import { runInput, spanQuestion } from "./question.ts";
 import type {
   Attributes,
@@ -60,6 +62,8 @@ export interface SpanDetail extends SpanBrief, SpanReading, Attributed {
   traceState: string;
   flags: number;
   messages: SpanMessages;
+  request: CallSettings | null;
+  retrieval: Retrieval | null;
   events: (Attributed & { name: string; time: string; timeUnixNano: string })[];
   links: (Attributed & { traceId: string; spanId: string; traceState: string; flags: number })[];
   droppedEvents: number;
@@ -121,6 +125,8 @@ export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
     traceState: span.traceState,
     flags: span.flags,
     messages: spanMessages(span, context),
+    request: callSettings(span),
+    retrieval: spanRetrieval(span),
     ...attributed(span),
     events: span.events.map(jsonEvent),
     links: span.links.map(jsonLink),

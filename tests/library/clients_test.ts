@@ -518,3 +518,40 @@ Deno.test("the manual's program traces a client with no set-up", async () => {
   const [{ input, inputTokens, spanCount }] = await view.traces();
   assert.deepEqual([input, inputTokens, spanCount], [QUESTION, 1000, 1]);
 });
+
+Deno.test("instructions show beside a developer's message, and the same text only once", async () => {
+  await using mock = provider();
+  await using view = await viewer();
+  const { responses } = instrument(mock.openai(), view);
+  for (const content of ["Use French", "Be brief"]) {
+    const input = [{ role: "developer", content }];
+    await responses.create({ model: GPT, instructions: "Be brief", input });
+  }
+  assert.deepEqual((await view.traces()).map(({ spans }) => transcript(spans[0].messages.input)), [
+    ["system text: Be brief", "system text: Use French"],
+    ["system text: Be brief"],
+  ]);
+});
+
+Deno.test("a conversation of 60 turns under a 20 KB prompt is whole in its last call", async () => {
+  await using mock = provider([LOOKUP]);
+  await using view = await viewer();
+  const anthropic = instrument(mock.anthropic(), view);
+  const request = { ...messages, system: SYSTEM.repeat(2), messages: [user] };
+  await withSpan("agent", { tracerProvider: view.tracerProvider }, async () => {
+    for (let turn = 0; turn < 60; turn++) {
+      const { content } = await anthropic.messages.stream(request).finalMessage();
+      const result = {
+        type: "tool_result",
+        tool_use_id: "call_1",
+        content: `${turn} `.repeat(200),
+      };
+      request.messages.push({ role: "assistant", content }, { role: "user", content: [result] });
+    }
+  });
+  const [{ spans, inputTokens }] = await view.traces();
+  const { input } = spans.at(-1).messages;
+  assert.deepEqual([inputTokens, input.length, spans.at(-1).shortened], [60_000, 2 + 2 * 59, []]);
+  assert.equal(input[0].parts[0].text, request.system);
+  assert.equal(input.at(-1).parts[0].result, "58 ".repeat(200));
+});
