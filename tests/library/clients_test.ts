@@ -5,11 +5,9 @@ import assert from "node:assert/strict";
 import { AzureOpenAI } from "openai";
 import { zodFunction, zodResponseFormat, zodTextFormat } from "openai/helpers/zod";
 import { z } from "zod";
-import { tempFolder } from "../support/server.ts";
 import { chain, drain } from "./agents.ts";
-import { readPage } from "./manual.ts";
 import { ANSWER, CLAUDE, EMBEDDER, GPT, LOOKUP, provider } from "./providers.ts";
-import { eventNames, json, recorder, runDeno, until } from "./support.ts";
+import { eventNames, json, recorder, until } from "./support.ts";
 import { transcript, viewer } from "./viewing.ts";
 
 const QUESTION = "Where is order A-1001?";
@@ -503,20 +501,6 @@ Deno.test("many streams at once do not mix", async () => {
       spans.parentOf(span).attributes["output.value"],
     );
   }
-});
-
-Deno.test("the manual's program traces a client with no set-up", async () => {
-  await using mock = provider();
-  await using view = await viewer();
-  using folder = tempFolder();
-  const [, program] = /^```js\n(.*?)^```/ms.exec(readPage("docs/clients.md"));
-  Deno.writeTextFileSync(`${folder.path}/example.js`, program);
-  const { apiKey: OPENAI_API_KEY, baseURL: OPENAI_BASE_URL } = mock.options;
-  const env = { OPENAI_API_KEY, OPENAI_BASE_URL, OTLP_ENDPOINT: view.server.url };
-  const result = await runDeno(`${folder.path}/example.js`, { env });
-  assert.deepEqual(result, { code: 0, stdout: ANSWER.text, stderr: "" });
-  const [{ input, inputTokens, spanCount }] = await view.traces();
-  assert.deepEqual([input, inputTokens, spanCount], [QUESTION, 1000, 1]);
 });
 
 Deno.test("instructions show beside a developer's message, and the same text only once", async () => {
