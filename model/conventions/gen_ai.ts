@@ -49,8 +49,8 @@ export const genAi: Convention = {
     agentName: ["gen_ai.agent.name"],
     toolName: ["gen_ai.tool.name"],
     toolCallId: ["gen_ai.tool.call.id"],
-    input: ["gen_ai.tool.call.arguments"],
-    output: ["gen_ai.tool.call.result"],
+    input: ["gen_ai.tool.call.arguments", RETRIEVAL_QUERY],
+    output: ["gen_ai.tool.call.result", RETRIEVAL_DOCUMENTS],
   },
   kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),
   inputMessages({ attributes }) {

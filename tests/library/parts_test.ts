@@ -65,6 +65,10 @@ Deno.test("a retriever's span has the query and the ranked documents, and its em
   const { attributes } = retrieval;
   assert.equal(attributes["gen_ai.retrieval.query.text"], "My refund?");
   assert.equal(attributes["gen_ai.request.top_k"], 2);
+  assert.deepEqual([retrieval.input.text, retrieval.output.text], [
+    "My refund?",
+    attributes["gen_ai.retrieval.documents"],
+  ]);
   assert.deepEqual(JSON.parse(attributes["gen_ai.retrieval.documents"]), [
     { score: 2 / Math.sqrt(5), content: MANUAL[1].pageContent, metadata: { source: "refunds.md" } },
     { score: 0, content: MANUAL[0].pageContent, metadata: { source: "shipping.md" } },
