@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import Connection from "../islands/connection.tsx";
 import { readSearch } from "../islands/list/search_address.ts";
 import SearchField from "../islands/search_field.tsx";
 import SignOut from "../islands/sign_out.tsx";
@@ -24,6 +25,7 @@ export function TopBar({ url, hasToken }: { url: URL; hasToken: boolean }): VNod
               </a>
             ))}
           </nav>
+          <Connection hasToken={hasToken} />
           <SearchField q={onList ? readSearch(url.searchParams).q : ""} onList={onList} />
           {hasToken && <SignOut />}
         </>

@@ -4,16 +4,19 @@ import { isReconnecting } from "../components/browser/connection.ts";
 import { watchForSignOut } from "../components/browser/sign_in.ts";
 import { Icon } from "../components/icons.tsx";
 
+const WARNING = "This page may be out of date";
+
 /** Says when the page is cut off from the server, and takes it away when its sign-in has ended. */
 export default function Connection({ hasToken }: { hasToken: boolean }): VNode {
   useLayoutEffect(() => void (hasToken && watchForSignOut()), []);
   return (
     <div class="connection" role="status">
       {isReconnecting.value && (
-        <p class="callout" data-status="paused">
-          <Icon name="warning" />
-          <span>No connection to the server. This page may be out of date. Reconnecting…</span>
-        </p>
+        <span class="badge" data-status="paused" title={WARNING}>
+          <Icon name="warning" />Reconnecting<span class="connection-warning">
+            {` · ${WARNING}`}
+          </span>
+        </span>
       )}
     </div>
   );

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { TopBar } from "../components/top_bar.tsx";
-import Connection from "../islands/connection.tsx";
 import CutText from "../islands/cut_text.tsx";
 import KeyboardPlace from "../islands/keyboard_place.tsx";
 import LocalTimes from "../islands/local_times.tsx";
@@ -25,7 +24,6 @@ export default function App(
       <body>
         <TopBar url={url} hasToken={!state.access.isOpen} />
         <Component />
-        {url.pathname !== "/sign-in" && <Connection hasToken={!state.access.isOpen} />}
         <CutText />
         <KeyboardPlace />
         <LocalTimes />

@@ -1,4 +1,6 @@
 import { MOST_ROWS } from "../islands/list/results.ts";
+import { readSearch } from "../islands/list/search_address.ts";
+import { currentRows } from "../server/http/current_rows.ts";
 import { type Handlers, HttpError } from "../server/http/route.ts";
 import { withJson } from "../server/ingest/json_body.ts";
 import { listResults } from "../server/viewer/list_results.ts";
@@ -12,10 +14,10 @@ function readTraceIds(body: unknown): string[] {
 export const handler: Handlers = {
   GET: async (ctx) => Response.json(await listResults(ctx)),
 
-  /** The summaries of those of the traces that still exist. Their ids would not fit an address. */
-  POST: ({ req, state: { store } }) =>
+  /** The rows with these ids, which would not fit an address. */
+  POST: ({ req, url, state: { store } }) =>
     withJson(req, async (body) => {
-      const records = await store.getRecords(readTraceIds(body));
-      return Response.json(await store.summarize(records));
+      const { q } = readSearch(url.searchParams);
+      return Response.json(await currentRows(store, readTraceIds(body), q));
     }),
 };

@@ -1,13 +1,19 @@
 // A reader who has scrolled down keeps rows that the newest page no longer has. The stream sends
 // only that page, so these rows are asked for by their ids.
+import { listAddress } from "../../components/addresses.ts";
 import { postJson, requestOk } from "../../components/browser/request.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import type { Results } from "./results.ts";
 
 const PAUSE_MS = 1000;
 
-/** By trace id, the row as it is now. A deleted trace has none. */
+/** By trace id, the row as it is now. A trace that is gone or no longer matches has none. */
 export type Refreshed = Map<string, Summary | undefined>;
+
+export interface Kept {
+  q: string;
+  traceIds: string[];
+}
 
 export function withRefreshed(results: Results, refreshed: Refreshed): Results {
   const traces = results.traces.flatMap((row) => {
@@ -23,16 +29,18 @@ export function withRefreshed(results: Results, refreshed: Refreshed): Results {
  * tries until it succeeds, and leaves out a row that is no longer kept when the answer comes.
  */
 export function keptRowsRefresher(
-  keptIds: () => string[],
+  kept: () => Kept,
   show: (refreshed: Refreshed) => void,
 ): () => void {
   let isStale = false;
   let isBusy = false;
 
-  async function read(traceIds: string[]): Promise<void> {
-    const rows: Summary[] = await (await requestOk("/results", postJson(traceIds))).json();
+  async function read({ q, traceIds }: Kept): Promise<void> {
+    const response = await requestOk(listAddress(q, null, "/results"), postJson(traceIds));
+    const rows: Summary[] = await response.json();
+    if (kept().q !== q) return;
     const found = new Map(rows.map((row) => [row.traceId, row]));
-    const stillKept = new Set(keptIds());
+    const stillKept = new Set(kept().traceIds);
     show(new Map(traceIds.filter((id) => stillKept.has(id)).map((id) => [id, found.get(id)])));
   }
 
@@ -40,9 +48,9 @@ export function keptRowsRefresher(
     isStale = true;
     if (isBusy) return;
     isBusy = true;
-    while (isStale && keptIds().length > 0) {
+    while (isStale && kept().traceIds.length > 0) {
       isStale = false;
-      await read(keptIds()).catch(() => isStale = true);
+      await read(kept()).catch(() => isStale = true);
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     }
     isBusy = false;

@@ -2,7 +2,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { listAddress } from "../../components/addresses.ts";
 import { requestOk } from "../../components/browser/request.ts";
 import { follow } from "../live/follow.ts";
-import { keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
+import { type Kept, keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
 import { isReading, notePlace } from "./place.ts";
 import { keepShownRows, PAGE_ROWS, type Results } from "./results.ts";
 import { onSearch, type Search } from "./search_address.ts";
@@ -45,13 +45,14 @@ export function useResults(initial: Results): LiveResults {
     setResults(shown.current = next);
   }
 
-  function keptIds(): string[] {
+  function kept(): Kept {
     const current = new Set(newest.current.traces);
-    return shown.current.traces.filter((row) => !current.has(row)).map(({ traceId }) => traceId);
+    const rows = shown.current.traces.filter((row) => !current.has(row));
+    return { q: shown.current.search.q, traceIds: rows.map(({ traceId }) => traceId) };
   }
 
   const refreshKept = useMemo(() =>
-    keptRowsRefresher(keptIds, (refreshed) => {
+    keptRowsRefresher(kept, (refreshed) => {
       const next = withRefreshed(shown.current, refreshed);
       if (next.traces.length > 0) showInPlace(next);
       else show(newest.current);

@@ -6,7 +6,7 @@ import { spanId, toRequest, traceId } from "../support/spans.ts";
 import { openGraphView } from "./graph_page.ts";
 import { becomes, run, texts } from "./page_support.ts";
 
-const NOTICE = "No connection to the server.";
+const NOTICE = "This page may be out of date";
 
 /** The browser logs each request that failed. Anything else stays a problem. */
 function forgiveFailedRequests(problems: string[]) {

@@ -9,6 +9,10 @@ const numbers = (from: number, to: number) =>
 const orders = (from: number, to: number) =>
   toRequest(numbers(from, to).map((n) => run(n, `order ${n}`)));
 
+const node = { "nodestep.node.name": "think", "nodestep.graph.name": "order" };
+/** The first step of a run that `orders` ends. */
+const begun = (n: number) => jsonSpan(n, 2, { parent: 1, start: n * 10, values: node });
+
 Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
   await using server = await startServer();
   await using browser = await openBrowser(server.url);
@@ -40,9 +44,8 @@ Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
   });
 
   await t.step("updates a row in place when its run ends", async () => {
-    const node = { "nodestep.node.name": "think", "nodestep.graph.name": "order" };
     const status = () => texts(page, `#trace-${traceId(232)} .trace-status`);
-    await server.send(toRequest([jsonSpan(232, 2, { parent: 1, start: 2320, values: node })]));
+    await server.send(toRequest([begun(232)]));
     await becomes(status, ["Running"]);
     await server.send(toRequest([run(232, "order 232")]));
     await becomes(status, ["Completed"]);
@@ -76,12 +79,11 @@ Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
   await t.step("keeps a scrolled list true, below the first page and behind a flood", async () => {
     await using other = await startServer();
     await using reader = await openBrowser(other.url);
-    const node = { "nodestep.node.name": "think", "nodestep.graph.name": "order" };
     const row = (trace: number) => reader.page.locator(`#trace-${traceId(trace)}`);
     const status = (trace: number) => row(trace).locator(".trace-status").textContent();
     await other.send(orders(1, 20));
     await other.send(
-      toRequest([21, 22].map((n) => jsonSpan(n, 2, { parent: 1, start: n * 10, values: node }))),
+      toRequest([21, 22].map(begun)),
     );
     await other.send(orders(23, 110));
     await reader.visit("/");
@@ -101,6 +103,21 @@ Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
     await other.store.deleteTraces(numbers(1, 140).map(traceId));
     await row(300).waitFor();
     assert.equal(await row(12).count(), 0);
+  });
+
+  await t.step("drops a kept row that no longer matches the search, and no other", async () => {
+    await using other = await startServer();
+    await using reader = await openBrowser(other.url);
+    const begin = (from: number, to: number) => other.send(toRequest(numbers(from, to).map(begun)));
+    const rows = () => reader.page.locator(".trace-link").count();
+    await begin(1, 100);
+    await reader.visit("/?q=status:running");
+    await reader.page.locator(".trace-link").last().focus();
+    await begin(101, 110);
+    await becomes(rows, 110);
+    await other.send(orders(5, 5));
+    await reader.page.locator(`#trace-${traceId(5)}`).waitFor({ state: "detached" });
+    assert.equal(await rows(), 109);
   });
 
   await t.step("refuses to read rows that are not a short list of ids", async () => {

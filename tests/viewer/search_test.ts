@@ -47,7 +47,7 @@ Deno.test(
     const mark = (await page.locator("mark").boundingBox())!;
     assert.ok(mark.width > 30 && mark.x + mark.width < 420);
     await page.locator("mark").click();
-    await page.waitForURL(`**/traces/${traceId(1)}/spans/${spanId(2)}`);
+    await page.waitForURL(`**/traces/${traceId(1)}/spans/${spanId(2)}?*`);
   },
 );
 
