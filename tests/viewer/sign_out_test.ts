@@ -10,8 +10,13 @@ const token = "a-token-for-this-test";
 const SECRET = "the patient's diagnosis";
 
 const textOf = (page: Page) => page.evaluate(() => document.body.textContent);
+
+/** It waits for the islands too, because Firefox reports an error if a page is left as they load. */
 const shows = (page: Page, text: string) =>
-  eventually(async () => assert.ok((await textOf(page)).includes(text), text));
+  eventually(async () => {
+    assert.ok((await textOf(page)).includes(text), text);
+    assert.ok(await page.$("html[data-hydrated]"));
+  });
 
 async function click(page: Page, selector: string) {
   await page.bringToFront();
@@ -45,6 +50,10 @@ testInBothBrowsers("signing out", async (t, openTab) => {
     await openTab(`${server.url}/compare?a=${traceId(1)}`),
   ];
   for (const other of others) await shows(other, SECRET);
+  // Back will lead to this page, which has no stream that could notice the sign-out for it.
+  await page.bringToFront();
+  await page.goto(`${server.url}/compare?a=${traceId(1)}`);
+  await click(page, ".brand");
   await click(page, ".trace-link");
   await click(page, ".trace-header .notes button");
   await page.keyboard.type("a private draft");
@@ -61,7 +70,7 @@ testInBothBrowsers("signing out", async (t, openTab) => {
   await t.step("leaves nothing for Back to show, and no draft", async () => {
     await page.evaluate(() => {
       document.body.textContent = "before Back";
-      history.back();
+      history.go(-2);
     });
     await assertAsksForToken(page);
     assert.doesNotMatch(await page.evaluate(() => JSON.stringify(sessionStorage)), /private/);
