@@ -7,6 +7,7 @@ import { addExportCommand } from "./cli/export.ts";
 import { addImportCommand } from "./cli/import.ts";
 import { addListCommand } from "./cli/list.ts";
 import { addMcpCommand } from "./cli/mcp.ts";
+import { addReindexCommand } from "./cli/reindex.ts";
 import { addSearchCommand } from "./cli/search.ts";
 import { addServeCommand } from "./cli/serve.ts";
 import { addShowCommand } from "./cli/show.ts";
@@ -26,6 +27,7 @@ addDiffCommand(program);
 addImportCommand(program);
 addExportCommand(program);
 addDeleteCommand(program);
+addReindexCommand(program);
 addMcpCommand(program);
 
 await run(program, Deno.args);

@@ -2,21 +2,21 @@ import { runCli, spawnServer } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
 import { toProtobuf } from "../tests/support/spans.ts";
 import { prepareLoad, sendLoad, STANDARD_SHAPE } from "./load.ts";
-import { bytesOnDisk, type Figure, memoryOf, milliseconds, percentile, timed } from "./measure.ts";
+import {
+  bytesOnDisk,
+  type Figure,
+  get,
+  memoryOf,
+  milliseconds,
+  percentile,
+  type Server,
+  timed,
+} from "./measure.ts";
 import { Traffic } from "./traffic.ts";
 
 const SPANS_PER_ROUND = 130_000;
 const RARE_WORD = "xylophones";
 const TURNS = 41;
-
-type Server = Awaited<ReturnType<typeof spawnServer>>;
-
-async function get(server: Server, path: string, init?: RequestInit): Promise<string> {
-  const response = await fetch(server.url + path, init);
-  const text = await response.text();
-  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text.slice(0, 200)}`);
-  return text;
-}
 
 /** Fills a store with agent runs, then times everything that reads from it. */
 export async function benchFullStore(seed: number, spans: number): Promise<Figure[]> {

@@ -1,16 +1,24 @@
 import { cpus } from "node:os";
-import { Argument, Command } from "commander";
+import { Argument, Command, Option } from "commander";
+import { type Dialect, DIALECTS } from "./dialects.ts";
 import { type Figure, printFigure } from "./measure.ts";
 
 interface Settings {
   seed: number;
   spans: number;
   url?: string;
+  dialect?: Dialect;
 }
 
 type Section = (settings: Settings) => Promise<Figure[]>;
 
 const USUAL: Record<string, Section> = {
+  conversations: async ({ seed, dialect, url }) =>
+    (await import("./conversation_load.ts")).benchConversations(
+      seed,
+      dialect ? [dialect] : Object.keys(DIALECTS) as Dialect[],
+      url,
+    ),
   baseline: async ({ seed, spans }) =>
     (await import("./baseline_race.ts")).benchBaseline(seed, spans, 3),
   ingest: async ({ seed, spans, url }) =>
@@ -66,13 +74,24 @@ const SECTIONS = { ...USUAL, ...TRIALS };
 await new Command("deno task bench")
   .addArgument(new Argument("[sections...]").choices(Object.keys(SECTIONS)))
   .option("--seed <number>", "repeat an earlier run's traffic", Number, Date.now() % 1e6)
-  .option("--spans <number>", "size of the usual load", Number, 130_000)
+  .addOption(
+    new Option("--dialect <name>", "only this form of the conversations").choices(
+      Object.keys(DIALECTS),
+    ),
+  )
+  .option("--spans <number>", "size of the load of short runs", Number, 130_000)
   .option("--url <endpoint>", "send the ingest loads to this OTLP endpoint, ending in /v1/traces")
   .action(async (named: string[], settings: Settings) => {
     console.log(
       `Seed ${settings.seed}, Deno ${Deno.version.deno}, ${cpus().length} × ${cpus()[0].model}`,
     );
-    for (const name of named.length > 0 ? named : settings.url ? ["ingest"] : Object.keys(USUAL)) {
+    for (
+      const name of named.length > 0
+        ? named
+        : settings.url
+        ? ["conversations", "ingest"]
+        : Object.keys(USUAL)
+    ) {
       console.log(`\n${name}`);
       (await SECTIONS[name](settings)).forEach(printFigure);
     }

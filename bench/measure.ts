@@ -1,4 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
+import type { spawnServer } from "../tests/support/process.ts";
+
+export type Server = Awaited<ReturnType<typeof spawnServer>>;
+
+/** The text of an answer, which has to be a success. */
+export async function get(server: Server, path: string, init?: RequestInit): Promise<string> {
+  const response = await fetch(server.url + path, init);
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text.slice(0, 200)}`);
+  return text;
+}
 
 export interface Figure {
   name: string;

@@ -13,7 +13,7 @@ export interface JsonSpan {
   status: { code?: number; message?: string };
 }
 
-type Values = Record<string, string | number | boolean | object>;
+export type Values = Record<string, string | number | boolean | object>;
 
 export const DIAGRAM = `graph TD
   START([START])

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Manifest } from "../server/http/manifest.ts";
+import { migrationProgress } from "./shared/migration_progress.ts";
 
 interface Flags {
   host: string;
@@ -71,6 +72,7 @@ async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise
     port: flags.port,
     database: flags.database,
     allowedHosts: hosted && flags.allowedHost.length === 0 ? null : flags.allowedHost,
+    onMigration: migrationProgress(),
     retentionMs: flags.retention,
     token: Deno.env.get("NODEARTIFACT_TOKEN")?.trim() || undefined,
     ingestToken: Deno.env.get("NODEARTIFACT_INGEST_TOKEN")?.trim() || undefined,

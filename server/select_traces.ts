@@ -1,10 +1,8 @@
-import { pickTrace } from "./explorer/pick_trace.ts";
+import { isEmpty } from "../model/search/query.ts";
+import { pickRecord } from "./explorer/pick_trace.ts";
 import { HttpError } from "./http/route.ts";
-import { matchesEverything, matchingRecords } from "./search/find_traces.ts";
-import { positionOf, type StoredTrace } from "./store/catalog.ts";
-import type { Store } from "./store/store.ts";
-
-const PAGE = 200;
+import { matchingRecords, readQuery } from "./search/find_traces.ts";
+import type { Store, StoredTrace } from "./store/store.ts";
 
 export interface Selection {
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>;
@@ -31,29 +29,28 @@ export async function selectTraces(
     throw new HttpError(400, "Name the traces by one of trace, thread and q, or by none for all.");
   }
   if (by === "q") {
-    const records = matchesEverything(value)
-      ? everyRecord(store)
-      : matchingRecords(store, value, signal);
-    return { records, fileName: safeName(`traces ${value}`) };
+    return {
+      records: matchingRecords(store, value, signal),
+      fileName: safeName(`traces ${value}`),
+    };
   }
   if (by === "thread") {
     const records = await store.getThread(value);
     if (records.length === 0) throw new HttpError(404, `There is no thread ${value}.`);
     return { records, fileName: safeName(`thread ${value}`) };
   }
-  const ids = new Set<string>();
-  for (const prefix of [value, ...more]) ids.add((await pickTrace(store, prefix)).trace.traceId);
-  const fileName = safeName(ids.size === 1 ? `trace ${[...ids]}` : "traces");
-  return { records: await store.getRecords([...ids]), fileName };
+  const records = new Map<string, StoredTrace>();
+  for (const prefix of [value, ...more]) {
+    const record = await pickRecord(store, prefix);
+    records.set(record.traceId, record);
+  }
+  const fileName = safeName(records.size === 1 ? `trace ${[...records.keys()]}` : "traces");
+  return { records: [...records.values()], fileName };
 }
 
-/** A page at a time, where a search would hold every trace's record in memory. */
-async function* everyRecord(store: Store): AsyncGenerator<StoredTrace> {
-  let page = await store.listRecords({ limit: PAGE });
-  while (page.length > 0) {
-    yield* page;
-    page = await store.listRecords({ limit: PAGE, after: positionOf(page.at(-1)!) });
-  }
+/** Whether a query names neither a trace, nor a thread, nor a search with any term. */
+export function selectsEverything(query: URLSearchParams): boolean {
+  return !query.get("trace") && !query.get("thread") && isEmpty(readQuery(query.get("q") ?? ""));
 }
 
 function safeName(text: string): string {

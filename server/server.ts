@@ -5,13 +5,13 @@ import type { GuardOptions } from "./http/guards.ts";
 import { hostName, isLoopback } from "./http/hosts.ts";
 import { listen, type Listener } from "./http/listener.ts";
 import type { Manifest } from "./http/manifest.ts";
-import { Store } from "./store/store.ts";
-import { maintain } from "./store/upkeep.ts";
+import { Store, type StoreOptions } from "./store/store.ts";
+import { maintain } from "./store/upkeep/upkeep.ts";
 
 /** Deno Deploy kills an instance 5 s after asking it to stop. */
 const DRAIN_MS = 3500;
 
-export interface ServerOptions extends GuardOptions, Tokens {
+export interface ServerOptions extends GuardOptions, Tokens, Pick<StoreOptions, "onMigration"> {
   manifest: Manifest;
   port: number;
   /** A file or a KV Connect URL. Without one, the runtime's own database. */
@@ -39,7 +39,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
         "Set NODEARTIFACT_TOKEN to a long random text, such as the output of: openssl rand -hex 32",
     );
   }
-  const store = await Store.open(options.database, { shared: hosted });
+  const store = await Store.open(options.database, {
+    shared: hosted,
+    onMigration: options.onMigration,
+  });
   const stopping = new AbortController();
   let http: Listener;
   try {
@@ -53,7 +56,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
   async function drain(): Promise<void> {
     stopping.abort();
-    const drained = Promise.all([http.drain(), maintained]).then(() => store.settled());
+    const drained = Promise.all([http.drain(), maintained]).then(() => store.flush());
     await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
     store.abandon();
   }

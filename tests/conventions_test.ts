@@ -1,15 +1,22 @@
 import assert from "node:assert/strict";
-import { traceAnswer } from "../model/trace/answer.ts";
 import { readSpan, spanMessages, spanType } from "../model/reading/mod.ts";
-import { collectFacts, mergeFacts, threadOf } from "../model/trace/facts.ts";
 import { inferRun } from "../model/run/inferred_run.ts";
 import { type Message, messageText, readMessages } from "../model/messages/messages.ts";
 import { findRun } from "../model/run/run.ts";
 import type { Span } from "../model/span/span.ts";
 import { spanDetail } from "../model/reading/span_view.ts";
 import { statusText, summarize } from "../model/trace/summary.ts";
-import { chat, EPOCH_MS, recordOf, span, summaryOf } from "./support/model_spans.ts";
+import {
+  chat,
+  EPOCH_MS,
+  marked,
+  recordOf,
+  span,
+  summaryOf,
+  traceAnswer,
+} from "./support/model_spans.ts";
 import { readSample, SAMPLES } from "./support/samples.ts";
+import { relate } from "../model/trace/labels.ts";
 
 function expectations(folder: string) {
   const text = Deno.readTextFileSync(new URL(`${folder}/expected.json`, SAMPLES));
@@ -23,8 +30,9 @@ for (const [file, traces] of expectations("nodestep")) {
     const records = [...spansOf.values()].map(recordOf);
     const borrowedDiagram = findRun(spansOf.get(records[0].traceId)!)?.diagram;
     const actual = records.map((record) => {
-      const thread = records.filter(({ facts }) => threadOf(facts) === threadOf(record.facts));
-      const summary = summarize(record, { now: EPOCH_MS, thread });
+      const thread = records.filter(({ thread }) => thread === record.thread)
+        .sort((a, b) => a.startUs - b.startUs);
+      const summary = summarize(record, EPOCH_MS, relate(thread).get(record.traceId));
       const run = findRun(spansOf.get(record.traceId)!, { borrowedDiagram })!;
       return [record.traceId, {
         input: summary.input,
@@ -178,7 +186,7 @@ Deno.test("a conversation past the attribute limit is read from the raw request"
 
 const ANSWER = "It has shipped. تم الشحن";
 const shape = (name: string) => readSample(`shapes/${name}.pb.gz`);
-const nodesOf = (spans: Span[]) => inferRun(spans)!.steps.map((step) => step.node);
+const nodesOf = (spans: Span[]) => inferRun(marked(spans))!.steps.map((step) => step.node);
 
 /** The conversations of the model calls that recorded one. */
 function conversations(spans: Span[]) {
@@ -216,14 +224,6 @@ for (
     assert.equal(outline(output).at(-1), "assistant tool_call lookup");
   });
 }
-
-Deno.test("a call that Anthropic's client also records counts once in any order of arrival", () => {
-  const spans = shape("openinference-anthropic-stream");
-  for (const order of [spans, spans.toReversed()]) {
-    const merged = order.map((span) => collectFacts([span])).reduce(mergeFacts);
-    assert.deepEqual(merged, collectFacts(spans));
-  }
-});
 
 Deno.test("Anthropic's own spans count beside calls to other models, or ones without tokens", () => {
   const model = (name: string) => ({ "gen_ai.request.model": name });

@@ -5,6 +5,7 @@ import { exported, lines } from "./support/files.ts";
 import { runCli } from "./support/process.ts";
 import { startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf, toRequest, traceId } from "./support/spans.ts";
+import { allRecords } from "./support/store.ts";
 
 const run = (trace: number) => lines(toRequest([jsonSpan(trace, 1)]));
 
@@ -36,7 +37,7 @@ Deno.test("import takes a folder by content, reports a broken line, and exits wi
     stdout: "Skipped 1 file with no traces: README[2J.md\n" +
       `Imported 3 spans from 2 files, with 1 problem.\n${server.url}/\n`,
   });
-  assert.equal((await server.store.getCatalog()).length, 3);
+  assert.equal((await allRecords(server.store)).length, 3);
 });
 
 Deno.test("import sends standard input again, with its token, when the server answers 503", async () => {
@@ -113,11 +114,11 @@ Deno.test("an export that breaks off fails, and leaves the earlier file as it wa
   using folder = tempFolder();
   const values = { text: "a".repeat(300_000) };
   await server.send(toProtobuf([jsonSpan(1, 1, { values }), jsonSpan(2, 2, { values })]));
-  const getSpans = server.store.getSpans.bind(server.store);
-  server.store.getSpans = (record) =>
+  const readSpans = server.store.readSpans.bind(server.store);
+  server.store.readSpans = (record) =>
     record.traceId === traceId(1)
       ? Promise.reject(new Error("expected failure"))
-      : getSpans(record);
+      : readSpans(record);
   const file = `${folder.path}/out.jsonl`;
   await Deno.writeTextFile(file, "earlier");
   const { code, stderr } = await runCli(["export", "-o", file, "--server", server.url]);

@@ -6,11 +6,12 @@ import { parseNote } from "../model/notes/notes_input.ts";
 import { importFile, importPaths } from "../server/files/import_file.ts";
 import { decodeRequest } from "../server/otlp/decode.ts";
 import { jsonToProtobuf } from "../server/otlp/from_json.ts";
-import { addNote, listNotes } from "../server/store/notes.ts";
+import { addNote, listNotes } from "../server/store/notes/notes.ts";
 import { contentsOf, exported, imported, lines } from "./support/files.ts";
 import { SAMPLES } from "./support/samples.ts";
 import { startServer } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "./support/spans.ts";
+import { getSummary, getTrace } from "./support/store.ts";
 
 const inThread = (thread: string) => ({ values: { "gen_ai.conversation.id": thread } });
 
@@ -65,7 +66,7 @@ Deno.test("an export keeps every kind of value, notes, and open spans as open", 
 
   for (const _ of [1, 2]) assert.equal((await imported(target.url, file)).notes, 40);
   assert.deepEqual(await contentsOf(target.store), await contentsOf(source.store));
-  const open = async () => (await target.store.getTrace(traceId(1)))!.spans.map((it) => it.open);
+  const open = async () => (await getTrace(target.store, traceId(1)))!.spans.map((it) => it.open);
   assert.deepEqual(await open(), [false, true]);
   await target.send(toProtobuf([jsonSpan(1, 1)]));
   assert.deepEqual(await open(), [false, false]);
@@ -169,7 +170,7 @@ Deno.test("rejected spans are reported by line, and their neighbours are stored"
     line: 2,
     message: "1 span rejected: the span id is all zero",
   }]);
-  assert.equal((await server.store.getSummary(traceId(1)))!.spanCount, 2);
+  assert.equal((await getSummary(server.store, traceId(1)))!.spanCount, 2);
 });
 
 Deno.test("a report lists the first hundred problems and counts the rest", async () => {
@@ -188,8 +189,8 @@ Deno.test("one-span lines share a block, and keep their own resources", async ()
     (_, at) => toRequest([jsonSpan(1, at + 1)], { parity: (at + 1) % 2 }),
   );
   await imported(server.url, lines(...requests));
-  const { record, spans } = (await server.store.getTrace(traceId(1)))!;
-  assert.equal((await server.store.blocks.blocksOf(record)).length, 1);
+  const { record, spans } = (await getTrace(server.store, traceId(1)))!;
+  assert.equal(record.pieces.length, 1);
   assert.equal(new Set(spans.map((span) => span.resource)).size, 2);
   for (const { spanId, resource } of spans) {
     assert.equal(resource.attributes.get("parity"), parseInt(spanId, 16) % 2);
@@ -202,7 +203,7 @@ Deno.test("a single body over the receiver's 32 MiB is imported", async () => {
   const spans = Array.from({ length: 70 }, (_, at) => jsonSpan(1, at + 1, { values }));
   const report = await importFile(server.store, "big", ReadableStream.from([toProtobuf(spans)]));
   assert.deepEqual(report.problems, []);
-  assert.equal((await server.store.getSummary(traceId(1)))!.spanCount, 70);
+  assert.equal((await getSummary(server.store, traceId(1)))!.spanCount, 70);
 });
 
 Deno.test("a huge resource is stored, unless its spans would multiply it on disk", async () => {
@@ -211,7 +212,7 @@ Deno.test("a huge resource is stored, unless its spans would multiply it on disk
     toRequest(Array.from({ length }, (_, at) => jsonSpan(trace, at + 1)), { a: "a".repeat(1e6) });
   const report = await imported(server.url, lines(request(1, 2), request(2, 400)));
   assert.deepEqual([report.spans, report.problems.map(({ line }) => line)], [2, [2]]);
-  assert.equal(await server.store.getSummary(traceId(2)), null);
+  assert.equal(await getSummary(server.store, traceId(2)), null);
 });
 
 Deno.test("a file of something else says what was expected, and an empty one is no problem", async () => {
@@ -236,5 +237,5 @@ Deno.test("what another site's page could post is refused", async () => {
     assert.match((await response.json()).message, /application\/octet-stream/);
     assert.equal(response.status, 415);
   }
-  assert.equal(await server.store.getSummary(traceId(1)), null);
+  assert.equal(await getSummary(server.store, traceId(1)), null);
 });

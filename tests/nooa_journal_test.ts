@@ -2,13 +2,11 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fc from "fast-check";
 import { blockOf, nooaSpan, postNooa, sendNooa } from "../bench/journal_traffic.ts";
-import { journalCandidates, journalStamp } from "../server/store/journal.ts";
+import { journalCandidates } from "../server/store/attachments/journal.ts";
 import {
   blocksRequest,
   callRequest,
   CONVERSATION,
-  EMPTY_STORE,
-  keyKinds,
   run,
   spanIdOf,
   spansRequest,
@@ -18,6 +16,8 @@ import {
 import { spawnServer } from "./support/process.ts";
 import { startServer } from "./support/server.ts";
 import { traceId } from "./support/spans.ts";
+import { getSummary, getTrace } from "./support/store.ts";
+import { EMPTY_STORE, keyKinds } from "./support/store.ts";
 
 Deno.test("messages are rebuilt whatever the order of arrival, and tokens count once", async () => {
   await using server = await startServer();
@@ -30,7 +30,7 @@ Deno.test("messages are rebuilt whatever the order of arrival, and tokens count 
     await sendNooa(server.url, order.map((index) => requests[index]), at % 2 ? 8 : 1);
     assert.deepEqual(await texts(server, at + 1, 1), CONVERSATION.slice(0, 3));
     assert.deepEqual(await texts(server, at + 1, 2), CONVERSATION);
-    assert.equal((await server.store.getSummary(traceId(at + 1))).inputTokens, 200);
+    assert.equal((await getSummary(server.store, traceId(at + 1))).inputTokens, 200);
   }
 });
 
@@ -40,11 +40,11 @@ Deno.test("a late block replaces its placeholder, and open pages are told", asyn
   await sendNooa(server.url, [...others, { ...blocks, session: "another" }]);
   assert.equal((await texts(server, 1, 1))[0], `<missing block: ${blocks.body[0].hash}>`);
   const version = await server.store.getVersion();
-  const [record] = await server.store.getRecords([traceId(1)]);
-  const stamp = await journalStamp(server.store, record);
   await sendNooa(server.url, [blocks]);
-  assert.notEqual(await journalStamp(server.store, record), stamp);
-  assert.deepEqual((await server.store.ledger.getChanges(version)).traceIds, new Set([traceId(1)]));
+  const watch = server.store.watchChanges(version, new AbortController().signal);
+  const { value: changes } = await watch.next();
+  await watch.return(undefined);
+  assert.deepEqual(changes.traceIds, new Set([traceId(1)]));
   assert.deepEqual(await texts(server, 1, 1), CONVERSATION.slice(0, 3));
 });
 
@@ -92,13 +92,13 @@ Deno.test("blocks and calls of any size are kept whole, and deleted whole", asyn
     blocksRequest(...many),
     callRequest(1, 2, { ts_start: 9, input_skeleton: [{ parts }, { content: inline }] }),
   ], 4);
-  const [first, second] = (await server.store.getTrace(traceId(1))).spans;
+  const [first, second] = (await getTrace(server.store, traceId(1))).spans;
   const content = (span, index) =>
     span.attributes.get(`llm.input_messages.${index}.message.content`);
   assert.ok(content(first, 1) === large);
   assert.ok(content(second, 0) === many.join("") && content(second, 1) === inline);
   await server.store.deleteTraces([traceId(1)]);
-  assert.deepEqual(await keyKinds(server), EMPTY_STORE);
+  assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
 });
 
 Deno.test("a long trace is joined, alone in its session or among many other blocks", async () => {
@@ -150,7 +150,7 @@ Deno.test("a bad record is refused with its cause, and Python's NaN is not bad",
     assert.equal(response.status, 400);
   }
   assert.equal(await status(server, "/v1/journal/calls", "POST"), 415);
-  assert.deepEqual(await keyKinds(server), ["format"]);
+  assert.deepEqual(await keyKinds(server.store), ["format"]);
 
   const { path, body } = callRequest(1, 1, { output_messages: [{ content: "NaN", logprob: 0.5 }] });
   await sendNooa(server.url, [run(1).at(-1), {

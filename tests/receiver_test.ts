@@ -7,6 +7,7 @@ import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trac
 import { SAMPLES } from "./support/samples.ts";
 import { JSON_TYPE, PROTOBUF, startServer } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "./support/spans.ts";
+import { getTrace } from "./support/store.ts";
 
 const GZIP = { "content-encoding": "gzip" };
 
@@ -114,7 +115,7 @@ Deno.test("each kind of request gets its status, in its own content type", async
 Deno.test("a request of more spans than are held at once is stored whole", async () => {
   await using server = await startServer();
   await server.send(toProtobuf(Array.from({ length: 20_000 }, (_, id) => jsonSpan(1, id))));
-  assert.equal((await server.store.getTrace(traceId(1))).spans.length, 19_999);
+  assert.equal((await getTrace(server.store, traceId(1))).spans.length, 19_999);
 });
 
 Deno.test("logs and metrics are answered with plain success and not stored", async () => {

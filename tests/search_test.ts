@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseJournalBlocks, parseJournalCall } from "../model/journal/journal.ts";
 import { findTraces, matchingRecords } from "../server/search/find_traces.ts";
-import { putJournalBlocks, putJournalCall } from "../server/store/journal.ts";
+import { putJournalBlocks, putJournalCall } from "../server/store/attachments/journal.ts";
 import { Store } from "../server/store/store.ts";
 import { runsRequest, VERDICT_OFFSET } from "./support/experiments.ts";
 import { JSON_TYPE, startServer, type TestServer } from "./support/server.ts";
@@ -327,7 +327,7 @@ Deno.test("pages, parts of a search with a budget, and matching records all give
         cursor = page.cursor;
       } while (cursor);
       assert.deepEqual(found, expected, q);
-      assert.equal(incomplete > 0, budgetMs === 0 && expected === marked, q);
+      assert.equal(incomplete > 0, budgetMs === 0 && q.includes("text:"), q);
     }
     assert.deepEqual(numbers(await Array.fromAsync(matchingRecords(store, q))), expected);
   }
@@ -346,25 +346,19 @@ Deno.test("a cancelled search stops", async () => {
   assert.ok(seen < 60);
 });
 
-Deno.test("a first search answers from the newest traces while the rest are loading", async () => {
+Deno.test("a search that runs out of time gives a cursor, from which it finds the rest", async () => {
   await using store = await storeOf(0, String);
   await store.appendSpans(
-    decoded(Array.from({ length: 600 }, (_, at) => run(at + 1, `Number ${at + 1}.`))),
+    decoded(Array.from({ length: 2000 }, (_, at) => run(at + 1, `Number ${at + 1}.`))),
   );
-  const gate = Promise.withResolvers<void>();
-  const getCatalog = store.getCatalog.bind(store);
-  store.getCatalog = () => gate.promise.then(getCatalog);
-
-  assert.deepEqual(numbers((await findTraces(store, { q: "number", limit: 2 })).traces), [
-    600,
-    599,
-  ]);
-  const whole = findTraces(store, { q: "00.", limit: 100 });
-  const part = await findTraces(store, { q: "00.", limit: 100, budgetMs: 300 });
-  assert.ok(part.incomplete);
-  gate.resolve();
-  const rest = await findTraces(store, { q: "00.", limit: 100, cursor: part.cursor });
-  for (const traces of [(await whole).traces, [...part.traces, ...rest.traces]]) {
-    assert.deepEqual(numbers(traces), [600, 500, 400, 300, 200, 100]);
+  const found = [];
+  let pages = 0;
+  for (let cursor; cursor !== null; pages++) {
+    const page = await findTraces(store, { q: "500.", limit: 100, budgetMs: 0, cursor });
+    assert.equal(page.incomplete !== undefined, page.cursor !== null);
+    found.push(...numbers(page.traces));
+    cursor = page.cursor;
   }
+  assert.deepEqual(found, [1500, 500]);
+  assert.ok(pages > 2);
 });

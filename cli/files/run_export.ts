@@ -43,16 +43,12 @@ async function* fromServer(server: string, query: URLSearchParams): AsyncGenerat
 }
 
 async function* fromDatabase(database: string, query: URLSearchParams): AsyncGenerator<Uint8Array> {
-  // Opening would create it.
-  if (!/^https?:/.test(database) && !existsSync(database)) {
-    throw new Error(`There is no database at ${database}.`);
-  }
-  const [{ Store }, { selectTraces }, { exportTraces }] = await Promise.all([
-    import("../../server/store/store.ts"),
+  const [{ openStore }, { selectTraces }, { exportTraces }] = await Promise.all([
+    import("./open_store.ts"),
     import("../../server/select_traces.ts"),
     import("../../server/files/export_traces.ts"),
   ]);
-  const store = await Store.open(database);
+  const store = await openStore(database);
   try {
     yield* exportTraces(store, (await selectTraces(store, query)).records);
   } finally {

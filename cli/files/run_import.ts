@@ -21,11 +21,11 @@ export async function runImport(paths: string[], { server, database }: Place): P
     await checkServer(server);
     return await importAll(files, progress, server, (file) => upload(server, file, progress));
   }
-  const [{ Store }, { importFile }] = await Promise.all([
-    import("../../server/store/store.ts"),
+  const [{ openStore }, { importFile }] = await Promise.all([
+    import("./open_store.ts"),
     import("../../server/files/import_file.ts"),
   ]);
-  const store = await Store.open(database);
+  const store = await openStore(database, { create: true });
   try {
     const importOne = (file: InputFile): Promise<ImportReport> =>
       importFile(store, file.name, progress.count(file.read()));

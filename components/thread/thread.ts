@@ -1,6 +1,5 @@
-import type { Summary } from "../../model/trace/summary.ts";
-import type { ThreadTotals } from "../../model/trace/thread_totals.ts";
-import type { Outcome } from "../trace/outcome.ts";
+import type { RunTotals, Summary } from "../../model/trace/summary.ts";
+import type { Outcome } from "../../model/trace/outcome.ts";
 
 /** Another run of the thread. Runs are numbered from 1. */
 export interface RunPlace {
@@ -39,7 +38,7 @@ export interface Thread {
   pauses: number;
   branches: number;
   startTime: string;
-  totals: ThreadTotals;
+  totals: RunTotals;
   turns: Turn[];
 }
 

@@ -18,7 +18,7 @@ import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
 import { Figure } from "./figure.tsx";
 import { OutcomeLine } from "./outcome_line.tsx";
-import type { Outcome } from "./outcome.ts";
+import type { Outcome } from "../../model/trace/outcome.ts";
 
 /** Plain data, so that a live page can draw the header again. */
 export interface Heading {

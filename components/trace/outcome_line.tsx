@@ -4,7 +4,7 @@ import { clip } from "../../model/text/format.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { prosePreview } from "../values/previews.ts";
-import type { Outcome } from "./outcome.ts";
+import type { Outcome } from "../../model/trace/outcome.ts";
 
 interface OutcomeProps {
   traceId: string;

@@ -44,7 +44,7 @@ export async function callTree(
   await reader.map(rows, (row, index) => {
     const [{ span }, type] = [row, types[index]];
     const above = nearest.get(row.parent) ?? null;
-    if (!keepsAll && !isTelling(row, type, above)) return void nearest.set(row, above);
+    if (!keepsAll && !isTelling(span, type)) return void nearest.set(row, above);
     // Some SDKs run a streamed answer's tools inside the model's span, and else after it.
     const parent = !keepsAll && type === "tool" && above?.type === "model" ? above.parent : above;
     const call: Call = {
@@ -83,10 +83,9 @@ function inOrder(a: Call, b: Call): number {
     byStart(a.span, b.span);
 }
 
-function isTelling({ span, children }: TreeRow, type: SpanType, parent: Call | null): boolean {
-  // Two instrumentations may each record one model call, the one inside the other.
-  if (type !== "other" && !(type === "model" && parent?.type === "model")) return true;
-  if (hasFailed(span) && !children.some((child) => hasFailed(child.span))) return true;
+function isTelling(span: Span, type: SpanType): boolean {
+  if (type !== "other" && !span.marks?.repeats) return true;
+  if (hasFailed(span) && !span.marks?.failedInside) return true;
   const hasContent = fieldKey(span, "input") ?? fieldKey(span, "output");
   return type === "other" && hasContent !== undefined && !isPlumbing(span);
 }

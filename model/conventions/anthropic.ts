@@ -1,5 +1,4 @@
 import { asRecord } from "../text/json.ts";
-import type { Span } from "../span/span.ts";
 import type { Convention, Usage } from "./convention.ts";
 import { toCount } from "./values.ts";
 
@@ -10,18 +9,6 @@ export const anthropic: Convention = {
     output: ["anthropic.tool_result.content"],
   },
 };
-
-/** The client traces itself under any tracer provider, also beside an instrumentation of it. */
-export function isClientSpan(span: Span): boolean {
-  return span.scope.name.startsWith("com.anthropic.sdk");
-}
-
-/** Whether another instrumentation has recorded calls to one of the models that the client did. */
-export function repeatsCalls(client: readonly string[], others: readonly string[]): boolean {
-  // One may name the alias that was asked for, or a gateway's prefix, and the other the version.
-  const family = (model: string) => model.replace(/[-@](0|latest|20\d{6})\b.*/, "");
-  return client.some((model) => others.some((other) => family(other).endsWith(family(model))));
-}
 
 /** The usage in a response of Anthropic's API, whose input count leaves out the cached tokens. */
 export function anthropicUsage(json: unknown): Usage | undefined {

@@ -90,7 +90,7 @@ export function readEvaluation({ attributes, resource }: Span): Evaluation | und
     attributes.has(EVAL_WEIGHTED_SCORE);
   if (!isJudged) return undefined;
   const evaluation: Evaluation = {};
-  for (const key of [...attributes.keys()].filter((key) => key.startsWith("eval.")).sort()) {
+  for (const key of [...attributes.keys("eval.")].filter((key) => key.startsWith("eval.")).sort()) {
     const value = attributes.get(key);
     if (key === EVAL_PASSED && typeof value === "boolean") evaluation.passed = value;
     const score = toNumber(value);

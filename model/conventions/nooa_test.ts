@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { recordOf, span, summaryOf } from "../../tests/support/model_spans.ts";
-import { claimOf, sessionOf } from "../trace/facts.ts";
 import { readSpan, spanMessages } from "../reading/mod.ts";
 
 const KIND = "openinference.span.kind";
@@ -28,8 +27,8 @@ Deno.test("the session is the thread, and the resource's wins", () => {
   assert.equal(summaryOf(span("a", method([]))).thread, "s-1");
   const resource = { "session.id": "renamed", batch_id: "b-1", experiment: "baseline" };
   const imported = span("a", method([]), { resource });
-  const { facts } = recordOf([imported]);
-  assert.deepEqual([sessionOf(facts), claimOf(facts, "batch")], ["renamed", "b-1"]);
+  const { sessions, batch } = recordOf([imported]);
+  assert.deepEqual([...sessions, batch], ["renamed", "b-1"]);
   const { thread, experiment } = summaryOf(imported);
   assert.deepEqual([thread, experiment], ["renamed", "baseline"]);
 });

@@ -1,8 +1,30 @@
-import { type Attributes, type Span, STATUS_ERROR } from "../span/span.ts";
+import { type Attributes, type Resource, type Span, STATUS_ERROR } from "../span/span.ts";
 import { thrownSignal } from "./lang_graph.ts";
 import { textAt } from "./values.ts";
 
 export const SERVICE_NAME = "service.name";
+
+const INSTANCE_KEYS = [SERVICE_NAME, "service.instance.id", "host.name"];
+const HTTP_STATUS = "http.response.status_code";
+/** Providers answer with these before they do any work, and bill nothing. */
+const REFUSALS = "40[0-4]|413|422|429|503|529";
+const REFUSAL = new RegExp(
+  `(?:^|\\b(?:status|code|http|error)\\W{1,4})(?:${REFUSALS})\\b(?! ?m?s\\b)|` +
+    "rate.?limit|too many requests|resource.?exhausted|throttlingexception|" +
+    "(?:authentication|permissiondenied|badrequest|notfound)error",
+  "i",
+);
+
+/** Names the process, or at least the machine, that a resource stands for. */
+export function instanceOf({ attributes }: Resource): string {
+  return INSTANCE_KEYS.map((key) => textAt(attributes, key)).join("\n");
+}
+
+/** Whether a failed call was turned down, as opposed to timing out or breaking off. */
+export function wasRefused({ attributes }: Span, { type, message }: SpanError): boolean {
+  return [textAt(attributes, HTTP_STATUS), type, message.slice(0, 500)]
+    .some((text) => REFUSAL.test(text ?? ""));
+}
 
 export interface SpanError {
   type: string | null;

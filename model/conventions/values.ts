@@ -69,7 +69,7 @@ export function indexed(source: Attributes | JsonRecord, prefix: string): JsonRe
     ? source
     : new Map(Object.entries(source));
   const items = new Map<number, JsonRecord>();
-  for (const key of flat.keys()) {
+  for (const key of flat.keys(prefix)) {
     const match = key.startsWith(prefix) && /^(\d+)\.(.+)/.exec(key.slice(prefix.length));
     if (!match) continue;
     const item = items.get(+match[1]) ?? Object.create(null);

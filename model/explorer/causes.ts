@@ -1,11 +1,10 @@
-import { traceAnswer } from "../trace/answer.ts";
 import { type Call, callersOf } from "../compare/calls.ts";
 import { contentOf, GIVEN } from "../compare/content.ts";
 import { digest } from "../compare/digest.ts";
 import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { errorText, hasFailed, spanError } from "../conventions/open_telemetry.ts";
-import { byFailure } from "../trace/facts.ts";
+import { byEnd } from "../span/tree.ts";
 import { glimpse, innermostFrames } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
 import { nearestCallers } from "./span_parts.ts";
@@ -43,15 +42,13 @@ export interface TraceErrors {
 export async function traceErrors(explored: Explored, args: Arguments): Promise<TraceErrors> {
   const { reader } = explored;
   const { offset = 0, limit = PAGE_CAUSES, full } = args;
-  const answer = await reader.read(() => traceAnswer(explored.spans));
+  const answer = await reader.read(explored.outcome);
   const fatalId = answer?.kind === "failure" ? answer.spanId : null;
   const isFatal = ({ span }: Call): boolean => span.spanId === fatalId;
   const origins = await reader.read(() =>
     explored.calls
-      .filter((call) =>
-        isFatal(call) || hasFailed(call.span) && !call.children.some(({ span }) => hasFailed(span))
-      )
-      .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byFailure(a.span, b.span))
+      .filter((call) => isFatal(call) || hasFailed(call.span) && !call.span.marks?.failedInside)
+      .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byEnd(a.span, b.span))
   );
   const kinds = await reader.map(origins, (call) => digest(`${call.name}\n${errorOf(call)}`));
   const repeats = [...Map.groupBy(origins, (_, index) => kinds[index]).values()];

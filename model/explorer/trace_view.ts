@@ -1,8 +1,7 @@
-import { type Answer, traceAnswer } from "../trace/answer.ts";
+import type { Answer } from "../trace/answer.ts";
 import { type Call, callTree } from "../compare/calls.ts";
 import { type Content, contentOf, GIVEN } from "../compare/content.ts";
 import { cut } from "../text/compact.ts";
-import { hasFailed } from "../conventions/open_telemetry.ts";
 import { clip, shortId } from "../text/format.ts";
 import { inferRun } from "../run/inferred_run.ts";
 import { isRecord, parseIfJson, textOf } from "../text/json.ts";
@@ -54,6 +53,13 @@ export interface TraceView extends CallPage {
   newestOfSeveral: boolean;
 }
 
+/** A trace that a question names. */
+export interface Picked {
+  trace: Listed;
+  spans: readonly Span[];
+  outcome(): Answer | null;
+}
+
 /** A trace as the explorer reads it, for the length of one question. */
 export class Explored {
   readonly #steps: Map<string, number>;
@@ -62,6 +68,7 @@ export class Explored {
   private constructor(
     readonly trace: Listed,
     readonly spans: readonly Span[],
+    readonly outcome: Picked["outcome"],
     readonly reader: ValueReader,
     readonly calls: readonly Call[],
     /** The span ids of the steps of the outermost run. */
@@ -72,14 +79,20 @@ export class Explored {
   }
 
   static async open(
-    trace: Listed,
-    spans: readonly Span[],
+    { trace, spans, outcome }: Picked,
     reader: ValueReader,
     everySpan = false,
   ): Promise<Explored> {
     const calls = await callTree(spans, reader, { everySpan });
     const run = await reader.read(() => findRun(spans) ?? inferRun(spans));
-    return new Explored(trace, spans, reader, calls, run?.steps.map(({ spanId }) => spanId) ?? []);
+    return new Explored(
+      trace,
+      spans,
+      outcome,
+      reader,
+      calls,
+      run?.steps.map(({ spanId }) => spanId) ?? [],
+    );
   }
 
   lines(calls: readonly Call[]): Promise<CallLine[]> {
@@ -103,7 +116,7 @@ export class Explored {
       label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),
       step: this.#steps.get(span.spanId) ?? null,
       result: result && glimpse(type === "tool" ? unwrapped(result) : result, GLIMPSE),
-      failedInside: hasFailed(span) && children.some((child) => hasFailed(child.span)),
+      failedInside: span.marks?.failedInside ?? false,
     };
   }
 
@@ -120,7 +133,7 @@ export class Explored {
     notes: readonly Note[],
     newestOfSeveral: boolean,
   ): Promise<TraceView> {
-    const answer = await this.reader.read(() => traceAnswer(this.spans));
+    const answer = await this.reader.read(this.outcome);
     return {
       kind: "trace",
       trace: this.trace,

@@ -6,11 +6,16 @@ import { readSample, SAMPLES } from "../../tests/support/samples.ts";
 import { decoded } from "../../tests/support/spans.ts";
 import type { Span } from "../span/span.ts";
 import { ValueReader } from "../span/value_reader.ts";
+import { readSpans } from "../trace/marks.ts";
 import { traceErrors } from "./causes.ts";
 import { spanView } from "./span_parts.ts";
 import { Explored } from "./trace_view.ts";
 
-const listed = (spans: Span[]) => ({ ...summaryOf(...spans), shortId: "1" });
+async function explore(whole: Span[], lazy: Span[], reader: ValueReader) {
+  const { spans, outcome } = await reader.read(() => readSpans(lazy));
+  const trace = { ...summaryOf(...whole), shortId: "1" };
+  return await Explored.open({ trace, spans, outcome }, reader);
+}
 
 Deno.test("every sample reads the same when its values have to be loaded", async () => {
   const traces = ["nodestep", "sdk"].flatMap((folder) =>
@@ -21,7 +26,7 @@ Deno.test("every sample reads the same when its values have to be loaded", async
   for (const whole of traces) {
     const replies = async (spans: Span[]) => {
       using reader = new ValueReader();
-      const explored = await Explored.open(listed(whole), spans, reader);
+      const explored = await explore(whole, spans, reader);
       const all: unknown[] = [await explored.view({}, [], false), await traceErrors(explored, {})];
       for (const call of explored.calls) all.push(await spanView(explored, call, {}));
       return all;
@@ -35,7 +40,7 @@ Deno.test("a page of calls loads no more values in a longer run", async () => {
     const whole = decoded(agentRun(1, { turns: pages(turns) }));
     const { spans, usage } = lazySpans(whole);
     using reader = new ValueReader();
-    await (await Explored.open(listed(whole), spans, reader)).view({ limit: 10 }, [], false);
+    await (await explore(whole, spans, reader)).view({ limit: 10 }, [], false);
     return usage.loads;
   }
   assert.equal(await loads(60), await loads(10));

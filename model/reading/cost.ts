@@ -1,11 +1,13 @@
 import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
 import type { Usage } from "../conventions/convention.ts";
-import { fieldText, spanProvider, statedCost } from "./fields.ts";
-import type { Span } from "../span/span.ts";
+import { fieldText, spanProvider, spanUsage, statedCost } from "./fields.ts";
+import type { Span, SpanSpend } from "../span/span.ts";
 
 /** Senders choose the model names, so the cache starts afresh when it is this full. */
 const CACHE_SIZE = 2_000;
 const MAX_NAME_LENGTH = 200;
+/** No price is this high, and sums of such amounts would overflow. */
+const MAX_COST = 1e15;
 const MINUTE = 60_000_000_000n;
 
 /** Named as the provider also when they talk to another one. */
@@ -30,6 +32,15 @@ export function spanCost(span: Span, usage: Usage | null, model?: string): numbe
   if (!model || model.length > MAX_NAME_LENGTH) return null;
   const prices = pricesOf(model, spanProvider(span)?.slice(0, MAX_NAME_LENGTH), span.start);
   return prices && usageCost(usage, prices);
+}
+
+/** The tokens and the cost that a span states or implies, if any. */
+export function spendOf(span: Span, model?: string): SpanSpend | undefined {
+  const usage = spanUsage(span);
+  const cost = spanCost(span, usage, model);
+  if (!usage && cost === null) return undefined;
+  const { inputTokens = null, outputTokens = null } = usage ?? {};
+  return { inputTokens, outputTokens, cost: cost! < MAX_COST ? cost : null };
 }
 
 function pricesOf(model: string, provider: string | undefined, time: bigint): ModelPrice | null {

@@ -1,22 +1,23 @@
 import { Buffer } from "node:buffer";
 import type { SpanContext, SpanType } from "../conventions/convention.ts";
-import { fieldText, spanType, spanUsage, toolName } from "./fields.ts";
+import { fieldText, spanType, toolName } from "./fields.ts";
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
 import { readSpan, type SpanReading, spanStatus } from "./read_span.ts";
 import { type SpanMessages, spanMessages } from "./span_messages.ts";
 import { type CallSettings, callSettings } from "./call_settings.ts";
-import { spanCost } from "./cost.ts";
+import { spendOf } from "./cost.ts";
 import { withoutImages } from "../text/embedded_images.ts";
 import { clip, isoTime, toMillis } from "../text/format.ts";
 import { type Retrieval, spanRetrieval } from "./retrieval.ts";
 import { runInput, spanQuestion } from "./question.ts";
-import type {
-  Attributes,
-  AttributeValue,
-  Resource,
-  Span,
-  SpanEvent,
-  SpanLink,
+import {
+  type Attributes,
+  type AttributeValue,
+  durationOf,
+  type Resource,
+  type Span,
+  type SpanEvent,
+  type SpanLink,
 } from "../span/span.ts";
 import type { Status } from "../trace/summary.ts";
 
@@ -33,16 +34,18 @@ export interface SpanBrief {
   /** ISO 8601, and the same in nanoseconds since the epoch. */
   startTime: string;
   startTimeUnixNano: string;
-  /** `null` while the span is open. */
+  /** `null` while the span is open, and when its times cannot be true. */
   durationMs: number | null;
   /** What a run or agent was asked, cut to one short line. */
   question: string | null;
   toolName: string | null;
-  /** These four are set on model calls only, so they add up. Cost is in US dollars. */
+  /** Set on model calls only. The three amounts are not set on repeats, so they add up. Cost is in US dollars. */
   model: string | null;
   inputTokens: number | null;
   outputTokens: number | null;
   cost: number | null;
+  /** The id of the span that stands for the call, if this one only records it again. */
+  repeats: string | null;
   /** One short line. */
   errorMessage: string | null;
 }
@@ -81,7 +84,8 @@ export interface SpanDetail extends SpanBrief, SpanReading, Attributed {
 export function spanBrief(span: Span): SpanBrief {
   const type = spanType(span);
   const isCall = type === "model";
-  const usage = isCall ? spanUsage(span) : null;
+  const repeats = span.marks?.repeats ?? null;
+  const spend = isCall && !repeats ? span.marks?.spend ?? spendOf(span) : null;
   const question = type === "run" || type === "agent"
     ? runInput(span) ?? spanQuestion(span, "agent")
     : undefined;
@@ -94,15 +98,21 @@ export function spanBrief(span: Span): SpanBrief {
     status: spanStatus(span),
     startTime: isoTime(span.start),
     startTimeUnixNano: String(span.start),
-    durationMs: span.open ? null : toMillis(span.end - span.start),
+    durationMs: durationMsOf(span),
     question: question === undefined ? null : clip(withoutImages(question)),
     toolName: type === "tool" ? toolName(span) : null,
     model: isCall && fieldText(span, "model") || null,
-    inputTokens: usage?.inputTokens ?? null,
-    outputTokens: usage?.outputTokens ?? null,
-    cost: isCall ? spanCost(span, usage) : null,
+    inputTokens: spend?.inputTokens ?? null,
+    outputTokens: spend?.outputTokens ?? null,
+    cost: spend?.cost ?? null,
+    repeats,
     errorMessage: error && clip(errorText(error), 240),
   };
+}
+
+export function durationMsOf(span: Span): number | null {
+  const duration = durationOf(span);
+  return duration === null ? null : toMillis(duration);
 }
 
 /**

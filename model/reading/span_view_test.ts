@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { agent, chat, span, tool } from "../../tests/support/model_spans.ts";
+import { agent, chat, span, tool, traceAnswer } from "../../tests/support/model_spans.ts";
 import { readSample } from "../../tests/support/samples.ts";
-import { traceAnswer } from "../trace/answer.ts";
 import { spanBrief, spanDetail } from "./span_view.ts";
 
 Deno.test("a span's JSON form loses no digit, byte or key", () => {

@@ -100,7 +100,7 @@ Deno.test("counts may be numbers or text, and nonsense is unknown", () => {
 });
 
 Deno.test("missing usage is not zero", () => {
-  const failed = span("a", chat(), { error: "429" });
+  const failed = span("a", chat(), { error: "timed out after 429 ms" });
   const { inputTokens, cost, costPartial, modelCalls } = summaryOf(failed);
   assert.deepEqual([inputTokens, cost, costPartial, modelCalls], [null, null, false, 1]);
   const mixed = summaryOf(failed, span("b", chat(0, 0)));

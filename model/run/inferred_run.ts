@@ -1,5 +1,4 @@
 import { callName, CLOCK_TICK, superstep } from "../reading/call_identity.ts";
-import { isClientSpan, repeatsCalls } from "../conventions/anthropic.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import { spanHalt, spanType } from "../reading/fields.ts";
 import { wasSent } from "../conventions/lang_graph_send.ts";
@@ -95,19 +94,9 @@ export function inferRun(
   });
 }
 
-/** A client's own record of a call is no step where an instrumentation has one too. */
+/** A span that records a call again is no step. */
 function typesOf(rows: readonly TreeRow[]): Types {
-  const types = new Map(rows.map((row) => [row, spanType(row.span)]));
-  const calls = rows.filter((row) => types.get(row) === "model");
-  const { client = [], others = [] } = Object.groupBy(
-    calls,
-    ({ span }) => isClientSpan(span) ? "client" : "others",
-  );
-  const models = (list: TreeRow[]) => [...new Set(list.map(({ span }) => callName(span, "model")))];
-  if (client.length > 0 && repeatsCalls(models(client), models(others))) {
-    for (const row of client) types.set(row, "other");
-  }
-  return types;
+  return new Map(rows.map((row) => [row, row.span.marks?.repeats ? "other" : spanType(row.span)]));
 }
 
 /** An agent or graph is a run of its own when there is something to show inside it. */
@@ -129,13 +118,9 @@ function runTest(rows: readonly TreeRow[], types: Types): (row: TreeRow) => bool
 
 function visitsIn(rows: readonly TreeRow[], types: Types): TreeRow[] {
   const visits: TreeRow[] = [];
-  /** Two instrumentations may each record one call, the one inside the other. */
-  const inCall = new Set<TreeRow | null>();
   walk(rows, (row) => {
     const type = types.get(row);
-    const isRepeat = type === "model" && inCall.has(row.parent);
-    if (type !== "other" && !isRepeat) visits.push(row);
-    if (type === "model" || inCall.has(row.parent)) inCall.add(row);
+    if (type !== "other") visits.push(row);
     return type === "other" || type === "model";
   });
   const order = new Map(visits.map((row) => [row, superstep(row.span, types.get(row)) ?? 0]));

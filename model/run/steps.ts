@@ -3,7 +3,7 @@ import type { Interrupt } from "../conventions/nodestep.ts";
 import { hasFailed, type SpanError, spanError } from "../conventions/open_telemetry.ts";
 import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
 import { type Edge, END, START } from "./diagram.ts";
-import { toMillis } from "../text/format.ts";
+import { durationMsOf } from "../reading/span_view.ts";
 import type { Status } from "../trace/summary.ts";
 import { type TreeRow, walk } from "../span/tree.ts";
 
@@ -19,7 +19,7 @@ export interface Step {
   /** From 1. Above that, the node is being retried. */
   attempt: number;
   status: Status;
-  /** `null` while it is running. */
+  /** `null` while it is running, and when its times cannot be true. */
   durationMs: number | null;
   failedTools: string[];
   /** The ids of the diagram's edges that led to it. */
@@ -48,7 +48,7 @@ export function readStep(
     parallel: false,
     attempt: 1,
     status: spanStatus(span),
-    durationMs: span.open ? null : toMillis(span.end - span.start),
+    durationMs: durationMsOf(span),
     failedTools: [],
     edges: [],
     interrupts: spanInterrupts(span),
@@ -64,7 +64,7 @@ export function readStep(
       step.childRuns.push(inner.span.spanId);
       return false;
     }
-    const type = spanType(inner.span);
+    const type = inner.span.marks?.repeats ? "other" : spanType(inner.span);
     if (type === "model" || type === "tool") step.calls.push(inner.span.spanId);
     if (type === "tool" && hasFailed(inner.span) && !inTool.has(inner.parent)) {
       step.failedTools.push(toolName(inner.span));

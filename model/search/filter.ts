@@ -20,6 +20,8 @@ export interface Filter {
   /** The colon may be left out before `<` and `>`. */
   compares?: true;
   readsNotes?: true;
+  /** For a field that plain words match too: the folded texts that it must have for this value. */
+  words?(value: string): string[];
   /** What a search inside the spans is limited to. */
   part?: TextPart;
   /** Gives `undefined` for a bad value. Absent for `text:`, which a listing cannot answer. */

@@ -68,14 +68,8 @@ export const FILTERS: readonly Filter[] = [
     example: "thread:th-c04e",
     meaning: "In this thread or session",
     takes: A_NAME,
-    read(value) {
-      // Threads are too many to remember, so those whose words lack the name are not even folded.
-      const [start] = foldLine(value.replace(/^=/, "")).split("*");
-      return when(
-        readName(value),
-        (test, { words, thread }) => words.includes(start) && test(thread),
-      );
-    },
+    words: (value) => foldLine(value.replace(/^=/, "")).split("*").filter(Boolean),
+    read: (value) => when(readName(value), (test, { thread }) => test(thread)),
   },
   {
     name: "experiment",

@@ -1,5 +1,5 @@
 import { collapseWhitespace } from "../text/format.ts";
-import { byFailure } from "../trace/facts.ts";
+import { byEnd } from "../span/tree.ts";
 import type { Span } from "../span/span.ts";
 import type { TextPart } from "./filter.ts";
 import { foldLine } from "./fold.ts";
@@ -34,7 +34,7 @@ export interface Finding extends Pick<Span, "spanId" | "start" | "end" | "open">
 
 /** Like an error, text travels outwards and onwards: the span that ended first is its source. */
 export function bySource(a: Omit<Finding, "hit">, b: Omit<Finding, "hit">): number {
-  return Number(a.open) - Number(b.open) || byFailure(a, b);
+  return Number(a.open) - Number(b.open) || byEnd(a, b);
 }
 
 /**

@@ -1,73 +1,99 @@
 import type { Evaluation } from "../conventions/nooa.ts";
-import { claimOf, witnessOf } from "../trace/facts.ts";
-import { type Status, summarize, type TraceRecord } from "../trace/summary.ts";
-import { add } from "../trace/totals.ts";
+import { lacksCost, lacksTokens, totalTokens } from "../trace/spend.ts";
+import {
+  durationAt,
+  startMsOf,
+  type Status,
+  statusAt,
+  type TraceRecord,
+} from "../trace/summary.ts";
 import { foldCase, foldLine } from "./fold.ts";
 
-/** What searches and experiments read of a trace. One is kept for every trace, so it is small. */
-export interface Listing<Record extends TraceRecord = TraceRecord> {
-  record: Record;
-  /** The fields that plain words match, folded, one to a line. */
-  words: string;
-  traceId: string;
-  spanCount: number;
-  status: Status;
-  /** The trace goes on from a pause. */
-  resumed: boolean;
-  service: string | null;
-  thread: string | null;
-  experiment: string | null;
-  batch: string | null;
-  error: string | null;
-  models: readonly string[] | undefined;
-  tools: readonly string[] | undefined;
-  /** Input and output together. */
-  tokens: number | null;
-  outputTokens: number | null;
-  /** Some or all of its model calls state no tokens, or have no known cost. */
-  tokensPartial: boolean;
-  costPartial: boolean;
-  cost: number | null;
-  startMs: number;
-  /** As of the time of listing, if the trace is running. */
-  durationMs: number;
-  evaluation: Evaluation | null;
-  /** The trace only judges another: NOOA sends its `eval` span apart from the run. */
-  isVerdict: boolean;
-}
+/** The fields of a record that plain words match, beside its id and its status. */
+export const WORD_FIELDS = ["input", "name", "thread", "service"] as const;
 
-export function listingOf<Record extends TraceRecord>(
-  record: Record,
-  now: number,
-): Listing<Record> {
-  const { facts, traceId } = record;
-  const summary = summarize(record, { now });
-  const { input, name, thread, service, status, evaluation, outputTokens, cost } = summary;
-  const tokens = add(summary.inputTokens ?? undefined, outputTokens ?? undefined) ?? null;
-  const names = [name, thread, service].map((field) => foldLine(field ?? ""));
-  return {
-    record,
-    words: [foldCase(input ?? ""), ...names, traceId, status].join("\n"),
-    traceId,
-    spanCount: summary.spanCount,
-    status,
-    resumed: witnessOf(facts, "resumed")?.resumed !== undefined,
-    service,
-    thread,
-    experiment: summary.experiment,
-    batch: claimOf(facts, "batch"),
-    error: summary.error,
-    models: facts.models,
-    tools: facts.tools,
-    tokens,
-    outputTokens,
-    tokensPartial: summary.tokensPartial || (tokens === null && summary.modelCalls > 0),
-    costPartial: summary.costPartial || (cost === null && (tokens ?? summary.modelCalls) > 0),
-    cost,
-    startMs: Number(facts.start / 1_000_000n),
-    durationMs: summary.durationMs,
-    evaluation,
-    isVerdict: evaluation !== null && name === "eval" && !witnessOf(facts, "run") &&
-      !witnessOf(facts, "agent"),
-  };
+/**
+ * What searches and experiments read of a trace, as it stands at `now`. A scan of a million traces
+ * moves one listing along them, and each field is read only when it is asked for.
+ */
+export class Listing {
+  private record!: TraceRecord;
+
+  constructor(private readonly now: number) {}
+
+  /** Moves the listing to a trace. */
+  of(record: TraceRecord): this {
+    this.record = record;
+    return this;
+  }
+
+  /** Whether one of the fields that plain words match holds this folded text. */
+  hasWord(word: string): boolean {
+    const { input, name, thread, service } = this.record;
+    return foldCase(input ?? "").includes(word) ||
+      [name, thread, service].some((text) => text !== null && foldLine(text).includes(word)) ||
+      this.traceId.includes(word) || this.status.includes(word);
+  }
+
+  get traceId(): string {
+    return this.record.traceId;
+  }
+  get status(): Status {
+    return statusAt(this.record, this.now);
+  }
+  get service(): string | null {
+    return this.record.service;
+  }
+  get thread(): string | null {
+    return this.record.thread;
+  }
+  get experiment(): string | null {
+    return this.record.experiment;
+  }
+  get batch(): string | null {
+    return this.record.batch;
+  }
+  get error(): string | null {
+    return this.record.error;
+  }
+  get models(): readonly string[] {
+    return this.record.models;
+  }
+  get tools(): readonly string[] {
+    return this.record.tools;
+  }
+  get spanCount(): number {
+    return this.record.spanCount;
+  }
+  get resumed(): boolean {
+    return this.record.resumed !== null;
+  }
+  /** Input and output together. */
+  get tokens(): number | null {
+    return totalTokens(this.record);
+  }
+  get outputTokens(): number | null {
+    return this.record.outputTokens;
+  }
+  get tokensPartial(): boolean {
+    return lacksTokens(this.record);
+  }
+  get cost(): number | null {
+    return this.record.cost;
+  }
+  get costPartial(): boolean {
+    return lacksCost(this.record);
+  }
+  get startMs(): number {
+    return startMsOf(this.record);
+  }
+  get durationMs(): number {
+    return durationAt(this.record, this.now);
+  }
+  get evaluation(): Evaluation | null {
+    return this.record.evaluation;
+  }
+  get isVerdict(): boolean {
+    return this.record.isVerdict;
+  }
 }

@@ -26,7 +26,11 @@ export interface TextTerm {
 export interface Query {
   conditions: Condition[];
   texts: TextTerm[];
+  /** Folded texts that every match has where plain words are looked for. They let a scan skip ahead. */
+  words: string[];
   readsNotes: boolean;
+  /** A condition reads a trace's question or thread, which are stored apart from its figures. */
+  readsTexts: boolean;
 }
 
 export interface Term {
@@ -55,7 +59,13 @@ const BY_NAME = new Map(
  * misspelt and excluded.
  */
 export function parseQuery(q: string, now: number): Query {
-  const query: Query = { conditions: [], texts: [], readsNotes: false };
+  const query: Query = {
+    conditions: [],
+    texts: [],
+    words: [],
+    readsNotes: false,
+    readsTexts: false,
+  };
   const terms = readTerms(q);
   refuseOperators(terms);
   // Excluded, a misspelt filter would match every trace, so there would be no occasion for a hint.
@@ -74,6 +84,8 @@ export function parseQuery(q: string, now: number): Query {
     // Words go first: they rule out the most traces for the least work.
     if (excluded) query.conditions.push((trace, notes) => !passes(trace, notes));
     else query.conditions[filter ? "push" : "unshift"](passes);
+    if (!excluded) query.words.push(...filter ? filter.words?.(value) ?? [] : [foldCase(value)]);
+    query.readsTexts ||= !filter || filter.words !== undefined;
     query.readsNotes ||= filter?.readsNotes ?? false;
   }
   if (query.texts.length > MAX_TEXTS) {
@@ -164,7 +176,7 @@ function findSlip(terms: readonly Term[]): { hint: string; meant: string } | und
 }
 
 function hasWord(word: string): Condition {
-  return (trace) => trace.words.includes(word);
+  return (trace) => trace.hasWord(word);
 }
 
 function hasValue({ value }: Term): boolean {

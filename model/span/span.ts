@@ -14,7 +14,8 @@ export interface Attributes {
   readonly size: number;
   has(key: string): boolean;
   get(key: string): AttributeValue | undefined;
-  keys(): Iterable<string>;
+  /** With a prefix it may leave out other keys, which can save loading them. */
+  keys(prefix?: string): Iterable<string>;
 }
 
 export interface SpanEvent {
@@ -44,7 +45,34 @@ export interface Scope extends Resource {
   readonly version: string;
 }
 
+/** The span with some fields replaced. The others are still read from it only when asked for. */
+export function overlay<T extends Span>(span: T, fields: Partial<Span>): T {
+  return new Proxy(span, {
+    get(target, name) {
+      const value = Reflect.get(name in fields ? fields : target, name);
+      return typeof value === "function" ? value.bind(target) : value;
+    },
+  });
+}
+
 export const STATUS_ERROR = 2;
+
+/** Tokens, and their cost in US dollars. What is unknown is `null`. */
+export interface SpanSpend {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cost: number | null;
+}
+
+/** What a span's place in its trace says of it. See `markSpans`. */
+export interface SpanMarks {
+  /** The id of the span that stands for the call which this one records again. */
+  repeats?: string;
+  /** What its call took, when one of its repeats knows that better. */
+  spend?: SpanSpend;
+  /** It failed because a span inside it did. */
+  failedInside?: boolean;
+}
 
 /** Ids are lower-case hex, and times are nanoseconds since the epoch. */
 export interface Span {
@@ -70,4 +98,10 @@ export interface Span {
   readonly droppedLinks: number;
   readonly resource: Resource;
   readonly scope: Scope;
+  readonly marks?: SpanMarks;
+}
+
+/** In nanoseconds. Null while the span is open, and when its times cannot both be true. */
+export function durationOf({ open, start, end }: Span): bigint | null {
+  return open || start === 0n || end < start ? null : end - start;
 }

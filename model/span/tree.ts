@@ -19,6 +19,11 @@ export function byStart(a: Placed, b: Placed): number {
   return compare(a.start, b.start) || compare(a.end, b.end) || compare(a.spanId, b.spanId);
 }
 
+/** An error or a text travels outwards, so the span that ended first, and began last, is its source. */
+export function byEnd(a: Omit<Placed, "parentSpanId">, b: Omit<Placed, "parentSpanId">): number {
+  return compare(a.end, b.end) || compare(b.start, a.start) || compare(a.spanId, b.spanId);
+}
+
 /**
  * Every span once, depth first, siblings in start order. A span whose parent is missing is at the
  * top level, and so is the earliest of spans that are their own ancestors.

@@ -1,16 +1,19 @@
-import { compare } from "../text/compact.ts";
-import { fieldText, spanKind } from "../reading/fields.ts";
-import { errorText, hasFailed, spanError } from "../conventions/open_telemetry.ts";
+import { errorText, spanError } from "../conventions/open_telemetry.ts";
+import { type Message, messageText, readMessage } from "../messages/messages.ts";
+import { fieldText } from "../reading/fields.ts";
+import { messagesIn } from "../reading/question.ts";
 import { spanInterrupts } from "../reading/read_span.ts";
-import { outputMessages, spanMessages } from "../reading/span_messages.ts";
-import { byFailure, collectFacts, type TraceFacts, witnessOf } from "./facts.ts";
+import { inputMessages, outputMessages } from "../reading/span_messages.ts";
+import type { Span } from "../span/span.ts";
+import { type TreeRow, walk } from "../span/tree.ts";
+import { compare } from "../text/compact.ts";
 import { respaceJson, spacedJson } from "../text/format.ts";
 import { asRecord, asString, parseIfJson, stringifyJson } from "../text/json.ts";
-import { type Message, messageText, readMessage } from "../messages/messages.ts";
-import { messagesIn } from "../reading/question.ts";
-import type { Span } from "../span/span.ts";
-import { statusOf } from "./summary.ts";
-import { spanTree, type TreeRow, walk } from "../span/tree.ts";
+import { findCause } from "./failures.ts";
+import type { SpanOf, SpanOutline } from "./outline.ts";
+import type { Status } from "./summary.ts";
+
+type Row = TreeRow<SpanOutline>;
 
 /** How a trace came out, and the span that says so. */
 export interface Answer {
@@ -22,35 +25,35 @@ export interface Answer {
 
 /**
  * The final answer of a completed trace, the cause of a failed one or the question of a paused
- * one. `null` for a trace that is running or stopped, or that recorded no answer. The `stored` facts of
- * these spans save reading them all again.
- *
- * @example
- * traceAnswer(spans); // { kind: "answer", text: "Order A-1001 has shipped.", spanId }
+ * one. `null` for a trace that is running or stopped, or that recorded no answer.
  */
-export function traceAnswer(spans: readonly Span[], stored?: TraceFacts): Answer | null {
-  if (spans.length === 0) return null;
-  const facts = stored ?? collectFacts(spans);
-  const status = statusOf(facts);
+export function findAnswer(
+  rows: readonly Row[],
+  outerRow: Row | undefined,
+  status: Status,
+  spanOf: SpanOf,
+): Answer | null {
   if (status === "running" || status === "stopped") return null;
-  const rows = spanTree(spans);
-  const outerId = (witnessOf(facts, "run") ?? witnessOf(facts, "agent"))?.id;
-  const outer = rows.find(({ span }) => span.spanId === outerId);
-  if (status === "failed") return failure(rows, outer);
-  if (status === "paused") return pause(rows) ?? (outer ? pendingCall(outer.span) : null);
+  if (status === "failed") {
+    const cause = findCause(rows, outerRow, spanOf)?.span;
+    if (!cause) return null;
+    return { kind: "failure", text: errorText(spanError(spanOf(cause))!), spanId: cause.spanId };
+  }
+  const outer = outerRow && spanOf(outerRow.span);
+  if (status === "paused") return pause(rows, spanOf) ?? (outer ? pendingCall(outer) : null);
 
-  const stated = outer && statedAnswer(outer.span);
-  if (stated) return { kind: "answer", text: stated, spanId: outer.span.spanId };
-  const call = lastCall(outer?.children ?? rows.filter((row) => !row.parent));
-  const said = call && finalText(outputMessages(call.span, { parent: call.parent?.span }));
-  if (said) return { kind: "answer", text: said, spanId: call.span.spanId };
-  const value = outer && fieldText(outer.span, "output");
+  const stated = outer && statedAnswer(outer);
+  if (stated) return { kind: "answer", text: stated, spanId: outer.spanId };
+  const said = lastSaid(outerRow?.children ?? rows.filter((row) => !row.parent), spanOf);
+  if (said) return said;
+  const value = outer && fieldText(outer, "output");
   if (!value || typeof parseIfJson(value) === "string") return null;
-  return { kind: "answer", text: respaceJson(value), spanId: outer.span.spanId };
+  return { kind: "answer", text: respaceJson(value), spanId: outer.spanId };
 }
 
-function pause(rows: readonly TreeRow[]): Answer | null {
-  const span = rows.find((row) => spanInterrupts(row.span).length > 0)?.span;
+function pause(rows: readonly Row[], spanOf: SpanOf): Answer | null {
+  const span = rows.values().map((row) => spanOf(row.span))
+    .find((span) => spanInterrupts(span).length > 0);
   if (!span) return null;
   const text = spanInterrupts(span).flatMap(({ payload }) => payload ?? []).join("\n");
   return { kind: "pause", text, spanId: span.spanId };
@@ -91,44 +94,21 @@ function finalText(messages: readonly Message[]): string | undefined {
   return messageText({ ...last, parts }) || undefined;
 }
 
-/** The model call that ended last, leaving out those of tools and those without messages. */
-function lastCall(rows: readonly TreeRow[]): TreeRow | undefined {
-  const calls: TreeRow[] = [];
+/** What the model call that ended last said, leaving out those of tools and those without messages. */
+function lastSaid(rows: readonly Row[], spanOf: SpanOf): Answer | null {
+  const calls: Row[] = [];
   walk(rows, (row) => {
-    const kind = spanKind(row.span);
-    if (kind === "model") calls.push(row);
-    return kind !== "tool" && kind !== "model";
+    if (row.span.kind === "model") calls.push(row);
+    return row.span.kind !== "tool" && row.span.kind !== "model";
   });
-  return calls.sort((a, b) => compare(a.span.end, b.span.end)).findLast(({ span, parent }) => {
-    const { input, output } = spanMessages(span, { parent: parent?.span });
-    return input.length + output.length > 0;
-  });
-}
-
-function failure(rows: readonly TreeRow[], outer: TreeRow | undefined): Answer | null {
-  const failed = rows.filter(({ span }) => hasFailed(span));
-  let row = outer && hasFailed(outer.span) ? outer : failed.find((row) => !row.parent) ??
-    failed.findLast((row) => !(row.parent && hasFailed(row.parent.span)));
-  if (!row) return null;
-  for (let cause = causeIn(row); cause; cause = causeIn(row)) row = cause;
-  return { kind: "failure", text: errorText(spanError(row.span)!), spanId: row.span.spanId };
-}
-
-/** The failed span below a failed one that brought it down, rather than one it recovered from. */
-function causeIn(row: TreeRow): TreeRow | undefined {
-  const failed: TreeRow[] = [];
-  let lastStart = 0n;
-  walk(row.children, (inner) => {
-    if (hasFailed(inner.span)) failed.push(inner);
-    if (inner.span.start > lastStart) lastStart = inner.span.start;
-    return !hasFailed(inner.span);
-  });
-  failed.sort((a, b) => byFailure(a.span, b.span));
-  const { message } = spanError(row.span)!;
-  const same = failed.filter(({ span }) => {
-    const inner = spanError(span)!.message;
-    return inner !== "" && message.includes(inner);
-  });
-  const isFinal = ({ span }: TreeRow) => span.end >= lastStart;
-  return same.find(isFinal) ?? same.at(-1) ?? failed.find(isFinal);
+  for (const row of calls.sort((a, b) => compare(a.span.end, b.span.end)).reverse()) {
+    const span = spanOf(row.span);
+    const output = outputMessages(span, {
+      parent: row.parent ? spanOf(row.parent.span) : undefined,
+    });
+    if (output.length === 0 && inputMessages(span).length === 0) continue;
+    const text = finalText(output);
+    return text ? { kind: "answer", text, spanId: span.spanId } : null;
+  }
+  return null;
 }

@@ -1,62 +1,40 @@
-import { compare } from "../text/compact.ts";
-import { type TraceFacts, witnessOf } from "./facts.ts";
 import { clip } from "../text/format.ts";
-import type { TraceRecord } from "./summary.ts";
-import type { Witness } from "./witness.ts";
-
-/** How a run relates to earlier runs of its thread. */
-export interface Relation {
-  label: string;
-  /** The trace whose question this run replaces. */
-  replaces: string | null;
-}
-
-interface Turn {
-  traceId: string;
-  run: Witness;
-}
+import type { Relation, StoredSummary, TraceRecord } from "./summary.ts";
 
 /**
  * Whether a thread that holds this trace can have runs labelled "edit of" or "after a stop".
  * Other threads need not be read to label their runs.
  */
-export function marksThread(facts: TraceFacts): boolean {
-  const run = witnessOf(facts, "run");
-  return run?.run === "stopped" || run?.branch !== undefined;
+export function marksThread({ turn, status, branch }: StoredSummary): boolean {
+  return turn !== null && (status === "stopped" || branch !== null);
 }
 
-const relationsOfThread = new WeakMap<readonly TraceRecord[], Map<string, Relation>>();
-
-/** The relation of one run of a thread. All are worked out together, once for each array. */
-export function relationOf(traceId: string, thread: readonly TraceRecord[]): Relation | undefined {
-  let relations = relationsOfThread.get(thread);
-  if (!relations) relationsOfThread.set(thread, relations = relate(thread));
-  return relations.get(traceId);
+/** Only a run that asks a new question gets a label, or is replaced by an edit. */
+export function isQuestion({ turn, resumed }: StoredSummary): boolean {
+  return turn === "question" && resumed === null;
 }
 
-function relate(thread: readonly TraceRecord[]): Map<string, Relation> {
-  const turns = thread.flatMap(({ traceId, facts }): Turn[] => {
-    const run = witnessOf(facts, "run");
-    // A witness with a level is a node, which stands in for a run span that has not arrived.
-    return run && run.level === undefined ? [{ traceId, run }] : [];
-  }).sort((a, b) => compare(a.run.start, b.run.start) || compare(a.traceId, b.traceId));
-
+/**
+ * By trace id, how the runs of a thread relate to earlier ones. The thread is oldest first. For one
+ * run it is enough to give the turn before it, and the latest question at its anchor on another branch.
+ */
+export function relate(thread: readonly TraceRecord[]): Map<string, Relation> {
+  const turns = thread.filter(({ turn }) => turn !== null);
   const relations = new Map<string, Relation>();
   /** For each anchor: the latest question, and the latest on another branch than that one. */
-  const asked = new Map<string, { last: Turn; rival?: Turn }>();
+  const asked = new Map<string, { last: TraceRecord; rival?: TraceRecord }>();
   turns.forEach((turn, index) => {
-    const { input, resumed, anchor, branch } = turn.run;
-    if (input === undefined || resumed !== undefined) return;
-    let replaced: Turn | undefined;
-    if (anchor !== undefined) {
-      const earlier = asked.get(anchor);
-      replaced = earlier?.last.run.branch === branch ? earlier?.rival : earlier?.last;
-      asked.set(anchor, { last: turn, rival: replaced });
+    if (!isQuestion(turn)) return;
+    let replaced: TraceRecord | undefined;
+    if (turn.anchor !== null) {
+      const earlier = asked.get(turn.anchor);
+      replaced = earlier?.last.branch === turn.branch ? earlier.rival : earlier?.last;
+      asked.set(turn.anchor, { last: turn, rival: replaced });
     }
     const previous = turns[index - 1];
-    const label = previous?.run.run === "stopped" && (!replaced || replaced === previous)
+    const label = previous?.status === "stopped" && (!replaced || replaced === previous)
       ? "after a stop"
-      : replaced && `edit of ${clip(replaced.run.input!)}`;
+      : replaced && `edit of ${clip(replaced.input ?? "")}`;
     if (label) relations.set(turn.traceId, { label, replaces: replaced?.traceId ?? null });
   });
   return relations;

@@ -1,24 +1,16 @@
 import type { Evaluation } from "../conventions/nooa.ts";
-import { claimOf, inputOf, threadOf, type TraceFacts, witnessOf } from "./facts.ts";
-import { clip, isoTime, toMillis } from "../text/format.ts";
-import { relationOf } from "./labels.ts";
-import { toDollars } from "./totals.ts";
+import { clip } from "../text/format.ts";
+import { addUp, type Spend } from "./spend.ts";
 
 export type Status = "completed" | "paused" | "stopped" | "failed" | "running";
 
 /** A running trace is stalled once no span has arrived for this long. */
 export const STALLED_AFTER_MS = 10 * 60_000;
+/** A sender that promised heartbeats is taken for dead after missing this many. */
+const MISSED_HEARTBEATS = 2.5;
 
-export interface TraceRecord {
-  traceId: string;
-  facts: TraceFacts;
-  /** When its latest span arrived, in milliseconds since the epoch. */
-  lastArrival: number;
-}
-
-/** One row of the trace list. What is unknown is `null`. */
-export interface Summary {
-  traceId: string;
+/** What is unknown is `null`. */
+interface SummaryFields extends Spend {
   name: string;
   service: string | null;
   /** The question, on one line. Show `name` where there is none. */
@@ -26,19 +18,8 @@ export interface Summary {
   thread: string | null;
   experiment: string | null;
   status: Status;
-  labels: string[];
-  /** The trace whose question this run replaces. */
-  replaces: string | null;
+  /** Finished spans only. */
   spanCount: number;
-  modelCalls: number;
-  inputTokens: number | null;
-  outputTokens: number | null;
-  /** Some model calls state no tokens, so the totals are lower bounds. */
-  tokensPartial: boolean;
-  /** US dollars. */
-  cost: number | null;
-  /** Some model calls have no known cost, so the total is a lower bound. */
-  costPartial: boolean;
   models: string[];
   tools: string[];
   /** How many spans failed. A run that recovered has some and is still completed. */
@@ -47,87 +28,122 @@ export interface Summary {
   error: string | null;
   errorSpanId: string | null;
   evaluation: Evaluation | null;
-  /** ISO 8601, in UTC. */
-  startTime: string;
   durationMs: number;
 }
 
-export interface SummaryOptions {
-  /** Milliseconds since the epoch. */
-  now: number;
-  /**
-   * All the records of the trace's thread. Pass the same array for each of them, and a new one
-   * after any change: the thread is read once for each array.
-   */
-  thread?: readonly TraceRecord[];
+/** What a trace's spans say of it. It depends on neither the clock nor other traces. */
+export interface StoredSummary extends SummaryFields {
+  /** Microseconds since the epoch, or 0 if no span has a time. */
+  startUs: number;
+  /** The outermost first. A session need not be the thread when the trace has a graph. */
+  sessions: string[];
+  batch: string | null;
+  isRootMissing: boolean;
+  /** The answer that the run was resumed with, empty when it had none. */
+  resumed: string | null;
+  /** Set for a graph run, which is a turn of its thread. */
+  turn: "question" | "other" | null;
+  /** The run's branch, unless that is the main one. */
+  branch: string | null;
+  /** The id of the message that the run's question follows, empty at the start of a thread. */
+  anchor: string | null;
+  /** The graphs whose diagrams the trace has. */
+  diagrams: string[];
+  heartbeatMs: number | null;
+  evaluationSpanId: string | null;
+  /** The trace only judges another. */
+  isVerdict: boolean;
+}
+
+export interface TraceRecord extends StoredSummary {
+  traceId: string;
+  /** When its latest span or heartbeat arrived, in milliseconds since the epoch. */
+  lastArrival: number;
+}
+
+/** One row of the trace list. */
+export interface Summary extends SummaryFields {
+  traceId: string;
+  labels: string[];
+  /** The trace whose question this run replaces. */
+  replaces: string | null;
+  /** ISO 8601, in UTC. */
+  startTime: string;
+}
+
+/** How a run relates to earlier runs of its thread. */
+export interface Relation {
+  label: string;
+  replaces: string | null;
 }
 
 /**
- * The summary of a trace as it stands at `now`.
+ * The summary of a trace as it stands at `now`, in milliseconds since the epoch.
  *
  * @example
- * summarize({ traceId, facts: collectFacts(spans), lastArrival: Date.now() }, { now: Date.now() });
+ * summarize({ traceId, ...readSpans(spans).summary(), lastArrival: Date.now() }, Date.now());
  */
-export function summarize(record: TraceRecord, { now, thread }: SummaryOptions): Summary {
-  const { traceId, facts } = record;
-  const status = statusOf(facts);
-  const stalled = status === "running" && now - record.lastArrival >= STALLED_AFTER_MS;
-  const relation = thread && relationOf(traceId, thread);
-  const resumed = witnessOf(facts, "resumed")?.resumed;
+export function summarize(record: TraceRecord, now: number, relation?: Relation): Summary {
+  const { resumed } = record;
   const labels: string[] = [];
-  if (resumed !== undefined) labels.push(resumed ? `resumed: ${clip(resumed)}` : "resumed");
+  if (resumed !== null) labels.push(resumed ? `resumed: ${clip(resumed)}` : "resumed");
   if (relation) labels.push(relation.label);
-  if (facts.witnesses[0].child && status !== "running") labels.push("root span missing");
-  if (stalled) labels.push("stalled");
-
-  const spend = facts.parents ?? facts;
-  const priced = spend.cost === undefined ? facts : spend;
-  const recorded = toMillis(facts.end - facts.start);
+  if (record.isRootMissing && record.status !== "running") labels.push("root span missing");
+  if (now >= stallsAt(record)) labels.push("stalled");
   return {
-    traceId,
-    name: claimOf(facts, "name") ?? "",
-    service: claimOf(facts, "service"),
-    input: inputOf(facts),
-    thread: threadOf(facts),
-    experiment: claimOf(facts, "experiment"),
-    status,
+    traceId: record.traceId,
+    name: record.name,
+    service: record.service,
+    input: record.input,
+    thread: record.thread,
+    experiment: record.experiment,
+    status: statusAt(record, now),
     labels,
     replaces: relation?.replaces ?? null,
-    spanCount: facts.spanCount,
-    modelCalls: facts.calls ?? 0,
-    inputTokens: spend.tokensIn ?? null,
-    outputTokens: spend.tokensOut ?? null,
-    tokensPartial: facts.uncounted !== undefined && facts.uncounted < facts.calls!,
-    cost: priced.cost === undefined ? null : toDollars(priced.cost),
-    costPartial: priced.cost !== undefined && priced.unpriced !== undefined,
-    models: facts.models ?? [],
-    tools: facts.tools ?? [],
-    errorCount: facts.errors ?? 0,
-    error: facts.error?.message ?? null,
-    errorSpanId: facts.error?.spanId ?? null,
-    evaluation: claimOf(facts, "evaluation"),
-    startTime: isoTime(facts.start),
-    durationMs: status === "running" && !stalled
-      ? Math.max(recorded, now - toMillis(facts.start))
-      : recorded,
+    spanCount: record.spanCount,
+    modelCalls: record.modelCalls,
+    inputTokens: record.inputTokens,
+    outputTokens: record.outputTokens,
+    tokensPartial: record.tokensPartial,
+    cost: record.cost,
+    costPartial: record.costPartial,
+    models: record.models,
+    tools: record.tools,
+    errorCount: record.errorCount,
+    error: record.error,
+    errorSpanId: record.errorSpanId,
+    evaluation: record.evaluation,
+    startTime: new Date(startMsOf(record)).toISOString(),
+    durationMs: durationAt(record, now),
   };
 }
 
-/** How a trace ended: as its outermost graph run or agent did, unless its root failed. */
-export function statusOf(facts: TraceFacts): Status {
-  const [head] = facts.witnesses;
-  const run = witnessOf(facts, "run");
-  if (head.failed && !head.child && head !== run) return "failed";
-  if (head.end === undefined) return "running";
-  if (run) return run.run !== "unstated" ? run.run! : facts.errors ? "failed" : "completed";
+/** When a running trace counts as stalled unless more of it arrives. For any other, never. */
+export function stallsAt(record: TraceRecord): number {
+  if (record.status !== "running") return Infinity;
+  const patience = (record.heartbeatMs ?? Infinity) * MISSED_HEARTBEATS;
+  return record.lastArrival + Math.min(patience, STALLED_AFTER_MS);
+}
 
-  const agent = witnessOf(facts, "agent");
-  if (agent && agent.agent !== "completed") return agent.agent!;
-  if (facts.paused) return "paused";
-  if (!agent && head.child) return facts.errors ? "failed" : "completed";
-  // An agent that ended well dealt with what failed inside it, and a model deals with failed tools.
-  if (facts.lastFailure === undefined) return "completed";
-  return agent && (!agent.child || facts.lastFailure < agent.end!) ? "completed" : "failed";
+/** Silence alone may be a long step. Silence from a sender that sent heartbeats is its end. */
+export function statusAt(record: TraceRecord, now: number): Status {
+  return now >= stallsAt(record) && record.heartbeatMs !== null ? "stopped" : record.status;
+}
+
+export function durationAt(record: TraceRecord, now: number): number {
+  const isGoing = record.status === "running" && now < stallsAt(record) && record.startUs > 0;
+  return isGoing ? Math.max(record.durationMs, now - record.startUs / 1000) : record.durationMs;
+}
+
+export function startMsOf({ startUs }: Pick<StoredSummary, "startUs">): number {
+  return Math.floor(startUs / 1000);
+}
+
+/** What several runs took together. */
+export type RunTotals = Spend & Pick<Summary, "durationMs">;
+
+export function addUpRuns(runs: readonly RunTotals[]): RunTotals {
+  return { ...addUp(runs), durationMs: runs.reduce((sum, { durationMs }) => sum + durationMs, 0) };
 }
 
 /** A status as the pages show it, such as `Completed`. */

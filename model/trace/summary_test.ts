@@ -10,7 +10,7 @@ import {
   span,
   summaryOf,
 } from "../../tests/support/model_spans.ts";
-import { marksThread } from "./labels.ts";
+import { marksThread, relate } from "./labels.ts";
 import { STALLED_AFTER_MS, summarize } from "./summary.ts";
 
 const human = (id: string | null, content = "Hi") => ({ id, content, type: "human" });
@@ -38,10 +38,10 @@ Deno.test("a trace with no agent fails with any span, and one with an agent outs
 
 Deno.test("nodes without their run are running, and stalled ten minutes after the last span", () => {
   const record = recordOf([span("n", node("think", 0), { parent: "run" })]);
-  const { name, status, labels, durationMs } = summarize(record, { now: EPOCH_MS + 500 });
+  const { name, status, labels, durationMs } = summarize(record, EPOCH_MS + 500);
   assert.deepEqual([name, status, labels], ["nodestep.graph agent", "running", []]);
   assert.equal(Math.round(durationMs), 500);
-  const later = summarize(record, { now: EPOCH_MS + STALLED_AFTER_MS });
+  const later = summarize(record, EPOCH_MS + STALLED_AFTER_MS);
   assert.deepEqual([later.status, later.labels, later.durationMs], ["running", ["stalled"], 1]);
   assert.deepEqual(summaryOf(span("a", {}, { parent: "gone" })).labels, ["root span missing"]);
 });
@@ -99,10 +99,12 @@ function labelsOf(...runs: { after?: string; id?: null; [key: string]: unknown }
       ...more,
     });
     return recordOf([span("run", values, { traceId: `t${i}`, at: [i, i + 1] })]);
-  }).reverse();
-  const labels = thread.map((record) => summarize(record, { now: 0, thread }).labels.join());
-  if (labels.some(Boolean)) assert.ok(thread.some(({ facts }) => marksThread(facts)));
-  return labels.reverse();
+  });
+  const labels = thread.map((record) =>
+    summarize(record, 0, relate(thread).get(record.traceId)).labels.join()
+  );
+  if (labels.some(Boolean)) assert.ok(thread.some(marksThread));
+  return labels;
 }
 
 Deno.test("an edit replaces the latest question at the same place on another branch", () => {

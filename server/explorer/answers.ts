@@ -11,7 +11,7 @@ import { ValueReader } from "../../model/span/value_reader.ts";
 import { clip, counted } from "../../model/text/format.ts";
 import { HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
-import { listNotes } from "../store/notes.ts";
+import { listNotes } from "../store/notes/notes.ts";
 import type { Store } from "../store/store.ts";
 import { compareTraces } from "./compare_traces.ts";
 import {
@@ -51,27 +51,27 @@ async function show(store: Store, args: Arguments, signal?: AbortSignal): Promis
   if (args.step !== undefined && args.span !== undefined) {
     throw new HttpError(400, "Name a step or a span, not both.");
   }
-  const { trace, spans } = await pickTrace(store, args.trace);
+  const picked = await pickTrace(store, args.trace);
   using reader = new ValueReader(signal);
-  let explored = await Explored.open(trace, spans, reader, args.all);
+  let explored = await Explored.open(picked, reader, args.all);
   const prefix = args.step === undefined ? args.span : stepSpanId(explored, args.step);
   if (prefix === undefined && args.part === undefined) {
     const newestOfSeveral = !args.trace && (await store.listRecords({ limit: 2 })).length > 1;
-    return await explored.view(args, await listNotes(store, trace.traceId), newestOfSeveral);
+    return await explored.view(args, await listNotes(store, picked.trace.traceId), newestOfSeveral);
   }
   if (prefix === undefined) {
     throw new HttpError(400, "A part belongs to a step or a span: name one.");
   }
 
   const ids = new Set(
-    spans.map(({ spanId }) => spanId).filter((id) => id.startsWith(prefix.toLowerCase())),
+    picked.spans.map(({ spanId }) => spanId).filter((id) => id.startsWith(prefix.toLowerCase())),
   );
   if (ids.size === 0) {
     throw new HttpError(404, `No span id of this trace starts with "${clip(prefix)}".`);
   }
   const matches = (): Explored["calls"] =>
     explored.calls.filter(({ span }) => ids.has(span.spanId));
-  if (matches().length < ids.size) explored = await Explored.open(trace, spans, reader, true);
+  if (matches().length < ids.size) explored = await Explored.open(picked, reader, true);
   if (ids.size > 1) {
     const choices = (await explored.lines(matches().slice(0, MAX_CHOICES))).map((line) =>
       `  ${callLine(line, 0)}`
@@ -92,9 +92,9 @@ function stepSpanId({ stepIds }: Explored, step: number): string {
 async function errors(store: Store, args: Arguments, signal?: AbortSignal): Promise<Reply> {
   const { query = "", cursor, offset = 0, limit = PAGE_ROWS, full } = args;
   if (args.trace !== undefined) {
-    const { trace, spans } = await pickTrace(store, args.trace);
+    const picked = await pickTrace(store, args.trace);
     using reader = new ValueReader(signal);
-    return await traceErrors(await Explored.open(trace, spans, reader), args);
+    return await traceErrors(await Explored.open(picked, reader), args);
   }
   const q = `error:* ${query}`;
   const found = await findTraces(store, { q, limit: GROUPED_TRACES, cursor, signal });

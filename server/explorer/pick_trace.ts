@@ -1,27 +1,25 @@
 import { startOf, traceLine } from "../../model/explorer/lines.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
+import type { Picked } from "../../model/explorer/trace_view.ts";
 import { clip, shortId } from "../../model/text/format.ts";
-import type { Span } from "../../model/span/span.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
-import type { Store } from "../store/store.ts";
-import { findTrace } from "../viewer/open_run.ts";
+import type { Store, StoredTrace } from "../store/store.ts";
+import { openTrace } from "../viewer/open_run.ts";
+
+export type { Picked };
 
 export const MAX_CHOICES = 10;
 
-export interface Picked {
-  trace: Listed;
-  spans: readonly Span[];
-}
-
-export function withShortIds<T extends Summary>(
+export async function withShortIds<T extends Summary>(
   store: Store,
   traces: readonly T[],
 ): Promise<(T & Listed)[]> {
-  return Promise.all(traces.map(async (trace) => {
-    const short = shortId(trace.traceId);
-    const isShared = (await store.findTraceIds(short, 2)).length > 1;
-    return { ...trace, shortId: isShared ? trace.traceId : short };
+  const shortIds = traces.map(({ traceId }) => shortId(traceId));
+  const named = await store.findTraceIds(shortIds, 2);
+  return traces.map((trace, at) => ({
+    ...trace,
+    shortId: named[at].length > 1 ? trace.traceId : shortIds[at],
   }));
 }
 
@@ -30,22 +28,26 @@ export function withShortIds<T extends Summary>(
  *
  * @throws {HttpError} 404 when there is none, and 400 with the choices when there are several.
  */
-export async function pickTrace(store: Store, prefix: string | undefined): Promise<Picked> {
-  const ids = prefix === undefined
-    ? (await store.listRecords({ limit: 1 })).map(({ traceId }) => traceId)
-    : await store.findTraceIds(prefix.trim().toLowerCase(), MAX_CHOICES + 1);
+export async function pickRecord(store: Store, prefix: string | undefined): Promise<StoredTrace> {
+  if (prefix === undefined) {
+    const [newest] = await store.listRecords({ limit: 1 });
+    if (newest) return newest;
+    throw new HttpError(404, "There are no runs yet.");
+  }
+  const [ids] = await store.findTraceIds([prefix.trim().toLowerCase()], MAX_CHOICES + 1);
   if (ids.length > 1) {
     throw await choiceError(store, `Several trace ids start with ${prefix}`, ids);
   }
-  const found = ids[0] && await findTrace(store, ids[0]);
-  if (!found) {
-    const message = prefix === undefined
-      ? "There are no runs yet."
-      : `No trace id starts with "${clip(prefix)}".`;
-    throw new HttpError(404, message);
-  }
+  const [record] = await store.getRecords(ids);
+  if (record) return record;
+  throw new HttpError(404, `No trace id starts with "${clip(prefix)}".`);
+}
+
+/** {@link pickRecord}, with the trace's spans. */
+export async function pickTrace(store: Store, prefix: string | undefined): Promise<Picked> {
+  const found = await openTrace(store, (await pickRecord(store, prefix)).traceId);
   const [trace] = await withShortIds(store, [found.summary]);
-  return { trace, spans: found.trace.spans };
+  return { trace, spans: found.trace.spans, outcome: found.trace.reading.outcome };
 }
 
 /** An error that lists the traces among which the user has to choose. */

@@ -1,5 +1,5 @@
 import type { Choices, Picker } from "../../components/compare/picker_page.tsx";
-import { inputOf } from "../../model/trace/facts.ts";
+import { foldCase } from "../../model/search/fold.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
@@ -41,9 +41,12 @@ async function suggestionsFor(store: Store, run: Summary): Promise<Choices[]> {
     0,
     Math.min(at - Math.ceil(SUGGESTIONS / 2), thread.length - SUGGESTIONS - 1),
   );
-  const asked = run.input === null ? [] : (await store.getCatalog()).values()
-    .filter(({ traceId, facts }) => traceId !== run.traceId && inputOf(facts) === run.input)
-    .take(SUGGESTIONS).toArray();
+  const asked = run.input === null ? [] : await store.listRecords({
+    limit: SUGGESTIONS,
+    words: [foldCase(run.input)],
+    readsTexts: true,
+    test: ({ traceId, input }) => input === run.input && traceId !== run.traceId,
+  });
   const groups = {
     "The run that this one edits": await store.getRecords(run.replaces ? [run.replaces] : []),
     "The same question": asked,

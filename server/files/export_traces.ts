@@ -1,11 +1,11 @@
-import { sessionOf } from "../../model/trace/facts.ts";
 import { toAnnotation } from "../../model/notes/notes.ts";
+import { Pacer } from "../../model/span/pacer.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { spansToJson } from "../otlp/to_json.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import { allNotes } from "../store/notes.ts";
-import type { Store } from "../store/store.ts";
+import { unlessDeleted } from "../store/kv/errors.ts";
+import { allNotes } from "../store/notes/notes.ts";
+import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 
 /** As JSON this stays within 1 MiB, the longest line that the Collector reads by default. */
 const LINE_SPAN_BYTES = 128 * 1024;
@@ -49,16 +49,16 @@ async function* documents(
 ): AsyncGenerator<string> {
   const notes = await allNotes(store);
   for await (const record of records) {
-    const spans = await store.getSpans(record);
-    for (const some of inLines(spans.filter((span) => !span.open))) {
+    const spans = await store.readSpans(record);
+    for await (const some of inLines(store, spans.filter((span) => !span.open))) {
       yield JSON.stringify(spansToJson(some));
     }
-    for (const some of inLines(spans.filter((span) => span.open))) {
+    for await (const some of inLines(store, spans.filter((span) => span.open))) {
       const openResourceSpans = spansToJson(some).resourceSpans;
       yield JSON.stringify({ resourceSpans: [], openResourceSpans });
     }
     const annotations = (notes.get(record.traceId) ?? [])
-      .map((note) => toAnnotation(note, sessionOf(record.facts)));
+      .map((note) => toAnnotation(note, record.sessions[0] ?? null));
     while (spans.length > 0 && annotations.length > 0) {
       yield stringifyJson({
         resourceSpans: [],
@@ -68,10 +68,14 @@ async function* documents(
   }
 }
 
-function* inLines(spans: readonly EncodedSpan[]): Generator<EncodedSpan[]> {
+async function* inLines(store: Store, spans: readonly StoredSpan[]): AsyncGenerator<EncodedSpan[]> {
   let line: EncodedSpan[] = [];
   let bytes = 0;
-  for (const span of spans) {
+  const pacer = new Pacer();
+  for (const stored of spans) {
+    if (pacer.isDue(true)) await pacer.rest();
+    const span = await store.readWhole(stored).catch(unlessDeleted);
+    if (span === undefined) break;
     const isNewGroup = span.resource !== line.at(-1)?.resource;
     const size = span.byteLength + (isNewGroup ? span.resource.byteLength : 0);
     if (line.length > 0 && bytes + size > LINE_SPAN_BYTES) {

@@ -7,8 +7,8 @@ import {
 import { parseInput, sessionName } from "../../model/text/input.ts";
 import type { AddressedNote } from "../../model/notes/notes.ts";
 import { parseAnnotation } from "../../model/notes/notes_input.ts";
-import { putJournalBlocks, putJournalCall } from "../store/journal.ts";
-import { addAnnotation } from "../store/notes.ts";
+import { putJournalBlocks, putJournalCall } from "../store/attachments/journal.ts";
+import { addAnnotation } from "../store/notes/notes.ts";
 import type { Store } from "../store/store.ts";
 import type { SpanPool } from "./span_pool.ts";
 

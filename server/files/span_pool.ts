@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Origin } from "../otlp/origin.ts";
-import { BLOCK_BYTES } from "../store/block.ts";
 import type { Store } from "../store/store.ts";
 
 /** Two full blocks, with room to spare. More costs memory and gains no speed. */
-const POOL_BYTES = 1.8 * BLOCK_BYTES;
+const POOL_BYTES = 1280 * 1024;
+const LARGE_ORIGIN_BYTES = 176 * 1024;
 const POOL_SPANS = 4096;
 
 /**
@@ -24,7 +24,7 @@ export class SpanPool {
 
   /** A block repeats its spans' resource and scope, so a span with huge ones is not for pooling. */
   static takes({ resource, scope }: EncodedSpan): boolean {
-    return resource.byteLength + scope.byteLength <= BLOCK_BYTES / 4;
+    return resource.byteLength + scope.byteLength <= LARGE_ORIGIN_BYTES;
   }
 
   get isFull(): boolean {

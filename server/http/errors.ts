@@ -1,5 +1,5 @@
 import { OtlpError } from "../otlp/errors.ts";
-import { StoreUnavailableError } from "../store/errors.ts";
+import { DeletedError, StoreUnavailableError } from "../store/kv/errors.ts";
 import { HttpError } from "./route.ts";
 
 /** Seconds after which a sender should try again. */
@@ -11,6 +11,7 @@ export function toHttpError(error: unknown): HttpError {
   if (error instanceof OtlpError) {
     return new HttpError(400, `Cannot read the request: ${error.message}`);
   }
+  if (error instanceof DeletedError) return new HttpError(404, error.message);
   if (error instanceof StoreUnavailableError) return new HttpError(503, error.message, RETRY_AFTER);
   // The list gives up a search at every keystroke.
   if (error instanceof DOMException && error.name === "AbortError") {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Changes } from "../store/ledger.ts";
+import type { Changes } from "../store/store.ts";
 import type { Context } from "./route.ts";
 
 export interface ServerEvent {

@@ -13,6 +13,7 @@ async function setUp() {
     stopping,
     database: store.database,
     store: (trace: number) => store.appendSpans(decoded([jsonSpan(trace, 1)])),
+    version: () => store.getVersion(),
     async listen(query: string, read = listChanged, headers = {}, timing?: StreamTiming) {
       const req = new Request(`http://localhost/live${query}`, { headers });
       const state = { store, access: new Access({}), stopping: stopping.signal };
@@ -48,7 +49,10 @@ Deno.test("a new stream starts with how things stand, then sends each change", a
 
 Deno.test("a stream resumes with one event for all it missed, by Last-Event-ID first", async () => {
   await using server = await setUp();
-  for (const trace of [1, 2, 3]) await server.store(trace);
+  for (const trace of [1, 2, 3]) {
+    await server.store(trace);
+    assert.equal(await server.version(), trace);
+  }
   assert.equal(await (await server.listen("?after=1")).next(), event(3, [2, 3]));
   const resumed = await server.listen("?after=1", listChanged, { "last-event-id": "2" });
   assert.equal(await resumed.next(), event(3, [3]));
@@ -87,7 +91,7 @@ Deno.test("a quiet stream closes when the database is away, and no new one opens
   await using server = await setUp();
   const stream = await server.listen("?after=0", () => [], {}, { heartbeatMs: 5, quietMs: 60_000 });
   assert.equal(await stream.next(), HEARTBEAT);
-  server.database.get = () => Promise.reject(new Error("away"));
+  server.database.getMany = () => Promise.reject(new Error("away"));
   let text;
   while ((text = await stream.next()) === HEARTBEAT);
   assert.equal(text, undefined);

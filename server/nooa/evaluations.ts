@@ -1,9 +1,8 @@
 // An experiment's results in the shapes that NOOA's explorer reads.
-import { claimOf, sessionOf, witnessOf } from "../../model/trace/facts.ts";
-import { toMillis } from "../../model/text/format.ts";
 import { type JsonRecord, textOf } from "../../model/text/json.ts";
+import { storedId } from "../../model/trace/outline.ts";
 import { type Context, HttpError } from "../http/route.ts";
-import { storedName } from "../store/journal_keys.ts";
+import type { StoredTrace } from "../store/store.ts";
 
 const EVAL = "eval.";
 /** Where NOOA files the runs that name no experiment. */
@@ -11,16 +10,18 @@ const NO_EXPERIMENT = "default";
 
 /** The `eval.*` attributes, without that prefix, of each judged session of `[experiment]`. */
 export async function readTests({ params, state: { store } }: Context): Promise<JsonRecord[]> {
-  const experiment = storedName(params.experiment);
+  const experiment = storedId(params.experiment);
   const tests = new Map<string, JsonRecord>();
-  for (const record of await store.getCatalog()) {
-    const { facts, traceId } = record;
-    const judged = witnessOf(facts, "evaluation");
-    if (!judged || (claimOf(facts, "experiment") ?? NO_EXPERIMENT) !== experiment) continue;
-    const session = sessionOf(facts) ?? traceId;
+  const test = (record: StoredTrace): boolean =>
+    record.evaluation !== null && (record.experiment ?? NO_EXPERIMENT) === experiment;
+  for (const record of await store.listRecords({ test, limit: Infinity })) {
+    const session = record.sessions[0] ?? record.traceId;
     if (tests.has(session)) continue;
-    const span = (await store.blocks.readTrace(record)).find(({ spanId }) => spanId === judged.id);
-    if (span === undefined) continue;
+    const judged = (await store.readSpans(record)).find(({ spanId }) =>
+      spanId === record.evaluationSpanId
+    );
+    if (judged === undefined) continue;
+    const span = await judged.readWhole();
     const fields = Object.fromEntries(
       [span.resource.attributes, span.attributes].flatMap((all) =>
         [...all.keys()].filter((key) => key.startsWith(EVAL))
@@ -31,7 +32,7 @@ export async function readTests({ params, state: { store } }: Context): Promise<
       test_id: session,
       display_name: fields.test_name ?? fields.test_id ?? session,
       passed: null,
-      duration_ms: toMillis(facts.end - facts.start),
+      duration_ms: record.durationMs,
       ...fields,
       session_id: session,
     });

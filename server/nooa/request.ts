@@ -1,6 +1,5 @@
 import { type Context, HttpError } from "../http/route.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import { findSession } from "../store/journal_sessions.ts";
+import type { StoredTrace } from "../store/store.ts";
 
 export function requiredParam(url: URL, name: string): string {
   const value = url.searchParams.get(name);
@@ -10,11 +9,11 @@ export function requiredParam(url: URL, name: string): string {
 
 /** A session's traces, oldest first. NOOA's importer takes any 200 to mean that it has some. */
 export async function sessionTraces({ state }: Context, session: string): Promise<StoredTrace[]> {
-  const records = await findSession(state.store, session);
+  const records = await state.store.getSession(session);
   if (records.length === 0) throw new HttpError(404, `There is no session ${session}.`);
   return records;
 }
 
 export function countSpans(records: readonly StoredTrace[]): number {
-  return records.reduce((sum, { facts }) => sum + facts.spanCount, 0);
+  return records.reduce((sum, { spanCount }) => sum + spanCount, 0);
 }

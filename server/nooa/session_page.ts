@@ -2,8 +2,7 @@ import type { JsonRecord } from "../../model/text/json.ts";
 import { byStart } from "../../model/span/tree.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { spansToJson } from "../otlp/to_json.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import type { Store } from "../store/store.ts";
+import type { Store, StoredTrace } from "../store/store.ts";
 import { countSpans } from "./request.ts";
 
 export interface PageRange {
@@ -28,11 +27,11 @@ export async function* sessionPage(
   let separator = "";
   let first = 0;
   for (const record of records) {
-    const { spanCount } = record.facts;
+    const { spanCount } = record;
     if (first < end && first + spanCount > offset) {
-      const spans = (await store.getSpans(record)).filter((span) => !span.open).sort(byStart);
+      const spans = (await store.readSpans(record)).filter((span) => !span.open).sort(byStart);
       for (const span of spans.slice(Math.max(0, offset - first), end - first)) {
-        yield separator + JSON.stringify(toEvent(span));
+        yield separator + JSON.stringify(toEvent(await store.readWhole(span)));
         separator = ",";
       }
     }

@@ -2,7 +2,6 @@ import {
   EncodedSpan,
   MAX_EVENTS_AND_LINKS,
   MAX_SPAN_VALUES,
-  TRACE_ID,
   ZERO_SPAN_ID,
 } from "./encoded_span.ts";
 import { OtlpError } from "./errors.ts";
@@ -16,8 +15,6 @@ const TIME_LIMIT = 2n ** 63n;
 export interface DecodeOptions {
   /** The spans are announcements of spans that have not ended. */
   open?: boolean;
-  /** Passes quickly over most spans of other traces. The caller must still filter. */
-  wants?: (traceId: string) => boolean;
 }
 
 /**
@@ -27,14 +24,13 @@ export interface DecodeOptions {
  */
 export function* readSpans(bytes: Uint8Array, options: DecodeOptions = {}): Generator<EncodedSpan> {
   const reader = new WireReader(bytes);
-  const { open = false, wants } = options;
+  const { open = false } = options;
   try {
     for (const _ of enterEach(reader, RESOURCE_GROUP)) {
       const resource = new Origin(reader, "resource");
       for (const _ of enterEach(reader, MEMBER)) {
         const scope = new Origin(reader, "scope");
         for (const _ of enterEach(reader, MEMBER)) {
-          if (wants && isUnwanted(reader, wants)) continue;
           yield new EncodedSpan(reader, resource, scope, open);
         }
       }
@@ -57,13 +53,6 @@ function* enterEach(reader: WireReader, wanted: number): Generator<void> {
     yield;
     reader.leave(outer);
   }
-}
-
-function isUnwanted(reader: WireReader, wants: (traceId: string) => boolean): boolean {
-  const start = reader.pos;
-  const unwanted = reader.more && reader.tag() === TRACE_ID && !wants(reader.hex());
-  reader.pos = start;
-  return unwanted;
 }
 
 /** Why a span cannot be stored, or null if it can. */

@@ -4,11 +4,29 @@ import type { Origin } from "./origin.ts";
 import { EVENT, LINK } from "./schema.ts";
 import type { WireReader } from "./wire_reader.ts";
 
-export const TRACE_ID = 10;
-const SPAN_ID = 18, TRACE_STATE = 26, PARENT_ID = 34, NAME = 42, KIND = 48, START = 57, END = 65;
+const TRACE_ID = 10,
+  SPAN_ID = 18,
+  TRACE_STATE = 26,
+  PARENT_ID = 34,
+  NAME = 42,
+  KIND = 48,
+  START = 57,
+  END = 65;
 const ATTRIBUTE = 74, DROPPED_ATTRIBUTES = 80, EVENT_ITEM = 90, DROPPED_EVENTS = 96;
 const LINK_ITEM = 106, DROPPED_LINKS = 112, STATUS = 122, FLAGS = 133;
 const STATUS_MESSAGE = 18, STATUS_CODE = 24;
+
+/** For the code that works on a span's bytes. */
+export const SPAN_TAGS = {
+  traceId: TRACE_ID,
+  spanId: SPAN_ID,
+  parentSpanId: PARENT_ID,
+  start: START,
+  end: END,
+  attribute: ATTRIBUTE,
+  event: EVENT_ITEM,
+  link: LINK_ITEM,
+} as const;
 
 /** Each takes two bytes to send, and hundreds in memory once it is read. */
 export const MAX_EVENTS_AND_LINKS = 100_000;

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { findText } from "../../model/search/hit.ts";
 import { foldContent } from "../../model/search/span_text.ts";
 import { span } from "../../tests/support/model_spans.ts";
-import { buildFilter, filterTest } from "../store/text_filter.ts";
+import { buildFilter, filterTest } from "../store/spans/text_filter.ts";
 import { bytePattern } from "./byte_pattern.ts";
 
 const characters = fc.constantFrom(

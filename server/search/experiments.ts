@@ -15,8 +15,7 @@ import type {
   RunSummary,
 } from "../../model/experiments/views.ts";
 import { clip } from "../../model/text/format.ts";
-import type { Summary } from "../../model/trace/summary.ts";
-import { threadTotals } from "../../model/trace/thread_totals.ts";
+import { addUpRuns, type Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { forEachListing } from "./listings.ts";
@@ -58,7 +57,7 @@ async function summarizeRuns(store: Store, runs: readonly Run[]): Promise<RunSum
     const parts = [...pauses, traceId].flatMap((id) => summaries.get(id) ?? []);
     if (parts.length === 0) return [];
     const [{ input, startTime }] = parts;
-    return { ...parts.at(-1)!, ...threadTotals(parts), input, startTime, pauses };
+    return { ...parts.at(-1)!, ...addUpRuns(parts), input, startTime, pauses };
   });
 }
 

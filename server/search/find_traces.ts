@@ -2,10 +2,9 @@ import type { Hit } from "../../model/search/hit.ts";
 import { isEmpty, parseQuery, type Query, QueryError } from "../../model/search/query.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
-import { positionOf, type StoredTrace } from "../store/catalog.ts";
-import type { Store } from "../store/store.ts";
+import type { Position, Store, StoredTrace } from "../store/store.ts";
 import { formatCursor, parseCursor } from "./cursor.ts";
-import { type Match, scan } from "./scan.ts";
+import { findMatches, type Match } from "./matches.ts";
 
 export interface FindOptions {
   q?: string;
@@ -29,7 +28,8 @@ export interface Found {
 }
 
 /**
- * One page of the traces that match a search, newest first.
+ * One page of the traces that match a search, newest first. Following the cursors gives each trace
+ * once, however the store changes meanwhile.
  *
  * @example
  * const { traces, cursor } = await findTraces(store, { q: "text:refund", limit: 100 });
@@ -39,21 +39,35 @@ export interface Found {
 export async function findTraces(store: Store, options: FindOptions): Promise<Found> {
   const { q = "", limit, cursor, signal, budgetMs = Infinity } = options;
   const deadline = performance.now() + budgetMs;
-  const query = readQuery(q);
-  const after = cursor ? parseCursor(cursor) : undefined;
-  if (isEmpty(query)) {
-    const records = await store.listRecords({ limit: limit + 1, after });
-    return await toPage(store, records.map((record) => ({ record })), limit);
-  }
-
+  const now = Date.now();
+  const query = readQuery(q, now);
+  const { after, asOfUs } = cursor
+    ? parseCursor(cursor)
+    : { after: undefined, asOfUs: await store.getTime() };
   const found: Match[] = [];
-  for await (const { matches, last, searched } of scan(store, query, { after, signal })) {
-    if (found.push(...matches) > limit) break;
-    if (last === null || performance.now() < deadline) continue;
-    const page = { ...await toPage(store, found, limit), cursor: cursorAfter(last) };
-    return found.length < limit ? { ...page, incomplete: { searched } } : page;
+  const page = async (end: Position | undefined): Promise<Found> => {
+    const summaries = await store.summarize(found.slice(0, limit).map(({ record }) => record));
+    return {
+      traces: summaries.map((summary, at) =>
+        found[at].hit ? { ...summary, hit: found[at].hit } : summary
+      ),
+      cursor: end ? formatCursor({ after: end, asOfUs }) : null,
+    };
+  };
+
+  for await (
+    const { matches, reached, searched } of findMatches(store, query, {
+      after,
+      asOfUs,
+      now,
+      signal,
+    })
+  ) {
+    if (found.push(...matches) > limit) return await page(found[limit - 1].position);
+    if (reached === null || performance.now() < deadline || isEmpty(query)) continue;
+    return { ...await page(reached), ...found.length < limit && { incomplete: { searched } } };
   }
-  return await toPage(store, found, limit);
+  return await page(undefined);
 }
 
 /**
@@ -69,36 +83,21 @@ export function matchingRecords(
   q: string,
   signal?: AbortSignal,
 ): AsyncGenerator<StoredTrace> {
-  const stretches = scan(store, readQuery(q), { signal });
+  const now = Date.now();
+  const query = readQuery(q, now);
   return (async function* (): AsyncGenerator<StoredTrace> {
-    for await (const { matches } of stretches) for (const { record } of matches) yield record;
+    const options = { asOfUs: await store.getTime(), now, signal };
+    for await (const { matches } of findMatches(store, query, options)) {
+      for (const { record } of matches) yield record;
+    }
   })();
 }
 
-/** Whether a search has no terms, as `""` has none, and so matches every trace. */
-export function matchesEverything(q: string): boolean {
-  return isEmpty(readQuery(q));
-}
-
-function readQuery(q: string): Query {
+/** @throws {HttpError} 400 if the search cannot be understood. */
+export function readQuery(q: string, now: number = Date.now()): Query {
   try {
-    return parseQuery(q, Date.now());
+    return parseQuery(q, now);
   } catch (error) {
     throw error instanceof QueryError ? new HttpError(400, error.message) : error;
   }
-}
-
-async function toPage(store: Store, matches: readonly Match[], limit: number): Promise<Found> {
-  const summaries = await store.summarize(matches.slice(0, limit).map(({ record }) => record));
-  return {
-    traces: summaries.map((summary, at) => {
-      const { hit } = matches[at];
-      return hit ? { ...summary, hit } : summary;
-    }),
-    cursor: matches.length > limit ? cursorAfter(matches[limit - 1].record) : null,
-  };
-}
-
-function cursorAfter(record: StoredTrace): string {
-  return formatCursor(positionOf(record));
 }

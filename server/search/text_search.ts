@@ -1,135 +1,135 @@
-import pLimit from "p-limit";
-import { LIMITS } from "../../model/text/compact.ts";
-import { spanKind } from "../../model/reading/fields.ts";
-import { sessionsOf } from "../../model/trace/facts.ts";
-import { bySource, type Finding, findText } from "../../model/search/hit.ts";
+import { bySource, type Finding, findText, type Hit } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import { journalCandidates } from "../store/journal.ts";
-import type { Store } from "../store/store.ts";
-import { BlockSearch } from "./block_search.ts";
-import { BlockSieve } from "./block_sieve.ts";
-import { Pacer } from "../../model/span/pacer.ts";
-import type { Match } from "./scan.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
+import { LIMITS } from "../../model/text/compact.ts";
+import { journalCandidates } from "../store/attachments/journal.ts";
+import { storedName } from "../store/attachments/journal_keys.ts";
+import { unlessDeleted } from "../store/kv/errors.ts";
+import { blockOf } from "../store/spans/block.ts";
+import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
+import { locate } from "../store/summaries/archive.ts";
+import type { PageBounds } from "../store/summaries/page_format.ts";
+import { type BlockSieve, Sieves } from "./block_sieve.ts";
+import { PieceSearch } from "./piece_search.ts";
+import { windowsOf } from "./windows.ts";
 
-/** A common word fills a page within this many blocks, sooner than the filters are read. */
-const BLOCKS_BEFORE_FILTERS = 12;
-const READS_PER_STRETCH = 12;
-const READS_AT_ONCE = 4;
+interface Term extends TextTerm {
+  /** One of each for each window of the text. A value that has the text has all of them. */
+  sieves: BlockSieve[];
+  searches: PieceSearch[];
+  /** The sessions whose NOOA journal may hold the text. */
+  sessions: Set<string>;
+}
 
-/** The `text:` terms of one search. Each block is searched at most once. */
+/**
+ * The `text:` terms of one search. Filters rule out most blocks, and the bytes of the others rule
+ * out most pieces. Only a value that has a matching piece is put together and decoded.
+ */
 export class TextSearch {
-  readonly #texts: string[];
-  readonly #blockSearch: BlockSearch;
-  readonly #reading = pLimit(READS_AT_ONCE);
-  /** By block, then text, then trace. A trace's findings leave once it is checked. */
-  readonly #findings = new Map<number, Promise<Map<string, Finding>[]>>();
-  readonly #sieve: BlockSieve;
-  /** For each text, the sessions whose NOOA journal may hold it. */
-  #sessions: Set<string>[] | undefined;
-  /** The blocks and journals that this stretch has to read. */
-  readonly #toRead = new Set<number | string>();
+  static async begin(
+    store: Store,
+    terms: readonly TextTerm[],
+    signal?: AbortSignal,
+  ): Promise<TextSearch> {
+    const windows = terms.map(({ text }) => windowsOf(text));
+    const [all, sessions] = await Promise.all([
+      Sieves.of(store, windows.flat()),
+      journalCandidates(store, terms.map(({ text }) => text), signal),
+    ]);
+    const unassigned = [...all.sieves];
+    return new TextSearch(
+      store,
+      all,
+      signal,
+      terms.map((term, index) => {
+        const sieves = unassigned.splice(0, windows[index].length);
+        const searches = sieves.map((sieve, at) =>
+          new PieceSearch(store, sieve, windows[index][at])
+        );
+        return { ...term, sieves, searches, sessions: sessions[index] };
+      }),
+    );
+  }
 
-  constructor(
+  private constructor(
     private readonly store: Store,
-    private readonly terms: readonly TextTerm[],
-    private readonly signal?: AbortSignal,
-  ) {
-    this.#texts = terms.map(({ text }) => text);
-    this.#sieve = new BlockSieve(store, this.#texts);
-    this.#blockSearch = new BlockSearch(this.#texts);
-  }
+    private readonly sieves: Sieves,
+    private readonly signal: AbortSignal | undefined,
+    private readonly terms: readonly Term[],
+  ) {}
 
-  /** Begins a stretch. */
-  async prepare(): Promise<void> {
-    this.#toRead.clear();
-    this.#sessions ??= await journalCandidates(this.store, this.#texts, this.signal);
-    if (this.#findings.size >= BLOCKS_BEFORE_FILTERS) await this.#sieve.readFilters(this.signal);
-  }
-
-  /** False if the trace cannot match. Otherwise its reads count towards the stretch. */
-  admit(record: StoredTrace): boolean {
-    if (record.pages === 0 && !this.#mayMatch(record, record.blocks)) return false;
-    for (const id of this.#worthReading(record.blocks)) {
-      if (!this.#findings.has(id)) this.#toRead.add(id);
-    }
-    if (record.pages > 0 || this.#journalMayHoldAny(record)) this.#toRead.add(record.traceId);
-    return true;
-  }
-
-  /** The stretch has enough to read. */
-  get isBusy(): boolean {
-    return this.#toRead.size >= READS_PER_STRETCH;
-  }
-
-  async check(records: readonly StoredTrace[]): Promise<Match[]> {
-    return (await Promise.all(records.map((record) => this.#match(record)))).flat();
-  }
-
-  async #match(record: StoredTrace): Promise<Match[]> {
-    const blocks = await this.store.blocks.blocksOf(record);
-    if (!this.#mayMatch(record, blocks)) return [];
-    const inBlocks = await Promise.all(this.#worthReading(blocks).map((id) => this.#search(id)));
-    const inJournal = this.#journalMayHoldAny(record)
-      ? await this.#reading(() => this.#searchJournal(record))
-      : [];
-    const findings = this.terms.map((_, index): Finding | undefined =>
-      inBlocks.flatMap((block) => take(block[index], record.traceId))
-        .concat(inJournal[index] ?? []).sort(bySource)[0]
-    );
-    const matches = this.terms.every(({ excluded }, index) => excluded === !findings[index]);
-    return matches ? [{ record, hit: findings.find(Boolean)?.hit }] : [];
-  }
-
-  #mayMatch(record: StoredTrace, blocks: readonly number[]): boolean {
-    return this.terms.every(({ excluded }, index) =>
-      excluded || blocks.some((id) => this.#sieve.mayHold(id, index)) ||
-      this.#journalMayHold(record, index)
+  /** False for a page of the catalog in which no trace can match. Ask this before `mayMatch`. */
+  async mayMatchIn({ minRef, maxRef }: PageBounds): Promise<boolean> {
+    await this.sieves.cover(blockOf(minRef), this.signal);
+    return this.terms.every(({ excluded, sessions, sieves }) =>
+      excluded || sessions.size > 0 ||
+      sieves.every((sieve) => sieve.mayHold(blockOf(minRef), blockOf(maxRef)))
     );
   }
 
-  #journalMayHold({ facts }: StoredTrace, index: number): boolean {
-    const sessions = this.#sessions![index];
-    if (sessions.size === 0 || facts.calls === undefined) return false;
-    const own = sessionsOf(facts);
-    return own.length === LIMITS.sessions || own.some((session) => sessions.has(session));
+  /** False for a trace that cannot match. */
+  mayMatch(record: StoredTrace): boolean {
+    return this.terms.every((term) =>
+      term.excluded || record.archived > 0 || mayBeAttached(record, term) ||
+      term.searches.every((search) =>
+        [record.pieces, record.borrowed].some((refs) => refs.some((ref) => search.mayBeIn(ref)))
+      )
+    );
   }
 
-  #journalMayHoldAny(record: StoredTrace): boolean {
-    return this.terms.some((_, index) => this.#journalMayHold(record, index));
-  }
-
-  #worthReading(blocks: readonly number[]): number[] {
-    return blocks.filter((id) => this.terms.some((_, index) => this.#sieve.mayHold(id, index)));
-  }
-
-  #search(id: number): Promise<Map<string, Finding>[]> {
-    const findings = this.#findings.get(id) ?? this.#reading(async () => {
-      this.signal?.throwIfAborted();
-      const found = await this.#blockSearch.search(this.store, id);
-      found.forEach(({ size }, index) => size === 0 && this.#sieve.clear(id, index));
-      return found;
-    });
-    this.#findings.set(id, findings);
-    return findings;
-  }
-
-  /** A journal holds the messages of model calls, which the store joins to their spans. */
-  async #searchJournal(record: StoredTrace): Promise<(Finding | undefined)[]> {
+  /** Null if the trace does not match. Otherwise, where its first term was found. */
+  async check(record: StoredTrace): Promise<{ hit?: Hit } | null> {
     this.signal?.throwIfAborted();
-    const calls = (await this.store.getSpans(record)).filter((span) => spanKind(span) === "model");
-    const pacer = new Pacer(this.signal);
-    const findings: (Finding | undefined)[] = [];
-    for (const call of calls.sort(bySource)) {
-      this.#texts.forEach((text, index) => findings[index] ??= findText([call], text));
-      if (pacer.isDue(true)) await pacer.rest();
+    const { pieces, borrowed } = await locate(this.store.database, record);
+    let spans: Promise<readonly StoredSpan[]> | undefined;
+    let hit: Hit | undefined;
+    for (const term of this.terms) {
+      const isAttached = mayBeAttached(record, term);
+      let finding: Finding | undefined;
+      if (isAttached || await hasEveryWindow(term, [...pieces, ...borrowed])) {
+        const sorted = (await (spans ??= this.store.readSpans(record))).toSorted(bySource);
+        finding = await this.#find(sorted, term, isAttached).catch(unlessDeleted);
+      }
+      if (term.excluded !== !finding) return null;
+      hit ??= finding?.hit;
     }
-    return findings;
+    return { hit };
+  }
+
+  async #find(
+    spans: readonly StoredSpan[],
+    term: Term,
+    isAttached: boolean,
+  ): Promise<Finding | undefined> {
+    const { text, part, searches } = term;
+    using reader = new ValueReader(this.signal);
+    for (const span of spans) {
+      const extents = await span.readExtents();
+      const refs = [span.ref, ...extents.flat().map(({ ref }) => ref)];
+      for (const search of searches) await search.read(refs);
+      const holes = span.holes.filter((_, index) =>
+        searches.every((search) => extents[index].some((extent) => search.isInExtent(extent)))
+      );
+      const isLikely = holes.length > 0 || searches.every((search) => search.isInStubs(span.ref));
+      if (!isLikely && !isAttached) continue;
+      const finding = await reader.read(() => {
+        const isWorthReading = (isAttached && this.store.attachments.mayAttach(span)) ||
+          (isLikely && findText([span.narrowedTo(holes)], text, part));
+        // A hit counts the passages of the whole span.
+        return isWorthReading ? findText([span], text, part) : undefined;
+      });
+      if (finding) return finding;
+    }
   }
 }
 
-function take(findings: Map<string, Finding> | undefined, traceId: string): Finding[] {
-  const finding = findings?.get(traceId);
-  findings?.delete(traceId);
-  return finding ? [finding] : [];
+async function hasEveryWindow({ searches }: Term, refs: readonly number[]): Promise<boolean> {
+  for (const search of searches) if (!await search.isInAny(refs)) return false;
+  return true;
+}
+
+function mayBeAttached(record: StoredTrace, { sessions }: Term): boolean {
+  if (sessions.size === 0 || record.modelCalls === 0) return false;
+  return record.sessions.length === LIMITS.sessions ||
+    record.sessions.some((session) => sessions.has(storedName(session)));
 }

@@ -1,38 +1,53 @@
-import { threadOf } from "../../model/trace/facts.ts";
-import { summarize, type Summary, type TraceRecord } from "../../model/trace/summary.ts";
+import { NODESTEP } from "../../model/conventions/nodestep.ts";
+import { textAt } from "../../model/conventions/values.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
+import { outlineOf } from "../../model/trace/outline.ts";
+import { diagramName, graphName } from "../../model/trace/read_trace.ts";
+import { summarize, type Summary } from "../../model/trace/summary.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { BatchWriter } from "./batch_writer.ts";
-import { BlockReader } from "./block_reader.ts";
-import { byPosition, Catalog, readRecords, type StoredTrace } from "./catalog.ts";
-import { ChangeFeed } from "./change_feed.ts";
-import { Database } from "./database.ts";
-import { findDiagram } from "./diagrams.ts";
-import { joinJournal } from "./journal.ts";
-import { keys, type Position, toHex } from "./keys.ts";
-import { type Changes, Ledger } from "./ledger.ts";
-import { type OpenedKv, openKv, type OpenOptions } from "./open.ts";
-import { Packer } from "./packer.ts";
-import { deleteTraces, finishPurges } from "./purge.ts";
-import { discardAbandoned } from "./staging.ts";
-import { markedThreads, unmarkIfEmpty } from "./thread_marks.ts";
-import { WriteQueue } from "./write_queue.ts";
+import { Attachments } from "./attachments/attachments.ts";
+import { JournalSource } from "./attachments/journal_source.ts";
+import { JournalWriter } from "./attachments/journal_writer.ts";
+import { Database, type OpenedKv } from "./kv/database.ts";
+import { unlessDeleted, UnusableDatabaseError } from "./kv/errors.ts";
+import { openKv, type OpenOptions } from "./kv/open.ts";
+import { Ledger } from "./log/ledger.ts";
+import { Log } from "./log/log.ts";
+import { BlockReader } from "./spans/block_reader.ts";
+import type { StoredSpan } from "./spans/stored_span.ts";
+import { ChangeFeed } from "./summaries/change_feed.ts";
+import type { Changes } from "./summaries/change_history.ts";
+import { Indexer } from "./summaries/indexer.ts";
+import * as lookups from "./summaries/lookups.ts";
+import type { Position, StoredTrace } from "./summaries/row.ts";
+import {
+  scan,
+  type ScanOptions,
+  select,
+  type Selector,
+  type Stretch,
+  visitRows,
+} from "./summaries/scan.ts";
+import { tick } from "./summaries/updates.ts";
+import { TraceSpans } from "./trace_spans.ts";
+import { Deleter, type MayDelete } from "./upkeep/deletion.ts";
+import { migrate, needsMigration, type OnProgress } from "./upkeep/migration.ts";
+import { SpanWriter } from "./writing/span_writer.ts";
 
-export interface Trace {
-  summary: Summary;
-  record: StoredTrace;
-  spans: EncodedSpan[];
-}
+export type { Changes, Position, StoredSpan, StoredTrace };
 
-export interface ListRange {
-  limit: number;
-  /** Continues after this trace. */
-  after?: Position;
+export interface StoreOptions extends OpenOptions {
+  /** Told how far the migration of an older database has got. */
+  onMigration?: OnProgress;
 }
 
 const TRACE_ID = /^[0-9a-f]{32}$/;
+/** Far longer than another process could still be writing one span. */
+const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 /**
- * Traces in Deno KV. Any number of processes may use one database at once.
+ * Traces in Deno KV. Any number of processes may use one database at once. Each read sees all that
+ * had been acknowledged when it began.
  *
  * @example
  * ```ts
@@ -42,113 +57,163 @@ const TRACE_ID = /^[0-9a-f]{32}$/;
  * ```
  */
 export class Store {
-  /** For the other modules of this folder. */
+  /** These are for the other modules of this folder, and for the text search. */
   readonly database: Database;
+  readonly log: Log;
   readonly ledger: Ledger;
   readonly blocks: BlockReader;
-  readonly #packer: Packer;
-  readonly #queue: WriteQueue;
+  readonly attachments: Attachments;
+  readonly journalWriter: JournalWriter;
+  readonly indexer: Indexer;
+  readonly #writer: SpanWriter;
+  readonly #deleter: Deleter;
   readonly #feed: ChangeFeed;
-  readonly #catalog: Catalog;
 
-  /** @throws {UnusableDatabaseError} */
-  static async open(location?: string, options?: OpenOptions): Promise<Store> {
-    return new Store(await openKv(location, options));
+  /**
+   * Migrates a database of an older format first.
+   *
+   * @throws {UnusableDatabaseError}
+   */
+  static async open(location?: string, options: StoreOptions = {}): Promise<Store> {
+    const store = new Store(await openKv(location, options));
+    const { database } = store;
+    try {
+      if (await needsMigration(database)) {
+        await migrate(database, (...batch) => store.#writer.append(...batch), options.onMigration);
+      }
+      return store;
+    } catch (cause) {
+      store.abandon();
+      throw new UnusableDatabaseError(
+        `Cannot finish migrating the database. ${(cause as Error).message.replace(/\.$/, "")}. ` +
+          "Nothing is lost, and the next start goes on from here.",
+        { cause },
+      );
+    }
   }
 
   private constructor(opened: OpenedKv) {
-    this.database = new Database(opened);
-    this.ledger = new Ledger(this.database);
-    this.blocks = new BlockReader(this.database);
-    // With a remote database, its round trip sets the pace.
-    this.#packer = new Packer({ mayUseThread: !opened.remote });
-    this.#queue = new WriteQueue(new BatchWriter(this.database, this.ledger), this.#packer);
-    this.#feed = new ChangeFeed(this.database, this.ledger, opened.file);
-    this.#catalog = new Catalog(this.database, this.ledger);
+    const database = this.database = new Database(opened);
+    const blocks = this.blocks = new BlockReader(database);
+    const attachments = this.attachments = new Attachments([new JournalSource(database)]);
+    this.log = new Log(database);
+    this.ledger = new Ledger(database, this.log);
+    this.journalWriter = new JournalWriter(database, this.ledger);
+    this.indexer = new Indexer({ database, blocks, attachments }, this.log);
+    this.#writer = new SpanWriter(database, this.log, this.indexer);
+    this.#deleter = new Deleter(database, blocks, this.indexer);
+    this.#feed = new ChangeFeed(database, this.log, this.indexer, opened.file);
   }
 
   /** Resolves once the spans are durable. A span that is already stored stays as it is. */
   appendSpans(spans: readonly EncodedSpan[]): Promise<void> {
-    return this.#queue.append(spans);
+    const now = Date.now();
+    return this.#writer.append(spans, () => now);
   }
 
   /** Resolves once every append begun so far has ended. */
   settled(): Promise<void> {
-    return this.#queue.settled();
+    return this.#writer.settled();
   }
 
   /** The records of those traces that exist, in the order asked for. */
-  getRecords(traceIds: readonly string[]): Promise<StoredTrace[]> {
-    return readRecords(this.database, traceIds.filter((traceId) => TRACE_ID.test(traceId)));
-  }
-
-  async getSummary(traceId: string): Promise<Summary | null> {
-    return (await this.summarize(await this.getRecords([traceId])))[0] ?? null;
-  }
-
-  async getTrace(traceId: string): Promise<Trace | null> {
-    const [record] = await this.getRecords([traceId]);
-    if (record === undefined) return null;
-    const [[summary], spans] = await Promise.all([this.summarize([record]), this.getSpans(record)]);
-    return spans.length === 0 ? null : { summary, record, spans };
-  }
-
-  /** In order of arrival, then the spans that are still open. Empty if the trace was just deleted. */
-  async getSpans(record: StoredTrace): Promise<EncodedSpan[]> {
-    return await joinJournal(this.database, record, await this.blocks.readTrace(record));
+  async getRecords(traceIds: readonly string[]): Promise<StoredTrace[]> {
+    const catalog = await this.indexer.current();
+    const records: StoredTrace[] = [];
+    for (const traceId of traceIds) {
+      const record = TRACE_ID.test(traceId) ? await catalog.get(traceId) : undefined;
+      if (record?.hasSpans) records.push(record);
+    }
+    return records;
   }
 
   /** Newest first. */
-  async listRecords({ limit, after }: ListRange): Promise<StoredTrace[]> {
-    // A longer key sorts just after its prefix.
-    const range = after === undefined ? {} : { start: [...keys.start(after), 0] };
-    const records = await this.#recordsIn({ prefix: keys.starts, ...range }, { limit });
-    return records.sort(byPosition);
+  async listRecords(
+    { limit, ...options }: ScanOptions & { limit: number },
+  ): Promise<StoredTrace[]> {
+    const records: StoredTrace[] = [];
+    for await (const record of select(await this.indexer.current(), options)) {
+      if (records.push(record) === limit) break;
+    }
+    return records;
   }
 
-  /** The traces whose id starts with these hex digits. */
-  async findTraceIds(prefix: string, limit: number): Promise<string[]> {
-    if (!/^[0-9a-f]{1,32}$/.test(prefix)) return [];
-    const start = keys.trace(prefix.padEnd(32, "0"));
-    const end = [...keys.trace(prefix.padEnd(32, "f")), 0];
-    return (await this.database.list({ start, end }, { limit })).map(({ key }) => toHex(key[1]));
+  /** Goes through the matching traces, newest first, in stretches of a few milliseconds' work. */
+  async *scan(options: ScanOptions): AsyncGenerator<Stretch> {
+    yield* scan(await this.indexer.current(), options);
   }
 
-  /** Every record, newest first. The first call reads them all; later ones only what changed. */
-  getCatalog(): Promise<readonly StoredTrace[]> {
-    return this.#catalog.read();
+  /** Shows each matching trace to `visit`, in no order. The record is valid only during the call. */
+  async visitRecords(selector: Selector, visit: (record: StoredTrace) => void): Promise<void> {
+    await visitRows(await this.indexer.current(), selector, visit);
   }
 
-  /** The traces of a thread or session, oldest first. */
+  /** For each of some hex digits, the traces whose id starts with them. */
+  async findTraceIds(prefixes: readonly string[], limit: number): Promise<string[][]> {
+    return await lookups.findByPrefixes(await this.indexer.current(), prefixes, limit);
+  }
+
+  /** Oldest first. */
   async getThread(thread: string): Promise<StoredTrace[]> {
-    return (await this.#recordsIn({ prefix: keys.thread(thread) }))
-      .filter(({ facts }) => threadOf(facts) === thread)
-      .sort((a, b) => byPosition(b, a));
+    return await lookups.findThread(await this.indexer.current(), thread);
   }
 
-  /** Reads the few threads whose runs label each other. */
-  async summarize(records: readonly TraceRecord[]): Promise<Summary[]> {
-    const marked = await markedThreads(this.database, records);
-    const threads = new Map<string | null, StoredTrace[]>(
-      await Promise.all(marked.map(async (name) => [name, await this.getThread(name)] as const)),
-    );
-    const now = Date.now();
-    return records.map((record) =>
-      summarize(record, { now, thread: threads.get(threadOf(record.facts)) })
-    );
+  /** The traces of one of NOOA's sessions, oldest first. */
+  async getSession(session: string): Promise<StoredTrace[]> {
+    return await lookups.findSession(await this.indexer.current(), session);
+  }
+
+  /** The summaries as they stand now, with the labels that the runs' threads give them. */
+  async summarize(records: readonly StoredTrace[]): Promise<Summary[]> {
+    const catalog = await this.indexer.latest();
+    const summaries: Summary[] = [];
+    for (const record of records) {
+      this.#feed.expectStall(record);
+      summaries.push(summarize(record, Date.now(), await lookups.findRelation(catalog, record)));
+    }
+    return summaries;
+  }
+
+  /** For reading a trace again and again while it grows. */
+  spansOf(): TraceSpans {
+    return new TraceSpans(this.database, this.blocks, this.attachments);
+  }
+
+  /** A trace's spans, without their large values. See {@link TraceSpans.read}. */
+  readSpans(record: StoredTrace): Promise<readonly StoredSpan[]> {
+    return this.spansOf().read(record);
+  }
+
+  /** A span as it was sent, with its attachments. */
+  async readWhole(span: StoredSpan): Promise<EncodedSpan> {
+    return await this.attachments.joinWhole(await span.readWhole());
   }
 
   /** The diagram of the latest stored run of a graph. */
-  findDiagram(graph: string | null, service: string | null): Promise<string | null> {
-    return findDiagram(this.database, graph, service, async (traceId) => {
-      const [record] = await this.getRecords([traceId]);
-      return record ? await this.getSpans(record) : [];
-    });
+  async findDiagram(graph: string | null, service: string | null): Promise<string | null> {
+    const name = graphName(graph, service);
+    const record = await lookups.findDiagramTrace(await this.indexer.current(), name);
+    const spans = record ? await this.readSpans(record) : [];
+    using reader = new ValueReader();
+    const diagrams = await reader.map(
+      spans,
+      (span) =>
+        span.attributes.has(NODESTEP.diagram) && diagramName(outlineOf(span)) === name &&
+        textAt(span.attributes, NODESTEP.diagram),
+    ).catch(unlessDeleted);
+    return diagrams?.find(Boolean) || null;
   }
 
   /** A number that grows with every change. Read it before the data that it is to stand for. */
-  getVersion(): Promise<number> {
-    return this.ledger.getVersion();
+  async getVersion(): Promise<number> {
+    await this.indexer.current();
+    return this.indexer.history.version;
+  }
+
+  /** A moment, in microseconds, that is after every change seen so far and before every later one. */
+  async getTime(): Promise<number> {
+    await this.indexer.current();
+    return tick();
   }
 
   /** Yields what any process has changed since a version, until the signal aborts. */
@@ -156,43 +221,43 @@ export class Store {
     return this.#feed.watch(after, signal);
   }
 
-  /** Resolves, with how many of the traces existed, once their content is gone. */
-  async deleteTraces(traceIds: readonly string[]): Promise<number> {
-    const records = await this.getRecords(traceIds);
-    const deleted = await deleteTraces(
-      this.database,
-      this.ledger,
-      records.map((one) => one.traceId),
-    );
-    for (const thread of await markedThreads(this.database, records)) {
-      await unmarkIfEmpty(this.database, this.ledger, thread);
-    }
-    return deleted;
+  /** Resolves, with how many traces were deleted, once their content is gone. */
+  deleteTraces(traceIds: readonly string[], mayDelete?: MayDelete): Promise<number> {
+    return this.#deleter.delete(traceIds.filter((traceId) => TRACE_ID.test(traceId)), mayDelete);
   }
 
-  /** Finishes the deletions, and removes the half-written blocks, that a crash left behind. */
+  /** Finishes the deletions, and removes the halves of huge spans, that a crash left behind. */
   async repair(now: number = Date.now()): Promise<void> {
-    await finishPurges(this.database);
-    await discardAbandoned(this.database, now);
+    await this.#deleter.finishPurges();
+    const catalog = await this.indexer.current();
+    const isAbandoned = (row: StoredTrace): boolean =>
+      !row.hasSpans && now - row.lastArrival > ABANDONED_AFTER_MS;
+    const traceIds: string[] = [];
+    for (const { number, bounds } of [...catalog.pages.values()]) {
+      const view = bounds.hasEmptyRows ? await catalog.open(number) : undefined;
+      for (let slot = 0; slot < (view?.count ?? 0); slot++) {
+        if (isAbandoned(view!.peek(slot))) traceIds.push(view!.row(slot).traceId);
+      }
+    }
+    if (traceIds.length > 0) await this.deleteTraces(traceIds, isAbandoned);
+  }
+
+  /** Writes what only this process has in memory. Without it nothing is lost but time. */
+  async flush(): Promise<void> {
+    await this.settled();
+    await this.#writer.flushFilter().catch(() => {/* The blocks are searched without one. */});
+    await this.indexer.flush();
   }
 
   async close(): Promise<void> {
-    await this.settled();
+    await this.flush();
     this.abandon();
   }
 
   /** Closes without waiting. Appends under way fail, and their senders can try again. */
   abandon(): void {
-    this.#packer.rest();
+    this.indexer.close();
     this.#feed.close();
     this.database.close();
-  }
-
-  async #recordsIn(
-    index: Deno.KvListSelector,
-    options?: { limit: number },
-  ): Promise<StoredTrace[]> {
-    const entries = await this.database.list(index, options);
-    return await this.getRecords([...new Set(entries.map(({ key }) => toHex(key.at(-1)!)))]);
   }
 }

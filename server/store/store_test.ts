@@ -5,10 +5,14 @@ import { Traffic } from "../../bench/traffic.ts";
 import { readSample } from "../../tests/support/samples.ts";
 import { tempFolder } from "../../tests/support/server.ts";
 import { decoded, jsonSpan, spanId, traceId } from "../../tests/support/spans.ts";
-import { packBlock, readParts, unpackBlock } from "./block.ts";
-import { positionOf } from "./catalog.ts";
-import { stageBlock } from "./staging.ts";
 import { Store } from "./store.ts";
+import {
+  allRecords,
+  EMPTY_STORE,
+  getTrace,
+  keyKinds,
+  storedText,
+} from "../../tests/support/store.ts";
 
 /** Stores on one new file, as separate server processes would have it. */
 async function openStores(count = 1) {
@@ -25,8 +29,6 @@ async function openStores(count = 1) {
 
 const range = (count, from = 1) => Array.from({ length: count }, (_, index) => from + index);
 const listAll = async (store) => store.summarize(await store.listRecords({ limit: 1000 }));
-const keyKinds = async (store) =>
-  [...new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]))].sort();
 const noise = (bytes) => randomBytes(bytes * 3 / 4).toString("base64");
 
 Deno.test("any order, batching and repetition of spans gives the same summaries", async () => {
@@ -75,7 +77,7 @@ Deno.test("two processes given the same spans at once count each once", async ()
   assert.equal(summaries.length, expected.size);
   for (const { traceId, spanCount } of summaries) {
     assert.equal(spanCount, expected.get(traceId).length);
-    assert.equal((await stores[1].getTrace(traceId)).spans.length, spanCount);
+    assert.equal((await getTrace(stores[1], traceId)).spans.length, spanCount);
   }
 });
 
@@ -86,7 +88,7 @@ Deno.test("of two spans with one id, the first stays", async () => {
     decoded([jsonSpan(1, 1, { name: "first" }), jsonSpan(1, 1, { name: "second" })]),
   );
   await store.appendSpans(decoded([jsonSpan(1, 1, { name: "third", start: -5 }), jsonSpan(2, 1)]));
-  const { summary, spans } = await store.getTrace(traceId(1));
+  const { summary, spans } = await getTrace(store, traceId(1));
   assert.deepEqual([summary.name, summary.spanCount, spans.map((span) => span.name)], ["first", 1, [
     "first",
   ]]);
@@ -98,7 +100,7 @@ Deno.test("a finished span replaces its announcement, in either order", async ()
   const announce = (trace) => store.appendSpans(decoded([jsonSpan(trace, 1)], { open: true }));
   const finish = (trace) => store.appendSpans(decoded([jsonSpan(trace, 1)]));
   const view = async (trace) => {
-    const { summary, spans } = await store.getTrace(traceId(trace));
+    const { summary, spans } = await getTrace(store, traceId(trace));
     return [summary.status, summary.spanCount, spans.map((span) => span.open)];
   };
   await announce(1);
@@ -116,13 +118,12 @@ Deno.test("a 10 MB attribute that does not compress is stored once and read whol
   const large = noise(10_000_000);
   const spans = decoded([jsonSpan(1, 1, { values: { large } }), jsonSpan(1, 2)]);
   await store.appendSpans(spans);
-  const parts = (await store.database.list({ prefix: ["block"] })).length;
+  const parts = (await store.database.list({ prefix: ["spans"] })).length;
   await store.appendSpans(spans);
-  const trace = await store.getTrace(traceId(1));
+  const trace = await getTrace(store, traceId(1));
   assert.equal(trace.spans.length, 2);
   assert.ok(trace.spans[0].attributes.get("large") === large);
-  assert.equal((await store.database.list({ prefix: ["block"] })).length, parts);
-  assert.ok(!(await keyKinds(store)).includes("staged"));
+  assert.equal((await store.database.list({ prefix: ["spans"] })).length, parts);
 });
 
 Deno.test("a trace of 100,000 spans opens, and another process knows all of its ids", async () => {
@@ -134,7 +135,7 @@ Deno.test("a trace of 100,000 spans opens, and another process knows all of its 
   }
   await stores[1].appendSpans([...some(5, 3), ...some(99_999, 3)]);
   await stores[0].appendSpans(some(100_001, 1));
-  const { summary, spans } = await stores[0].getTrace(traceId(1));
+  const { summary, spans } = await getTrace(stores[0], traceId(1));
   assert.equal(summary.spanCount, 100_001);
   assert.equal(new Set(spans.map((span) => span.spanId)).size, spans.length);
   assert.equal(spans.length, 100_001);
@@ -159,10 +160,10 @@ Deno.test("the list pages through traces that start together, newest first and t
   const listed = [];
   for (let page, after; (page = await store.listRecords({ limit: 2, after })).length > 0;) {
     listed.push(...page.map((record) => record.traceId));
-    after = positionOf(page.at(-1));
+    after = page.at(-1);
   }
   assert.deepEqual(listed, [2, 5, 8, 1, 4, 7, 3, 6, 9].map(traceId));
-  assert.deepEqual((await store.getCatalog()).map((record) => record.traceId), listed);
+  assert.deepEqual((await allRecords(store)).map((record) => record.traceId), listed);
 });
 
 Deno.test("deleting takes a trace out of shared blocks, and deleting all leaves nothing", async () => {
@@ -175,31 +176,38 @@ Deno.test("deleting takes a trace out of shared blocks, and deleting all leaves 
   await store.appendSpans(spans);
   for (const id of range(70)) await store.appendSpans(decoded([jsonSpan(3, id)]));
   await store.appendSpans(decoded([jsonSpan(4, 1, { values: { large: noise(2_000_000) } })]));
-  const before = await other.getCatalog();
+  const before = await allRecords(other);
 
   assert.equal(await store.deleteTraces([traceId(1), traceId(99)]), 1);
-  assert.equal(await other.getTrace(traceId(1)), null);
-  assert.equal((await other.getCatalog()).length, before.length - 1);
-  const shared = new TextDecoder().decode(unpackBlock(await readParts(other.database, 1)).finished);
-  assert.ok(shared.includes("span 1") && !shared.includes("swordfish"));
-  assert.deepEqual((await other.getTrace(traceId(2))).spans.map((span) => span.spanId), [
+  assert.equal(await getTrace(other, traceId(1)), null);
+  assert.equal((await allRecords(other)).length, before.length - 1);
+  const left = await storedText(other);
+  assert.ok(left.includes("span 1") && !left.includes("swordfish"));
+  assert.deepEqual((await getTrace(other, traceId(2))).spans.map((span) => span.spanId), [
     spanId(1),
   ]);
 
   await store.deleteTraces(before.map((record) => record.traceId));
-  assert.deepEqual(await keyKinds(store), ["change", "format", "head"]);
+  assert.deepEqual(await keyKinds(store), EMPTY_STORE);
   await store.appendSpans(decoded([jsonSpan(3, 1)]));
-  assert.equal((await other.getTrace(traceId(3))).summary.spanCount, 1);
+  assert.equal((await getTrace(other, traceId(3))).summary.spanCount, 1);
 });
 
-Deno.test("repair removes a block that a crash left half written, once nobody can own it", async () => {
+Deno.test("repair removes a span that a crash left half written, once nobody can own it", async () => {
   await using stores = await openStores();
   const [store] = stores;
-  await stageBlock(store.database, store.ledger, packBlock(decoded([jsonSpan(1, 1)])));
+  const commit = store.database.commit.bind(store.database);
+  let left = 3;
+  store.database.commit = (write) =>
+    left-- > 0 ? commit(write) : Promise.reject(new Error("crash"));
+  const spans = decoded([jsonSpan(1, 1, { values: { large: noise(4_000_000) } })]);
+  await assert.rejects(store.appendSpans(spans), /crash/);
+  store.database.commit = commit;
+  assert.deepEqual(await listAll(store), []);
   await store.repair();
-  assert.ok((await keyKinds(store)).includes("block"));
+  assert.ok((await keyKinds(store)).includes("spans"));
   await store.repair(Date.now() + 2 * 3600_000);
-  assert.deepEqual(await keyKinds(store), ["change", "format", "head"]);
+  assert.deepEqual(await keyKinds(store), EMPTY_STORE);
 });
 
 Deno.test("a watcher learns of what another process stores", async () => {
@@ -239,7 +247,7 @@ Deno.test("spans sent again are stored again, if another process has deleted the
   await stores[0].appendSpans(spans);
   await stores[1].deleteTraces([traceId(1)]);
   await stores[0].appendSpans(spans);
-  assert.equal((await stores[1].getTrace(traceId(1))).summary.spanCount, 1);
+  assert.equal((await getTrace(stores[1], traceId(1))).summary.spanCount, 1);
 });
 
 Deno.test("a page of many threads is labelled, whether few or most of the store's runs were stopped", async () => {

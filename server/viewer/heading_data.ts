@@ -1,33 +1,34 @@
 import type { Heading } from "../../components/trace/heading.tsx";
-import { outcomeOf } from "../../components/trace/outcome.ts";
-import { spanKind, spanType } from "../../model/reading/fields.ts";
-import type { Note } from "../../model/notes/notes.ts";
-import type { Span } from "../../model/span/span.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import { listNotes } from "../store/notes.ts";
+import { spanType } from "../../model/reading/fields.ts";
+import { readValues } from "../../model/span/value_reader.ts";
+import { type Outcome, outcomeOf } from "../../model/trace/outcome.ts";
+import { listNotes } from "../store/notes/notes.ts";
 import type { Store } from "../store/store.ts";
 import type { FoundTrace } from "./open_run.ts";
-
-/** A note changes the store's version, and with it the record that stands for its trace. */
-const knownNotes = new WeakMap<StoredTrace, Note[]>();
-const knownGraphs = new WeakMap<readonly Span[], Heading["graph"]>();
+import type { OpenTrace } from "./open_trace.ts";
 
 /** The data for `TraceHeading`, which an island can render and keep up to date. */
 export async function headingOf(
   store: Store,
-  { summary, record, trace: { spans } }: FoundTrace,
+  { summary, trace, version }: FoundTrace,
 ): Promise<Heading> {
-  if (!knownNotes.has(record)) knownNotes.set(record, await listNotes(store, record.traceId));
-  if (!knownGraphs.has(spans)) knownGraphs.set(spans, graphOf(spans));
-  return {
-    summary,
-    outcome: outcomeOf(spans, record.facts),
-    graph: knownGraphs.get(spans)!,
-    notes: knownNotes.get(record)!,
-  };
+  const [outcome, graph, notes] = await Promise.all([
+    readOutcome(trace, version),
+    trace.once("graph", () => readValues(() => graphOf(trace))),
+    trace.once(`notes ${version}`, () => listNotes(store, summary.traceId)),
+  ]);
+  return { summary, outcome, graph, notes };
 }
 
-function graphOf(spans: readonly Span[]): Heading["graph"] {
-  if (spans.some((span) => ["run", "node"].includes(spanKind(span)))) return "traced";
+/** An attachment may bring the answer later, and it changes the store's version but no span. */
+export function readOutcome(trace: OpenTrace, version: number): Promise<Outcome | null> {
+  return trace.once(
+    `outcome ${version}`,
+    () => readValues(() => outcomeOf(trace.reading.outcome(), (spanId) => trace.span(spanId)!)),
+  );
+}
+
+function graphOf({ spans, reading: { rows } }: OpenTrace): Heading["graph"] {
+  if (rows.some(({ span: { kind } }) => kind === "run" || kind === "node")) return "traced";
   return spans.some((span) => spanType(span) !== "other") ? "inferred" : null;
 }

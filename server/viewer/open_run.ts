@@ -1,64 +1,31 @@
 import { LRUCache } from "lru-cache";
-import { inferRun } from "../../model/run/inferred_run.ts";
-import { findRun, type Run } from "../../model/run/run.ts";
+import type { Run } from "../../model/run/run.ts";
 import type { Span } from "../../model/span/span.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { noSuchTrace } from "../http/params.ts";
 import { HttpError } from "../http/route.ts";
-import type { StoredTrace } from "../store/catalog.ts";
-import { journalStamp } from "../store/journal.ts";
-import type { Store } from "../store/store.ts";
-
-/** A trace's spans, and the runs that have been found in them. */
-export class OpenTrace {
-  readonly #runs = new Map<string, Run | null>();
-  #byId: Map<string | null, Span> | undefined;
-
-  constructor(readonly spans: Span[]) {}
-
-  span(spanId: string | null): Span | undefined {
-    return (this.#byId ??= new Map(this.spans.map((span) => [span.spanId, span]))).get(spanId);
-  }
-
-  /** The outermost run, or the one with this span. */
-  run(runSpanId: string | undefined, { infer = true, borrowedDiagram = "" } = {}): Run | null {
-    const options = { runSpanId, borrowedDiagram: borrowedDiagram || null };
-    return this.#once(JSON.stringify(options), () => findRun(this.spans, options)) ??
-      (infer
-        ? this.#once(`inferred ${runSpanId ?? ""}`, () => inferRun(this.spans, options))
-        : null);
-  }
-
-  #once(key: string, find: () => Run | null): Run | null {
-    if (this.#runs.size > 16) this.#runs.clear();
-    if (!this.#runs.has(key)) this.#runs.set(key, find());
-    return this.#runs.get(key)!;
-  }
-}
+import type { Store, StoredTrace } from "../store/store.ts";
+import { GrowingTrace, type OpenTrace } from "./open_trace.ts";
 
 export interface FoundTrace {
   summary: Summary;
-  /** The same object for as long as the store's version stays. */
   record: StoredTrace;
   trace: OpenTrace;
   /** The store's version from before the trace was read. */
   version: number;
 }
 
-type Kept = Omit<FoundTrace, "summary"> & { stamp: string };
-
-const KEPT_TRACES = 8;
-const KEPT_SPANS = 120_000;
+const KEPT_BYTES = 32 * 1024 * 1024;
 const KEPT_UNUSED_MS = 120_000;
 
-/** Each step of a replay is a request, and none should read a long run anew. */
-const recent = new WeakMap<Store, LRUCache<string, Kept>>();
+/** Each step of a replay is a request, and so is each new span of a watched trace. */
+const recent = new WeakMap<Store, LRUCache<string, GrowingTrace>>();
 
-function recentOf(store: Store): LRUCache<string, Kept> {
+function recentOf(store: Store): LRUCache<string, GrowingTrace> {
   const cache = recent.get(store) ?? new LRUCache({
-    max: KEPT_TRACES,
-    maxSize: KEPT_SPANS,
-    sizeCalculation: ({ trace }) => Math.min(trace.spans.length, KEPT_SPANS),
+    maxSize: KEPT_BYTES,
+    // Even the two longest traces must fit, or each click in their comparison would read them anew.
+    sizeCalculation: ({ byteLength }) => Math.min(byteLength, KEPT_BYTES / 2),
     ttl: KEPT_UNUSED_MS,
     ttlAutopurge: true,
     updateAgeOnGet: true,
@@ -67,34 +34,27 @@ function recentOf(store: Store): LRUCache<string, Kept> {
   return cache;
 }
 
+/** The spans that a record has, without their large values. Null if it has just been deleted. */
+export async function openRecord(store: Store, record: StoredTrace): Promise<OpenTrace | null> {
+  const cache = recentOf(store);
+  const growing = cache.get(record.traceId) ?? new GrowingTrace(store);
+  cache.set(record.traceId, growing);
+  const trace = await growing.open(record);
+  // The cache weighs an entry only when it is new.
+  cache.delete(record.traceId);
+  if (trace) cache.set(record.traceId, growing);
+  return trace;
+}
+
 /** Null when no such trace is stored. */
 export async function findTrace(store: Store, traceId: string): Promise<FoundTrace | null> {
   const version = await store.getVersion();
-  const cache = recentOf(store);
-  const known = cache.get(traceId);
-  const kept = known?.version === version ? known : await readTrace(store, traceId, version, known);
-  if (!kept) {
-    cache.delete(traceId);
-    return null;
-  }
-  cache.set(traceId, kept);
-  const [summary] = await store.summarize([kept.record]);
-  return { summary, record: kept.record, trace: kept.trace, version };
-}
-
-/** Reads the spans only if they, or the journal with their messages, have changed. */
-async function readTrace(
-  store: Store,
-  traceId: string,
-  version: number,
-  known: Kept | undefined,
-): Promise<Kept | null> {
   const [record] = await store.getRecords([traceId]);
-  if (!record) return null;
-  const { created, pages, lastArrival, blocks } = record;
-  const stamp = [created, pages, lastArrival, blocks, await journalStamp(store, record)].join();
-  const trace = stamp === known?.stamp ? known.trace : new OpenTrace(await store.getSpans(record));
-  return trace.spans.length === 0 ? null : { record, trace, version, stamp };
+  if (!record) recentOf(store).delete(traceId);
+  const trace = record && await openRecord(store, record);
+  if (!trace) return null;
+  const [summary] = await store.summarize([record]);
+  return { summary, record, trace, version };
 }
 
 export async function openTrace(store: Store, traceId: string): Promise<FoundTrace> {
@@ -120,10 +80,14 @@ export async function chooseRun(
   query: URLSearchParams = new URLSearchParams(),
 ): Promise<Run | null> {
   const runSpanId = query.get("run") || undefined;
-  const run = trace.run(runSpanId, {
+  const run = await trace.run(runSpanId, {
     infer: ["graph", "step", "run"].some((key) => query.has(key)),
   });
   if (!run || run.diagram !== null) return run;
-  const borrowedDiagram = await store.findDiagram(run.graphName, summary.service) ?? "";
-  return trace.run(runSpanId, { borrowedDiagram });
+  const borrowedDiagram = await trace.once(
+    `diagram ${run.graphName}`,
+    () => store.findDiagram(run.graphName, summary.service),
+    (diagram) => diagram !== null,
+  );
+  return trace.run(runSpanId, { borrowedDiagram: borrowedDiagram ?? "" });
 }

@@ -15,19 +15,31 @@ import { clip } from "../../model/text/format.ts";
 import type { Run } from "../../model/run/run.ts";
 import type { Span } from "../../model/span/span.ts";
 import { spanBrief } from "../../model/reading/span_view.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
 import { stepValues } from "../../model/run/step_values.ts";
 import type { Step } from "../../model/run/steps.ts";
 import type { Summary } from "../../model/trace/summary.ts";
-import type { OpenTrace } from "./open_run.ts";
+import type { OpenTrace } from "./open_trace.ts";
 import { toolCallLine } from "./tool_call_line.ts";
 
 /** Whether more spans may come. Of other SDKs' traces, only a missing root tells that. */
-export function isGoing({ status }: Summary, { spans }: OpenTrace, run: Run | null): boolean {
-  if (status === "running" || run?.live) return true;
+export function isGoing(
+  { status, labels }: Summary,
+  { spans }: OpenTrace,
+  run: Run | null,
+): boolean {
+  if (status === "running" || labels.includes("stalled") || run?.live) return true;
   return run?.inferred === true && spans.every((span) => span.parentSpanId !== null);
 }
 
-export function runOutline(trace: OpenTrace, run: Run): RunOutline {
+/** Every page that follows the run is given the same one. */
+export function runOutline(trace: OpenTrace, run: Run): Promise<RunOutline> {
+  const name = JSON.stringify([run.spanId, run.inferred, run.diagram?.length]);
+  return trace.once(`outline ${name}`, () => readOutline(trace, run));
+}
+
+async function readOutline(trace: OpenTrace, run: Run): Promise<RunOutline> {
+  using reader = new ValueReader();
   const { graphName, diagram, inferred, live, status, currentNode, endEdges, steps } = run;
   const shown = new Set(steps.flatMap((step) => step.interrupts.map(({ key }) => key)));
   const stepFailed = steps.some((step) => step.group === steps.at(-1)!.group && step.error);
@@ -35,7 +47,7 @@ export function runOutline(trace: OpenTrace, run: Run): RunOutline {
     ...{ graphName, diagram, inferred, live, status, currentNode, endEdges },
     interrupts: run.interrupts.filter(({ key }) => !shown.has(key)),
     error: stepFailed ? null : run.error,
-    steps: steps.map((step) => stepOutline(trace, step)),
+    steps: await reader.map(steps, (step) => stepOutline(trace, step)),
   };
 }
 
@@ -66,15 +78,16 @@ function runName(span: Span): string {
   return callName(span, spanType(span));
 }
 
-export function stepDetail(trace: OpenTrace, run: Run, index: number): StepDetail {
+export async function stepDetail(trace: OpenTrace, run: Run, index: number): Promise<StepDetail> {
+  using reader = new ValueReader();
   const { spanId, interrupts, error, calls, childRuns } = run.steps[index];
   return {
     spanId,
     interrupts,
     error,
-    values: stepValues(run, index),
-    calls: calls.map((id) => callOutline(trace.span(id)!)),
-    childRuns: childRuns.map((id) => childRun(trace.span(id)!)),
+    values: await reader.read(() => stepValues(run, index)),
+    calls: await reader.map(calls, (id) => callOutline(trace.span(id)!)),
+    childRuns: await reader.map(childRuns, (id) => childRun(trace.span(id)!)),
   };
 }
 

@@ -2,46 +2,50 @@ import { graphAddress, readSelection, type RunPlace } from "../../components/gra
 import type { Heading } from "../../components/trace/heading.tsx";
 import type { RunViewProps } from "../../islands/run_view.tsx";
 import type { Run } from "../../model/run/run.ts";
-import type { FoundTrace, OpenTrace } from "./open_run.ts";
+import type { FoundTrace } from "./open_run.ts";
+import type { OpenTrace } from "./open_trace.ts";
 import { isGoing, runOutline, stepDetail } from "./replay_data.ts";
 
 /** A step with more text than this is left for the browser to fetch, so that the page is quick. */
-const INLINE_LENGTH = 200_000;
+const INLINE_BYTES = 200_000;
 
 interface Shown extends FoundTrace {
   run: Run;
   heading: Heading;
 }
 
-export function runViewProps(
+export async function runViewProps(
   { summary, trace, run, heading, version }: Shown,
   query: URLSearchParams,
-): RunViewProps {
+): Promise<RunViewProps> {
   const place = { traceId: summary.traceId, run: query.get("run") || undefined };
   const selection = readSelection(query);
   const index = Math.min(selection.step ?? Infinity, run.steps.length) - 1;
-  const detail = index < 0 ? undefined : stepDetail(trace, run, index);
-  const length = Object.values(detail?.values ?? {})
-    .reduce((sum, value) => sum + (value?.text.length ?? 0), 0);
+  const isSmall = index >= 0 && trace.valueBytes(run.steps[index].spanId) <= INLINE_BYTES;
+  const detail = isSmall ? await stepDetail(trace, run, index) : undefined;
   return {
     place,
     heading,
     selection: { ...selection, step: selection.step && index + 1 },
-    outline: runOutline(trace, run),
-    detail: length > INLINE_LENGTH ? undefined : detail,
-    caller: callerOf(trace, run, place),
+    outline: await runOutline(trace, run),
+    detail,
+    caller: await callerOf(trace, run, place),
     followFrom: isGoing(summary, trace, run) ? version : undefined,
   };
 }
 
 /** The step of the run above that called this one. */
-function callerOf(trace: OpenTrace, run: Run, place: RunPlace): RunViewProps["caller"] {
+async function callerOf(
+  trace: OpenTrace,
+  run: Run,
+  place: RunPlace,
+): Promise<RunViewProps["caller"]> {
   if (!place.run) return undefined;
   const parentId = run.parentRunSpanId ?? undefined;
-  const parent = trace.run(parentId);
+  const parent = await trace.run(parentId);
   if (!parent || parent.spanId === run.spanId) return undefined;
   const step = parent.steps.findIndex(({ childRuns }) => childRuns.includes(place.run!)) + 1;
-  const isOutermost = parent.spanId === trace.run(undefined)?.spanId;
+  const isOutermost = parent.spanId === (await trace.run(undefined))?.spanId;
   return {
     label: `${parent.graphName ?? "Outer run"}${step ? `, step ${step}` : ""}`,
     href: graphAddress({ ...place, run: isOutermost ? undefined : parentId }, { step }),

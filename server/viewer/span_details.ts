@@ -5,7 +5,7 @@ import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { readSpan, spanStatus } from "../../model/reading/read_span.ts";
 import { formatTime, isoTime } from "../../model/text/format.ts";
-import type { Span } from "../../model/span/span.ts";
+import { durationOf, type Span } from "../../model/span/span.ts";
 import { jsonEvent, jsonLink } from "../../model/reading/span_view.ts";
 import { sectionsOf } from "./span_sections.ts";
 import { SpanValues } from "./span_values.ts";
@@ -31,12 +31,13 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const allLinks = span.links;
   const events = values.split("Events", span.events, (batch) => batch.map(jsonEvent));
   const links = values.split("Links", allLinks, (batch) => batch.map(jsonLink));
+  const duration = durationOf(span);
   const details: Details = {
     ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
     name: cut(span.name, LIMITS.name),
     status: spanStatus(span),
     startTime: isoTime(span.start),
-    duration: span.open ? null : Number(span.end - span.start),
+    duration: duration === null ? null : Number(duration),
     parent: parentSpanId === null
       ? null
       : { spanId: parentSpanId, name: parent ? cut(parent.name, LIMITS.name) : null },

@@ -6,17 +6,26 @@ import {
   type ToolUse,
   type Turn,
 } from "../../components/thread/thread.ts";
-import { outcomeOf } from "../../components/trace/outcome.ts";
-import { spanType } from "../../model/reading/fields.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
 import { readSpan } from "../../model/reading/read_span.ts";
-import { witnessOf } from "../../model/trace/facts.ts";
+import { Pacer } from "../../model/span/pacer.ts";
 import type { Span } from "../../model/span/span.ts";
-import { threadTotals } from "../../model/trace/thread_totals.ts";
 import { byStart } from "../../model/span/tree.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
+import { relate } from "../../model/trace/labels.ts";
+import {
+  addUpRuns,
+  durationAt,
+  startMsOf,
+  type Status,
+  statusAt,
+} from "../../model/trace/summary.ts";
 import { integerParam } from "../http/params.ts";
 import type { Context } from "../http/route.ts";
-import type { StoredTrace } from "../store/catalog.ts";
+import type { StoredTrace } from "../store/store.ts";
+import { readOutcome } from "./heading_data.ts";
+import { openRecord } from "./open_run.ts";
+import type { OpenTrace } from "./open_trace.ts";
 import { toolCallLine } from "./tool_call_line.ts";
 
 const LISTED_TOOLS = 6;
@@ -31,39 +40,54 @@ export function threadParam({ params, url }: Context): string {
 export async function threadData(ctx: Context, records: StoredTrace[]): Promise<Thread | null> {
   if (records.length === 0) return null;
   const { store } = ctx.state;
-  const runs = await store.summarize(records);
+  const [version, now] = [await store.getVersion(), Date.now()];
   const first = firstShown(ctx.url, records);
-  const places = new Map(runs.map(({ traceId }, at) => [traceId, { traceId, number: at + 1 }]));
+  const places = new Map(records.map(({ traceId }, at) => [traceId, { traceId, number: at + 1 }]));
   const editors = new Map<string | null, RunPlace>(
-    runs.map(({ traceId, replaces }) => [replaces, places.get(traceId)!]),
+    relate(records).entries().map(([traceId, { replaces }]) => [replaces, places.get(traceId)!]),
   );
-  const branches = records.map(({ facts }) => witnessOf(facts, "run")?.branch ?? null);
   const shown = records.slice(first, first + PAGE_TURNS);
+  const summaries = await store.summarize(shown);
+  const pacer = new Pacer(ctx.req.signal);
   const turns = await pLimit(READS_AT_ONCE).map(shown, async (record, offset): Promise<Turn> => {
-    const summary = runs[first + offset];
-    const spans = await store.getSpans(record);
-    const tools = spans.filter((span) => spanType(span) === "tool").sort(byStart);
+    if (pacer.isDue(true)) await pacer.rest();
+    const summary = summaries[offset];
+    const trace = await openRecord(store, record);
     return {
       number: first + offset + 1,
       summary,
-      resumedWith: witnessOf(record.facts, "resumed")?.resumed ?? null,
-      branch: branches[first + offset],
+      resumedWith: record.resumed,
+      branch: record.branch,
       edits: places.get(summary.replaces ?? "") ?? null,
       editedBy: editors.get(summary.traceId) ?? null,
-      tools: tools.slice(0, LISTED_TOOLS).map(toolUse),
-      toolCount: tools.length,
-      outcome: outcomeOf(spans, record.facts),
+      ...trace ? await trace.once("tools", () => toolsOf(trace)) : { tools: [], toolCount: 0 },
+      outcome: trace && await readOutcome(trace, version),
     };
   });
+  const count = (status: Status): number =>
+    records.filter((run) => statusAt(run, now) === status).length;
   return {
     id: threadParam(ctx),
-    runCount: runs.length,
-    failures: runs.filter(({ status }) => status === "failed").length,
-    pauses: runs.filter(({ status }) => status === "paused").length,
-    branches: new Set(branches).size,
-    startTime: runs[0].startTime,
-    totals: threadTotals(runs),
+    runCount: records.length,
+    failures: count("failed"),
+    pauses: count("paused"),
+    branches: new Set(records.map(({ branch }) => branch)).size,
+    startTime: new Date(startMsOf(records[0])).toISOString(),
+    totals: {
+      ...addUpRuns(records),
+      durationMs: records.reduce((sum, run) => sum + durationAt(run, now), 0),
+    },
     turns,
+  };
+}
+
+async function toolsOf(trace: OpenTrace): Promise<Pick<Turn, "tools" | "toolCount">> {
+  const calls = trace.reading.calls.filter(({ span }) => span.kind === "tool")
+    .map(({ span }) => trace.span(span.spanId)!).sort(byStart);
+  using reader = new ValueReader();
+  return {
+    tools: await reader.map(calls.slice(0, LISTED_TOOLS), toolUse),
+    toolCount: calls.length,
   };
 }
 

@@ -1,36 +1,37 @@
-import {
-  type PackedRows,
-  packRows,
-  type TimelineData,
-} from "../../islands/timeline/packed_rows.ts";
+import { packRows, type TimelineData } from "../../islands/timeline/packed_rows.ts";
 import type { Row } from "../../islands/timeline/rows.ts";
-import { cut, LIMITS } from "../../model/text/compact.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
 import { fieldText, spanType, spanUsage } from "../../model/reading/fields.ts";
 import { readCodeExecution } from "../../model/conventions/nooa.ts";
-import { errorText, hasFailed, spanError } from "../../model/conventions/open_telemetry.ts";
 import { spanStatus } from "../../model/reading/read_span.ts";
 import { clip, formatCount } from "../../model/text/format.ts";
 import { formatToolCall } from "../../model/messages/messages.ts";
-import type { Span } from "../../model/span/span.ts";
+import { durationOf, type Span } from "../../model/span/span.ts";
 import { spanBrief } from "../../model/reading/span_view.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
+import type { SpanOutline } from "../../model/trace/outline.ts";
 import type { Summary } from "../../model/trace/summary.ts";
-import { spanTree, type TreeRow } from "../../model/span/tree.ts";
+import { spanTree } from "../../model/span/tree.ts";
 import type { Store } from "../store/store.ts";
 import { headingOf } from "./heading_data.ts";
 import type { FoundTrace } from "./open_run.ts";
+import type { OpenTrace } from "./open_trace.ts";
 
-/** The rows of an open trace serve each reload, and each page that follows it. */
-const known = new WeakMap<readonly Span[], PackedRows>();
-
-/** A trace as the timeline shows it. */
-export async function timelineData(store: Store, found: FoundTrace): Promise<TimelineData> {
-  const { summary, trace: { spans } } = found;
-  if (!known.has(spans)) known.set(spans, packRows(rowsOf(summary, spans)));
-  return { heading: await headingOf(store, found), rows: known.get(spans)! };
+/** A trace as the timeline shows it. Every page that follows the trace is given the same object. */
+export function timelineData(store: Store, found: FoundTrace): Promise<TimelineData> {
+  const { summary, trace, version } = found;
+  const read = async (): Promise<TimelineData> => ({
+    heading: await headingOf(store, found),
+    rows: await trace.once("rows", async () => packRows(await rowsOf(summary, trace))),
+  });
+  // The duration of a running trace grows by the clock.
+  return trace.once(`timeline ${version} ${summary.status} ${summary.durationMs / 250 | 0}`, read);
 }
 
-function rowsOf(summary: Summary, spans: readonly Span[]): Row[] {
+/** What a span's row says whatever else arrives. A watched trace is drawn again for each new span. */
+const described = new WeakMap<SpanOutline, Pick<Row, "type" | "status" | "note">>();
+
+async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<Row[]> {
   // A span without a start time would stretch the axis back to 1970.
   let origin = 0n;
   for (const { start } of spans) {
@@ -39,33 +40,42 @@ function rowsOf(summary: Summary, spans: readonly Span[]): Row[] {
   const nowMs = Date.parse(summary.startTime) + summary.durationMs;
   const now = Math.round((nowMs - Number(origin / 1_000_000n)) * 1e6);
 
-  return spanTree(spans).map((place): Row => {
-    const { span, depth } = place;
-    const type = spanType(span);
-    const status = spanStatus(span);
+  const outlines = new Map(reading.rows.map(({ span }) => [span.spanId, span]));
+  using reader = new ValueReader();
+  await reader.map(spans.filter(({ spanId }) => !described.has(outlines.get(spanId)!)), (span) => {
+    const [type, status] = [spanType(span), spanStatus(span)];
+    const row = {
+      type,
+      status: status === "completed" ? undefined : status,
+      note: noteOf(span, type),
+    };
+    described.set(outlines.get(span.spanId)!, row);
+  });
+  return spanTree(spans).map(({ span, depth }): Row => {
+    const outline = outlines.get(span.spanId)!;
+    const { type, status, note } = described.get(outline)!;
     const start = span.start === 0n ? 0 : Number(span.start - origin);
-    const duration = span.open ? now - start : Number(span.end - span.start);
+    const duration = span.open && span.start > 0n ? now - start : Number(durationOf(span) ?? -1);
+    // An error is named where it began, and not again on each span that it passed through.
+    const isQuestion = note !== undefined && (type === "run" || type === "agent");
+    const error = !isQuestion && !span.marks?.failedInside && outline.error;
     return {
       id: span.spanId,
       depth,
-      name: cut(span.name, LIMITS.name),
+      name: outline.name,
       type,
       start,
-      duration: span.start === 0n ? -1 : duration,
-      status: status === "completed" ? undefined : status,
-      note: noteOf(place, type),
+      duration,
+      status,
+      note: error ? clip(error) : note,
     };
   });
 }
 
-function noteOf({ span, children }: TreeRow, type: SpanType): string | undefined {
+function noteOf(span: Span, type: SpanType): string | undefined {
   const isNestedRun = (type === "run" || type === "agent") && span.parentSpanId !== null;
   const question = isNestedRun && spanBrief(span).question;
   if (question) return question;
-  // An error is named where it began, and not again on each span that it passed through.
-  if (hasFailed(span) && !children.some((child) => hasFailed(child.span))) {
-    return clip(errorText(spanError(span)!));
-  }
   if (type === "tool") {
     const code = readCodeExecution(span)?.code;
     if (code) return clip(code);

@@ -1,9 +1,10 @@
 // N.kv is a database written in format N, and N.json is what the server that wrote it read back.
 // Neither may ever change. A new format adds a pair, and a migration that keeps the old ones passing.
 import assert from "node:assert/strict";
-import { FORMAT_VERSION } from "../../server/store/open.ts";
+import { FORMAT_VERSION } from "../../server/store/kv/open.ts";
 import { startServer, tempFolder } from "../support/server.ts";
-import { readBack } from "./read_back.ts";
+import { EMPTY_STORE, keyKinds } from "../support/store.ts";
+import { readBack, sentIn } from "./read_back.ts";
 
 for (let format = 1; format <= FORMAT_VERSION; format++) {
   Deno.test(`a database in format ${format} opens whole, and takes repeats and deletions`, async () => {
@@ -12,13 +13,12 @@ for (let format = 1; format <= FORMAT_VERSION; format++) {
     Deno.copyFileSync(new URL(`${format}.kv`, import.meta.url), database);
     const expected = JSON.parse(Deno.readTextFileSync(new URL(`${format}.json`, import.meta.url)));
     await using server = await startServer({ database });
-    assert.deepEqual(await readBack(server), expected);
+    assert.deepEqual(await readBack(server), sentIn(expected));
 
     const spans = await server.countSpans();
     await server.sendSample("nodestep/edited.jsonl");
     assert.equal(await server.countSpans(), spans);
     await server.store.deleteTraces(expected.traces.map((trace) => trace.traceId));
-    const left = await server.store.database.list({ prefix: [] });
-    assert.deepEqual([...new Set(left.map(({ key }) => key[0]))], ["change", "format", "head"]);
+    assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
   });
 }

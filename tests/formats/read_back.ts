@@ -1,16 +1,13 @@
-/** All that a server says about its stored traces, in a form that does not depend on the clock. */
+/** What was sent to a server, as it gives that back. Nothing here depends on how spans are read. */
 export async function readBack(server) {
   const ids = async (q) =>
     (await server.json(`/api/v1/traces?${new URLSearchParams({ q })}`)).traces.map((row) =>
       row.traceId
-    );
+    ).sort();
   const traces = [];
-  for (const row of (await server.json("/api/v1/traces")).traces) {
-    const { traceId, name, service, input, thread, experiment, status, spanCount } = row;
-    const { inputTokens, outputTokens, cost, startTime, models, tools, error, evaluation } = row;
-    const { spans, run } = await server.json(`/api/v1/traces/${traceId}`);
+  for (const traceId of await ids("")) {
     const content = [];
-    for (const { spanId } of spans) {
+    for (const { spanId } of (await server.json(`/api/v1/traces/${traceId}`)).spans) {
       const span = await server.json(`/api/v1/traces/${traceId}/spans/${spanId}`);
       const { parentSpanId, startTimeUnixNano, endTimeUnixNano, statusCode, attributes } = span;
       const events = span.events.map((event) => [event.name, event.attributes]);
@@ -21,20 +18,28 @@ export async function readBack(server) {
       "SHA-256",
       new TextEncoder().encode(JSON.stringify(content.sort())),
     );
+    const { notes } = await server.json(`/api/v1/traces/${traceId}/notes`);
     traces.push({
-      ...{ traceId, name, service, input, thread, experiment, status, spanCount },
-      ...{ inputTokens, outputTokens, cost, startTime, models, tools, error, evaluation },
-      labels: row.labels.filter((label) => label !== "stalled"),
-      hasDiagram: Boolean(run?.diagram),
+      traceId,
       content: new Uint8Array(digest).toHex(),
-      notes: (await server.json(`/api/v1/traces/${traceId}/notes`)).notes.map((note) =>
-        note.comment
-      ),
+      notes: notes.map((note) => note.comment),
     });
   }
-  const searches = ["text:shipped", "text:kept-in-the-journal", "note:twice", "thread:th-c04e"];
+  const searches = ["text:shipped", "text:kept-in-the-journal", "note:twice"];
   return {
     traces,
     found: Object.fromEntries(await Promise.all(searches.map(async (q) => [q, await ids(q)]))),
+  };
+}
+
+/** The same part of a recorded reading. Format 1's also has what its server derived. */
+export function sentIn({ traces, found }) {
+  return {
+    traces: traces.map(({ traceId, content, notes }) => ({ traceId, content, notes }))
+      .sort((a, b) => a.traceId.localeCompare(b.traceId)),
+    found: Object.fromEntries(
+      Object.entries(found).filter(([q]) => !q.startsWith("thread:"))
+        .map(([q, ids]) => [q, ids.toSorted()]),
+    ),
   };
 }

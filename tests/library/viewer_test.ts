@@ -13,6 +13,7 @@ import { stepValues } from "../../model/run/step_values.ts";
 import { startServer, tempFolder } from "../support/server.ts";
 import { lookupTool, never, orderGraph, orderModel, QUESTION } from "./agents.ts";
 import { ROOT, runDeno, until } from "./support.ts";
+import { getTrace } from "../support/store.ts";
 
 const traces = async (server) => (await server.json("/api/v1/traces")).traces.toReversed();
 
@@ -150,7 +151,7 @@ Deno.test("the step before a fan-out changes only what it returned", async () =>
   await using server = await startServer();
   await runDeno("examples/fan_out.ts", { env: { OTLP_ENDPOINT: server.url } });
   const [{ traceId }] = await traces(server);
-  const run = findRun((await server.store.getTrace(traceId)).spans);
+  const run = findRun((await getTrace(server.store, traceId)).spans);
   const firstSent = run.steps.findIndex((step) => step.parallel);
   const { before, update, after } = stepValues(run, firstSent - 1);
   assert.deepEqual(JSON.parse(after.text), {

@@ -67,12 +67,10 @@ Deno.test("a summary cuts each text at its limit, and the span keeps all of it",
       (text) => ({ values: { "openinference.span.kind": "AGENT", "input.value": text } }),
     ],
     ["error", 300, (message) => ({ status: { code: 2, message } })],
-    ["thread", 256, (text) => ({ values: { "session.id": text } })],
-    ["experiment", 256, () => ({}), "experiment"],
     ["name", 200, (name) => ({ name })],
     ["service", 200, () => ({}), "service.name"],
-    ["models", 80, (text) => ({ values: { ...model, "llm.model_name": text } })],
-    ["tools", 80, (text) => ({ values: { ...tool, "tool.name": text } })],
+    ["models", 200, (text) => ({ values: { ...model, "llm.model_name": text } })],
+    ["tools", 200, (text) => ({ values: { ...tool, "tool.name": text } })],
   ];
   let trace = 0;
   for (const [name, limit, fields, resourceKey] of limits) {
@@ -88,13 +86,40 @@ Deno.test("a summary cuts each text at its limit, and the span keeps all of it",
   }
 });
 
-Deno.test("a summary lists 16 models and 64 tools", async () => {
+Deno.test("long thread and experiment names stay apart, and each finds only its own trace", async () => {
+  await using server = await cappedServer();
+  let trace = 0;
+  for (const size of [300, 4000, 4001, 6000]) {
+    const names = ["x", "y"].map((last) => "a".repeat(size - 1) + last);
+    const ids = names.map(() => traceId(++trace));
+    for (const [at, name] of names.entries()) {
+      const span = jsonSpan(trace - 1 + at, 1, { values: { "session.id": name } });
+      await server.send(toProtobuf([span], { experiment: name }));
+    }
+    const [a, b] = await Promise.all(
+      ids.map(async (id) => (await server.json(`/api/v1/traces/${id}`)).trace),
+    );
+    assert.deepEqual([a.thread === names[0], a.thread.length], [
+      size <= 4000,
+      Math.min(size, 4000),
+    ]);
+    assert.ok(a.thread !== b.thread && a.experiment !== b.experiment);
+    for (const thread of [names[0], a.thread]) {
+      const { count, examples } = await server.json(
+        `/api/v1/deletion?thread=${encodeURIComponent(thread)}`,
+      );
+      assert.deepEqual([count, examples[0].traceId], [1, ids[0]]);
+    }
+  }
+});
+
+Deno.test("a summary lists 64 models and 512 tools", async () => {
   await using server = await cappedServer();
   let trace = 0;
   for (
-    const [name, limit, kind, key] of [["models", 16, "LLM", "llm.model_name"], [
+    const [name, limit, kind, key] of [["models", 64, "LLM", "llm.model_name"], [
       "tools",
-      64,
+      512,
       "TOOL",
       "tool.name",
     ]]

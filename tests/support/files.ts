@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import type { ImportReport } from "../../model/files/import_report.ts";
 import { UPLOAD_HEADERS, uploadPath } from "../../model/files/import_upload.ts";
 import { spansToJson } from "../../server/otlp/to_json.ts";
-import { listNotes } from "../../server/store/notes.ts";
+import { listNotes } from "../../server/store/notes/notes.ts";
 import type { Store } from "../../server/store/store.ts";
+import { allRecords, getTrace } from "./store.ts";
 
 export function lines(...documents: object[]) {
   return documents.map((document) => `${JSON.stringify(document)}\n`).join("");
@@ -26,8 +27,8 @@ async function textOf(response: Response) {
 
 /** All that a store holds, in an order that does not depend on how it arrived. */
 export async function contentsOf(store: Store) {
-  return await Promise.all((await store.getCatalog()).map(async ({ traceId }) => {
-    const { summary, spans } = (await store.getTrace(traceId))!;
+  return await Promise.all((await allRecords(store)).map(async ({ traceId }) => {
+    const { summary, spans } = (await getTrace(store, traceId))!;
     return {
       // A running trace lasts until now.
       summary: summary.status === "running" ? { ...summary, durationMs: null } : summary,

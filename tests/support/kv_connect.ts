@@ -25,7 +25,7 @@ const { root } = protobuf.parse(`syntax = "proto3";
   }
   message Watch { repeated Entry keys = 1; }`);
 
-const SUCCESS = 1, CHECK_FAILED = 2, SET = 1;
+const SUCCESS = 1, CHECK_FAILED = 2, SET = 1, SUM = 3;
 type Decoded = ReturnType<protobuf.Type["toObject"]>;
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 const encode = (type: string, value: object) =>
@@ -62,7 +62,12 @@ export function startKvConnect() {
     }
     const stamp = Buffer.from((++commits).toString(16).padStart(20, "0"), "hex");
     for (const { key, value, type } of changes) {
-      if (type !== SET) entries.delete(hex(key));
+      if (type === SUM) {
+        const before = Buffer.from(entries.get(hex(key))?.value ?? new Uint8Array(8));
+        value.data = Buffer.from(value.data);
+        value.data.writeBigUInt64LE(value.data.readBigUInt64LE() + before.readBigUInt64LE());
+      }
+      if (type !== SET && type !== SUM) entries.delete(hex(key));
       else entries.set(hex(key), { key, value: value.data, encoding: value.encoding, stamp });
     }
     usage.writeUnits += Math.ceil(size / 1024);

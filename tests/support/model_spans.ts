@@ -1,4 +1,4 @@
-import { collectFacts } from "../../model/trace/facts.ts";
+import { readSpans } from "../../model/trace/marks.ts";
 import type { AttributeValue, Span } from "../../model/span/span.ts";
 import { summarize, type Summary, type TraceRecord } from "../../model/trace/summary.ts";
 
@@ -68,11 +68,15 @@ export function span(id: string, values: Values = {}, sketch: Sketch = {}): Span
 }
 
 export function recordOf(spans: readonly Span[]): TraceRecord {
-  return { traceId: spans[0].traceId, facts: collectFacts(spans), lastArrival: EPOCH_MS };
+  return { traceId: spans[0].traceId, ...readSpans(spans).summary(), lastArrival: EPOCH_MS };
 }
 
+export const traceAnswer = (spans: readonly Span[]) => readSpans(spans).outcome();
+/** The spans as an open trace gives them to its views. */
+export const marked = (spans: readonly Span[]) => readSpans(spans).spans;
+
 export function summaryOf(...spans: Span[]): Summary {
-  return summarize(recordOf(spans), { now: EPOCH_MS + 1_000 });
+  return summarize(recordOf(spans), EPOCH_MS + 1_000);
 }
 
 /** The attributes of a GenAI model call. */

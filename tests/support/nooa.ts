@@ -1,5 +1,5 @@
 import { blockOf, nooaRequests, nooaSpan } from "../../bench/journal_traffic.ts";
-import { journalKeys } from "../../server/store/journal_keys.ts";
+import { journalKeys } from "../../server/store/attachments/journal_keys.ts";
 import { toRequest, traceId } from "./spans.ts";
 
 const TURNS = [["Is the kettle in stock?", "Seven are."], [
@@ -7,7 +7,6 @@ const TURNS = [["Is the kettle in stock?", "Seven are."], [
   "None, 残念ながら.",
 ]];
 export const CONVERSATION = ["You run a shop.", ...TURNS.flat()];
-export const EMPTY_STORE = ["change", "format", "head"];
 
 export const run = (trace, changes = {}) =>
   nooaRequests({ session: "shop", trace, system: CONVERSATION[0], turns: TURNS, ...changes });
@@ -31,10 +30,6 @@ export const blocksRequest = (...texts) => ({
 export async function texts(server, trace, nth) {
   const { messages } = await readSpan(server, trace, nth);
   return [...messages.input, ...messages.output].map(({ parts }) => parts[0].text);
-}
-
-export async function keyKinds({ store }) {
-  return [...new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]))].sort();
 }
 
 export async function storedHashes({ store }) {

@@ -3,7 +3,9 @@ import { fileURLToPath } from "node:url";
 import { DENO_FLAGS } from "../../packaging/deno_flags.ts";
 import { clientFor } from "./server.ts";
 
-export const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
+/** The benchmark can time another checkout's server, such as a released one, on the same loads. */
+export const MAIN = Deno.env.get("BENCH_MAIN") ??
+  fileURLToPath(new URL("../../main.ts", import.meta.url));
 /** Options for a test that needs /proc or prlimit. */
 export const LINUX_ONLY = { ignore: Deno.build.os !== "linux" };
 const V8_FLAGS = DENO_FLAGS.filter((flag) => flag.startsWith("--v8-flags"));

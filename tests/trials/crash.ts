@@ -6,12 +6,13 @@ import { Store } from "../../server/store/store.ts";
 import { spawnServer } from "../support/process.ts";
 import { tempFolder } from "../support/server.ts";
 import { toProtobuf } from "../support/spans.ts";
+import { allRecords, getTrace } from "../support/store.ts";
 
 /** Throws unless each span is stored, once, and its trace's summary counts what is stored. */
 async function assertStored(database: string, spans: JsonSpan[]) {
   const store = await Store.open(database);
   for (const [traceId, sent] of Map.groupBy(spans, (span) => span.traceId)) {
-    const trace = await store.getTrace(traceId);
+    const trace = await getTrace(store, traceId);
     const stored = new Set(trace?.spans.map((span) => span.spanId));
     assert.ok(sent.every((span) => stored.has(span.spanId)), `trace ${traceId} lost spans`);
     assert.deepEqual([trace!.summary.spanCount, trace!.spans.length], [stored.size, stored.size]);
@@ -65,7 +66,7 @@ export async function crashTrial(rounds: number, seed: number) {
 
   await assertStored(database, everything);
   const store = await Store.open(database);
-  const counted = (await store.getCatalog()).reduce((sum, { facts }) => sum + facts.spanCount, 0);
+  const counted = (await allRecords(store)).reduce((sum, { spanCount }) => sum + spanCount, 0);
   await store.close();
   assert.equal(counted, everything.length);
   return { acknowledged: everything.length, retried };

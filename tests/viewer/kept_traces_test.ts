@@ -19,9 +19,9 @@ Deno.test("a trace that was opened gains the messages that its journal brings la
 Deno.test("lists that ask the same share one search, and all see the next change", async () => {
   await using server = await startServer();
   const { store } = server;
-  const listRecords = store.listRecords.bind(store);
+  const scan = store.scan.bind(store);
   let searches = 0;
-  store.listRecords = (range) => (searches++, listRecords(range));
+  store.scan = (options) => (searches++, scan(options));
   for (const count of [1, 2]) {
     await server.send(toRequest([run(count, "order")]));
     const pages = await Promise.all(Array.from({ length: 20 }, () => server.json("/results")));

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import assert from "node:assert/strict";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
 import { startServer } from "../support/server.ts";
@@ -61,9 +62,22 @@ Deno.test(
       (_, at) => jsonSpan(at + 1, at + 1, { name: `Run ${at + 1}.` }),
     );
     await server.send(toRequest(spans));
-    const gate = Promise.withResolvers<void>();
-    const getCatalog = server.store.getCatalog.bind(server.store);
-    server.store.getCatalog = () => gate.promise.then(getCatalog);
+    let isOpen = false;
+    const scan = server.store.scan.bind(server.store);
+    // A store so large that the search takes its time over the oldest hundred.
+    server.store.scan = async function* (options) {
+      let reached = options.after;
+      for await (const { matches, searched } of scan(options)) {
+        for (const match of matches) {
+          while (match.row.name === "Run 100." && !isOpen) {
+            await delay(20, undefined, { signal: options.signal });
+            yield { matches: [], reached, searched };
+          }
+          yield { matches: [match], reached: reached = match.position, searched };
+        }
+      }
+      yield { matches: [], reached: null, searched: 1 };
+    };
     await using browser = await openBrowser(server.url);
     const { page } = browser;
 
@@ -71,7 +85,7 @@ Deno.test(
     await page.getByText("5 traces so far").waitFor();
     await page.getByRole("button", { name: "Stop searching" }).click();
     await page.getByRole("button", { name: "Search on" }).click();
-    gate.resolve();
+    isOpen = true;
     await page.getByText("6 traces matching").waitFor();
     assert.deepEqual(
       await page.locator(".trace-link").allInnerTexts(),

@@ -2,7 +2,7 @@ import { toAnnotation } from "../../../model/notes/notes.ts";
 import { parseAnnotation } from "../../../model/notes/notes_input.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 import { withJson } from "../../../server/ingest/json_body.ts";
-import { addAnnotation } from "../../../server/store/notes.ts";
+import { addAnnotation } from "../../../server/store/notes/notes.ts";
 
 export const handler: Handlers = {
   POST: ({ req, state }) =>

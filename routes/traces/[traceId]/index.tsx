@@ -21,7 +21,7 @@ export const handler: Handlers<Data> = {
       return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });
     }
     const heading = await headingOf(store, found);
-    const view = runViewProps({ ...found, run, heading }, searchParams);
+    const view = await runViewProps({ ...found, run, heading }, searchParams);
     return { data: { title: traceTitle(found.summary), view } };
   },
 };

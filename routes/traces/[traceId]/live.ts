@@ -19,7 +19,7 @@ export const handler: Handlers = {
       const data: LiveUpdate = {
         spans: trace.spans.length,
         heading: await headingOf(store, found),
-        graph: run && runOutline(trace, run),
+        graph: run && await runOutline(trace, run),
       };
       const end = isGoing(summary, trace, run)
         ? []

@@ -1,6 +1,6 @@
 // The browsers that are signed in. Every process on the database reads the same rows, so a sign-out
 // holds for all of them, and after a restart.
-import type { Database } from "../database.ts";
+import type { Database } from "../kv/database.ts";
 
 interface HasDatabase {
   database: Database;

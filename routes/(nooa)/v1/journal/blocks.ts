@@ -1,7 +1,7 @@
 import { parseJournalBlocks } from "../../../../model/journal/journal.ts";
 import { type Handlers, HttpError } from "../../../../server/http/route.ts";
 import { withJson } from "../../../../server/ingest/json_body.ts";
-import { putJournalBlocks } from "../../../../server/store/journal.ts";
+import { putJournalBlocks } from "../../../../server/store/attachments/journal.ts";
 
 export const handler: Handlers = {
   POST: ({ req, state }) =>

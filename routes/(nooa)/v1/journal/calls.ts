@@ -1,7 +1,7 @@
 import { parseJournalCall, UNKNOWN_SESSION } from "../../../../model/journal/journal.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
 import { withJson } from "../../../../server/ingest/json_body.ts";
-import { missingBlocks, putJournalCall } from "../../../../server/store/journal.ts";
+import { missingBlocks, putJournalCall } from "../../../../server/store/attachments/journal.ts";
 
 export const handler: Handlers = {
   POST: ({ req, state }) =>

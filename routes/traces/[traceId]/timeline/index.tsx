@@ -6,6 +6,7 @@ import { STALLED_AFTER_MS } from "../../../../model/trace/summary.ts";
 import { traceTitle } from "../../../../model/trace/title.ts";
 import type { Handlers, PageProps } from "../../../../server/http/route.ts";
 import { openTrace } from "../../../../server/viewer/open_run.ts";
+import { readWhole } from "../../../../server/viewer/open_span.ts";
 import { describeSpan } from "../../../../server/viewer/span_details.ts";
 import { openingSpan, timelineData } from "../../../../server/viewer/timeline_data.ts";
 
@@ -22,7 +23,7 @@ export const handler: Handlers<Data> = {
     const view = readView(url.searchParams);
     const opening = openingSpan(initial);
     const span = trace.span(view.span) ?? trace.span(opening)!;
-    const { details } = describeSpan(span, trace.span(span.parentSpanId));
+    const { details } = await readWhole(trace, span, describeSpan);
     // Even a trace that looks finished may gain spans, from another service or a later batch.
     const live = summary.status === "running" ||
       Date.now() - record.lastArrival < STALLED_AFTER_MS;

@@ -1,6 +1,6 @@
 import { toAnnotation } from "../../../../../model/notes/notes.ts";
 import type { Handlers } from "../../../../../server/http/route.ts";
-import { listAnnotations } from "../../../../../server/store/notes.ts";
+import { listAnnotations } from "../../../../../server/store/notes/notes.ts";
 
 export const handler: Handlers = {
   async GET({ params: { session }, state }) {

@@ -1,5 +1,5 @@
 import { type Handlers, HttpError } from "../../../../../../server/http/route.ts";
-import { deleteNote } from "../../../../../../server/store/notes.ts";
+import { deleteNote } from "../../../../../../server/store/notes/notes.ts";
 
 export const handler: Handlers = {
   async DELETE({ params: { traceId, noteId }, state }) {

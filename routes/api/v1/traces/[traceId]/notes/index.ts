@@ -2,7 +2,7 @@ import { parseNote } from "../../../../../../model/notes/notes_input.ts";
 import { noSuchTrace } from "../../../../../../server/http/params.ts";
 import type { Handlers } from "../../../../../../server/http/route.ts";
 import { withJson } from "../../../../../../server/ingest/json_body.ts";
-import { addNote, listNotes } from "../../../../../../server/store/notes.ts";
+import { addNote, listNotes } from "../../../../../../server/store/notes/notes.ts";
 import { openTrace, spanOf } from "../../../../../../server/viewer/open_run.ts";
 
 export const handler: Handlers = {

@@ -1,0 +1,149 @@
+// Several instrumentations, or several layers of one SDK, may each record the same call.
+import { compare } from "../text/compact.ts";
+import type { TreeRow } from "../span/tree.ts";
+import type { SpanSpend } from "../span/span.ts";
+import type { SpanOutline } from "./outline.ts";
+
+type Row = TreeRow<SpanOutline>;
+
+/** Two records of a call overlap by all but this much of the shorter, or by most of it. */
+const OVERLAP_SLACK = 2_000_000n;
+/** How many calls that are under way together are tried as a call's other record. */
+const MAX_RIVALS = 256;
+
+/** A model or tool call, however many spans record it. */
+export interface Call {
+  /** The span that stands for the call. */
+  span: SpanOutline;
+  /** The other spans that record it. They add to no total. */
+  repeats: SpanOutline[];
+  model: string | undefined;
+  spend: SpanSpend | undefined;
+}
+
+/**
+ * The model and tool calls among a trace's rows, each once, in the order of the rows.
+ *
+ * @example
+ * const modelCalls = findCalls(spanTree(outline)).filter(({ span }) => span.kind === "model");
+ */
+export function findCalls(rows: readonly Row[]): Call[] {
+  /** For each row, the call at or above it, if only plain spans lie between. */
+  const enclosing = new Map<Row | null, Call>();
+  const inner = new Map<Call | undefined, Call[]>();
+  const calls: Call[] = [];
+  for (const row of rows) {
+    const { span } = row;
+    const around = enclosing.get(row.parent);
+    if (span.kind === "model" || span.kind === "tool") {
+      const call = { span, repeats: [], model: span.model, spend: span.spend };
+      const outer = around?.span.kind === span.kind ? around : undefined;
+      if (!inner.get(outer)?.push(call)) inner.set(outer, [call]);
+      calls.push(call);
+      enclosing.set(row, call);
+    } else if (around && (span.kind === "other" || span.kind === "chain")) {
+      enclosing.set(row, around);
+    }
+  }
+  if (calls.length < 2) return calls;
+
+  // From the inside out, so that what lies in a call has been settled before the call is.
+  const merged = new Set<Call>();
+  const remaining = new Map<Call, Call[]>();
+  const settle = (group: Call[]): Call[] =>
+    mergeSiblings(group.flatMap((call) => remaining.get(call) ?? call), merged);
+  for (const call of inner.size > 1 ? calls.toReversed() : []) {
+    const inside = inner.get(call);
+    if (inside) remaining.set(call, mergeNested(call, settle(inside), merged));
+  }
+  settle(inner.get(undefined)!);
+  return calls.filter((call) => !merged.has(call));
+}
+
+/** Returns the calls that are left of an outer call and those inside it. */
+function mergeNested(outer: Call, inside: Call[], merged: Set<Call>): Call[] {
+  const alike = inside.filter((call) => isLayerOf(outer, call));
+  const counted = alike.filter(({ spend }) => spend !== undefined);
+  if (counted.length > 1) {
+    // The outer span wraps several requests, and its tokens are their total.
+    counted.at(-1)!.repeats.push(outer.span, ...outer.repeats);
+    merged.add(outer);
+    return inside;
+  }
+  for (const call of alike) absorb(outer, call, merged);
+  return [outer, ...inside.filter((call) => !merged.has(call))];
+}
+
+/** A call to another model with tokens of its own, such as a cache's embedding, is another call. */
+function isLayerOf(outer: Call, inner: Call): boolean {
+  if (outer.span.kind === "tool") return isSameTool(outer.span, inner.span);
+  return !hasTokens(outer) || !hasTokens(inner) || hasSameTokens(outer, inner) ||
+    isSameModel(outer.model, inner.model);
+}
+
+function isSameTool(a: SpanOutline, b: SpanOutline): boolean {
+  if (a.toolCallId && b.toolCallId) return a.toolCallId === b.toolCallId;
+  // Within one instrumentation, a tool in a tool of its name is a tool that calls itself.
+  return a.tool === b.tool && a.scope !== b.scope;
+}
+
+/** An instrumentation that does not pass its context on gets the client's span as a sibling. */
+function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
+  const models = calls.filter(({ span }) => span.kind === "model" && !span.open);
+  if (models.every(({ span }) => span.scope === models[0].span.scope)) return calls;
+  let underWay: Call[] = [];
+  for (const call of models.sort((a, b) => compare(a.span.start, b.span.start))) {
+    underWay = underWay.filter(({ span }) => span.end >= call.span.start).slice(-MAX_RIVALS);
+    const first = underWay.find((earlier) => isOtherRecord(earlier, call));
+    if (first) absorb(first, call, merged);
+    else underWay.push(call);
+  }
+  return calls.filter((call) => !merged.has(call));
+}
+
+function isOtherRecord(earlier: Call, call: Call): boolean {
+  const [a, b] = [earlier.span, call.span];
+  if ([a, ...earlier.repeats].some(({ scope }) => scope === b.scope)) return false;
+  if (a.sender.instance !== b.sender.instance) return false;
+  const end = a.end < b.end ? a.end : b.end;
+  const shorter = a.end - a.start < b.end - b.start ? a.end - a.start : b.end - b.start;
+  const outside = shorter - (end - b.start);
+  if (outside > OVERLAP_SLACK && outside * 10n > shorter) return false;
+  if (!isSameModel(earlier.model, call.model)) return false;
+  // Senders differ on whether cached tokens are input, so one count that agrees will do.
+  return !hasTokens(earlier) || !hasTokens(call) ||
+    earlier.spend!.inputTokens === call.spend!.inputTokens ||
+    earlier.spend!.outputTokens === call.spend!.outputTokens;
+}
+
+function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
+  for (const span of [repeat.span, ...repeat.repeats]) call.repeats.push(span);
+  if (detailOf(repeat) > detailOf(call)) {
+    call.spend = repeat.spend;
+    call.model = repeat.model ?? call.model;
+  }
+  call.model ??= repeat.model;
+  merged.add(repeat);
+}
+
+/** How much a record knows of what the call took. */
+function detailOf({ spend }: Call): number {
+  return Object.values(spend ?? {}).filter((amount) => amount !== null).length;
+}
+
+function hasTokens({ spend }: Call): boolean {
+  return spend !== undefined && (spend.inputTokens ?? spend.outputTokens) !== null;
+}
+
+function hasSameTokens({ spend: a }: Call, { spend: b }: Call): boolean {
+  return a!.inputTokens === b!.inputTokens && a!.outputTokens === b!.outputTokens;
+}
+
+/** One record may name the alias that was asked for, or a gateway's prefix, and one the version. */
+function isSameModel(a: string | undefined, b: string | undefined): boolean {
+  if (a === undefined || b === undefined) return true;
+  const [left, right] = [a, b].map((name) =>
+    name.replace(/[-@](0|latest|20\d{2}-?\d\d-?\d\d)\b.*/, "")
+  );
+  return left.endsWith(right) || right.endsWith(left);
+}

@@ -1,0 +1,224 @@
+// A span's outline is the little that the rules for a whole trace need to know of it.
+import { createHash } from "node:crypto";
+import type { SpanKind } from "../conventions/convention.ts";
+import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
+import { metadataThread, resumeCommand, thrownSignal } from "../conventions/lang_graph.ts";
+import { isResuming, NODESTEP, type Outcome, runOutcome } from "../conventions/nodestep.ts";
+import { BATCH, type Evaluation, EXPERIMENT, readEvaluation } from "../conventions/nooa.ts";
+import { SESSION } from "../conventions/open_inference.ts";
+import {
+  errorText,
+  instanceOf,
+  SERVICE_NAME,
+  spanError,
+  wasRefused,
+} from "../conventions/open_telemetry.ts";
+import { textAt, toCount } from "../conventions/values.ts";
+import { spendOf } from "../reading/cost.ts";
+import { fieldText, spanHalt, spanKind, toolName } from "../reading/fields.ts";
+import { runInput, spanHint, spanQuestion } from "../reading/question.ts";
+import { anchorOf, resumeText, sideBranch } from "../reading/run_facts.ts";
+import type { Resource, Span, SpanSpend } from "../span/span.ts";
+import { NotLoadedError } from "../span/value_reader.ts";
+import { cut, cutLine, LIMITS } from "../text/compact.ts";
+import { withoutImages } from "../text/embedded_images.ts";
+
+/** On an announcement: the sender announces the trace again at least this often. */
+const HEARTBEAT = "nodeartifact.heartbeat_ms";
+
+/** What a resource says of all its spans. */
+export interface Sender {
+  service?: string;
+  /** Spans with the same instance were timed by the same clock. */
+  instance: string;
+  experiment?: string;
+  batch?: string;
+  session?: string;
+}
+
+export interface SpanOutline
+  extends Pick<Span, "spanId" | "parentSpanId" | "start" | "end" | "open"> {
+  name: string;
+  kind: SpanKind;
+  /** It serves a request, which its parent waits for. */
+  isServer: boolean;
+  sender: Sender;
+  /** The name of the instrumentation that recorded it. */
+  scope: string;
+  /** Why it failed, on one line. */
+  error?: string;
+  /** It failed and gave a reason of its own. */
+  hasReason?: boolean;
+  /** A LangGraph node was interrupted, in a trace that may have no run span to say so. */
+  isInterrupted?: boolean;
+  /** How a graph run says that it ended. */
+  outcome?: Outcome;
+  graph?: string;
+  hasDiagram?: boolean;
+  branch?: string;
+  /** It holds state or messages. */
+  hasContent?: boolean;
+  thread?: string;
+  conversation?: string;
+  session?: string;
+  model?: string;
+  tool?: string;
+  toolCallId?: string;
+  spend?: SpanSpend;
+  /** The provider turned the call down, so it cost nothing. */
+  isRefused?: boolean;
+  evaluation?: Evaluation;
+  heartbeatMs?: number;
+  /** The topics that have been asked of it. */
+  answers?: { [Name in Topic]?: ReturnType<typeof TOPICS[Name]> };
+}
+
+/** Gives the span that an outline was made of. */
+export type SpanOf = (outline: SpanOutline) => Span;
+
+/** These take a span's large values to read, so they are asked only of the few spans that matter. */
+const TOPICS = {
+  input: (span: Span) => asQuestion(runInput(span)),
+  question: (span: Span) => asQuestion(spanQuestion(span, spanKind(span))),
+  hint: (span: Span) => asQuestion(spanHint(span, spanKind(span))),
+  anchor: anchorOf,
+  halt: spanHalt,
+  resumed(span: Span): string | undefined {
+    if (isResuming(span)) return resumeText(textAt(span.attributes, NODESTEP.resume));
+    const answer = resumeCommand(span);
+    return answer && resumeText(answer);
+  },
+};
+
+export type Topic = keyof typeof TOPICS;
+
+/** Reads a topic from the span once, and remembers it in the outline. */
+export function ask<Name extends Topic>(
+  outline: SpanOutline,
+  topic: Name,
+  spanOf: SpanOf,
+): ReturnType<typeof TOPICS[Name]> | undefined {
+  const answers: Partial<Record<Topic, unknown>> = outline.answers ??= {};
+  if (!(topic in answers)) {
+    const span = spanOf(outline);
+    answers[topic] = ifReadable(() => TOPICS[topic](span));
+  }
+  return answers[topic] as ReturnType<typeof TOPICS[Name]> | undefined;
+}
+
+/**
+ * A span that the rules cannot read keeps its place in the tree, as a plain span.
+ *
+ * @example
+ * const { kind, spend } = outlineOf(span);
+ */
+export function outlineOf(span: Span): SpanOutline {
+  const { spanId, parentSpanId, start, end, open } = span;
+  const outline: SpanOutline = {
+    spanId,
+    parentSpanId,
+    start,
+    end,
+    open,
+    name: cut(span.name, LIMITS.name),
+    kind: "other",
+    isServer: span.kind === 2,
+    sender: senderOf(span.resource),
+    scope: span.scope.name,
+  };
+  ifReadable(() => describe(span, outline));
+  return outline;
+}
+
+function describe(span: Span, outline: SpanOutline): void {
+  const { attributes } = span;
+  const kind = outline.kind = spanKind(span);
+  outline.thread = asId(textAt(attributes, NODESTEP.thread));
+  if (outline.thread === undefined) {
+    outline.conversation = asId(fieldText(span, "conversation") ?? metadataThread(span));
+  }
+  outline.session = outline.sender.session ?? asId(textAt(attributes, SESSION));
+  outline.hasContent = attributes.has(NODESTEP.before) || attributes.has(INPUT_MESSAGES);
+  if (kind === "run" || kind === "node") {
+    outline.graph = asId(textAt(attributes, NODESTEP.graphName));
+  }
+  if (kind === "run") {
+    outline.outcome = runOutcome(span);
+    outline.branch = sideBranch(span);
+    outline.hasDiagram = attributes.has(NODESTEP.diagram);
+  }
+  if (kind === "tool") {
+    outline.tool = cut(toolName(span), LIMITS.name);
+    outline.toolCallId = asId(fieldText(span, "toolCallId"));
+  }
+  const model = kind === "model" ? fieldText(span, "model") : undefined;
+  if (model) outline.model = cut(model, LIMITS.name);
+  const evaluation = readEvaluation(span);
+  if (evaluation) outline.evaluation = bounded(evaluation);
+  if (span.open) {
+    outline.heartbeatMs = toCount(attributes.get(HEARTBEAT)) || undefined;
+    return;
+  }
+
+  outline.spend = spendOf(span, model);
+  if (thrownSignal(span) === "pause") outline.isInterrupted = true;
+  const error = spanError(span);
+  if (error) {
+    outline.error = cutLine(errorText(error), LIMITS.error);
+    outline.hasReason = error.message !== "";
+    outline.isRefused = kind === "model" && !outline.spend && wasRefused(span, error);
+  }
+}
+
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof NotLoadedError) throw error;
+  }
+}
+
+const senders = new WeakMap<Resource, Sender>();
+
+function senderOf(resource: Resource): Sender {
+  let sender = senders.get(resource);
+  if (sender === undefined) {
+    const { attributes } = resource;
+    const service = textAt(attributes, SERVICE_NAME);
+    sender = {
+      service: service ? cut(service, LIMITS.name) : undefined,
+      instance: storedId(instanceOf(resource)),
+      experiment: asId(textAt(attributes, EXPERIMENT)),
+      batch: asId(textAt(attributes, BATCH)),
+      session: asId(textAt(attributes, SESSION)),
+    };
+    senders.set(resource, sender);
+  }
+  return sender;
+}
+
+/** The session of a span. NOOA's importer renames a session on the resource, so that wins. */
+export function sessionOfSpan({ resource, attributes }: Span): string | undefined {
+  return textAt(resource.attributes, SESSION) || textAt(attributes, SESSION);
+}
+
+/** A thread's or another group's id as a summary has it. Two ids never become one. */
+export function storedId(id: string): string {
+  if (id.length <= LIMITS.id) return id;
+  return cut(id, LIMITS.id - 32) + createHash("sha256").update(id).digest("hex").slice(0, 32);
+}
+
+function asId(id: string | undefined): string | undefined {
+  return id ? storedId(id) : undefined;
+}
+
+function asQuestion(text: string | undefined): string | undefined {
+  return text ? cutLine(withoutImages(text), LIMITS.input) : undefined;
+}
+
+function bounded(evaluation: Evaluation): Evaluation {
+  evaluation.testId &&= storedId(evaluation.testId);
+  evaluation.scorers &&= evaluation.scorers.slice(0, LIMITS.scorers)
+    .map(([name, score]) => [cutLine(name, LIMITS.name), score]);
+  return evaluation;
+}

@@ -1,0 +1,70 @@
+import type { Note } from "../../model/notes/notes.ts";
+import type { Hit } from "../../model/search/hit.ts";
+import { Listing } from "../../model/search/listing.ts";
+import type { Query } from "../../model/search/query.ts";
+import { allNotes } from "../store/notes/notes.ts";
+import type { Position, Store, StoredTrace } from "../store/store.ts";
+import type { Cursor } from "./cursor.ts";
+import { TextSearch } from "./text_search.ts";
+
+export interface Match {
+  record: StoredTrace;
+  position: Position;
+  hit?: Hit;
+}
+
+/** How far a search has got, and the match that it has just found, if any. */
+export interface Progress {
+  matches: Match[];
+  /** Everything up to this place has been looked at. Null at the end of the list. */
+  reached: Position | null;
+  /** The share of the store that lies behind, from 0 to 1. */
+  searched: number;
+}
+
+export interface SearchOptions extends Partial<Cursor> {
+  /** The time at which ages and running durations are taken, in milliseconds since the epoch. */
+  now: number;
+  signal?: AbortSignal;
+}
+
+const NO_NOTES: readonly Note[] = [];
+
+/** Goes through the whole store, newest first, a few milliseconds' work at a time. */
+export async function* findMatches(
+  store: Store,
+  { conditions, texts, words, readsNotes, readsTexts }: Query,
+  { now, ...options }: SearchOptions,
+): AsyncGenerator<Progress> {
+  const notes = readsNotes ? await allNotes(store) : undefined;
+  const text = texts.length > 0 ? await TextSearch.begin(store, texts, options.signal) : undefined;
+  const listing = new Listing(now);
+  const test = (record: StoredTrace): boolean => {
+    const own = notes?.size && notes.get(record.traceId) || NO_NOTES;
+    listing.of(record);
+    for (const condition of conditions) if (!condition(listing, own)) return false;
+    return text?.mayMatch(record) ?? true;
+  };
+  const mayMatch = text && text.mayMatchIn.bind(text);
+  const stretches = store.scan({
+    ...options,
+    test,
+    words,
+    mayMatch,
+    readsTexts: readsTexts || !!text,
+  });
+  for await (const { matches, reached, searched } of stretches) {
+    if (text === undefined || matches.length === 0) {
+      yield {
+        matches: matches.map(({ row, position }) => ({ record: row, position })),
+        reached,
+        searched,
+      };
+      continue;
+    }
+    for (const { row: record, position } of matches) {
+      const found = await text.check(record);
+      yield { matches: found ? [{ record, position, ...found }] : [], reached: position, searched };
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import type { Span } from "../../../model/span/span.ts";
+
+/** What has arrived for a span apart from it. */
+export interface Attachment {
+  attributes: Map<string, string>;
+  /** Where more of it would arrive, the widest address last. See `StoredTrace.addresses`. */
+  addresses: number[];
+}
+
+/** One way in which a sender sends parts of its spans apart from them. */
+export interface AttachmentSource {
+  /** Whether anything could ever arrive for this span. It reads nothing from the store. */
+  mayAttach(span: Span): boolean;
+  /** All the keys that it gives start with one of these. */
+  readonly prefixes: readonly string[];
+  /** The group that a key is in. An attachment replaces the span's own keys a group at a time. */
+  groupOf(key: string): string | undefined;
+  read(span: Span): Promise<Attachment>;
+}

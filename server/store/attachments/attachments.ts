@@ -1,0 +1,125 @@
+// Data that comes apart from its span is stored as it comes, in any order, and joined to the span
+// whenever that is read: for a page, a search, an export or a summary.
+import protobuf from "protobufjs/minimal.js";
+import {
+  type Attributes,
+  type AttributeValue,
+  overlay,
+  type Span,
+} from "../../../model/span/span.ts";
+import { EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
+import { WireReader } from "../../otlp/wire_reader.ts";
+import { Lazy, type LazyValues } from "../spans/lazy.ts";
+import type { AttachmentSource } from "./attachment.ts";
+
+const KEY = 10, VALUE = 18, STRING = 10;
+/** What an attachment is reckoned to take in memory before it has been read. */
+const USUAL_BYTES = 256 * 1024;
+
+export class Attachments {
+  constructor(private readonly sources: readonly AttachmentSource[]) {}
+
+  mayAttach(span: Span): boolean {
+    return this.sources.some((source) => source.mayAttach(span));
+  }
+
+  /** The span with its attachments, which are read when asked for. `looked` is told where. */
+  join<T extends Span>(span: T, values: LazyValues, looked?: (addresses: number[]) => void): T {
+    return this.sources.filter((source) => source.mayAttach(span)).reduce((joined, source) => {
+      const attached = new Lazy(`attached ${source.prefixes[0]}`, USUAL_BYTES, async () => {
+        const { attributes, addresses } = await source.read(span);
+        looked?.(addresses);
+        return attributes;
+      }, values);
+      const attributes = new JoinedAttributes(joined, source, () => attached.get());
+      return overlay(joined, { attributes });
+    }, span);
+  }
+
+  /** The span with its attachments among its bytes. */
+  async joinWhole(span: EncodedSpan): Promise<EncodedSpan> {
+    for (const source of this.sources.filter((source) => source.mayAttach(span))) {
+      const { attributes } = await source.read(span);
+      if (attributes.size === 0) continue;
+      const kept = new Set(new JoinedAttributes(span, source, () => attributes).keptKeys());
+      const reader = new WireReader(encode(span.bytes, kept, attributes));
+      span = new EncodedSpan(reader, span.resource, span.scope, span.open);
+    }
+    return span;
+  }
+}
+
+class JoinedAttributes implements Attributes {
+  constructor(
+    private readonly span: Span,
+    private readonly source: AttachmentSource,
+    private readonly attached: () => Map<string, string>,
+  ) {}
+
+  get size(): number {
+    return [...this.keys()].length;
+  }
+
+  has(key: string): boolean {
+    return this.#isReplaced(key) ? this.attached().has(key) : this.span.attributes.has(key);
+  }
+
+  get(key: string): AttributeValue | undefined {
+    return this.#isReplaced(key) ? this.attached().get(key) : this.span.attributes.get(key);
+  }
+
+  *keys(prefix = ""): Iterable<string> {
+    const mayGive = this.source.prefixes.some((own) =>
+      own.startsWith(prefix) || prefix.startsWith(own)
+    );
+    if (!mayGive) return yield* this.span.attributes.keys(prefix);
+    yield* this.keptKeys(prefix);
+    yield* this.attached().keys();
+  }
+
+  /** The span's own keys, less those of the groups that the attachment has. */
+  keptKeys(prefix?: string): string[] {
+    return [...this.span.attributes.keys(prefix)].filter((key) => !this.#isReplaced(key));
+  }
+
+  #isReplaced(key: string): boolean {
+    const group = this.source.groupOf(key);
+    return group !== undefined && groupsOf(this.attached(), this.source).has(group);
+  }
+}
+
+const groups = new WeakMap<Map<string, string>, Set<string | undefined>>();
+
+function groupsOf(
+  attached: Map<string, string>,
+  source: AttachmentSource,
+): Set<string | undefined> {
+  if (!groups.has(attached)) groups.set(attached, new Set(attached.keys().map(source.groupOf)));
+  return groups.get(attached)!;
+}
+
+function encode(span: Uint8Array, kept: Set<string>, attached: Map<string, string>): Uint8Array {
+  const writer = new protobuf.Writer();
+  for (const reader = new WireReader(span); reader.more;) {
+    const start = reader.pos;
+    const tag = reader.tag();
+    const stays = tag !== SPAN_TAGS.attribute || kept.has(reader.at(reader.pos, readKey));
+    reader.skipField(tag);
+    if (stays) writer.raw(span.subarray(start, reader.pos));
+  }
+  for (const [key, text] of attached) {
+    writer.uint32(SPAN_TAGS.attribute).fork().uint32(KEY).string(key)
+      .uint32(VALUE).fork().uint32(STRING).string(text).ldelim().ldelim();
+  }
+  return writer.finish();
+}
+
+function readKey(reader: WireReader): string {
+  let key = "";
+  while (reader.more) {
+    const tag = reader.tag();
+    if (tag === KEY) key = reader.name();
+    else reader.skipField(tag);
+  }
+  return key;
+}

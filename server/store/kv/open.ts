@@ -1,0 +1,90 @@
+import { closeSync, openSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { inTime, type OpenedKv, whenUnlocked } from "./database.ts";
+import { UnusableDatabaseError } from "./errors.ts";
+import { keys } from "./keys.ts";
+
+const PRODUCT = "nodeartifact";
+export const FORMAT_VERSION = 2;
+
+export interface OpenOptions {
+  /** Refuses a database that only this process can see. */
+  shared?: boolean;
+}
+
+/**
+ * Opens a file, a KV Connect URL, `:memory:`, or with no location the runtime's own database.
+ *
+ * @throws {UnusableDatabaseError} unless it is empty or holds a format that this version reads.
+ */
+export async function openKv(location?: string, { shared }: OpenOptions = {}): Promise<OpenedKv> {
+  const isFile = location !== undefined && !/^(?:https?:\/\/|:memory:$)/.test(location);
+  const file = isFile ? resolve(location) : null;
+  let kv: Deno.Kv | undefined;
+  try {
+    if (file !== null) await whenUnlocked(() => prepareFile(file));
+    kv = await whenUnlocked(() => Deno.openKv(file ?? location));
+    const remote = file === null && location !== ":memory:";
+    const claimed = whenUnlocked(() => claim(kv!));
+    await (remote ? inTime(claimed) : claimed);
+    if (shared) await checkShared(file ?? location);
+    const reader = file === null ? kv : await whenUnlocked(() => Deno.openKv(file));
+    return { kv, reader, file, remote };
+  } catch (cause) {
+    kv?.close();
+    const name = location === undefined ? "the attached database" : `the database ${location}`;
+    throw new UnusableDatabaseError(`Cannot use ${name}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+function reasonOf(error: unknown): string {
+  const { code, message } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" ? "its folder does not exist" : message.split("\n")[0];
+}
+
+function prepareFile(file: string): void {
+  const existing = statSync(file, { throwIfNoEntry: false });
+  // SQLite gives its journal files the mode of the database.
+  if (existing === undefined) return closeSync(openSync(file, "a", 0o600));
+  if (!existing.isFile()) throw new Error("it is not a file");
+  // Deno KV would add its tables to any SQLite file, so look first, without writing.
+  const database = new DatabaseSync(file, { readOnly: true });
+  try {
+    const tables = database.prepare("select name from sqlite_schema").all();
+    if (tables.length > 0 && !tables.some(({ name }) => name === "migration_state")) {
+      throw new Error("it is another program's SQLite file");
+    }
+  } finally {
+    database.close();
+  }
+}
+
+/** With no database attached, Deno Deploy hands out a new one in memory on every opening. */
+async function checkShared(location: string | undefined): Promise<void> {
+  using again = await whenUnlocked(() => Deno.openKv(location));
+  if ((await again.get(keys.format)).versionstamp !== null) return;
+  throw new Error("it is in memory, so traces would be lost. Attach a Deno KV database to the app");
+}
+
+async function claim(kv: Deno.Kv): Promise<void> {
+  // In this order: once another server has written anything, it has written the format.
+  const [anyEntry] = await Array.fromAsync(kv.list({ prefix: [] }, { limit: 1 }));
+  const entry = await kv.get<{ product?: string; version?: number } | null>(keys.format);
+  const isEmpty = anyEntry === undefined && entry.versionstamp === null;
+  if (!isEmpty && entry.value?.product !== PRODUCT) {
+    throw new Error("it holds another program's data");
+  }
+  const version = entry.value?.version;
+  if (version === FORMAT_VERSION) return;
+  if (!isEmpty && version !== 1) {
+    throw new Error(
+      `it has format ${version}, and this version reads format ${FORMAT_VERSION}. ` +
+        "Upgrade nodeartifact",
+    );
+  }
+  // Before any migration, so that an older server never opens a database that is half migrated.
+  const format = { product: PRODUCT, version: FORMAT_VERSION };
+  const { ok } = await kv.atomic().check(entry).set(keys.format, format).commit();
+  if (!ok) await claim(kv);
+}

@@ -1,0 +1,54 @@
+// Whatever changes a trace adds an entry to the log, in the same commit and without reading
+// anything. The catalog takes the entries in later, and a checkpoint then removes them.
+import type { Database } from "../kv/database.ts";
+import { keys } from "../kv/keys.ts";
+
+/** A change other than new spans. */
+export interface Notice {
+  /** Traces that readers should look at again. */
+  changed?: string[];
+  /** Traces whose senders have shown that they are alive, and when. */
+  alive?: { traceIds: string[]; time: number };
+  /** Sessions that have gained attachments, and the addresses at which they have. */
+  sessions?: string[];
+  addresses?: number[];
+}
+
+/** A number names a block of spans, and its entry has no value. */
+export type LogEntry = { id: number; notice: null } | { id: string; notice: Notice };
+
+/** Sends a `commit` event after each commit that this process makes through it. */
+export class Log extends EventTarget {
+  constructor(private readonly database: Database) {
+    super();
+  }
+
+  addBlock(write: Deno.AtomicOperation, block: number): void {
+    write.set(keys.logEntry(block), null);
+  }
+
+  addNotice(write: Deno.AtomicOperation, notice: Notice): void {
+    write.set(keys.logEntry(crypto.randomUUID()), notice);
+  }
+
+  /** Counts the commit. A sum needs no check, so processes never wait for each other here. */
+  async commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {
+    const result = await this.database.commit(write.sum(keys.commits, 1n));
+    if (result.ok) this.dispatchEvent(new Event("commit"));
+    return result;
+  }
+
+  /** In the order of their commits. */
+  async read(): Promise<LogEntry[]> {
+    const rows = await this.database.list<Notice | null>({ prefix: keys.log });
+    return rows.sort((a, b) =>
+      a.versionstamp < b.versionstamp ? -1 : +(a.versionstamp > b.versionstamp)
+    )
+      .map(({ key, value }) => ({ id: key[1], notice: value }) as LogEntry);
+  }
+}
+
+/** How many commits the store has had, from the value of `keys.commits`. */
+export function countOf(commits: unknown): number {
+  return Number((commits as Deno.KvU64 | null)?.value ?? 0);
+}

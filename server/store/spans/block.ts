@@ -1,0 +1,146 @@
+// A block is what one commit stores of spans. It has a piece for each run of spans of one trace.
+// The pieces' stubs are compressed together, and so is their text, so an outline is read alone.
+import { Buffer } from "node:buffer";
+import protobuf from "protobufjs/minimal.js";
+import { compress, decompress, free } from "../kv/compression.ts";
+import { toBytes, toHex } from "../kv/keys.ts";
+
+/** A piece is named by one number, its ref: the block's id times this, plus its place there. */
+export const PIECES_PER_BLOCK = 1024;
+const HEADER_BYTES = 16;
+
+export function blockOf(ref: number): number {
+  return Math.floor(ref / PIECES_PER_BLOCK);
+}
+
+export function refOf(block: number, index: number): number {
+  return block * PIECES_PER_BLOCK + index;
+}
+
+/** Byte ranges, in order and apart from each other. */
+export type Ranges = [from: number, to: number][];
+
+export interface Piece {
+  /** Empty once nothing is left of the piece. */
+  traceId: string;
+  /** Milliseconds since the epoch. */
+  arrival: number;
+  /** The refs of other traces' pieces whose text its spans use. */
+  borrowed: number[];
+  /** Once its trace is deleted: the text that others still use. The rest is zeros. */
+  kept: Ranges | null;
+  stubsAt: number;
+  stubsLength: number;
+  textAt: number;
+  textLength: number;
+}
+
+export interface Block {
+  /** The resources and scopes that the stubs name by number. */
+  origins: Uint8Array[];
+  pieces: Piece[];
+  stubs: Uint8Array;
+  text: Uint8Array;
+}
+
+/** The bytes to store: four sizes, a frame with the list of pieces and the stubs, and one of text. */
+export function packBlock(id: number, { origins, pieces, stubs, text }: Block): Uint8Array {
+  const writer = new protobuf.Writer().uint32(origins.length);
+  for (const origin of origins) writer.bytes(origin);
+  const time = pieces[0].arrival;
+  writer.uint32(pieces.length).double(time);
+  for (const { traceId, arrival, borrowed, kept, stubsLength, textLength } of pieces) {
+    writer.bytes(toBytes(traceId)).uint32(stubsLength).uint32(textLength);
+    // Whole seconds too, because a migration puts spans of different years in one block.
+    writer.sint32(Math.trunc((arrival - time) / 1000)).sint32((arrival - time) % 1000);
+    writer.uint32(borrowed.length);
+    for (const ref of borrowed) writer.sint32(id - blockOf(ref)).uint32(ref % PIECES_PER_BLOCK);
+    writer.uint32(kept === null ? 0 : kept.length + 1);
+    for (const [from, to] of kept ?? []) writer.uint32(from).uint32(to);
+  }
+  const outline = writer.raw(stubs).finish(true);
+  const frames = [outline, text].map((bytes) => bytes.length > 0 ? compress(bytes) : bytes);
+  const packed = Buffer.concat([new Uint8Array(HEADER_BYTES), ...frames]);
+  [packed.length, frames[0].length, outline.length, text.length]
+    .forEach((size, index) => packed.writeUInt32LE(size, index * 4));
+  for (const spent of [outline, ...frames]) if (spent !== text) free(spent);
+  return packed;
+}
+
+/** A stored block. Its text is decompressed when it is first asked for. */
+export class PackedBlock implements Block, Disposable {
+  readonly origins: Uint8Array[] = [];
+  readonly pieces: Piece[] = [];
+  readonly stubs: Uint8Array;
+  /** What it takes in memory once all of it is decompressed. */
+  readonly byteLength: number;
+  readonly #packed: Buffer;
+  #text: Uint8Array | undefined;
+
+  /** `packed` may end early, as long as it has the stubs. */
+  constructor(readonly id: number, packed: Buffer) {
+    this.#packed = packed;
+    const frame = packed.subarray(HEADER_BYTES, stubsEnd(packed));
+    const reader = new protobuf.Reader(decompress(frame, packed.readUInt32LE(8)));
+    for (let count = reader.uint32(); count > 0; count--) this.origins.push(reader.bytes());
+    const count = reader.uint32();
+    const time = reader.double();
+    for (let stubsAt = 0, textAt = 0; this.pieces.length < count;) {
+      const traceId = toHex(reader.bytes());
+      const [stubsLength, textLength] = [reader.uint32(), reader.uint32()];
+      const arrival = time + reader.sint32() * 1000 + reader.sint32();
+      const borrowed: number[] = [];
+      for (let left = reader.uint32(); left > 0; left--) {
+        borrowed.push(refOf(id - reader.sint32(), reader.uint32()));
+      }
+      const ranges = reader.uint32();
+      const kept: Ranges | null = ranges === 0 ? null : [];
+      while (kept && kept.length < ranges - 1) kept.push([reader.uint32(), reader.uint32()]);
+      this.pieces.push({
+        traceId,
+        arrival,
+        borrowed,
+        kept,
+        stubsAt,
+        stubsLength,
+        textAt,
+        textLength,
+      });
+      stubsAt += stubsLength;
+      textAt += textLength;
+    }
+    this.stubs = reader.buf.subarray(reader.pos);
+    this.byteLength = packed.length + reader.len + packed.readUInt32LE(12) + count * 200;
+  }
+
+  get hasText(): boolean {
+    return this.#packed.length === storedLength(this.#packed);
+  }
+
+  get text(): Uint8Array {
+    const frame = this.#packed.subarray(stubsEnd(this.#packed));
+    return this.#text ??= frame.length === 0
+      ? frame
+      : decompress(frame, this.#packed.readUInt32LE(12));
+  }
+
+  [Symbol.dispose](): void {
+    for (const bytes of [this.stubs, this.#text, this.#packed]) if (bytes) free(bytes);
+  }
+}
+
+export function storedLength(packed: Uint8Array): number {
+  return new DataView(packed.buffer, packed.byteOffset).getUint32(0, true);
+}
+
+export function stubsEnd(packed: Uint8Array): number {
+  return HEADER_BYTES + new DataView(packed.buffer, packed.byteOffset).getUint32(4, true);
+}
+
+export function stubsOf({ stubs }: Block, { stubsAt, stubsLength }: Piece): Uint8Array {
+  return stubs.subarray(stubsAt, stubsAt + stubsLength);
+}
+
+export function textOf(block: Block, { textAt, textLength }: Piece): Uint8Array {
+  return block.text.subarray(textAt, textAt + textLength);
+}

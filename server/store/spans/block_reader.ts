@@ -1,0 +1,118 @@
+import { Buffer } from "node:buffer";
+import { LRUCache } from "lru-cache";
+import { Pacer } from "../../../model/span/pacer.ts";
+import { free } from "../kv/compression.ts";
+import type { Database } from "../kv/database.ts";
+import { keys } from "../kv/keys.ts";
+import {
+  blockOf,
+  PackedBlock,
+  PIECES_PER_BLOCK,
+  type Ranges,
+  storedLength,
+  stubsEnd,
+  textOf,
+} from "./block.ts";
+
+const CACHED_BLOCK_BYTES = 8 * 1024 * 1024;
+const CACHED_TEXT_BYTES = 8 * 1024 * 1024;
+const BLOCKS_PER_READ = 40;
+/** A block has fewer parts than this, so one read sees a rewrite whole or not at all. */
+const PARTS_PER_READ = 16;
+
+/** A piece's text, in memory of its own. */
+export interface PieceText {
+  bytes: Uint8Array;
+  kept: Ranges | null;
+}
+
+/** Reads blocks. One changes only by losing what nobody uses, so a cached copy never goes stale. */
+export class BlockReader {
+  readonly #blocks = new LRUCache<number, PackedBlock>({
+    maxSize: CACHED_BLOCK_BYTES,
+    sizeCalculation: ({ byteLength }) => byteLength + 512,
+    dispose: (block) => block[Symbol.dispose](),
+  });
+  /** Each call of a conversation uses the pieces of all the earlier ones, a little of each block. */
+  readonly #texts = new LRUCache<number, PieceText>({
+    maxSize: CACHED_TEXT_BYTES,
+    sizeCalculation: ({ bytes }) => bytes.length + 256,
+  });
+
+  constructor(private readonly database: Database) {}
+
+  /** Shows each block that exists to `visit`, in any order. Its memory may be freed right after. */
+  async visit(
+    ids: Iterable<number>,
+    needs: "stubs" | "text",
+    visit: (block: PackedBlock) => void,
+  ): Promise<void> {
+    const pacer = new Pacer();
+    const missing: number[] = [];
+    for (const id of ids) {
+      if (pacer.isDue(true)) await pacer.rest();
+      const block = this.#blocks.get(id);
+      if (block && (needs === "stubs" || block.hasText)) visit(block);
+      else missing.push(id);
+    }
+    for (let from = 0; from < missing.length; from += BLOCKS_PER_READ) {
+      const some = missing.slice(from, from + BLOCKS_PER_READ);
+      const starts = await this.database.getValues<Uint8Array>(
+        some.map((id) => [...keys.block(id), 0]),
+      );
+      for (const [index, start] of starts.entries()) {
+        if (start === null) continue;
+        if (pacer.isDue(true)) await pacer.rest();
+        const id = some[index];
+        const block = start.length >= (needs === "stubs" ? stubsEnd : storedLength)(start)
+          ? new PackedBlock(id, Buffer.from(start.buffer, start.byteOffset, start.length))
+          : (await readBlock(this.database, id))?.block;
+        if (block === undefined) continue;
+        visit(block);
+        this.#blocks.set(id, block);
+      }
+    }
+  }
+
+  /** The text of those pieces that exist, by ref. */
+  async readTexts(refs: Iterable<number>): Promise<Map<number, PieceText>> {
+    const texts = new Map<number, PieceText>();
+    const missing = new Set<number>();
+    for (const ref of refs) {
+      const text = this.#texts.get(ref);
+      if (text) texts.set(ref, text);
+      else missing.add(ref);
+    }
+    if (missing.size === 0) return texts;
+    const byBlock = Map.groupBy(missing, blockOf);
+    await this.visit(byBlock.keys(), "text", (block) => {
+      for (const ref of byBlock.get(block.id)!) {
+        const piece = block.pieces[ref % PIECES_PER_BLOCK];
+        const text = { bytes: new Uint8Array(textOf(block, piece)), kept: piece.kept };
+        texts.set(ref, text);
+        this.#texts.set(ref, text);
+      }
+    });
+    return texts;
+  }
+}
+
+export interface ReadBlock {
+  block: PackedBlock;
+  /** Holds for as long as nobody rewrites the block. */
+  check: Deno.AtomicCheck;
+  storedBytes: number;
+}
+
+/** A whole block as it is stored now, past any cache. */
+export async function readBlock(database: Database, id: number): Promise<ReadBlock | undefined> {
+  const parts = await database.list<Uint8Array>({ prefix: keys.block(id) }, {
+    batchSize: PARTS_PER_READ,
+  });
+  if (parts.length === 0) return undefined;
+  const packed = Buffer.concat(parts.map(({ value }) => value));
+  for (const { value } of parts) free(value);
+  const { key, versionstamp } = parts[0];
+  const storedBytes = packed.length;
+  return { block: new PackedBlock(id, packed), check: { key, versionstamp }, storedBytes };
+}

@@ -1,0 +1,211 @@
+import { Buffer } from "node:buffer";
+import {
+  type Attributes,
+  overlay,
+  type Resource,
+  type Scope,
+  type Span,
+  type SpanEvent,
+  type SpanLink,
+} from "../../../model/span/span.ts";
+import { readSpans } from "../../otlp/decode.ts";
+import { EncodedSpan } from "../../otlp/encoded_span.ts";
+import type { Origin } from "../../otlp/origin.ts";
+import { WireReader } from "../../otlp/wire_reader.ts";
+import { DeletedError } from "../kv/errors.ts";
+import type { BlockReader, PieceText } from "./block_reader.ts";
+import { Lazy, type LazyValues } from "./lazy.ts";
+import { type Extent, extentsIn, readRecipe } from "./recipe.ts";
+import { type LazyHole, nameOf, StoredAttributes } from "./stored_attributes.ts";
+import type { Stub } from "./stub.ts";
+
+/** What the spans of one trace are read from. */
+export interface SpanSource {
+  blocks: BlockReader;
+  values: LazyValues;
+}
+
+/** A span whose large values stay in the store. Read it inside a `ValueReader`. */
+export class StoredSpan implements Span {
+  readonly traceId: string;
+  readonly spanId: string;
+  readonly parentSpanId: string | null;
+  readonly start: bigint;
+  readonly end: bigint;
+  readonly open: boolean;
+  readonly holes: readonly LazyHole[];
+  readonly #stub: Stub;
+  readonly #small: EncodedSpan;
+  readonly #attributes: Attributes | undefined;
+  readonly #blocks: BlockReader;
+
+  constructor(readonly ref: number, stub: Stub, origins: [Origin, Origin], source: SpanSource) {
+    const small = this.#small = new EncodedSpan(new WireReader(stub.bytes), ...origins, stub.open);
+    this.#stub = stub;
+    this.#blocks = source.blocks;
+    ({
+      traceId: this.traceId,
+      spanId: this.spanId,
+      parentSpanId: this.parentSpanId,
+      start: this.start,
+      end: this.end,
+      open: this.open,
+    } = small);
+    this.holes = stub.holes.map((hole, index) => {
+      const name = nameOf(hole);
+      const fields = new Lazy(name, hole.length, () => this.#readHole(index), source.values);
+      return { ...hole, name, fields };
+    });
+    const holes = this.holes.filter(holdsAttributes);
+    this.#attributes = holes.length > 0 ? new StoredAttributes(small, holes) : undefined;
+  }
+
+  /** The span that has the small fields. As a rule that is the stub. */
+  get #fields(): EncodedSpan {
+    return this.holes[0]?.kind === "span" ? this.holes[0].fields.get() : this.#small;
+  }
+  get name(): string {
+    return this.#fields.name;
+  }
+  get kind(): number {
+    return this.#fields.kind;
+  }
+  get statusCode(): number {
+    return this.#fields.statusCode;
+  }
+  get statusMessage(): string {
+    return this.#fields.statusMessage;
+  }
+  get traceState(): string {
+    return this.#fields.traceState;
+  }
+  get flags(): number {
+    return this.#fields.flags;
+  }
+  get droppedAttributes(): number {
+    return this.#fields.droppedAttributes;
+  }
+  get droppedEvents(): number {
+    return this.#fields.droppedEvents;
+  }
+  get droppedLinks(): number {
+    return this.#fields.droppedLinks;
+  }
+  get resource(): Resource {
+    return this.#fields.resource;
+  }
+  get scope(): Scope {
+    return this.#fields.scope;
+  }
+  get attributes(): Attributes {
+    return this.#attributes ?? this.#fields.attributes;
+  }
+
+  /** Their names are known without loading them. */
+  get events(): readonly SpanEvent[] {
+    const hole = this.holes.find(({ kind }) => kind === "events");
+    if (hole === undefined) return this.#fields.events;
+    const names: string[] = JSON.parse(Buffer.from(hole.label).toString());
+    return names.map((name, index) => new LazyEvent(name, hole.fields, index));
+  }
+
+  get links(): readonly SpanLink[] {
+    return (this.holes.find(({ kind }) => kind === "links")?.fields.get() ?? this.#fields).links;
+  }
+
+  /** What it takes in memory without its large values, roughly. */
+  get byteLength(): number {
+    return 2 * this.#stub.bytes.length + 400 * this.holes.length + 800;
+  }
+
+  /** The span with only these of its holes among its keys and events, for a search that reads all. */
+  narrowedTo(holes: readonly LazyHole[]): Span {
+    if (this.holes[0]?.kind === "span") return this;
+    const all = this.attributes;
+    const some = new StoredAttributes(this.#small, holes.filter(holdsAttributes));
+    const attributes: Attributes = {
+      get size(): number {
+        return all.size;
+      },
+      has: (key) => all.has(key),
+      get: (key) => all.get(key),
+      keys: (prefix) => prefix ? all.keys(prefix) : some.keys(),
+    };
+    const hasEvents = holes.some(({ kind }) => kind === "events");
+    return overlay(this, { attributes, events: hasEvents ? this.events : this.#small.events });
+  }
+
+  /** For each hole, where its bytes are. */
+  async readExtents(): Promise<Extent[][]> {
+    const { recipeAt: offset, recipeLength: length, holes } = this.#stub;
+    if (holes.length === 0) return [];
+    const [bytes] = await this.#assemble([[{ ref: this.ref, offset, length, overlap: 0 }]]);
+    const recipe = readRecipe(bytes, this.ref);
+    let end = 0;
+    return holes.map(({ length }) => extentsIn(recipe, (end += length) - length, length));
+  }
+
+  /** The span exactly as it was sent. */
+  async readWhole(): Promise<EncodedSpan> {
+    if (this.holes.length === 0) return this.#small;
+    if (this.holes[0].kind === "span") return await this.#readHole(0);
+    const values = await this.#assemble(await this.readExtents());
+    const { bytes } = this.#stub;
+    const parts = this.holes.flatMap(({ kind, at, label }, index) => [
+      bytes.subarray(this.holes[index - 1]?.at ?? 0, at),
+      ...kind === "attribute" ? [label] : [],
+      values[index],
+    ]);
+    return this.#decode(Buffer.concat([...parts, bytes.subarray(this.holes.at(-1)!.at)]));
+  }
+
+  async #readHole(index: number): Promise<EncodedSpan> {
+    const { kind, label } = this.holes[index];
+    const [value] = await this.#assemble([(await this.readExtents())[index]]);
+    if (kind === "span") return readSpans(value, { open: this.open }).next().value;
+    return this.#decode(kind === "attribute" ? Buffer.concat([label, value]) : value);
+  }
+
+  #decode(bytes: Uint8Array): EncodedSpan {
+    const { resource, scope, open } = this.#small;
+    return new EncodedSpan(new WireReader(bytes), resource, scope, open);
+  }
+
+  async #assemble(values: readonly Extent[][]): Promise<Uint8Array[]> {
+    const texts = await this.#blocks.readTexts(values.flat().map(({ ref }) => ref));
+    return values.map((extents) => {
+      const parts = extents.map((extent) => bytesOf(texts.get(extent.ref), extent));
+      return parts.length === 1 ? parts[0] : Buffer.concat(parts);
+    });
+  }
+}
+
+function holdsAttributes({ kind }: LazyHole): boolean {
+  return kind === "attribute" || kind === "list";
+}
+
+function bytesOf(text: PieceText | undefined, { offset, length, overlap }: Extent): Uint8Array {
+  const end = offset + length;
+  if (!text || text.kept?.some(([from, to]) => from <= offset && end <= to) === false) {
+    throw new DeletedError();
+  }
+  return text.bytes.subarray(offset + overlap, end);
+}
+
+class LazyEvent implements SpanEvent {
+  constructor(
+    readonly name: string,
+    private readonly fields: Lazy<EncodedSpan>,
+    private readonly index: number,
+  ) {}
+
+  get time(): bigint {
+    return this.fields.get().events[this.index].time;
+  }
+  get attributes(): Attributes {
+    return this.fields.get().events[this.index].attributes;
+  }
+  get droppedAttributes(): number {
+    return this.fields.get().events[this.index].droppedAttributes;
+  }
+}

@@ -1,0 +1,165 @@
+// A small bitmap of the four-letter runs in a block, so that a text search opens only the blocks
+// that may hold its words. It never misses: case, and JSON's \u escapes, make no difference to it.
+
+const MAX_BITS = 1 << 16;
+const MIN_BYTES = 32;
+const MAX_FILL = 0.4;
+/** Four characters, each an escape with a doubled backslash. */
+const LONGEST_RUN_BYTES = 28;
+const QUOTE = 0x22, BACKSLASH = 0x5c, LETTER_U = 0x75;
+/** From here on a character is a syllable or a word, and two make a run. */
+const WIDE_FROM = 0x2e80;
+
+/** By byte: a letter's or digit's lower case, 0 between words, and -1 where a closer look is due. */
+const SYMBOLS = Int16Array.from({ length: 256 }, (_, byte) => {
+  if (byte === QUOTE || byte === BACKSLASH || byte >= 0xc2) return -1;
+  const character = String.fromCharCode(byte);
+  return /[a-z0-9]/i.test(character) ? character.toLowerCase().charCodeAt(0) : 0;
+});
+
+const foldedSymbols = new Array<number[] | undefined>(0x10000);
+/** Where a quote last stood, by a hash of what follows it. */
+const lastQuotes = new Int32Array(4096);
+const seen = new Uint8Array(MAX_BITS);
+const seenWords = new Int32Array(seen.buffer);
+const packed = new Uint8Array(MAX_BITS / 8);
+
+function symbolsOf(code: number): number[] {
+  return foldedSymbols[code] ??= Array.from(
+    String.fromCharCode(code).toLowerCase().toUpperCase().toLowerCase(),
+    (character) => {
+      const folded = character.charCodeAt(0);
+      if (!/[\p{L}\p{N}\p{M}]/u.test(character)) return [0];
+      if (folded < 0x80) return [folded];
+      const low = folded % 251 + 1;
+      return folded < WIDE_FROM ? [low] : [folded >> 8, low];
+    },
+  ).flat();
+}
+
+/** The last four symbols, or none after a break. Written without a branch, for speed. */
+function advance(run: number, symbol: number): number {
+  return (run << 8 | symbol) & (0 - symbol >> 31);
+}
+
+function slotOf(run: number): number {
+  return Math.imul(run, 0x9e3779b1 | 0) >>> 16;
+}
+
+/** The character that a UTF-8 sequence or a \u escape spells, as `code << 3 | length`. */
+function readCharacter(bytes: Uint8Array, at: number): number {
+  const first = bytes[at], second = bytes[at + 1], third = bytes[at + 2];
+  if (first === BACKSLASH) {
+    if (second !== LETTER_U) return 1;
+    const digits = String.fromCharCode(third, bytes[at + 3], bytes[at + 4], bytes[at + 5]);
+    return /^[0-9a-f]{4}$/i.test(digits) ? parseInt(digits, 16) << 3 | 6 : 1;
+  }
+  if ((second & 0xc0) !== 0x80 || first >= 0xf0) return 1;
+  if (first < 0xe0) return ((first & 31) << 6 | second & 63) << 3 | 2;
+  return (third & 0xc0) === 0x80
+    ? ((first & 15) << 12 | (second & 63) << 6 | third & 63) << 3 | 3
+    : 1;
+}
+
+/** The run that ends where marking has got to. */
+const current = new Int32Array(1);
+
+/** Marks the runs of plain ASCII, and returns where that ends. */
+function markPlain(bytes: Uint8Array, at: number, symbols: Int16Array, marks: Uint8Array): number {
+  let run = current[0];
+  for (const end = bytes.length; at < end; at++) {
+    const symbol = symbols[bytes[at]];
+    if (symbol < 0) break;
+    run = advance(run, symbol);
+    marks[slotOf(run)] = 1;
+  }
+  current[0] = run;
+  return at;
+}
+
+/**
+ * How much of the text at a quote has already been marked. Each span of an agent run repeats the
+ * conversation so far, and comparing it is several times cheaper than marking it.
+ */
+function repeatedLength(words: DataView, at: number): number {
+  const end = words.byteLength - 16;
+  if (at > end) return 0;
+  let hash = 0;
+  for (let word = at; word < at + 16; word += 4) {
+    hash = slotOf(hash + words.getInt32(word, true) | 0);
+  }
+  const distance = at - lastQuotes[hash >> 4];
+  lastQuotes[hash >> 4] = at;
+  if (distance > at) return 0;
+  // Eight bytes at a time. Those that spell NaN only end the match early.
+  let next = at;
+  while (next <= end && words.getFloat64(next, true) === words.getFloat64(next - distance, true)) {
+    next += 8;
+  }
+  return next - at;
+}
+
+/** Where to begin marking so that the run which crosses `at` is whole. Not before `earliest`. */
+function startOfRun(bytes: Uint8Array, at: number, earliest: number): number {
+  earliest = Math.max(earliest, at - LONGEST_RUN_BYTES);
+  for (; at > earliest; at--) {
+    const byte = bytes[at - 1];
+    if (byte === QUOTE || byte < 0x80 && SYMBOLS[byte] === 0) return at;
+  }
+  return earliest;
+}
+
+function markRuns(bytes: Uint8Array): void {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  current[0] = 0;
+  lastQuotes.fill(-1);
+  for (let at = 0; (at = markPlain(bytes, at, SYMBOLS, seen)) < bytes.length;) {
+    if (bytes[at] === QUOTE) {
+      current[0] = 0;
+      at = startOfRun(bytes, at + repeatedLength(words, at), at + 1);
+      continue;
+    }
+    // JSON inside JSON doubles the backslash of an escape.
+    while (bytes[at] === BACKSLASH && bytes[at + 1] === BACKSLASH) at++;
+    const character = readCharacter(bytes, at);
+    at += character & 7;
+    if (character >> 3 === 0) current[0] = 0;
+    else {
+      for (const symbol of symbolsOf(character >> 3)) {
+        seen[slotOf(current[0] = advance(current[0], symbol))] = 1;
+      }
+    }
+  }
+}
+
+export function buildFilter(...texts: Uint8Array[]): Uint8Array {
+  seen.fill(0);
+  for (const bytes of texts) markRuns(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));
+  let size = MAX_BITS / 8;
+  let marked = 0;
+  for (let byte = 0; byte < size; byte++) {
+    // Gathers eight bytes that are each 0 or 1 into eight bits, and sums them.
+    const low = seenWords[2 * byte], high = seenWords[2 * byte + 1];
+    packed[byte] = Math.imul(low | high << 4, 0x01020408) >>> 24;
+    marked += Math.imul(low + high, 0x01010101) >>> 24;
+  }
+  while (size > MIN_BYTES && marked <= size * 4 * MAX_FILL) {
+    size /= 2;
+    for (let byte = 0; byte < size; byte++) packed[byte] |= packed[byte + size];
+  }
+  return packed.slice(0, size);
+}
+
+/** A test that is false only for filters of blocks that do not hold the text. */
+export function filterTest(text: string): (filter: Uint8Array) => boolean {
+  const slots: number[] = [];
+  let run = 0;
+  // An escape in the text may stand in a block as typed, or for its character.
+  for (const character of text.replace(/\\+u[0-9a-f]{0,4}/gi, " ").split("")) {
+    for (const symbol of symbolsOf(character.charCodeAt(0))) {
+      run = advance(run, symbol);
+      if (run >>> 24 !== 0) slots.push(slotOf(run));
+    }
+  }
+  return (filter) => slots.every((slot) => filter[slot >> 3 & filter.length - 1] >> (slot & 7) & 1);
+}

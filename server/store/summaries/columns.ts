@@ -1,0 +1,117 @@
+// Rows are stored a column at a time, so that a search reads only the fields that it tests.
+import { Buffer } from "node:buffer";
+import protobuf from "protobufjs/minimal.js";
+
+/** A column has at most this many values, so a byte can name each of them. */
+export const MAX_ROWS = 256;
+
+const DICTIONARY = 0, DOUBLES = 1, INTEGERS = 2;
+
+/** Gives the value in a row. */
+export type Column = (slot: number) => unknown;
+
+/** Columns are stored with their names, so a later version may add and drop some. */
+export function writeColumns<Row>(
+  rows: readonly Row[],
+  names: readonly (keyof Row & string)[],
+): Uint8Array {
+  const writer = new protobuf.Writer();
+  for (const name of names) {
+    const values = rows.map((row) => row[name]);
+    writer.string(name).fork();
+    const isNumeric = values.every((value) => value === null || typeof value === "number");
+    if (isNumeric && values.some((value) => value !== values[0])) {
+      writeNumbers(writer, values as (number | null)[]);
+    } else writeDictionary(writer, values);
+    writer.ldelim();
+  }
+  return writer.finish();
+}
+
+/** Each distinct value once, as JSON, and unless there is only one, a byte for each row. */
+function writeDictionary(writer: protobuf.Writer, values: readonly unknown[]): void {
+  const numbers = new Map<unknown, number>();
+  const distinct: unknown[] = [];
+  const indexes = new Uint8Array(values.length);
+  values.forEach((value, slot) => {
+    const isList = Array.isArray(value);
+    const key = typeof value !== "object" || value === null
+      ? value
+      : isList && value.length === 0
+      ? "[]"
+      : JSON.stringify(value);
+    let number = numbers.get(key);
+    if (number === undefined) numbers.set(key, number = distinct.push(value) - 1);
+    indexes[slot] = number;
+  });
+  writer.uint32(DICTIONARY).bytes(Buffer.from(JSON.stringify(distinct)));
+  if (distinct.length > 1) writer.raw(indexes);
+}
+
+/** Whole numbers take as few bytes as their range needs, with zero standing for null. */
+function writeNumbers(writer: protobuf.Writer, values: readonly (number | null)[]): void {
+  const known = values.filter((value) => value !== null);
+  const base = Math.min(...known) - 1;
+  const range = Math.max(...known) - base;
+  if (range >= 2 ** 32 || !known.every(Number.isSafeInteger)) {
+    writer.uint32(DOUBLES);
+    for (const value of values) writer.double(value ?? NaN);
+    return;
+  }
+  const width = range < 2 ** 8 ? 1 : range < 2 ** 16 ? 2 : 4;
+  const bytes = Buffer.allocUnsafe(values.length * width);
+  values.forEach((value, slot) =>
+    bytes.writeUIntLE(value === null ? 0 : value - base, slot * width, width)
+  );
+  writer.uint32(INTEGERS).double(base).uint32(width).raw(bytes);
+}
+
+/** The columns in some bytes, each decoded when it is first asked for. */
+export class Columns {
+  readonly #bytes: Buffer;
+
+  constructor(bytes: Uint8Array) {
+    this.#bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  find(name: string): Column | undefined {
+    const bytes = this.#bytes;
+    for (const reader = new protobuf.Reader(bytes); reader.pos < reader.len;) {
+      let isWanted = reader.uint32() === name.length;
+      const nameEnd = reader.pos + bytes[reader.pos - 1];
+      for (let at = 0; isWanted && at < name.length; at++) {
+        isWanted = bytes[reader.pos + at] === name.charCodeAt(at);
+      }
+      reader.pos = nameEnd;
+      const end = reader.uint32() + reader.pos;
+      if (isWanted) return this.#decode(reader, end);
+      reader.pos = end;
+    }
+  }
+
+  #decode(reader: protobuf.Reader, end: number): Column {
+    const bytes = this.#bytes;
+    const encoding = reader.uint32();
+    if (encoding === DICTIONARY) {
+      const at = reader.uint32() + reader.pos;
+      const distinct: unknown[] = JSON.parse(bytes.toString("utf8", reader.pos, at));
+      return at === end ? () => distinct[0] : (slot) => distinct[bytes[at + slot]];
+    }
+    const [base, width] = encoding === INTEGERS ? [reader.double(), reader.uint32()] : [0, 8];
+    const view = new DataView(bytes.buffer, bytes.byteOffset + reader.pos, end - reader.pos);
+    if (encoding === DOUBLES) {
+      return (slot) => {
+        const value = view.getFloat64(slot * 8, true);
+        return Number.isNaN(value) ? null : value;
+      };
+    }
+    return (slot) => {
+      const offset = width === 1
+        ? view.getUint8(slot)
+        : width === 2
+        ? view.getUint16(slot * 2, true)
+        : view.getUint32(slot * 4, true);
+      return offset === 0 ? null : base + offset;
+    };
+  }
+}

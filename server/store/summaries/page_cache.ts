@@ -1,0 +1,113 @@
+import { LRUCache } from "lru-cache";
+import type { Database } from "../kv/database.ts";
+import { keys } from "../kv/keys.ts";
+import { countParts } from "../kv/parts.ts";
+import { IdTable } from "./id_table.ts";
+import { ColumnView, StoredPage } from "./page.ts";
+import { type PackedPage, type PageHeader, type Section, unpackSection } from "./page_format.ts";
+
+/** Enough for the small columns and the word filters of a million traces. */
+const SCANNED_BYTES = 64 * 1024 * 1024;
+const WHOLE_PAGE_BYTES = 8 * 1024 * 1024;
+/** Decoded, a page takes about this many times its plain bytes. */
+const DECODED_FACTOR = 4;
+
+export type Sections = Partial<Record<Section, Uint8Array>>;
+
+/** Reads the sections of stored pages. Entries are named by versionstamp, so they never go stale. */
+export class PageCache {
+  readonly ids: IdTable = new IdTable();
+  /** The sections that a search goes through for every page. */
+  readonly #scanned = new LRUCache<string, Uint8Array>({
+    maxSize: SCANNED_BYTES,
+    sizeCalculation: ({ length }) => length + 256,
+  });
+  /** The pages that single traces were read from. */
+  readonly #whole = new LRUCache<StoredPage, ColumnView>({
+    maxSize: WHOLE_PAGE_BYTES,
+    sizeCalculation: (_, { bounds: { sizes } }) =>
+      (sizes.fields[1] + sizes.texts[1]) * DECODED_FACTOR,
+  });
+
+  constructor(private readonly database: Database) {}
+
+  /** Every page's header. */
+  async readPages(): Promise<StoredPage[]> {
+    return (await this.database.list<PageHeader>({ prefix: keys.pages })).map(toPage);
+  }
+
+  /** The pages as they are now. One that is gone is `undefined`. */
+  async rereadPages(numbers: readonly number[]): Promise<(StoredPage | undefined)[]> {
+    const entries = await this.database.getMany<PageHeader>(numbers.map(keys.page));
+    return entries.map((entry) => entry.versionstamp === null ? undefined : toPage(entry));
+  }
+
+  /** For each page the wanted sections, or `undefined` if the page has been rewritten since. */
+  async readSections(
+    pages: readonly StoredPage[],
+    wanted: readonly Section[],
+  ): Promise<(Sections | undefined)[]> {
+    const found = pages.map((): Sections => ({}));
+    const missing = pages.flatMap((page, index) =>
+      wanted.flatMap((section) => {
+        if (section === "keys" && page.ids) return [];
+        if ((found[index][section] = this.#scanned.get(nameOf(page, section)))) return [];
+        return { page, index, section, parts: countParts(page.bounds.sizes[section][0]) };
+      })
+    );
+    if (missing.length === 0) return found;
+    const entries = await this.database.getMany<Uint8Array>(
+      missing.flatMap(({ page, section, parts }) =>
+        Array.from({ length: parts }, (_, part) => [...keys.section(section, page.number), part])
+      ),
+    );
+    const rewritten = new Set<number>();
+    for (const { page, index, section, parts: count } of missing) {
+      const parts = entries.splice(0, count);
+      if (parts.some(({ versionstamp }) => versionstamp !== page.versionstamp)) {
+        rewritten.add(index);
+      } else {
+        const bytes = unpackSection(page.bounds, section, parts.map(({ value }) => value!));
+        this.#keep(page, section, found[index][section] = bytes);
+      }
+    }
+    return found.map((sections, index) => rewritten.has(index) ? undefined : sections);
+  }
+
+  wholeView(page: StoredPage): ColumnView | undefined {
+    return this.#whole.get(page);
+  }
+
+  keepWholeView(page: StoredPage, view: ColumnView): void {
+    this.#whole.set(page, view);
+  }
+
+  /** Takes in a page that this process has just written. */
+  written(number: number, { header, plain }: PackedPage, versionstamp: string): StoredPage {
+    const page = new StoredPage(number, header, versionstamp);
+    page.setKeys(plain.keys);
+    this.keepWholeView(page, new ColumnView(page, plain));
+    return page;
+  }
+
+  /** Frees the memory of a page that has been replaced. */
+  drop(page: StoredPage): void {
+    this.#whole.delete(page);
+    for (const section of ["fields", "words"] as const) this.#scanned.delete(nameOf(page, section));
+  }
+
+  #keep(page: StoredPage, section: Section, bytes: Uint8Array): void {
+    if (section === "keys") {
+      page.setKeys(bytes);
+      this.ids.addAll(page.ids!, page.number);
+    } else if (section !== "texts") this.#scanned.set(nameOf(page, section), bytes);
+  }
+}
+
+function toPage({ key, value, versionstamp }: Deno.KvEntry<PageHeader>): StoredPage {
+  return new StoredPage(key[1] as number, value, versionstamp);
+}
+
+function nameOf({ number, versionstamp }: StoredPage, section: Section): string {
+  return `${section} ${number} ${versionstamp}`;
+}

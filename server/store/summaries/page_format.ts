@@ -1,0 +1,168 @@
+// A page of the catalog holds the rows of up to 256 traces, in sections that are read apart.
+import { Buffer } from "node:buffer";
+import { WORD_FIELDS } from "../../../model/search/listing.ts";
+import { LIMITS } from "../../../model/text/compact.ts";
+import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
+import { compress, decompress } from "../kv/compression.ts";
+import { toBytes } from "../kv/keys.ts";
+import { buildFilter } from "../spans/text_filter.ts";
+import { writeColumns } from "./columns.ts";
+import { lookupKeys, type StoredTrace } from "./row.ts";
+
+/**
+ * `keys` has the trace ids and the lookup keys. `fields` has the small columns, which filters
+ * test. `texts` has the bulky ones, and `words` is a text filter of those that plain words match.
+ */
+export const SECTIONS = ["keys", "fields", "texts", "words"] as const;
+export type Section = typeof SECTIONS[number];
+
+export type Field = Exclude<keyof StoredTrace, "traceId">;
+
+/** What each field is in a row that was stored without it, and in a trace that has no span yet. */
+// deno-fmt-ignore
+export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
+  name: "", service: null, input: null, thread: null, sessions: [], experiment: null, batch: null,
+  status: "running", isRootMissing: false, resumed: null, turn: null, branch: null, anchor: null,
+  diagrams: [], heartbeatMs: null, spanCount: 0, modelCalls: 0, inputTokens: null,
+  outputTokens: null, tokensPartial: false, cost: null, costPartial: false, models: [], tools: [],
+  errorCount: 0, error: null, errorSpanId: null, evaluation: null, evaluationSpanId: null,
+  isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, hasSpans: false,
+  created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
+};
+
+export const FIELDS = Object.keys(BLANK_ROW) as Field[];
+// deno-fmt-ignore
+export const TEXT_FIELDS: readonly Field[] = [
+  "input", "thread", "sessions", "resumed", "branch", "anchor", "diagrams", "errorSpanId",
+  "evaluationSpanId", "pieces", "borrowed", "addresses", "created",
+];
+const SMALL_FIELDS = FIELDS.filter((field) => !TEXT_FIELDS.includes(field));
+
+/** What tells whether a page is worth reading. Every page's is kept in memory. */
+export interface PageBounds {
+  count: number;
+  /** Over the rows' starts, earlier ones included. */
+  minStartUs: number;
+  maxStartUs: number;
+  /** Over the refs that the rows use. */
+  minRef: number;
+  maxRef: number;
+  /** The oldest rules among its rows. */
+  rules: number;
+  /** Some of its rows have no spans yet. */
+  hasEmptyRows: boolean;
+  /** The lookup keys of the threads whose runs may label each other. */
+  marks: number[];
+}
+
+export interface PageHeader extends PageBounds {
+  /** For each section, its stored size and its plain size. */
+  sizes: Record<Section, [stored: number, plain: number]>;
+}
+
+export function boundsOf(rows: readonly StoredTrace[]): PageBounds {
+  let minStartUs = Infinity, maxStartUs = -Infinity, minRef = Infinity, maxRef = -Infinity;
+  let rules = Infinity;
+  const marks = new Set<number>();
+  const addStart = (startUs: number): void => {
+    minStartUs = Math.min(minStartUs, startUs);
+    maxStartUs = Math.max(maxStartUs, startUs);
+  };
+  const addRef = (ref: number): void => {
+    minRef = Math.min(minRef, ref);
+    maxRef = Math.max(maxRef, ref);
+  };
+  for (const row of rows) {
+    addStart(row.startUs);
+    for (const [, startUs] of row.earlierStarts) addStart(startUs);
+    row.pieces.forEach(addRef);
+    row.borrowed.forEach(addRef);
+    if (row.archived > 0) [0, Infinity].forEach(addRef);
+    rules = Math.min(rules, row.rules);
+    if (row.thread !== null && marksThread(row)) marks.add(lookupKeys.thread(row.thread));
+  }
+  const [count, hasEmptyRows] = [rows.length, rows.some(({ hasSpans }) => !hasSpans)];
+  return { count, minStartUs, maxStartUs, minRef, maxRef, rules, hasEmptyRows, marks: [...marks] };
+}
+
+/** The lookup keys of the rows, sorted. */
+export function keysOf(rows: readonly StoredTrace[]): Uint32Array {
+  const keys = new Set<number>();
+  for (const row of rows) {
+    const { thread, anchor, sessions } = row;
+    if (thread !== null) keys.add(lookupKeys.thread(thread));
+    if (thread !== null && anchor !== null && isQuestion(row)) {
+      keys.add(lookupKeys.anchor(thread, anchor));
+    }
+    for (const session of sessions) keys.add(lookupKeys.session(session));
+    if (sessions.length === LIMITS.sessions) keys.add(lookupKeys.manySessions);
+    for (const graph of row.diagrams) keys.add(lookupKeys.diagram(graph));
+    for (const address of row.addresses) keys.add(address);
+  }
+  return Uint32Array.from(keys).sort();
+}
+
+export interface PackedPage {
+  header: PageHeader;
+  stored: Record<Section, Uint8Array>;
+  plain: Record<Section, Uint8Array>;
+}
+
+export function packPage(rows: readonly StoredTrace[]): PackedPage {
+  const ids = toBytes(rows.map(({ traceId }) => traceId).join(""));
+  const words = WORD_FIELDS.map((field) => [...new Set(rows.map((row) => row[field]))].join("\n"));
+  // A trace that is running reads as stopped once its heartbeat lapses.
+  const statuses = new Set(
+    rows.map(({ status }) => status === "running" ? "running stopped" : status),
+  );
+  const plain = {
+    keys: new Uint8Array(Buffer.concat([ids, new Uint8Array(keysOf(rows).buffer)])),
+    fields: writeColumns(rows, SMALL_FIELDS),
+    texts: writeColumns(rows, TEXT_FIELDS),
+    words: buildFilter(Buffer.from([...words, ...statuses].join("\n"))),
+  };
+  const stored = { ...plain, fields: compress(plain.fields), texts: compress(plain.texts) };
+  const sizes = Object.fromEntries(
+    SECTIONS.map((section) => [section, [stored[section].length, plain[section].length]]),
+  ) as PageHeader["sizes"];
+  return { header: { ...boundsOf(rows), sizes }, stored, plain };
+}
+
+/** A section's plain bytes, in memory of their own. */
+export function unpackSection(
+  { sizes }: PageHeader,
+  section: Section,
+  parts: Uint8Array[],
+): Uint8Array {
+  const stored = parts.length === 1 ? parts[0] : new Uint8Array(Buffer.concat(parts));
+  return section === "fields" || section === "texts"
+    ? decompress(stored, sizes[section][1])
+    : stored;
+}
+
+/** More than a row takes in a page, so that a page of bounded rows fits in one commit. */
+export function sizeOfRow(row: StoredTrace): number {
+  let characters = 0;
+  for (
+    const text of [
+      row.input,
+      row.name,
+      row.service,
+      row.thread,
+      row.experiment,
+      row.batch,
+      row.error,
+      row.resumed,
+      row.branch,
+      row.anchor,
+    ]
+  ) {
+    characters += text?.length ?? 0;
+  }
+  for (const list of [row.sessions, row.models, row.tools, row.diagrams]) {
+    for (const text of list) characters += text.length + 1;
+  }
+  if (row.evaluation) characters += JSON.stringify(row.evaluation).length;
+  return 160 + 3 * characters +
+    8 * (row.pieces.length + row.borrowed.length + row.addresses.length);
+}

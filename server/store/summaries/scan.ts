@@ -1,0 +1,208 @@
+// Goes through the catalog in the order of the list. Pages are in the order of arrival, so they are
+// read newest first, and a match is given out once no unread page can hold a newer one.
+import { Pacer } from "../../../model/span/pacer.ts";
+import { toHex } from "../kv/keys.ts";
+import { filterTest } from "../spans/text_filter.ts";
+import { type Catalog, type LoadedPage, viewOf } from "./catalog.ts";
+import { type Page, StoredPage } from "./page.ts";
+import type { PageBounds, Section } from "./page_format.ts";
+import { comparePositions, type Position, startAsOf, type StoredTrace } from "./row.ts";
+
+/** Reads start small, since the first page often has all that is wanted. */
+const MAX_PAGES_PER_READ = 64;
+/** With more matches than this waiting for their turn, the older ones are left for another pass. */
+const MAX_WAITING = 8192;
+const ROWS_PER_STRETCH = 128;
+
+export interface Selector {
+  /** The row is valid only during the call. Without `readsTexts`, it lacks the bulky fields. */
+  test?(row: StoredTrace): boolean;
+  readsTexts?: boolean;
+  /** Folded texts that every match has in its id or in a field that plain words match. */
+  words?: readonly string[];
+  /** A lookup key that every match has. */
+  key?: number;
+  /** False for a page that cannot hold a match. */
+  mayMatch?(bounds: PageBounds): boolean | Promise<boolean>;
+  signal?: AbortSignal;
+}
+
+export interface ScanOptions extends Selector {
+  /** Goes on after this place in the list. */
+  after?: Position;
+  /** Orders the traces by the starts that they had at this time, in microseconds. */
+  asOfUs?: number;
+}
+
+export interface Listed {
+  row: StoredTrace;
+  position: Position;
+}
+
+/** The matches in one stretch of the list. */
+export interface Stretch {
+  matches: Listed[];
+  /** Everything up to this place has been looked at. Null at the end of the list. */
+  reached: Position | null;
+  /** The share of the pages that has been read, from 0 to 1. */
+  searched: number;
+}
+
+interface Waiting extends Position {
+  page: number;
+}
+
+export async function* scan(catalog: Catalog, options: ScanOptions): AsyncGenerator<Stretch> {
+  const { asOfUs = Infinity, test } = options;
+  const pacer = new Pacer(options.signal);
+  for (let { after } = options;;) {
+    const queue = await queueOf(catalog, options, after);
+    const total = queue.length;
+    let waiting: Waiting[] = [];
+    /** Matches behind this place are left for the next pass. */
+    let bound: Position | undefined;
+    for (let size = 1; queue.length > 0; size = Math.min(size * 2, MAX_PAGES_PER_READ)) {
+      if (pacer.isDue(true)) await pacer.rest();
+      for (const loaded of await loadLikely(catalog, queue.splice(-size), options)) {
+        const view = viewOf(loaded);
+        for (let slot = 0; slot < view.count; slot++) {
+          const row = view.peek(slot);
+          if ((test && !test(row)) || !row.hasSpans) continue;
+          const startUs = startAsOf(row, asOfUs);
+          if ((after && startUs > after.startUs) || (bound && startUs < bound.startUs)) continue;
+          const match = { startUs, traceId: row.traceId, page: loaded.page.number };
+          if (after && comparePositions(match, after) <= 0) continue;
+          if (!bound || comparePositions(match, bound) <= 0) waiting.push(match);
+        }
+      }
+      waiting.sort(comparePositions);
+      if (waiting.length > 2 * MAX_WAITING) {
+        bound = (waiting = waiting.slice(0, MAX_WAITING)).at(-1);
+      }
+      const newestUnread = queue.at(-1)?.maxStartUs ?? -Infinity;
+      if (bound && newestUnread < bound.startUs) queue.length = 0;
+      const searched = 1 - queue.length / total;
+      const waitFrom = waiting.findIndex(({ startUs }) => startUs <= newestUnread);
+      const due = waiting.splice(0, waitFrom < 0 ? Infinity : waitFrom);
+      while (due.length > 0) {
+        if (pacer.isDue(true)) await pacer.rest();
+        const some = due.splice(0, ROWS_PER_STRETCH);
+        yield { matches: await rowsOf(catalog, some, test), reached: some.at(-1)!, searched };
+      }
+      // No trace has this id, and it sorts before all of them.
+      const reached = { startUs: newestUnread, traceId: "" };
+      if (queue.length > 0 && (!after || comparePositions(reached, after) > 0)) {
+        yield { matches: [], reached, searched };
+      }
+    }
+    if (bound === undefined) return yield { matches: [], reached: null, searched: 1 };
+    after = bound;
+  }
+}
+
+/** The matching rows, newest first. */
+export async function* select(catalog: Catalog, options: ScanOptions): AsyncGenerator<StoredTrace> {
+  for await (const { matches } of scan(catalog, options)) for (const { row } of matches) yield row;
+}
+
+/** Shows each match to `visit`, in no order. The row is valid only during the call. */
+export async function visitRows(
+  catalog: Catalog,
+  selector: Selector,
+  visit: (row: StoredTrace) => void,
+): Promise<void> {
+  const pacer = new Pacer(selector.signal);
+  const { test, readsTexts } = selector;
+  for (const queue = await queueOf(catalog, selector); queue.length > 0;) {
+    // The bulky fields are read only of the pages that have a match.
+    const likely = await loadLikely(catalog, queue.splice(-MAX_PAGES_PER_READ), selector);
+    const hasMatch = (loaded: LoadedPage): boolean => {
+      const view = viewOf(loaded);
+      for (let slot = 0; slot < view.count; slot++) {
+        if (test?.(view.peek(slot)) ?? true) return true;
+      }
+      return false;
+    };
+    const numbers = readsTexts ? [] : likely.filter(hasMatch).map(({ page }) => page.number);
+    for (const loaded of readsTexts ? likely : await catalog.load(numbers, sectionsFor(true))) {
+      if (pacer.isDue(true)) await pacer.rest();
+      const view = viewOf(loaded);
+      for (let slot = 0; slot < view.count; slot++) {
+        const row = view.peek(slot);
+        if ((test?.(row) ?? true) && row.hasSpans) visit(row);
+      }
+    }
+    if (pacer.isDue(true)) await pacer.rest();
+  }
+}
+
+interface Queued {
+  number: number;
+  maxStartUs: number;
+}
+
+/** The pages to read, the one with the newest trace last. */
+async function queueOf(catalog: Catalog, { key }: Selector, after?: Position): Promise<Queued[]> {
+  const numbers = key === undefined ? catalog.pages.keys() : await catalog.pagesWith(key);
+  const queue: Queued[] = [];
+  for (const number of numbers) {
+    const bounds = catalog.pages.get(number)?.bounds;
+    if (bounds && bounds.minStartUs <= (after?.startUs ?? Infinity)) {
+      queue.push({ number, maxStartUs: bounds.maxStartUs });
+    }
+  }
+  return queue.sort((a, b) => a.maxStartUs - b.maxStartUs);
+}
+
+function sectionsFor(readsTexts: boolean | undefined): Section[] {
+  return readsTexts ? ["keys", "fields", "texts"] : ["keys", "fields"];
+}
+
+/** Those of the pages that may hold a match, with the sections that testing their rows takes. */
+async function loadLikely(
+  catalog: Catalog,
+  queued: readonly Queued[],
+  { words = [], readsTexts, mayMatch }: Selector,
+): Promise<LoadedPage[]> {
+  let numbers: number[] = [];
+  for (const { number } of queued.toReversed()) {
+    const page = catalog.pages.get(number);
+    if (page && (!mayMatch || await mayMatch(page.bounds))) numbers.push(number);
+  }
+  if (words.length > 0) {
+    const tests = words.map((word) => ({
+      word,
+      mayHold: filterTest(word),
+      mayBeId: /^[\da-f]+$/.test(word),
+    }));
+    const wanted: Section[] = tests.some(({ mayBeId }) => mayBeId) ? ["words", "keys"] : ["words"];
+    numbers = (await catalog.load(numbers, wanted)).filter(({ page, sections }) =>
+      !sections.words ||
+      tests.every(({ word, mayHold, mayBeId }) =>
+        mayHold(sections.words!) || (mayBeId && hasInIds(page, word))
+      )
+    ).map(({ page }) => page.number);
+  }
+  return await catalog.load(numbers, sectionsFor(readsTexts));
+}
+
+function hasInIds(page: Page, digits: string): boolean {
+  return !(page instanceof StoredPage) || toHex(page.ids!).includes(digits);
+}
+
+/** The rows may have changed, moved or gone since they were tested. */
+async function rowsOf(
+  catalog: Catalog,
+  matches: Waiting[],
+  test: Selector["test"],
+): Promise<Listed[]> {
+  const listed: Listed[] = [];
+  for (const { page, ...position } of matches) {
+    const view = await catalog.open(page);
+    const slot = view?.find(position.traceId) ?? -1;
+    const row = slot >= 0 ? view!.row(slot) : await catalog.get(position.traceId);
+    const isRepeat = row?.traceId === listed.at(-1)?.row.traceId;
+    if (row && !isRepeat && (test?.(row) ?? true)) listed.push({ row, position });
+  }
+  return listed;
+}

@@ -1,0 +1,159 @@
+import type { Span } from "../../../model/span/span.ts";
+import { ValueReader } from "../../../model/span/value_reader.ts";
+import { outlineOf, type SpanOutline } from "../../../model/trace/outline.ts";
+import { readTrace } from "../../../model/trace/read_trace.ts";
+import type { StoredSummary } from "../../../model/trace/summary.ts";
+import type { Attachments } from "../attachments/attachments.ts";
+import type { BlockReader } from "../spans/block_reader.ts";
+import { TraceReader } from "../spans/trace_reader.ts";
+
+/** A longer trace is summarised when it is read, and not each time that it grows. */
+const EARLY_SPANS = 1000;
+/** Beyond this many, a summary names only the widest addresses that it looked at. */
+const MAX_ADDRESSES = 32;
+
+const NONE: number[] = [];
+
+/** Thrown, without a stack, when the rules ask for a span that would have to be read. */
+const NOT_AT_HAND = new Error("The span is not at hand.");
+
+/** What the indexer keeps of a trace that is growing, so that it need not read the trace again. */
+export class TraceOutline {
+  /** Its trace was deleted, or spans that it has were not stored after all. */
+  isForgotten = false;
+  /** The pieces that it has taken in. The latest may not be committed yet. */
+  readonly pieces: Set<number> = new Set();
+  readonly #spans: SpanOutline[] = [];
+  /** For each span, its piece. */
+  readonly #refs: number[] = [];
+  /** By span id, whether only its announcement has come. */
+  readonly #isOpen = new Map<string, boolean>();
+  /** Where its summary has looked for attachments. Each list has the narrowest address first. */
+  readonly #addresses: number[][] = [];
+  #summary: { pieces: number; value: StoredSummary } | undefined;
+  #startOfHead: bigint | undefined;
+
+  constructor(readonly traceId: string) {}
+
+  get byteLength(): number {
+    return 1024 + 640 * this.#spans.length;
+  }
+
+  get addresses(): number[] {
+    if (this.#addresses.length === 0) return NONE;
+    const all = new Set(this.#addresses.flatMap((list) => list.slice(0, -1)));
+    return [
+      ...all.size <= MAX_ADDRESSES ? all : new Set(this.#addresses.map((list) => list.at(-1)!)),
+    ];
+  }
+
+  /** Whether more spans are likely to come, or reading it again would take a while. */
+  get isWorthKeeping(): boolean {
+    const summary = this.#summary?.value;
+    return !summary || summary.status === "running" || summary.isRootMissing ||
+      this.pieces.size > 1;
+  }
+
+  /** A span counts once. An announcement is no news once the span or an announcement has come. */
+  has({ spanId, open }: Span): boolean {
+    const isOpen = this.#isOpen.get(spanId);
+    return isOpen !== undefined && (open || !isOpen);
+  }
+
+  addPiece(ref: number): void {
+    this.pieces.add(ref);
+  }
+
+  add(span: Span, ref: number, outline: SpanOutline = outlineOf(span)): void {
+    this.#spans.push(outline);
+    this.#refs.push(ref);
+    this.#isOpen.set(span.spanId, span.open);
+  }
+
+  /**
+   * Summarises the trace while the spans just added are at hand, if they may hold its question.
+   * The outlines remember what was read, so later summaries need not read these spans from the store.
+   */
+  summarizeEarly(added: readonly Span[], attachments: Attachments): void {
+    const all = this.#spans;
+    if (added.length === 0 || all.length > EARLY_SPANS) return;
+    const head = this.#startOfHead;
+    if (
+      head !== undefined && added.every(({ start, parentSpanId }) => start > head && parentSpanId)
+    ) return;
+    const first = all.length - added.length;
+    try {
+      const reading = readTrace(all, (outline) => {
+        const span = added[all.indexOf(outline, first) - first];
+        if (span === undefined || attachments.mayAttach(span)) throw NOT_AT_HAND;
+        return span;
+      });
+      const summary = reading.summary();
+      this.#summary = { pieces: this.pieces.size, value: summary };
+      this.#startOfHead = summary.input === null ? undefined : reading.rows[0].span.start;
+    } catch (error) {
+      if (error !== NOT_AT_HAND) throw error;
+      this.#startOfHead = head ?? all[first].start;
+    }
+  }
+
+  /** Takes in the pieces that it lacks, such as those that another process has stored. */
+  async catchUp(pieces: readonly number[], blocks: BlockReader): Promise<void> {
+    const missing = pieces.filter((ref) => !this.pieces.has(ref));
+    if (missing.length === 0) return;
+    const spans = await new TraceReader(blocks).read(missing);
+    using reader = new ValueReader();
+    const outlines = await reader.map(spans, outlineOf);
+    const fresh = new Set(missing.filter((ref) => !this.pieces.has(ref)));
+    spans.forEach((span, index) =>
+      fresh.has(span.ref) && this.add(span, span.ref, outlines[index])
+    );
+    for (const ref of fresh) this.pieces.add(ref);
+  }
+
+  /** The summary of these pieces if it is known already. */
+  knownSummary(pieces: readonly number[]): StoredSummary | undefined {
+    const isCurrent = this.#summary?.pieces === this.pieces.size && this.#isAll(pieces);
+    return isCurrent ? this.#summary!.value : undefined;
+  }
+
+  /** The summary of the spans in these pieces, or `undefined` if they have none. */
+  async summarize(
+    pieces: readonly number[],
+    blocks: BlockReader,
+    attachments: Attachments,
+  ): Promise<StoredSummary | undefined> {
+    await this.catchUp(pieces, blocks);
+    const wanted = this.#isAll(pieces) ? undefined : new Set(pieces);
+    const outline = this.#spans.filter((_, index) => wanted?.has(this.#refs[index]) ?? true);
+    if (outline.length === 0) return undefined;
+    const traceReader = new TraceReader(blocks);
+    const atHand = new Map<string, Span>();
+    const nameOf = ({ spanId, open }: Span | SpanOutline): string => `${spanId}${open}`;
+    using reader = new ValueReader();
+    // The first span that the rules miss is read alone. If they miss another, all are read.
+    for (let misses = 0, missed: SpanOutline | undefined;; misses++) {
+      try {
+        return await reader.read(() =>
+          readTrace(outline, (asked) => {
+            const span = atHand.get(nameOf(missed = asked));
+            if (span === undefined) throw NOT_AT_HAND;
+            return span;
+          }).summary()
+        );
+      } catch (error) {
+        if (error !== NOT_AT_HAND || misses > 2) throw error;
+      }
+      const refs = misses < 2 ? [this.#refs[this.#spans.indexOf(missed!)]] : pieces;
+      const spans = await reader.map(
+        await traceReader.read(refs),
+        (span) => attachments.join(span, traceReader.values, (list) => this.#addresses.push(list)),
+      );
+      for (const span of spans.reverse()) atHand.set(nameOf(span), span);
+    }
+  }
+
+  #isAll(pieces: readonly number[]): boolean {
+    return pieces.length === this.pieces.size && pieces.every((ref) => this.pieces.has(ref));
+  }
+}

@@ -1,0 +1,178 @@
+// Takes log entries into a catalog: adds their pieces to the rows, and makes the summaries again.
+import { Pacer } from "../../../model/span/pacer.ts";
+import { RULES_VERSION } from "../../../model/trace/read_trace.ts";
+import type { StoredSummary } from "../../../model/trace/summary.ts";
+import type { Attachments } from "../attachments/attachments.ts";
+import type { Database } from "../kv/database.ts";
+import { DeletedError, StoreUnavailableError } from "../kv/errors.ts";
+import type { LogEntry } from "../log/log.ts";
+import { type Piece, refOf } from "../spans/block.ts";
+import type { BlockReader } from "../spans/block_reader.ts";
+import { locate } from "./archive.ts";
+import type { Catalog } from "./catalog.ts";
+import { tracesOfSession } from "./lookups.ts";
+import type { OutlineCache } from "./outline_cache.ts";
+import { BLANK_ROW } from "./page_format.ts";
+import type { StoredTrace } from "./row.ts";
+import { visitRows } from "./scan.ts";
+import { TraceOutline } from "./trace_outline.ts";
+
+/** An attachment does not name its trace, so open pages are told of this many of its session's. */
+const ANNOUNCED_TRACES = 64;
+const EARLIER_STARTS = 4;
+
+export interface Sources {
+  database: Database;
+  blocks: BlockReader;
+  attachments: Attachments;
+  outlines: OutlineCache;
+}
+
+interface Update {
+  pieces: [ref: number, piece: Piece][];
+  arrival: number;
+  /** What was read of its spans before no longer holds. */
+  isStale?: boolean;
+}
+
+let lastTick = 0;
+
+/** Microseconds since the epoch, and never the same twice. */
+export function tick(): number {
+  return lastTick = Math.max(Date.now() * 1000, lastTick + 1);
+}
+
+/** The changes that some log entries, or a reindexing, make to a catalog. */
+export class Updates {
+  /** The traces that readers should look at again. */
+  readonly changed: Set<string> = new Set();
+  readonly #updates = new Map<string, Update>();
+
+  /** `generation` is that of the outlines from before the catalog was read. */
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly sources: Sources,
+    private readonly generation: number,
+  ) {}
+
+  /** `written` has the pieces of the blocks that this process wrote, which saves reading them. */
+  async addEntries(
+    entries: readonly LogEntry[],
+    written: ReadonlyMap<number, Piece[]>,
+  ): Promise<void> {
+    const read = new Map<number, Piece[]>();
+    const unknown = entries.flatMap(({ id, notice }) => notice || written.has(id) ? [] : id);
+    await this.sources.blocks.visit(unknown, "stubs", ({ id, pieces }) => read.set(id, pieces));
+    const [sessions, addresses] = [new Set<string>(), new Set<number>()];
+    for (const { id, notice } of entries) {
+      if (notice === null) {
+        (written.get(id) ?? read.get(id))?.forEach((piece, index) => {
+          if (piece.kept !== null || piece.traceId === "") return;
+          this.#updateOf(piece.traceId, piece.arrival).pieces.push([refOf(id, index), piece]);
+        });
+        continue;
+      }
+      notice.alive?.traceIds.forEach((traceId) => this.#updateOf(traceId, notice.alive!.time));
+      notice.changed?.forEach((traceId) => this.changed.add(traceId));
+      notice.sessions?.forEach((session) => sessions.add(session));
+      notice.addresses?.forEach((address) => addresses.add(address));
+    }
+    for (const key of addresses) {
+      const test = (row: StoredTrace): boolean => row.addresses.includes(key);
+      await visitRows(
+        this.catalog,
+        { key, test, readsTexts: true },
+        ({ traceId }) => this.addStale(traceId),
+      );
+    }
+    for (const session of sessions) await this.#announce(session);
+  }
+
+  /** Has the trace's summary made again from its stored spans. */
+  addStale(traceId: string): void {
+    this.#updateOf(traceId, 0).isStale = true;
+  }
+
+  async apply(): Promise<void> {
+    if (this.#updates.size === 0) return;
+    const { catalog, sources: { outlines } } = this;
+    await catalog.loadKeys();
+    const stale = new Set(this.#updates.keys().filter((id) => this.#updates.get(id)!.isStale));
+    if (stale.size > 0) outlines.forget((traceId) => stale.has(traceId));
+    const pacer = new Pacer();
+    for (const [traceId, update] of this.#updates) {
+      if (pacer.isDue(update.pieces.length !== 1)) await pacer.rest();
+      const old = catalog.pagesOf(traceId).length > 0 ? await catalog.get(traceId) : undefined;
+      if (!old && update.pieces.length === 0) continue;
+      await catalog.put(await this.#rowAfter(traceId, old, update));
+      this.changed.add(traceId);
+    }
+  }
+
+  async #rowAfter(
+    traceId: string,
+    old: StoredTrace | undefined,
+    update: Update,
+  ): Promise<StoredTrace> {
+    const before = old ?? { traceId, ...BLANK_ROW, created: update.pieces[0][1].arrival };
+    const known = before.archived > 0 ? await locate(this.sources.database, before) : before;
+    const fresh = old
+      ? update.pieces.filter(([ref]) => !known.pieces.includes(ref))
+      : update.pieces;
+    const lastArrival = Math.max(before.lastArrival, update.arrival);
+    if (fresh.length === 0 && !update.isStale) return { ...before, lastArrival };
+
+    const added = fresh.map(([ref]) => ref);
+    const lent = fresh.flatMap(([, { borrowed }]) => borrowed);
+    const borrowed = lent.length === 0
+      ? before.borrowed
+      : [...before.borrowed, ...new Set(lent).difference(new Set(known.borrowed))];
+    const pieces = [...known.pieces, ...added];
+    const { outlines } = this.sources;
+    const outline = outlines.get(traceId) ?? new TraceOutline(traceId);
+    const summary = outline.knownSummary(pieces) ?? await this.#summarize(outline, pieces);
+    if (fresh.length > 0) outlines.keep(outline, this.generation);
+    const hasMoved = before.hasSpans && summary && summary.startUs !== before.startUs;
+    return {
+      ...before,
+      ...summary,
+      rules: RULES_VERSION,
+      hasSpans: before.hasSpans || summary !== undefined,
+      lastArrival,
+      pieces: before.archived > 0 ? [...before.pieces, ...added] : pieces,
+      borrowed,
+      addresses: outline.addresses,
+      earlierStarts: hasMoved
+        ? [...before.earlierStarts, [tick(), before.startUs] as [number, number]].slice(
+          -EARLIER_STARTS,
+        )
+        : before.earlierStarts,
+    };
+  }
+
+  /** A trace that cannot be read keeps the summary that it had, and holds up no other. */
+  async #summarize(outline: TraceOutline, pieces: number[]): Promise<StoredSummary | undefined> {
+    try {
+      return await outline.summarize(pieces, this.sources.blocks, this.sources.attachments);
+    } catch (error) {
+      if (error instanceof StoreUnavailableError) throw error;
+      if (error instanceof DeletedError) return undefined;
+      console.error(`Cannot summarise the trace ${outline.traceId}: ${(error as Error).message}`);
+    }
+  }
+
+  #updateOf(traceId: string, arrival: number): Update {
+    let update = this.#updates.get(traceId);
+    if (update === undefined) this.#updates.set(traceId, update = { pieces: [], arrival });
+    update.arrival = Math.max(update.arrival, arrival);
+    return update;
+  }
+
+  async #announce(session: string): Promise<void> {
+    let left = ANNOUNCED_TRACES;
+    for await (const { traceId } of tracesOfSession(this.catalog, session)) {
+      this.changed.add(traceId);
+      if (--left === 0) return;
+    }
+  }
+}

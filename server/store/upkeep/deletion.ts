@@ -1,0 +1,154 @@
+// Deleting takes two steps. One commit removes the traces from the catalog and records a purge. The
+// purge then removes their content, and can be finished by any process after a crash.
+import pLimit from "p-limit";
+import { ValueReader } from "../../../model/span/value_reader.ts";
+import { sessionOfSpan } from "../../../model/trace/outline.ts";
+import { ALL_FILTERS } from "../attachments/journal_keys.ts";
+import { type Deletion, purgeJournal } from "../attachments/journal_purge.ts";
+import type { Database } from "../kv/database.ts";
+import { unlessDeleted } from "../kv/errors.ts";
+import { keys } from "../kv/keys.ts";
+import { addDeletions, readDeletions } from "../log/deletions.ts";
+import { ALL_WAITING } from "../notes/notes_keys.ts";
+import { purgeNotes, purgeWaitingNotes } from "../notes/notes_purge.ts";
+import type { BlockReader } from "../spans/block_reader.ts";
+import type { StoredSpan } from "../spans/stored_span.ts";
+import { TraceReader } from "../spans/trace_reader.ts";
+import { locate, type Located } from "../summaries/archive.ts";
+import type { Catalog } from "../summaries/catalog.ts";
+import type { Exclusive, Indexer } from "../summaries/indexer.ts";
+import { isSessionInUse } from "../summaries/lookups.ts";
+import { StoredPage } from "../summaries/page.ts";
+import type { StoredTrace } from "../summaries/row.ts";
+import { purgeSpans } from "./purge_spans.ts";
+
+/** One commit takes this many traces, this many refs of theirs, and pages of this size. */
+const TRACES_PER_PURGE = 256, REFS_PER_PURGE = 2048, PAGE_BYTES_PER_PURGE = 560 * 1024;
+
+interface Doomed extends Located {
+  lastArrival: number;
+}
+
+/** Whether a trace may go, as its row is at the moment of deleting it. */
+export type MayDelete = (row: StoredTrace) => boolean;
+
+export class Deleter {
+  /** Purges in one process take turns, so that they do not repeat each other's work. */
+  readonly #oneAtATime = pLimit(1);
+
+  constructor(
+    private readonly database: Database,
+    private readonly blocks: BlockReader,
+    private readonly indexer: Indexer,
+  ) {}
+
+  /** Resolves, with how many traces were deleted, once their content is gone. */
+  async delete(traceIds: readonly string[], mayDelete: MayDelete = () => true): Promise<number> {
+    const catalog = await this.indexer.current();
+    await catalog.loadKeys();
+    // The traces of one page go together, the oldest page first.
+    const byPage = Map.groupBy(new Set(traceIds), (traceId) => catalog.pagesOf(traceId)[0] ?? 0);
+    const queue = [...byPage].filter(([page]) => page > 0).sort(([a], [b]) => a - b).flatMap((
+      [, ids],
+    ) => ids);
+    let deleted = 0;
+    for (let at = 0; at < queue.length;) {
+      let step!: { seen: number; removed: number };
+      await this.indexer.exclusive(async (exclusive) => {
+        step = await this.#remove(exclusive, queue.slice(at, at + TRACES_PER_PURGE), mayDelete);
+      });
+      at += step.seen;
+      deleted += step.removed;
+      if (step.removed > 0) await this.finishPurges();
+    }
+    // The notice of the deletion names the traces, so it goes too.
+    if (deleted > 0) await this.indexer.checkpoint();
+    return deleted;
+  }
+
+  finishPurges(): Promise<void> {
+    return this.#oneAtATime(async () => {
+      for (const { key, value } of await this.database.list<Doomed[]>({ prefix: keys.purges })) {
+        await this.#purge(value, await this.indexer.current());
+        await this.database.deleteRows([{ key }]);
+      }
+    });
+  }
+
+  /** Takes as many of the traces out of the catalog as one commit can. */
+  async #remove(
+    { catalog, commitWith }: Exclusive,
+    traceIds: readonly string[],
+    mayDelete: MayDelete,
+  ): Promise<{ seen: number; removed: number }> {
+    const doomed: Doomed[] = [];
+    let [seen, refs, pageBytes] = [0, 0, 0];
+    for (; seen < traceIds.length; seen++) {
+      const row = await catalog.get(traceIds[seen]);
+      if (row === undefined || !mayDelete(row)) continue;
+      const { traceId, created, archived, pieces, lastArrival } = row;
+      refs += pieces.length;
+      for (const page of catalog.pagesOf(traceId).map((number) => catalog.pages.get(number))) {
+        if (page instanceof StoredPage) {
+          pageBytes += Object.values(page.bounds.sizes).reduce(
+            (sum, [stored]) => sum + stored,
+            4096,
+          );
+        }
+      }
+      if (doomed.length > 0 && (refs > REFS_PER_PURGE || pageBytes > PAGE_BYTES_PER_PURGE)) break;
+      doomed.push({ traceId, created, archived, pieces, borrowed: [], lastArrival });
+      await catalog.remove(traceId);
+    }
+    if (doomed.length > 0) {
+      const ids = doomed.map(({ traceId }) => traceId);
+      const before = await readDeletions(this.database);
+      const write = this.database.atomic().set(keys.purge(before.value?.count ?? 0), doomed);
+      addDeletions(write, before, ids);
+      await commitWith(write, ids);
+    }
+    return { seen, removed: doomed.length };
+  }
+
+  async #purge(doomed: readonly Doomed[], catalog: Catalog): Promise<void> {
+    const { database, blocks } = this;
+    const refs = await Promise.all(doomed.map((trace) => locate(database, trace)));
+    const pieces = refs.flatMap(({ pieces }) => pieces);
+    const spans = await new TraceReader(blocks).read(pieces);
+    // First, while the spans can still say which calls were theirs.
+    await this.#purgeSessions(doomed, spans, catalog);
+    await purgeSpans({ database, blocks, catalog }, new Set(pieces), spans);
+    await purgeNotes(database, doomed.map(({ traceId }) => traceId));
+    for (const { traceId, created, archived } of doomed) {
+      if (archived > 0) await database.deletePrefix(keys.archive(traceId, created));
+    }
+  }
+
+  /** Removes what NOOA sent apart from the spans: their journal, and the notes that wait for them. */
+  async #purgeSessions(
+    doomed: readonly Doomed[],
+    spans: readonly StoredSpan[],
+    catalog: Catalog,
+  ): Promise<void> {
+    const samples = await Promise.all(
+      [ALL_FILTERS, ALL_WAITING].map((prefix) => this.database.list({ prefix }, { limit: 1 })),
+    );
+    if (samples.flat().length === 0) return;
+    const arrivals = new Map(doomed.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
+    const deletions = new Map<string, Deletion>();
+    using reader = new ValueReader();
+    for (const span of spans) {
+      const session = await reader.read(() => sessionOfSpan(span)).catch(unlessDeleted);
+      if (session === undefined) continue;
+      const deletion = deletions.get(session) ?? { spanIds: new Set(), lastArrival: 0 };
+      deletion.spanIds.add(span.spanId);
+      deletion.lastArrival = Math.max(deletion.lastArrival, arrivals.get(span.traceId)!);
+      deletions.set(session, deletion);
+    }
+    const isInUse = (session: string): Promise<boolean> => isSessionInUse(catalog, session);
+    for (const [session, deletion] of deletions) {
+      await purgeJournal(this.database, session, deletion, isInUse);
+      await purgeWaitingNotes(this.database, session, deletion.spanIds, isInUse);
+    }
+  }
+}

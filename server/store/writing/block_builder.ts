@@ -1,0 +1,123 @@
+import { Buffer } from "node:buffer";
+import protobuf from "protobufjs/minimal.js";
+import type { Origin } from "../../otlp/origin.ts";
+import { type Block, type Piece, PIECES_PER_BLOCK, refOf } from "../spans/block.ts";
+import { type Extent, writeRecipe } from "../spans/recipe.ts";
+import { type SplitSpan, writeStub } from "../spans/stub.ts";
+
+/** With the most that one more step adds, a block fits in a commit even if it does not compress. */
+const FULL_BYTES = 520 * 1024;
+/** The most that a piece, a borrowed ref and an extent with its ref take. */
+const PIECE_BYTES = 40, REF_BYTES = 7, EXTENT_BYTES = 22;
+
+/** Whose text a piece holds, for as long as later spans may refer to it. */
+export interface Owner {
+  readonly ref: number;
+  readonly traceId: string;
+  /** How many pieces of other traces have borrowed from it. */
+  loans: number;
+}
+
+/** The memory in which one block after another is made. */
+export class BlockBuilder {
+  id = 0;
+  #origins = new Map<string, number>();
+  #numbers = new Map<Origin, number>();
+  #pieces: Piece[] = [];
+  readonly #stubs = new protobuf.Writer();
+  readonly #text = new protobuf.Writer();
+  #listBytes = 0;
+  #borrowed = new Set<number>();
+  #recipeEnd = 0;
+  /** The piece that is being written. */
+  owner!: Owner;
+
+  get isEmpty(): boolean {
+    return this.#pieces.length === 0;
+  }
+
+  /** Whether it takes more text, or a span with this many extents. */
+  hasRoom(extents = 0): boolean {
+    return this.#stubs.pos + this.#text.pos + this.#listBytes + extents * EXTENT_BYTES < FULL_BYTES;
+  }
+
+  get hasRoomForPiece(): boolean {
+    return this.hasRoom() && this.#pieces.length < PIECES_PER_BLOCK;
+  }
+
+  beginPiece(traceId: string, arrival: number): void {
+    const [stubsAt, textAt] = [this.#stubs.pos, this.#text.pos];
+    const piece = { traceId, arrival, borrowed: [], kept: null, stubsAt, textAt };
+    const index = this.#pieces.push({ ...piece, stubsLength: 0, textLength: 0 }) - 1;
+    this.owner = { ref: refOf(this.id, index), traceId, loans: 0 };
+    this.#listBytes += PIECE_BYTES;
+    if (this.#borrowed.size > 0) this.#borrowed = new Set();
+    this.#recipeEnd = 0;
+  }
+
+  /** Returns where in the piece's text the bytes now are. */
+  addText(bytes: Uint8Array): number {
+    const piece = this.#pieces.at(-1)!;
+    this.#text.raw(bytes);
+    return (piece.textLength += bytes.length) - bytes.length;
+  }
+
+  /** Notes that the piece uses text of another trace's. */
+  borrow(lender: Owner): void {
+    if (this.#borrowed.has(lender.ref)) return;
+    this.#borrowed.add(lender.ref);
+    this.#pieces.at(-1)!.borrowed.push(lender.ref);
+    this.#listBytes += REF_BYTES;
+    lender.loans++;
+  }
+
+  addSpan(
+    split: SplitSpan,
+    extents: readonly Extent[],
+    { open, resource, scope }: { open: boolean; resource: Origin; scope: Origin },
+  ): void {
+    const piece = this.#pieces.at(-1)!;
+    const recipeAt = piece.textLength;
+    writeRecipe(this.#text, this.owner.ref, extents);
+    piece.textLength = this.#text.pos - piece.textAt;
+    writeStub(this.#stubs, split, {
+      open,
+      // A span that is stored as one value has its resource and scope with it.
+      resource: this.#number("resource", split.stub ? undefined : resource),
+      scope: this.#number("scope", split.stub ? undefined : scope),
+      recipeAt,
+      recipeLength: piece.textLength - recipeAt,
+    }, this.#recipeEnd);
+    if (extents.length > 0) this.#recipeEnd = piece.textLength;
+    piece.stubsLength = this.#stubs.pos - piece.stubsAt;
+  }
+
+  /** Hands out the block, in memory of its own, and is empty again. */
+  take(): Block {
+    const block = {
+      origins: Array.from(this.#origins.keys(), (key) => Buffer.from(key.slice(1), "latin1")),
+      pieces: this.#pieces,
+      stubs: this.#stubs.buf.slice(0, this.#stubs.pos),
+      text: this.#text.buf.slice(0, this.#text.pos),
+    };
+    this.#origins = new Map();
+    this.#numbers = new Map();
+    this.#pieces = [];
+    this.#stubs.pos = this.#text.pos = this.#listBytes = 0;
+    return block;
+  }
+
+  /** Each request repeats its resource and scope, and a block has them once. */
+  #number(kind: "resource" | "scope", origin: Origin | undefined): number {
+    let number = origin && this.#numbers.get(origin);
+    if (number !== undefined) return number;
+    const key = kind[0] + Buffer.concat(origin?.fields ?? []).toString("latin1");
+    number = this.#origins.get(key);
+    if (number === undefined) {
+      this.#origins.set(key, number = this.#origins.size);
+      this.#listBytes += key.length + 4;
+    }
+    if (origin) this.#numbers.set(origin, number);
+    return number;
+  }
+}

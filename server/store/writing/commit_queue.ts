@@ -1,0 +1,186 @@
+import { setImmediate } from "node:timers/promises";
+import { free } from "../kv/compression.ts";
+import { type Database, untilCommitted } from "../kv/database.ts";
+import { StoreUnavailableError } from "../kv/errors.ts";
+import { keys } from "../kv/keys.ts";
+import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
+import { deletedBetween, type DeletionsEntry, readDeletions } from "../log/deletions.ts";
+import type { Log } from "../log/log.ts";
+import { type Block, packBlock } from "../spans/block.ts";
+import { FilterGroup, type ReadyFilter, setFilter } from "../spans/block_filters.ts";
+
+/** A notice of this many trace ids fits in one value. */
+const ALIVE_PER_NOTICE = 1024;
+const BATCHES_PER_COMMIT = 32;
+
+/** The spans were encoded against a trace that has since been deleted, and must be encoded again. */
+export class StaleError extends StoreUnavailableError {
+  override message = "Traces kept being deleted while their spans were being stored.";
+}
+
+/** A block, and what its senders wait for. */
+export class Batch {
+  /** Absent when every span was a repeat. */
+  content: { id: number; block: Block } | undefined;
+  /** The traces whose stored spans or text it relies on. */
+  readonly traceIds: Set<string> = new Set();
+  /** The traces whose open spans were announced again. */
+  readonly alive: Set<string> = new Set();
+  readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
+  packed: Uint8Array | undefined;
+  filters: ReadyFilter[] = [];
+
+  constructor() {
+    // A batch in the middle of a long span has nobody waiting for it.
+    this.committed.promise.catch(() => {});
+  }
+}
+
+/** The writer's side of the queue. */
+export interface BatchSource {
+  /** The batch that is being filled. */
+  open(): Batch;
+  /** Adds that batch to the queue, and begins another. */
+  close(): void;
+  /** Nothing may be based on what was known of these traces any more. */
+  forget(isDeleted: (traceId: string) => boolean): void;
+  willCommit(id: number, block: Block): void;
+}
+
+/** Compresses batches and commits them in order, several at a time. */
+export class CommitQueue {
+  readonly #batches: Batch[] = [];
+  readonly #group = new FilterGroup();
+  #deletions: DeletionsEntry | undefined;
+  #draining: Promise<void> | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Log,
+    private readonly source: BatchSource,
+  ) {}
+
+  /** Deletions count from here on, so what was known before is forgotten. */
+  async ready(): Promise<void> {
+    if (this.#deletions) return;
+    const deletions = await readDeletions(this.database);
+    if (this.#deletions) return;
+    this.#deletions = deletions;
+    this.#forget(() => true);
+  }
+
+  add(batch: Batch): void {
+    this.#batches.push(batch);
+  }
+
+  start(): void {
+    // Not at once, because the caller may be in the middle of a span.
+    this.#draining ??= Promise.resolve().then(() => this.#drain());
+  }
+
+  async settled(): Promise<void> {
+    await Promise.allSettled(
+      [...this.#batches, this.source.open()].filter(({ traceIds }) => traceIds.size > 0)
+        .map(({ committed }) => committed.promise),
+    );
+  }
+
+  async flushFilter(): Promise<void> {
+    if (this.#draining || !this.#deletions) return;
+    for (const filter of this.#group.finish()) {
+      const write = this.database.atomic().check(this.#deletions);
+      setFilter(write, filter);
+      await this.database.commit(write);
+    }
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#batches.length > 0 || this.source.open().traceIds.size > 0) {
+      try {
+        if (this.#batches.length === 0) this.source.close();
+        const batches = this.#takeReady();
+        await Promise.all([this.#commit(batches), this.#packAhead(batches.length)]);
+        for (const { committed, packed } of this.#batches.splice(0, batches.length)) {
+          if (packed) free(packed);
+          committed.resolve();
+        }
+      } catch (error) {
+        // Later batches may refer to the text of those that failed.
+        this.source.close();
+        for (const { committed } of this.#batches.splice(0)) committed.reject(error);
+        this.#forget(() => true);
+      }
+    }
+    this.#draining = undefined;
+  }
+
+  /** The first batch, and as many more as are packed and fit in one commit. */
+  #takeReady(): Batch[] {
+    this.#pack(this.#batches[0]);
+    let bytes = 0;
+    const end = this.#batches.findIndex(({ packed, alive, filters }, index) => {
+      bytes += (packed?.length ?? Infinity) + alive.size * 34 + filters.length * 8300;
+      return index > 0 && (bytes > COMMIT_BYTES || index === BATCHES_PER_COMMIT);
+    });
+    return this.#batches.slice(0, end < 0 ? undefined : end);
+  }
+
+  /** Packs the next batch while the database is busy with the commit. */
+  async #packAhead(from: number): Promise<void> {
+    const next = this.#batches[from];
+    if (next === undefined || next.packed) return;
+    await setImmediate();
+    if (this.#batches.includes(next)) this.#pack(next);
+  }
+
+  #pack(batch: Batch): void {
+    if (batch.packed) return;
+    if (!batch.content) return void (batch.packed = new Uint8Array());
+    const { id, block } = batch.content;
+    batch.packed = packBlock(id, block);
+    batch.filters = this.#group.add(id, block);
+  }
+
+  #commit(batches: readonly Batch[]): Promise<void> {
+    for (const { content } of batches) {
+      if (content) this.source.willCommit(content.id, content.block);
+    }
+    return untilCommitted(async () => {
+      const write = this.database.atomic().check(this.#deletions!);
+      for (const batch of batches) this.#plan(write, batch);
+      const isChange = batches.some(({ content, alive }) => content || alive.size > 0);
+      const { ok } = await (isChange ? this.log : this.database).commit(write);
+      if (!ok) await this.#catchUpWithDeletions();
+      return ok;
+    });
+  }
+
+  #plan(write: Deno.AtomicOperation, { content, packed, filters, alive }: Batch): void {
+    if (content) {
+      setParts(write, keys.block(content.id), packed!);
+      this.log.addBlock(write, content.id);
+    }
+    for (const filter of filters) setFilter(write, filter);
+    for (const ids = [...alive]; ids.length > 0;) {
+      const traceIds = ids.splice(0, ALIVE_PER_NOTICE);
+      this.log.addNotice(write, { alive: { traceIds, time: Date.now() } });
+    }
+  }
+
+  /** @throws {StaleError} if a batch that is not committed relies on a deleted trace. */
+  async #catchUpWithDeletions(): Promise<void> {
+    const latest = await readDeletions(this.database);
+    const isDeleted = deletedBetween(this.#deletions!, latest);
+    this.#deletions = latest;
+    this.#forget(isDeleted);
+    for (const batch of [...this.#batches, this.source.open()]) {
+      if (batch.traceIds.values().some(isDeleted)) throw new StaleError();
+      batch.filters = batch.filters.filter(({ traceIds }) => !traceIds.values().some(isDeleted));
+    }
+  }
+
+  #forget(isDeleted: (traceId: string) => boolean): void {
+    this.source.forget(isDeleted);
+    this.#group.forget(isDeleted);
+  }
+}

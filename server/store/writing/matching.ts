@@ -1,0 +1,103 @@
+// The loops over bytes that find repeated text. They are the hottest code of ingest.
+import { OVERLAP_WEIGHT } from "../spans/recipe.ts";
+
+/** Ends the overlap of extents in text that is all white space. */
+const MAX_OVERLAP = 1024;
+const BACKSLASH = 0x5c;
+/** A place is an anchor when these bits of the rolling hash are zero: once in 128 bytes. */
+const ANCHOR_MASK = 0xfe000000 | 0;
+/** Keeps text that repeats a few characters from being all anchors. */
+const MIN_ANCHOR_GAP = 24;
+
+/** A random number for each byte. No stored data depends on them. */
+const GEAR = crypto.getRandomValues(new Int32Array(256));
+
+/** Finds anchors: places that the 32 bytes before them choose, wherever those bytes stand. */
+export class AnchorScanner {
+  /** The hash of the anchor that was found last. */
+  hash = 0;
+
+  /** The next anchor after `from`, or -1 if there is none up to `to`. Hashing goes on from before. */
+  next(bytes: Uint8Array, from: number, to: number): number {
+    let hash = this.hash, at = from;
+    for (const gapEnd = Math.min(to, from + MIN_ANCHOR_GAP); at < gapEnd; at++) {
+      hash = (hash << 1) + GEAR[bytes[at]] | 0;
+    }
+    while (at < to) {
+      hash = (hash << 1) + GEAR[bytes[at++]] | 0;
+      if ((hash & ANCHOR_MASK) !== 0) continue;
+      this.hash = hash;
+      return at;
+    }
+    this.hash = hash;
+    return -1;
+  }
+}
+
+/** A hash of the bytes from `from` to `to`, whole words only. */
+export function hashOf(view: DataView, from: number, to: number): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let at = from; at + 4 <= to; at += 4) {
+    hash = Math.imul(hash ^ view.getInt32(at, true), 0x01000193);
+    hash ^= hash >>> 15;
+  }
+  return hash;
+}
+
+/** How many bytes are the same from two places on, up to `limit`. */
+export function sameAfter(
+  a: DataView,
+  from: number,
+  b: DataView,
+  other: number,
+  limit: number,
+): number {
+  let length = 0;
+  // Words rather than doubles, because two different doubles may be equal and one may be unequal.
+  while (
+    length + 16 <= limit &&
+    ((a.getInt32(from + length, true) ^ b.getInt32(other + length, true)) |
+        (a.getInt32(from + length + 4, true) ^ b.getInt32(other + length + 4, true)) |
+        (a.getInt32(from + length + 8, true) ^ b.getInt32(other + length + 8, true)) |
+        (a.getInt32(from + length + 12, true) ^ b.getInt32(other + length + 12, true))) === 0
+  ) length += 16;
+  while (length < limit && a.getUint8(from + length) === b.getUint8(other + length)) length++;
+  return length;
+}
+
+/** How many bytes are the same before two places, up to `limit`. */
+export function sameBefore(
+  a: Uint8Array,
+  to: number,
+  b: Uint8Array,
+  other: number,
+  limit: number,
+): number {
+  let length = 0;
+  while (length < limit && a[to - length - 1] === b[other - length - 1]) length++;
+  return length;
+}
+
+/** White space and escapes weigh nothing, since a search takes any amount of them for one space. */
+function weightAt(bytes: Uint8Array, at: number): number {
+  return bytes[at] > 0x20 && bytes[at] !== BACKSLASH && bytes[at - 1] !== BACKSLASH ? 1 : 0;
+}
+
+/** Where the overlap begins that ends at `to`. */
+export function overlapStart(bytes: Uint8Array, to: number, earliest: number): number {
+  earliest = Math.max(earliest, to - MAX_OVERLAP);
+  for (let weight = 0; weight < OVERLAP_WEIGHT && to > earliest;) weight += weightAt(bytes, --to);
+  return to;
+}
+
+/** Where the overlap ends that begins at `from`. */
+export function overlapEnd(bytes: Uint8Array, from: number, latest: number): number {
+  latest = Math.min(latest, from + MAX_OVERLAP);
+  for (let weight = 0; weight < OVERLAP_WEIGHT && from < latest;) weight += weightAt(bytes, from++);
+  return from;
+}
+
+/** Encoded data, such as an image in base64, has no spaces, quotes or commas. */
+export function isDataByte(byte: number): boolean {
+  return byte > 0x22 && byte !== 0x2c;
+}

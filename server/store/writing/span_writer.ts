@@ -1,0 +1,186 @@
+import { Pacer } from "../../../model/span/pacer.ts";
+import type { EncodedSpan } from "../../otlp/encoded_span.ts";
+import { type Database, untilCommitted } from "../kv/database.ts";
+import { keys } from "../kv/keys.ts";
+import type { Log } from "../log/log.ts";
+import { splitSpan } from "../spans/stub.ts";
+import type { Indexer } from "../summaries/indexer.ts";
+import type { TraceOutline } from "../summaries/trace_outline.ts";
+import { BlockBuilder } from "./block_builder.ts";
+import { Batch, CommitQueue, StaleError } from "./commit_queue.ts";
+import { History, type Location } from "./history.ts";
+import { ValueEncoder } from "./value_encoder.ts";
+
+/** Block ids are reserved this many at a time, and again before the largest span could use them up. */
+const RESERVED_IDS = 8192, SPARE_IDS = 512;
+/** A run of one trace's spans ends here, so that other requests get their turn. */
+const RUN_SPANS = 512, RUN_BYTES = 4 * 1024 * 1024;
+const ATTEMPTS = 20;
+
+/** When each trace's spans arrived, in milliseconds since the epoch. */
+export type ArrivalOf = (traceId: string) => number;
+
+/**
+ * Turns spans into blocks, each span once and each repeated text once. While one commit is under
+ * way, later requests gather in one block, so many senders share the next commit.
+ */
+export class SpanWriter {
+  readonly #builder = new BlockBuilder();
+  readonly #queue: CommitQueue;
+  #history: History | undefined;
+  #encoder: ValueEncoder | undefined;
+  #batch = new Batch();
+  /** The trace whose spans are being added, and when they arrived. */
+  #outline!: TraceOutline;
+  #arrival = 0;
+  #nextId = 0;
+  #endOfIds = 0;
+  #reserving: Promise<void> | undefined;
+
+  constructor(private readonly database: Database, log: Log, private readonly indexer: Indexer) {
+    this.#queue = new CommitQueue(database, log, {
+      open: () => this.#batch,
+      close: () => this.#closeBatch(),
+      forget: (isDeleted) => {
+        this.#history?.forget(isDeleted);
+        indexer.outlines.forgetDeleted(isDeleted);
+      },
+      willCommit: (id, block) => indexer.expect(id, block),
+    });
+  }
+
+  /** Resolves once every span is committed. */
+  async append(spans: readonly EncodedSpan[], arrivalOf: ArrivalOf): Promise<void> {
+    const traces = Map.groupBy(spans, (span) => span.traceId);
+    for (let attempt = 1; traces.size > 0; attempt++) {
+      try {
+        return await this.#write(traces, arrivalOf);
+      } catch (error) {
+        if (!(error instanceof StaleError) || attempt === ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  /** Resolves once everything appended so far is committed or has failed. */
+  settled(): Promise<void> {
+    return this.#queue.settled();
+  }
+
+  /** Stores the filter of the latest blocks, which was waiting for more of them. */
+  flushFilter(): Promise<void> {
+    return this.#queue.flushFilter();
+  }
+
+  async #write(traces: Map<string, EncodedSpan[]>, arrivalOf: ArrivalOf): Promise<void> {
+    // In this order: what is known of a trace must be no older than what is known of deletions.
+    await this.#queue.ready();
+    using held = await this.indexer.hold(traces.keys());
+    const batches = await this.#addTraces(traces, held.outlines, arrivalOf)
+      .finally(() => this.#queue.start());
+    await Promise.all(Array.from(batches, ({ committed }) => committed.promise));
+  }
+
+  /** Returns the batches that have to be committed for these spans to be stored. */
+  async #addTraces(
+    traces: Map<string, EncodedSpan[]>,
+    outlines: Map<string, TraceOutline>,
+    arrivalOf: ArrivalOf,
+  ): Promise<Set<Batch>> {
+    const batches = new Set<Batch>();
+    const pacer = new Pacer();
+    for (const [traceId, spans] of traces) {
+      const outline = outlines.get(traceId)!;
+      for (let at = 0; at < spans.length;) {
+        if (pacer.isDue(at > 0)) await pacer.rest();
+        while (this.#endOfIds - this.#nextId < SPARE_IDS) {
+          await (this.#reserving ??= this.#reserveIds().finally(() => this.#reserving = undefined));
+        }
+        if (outline.isForgotten) throw new StaleError();
+        this.#outline = outline;
+        this.#arrival = arrivalOf(traceId);
+        at = this.#addRun(spans, at);
+        // Batches are committed in order, and one that fails takes those behind it along.
+        batches.add(this.#batch);
+      }
+    }
+    return batches;
+  }
+
+  /** Adds some of a trace's spans, from `at` on, and returns where it stopped. */
+  #addRun(spans: readonly EncodedSpan[], at: number): number {
+    const outline = this.#outline;
+    const { traceId } = outline;
+    const added: EncodedSpan[] = [];
+    this.#batch.traceIds.add(traceId);
+    for (let bytes = 0; at < spans.length && added.length < RUN_SPANS && bytes < RUN_BYTES; at++) {
+      const span = spans[at];
+      if (outline.has(span)) {
+        if (span.open) this.#batch.alive.add(traceId);
+        continue;
+      }
+      if (added.push(span) === 1) this.#beginPiece();
+      bytes += span.byteLength;
+      this.#addSpan(span);
+    }
+    outline.summarizeEarly(added, this.indexer.attachments);
+    return at;
+  }
+
+  #addSpan(span: EncodedSpan): void {
+    const builder = this.#builder;
+    const split = splitSpan(span);
+    const extents = split.cuts.length === 0
+      ? []
+      : (this.#encoder ??= new ValueEncoder(this.#history = new History(), this.#store))
+        .encode(span.traceId, split.source, split.cuts);
+    if (!builder.hasRoom(extents.length)) this.#continueInNewBlock();
+    for (const { owner } of extents) {
+      if (owner.traceId === span.traceId) continue;
+      builder.borrow(owner);
+      this.#batch.traceIds.add(owner.traceId);
+    }
+    builder.addSpan(split, extents, span);
+    this.#outline.add(span, builder.owner.ref);
+  }
+
+  readonly #store = (bytes: Uint8Array): Location => {
+    if (!this.#builder.hasRoom()) this.#continueInNewBlock();
+    return { owner: this.#builder.owner, offset: this.#builder.addText(bytes) };
+  };
+
+  #continueInNewBlock(): void {
+    this.#closeBatch();
+    this.#queue.start();
+    this.#beginPiece();
+  }
+
+  #beginPiece(): void {
+    const [builder, outline] = [this.#builder, this.#outline];
+    if (!builder.hasRoomForPiece) return this.#continueInNewBlock();
+    if (builder.isEmpty) builder.id = this.#nextId++;
+    builder.beginPiece(outline.traceId, this.#arrival);
+    this.#batch.traceIds.add(outline.traceId);
+    outline.addPiece(builder.owner.ref);
+  }
+
+  #closeBatch(): void {
+    const batch = this.#batch;
+    if (!this.#builder.isEmpty) {
+      batch.content = { id: this.#builder.id, block: this.#builder.take() };
+    }
+    this.#batch = new Batch();
+    this.#queue.add(batch);
+  }
+
+  async #reserveIds(): Promise<void> {
+    let first = 0;
+    await untilCommitted(async () => {
+      const entry = await this.database.get<number>(keys.blockIds);
+      first = entry.value ?? 1;
+      const write = this.database.atomic().check(entry).set(keys.blockIds, first + RESERVED_IDS);
+      return (await this.database.commit(write)).ok;
+    });
+    if (first !== this.#endOfIds) this.#nextId = first;
+    this.#endOfIds = first + RESERVED_IDS;
+  }
+}

@@ -1,0 +1,233 @@
+// Stores a value as extents: references to the text that has been stored before, and the rest anew.
+import { createHash } from "node:crypto";
+import type { Extent } from "../spans/recipe.ts";
+import type { Owner } from "./block_builder.ts";
+import type { History, Location, Passage } from "./history.ts";
+import {
+  AnchorScanner,
+  hashOf,
+  isDataByte,
+  overlapEnd,
+  overlapStart,
+  sameAfter,
+  sameBefore,
+} from "./matching.ts";
+
+/** A shorter value is left to the compression of its block. */
+const MIN_SHARED_BYTES = 1024;
+/** A shorter repeat amid new text saves less than its two overlaps and extents take. */
+const MIN_MATCH_BYTES = 320;
+/** How much further a match must reach when it joins straight on to the one before. */
+const MIN_GAIN_BYTES = 16;
+/** New text is stored this much at a time, so that a block can end between two parts. */
+const PART_BYTES = 64 * 1024;
+/** This many short extents in a row are stored again as one, or recipes would grow with the text. */
+const MAX_FRAGMENTS = 24, FRAGMENT_BYTES = 400;
+/** In a huge span longer extents count as short, so that its recipe fits in a block. */
+const MAX_EXTENTS = 8192;
+
+export interface OwnedExtent extends Extent {
+  owner: Owner;
+}
+
+/** Turns the large values of one span after another into extents. */
+export class ValueEncoder {
+  readonly #scanner = new AnchorScanner();
+  /** The hashes and places of the anchors in the text that is about to be stored. */
+  readonly #anchors: number[] = [];
+  #extents: OwnedExtent[] = [];
+  #traceId = "";
+  #bytes: Uint8Array = new Uint8Array();
+  #view: DataView = new DataView(this.#bytes.buffer);
+  #from = 0;
+  #to = 0;
+  /** The extents so far reach to `#covered`, and the next must begin by `#needed`. */
+  #covered = 0;
+  #needed = 0;
+  /** How many extents there were, and how far they reached, before the latest short ones. */
+  #fragmentsFrom = 0;
+  #fragmentBytes = 0;
+  #coveredBeforeFragments = 0;
+
+  /** `store` adds text to the piece that is being written. */
+  constructor(
+    private readonly history: History,
+    private readonly store: (bytes: Uint8Array) => Location,
+  ) {}
+
+  /** The extents that make the given ranges of `bytes`, one after another. */
+  encode(
+    traceId: string,
+    bytes: Uint8Array,
+    values: readonly { to: number; length: number }[],
+  ): OwnedExtent[] {
+    this.#extents = [];
+    this.#traceId = traceId;
+    this.#bytes = bytes;
+    this.#fragmentBytes = Math.max(FRAGMENT_BYTES, bytes.length / MAX_EXTENTS);
+    for (const { to, length } of values) {
+      this.#from = this.#covered = this.#needed = to - length;
+      this.#to = to;
+      if (length < MIN_SHARED_BYTES) {
+        this.#append(this.store(bytes.subarray(this.#from, to)), length, 0);
+        continue;
+      }
+      this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+      this.#endFragments();
+      while (this.#covered < to) if (!this.#follow()) this.#scan();
+    }
+    return this.#extents;
+  }
+
+  /** Tries the text that came after the same bytes last time, as a conversation's next message does. */
+  #follow(): boolean {
+    const passage = this.history.find(this.#hashOfJoint(), this.#traceId);
+    if (passage === undefined) return false;
+    const position = this.history.position - (this.#covered - this.#needed);
+    if (position < passage.from) return false;
+    const end = this.#matchEnd(this.#needed, passage, position);
+    const gain = this.#covered === this.#from ? MIN_MATCH_BYTES / 2 : MIN_GAIN_BYTES;
+    if (end < Math.min(this.#covered + gain, this.#to)) return false;
+    this.#addMatch(passage, position, end);
+    return true;
+  }
+
+  /** Goes on until it finds a repeat or has a part's worth of new text, and covers that much. */
+  #scan(): void {
+    const [bytes, { history }, scanner] = [this.#bytes, this, this.#scanner];
+    const limit = Math.min(this.#to, this.#covered + PART_BYTES);
+    this.#anchors.length = 0;
+    for (let at = this.#needed; (at = scanner.next(bytes, at, limit)) >= 0;) {
+      const passage = history.find(scanner.hash, this.#traceId);
+      if (passage !== undefined) {
+        const reach = Math.min(at - this.#needed, history.position - passage.from);
+        const before = sameBefore(bytes, at, history.ring, history.position, reach);
+        const [start, position] = [at - before, history.position - before];
+        const end = this.#matchEnd(at, passage, history.position);
+        if (end - start >= MIN_MATCH_BYTES && end > this.#covered + MIN_GAIN_BYTES) {
+          if (this.#joinMatch(passage, position, start, end)) return;
+        }
+      }
+      this.#anchors.push(scanner.hash, at);
+    }
+    if (limit === this.#to || !this.#addData(limit)) this.#addText(limit);
+  }
+
+  /** Stores the new text before a match, then refers to the match. False if that gains nothing. */
+  #joinMatch(passage: Passage, position: number, start: number, end: number): boolean {
+    if (start > this.#needed) {
+      const textEnd = overlapEnd(this.#bytes, start, end);
+      if (textEnd + MIN_GAIN_BYTES >= end) return false;
+      // The overlap that ends there begins no earlier than the match.
+      this.#addText(textEnd);
+    }
+    this.#addMatch(passage, position + this.#needed - start, end);
+    return true;
+  }
+
+  #matchEnd(from: number, passage: Passage, position: number): number {
+    const limit = Math.min(this.#to - from, passage.to - position);
+    return from + sameAfter(this.#view, from, this.history.view, position, limit);
+  }
+
+  /** Refers to a passage, in which `position` has the byte at `#needed`. */
+  #addMatch(passage: Passage, position: number, end: number): void {
+    this.#cover(passage, position, end);
+    const count = this.#extents.length - this.#fragmentsFrom;
+    if (end - this.#coveredBeforeFragments > count * this.#fragmentBytes) {
+      return this.#endFragments();
+    }
+    if (count < MAX_FRAGMENTS) return;
+    this.#extents.length = this.#fragmentsFrom;
+    this.#advance(this.#coveredBeforeFragments);
+    this.#anchors.length = 0;
+    for (let at = this.#needed; (at = this.#scanner.next(this.#bytes, at, end)) >= 0;) {
+      this.#anchors.push(this.#scanner.hash, at);
+    }
+    this.#addText(end);
+    this.#endFragments();
+  }
+
+  #endFragments(): void {
+    this.#fragmentsFrom = this.#extents.length;
+    this.#coveredBeforeFragments = this.#covered;
+  }
+
+  /** Stores the text from `#needed` to `end`, unless the extents reach that far already. */
+  #addText(end: number): void {
+    if (end <= this.#covered) return;
+    const [from, anchors] = [this.#needed, this.#anchors];
+    const text = this.#bytes.subarray(from, end);
+    const passage = this.history.add(text, this.store(text));
+    for (let index = 0; index < anchors.length && anchors[index + 1] <= end; index += 2) {
+      this.history.remember(anchors[index], passage, passage.from + anchors[index + 1] - from);
+    }
+    this.#cover(passage, passage.from, end);
+  }
+
+  #cover(passage: Passage, position: number, end: number): void {
+    const overlap = this.#covered - this.#needed;
+    this.history.remember(this.#hashOfJoint(), passage, position + overlap);
+    const location = { owner: passage.owner, offset: passage.offset + position - passage.from };
+    this.#append(location, end - this.#needed, overlap);
+    this.#advance(end);
+  }
+
+  /**
+   * Encoded data that reaches to `limit` is stored in parts, counted from its start and known by
+   * their digests. In the ring, a few images would push out every conversation.
+   */
+  #addData(limit: number): boolean {
+    const bytes = this.#bytes;
+    let start = limit;
+    while (start > this.#from && isDataByte(bytes[start - 1])) start--;
+    if (limit - start < PART_BYTES / 2) return false;
+    const coveredBefore = this.#covered;
+    if (start > this.#needed) this.#addText(overlapEnd(bytes, start, this.#to));
+    start += Math.floor((this.#needed - start) / PART_BYTES) * PART_BYTES;
+    for (; start + PART_BYTES < this.#to; start += PART_BYTES) {
+      const end = overlapEnd(bytes, start + PART_BYTES, this.#to);
+      if (end <= this.#covered) continue;
+      const part = bytes.subarray(start, end);
+      const digest = createHash("sha256").update(part).digest("base64");
+      let location = this.history.findDigest(digest, this.#traceId);
+      if (location === undefined) {
+        if (!isData(part)) break;
+        this.history.rememberDigest(digest, location = this.store(part));
+      }
+      const offset = location.offset + this.#needed - start;
+      this.#append(
+        { owner: location.owner, offset },
+        end - this.#needed,
+        this.#covered - this.#needed,
+      );
+      this.#advance(end);
+    }
+    this.#endFragments();
+    return this.#covered > coveredBefore;
+  }
+
+  #append({ owner, offset }: Location, length: number, overlap: number): void {
+    const last = this.#extents.at(-1);
+    // The start of a value that stands right after the one before it needs no extent of its own.
+    const isAdjacent = last?.owner === owner && last.offset + last.length === offset;
+    if (isAdjacent && this.#to - this.#from < MIN_SHARED_BYTES) last.length += length;
+    else this.#extents.push({ owner, ref: owner.ref, offset, length, overlap });
+  }
+
+  #advance(covered: number): void {
+    this.#covered = covered;
+    this.#needed = covered === this.#to ? covered : overlapStart(this.#bytes, covered, this.#from);
+  }
+
+  /** Stands for the bytes around the end of the extents so far. */
+  #hashOfJoint(): number {
+    const from = Math.max(this.#from, this.#covered - 32);
+    return hashOf(this.#view, from, Math.min(this.#to, from + 48));
+  }
+}
+
+function isData(bytes: Uint8Array): boolean {
+  for (let at = 0; at < bytes.length; at++) if (!isDataByte(bytes[at])) return false;
+  return true;
+}

@@ -1,0 +1,105 @@
+import pLimit from "p-limit";
+import { inferRun } from "../../model/run/inferred_run.ts";
+import { findRun, type Run } from "../../model/run/run.ts";
+import { overlay, type Span } from "../../model/span/span.ts";
+import { readValues, ValueReader } from "../../model/span/value_reader.ts";
+import { markSpans } from "../../model/trace/marks.ts";
+import { outlineOf, type SpanOutline } from "../../model/trace/outline.ts";
+import { readTrace, type TraceReading } from "../../model/trace/read_trace.ts";
+import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
+import type { TraceSpans } from "../store/trace_spans.ts";
+
+const MAX_RESULTS = 24;
+
+/** A trace at one moment, and what pages have made of it. Read its spans inside a `ValueReader`. */
+export class OpenTrace {
+  /** Depth first, with the marks that the whole tree gives them. */
+  readonly spans: readonly Span[];
+  readonly reading: TraceReading;
+  readonly #byId: Map<string | null, Span>;
+  readonly #stored: Map<string, StoredSpan>;
+  readonly #results = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly store: Store, spans: readonly StoredSpan[], outline: SpanOutline[]) {
+    this.#stored = new Map(spans.map((span) => [span.spanId, span]));
+    const spanOf = ({ spanId }: SpanOutline): Span => this.#stored.get(spanId)!;
+    this.reading = readTrace(outline, spanOf);
+    this.spans = markSpans(this.reading, spanOf);
+    this.#byId = new Map(this.spans.map((span) => [span.spanId, span]));
+  }
+
+  span(spanId: string | null): Span | undefined {
+    return this.#byId.get(spanId);
+  }
+
+  /** The size of a span's large values, which is known without reading them. */
+  valueBytes(spanId: string): number {
+    return this.#stored.get(spanId)!.holes.reduce((sum, { length }) => sum + length, 0);
+  }
+
+  /** One of its spans with all of its values, and with the times that it was sent with. */
+  async whole({ spanId, marks }: Span): Promise<Span> {
+    return overlay<Span>(await this.store.readWhole(this.#stored.get(spanId)!), { marks });
+  }
+
+  /** The outermost run, or the one with this span. */
+  async run(
+    runSpanId: string | undefined,
+    { infer = true, borrowedDiagram = "" } = {},
+  ): Promise<Run | null> {
+    const options = { runSpanId, borrowedDiagram: borrowedDiagram || null };
+    const once = (key: string, find: () => Run | null): Promise<Run | null> =>
+      this.once(key, () => readValues(find));
+    return await once(JSON.stringify(options), () => findRun(this.spans, options)) ??
+      (infer
+        ? await once(`inferred ${runSpanId ?? ""}`, () => inferRun(this.spans, options))
+        : null);
+  }
+
+  /** Makes something of the trace once, for all who ask. A failure is not kept. */
+  once<T>(
+    key: string,
+    make: () => Promise<T>,
+    keeps: (result: T) => boolean = () => true,
+  ): Promise<T> {
+    let result = this.#results.get(key) as Promise<T> | undefined;
+    if (result === undefined) {
+      if (this.#results.size >= MAX_RESULTS) {
+        this.#results.delete(this.#results.keys().next().value!);
+      }
+      this.#results.set(key, result = make());
+      result.then(keeps, () => false).then((isKept) => isKept || this.#results.delete(key));
+    }
+    return result;
+  }
+}
+
+/** A trace that is opened again and again. Each span is read, and its outline made, only once. */
+export class GrowingTrace {
+  readonly #source: TraceSpans;
+  readonly #oneAtATime = pLimit(1);
+  readonly #outlines = new WeakMap<StoredSpan, SpanOutline>();
+  #last: { spans: readonly StoredSpan[]; trace: OpenTrace } | undefined;
+
+  constructor(private readonly store: Store) {
+    this.#source = store.spansOf();
+  }
+
+  /** With the outlines, the tree and the rows of a page, which take about as much again. */
+  get byteLength(): number {
+    return 2 * this.#source.byteLength;
+  }
+
+  open(record: StoredTrace): Promise<OpenTrace | null> {
+    return this.#oneAtATime(async () => {
+      const spans = await this.#source.read(record);
+      if (spans.length === 0) return null;
+      if (spans === this.#last?.spans) return this.#last.trace;
+      using reader = new ValueReader();
+      const fresh = spans.filter((span) => !this.#outlines.has(span));
+      await reader.map(fresh, (span) => this.#outlines.set(span, outlineOf(span)));
+      const outline = spans.map((span) => this.#outlines.get(span)!);
+      return (this.#last = { spans, trace: new OpenTrace(this.store, spans, outline) }).trace;
+    });
+  }
+}
