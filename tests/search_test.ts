@@ -353,12 +353,14 @@ Deno.test("a search that runs out of time gives a cursor, from which it finds th
   );
   const found = [];
   let pages = 0;
-  for (let cursor; cursor !== null; pages++) {
+  let cursor = "";
+  do {
+    pages++;
     const page = await findTraces(store, { q: "500.", limit: 100, budgetMs: 0, cursor });
     assert.equal(page.incomplete !== undefined, page.cursor !== null);
     found.push(...numbers(page.traces));
     cursor = page.cursor;
-  }
+  } while (cursor);
   assert.deepEqual(found, [1500, 500]);
   assert.ok(pages > 2);
 });
