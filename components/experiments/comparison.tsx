@@ -1,10 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { ExperimentComparison, ExperimentDetail } from "../../model/experiments/views.ts";
-import { clip, formatCount, formatMillis, formatTime } from "../../model/text/format.ts";
+import { clip, formatCount, formatMillis } from "../../model/text/format.ts";
 import { statusText } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
 import { spanAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
+import { Time } from "../time.tsx";
 import { Bars } from "./bars.tsx";
 import { ChangedTests } from "./changed_tests.tsx";
 import { FigureTable, FigureTiles } from "./figures.tsx";
@@ -63,7 +64,7 @@ export function Comparison(
         </h1>
         {b
           ? <a class="button quiet" href={experimentAddress(b.name, a.name)}>Swap</a>
-          : <span class="faint">{period(a)}</span>}
+          : <Period {...a} />}
         <Picker names={names} a={a.name} b={b?.name} />
       </div>
       <div class="experiment-body" data-sides={experiments.length}>
@@ -95,9 +96,14 @@ export function Comparison(
   );
 }
 
-function period({ firstStart, lastStart }: ExperimentDetail): string {
-  const [first, last] = [firstStart, lastStart].map((time) => formatTime(time).slice(0, 16));
-  return `${first === last ? first : `${first} to ${last}`} UTC`;
+function Period({ firstStart, lastStart }: ExperimentDetail): VNode {
+  const isOneMinute = firstStart.slice(0, 16) === lastStart.slice(0, 16);
+  return (
+    <span class="faint">
+      <Time iso={firstStart} precision="minute" />
+      {!isOneMinute && [" to ", <Time key="last" iso={lastStart} precision="minute" />]}
+    </span>
+  );
 }
 
 function Errors({ name, errors }: ExperimentDetail): VNode {

@@ -1,13 +1,8 @@
 import type { VNode } from "preact";
 import type { ExperimentList } from "../../model/experiments/views.ts";
-import {
-  counted,
-  formatCost,
-  formatCount,
-  formatMillis,
-  formatTime,
-} from "../../model/text/format.ts";
+import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
+import { Time } from "../time.tsx";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
 import { Sparkline } from "./histogram.tsx";
 import { Picker } from "./picker.tsx";
@@ -79,7 +74,9 @@ function Row({ experiment, judged }: { experiment: Listed; judged: boolean }): V
     <tr>
       <th scope="row">
         <a class="truncate" href={experimentAddress(name)} title={name}>{name}</a>
-        <small>{formatTime(experiment.lastStart).slice(0, 16)} UTC</small>
+        <small>
+          <Time iso={experiment.lastStart} precision="minute" />
+        </small>
       </th>
       <td class="number" data-label="Runs">
         <Runs {...experiment} />

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { RunChoice } from "../../model/experiments/list_runs.ts";
 import type { RunList, RunSummary } from "../../model/experiments/views.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
+import { totalTokens } from "../../model/trace/spend.ts";
 import { traceTitle } from "../../model/trace/title.ts";
 import { Icon } from "../icons.tsx";
 import { StatusLabel } from "../status.tsx";
@@ -50,8 +51,7 @@ export function RunTable({ choice, runs, total, cursor }: RunList & { choice: Ru
 }
 
 function Row({ run }: { run: RunSummary }): VNode {
-  const { traceId, pauses, inputTokens, outputTokens, tokensPartial } = run;
-  const tokens = inputTokens === null ? outputTokens : inputTokens + (outputTokens ?? 0);
+  const { traceId, pauses, tokensPartial } = run;
   return (
     <tr>
       <th scope="row">
@@ -69,7 +69,10 @@ function Row({ run }: { run: RunSummary }): VNode {
         <StatusLabel status={run.status} />
       </td>
       <td class="number" data-label="Duration">{formatMillis(run.durationMs)}</td>
-      <td class="number" data-label="Tokens">{tokensPartial && "≥ "}{formatCount(tokens)}</td>
+      <td class="number" data-label="Tokens">
+        {tokensPartial && "≥ "}
+        {formatCount(totalTokens(run))}
+      </td>
       <td class="number" data-label="Cost">{formatCost(run.cost, run.costPartial)}</td>
     </tr>
   );

@@ -150,6 +150,29 @@ Deno.test(
   },
 );
 
+Deno.test("a call refused with 429 costs nothing, and its run stays in the mean", async () => {
+  await using server = await startServer();
+  // The dear runs of "new" were each refused once. Without them it would look 70% cheaper.
+  const runs = (experiment: string, from: number, count: number, fields: Partial<RunSketch>) =>
+    Array.from({ length: count }, (_, at) => ({ id: from + at, experiment, ...fields }));
+  await server.send(runsRequest([
+    ...runs("old", 100, 20, { tokens: 9960 }),
+    ...runs("new", 200, 10, { tokens: 2960 }),
+    ...runs("new", 300, 10, { tokens: 66_960, refused: true }),
+    ...runs("few", 400, 2, { tokens: 2960 }),
+  ]));
+  const { experiments: [old, dear], changes } = await server.json(
+    "/api/v1/experiments?a=old&b=new",
+  );
+  assert.equal((dear.cost.perRun / old.cost.perRun).toFixed(6), "3.500000");
+  assert.deepEqual([dear.cost.partialRuns, changes.cost], [0, "worse"]);
+  assert.match(
+    await (await fetch(`${server.url}/experiments?a=old&b=new`)).text(),
+    /\+250%<[^>]+>worse/,
+  );
+  assert.equal((await server.json("/api/v1/experiments?a=old&b=few")).changes.cost, "unclear");
+});
+
 /** Runs of 3 s and 220 tokens, in two traces each. One more fails after two pauses, and one waits. */
 function approvals(count: number): RunSketch[] {
   const sketches: Omit<RunSketch, "id" | "experiment">[] = [
