@@ -1,15 +1,12 @@
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { Filter } from "../model/search/filter.ts";
-import { FILTERS } from "../model/search/filters.ts";
-import { BASICS } from "../model/search/help.ts";
 import { Icon } from "./icons.tsx";
-
-type Example = Pick<Filter, "example" | "meaning">;
+import { onDemand } from "./on_demand.ts";
 
 /** The last term, if it could be the start of a filter that has no value yet. */
 const BEGUN = /(?<=(?:^|\s)-?)[a-z.]{2,}:?$/;
-const GROUPS = [["Words", BASICS] as const, ...Map.groupBy(FILTERS, ({ group }) => group)];
+
+const examples = onDemand(() => import("./search_examples.tsx"));
 
 /**
  * Teaches the syntax under a search field. It shows all of it on request or on a click in the empty
@@ -42,8 +39,8 @@ export function SearchHelp(
 
   const begun = mode === "typing" && text.split('"').length % 2 === 1 && BEGUN.exec(text)?.[0] ||
     "";
-  const fitting = begun ? FILTERS.filter(({ name }) => `${name}:`.startsWith(begun)) : [];
   const showsAll = mode === "all" || (mode === "typing" && text.trim() === "");
+  const Examples = examples.use(mode !== "closed");
 
   /** Adds the example with its value selected, so that typing puts the user's own in its place. */
   function insert(example: string): void {
@@ -56,19 +53,6 @@ export function SearchHelp(
     input.dispatchEvent(new Event("input"));
     setMode("closed");
   }
-
-  const row = ({ example, meaning }: Example): VNode => {
-    const name = /^-?[\w.]+:/.exec(example)?.[0] ?? "";
-    return (
-      <button key={example} type="button" onClick={() => insert(example)}>
-        <code>
-          <b>{name}</b>
-          {example.slice(name.length)}
-        </code>
-        <span>{meaning}</span>
-      </button>
-    );
-  };
 
   // Safari does not focus a button that is clicked, which would look like leaving the form.
   const keepFocus = (event: Event): void => event.preventDefault();
@@ -88,26 +72,7 @@ export function SearchHelp(
       >
         <Icon name="filter" />
       </button>
-      {showsAll && (
-        <div
-          class="search-help all"
-          role="group"
-          aria-label="Search syntax"
-          onMouseDown={keepFocus}
-        >
-          {GROUPS.map(([name, examples]) => (
-            <div key={name} role="group" aria-label={name}>
-              <p class="section-title" aria-hidden="true">{name}</p>
-              {examples.map(row)}
-            </div>
-          ))}
-        </div>
-      )}
-      {fitting.length > 0 && (
-        <div class="search-help" role="group" aria-label="Filters" onMouseDown={keepFocus}>
-          {fitting.map(row)}
-        </div>
-      )}
+      {Examples && <Examples {...{ showsAll, begun, insert, keepFocus }} />}
     </>
   );
 }

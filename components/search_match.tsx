@@ -8,13 +8,13 @@ export function SearchMatch(excerpt: Excerpt): VNode {
   const isPart = before.length + match.length + after.length < length;
   return (
     <section class="search-match panel" aria-label="Search match">
-      <h3>
+      <h2>
         Found in <code>{label}</code> {isPart && (
           <span class="faint">
             at character {formatCount(offset + 1)} of {formatCount(length)}
           </span>
         )}
-      </h3>
+      </h2>
       <p dir="auto">
         {before.length < offset && "…"}
         {before}

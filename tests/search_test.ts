@@ -175,6 +175,71 @@ Deno.test("text: finds what was said, and not the syntax that it was recorded in
   });
 });
 
+Deno.test("text: can be limited to prompts, answers or tool results", async () => {
+  await using server = await startServer();
+  const says = (role: string, content: string) => ({ role, parts: [{ type: "text", content }] });
+  const result = (response: string) => ({
+    role: "tool",
+    parts: [{ type: "tool_call_response", response }],
+  });
+  const chat = (trace: number, input: object[], answer: string) =>
+    jsonSpan(trace, 2, {
+      values: {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.input.messages": [says("system", "Be brief. ".repeat(2000)), ...input],
+        "gen_ai.output.messages": [says("assistant", answer)],
+      },
+    });
+  const tool = (trace: number, given: string, returned: string) =>
+    jsonSpan(trace, 1, {
+      values: {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.call.arguments": { given },
+        "gen_ai.tool.call.result": { returned },
+      },
+    });
+  await server.send(toRequest([
+    chat(1, [says("user", "Was it denied?")], "No."),
+    chat(2, [says("user", "And?")], "It was denied."),
+    tool(3, "card", "Payment denied"),
+    chat(3, [result("Payment denied")], "Sorry, denied again."),
+    chat(4, [says("user", "Hello"), result('{"state": "Denied"}')], "Sorry."),
+    tool(5, "denied", "ok"),
+    chat(6, [says("assistant", "Earlier it was denied."), says("user", "Hello")], "Hi."),
+  ]));
+  const found = async (q: string) => numbers((await server.json(address(q))).traces).sort();
+  assert.deepEqual(await found("text.prompt:denied"), [1]);
+  assert.deepEqual(await found("text.answer:denied"), [2, 3]);
+  assert.deepEqual(await found("text.result:denied"), [3, 4]);
+  assert.deepEqual(await found("text:denied -text.result:denied"), [1, 2, 5, 6]);
+  assert.deepEqual(await found("text.prompt:brief text.answer:sorry"), [3, 4]);
+  assert.deepEqual(await found("text.result:state"), []);
+  const { traces: [{ hit }] } = await server.json(address("text.answer:denied text:payment"));
+  assert.deepEqual([hit.key, hit.snippet], ["gen_ai.output.messages", "Sorry, denied again."]);
+});
+
+Deno.test("accents match however they are composed, in words, names and text", async () => {
+  await using server = await startServer();
+  const words = "Crème brûlée in İstanbul, 한국어";
+  for (const [at, form] of ["NFC", "NFD"].entries()) {
+    const said = words.normalize(form);
+    const spans = [run(at + 1, said, { said: `${"Filler. ".repeat(500)}${said}` })];
+    await server.send(toRequest(spans, { "service.name": "Café".normalize(form) }));
+  }
+  for (const form of ["NFC", "NFD"]) {
+    const terms = ['"CRÈME BRÛLÉE"', "istanbul", "İSTANBUL", "한국어"].map((term) =>
+      term.normalize(form)
+    );
+    const searches = [
+      ...terms,
+      ...terms.map((term) => `text:${term}`),
+      "service:café".normalize(form),
+    ];
+    await assertFinds(server, Object.fromEntries(searches.map((q) => [q, [2, 1]])));
+  }
+  await assertFinds(server, { "creme": [], "text:creme": [], "text:cre": [], "text:하": [] });
+});
+
 Deno.test("a hit marks its words in the span where they first appeared", async () => {
   await using server = await startServer();
   const result = `${"Maß für Maß. ".repeat(20)}The lamp is OUT  of\nstock. ${"More. ".repeat(40)}`;
@@ -220,6 +285,35 @@ Deno.test("text: finds the answer in the trace of every SDK", async () => {
     }
   }
   assert.ok(checked > 30, `${checked} messages`);
+});
+
+Deno.test("each part of the conversation is found as that part, in the trace of every SDK", async () => {
+  const folder = new URL("samples/sdk/", import.meta.url);
+  await using server = await startServer();
+  for (const { name } of Deno.readDirSync(folder)) {
+    if (/(?<!expected)\.(pb|json)$/.test(name)) await server.sendSample(`sdk/${name}`);
+  }
+  const searches = new Set<string>();
+  for (const { traceId } of (await server.json(address("tokens:>0"))).traces) {
+    for (const { spanId, type } of (await server.json(`/api/v1/traces/${traceId}`)).spans) {
+      if (type !== "model") continue;
+      const { messages } = await server.json(`/api/v1/traces/${traceId}/spans/${spanId}`);
+      const add = (part: string, text = "") =>
+        /^\w[^"]+$/.test(text) && searches.add(`${traceId} text.${part}:"${text.slice(0, 60)}"`);
+      for (const { role, parts } of messages.input) {
+        for (const { type, text, result } of parts) {
+          if (type === "tool_result") {
+            add("result", /(?<=: ?")\w[^"\\]+/.exec(result)?.[0] ?? result);
+          } else if (type === "text" && role !== "assistant") add("prompt", text);
+        }
+      }
+      for (const { parts } of messages.output) {
+        for (const { type, text } of parts) if (type === "text") add("answer", text);
+      }
+    }
+  }
+  for (const q of searches) assert.equal((await server.json(address(q))).traces.length, 1, q);
+  assert.ok(searches.size > 15, `${searches.size} searches`);
 });
 
 Deno.test("text: reads NOOA's journal, also when it comes after an earlier search", async () => {

@@ -1,8 +1,9 @@
 // What a filter is, and the kinds that several filters share.
 import type { NoteContent } from "../notes/notes.ts";
+import type { Test } from "./comparisons.ts";
 import { foldCase } from "./fold.ts";
 import type { Listing } from "./listing.ts";
-import { readName, readTime, type Test } from "./values.ts";
+import { readName, readTime } from "./values.ts";
 
 export type Condition = (trace: Listing, notes: readonly NoteContent[]) => boolean;
 

@@ -1,18 +1,12 @@
 import { noteText } from "../notes/notes.ts";
 import type { Status } from "../trace/summary.ts";
+import { readComparison, readDuration } from "./comparisons.ts";
 import { A_NAME, type Filter, named, oneOf, started, when } from "./filter.ts";
 import { foldLine } from "./fold.ts";
 import { scoreOf } from "./score.ts";
-import {
-  readComparison,
-  readCount,
-  readDollars,
-  readDuration,
-  readName,
-  readNumber,
-  readPart,
-} from "./values.ts";
+import { readCount, readDollars, readName, readNumber, readPart } from "./values.ts";
 
+const A_TEXT = 'a word or a "phrase"';
 const STATUSES: readonly Status[] = ["completed", "failed", "running", "paused", "stopped"];
 
 /** Every filter. The parser and the help of the page, the command line and MCP all read this. */
@@ -22,7 +16,31 @@ export const FILTERS: readonly Filter[] = [
     group: "Content",
     example: 'text:"out of stock"',
     meaning: "In a prompt, answer, tool call, error or state",
-    takes: 'a word or a "phrase"',
+    takes: A_TEXT,
+  },
+  {
+    name: "text.prompt",
+    group: "Content",
+    example: "text.prompt:refund",
+    meaning: "Only in system and user messages",
+    takes: A_TEXT,
+    part: "prompt",
+  },
+  {
+    name: "text.answer",
+    group: "Content",
+    example: "text.answer:sorry",
+    meaning: "Only in what a model answered",
+    takes: A_TEXT,
+    part: "answer",
+  },
+  {
+    name: "text.result",
+    group: "Content",
+    example: "text.result:denied",
+    meaning: "Only in what a tool returned",
+    takes: A_TEXT,
+    part: "result",
   },
   {
     name: "error",

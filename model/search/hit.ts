@@ -11,7 +11,7 @@ const BEFORE = 40;
 const AFTER = 120;
 const MAX_MARKED = 200;
 /** How far an excerpt reaches on either side of its match. */
-const EXCERPT = { characters: 500, lines: 5 };
+const EXCERPT = { characters: 300, lines: 4 };
 
 /** Where a text search found its words. */
 export interface Hit {
@@ -96,7 +96,7 @@ export interface Excerpt {
 
 /** The surroundings of a hit. If the span has changed since, those of its first match. */
 export function excerptOf(span: Span, text: string, passage: number): Excerpt | null {
-  const all = text === "" ? [] : [...passagesWith(span, text)];
+  const all = [...passagesWith(span, text)];
   const found = all.find(({ index }) => index === passage) ?? all[0];
   if (!found) return null;
   const [from, to] = locate(found.text, text)!;

@@ -1,7 +1,7 @@
-import { foldCase } from "./fold.ts";
+import { ATTACHED, foldCase } from "./fold.ts";
 
 /** What belongs to the character before it, and must be folded together with it. */
-const ATTACHED = /(?:(?<=\s)\s+)?[\p{M}\u1160-\u11ff]*/uy;
+const REST_OF_LETTER = new RegExp(String.raw`(?:(?<=\s)\s+)?${ATTACHED}*`, "uy");
 
 function fold(text: string): string {
   return foldCase(text.replace(/\s{2,}|[^\S ]/g, " "));
@@ -36,7 +36,7 @@ function unfold(text: string, foldedAt: number): number {
 /** The first place from `at` on that splits no letter from its accents, and no run of spaces. */
 export function endOfLetter(text: string, at: number): number {
   if (at >= text.length) return text.length;
-  ATTACHED.lastIndex = text.codePointAt(at - 1)! > 0xffff ? at + 1 : at;
-  ATTACHED.test(text);
-  return ATTACHED.lastIndex;
+  REST_OF_LETTER.lastIndex = text.codePointAt(at - 1)! > 0xffff ? at + 1 : at;
+  REST_OF_LETTER.test(text);
+  return REST_OF_LETTER.lastIndex;
 }

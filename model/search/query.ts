@@ -56,7 +56,7 @@ const BY_NAME = new Map(
  * parseQuery('refund status:failed -text:"out of stock"', Date.now());
  *
  * @throws {QueryError} if a filter has a bad value, follows `AND`, `OR` or `NOT`, or is
- * misspelt and excluded.
+ * plainly misspelt.
  */
 export function parseQuery(q: string, now: number): Query {
   const query: Query = {
@@ -68,9 +68,7 @@ export function parseQuery(q: string, now: number): Query {
   };
   const terms = readTerms(q);
   refuseOperators(terms);
-  // Excluded, a misspelt filter would match every trace, so there would be no occasion for a hint.
-  const slip = findSlip(terms.filter(({ excluded }) => excluded));
-  if (slip) throw new QueryError(`${slip.hint} To exclude the word itself, put it in quotes.`);
+  refuseSlips(terms, now);
   for (const term of terms) {
     const { filter, value, excluded } = term;
     if (filter && !filter.read) {
@@ -162,6 +160,22 @@ export function correctSearch(q: string): { hint: string; q: string } | undefine
   const slip = findSlip(terms);
   const corrected = terms.map((term) => findSlip([term])?.meant ?? term.source);
   return slip && { hint: slip.hint, q: corrected.join(" ") };
+}
+
+/** Excluded, a misspelt filter would match every trace, with no empty list to give the hint on. */
+function refuseSlips(terms: readonly Term[], now: number): void {
+  for (const term of terms) {
+    const slip = findSlip([term]);
+    if (!slip || !(term.excluded || hasTellingValue(slip.meant, now))) continue;
+    throw new QueryError(`${slip.hint} To search for the word itself, put it in quotes.`);
+  }
+}
+
+/** As `failed` tells of `status:`. Any word could be a name, and any number a port or an id. */
+function hasTellingValue(source: string, now: number): boolean {
+  const [{ filter, value }] = readTerms(source);
+  const reads = (text: string): boolean => filter?.read?.(text, now) !== undefined;
+  return reads(value) && !reads("word") && Number.isNaN(Number(value));
 }
 
 /** The first word that has the form of a filter, and nearly the name of one. */

@@ -78,7 +78,7 @@ Deno.test("a long search is read whole or refused, and never cut", () => {
   assert.throws(() => readTerms("a".repeat(2001)), /may have 2000 characters/);
 });
 
-Deno.test("a misspelt filter is corrected, and refused where it would match everything", () => {
+Deno.test("a misspelt filter is corrected, and refused where it is plain or would match everything", () => {
   const meant = {
     "refund staus:failed": "refund status:failed",
     "Stauts:failed modle:gpt": "status:failed model:gpt",
@@ -89,8 +89,11 @@ Deno.test("a misspelt filter is corrected, and refused where it would match ever
   for (const q of ["status:failed", '"staus:failed"', "staus", "staus>1", "test://x", "id:4"]) {
     assert.equal(correctSearch(q), undefined, q);
   }
-  assert.throws(() => parseQuery("-staus:completed", 0), /Did you mean -status:completed\?/);
-  assert.equal(parseQuery('-"staus:completed" staus:failed', 0).conditions.length, 2);
+  for (const q of ["staus:failed", "duraton>2s", "befor:2h", "-modle:gpt"]) {
+    assert.throws(() => parseQuery(q, 0), { name: "QueryError", message: /Did you mean/ }, q);
+  }
+  const words = '-"staus:completed" modle:gpt host:5432 stats:page';
+  assert.equal(parseQuery(words, 0).conditions.length, 4);
 });
 
 Deno.test("a bad value is refused with what the filter takes", () => {
@@ -153,9 +156,18 @@ Deno.test("whatever is typed is understood or refused", () => {
   );
 });
 
-Deno.test("case is folded as Unicode folds it", () => {
+Deno.test("case is folded as Unicode folds it, and the Turkish i's are one letter", () => {
   assert.equal(
-    foldCase("STRAẞE Straße ΟΔΟΣ οδος ﬁ K İ ı 𐐀"),
-    "strasse strasse οδοσ οδοσ fi k i̇ ı 𐐨",
+    foldCase("STRAẞE Straße ΟΔΟΣ οδος ﬁ K 𐐀 DİYARBAKIR Diyarbakır"),
+    "strasse strasse οδοσ οδοσ fi k 𐐨 diyarbakir diyarbakir",
   );
+});
+
+Deno.test("accents match however they are composed, and still count", () => {
+  for (const word of ["Café", "Việt", "İzmir", "한국어", "がっこう", "ᾄδω", "Йод"]) {
+    assert.equal(foldCase(word.normalize("NFD")), foldCase(word.toUpperCase().normalize("NFC")));
+  }
+  for (const [text, word] of [["café", "cafe"], ["한", "하"], ["が", "か"]]) {
+    assert.ok(!foldCase(text.normalize("NFD")).includes(foldCase(word)), word);
+  }
 });

@@ -1,37 +1,11 @@
 // Readers for the values of filters. Each gives `undefined` for a value that it cannot read.
+import { NUMBER, readDuration, scale, type Test } from "./comparisons.ts";
 import { foldLine } from "./fold.ts";
 
-export type Test<Value> = (value: Value | null | undefined) => boolean;
-
 const REMEMBERED_NAMES = 500;
-const UNIT_MS: Record<string, number> = {
-  ns: 1e-6,
-  us: 1e-3,
-  μs: 1e-3,
-  ms: 1,
-  s: 1e3,
-  m: 6e4,
-  min: 6e4,
-  h: 36e5,
-  d: 864e5,
-  w: 6048e5,
-};
-const NUMBER = String.raw`(\d+(?:\.\d+)?|\.\d+)`;
-const DURATION = new RegExp(`^${NUMBER}(${Object.keys(UNIT_MS).join("|")})$`);
 const COUNT = new RegExp(`^${NUMBER}([km]?)$`);
 const AMOUNT = new RegExp(`^-?${NUMBER}$`);
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|utc|[+-]\d\d:\d\d)?)?$/;
-
-/** Without the error of binary fractions, by which 1.1 × 1,000 is more than 1,100. */
-function scale(digits: string, factor: number): number {
-  return Number((Number(digits) * factor).toPrecision(15));
-}
-
-/** Milliseconds, from `250ms` or `1.5s`. */
-export function readDuration(text: string): number | undefined {
-  const [, digits, unit] = DURATION.exec(text) ?? [];
-  return digits ? scale(digits, UNIT_MS[unit]) : undefined;
-}
 
 /** From `1200`, `1,200` or `1.2k`. */
 export function readCount(text: string): number | undefined {
@@ -55,25 +29,6 @@ export function readTime(text: string, now: number): number | undefined {
   const moment = Date.parse(`${day}T${time}${/^[+-]/.test(zone) ? zone : "Z"}`);
   // The parser takes 30 February for a day in March.
   return Number.isNaN(moment) || !new Date(day).toISOString().startsWith(day) ? undefined : moment;
-}
-
-/** From `>5`, `>=5`, `<5`, `<=5`, `5` or `1..5`. An unknown value passes none of them. */
-export function readComparison(
-  text: string,
-  read: (text: string) => number | undefined,
-): Test<number> | undefined {
-  const [, operator, operand] = /^([<>]?=?)(.*)$/s.exec(foldLine(text))!;
-  const bounds = operand.split("..").map(read);
-  if (bounds.includes(undefined) || bounds.length > (operator ? 1 : 2)) return undefined;
-  const [low, high = low] = bounds as number[];
-  if (low > high) return undefined;
-  const passes = {
-    ">": (value: number) => value > low,
-    ">=": (value: number) => value >= low,
-    "<": (value: number) => value < low,
-    "<=": (value: number) => value <= low,
-  }[operator] ?? ((value: number) => value >= low && value <= high);
-  return (value) => typeof value === "number" && passes(value);
 }
 
 /** A whole name in any case, where `*` stands for any text. After `=`, the name to the letter. */

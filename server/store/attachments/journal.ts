@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import type { JournalBlock, JournalCall } from "../../../model/journal/journal.ts";
 import { type CallMessages, collectHashes } from "../../../model/journal/journal_messages.ts";
 import type { Database } from "../kv/database.ts";
-import { buildFilter, filterTest } from "../spans/text_filter.ts";
+import { buildFilter, journalFilterTest } from "../spans/text_filter.ts";
 import { type PackedEntry, packEntry, withoutHashes, writeRest } from "./journal_entry.ts";
 import { ALL_FILTERS, ANY_BLOCK, journalAddresses, journalKeys } from "./journal_keys.ts";
 import {
@@ -114,7 +114,10 @@ export async function journalCandidates(
 ): Promise<Set<string>[]> {
   // A message is made of several blocks, so each word of a phrase may be in a different filter.
   const searches = texts.map((text) =>
-    text.split(/\s+/).map((word) => ({ mayHold: filterTest(word), sessions: new Set<string>() }))
+    text.split(/\s+/).map((word) => ({
+      mayHold: journalFilterTest(word),
+      sessions: new Set<string>(),
+    }))
   );
   const words = searches.flat();
   for await (const { value } of store.database.scan<FilterPage>({ prefix: ALL_FILTERS })) {

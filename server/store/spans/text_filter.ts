@@ -1,11 +1,13 @@
 // A small bitmap of the four-letter runs in a block, so that a text search opens only the blocks
-// that may hold its words. It never misses: case, and JSON's \u escapes, make no difference to it.
+// that may hold its words. It never misses: case, accents and JSON's \u escapes make no difference
+// to it.
+import { baseLetters } from "../../../model/search/fold.ts";
 
 const MAX_BITS = 1 << 16;
 const MIN_BYTES = 32;
 const MAX_FILL = 0.4;
-/** Four characters, each an escape with a doubled backslash. */
-const LONGEST_RUN_BYTES = 28;
+/** Four letters, each with three accents, all escaped four levels deep. */
+const LONGEST_RUN_BYTES = 4 * 4 * 13;
 const QUOTE = 0x22, BACKSLASH = 0x5c, LETTER_U = 0x75;
 /** From here on a character is a syllable or a word, and two make a run. */
 const WIDE_FROM = 0x2e80;
@@ -26,10 +28,10 @@ const packed = new Uint8Array(MAX_BITS / 8);
 
 function symbolsOf(code: number): number[] {
   return foldedSymbols[code] ??= Array.from(
-    String.fromCharCode(code).toLowerCase().toUpperCase().toLowerCase(),
+    baseLetters(String.fromCharCode(code)),
     (character) => {
       const folded = character.charCodeAt(0);
-      if (!/[\p{L}\p{N}\p{M}]/u.test(character)) return [0];
+      if (!/[\p{L}\p{N}]/u.test(character) || folded >= 0xd800 && folded < 0xe000) return [0];
       if (folded < 0x80) return [folded];
       const low = folded % 251 + 1;
       return folded < WIDE_FROM ? [low] : [folded >> 8, low];
@@ -154,12 +156,37 @@ export function buildFilter(...texts: Uint8Array[]): Uint8Array {
 export function filterTest(text: string): (filter: Uint8Array) => boolean {
   const slots: number[] = [];
   let run = 0;
-  // An escape in the text may stand in a block as typed, or for its character.
-  for (const character of text.replace(/\\+u[0-9a-f]{0,4}/gi, " ").split("")) {
+  // An escape in the text may stand in a block as typed, or for its character. A pile of accents
+  // may be longer than a run is looked for.
+  for (const character of text.replace(/\\+u[0-9a-f]{0,4}|\p{M}{2,}/giu, " ").split("")) {
     for (const symbol of symbolsOf(character.charCodeAt(0))) {
       run = advance(run, symbol);
       if (run >>> 24 !== 0) slots.push(slotOf(run));
     }
   }
   return (filter) => slots.every((slot) => filter[slot >> 3 & filter.length - 1] >> (slot & 7) & 1);
+}
+
+/** What normalising makes of another character, as it makes a Greek Ω of the ohm sign. */
+let normalised: Set<string> | undefined;
+
+/**
+ * {@link filterTest} for filters that format 1 may have written. Those took accents for letters, so
+ * only the stretches of a folded text that can be recorded in just one way are tested.
+ */
+export function journalFilterTest(text: string): (filter: Uint8Array) => boolean {
+  normalised ??= new Set(
+    Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code))
+      .flatMap((character) =>
+        character.normalize() === character ? [] : [...character.normalize()]
+      ),
+  );
+  const isPlain = (character: string): boolean =>
+    baseLetters(character) === character && !normalised!.has(character);
+  // İ was an i with a dot after it.
+  const stretches = text.replace(
+    /[^\0-\x7f]/gu,
+    (character) => isPlain(character) ? character : " ",
+  );
+  return filterTest(stretches.replaceAll("i", "i "));
 }

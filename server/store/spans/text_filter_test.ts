@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Prose } from "../../../bench/prose.ts";
-import { buildFilter, filterTest } from "./text_filter.ts";
+import { foldCase } from "../../../model/search/fold.ts";
+import { buildFilter, filterTest, journalFilterTest } from "./text_filter.ts";
 
 const filterOf = (text) => buildFilter(new TextEncoder().encode(text));
 const escapeUnicode = (json) =>
@@ -47,4 +48,15 @@ Deno.test("a filter misses nothing where repeated text goes on differently", () 
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+Deno.test("a journal's filter from format 1 misses nothing, and still rules words out", () => {
+  // What format 1 made of "İSTANBUL Cafe\u0301teria 한국어 возврат".
+  const filter = Uint8Array.fromBase64("CRAQAEABgEAAAAAABBAdAAAAgIAAEpAQwQEkAGAIQEA=");
+  const mayHold = (word) => journalFilterTest(foldCase(word))(filter);
+  assert.deepEqual(
+    ["istanbul", "Caféteria", "한국어", "ВОЗВРАТ"].filter((word) => !mayHold(word)),
+    [],
+  );
+  assert.deepEqual(["ankara", "отправка"].filter(mayHold), []);
 });
