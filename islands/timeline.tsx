@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import { onDemand } from "../components/on_demand.ts";
 import type { Details } from "../components/span/details.ts";
 import { TraceHeading } from "../components/trace/heading.tsx";
 import { usePageShortcuts } from "./input/shortcuts.ts";
@@ -11,7 +12,13 @@ import { SpanTree } from "./timeline/span_tree.tsx";
 import { Splitter } from "./timeline/splitter.tsx";
 import { Toolbar } from "./timeline/toolbar.tsx";
 import { useTimeline } from "./timeline/use_timeline.ts";
-import type { View } from "./timeline/view.ts";
+import { readView, type View } from "./timeline/view.ts";
+
+const totals = onDemand(() => import("./timeline/totals.tsx"));
+// A page that opens on the table is drawn by the server, and must find it again when it hydrates.
+if (typeof document === "undefined" || readView(new URLSearchParams(location.search)).totals) {
+  await totals.load();
+}
 
 export interface TimelineProps {
   initial: TimelineData;
@@ -27,16 +34,20 @@ export interface TimelineProps {
 export default function Timeline(
   { initial, view, details, opening, version }: TimelineProps,
 ): VNode {
-  const [{ heading, rows: packed }, setData] = useState(initial);
-  const rows = useMemo(() => unpackRows(packed), [packed]);
+  const [{ heading, rows }, setData] = useState(() => ({
+    ...initial,
+    rows: unpackRows(initial.rows),
+  }));
   const [deleted, setDeleted] = useState(false);
   const timeline = useTimeline(rows, view, opening);
   const { selected, tree } = timeline;
+  const Totals = totals.use(timeline.view.totals);
   usePageShortcuts(pageKeys(timeline));
   useEffect(() => {
     if (version === null) return;
     return follow(`/traces/${details.traceId}/timeline/live`, version, {
-      spans: (data: TimelineData) => setData(data),
+      spans: (data: TimelineData) =>
+        setData((shown) => ({ ...data, rows: unpackRows(data.rows, shown.rows) })),
       end: () => setDeleted(true),
     });
   }, []);
@@ -51,7 +62,9 @@ export default function Timeline(
       <div class="timeline">
         <div class="timeline-spans">
           <Toolbar timeline={timeline} />
-          <SpanTree timeline={timeline} />
+          {timeline.view.totals && Totals
+            ? <Totals timeline={timeline} />
+            : <SpanTree timeline={timeline} />}
         </div>
         <Splitter />
         <DetailsPane

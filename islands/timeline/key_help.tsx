@@ -7,6 +7,7 @@ const KEYS: [action: string, ...keys: string[]][] = [
   ["Open the span's page", "Enter"],
   ["Next or previous error", "E", "Shift E"],
   ["Filter", "F"],
+  ["Spans, or time and cost", "T"],
   ["Zoom to the span", "Z"],
   ["Zoom in, out or back", "+", "-", "0"],
   ["Move earlier or later", "[", "]"],

@@ -6,12 +6,14 @@ const PAGE_ROWS = 20;
 /** The keys of a tree view, which work while the tree has the focus. */
 export function treeKeys(timeline: Timeline): Record<string, () => void> {
   const { tree, visible, selected, folded, select, toggleFold } = timeline;
-  const isOpen = tree.descendants[selected] > 0 && !folded.has(tree.rows[selected].id);
+  const isTree = timeline.view.sort === "tree";
+  const canFold = isTree && tree.descendants[selected] > 0;
+  const isOpen = canFold && !folded.has(tree.rows[selected].id);
 
   function move(rows: number): void {
     if (visible.length === 0) return;
     // The selected row may be folded or filtered away, and then it lies between two rows.
-    const from = visible.findLastIndex((index) => index <= selected);
+    const from = visible.findLastIndex((index) => isTree ? index <= selected : index === selected);
     const to = from + rows + Number(rows < 0 && visible[from] !== selected);
     select(visible[Math.min(Math.max(to, 0), visible.length - 1)]);
   }
@@ -25,11 +27,11 @@ export function treeKeys(timeline: Timeline): Record<string, () => void> {
     End: () => move(Infinity),
     ArrowLeft(): void {
       if (isOpen) toggleFold(selected);
-      else if (tree.parents[selected] >= 0) select(tree.parents[selected]);
+      else if (isTree && tree.parents[selected] >= 0) select(tree.parents[selected]);
     },
     ArrowRight(): void {
       if (isOpen) move(1);
-      else if (tree.descendants[selected] > 0) toggleFold(selected);
+      else if (canFold) toggleFold(selected);
     },
     Enter: () => location.assign(`spans/${tree.rows[selected].id}`),
   };
@@ -43,7 +45,8 @@ export function pageKeys(timeline: Timeline): Record<string, () => void> {
     k,
     e: () => timeline.goToError(false),
     E: () => timeline.goToError(true),
-    f: () => document.getElementById("span-filter")!.focus(),
+    f: () => document.getElementById("span-filter")?.focus(),
+    t: () => timeline.filter({ totals: !timeline.view.totals }, "push"),
     "?": () => document.getElementById("key-help")!.togglePopover(),
     z: () => timeline.zoomToRow(timeline.selected),
     "+": () => timeline.zoomBy(0.5),

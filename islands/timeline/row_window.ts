@@ -5,15 +5,25 @@ export const ROW_HEIGHT = 28;
 /** The window moves by this many rows at a time, and reaches as far past each edge of the screen. */
 const STRIDE = 12;
 
+interface Place {
+  /** Of the selected row, or -1. It is scrolled into sight whenever one of the keys changes. */
+  position: number;
+  /** Changes with the selection. */
+  revealKey: string;
+  /** Changes with the filter and the sorting. */
+  orderKey: string;
+  /** A sorted list is read from its top, wherever the selected row has gone. */
+  opensAtTop: boolean;
+  rowCount: number;
+}
+
 /**
- * The positions of the rows to draw, or null until the page is live. Whenever `revealKey` changes,
- * the row at `position` is scrolled into sight. A reader at the end stays there as rows arrive.
+ * The positions of the rows to draw, or null until the page is live. A reader at the end stays
+ * there as rows arrive.
  */
 export function useRowWindow(
   scroller: RefObject<HTMLElement>,
-  position: number,
-  revealKey: string,
-  rowCount: number,
+  { position, revealKey, orderKey, opensAtTop, rowCount }: Place,
 ): readonly [from: number, to: number] | null {
   const [from, setFrom] = useState(0);
   const [count, setCount] = useState(0);
@@ -27,7 +37,9 @@ export function useRowWindow(
   useLayoutEffect(() => {
     measure();
     scroller.current!.addEventListener("scroll", measure, { passive: true });
-    new ResizeObserver(measure).observe(scroller.current!);
+    const observer = new ResizeObserver(measure);
+    observer.observe(scroller.current!);
+    return () => observer.disconnect();
   }, []);
 
   const rowsBefore = useRef(rowCount);
@@ -40,16 +52,24 @@ export function useRowWindow(
     if (growth > 0 && wasAtEnd) scroller.current!.scrollTop += growth;
   }, [rowCount]);
 
+  const orderBefore = useRef<string>();
   useLayoutEffect(() => {
     const element = scroller.current!;
-    if (count === 0 || position < 0) return;
+    if (count === 0) return;
+    const isNewOrder = orderKey !== orderBefore.current;
+    orderBefore.current = orderKey;
+    if (isNewOrder && opensAtTop) {
+      element.scrollTop = 0;
+      return measure();
+    }
+    if (position < 0) return;
     const room = element.clientHeight - element.firstElementChild!.clientHeight - ROW_HEIGHT;
     const offset = position * ROW_HEIGHT - element.scrollTop;
     const overshoot = offset < 0 ? offset : Math.max(offset - room, 0);
     // A step scrolls by a step. After a jump the row sits in the middle, among its neighbours.
     element.scrollTop += Math.abs(overshoot) > 2 * ROW_HEIGHT ? offset - room / 2 : overshoot;
     measure();
-  }, [revealKey, count > 0]);
+  }, [revealKey, orderKey, count > 0]);
 
   return count === 0 ? null : [from, from + count];
 }

@@ -1,17 +1,10 @@
-import type { SpanType } from "../../model/conventions/convention.ts";
+import type { TimedSpan } from "../../model/run/breakdown.ts";
+import { foldCase } from "../../model/search/fold.ts";
+import { readComparison, readDuration, type Test } from "../../model/search/comparisons.ts";
 
 /** One span in the timeline. Rows come in tree order, so a row's descendants follow it. */
-export interface Row {
-  id: string;
-  depth: number;
+export interface Row extends TimedSpan {
   name: string;
-  type: SpanType;
-  /** Nanoseconds from the start of the trace. */
-  start: number;
-  /** Nanoseconds. Negative when the span ends before it starts. */
-  duration: number;
-  /** Absent on a span that simply completed. */
-  status?: "failed" | "paused" | "stopped" | "running";
   /** Shown after the name: a nested run's input, an error, a tool's arguments or tokens. */
   note?: string;
 }
@@ -27,6 +20,18 @@ export const KINDS = {
 export interface Filter {
   text: string;
   kind: keyof typeof KINDS;
+  /** As it was typed: `2s` for at least that, or a comparison such as `<5ms` or `1s..5s`. */
+  duration: string;
+  /** One row of the time and cost table, such as `tool:run_sql`. */
+  of: string;
+}
+
+export const NO_FILTER: Filter = { text: "", kind: "all", duration: "", of: "" };
+
+/** A test of milliseconds, or undefined if the text is not a duration filter. */
+export function readDurationFilter(typed: string): Test<number> | undefined {
+  const text = typed.replace(/\s/g, "");
+  return readComparison(/^[<>=]|\.\./.test(text) ? text : `>=${text}`, readDuration);
 }
 
 const IS_OF_KIND: Record<Filter["kind"], (row: Row) => boolean> = {
@@ -63,14 +68,21 @@ export function linkRows(rows: readonly Row[]): Tree {
 }
 
 /** The rows that pass the filter, or null when it lets all pass. */
-export function matchRows(rows: readonly Row[], { text, kind }: Filter): Set<number> | null {
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0 && kind === "all") return null;
+export function matchRows(rows: readonly Row[], filter: Filter): Set<number> | null {
+  const { kind, of } = filter;
+  const words = foldCase(filter.text).split(/\s+/).filter(Boolean);
+  const lasts = readDurationFilter(filter.duration);
+  if (words.length === 0 && kind === "all" && !lasts && !of) return null;
+  const hasWords = ({ id, name, note = "" }: Row): boolean => {
+    const label = foldCase(`${name} ${note}`);
+    return words.every((word) => label.includes(word) || word === id);
+  };
   const matches = new Set<number>();
   rows.forEach((row, index) => {
     if (!IS_OF_KIND[kind](row)) return;
-    const label = `${row.name} ${row.note ?? ""}`.toLowerCase();
-    if (words.every((word) => label.includes(word) || word === row.id)) matches.add(index);
+    if (lasts && (row.duration < 0 || !lasts(row.duration / 1e6))) return;
+    if (of && (row.repeats || of !== `${row.type}:${row.subject ?? ""}`)) return;
+    if (words.length === 0 || hasWords(row)) matches.add(index);
   });
   return matches;
 }
@@ -112,9 +124,13 @@ export function foldAll({ rows, descendants }: Tree): Set<string> {
   );
 }
 
-/** The candidate after or before a row, going round at the ends. */
-export function nextAmong(candidates: readonly number[], from: number, back: boolean): number {
-  return back
-    ? candidates.findLast((index) => index < from) ?? candidates.at(-1)!
-    : candidates.find((index) => index > from) ?? candidates[0];
+/** The candidate after or before a row in the order shown, going round at the ends. */
+export function nextAmong(
+  order: readonly number[],
+  isCandidate: (index: number) => boolean,
+  from: number,
+  back: boolean,
+): number | undefined {
+  const walk = back ? order.toReversed() : order;
+  return walk.slice(walk.indexOf(from) + 1).find(isCandidate) ?? walk.find(isCandidate);
 }

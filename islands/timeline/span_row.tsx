@@ -2,14 +2,20 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Icon } from "../../components/icons.tsx";
 import { StatusIcon, TypeIcon } from "../../components/status.tsx";
-import { formatCount, formatDuration } from "../../model/text/format.ts";
-import type { Tree } from "./rows.ts";
+import { formatCost, formatCount, formatDuration } from "../../model/text/format.ts";
+import { totalTokens } from "../../model/trace/spend.ts";
+import type { Row } from "./rows.ts";
 import { percent } from "./ruler.tsx";
+import type { Sort } from "./sorting.ts";
 import { type Range, shareOf } from "./zoom.ts";
 
 interface SpanRowProps {
-  tree: Tree;
+  row: Row;
   index: number;
+  /** How many spans lie below it, and how many of those failed. A sorted list has none. */
+  descendants: number;
+  failures: number;
+  sort: Sort;
   range: Range;
   /** Pixels from the top of the tree, or null before any script runs. */
   top: number | null;
@@ -22,20 +28,19 @@ interface SpanRowProps {
 /** Deeper rows are indented no further, and state their level. */
 const DEEPEST_INDENT = 12;
 
-/** A row that is drawn again only when it has changed, so scrolling draws just the new ones. */
-export function SteadyRow(props: SpanRowProps): VNode {
-  const { range, ...rest } = props;
-  return useMemo(() => <SpanRow {...props} />, [...range, ...Object.values(rest)]);
-}
-
-function SpanRow(
-  { tree, index, range, top, selected, folded, context }: SpanRowProps,
-): VNode {
-  const { id, depth, name, type, start, duration, status, note } = tree.rows[index];
-  const [descendants, failures] = [tree.descendants[index], tree.failures[index]];
+/**
+ * A label is drawn again only when it has changed. Scrolling then draws just the new rows, and a
+ * trace that grows moves just the bars.
+ */
+export function SpanRow(props: SpanRowProps): VNode {
+  const { row, index, descendants, failures, sort, range, top, selected, folded, context } = props;
+  const { id, type, start, duration, status } = row;
+  const depth = sort === "tree" ? row.depth : 0;
+  const label = useMemo(
+    () => <Label {...{ row, depth, descendants, failures, folded }} />,
+    [row, depth, folded ? descendants : Math.sign(descendants), folded && failures],
+  );
   const end = start + Math.max(duration, 0);
-  // The word that names the operation repeats on every row, so it steps back.
-  const prefix = type === "other" ? "" : /^[a-z_.]+ (?=\D)/.exec(name)?.[0] ?? "";
   const left = shareOf(range, start);
   return (
     <a
@@ -50,27 +55,13 @@ function SpanRow(
       data-index={index}
       data-type={type}
       data-status={status}
+      data-repeats={row.repeats}
       style={{ top, "--depth": Math.min(depth, DEEPEST_INDENT) }}
     >
-      <span class="span-label" title={note ? `${name} ${note}` : name}>
-        <span class="span-indent" />
-        <span class="span-fold">
-          {descendants > 0 && <Icon name={folded ? "right" : "down"} />}
-        </span>
-        {depth > DEEPEST_INDENT && <span class="span-level">level {depth + 1}</span>}
-        <TypeIcon type={type} />
-        <span class="span-text truncate">
-          {prefix && <span class="faint">{prefix}</span>}
-          <span class="span-name">{name.slice(prefix.length) || "(no name)"}</span>
-          {note && <span class="span-note">{` ${note}`}</span>}
-        </span>
-        {folded && descendants > 0 && <span class="badge">+{formatCount(descendants)}</span>}
-        {folded && failures > 0 && (
-          <span class="badge" data-status="failed">{formatCount(failures)} failed</span>
-        )}
-        {status && <StatusIcon status={status} />}
-        <span class="visually-hidden">{status ? `${type}, ${status}` : type}</span>
-      </span>
+      {label}
+      {(sort === "cost" || sort === "tokens") && (
+        <span class="span-amount number">{amountOf(row, sort)}</span>
+      )}
       <span class="span-duration number">
         {status === "running" ? "running" : formatDuration(duration)}
       </span>
@@ -83,5 +74,48 @@ function SpanRow(
         )}
       </span>
     </a>
+  );
+}
+
+function amountOf({ spend }: Row, sort: "cost" | "tokens"): string {
+  if (!spend) return "";
+  const amount = sort === "cost" ? spend.cost : totalTokens(spend);
+  if (amount === null) return "unknown";
+  return sort === "cost" ? formatCost(amount) : formatCount(amount);
+}
+
+type LabelProps = Pick<SpanRowProps, "row" | "descendants" | "failures" | "folded">;
+
+function Label(
+  { row, depth, descendants, failures, folded }: LabelProps & { depth: number },
+): VNode {
+  const { name, type, status, note, repeats } = row;
+  // The word that names the operation repeats on every row, so it steps back.
+  const prefix = type === "other" ? "" : /^[a-z_.]+ (?=\D)/.exec(name)?.[0] ?? "";
+  return (
+    <span class="span-label" title={note ? `${name} ${note}` : name}>
+      <span class="span-indent" />
+      <span class="span-fold">
+        {descendants > 0 && <Icon name={folded ? "right" : "down"} />}
+      </span>
+      {depth > DEEPEST_INDENT && <span class="span-level">level {depth + 1}</span>}
+      <TypeIcon type={type} />
+      <span class="span-text truncate">
+        {prefix && <span class="faint">{prefix}</span>}
+        <span class="span-name">{name.slice(prefix.length) || "(no name)"}</span>
+        {note && <span class="span-note">{` ${note}`}</span>}
+      </span>
+      {repeats && (
+        <span class="badge" title="Another span records the same call. This one adds to no total.">
+          repeat
+        </span>
+      )}
+      {folded && descendants > 0 && <span class="badge">+{formatCount(descendants)}</span>}
+      {folded && failures > 0 && (
+        <span class="badge" data-status="failed">{formatCount(failures)} failed</span>
+      )}
+      {status && <StatusIcon status={status} />}
+      <span class="visually-hidden">{status ? `${type}, ${status}` : type}</span>
+    </span>
   );
 }

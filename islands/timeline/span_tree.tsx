@@ -2,9 +2,10 @@ import type { JSX, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { runShortcut } from "../input/shortcuts.ts";
 import { treeKeys } from "./keys.ts";
+import { NO_FILTER } from "./rows.ts";
 import { percent, pointerShare, Ruler } from "./ruler.tsx";
 import { ROW_HEIGHT, useRowWindow } from "./row_window.ts";
-import { SteadyRow } from "./span_row.tsx";
+import { SpanRow } from "./span_row.tsx";
 import type { Timeline } from "./use_timeline.ts";
 import { viewAddress } from "./view.ts";
 import { scaleRange, shareOf, shiftRange, ticksOf } from "./zoom.ts";
@@ -16,16 +17,20 @@ const TICK_PIXELS = 64;
 /** The spans as an indented tree with their bars. Only the rows near the screen are drawn. */
 export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
   const { tree, visible, selected, range, folded, matches } = timeline;
+  const { text, kind, duration, of, sort } = timeline.view;
+  const isTree = sort === "tree";
   const scroller = useRef<HTMLDivElement>(null);
   const [tickCount, setTickCount] = useState(5);
   const position = useMemo(() => visible.indexOf(selected), [visible, selected]);
-  const onScreen = useRowWindow(
-    scroller,
+  const onScreen = useRowWindow(scroller, {
     position,
-    [tree.rows[selected].id, timeline.reveals, timeline.view.text, timeline.view.kind].join(),
-    tree.rows.length,
-  );
-  const firstStatic = Math.max(position - (position % STATIC_ROWS), 0);
+    revealKey: [tree.rows[selected].id, timeline.reveals].join(),
+    orderKey: [text, kind, duration, of, sort].join(),
+    opensAtTop: !isTree,
+    rowCount: tree.rows.length,
+  });
+  const hasPlace = isTree || timeline.view.span !== null;
+  const firstStatic = hasPlace ? Math.max(position - (position % STATIC_ROWS), 0) : 0;
   const [from, to] = onScreen ?? [firstStatic, firstStatic + STATIC_ROWS];
   const positions = visible.slice(from, to).map((_, offset) => from + offset);
   // Assistive technology follows the selected row, so it stays wherever the tree is scrolled.
@@ -35,9 +40,11 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
   const ruler = (): Element => scroller.current!.querySelector(".ruler")!;
 
   useLayoutEffect(() => {
-    new ResizeObserver(([{ contentRect }]) =>
+    const observer = new ResizeObserver(([{ contentRect }]) =>
       setTickCount(Math.max(Math.floor(contentRect.width / TICK_PIXELS), 1))
-    ).observe(ruler());
+    );
+    observer.observe(ruler());
+    return () => observer.disconnect();
   }, []);
 
   function onClick(event: JSX.TargetedMouseEvent<HTMLElement>): void {
@@ -47,8 +54,9 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
     event.preventDefault();
     event.currentTarget.focus({ preventScroll: true });
     const index = Number(row.dataset.index);
-    if (target.closest(".span-fold") && tree.descendants[index] > 0) timeline.toggleFold(index);
-    else if (event.detail === 2) timeline.zoomToRow(index);
+    if (isTree && target.closest(".span-fold") && tree.descendants[index] > 0) {
+      timeline.toggleFold(index);
+    } else if (event.detail === 2) timeline.zoomToRow(index);
     else timeline.select(index, "push");
   }
 
@@ -73,10 +81,18 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
     );
 
   return (
-    <div class="span-scroller" ref={scroller} onWheel={onWheel}>
+    <div class="span-scroller" data-sort={sort} ref={scroller} onWheel={onWheel}>
       <div class="span-head">
         <span>Span</span>
-        <span class="span-duration">Duration</span>
+        {sort === "cost" && <span class="span-amount sorted">Cost</span>}
+        {sort === "tokens" && <span class="span-amount sorted">Tokens</span>}
+        <a
+          {...timeline.linkTo({ sort: sort === "duration" ? "tree" : "duration" })}
+          class={sort === "duration" ? "span-duration sorted" : "span-duration"}
+          title={sort === "duration" ? "Show the tree" : "Sort by duration"}
+        >
+          Duration
+        </a>
         <Ruler range={range} ticks={ticks} total={timeline.total} onZoom={timeline.zoomTo} />
       </div>
       <div class="span-body" hidden={visible.length === 0}>
@@ -97,14 +113,16 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
         >
           {positions.map((at) => {
             const index = visible[at];
-            const { id } = tree.rows[index];
+            const row = tree.rows[index];
             return (
-              <SteadyRow
-                key={id}
-                {...{ tree, index, range }}
+              <SpanRow
+                key={row.id}
+                {...{ row, index, range, sort }}
+                descendants={isTree ? tree.descendants[index] : 0}
+                failures={tree.failures[index]}
                 top={onScreen && at * ROW_HEIGHT}
                 selected={index === selected}
-                folded={folded.has(id)}
+                folded={isTree && folded.has(row.id)}
                 context={matches?.has(index) === false}
               />
             );
@@ -117,7 +135,7 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
           <button
             type="button"
             class="button"
-            onClick={() => timeline.filter({ text: "", kind: "all" })}
+            onClick={() => timeline.filter(NO_FILTER)}
           >
             Show all spans
           </button>

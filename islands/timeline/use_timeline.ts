@@ -1,17 +1,23 @@
 import { useMemo, useState } from "preact/hooks";
 import {
-  type Filter,
   foldAll,
   linkRows,
   matchRows,
   nextAmong,
+  NO_FILTER,
   type Row,
   type Tree,
   unfoldTo,
   visibleRows,
 } from "./rows.ts";
-import { useView, type View } from "./view.ts";
+import { type Sort, sortedRows } from "./sorting.ts";
+import { useView, type View, viewAddress } from "./view.ts";
 import { clampRange, type Range, scaleRange } from "./zoom.ts";
+
+interface Link {
+  href: string;
+  onClick(event: MouseEvent): void;
+}
 
 /** What the timeline shows, and all that the toolbar, the pointer and the keys can do to it. */
 export interface Timeline {
@@ -32,7 +38,12 @@ export interface Timeline {
   goToMatch(back: boolean): void;
   toggleFold(index: number): void;
   foldEverything(fold: boolean): void;
-  filter(change: Partial<Filter>): void;
+  /** Changes what is shown, and unfolds all of it. */
+  filter(change: Partial<View>, history?: "push"): void;
+  /** The attributes of a link to another view. With a script, it is followed without a page load. */
+  linkTo(change: Partial<View>): Link;
+  /** The same for the spans of one row of the time and cost table. */
+  linkToGroup(of: string, sort: Sort): Link;
   zoomTo(range: Range | null): void;
   zoomBy(factor: number): void;
   zoomToRow(index: number): void;
@@ -45,9 +56,13 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
   const [reveals, setReveals] = useState(0);
   const tree = useMemo(() => linkRows(rows), [rows]);
   const total = useMemo(() => rows.reduce((end, row) => Math.max(end, endOf(row)), 1), [rows]);
-  const errors = useMemo(() => [...matchRows(rows, { text: "", kind: "errors" })!], [rows]);
-  const matches = useMemo(() => matchRows(rows, view), [rows, view.text, view.kind]);
-  const visible = useMemo(() => visibleRows(tree, matches, folded), [tree, matches, folded]);
+  const errors = useMemo(() => [...matchRows(rows, { ...NO_FILTER, kind: "errors" })!], [rows]);
+  const { text, kind, duration, of, sort } = view;
+  const matches = useMemo(() => matchRows(rows, view), [rows, text, kind, duration, of]);
+  const visible = useMemo(
+    () => sort === "tree" ? visibleRows(tree, matches, folded) : sortedRows(rows, matches, sort),
+    [tree, matches, folded, sort],
+  );
   const wanted = view.span ?? opening;
   const selected = useMemo(() => Math.max(rows.findIndex(({ id }) => id === wanted), 0), [
     rows,
@@ -61,9 +76,25 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
     setReveals(reveals + 1);
   }
 
-  function filter(change: Partial<Filter>): void {
+  function filter(change: Partial<View>, history?: "push"): void {
     setFolded(new Set());
-    changeView(change);
+    changeView(change, history);
+  }
+
+  function linkTo(change: Partial<View>): Link {
+    return {
+      href: viewAddress({ ...view, ...change }),
+      onClick(event): void {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        filter(change, "push");
+      },
+    };
+  }
+
+  function next(isCandidate: (index: number) => boolean, back: boolean): number | undefined {
+    const order = sort === "tree" ? [...rows.keys()] : sortedRows(rows, null, sort);
+    return nextAmong(order, isCandidate, selected, back);
   }
 
   function zoomTo(range: Range | null): void {
@@ -72,15 +103,16 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
 
   return {
     ...{ tree, view, total, range, matches, folded, visible, errors, selected, reveals },
-    ...{ select, filter, zoomTo },
+    ...{ select, filter, linkTo, zoomTo },
+    linkToGroup: (of, sort) => linkTo({ ...NO_FILTER, of, sort, totals: false }),
     goToError(back): void {
-      if (errors.length === 0) return;
-      const next = nextAmong(errors, selected, back);
-      select(next, "push");
-      if (matches && !matches.has(next)) filter({ text: "", kind: "all" });
+      const error = next((index) => rows[index].status === "failed", back);
+      if (error === undefined) return;
+      select(error, "push");
+      if (matches && !matches.has(error)) filter(NO_FILTER);
     },
     goToMatch(back): void {
-      if (matches?.size) select(nextAmong([...matches], selected, back));
+      if (matches?.size) select(next((index) => matches.has(index), back)!);
     },
     toggleFold(index): void {
       const next = new Set(folded);

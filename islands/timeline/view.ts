@@ -1,28 +1,46 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Filter, KINDS } from "./rows.ts";
+import { type Sort, SORTS } from "./sorting.ts";
 import type { Range } from "./zoom.ts";
 
 /** What the timeline's URL holds. */
 export interface View extends Filter {
   span: string | null;
   zoom: Range | null;
+  sort: Sort;
+  /** The time and cost table stands in place of the spans. */
+  totals: boolean;
 }
 
 export type ChangeView = (change: Partial<View>, history?: "push") => void;
 
 export function readView(query: URLSearchParams): View {
   const kind = query.get("show") ?? "";
+  const sort = query.get("sort") ?? "";
   const zoom = /^(\d{1,19})-(\d{1,19})$/.exec(query.get("zoom") ?? "");
   return {
     span: query.get("span"),
     text: query.get("filter") ?? "",
     kind: Object.hasOwn(KINDS, kind) ? kind as View["kind"] : "all",
+    duration: query.get("duration") ?? "",
+    of: query.get("of") ?? "",
+    sort: Object.hasOwn(SORTS, sort) ? sort as Sort : "tree",
+    totals: query.get("view") === "totals",
     zoom: zoom && [Number(zoom[1]), Number(zoom[2])],
   };
 }
 
-export function viewAddress({ span, text, kind, zoom }: View): string {
-  const values = { span, filter: text, show: kind !== "all" && kind, zoom: zoom?.join("-") };
+export function viewAddress({ span, text, kind, duration, of, sort, totals, zoom }: View): string {
+  const values = {
+    view: totals && "totals",
+    span,
+    filter: text,
+    show: kind !== "all" && kind,
+    duration,
+    of,
+    sort: sort !== "tree" && sort,
+    zoom: zoom?.join("-"),
+  };
   const given = Object.entries(values).filter(([, value]) => value) as [string, string][];
   return given.length > 0 ? `timeline?${new URLSearchParams(given)}` : "timeline";
 }

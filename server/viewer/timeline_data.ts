@@ -4,11 +4,14 @@ import type { SpanType } from "../../model/conventions/convention.ts";
 import { fieldText, spanType, spanUsage } from "../../model/reading/fields.ts";
 import { readCodeExecution } from "../../model/conventions/nooa.ts";
 import { spanStatus } from "../../model/reading/read_span.ts";
+import { callName } from "../../model/reading/call_identity.ts";
+import { cut, LIMITS } from "../../model/text/compact.ts";
 import { clip, formatCount } from "../../model/text/format.ts";
 import { formatToolCall } from "../../model/messages/messages.ts";
 import { durationOf, type Span } from "../../model/span/span.ts";
 import { spanBrief } from "../../model/reading/span_view.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
+import type { Call } from "../../model/trace/calls.ts";
 import type { SpanOutline } from "../../model/trace/outline.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { spanTree } from "../../model/span/tree.ts";
@@ -17,19 +20,40 @@ import { headingOf } from "./heading_data.ts";
 import type { FoundTrace } from "./open_run.ts";
 import type { OpenTrace } from "./open_trace.ts";
 
-/** A trace as the timeline shows it. Every page that follows the trace is given the same object. */
-export function timelineData(store: Store, found: FoundTrace): Promise<TimelineData> {
+/** The header of a trace. Every page that follows the trace is given the same object. */
+function sharedHeading(store: Store, found: FoundTrace): Promise<TimelineData["heading"]> {
   const { summary, trace, version } = found;
-  const read = async (): Promise<TimelineData> => ({
-    heading: await headingOf(store, found),
-    rows: await trace.once("rows", async () => packRows(await rowsOf(summary, trace))),
-  });
   // The duration of a running trace grows by the clock.
-  return trace.once(`timeline ${version} ${summary.status} ${summary.durationMs / 250 | 0}`, read);
+  const key = `heading ${version} ${summary.status} ${summary.durationMs / 250 | 0}`;
+  return trace.once(key, () => headingOf(store, found));
+}
+
+/** Every span of a trace as a row, in tree order. */
+export function timelineRows({ summary, trace }: FoundTrace): Promise<Row[]> {
+  return trace.once("rows", () => rowsOf(summary, trace));
+}
+
+/**
+ * A trace as the timeline shows it.
+ *
+ * @param before The rows that the page has already.
+ */
+export async function timelineData(
+  store: Store,
+  found: FoundTrace,
+  before?: readonly Row[],
+): Promise<TimelineData> {
+  const rows = await timelineRows(found);
+  return {
+    heading: await sharedHeading(store, found),
+    rows: before
+      ? packRows(rows, before)
+      : await found.trace.once("packed rows", () => Promise.resolve(packRows(rows))),
+  };
 }
 
 /** What a span's row says whatever else arrives. A watched trace is drawn again for each new span. */
-const described = new WeakMap<SpanOutline, Pick<Row, "type" | "status" | "note">>();
+const described = new WeakMap<SpanOutline, Pick<Row, "type" | "status" | "note" | "subject">>();
 
 async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<Row[]> {
   // A span without a start time would stretch the axis back to 1970.
@@ -48,12 +72,19 @@ async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<
       type,
       status: status === "completed" ? undefined : status,
       note: noteOf(span, type),
+      subject: type === "node" || type === "tool"
+        ? cut(callName(span, type), LIMITS.name)
+        : undefined,
     };
     described.set(outlines.get(span.spanId)!, row);
   });
+  const modelCalls = new Map(
+    reading.calls.filter(({ span }) => span.kind === "model").map((call) => [call.span, call]),
+  );
   return spanTree(spans).map(({ span, depth }): Row => {
     const outline = outlines.get(span.spanId)!;
-    const { type, status, note } = described.get(outline)!;
+    const { type, status, note, subject } = described.get(outline)!;
+    const call = modelCalls.get(outline);
     const start = span.start === 0n ? 0 : Number(span.start - origin);
     const duration = span.open && span.start > 0n ? now - start : Number(durationOf(span) ?? -1);
     // An error is named where it began, and not again on each span that it passed through.
@@ -68,8 +99,18 @@ async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<
       duration,
       status,
       note: error ? clip(error) : note,
+      subject: call?.model ?? subject,
+      spend: call && spendOf(call),
+      repeats: span.marks?.repeats ? true : undefined,
     };
   });
+}
+
+function spendOf({ span, spend }: Call): Row["spend"] {
+  const amount = span.isRefused ? 0 : null;
+  return span.open
+    ? undefined
+    : spend ?? { inputTokens: amount, outputTokens: amount, cost: amount };
 }
 
 function noteOf(span: Span, type: SpanType): string | undefined {
@@ -93,6 +134,6 @@ function noteOf(span: Span, type: SpanType): string | undefined {
 }
 
 /** The span that the timeline opens on: the cause of a failure, else the first. */
-export function openingSpan({ heading: { outcome }, rows }: TimelineData): string {
-  return outcome?.kind === "failure" ? outcome.spanId : rows.cells[0][0];
+export function openingSpan({ outcome }: TimelineData["heading"], rows: readonly Row[]): string {
+  return outcome?.kind === "failure" ? outcome.spanId : rows[0].id;
 }

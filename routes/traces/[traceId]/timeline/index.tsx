@@ -8,7 +8,11 @@ import type { Handlers, PageProps } from "../../../../server/http/route.ts";
 import { openTrace } from "../../../../server/viewer/open_run.ts";
 import { readWhole } from "../../../../server/viewer/open_span.ts";
 import { describeSpan } from "../../../../server/viewer/span_details.ts";
-import { openingSpan, timelineData } from "../../../../server/viewer/timeline_data.ts";
+import {
+  openingSpan,
+  timelineData,
+  timelineRows,
+} from "../../../../server/viewer/timeline_data.ts";
 
 interface Data {
   title: string;
@@ -21,7 +25,7 @@ export const handler: Handlers<Data> = {
     const { summary, record, trace, version } = found;
     const initial = await timelineData(store, found);
     const view = readView(url.searchParams);
-    const opening = openingSpan(initial);
+    const opening = openingSpan(initial.heading, await timelineRows(found));
     const span = trace.span(view.span) ?? trace.span(opening)!;
     const { details } = await readWhole(trace, span, describeSpan);
     // Even a trace that looks finished may gain spans, from another service or a later batch.
