@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
 import { TopBar } from "../components/top_bar.tsx";
-import CutText from "../islands/cut_text.tsx";
-import KeyboardPlace from "../islands/keyboard_place.tsx";
-import LocalTimes from "../islands/local_times.tsx";
+import WholePage from "../islands/whole_page.tsx";
 import type { AppProps, ErrorProps } from "../server/http/route.ts";
 
 /** A page names itself with `title` in its data, and renders one `<main id="main">`. */
@@ -24,9 +22,7 @@ export default function App(
       <body>
         <TopBar url={url} hasToken={!state.access.isOpen} />
         <Component />
-        <CutText />
-        <KeyboardPlace />
-        <LocalTimes />
+        <WholePage />
       </body>
     </html>
   );

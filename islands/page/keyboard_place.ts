@@ -1,5 +1,4 @@
-import { useLayoutEffect } from "preact/hooks";
-import { recall, remember } from "../components/browser/tab_memory.ts";
+import { recall, remember } from "../../components/browser/tab_memory.ts";
 
 /** An element as the one at this index among the matches of a selector. */
 type Place = [selector: string, index: number];
@@ -10,14 +9,11 @@ const NAMING = ["href", "name", "role", "aria-label", "class"];
 const key = (): string => `focus ${location.pathname}${location.search}`;
 
 /** After Back or Forward, puts the focus where it was when the page was left. */
-export default function KeyboardPlace(): null {
-  useLayoutEffect(() => {
-    addEventListener("pagehide", () => remember(key(), placeOf(document.activeElement)));
-    const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-    const place = visit?.type === "back_forward" && recall<Place>(key());
-    if (place) focusOnceDrawn(place);
-  }, []);
-  return null;
+export function keepKeyboardPlace(): void {
+  addEventListener("pagehide", () => remember(key(), placeOf(document.activeElement)));
+  const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const place = visit?.type === "back_forward" && recall<Place>(key());
+  if (place) focusOnceDrawn(place);
 }
 
 function placeOf(element: Element | null): Place | undefined {

@@ -1,12 +1,6 @@
-import { useLayoutEffect } from "preact/hooks";
-
 /** Gives any text that its box cuts short a tooltip with the whole of it. */
-export default function CutText(): null {
-  useLayoutEffect(() => {
-    document.addEventListener("pointerover", offerWholeText);
-    return () => document.removeEventListener("pointerover", offerWholeText);
-  }, []);
-  return null;
+export function offerCutText(): void {
+  document.addEventListener("pointerover", offerWholeText);
 }
 
 function offerWholeText({ target }: PointerEvent): void {
