@@ -240,6 +240,25 @@ Deno.test("accents match however they are composed, in words, names and text", a
   await assertFinds(server, { "creme": [], "text:creme": [], "text:cre": [], "text:하": [] });
 });
 
+Deno.test("escaped and decomposed text is found where it parts from an earlier value", async () => {
+  await using server = await startServer();
+  const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const filler = (tag: string) =>
+    Array.from({ length: 400 }, (_, at) => `${tag} ${at * 7919}`).join(" ");
+  const words = ["İ".repeat(28), "ı".repeat(28), "ệ".repeat(12), "닭볶음탕".repeat(3)];
+  for (const [at, word] of words.entries()) {
+    const said = word.normalize("NFD");
+    for (const [span, text] of [said.slice(0, said.length / 2), said].entries()) {
+      const value = JSON.stringify({
+        said: `${filler(`a${at}`)} q${at}${text} ${filler(`b${span}`)}`,
+      });
+      const values = { said: value.replace(/[^ -~]/g, escape) };
+      await server.send(toRequest([jsonSpan(at + 1, span + 1, { values })]));
+    }
+    await assertFinds(server, { [`text:q${at}${word}`]: [at + 1] });
+  }
+});
+
 Deno.test("a hit marks its words in the span where they first appeared", async () => {
   await using server = await startServer();
   const result = `${"Maß für Maß. ".repeat(20)}The lamp is OUT  of\nstock. ${"More. ".repeat(40)}`;

@@ -35,7 +35,9 @@ function answerOnce<Answer>(
   work: (pass: Pass) => Promise<Answer>,
 ): Promise<Answer> {
   return inTurn(async () => {
-    const question = JSON.stringify([await store.getVersion(), asked]);
+    // A run whose sender has died stops by the clock, with no change to the store.
+    const minute = Math.floor(Date.now() / 60_000);
+    const question = JSON.stringify([await store.getVersion(), minute, asked]);
     const last = lastAnswers.get(store);
     if (last?.question === question) return last.answer as Answer;
     const answer = await work((visit) => forEachListing(store, visit));

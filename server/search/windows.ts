@@ -5,6 +5,8 @@ const MAX_WINDOWS = 3;
 
 /** The most that a character can weigh as it is recorded: escaped, or as several combining ones. */
 function weightOf(character: string): number {
+  // An i may be a Turkish İ, written as an I and an escaped dot.
+  if (character === "i") return 5;
   if (/[a-z\d]/.test(character)) return 2;
   return character < "\x80" ? 4 : 12;
 }
