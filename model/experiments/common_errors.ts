@@ -1,3 +1,4 @@
+import { errorPattern } from "../search/error_pattern.ts";
 import type { Listing } from "../search/listing.ts";
 import { filterTerm } from "../search/query.ts";
 import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
@@ -16,14 +17,6 @@ export interface CommonError {
   /** Where it happened last. */
   traceId: string;
   spanId: string | null;
-}
-
-/** Ids, and numbers other than HTTP's error codes, which tell one error from another. */
-const VARYING = /(?<![\w-])(?![45]\d\d(?![\w-]|\.\d))[\w-]*\d[\w-]*(?:\.\d\w*)*/g;
-
-/** What errors of one kind have in common: the message, with `*` for its numbers and ids. */
-export function errorPattern(error: string): string {
-  return error.replace(VARYING, "*");
 }
 
 /** The errors that have one pattern. */
@@ -47,7 +40,9 @@ class ErrorKind {
   /** A listing does not say which span failed, so that is left for the caller to fill in. */
   describe(): CommonError {
     const message = this.#isAlike ? this.#message : errorPattern(this.#message);
-    const term = filterTerm("error", this.#isAlike ? `=${message}` : message.replace(/^=+/, "*"));
+    const term = this.#isAlike
+      ? filterTerm("error", `=${message}`)
+      : filterTerm("error.kind", message);
     return { message, runs: this.runs, term, traceId: this.latest.traceId, spanId: null };
   }
 }

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import * as fc from "fast-check";
 import { listing } from "../../tests/support/listings.ts";
 import type { Listing } from "../search/listing.ts";
+import { parseQuery } from "../search/query.ts";
 import { judgeChanges } from "./changes.ts";
 import type { Pass } from "./read_experiments.ts";
 import { tallyExperiments } from "./tally.ts";
@@ -40,6 +42,31 @@ Deno.test("a partial amount is a lower bound and gets no verdict, however low it
   assert.deepEqual([cost, tokens, medianMs, passRate], ["partial", "better", "same", "unknown"]);
   assert.equal(judgeChanges(b, a).cost, "partial");
   assert.equal(pass.count, 1);
+});
+
+Deno.test("the search of a common error finds just the traces that it counts", async () => {
+  const unit = fc.constantFrom("No order ", "7", "12", "404", ".", "-", "*", "=", '"', " again");
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.string({ unit, minLength: 1, maxLength: 3 }), {
+        minLength: 1,
+        maxLength: 40,
+        size: "max",
+      }),
+      async (ends) => {
+        const traces = ends.map((end) => listing({ error: `No order ${end}` }));
+        const [tally] = await tallyExperiments(
+          storeOf(traces.length, (at) => traces[at]),
+          ["x"],
+        );
+        for (const { term, runs } of tally.errors) {
+          const [passes] = parseQuery(term, 0).conditions;
+          assert.equal(traces.filter((trace) => passes(trace, [])).length, runs, term);
+        }
+      },
+    ),
+    { numRuns: 300 },
+  );
 });
 
 Deno.test("more threads and kinds of error than one pass holds are all counted once", async () => {

@@ -1,6 +1,7 @@
 import { noteText } from "../notes/notes.ts";
 import type { Status } from "../trace/summary.ts";
 import { readComparison, readDuration } from "./comparisons.ts";
+import { errorPattern } from "./error_pattern.ts";
 import { A_NAME, type Filter, named, oneOf, started, when } from "./filter.ts";
 import { foldLine } from "./fold.ts";
 import { scoreOf } from "./score.ts";
@@ -49,6 +50,17 @@ export const FILTERS: readonly Filter[] = [
     meaning: "In the run's error; error:* for any",
     takes: "part of an error message, in which * stands for any text",
     read: (value) => when(readPart(value), (test, trace) => test(trace.error)),
+  },
+  {
+    name: "error.kind",
+    group: "Content",
+    example: 'error.kind:"No order 17"',
+    meaning: "This error, with any numbers and ids",
+    takes: "a whole error message",
+    read(value) {
+      const kind = errorPattern(value);
+      return ({ error }) => error !== null && errorPattern(error) === kind;
+    },
   },
   {
     name: "model",

@@ -1,6 +1,6 @@
 import type { AlignedRow } from "../../model/compare/compare.ts";
 import { isDifference } from "../../model/compare/comparison.ts";
-import { errorPattern } from "../../model/experiments/common_errors.ts";
+import { errorPattern } from "../../model/search/error_pattern.ts";
 import { traceErrors } from "../../model/explorer/causes.ts";
 import { callLine } from "../../model/explorer/lines.ts";
 import type { Arguments } from "../../model/explorer/questions.ts";
