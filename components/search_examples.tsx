@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { RefObject, VNode } from "preact";
 import type { Filter } from "../model/search/filter.ts";
 import { FILTERS } from "../model/search/filters.ts";
 import { BASICS } from "../model/search/help.ts";
@@ -8,18 +8,32 @@ type Example = Pick<Filter, "example" | "meaning">;
 const GROUPS = [["Words", BASICS] as const, ...Map.groupBy(FILTERS, ({ group }) => group)];
 
 interface SearchExamplesProps {
+  field: RefObject<HTMLInputElement>;
   showsAll: boolean;
   /** The start of a filter's name that is being typed, or nothing. */
   begun: string;
-  insert(example: string): void;
+  close(): void;
   keepFocus(event: Event): void;
 }
 
 /** The whole search syntax, or the filters that fit what is being typed. */
 export default function SearchExamples(
-  { showsAll, begun, insert, keepFocus }: SearchExamplesProps,
+  { field, showsAll, begun, close, keepFocus }: SearchExamplesProps,
 ): VNode {
   const fitting = begun ? FILTERS.filter(({ name }) => `${name}:`.startsWith(begun)) : [];
+
+  /** Adds the example with its value selected, so that typing puts the user's own in its place. */
+  function insert(example: string): void {
+    const input = field.current!;
+    const kept = begun ? input.value.slice(0, -begun.length) : input.value.replace(/\S$/, "$& ");
+    const head = /^(-?[\w.]+:[<>]?)?"?/.exec(example)![0];
+    input.value = kept + example;
+    input.focus();
+    input.setSelectionRange(kept.length + head.length, input.value.replace(/"$/, "").length);
+    input.dispatchEvent(new Event("input"));
+    close();
+  }
+
   const row = ({ example, meaning }: Example): VNode => {
     const name = /^-?[\w.]+:/.exec(example)?.[0] ?? "";
     return (

@@ -42,18 +42,6 @@ export function SearchHelp(
   const showsAll = mode === "all" || (mode === "typing" && text.trim() === "");
   const Examples = examples.use(mode !== "closed");
 
-  /** Adds the example with its value selected, so that typing puts the user's own in its place. */
-  function insert(example: string): void {
-    const input = field.current!;
-    const kept = begun ? input.value.slice(0, -begun.length) : input.value.replace(/\S$/, "$& ");
-    const head = /^(-?[\w.]+:[<>]?)?"?/.exec(example)![0];
-    input.value = kept + example;
-    input.focus();
-    input.setSelectionRange(kept.length + head.length, input.value.replace(/"$/, "").length);
-    input.dispatchEvent(new Event("input"));
-    setMode("closed");
-  }
-
   // Safari does not focus a button that is clicked, which would look like leaving the form.
   const keepFocus = (event: Event): void => event.preventDefault();
   return (
@@ -72,7 +60,12 @@ export function SearchHelp(
       >
         <Icon name="filter" />
       </button>
-      {Examples && <Examples {...{ showsAll, begun, insert, keepFocus }} />}
+      {Examples && (
+        <Examples
+          {...{ field, showsAll, begun, keepFocus }}
+          close={() => setMode("closed")}
+        />
+      )}
     </>
   );
 }

@@ -1,19 +1,13 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { Icon } from "../../components/icons.tsx";
+import { onDemand } from "../../components/on_demand.ts";
 
-const KEYS: [action: string, ...keys: string[]][] = [
-  ["Next or previous span", "J", "K"],
-  ["Move, fold and unfold in the tree", "↑", "↓", "←", "→"],
-  ["Open the span's page", "Enter"],
-  ["Next or previous error", "E", "Shift E"],
-  ["Filter", "F"],
-  ["Spans, or time and cost", "T"],
-  ["Zoom to the span", "Z"],
-  ["Zoom in, out or back", "+", "-", "0"],
-  ["Move earlier or later", "[", "]"],
-];
+const keyList = onDemand(() => import("./key_list.tsx"));
 
 export function KeyHelp(): VNode {
+  const [wasOpened, setOpened] = useState(false);
+  const KeyList = keyList.use(wasOpened);
   return (
     <>
       <button
@@ -25,17 +19,9 @@ export function KeyHelp(): VNode {
       >
         <Icon name="keyboard" />
       </button>
-      <div id="key-help" class="key-help panel" popover="auto">
+      <div id="key-help" class="key-help panel" popover="auto" onToggle={() => setOpened(true)}>
         <h2>Keyboard shortcuts</h2>
-        <dl>
-          {KEYS.map(([action, ...keys]) => (
-            <div key={action}>
-              <dt>{action}</dt>
-              <dd>{keys.map((key) => <kbd key={key}>{key}</kbd>)}</dd>
-            </div>
-          ))}
-        </dl>
-        <p class="faint">Drag across the time axis, or hold Ctrl and scroll, to zoom.</p>
+        {KeyList && <KeyList />}
       </div>
     </>
   );

@@ -106,7 +106,7 @@ function Label(
         {note && <span class="span-note">{` ${note}`}</span>}
       </span>
       {repeats && (
-        <span class="badge" title="Another span records the same call. This one adds to no total.">
+        <span class="badge" title="Another span counts for this call">
           repeat
         </span>
       )}

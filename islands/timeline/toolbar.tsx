@@ -143,7 +143,6 @@ function Filters({ timeline }: { timeline: Timeline }): VNode {
         autocomplete="off"
         aria-label="Duration filter"
         aria-invalid={isUnread}
-        aria-describedby={isUnread ? "duration-advice" : undefined}
         placeholder="Duration >2s"
       />
       <select
@@ -155,8 +154,8 @@ function Filters({ timeline }: { timeline: Timeline }): VNode {
         {optionsOf(SORTS)}
       </select>
       {isUnread && (
-        <p id="duration-advice" class="faint">
-          Not filtered by duration yet. Write it with a unit: 2s, &lt;500ms or 1s..5s.
+        <p class="faint" role="status">
+          A duration needs a unit: 2s, &lt;500ms or 1s..5s.
         </p>
       )}
     </div>

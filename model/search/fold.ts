@@ -5,7 +5,7 @@ const NOT_ASCII = /[^\0-\x7f]/;
 const FOLDED = /[^\u{2f800}-\u{2fa1d}]+/gu;
 
 /** A pattern for what attaches to a letter: an accent, or the rest of a Korean syllable. */
-export const ATTACHED = String.raw`[\p{M}\u1160-\u11ff]`;
+export const ATTACHED = "[\\p{M}\\u1160-\\u11ff]";
 
 /**
  * Unicode case folding, with accents composed (NFC) and still told apart. Turkish İ and ı fold to i,

@@ -42,7 +42,7 @@ Deno.test("the slowest and costliest of 10,000 spans", BROWSER_TEST, async (t) =
   await t.step("are what a duration filter leaves, under their parents", async () => {
     await visit(ADDRESS);
     await page.getByLabel("Duration filter").fill("500");
-    await page.getByText("Write it with a unit").waitFor();
+    await page.getByText("A duration needs a unit").waitFor();
     await page.getByLabel("Duration filter").fill("500ms..1s");
     await becomes(() => texts(page, ".span-name"), ["agent", "act", "run_sql"]);
     await becomes(query, "?duration=500ms..1s");
