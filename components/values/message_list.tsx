@@ -4,7 +4,7 @@ import { FoldedMessage } from "./folded_message.tsx";
 import { Value } from "./value.tsx";
 import { Windowed } from "./windowed.tsx";
 
-export interface MessageListProps {
+interface MessageListProps {
   messages: Message[];
   /** Shows each message whole from the start. */
   open?: boolean;
