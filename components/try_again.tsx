@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { isReconnecting } from "./browser/connection.ts";
+import { isReconnecting } from "./browser/mod.ts";
 
 /** Stands beside what failed to load. It also presses itself when a lost connection is back. */
 export function TryAgain({ retry }: { retry(): void }): VNode {

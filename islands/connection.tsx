@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { isReconnecting } from "../components/browser/connection.ts";
-import { watchForSignOut } from "../components/browser/sign_in.ts";
+import { isReconnecting, watchForSignOut } from "../components/browser/mod.ts";
 import { Icon } from "../components/icons.tsx";
 
 const WARNING = "This page may be out of date";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { signOutEveryWindow } from "../components/browser/sign_in.ts";
+import { signOutEveryWindow } from "../components/browser/mod.ts";
 import { Icon } from "../components/icons.tsx";
 
 export default function SignOut(): VNode {

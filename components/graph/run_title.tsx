@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { isReconnecting } from "../browser/connection.ts";
+import { isReconnecting } from "../browser/mod.ts";
 import { Icon } from "../icons.tsx";
 import type { RunOutline } from "./replay_data.ts";
 

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { requestOk } from "../browser/request.ts";
+import { requestOk } from "../browser/mod.ts";
 
 export interface Fetched<T> {
   data?: T;

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { requestOk } from "../../components/browser/request.ts";
+import { requestOk } from "../../components/browser/mod.ts";
 import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
 import type { RunOutline, StepDetail } from "../../components/graph/replay_data.ts";
 

@@ -1,6 +1,6 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { recall, remember } from "../../components/browser/tab_memory.ts";
+import { recall, remember } from "../../components/browser/mod.ts";
 import type { ImportJob } from "./import_job.ts";
 
 /** How far an import had come when its page was left. */

@@ -1,5 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import { isSignedOut } from "../../components/browser/sign_in.ts";
+import { isSignedOut } from "../../components/browser/mod.ts";
 
 /**
  * Keeps the page open while it is sending files, which end with it. Links open in a new tab, and the

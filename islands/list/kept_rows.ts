@@ -1,7 +1,7 @@
 // A reader who has scrolled down keeps rows that the newest page no longer has. The stream sends
 // only that page, so these rows are asked for by their ids.
 import { listAddress } from "../../components/addresses.ts";
-import { postJson, requestOk } from "../../components/browser/request.ts";
+import { postJson, requestOk } from "../../components/browser/mod.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import type { Results } from "./results.ts";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { isReconnecting } from "../../components/browser/connection.ts";
+import { isReconnecting } from "../../components/browser/mod.ts";
 
 interface LiveSwitchProps {
   live: boolean;

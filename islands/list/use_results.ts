@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { listAddress } from "../../components/addresses.ts";
-import { requestOk } from "../../components/browser/request.ts";
+import { requestOk } from "../../components/browser/mod.ts";
 import { follow } from "../live/follow.ts";
 import { type Kept, keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
 import { isReading, notePlace } from "./place.ts";

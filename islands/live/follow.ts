@@ -1,5 +1,4 @@
-import { lostStreams } from "../../components/browser/connection.ts";
-import { request } from "../../components/browser/request.ts";
+import { lostStreams, request } from "../../components/browser/mod.ts";
 
 /** By event name. Each gets the event's parsed data. */
 export type Listeners = Record<string, (data: never) => void>;

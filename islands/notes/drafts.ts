@@ -1,6 +1,6 @@
 // The notes that are being written. A draft lasts as long as its tab, whichever span or page is shown.
 import { signal } from "@preact/signals";
-import { recall, remember } from "../../components/browser/tab_memory.ts";
+import { recall, remember } from "../../components/browser/mod.ts";
 
 /** The form's fields, as they were typed. */
 export type Draft = Partial<Record<"comment" | "label" | "score" | "name" | "tags", string>>;

@@ -1,7 +1,7 @@
 // What the reader has changed since the page was drawn. It is shared, because a page may show a
 // note both in its header and beside its span. Only event handlers write it, so never the server.
 import { signal } from "@preact/signals";
-import { postJson, refusalOf, request, requestOk } from "../../components/browser/request.ts";
+import { postJson, refusalOf, request, requestOk } from "../../components/browser/mod.ts";
 import type { Note, NoteContent } from "../../model/notes/notes.ts";
 
 /** By trace id and note id. Null is a deleted note. */

@@ -1,4 +1,4 @@
-import { recall, remember } from "../../components/browser/tab_memory.ts";
+import { recall, remember } from "../../components/browser/mod.ts";
 
 /** An element as the one at this index among the matches of a selector. */
 type Place = [selector: string, index: number];
