@@ -6,7 +6,6 @@ import { counted, formatCount } from "../../model/text/format.ts";
 import { isRecord, parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { DiffView } from "../values/diff_view.tsx";
-import { Shortened } from "../values/tree_cuts.ts";
 import { Value } from "../values/value.tsx";
 import { graphAddress, type RunPlace, type View, VIEWS } from "./addresses.ts";
 import { inPage, type Replay } from "./replay.ts";
@@ -81,11 +80,7 @@ export function StepViews(
       )}
       {view === "changes"
         ? <DiffView diff={diff!} remark={remark} />
-        : (
-          <Shortened.Provider value={contents[view]!.shortened}>
-            <Value key={view} label={names[view]} {...contents[view]!} />
-          </Shortened.Provider>
-        )}
+        : <Value key={view} label={names[view]} {...contents[view]!} />}
       {before && after && !diff && !noChanges && (
         <p class="value-note">
           <Icon name="info" />

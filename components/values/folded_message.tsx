@@ -18,6 +18,7 @@ const ROLES: Record<Role, [name: string, icon: IconName]> = {
   user: ["User", "user"],
   assistant: ["Assistant", "model"],
   tool: ["Tool", "tool"],
+  omitted: ["Left out", "info"],
 };
 
 /** What the reader has opened, which has to outlast the row's scrolling out of sight. */

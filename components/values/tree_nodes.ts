@@ -1,7 +1,6 @@
 import { isEmbeddedImage, rangesAtImages } from "../../model/text/embedded_images.ts";
 import { isRecord, type JsonRecord } from "../../model/text/json.ts";
 import { type Message, readMessages } from "../../model/messages/messages.ts";
-import { itemsLeftOut } from "../../model/diff/shortening.ts";
 import { splitText } from "./plain_text.tsx";
 
 /** A row of the JSON tree. Its children are made when they are first needed. */
@@ -78,12 +77,9 @@ function makeChildren(parent: TreeNode): TreeNode[] {
   });
 }
 
-/** A conversation that was cut in the middle is still one. */
-function messagesAmong(items: unknown[]): (Message | undefined)[] | null {
-  const mark = items.findIndex((item) => itemsLeftOut(item) !== null);
-  if (mark < 0) return readMessages(items);
-  const messages: (Message | undefined)[] | null = readMessages(items.toSpliced(mark, 1));
-  return messages && messages.toSpliced(mark, 0, undefined);
+/** The mark in a conversation that was cut is drawn as it is in any other list. */
+function messagesAmong(items: unknown[]): (Message | undefined)[] | undefined {
+  return readMessages(items)?.map((message) => message.role === "omitted" ? undefined : message);
 }
 
 /** An embedded image stays in one piece, so that it can be drawn. */

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
+import { Shortened } from "./tree_cuts.ts";
 import { sizeOf } from "./tree_nodes.ts";
 import { TreeRows } from "./tree_rows.tsx";
 import { useTree } from "./use_tree.ts";
@@ -37,11 +38,13 @@ export function Value({ text, label, shortened, compact }: ValueProps): JSX.Elem
           <Icon name="info" />
           {json === undefined
             ? "Shortened by the sender: the end is cut off."
-            : "Shortened by the sender: older items or long texts are left out."}
+            : "Shortened by the sender: some items or texts are left out."}
         </p>
       )}
       <div class="value-body" tabIndex={searchable ? 0 : undefined}>
-        <TreeRows tree={tree} Value={Value} />
+        <Shortened.Provider value={shortened ?? false}>
+          <TreeRows tree={tree} Value={Value} />
+        </Shortened.Provider>
       </div>
     </div>
   );

@@ -6,8 +6,7 @@ import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
 import { type SpanContent, spanInput, spanOutput } from "../reading/span_content.ts";
 import { jsonAt, textAt } from "../conventions/values.ts";
 import { asRecord, asString, parseIfJson } from "../text/json.ts";
-import { itemsLeftOut } from "../diff/shortening.ts";
-import { type Message, messageText } from "../messages/messages.ts";
+import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import type { Call } from "./calls.ts";
 
@@ -98,12 +97,6 @@ function parsed(content: SpanContent | null): Content | null {
     )
   );
   return { value: messages, messages, shortened, masked };
-}
-
-/** The mark of the messages that a sender left out, which is read as a message of its own. */
-export function markIn(message: Message, shortened: boolean): string | null {
-  const text = shortened ? messageText(message) : null;
-  return itemsLeftOut(text) === null ? null : text;
 }
 
 /** The model that a call asked for, where the span tells that apart from the one that answered. */

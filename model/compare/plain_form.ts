@@ -1,6 +1,6 @@
 import { asRecord, isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../text/json.ts";
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
-import { type Content, markIn } from "./content.ts";
+import type { Content } from "./content.ts";
 
 /** Below this depth a value is compared as its text, which bounds the recursion. */
 const MAX_DEPTH = 32;
@@ -57,7 +57,7 @@ export function plainForm(
       else if (part.type === "reasoning") (lists.reasoning ??= []).push(inner(part.text));
     }
     const text = messageText(message);
-    if (markIn(message, content.shortened)) return [text];
+    if (message.role === "omitted") return [text];
     const isSpent = results.length > 0 && text === "" && Object.keys(lists).length === 0;
     return isSpent ? results : [...results, { role: message.role, content: text, ...lists }];
   }

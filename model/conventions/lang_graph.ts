@@ -21,6 +21,12 @@ export function langGraphPlace(span: Span): LangGraphPlace | undefined {
   return { node, step: toCount(metadata.langgraph_step) };
 }
 
+/** Whether a node was reached by a Send, so that its input is a payload and no state. */
+export function wasSent({ attributes }: Span): boolean {
+  const triggers = asRecord(jsonAt(attributes, METADATA)).langgraph_triggers;
+  return asArray(triggers).includes("__pregel_push");
+}
+
 /** LangGraph's thread id, for a span that does not repeat it as its session. */
 export function metadataThread(span: Span): string | undefined {
   const { attributes } = span;

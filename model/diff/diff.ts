@@ -12,11 +12,11 @@ import {
   isCutOffJson,
   isKeysMark,
   itemAt,
-  listMark,
   lostKeys,
   trueIndex,
   trueSize,
 } from "./shortening.ts";
+import { listMark } from "../text/list_mark.ts";
 
 /**
  * The path of a removed item has its old index, and any other path the new one. In a list that may

@@ -1,5 +1,6 @@
 // Reads what a sender left out of a value that it shortened. docs/values.md describes the marks.
 import { isRecord, type JsonRecord, stringifyJson } from "../text/json.ts";
+import { itemsLeftOut } from "../text/list_mark.ts";
 
 /**
  * How a value was cut. In a `marked` one each cut says where it is and how much went. In an
@@ -10,7 +11,6 @@ export type Cut = "none" | "marked" | "unmarked";
 const ELLIPSIS = "…";
 const ANY_MARK = /…\[\d+ (?:characters|items|keys) left out\]…/;
 const TEXT_MARK = /…\[(\d+) characters left out\]…/;
-const LIST_MARK = /^…\[(\d+) items left out\]…$/;
 const KEYS_MARK = /^…\[(\d+) keys left out\]…$/;
 
 export function cutOf(value: unknown, shortened = false): Cut {
@@ -21,16 +21,6 @@ export function cutOf(value: unknown, shortened = false): Cut {
 /** Senders that leave no marks cut into a list's item only when it is the last one left. */
 export function cutWithin(container: unknown, cut: Cut): Cut {
   return cut === "unmarked" && Array.isArray(container) && container.length > 1 ? "none" : cut;
-}
-
-export function listMark(count: number): string {
-  return `…[${count} items left out]…`;
-}
-
-/** How many items a list's mark stands for, or `null` for any other item. */
-export function itemsLeftOut(item: unknown): number | null {
-  const count = typeof item === "string" && LIST_MARK.exec(item)?.[1];
-  return count ? Number(count) : null;
 }
 
 type Hole = { position: number; count: number };

@@ -4,8 +4,14 @@ import { withoutImages } from "../text/embedded_images.ts";
 import { clip, spacedJson } from "../text/format.ts";
 import { isRecord } from "../text/json.ts";
 import { withoutMarks } from "../text/markdown_marks.ts";
-import { type Content, markIn } from "../compare/content.ts";
-import { formatToolCall, type Message, messageText, readMessages } from "../messages/messages.ts";
+import type { Content } from "../compare/content.ts";
+import {
+  formatToolCall,
+  type Message,
+  messageText,
+  readMessages,
+  withSpeaker,
+} from "../messages/messages.ts";
 
 const LINE = 300;
 const STACK_LINES = 8;
@@ -39,7 +45,7 @@ export function abridge({ value, messages, shortened }: Content): string {
 function latestMessages(messages: readonly Message[], count: number, shortened: boolean): string[] {
   const skipped = Math.max(0, messages.length - 1 - count);
   const lines = messages.toSpliced(1, skipped).map((message) =>
-    markIn(message, shortened) ?? `${message.role}: ${clip(messageLine(message), LINE)}`
+    withSpeaker(message, clip(messageLine(message), LINE))
   );
   return skipped > 0
     ? lines.toSpliced(1, 0, `(${shortened ? "at least " : ""}${skipped} more)`)

@@ -1,5 +1,5 @@
 import { type Call, callersOf } from "../compare/calls.ts";
-import { type Content, contentOf, GIVEN, markIn } from "../compare/content.ts";
+import { type Content, contentOf, GIVEN } from "../compare/content.ts";
 import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { errorText, type SpanError } from "../conventions/open_telemetry.ts";
@@ -7,7 +7,7 @@ import { readSpan } from "../reading/read_span.ts";
 import { clip, spacedJson } from "../text/format.ts";
 import { stringifyJson } from "../text/json.ts";
 import type { Part as MessagePart } from "../messages/message_parts.ts";
-import type { Message } from "../messages/messages.ts";
+import { type Message, withSpeaker } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import { jsonAttributes } from "../reading/span_view.ts";
 import { abridge, innermostFrames } from "./abridge.ts";
@@ -145,14 +145,13 @@ function errorSource(error: SpanError): Source {
 
 function textsOf(content: Content): Texts {
   const { messages, value, shortened } = content;
-  const text =
-    messages?.map((message) => markIn(message, shortened) ?? messageInFull(message)).join("\n") ??
-      (typeof value === "string" ? value : jsonText(value));
+  const text = messages?.map(messageInFull).join("\n") ??
+    (typeof value === "string" ? value : jsonText(value));
   return { text, shortened, abridged: abridge(content) };
 }
 
-function messageInFull({ role, parts }: Message): string {
-  return `${role}: ${parts.map(partInFull).join("\n").replaceAll("\n", "\n  ")}`;
+function messageInFull(message: Message): string {
+  return withSpeaker(message, message.parts.map(partInFull).join("\n").replaceAll("\n", "\n  "));
 }
 
 function partInFull(part: MessagePart): string {

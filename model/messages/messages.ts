@@ -1,6 +1,7 @@
 import { withoutImages } from "../text/embedded_images.ts";
 import { clip, spacedJson } from "../text/format.ts";
 import { asArray, asRecord, asString, isRecord, type JsonRecord, parseJson } from "../text/json.ts";
+import { itemsLeftOut } from "../text/list_mark.ts";
 import {
   type Part,
   readParts,
@@ -10,7 +11,8 @@ import {
   toolResultParts,
 } from "./message_parts.ts";
 
-export type Role = "system" | "user" | "assistant" | "tool";
+/** `omitted` is no speaker: it stands for the messages that the sender left out of a long list. */
+export type Role = "system" | "user" | "assistant" | "tool" | "omitted";
 
 /** A chat message, the same whichever SDK recorded it. */
 export interface Message {
@@ -64,11 +66,12 @@ export function readMessages(json: unknown): Message[] | null {
     if (!message) return null;
     messages.push(message);
   }
-  return nameToolResults(messages);
+  return messages.every(({ role }) => role === "omitted") ? null : nameToolResults(messages);
 }
 
 /** One message of {@link readMessages}, or `null` when the value is not a message. */
 export function readMessage(json: unknown): Message | null {
+  if (itemsLeftOut(json) !== null) return { role: "omitted", parts: textPart("text", `${json}`) };
   const fields = messageFields(json);
   if (BARE_ITEM.test(asString(fields.type) ?? "") && ITEM_KEYS.some((key) => key in fields)) {
     return withRole("assistant", readParts(fields));
@@ -143,6 +146,11 @@ export function finishReason(spelling: string): string {
 /** What a message says, without its reasoning, tool calls and files. */
 export function messageText(message: Message, separator = "\n"): string {
   return message.parts.flatMap((part) => part.type === "text" ? part.text : []).join(separator);
+}
+
+/** What is said in a message, after the name of who says it. */
+export function withSpeaker({ role }: Message, said: string): string {
+  return role === "omitted" ? said : `${role}: ${said}`;
 }
 
 /**

@@ -80,9 +80,12 @@ function lastUserItem(items: unknown): string | undefined {
   return lastUserText(asArray(items).flatMap((item) => readMessage(item) ?? []));
 }
 
+/** Unknown when messages after it were left out, as the user may have asked again among them. */
 function lastUserText(messages: readonly Message[]): string | undefined {
-  const last = messages.findLast((item) => item.role === "user" && messageText(item).trim());
-  return last && messageText(last, " ");
+  const last = messages.findLast((item) =>
+    item.role === "omitted" || (item.role === "user" && messageText(item).trim())
+  );
+  return last?.role === "user" ? messageText(last, " ") : undefined;
 }
 
 function nonBlank(text: string): string | undefined {

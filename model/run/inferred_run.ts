@@ -1,7 +1,7 @@
 import { callName, CLOCK_TICK, superstep } from "../reading/call_identity.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import { spanHalt, spanType } from "../reading/fields.ts";
-import { wasSent } from "../conventions/lang_graph_send.ts";
+import { wasSent } from "../conventions/lang_graph.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { hasFailed, spanError } from "../conventions/open_telemetry.ts";
 import { fieldValue, valueAt } from "../reading/read_span.ts";
