@@ -159,7 +159,9 @@ Deno.test("an interrupt under OpenInference is a pause, and its resume says so",
   const [paused, resumed] = Map.groupBy(scenario("langgraph-pause"), (span) => span.traceId)
     .values();
   assert.deepEqual([summaryOf(...paused).status, summaryOf(...paused).error], ["paused", null]);
-  assert.equal(traceAnswer(paused)?.text, '{"question":"Refund?"}');
+  assert.equal(traceAnswer(paused)?.text, "Refund?");
+  // "Thirty days." is still the last message of the state, but the earlier run said it.
+  assert.equal(traceAnswer(resumed), null);
   const { steps } = inferRun(paused)!;
   assert.deepEqual(steps.map((step) => [step.node, step.status]), [
     ["expert", "completed"],
@@ -328,11 +330,15 @@ Deno.test("an aborted stream is stopped and has no answer", () => {
 });
 
 Deno.test("a run that waits for approval is paused on its tool call", () => {
-  const spans = shape("vercel-ai7-approval");
-  assert.equal(summaryOf(...spans).status, "paused");
-  assert.equal(traceAnswer(spans)?.text, '{"tool":"lookup","arguments":{"order":"A-1"}}');
-  const { kind, text } = traceAnswer(shape("mastra-approval"))!;
-  assert.deepEqual([kind, JSON.parse(text).toolName], ["pause", "lookup"]);
+  for (const spans of [shape("vercel-ai7-approval"), shape("mastra-approval")]) {
+    const { kind, text } = traceAnswer(spans)!;
+    assert.deepEqual([summaryOf(...spans).status, kind, text], [
+      "paused",
+      "pause",
+      'Approve lookup(order: "A-1")',
+    ]);
+  }
+  assert.equal(traceAnswer(shape("mastra-suspend"))?.text, "Suspended in approve.");
 });
 
 Deno.test("a Mastra workflow replays by its steps, and pauses at a suspended one", () => {

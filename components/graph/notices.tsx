@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
 import type { Interrupt, SpanError } from "../../model/reading/mod.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
+import { approvalsIn } from "../../model/reading/interrupts.ts";
+import { clip } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { Fold } from "../span/fold.tsx";
 import { PlainText } from "../values/plain_text.tsx";
@@ -37,7 +39,9 @@ export function StepNotices(
         <div class="callout" data-status="stopped">
           <Icon name="stopped" />
           <p>
-            <strong>Stopped.</strong> The run was cancelled before this step finished.
+            <strong>Stopped.</strong> {step.abandoned
+              ? "This step began, and its end never arrived. Its process may have been killed."
+              : "The run was cancelled before this step finished."}
           </p>
         </div>
       )}
@@ -83,6 +87,7 @@ function Pause({ interrupt: { key, payload, shortened } }: { interrupt: Interrup
         <p>
           <strong>Paused for an answer</strong> <code class="muted">{key}</code>
         </p>
+        {approvalsIn(payload ?? "").map((text, at) => <p key={at}>{clip(text, 500)}</p>)}
         {payload !== null && (
           <Value text={payload} label="interrupt payload" shortened={shortened} compact />
         )}

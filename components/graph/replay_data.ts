@@ -18,6 +18,8 @@ export interface StepOutline extends Omit<Step, "interrupts" | "error" | "calls"
   type: SpanType;
   /** The tools that it called, else the models. */
   hint: string;
+  /** It began, and its end never arrived. */
+  abandoned?: boolean;
 }
 
 export interface RunOutline extends

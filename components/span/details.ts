@@ -50,7 +50,7 @@ export interface Details extends Pick<SpanReading, Meaning> {
   spanId: string;
   name: string;
   status: Status;
-  startTime: string;
+  startTime: string | null;
   /** Nanoseconds, or null while the span is open. */
   duration: number | null;
   /** The name is null while the parent has not arrived. */

@@ -80,9 +80,11 @@ export function SpanHead(
           )
         )}
         <Figure name="Start">
-          <time dateTime={details.startTime} title={formatTime(details.startTime)}>
-            {formatTime(details.startTime).slice(11)}
-          </time>
+          {details.startTime && (
+            <time dateTime={details.startTime} title={formatTime(details.startTime)}>
+              {formatTime(details.startTime).slice(11)}
+            </time>
+          )}
         </Figure>
         <Figure name="Agent">{details.agent}</Figure>
         <Figure name="Model">{details.model}</Figure>

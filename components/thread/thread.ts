@@ -1,5 +1,6 @@
+import type { Exchange } from "../../model/reading/interrupts.ts";
 import type { RunTotals, Summary } from "../../model/trace/summary.ts";
-import type { Outcome } from "../../model/trace/outcome.ts";
+import type { ShownOutcome } from "../../model/trace/outcome.ts";
 
 /** Another run of the thread. Runs are numbered from 1. */
 export interface RunPlace {
@@ -20,6 +21,8 @@ export interface Turn {
   summary: Summary;
   /** The answer that a paused run was resumed with. Empty when it had none. */
   resumedWith: string | null;
+  /** Where the pause had several questions, each answer beside its own. */
+  exchanges: Exchange[];
   /** Null on the main branch. */
   branch: string | null;
   edits: RunPlace | null;
@@ -27,7 +30,7 @@ export interface Turn {
   /** The first of its tool calls, and how many it made in all. */
   tools: ToolUse[];
   toolCount: number;
-  outcome: Outcome | null;
+  outcome: ShownOutcome | null;
 }
 
 /** Some of a thread's turns, and the figures of all of them. */

@@ -53,17 +53,7 @@ export function TurnView({ turn, addressOf }: TurnProps): VNode {
       </div>
       <div class="turn-question">
         <Icon name={resumedWith === null ? "user" : "play"} />
-        {resumedWith === null ? <p>{traceTitle(summary)}</p> : (
-          <p>
-            {resumedWith
-              ? (
-                <>
-                  Resumed with <code>{resumedWith}</code>
-                </>
-              )
-              : "Resumed"}
-          </p>
-        )}
+        {resumedWith === null ? <p>{traceTitle(summary)}</p> : <Resumed turn={turn} />}
       </div>
       {turn.toolCount > 0 && <Tools turn={turn} />}
       {outcome && outcome.kind !== "answer"
@@ -89,6 +79,29 @@ export function TurnView({ turn, addressOf }: TurnProps): VNode {
         </a>
       </div>
     </li>
+  );
+}
+
+function Resumed({ turn: { resumedWith, exchanges } }: { turn: Turn }): VNode {
+  if (!resumedWith) return <p>Resumed</p>;
+  if (exchanges.length === 0) {
+    return (
+      <p>
+        Resumed with <code>{resumedWith}</code>
+      </p>
+    );
+  }
+  return (
+    <div>
+      <p>Resumed with</p>
+      <ul class="turn-exchanges">
+        {exchanges.map(({ question, answer }, key) => (
+          <li key={key}>
+            <span class="muted">{question}</span> → <code>{answer}</code>
+          </li>
+        ))}
+      </ul>
+    </div>
   );
 }
 

@@ -18,12 +18,12 @@ import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
 import { Figure } from "./figure.tsx";
 import { OutcomeLine } from "./outcome_line.tsx";
-import type { Outcome } from "../../model/trace/outcome.ts";
+import type { ShownOutcome } from "../../model/trace/outcome.ts";
 
 /** Plain data, so that a live page can draw the header again. */
 export interface Heading {
   summary: Summary;
-  outcome: Outcome | null;
+  outcome: ShownOutcome | null;
   graph: "traced" | "inferred" | null;
   notes: readonly Note[];
 }

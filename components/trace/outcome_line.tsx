@@ -4,11 +4,11 @@ import { clip } from "../../model/text/format.ts";
 import { spanAddress, timelineAddress } from "../addresses.ts";
 import { Icon } from "../icons.tsx";
 import { prosePreview } from "../values/previews.ts";
-import type { Outcome } from "../../model/trace/outcome.ts";
+import type { ShownOutcome } from "../../model/trace/outcome.ts";
 
 interface OutcomeProps {
   traceId: string;
-  outcome: Outcome;
+  outcome: ShownOutcome;
 }
 
 const LOOKS = {
@@ -25,12 +25,12 @@ const PREVIEW = 500;
 export function OutcomeLine({ traceId, outcome }: OutcomeProps): VNode {
   const { kind, text, spanId, spanName } = outcome;
   const { word, icon, status } = LOOKS[kind];
-  const plain = isProse(outcome) ? prosePreview(text, PREVIEW) : clip(text, PREVIEW);
-  const preview = <span class="outcome-text">{plain || "Nothing was recorded."}</span>;
+  const plain = isProse(outcome) && prosePreview(text, PREVIEW) || clip(text, PREVIEW);
+  const preview = <span class="outcome-text">{plain}</span>;
   return (
     <div class="callout outcome" data-kind={kind} data-status={status}>
       <Icon name={icon} />
-      <strong>{word}</strong>
+      <strong>{outcome.unasked ? "Paused" : word}</strong>
       {text.length <= SHORT && text === plain ? <div>{preview}</div> : (
         <details>
           <summary>
@@ -49,7 +49,7 @@ export function OutcomeLine({ traceId, outcome }: OutcomeProps): VNode {
   );
 }
 
-function isProse({ kind, text }: Outcome): boolean {
+function isProse({ kind, text }: ShownOutcome): boolean {
   return kind === "answer" && !/^(?:\[?\{|\[)"/.test(text);
 }
 

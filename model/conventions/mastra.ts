@@ -8,6 +8,7 @@ import { jsonAt, messageList } from "./values.ts";
 const TYPE = "mastra.span.type";
 const CALL = "model_inference";
 const STEP = "model_step";
+const CHUNK = "model_chunk";
 const AGENT = "agent_run";
 const WORKFLOW = "workflow_run";
 const WORKFLOW_STEP = "workflow_step";
@@ -18,7 +19,7 @@ const WITH_CONTENT = [
   WORKFLOW_STEP,
   "tool_call",
   "mcp_tool_call",
-  "model_chunk",
+  CHUNK,
   "processor_run",
   "generic",
 ];
@@ -77,6 +78,22 @@ export function isWorkflowStep({ attributes }: Span): boolean {
 
 export function workflowStepName({ attributes }: Span): string | undefined {
   return asString(attributes.get(contentKey(WORKFLOW_STEP, "step_id")));
+}
+
+/** The tool call on which an agent was suspended. Its arguments are on a chunk among `spans`. */
+export function suspendedCall(
+  agent: Span,
+  spans: Iterable<Span>,
+): { name: string; args: unknown; needsApproval: boolean } | undefined {
+  const { toolName: name, toolCallId, reason } = asRecord(content(agent, "output"));
+  if (typeof name !== "string") return undefined;
+  const needsApproval = reason === "tool-call-approval";
+  for (const { attributes } of spans) {
+    const chunk = asRecord(jsonAt(attributes, contentKey(CHUNK, "output")));
+    const args = chunk.toolCallId === toolCallId ? chunk.args ?? chunk.toolInput : undefined;
+    if (args !== undefined) return { name, args, needsApproval };
+  }
+  return { name, args: "…", needsApproval };
 }
 
 function content({ attributes }: Span, side: "input" | "output"): unknown {

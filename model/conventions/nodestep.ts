@@ -28,7 +28,13 @@ export const NODESTEP = {
 
 const INTERRUPT = "nodestep.interrupt";
 const CANCELLED = "nodestep.cancelled";
-const RUN_KEYS = [NODESTEP.status, NODESTEP.diagram, NODESTEP.runId, NODESTEP.input];
+const RUN_KEYS = [
+  NODESTEP.status,
+  NODESTEP.diagram,
+  NODESTEP.runId,
+  NODESTEP.input,
+  NODESTEP.resuming,
+];
 
 export const nodestep: Convention = {
   keys: { input: [NODESTEP.input, NODESTEP.resume], output: [NODESTEP.update, NODESTEP.after] },

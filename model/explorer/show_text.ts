@@ -31,7 +31,8 @@ export function traceText(view: TraceView, args: Arguments, voice: Voice): strin
     [
       traceLine(trace),
       lines(`${startOf(trace)} UTC`, spendOf(trace), named).join(" · "),
-      answer && `${OUTCOMES[answer.kind]}: ${indent(answer.text).trimStart()}`,
+      answer &&
+      `${answer.unasked ? "Paused" : OUTCOMES[answer.kind]}: ${indent(answer.text).trimStart()}`,
     ],
     noteLines(view, args),
     callLines(view, 0),

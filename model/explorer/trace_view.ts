@@ -1,4 +1,4 @@
-import type { Answer } from "../trace/answer.ts";
+import type { Outcome } from "../trace/outcome.ts";
 import { type Call, callTree } from "../compare/calls.ts";
 import { type Content, contentOf, GIVEN } from "../compare/content.ts";
 import { cut } from "../text/compact.ts";
@@ -42,7 +42,7 @@ export interface CallPage {
 export interface TraceView extends CallPage {
   kind: "trace";
   trace: Listed;
-  answer: Answer | null;
+  answer: Outcome | null;
   stepCount: number;
   /** How many of the SDK's own spans are left out. */
   hidden: number;
@@ -57,7 +57,7 @@ export interface TraceView extends CallPage {
 export interface Picked {
   trace: Listed;
   spans: readonly Span[];
-  outcome(): Answer | null;
+  outcome(): Outcome | null;
 }
 
 /** A trace as the explorer reads it, for the length of one question. */

@@ -37,7 +37,7 @@ export function messagesIn(json: unknown): unknown[] {
 
 /** What a span was asked, when it says so plainly. */
 export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
-  if (kind === "tool" || kind === "other") return undefined;
+  if (kind === "tool") return undefined;
   // A resumed graph was asked in an earlier run, and its final state still holds the question.
   if (kind === "chain" && resumeCommand(span)) {
     return lastUserItem(messagesIn(parseIfJson(fieldText(span, "output") ?? "")));
@@ -51,7 +51,7 @@ export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
 
 /** A second best: the user's last message in a graph's state, or an agent's input as JSON. */
 export function spanHint(span: Span, kind: SpanKind): string | undefined {
-  if (kind === "run" || kind === "node") {
+  if (span.attributes.has(NODESTEP.before)) {
     return lastUserItem(asRecord(jsonAt(span.attributes, NODESTEP.before)).messages);
   }
   const input = kind === "agent" || kind === "chain" ? agentInput(span) : undefined;

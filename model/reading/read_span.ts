@@ -1,7 +1,7 @@
 import { spanCost } from "./cost.ts";
 import { asArray, asRecord, asString, parseIfJson, textOf } from "../text/json.ts";
 import { finishReason, readMessage } from "../messages/messages.ts";
-import type { Span } from "../span/span.ts";
+import { isRunning, type Span } from "../span/span.ts";
 import type { Field, SpanType, Usage } from "../conventions/convention.ts";
 import {
   fieldKey,
@@ -100,7 +100,7 @@ export function readSpan(span: Span): SpanReading {
 }
 
 export function spanStatus(span: Span): Outcome | "running" {
-  if (span.open) return "running";
+  if (span.open) return isRunning(span) ? "running" : "stopped";
   if (hasFailed(span)) return "failed";
   if (spanInterrupts(span).length > 0) return "paused";
   return wasCancelled(span) ? "stopped" : spanHalt(span) ?? "completed";

@@ -1,27 +1,26 @@
 import { cut, cutLine, LIMITS } from "../text/compact.ts";
-import { NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
+import { resumeCommand } from "../conventions/lang_graph.ts";
+import { isResuming, NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
 import { jsonAt, textAt } from "../conventions/values.ts";
-import { shortId, spacedJson } from "../text/format.ts";
-import { asRecord, asString, isRecord, parseIfJson } from "../text/json.ts";
+import { asRecord, asString, isRecord } from "../text/json.ts";
+import { answersIn, answersText, type Keyed } from "./interrupts.ts";
 import { messagesIn } from "./question.ts";
 import type { Span } from "../span/span.ts";
 
 const LABEL_LENGTH = 80;
 
-/** The answer that a run was resumed with, empty when it had none. */
-export function resumeText(json = ""): string {
-  const answer = parseIfJson(json);
-  const bare = (value: unknown) => asString(value) ?? spacedJson(value);
-  const entries = isRecord(answer) ? Object.entries(answer) : [];
-  const text = entries.length > 1
-    ? entries.map(([key, value]) => `${answerKey(key)}: ${bare(value)}`).join(", ")
-    : bare(entries.length === 1 ? entries[0][1] : answer);
-  return cutLine(text, 2 * LABEL_LENGTH + 2);
+/** The answers that a run was resumed with, or `undefined` for a run that was not resumed. */
+export function resumeAnswers(span: Span): Keyed[] | undefined {
+  const json = isResuming(span)
+    ? textAt(span.attributes, NODESTEP.resume) ?? ""
+    : resumeCommand(span);
+  return json === undefined ? undefined : answersIn(json);
 }
 
-/** LangGraph keys answers by interrupt id, and two whole ids leave a label no room for answers. */
-function answerKey(key: string): string {
-  return /^[0-9a-f]{32}$/.test(key) ? shortId(key) : key;
+/** {@link resumeAnswers} as a label has them, empty when there were none. */
+export function resumeText(span: Span): string | undefined {
+  const answers = resumeAnswers(span);
+  return answers && cutLine(answersText(answers), 2 * LABEL_LENGTH + 2);
 }
 
 /** A run's branch, unless that is the main one. */

@@ -18,6 +18,7 @@ import {
   type Span,
   type SpanEvent,
   type SpanLink,
+  startOf,
 } from "../span/span.ts";
 import type { Status } from "../trace/summary.ts";
 
@@ -32,8 +33,8 @@ export interface SpanBrief {
   type: SpanType;
   status: Status;
   /** ISO 8601, and the same in nanoseconds since the epoch. */
-  startTime: string;
-  startTimeUnixNano: string;
+  startTime: string | null;
+  startTimeUnixNano: string | null;
   /** `null` while the span is open, and when its times cannot be true. */
   durationMs: number | null;
   /** What a run or agent was asked, cut to one short line. */
@@ -90,14 +91,15 @@ export function spanBrief(span: Span): SpanBrief {
     ? runInput(span) ?? spanQuestion(span, "agent")
     : undefined;
   const error = spanError(span);
+  const start = startOf(span);
   return {
     spanId: span.spanId,
     parentSpanId: span.parentSpanId,
     name: span.name,
     type,
     status: spanStatus(span),
-    startTime: isoTime(span.start),
-    startTimeUnixNano: String(span.start),
+    startTime: start === null ? null : isoTime(start),
+    startTimeUnixNano: start === null ? null : String(start),
     durationMs: durationMsOf(span),
     question: question === undefined ? null : clip(withoutImages(question)),
     toolName: type === "tool" ? toolName(span) : null,

@@ -31,8 +31,8 @@ Deno.test("a graph run comes out as its answer, its failure or its question", ()
     "failure",
     "execute_tool refund_order",
   ]);
-  assert.equal(JSON.parse(of("approval")!.text).tool_name, "refund_order");
-  assert.equal(JSON.parse(of("fan-out")!.text).cities.length, 3);
+  assert.equal(of("approval")?.text, 'Approve refund_order(order_id: "A-1002", amount: 80)');
+  assert.equal(JSON.parse(of("fan-out")!.text).totals.length, 3);
   assert.equal(of("stopped"), null);
 });
 

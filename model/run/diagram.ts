@@ -11,6 +11,7 @@ export interface Edge {
 }
 
 const EDGE = /^(\w+)(?:[[(]\S*)?\s+(?:([\w-]+)@)?(?:-->|-\.->)\s*(?:\|[^|]*\|\s*)?(\w+)/;
+const NODE = /^(\w+)[[(]+"([^"#]+)"/;
 
 /** The edges of a Mermaid flowchart in the form that traced graphs send, one on each line. */
 export function readEdges(diagram: string): Edge[] {
@@ -24,6 +25,12 @@ export function readEdges(diagram: string): Edge[] {
     // Mermaid numbers the edges between two nodes 0, 2, 3 and so on.
     return [{ id: id ?? `L_${from}_${to}_${earlier && earlier + 1}`, from, to }];
   });
+}
+
+/** The text in a node's box, where that is plain, and else its id. */
+export function nodeLabel(diagram: string, id: string): string {
+  const declared = diagram.split("\n").map((line) => NODE.exec(line.trim()));
+  return declared.find((match) => match?.[1] === id)?.[2] ?? id;
 }
 
 const SHAPES = { box: ["[", "]"], round: ["(", ")"], frame: ["[[", "]]"] };

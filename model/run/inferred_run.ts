@@ -8,7 +8,7 @@ import { fieldValue, valueAt } from "../reading/read_span.ts";
 import { asValue, spanInput, spanOutput } from "../reading/span_content.ts";
 import { DiagramWriter, END, readEdges, START } from "./diagram.ts";
 import type { Run, RunOptions } from "./run.ts";
-import type { Span } from "../span/span.ts";
+import { isRunning, type Span } from "../span/span.ts";
 import { withValues } from "./step_values.ts";
 import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
 import { ancestor, byStart, spanTree, type TreeRow, walk } from "../span/tree.ts";
@@ -60,11 +60,18 @@ export function inferRun(
   });
   const groups = groupSteps(steps, joinsPrevious(visits, types));
   const outer = (own ?? ancestor(visits[0], (row) => !row.parent))?.span;
-  const live = outer?.open === true || steps.some((step) => step.status === "running");
+  const live = (outer && isRunning(outer)) || steps.some((step) => step.status === "running");
   const failed = outer ? hasFailed(outer) : steps.at(-1)!.status === "failed";
   const paused = groups.at(-1)!.some((step) => step.status === "paused");
   const halt = paused ? "paused" : spanHalt(outer ?? visits.at(-1)!.span);
-  const status = live ? "running" : failed ? "failed" : halt ?? "completed";
+  const isAbandoned = (outer ?? visits.at(-1)!.span).marks?.abandoned;
+  const status = live
+    ? "running"
+    : isAbandoned
+    ? "stopped"
+    : failed
+    ? "failed"
+    : halt ?? "completed";
   drawEdges(writer, groups, status === "completed");
   const diagram = writer.toString();
   const running = [...nodesOf(steps.filter((step) => step.status === "running"))];

@@ -11,7 +11,7 @@ import { hasFailed, type SpanError, spanError } from "../conventions/open_teleme
 import { valueAt } from "../reading/read_span.ts";
 import { textAt, toCount } from "../conventions/values.ts";
 import { type Edge, END, readEdges, START } from "./diagram.ts";
-import type { Span } from "../span/span.ts";
+import { isRunning, type Span } from "../span/span.ts";
 import { withValues } from "./step_values.ts";
 import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
 import type { Status } from "../trace/summary.ts";
@@ -67,7 +67,7 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
     );
   if (own ? !hasDiagram(own) && !(own.open && isRun(row)) : nodes.length === 0) return null;
 
-  const live = own?.open ?? true;
+  const live = own ? isRunning(own) : !spans.some(({ marks }) => marks?.abandoned);
   const nodeSpans = nodes.map(({ node }) => node.span);
   const steps = nodes.map(({ node }) =>
     readStep(node, text(node.span, NODESTEP.nodeName)!, text(node.span, NODESTEP.mermaidId), isRun)
@@ -78,15 +78,24 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
   );
   const interrupts = own ? readInterrupts(own) : [];
   refineSteps(steps, nodeSpans, interrupts, live);
+  nodes.forEach(({ node }, index) => {
+    // A breakpoint in a child graph leaves no interrupt on the node that runs it.
+    const waits = steps[index].status === "completed" &&
+      !node.span.attributes.has(NODESTEP.update) &&
+      node.children.some((child) => isRun(child) && runOutcome(child.span) === "paused");
+    if (waits) steps[index].status = "paused";
+  });
 
   const graphName = text(own, NODESTEP.graphName) ?? text(nodeSpans[0], NODESTEP.graphName);
   const diagram = text(own, NODESTEP.diagram) ?? options.borrowedDiagram ?? null;
   const edges = readEdges(diagram ?? "");
   const fromStart = !own || !isResuming(own);
   const endEdges = markEdges(groups, edges, fromStart);
-  const status = own && !live
+  const status = live
+    ? "running"
+    : own && !own.open
     ? runOutcome(own) ?? (hasFailed(own) ? "failed" : "completed")
-    : "running";
+    : "stopped";
   const last = groups.length > 0 ? nodesOf(groups.at(-1)!) : new Set(fromStart ? [START] : []);
   const current = live && [
     nodesOf(steps.filter((step) => step.status === "running")),

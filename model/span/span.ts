@@ -72,6 +72,10 @@ export interface SpanMarks {
   spend?: SpanSpend;
   /** It failed because a span inside it did. */
   failedInside?: boolean;
+  /** It was sent without a start, and the one that it has only gives it a place in the order. */
+  startUnknown?: boolean;
+  /** It is open, and its end will not come: its sender has gone silent, or its run has ended. */
+  abandoned?: boolean;
 }
 
 /** Ids are lower-case hex, and times are nanoseconds since the epoch. */
@@ -101,7 +105,18 @@ export interface Span {
   readonly marks?: SpanMarks;
 }
 
+/** Whether a span is still at work, as far as is known. */
+export function isRunning({ open, marks }: Span): boolean {
+  return open && !marks?.abandoned;
+}
+
+/** Null when the span was sent without one. */
+export function startOf({ start, marks }: Span): bigint | null {
+  return start === 0n || marks?.startUnknown ? null : start;
+}
+
 /** In nanoseconds. Null while the span is open, and when its times cannot both be true. */
-export function durationOf({ open, start, end }: Span): bigint | null {
-  return open || start === 0n || end < start ? null : end - start;
+export function durationOf(span: Span): bigint | null {
+  const start = startOf(span);
+  return span.open || start === null || span.end < start ? null : span.end - start;
 }

@@ -1,114 +1,131 @@
-import { errorText, spanError } from "../conventions/open_telemetry.ts";
+// What a completed trace produced.
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
-import { fieldText } from "../reading/fields.ts";
+import { fieldText, spanType } from "../reading/fields.ts";
 import { messagesIn } from "../reading/question.ts";
-import { spanInterrupts } from "../reading/read_span.ts";
 import { inputMessages, outputMessages } from "../reading/span_messages.ts";
 import type { Span } from "../span/span.ts";
-import { type TreeRow, walk } from "../span/tree.ts";
-import { compare } from "../text/compact.ts";
-import { respaceJson, spacedJson } from "../text/format.ts";
-import { asRecord, asString, parseIfJson, stringifyJson } from "../text/json.ts";
-import { findCause } from "./failures.ts";
+import { byEnd, type TreeRow, walk } from "../span/tree.ts";
+import { spacedJson } from "../text/format.ts";
+import { asRecord, asString, isRecord, type JsonRecord, parseIfJson } from "../text/json.ts";
 import type { SpanOf, SpanOutline } from "./outline.ts";
-import type { Status } from "./summary.ts";
+import { isCutOff, type Product, productOf } from "./product.ts";
 
 type Row = TreeRow<SpanOutline>;
 
-/** How a trace came out, and the span that says so. */
 export interface Answer {
-  /** A `pause` gives what the run is asking, as JSON. */
-  kind: "answer" | "failure" | "pause";
   text: string;
   spanId: string;
 }
 
+/** Fields that hold the answer whatever else was said, and those that do when nothing was. */
+const ANSWER_FIELDS = ["final_output", "structuredResponse", "final_text", "answer", "output"];
+const TEXT_FIELDS = ["text", "content", "response", "reply"];
+
 /**
- * The final answer of a completed trace, the cause of a failed one or the question of a paused
- * one. `null` for a trace that is running or stopped, or that recorded no answer.
+ * What the outermost agent or graph returned. Only where that was not recorded does the last model
+ * call speak for it, because that call may have been a moderator's or a judge's.
  */
-export function findAnswer(
-  rows: readonly Row[],
-  outerRow: Row | undefined,
-  status: Status,
-  spanOf: SpanOf,
-): Answer | null {
-  if (status === "running" || status === "stopped") return null;
-  if (status === "failed") {
-    const cause = findCause(rows, outerRow, spanOf)?.span;
-    if (!cause) return null;
-    return { kind: "failure", text: errorText(spanError(spanOf(cause))!), spanId: cause.spanId };
+export function findAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null {
+  const outer = rows.find((row) =>
+    row.span.kind === "agent" || row.span.kind === "chain" || isGraph(row, spanOf)
+  );
+  const agent = outer && !isGraph(outer, spanOf) ? outer : undefined;
+  const inside = agent?.children ?? rows.filter(({ parent }) => !parent);
+  const graphs = outermost(inside, (row) => isGraph(row, spanOf));
+  const stated = agent && returnedBy(spanOf(agent.span), graphs.length > 0);
+  if (stated) return { text: stated, spanId: agent.span.spanId };
+  if (graphs.length > 0) return graphAnswer(graphs[0], spanOf);
+  return lastSaid(inside, spanOf) ?? (outer && !agent ? graphAnswer(outer, spanOf) : null);
+}
+
+function isGraph({ span, children }: Row, spanOf: SpanOf): boolean {
+  if (span.kind === "chain") return spanType(spanOf(span)) === "run";
+  return span.kind === "run" || (span.kind === "other" && children.some(isNode));
+}
+
+function isNode({ span }: Row): boolean {
+  return span.kind === "node";
+}
+
+/** The outermost rows that pass a test, the last to end first. What a tool does is its own affair. */
+function outermost(rows: readonly Row[], test: (row: Row) => boolean): Row[] {
+  const found: Row[] = [];
+  walk(rows, (row) => {
+    if (!test(row)) return row.span.kind !== "tool";
+    found.push(row);
+    return false;
+  });
+  return found.sort((a, b) => byEnd(b.span, a.span));
+}
+
+/** The answer in an agent's output. A graph inside it knows better what is new in its state. */
+function returnedBy(span: Span, hasGraph: boolean): string | undefined {
+  const output = parseIfJson(fieldText(span, "output") ?? "");
+  if (hasGraph && isRecord(output) && "messages" in output) return undefined;
+  const messages = outputMessages(span);
+  const said = finalText(messages.at(-1));
+  if (said || isCutOff(output)) return said;
+  if (typeof output === "string") return output;
+  const last = messages.at(-1) ?? readMessage(messagesIn(output).at(-1)) ?? undefined;
+  if (last) return named(asRecord(output), ANSWER_FIELDS) ?? finalText(last);
+  return isRecord(output) ? textOfProduct({ fields: output }) : spacedJson(output);
+}
+
+function graphAnswer(run: Row, spanOf: SpanOf): Answer | null {
+  const span = spanOf(run.span);
+  const nodes = run.children.filter((row) =>
+    isNode(row) || (row.span.kind === "chain" && spanType(spanOf(row.span)) === "node")
+  );
+  const product = productOf(span, nodes.map(({ span }) => spanOf(span)));
+  if (product) {
+    const text = textOfProduct(product);
+    return text ? { text, spanId: span.spanId } : null;
   }
-  const outer = outerRow && spanOf(outerRow.span);
-  if (status === "paused") return pause(rows, spanOf) ?? (outer ? pendingCall(outer) : null);
-
-  const stated = outer && statedAnswer(outer);
-  if (stated) return { kind: "answer", text: stated, spanId: outer.spanId };
-  const said = lastSaid(outerRow?.children ?? rows.filter((row) => !row.parent), spanOf);
-  if (said) return said;
-  const value = outer && fieldText(outer, "output");
-  if (!value || typeof parseIfJson(value) === "string") return null;
-  return { kind: "answer", text: respaceJson(value), spanId: outer.spanId };
+  // Of a state that was recorded and cut off, only one with messages ends in what a model said.
+  const output = fieldText(span, "output");
+  if (output && !output.includes('"messages"')) return { text: output, spanId: span.spanId };
+  return lastSaid(run.children, spanOf);
 }
 
-function pause(rows: readonly Row[], spanOf: SpanOf): Answer | null {
-  const span = rows.values().map((row) => spanOf(row.span))
-    .find((span) => spanInterrupts(span).length > 0);
-  if (!span) return null;
-  const text = spanInterrupts(span).flatMap(({ payload }) => payload ?? []).join("\n");
-  return { kind: "pause", text, spanId: span.spanId };
+function textOfProduct({ fields, message }: Product): string | undefined {
+  const said = named(fields, ANSWER_FIELDS) ?? finalText(message) ?? resultText(message) ??
+    TEXT_FIELDS.map((key) => asString(fields[key])).find(Boolean);
+  const values = Object.values(fields);
+  if (said || values.length === 0) return said;
+  // A sentence speaks for itself, but a word such as "SAFE" needs the name of its field.
+  const only = values.length === 1 && asString(values[0]);
+  return only && /\S\s+\S/.test(only) ? only : spacedJson(fields);
 }
 
-/** The tool call for which an agent waits to be given approval. */
-function pendingCall(span: Span): Answer | null {
-  const parts = outputMessages(span).flatMap((message) => message.parts);
-  const answered = new Set(parts.flatMap((part) => part.type === "tool_result" ? part.id : []));
-  const call = parts.findLast((part) => part.type === "tool_call" && !answered.has(part.id));
-  // Mastra names the tool in the agent's output instead.
-  const text = call?.type === "tool_call"
-    ? stringifyJson({ tool: call.name, arguments: parseIfJson(call.arguments) })
-    : fieldText(span, "output");
-  return text ? { kind: "pause", text, spanId: span.spanId } : null;
-}
-
-/** The answer in the output of a run or agent span. */
-function statedAnswer(span: Span): string | undefined {
-  const said = finalText(outputMessages(span));
-  if (said) return said;
-  const text = fieldText(span, "output") ?? "";
-  const output = parseIfJson(text);
-  // A cut value is no answer, and the last model call may still have all of it.
-  if (typeof output === "string") return /^(\{"|\[\{")/.test(output) ? undefined : output;
-  const { final_text, final_output, structuredResponse, answer, output: inner } = asRecord(output);
-  const structured = final_output ?? structuredResponse;
-  if (structured) return asString(structured) ?? spacedJson(structured);
-  const last = readMessage(messagesIn(output).at(-1));
-  return asString(final_text ?? answer ?? inner) ?? finalText(last ? [last] : []);
+function named(fields: JsonRecord, keys: readonly string[]): string | undefined {
+  const value = keys.map((key) => fields[key]).find((value) => (value ?? "") !== "");
+  return value === undefined ? undefined : asString(value) ?? spacedJson(value);
 }
 
 /** What the assistant said after its last use of a tool. */
-function finalText(messages: readonly Message[]): string | undefined {
-  const last = messages.at(-1);
+function finalText(last: Message | undefined): string | undefined {
   if (last?.role !== "assistant") return undefined;
   const parts = last.parts.slice(last.parts.findLastIndex((part) => "id" in part) + 1);
   return messageText({ ...last, parts }) || undefined;
 }
 
-/** What the model call that ended last said, leaving out those of tools and those without messages. */
+/** A graph may end on a tool's result, or on the refusal to run one. */
+function resultText(last: Message | undefined): string | undefined {
+  const parts = last?.role === "tool" ? last.parts : [];
+  return parts.flatMap((part) => part.type === "tool_result" ? part.result : []).join("\n") ||
+    undefined;
+}
+
+/** What the model call that ended last said, leaving out those without messages. */
 function lastSaid(rows: readonly Row[], spanOf: SpanOf): Answer | null {
-  const calls: Row[] = [];
-  walk(rows, (row) => {
-    if (row.span.kind === "model") calls.push(row);
-    return row.span.kind !== "tool" && row.span.kind !== "model";
-  });
-  for (const row of calls.sort((a, b) => compare(a.span.end, b.span.end)).reverse()) {
+  for (const row of outermost(rows, ({ span }) => span.kind === "model")) {
     const span = spanOf(row.span);
     const output = outputMessages(span, {
       parent: row.parent ? spanOf(row.parent.span) : undefined,
     });
     if (output.length === 0 && inputMessages(span).length === 0) continue;
-    const text = finalText(output);
-    return text ? { kind: "answer", text, spanId: span.spanId } : null;
+    const text = finalText(output.at(-1));
+    return text ? { text, spanId: span.spanId } : null;
   }
   return null;
 }

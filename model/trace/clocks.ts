@@ -1,5 +1,6 @@
 import type { TreeRow } from "../span/tree.ts";
-import type { SpanOutline } from "./outline.ts";
+import { compare } from "../text/compact.ts";
+import { copyOutline, type SpanOutline } from "./outline.ts";
 
 /** Node's start times are cut to milliseconds, so a child may seem this much ahead of its parent. */
 const TOLERANCE = 2_000_000n;
@@ -13,13 +14,36 @@ interface Bounds {
 }
 
 /**
+ * The outlines of a tree with times that can be compared, or `null` when they have those already.
+ * Clocks are set right, an end before its start is dropped, and a span without a start begins with
+ * the first span in it, else at its end, else with its parent.
+ */
+export function onOneClock(rows: readonly TreeRow<SpanOutline>[]): SpanOutline[] | null {
+  const shifts = clockShifts(rows);
+  if (shifts.size === 0 && rows.every(({ span }) => span.start > 0n && span.end >= span.start)) {
+    return null;
+  }
+  const times = new Map<TreeRow<SpanOutline> | null, { start: bigint; end: bigint }>();
+  for (const row of rows.toReversed()) {
+    const shift = shifts.get(row.span.sender.instance) ?? 0n;
+    const [start, end] = [row.span.start, row.span.end].map((time) => time && time + shift);
+    const inside = start ? [] : row.children.flatMap((child) => times.get(child)!.start || []);
+    times.set(row, { start: start || inside.sort(compare)[0] || end, end });
+  }
+  return rows.map((row) => {
+    const time = times.get(row)!;
+    time.start ||= times.get(row.parent)?.start ?? 0n;
+    const { start, end } = time;
+    if (start === row.span.start && end === row.span.end && end >= start) return row.span;
+    return copyOutline(row.span, { start, end: end < start ? start : end });
+  });
+}
+
+/**
  * By instance, the nanoseconds to add to the times of its spans. A span cannot start before its
  * parent, nor serve a request after it was answered. Clocks that allow both are left alone.
- *
- * @example
- * const start = span.start + (clockShifts(rows).get(span.sender.instance) ?? 0n);
  */
-export function clockShifts(rows: readonly TreeRow<SpanOutline>[]): Map<string, bigint> {
+function clockShifts(rows: readonly TreeRow<SpanOutline>[]): Map<string, bigint> {
   const shifts = new Map<string, bigint>();
   const reference = rows[0].span.sender.instance;
   const crossings = rows.filter(({ span, parent }) =>

@@ -1,29 +1,55 @@
 import { overlay, type Span, type SpanMarks } from "../span/span.ts";
-import { outlineOf, type SpanOf } from "./outline.ts";
+import { spanTree } from "../span/tree.ts";
+import { copyOutline, outlineOf, type SpanOf, type SpanOutline } from "./outline.ts";
 import { readTrace, type TraceReading } from "./read_trace.ts";
 
 /**
  * The spans of a trace, depth first, as every view is to show them: on one clock, and with the
  * marks that only the whole tree can give.
  */
-export function markSpans(reading: TraceReading, spanOf: SpanOf): Span[] {
-  const { rows, calls, clockShifts } = reading;
+export function markSpans(reading: TraceReading): Span[] {
+  const { rows, calls, spanOf } = reading;
   const marks = new Map<string, SpanMarks>();
+  const mark = ({ spanId }: SpanOutline, more: SpanMarks): void =>
+    void marks.set(spanId, { ...marks.get(spanId), ...more });
   for (const { span, repeats, spend } of calls) {
-    for (const { spanId } of repeats) marks.set(spanId, { repeats: span.spanId });
-    if (spend !== span.spend) marks.set(span.spanId, { spend });
+    for (const repeat of repeats) mark(repeat, { repeats: span.spanId });
+    if (spend !== span.spend) mark(span, { spend });
   }
   const origins = reading.origins();
   return rows.map(({ span: outline }) => {
-    const { spanId, start, end, error, sender } = outline;
     const span = spanOf(outline);
-    const own = error !== undefined && !origins.has(spanId)
-      ? { ...marks.get(spanId), failedInside: true }
-      : marks.get(spanId);
-    const shift = start > 0n && clockShifts.get(sender.instance);
-    if (shift) return overlay(span, { marks: own, start: start + shift, end: end + shift });
-    return own ? overlay(span, { marks: own }) : span;
+    const { spanId, start, error } = outline;
+    if (error !== undefined && !origins.has(spanId)) mark(outline, { failedInside: true });
+    if (outline.isAbandoned) mark(outline, { abandoned: true });
+    if (span.start === 0n) mark(outline, { startUnknown: true });
+    const own = marks.get(spanId);
+    if (start === span.start) return own ? overlay(span, { marks: own }) : span;
+    // An end before the start stays so, and the span has no duration.
+    const end = span.start === 0n ? outline.end : span.end + start - span.start;
+    return overlay(span, { marks: own, start, end });
   });
+}
+
+/**
+ * The outlines of a trace, with the open spans marked whose end will not come: all of them when
+ * their sender is taken for dead, and else the nodes of a run that has ended, with their calls.
+ */
+export function withAbandoned(
+  outline: readonly SpanOutline[],
+  isSenderDead: boolean,
+): SpanOutline[] {
+  if (!outline.some(({ open }) => open)) return [...outline];
+  const abandoned = new Set<SpanOutline | undefined>();
+  for (const { span, parent } of spanTree(outline)) {
+    const isOutlived = span.kind === "node" && parent?.span.kind === "run" && !parent.span.open;
+    if (span.open && (isSenderDead || isOutlived || abandoned.has(parent?.span))) {
+      abandoned.add(span);
+    }
+  }
+  return outline.map((span) =>
+    abandoned.has(span) ? copyOutline(span, { isAbandoned: true }) : span
+  );
 }
 
 /** Reads spans that are at hand, as a stored trace is read. */
@@ -31,5 +57,5 @@ export function readSpans(spans: readonly Span[]): TraceReading & { spans: Span[
   const byOutline = new Map(spans.map((span) => [outlineOf(span), span]));
   const spanOf: SpanOf = (outline) => byOutline.get(outline)!;
   const reading = readTrace([...byOutline.keys()], spanOf);
-  return { ...reading, spans: markSpans(reading, spanOf) };
+  return { ...reading, spans: markSpans(reading) };
 }

@@ -1,52 +1,67 @@
-import type { Answer } from "./answer.ts";
-import { cut, LIMITS } from "../text/compact.ts";
-import { spanInterrupts } from "../reading/read_span.ts";
-import { withoutImages } from "../text/embedded_images.ts";
-import { respaceJson, spacedJson } from "../text/format.ts";
-import { asRecord, asString, parseIfJson, textOf } from "../text/json.ts";
-import { formatToolCall } from "../messages/messages.ts";
+// How a trace came out. The pages, the commands and MCP all say this.
+import { errorText, spanError } from "../conventions/open_telemetry.ts";
 import type { Span } from "../span/span.ts";
+import type { TreeRow } from "../span/tree.ts";
+import { cut, LIMITS } from "../text/compact.ts";
+import { withoutImages } from "../text/embedded_images.ts";
+import { findAnswer } from "./answer.ts";
+import { findCause } from "./failures.ts";
+import type { SpanOf, SpanOutline } from "./outline.ts";
+import { findPause } from "./pause.ts";
+import type { Status } from "./summary.ts";
 
-/** A trace's answer, failure or question, as much of it as a page carries. */
-export interface Outcome extends Answer {
+type Row = TreeRow<SpanOutline>;
+
+/** A trace's answer, failure or pause, and the span that says so. */
+export interface Outcome {
+  kind: "answer" | "failure" | "pause";
+  text: string;
+  spanId: string;
+  /** The run paused without a question, and the text says where. */
+  unasked?: true;
+}
+
+/**
+ * What a completed trace produced, the cause of a failed one or the question of a paused one.
+ * `null` for a trace that is running or stopped, or that recorded no answer.
+ */
+export function findOutcome(
+  rows: readonly Row[],
+  outer: Row | undefined,
+  status: Status,
+  spanOf: SpanOf,
+): Outcome | null {
+  if (status === "paused") {
+    const { text, spanId, questions } = findPause(rows, outer, spanOf);
+    return { ...outcome("pause", text, spanId), ...questions.length === 0 && { unasked: true } };
+  }
+  if (status === "failed") {
+    const cause = findCause(rows, outer, spanOf)?.span;
+    return cause ? outcome("failure", errorText(spanError(spanOf(cause))!), cause.spanId) : null;
+  }
+  const answer = status === "completed" && findAnswer(rows, spanOf);
+  return answer ? outcome("answer", answer.text, answer.spanId) : null;
+}
+
+function outcome(kind: Outcome["kind"], text: string, spanId: string): Outcome {
+  return { kind, text: withoutImages(text), spanId };
+}
+
+/** As much of an outcome as a page carries. */
+export interface ShownOutcome extends Outcome {
   spanName: string;
   /** The rest is on the span's page. */
   cut: boolean;
 }
 
 const LONGEST = 20_000;
-const QUESTION_KEYS = ["question", "message", "prompt"];
 
-export function outcomeOf(answer: Answer | null, spanOf: (spanId: string) => Span): Outcome | null {
-  if (!answer) return null;
-  const span = spanOf(answer.spanId);
-  const text = withoutImages(
-    answer.kind === "pause" ? questionsOf(span) : answer.text,
-  );
+export function shownOutcome(whole: Outcome, { name }: Span): ShownOutcome {
+  const { text } = whole;
   return {
-    ...answer,
+    ...whole,
     text: cut(text, LONGEST),
     cut: text.length > LONGEST,
-    spanName: cut(span.name, LIMITS.name),
+    spanName: cut(name, LIMITS.name),
   };
-}
-
-/** Several are numbered, because the preview has them on one line. */
-function questionsOf(span: Span): string {
-  const asked = spanInterrupts(span).map(({ payload }) => askedIn(payload ?? ""));
-  return asked.length === 1 ? asked[0] : asked.map((text, at) => `(${at + 1}) ${text}`).join("\n");
-}
-
-/** What an interrupt asks: the tool call that it wants approved, its words, or else its JSON. */
-function askedIn(payload: string): string {
-  const asked = parseIfJson(payload);
-  const { kind, tool_name: name, arguments: given } = asRecord(asked);
-  if (kind === "tool_interrupt" && typeof name === "string") {
-    return `Approve ${formatToolCall({ name, arguments: textOf(given ?? {}) }, LONGEST)}`;
-  }
-  const fields = asRecord(asked);
-  const key = QUESTION_KEYS.find((key) => asString(fields[key]));
-  if (!key) return asString(asked) ?? respaceJson(payload);
-  const { [key]: words, ...rest } = fields;
-  return Object.keys(rest).length === 0 ? `${words}` : `${words} ${spacedJson(rest)}`;
 }

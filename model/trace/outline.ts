@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import type { SpanKind } from "../conventions/convention.ts";
 import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
-import { metadataThread, resumeCommand, thrownSignal } from "../conventions/lang_graph.ts";
-import { isResuming, NODESTEP, type Outcome, runOutcome } from "../conventions/nodestep.ts";
+import { metadataThread, thrownSignal } from "../conventions/lang_graph.ts";
+import { NODESTEP, type Outcome, runOutcome } from "../conventions/nodestep.ts";
 import { BATCH, type Evaluation, EXPERIMENT, readEvaluation } from "../conventions/nooa.ts";
 import { SESSION } from "../conventions/open_inference.ts";
 import {
@@ -69,6 +69,8 @@ export interface SpanOutline
   isRefused?: boolean;
   evaluation?: Evaluation;
   heartbeatMs?: number;
+  /** It is open, and its end will not come. See `withAbandoned`. */
+  isAbandoned?: boolean;
   /** The topics that have been asked of it. */
   answers?: { [Name in Topic]?: ReturnType<typeof TOPICS[Name]> };
 }
@@ -83,11 +85,7 @@ const TOPICS = {
   hint: (span: Span) => asQuestion(spanHint(span, spanKind(span))),
   anchor: anchorOf,
   halt: spanHalt,
-  resumed(span: Span): string | undefined {
-    if (isResuming(span)) return resumeText(textAt(span.attributes, NODESTEP.resume));
-    const answer = resumeCommand(span);
-    return answer && resumeText(answer);
-  },
+  resumed: resumeText,
 };
 
 export type Topic = keyof typeof TOPICS;
@@ -104,6 +102,12 @@ export function ask<Name extends Topic>(
     answers[topic] = ifReadable(() => TOPICS[topic](span));
   }
   return answers[topic] as ReturnType<typeof TOPICS[Name]> | undefined;
+}
+
+/** An outline with some fields replaced. What is asked of either is remembered in both. */
+export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>): SpanOutline {
+  outline.answers ??= {};
+  return { ...outline, ...fields };
 }
 
 /**

@@ -1,15 +1,17 @@
 // The one reading of a trace. The list, the pages, the API and the commands all show its result.
 import { runSpanName } from "../conventions/nodestep.ts";
 import type { SpanKind } from "../conventions/convention.ts";
+import type { Keyed } from "../reading/interrupts.ts";
 import type { SpanSpend } from "../span/span.ts";
 import { spanTree, type TreeRow } from "../span/tree.ts";
 import { compare, cut, LIMITS } from "../text/compact.ts";
 import { toMillis } from "../text/format.ts";
-import { type Answer, findAnswer } from "./answer.ts";
 import { type Call, findCalls } from "./calls.ts";
-import { clockShifts } from "./clocks.ts";
+import { onOneClock } from "./clocks.ts";
 import { findOrigins, leadingFailure } from "./failures.ts";
+import { findOutcome, type Outcome } from "./outcome.ts";
 import { ask, type SpanOf, type SpanOutline } from "./outline.ts";
+import { findPause } from "./pause.ts";
 import { addUp, type Spend, totalTokens } from "./spend.ts";
 import type { Status, StoredSummary } from "./summary.ts";
 
@@ -22,18 +24,22 @@ export const RULES_VERSION = 1;
 type Row = TreeRow<SpanOutline>;
 
 export interface TraceReading {
-  /** Every span once, depth first. */
+  /** Every span once, depth first, with times on one clock. */
   rows: Row[];
   /** The model and tool calls, each once. */
   calls: Call[];
-  /** By instance, the nanoseconds that set its clock right. Most traces have none. */
-  clockShifts: ReadonlyMap<string, bigint>;
+  /** The outermost graph run, else the outermost agent. */
+  outer: SpanOutline | undefined;
+  /** Gives the span of a row, as it was sent. */
+  spanOf: SpanOf;
   /** Like the outcome, it reads a few large values. */
   summary(): StoredSummary;
   /** The ids of the failed spans in which an error began. */
   origins(): Set<string>;
   /** The answer, the cause of the failure, or what a pause asks. */
-  outcome(): Answer | null;
+  outcome(): Outcome | null;
+  /** What a paused trace asks, by interrupt. */
+  questions(): Keyed[];
 }
 
 /** Node's clock ticks in milliseconds, so a span often starts together with the one around it. */
@@ -48,10 +54,9 @@ const UNKNOWN: SpanSpend = { inputTokens: null, outputTokens: null, cost: null }
  * @example
  * readTrace(outline, ({ spanId }) => spansById.get(spanId)!).summary().cost;
  */
-export function readTrace(outline: readonly SpanOutline[], spanOf: SpanOf): TraceReading {
-  const rows = outermostFirst(spanTree(outline));
+export function readTrace(outline: readonly SpanOutline[], sentOf: SpanOf): TraceReading {
+  const { rows, spanOf } = treeOf(outline, sentOf);
   const calls = findCalls(rows);
-  const shifts = clockShifts(rows);
   // A node whose run span has not arrived stands in for it.
   const run = rows.find(({ span, parent }) =>
     span.kind === "run" || (span.kind === "node" && !parent && span.parentSpanId !== null)
@@ -60,11 +65,22 @@ export function readTrace(outline: readonly SpanOutline[], spanOf: SpanOf): Trac
   return {
     rows,
     calls,
-    clockShifts: shifts,
-    summary: () => summarizeRows(rows, outer?.span, calls, shifts, spanOf),
+    outer: outer?.span,
+    spanOf,
+    summary: () => summarizeRows(rows, outer?.span, calls, spanOf),
     origins: () => findOrigins(rows),
-    outcome: () => findAnswer(rows, outer, statusOf(rows, outer?.span, spanOf), spanOf),
+    outcome: () => findOutcome(rows, outer, statusOf(rows, outer?.span, spanOf), spanOf),
+    questions: () => findPause(rows, outer, spanOf).questions,
   };
+}
+
+/** Times that are set right may change the order, so the tree is then built again. */
+function treeOf(outline: readonly SpanOutline[], spanOf: SpanOf): { rows: Row[]; spanOf: SpanOf } {
+  const rows = outermostFirst(spanTree(outline));
+  const corrected = onOneClock(rows);
+  if (!corrected) return { rows, spanOf };
+  const sent = new Map(corrected.map((span, at) => [span, rows[at].span]));
+  return { rows: outermostFirst(spanTree(corrected)), spanOf: (span) => spanOf(sent.get(span)!) };
 }
 
 /** Until the root arrives there are several trees, and the one that began first is outermost. */
@@ -83,17 +99,18 @@ function summarizeRows(
   rows: readonly Row[],
   outer: SpanOutline | undefined,
   calls: readonly Call[],
-  shifts: TraceReading["clockShifts"],
   spanOf: SpanOf,
 ): StoredSummary {
   const spans = rows.map(({ span }) => span);
   const [head] = spans;
+  /** From the outermost span, else from the earliest that has it. */
   const first = <T>(read: (span: SpanOutline) => T | undefined): T | null => {
+    let source: SpanOutline | undefined;
     for (const span of spans) {
-      const value = read(span);
-      if (value !== undefined) return value;
+      if (read(span) !== undefined && (!source || span.start < source.start)) source = span;
+      if (source === head) break;
     }
-    return null;
+    return source ? read(source)! : null;
   };
   const failed = spans.filter(({ error }) => error !== undefined);
   const failure = leadingFailure(failed);
@@ -103,7 +120,7 @@ function summarizeRows(
   const isRootMissing = head.parentSpanId !== null;
   const graph = head.kind === "node" && isRootMissing && head.graph;
   const spend = spendOf(rows, finished);
-  const { startUs, durationMs } = timesOf(spans, shifts);
+  const { startUs, durationMs } = timesOf(spans);
   return {
     name: graph ? cut(runSpanName(graph), LIMITS.name) : head.name,
     service: head.sender.service ?? null,
@@ -152,6 +169,7 @@ function statusOf(rows: readonly Row[], outer: SpanOutline | undefined, spanOf: 
   if (head.open || outer?.open || outer?.kind === "node") return "running";
   if (outer?.kind === "run") return outer.outcome ?? (failed.length > 0 ? "failed" : "completed");
 
+  if (!isRooted && rows.some(({ span }) => span.kind === "node")) return "running";
   if (outer?.error !== undefined) return "failed";
   const halt = outer && ask(outer, "halt", spanOf);
   if (halt) return halt;
@@ -165,19 +183,22 @@ function statusOf(rows: readonly Row[], outer: SpanOutline | undefined, spanOf: 
 
 /** A graph run's input, else what the outermost span that says so was asked, else a second best. */
 function questionOf(spans: readonly SpanOutline[], spanOf: SpanOf): string | null {
-  const isRooted = spans[0].parentSpanId === null;
-  for (const span of spans) {
-    const input = span.kind === "run" ? ask(span, "input", spanOf) : undefined;
+  const [head] = spans;
+  const runs = spans.filter(({ kind }) => kind === "run")
+    .sort((a, b) => Number(b === head) - Number(a === head) || compare(a.start, b.start));
+  for (const span of runs) {
+    const input = ask(span, "input", spanOf);
     if (input === undefined) continue;
     // While the outer run is going, a run that began after other work is a sub-agent's.
-    if (isRooted || !spans.some((other) => other.hasContent && other.start < span.start)) {
-      return input;
-    }
+    const isInner = head.parentSpanId !== null &&
+      spans.some((other) => other.hasContent && other.start < span.start);
+    if (!isInner) return input;
     break;
   }
   for (const topic of ["question", "hint"] as const) {
     for (const span of spans) {
-      const text = span.kind === "tool" || span.kind === "other" || ask(span, topic, spanOf);
+      const isMute = span.kind === "tool" || (span.kind === "other" && !span.hasContent);
+      const text = isMute || ask(span, topic, spanOf);
       if (typeof text === "string") return text;
     }
   }
@@ -217,18 +238,11 @@ function asSpend({ inputTokens, outputTokens, cost }: SpanSpend): Spend {
   };
 }
 
-/** A time of zero was never set, and an end before its start is no time either. */
-function timesOf(
-  spans: readonly SpanOutline[],
-  shifts: TraceReading["clockShifts"],
-): Pick<StoredSummary, "startUs" | "durationMs"> {
+/** A start of zero is that of a span in a tree that has no time at all. */
+function timesOf(spans: readonly SpanOutline[]): Pick<StoredSummary, "startUs" | "durationMs"> {
   let earliest = 0n, latest = 0n;
-  for (let { start, end, sender } of spans) {
-    if (start === 0n) start = end;
+  for (const { start, end } of spans) {
     if (start === 0n) continue;
-    if (end < start) end = start;
-    const shift = shifts.size > 0 && shifts.get(sender.instance);
-    if (shift) [start, end] = [start + shift, end + shift];
     if (earliest === 0n || start < earliest) earliest = start;
     if (end > latest) latest = end;
   }

@@ -1,7 +1,7 @@
 import type { Heading } from "../../components/trace/heading.tsx";
 import { spanType } from "../../model/reading/fields.ts";
 import { readValues } from "../../model/span/value_reader.ts";
-import { type Outcome, outcomeOf } from "../../model/trace/outcome.ts";
+import { type ShownOutcome, shownOutcome } from "../../model/trace/outcome.ts";
 import { listNotes } from "../store/notes/notes.ts";
 import type { Store } from "../store/store.ts";
 import type { FoundTrace } from "./open_run.ts";
@@ -21,10 +21,14 @@ export async function headingOf(
 }
 
 /** An attachment may bring the answer later, and it changes the store's version but no span. */
-export function readOutcome(trace: OpenTrace, version: number): Promise<Outcome | null> {
+export function readOutcome(trace: OpenTrace, version: number): Promise<ShownOutcome | null> {
   return trace.once(
     `outcome ${version}`,
-    () => readValues(() => outcomeOf(trace.reading.outcome(), (spanId) => trace.span(spanId)!)),
+    () =>
+      readValues(() => {
+        const outcome = trace.reading.outcome();
+        return outcome && shownOutcome(outcome, trace.span(outcome.spanId)!);
+      }),
   );
 }
 

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Run } from "../../model/run/run.ts";
 import type { Span } from "../../model/span/span.ts";
-import type { Summary } from "../../model/trace/summary.ts";
+import type { Status, Summary } from "../../model/trace/summary.ts";
 import { noSuchTrace } from "../http/params.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store, StoredTrace } from "../store/store.ts";
@@ -34,12 +34,19 @@ function recentOf(store: Store): LRUCache<string, GrowingTrace> {
   return cache;
 }
 
-/** The spans that a record has, without their large values. Null if it has just been deleted. */
-export async function openRecord(store: Store, record: StoredTrace): Promise<OpenTrace | null> {
+/**
+ * The spans that a record has, without their large values. Null if it has just been deleted.
+ * `status` is that of its summary, so that the two agree on whether the run is still going.
+ */
+export async function openRecord(
+  store: Store,
+  record: StoredTrace,
+  status: Status,
+): Promise<OpenTrace | null> {
   const cache = recentOf(store);
   const growing = cache.get(record.traceId) ?? new GrowingTrace(store);
   cache.set(record.traceId, growing);
-  const trace = await growing.open(record);
+  const trace = await growing.open(record, status === "stopped" && record.status === "running");
   // The cache weighs an entry only when it is new.
   cache.delete(record.traceId);
   if (trace) cache.set(record.traceId, growing);
@@ -50,11 +57,13 @@ export async function openRecord(store: Store, record: StoredTrace): Promise<Ope
 export async function findTrace(store: Store, traceId: string): Promise<FoundTrace | null> {
   const version = await store.getVersion();
   const [record] = await store.getRecords([traceId]);
-  if (!record) recentOf(store).delete(traceId);
-  const trace = record && await openRecord(store, record);
-  if (!trace) return null;
+  if (!record) {
+    recentOf(store).delete(traceId);
+    return null;
+  }
   const [summary] = await store.summarize([record]);
-  return { summary, record, trace, version };
+  const trace = await openRecord(store, record, summary.status);
+  return trace && { summary, record, trace, version };
 }
 
 export async function openTrace(store: Store, traceId: string): Promise<FoundTrace> {

@@ -3,7 +3,7 @@ import { inferRun } from "../../model/run/inferred_run.ts";
 import { findRun, type Run } from "../../model/run/run.ts";
 import { overlay, type Span } from "../../model/span/span.ts";
 import { readValues, ValueReader } from "../../model/span/value_reader.ts";
-import { markSpans } from "../../model/trace/marks.ts";
+import { markSpans, withAbandoned } from "../../model/trace/marks.ts";
 import { outlineOf, type SpanOutline } from "../../model/trace/outline.ts";
 import { readTrace, type TraceReading } from "../../model/trace/read_trace.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
@@ -24,7 +24,7 @@ export class OpenTrace {
     this.#stored = new Map(spans.map((span) => [span.spanId, span]));
     const spanOf = ({ spanId }: SpanOutline): Span => this.#stored.get(spanId)!;
     this.reading = readTrace(outline, spanOf);
-    this.spans = markSpans(this.reading, spanOf);
+    this.spans = markSpans(this.reading);
     this.#byId = new Map(this.spans.map((span) => [span.spanId, span]));
   }
 
@@ -79,7 +79,7 @@ export class GrowingTrace {
   readonly #source: TraceSpans;
   readonly #oneAtATime = pLimit(1);
   readonly #outlines = new WeakMap<StoredSpan, SpanOutline>();
-  #last: { spans: readonly StoredSpan[]; trace: OpenTrace } | undefined;
+  #last: { spans: readonly StoredSpan[]; isSenderDead: boolean; trace: OpenTrace } | undefined;
 
   constructor(private readonly store: Store) {
     this.#source = store.spansOf();
@@ -90,16 +90,19 @@ export class GrowingTrace {
     return 2 * this.#source.byteLength;
   }
 
-  open(record: StoredTrace): Promise<OpenTrace | null> {
+  open(record: StoredTrace, isSenderDead: boolean): Promise<OpenTrace | null> {
     return this.#oneAtATime(async () => {
       const spans = await this.#source.read(record);
       if (spans.length === 0) return null;
-      if (spans === this.#last?.spans) return this.#last.trace;
+      const last = this.#last;
+      if (spans === last?.spans && isSenderDead === last.isSenderDead) return last.trace;
       using reader = new ValueReader();
       const fresh = spans.filter((span) => !this.#outlines.has(span));
       await reader.map(fresh, (span) => this.#outlines.set(span, outlineOf(span)));
       const outline = spans.map((span) => this.#outlines.get(span)!);
-      return (this.#last = { spans, trace: new OpenTrace(this.store, spans, outline) }).trace;
+      const trace = new OpenTrace(this.store, spans, withAbandoned(outline, isSenderDead));
+      this.#last = { spans, isSenderDead, trace };
+      return trace;
     });
   }
 }

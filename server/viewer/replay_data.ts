@@ -58,6 +58,7 @@ function stepOutline(trace: OpenTrace, step: Step): StepOutline {
     attempt: step.attempt,
     type: spanType(trace.span(spanId)!),
     hint: hintOf(trace, step),
+    abandoned: trace.span(spanId)!.marks?.abandoned,
   };
 }
 

@@ -36,7 +36,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
     ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
     name: cut(span.name, LIMITS.name),
     status: spanStatus(span),
-    startTime: isoTime(span.start),
+    startTime: span.start === 0n ? null : isoTime(span.start),
     duration: duration === null ? null : Number(duration),
     parent: parentSpanId === null
       ? null
@@ -88,8 +88,8 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
       Kind: KINDS[span.kind] ?? span.kind,
       "Status code": STATUS_CODES[span.statusCode] ?? span.statusCode,
       "Status message": span.statusMessage,
-      Start: formatTime(span.start),
-      End: span.open ? null : formatTime(span.end),
+      Start: span.start === 0n ? null : formatTime(span.start),
+      End: span.open || span.end === 0n ? null : formatTime(span.end),
       "Trace state": span.traceState,
       Flags: span.flags,
       Scope: `${span.scope.name} ${span.scope.version}`.trim(),

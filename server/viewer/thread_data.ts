@@ -7,11 +7,14 @@ import {
   type Turn,
 } from "../../components/thread/thread.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
+import { type Exchange, pairAnswers } from "../../model/reading/interrupts.ts";
 import { readSpan } from "../../model/reading/read_span.ts";
+import { resumeAnswers } from "../../model/reading/run_facts.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import type { Span } from "../../model/span/span.ts";
 import { byStart } from "../../model/span/tree.ts";
-import { ValueReader } from "../../model/span/value_reader.ts";
+import { readValues, ValueReader } from "../../model/span/value_reader.ts";
+import { clip } from "../../model/text/format.ts";
 import { relate } from "../../model/trace/labels.ts";
 import {
   addUpRuns,
@@ -22,13 +25,14 @@ import {
 } from "../../model/trace/summary.ts";
 import { integerParam } from "../http/params.ts";
 import type { Context } from "../http/route.ts";
-import type { StoredTrace } from "../store/store.ts";
+import type { Store, StoredTrace } from "../store/store.ts";
 import { readOutcome } from "./heading_data.ts";
 import { openRecord } from "./open_run.ts";
 import type { OpenTrace } from "./open_trace.ts";
 import { toolCallLine } from "./tool_call_line.ts";
 
 const LISTED_TOOLS = 6;
+const LONGEST_EXCHANGE = 300;
 const READS_AT_ONCE = 4;
 
 /** The thread that a route names. See `threadAddress` for `?id=`. */
@@ -52,11 +56,14 @@ export async function threadData(ctx: Context, records: StoredTrace[]): Promise<
   const turns = await pLimit(READS_AT_ONCE).map(shown, async (record, offset): Promise<Turn> => {
     if (pacer.isDue(true)) await pacer.rest();
     const summary = summaries[offset];
-    const trace = await openRecord(store, record);
+    const trace = await openRecord(store, record, summary.status);
     return {
       number: first + offset + 1,
       summary,
       resumedWith: record.resumed,
+      exchanges: trace && record.resumed
+        ? await exchangesOf(store, trace, records.slice(0, first + offset))
+        : [],
       branch: record.branch,
       edits: places.get(summary.replaces ?? "") ?? null,
       editedBy: editors.get(summary.traceId) ?? null,
@@ -79,6 +86,23 @@ export async function threadData(ctx: Context, records: StoredTrace[]): Promise<
     },
     turns,
   };
+}
+
+/** The answers of a resumed run, beside the questions of the latest pause before it. */
+async function exchangesOf(
+  store: Store,
+  { reading: { outer, spanOf } }: OpenTrace,
+  earlier: readonly StoredTrace[],
+): Promise<Exchange[]> {
+  const record = earlier.findLast(({ status }) => status === "paused");
+  const paused = record && await openRecord(store, record, record.status);
+  if (!paused || !outer) return [];
+  const questions = await paused.once("questions", () => readValues(paused.reading.questions));
+  if (questions.flatMap(({ texts }) => texts).length < 2) return [];
+  const answers = await readValues(() => resumeAnswers(spanOf(outer)) ?? []);
+  return pairAnswers(questions, answers).map(({ question, answer }) => (
+    { question: clip(question, LONGEST_EXCHANGE), answer: clip(answer, LONGEST_EXCHANGE) }
+  ));
 }
 
 async function toolsOf(trace: OpenTrace): Promise<Pick<Turn, "tools" | "toolCount">> {

@@ -1,0 +1,121 @@
+// What a paused trace waits for.
+import { suspendedCall, workflowStepName } from "../conventions/mastra.ts";
+import { type Interrupt, NODESTEP } from "../conventions/nodestep.ts";
+import { jsonAt, textAt } from "../conventions/values.ts";
+import type { ToolCallPart } from "../messages/message_parts.ts";
+import { formatToolCall, type Message, readMessages } from "../messages/messages.ts";
+import { spanHalt } from "../reading/fields.ts";
+import { approvalOf, type Keyed, questionsOf } from "../reading/interrupts.ts";
+import { messagesIn } from "../reading/question.ts";
+import { spanInterrupts } from "../reading/read_span.ts";
+import { outputMessages } from "../reading/span_messages.ts";
+import { END, nodeLabel, readEdges, START } from "../run/diagram.ts";
+import type { Span } from "../span/span.ts";
+import type { TreeRow } from "../span/tree.ts";
+import type { SpanOf, SpanOutline } from "./outline.ts";
+
+type Row = TreeRow<SpanOutline>;
+
+export interface Pause {
+  text: string;
+  spanId: string;
+  /** Empty when the run paused without asking, and `text` then says where. */
+  questions: Keyed[];
+}
+
+/** `outer` is the trace's outermost run or agent. */
+export function findPause(rows: readonly Row[], outer: Row | undefined, spanOf: SpanOf): Pause {
+  const asked = interrupted(rows, outer, spanOf);
+  if (asked) return asked;
+  const { spanId, kind } = (outer ?? rows[0]).span;
+  const approvals = outer && kind !== "run" ? awaitedApprovals(rows, outer, spanOf) : [];
+  if (approvals.length > 0) {
+    return { text: listed(approvals), spanId, questions: [{ key: null, texts: approvals }] };
+  }
+  const place = kind === "run" ? breakpoint(rows, spanOf) : suspension(rows, spanOf);
+  return { text: place ?? "The run did not record what it waits for.", spanId, questions: [] };
+}
+
+/** Several are numbered, because a preview has them on one line. */
+function listed(texts: readonly string[]): string {
+  return texts.length === 1 ? texts[0] : texts.map((text, at) => `(${at + 1}) ${text}`).join("\n");
+}
+
+/** A run's span has all of its interrupts. Without them, each is on the node that raised it. */
+function interrupted(rows: readonly Row[], outer: Row | undefined, spanOf: SpanOf): Pause | null {
+  const raisers = (outlines: SpanOutline[]): Span[] =>
+    outlines.map(spanOf).filter((span) => spanInterrupts(span).length > 0);
+  let spans = raisers(outer ? [outer.span] : []);
+  if (spans.length === 0 || outer?.span.kind !== "run") {
+    spans = raisers(
+      rows.flatMap(({ span }) => span.isInterrupted || span.kind === "node" ? span : []),
+    );
+  }
+  if (spans.length === 0) return null;
+  // An interrupt is recorded again on each span that it passes through.
+  const copies = Map.groupBy(spans.flatMap(spanInterrupts), nameOf);
+  const interrupts = [...copies.values()].map(([outermost]) => outermost);
+  const questions = interrupts.map(questionsOf);
+  const texts = questions.flatMap(({ key, texts }, at) => {
+    if (questions.length === 1) return texts;
+    const { node } = interrupts[at];
+    return texts.map((text) => `${node ? `${node}: ` : ""}${text}${key ? ` [${key}]` : ""}`);
+  });
+  return { text: listed(texts), spanId: spans[0].spanId, questions };
+}
+
+function nameOf({ key, id, payload }: Interrupt): string {
+  return `${key?.split("/").at(-1) ?? id} ${payload}`;
+}
+
+function awaitedApprovals(rows: readonly Row[], outer: Row, spanOf: SpanOf): string[] {
+  const agent = spanOf(outer.span);
+  const suspended = suspendedCall(agent, rows.values().map(({ span }) => spanOf(span)));
+  if (suspended) return suspended.needsApproval ? [approvalOf(suspended.name, suspended.args)] : [];
+  return pendingCalls(outputMessages(agent)).map((call) => approvalOf(call.name, call.arguments));
+}
+
+/** The tool calls of the model's latest turn that have no result. */
+function pendingCalls(messages: readonly Message[]): ToolCallPart[] {
+  const latest = messages.findLastIndex(({ role }) => role !== "tool");
+  const parts = messages.slice(latest).flatMap((message) => message.parts);
+  const answered = new Set(parts.flatMap((part) => part.type === "tool_result" ? part.id : []));
+  return parts.flatMap((part) => part.type === "tool_call" && !answered.has(part.id) ? part : []);
+}
+
+/** The spans do not tell `interruptBefore` from `interruptAfter`, so this is true of both. */
+function breakpoint(rows: readonly Row[], spanOf: SpanOf): string | undefined {
+  const run = rows.findLast(({ span }) => span.outcome === "paused");
+  if (!run?.span.hasDiagram) return undefined;
+  const { attributes } = spanOf(run.span);
+  const nodes = run.children.filter(({ span }) => span.kind === "node")
+    .map(({ span }) => spanOf(span).attributes);
+  const latest = Math.max(...new Set(nodes.map((node) => Number(node.get(NODESTEP.step)))));
+  const last = nodes.filter((node) => Number(node.get(NODESTEP.step)) === latest);
+  const named = (key: string): string[] => [...new Set(last.flatMap((n) => textAt(n, key) ?? []))];
+  const isAtStart = nodes.length === 0 && attributes.get(NODESTEP.resuming) !== true;
+  const sources = isAtStart ? [START] : named(NODESTEP.mermaidId);
+  const diagram = textAt(attributes, NODESTEP.diagram) ?? "";
+  const [next, other] = new Set(
+    readEdges(diagram).flatMap(({ from, to }) => sources.includes(from) ? to : []),
+  );
+  const sides = [
+    last.length > 0 && `after ${named(NODESTEP.nodeName).join(" and ")}`,
+    next && !other && next !== END && `before ${nodeLabel(diagram, next)}`,
+  ].filter(Boolean);
+  const messages = readMessages(messagesIn(jsonAt(attributes, NODESTEP.after))) ?? [];
+  const calls = pendingCalls(messages).map((call) => formatToolCall(call));
+  const waiting = calls.length > 0 ? ` Not yet run: ${calls.join(", ")}` : "";
+  return `${["At a breakpoint", sides.join(", ")].join(" ").trim()}.${waiting}`;
+}
+
+/** Mastra records where a run was suspended, but not with what. */
+function suspension(rows: readonly Row[], spanOf: SpanOf): string | undefined {
+  const places = rows.flatMap(({ span: outline }) => {
+    if (outline.kind !== "chain" && outline.kind !== "agent") return [];
+    const span = spanOf(outline);
+    if (spanHalt(span) !== "paused") return [];
+    return workflowStepName(span) ?? suspendedCall(span, [])?.name ?? [];
+  });
+  return places.length > 0 ? `Suspended in ${places.join(" and ")}.` : undefined;
+}

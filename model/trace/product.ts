@@ -1,0 +1,108 @@
+// A graph's final state also holds its input, and all that earlier runs of its thread left there.
+import { resumeCommand } from "../conventions/lang_graph.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
+import { type Message, messageText, readMessage } from "../messages/messages.ts";
+import { messagesIn } from "../reading/question.ts";
+import { fieldValue, type Value, valueAt } from "../reading/read_span.ts";
+import { spanInput } from "../reading/span_content.ts";
+import type { Span } from "../span/span.ts";
+import { asRecord, isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../text/json.ts";
+
+/** How many of a run's last updates are read to learn which fields it wrote. */
+const READ_UPDATES = 100;
+/** Enough of a message to tell it from another, and little enough to outlast shortening. */
+const MESSAGE_HEAD = 60;
+
+/** What one run of a graph added to its state. */
+export interface Product {
+  /** The fields that it wrote, without its conversation. */
+  fields: JsonRecord;
+  /** The last message of the assistant or of a tool, if this run added it. */
+  message?: Message;
+}
+
+/** JSON that was cut at a length limit, and no longer parses. */
+export function isCutOff(value: unknown): boolean {
+  return typeof value === "string" && /^(\{"|\[\{")/.test(value);
+}
+
+/** `null` when neither the final state nor an update can be read. `nodes` are in start order. */
+export function productOf(run: Span, nodes: readonly Span[]): Product | null {
+  const final = fieldValue(run, "output");
+  const initial = valueAt(run, NODESTEP.before) ?? firstState(nodes) ??
+    (resumeCommand(run) ? null : valueAt(run, NODESTEP.input));
+  const before = stateIn(initial) ?? {};
+  const after = stateIn(final) ?? lastUpdate(nodes);
+  if (!after) return null;
+
+  const message = newMessage(messagesIn(before), messagesIn(after));
+  const isComparable = stateIn(initial) && !initial?.shortened && !final?.shortened;
+  let written: Set<string> | null | undefined;
+  const isNew = ([key, value]: [string, unknown]): boolean => {
+    if (value === null || (key === "messages" && messagesIn(after).every(readMessage))) {
+      return false;
+    }
+    const differs = stringifyJson(value) !== stringifyJson(before[key]);
+    if (differs && isComparable) return true;
+    // The same question may get the same answer again, and a shortened state differs by its cuts.
+    if (written === undefined) written = writtenFields(nodes, before);
+    return written?.has(key) ?? differs;
+  };
+  return { fields: Object.fromEntries(Object.entries(after).filter(isNew)), message };
+}
+
+function firstState([first]: readonly Span[]): Value | null {
+  const input = first && (valueAt(first, NODESTEP.shared) ?? spanInput(first));
+  return input && "text" in input ? input : null;
+}
+
+/** A state that is no object is given the field that it would have in one. */
+function stateIn(value: Value | null): JsonRecord | undefined {
+  const state = value ? parseIfJson(value.text) : undefined;
+  if (state === undefined || isCutOff(state)) return undefined;
+  if (isRecord(state)) return state;
+  return Array.isArray(state) && readMessage(state[0]) ? { messages: state } : { output: state };
+}
+
+function updateOf(node: Span): JsonRecord | undefined {
+  const update = parseIfJson(fieldValue(node, "output")?.text ?? "");
+  if (!isRecord(update)) return undefined;
+  return "goto" in update ? asRecord(update.update) : update;
+}
+
+function lastUpdate(nodes: readonly Span[]): JsonRecord | undefined {
+  const update = nodes.length > 0 ? updateOf(nodes.at(-1)!) : undefined;
+  return update && Object.keys(update).length > 0 ? update : undefined;
+}
+
+/** `null` when no update was recorded. */
+function writtenFields(nodes: readonly Span[], before: JsonRecord): Set<string> | null {
+  const updates = nodes.slice(-READ_UPDATES).map(updateOf).filter(isRecord);
+  if (updates.length === 0) return null;
+  const known = Object.keys(before);
+  return new Set(updates.flatMap((update) => {
+    // A node that returns the whole state, as a child graph does, wrote only what it changed.
+    const isEcho = known.length > 1 && known.every((key) => key in update);
+    return Object.keys(update).filter((key) =>
+      !isEcho || stringifyJson(update[key]) !== stringifyJson(before[key])
+    );
+  }));
+}
+
+function newMessage(before: unknown[], after: unknown[]): Message | undefined {
+  const [old, all] = [before, after].map((list) => list.flatMap((item) => readMessage(item) ?? []));
+  const at = all.findLastIndex(({ role }) => role === "assistant" || role === "tool");
+  if (at < 0) return undefined;
+  const name = nameOf(all[at]);
+  const earlier = old.findLastIndex((message) => nameOf(message) === name);
+  if (earlier < 0) return all[at];
+  if (all[at].id) return undefined;
+  // Without ids, a repeat is told by its count, or by a question that had followed the old one.
+  const count = (list: Message[]): number => list.filter((one) => nameOf(one) === name).length;
+  return count(all) > count(old) || all.length - at < old.length - earlier ? all[at] : undefined;
+}
+
+function nameOf(message: Message): string {
+  const calls = message.parts.flatMap((part) => "id" in part ? part.id : []);
+  return `${message.id} ${message.role} ${calls} ${messageText(message).slice(0, MESSAGE_HEAD)}`;
+}
