@@ -55,9 +55,10 @@ export function thrownInterrupts(span: Span): Interrupt[] {
   }));
 }
 
-/** The answer, as JSON, when a graph's input is a command to resume. */
+/** The answer, as JSON, when a graph's input is a command to resume. Empty for the input `null`. */
 export function resumeCommand(span: Span): string | undefined {
   const input = span.attributes.has(METADATA) && textAt(span.attributes, INPUT_VALUE);
+  if (input === '{"input":null}' && langGraphPlace(span)) return "";
   if (!input || !input.startsWith('{"lg_name":"Command"')) return undefined;
   const { resume } = asRecord(parseJson(input));
   return resume === undefined ? undefined : stringifyJson(resume);

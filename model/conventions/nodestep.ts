@@ -70,6 +70,14 @@ export function isResuming(span: Span): boolean {
   return span.attributes.get(NODESTEP.resuming) === true;
 }
 
+/**
+ * A node that was given a state and returned nothing, not even `null`. In a paused run that asks
+ * nothing, it is the one whose child graph reached a breakpoint.
+ */
+export function neverReturned({ attributes }: Span): boolean {
+  return attributes.has(NODESTEP.before) && !attributes.has(NODESTEP.update);
+}
+
 export function wasCancelled(span: Span): boolean {
   return span.events.some((event) => event.name === CANCELLED);
 }

@@ -39,7 +39,7 @@ export function messagesIn(json: unknown): unknown[] {
 export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
   if (kind === "tool") return undefined;
   // A resumed graph was asked in an earlier run, and its final state still holds the question.
-  if (kind === "chain" && resumeCommand(span)) {
+  if (kind === "chain" && resumeCommand(span) !== undefined) {
     return lastUserItem(messagesIn(parseIfJson(fieldText(span, "output") ?? "")));
   }
   if (lostLatestMessages(span)) return undefined;

@@ -3,6 +3,7 @@ import { spanKind } from "../reading/fields.ts";
 import {
   type Interrupt,
   isResuming,
+  neverReturned,
   NODESTEP,
   readInterrupts,
   runOutcome,
@@ -78,13 +79,12 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
   );
   const interrupts = own ? readInterrupts(own) : [];
   refineSteps(steps, nodeSpans, interrupts, live);
-  nodes.forEach(({ node }, index) => {
-    // A breakpoint in a child graph leaves no interrupt on the node that runs it.
-    const waits = steps[index].status === "completed" &&
-      !node.span.attributes.has(NODESTEP.update) &&
-      node.children.some((child) => isRun(child) && runOutcome(child.span) === "paused");
-    if (waits) steps[index].status = "paused";
-  });
+  if (own && interrupts.length === 0 && runOutcome(own) === "paused") {
+    steps.forEach((step, index) => {
+      const isLast = step.group === groups.length - 1 && step.status === "completed";
+      if (isLast && neverReturned(nodeSpans[index])) step.status = "paused";
+    });
+  }
 
   const graphName = text(own, NODESTEP.graphName) ?? text(nodeSpans[0], NODESTEP.graphName);
   const diagram = text(own, NODESTEP.diagram) ?? options.borrowedDiagram ?? null;

@@ -83,8 +83,7 @@ function graphAnswer(run: Row, spanOf: SpanOf): Answer | null {
   }
   // Of a state that was recorded and cut off, only one with messages ends in what a model said.
   const output = fieldText(span, "output");
-  if (output && !output.includes('"messages"')) return { text: output, spanId: span.spanId };
-  return lastSaid(run.children, spanOf);
+  return output && !output.includes('"messages"') ? null : lastSaid(run.children, spanOf);
 }
 
 function textOfProduct({ fields, message }: Product): string | undefined {

@@ -1,9 +1,10 @@
 // What a paused trace waits for.
 import { suspendedCall, workflowStepName } from "../conventions/mastra.ts";
-import { type Interrupt, NODESTEP } from "../conventions/nodestep.ts";
+import { type Interrupt, isResuming, neverReturned, NODESTEP } from "../conventions/nodestep.ts";
 import { jsonAt, textAt } from "../conventions/values.ts";
 import type { ToolCallPart } from "../messages/message_parts.ts";
 import { formatToolCall, type Message, readMessages } from "../messages/messages.ts";
+import { callName, superstep } from "../reading/call_identity.ts";
 import { spanHalt } from "../reading/fields.ts";
 import { approvalOf, type Keyed, questionsOf } from "../reading/interrupts.ts";
 import { messagesIn } from "../reading/question.ts";
@@ -87,26 +88,37 @@ function pendingCalls(messages: readonly Message[]): ToolCallPart[] {
 function breakpoint(rows: readonly Row[], spanOf: SpanOf): string | undefined {
   const run = rows.findLast(({ span }) => span.outcome === "paused");
   if (!run?.span.hasDiagram) return undefined;
-  const { attributes } = spanOf(run.span);
-  const nodes = run.children.filter(({ span }) => span.kind === "node")
-    .map(({ span }) => spanOf(span).attributes);
-  const latest = Math.max(...new Set(nodes.map((node) => Number(node.get(NODESTEP.step)))));
-  const last = nodes.filter((node) => Number(node.get(NODESTEP.step)) === latest);
-  const named = (key: string): string[] => [...new Set(last.flatMap((n) => textAt(n, key) ?? []))];
-  const isAtStart = nodes.length === 0 && attributes.get(NODESTEP.resuming) !== true;
-  const sources = isAtStart ? [START] : named(NODESTEP.mermaidId);
-  const diagram = textAt(attributes, NODESTEP.diagram) ?? "";
+  const span = spanOf(run.span);
+  const nodes = run.children.filter(({ span }) => span.kind === "node").map((row) =>
+    spanOf(row.span)
+  );
+  const state = jsonAt(span.attributes, NODESTEP.after);
+  const calls = pendingCalls(readMessages(messagesIn(state)) ?? []).map((call) =>
+    formatToolCall(call)
+  );
+  const waiting = calls.length > 0 ? ` Not yet run: ${calls.join(", ")}` : "";
+  return `${["At a breakpoint", placeIn(span, nodes)].join(" ").trim()}.${waiting}`;
+}
+
+/** Where a run is after these nodes. The next node is named only where no other can follow. */
+function placeIn(run: Span, nodes: readonly Span[]): string {
+  const stepOf = (node: Span): number | null => superstep(node, "node");
+  const last = nodes.filter((node) => stepOf(node) === stepOf(nodes.at(-1)!));
+  const names = (spans: Span[]): string =>
+    [...new Set(spans.map((span) => callName(span, "node")))].join(" and ");
+  if (last.some(neverReturned)) return `inside ${names(last.filter(neverReturned))}`;
+
+  const sources = nodes.length === 0 && !isResuming(run)
+    ? [START]
+    : last.map(({ attributes }) => textAt(attributes, NODESTEP.mermaidId));
+  const diagram = textAt(run.attributes, NODESTEP.diagram) ?? "";
   const [next, other] = new Set(
     readEdges(diagram).flatMap(({ from, to }) => sources.includes(from) ? to : []),
   );
-  const sides = [
-    last.length > 0 && `after ${named(NODESTEP.nodeName).join(" and ")}`,
+  return [
+    last.length > 0 && `after ${names(last)}`,
     next && !other && next !== END && `before ${nodeLabel(diagram, next)}`,
-  ].filter(Boolean);
-  const messages = readMessages(messagesIn(jsonAt(attributes, NODESTEP.after))) ?? [];
-  const calls = pendingCalls(messages).map((call) => formatToolCall(call));
-  const waiting = calls.length > 0 ? ` Not yet run: ${calls.join(", ")}` : "";
-  return `${["At a breakpoint", sides.join(", ")].join(" ").trim()}.${waiting}`;
+  ].filter(Boolean).join(", ");
 }
 
 /** Mastra records where a run was suspended, but not with what. */

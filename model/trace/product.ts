@@ -1,5 +1,4 @@
 // A graph's final state also holds its input, and all that earlier runs of its thread left there.
-import { resumeCommand } from "../conventions/lang_graph.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
 import { messagesIn } from "../reading/question.ts";
@@ -30,7 +29,7 @@ export function isCutOff(value: unknown): boolean {
 export function productOf(run: Span, nodes: readonly Span[]): Product | null {
   const final = fieldValue(run, "output");
   const initial = valueAt(run, NODESTEP.before) ?? firstState(nodes) ??
-    (resumeCommand(run) ? null : valueAt(run, NODESTEP.input));
+    valueAt(run, NODESTEP.input);
   const before = stateIn(initial) ?? {};
   const after = stateIn(final) ?? lastUpdate(nodes);
   if (!after) return null;
@@ -42,10 +41,11 @@ export function productOf(run: Span, nodes: readonly Span[]): Product | null {
     if (value === null || (key === "messages" && messagesIn(after).every(readMessage))) {
       return false;
     }
-    const differs = stringifyJson(value) !== stringifyJson(before[key]);
+    // OpenInference records an object that holds one text as that text, without its key.
+    const differs = stringifyJson(value) !== stringifyJson(before[key]) && value !== initial?.text;
     if (differs && isComparable) return true;
     // The same question may get the same answer again, and a shortened state differs by its cuts.
-    if (written === undefined) written = writtenFields(nodes, before);
+    if (written === undefined) written = writtenFields(nodes, before, after);
     return written?.has(key) ?? differs;
   };
   return { fields: Object.fromEntries(Object.entries(after).filter(isNew)), message };
@@ -76,8 +76,16 @@ function lastUpdate(nodes: readonly Span[]): JsonRecord | undefined {
 }
 
 /** `null` when no update was recorded. */
-function writtenFields(nodes: readonly Span[], before: JsonRecord): Set<string> | null {
-  const updates = nodes.slice(-READ_UPDATES).map(updateOf).filter(isRecord);
+function writtenFields(
+  nodes: readonly Span[],
+  before: JsonRecord,
+  after: JsonRecord,
+): Set<string> | null {
+  const updates = nodes.slice(-READ_UPDATES).map((node) => {
+    const text = fieldValue(node, "output")?.text;
+    const key = Object.keys(after).find((key) => after[key] === text);
+    return key === undefined ? updateOf(node) : { [key]: text };
+  }).filter(isRecord);
   if (updates.length === 0) return null;
   const known = Object.keys(before);
   return new Set(updates.flatMap((update) => {

@@ -8,7 +8,7 @@ import { callName } from "../../model/reading/call_identity.ts";
 import { cut, LIMITS } from "../../model/text/compact.ts";
 import { clip, formatCount } from "../../model/text/format.ts";
 import { formatToolCall } from "../../model/messages/messages.ts";
-import { durationOf, type Span } from "../../model/span/span.ts";
+import { durationOf, isRunning, type Span, startOf } from "../../model/span/span.ts";
 import { spanBrief } from "../../model/reading/span_view.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
 import type { Call } from "../../model/trace/calls.ts";
@@ -86,7 +86,9 @@ async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<
     const { type, status, note, subject } = described.get(outline)!;
     const call = modelCalls.get(outline);
     const start = span.start === 0n ? 0 : Number(span.start - origin);
-    const duration = span.open && span.start > 0n ? now - start : Number(durationOf(span) ?? -1);
+    const duration = isRunning(span) && startOf(span) !== null
+      ? now - start
+      : Number(durationOf(span) ?? -1);
     // An error is named where it began, and not again on each span that it passed through.
     const isQuestion = note !== undefined && (type === "run" || type === "agent");
     const error = !isQuestion && !span.marks?.failedInside && outline.error;

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { toAttributes } from "../../bench/traffic.ts";
 import { agentRun } from "../support/agent_runs.ts";
 import { assertAccessible, BROWSER_TEST } from "../support/browser.ts";
-import { toRequest, traceId } from "../support/spans.ts";
+import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
 import { openGraphView } from "./graph_page.ts";
 
 const STATES = ["nodestep.state.before", "nodestep.state.after"];
@@ -78,6 +78,32 @@ Deno.test("nothing is called the same that is not known to be", BROWSER_TEST, as
     await row.hover();
     await row.getByRole("button", { name: "Copy path" }).click();
     assert.equal(await page.evaluate("navigator.clipboard.readText()"), "orders[1990]");
+  });
+
+  await t.step("the span page gives no false index, and no speaker to a mark", async () => {
+    const state = { orders: ["first", "…[1989 items left out]…", "wanted"] };
+    const messages = [{ role: "user", content: "First question" }, "…[40 items left out]…", {
+      role: "assistant",
+      content: "Latest",
+    }];
+    const node = shortenedRun(6, state, state).find(({ name }) => name === "nodestep.node think")!;
+    const call = jsonSpan(7, 1, { values: { "gen_ai.input.messages": JSON.stringify(messages) } });
+    await server.send(toRequest([node, call]));
+    await visit(`/traces/${traceId(6)}/spans/${node.spanId}`);
+    const value = page.getByRole("group", { name: "State before" });
+    await value.getByText("some items or texts are left out").waitFor();
+    const row = value.locator(".json-row", { hasText: "wanted" });
+    await row.hover();
+    await row.getByRole("button", { name: "Copy path" }).click();
+    assert.equal(await page.evaluate("navigator.clipboard.readText()"), "orders[1990]");
+
+    await visit(`/traces/${traceId(7)}/spans/${call.spanId}`);
+    assert.deepEqual(await page.locator(".messages .message-role").allInnerTexts(), [
+      "User",
+      "Left out",
+      "Assistant",
+    ]);
+    assert.equal((await server.json(`/api/v1/traces/${traceId(7)}`)).trace.input, null);
   });
 
   await t.step("two runs with shortened states", async () => {

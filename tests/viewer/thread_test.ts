@@ -1,5 +1,8 @@
+import { Command } from "@langchain/langgraph";
+import { configure, instrument } from "nodeartifact";
 import assert from "node:assert/strict";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
+import { approvalAgent, DECISIONS, reviewGraph, says, threadConfig } from "../support/outcomes.ts";
 import { startServer } from "../support/server.ts";
 import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
 import {
@@ -35,6 +38,33 @@ Deno.test("the thread page", BROWSER_TEST, async (t) => {
     assert.deepEqual([Runs, Pauses, Tokens], ["2", "1", "330 in 36 out"]);
     await assertAccessible(page);
     await assertFitsAPhone(page);
+  });
+
+  await t.step("sets each of several answers beside its question", async () => {
+    const tracerProvider = configure({ endpoint: server.url });
+    const [graph, agent] = [reviewGraph(), approvalAgent()].map((one) =>
+      instrument(one, { tracerProvider })
+    );
+    const [review, bank] = ["review", "bank"].map(threadConfig);
+    const { __interrupt__: asked } = await graph.invoke({ legalSaid: "" }, review);
+    const { id } = asked.find(({ value }) => value === "Is the contract sound?");
+    await graph.invoke(new Command({ resume: { [id]: "yes" } }), review);
+    await agent.invoke(says("Pay both"), bank);
+    await agent.invoke(new Command({ resume: DECISIONS }), bank);
+    await tracerProvider.shutdown();
+
+    await visit("/threads/review");
+    assert.deepEqual(await texts(page, ".turn-exchanges li"), ["Is the contract sound? → yes"]);
+    assert.equal((await texts(page, ".outcome-text"))[1], "Is there a budget?");
+    await visit("/threads/bank");
+    assert.deepEqual(await texts(page, ".turn-exchanges li"), [
+      'Approve transfer(to: "Bob", amount: 500) → approve',
+      'Approve transfer(to: "Eve", amount: 9000) → reject (message: Too much)',
+    ]);
+    await assertAccessible(page);
+    await assertFitsAPhone(page);
+    await page.getByRole("link", { name: "Run 1", exact: true }).click();
+    await page.locator(".notice-pause").getByText('Approve transfer(to: "Eve"').waitFor();
   });
 
   await t.step("links an edit on its branch with the run that it replaces", async () => {
