@@ -112,7 +112,7 @@ Deno.test("the graph view of the sample runs", BROWSER_TEST, async (t) => {
     ]);
     assert.equal(
       await page.locator(".outcome-text").textContent(),
-      '(1) Sign it? (2) Pay it? {"amount": 900}',
+      '(1) Sign it? [key-0] (2) Pay it? {"amount": 900} [key-1]',
     );
     await view.drawn();
     assert.deepEqual(await view.ids('.node[data-status="paused"]'), ["act", "think"]);

@@ -84,9 +84,9 @@ Deno.test("the timeline", BROWSER_TEST, async (t) => {
     ]));
     await visit(`/traces/${traceId(2)}/timeline`);
     assert.deepEqual(await texts(page, '[aria-level="1"] .span-name'), [
-      "span 4",
       MARKUP,
       "span 2",
+      "span 4",
     ]);
     assert.deepEqual(await texts(page, '[aria-level="2"] .span-name'), ["span 3"]);
     assert.deepEqual(await texts(page, ".trace-header .run-label"), ["root span missing"]);
