@@ -4,7 +4,6 @@ import * as callbackManager from "@langchain/core/callbacks/manager";
 import { AIMessage, type BaseMessage, HumanMessage, SystemMessage } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
 import { instrument } from "@nodeartifact/tracing";
-import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import {
   BasicTracerProvider,
   BatchSpanProcessor,
@@ -15,6 +14,7 @@ import process from "node:process";
 import { z } from "zod";
 import { reactGraph } from "../examples/react_graph.ts";
 import { ScriptedModel } from "../examples/scripted_model.ts";
+import { FORMATS } from "../tracing/export/http/otlp.ts";
 import { ExportProcessor } from "../tracing/export/processor.ts";
 import { createProvider } from "../tracing/provider.ts";
 import { type Figure, median } from "./measure.ts";
@@ -25,9 +25,9 @@ const CONVERSATIONS = [
   { label: "a 20 KB prompt and 120 messages", length: 120, promptLength: 20_000 },
 ];
 /** The viewer is sent JSON, and other receivers protobuf. */
-const SERIALIZERS = { JSON: JsonTraceSerializer, protobuf: ProtobufTraceSerializer };
-type Encoding = keyof typeof SERIALIZERS;
-const ENCODINGS = Object.keys(SERIALIZERS) as Encoding[];
+const ENCODERS = { JSON: FORMATS.json.encode, protobuf: FORMATS.protobuf.encode };
+type Encoding = keyof typeof ENCODERS;
+const ENCODINGS = Object.keys(ENCODERS) as Encoding[];
 const WARM_UP_RUNS = 100;
 const MEASURED_RUNS = 150;
 const PROSE = "The parcel left the warehouse on Monday, and the carrier expects it by Friday. ";
@@ -38,7 +38,7 @@ class EncodingExporter implements SpanExporter {
   spans = 0;
 
   export(spans: ReadableSpan[], done: (result: { code: number }) => void): void {
-    SERIALIZERS[this.encoding].serializeRequest(spans);
+    ENCODERS[this.encoding](spans);
     this.spans += spans.length;
     done({ code: 0 });
   }
@@ -68,7 +68,7 @@ function cpuMilliseconds(): number {
 
 /**
  * Runs a think, act, think agent untraced and under each tracer in turn, and encodes the spans of
- * both tracers in the same way.
+ * both tracers in the same way: OpenInference gains from this library's protobuf encoder too.
  */
 export async function benchTracing(): Promise<Figure[]> {
   const lookup = tool(() => "shipped", { name: "lookup", schema: z.object({ id: z.string() }) });

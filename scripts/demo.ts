@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const EXAMPLES = ["class_agent", "fan_out", "sub_agent", "approval", "order"];
+const EXAMPLES = ["class_agent", "fan_out", "sub_agent", "approval", "retrieval", "order"];
 
 const server = new Deno.Command(Deno.execPath(), {
   args: ["task", "--quiet", "start", ...Deno.args],

@@ -34,7 +34,7 @@ export function instrument<T extends object>(target: T, options: InstrumentOptio
   if (isBuilder(target)) {
     throw new TypeError("Cannot instrument a graph that is not compiled: call compile() first");
   }
-  checkInstrumentOptions(options);
+  checkInstrumentOptions("instrument()", options);
   ensureContextManager();
   const settings = { ...options };
   return guarded("instrument a graph or an object", () => {

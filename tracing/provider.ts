@@ -5,15 +5,16 @@ import { AlwaysOffSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-
 import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import { readEnv, readLimitEnv, readPositiveEnv } from "./env.ts";
-import { checkOptionNames } from "./export/options.ts";
 import type { ExportProcessor, ProcessorSettings } from "./export/processor.ts";
-import { MIN_VALUE_BYTES } from "./export/span_limits.ts";
+import { checkOptionNames } from "./options.ts";
 import {
   type Capture,
+  CAPTURE_OPTIONS,
   type CaptureOptions,
   checkCaptureOptions,
   DEFAULT_CAPTURE,
   mergeCapture,
+  MIN_VALUE_BYTES,
 } from "./values/capture.ts";
 
 /** What every span says of the program that made it. */
@@ -34,17 +35,13 @@ export interface ProviderOptions extends ResourceOptions, CaptureOptions {
   onTrace?: TraceListener;
 }
 
-/** As a record, so that the compiler notices an option that is not listed. */
 const OPTION_NAMES: Record<keyof ProviderOptions, true> = {
   serviceName: true,
   experiment: true,
   resourceAttributes: true,
   scheduleDelayMillis: true,
   onTrace: true,
-  captureContent: true,
-  maskSecrets: true,
-  redact: true,
-  maxValueBytes: true,
+  ...CAPTURE_OPTIONS,
 };
 
 /** What to write in place of the names that other tracing libraries have. */

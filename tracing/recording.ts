@@ -11,35 +11,17 @@ import {
 import { ATTR } from "./attributes.ts";
 import { now } from "./clock.ts";
 import { announceTrace, withTraceListener } from "./context/current_trace.ts";
-import { type Labels, labelsIn } from "./context/labels.ts";
+import { encodeLabels, type Labels, labelsIn } from "./context/labels.ts";
 import { innerErrors, stackWithCauses } from "./error_chain.ts";
 import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./session.ts";
-import { type Capture, cleanText } from "./values/capture.ts";
+import { type Cleaned, cleanedParts } from "./values/cleaned.ts";
 import { type Encoded, encodeJson, encodeText } from "./values/encode.ts";
 import { describeError } from "./warn.ts";
 
 /** The error of a span that the end of its process cut short. */
 export const CUT_SHORT = "the process ended before this finished";
-
-/** What a span holds that is already masked. A second pass on export would redact it twice. */
-export interface Cleaned {
-  attributes: Attributes;
-  /** Those of its events and its status. */
-  texts: Set<string>;
-}
-
-/** What is already masked on each of this library's spans. */
-export const cleanedParts: WeakMap<object, Cleaned> = new WeakMap();
-
-/** OpenInference's names. */
-const USER = "user.id";
-const TAGS = "tag.tags";
-const METADATA = "metadata";
-
-/** Every span of a run has the same metadata. */
-const encodedMetadata = new WeakMap<object, { capture: Capture; encoded: Encoded }>();
 
 /** A span that this library writes: its values are masked and bounded, and it ends once. */
 export class Recording {
@@ -47,7 +29,7 @@ export class Recording {
   readonly scope: Scope;
   /** The context in which this span is the current one. */
   readonly context: Context;
-  readonly #cleaned: Cleaned = { attributes: {}, texts: new Set() };
+  readonly #cleaned: Required<Cleaned> = { attributes: {}, texts: new Set() };
   #truncated: string[] | undefined;
 
   constructor(
@@ -73,21 +55,12 @@ export class Recording {
     if (this.span.spanContext().traceFlags & TraceFlags.SAMPLED) announceTrace(this.context);
   }
 
-  /** Labels are no content, so they stay when capture is off. They are masked like any value. */
   #setLabels(labels: Labels): void {
     if (!this.open) return;
-    const { user, tags, metadata } = labels;
-    const { capture } = this.scope;
-    if (user) this.setEncoded(USER, encodeText(user, USER, capture));
-    if (tags) {
-      const masked = tags.map((tag) => cleanText(tag, TAGS, capture));
-      this.span.setAttribute(TAGS, this.#cleaned.attributes[TAGS] = masked);
-    }
-    if (!metadata) return;
-    if (encodedMetadata.get(metadata)?.capture !== capture) {
-      encodedMetadata.set(metadata, { capture, encoded: encodeJson(metadata, METADATA, capture) });
-    }
-    this.setEncoded(METADATA, encodedMetadata.get(metadata)!.encoded);
+    const { attributes, truncated } = encodeLabels(labels, this.scope.capture);
+    this.set(attributes);
+    Object.assign(this.#cleaned.attributes, attributes);
+    for (const key of truncated) this.markTruncated(key);
   }
 
   /** Sets how the span ends if the process ends first. Only this library's providers still send. */

@@ -11,8 +11,10 @@ import { VERSION } from "../packaging/version.ts";
 import type { Tally } from "./calls/tally.ts";
 import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
 import { ensureContextManager } from "./context_manager.ts";
+import { checkOptionNames } from "./options.ts";
 import {
   type Capture,
+  CAPTURE_OPTIONS,
   type CaptureOptions,
   checkCaptureOptions,
   DEFAULT_CAPTURE,
@@ -21,7 +23,7 @@ import {
 import { readSecretVariables } from "./values/known_secrets.ts";
 
 /** The instrumentation scope of this library's spans. */
-const LIBRARY = { name: "nodeartifact", version: VERSION } as const;
+export const LIBRARY = { name: "nodeartifact", version: VERSION } as const;
 
 /** Where a graph's or an object's spans go, and what they keep. */
 export interface InstrumentOptions extends CaptureOptions {
@@ -36,8 +38,29 @@ export interface InstrumentOptions extends CaptureOptions {
   onTrace?: TraceListener;
 }
 
-/** Refuses options that could not be honoured. */
-export function checkInstrumentOptions(options: InstrumentOptions): void {
+const OPTION_NAMES: Record<keyof InstrumentOptions, true> = {
+  tracerProvider: true,
+  providerName: true,
+  onTrace: true,
+  ...CAPTURE_OPTIONS,
+};
+
+/** What to write in place of the options that belong elsewhere. */
+const OPTION_HINTS = Object.fromEntries([
+  ["provider", "tracerProvider, or providerName for the model's provider"],
+  ...["endpoint", "headers", "serviceName", "experiment", "resourceAttributes"]
+    .map((name) => [name, `{ tracerProvider: configure({ ${name} }) }`]),
+  ...["session", "user", "tags", "metadata"]
+    .map((name) => [name, `withContext({ ${name} }, work)`]),
+]);
+
+/** Refuses options that could not be honoured. `ownNames` are those that only `caller` takes. */
+export function checkInstrumentOptions(
+  caller: string,
+  options: InstrumentOptions,
+  ownNames: string[] = [],
+): void {
+  checkOptionNames(caller, options, [...ownNames, ...Object.keys(OPTION_NAMES)], OPTION_HINTS);
   checkCaptureOptions(options);
   checkTraceListener(options.onTrace);
 }

@@ -61,7 +61,7 @@ Deno.test("labels are masked once, and stay when capture is off", async () => {
 Deno.test("withContext refuses what it would otherwise drop", () => {
   for (
     const [options, cause] of [
-      [{ userId: "ada" }, /"userId" is not an option/],
+      [{ userId: "ada" }, /"userId" is no option. Use user$/],
       [{ user: { id: 1 } }, /user must be a string or a number/],
       [{ tags: "beta" }, /tags must be a list of strings/],
       [{ metadata: new Map() }, /metadata must be an object/],

@@ -1,4 +1,7 @@
-/** What a class's source, as the runtime holds it, tells of its methods. */
+import { readFileSync } from "node:fs";
+import { deno } from "../env.ts";
+
+/** What a class's source tells of its methods. */
 export interface ClassSource {
   /** The first line of each method's JSDoc comment. */
   docstrings: Map<string, string>;
@@ -17,9 +20,10 @@ export function classSource(prototype: object): ClassSource | undefined {
   const Class = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
   if (sources.has(prototype) || typeof Class !== "function") return sources.get(prototype);
   const running = Function.prototype.toString.call(Class);
+  const written = running.includes("/**") ? running : writtenSource(Class.name);
   const source = {
     docstrings: new Map(
-      Array.from(running.matchAll(DOCUMENTED), ([, text, name]) => [name, firstLine(text)]),
+      Array.from(written.matchAll(DOCUMENTED), ([, text, name]) => [name, firstLine(text)]),
     ),
     listeners: new Set(Array.from(running.matchAll(REMOVED), ([, name]) => name)),
   };
@@ -33,6 +37,29 @@ export function hasPrivateStatics(Class: object): boolean {
   const declared = new Set(source.match(/(?<![.\w])#[\w$]+/g));
   return /\bstatic\s*(?:\w+\s*)?\*?\s*#/.test(source) ||
     (source.match(/(?<=\.)#[\w$]+/g) ?? []).some((name) => !declared.has(name));
+}
+
+/**
+ * Deno runs TypeScript without its comments, so the class is looked for in the calling files. Of
+ * two classes with its name either could be the one, so neither counts.
+ */
+function writtenSource(name: string): string {
+  if (!deno || !/^\w+$/.test(name)) return "";
+  const declaration = new RegExp(String.raw`^([ \t]*)[\w@ ]*\bclass ${name}\b.*\n[^]*?^\1\}`, "gm");
+  const files = new Set(new Error().stack?.match(/file:\S+?\.[cm]?tsx?(?=:\d)/g));
+  const found = [...files].flatMap((file) => readIfAllowed(new URL(file)).match(declaration) ?? []);
+  return found.length === 1 ? found[0] : "";
+}
+
+function readIfAllowed(path: URL): string {
+  // Reading without the permission would stop the program at a prompt.
+  if (deno?.permissions.querySync({ name: "read", path }).state !== "granted") return "";
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    // A compiled program does not carry its files.
+    return "";
+  }
 }
 
 function firstLine(comment: string): string {

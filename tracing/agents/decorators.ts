@@ -47,6 +47,11 @@ export function traced(
     const given = kind === "class" ? typeof target : kind;
     throw new TypeError(`Cannot apply @traced: it takes a class or a method, not this ${given}`);
   }
+  if (typeof context === "object" && context && !("kind" in context)) {
+    throw new TypeError(
+      "Cannot apply traced(): it takes no options. Use instrument(object, options)",
+    );
+  }
   if (!isClass(target)) {
     throw new TypeError(
       "Cannot apply traced() to a plain function: call withSpan() in it, or instrument() an " +

@@ -61,7 +61,7 @@ export function withSpan<T>(
   if (typeof work !== "function") {
     throw new TypeError(`Cannot run withSpan("${name}"): its last argument must be a function`);
   }
-  checkInstrumentOptions(options);
+  checkInstrumentOptions("withSpan()", options, ["kind", "input", "model", "attributes"]);
   let span = trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
   return traceCall(() => {
     const scope = workScope(options);

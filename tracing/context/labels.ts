@@ -1,4 +1,6 @@
-import { type Context, createContextKey } from "@opentelemetry/api";
+import { type Attributes, type Context, createContextKey } from "@opentelemetry/api";
+import { type Capture, cleanText } from "../values/capture.ts";
+import { type Encoded, encodeJson, encodeText } from "../values/encode.ts";
 
 /** Whose work a span is, and what the application says of it. */
 export interface Labels {
@@ -9,6 +11,21 @@ export interface Labels {
 
 const LABELS = createContextKey("nodeartifact labels");
 const NONE: Labels = {};
+
+/** OpenInference's names. */
+const USER = "user.id";
+const TAGS = "tag.tags";
+const METADATA = "metadata";
+
+/** Labels as a span has them. */
+export interface EncodedLabels {
+  attributes: Attributes;
+  /** The attributes that were shortened. */
+  truncated: string[];
+}
+
+/** Every span of a run has the same labels. */
+const encodedLabels = new WeakMap<Labels, EncodedLabels & { capture: Capture }>();
 
 /** The labels of a span that starts in `active`. The same object for as long as they stay the same. */
 export function labelsIn(active: Context): Labels {
@@ -30,4 +47,22 @@ export function withLabels(active: Context, added: Labels): Context {
       ? { ...outer.metadata, ...Object.fromEntries(entries) }
       : outer.metadata,
   });
+}
+
+/** Labels are no content, so they stay when capture is off. They are masked like any value. */
+export function encodeLabels(labels: Labels, capture: Capture): EncodedLabels {
+  const known = encodedLabels.get(labels);
+  if (known?.capture === capture) return known;
+  const { user, tags, metadata } = labels;
+  const attributes: Attributes = {};
+  const truncated: string[] = [];
+  const set = (key: string, { text, partial }: Encoded): void => {
+    attributes[key] = text;
+    if (partial) truncated.push(key);
+  };
+  if (user) set(USER, encodeText(user, USER, capture));
+  if (tags) attributes[TAGS] = tags.map((tag) => cleanText(tag, TAGS, capture));
+  if (metadata) set(METADATA, encodeJson(metadata, METADATA, capture));
+  encodedLabels.set(labels, { attributes, truncated, capture });
+  return { attributes, truncated };
 }

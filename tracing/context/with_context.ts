@@ -1,6 +1,7 @@
 import { context } from "@opentelemetry/api";
 import { ensureContextManager } from "../context_manager.ts";
 import { runIn } from "../observe.ts";
+import { checkOptionNames } from "../options.ts";
 import { inSession } from "../session.ts";
 import { checkTraceListener, type TraceListener, withTraceListener } from "./current_trace.ts";
 import { withLabels } from "./labels.ts";
@@ -18,6 +19,9 @@ export interface ContextOptions {
   /** Gets the id and the address of each trace that the work starts or joins. */
   onTrace?: TraceListener;
 }
+
+const OPTION_NAMES = ["session", "user", "tags", "metadata", "onTrace"];
+const OPTION_HINTS = { sessionId: "session", threadId: "session", userId: "user" };
 
 /**
  * Runs `work`, and labels all the spans that it starts. It starts no span itself, and concurrent
@@ -48,10 +52,8 @@ function check(options: ContextOptions, work: unknown): void {
   if (typeof options !== "object" || !options || typeof work !== "function") {
     refuse("pass an object and a function, as in withContext({ user }, work)");
   }
-  const { session: _, user, tags, metadata, onTrace, ...unknown } = options;
-  for (const name in unknown) {
-    refuse(`"${name}" is not an option. It takes session, user, tags, metadata and onTrace`);
-  }
+  checkOptionNames("withContext()", options, OPTION_NAMES, OPTION_HINTS);
+  const { user, tags, metadata, onTrace } = options;
   if (user != null && typeof user !== "string" && typeof user !== "number") {
     refuse(`user must be a string or a number, not ${typeof user}`);
   }

@@ -9,6 +9,7 @@ export const TARGET_REQUEST_BYTES = 750_000;
 
 const SPAN_OVERHEAD = 256;
 const ATTRIBUTE_OVERHEAD = 32;
+const SHORT_TEXT = 64;
 
 /** How many spans a request carries at most. */
 export function maxBatchSpans(): number {
@@ -20,7 +21,10 @@ export function bytesOf(span: ReadableSpan): number {
   let bytes = SPAN_OVERHEAD + (span.status.message?.length ?? 0);
   for (const { attributes } of [span, ...span.events, ...span.links]) {
     for (const key in attributes) {
-      bytes += ATTRIBUTE_OVERHEAD + key.length + Buffer.byteLength(String(attributes[key]));
+      const text = String(attributes[key]);
+      // Counting bytes is a call out of JavaScript, which a name or an id is not worth.
+      const size = text.length > SHORT_TEXT ? Buffer.byteLength(text) : text.length;
+      bytes += ATTRIBUTE_OVERHEAD + key.length + size;
     }
   }
   return bytes;

@@ -7,7 +7,7 @@ import { langfuseExporter } from "./http/langfuse.ts";
 import { OtlpExporter } from "./http/otlp.ts";
 import { type Connect, searchingExporter } from "./http/zero_config.ts";
 import { jsonlExporter } from "./jsonl.ts";
-import { checkOptionNames } from "./options.ts";
+import { checkOptionNames } from "../options.ts";
 
 /** How to talk to a receiver. */
 export interface HttpOptions {

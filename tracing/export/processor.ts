@@ -8,10 +8,13 @@ import type {
 } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
 import { announceTrace, type TraceListener, withTraceListener } from "../context/current_trace.ts";
+import { encodeLabels, labelsIn } from "../context/labels.ts";
 import { readLimitEnv, readPositiveEnv } from "../env.ts";
+import { activeScope, LIBRARY } from "../scope.ts";
 import { chosenSession, defaultSession } from "../session.ts";
-import { type Capture, DEFAULT_CAPTURE } from "../values/capture.ts";
-import { describeError, warnOnce } from "../warn.ts";
+import { type Capture, DEFAULT_CAPTURE, mergeCapture } from "../values/capture.ts";
+import { cleanedParts } from "../values/cleaned.ts";
+import { describeError, guarded, warnOnce } from "../warn.ts";
 import { releaseSignal } from "./exit.ts";
 import { asExporter, type Exporter } from "./exporter.ts";
 import { Announcer, HEARTBEAT_MS } from "./queue/announcer.ts";
@@ -36,7 +39,7 @@ interface Route {
   announcer: Announcer;
 }
 
-/** Gives spans their session, and hands them, masked and in batches, to each exporter. */
+/** Gives spans their session and labels, and hands them, masked and in batches, to each exporter. */
 export class ExportProcessor implements SpanProcessor {
   resource: Resource = emptyResource();
   readonly #defaultSession: boolean;
@@ -85,6 +88,9 @@ export class ExportProcessor implements SpanProcessor {
     const session = chosenSession(parent) ?? (this.#defaultSession ? defaultSession() : undefined);
     if (session && !(ATTR.session in span.attributes)) span.setAttribute(ATTR.session, session);
     if (!isSampled(span)) return;
+    if (span.instrumentationScope.name !== LIBRARY.name) {
+      guarded("label a span", () => this.#label(span, parent));
+    }
     noteDestination(span.spanContext().traceId, this.#exporters);
     for (const { announcer } of this.#routes.values()) announcer.started(span, this.#delayMs);
     if (this.#onTrace) announceTrace(withTraceListener(trace.setSpan(parent, span), this.#onTrace));
@@ -108,6 +114,20 @@ export class ExportProcessor implements SpanProcessor {
     this.#routes = new Map();
     await Promise.all(routes.map(retire));
     await releaseSignal();
+  }
+
+  /** Gives another instrumentation's span the labels that it does not set itself. */
+  #label(span: Span, parent: Context): void {
+    // What the traced caller redacts on its own spans must not show on this one.
+    const capture = (activeScope(parent)?.capture.redactors ?? [])
+      .reduce((merged, redact) => mergeCapture(merged, { redact }), this.#capture);
+    const { attributes, truncated } = encodeLabels(labelsIn(parent), capture);
+    const cut = truncated.filter((key) => !(key in span.attributes));
+    for (const key in attributes) {
+      if (!(key in span.attributes)) span.setAttribute(key, attributes[key]!);
+    }
+    if (cut.length > 0) span.setAttribute(ATTR.truncated, cut);
+    cleanedParts.set(span, { attributes });
   }
 
   #route(given: Exporter | SpanExporter): Route {

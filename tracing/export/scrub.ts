@@ -2,25 +2,13 @@ import type { Attributes, AttributeValue } from "@opentelemetry/api";
 import type { Resource } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
-import { type Cleaned, cleanedParts } from "../recording.ts";
 import { type Capture, cleanText } from "../values/capture.ts";
+import { type Cleaned, cleanedParts } from "../values/cleaned.ts";
 import { refreshSecretVariables } from "../values/known_secrets.ts";
 import { isSecretField } from "../values/secret_names.ts";
 import { REDACTED } from "../values/secrets.ts";
+import { CONTENT_EVENT, isContent } from "./content.ts";
 
-/** Where other instrumentations put what a model or a tool was told, and what it said. */
-const CONTENT = new RegExp(
-  "^(?:" + [
-    /(?:input|output)\.value$/,
-    /llm\.(?:input_messages|output_messages|prompts|prompt_template|reasoning_content)/,
-    /(?:retrieval|reranker|embedding)\.(?:\w*documents|query|embeddings)/,
-    /gen_ai\.(?:input|output|prompt|completion|system_instructions|tool\.call\.(?:arg|result))/,
-    /ai\.(?:prompt|values?$|toolCall\.(?:args|result|input|output))/,
-    /ai\.response\.(?:text|object|toolCalls|reasoning)/,
-    /traceloop\.entity\.(?:input|output)$/,
-    /exception\.(?:message|stacktrace)$/,
-  ].map((pattern) => pattern.source).join("|") + ")",
-);
 /** What ties spans together. A redactor that rewrote these would tear the trace apart. */
 const STRUCTURE = new RegExp(
   "^(?:" + [
@@ -37,16 +25,18 @@ export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Captu
   if (capture.maskSecrets) refreshSecretVariables();
   const cleaned = cleanedParts.get(span);
   const { code, message } = span.status;
-  const said = scrubAttributes({ [ATTR.exceptionMessage]: message }, capture, cleaned);
+  const said = message && scrubAttributes({ [ATTR.exceptionMessage]: message }, capture, cleaned);
   return copySpan(span, {
     resource,
     name: cleanText(String(span.name), "name", capture),
     attributes: scrubAttributes(span.attributes, capture, cleaned),
-    status: { code, message: said[ATTR.exceptionMessage] as string | undefined },
+    status: said ? { code, message: said[ATTR.exceptionMessage] as string | undefined } : { code },
     events: span.events.map((event) => ({
       ...event,
       name: cleanText(String(event.name), "name", capture),
-      attributes: scrubAttributes(event.attributes ?? {}, capture, cleaned),
+      attributes: !capture.captureContent && CONTENT_EVENT.test(event.name)
+        ? {}
+        : scrubAttributes(event.attributes ?? {}, capture, cleaned),
     })),
     links: span.links.map((link) => ({
       ...link,
@@ -65,8 +55,8 @@ export function scrubAttributes(
   for (const key in scrubbed) {
     const value = scrubbed[key];
     if (cleaned?.attributes[key] === value || STRUCTURE.test(key)) continue;
-    if (cleaned?.texts.has(value as string)) continue;
-    if (!capture.captureContent && CONTENT.test(key)) delete scrubbed[key];
+    if (cleaned?.texts?.has(value as string)) continue;
+    if (!capture.captureContent && isContent(key)) delete scrubbed[key];
     else {
       scrubbed[key] = capture.maskSecrets && isSecretField(key, value)
         ? REDACTED

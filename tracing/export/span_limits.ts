@@ -3,15 +3,13 @@ import type { Attributes } from "@opentelemetry/api";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { Buffer } from "node:buffer";
 import { ATTR } from "../attributes.ts";
-import { DEFAULT_CAPTURE } from "../values/capture.ts";
+import { DEFAULT_CAPTURE, MIN_VALUE_BYTES } from "../values/capture.ts";
 import { encodeJson, encodeText } from "../values/encode.ts";
 import { bytesOf } from "./batch.ts";
 import { copySpan } from "./scrub.ts";
 
 const FLATTENED_MESSAGE = /^(llm\.(?:in|out)put_messages)\.(\d+)\./;
 const COUNTED_CUT = /…\[\d+ \w+ left out\]…/g;
-/** Values up to this size are names and ids, which are never cut. */
-export const MIN_VALUE_BYTES = 256;
 
 /**
  * Keeps the first `maxCount` attributes, as the SDK would, but drops a conversation's middle

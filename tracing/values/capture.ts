@@ -30,7 +30,16 @@ export interface Capture {
   maxValueBytes: number;
 }
 
-const MIN_VALUE_BYTES = 256;
+/** The names of the options. As a record, so that the compiler notices one that is not listed. */
+export const CAPTURE_OPTIONS: Record<keyof CaptureOptions, true> = {
+  captureContent: true,
+  maskSecrets: true,
+  redact: true,
+  maxValueBytes: true,
+};
+
+/** Values up to this size are names and ids, which are never cut. */
+export const MIN_VALUE_BYTES = 256;
 
 /** What is captured when nobody says otherwise. */
 export const DEFAULT_CAPTURE: Capture = {

@@ -79,9 +79,8 @@ function writeField(tree: Tree): string {
   );
 }
 
-/** One `join` gives a flat string. Protobuf encoding reads a concatenated one far more slowly. */
 function enclose(open: string, members: string[], close: string): string {
-  return [open, members.join(), close].join("");
+  return open + members.join() + close;
 }
 
 /** Keeps apart the members of one object whose keys are the same once they are masked or cut. */

@@ -6,11 +6,21 @@ import { MAX_REQUEST_BYTES } from "../batch.ts";
 import { type Defer, type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
 import { startBlockingRequest } from "./blocking_request.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { encodeProtobuf } from "./protobuf.ts";
 import { type Answer, expectSuccess, type Outgoing, request } from "./request.ts";
 
-const FORMATS = {
-  json: { serializer: JsonTraceSerializer, type: "application/json" },
-  protobuf: { serializer: ProtobufTraceSerializer, type: "application/x-protobuf" },
+/** How each encoding writes a request and reads the answer. */
+export const FORMATS = {
+  json: {
+    type: "application/json",
+    encode: (spans: ReadableSpan[]): Uint8Array => JsonTraceSerializer.serializeRequest(spans)!,
+    decode: JsonTraceSerializer.deserializeResponse,
+  },
+  protobuf: {
+    type: "application/x-protobuf",
+    encode: encodeProtobuf,
+    decode: ProtobufTraceSerializer.deserializeResponse,
+  },
 };
 
 /** Sends spans over OTLP/HTTP, and announces open ones if the receiver is the viewer. */
@@ -48,7 +58,7 @@ export class OtlpExporter implements Exporter {
     }
     if (!this.isViewer) return false;
     expectSuccess(
-      await request(this.#outgoing("v1/traces/open", this.#serialize(spans)), delivery),
+      await request(this.#outgoing("v1/traces/open", this.#format.encode(spans)), delivery),
     );
     return true;
   }
@@ -67,15 +77,11 @@ export class OtlpExporter implements Exporter {
   }
 
   #finished(spans: ReadableSpan[]): Outgoing {
-    const body = this.#serialize(spans);
+    const body = this.#format.encode(spans);
     if (body.length > MAX_REQUEST_BYTES && spans.length > 1) {
       throw new DeliveryError("tooLarge", `the request would have ${body.length} bytes`);
     }
     return this.#outgoing("v1/traces", body);
-  }
-
-  #serialize(spans: ReadableSpan[]): Uint8Array {
-    return this.#format.serializer.serializeRequest(spans)!;
   }
 
   #outgoing(route: string, body: Uint8Array): Outgoing {
@@ -93,7 +99,7 @@ export class OtlpExporter implements Exporter {
 
   #partialSuccess({ body }: Answer): { rejectedSpans?: number; errorMessage?: string } {
     try {
-      return this.#format.serializer.deserializeResponse(body).partialSuccess ?? {};
+      return this.#format.decode(body).partialSuccess ?? {};
     } catch {
       // The status has already said that the spans were taken.
       return {};

@@ -1,6 +1,6 @@
 // Secrets in JSON text, and in the lists and objects that logs and source code print. The text need
 // not be valid or whole. Members are judged by the same rules as those of a live value.
-import { isSecretField } from "../secret_names.ts";
+import { isSecretField, nameKind } from "../secret_names.ts";
 import { type Found, REDACTED } from "./found.ts";
 import { isSecretItem, nameOfValue } from "./pairs.ts";
 
@@ -55,7 +55,10 @@ export function findInLiterals(text: string, findInString: (value: string) => Fo
       const [start, end] = [index + 1, endOfString(text, index)];
       const raw = text.slice(start, end);
       const value = unescape(raw);
-      for (const inner of inRawText(raw, findInString(value), start)) found.push(inner);
+      const inValue = findInString(value);
+      if (inValue.length > 0) {
+        for (const inner of inRawText(raw, inValue, start)) found.push(inner);
+      }
       COLON.lastIndex = tokens.lastIndex = end + 1;
       if (COLON.test(text)) key = value;
       else addMember(value, leaves.push({ start, end }) - 1);
@@ -88,14 +91,19 @@ export function findInLiterals(text: string, findInString: (value: string) => Fo
 /** The value that a group amounts to, and its secret members. */
 function judge({ name, isObject, members }: Group): { value: unknown; secrets: Member[] } {
   const items = members.map(({ value }) => value);
-  const fields = new Map(members.map(({ key, value }) => [key ?? "", value]));
-  const read = (key: string): unknown => fields.get(key);
+  const read = (key: string): unknown => fields().get(key);
+  let byKey: Map<string, unknown> | undefined;
+  const fields = (): Map<string, unknown> =>
+    byKey ??= new Map(members.map(({ key, value }) => [key ?? "", value]));
   const secrets = members.filter(({ key, value }, index) =>
     key === undefined
       ? !isObject && isSecretItem(items, index, name)
       : isSecretField(nameOfValue(key, read), value)
   );
-  return { value: isObject ? Object.fromEntries(fields) : items, secrets };
+  if (!isObject) return { value: items, secrets };
+  // An object's fields matter only under a name that may be a secret's, which few have.
+  const isNamed = nameKind(name) !== undefined || /value$/i.test(name);
+  return { value: isNamed ? Object.fromEntries(fields()) : {}, secrets };
 }
 
 /** Where the string that opens at `start` closes, or else where its line ends. */

@@ -33,27 +33,52 @@ const PRIVATE_KEY =
 const LONG_WORD = /(?:\\[nrt]|(?<![\w.\\-])|\\)([\w.-]{23,65536})/g;
 const MIN_TOKEN_LENGTH = 20;
 const HEX_ID = /^[a-f\d-]+$/;
+/** By code, whether a character can be part of a token, or of the escape before one. */
+const IN_TOKEN = Uint8Array.from(
+  { length: 128 },
+  (_, code) => Number(/[\w.:+/=%\\-]/.test(String.fromCharCode(code))),
+);
 
 /**
- * Whether a text has a stretch without spaces that could be a token. It looks at the far end of
- * each such stretch first, so it reads little of ordinary prose.
+ * The start of the next stretch that could hold a token, or -1. It looks at the far end of each
+ * stretch first, so it reads little of ordinary prose or code.
  */
-export function hasLongWord(text: string): boolean {
-  for (let start = 0, at; (at = start + MIN_TOKEN_LENGTH - 1) < text.length; start = at + 1) {
-    while (at >= start && text.charCodeAt(at) > 0x20 && text.charCodeAt(at) < 0x7f) at--;
-    if (at < start) return !HEX_ID.test(text);
+function nextStretch(text: string, from: number): number {
+  for (let start = from, at; (at = start + MIN_TOKEN_LENGTH - 1) < text.length; start = at + 1) {
+    while (at >= start && isInToken(text, at)) at--;
+    if (at < start) return start;
   }
-  return false;
+  return -1;
+}
+
+function isInToken(text: string, at: number): boolean {
+  const code = text.charCodeAt(at);
+  return code < IN_TOKEN.length && IN_TOKEN[code] === 1;
+}
+
+/** Whether a text has a stretch that could be a token. */
+export function hasLongWord(text: string): boolean {
+  return nextStretch(text, 0) >= 0 && !HEX_ID.test(text);
 }
 
 /** Finds well-known kinds of token, and private keys. */
 export function findShapes(text: string): Found[] {
-  const keys = text.includes("-----BEGIN") ? findGroups(text, PRIVATE_KEY, hasKeyMaterial) : [];
-  if (!hasLongWord(text)) return keys;
-  return keys.concat(
-    findGroups(text, SHAPES, ({ secret }) => !isSlug(secret)),
-    findWithSecretlint(text),
-  );
+  const found = text.includes("-----BEGIN") ? findGroups(text, PRIVATE_KEY, hasKeyMaterial) : [];
+  const words: Word[] = [];
+  for (let start, end = 0; (start = nextStretch(text, end)) >= 0;) {
+    for (end = start + MIN_TOKEN_LENGTH; end < text.length && isInToken(text, end);) end++;
+    const stretch = text.slice(start, end);
+    for (const shape of findGroups(stretch, SHAPES, ({ secret }) => !isSlug(secret))) {
+      found.push({ start: start + shape.start, end: start + shape.end });
+    }
+    LONG_WORD.lastIndex = 0;
+    for (let match; (match = LONG_WORD.exec(stretch));) {
+      const word = match[1];
+      if (HEX_ID.test(word) || isWords(word)) continue;
+      words.push({ word, start: start + LONG_WORD.lastIndex - word.length });
+    }
+  }
+  return words.length > 0 ? found.concat(findWithSecretlint(words)) : found;
 }
 
 /** Code that looks for a key's first line has no key after it. */
@@ -69,6 +94,11 @@ function isSlug(token: string): boolean {
     /^A[A-Z]+$/.test(token) && token.startsWith("ASIA");
 }
 
+interface Word {
+  word: string;
+  start: number;
+}
+
 interface Scanner {
   file?(source: { content: string; ext: string }): void;
 }
@@ -80,15 +110,13 @@ let scanners: Scanner[] | undefined;
  * Secretlint's engine is asynchronous and a value is masked on the spot, so its rules are run
  * directly. They see only long words: that is quicker, and no comment in the text turns them off.
  */
-function findWithSecretlint(text: string): Found[] {
-  const words = new Map<number, number>();
+function findWithSecretlint(words: Word[]): Found[] {
+  const starts = new Map<number, number>();
   let content = "";
-  for (const { 0: match, 1: word, index } of text.matchAll(LONG_WORD)) {
-    if (HEX_ID.test(word) || isWords(word)) continue;
-    words.set(content.length, index + match.length - word.length);
+  for (const { word, start } of words) {
+    starts.set(content.length, start);
     content += `${word}\n`;
   }
-  if (content === "") return [];
   scanners ??= rules.filter(({ meta }) => meta.type === "scanner").map((rule) =>
     rule.create({
       createTranslator: () => () => ({}),
@@ -99,7 +127,7 @@ function findWithSecretlint(text: string): Found[] {
   for (const scanner of scanners) scanner.file?.({ content, ext: "" });
   // A match that starts inside a word is an accident of encoded data.
   return reported.flatMap(([from, to]) => {
-    const start = words.get(from);
+    const start = starts.get(from);
     return start === undefined ? [] : [{ start, end: start + to - from }];
   });
 }
