@@ -28,8 +28,8 @@ const CONVERSATIONS = [
 const ENCODERS = { JSON: FORMATS.json.encode, protobuf: FORMATS.protobuf.encode };
 type Encoding = keyof typeof ENCODERS;
 const ENCODINGS = Object.keys(ENCODERS) as Encoding[];
-const WARM_UP_RUNS = 100;
-const MEASURED_RUNS = 150;
+const WARM_UP_RUNS = 150;
+const MEASURED_RUNS = 300;
 const PROSE = "The parcel left the warehouse on Monday, and the carrier expects it by Friday. ";
 
 /** Encodes each batch as it would be sent, and counts its spans. */

@@ -11,7 +11,7 @@ import {
 import { ATTR } from "./attributes.ts";
 import { now } from "./clock.ts";
 import { announceTrace, withTraceListener } from "./context/current_trace.ts";
-import { encodeLabels, type Labels, labelsIn } from "./context/labels.ts";
+import { encodeLabels, type Labels, labelsIn, NO_LABELS } from "./context/labels.ts";
 import { innerErrors, stackWithCauses } from "./error_chain.ts";
 import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
@@ -56,7 +56,7 @@ export class Recording {
   }
 
   #setLabels(labels: Labels): void {
-    if (!this.open) return;
+    if (labels === NO_LABELS || !this.open) return;
     const { attributes, truncated } = encodeLabels(labels, this.scope.capture);
     this.set(attributes);
     Object.assign(this.#cleaned.attributes, attributes);

@@ -25,6 +25,9 @@ const NUMBERS: [attribute: string, ...names: string[]][] = [
   ["gen_ai.request.seed", "seed"],
   ["gen_ai.request.choice.count", "n", "candidateCount"],
 ];
+const NUMBER_NAMES = NUMBERS.flatMap(([attribute, ...names]) =>
+  names.map((name) => ({ name, attribute }))
+);
 
 /** The conversation in a request. */
 export function messagesOf({ messages, input, prompt }: Fields): readonly unknown[] {
@@ -54,8 +57,8 @@ function settingsOf(request: Fields): Attributes {
   const { generationConfig, inferenceConfig, options } = request;
   const settings = { ...options, ...inferenceConfig, ...generationConfig, ...request };
   const attributes: Attributes = {};
-  for (const [attribute, ...names] of NUMBERS) {
-    attributes[attribute] = names.map((name) => settings[name]).find(Number.isFinite);
+  for (const { name, attribute } of NUMBER_NAMES) {
+    if (Number.isFinite(settings[name])) attributes[attribute] ??= settings[name];
   }
   const { stop, stop_sequences, stopSequences, reasoning, output_config: output } = settings;
   const stops = [stop ?? stop_sequences ?? stopSequences ?? []].flat();

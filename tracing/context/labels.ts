@@ -10,7 +10,8 @@ export interface Labels {
 }
 
 const LABELS = createContextKey("nodeartifact labels");
-const NONE: Labels = {};
+/** Those of work that nobody has labelled. */
+export const NO_LABELS: Labels = {};
 
 /** OpenInference's names. */
 const USER = "user.id";
@@ -29,11 +30,12 @@ const encodedLabels = new WeakMap<Labels, EncodedLabels & { capture: Capture }>(
 
 /** The labels of a span that starts in `active`. The same object for as long as they stay the same. */
 export function labelsIn(active: Context): Labels {
-  return active.getValue(LABELS) as Labels | undefined ?? NONE;
+  return active.getValue(LABELS) as Labels | undefined ?? NO_LABELS;
 }
 
 /** Lays `added` over the labels of `active`. Tags add up, and metadata is merged key by key. */
 export function withLabels(active: Context, added: Labels): Context {
+  if (added.user === undefined && !added.tags?.length && !added.metadata) return active;
   const outer = labelsIn(active);
   const { user = outer.user } = added;
   const tags = added.tags?.filter((tag) => !outer.tags?.includes(tag)) ?? [];

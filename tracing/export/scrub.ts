@@ -2,10 +2,11 @@ import type { Attributes, AttributeValue } from "@opentelemetry/api";
 import type { Resource } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
+import { RecentMap } from "../recent_map.ts";
 import { type Capture, cleanText } from "../values/capture.ts";
 import { type Cleaned, cleanedParts } from "../values/cleaned.ts";
 import { refreshSecretVariables } from "../values/known_secrets.ts";
-import { isSecretField } from "../values/secret_names.ts";
+import { isSecretField, nameKind } from "../values/secret_names.ts";
 import { REDACTED } from "../values/secrets.ts";
 import { CONTENT_EVENT, isContent } from "./content.ts";
 
@@ -54,16 +55,34 @@ export function scrubAttributes(
   const scrubbed = { ...attributes };
   for (const key in scrubbed) {
     const value = scrubbed[key];
-    if (cleaned?.attributes[key] === value || STRUCTURE.test(key)) continue;
-    if (cleaned?.texts?.has(value as string)) continue;
+    if (cleaned?.attributes[key] === value) continue;
+    const { isStructure, isNamed } = readKey(key);
+    if (isStructure || cleaned?.texts?.has(value as string)) continue;
     if (!capture.captureContent && isContent(key)) delete scrubbed[key];
-    else {
-      scrubbed[key] = capture.maskSecrets && isSecretField(key, value)
-        ? REDACTED
-        : scrubValue(value, key, capture) as AttributeValue;
+    else if (isNamed && capture.maskSecrets && isSecretField(key, value)) scrubbed[key] = REDACTED;
+    else if (typeof value === "string" || Array.isArray(value)) {
+      scrubbed[key] = scrubValue(value, key, capture) as AttributeValue;
     }
   }
   return scrubbed;
+}
+
+/** What an attribute's name says. `isNamed`: it may be a secret's. */
+interface KeyFacts {
+  isStructure: boolean;
+  isNamed: boolean;
+}
+
+/** Spans have the same few names again and again. */
+const knownKeys = new RecentMap<string, KeyFacts>(4096);
+
+function readKey(key: string): KeyFacts {
+  let facts = knownKeys.get(key);
+  if (!facts) {
+    facts = { isStructure: STRUCTURE.test(key), isNamed: nameKind(key) !== undefined };
+    knownKeys.set(key, facts);
+  }
+  return facts;
 }
 
 function scrubValue(value: unknown, key: string, capture: Capture): unknown {

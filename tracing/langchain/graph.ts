@@ -1,6 +1,6 @@
 // Makes the traced copy of a graph. Internals: `lg_is_pregel`, `_streamIterator`, `_runLoop`, `nodes`.
+import { context } from "@opentelemetry/api";
 import { activeRun, Run } from "../graph/run.ts";
-import { observe, type Observer } from "../observe.ts";
 import { type InstrumentOptions, openScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
 import { adopt, adoptInstalled, toolsAreTraced } from "./discovery.ts";
@@ -103,7 +103,21 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
       const watched = toolsAreTraced(this)
         ? config
         : { ...config, callbacks: config?.callbacks ?? [] };
-      return yield* observe(runObserver(run), () => super._streamIterator(input, watched));
+      const chunks = super._streamIterator(input, watched);
+      try {
+        // The first step starts the loop, which keeps the context. Later ones only read its output.
+        const first = await context.with(run.context, () => chunks.next());
+        if (!first.done) yield first.value;
+        yield* chunks;
+      } catch (error) {
+        guarded("end a run's span", () => run.endByThrow(error));
+        throw error;
+      } finally {
+        await chunks.return(undefined);
+        // A run ends with its loop, unless that never began or could not be followed.
+        const status = run.interrupts.length > 0 ? "paused" : "completed";
+        guarded("end a run's span", () => run.end(status));
+      }
     }
 
     override _runLoop(params: { loop: Loop }): Promise<void> {
@@ -123,13 +137,4 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
     adopt(bound);
     if (Array.isArray(bound?.tools)) bound.tools.forEach(adopt);
   }
-}
-
-/** Ends a run whose loop never began, or could not be followed. */
-function runObserver(run: Run): Observer {
-  return {
-    context: run.context,
-    returned: () => run.end(run.interrupts.length > 0 ? "paused" : "completed"),
-    threw: (error) => run.endByThrow(error),
-  };
 }

@@ -28,8 +28,8 @@ export function readRunConfig(...configs: unknown[]): { parent: Context; runName
     if (!config) continue;
     const { tags, metadata, configurable, runName: name } = config as Fields;
     const user = outerUser ?? configurable?.user_id ?? configurable?.userId ?? metadata?.user_id;
-    const own: Fields = {};
-    for (const key in metadata) if (!ENGINE_KEY.test(key)) own[key] = metadata[key];
+    let own: Fields | undefined;
+    for (const key in metadata) if (!ENGINE_KEY.test(key)) (own ??= {})[key] = metadata[key];
     parent = withLabels(parent, {
       user: firstText(typeof user === "number" ? String(user) : user),
       tags: Array.isArray(tags) ? tags.map(String).filter((tag) => !ENGINE_TAG.test(tag)) : [],

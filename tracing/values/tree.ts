@@ -57,13 +57,13 @@ export class SharedTree {
 /** As `JSON.stringify`, but quicker for a conversation, alone or as a field of a state. */
 export function writeJson(tree: Tree): string {
   if (Object.getPrototypeOf(tree ?? 0) !== Object.prototype) return writeField(tree);
-  const fields = Object.entries(tree as TreeObject);
-  if (!fields.some(([, field]) => isSharedList(field))) return JSON.stringify(tree);
-  return enclose(
-    "{",
-    fields.map(([key, field]) => `${JSON.stringify(key)}:${writeField(field)}`),
-    "}",
-  );
+  const object = tree as TreeObject;
+  if (!Object.values(object).some(isSharedList)) return JSON.stringify(tree);
+  let text = "";
+  for (const key of Object.keys(object)) {
+    text += `${text && ","}${JSON.stringify(key)}:${writeField(object[key])}`;
+  }
+  return `{${text}}`;
 }
 
 function isSharedList(tree: Tree): tree is Tree[] {
@@ -72,15 +72,8 @@ function isSharedList(tree: Tree): tree is Tree[] {
 
 function writeField(tree: Tree): string {
   if (!isSharedList(tree)) return JSON.stringify(tree);
-  return enclose(
-    "[",
-    tree.map((item) => item instanceof SharedTree ? item.text : JSON.stringify(item)),
-    "]",
-  );
-}
-
-function enclose(open: string, members: string[], close: string): string {
-  return open + members.join() + close;
+  const items = tree.map((item) => item instanceof SharedTree ? item.text : JSON.stringify(item));
+  return `[${items.join()}]`;
 }
 
 /** Keeps apart the members of one object whose keys are the same once they are masked or cut. */
