@@ -8,10 +8,11 @@ import {
   type TracerProvider,
 } from "@opentelemetry/api";
 import { VERSION } from "../packaging/version.ts";
-import type { Tally } from "./calls/tally.ts";
 import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
 import { ensureContextManager } from "./context_manager.ts";
 import { checkOptionNames } from "./options.ts";
+import { readSecretVariables } from "./secrets/known_values.ts";
+import type { Tally } from "./tokens/tally.ts";
 import {
   type Capture,
   CAPTURE_OPTIONS,
@@ -20,7 +21,6 @@ import {
   DEFAULT_CAPTURE,
   mergeCapture,
 } from "./values/capture.ts";
-import { readSecretVariables } from "./values/known_secrets.ts";
 
 /** The instrumentation scope of this library's spans. */
 export const LIBRARY = { name: "nodeartifact", version: VERSION } as const;

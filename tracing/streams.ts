@@ -3,7 +3,7 @@
 import { type Context, context } from "@opentelemetry/api";
 import { finished } from "node:stream";
 import { types } from "node:util";
-import type { Fields } from "./calls/fields.ts";
+import type { Fields } from "./fields.ts";
 
 /** Hears how a stream goes. None of its methods throws. */
 export interface StreamListener {

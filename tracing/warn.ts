@@ -1,4 +1,4 @@
-import { maskText } from "./values/secrets.ts";
+import { maskText } from "./secrets/mask.ts";
 
 const warned = new Set<string>();
 

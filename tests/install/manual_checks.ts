@@ -1,9 +1,9 @@
 // A reader's first hour: the commands are taken from the pages, and run as they are typed.
 import assert from "node:assert/strict";
-import { symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { checkPrograms, manualPrograms, programsOf, readPage } from "../library/manual.ts";
 import { run, succeed } from "../support/process.ts";
-import type { Workspace } from "./workspace.ts";
+import { ROOT, type Workspace } from "./workspace.ts";
 
 /** The graph that the README's program takes the reader to have. */
 const READERS_GRAPH = `
@@ -43,6 +43,13 @@ export function checkManual(t: Deno.TestContext, project) {
     const result = await run(command, { ...project, cwd, env: { ...project.env, ...env } });
     return { ...result, stdout: result.stdout.trim() };
   });
+}
+
+/** The manual's runner makes a second copy of a module that is required, which is of no use. */
+export async function checkPartsUnderTsx(project) {
+  copyFileSync(`${ROOT}tests/install/parts.mts.txt`, `${project.cwd}/parts.mts`);
+  const printed = await succeed(["npx", "tsx", "parts.mts"], project);
+  assert.match(printed, /^retrieval FakeVectorStore\ntool_execution.lookup\nanswer$/m);
 }
 
 /** Writes each program to the project as a file of its own, and gives their names. */

@@ -3,7 +3,7 @@ import { InMemorySpanExporter } from "@opentelemetry/sdk-trace-base";
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";
 import { drain } from "./agents.ts";
-import { captureWarnings, json, recorder } from "./support.ts";
+import { captureWarnings, json, recorder, runDeno } from "./support.ts";
 
 Deno.test("a method's span has the first line of its doc comment", () => {
   const { tracerProvider, ...spans } = recorder();
@@ -25,6 +25,22 @@ Deno.test("a method's span has the first line of its doc comment", () => {
     "Plans a trip.",
     undefined,
   ]);
+});
+
+Deno.test("a doc comment is found although Deno compiles it away", async () => {
+  const { stdout } = await runDeno("tests/library/programs/documented.ts");
+  assert.equal(stdout, "Plans a trip.");
+});
+
+Deno.test("an unknown option is refused, with what to write in its place", () => {
+  assert.throws(
+    () => instrument({}, { serviceName: "shop" }),
+    /"serviceName" is no option. Use \{ tracerProvider: configure\(\{ serviceName \}\) \}$/,
+  );
+  assert.throws(() => instrument({}, { capture_content: false }), /Use captureContent$/);
+  assert.throws(() => withSpan("work", { user: "ada" }, () => {}), /Use withContext\(\{ user \}/);
+  assert.throws(() => withSpan("work", { output: 1 }, () => {}), /Pass \{ kind, input, model/);
+  assert.throws(() => traced(class {}, { captureContent: false }), /takes no options/);
 });
 
 Deno.test("a listener that a constructor added can still be removed", () => {

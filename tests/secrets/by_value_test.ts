@@ -3,8 +3,8 @@ import { instrument, withSpan } from "@nodeartifact/tracing";
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import OpenAI from "openai";
-import { addSecretValue } from "../../tracing/values/known_secrets.ts";
-import { maskText } from "../../tracing/values/secrets.ts";
+import { addSecretValue } from "../../tracing/secrets/known_values.ts";
+import { maskText } from "../../tracing/secrets/mask.ts";
 import { recorder } from "../library/support.ts";
 import { alnum } from "./made_up.ts";
 

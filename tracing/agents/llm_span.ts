@@ -1,9 +1,9 @@
-import { type Fields, filled, firstText } from "../calls/fields.ts";
 import { ModelCall } from "../calls/model_call.ts";
 import { messagesOf } from "../calls/request.ts";
-import { type Usage, usageOf } from "../calls/usage.ts";
 import { recordValue } from "../calls/value.ts";
+import { type Fields, filled, firstText } from "../fields.ts";
 import type { Recording } from "../recording.ts";
+import { type Usage, usageOf } from "../tokens/usage.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
 import { WorkSpan } from "./work.ts";

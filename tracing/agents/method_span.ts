@@ -3,9 +3,9 @@ import { ATTR } from "../attributes.ts";
 import { recordValue } from "../calls/value.ts";
 import { Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";
+import { REDACTED } from "../secrets/mask.ts";
+import { isSecretField, isSecretPair } from "../secrets/names.ts";
 import { Tuple } from "../values/plain.ts";
-import { isSecretField, isSecretPair } from "../values/secret_names.ts";
-import { REDACTED } from "../values/secrets.ts";
 import type { MethodSource } from "./method_source.ts";
 import { WorkSpan } from "./work.ts";
 

@@ -7,11 +7,11 @@ import {
 } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
 import { ATTR } from "../attributes.ts";
-import { Tally } from "../calls/tally.ts";
 import { recordValue } from "../calls/value.ts";
 import { traceCall } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import { checkInstrumentOptions, type InstrumentOptions, type Scope } from "../scope.ts";
+import { Tally } from "../tokens/tally.ts";
 import { LlmSpan } from "./llm_span.ts";
 import { methodSource } from "./method_source.ts";
 import { workScope, WorkSpan } from "./work.ts";

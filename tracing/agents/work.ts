@@ -1,9 +1,9 @@
 import { type Context, SpanStatusCode } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
 import { recordValue } from "../calls/value.ts";
+import { controlFlow } from "../control_flow.ts";
 import { startZeroConfig } from "../enable_tracing.ts";
 import { adoptInstalled } from "../langchain/discovery.ts";
-import { controlFlow } from "../langchain/signals.ts";
 import type { Observer } from "../observe.ts";
 import type { Recording } from "../recording.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";

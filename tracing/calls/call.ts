@@ -1,7 +1,7 @@
 import type { Attributes, Context, SpanKind } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
-import { readRunConfig } from "../langchain/run_config.ts";
-import { controlFlow } from "../langchain/signals.ts";
+import { readRunConfig } from "../context/run_config.ts";
+import { controlFlow } from "../control_flow.ts";
 import type { Observer } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";

@@ -1,10 +1,10 @@
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import { CANCELLED_EVENT } from "../attributes.ts";
 import type { Scope } from "../scope.ts";
+import { Tally } from "../tokens/tally.ts";
 import { guarded } from "../warn.ts";
 import { CallSpan, type CallStart, spanName, usesOpenInference } from "./call.ts";
 import { ModelCall, type ModelRequest } from "./model_call.ts";
-import { Tally } from "./tally.ts";
 
 /** What is known of a model call when it starts. */
 export interface ChatStart extends CallStart, ModelRequest {

@@ -1,10 +1,10 @@
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
+import { type Fields, firstText, listOf } from "../fields.ts";
 import type { Scope } from "../scope.ts";
+import { usageOf } from "../tokens/usage.ts";
 import { CallSpan, type CallStart, spanName } from "./call.ts";
-import { type Fields, firstText, listOf } from "./fields.ts";
 import { RetrievalSpan } from "./retrieval.ts";
-import { usageOf } from "./usage.ts";
 import { recordValue } from "./value.ts";
 
 /** What is known of a call of an embedding model when it starts. */

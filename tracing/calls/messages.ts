@@ -1,9 +1,9 @@
 // Turns a message of LangChain, OpenAI or Anthropic into one of OpenTelemetry's GenAI conventions.
 // A part keeps the fields that only its provider has, such as a thought's signature or a cache
 // mark, because the provider wants them back when the call is sent again.
-import { isMessage, type Message, toolCalls } from "../langchain/shapes.ts";
+import { type Fields, filled, firstText, listOf, parseArguments } from "../fields.ts";
+import { isMessage, type Message, toolCalls } from "../values/langchain_shapes.ts";
 import { Tuple } from "../values/plain.ts";
-import { type Fields, filled, firstText, listOf, parseArguments } from "./fields.ts";
 
 /** A message in the GenAI shape, ready to be encoded. */
 export interface GenAiMessage {

@@ -1,14 +1,14 @@
 import { ATTR } from "../attributes.ts";
+import type { Fields } from "../fields.ts";
 import type { Recording } from "../recording.ts";
+import type { Usage } from "../tokens/usage.ts";
 import { MappedList } from "../values/plain.ts";
 import { guarded } from "../warn.ts";
-import type { Fields } from "./fields.ts";
 import { genAiMessage } from "./messages.ts";
 import { recordMessages } from "./record_messages.ts";
 import { type Choice, readReply, type Reply } from "./reply.ts";
 import { messagesOf, recordRequest } from "./request.ts";
 import { type StreamedReply, streamedReply } from "./streamed_reply.ts";
-import type { Usage } from "./usage.ts";
 
 /** What is known of a model call when it starts. */
 export interface ModelRequest {

@@ -1,9 +1,9 @@
 import type { Attributes } from "@opentelemetry/api";
 import { ATTR, CALL_FIELD, MESSAGE_FIELD } from "../attributes.ts";
+import type { Fields } from "../fields.ts";
 import type { Recording } from "../recording.ts";
 import { encodeJson } from "../values/encode.ts";
 import type { MappedList } from "../values/plain.ts";
-import type { Fields } from "./fields.ts";
 
 /** For each side of a call. It leaves room for the rest under the SDK's default limit of 128. */
 const FOREIGN_ATTRIBUTE_BUDGET = 40;

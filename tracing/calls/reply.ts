@@ -1,6 +1,6 @@
-import { finishReason, type Message } from "../langchain/shapes.ts";
-import { type Fields, firstText, listOf } from "./fields.ts";
-import { addUsage, type Usage, usageOf } from "./usage.ts";
+import { type Fields, firstText, listOf } from "../fields.ts";
+import { addUsage, type Usage, usageOf } from "../tokens/usage.ts";
+import { finishReason, type Message } from "../values/langchain_shapes.ts";
 
 /** One of a model's answers to a call. */
 export interface Choice {

@@ -1,9 +1,9 @@
 // Reads a provider's request, as its client or LangChain's `invocationParams()` has it.
 import type { Attributes } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
+import { type Fields, filled, firstText, listOf } from "../fields.ts";
 import type { Recording } from "../recording.ts";
 import { Tuple } from "../values/plain.ts";
-import { type Fields, filled, firstText, listOf } from "./fields.ts";
 import { contentParts } from "./messages.ts";
 
 /** The numeric settings that the GenAI conventions name, and what providers call them. */

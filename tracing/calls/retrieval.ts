@@ -1,8 +1,8 @@
 import { ATTR } from "../attributes.ts";
+import { type Fields, filled } from "../fields.ts";
 import type { Scope } from "../scope.ts";
 import { Tuple } from "../values/plain.ts";
 import { CallSpan, type CallStart, spanName } from "./call.ts";
-import { type Fields, filled } from "./fields.ts";
 import { recordValue } from "./value.ts";
 
 /** What is known of a search when it starts. */

@@ -1,7 +1,7 @@
 // Puts the chunks of a stream together into the response that the same call gives unstreamed.
 // Whatever is kept of a chunk is copied, because the SDKs' helpers go on to change theirs.
-import { isMessage } from "../langchain/shapes.ts";
-import { type Fields, filled, listOf, parseArguments } from "./fields.ts";
+import { type Fields, filled, listOf, parseArguments } from "../fields.ts";
+import { isMessage } from "../values/langchain_shapes.ts";
 
 /** Collects the chunks of one reply. */
 export interface StreamedReply {

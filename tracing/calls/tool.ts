@@ -1,6 +1,6 @@
 import { ATTR } from "../attributes.ts";
-import { isMessage } from "../langchain/shapes.ts";
 import type { Scope } from "../scope.ts";
+import { isMessage } from "../values/langchain_shapes.ts";
 import { CallSpan, type CallStart, usesOpenInference } from "./call.ts";
 import { recordValue } from "./value.ts";
 

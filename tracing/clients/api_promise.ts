@@ -3,7 +3,7 @@
 // Internals: `responsePromise`, `parse`, `parseResponse`, `_thenUnwrap` and `_responseProps`.
 import { context } from "@opentelemetry/api";
 import { finished } from "node:stream";
-import type { Fields } from "../calls/fields.ts";
+import type { Fields } from "../fields.ts";
 import { observe, type Observer } from "../observe.ts";
 import { replaceMethod } from "../streams.ts";
 import { guarded } from "../warn.ts";

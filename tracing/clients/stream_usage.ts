@@ -1,4 +1,4 @@
-import type { Fields } from "../calls/fields.ts";
+import type { Fields } from "../fields.ts";
 import { onIterator, replaceMethod } from "../streams.ts";
 import type { RequestHooks } from "./api_promise.ts";
 

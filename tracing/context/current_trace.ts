@@ -6,9 +6,9 @@ import {
   trace,
   TraceFlags,
 } from "@opentelemetry/api";
-import { traceUrl } from "../export/viewer_url.ts";
 import { RecentMap } from "../recent_map.ts";
 import { describeError, warnOnce } from "../warn.ts";
+import { traceUrl } from "./viewer_url.ts";
 
 /** Where to find a trace. */
 export interface TraceInfo {

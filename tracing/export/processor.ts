@@ -9,6 +9,7 @@ import type {
 import { ATTR } from "../attributes.ts";
 import { announceTrace, type TraceListener, withTraceListener } from "../context/current_trace.ts";
 import { encodeLabels, labelsIn } from "../context/labels.ts";
+import { noteDestination } from "../context/viewer_url.ts";
 import { readLimitEnv, readPositiveEnv } from "../env.ts";
 import { activeScope, LIBRARY } from "../scope.ts";
 import { chosenSession, defaultSession } from "../session.ts";
@@ -21,7 +22,6 @@ import { Announcer, HEARTBEAT_MS } from "./queue/announcer.ts";
 import { ExportQueue } from "./queue/queue.ts";
 import { scrubAttributes, scrubSpan } from "./scrub.ts";
 import { limitAttributes } from "./span_limits.ts";
-import { noteDestination } from "./viewer_url.ts";
 
 /** What a processor does with spans. What is left out stays as it was. */
 export interface ProcessorSettings {

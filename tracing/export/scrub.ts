@@ -3,11 +3,11 @@ import type { Resource } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
 import { RecentMap } from "../recent_map.ts";
+import { refreshSecretVariables } from "../secrets/known_values.ts";
+import { REDACTED } from "../secrets/mask.ts";
+import { isSecretField, nameKind } from "../secrets/names.ts";
 import { type Capture, cleanText } from "../values/capture.ts";
 import { type Cleaned, cleanedParts } from "../values/cleaned.ts";
-import { refreshSecretVariables } from "../values/known_secrets.ts";
-import { isSecretField, nameKind } from "../values/secret_names.ts";
-import { REDACTED } from "../values/secrets.ts";
 import { CONTENT_EVENT, isContent } from "./content.ts";
 
 /** What ties spans together. A redactor that rewrote these would tear the trace apart. */

@@ -1,4 +1,4 @@
-import { END, START } from "../langchain/shapes.ts";
+import { END, START } from "../values/langchain_shapes.ts";
 
 /** A way from one node to another. */
 export interface Edge {

@@ -1,7 +1,6 @@
 import { type Attributes, type Context } from "@opentelemetry/api";
 import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
-import { readRunConfig, type RunConfig } from "../langchain/run_config.ts";
-import { nodeUpdate } from "../langchain/shapes.ts";
+import { readRunConfig, type RunConfig } from "../context/run_config.ts";
 import {
   controlFlow,
   handedOverCommand,
@@ -9,11 +8,12 @@ import {
   interruptsOf,
   isAbortOf,
   isWrongReturnType,
-} from "../langchain/signals.ts";
+} from "../control_flow.ts";
 import type { Observer } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import type { OpenCall } from "../scope.ts";
 import { encodeJson } from "../values/encode.ts";
+import { nodeUpdate } from "../values/langchain_shapes.ts";
 import { INTERRUPT_EVENT, type OpenNode, type Run, type Status } from "./run.ts";
 
 /** One attempt at one task of a node. */

@@ -1,12 +1,12 @@
 import { type Attributes, type Context, context, createContextKey } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
 import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
-import { readRunConfig } from "../langchain/run_config.ts";
-import { inputWithIds, isCommand } from "../langchain/shapes.ts";
-import { type ControlFlow, controlFlow } from "../langchain/signals.ts";
+import { readRunConfig } from "../context/run_config.ts";
+import { type ControlFlow, controlFlow } from "../control_flow.ts";
 import { CUT_SHORT, Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";
 import { withThread } from "../session.ts";
+import { inputWithIds, isCommand } from "../values/langchain_shapes.ts";
 import { guarded } from "../warn.ts";
 import { type Lineage, MAIN_BRANCH } from "./lineage.ts";
 import type { Diagram } from "./mermaid.ts";

@@ -1,6 +1,6 @@
 import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
 import { StepSpan } from "../calls/step.ts";
-import { controlFlow, isAbortOf } from "../langchain/signals.ts";
+import { controlFlow, isAbortOf } from "../control_flow.ts";
 import type { Scope } from "../scope.ts";
 import { Tuple } from "../values/plain.ts";
 import type { OpenNode, Run, Status } from "./run.ts";

@@ -1,9 +1,11 @@
 // Finds the LangChain classes that the application really uses. An import cannot: in a bundle,
 // from JSR or beside a second copy of @langchain/core it gives other classes, or none. So each
 // copy's `Runnable`, reached through any object of that copy, is made to report its subclasses.
-import { createRequire } from "node:module";
+import { readFileSync } from "node:fs";
+import { createRequire, Module } from "node:module";
 import { fileURLToPath } from "node:url";
-import type { Fields } from "../calls/fields.ts";
+import { deno } from "../env.ts";
+import type { Fields } from "../fields.ts";
 import { guarded } from "../warn.ts";
 import { traceEmbeddings } from "./embeddings.ts";
 import { isModel, traceModelClass } from "./models.ts";
@@ -112,16 +114,35 @@ export function adoptInstalled(): void {
     }),
   );
   for (const [className, name, entry, file] of INSTALLED_CLASSES) {
-    const adoptFrom = (locate: () => string): void => {
+    const adoptFrom = async (read: () => Fields | Promise<Fields>): Promise<void> => {
       try {
-        // Synchronous, unlike `import()`, so that the call about to be made is not missed.
-        adopt(Object.create(load(locate())[className].prototype));
+        // Nothing is awaited if it can be helped, so that the call about to be made is not missed.
+        const module = read();
+        const exports = module instanceof Promise ? await module : module;
+        adopt(Object.create(exports[className].prototype));
       } catch {
         // No copy is installed under that name, as in a bundle. Live objects lead to it instead.
       }
     };
-    for (const [folder, found] of required) if (found === name) adoptFrom(() => folder + file);
+    for (const [folder, found] of required) {
+      if (found === name) void adoptFrom(() => load(folder + file));
+    }
     // Not a literal, or a bundler or JSR would make LangChain a dependency.
-    adoptFrom(() => fileURLToPath(import.meta.resolve(`@langchain/${name}${entry}`)));
+    void adoptFrom(() => loadEsModule(import.meta.resolve(`@langchain/${name}${entry}`)));
+  }
+}
+
+/** The instance of an ES module that `import` gives: at once, or later before Node 20.19. */
+function loadEsModule(url: string): Fields | Promise<Fields> {
+  const path = fileURLToPath(url);
+  if (deno) return createRequire(url)(path);
+  try {
+    // This is the last step of `require()`. A runner such as tsx hooks the earlier ones, and would
+    // compile a second copy whose classes the application does not use.
+    const module: Fields = new Module(path);
+    module._compile(readFileSync(path, "utf8"), path, "module");
+    return module.exports;
+  } catch {
+    return import(/* webpackIgnore: true */ /* @vite-ignore */ url);
   }
 }

@@ -1,5 +1,5 @@
 import { type Diagram, drawDiagram, type Edge } from "../graph/mermaid.ts";
-import { END, START } from "./shapes.ts";
+import { END, START } from "../values/langchain_shapes.ts";
 
 /** The `StateGraph` that a graph was compiled from. */
 export interface Builder {

@@ -1,7 +1,7 @@
 // Gives each call of an embedding model a span. Its base class has no methods, so each class is
 // patched when an object of it is first seen.
 import { EmbeddingSpan } from "../calls/embedding.ts";
-import { type Fields, firstText } from "../calls/fields.ts";
+import { type Fields, firstText } from "../fields.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { followCaller } from "./caller.ts";

@@ -1,5 +1,6 @@
 // Makes the traced copy of a graph. Internals: `lg_is_pregel`, `_streamIterator`, `_runLoop`, `nodes`.
 import { context } from "@opentelemetry/api";
+import type { RunConfig } from "../context/run_config.ts";
 import { activeRun, Run } from "../graph/run.ts";
 import { type InstrumentOptions, openScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
@@ -8,7 +9,6 @@ import { type Builder, diagramOf } from "./edges.ts";
 import { followLoop, type Loop } from "./loop.ts";
 import { type GraphNode, traceNode } from "./nodes.ts";
 import { warnUnexpected } from "./patch.ts";
-import type { RunConfig } from "./run_config.ts";
 
 interface Graph {
   name?: string;

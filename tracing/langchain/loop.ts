@@ -2,6 +2,7 @@
 // checkpoint. Internals: `PregelLoop`, as `Pregel._runLoop` receives it.
 import { randomUUID } from "node:crypto";
 import { clearTimeout, setTimeout } from "node:timers";
+import { controlFlow } from "../control_flow.ts";
 import {
   type Checkpoint,
   inherit,
@@ -10,9 +11,8 @@ import {
   threadHeads,
 } from "../graph/lineage.ts";
 import type { Run } from "../graph/run.ts";
+import { START } from "../values/langchain_shapes.ts";
 import { describeError, guarded, warnOnce } from "../warn.ts";
-import { START } from "./shapes.ts";
-import { controlFlow } from "./signals.ts";
 import { followTasks } from "./tasks.ts";
 
 interface Config {

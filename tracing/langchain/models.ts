@@ -3,7 +3,7 @@
 // `_streamChatModelEvents`, `_convertInputToPromptValue` and `_useResponsesApi`.
 import { ATTR } from "../attributes.ts";
 import { ChatSpan } from "../calls/chat.ts";
-import { type Fields, filled, firstText } from "../calls/fields.ts";
+import { type Fields, filled, firstText } from "../fields.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { followCaller } from "./caller.ts";

@@ -1,11 +1,11 @@
 // Gives each attempt at a node a span. Internals: `getNode()`, `bound` and `__pregel_task_id`.
+import type { RunConfig } from "../context/run_config.ts";
 import { NodeSpan } from "../graph/node.ts";
 import { activeRun } from "../graph/run.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
+import { START } from "../values/langchain_shapes.ts";
 import { warnUnexpected } from "./patch.ts";
-import type { RunConfig } from "./run_config.ts";
-import { START } from "./shapes.ts";
 
 interface Runnable {
   invoke(input: unknown, config?: RunConfig): Promise<unknown>;

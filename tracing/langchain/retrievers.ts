@@ -1,7 +1,7 @@
 // Gives each search of a retriever or a vector store a span. Internals: `_getRelevantDocuments`.
 import { context } from "@opentelemetry/api";
-import type { Fields } from "../calls/fields.ts";
 import { RetrievalSpan } from "../calls/retrieval.ts";
+import type { Fields } from "../fields.ts";
 import { type Observer, traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { traceEmbeddings } from "./embeddings.ts";

@@ -2,12 +2,12 @@
 // parser, a lambda. Internals: `_callWithConfig`, `_transformStreamWithConfig`, `_streamIterator`,
 // `_concatOutputChunks` and `_mergeConfig`.
 import { type Context, context } from "@opentelemetry/api";
-import type { Fields } from "../calls/fields.ts";
 import { StepSpan } from "../calls/step.ts";
+import { hasInheritedName } from "../context/run_config.ts";
+import type { Fields } from "../fields.ts";
 import { runIn, traceCall } from "../observe.ts";
 import { activeScope, type Scope } from "../scope.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
-import { hasInheritedName } from "./run_config.ts";
 
 /** The runnables that LangChain and LangGraph build around the application's own code. */
 const plumbing = new WeakSet<object>();

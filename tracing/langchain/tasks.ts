@@ -1,15 +1,15 @@
 // Gives spans to what LangGraph's loop runs beside its nodes: `task()` calls, and the nodes that
 // its cache answers. Internals: `acceptPush`, `_matchCachedWrites`, and a task's `proc` and `writes`.
 import { context } from "@opentelemetry/api";
+import type { RunConfig } from "../context/run_config.ts";
 import { NodeSpan } from "../graph/node.ts";
 import type { Run } from "../graph/run.ts";
 import { TaskSpan } from "../graph/task.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { replaceMethod } from "../streams.ts";
+import { END } from "../values/langchain_shapes.ts";
 import { guarded } from "../warn.ts";
-import type { RunConfig } from "./run_config.ts";
-import { END } from "./shapes.ts";
 
 /** The parts of a `PregelExecutableTask` that are read. */
 interface Task {

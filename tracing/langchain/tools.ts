@@ -1,14 +1,14 @@
 // Gives each tool call a span that is current while it runs. Internals: `_call`, which sees the
 // tool's own result, before it is turned into a message.
 import { context, createContextKey } from "@opentelemetry/api";
-import type { Fields } from "../calls/fields.ts";
 import { ToolSpan } from "../calls/tool.ts";
+import { controlFlow } from "../control_flow.ts";
+import type { Fields } from "../fields.ts";
 import { observe, type Observer, traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { describeError, guarded } from "../warn.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
 import { hideStep } from "./runnables.ts";
-import { controlFlow } from "./signals.ts";
 
 interface Tool {
   name: string;

@@ -1,6 +1,6 @@
+import { maskText, REDACTED } from "../secrets/mask.ts";
 import { guarded } from "../warn.ts";
 import { reading } from "./reading.ts";
-import { maskText, REDACTED } from "./secrets.ts";
 
 /** What a trace keeps of the values that pass through an agent. */
 export interface CaptureOptions {

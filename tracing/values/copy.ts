@@ -1,13 +1,13 @@
-import { isUnchanging, type Message, nodestepShape } from "../langchain/shapes.ts";
+import { knownSecretsVersion } from "../secrets/known_values.ts";
+import { REDACTED } from "../secrets/mask.ts";
+import { isSecretField, nameKind } from "../secrets/names.ts";
+import { isSecretItem, nameOfValue } from "../secrets/pairs.ts";
 import { describeError } from "../warn.ts";
 import { type Capture, cleanText } from "./capture.ts";
-import { knownSecretsVersion } from "./known_secrets.ts";
+import { isUnchanging, type Message, nodestepShape } from "./langchain_shapes.ts";
 import { countOf, ELLIPSIS, LeftOut } from "./marks.ts";
 import { MappedList, toPlain, Tuple } from "./plain.ts";
 import { reading } from "./reading.ts";
-import { isSecretField, nameKind } from "./secret_names.ts";
-import { isSecretItem, nameOfValue } from "./secrets/pairs.ts";
-import { REDACTED } from "./secrets.ts";
 import { MIN_STRING_LENGTH } from "./shorten.ts";
 import {
   countSystemMessages,

@@ -1,6 +1,6 @@
+import { refreshSecretVariables } from "../secrets/known_values.ts";
 import { type Capture, cleanText } from "./capture.ts";
 import { copyValue } from "./copy.ts";
-import { refreshSecretVariables } from "./known_secrets.ts";
 import { fitsIn, shortenJson, shortenText } from "./shorten.ts";
 import { RawText, writeJson } from "./tree.ts";
 

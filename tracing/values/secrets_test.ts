@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { isSecretField } from "./secret_names.ts";
-import { maskText } from "./secrets.ts";
+import { maskText } from "../secrets/mask.ts";
+import { isSecretField } from "../secrets/names.ts";
 
 const body = (length) => "aB3dE6gH9j".repeat(10).slice(0, length);
 const TOKENS = [

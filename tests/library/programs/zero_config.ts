@@ -2,7 +2,7 @@
 import { setSession, traced, withSpan } from "nodeartifact";
 import process from "node:process";
 import { viewerAddresses } from "../../../tracing/export/http/zero_config.ts";
-import { traceUrl } from "../../../tracing/export/viewer_url.ts";
+import { traceUrl } from "../../../tracing/context/viewer_url.ts";
 
 viewerAddresses.splice(0, Infinity, ...process.env.VIEWERS!.split(" "));
 setSession("early");

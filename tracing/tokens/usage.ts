@@ -1,4 +1,4 @@
-import { type Fields, listOf } from "./fields.ts";
+import { type Fields, listOf } from "../fields.ts";
 
 /** A call's tokens. Cached ones are part of the input, and reasoning is part of the output. */
 export interface Usage {

@@ -1,5 +1,5 @@
-import { isSecretField, isVariableName, NAME_STEM, nameKind } from "../secret_names.ts";
 import { isRandom, isWords } from "./looks.ts";
+import { isSecretField, isVariableName, NAME_STEM, nameKind } from "./names.ts";
 
 /** A name in text that may hold a secret, with what stands around it. */
 export interface Lead {

@@ -1,13 +1,17 @@
 import { RecentMap } from "../recent_map.ts";
-import type { Exporter } from "./exporter.ts";
+
+/** An exporter, as far as links need it. */
+interface Destination {
+  viewerAddress?(): string | undefined;
+}
 
 const REMEMBERED_TRACES = 10_000;
 
 /** By trace, because a process may have several providers that send to different places. */
-const destinations = new RecentMap<string, Exporter[]>(REMEMBERED_TRACES);
+const destinations = new RecentMap<string, Destination[]>(REMEMBERED_TRACES);
 
 /** Notes where a trace's spans go. The provider of its first span decides. */
-export function noteDestination(traceId: string, exporters: Exporter[]): void {
+export function noteDestination(traceId: string, exporters: Destination[]): void {
   if (!destinations.has(traceId)) destinations.set(traceId, exporters);
 }
 

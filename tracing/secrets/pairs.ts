@@ -1,6 +1,6 @@
 // Secrets whose name is a neighbour's value. Live values and JSON text share these rules.
-import { isSecretField, isSecretPair, nameKind } from "../secret_names.ts";
 import { findInCommands, isSecretArgument } from "./commands.ts";
+import { isSecretField, isSecretPair, nameKind } from "./names.ts";
 
 /** How far back in a list of arguments the program's name is looked for. */
 const MAX_ARGUMENTS = 16;

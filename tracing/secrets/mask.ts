@@ -1,11 +1,11 @@
-import { findKnownSecrets, knownSecretsVersion, mayHoldKnownSecret } from "./known_secrets.ts";
-import { NAME_STEM } from "./secret_names.ts";
-import { findAssigned } from "./secrets/assignments.ts";
-import { COMMAND_HINT, findInCommands } from "./secrets/commands.ts";
-import { type Found, REDACTED } from "./secrets/found.ts";
-import { findInLiterals } from "./secrets/literals.ts";
-import { findShapes, hasLongWord } from "./secrets/shapes.ts";
-import { findInUrls } from "./secrets/urls.ts";
+import { findAssigned } from "./assignments.ts";
+import { COMMAND_HINT, findInCommands } from "./commands.ts";
+import { type Found, REDACTED } from "./found.ts";
+import { findKnownSecrets, knownSecretsVersion, mayHoldKnownSecret } from "./known_values.ts";
+import { findInLiterals } from "./literals.ts";
+import { NAME_STEM } from "./names.ts";
+import { findShapes, hasLongWord } from "./shapes.ts";
+import { findInUrls } from "./urls.ts";
 
 export { REDACTED };
 

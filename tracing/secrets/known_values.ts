@@ -1,10 +1,10 @@
 // Secrets that the process holds. They are masked by value, wherever they appear.
 import process from "node:process";
-import { isSecretField, SCHEME } from "./secret_names.ts";
-import { findAssigned } from "./secrets/assignments.ts";
-import type { Found } from "./secrets/found.ts";
-import { isLocation, isPlaceholder } from "./secrets/looks.ts";
-import { findUrlPasswords } from "./secrets/urls.ts";
+import { findAssigned } from "./assignments.ts";
+import type { Found } from "./found.ts";
+import { isLocation, isPlaceholder } from "./looks.ts";
+import { isSecretField, SCHEME } from "./names.ts";
+import { findUrlPasswords } from "./urls.ts";
 
 /** A server may make a client for each of its users. The keys added longest ago are forgotten. */
 const MAX_VALUES = 1000;

@@ -1,6 +1,6 @@
 import { type Context, context, createContextKey } from "@opentelemetry/api";
-import { type Fields, firstText } from "../calls/fields.ts";
-import { labelsIn, withLabels } from "../context/labels.ts";
+import { type Fields, firstText } from "../fields.ts";
+import { labelsIn, withLabels } from "./labels.ts";
 
 /** The parts of a run's or a task's config that are read. */
 export interface RunConfig {

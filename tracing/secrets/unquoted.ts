@@ -1,9 +1,9 @@
 // A value without quotes may be code or prose, and nothing marks where it ends.
-import { isSecretField, nameKind } from "../secret_names.ts";
 import { isExpression } from "./expressions.ts";
 import { type Found, matchAt } from "./found.ts";
 import { isSecretValue, type Lead } from "./leads.ts";
 import { isCommonWord, isPlaceholder, isRandom, isWords, SAMPLE_LENGTH } from "./looks.ts";
+import { isSecretField, nameKind } from "./names.ts";
 
 const SCHEME = /(?:bearer|basic|token|api-?key|key|bot|negotiate) (?=[\w$<{[/+])/iy;
 const REST_OF_LINE = /[^\r\n]{0,256}/y;

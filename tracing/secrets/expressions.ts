@@ -1,6 +1,6 @@
 // Tells `token = getToken(req)` from `token = abc123`. Where both readings are likely, it is a secret.
-import { nameKind } from "../secret_names.ts";
 import type { Lead } from "./leads.ts";
+import { nameKind } from "./names.ts";
 
 const IDENTIFIER = /^[&*!@$]?[a-z_$][\w$]*(?:(?:[?!]?\.|::|->)[a-z_$#][\w$]*)*[?!]?/i;
 const OTHER_CODE = /^(?:!?\d{1,3}$|-\d+$|\.\.\.|\/.*\/\w{0,3}$)/;

@@ -1,15 +1,15 @@
 // Lets a chain, a model, a tool, a retriever, a vector store or embeddings start a trace. Their
 // classes are patched to record calls in traced code, and this makes their own calls traced code.
 import { context } from "@opentelemetry/api";
-import { workScope } from "../agents/work.ts";
-import type { Fields } from "../calls/fields.ts";
+import type { Fields } from "../fields.ts";
+import { adopt, isRunnable } from "../langchain/discovery.ts";
+import { EMBEDDING_METHODS, isEmbeddings } from "../langchain/embeddings.ts";
+import { markPatched } from "../langchain/patch.ts";
+import { isVectorStore, SEARCH_METHODS } from "../langchain/retrievers.ts";
 import { runIn } from "../observe.ts";
 import { type InstrumentOptions, withScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
-import { adopt, isRunnable } from "./discovery.ts";
-import { EMBEDDING_METHODS, isEmbeddings } from "./embeddings.ts";
-import { markPatched } from "./patch.ts";
-import { isVectorStore, SEARCH_METHODS } from "./retrievers.ts";
+import { workScope } from "./work.ts";
 
 const CALLS = [
   ...["invoke", "batch", "stream", "streamEvents", "transform", "generate", "_streamIterator"],

@@ -20,6 +20,8 @@ const SHAPES = new RegExp(
     /(?:[sr]k_(?:live|test|prod)|whsec|pcsk|lsv2_(?:pt|sk)|do[opr]_v1|sbp|sb_secret|sntryu|pscale_(?:pw|tkn))_\w{20,65536}/,
     /(?:hf_|gsk_|npm_|r8_|xai-)[A-Za-z\d]{30,65536}/,
     /AGE-SECRET-KEY-1[A-Z\d]{58}|(?:ABSK(?=QmVkcm9j)|bedrock-api-key-|sntrys_)[\w+/=]{30,65536}/,
+    /(?:glc|glsa|ntn|vc[piark]|cf(?:k|ut|at))_(?=[A-Za-z\d+/]{20})[\w+/=]{20,65536}/,
+    /(?:dckr_pat_|figd_|tskey-|hv[sbr]\.)[\w-]{26,65536}|dapi[a-f\d]{32}/,
     /\d{8,10}:AA[\w-]{33}(?![\w-])/,
     /(?<![_-])eyJ[\w-]{8,65536}\.eyJ[\w-]{8,65536}\.[\w-]*/,
   ].map(({ source }) => source).join("|") + ")",

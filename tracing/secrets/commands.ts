@@ -1,7 +1,7 @@
 // Secrets in command lines and SQL.
-import { isSecretField, nameKind } from "../secret_names.ts";
 import { findGroups, type Found } from "./found.ts";
 import { isCommonWord, isLocation, isPlaceholder } from "./looks.ts";
+import { isSecretField, nameKind } from "./names.ts";
 
 /** One word of a shell command, without its quotes. */
 const WORD = String

@@ -1,9 +1,9 @@
 // Secrets that follow their name in text: `name=value` and `name: value`, in a settings file, a
 // query string, a log, source code or a sentence.
-import { isSecretField, isSecretPair } from "../secret_names.ts";
 import { findGroups, type Found, matchAt } from "./found.ts";
 import { isSecretValue, type Lead, nextLead } from "./leads.ts";
 import { isLocation, isPlaceholder, isQuantity, isWords } from "./looks.ts";
+import { isSecretField, isSecretPair } from "./names.ts";
 import { findUnquoted } from "./unquoted.ts";
 
 const OPENING_QUOTE = /(?:[bfru]?(?=["']))?(?:["']{3}(?=\w)|\\{0,7}"|\\?'|`)/y;

@@ -7,7 +7,7 @@ import {
   isRandom,
   isWords,
   SAMPLE_LENGTH,
-} from "./secrets/looks.ts";
+} from "./looks.ts";
 
 /** Every name that may hold a secret has one of these in it. Most are passed over by this alone. */
 export const NAME_STEM =

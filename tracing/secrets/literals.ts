@@ -1,7 +1,7 @@
 // Secrets in JSON text, and in the lists and objects that logs and source code print. The text need
 // not be valid or whole. Members are judged by the same rules as those of a live value.
-import { isSecretField, nameKind } from "../secret_names.ts";
 import { type Found, REDACTED } from "./found.ts";
+import { isSecretField, nameKind } from "./names.ts";
 import { isSecretItem, nameOfValue } from "./pairs.ts";
 
 /** A quote opens a string, a word may be a key or a number, and the rest is punctuation. */
