@@ -12,7 +12,7 @@ import {
   checkViewer,
   serve,
 } from "./command_checks.ts";
-import { checkManual, installAsTold, writePrograms } from "./manual_checks.ts";
+import { checkManual, checkPartsUnderTsx, installAsTold, writePrograms } from "./manual_checks.ts";
 import { ROOT, type Workspace } from "./workspace.ts";
 
 const NPX = ["npx", "--no", "--", "nodeartifact"];
@@ -78,6 +78,7 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
 export async function checkGit(t: Deno.TestContext, workspace: Workspace) {
   const options = await installAsTold(workspace);
   await checkManual(t, options);
+  await t.step("tools and retrievers are traced under tsx", () => checkPartsUnderTsx(options));
   await succeed(["npm", "install", "typescript@7", ...APP_PACKAGES], options);
   await t.step("the manual's programs pass the type checker", async () => {
     const tsc = ["npx", "--no", "--", "tsc", ...TSC_FLAGS, "--skipLibCheck", "--noEmit"];

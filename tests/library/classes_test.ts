@@ -219,7 +219,12 @@ Deno.test("instrument() leaves alone what is not the object's own behaviour", ()
 
 Deno.test("a frozen object works untraced, with one warning", () => {
   using warnings = captureWarnings();
-  assert.equal(instrument(Object.freeze({ a: () => 1, b: () => 2 }), recorder()).a(), 1);
+  assert.equal(
+    instrument(Object.freeze({ a: () => 1, b: () => 2 }), {
+      tracerProvider: recorder().tracerProvider,
+    }).a(),
+    1,
+  );
   assert.equal(warnings.lines.length, 1);
   assert.match(warnings.lines[0], /Object\.a: the object is frozen/);
 });

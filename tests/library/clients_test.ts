@@ -84,7 +84,10 @@ Deno.test("each way to call a client is one whole model call, and works as it wo
   await using view = await viewer();
   const plain = { openai: mock.openai(), anthropic: mock.anthropic() };
   const traced = {
-    openai: instrument(instrument(mock.openai(), recorder()), view),
+    openai: instrument(
+      instrument(mock.openai(), { tracerProvider: recorder().tracerProvider }),
+      view,
+    ),
     anthropic: instrument(mock.anthropic(), view),
   };
   for (const [index, [name, call]] of Object.entries(WAYS).entries()) {

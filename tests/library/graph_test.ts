@@ -160,7 +160,7 @@ Deno.test("the original stays untraced, and instrumenting twice traces once", as
 
 Deno.test("tracing changes neither a result nor what is streamed", async () => {
   const graph = chain({ ask: async () => ({ log: [await orderModel().invoke("Hi")] }) });
-  const traced = instrument(graph, recorder());
+  const traced = instrument(graph, { tracerProvider: recorder().tracerProvider });
   assert.deepEqual(await traced.invoke({ log: [] }), await graph.invoke({ log: [] }));
   const events = async (graph) =>
     (await drain(graph.streamEvents({ log: [] }, { version: "v2" })))
@@ -181,7 +181,7 @@ Deno.test("a createAgent agent is copied with its checkpointer, also by withConf
     systemPrompt: "Be brief",
   });
   agent.checkpointer = new MemorySaver();
-  const traced = instrument(instrument(agent, recorder()), {
+  const traced = instrument(instrument(agent, { tracerProvider: recorder().tracerProvider }), {
     tracerProvider,
     providerName: "acme",
   });

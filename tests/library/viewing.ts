@@ -5,7 +5,7 @@ import { startServer } from "../support/server.ts";
 export async function viewer() {
   const server = await startServer();
   const tracerProvider = configure({ endpoint: server.url });
-  return {
+  const view = {
     server,
     tracerProvider,
     /** Each trace, the oldest first, with all that the API says of each of its spans. */
@@ -26,6 +26,9 @@ export async function viewer() {
       await server[Symbol.asyncDispose]();
     },
   };
+  // With only its provider to be seen, it can be passed as the options of `instrument`.
+  const hidden = { enumerable: false };
+  return Object.defineProperties(view, { server: hidden, traces: hidden });
 }
 
 /** Messages as the server reads them, one line for each part. */

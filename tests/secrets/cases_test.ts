@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import * as first from "./cases.ts";
 import { failedHarmless, failedSecrets } from "./judge.ts";
 import * as second from "./more_cases.ts";
+import * as third from "./third_cases.ts";
 
-for (const { SECRETS, HARMLESS } of [first, second]) {
+for (const { SECRETS, HARMLESS } of [first, second, third]) {
   for (const [group, cases] of Object.entries(SECRETS)) {
     Deno.test(`secrets are masked, and what is beside them stays: ${group}`, () => {
       assert.deepEqual(failedSecrets(cases), []);
