@@ -220,15 +220,17 @@ Deno.test("a model that throws fails its span, and one left running is closed by
 });
 
 Deno.test("a result of the wrong type fails the node, and a wrong route only the run", async () => {
-  const wrongType = recorder();
-  await assert.rejects(instrument(chain({ a: () => 42 }), wrongType).invoke({}));
+  const { tracerProvider: wrongTypeProvider, ...wrongType } = recorder();
+  await assert.rejects(
+    instrument(chain({ a: () => 42 }), { tracerProvider: wrongTypeProvider }).invoke({}),
+  );
   assert.deepEqual(wrongType.one("nodestep.node a").status, UNFINISHED);
   assert.deepEqual(wrongType.all().map(eventNames), [["exception"], []]);
 
-  const wrongRoute = recorder();
+  const { tracerProvider: wrongRouteProvider, ...wrongRoute } = recorder();
   const graph = new StateGraph(Log).addNode("a", () => ({ log: ["a"] })).addEdge(START, "a")
     .addConditionalEdges("a", () => "nowhere", { again: "a" }).compile();
-  await assert.rejects(instrument(graph, wrongRoute).invoke({}));
+  await assert.rejects(instrument(graph, { tracerProvider: wrongRouteProvider }).invoke({}));
   assert.deepEqual(wrongRoute.all().map((span) => span.status.code), [2, 0]);
   assert.deepEqual(json(wrongRoute.one("nodestep.node a"), "nodestep.update"), { log: ["a"] });
 });
