@@ -2,7 +2,7 @@
 import { LangChainInstrumentation } from "@arizeai/openinference-instrumentation-langchain";
 import * as CallbackManager from "@langchain/core/callbacks/manager";
 import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
-import { Annotation, Command, END, START, StateGraph } from "@langchain/langgraph";
+import { Annotation, Command, END, interrupt, START, StateGraph } from "@langchain/langgraph";
 import { instrument } from "nodeartifact";
 import assert from "node:assert/strict";
 import { ScriptedModel } from "../examples/scripted_model.ts";
@@ -10,6 +10,7 @@ import { headingOf } from "../server/viewer/heading_data.ts";
 import { openTrace } from "../server/viewer/open_run.ts";
 import { chain, lookupTool, orderGraph, QUESTION } from "./library/agents.ts";
 import { viewer } from "./library/viewing.ts";
+import { callTool } from "./support/mcp.ts";
 import {
   approvalAgent,
   DECISIONS,
@@ -48,6 +49,8 @@ async function recording(sender = "nodeartifact") {
       );
       const { answer } = await server.json(`/api/v1/explorer/show?trace=${trace.traceId}`);
       assert.deepEqual([answer?.kind, answer?.text], [outcome?.kind, outcome?.text]);
+      const told = await callTool(server.url, "show", { trace: trace.traceId });
+      for (const line of outcome?.text.split("\n") ?? []) assert.ok(told.includes(line), told);
       return { ...trace, result, outcome, text: outcome?.text };
     },
     async [Symbol.asyncDispose]() {
@@ -210,4 +213,23 @@ Deno.test("an agent around a graph answers with what it returned", async () => {
   assert.equal((await run.after(agent.review())).text, '{"id": 7, "state": "live"}');
   await run.after(bank.invoke(says("Pay Bob"), THREAD));
   assert.equal((await run.after(agent.cancel())).text, '{"status": "cancelled"}');
+});
+
+Deno.test("the outcome of a long run with a large state is read from the store", async () => {
+  await using run = await recording();
+  const log = Array.from({ length: 3000 }, (_, at) => `Order ${at} is packed and ready`);
+  const State = Annotation.Root({ log: Annotation(), count: Annotation(), decision: Annotation() });
+  const graph = run.traced(
+    new StateGraph(State)
+      .addNode("work", ({ count }) => ({ count: count + 1 }))
+      .addNode("ask", () => ({ decision: interrupt("Ship them?") }))
+      .addEdge(START, "work").addConditionalEdges(
+        "work",
+        ({ count }) => count < 60 ? "work" : "ask",
+      )
+      .compile(saved("orders")),
+  );
+  const config = { ...THREAD, recursionLimit: 100 };
+  assert.equal((await run.after(graph.invoke({ log, count: 0 }, config))).text, "Ship them?");
+  assert.equal((await run.after(graph.invoke(resume("no"), config))).text, '{"decision": "no"}');
 });

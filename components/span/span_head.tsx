@@ -72,7 +72,7 @@ export function SpanHead(
       </div>
       <dl class="figures stacked">
         <Figure name="Duration">
-          {details.duration === null ? "running" : formatDuration(details.duration)}
+          {details.status === "running" ? "running" : formatDuration(details.duration)}
         </Figure>
         {sections.map((section) =>
           section.as === "figure" && (

@@ -4,7 +4,7 @@ import { textAt } from "./values.ts";
 
 export const SERVICE_NAME = "service.name";
 
-const INSTANCE_KEYS = [SERVICE_NAME, "service.instance.id", "host.name"];
+const INSTANCE_KEYS = [SERVICE_NAME, "service.instance.id", "host.name", "k8s.pod.name"];
 const HTTP_STATUS = "http.response.status_code";
 /** Providers answer with these before they do any work, and bill nothing. */
 const REFUSALS = "40[0-4]|413|422|429|503|529";

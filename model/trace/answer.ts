@@ -6,7 +6,7 @@ import { inputMessages, outputMessages } from "../reading/span_messages.ts";
 import type { Span } from "../span/span.ts";
 import { byEnd, type TreeRow, walk } from "../span/tree.ts";
 import { spacedJson } from "../text/format.ts";
-import { asRecord, asString, isRecord, type JsonRecord, parseIfJson } from "../text/json.ts";
+import { asRecord, asString, isRecord, parseIfJson } from "../text/json.ts";
 import type { SpanOf, SpanOutline } from "./outline.ts";
 import { isCutOff, type Product, productOf } from "./product.ts";
 
@@ -26,16 +26,29 @@ const TEXT_FIELDS = ["text", "content", "response", "reply"];
  * call speak for it, because that call may have been a moderator's or a judge's.
  */
 export function findAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null {
-  const outer = rows.find((row) =>
-    row.span.kind === "agent" || row.span.kind === "chain" || isGraph(row, spanOf)
-  );
-  const agent = outer && !isGraph(outer, spanOf) ? outer : undefined;
-  const inside = agent?.children ?? rows.filter(({ parent }) => !parent);
-  const graphs = outermost(inside, (row) => isGraph(row, spanOf));
-  const stated = agent && returnedBy(spanOf(agent.span), graphs.length > 0);
-  if (stated) return { text: stated, spanId: agent.span.spanId };
+  const top = rows.filter(({ parent }) => !parent);
+  // A trace may be all inside a tool, as that of an MCP server is.
+  return answerAmong(top.flatMap((row) => row.span.kind === "tool" ? row.children : row), spanOf);
+}
+
+function answerAmong(rows: readonly Row[], spanOf: SpanOf): Answer | null {
+  const isAgent = (row: Row): boolean => row.span.kind === "agent" || isGraph(row, spanOf);
+  const speakers = outermost(rows, (row) => {
+    const { kind, parentSpanId } = row.span;
+    return isAgent(row) || kind === "chain" || kind === "model" ||
+      (kind === "other" && parentSpanId === null);
+  });
+  // A chain may be mere plumbing, so it speaks only when no model call ends after it.
+  const speaker = speakers.find(isAgent) ?? speakers.at(0);
+  if (!speaker || speaker.span.kind === "model") return lastSaid(rows, spanOf);
+  if (isGraph(speaker, spanOf)) return graphAnswer(speaker, spanOf);
+
+  const graphs = outermost(speaker.children, (row) => isGraph(row, spanOf));
+  const text = returnedBy(spanOf(speaker.span), graphs.length > 0);
+  if (text) return { text, spanId: speaker.span.spanId };
+  if (speaker.span.kind === "other") return answerAmong(speaker.children, spanOf);
   if (graphs.length > 0) return graphAnswer(graphs[0], spanOf);
-  return lastSaid(inside, spanOf) ?? (outer && !agent ? graphAnswer(outer, spanOf) : null);
+  return lastSaid(speaker.span.kind === "agent" ? speaker.children : rows, spanOf);
 }
 
 function isGraph({ span, children }: Row, spanOf: SpanOf): boolean {
@@ -65,10 +78,11 @@ function returnedBy(span: Span, hasGraph: boolean): string | undefined {
   const messages = outputMessages(span);
   const said = finalText(messages.at(-1));
   if (said || isCutOff(output)) return said;
-  if (typeof output === "string") return output;
+  if (typeof output === "string") return output === "null" ? undefined : output;
   const last = messages.at(-1) ?? readMessage(messagesIn(output).at(-1)) ?? undefined;
-  if (last) return named(asRecord(output), ANSWER_FIELDS) ?? finalText(last);
-  return isRecord(output) ? textOfProduct({ fields: output }) : spacedJson(output);
+  const product = { state: asRecord(output), wrote: () => true };
+  if (last) return named(product, ANSWER_FIELDS) ?? finalText(last);
+  return isRecord(output) ? textOfProduct(product) : spacedJson(output);
 }
 
 function graphAnswer(run: Row, spanOf: SpanOf): Answer | null {
@@ -86,19 +100,21 @@ function graphAnswer(run: Row, spanOf: SpanOf): Answer | null {
   return output && !output.includes('"messages"') ? null : lastSaid(run.children, spanOf);
 }
 
-function textOfProduct({ fields, message }: Product): string | undefined {
-  const said = named(fields, ANSWER_FIELDS) ?? finalText(message) ?? resultText(message) ??
-    TEXT_FIELDS.map((key) => asString(fields[key])).find(Boolean);
-  const values = Object.values(fields);
-  if (said || values.length === 0) return said;
+function textOfProduct(product: Product): string | undefined {
+  const { state, wrote, message } = product;
+  const said = named(product, ANSWER_FIELDS) ?? finalText(message) ?? resultText(message) ??
+    named(product, TEXT_FIELDS.filter((key) => asString(state[key])));
+  if (said) return said;
+  const fields = Object.entries(state).filter(([key]) => wrote(key));
+  if (fields.length === 0) return undefined;
   // A sentence speaks for itself, but a word such as "SAFE" needs the name of its field.
-  const only = values.length === 1 && asString(values[0]);
-  return only && /\S\s+\S/.test(only) ? only : spacedJson(fields);
+  const only = fields.length === 1 && asString(fields[0][1]);
+  return only && /\S\s+\S/.test(only) ? only : spacedJson(Object.fromEntries(fields));
 }
 
-function named(fields: JsonRecord, keys: readonly string[]): string | undefined {
-  const value = keys.map((key) => fields[key]).find((value) => (value ?? "") !== "");
-  return value === undefined ? undefined : asString(value) ?? spacedJson(value);
+function named({ state, wrote }: Product, keys: readonly string[]): string | undefined {
+  const key = keys.find((key) => (state[key] ?? "") !== "" && wrote(key));
+  return key && (asString(state[key]) ?? spacedJson(state[key]));
 }
 
 /** What the assistant said after its last use of a tool. */

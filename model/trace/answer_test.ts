@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { chat, graph, node, span, traceAnswer } from "../../tests/support/model_spans.ts";
+import {
+  agent,
+  chat,
+  graph,
+  node,
+  span,
+  tool,
+  traceAnswer,
+} from "../../tests/support/model_spans.ts";
 
 const user = (content) => ({ role: "user", content });
 const ai = (content, id?) => ({ role: "assistant", content, id });
@@ -55,4 +63,29 @@ Deno.test("a shortened or cut state is not taken for the run's work", () => {
 Deno.test("a graph that ends on a tool's result answers with that", () => {
   const result = { role: "tool", tool_call_id: "c", content: "Transfer refused." };
   assert.equal(answerOf({ messages: [] }, {}, { messages: [result] }), "Transfer refused.");
+});
+
+Deno.test("under a plain root, its own output answers, else the last agent, else the last call", () => {
+  const at = (id, start, values, parent = "root") =>
+    span(id, values, { parent, at: [start, start + 1] });
+  const says = (text) => chat(1, 1, { "gen_ai.output.messages": [ai(text)] });
+  const returns = (text) => agent({ "output.value": text });
+  const of = (values, ...spans) =>
+    traceAnswer([span("root", values, { at: [0, 9] }), ...spans])?.text;
+  const agents = [
+    at("a", 1, returns("billing")),
+    at("b", 3, returns("Refunded.")),
+    at("c", 5, says("SAFE")),
+  ];
+  assert.equal(of({ "output.value": "Sent." }, ...agents), "Sent.");
+  assert.equal(of({}, ...agents), "Refunded.");
+  const template = at("p", 1, {
+    "openinference.span.kind": "CHAIN",
+    "output.value": { prompt: "Hi" },
+  });
+  const expert = [at("t", 3, tool("ask")), at("e", 3, returns("Thirty days."), "t")];
+  assert.equal(
+    of({}, template, ...expert, at("c", 5, says("You have a month."))),
+    "You have a month.",
+  );
 });

@@ -14,8 +14,9 @@ const MESSAGE_HEAD = 60;
 
 /** What one run of a graph added to its state. */
 export interface Product {
-  /** The fields that it wrote, without its conversation. */
-  fields: JsonRecord;
+  state: JsonRecord;
+  /** Whether this run wrote a field other than its conversation. It may read the run's updates. */
+  wrote(key: string): boolean;
   /** The last message of the assistant or of a tool, if this run added it. */
   message?: Message;
 }
@@ -37,7 +38,8 @@ export function productOf(run: Span, nodes: readonly Span[]): Product | null {
   const message = newMessage(messagesIn(before), messagesIn(after));
   const isComparable = stateIn(initial) && !initial?.shortened && !final?.shortened;
   let written: Set<string> | null | undefined;
-  const isNew = ([key, value]: [string, unknown]): boolean => {
+  const wrote = (key: string): boolean => {
+    const value = after[key];
     if (value === null || (key === "messages" && messagesIn(after).every(readMessage))) {
       return false;
     }
@@ -48,7 +50,7 @@ export function productOf(run: Span, nodes: readonly Span[]): Product | null {
     if (written === undefined) written = writtenFields(nodes, before, after);
     return written?.has(key) ?? differs;
   };
-  return { fields: Object.fromEntries(Object.entries(after).filter(isNew)), message };
+  return { state: after, wrote, message };
 }
 
 function firstState([first]: readonly Span[]): Value | null {

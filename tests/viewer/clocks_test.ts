@@ -52,7 +52,7 @@ Deno.test("times that cannot be true", BROWSER_TEST, async (t) => {
       assert.deepEqual(spans.map(({ durationMs }) => durationMs), [10, 1, null, 1]);
       assert.equal(spans[2].startTime === null, fault === "no start");
       await visit(`/traces/${traceId(number)}/spans/${spanId(3)}`);
-      assert.doesNotMatch(await page.locator("main").textContent(), /1970-/);
+      assert.doesNotMatch(await page.locator("main").textContent(), /1970-|running/);
     });
   }
 });

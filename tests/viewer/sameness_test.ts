@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { toAttributes } from "../../bench/traffic.ts";
 import { agentRun } from "../support/agent_runs.ts";
 import { assertAccessible, BROWSER_TEST } from "../support/browser.ts";
+import { callTool } from "../support/mcp.ts";
 import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
 import { openGraphView } from "./graph_page.ts";
 
@@ -34,22 +35,8 @@ function shortenedRun(trace: number, ...states: unknown[]) {
 Deno.test("nothing is called the same that is not known to be", BROWSER_TEST, async (t) => {
   await using view = await openGraphView({ permissions: ["clipboard-read", "clipboard-write"] });
   const { page, panel, server, visit } = view;
-  const diff = async (a: number, b: number) => {
-    const response = await fetch(`${server.url}/mcp`, {
-      method: "POST",
-      headers: {
-        "content-type": "application/json",
-        accept: "application/json, text/event-stream",
-      },
-      body: JSON.stringify({
-        jsonrpc: "2.0",
-        id: 1,
-        method: "tools/call",
-        params: { name: "diff", arguments: { a: traceId(a), b: traceId(b) } },
-      }),
-    });
-    return await response.text();
-  };
+  const diff = (a: number, b: number) =>
+    callTool(server.url, "diff", { a: traceId(a), b: traceId(b) });
   const orders = Array.from({ length: 106 }, (_, at) => ({ id: 1894 + at, paid: false }));
 
   await t.step("a step between shortened states", async () => {
@@ -111,7 +98,7 @@ Deno.test("nothing is called the same that is not known to be", BROWSER_TEST, as
     assert.match(await page.locator(".callout").innerText(), /may differ: 2 rows could not/);
     assert.equal(await page.locator('.compare-row[data-verdict="unknown"]').count(), 2);
     await assertAccessible(page);
-    assert.match(await diff(1, 1), /Rows that may differ:.*step think +state may differ/);
+    assert.match(await diff(1, 1), /Rows that may differ:.*step think +state may differ/s);
   });
 
   await t.step("two runs whose ids differ", async () => {

@@ -61,11 +61,15 @@ Deno.test("a run whose sender goes silent", BROWSER_TEST, async (t) => {
       await statuses(),
       "stopped stopped completed stopped stopped completed stopped stopped",
     );
+    await becomes(async () => /running/i.test(await timeline.locator("main").innerText()), false);
     const { stdout } = await runCli(["show", "--server", server.url]);
     assert.match(stdout, /stopped .*\[stalled\][^]*step 2 act +STOPPED/);
     assert.doesNotMatch(stdout, /running/i);
     for (const address of [path, `${path}/spans/${call.spanId}`, "/threads/t"]) {
-      assert.doesNotMatch(await (await fetch(server.url + address)).text(), />(Running|Working…)</);
+      assert.doesNotMatch(
+        await (await fetch(server.url + address)).text(),
+        />(Running|Working…)</i,
+      );
     }
   });
 
