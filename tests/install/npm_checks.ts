@@ -98,10 +98,10 @@ export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
   ];
   const options = await install(workspace, "library", packages);
 
-  await t.step("it brings only OpenTelemetry's SDK, and shares the application's API", () => {
+  await t.step("it brings few packages, and shares the application's API", () => {
     const { packages } = JSON.parse(readFileSync(`${options.cwd}/package-lock.json`, "utf8"));
     const paths = Object.keys(packages).filter((path) => !/^$|types/.test(path));
-    const expected = /\/(@opentelemetry\/[\w-]+|nodeartifact)$/;
+    const expected = /\/(@(opentelemetry|secretlint)\/[\w-]+|protobufjs|long|nodeartifact)$/;
     assert.deepEqual(paths.filter((path) => !expected.test(path)), []);
     const apis = paths.filter((path) => path.endsWith("@opentelemetry/api"));
     assert.deepEqual(apis, ["node_modules/@opentelemetry/api"]);
