@@ -153,14 +153,20 @@ export function openScope(options: InstrumentOptions): Scope | undefined {
   const tracer = provider?.getTracer(LIBRARY.name, LIBRARY.version) ?? outer!.tracer;
   const own = ownCaptures.get(tracer);
   const capture = tracer === outer?.tracer ? outer.capture : own ?? DEFAULT_CAPTURE;
+  // Every field is set, because a spread that adds one is many times slower than one that does not.
   return {
-    ...outer,
+    node: outer?.node,
+    method: outer?.method,
+    generationId: outer?.generationId,
+    inWork: outer?.inWork,
+    call: outer?.call,
+    tally: outer?.tally,
     tracer,
     capture: mergeCapture(capture, options),
     ownProvider: own !== undefined,
     providerName: options.providerName ?? outer?.providerName,
     onTrace: options.onTrace,
-  };
+  } satisfies Record<keyof Scope, unknown>;
 }
 
 function defaultProvider(): TracerProvider | undefined {

@@ -38,9 +38,9 @@ export abstract class CallSpan implements Observer {
       { ...scope, call: this },
       typeof name === "string" ? name : name(runName),
       {
+        [ATTR.runName]: runName === ownName ? undefined : runName,
         ...attributes,
         ...scope.node?.attributes,
-        [ATTR.runName]: runName === ownName ? undefined : runName,
       },
       { kind, parent },
     );

@@ -19,9 +19,9 @@ export class ChatSpan extends CallSpan {
   constructor(scope: Scope, start: ChatStart) {
     const { operation = "chat", model } = start;
     super({ ...scope, tally: new Tally(scope.tally) }, {
-      ...start,
       name: spanName(operation, model),
       kind: SpanKind.CLIENT,
+      ...start,
     });
     this.#operation = operation;
     this.call = new ModelCall(this.recording, start, usesOpenInference(scope));

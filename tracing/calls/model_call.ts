@@ -102,5 +102,5 @@ export class ModelCall {
 }
 
 function genAiReply({ message, finishReason }: Choice): unknown {
-  return { ...genAiMessage(message), finish_reason: finishReason };
+  return Object.assign({}, genAiMessage(message), { finish_reason: finishReason });
 }

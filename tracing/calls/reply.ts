@@ -56,7 +56,7 @@ function choicesOf(response: unknown): Choice[] | undefined {
     const { invalid_tool_calls, additional_kwargs, response_metadata = fields } = fields;
     return [{
       message: { role: "assistant", content, tool_calls, invalid_tool_calls, additional_kwargs },
-      finishReason: endOf({ ...response_metadata, tool_calls }) ??
+      finishReason: endOf(response_metadata, tool_calls) ??
         finishReason({ response_metadata } as Message),
     }];
   }
@@ -66,11 +66,12 @@ function choicesOf(response: unknown): Choice[] | undefined {
 }
 
 /** The Responses API gives a status in place of a finish reason. */
-function endOf({ status, incomplete_details, output, tool_calls }: Fields): string | undefined {
+function endOf(fields: Fields | null, toolCalls: unknown[] = []): string | undefined {
+  const { status, incomplete_details, output } = fields ?? {};
   if (status === "incomplete") return firstText(incomplete_details?.reason, status);
   if (status !== "completed") return status === "failed" ? "error" : undefined;
   const calls = listOf(output).some(({ type }) => /^(?:function|custom_tool)_call$/.test(type));
-  return calls || tool_calls?.length > 0 ? "tool_calls" : "stop";
+  return calls || toolCalls?.length > 0 ? "tool_calls" : "stop";
 }
 
 /** LangChain lists, for each prompt, the model's replies to it. Usually that is one and one. */

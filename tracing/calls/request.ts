@@ -41,7 +41,7 @@ export function recordRequest(recording: Recording, request: Fields): void {
     request;
   // The Responses API names a stored template by an object.
   if (typeof rest.prompt === "string" || Array.isArray(rest.prompt)) delete rest.prompt;
-  recording.set({ ...settingsOf(rest), [ATTR.stream]: stream === true || undefined });
+  recording.set({ [ATTR.stream]: stream === true || undefined, ...settingsOf(rest) });
   if (!recording.capturing) return;
   const prompt = contentParts(system ?? instructions);
   if (prompt.length > 0) recording.setJson("gen_ai.system_instructions", new Tuple(prompt));

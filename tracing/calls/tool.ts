@@ -19,10 +19,11 @@ export class ToolSpan extends CallSpan {
   readonly #openInference: boolean;
 
   constructor(scope: Scope, start: ToolStart) {
-    const { name, callId, args, hasArtifact = false } = start;
+    const { name, callId, args, hasArtifact = false, callee, config } = start;
     const openInference = usesOpenInference(scope);
     super(scope, {
-      ...start,
+      callee,
+      config,
       ownName: name,
       name: openInference ? `tool_execution.${name}` : `execute_tool ${name}`,
       attributes: openInference

@@ -70,12 +70,12 @@ export class NodeSpan implements Observer, OpenNode {
     this.#signal = config?.signal;
     this.#hasTimeout = hasTimeout;
     this.#recording = new Recording(scope, `nodestep.node ${name}`, {
-      ...attributes,
       "nodestep.node.name": name,
       "nodestep.step": step,
       "nodestep.task_id": taskId,
       [ATTR.threadId]: run.threadId,
       [ATTR.cached]: cached,
+      ...attributes,
     }, readRunConfig(config));
     this.context = this.#recording.context;
     if (this.#recording.capturing) this.#recordStateBefore(input);

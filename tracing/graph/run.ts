@@ -84,11 +84,7 @@ export class Run {
     this.recording = new Recording(
       { ...scope, node: { attributes }, call: undefined },
       `nodestep.graph ${runName ?? graphName}`,
-      {
-        ...attributes,
-        [ATTR.threadId]: this.threadId,
-        [ATTR.runName]: runName,
-      },
+      { [ATTR.threadId]: this.threadId, [ATTR.runName]: runName, ...attributes },
       { parent: withThread(parent, threadId) },
     );
     this.context = this.recording.context.setValue(RUN, this);

@@ -77,7 +77,7 @@ function startChat(model: Fields, messages: unknown[], given: unknown): ChatSpan
     model: firstText(named.ls_model_name, model.model, model.modelName),
     provider: named.ls_provider,
     attributes: isOpenAi ? { [ATTR.apiType]: api ? "responses" : "chat_completions" } : undefined,
-    request: { ...settingsOf(model, options, named), messages },
+    request: Object.assign(settingsOf(model, options, named), { messages }),
   });
 }
 

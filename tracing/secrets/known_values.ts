@@ -21,6 +21,7 @@ const added = new Set<string>();
 const fromVariables = new Set<string>();
 let variables: Record<string, string | undefined> = {};
 let variablesReadAt = -Infinity;
+let permission: { state: string } | undefined;
 let version = 0;
 let index: { endings: RegExp; byEnding: Map<string, string[]> } | undefined;
 
@@ -77,7 +78,9 @@ interface DenoEnvironment {
 function readVariables(): Record<string, string | undefined> {
   const deno = (globalThis as { Deno?: DenoEnvironment }).Deno;
   if (!deno) return { ...process.env };
-  return deno.permissions.querySync({ name: "env" }).state === "granted" ? deno.env.toObject() : {};
+  // Deno keeps this status up to date.
+  permission ??= deno.permissions.querySync({ name: "env" });
+  return permission.state === "granted" ? deno.env.toObject() : {};
 }
 
 function currentIndex(): NonNullable<typeof index> {
