@@ -4,6 +4,9 @@ import { fileURLToPath } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const EXAMPLES = ["class_agent", "fan_out", "sub_agent", "approval", "retrieval", "order"];
 
+// Each Deno that is started here would ask the network for a newer version.
+Deno.env.set("DENO_NO_UPDATE_CHECK", "1");
+
 const server = new Deno.Command(Deno.execPath(), {
   args: ["task", "--quiet", "start", ...Deno.args],
   cwd: ROOT,

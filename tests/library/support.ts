@@ -137,7 +137,7 @@ export async function run(command, args, { env = {}, cwd = ROOT } = {}) {
     args,
     cwd,
     clearEnv: true,
-    env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...env },
+    env: { ...Object.fromEntries(inherited), NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", ...env },
     signal: AbortSignal.timeout(180_000),
   }).output();
   const text = (bytes) => new TextDecoder().decode(bytes).trim();
