@@ -17,6 +17,8 @@ export interface ConversationOptions {
   turns?: () => number;
   /** The runs of a thread. By default 1 to 6. */
   runs?: () => number;
+  /** The size of every tool result. By default 0.2 to 9 KB, mostly small. */
+  resultBytes?: number;
 }
 
 /** Each second, each instance sends the spans that have ended since the last. */
@@ -156,9 +158,8 @@ export class Conversations {
     return nowMs;
   }
 
-  /** 0.2 to 9 KB, mostly small. */
   #result(): string {
-    const text = this.#text(200 * 45 ** this.prose.random());
+    const text = this.#text(this.options.resultBytes ?? 200 * 45 ** this.prose.random());
     const word = this.rareWord;
     this.rareWord = undefined;
     return word ? `${text} ${word} ${this.prose.text(5)}` : text;

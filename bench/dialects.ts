@@ -209,3 +209,4 @@ export const DIALECTS = { GenAI: genAi, OpenInference: openInference, graph } sa
   Begin
 >;
 export type Dialect = keyof typeof DIALECTS;
+export const ALL_DIALECTS = Object.keys(DIALECTS) as Dialect[];

@@ -1,6 +1,6 @@
 import { cpus } from "node:os";
 import { Argument, Command, Option } from "commander";
-import { type Dialect, DIALECTS } from "./dialects.ts";
+import { ALL_DIALECTS, type Dialect } from "./dialects.ts";
 import { type Figure, printFigure } from "./measure.ts";
 
 interface Settings {
@@ -16,7 +16,7 @@ const USUAL: Record<string, Section> = {
   conversations: async ({ seed, dialect, url }) =>
     (await import("./conversation_load.ts")).benchConversations(
       seed,
-      dialect ? [dialect] : Object.keys(DIALECTS) as Dialect[],
+      dialect ? [dialect] : ALL_DIALECTS,
       url,
     ),
   baseline: async ({ seed, spans }) =>
@@ -24,7 +24,8 @@ const USUAL: Record<string, Section> = {
   ingest: async ({ seed, spans, url }) =>
     (await import("./shapes.ts")).benchShapes(seed, spans, url),
   store: async ({ seed, spans }) => (await import("./full_store.ts")).benchFullStore(seed, spans),
-  "store-x10": ({ seed, spans }) => USUAL.store({ seed, spans: spans * 10 }),
+  reading: async ({ seed }) => (await import("./reading.ts")).benchReading(seed),
+  million: async ({ seed }) => (await import("./million.ts")).benchMillion(seed, 1_000_000),
   journal: async () => (await import("./journal.ts")).benchJournal(),
   files: async ({ seed }) => (await import("./files.ts")).benchFiles(seed),
   compare: async () => (await import("./compare.ts")).benchCompare(),
@@ -36,12 +37,14 @@ const USUAL: Record<string, Section> = {
 const TRIALS: Record<string, Section> = {
   "kv-units": async ({ seed }) => (await import("./kv_units.ts")).benchKvUnits(seed),
   async crash({ seed }): Promise<Figure[]> {
-    const { acknowledged, retried } = await (await import("../tests/trials/crash.ts")).crashTrial(
-      200,
-      seed,
-    );
+    const { acknowledged, retried, deleted } = await (await import("../tests/trials/crash.ts"))
+      .crashTrial(
+        200,
+        seed,
+      );
     return [
       { name: "acknowledged over 200 kills, and all found", value: acknowledged, unit: "spans" },
+      { name: "deleted meanwhile, with no harm to the others", value: deleted, unit: "traces" },
       { name: "cut off, and completed by a retry", value: retried, unit: "requests" },
     ];
   },
@@ -76,7 +79,7 @@ await new Command("deno task bench")
   .option("--seed <number>", "repeat an earlier run's traffic", Number, Date.now() % 1e6)
   .addOption(
     new Option("--dialect <name>", "only this form of the conversations").choices(
-      Object.keys(DIALECTS),
+      ALL_DIALECTS,
     ),
   )
   .option("--spans <number>", "size of the load of short runs", Number, 130_000)

@@ -52,6 +52,12 @@ export function memoryOf(pid: number): { now: number; peak: number } {
   return { now: megabytes("VmRSS"), peak: megabytes("VmHWM") };
 }
 
+/** The processor time that a process has used, on all its threads. Linux only. */
+export function cpuMsOf(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * 10;
+}
+
 /** With SQLite's write-ahead log. */
 export function bytesOnDisk(database: string): number {
   return statSync(database).size +

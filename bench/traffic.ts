@@ -141,6 +141,36 @@ export class Traffic {
     return spans;
   }
 
+  /** An agent's run with one model call and one tool call: three spans of about 400 bytes. */
+  briefRun(question: string = this.prose.text(this.prose.int(8, 30))): JsonSpan[] {
+    const { prose } = this;
+    const spans: JsonSpan[] = [];
+    const { traceId, spanId, end } = this.#begin(spans, prose.hex(16));
+    const asked = [{ role: "user", parts: [{ type: "text", content: question }] }];
+    this.#begin(spans, traceId, spanId).end(`chat ${MODEL}`, {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.request.model": MODEL,
+      "gen_ai.usage.input_tokens": prose.int(100, 4000),
+      "gen_ai.usage.output_tokens": prose.int(10, 400),
+      "gen_ai.input.messages": asked,
+    });
+    const tool = prose.pick(TOOLS);
+    this.#begin(spans, traceId, spanId).end(`execute_tool ${tool}`, {
+      "gen_ai.operation.name": "execute_tool",
+      "gen_ai.tool.name": tool,
+      "gen_ai.tool.call.result": prose.text(20),
+    });
+    end("invoke_agent support", {
+      "gen_ai.operation.name": "invoke_agent",
+      "gen_ai.conversation.id": `th-${prose.hex(8)}`,
+      "gen_ai.input.messages": asked,
+    });
+    if (prose.random() < 0.03) {
+      spans[2].status = { code: 2, message: `No order ${prose.int(1, 1e6)}` };
+    }
+    return spans;
+  }
+
   /** A web request with two queries: three spans of about 200 bytes. */
   httpTrace(): JsonSpan[] {
     const spans: JsonSpan[] = [];

@@ -48,6 +48,40 @@ Deno.test("the API deletes a trace, a thread or a search's results, and never ev
   assert.deepEqual(await names(server), []);
 });
 
+Deno.test("a confirmed deletion removes the traces that were counted, whatever has changed since", async () => {
+  await using server = await startServer();
+  const node = { parent: 1, values: { "nodestep.node.name": "think" } };
+  const failed = (id) =>
+    jsonSpan(id, 1, { name: `${id}`, values: { "nodestep.status": "failed" } });
+  await server.send(
+    toProtobuf([failed(1), failed(2), ...[3, 4, 5].map((id) => jsonSpan(id, 2, node))]),
+  );
+  const { count, asOf } = await server.json("/api/v1/deletion?q=status:failed");
+  await server.send(toProtobuf([failed(3), failed(4), failed(5), failed(6), jsonSpan(1, 2, node)]));
+  assert.equal((await remove(server, `?q=status:running&asOf=${asOf}`))[0], 409);
+  assert.equal((await remove(server, `?q=status:failed&asOf=${asOf + 1}`))[0], 409);
+  // The confirmation may reach another process.
+  await using other = await startServer({ database: server.database });
+  assert.deepEqual([count, await remove(other, `?q=status:failed&asOf=${asOf}`)], [2, [
+    200,
+    '{"deleted":2}',
+  ]]);
+  assert.deepEqual(await names(server), ["3", "4", "5", "6"]);
+});
+
+Deno.test("reindex makes every summary again, on a server or in a database", async () => {
+  await using server = await startServer();
+  await server.send(toProtobuf(Array.from({ length: 300 }, (_, at) => jsonSpan(at + 1, 1))));
+  for (const place of [["--server", server.url], ["--database", server.database]]) {
+    await server.store.indexer.exclusive(async ({ catalog, commitWith }) => {
+      await catalog.put({ ...await catalog.get(traceId(1)), name: "wrong" });
+      await commitWith(server.store.database.atomic(), []);
+    });
+    assert.equal((await runCli(["reindex", ...place])).stdout, "Reindexed 300 traces.\n");
+    assert.deepEqual(new Set(await names(server)), new Set(["span 1"]));
+  }
+});
+
 Deno.test("the command deletes named traces, and a search's results only when told to", async () => {
   await using server = await startServer({ token: "secret" });
   await server.send(toProtobuf(RUNS));

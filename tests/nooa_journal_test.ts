@@ -34,6 +34,25 @@ Deno.test("messages are rebuilt whatever the order of arrival, and tokens count 
   }
 });
 
+Deno.test("the question comes from the journal when no span has it, in any order of arrival", async () => {
+  await using server = await startServer();
+  const orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+  for (const [at, order] of orders.entries()) {
+    const [session, question] = [`s${at}`, `Is kettle ${at} in stock?`];
+    const input_skeleton = [{ role: "user", parts: [{ block_hash: blockOf(question).hash }] }];
+    const requests = [
+      { ...blocksRequest(question), session },
+      callRequest(at + 1, 1, { session_id: session, input_skeleton }),
+      spansRequest([nooaSpan(session, at + 1, 1)]),
+    ];
+    for (const index of order) {
+      await sendNooa(server.url, [requests[index]]);
+      await (at % 2 ? server.store.indexer.checkpoint() : server.store.getVersion());
+    }
+    assert.equal((await getSummary(server.store, traceId(at + 1))).input, question);
+  }
+});
+
 Deno.test("a late block replaces its placeholder, and open pages are told", async () => {
   await using server = await startServer();
   const [blocks, ...others] = run(1);

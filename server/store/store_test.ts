@@ -3,7 +3,6 @@ import { randomBytes } from "node:crypto";
 import * as fc from "fast-check";
 import { Traffic } from "../../bench/traffic.ts";
 import { readSample } from "../../tests/support/samples.ts";
-import { tempFolder } from "../../tests/support/server.ts";
 import { decoded, jsonSpan, spanId, traceId } from "../../tests/support/spans.ts";
 import { Store } from "./store.ts";
 import {
@@ -11,21 +10,9 @@ import {
   EMPTY_STORE,
   getTrace,
   keyKinds,
+  openStores,
   storedText,
 } from "../../tests/support/store.ts";
-
-/** Stores on one new file, as separate server processes would have it. */
-async function openStores(count = 1) {
-  const folder = tempFolder();
-  const stores = [];
-  while (stores.length < count) stores.push(await Store.open(`${folder.path}/test.db`));
-  return Object.assign(stores, {
-    async [Symbol.asyncDispose]() {
-      for (const store of stores) await store.close();
-      folder[Symbol.dispose]();
-    },
-  });
-}
 
 const range = (count, from = 1) => Array.from({ length: count }, (_, index) => from + index);
 const listAll = async (store) => store.summarize(await store.listRecords({ limit: 1000 }));

@@ -1,7 +1,43 @@
+import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+import { encodeRequest } from "../../server/otlp/encode.ts";
+import type { EncodedSpan } from "../../server/otlp/encoded_span.ts";
 import { decompress } from "../../server/store/kv/compression.ts";
 import { readBlock } from "../../server/store/spans/block_reader.ts";
-import type { Store } from "../../server/store/store.ts";
+import { Store } from "../../server/store/store.ts";
+import { tempFolder } from "./server.ts";
+
+/** Stores on one new file, as separate server processes would have it. */
+export async function openStores(count = 1) {
+  const folder = tempFolder();
+  const file = `${folder.path}/test.db`;
+  const stores: Store[] = [];
+  while (stores.length < count) stores.push(await Store.open(file));
+  return Object.assign(stores, {
+    file,
+    async [Symbol.asyncDispose]() {
+      for (const store of stores) await store.close();
+      folder[Symbol.dispose]();
+    },
+  });
+}
+
+/** Throws unless each of these traces has just these spans, byte for byte, with their origins. */
+export async function assertKept(store: Store, sent: readonly EncodedSpan[]) {
+  const digestOf = (span: EncodedSpan) =>
+    createHash("sha256").update(encodeRequest([span])).digest("hex");
+  for (const [traceId, spans] of Map.groupBy(sent, (span) => span.traceId)) {
+    const stored = (await getTrace(store, traceId))?.spans ?? [];
+    assert.deepEqual(stored.map(digestOf).sort(), spans.map(digestOf).sort(), traceId);
+  }
+}
+
+/** The size of the store's blocks. */
+export async function storedBytes({ database }: Store) {
+  const parts = await database.list<Uint8Array>({ prefix: ["spans"] });
+  return parts.reduce((sum, { value }) => sum + value.length, 0);
+}
 
 /** What a store that has been used keeps once all its traces are deleted. */
 export const EMPTY_STORE = [

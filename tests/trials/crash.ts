@@ -1,73 +1,113 @@
 import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { type JsonSpan, toAttributes, Traffic } from "../../bench/traffic.ts";
+import { Conversations } from "../../bench/conversations.ts";
+import { ALL_DIALECTS } from "../../bench/dialects.ts";
+import { toAttributes, toRequest, Traffic } from "../../bench/traffic.ts";
+import { decodeRequest } from "../../server/otlp/decode.ts";
+import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { Store } from "../../server/store/store.ts";
 import { spawnServer } from "../support/process.ts";
 import { tempFolder } from "../support/server.ts";
-import { toProtobuf } from "../support/spans.ts";
 import { allRecords, getTrace } from "../support/store.ts";
 
-/** Throws unless each span is stored, once, and its trace's summary counts what is stored. */
-async function assertStored(database: string, spans: JsonSpan[]) {
+/** By trace id and span id, a digest of the span as it was sent. */
+type Sent = Map<string, Map<string, string>>;
+
+const digestOf = ({ bytes }: { bytes: Uint8Array }) =>
+  createHash("sha1").update(bytes).digest("base64");
+
+/** Throws unless each span is stored, once and as it was sent, and the summary counts what is stored. */
+async function assertStored(database: string, sent: Sent, traceIds: Iterable<string>) {
   const store = await Store.open(database);
-  for (const [traceId, sent] of Map.groupBy(spans, (span) => span.traceId)) {
-    const trace = await getTrace(store, traceId);
-    const stored = new Set(trace?.spans.map((span) => span.spanId));
-    assert.ok(sent.every((span) => stored.has(span.spanId)), `trace ${traceId} lost spans`);
-    assert.deepEqual([trace!.summary.spanCount, trace!.spans.length], [stored.size, stored.size]);
+  for (const traceId of traceIds) {
+    const { summary, spans = [] } = await getTrace(store, traceId) ?? {};
+    const stored = new Map(spans.map((span) => [span.spanId, digestOf(span)]));
+    for (const [spanId, digest] of sent.get(traceId) ?? []) {
+      assert.equal(stored.get(spanId), digest, `span ${spanId} of trace ${traceId}`);
+    }
+    assert.deepEqual([summary?.spanCount ?? 0, spans.length], [stored.size, stored.size]);
   }
-  await store.close();
+  // The next server is to find the log as the crash left it.
+  store.abandon();
 }
 
 /**
- * Kills a server under load at a random moment, again and again. What it had acknowledged must be
- * there, and what it had not is sent again in the next round.
+ * Kills a server at a random moment, again and again, while it takes conversations and deletes some
+ * of their runs. What it had acknowledged must be there, and what it had not is sent again.
  */
 export async function crashTrial(rounds: number, seed: number) {
   using folder = tempFolder();
   const database = `${folder.path}/crash.db`;
   const traffic = new Traffic(seed);
   const { prose } = traffic;
-  const everything: JsonSpan[] = [];
-  const unanswered: JsonSpan[][] = [];
-  let retried = 0;
+  const sources = ALL_DIALECTS.map((dialect, at) =>
+    new Conversations(seed + 1 + at, dialect, { conversations: 64 })
+  );
+  const sent: Sent = new Map();
+  const unanswered: Uint8Array[] = [];
+  const [finished, doomed] = [[] as string[], new Set<string>()];
+  let [retried, acknowledged] = [0, 0];
 
-  function newBatch() {
-    const spans = traffic.spans(prose.pick([1, 50, 500, 1500]));
-    // Too large for one commit, so it is written ahead.
-    if (prose.random() < 0.1) {
+  function newRequest() {
+    if (prose.random() < 0.97) return objectToProtobuf(prose.pick(sources).next().request).slice();
+    const spans = traffic.spans(prose.pick([1, 500]));
+    // Too large for one commit.
+    if (prose.random() < 0.3) {
       spans[0].attributes = toAttributes({ blob: randomBytes(2e6).toString("hex") });
     }
-    return spans;
+    return objectToProtobuf(toRequest(spans)).slice();
   }
 
   for (let round = 0; round <= rounds; round++) {
     await using server = await spawnServer(database);
-    const acknowledged: JsonSpan[] = [];
+    const touched = new Set<string>();
     const queue = unanswered.splice(0);
     retried += queue.length;
     const isLast = round === rounds;
-    const senders = Array.from({ length: 4 }, async () => {
-      for (let spans; (spans = queue.pop() ?? (isLast ? undefined : newBatch()));) {
+    const senders = Array.from({ length: 8 }, async () => {
+      for (let request; (request = queue.pop() ?? (isLast ? undefined : newRequest()));) {
         try {
-          await server.send(toProtobuf(spans));
+          await server.send(request);
         } catch (error) {
           if (error instanceof assert.AssertionError || isLast) throw error;
-          return unanswered.push(spans);
+          return unanswered.push(request);
         }
-        for (const span of spans) acknowledged.push({ ...span, attributes: [] });
+        for (const span of decodeRequest(request).spans) {
+          const { traceId, spanId, parentSpanId } = span;
+          sent.set(traceId, (sent.get(traceId) ?? new Map()).set(spanId, digestOf(span)));
+          touched.add(traceId);
+          acknowledged++;
+          if (parentSpanId === null) finished.push(traceId);
+        }
       }
     });
-    await Promise.all([...senders, isLast || delay(prose.int(100, 700)).then(() => server.kill())]);
-    await assertStored(database, acknowledged);
-    for (const span of acknowledged) everything.push(span);
+    // Later runs of their threads share their text.
+    const deleting = (async () => {
+      await delay(prose.int(0, 400));
+      for (const traceId of isLast ? doomed : finished.splice(-40).slice(0, 3)) {
+        doomed.add(traceId);
+        await (await fetch(`${server.url}/api/v1/traces/${traceId}`, { method: "DELETE" })).body
+          ?.cancel();
+      }
+    })().catch((error) => assert.ok(!isLast, error));
+    await Promise.all([
+      ...senders,
+      deleting,
+      isLast || delay(prose.int(100, 900)).then(() => server.kill()),
+    ]);
+    await assertStored(database, sent, touched.difference(doomed));
   }
 
-  await assertStored(database, everything);
+  const kept = new Set(sent.keys()).difference(doomed);
+  await assertStored(database, sent, kept);
   const store = await Store.open(database);
-  const counted = (await allRecords(store)).reduce((sum, { spanCount }) => sum + spanCount, 0);
+  const listed = new Map((await allRecords(store)).map((row) => [row.traceId, row.spanCount]));
   await store.close();
-  assert.equal(counted, everything.length);
-  return { acknowledged: everything.length, retried };
+  for (const traceId of doomed) listed.delete(traceId);
+  assert.deepEqual(
+    listed,
+    new Map(kept.values().map((traceId) => [traceId, sent.get(traceId)!.size])),
+  );
+  return { acknowledged, retried, deleted: doomed.size };
 }

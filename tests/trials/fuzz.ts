@@ -2,10 +2,12 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { Prose } from "../../bench/prose.ts";
-import type { JsonSpan } from "../../bench/traffic.ts";
+import { type JsonSpan, toRequest } from "../../bench/traffic.ts";
+import { Conversations } from "../../bench/conversations.ts";
+import { ALL_DIALECTS } from "../../bench/dialects.ts";
 import { UPLOAD_HEADERS } from "../../model/files/import_upload.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
-import { spansToJson } from "../../server/otlp/to_json.ts";
+import { type JsonObject, spansToJson } from "../../server/otlp/to_json.ts";
 import { readSample, SAMPLES } from "../support/samples.ts";
 import { JSON_TYPE, PROTOBUF, startServer } from "../support/server.ts";
 
@@ -120,6 +122,11 @@ export async function fuzzTrial(inputs: number, seed: number) {
       .filter((name) => !/^(expected|README|logs)/.test(name))
       .map((name) => spansToJson(readSample(`${folder}/${name}`)))
   );
+  // Their mutations repeat most of what the server has stored, so they are stored as references.
+  for (const dialect of ALL_DIALECTS) {
+    const thread = new Conversations(seed, dialect, { runs: () => 1, turns: () => 3 }).thread();
+    requests.push(toRequest(thread) as JsonObject);
+  }
   const protobufs = requests.map((request) => objectToProtobuf(request));
   const jsons = requests.map((request) => Buffer.from(`${JSON.stringify(request)}\n`));
   const answers = new Map<number, number>();

@@ -1,22 +1,23 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { memoryOf } from "../../bench/measure.ts";
-import { Traffic } from "../../bench/traffic.ts";
+import { Conversations } from "../../bench/conversations.ts";
+import { ALL_DIALECTS } from "../../bench/dialects.ts";
+import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { spawnServer } from "../support/process.ts";
 import { tempFolder } from "../support/server.ts";
-import { toProtobuf } from "../support/spans.ts";
 
 const SENDERS = 64;
 const PAGES = 100;
 
 /**
- * Many senders, each sending one agent run after another in three requests, while the event streams
+ * Many senders, sending conversations in pieces in every dialect, while the event streams
  * of many pages follow. Throws if a span is lost. Returns the server's memory over time, in MB.
  */
 export async function soakTrial(seconds: number, seed: number) {
   using folder = tempFolder();
   await using server = await spawnServer(`${folder.path}/soak.db`);
-  const traffic = new Traffic(seed);
+  const sources = ALL_DIALECTS.map((dialect, at) => new Conversations(seed + at, dialect));
   const end = Date.now() + seconds * 1000;
   const current: string[] = [];
   const memory: number[] = [];
@@ -25,13 +26,11 @@ export async function soakTrial(seconds: number, seed: number) {
 
   async function send(sender: number) {
     while (Date.now() < end) {
-      const run = traffic.agentRun();
-      for (const part of [run.slice(0, 2), run.slice(2, -1), run.slice(-1)]) {
-        await server.send(toProtobuf(part));
-        current[sender] = run[0].traceId;
-        await delay(traffic.prose.int(50, 350));
-      }
-      sent += run.length;
+      const { spans, request } = sources[sender % sources.length].next();
+      await server.send(objectToProtobuf(request).slice());
+      current[sender] = spans[0].traceId;
+      sent += spans.length;
+      await delay(sources[0].prose.int(200, 1000));
     }
   }
 

@@ -14,7 +14,7 @@ import {
 } from "./matching.ts";
 
 /** A shorter value is left to the compression of its block. */
-const MIN_SHARED_BYTES = 1024;
+const MIN_SHARED_BYTES = 512;
 /** A shorter repeat amid new text saves less than its two overlaps and extents take. */
 const MIN_MATCH_BYTES = 320;
 /** How much further a match must reach when it joins straight on to the one before. */

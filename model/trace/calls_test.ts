@@ -1,0 +1,148 @@
+import assert from "node:assert/strict";
+import { agent, chat, marked, span, summaryOf, tool } from "../../tests/support/model_spans.ts";
+import { spanBrief } from "../reading/span_view.ts";
+import { inferRun } from "../run/inferred_run.ts";
+
+const root = span("root", agent(), { at: [0, 100] });
+const model = (name) => ({ "gen_ai.request.model": name });
+const call = (id, parent, values, more = {}) => span(id, values, { parent, at: [10, 20], ...more });
+
+function counted(...spans) {
+  const { modelCalls, inputTokens } = summaryOf(root, ...spans);
+  const briefs = marked([root, ...spans]).map(spanBrief);
+  assert.equal(briefs.reduce((sum, brief) => sum + brief.inputTokens, 0), inputTokens ?? 0);
+  return [
+    modelCalls,
+    inputTokens,
+    briefs.filter(({ repeats }) => repeats).map(({ spanId }) => spanId).join(),
+  ];
+}
+
+Deno.test("a call that three nested spans record counts once, and is one step", () => {
+  const spans = [
+    call("a", "root", chat(100, 10)),
+    call("http", "a", {}),
+    call("b", "http", chat(100, 10)),
+    call("c", "b", chat(100, 10)),
+  ];
+  assert.deepEqual(counted(...spans), [1, 100, "b,c"]);
+  assert.deepEqual(inferRun(marked([root, ...spans])).steps.map((step) => step.spanId), ["a"]);
+});
+
+Deno.test("a call has the tokens and the price of whichever of its records knows them", () => {
+  const spans = [
+    call("a", "root", chat(undefined, undefined, model("smart"))),
+    call("b", "a", chat(100, 10)),
+  ];
+  assert.deepEqual(counted(...spans), [1, 100, "b"]);
+  assert.deepEqual([summaryOf(root, ...spans).cost, summaryOf(root, ...spans).costPartial], [
+    0.000021,
+    false,
+  ]);
+  assert.equal(
+    summaryOf(root, call("a", "root", chat(100, 10, model("smart"))), spans[1]).cost,
+    0.000021,
+  );
+});
+
+Deno.test("a span around several requests is their total, and one around retries is the call", () => {
+  const later = { at: [21, 30] };
+  assert.deepEqual(
+    counted(
+      call("a", "root", chat(30, 3)),
+      call("b", "a", chat(10, 1)),
+      call("c", "a", chat(20, 2), later),
+    ),
+    [2, 30, "a"],
+  );
+  assert.deepEqual(
+    counted(
+      call("a", "root", chat(20, 2)),
+      call("b", "a", chat(), { error: "timeout" }),
+      call("c", "a", chat(20, 2), later),
+    ),
+    [1, 20, "b,c"],
+  );
+});
+
+Deno.test("a call in a tool or a sub-agent, or to another model, is a call of its own", () => {
+  const outer = call("a", "root", chat(100, 10));
+  assert.deepEqual(counted(outer, call("t", "a", tool("ask")), call("b", "t", chat(100, 10))), [
+    2,
+    200,
+    "",
+  ]);
+  assert.deepEqual(counted(outer, call("s", "a", agent()), call("b", "s", chat(100, 10))), [
+    2,
+    200,
+    "",
+  ]);
+  assert.deepEqual(counted(outer, call("b", "a", chat(7, 0, model("text-embedding-3-small")))), [
+    2,
+    107,
+    "",
+  ]);
+});
+
+Deno.test("two instrumentations' records side by side are one call, and parallel calls are not", () => {
+  const both = (
+    id,
+    at,
+  ) => [
+    call(`${id}1`, "root", chat(100, 10), { scope: "one", at }),
+    call(`${id}2`, "root", chat(100, 10), { scope: "two", at }),
+  ];
+  assert.deepEqual(
+    counted(...both("a", [10, 20]), ...both("b", [10, 20]), ...both("c", [30, 40])),
+    [3, 300, "a2,b2,c2"],
+  );
+  assert.deepEqual(counted(call("a", "root", chat(100, 10)), call("b", "root", chat(100, 10))), [
+    2,
+    200,
+    "",
+  ]);
+  // Only the second call went through the client that traces itself.
+  const direct = call("d", "root", chat(100, 10), { scope: "two", at: [50, 60] });
+  assert.deepEqual(counted(...both("a", [10, 20]), direct), [2, 200, "a2"]);
+});
+
+Deno.test("a tool call that two instrumentations record is one, and a tool that calls itself is two", () => {
+  const repeats = (scope) =>
+    counted(call("a", "root", tool("find")), call("b", "a", tool("find"), { scope }))[2];
+  assert.deepEqual([repeats("other"), repeats("")], ["b", ""]);
+});
+
+Deno.test("a refused call costs nothing, and one that broke off has an unknown cost", () => {
+  const isPartial = (error) => {
+    const { costPartial, tokensPartial, modelCalls } = summaryOf(
+      root,
+      call("a", "root", chat(), { error }),
+      call("b", "root", chat(100, 10)),
+    );
+    assert.deepEqual([modelCalls, tokensPartial], [2, costPartial]);
+    return costPartial;
+  };
+  const refusals = [
+    "429 Too Many Requests",
+    "Error code: 429 - {'error': {}}",
+    "RateLimitError: slow down",
+    "401 Incorrect API key",
+    "HTTP 503",
+  ];
+  assert.deepEqual(refusals.filter(isPartial), []);
+  const unknown = [
+    "Request timed out.",
+    "timeout of 400 ms exceeded",
+    "500 Internal Server Error",
+    "terminated",
+  ];
+  assert.deepEqual(unknown.filter(isPartial), unknown);
+});
+
+Deno.test("a finished span replaces its announcement, even one with an earlier start or no parent", () => {
+  const done = span("run", agent(), { parent: "http", at: [5, 9] });
+  assert.equal(
+    summaryOf(span("run", agent(), { open: true, at: [1, 1] }), done, span("http")).status,
+    "completed",
+  );
+});

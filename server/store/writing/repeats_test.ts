@@ -1,0 +1,206 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
+import * as fc from "fast-check";
+import { Conversations } from "../../../bench/conversations.ts";
+import { ALL_DIALECTS } from "../../../bench/dialects.ts";
+import { Prose } from "../../../bench/prose.ts";
+import { decoded, jsonSpan, traceId } from "../../../tests/support/spans.ts";
+import {
+  assertKept,
+  EMPTY_STORE,
+  getTrace,
+  keyKinds,
+  openStores,
+  storedBytes,
+  storedText,
+} from "../../../tests/support/store.ts";
+import { decodeRequest } from "../../otlp/decode.ts";
+import { objectToProtobuf } from "../../otlp/from_json.ts";
+import { findTraces } from "../../search/find_traces.ts";
+
+const found = async (store, text) =>
+  (await findTraces(store, { q: `text:"${text}"`, limit: 1000 })).traces.map((row) => row.traceId)
+    .sort();
+
+for (const dialect of ALL_DIALECTS) {
+  Deno.test(`${dialect} conversations that come in pieces take little room, and read back as sent`, async () => {
+    await using stores = await openStores(2);
+    const conversations = new Conversations(1, dialect, { conversations: 16 });
+    const sent = [];
+    while (sent.length < 1500) {
+      const { spans } = decodeRequest(objectToProtobuf(conversations.next().request).slice());
+      await stores[0].appendSpans(spans);
+      sent.push(...spans);
+    }
+    const bytes = sent.reduce((sum, span) => sum + span.byteLength, 0);
+    assert.ok(await storedBytes(stores[1]) < bytes * 0.06);
+    await assertKept(stores[1], sent);
+  });
+}
+
+Deno.test("an image that 20 calls repeat is stored once, even with 8 such runs at a time", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const images = Array.from({ length: 8 }, () => randomBytes(4_000_000).toString("base64"));
+  const call = (run, turn) =>
+    decoded([jsonSpan(run + 1, turn + 1, {
+      values: {
+        messages: [`It is ${turn} o'clock.`.repeat(turn), {
+          url: `data:image/png;base64,${images[run]}`,
+        }, turn],
+      },
+    })]);
+  for (let turn = 0; turn < 20; turn++) {
+    for (let run = 0; run < 8; run++) await store.appendSpans(call(run, turn));
+  }
+  assert.ok(await storedBytes(store) < 8 * 4_000_000 * 1.05);
+  const spans = await store.readSpans((await store.getRecords([traceId(3)]))[0]);
+  assert.ok(Buffer.from((await store.readWhole(spans[17])).bytes).equals(call(2, 17)[0].bytes));
+});
+
+Deno.test("a history whose start keeps changing, or that slides, is still stored once", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const turns = Array.from({ length: 80 }, () => prose.text(500));
+  const sent = turns.flatMap((_, turn) =>
+    decoded([jsonSpan(1, turn + 1, {
+      values: {
+        prompt: [`The time is ${turn ** 3}.`, ...turns.slice(Math.max(0, turn - 30), turn + 1)]
+          .join("\n"),
+      },
+    })])
+  );
+  for (const span of sent) await store.appendSpans([span]);
+  assert.ok(await storedBytes(store) < turns.join().length * 0.75);
+  await assertKept(store, sent);
+});
+
+Deno.test("a deleted trace's own text goes at once, and what others share goes with the last of them", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(2);
+  const [system, first, second, other] = ["system", "first", "second", "other"]
+    .map((name) => `${prose.text(300)} zq${name} ${prose.text(300)}`);
+  const runs = [[system, first], [system, first, second], [system, other]]
+    .map((messages, at) =>
+      decoded([jsonSpan(at + 1, 1, { values: { messages, own: `zqown${at}` } })])
+    );
+  for (const run of runs) await store.appendSpans(run);
+  const words = async () =>
+    [...new Set((await storedText(store)).match(/zq\w+?(?=[ "\0-\x1f]|\d)\d?/g))].sort();
+  assert.equal((await storedText(store)).split("zqsystem").length, 2);
+
+  await store.deleteTraces([traceId(1)]);
+  assert.deepEqual(await words(), [
+    "zqfirst",
+    "zqother",
+    "zqown1",
+    "zqown2",
+    "zqsecond",
+    "zqsystem",
+  ]);
+  await assertKept(store, [...runs[1], ...runs[2]]);
+  assert.deepEqual(await found(store, "zqfirst"), [traceId(2)]);
+  await store.deleteTraces([traceId(2)]);
+  assert.deepEqual(await words(), ["zqother", "zqown2", "zqsystem"]);
+  await assertKept(store, runs[2]);
+  await store.deleteTraces([traceId(3)]);
+  assert.deepEqual(await keyKinds(store), EMPTY_STORE);
+});
+
+Deno.test("a writer never refers to text that another process has deleted", async () => {
+  await using stores = await openStores(2);
+  const history = new Prose(3).text(3000);
+  const run = (trace, span) => decoded([jsonSpan(trace, span, { values: { history } })]);
+  for (let round = 0; round < 20; round++) {
+    const [old, fresh] = [2 * round + 1, 2 * round + 2];
+    await stores[0].appendSpans(run(old, 1));
+    await Promise.all([
+      stores[1].deleteTraces([traceId(old), traceId(old - 1)]),
+      (async () => {
+        for (let span = 2; span < 2 + round; span++) {
+          await stores[0].appendSpans([...run(old, span), ...run(fresh, span)]);
+        }
+        await stores[0].appendSpans(run(fresh, 1));
+      })(),
+    ]);
+    for (const trace of [old, fresh]) {
+      const { spans = [] } = await getTrace(stores[1], traceId(trace)) ?? {};
+      assert.ok(spans.every(({ attributes }) => attributes.get("history") === history));
+      if (trace === fresh) assert.equal(spans.length, round + 1);
+    }
+    await stores[1].deleteTraces([traceId(old)]);
+  }
+});
+
+Deno.test("any mix of repeats and deletions keeps each span as sent, and search finds just its text", async () => {
+  const prose = new Prose(4);
+  const passages = [
+    ...[3, 20, 60, 200, 900].flatMap((words) => [prose.text(words), prose.text(words)]),
+    "ab".repeat(2000),
+    " ".repeat(1500),
+    "注文は届きません。".repeat(40),
+    JSON.stringify('a "quoted"\n\n\n\tline é '.repeat(30)).slice(1, -1),
+    randomBytes(120_000).toString("base64"),
+  ];
+  const text = fc.array(fc.tuple(fc.constantFrom(...passages), fc.nat(3)), { maxLength: 12 })
+    .map((parts) => "> " + parts.map(([passage, cut]) => passage.slice(cut * 40)).join(" "));
+  const step = fc.oneof(
+    {
+      arbitrary: fc.record({
+        trace: fc.nat(4),
+        texts: fc.array(text, { minLength: 1, maxLength: 2 }),
+      }),
+      weight: 6,
+    },
+    fc.record({ deleted: fc.nat(4) }),
+  );
+  const property = fc.asyncProperty(
+    fc.array(step, { minLength: 8, maxLength: 25 }),
+    fc.nat(),
+    async (steps, seed) => {
+      await using stores = await openStores();
+      const [store] = stores;
+      let live = [];
+      for (const [index, { trace, texts, deleted }] of steps.entries()) {
+        if (deleted !== undefined) {
+          await store.deleteTraces([traceId(deleted + 1)]);
+          live = live.filter((span) => span.traceId !== traceId(deleted + 1));
+          continue;
+        }
+        const spans = decoded([
+          jsonSpan(trace + 1, index + 1, { values: { a: texts[0], "list.0.b": texts[1] ?? "" } }),
+        ]);
+        await store.appendSpans(spans);
+        live.push(...spans);
+      }
+      await store.flush();
+      await assertKept(store, live);
+      const linesOf = ({ attributes }) =>
+        ["a", "list.0.b"].map((key) => attributes.get(key).replace(/\s+/g, " ").toLowerCase());
+      const lines = live.flatMap(linesOf);
+      const pick = new Prose(seed);
+      for (let count = 0; count < 12 && lines.length > 0; count++) {
+        const line = pick.pick(lines).slice(0, 8000);
+        const from = pick.int(0, line.length);
+        const phrase = line.slice(from, from + pick.int(4, 90)).split(/["\\]/)[0].trim();
+        if (phrase.length < 7 || "span 10".includes(phrase)) continue;
+        const having = live.filter((span) => linesOf(span).some((own) => own.includes(phrase)));
+        assert.deepEqual(
+          await found(store, phrase),
+          [...new Set(having.map((span) => span.traceId))].sort(),
+          phrase,
+        );
+      }
+      await store.deleteTraces([1, 2, 3, 4, 5].map(traceId));
+      assert.ok((await keyKinds(store)).every((kind) => EMPTY_STORE.includes(kind)));
+    },
+  );
+  await fc.assert(property, {
+    seed: 11,
+    numRuns: Number(Deno.env.get("RUNS") ?? 25),
+    endOnFailure: true,
+  });
+});

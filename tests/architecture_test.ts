@@ -1,0 +1,94 @@
+// Imports point one way, with no circles. docs/architecture.md has the layers.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+
+/** What each folder may import, beside itself. The first entry that a file is in counts. */
+const MAY_IMPORT = {
+  "tracing/": [],
+  "model/text/": [],
+  "model/span/": ["model/text/"],
+  "model/messages/": ["model/text/", "model/span/"],
+  "model/conventions/": ["model/text/", "model/span/", "model/messages/"],
+  "model/reading/": ["model/text/", "model/span/", "model/messages/", "model/conventions/"],
+  "model/trace/": [
+    "model/text/",
+    "model/span/",
+    "model/messages/",
+    "model/conventions/",
+    "model/reading/",
+  ],
+  "model/": [],
+  "components/": ["model/", "islands/"],
+  "islands/": ["model/", "components/"],
+  "server/otlp/": ["model/"],
+  "server/store/": ["model/", "server/otlp/"],
+  "server/": ["model/", "packaging/version.ts"],
+  "routes/": ["model/", "server/", "components/", "islands/"],
+  "cli/": ["model/", "server/", "packaging/"],
+};
+
+/** The server makes the data of pages, so it may name their types. */
+const MAY_IMPORT_TYPES = { "server/": ["components/", "islands/"] };
+
+const files = ["tracing", "model", "components", "islands", "server", "routes", "cli"].flatMap((
+  folder,
+) =>
+  readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
+    .filter((path) => /\.tsx?$/.test(path) && !/_test\.tsx?$/.test(path))
+    .map((path) => `${folder}/${path.replaceAll("\\", "/")}`)
+);
+
+const imports = new Map(files.map((file) => {
+  const source = readFileSync(join(ROOT, file), "utf8");
+  const statements = source.matchAll(
+    /^(?:import|export) (type )?(?:[^;]*? from )?"(\.[^"]+)";|\bimport\(\s*"(\.[^"]+)"/gm,
+  );
+  return [
+    file,
+    Array.from(statements, ([, type, path, dynamic]) => ({
+      isType: Boolean(type),
+      target: relative(ROOT, join(ROOT, dirname(file), path ?? dynamic)).replaceAll("\\", "/"),
+    })),
+  ];
+}));
+
+Deno.test("each folder imports only from the layers below it", () => {
+  assert.ok(imports.get("server/store/store.ts").length > 10);
+  const wrong = [...imports].flatMap(([file, targets]) => {
+    const folder = Object.keys(MAY_IMPORT).find((folder) => file.startsWith(folder));
+    return targets.filter(({ isType, target }) =>
+      ![folder, ...MAY_IMPORT[folder], ...isType && MAY_IMPORT_TYPES[folder] || []]
+        .some((allowed) => target.startsWith(allowed))
+    ).map(({ target }) => `${file} imports ${target}`);
+  });
+  assert.deepEqual(wrong, []);
+});
+
+Deno.test("no file imports itself by way of others, not even for a type", () => {
+  const circles = [];
+  const done = new Set();
+  function visit(path) {
+    for (const { target } of imports.get(path.at(-1)) ?? []) {
+      if (path.includes(target)) {
+        circles.push([...path.slice(path.indexOf(target)), target].join(" > "));
+      } else if (!done.has(target)) visit([...path, target]);
+    }
+    done.add(path.at(-1));
+  }
+  for (const file of files) if (!done.has(file)) visit([file]);
+  assert.deepEqual(circles, []);
+});
+
+Deno.test("only the store touches Deno KV", () => {
+  const outside = files.filter((file) => !file.startsWith("server/store/"));
+  assert.deepEqual(
+    outside.filter((file) =>
+      /Deno\.(open)?Kv|\.database\.\w+\(/.test(readFileSync(join(ROOT, file), "utf8"))
+    ),
+    [],
+  );
+});
