@@ -40,6 +40,7 @@ export class ValueReader implements Disposable {
   /** Oldest first. */
   readonly #loaded = new Map<Disposable, number>();
   #loadedBytes = 0;
+  /** By label, how many values the present piece of work has had loaded. */
   readonly #misses = new Map<string, number>();
 
   constructor(signal?: AbortSignal) {
@@ -56,6 +57,7 @@ export class ValueReader implements Disposable {
     const results: T[] = [];
     for (const item of items) {
       this.#release(KEPT_BYTES);
+      this.#misses.clear();
       for (const index = results.length; results.length === index;) {
         if (this.#pacer.isDue(true)) await this.#pacer.rest();
         try {
@@ -83,11 +85,11 @@ export class ValueReader implements Disposable {
       values.push(value);
     }
     this.#misses.set(missed.label, earlier + values.length);
-    const results = await Promise.allSettled(values.map(async (value) => {
+    for (const value of values) {
+      if (this.#pacer.isDue(true)) await this.#pacer.rest();
       this.#loaded.set(await value.load(), value.byteLength);
       this.#loadedBytes += value.byteLength;
-    }));
-    if (results[0].status === "rejected") throw results[0].reason;
+    }
   }
 
   #release(keptBytes: number): void {

@@ -31,38 +31,43 @@ export function writeRecipe(
   }
 }
 
-export function readRecipe(bytes: Uint8Array, ownRef: number): Extent[] {
-  const extents: Extent[] = [];
-  let block = blockOf(ownRef);
-  for (const reader = new protobuf.Reader(bytes); reader.pos < reader.len;) {
-    const place = reader.uint32();
-    const ref = place === 0 ? ownRef : refOf(block += reader.sint32(), place - 1);
-    extents.push({
-      ref,
-      offset: reader.uint32(),
-      length: reader.uint32(),
-      overlap: reader.uint32(),
-    });
-  }
-  return extents;
-}
-
-/** The extents that hold a range of what a recipe makes, cut to that range. */
-export function extentsIn(recipe: readonly Extent[], from: number, length: number): Extent[] {
-  const extents: Extent[] = [];
-  let end = 0;
-  for (const extent of recipe) {
-    const start = end - extent.overlap;
-    const [first, last] = [Math.max(from, start), Math.min(from + length, start + extent.length)];
-    const overlap = Math.max(0, end - first);
-    end = start + extent.length;
-    if (last <= first + overlap) continue;
-    extents.push({
-      ref: extent.ref,
-      offset: extent.offset + first - start,
-      length: last - first,
-      overlap,
-    });
-  }
-  return extents;
+/**
+ * For each of some values that a recipe makes one after another, its extents, cut to the value.
+ * The first value begins at `from`.
+ */
+export function readRecipe(
+  bytes: Uint8Array,
+  ownRef: number,
+  from: number,
+  lengths: readonly number[],
+): Extent[][] {
+  const reader = new protobuf.Reader(bytes);
+  let block = blockOf(ownRef), ref = 0, offset = 0;
+  /** What the last extent that was read covers, its overlap included. */
+  let start = 0, end = 0;
+  return lengths.map((length) => {
+    const extents: Extent[] = [];
+    const to = from + length;
+    for (let covered = from; covered < to;) {
+      if (end <= covered) {
+        const place = reader.uint32();
+        ref = place === 0 ? ownRef : refOf(block += reader.sint32(), place - 1);
+        offset = reader.uint32();
+        const size = reader.uint32();
+        start = end - reader.uint32();
+        end = start + size;
+        continue;
+      }
+      const [first, last] = [Math.max(from, start), Math.min(to, end)];
+      extents.push({
+        ref,
+        offset: offset + first - start,
+        length: last - first,
+        overlap: covered - first,
+      });
+      covered = last;
+    }
+    from = to;
+    return extents;
+  });
 }

@@ -15,9 +15,9 @@ import { WireReader } from "../../otlp/wire_reader.ts";
 import { DeletedError } from "../kv/errors.ts";
 import type { BlockReader, PieceText } from "./block_reader.ts";
 import { Lazy, type LazyValues } from "./lazy.ts";
-import { type Extent, extentsIn, readRecipe } from "./recipe.ts";
+import { type Extent, readRecipe } from "./recipe.ts";
 import { type LazyHole, nameOf, StoredAttributes } from "./stored_attributes.ts";
-import type { Stub } from "./stub.ts";
+import type { Hole, Stub } from "./stub.ts";
 
 /** What the spans of one trace are read from. */
 export interface SpanSource {
@@ -135,35 +135,37 @@ export class StoredSpan implements Span {
     return overlay(this, { attributes, events: hasEvents ? this.events : this.#small.events });
   }
 
-  /** For each hole, where its bytes are. */
-  async readExtents(): Promise<Extent[][]> {
+  /** For each hole from the `first` on, or for `count` of them, where its bytes are. */
+  async readExtents(first = 0, count: number = this.holes.length): Promise<Extent[][]> {
     const { recipeAt: offset, recipeLength: length, holes } = this.#stub;
     if (holes.length === 0) return [];
-    const [bytes] = await this.#assemble([[{ ref: this.ref, offset, length, overlap: 0 }]]);
-    const recipe = readRecipe(bytes, this.ref);
-    let end = 0;
-    return holes.map(({ length }) => extentsIn(recipe, (end += length) - length, length));
+    const [text] = (await this.#blocks.readTexts([this.ref])).values();
+    const recipe = bytesOf(text, { ref: this.ref, offset, length, overlap: 0 });
+    const lengths = holes.map(({ length }) => length);
+    const from = lengths.slice(0, first).reduce((sum, length) => sum + length, 0);
+    return readRecipe(recipe, this.ref, from, lengths.slice(first, first + count));
   }
 
   /** The span exactly as it was sent. */
   async readWhole(): Promise<EncodedSpan> {
-    if (this.holes.length === 0) return this.#small;
-    if (this.holes[0].kind === "span") return await this.#readHole(0);
-    const values = await this.#assemble(await this.readExtents());
-    const { bytes } = this.#stub;
-    const parts = this.holes.flatMap(({ kind, at, label }, index) => [
-      bytes.subarray(this.holes[index - 1]?.at ?? 0, at),
-      ...kind === "attribute" ? [label] : [],
-      values[index],
+    const { holes, bytes } = this.#stub;
+    if (holes.length === 0) return this.#small;
+    if (holes[0].kind === "span") return await this.#readHole(0);
+    const extents = await this.readExtents();
+    const parts = holes.flatMap((hole, index) => [
+      bytes.subarray(holes[index - 1]?.at ?? 0, hole.at),
+      ...partsOf(hole, extents[index]),
     ]);
-    return this.#decode(Buffer.concat([...parts, bytes.subarray(this.holes.at(-1)!.at)]));
+    return this.#decode(await this.#assemble([...parts, bytes.subarray(holes.at(-1)!.at)]));
   }
 
   async #readHole(index: number): Promise<EncodedSpan> {
-    const { kind, label } = this.holes[index];
-    const [value] = await this.#assemble([(await this.readExtents())[index]]);
-    if (kind === "span") return readSpans(value, { open: this.open }).next().value;
-    return this.#decode(kind === "attribute" ? Buffer.concat([label, value]) : value);
+    const hole = this.holes[index];
+    const [extents] = await this.readExtents(index, 1);
+    const bytes = await this.#assemble(partsOf(hole, extents));
+    return hole.kind === "span"
+      ? readSpans(bytes, { open: this.open }).next().value
+      : this.#decode(bytes);
   }
 
   #decode(bytes: Uint8Array): EncodedSpan {
@@ -171,13 +173,23 @@ export class StoredSpan implements Span {
     return new EncodedSpan(new WireReader(bytes), resource, scope, open);
   }
 
-  async #assemble(values: readonly Extent[][]): Promise<Uint8Array[]> {
-    const texts = await this.#blocks.readTexts(values.flat().map(({ ref }) => ref));
-    return values.map((extents) => {
-      const parts = extents.map((extent) => bytesOf(texts.get(extent.ref), extent));
-      return parts.length === 1 ? parts[0] : Buffer.concat(parts);
-    });
+  async #assemble(parts: readonly Part[]): Promise<Uint8Array> {
+    const extents = parts.filter((part): part is Extent => !(part instanceof Uint8Array));
+    const texts = await this.#blocks.readTexts(extents.map(({ ref }) => ref));
+    const runs = parts.map((part) =>
+      part instanceof Uint8Array ? part : bytesOf(texts.get(part.ref), part)
+    );
+    const whole = Buffer.allocUnsafe(runs.reduce((sum, { length }) => sum + length, 0));
+    runs.reduce((at, run) => (whole.set(run, at), at + run.length), 0);
+    return whole;
   }
+}
+
+type Part = Uint8Array | Extent;
+
+/** The fields that belong in a hole. */
+function partsOf({ kind, label }: Hole, extents: Extent[]): Part[] {
+  return kind === "attribute" ? [label, ...extents] : extents;
 }
 
 function holdsAttributes({ kind }: LazyHole): boolean {
