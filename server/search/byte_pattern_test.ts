@@ -44,7 +44,7 @@ Deno.test("any part of a text is found in any case, however it was composed, esc
         const recorded = writers.reduce((value, write) => `{"key":${write(value)}}`, said);
         const bytes = Buffer.from(recorded);
         assert.match(bytes.toString("latin1"), bytePattern(text));
-        assert.ok(filterTest(text)(buildFilter(bytes)));
+        assert.ok(filterTest(text)(buildFilter([bytes])));
         const { snippet, range } = findText([span("a", { said: recorded })], text)!.hit;
         assert.ok(snippet.slice(...range).isWellFormed());
         assert.ok(foldContent(snippet.slice(...range)).includes(text));

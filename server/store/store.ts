@@ -32,6 +32,7 @@ import { tick } from "./summaries/updates.ts";
 import { TraceSpans } from "./trace_spans.ts";
 import { Deleter, type MayDelete } from "./upkeep/deletion.ts";
 import { migrate, needsMigration, type OnProgress } from "./upkeep/migration.ts";
+import { Packer } from "./writing/packer.ts";
 import { SpanWriter } from "./writing/span_writer.ts";
 
 export type { Changes, Position, StoredSpan, StoredTrace };
@@ -65,6 +66,7 @@ export class Store {
   readonly attachments: Attachments;
   readonly journalWriter: JournalWriter;
   readonly indexer: Indexer;
+  readonly #packer: Packer;
   readonly #writer: SpanWriter;
   readonly #deleter: Deleter;
   readonly #feed: ChangeFeed;
@@ -100,7 +102,8 @@ export class Store {
     this.ledger = new Ledger(database, this.log);
     this.journalWriter = new JournalWriter(database, this.ledger);
     this.indexer = new Indexer({ database, blocks, attachments }, this.log);
-    this.#writer = new SpanWriter(database, this.log, this.indexer);
+    this.#packer = new Packer({ mayUseThread: !opened.remote });
+    this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer);
     this.#deleter = new Deleter(database, blocks, this.indexer);
     this.#feed = new ChangeFeed(database, this.log, this.indexer, opened.file);
   }
@@ -256,6 +259,7 @@ export class Store {
 
   /** Closes without waiting. Appends under way fail, and their senders can try again. */
   abandon(): void {
+    this.#packer.rest();
     this.indexer.close();
     this.#feed.close();
     this.database.close();

@@ -98,7 +98,7 @@ async function putEntries(
     for (const entry of entries) await writeRest(store.database, entry);
   }
   const addresses = journalAddresses(session, [part]);
-  await writer.write({ session, entries, filter: buildFilter(Buffer.from(text)), addresses });
+  await writer.write({ session, entries, filter: buildFilter([Buffer.from(text)]), addresses });
 }
 
 /**

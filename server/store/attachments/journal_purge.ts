@@ -133,7 +133,7 @@ class Filters {
   }
 
   finish(): Uint8Array[] {
-    if (this.#text) this.#built.push(buildFilter(Buffer.from(this.#text)));
+    if (this.#text) this.#built.push(buildFilter([Buffer.from(this.#text)]));
     this.#text = "";
     return this.#built;
   }

@@ -1,5 +1,4 @@
 // One text filter covers a run of blocks, since most blocks are too small to be worth their own.
-import { free } from "../kv/compression.ts";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import type { Block } from "./block.ts";
@@ -17,9 +16,14 @@ export interface BlockFilter {
 }
 
 /** The filter of some blocks, and the traces whose text it tells of. */
-export interface ReadyFilter extends BlockFilter {
+export interface DueFilter {
   first: number;
+  last: number;
   traceIds: Set<string>;
+  /** The bytes that it covers. Whoever builds the filter frees them. */
+  texts: Uint8Array[];
+  /** Set once it is built. */
+  bits?: Uint8Array;
 }
 
 /** Gathers a writer's blocks until they are worth a filter. */
@@ -27,8 +31,8 @@ export class FilterGroup {
   #blocks: [id: number, block: Block][] = [];
   #bytes = 0;
 
-  /** Returns the filters that are ready. The block's memory is the group's from now on. */
-  add(id: number, block: Block): ReadyFilter[] {
+  /** Returns the filters that are due. The block's memory is the group's from now on. */
+  add(id: number, block: Block): DueFilter[] {
     // The ids between may be another writer's.
     const ready = this.#blocks.at(-1)?.[0] === id - 1 ? [] : this.finish();
     this.#blocks.push([id, block]);
@@ -37,16 +41,14 @@ export class FilterGroup {
     return isFull ? [...ready, ...this.finish()] : ready;
   }
 
-  finish(): ReadyFilter[] {
+  finish(): DueFilter[] {
     const blocks = this.#blocks.map(([, block]) => block);
     if (blocks.length === 0) return [];
     const traceIds = new Set(blocks.flatMap(({ pieces }) => pieces.map(({ traceId }) => traceId)));
     const [[first], [last]] = [this.#blocks[0], this.#blocks.at(-1)!];
-    const filter = { first, last, bits: filterOf(blocks), traceIds };
-    for (const { stubs, text } of blocks) [stubs, text].forEach(free);
     this.#blocks = [];
     this.#bytes = 0;
-    return [filter];
+    return [{ first, last, traceIds, texts: textsOf(blocks) }];
   }
 
   /** Leaves the blocks without a filter if it would tell of a deleted trace's text. */
@@ -58,12 +60,12 @@ export class FilterGroup {
   }
 }
 
-function filterOf(blocks: readonly Block[]): Uint8Array {
-  return buildFilter(...blocks.flatMap(({ stubs, text }) => [stubs, text]));
+function textsOf(blocks: readonly Block[]): Uint8Array[] {
+  return blocks.flatMap(({ stubs, text }) => [stubs, text]);
 }
 
-export function setFilter(write: Deno.AtomicOperation, { first, last, bits }: ReadyFilter): void {
-  write.set(keys.filter(first), { last, bits } satisfies BlockFilter);
+export function setFilter(write: Deno.AtomicOperation, { first, last, bits }: DueFilter): void {
+  write.set(keys.filter(first), { last, bits: bits! } satisfies BlockFilter);
 }
 
 /** The stored filters, the latest first, from before a block on or after one. */
@@ -100,8 +102,9 @@ export async function renewFilters(database: Database, ids: readonly number[]): 
         if (read) left.push(blocks.use(read.block));
       }
       const write = database.atomic().check(entry);
-      if (left.length > 0) write.set(key, { last, bits: filterOf(left) } satisfies BlockFilter);
-      else write.delete(key);
+      if (left.length > 0) {
+        write.set(key, { last, bits: buildFilter(textsOf(left)) } satisfies BlockFilter);
+      } else write.delete(key);
       if ((await database.commit(write)).ok) renewedTo = last;
     }
   }

@@ -66,14 +66,27 @@ function readCharacter(bytes: Uint8Array, at: number): number {
 /** The run that ends where marking has got to. */
 const current = new Int32Array(1);
 
+/** How many letters make a run. Shorter ones cost more room, and let shorter words be tested. */
+export type RunLength = 3 | 4;
+
+function maskOf(length: RunLength): number {
+  return -1 >>> 32 - 8 * length | 0;
+}
+
 /** Marks the runs of plain ASCII, and returns where that ends. */
-function markPlain(bytes: Uint8Array, at: number, symbols: Int16Array, marks: Uint8Array): number {
+function markPlain(
+  bytes: Uint8Array,
+  at: number,
+  mask: number,
+  symbols: Int16Array,
+  marks: Uint8Array,
+): number {
   let run = current[0];
   for (const end = bytes.length; at < end; at++) {
     const symbol = symbols[bytes[at]];
     if (symbol < 0) break;
     run = advance(run, symbol);
-    marks[slotOf(run)] = 1;
+    marks[slotOf(run & mask)] = 1;
   }
   current[0] = run;
   return at;
@@ -111,11 +124,11 @@ function startOfRun(bytes: Uint8Array, at: number, earliest: number): number {
   return earliest;
 }
 
-function markRuns(bytes: Uint8Array): void {
+function markRuns(bytes: Uint8Array, mask: number): void {
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   current[0] = 0;
   lastQuotes.fill(-1);
-  for (let at = 0; (at = markPlain(bytes, at, SYMBOLS, seen)) < bytes.length;) {
+  for (let at = 0; (at = markPlain(bytes, at, mask, SYMBOLS, seen)) < bytes.length;) {
     if (bytes[at] === QUOTE) {
       current[0] = 0;
       at = startOfRun(bytes, at + repeatedLength(words, at), at + 1);
@@ -128,15 +141,22 @@ function markRuns(bytes: Uint8Array): void {
     if (character >> 3 === 0) current[0] = 0;
     else {
       for (const symbol of symbolsOf(character >> 3)) {
-        seen[slotOf(current[0] = advance(current[0], symbol))] = 1;
+        seen[slotOf((current[0] = advance(current[0], symbol)) & mask)] = 1;
       }
     }
   }
 }
 
-export function buildFilter(...texts: Uint8Array[]): Uint8Array {
+export function buildFilter(
+  texts: readonly Uint8Array[],
+  lengths: readonly RunLength[] = [4],
+): Uint8Array {
   seen.fill(0);
-  for (const bytes of texts) markRuns(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));
+  for (const { buffer, byteOffset, length } of texts) {
+    for (const mask of lengths.map(maskOf)) {
+      markRuns(new Uint8Array(buffer, byteOffset, length), mask);
+    }
+  }
   let size = MAX_BITS / 8;
   let marked = 0;
   for (let byte = 0; byte < size; byte++) {
@@ -153,7 +173,10 @@ export function buildFilter(...texts: Uint8Array[]): Uint8Array {
 }
 
 /** A test that is false only for filters of blocks that do not hold the text. */
-export function filterTest(text: string): (filter: Uint8Array) => boolean {
+export function filterTest(
+  text: string,
+  lengths: readonly RunLength[] = [4],
+): (filter: Uint8Array) => boolean {
   const slots: number[] = [];
   let run = 0;
   // An escape in the text may stand in a block as typed, or for its character. A pile of accents
@@ -161,7 +184,9 @@ export function filterTest(text: string): (filter: Uint8Array) => boolean {
   for (const character of text.replace(/\\+u[0-9a-f]{0,4}|\p{M}{2,}/giu, " ").split("")) {
     for (const symbol of symbolsOf(character.charCodeAt(0))) {
       run = advance(run, symbol);
-      if (run >>> 24 !== 0) slots.push(slotOf(run));
+      for (const length of lengths) {
+        if ((run >>> 8 * length - 8 & 0xff) !== 0) slots.push(slotOf(run & maskOf(length)));
+      }
     }
   }
   return (filter) => slots.every((slot) => filter[slot >> 3 & filter.length - 1] >> (slot & 7) & 1);

@@ -4,7 +4,7 @@ import { Prose } from "../../../bench/prose.ts";
 import { foldCase } from "../../../model/search/fold.ts";
 import { buildFilter, filterTest, journalFilterTest } from "./text_filter.ts";
 
-const filterOf = (text) => buildFilter(new TextEncoder().encode(text));
+const filterOf = (text) => buildFilter([new TextEncoder().encode(text)]);
 const escapeUnicode = (json) =>
   json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
@@ -25,6 +25,14 @@ Deno.test("a filter never misses text that its block holds, however it is cased 
     }),
     { seed: 1, numRuns: 1500 },
   );
+});
+
+Deno.test("with runs of three letters, a filter can rule out a word of three", () => {
+  const filter = buildFilter([new TextEncoder().encode("Where is my Überweisung?")], [3, 4]);
+  const holds = (word) => filterTest(word, [3, 4])(filter);
+  assert.equal(["her", "übe", "ung", "weis", "is"].filter(holds).length, 5);
+  const others = [..."abcdefghijklmnopqrstuvwxyz"].map((letter) => `qz${letter}`);
+  assert.ok(others.filter(holds).length < others.length / 2);
 });
 
 Deno.test("a filter rules out rare words, in Latin and other scripts", () => {

@@ -3,9 +3,9 @@ import { Buffer } from "node:buffer";
 import { WORD_FIELDS } from "../../../model/search/listing.ts";
 import { LIMITS } from "../../../model/text/compact.ts";
 import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
-import { compress, decompress } from "../kv/compression.ts";
+import { compress, decompress, free } from "../kv/compression.ts";
 import { toBytes } from "../kv/keys.ts";
-import { buildFilter } from "../spans/text_filter.ts";
+import { buildFilter, type RunLength } from "../spans/text_filter.ts";
 import { writeColumns } from "./columns.ts";
 import { lookupKeys, type StoredTrace } from "./row.ts";
 
@@ -15,6 +15,8 @@ import { lookupKeys, type StoredTrace } from "./row.ts";
  */
 export const SECTIONS = ["keys", "fields", "texts", "words"] as const;
 export type Section = typeof SECTIONS[number];
+
+export const WORD_RUNS: readonly RunLength[] = [3, 4];
 
 export type Field = Exclude<keyof StoredTrace, "traceId">;
 
@@ -119,7 +121,7 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
     keys: new Uint8Array(Buffer.concat([ids, new Uint8Array(keysOf(rows).buffer)])),
     fields: writeColumns(rows, SMALL_FIELDS),
     texts: writeColumns(rows, TEXT_FIELDS),
-    words: buildFilter(Buffer.from([...words, ...statuses].join("\n"))),
+    words: buildFilter([Buffer.from([...words, ...statuses].join("\n"))], WORD_RUNS),
   };
   const stored = { ...plain, fields: compress(plain.fields), texts: compress(plain.texts) };
   const sizes = Object.fromEntries(
@@ -135,9 +137,10 @@ export function unpackSection(
   parts: Uint8Array[],
 ): Uint8Array {
   const stored = parts.length === 1 ? parts[0] : new Uint8Array(Buffer.concat(parts));
-  return section === "fields" || section === "texts"
-    ? decompress(stored, sizes[section][1])
-    : stored;
+  if (section === "keys" || section === "words") return stored;
+  const plain = decompress(stored, sizes[section][1]);
+  free(stored);
+  return plain;
 }
 
 /** More than a row takes in a page, so that a page of bounded rows fits in one commit. */

@@ -1,11 +1,12 @@
 // Goes through the catalog in the order of the list. Pages are in the order of arrival, so they are
 // read newest first, and a match is given out once no unread page can hold a newer one.
 import { Pacer } from "../../../model/span/pacer.ts";
+import { free } from "../kv/compression.ts";
 import { toHex } from "../kv/keys.ts";
 import { filterTest } from "../spans/text_filter.ts";
 import { type Catalog, type LoadedPage, viewOf } from "./catalog.ts";
 import { type Page, StoredPage } from "./page.ts";
-import type { PageBounds, Section } from "./page_format.ts";
+import { type PageBounds, type Section, WORD_RUNS } from "./page_format.ts";
 import { comparePositions, type Position, startAsOf, type StoredTrace } from "./row.ts";
 
 /** Reads start small, since the first page often has all that is wanted. */
@@ -74,6 +75,7 @@ export async function* scan(catalog: Catalog, options: ScanOptions): AsyncGenera
           if (after && comparePositions(match, after) <= 0) continue;
           if (!bound || comparePositions(match, bound) <= 0) waiting.push(match);
         }
+        release(loaded);
       }
       waiting.sort(comparePositions);
       if (waiting.length > 2 * MAX_WAITING) {
@@ -131,9 +133,15 @@ export async function visitRows(
         const row = view.peek(slot);
         if ((test?.(row) ?? true) && row.hasSpans) visit(row);
       }
+      release(loaded);
     }
     if (pacer.isDue(true)) await pacer.rest();
   }
+}
+
+/** No cache keeps the bulky fields that were read for a scan. */
+function release({ sections: { texts } }: LoadedPage): void {
+  if (texts) free(texts);
 }
 
 interface Queued {
@@ -172,7 +180,7 @@ async function loadLikely(
   if (words.length > 0) {
     const tests = words.map((word) => ({
       word,
-      mayHold: filterTest(word),
+      mayHold: filterTest(word, WORD_RUNS),
       mayBeId: /^[\da-f]+$/.test(word),
     }));
     const wanted: Section[] = tests.some(({ mayBeId }) => mayBeId) ? ["words", "keys"] : ["words"];

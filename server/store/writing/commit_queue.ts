@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { free } from "../kv/compression.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
@@ -6,8 +5,10 @@ import { keys } from "../kv/keys.ts";
 import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
 import { deletedBetween, type DeletionsEntry, readDeletions } from "../log/deletions.ts";
 import type { Log } from "../log/log.ts";
-import { type Block, packBlock } from "../spans/block.ts";
-import { FilterGroup, type ReadyFilter, setFilter } from "../spans/block_filters.ts";
+import type { Block } from "../spans/block.ts";
+import { type DueFilter, FilterGroup, setFilter } from "../spans/block_filters.ts";
+import { buildFilter } from "../spans/text_filter.ts";
+import type { Packer } from "./packer.ts";
 
 /** A notice of this many trace ids fits in one value. */
 const ALIVE_PER_NOTICE = 1024;
@@ -27,8 +28,10 @@ export class Batch {
   /** The traces whose open spans were announced again. */
   readonly alive: Set<string> = new Set();
   readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
+  /** Set once it is packed. */
   packed: Uint8Array | undefined;
-  filters: ReadyFilter[] = [];
+  packing: Promise<void> | undefined;
+  filters: DueFilter[] = [];
 
   constructor() {
     // A batch in the middle of a long span has nobody waiting for it.
@@ -52,11 +55,13 @@ export class CommitQueue {
   readonly #batches: Batch[] = [];
   readonly #group = new FilterGroup();
   #deletions: DeletionsEntry | undefined;
+  #packed: Promise<void> | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(
     private readonly database: Database,
     private readonly log: Log,
+    private readonly packer: Packer,
     private readonly source: BatchSource,
   ) {}
 
@@ -71,6 +76,9 @@ export class CommitQueue {
 
   add(batch: Batch): void {
     this.#batches.push(batch);
+    batch.packing = this.#pack(batch);
+    // A failure is met when the batch's turn comes.
+    batch.packing.catch(() => {});
   }
 
   start(): void {
@@ -89,7 +97,7 @@ export class CommitQueue {
     if (this.#draining || !this.#deletions) return;
     for (const filter of this.#group.finish()) {
       const write = this.database.atomic().check(this.#deletions);
-      setFilter(write, filter);
+      setFilter(write, { ...filter, bits: buildFilter(filter.texts) });
       await this.database.commit(write);
     }
   }
@@ -98,8 +106,9 @@ export class CommitQueue {
     while (this.#batches.length > 0 || this.source.open().traceIds.size > 0) {
       try {
         if (this.#batches.length === 0) this.source.close();
+        await this.#batches[0].packing;
         const batches = this.#takeReady();
-        await Promise.all([this.#commit(batches), this.#packAhead(batches.length)]);
+        await this.#commit(batches);
         for (const { committed, packed } of this.#batches.splice(0, batches.length)) {
           if (packed) free(packed);
           committed.resolve();
@@ -116,7 +125,6 @@ export class CommitQueue {
 
   /** The first batch, and as many more as are packed and fit in one commit. */
   #takeReady(): Batch[] {
-    this.#pack(this.#batches[0]);
     let bytes = 0;
     const end = this.#batches.findIndex(({ packed, alive, filters }, index) => {
       bytes += (packed?.length ?? Infinity) + alive.size * 34 + filters.length * 8300;
@@ -125,20 +133,19 @@ export class CommitQueue {
     return this.#batches.slice(0, end < 0 ? undefined : end);
   }
 
-  /** Packs the next batch while the database is busy with the commit. */
-  async #packAhead(from: number): Promise<void> {
-    const next = this.#batches[from];
-    if (next === undefined || next.packed) return;
-    await setImmediate();
-    if (this.#batches.includes(next)) this.#pack(next);
-  }
-
-  #pack(batch: Batch): void {
-    if (batch.packed) return;
+  async #pack(batch: Batch): Promise<void> {
     if (!batch.content) return void (batch.packed = new Uint8Array());
     const { id, block } = batch.content;
-    batch.packed = packBlock(id, block);
-    batch.filters = this.#group.add(id, block);
+    const due = batch.filters = this.#group.add(id, block);
+    const texts = due.map(({ texts }) => texts);
+    const result = this.packer.pack({ id, block, filters: texts });
+    // A filter's bytes include those of earlier blocks, whose jobs may still need them.
+    this.#packed = Promise.allSettled([this.#packed, result]).then(() =>
+      texts.flat().forEach(free)
+    );
+    const { packed, filters } = await result;
+    due.forEach((filter, index) => filter.bits = filters[index]);
+    batch.packed = packed;
   }
 
   #commit(batches: readonly Batch[]): Promise<void> {

@@ -9,6 +9,7 @@ import type { TraceOutline } from "../summaries/trace_outline.ts";
 import { BlockBuilder } from "./block_builder.ts";
 import { Batch, CommitQueue, StaleError } from "./commit_queue.ts";
 import { History, type Location } from "./history.ts";
+import type { Packer } from "./packer.ts";
 import { ValueEncoder } from "./value_encoder.ts";
 
 /** Block ids are reserved this many at a time, and again before the largest span could use them up. */
@@ -16,6 +17,11 @@ const RESERVED_IDS = 8192, SPARE_IDS = 512;
 /** A run of one trace's spans ends here, so that other requests get their turn. */
 const RUN_SPANS = 512, RUN_BYTES = 4 * 1024 * 1024;
 const ATTEMPTS = 20;
+/**
+ * A shorter value is left to the compression of its block. A trace that comes whole has its own
+ * repeats in one block, so it is worth looking only for long ones.
+ */
+const MIN_SHARED_BYTES = 512, MIN_SHARED_BYTES_IF_WHOLE = 4096;
 
 /** When each trace's spans arrived, in milliseconds since the epoch. */
 export type ArrivalOf = (traceId: string) => number;
@@ -33,12 +39,18 @@ export class SpanWriter {
   /** The trace whose spans are being added, and when they arrived. */
   #outline!: TraceOutline;
   #arrival = 0;
+  #minSharedBytes = 0;
   #nextId = 0;
   #endOfIds = 0;
   #reserving: Promise<void> | undefined;
 
-  constructor(private readonly database: Database, log: Log, private readonly indexer: Indexer) {
-    this.#queue = new CommitQueue(database, log, {
+  constructor(
+    private readonly database: Database,
+    log: Log,
+    private readonly indexer: Indexer,
+    packer: Packer,
+  ) {
+    this.#queue = new CommitQueue(database, log, packer, {
       open: () => this.#batch,
       close: () => this.#closeBatch(),
       forget: (isDeleted) => {
@@ -90,6 +102,8 @@ export class SpanWriter {
     const pacer = new Pacer();
     for (const [traceId, spans] of traces) {
       const outline = outlines.get(traceId)!;
+      const isWhole = outline.pieces.size === 0 &&
+        spans.some(({ parentSpanId, open }) => !parentSpanId && !open);
       for (let at = 0; at < spans.length;) {
         if (pacer.isDue(at > 0)) await pacer.rest();
         while (this.#endOfIds - this.#nextId < SPARE_IDS) {
@@ -98,6 +112,7 @@ export class SpanWriter {
         if (outline.isForgotten) throw new StaleError();
         this.#outline = outline;
         this.#arrival = arrivalOf(traceId);
+        this.#minSharedBytes = isWhole ? MIN_SHARED_BYTES_IF_WHOLE : MIN_SHARED_BYTES;
         at = this.#addRun(spans, at);
         // Batches are committed in order, and one that fails takes those behind it along.
         batches.add(this.#batch);
@@ -132,7 +147,7 @@ export class SpanWriter {
     const extents = split.cuts.length === 0
       ? []
       : (this.#encoder ??= new ValueEncoder(this.#history = new History(), this.#store))
-        .encode(span.traceId, split.source, split.cuts);
+        .encode(span.traceId, split.source, split.cuts, this.#minSharedBytes);
     if (!builder.hasRoom(extents.length)) this.#continueInNewBlock();
     for (const { owner } of extents) {
       if (owner.traceId === span.traceId) continue;

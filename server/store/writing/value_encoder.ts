@@ -13,8 +13,6 @@ import {
   sameBefore,
 } from "./matching.ts";
 
-/** A shorter value is left to the compression of its block. */
-const MIN_SHARED_BYTES = 512;
 /** A shorter repeat amid new text saves less than its two overlaps and extents take. */
 const MIN_MATCH_BYTES = 320;
 /** How much further a match must reach when it joins straight on to the one before. */
@@ -41,6 +39,7 @@ export class ValueEncoder {
   #view: DataView = new DataView(this.#bytes.buffer);
   #from = 0;
   #to = 0;
+  #isShort = false;
   /** The extents so far reach to `#covered`, and the next must begin by `#needed`. */
   #covered = 0;
   #needed = 0;
@@ -60,6 +59,7 @@ export class ValueEncoder {
     traceId: string,
     bytes: Uint8Array,
     values: readonly { to: number; length: number }[],
+    minSharedBytes: number,
   ): OwnedExtent[] {
     this.#extents = [];
     this.#traceId = traceId;
@@ -68,7 +68,8 @@ export class ValueEncoder {
     for (const { to, length } of values) {
       this.#from = this.#covered = this.#needed = to - length;
       this.#to = to;
-      if (length < MIN_SHARED_BYTES) {
+      this.#isShort = length < minSharedBytes;
+      if (this.#isShort) {
         this.#append(this.store(bytes.subarray(this.#from, to)), length, 0);
         continue;
       }
@@ -211,7 +212,7 @@ export class ValueEncoder {
     const last = this.#extents.at(-1);
     // The start of a value that stands right after the one before it needs no extent of its own.
     const isAdjacent = last?.owner === owner && last.offset + last.length === offset;
-    if (isAdjacent && this.#to - this.#from < MIN_SHARED_BYTES) last.length += length;
+    if (isAdjacent && this.#isShort) last.length += length;
     else this.#extents.push({ owner, ref: owner.ref, offset, length, overlap });
   }
 

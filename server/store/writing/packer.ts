@@ -1,0 +1,71 @@
+import { extname } from "node:path";
+import { clearTimeout, setTimeout } from "node:timers";
+import { type PackJob, type PackResult, runPackJob } from "./pack_job.ts";
+
+// The built packages hold it as JavaScript.
+const WORKER = new URL(`./pack_worker${extname(import.meta.url)}`, import.meta.url);
+/** Less than this is packed sooner than it is handed over. */
+const SMALL_BYTES = 64 * 1024;
+/** A thread takes 20 MB, so it runs only from this much traffic until the next lull. */
+const BUSY_BYTES = 2 * 1024 * 1024;
+const LULL_MS = 3000;
+
+/** Packs blocks, under heavy traffic on a second thread, as that is a fifth of ingest's work. */
+export class Packer {
+  #worker: Worker | undefined;
+  #isReady = false;
+  #recentBytes = 0;
+  #lull: NodeJS.Timeout | undefined;
+  readonly #answers: PromiseWithResolvers<PackResult>[] = [];
+
+  constructor(private readonly options: { mayUseThread: boolean }) {}
+
+  /** How many jobs the thread has yet to answer. */
+  get backlog(): number {
+    return this.#answers.length;
+  }
+
+  /** The job's memory stays the caller's, and must not be freed before the answer. */
+  async pack(job: PackJob): Promise<PackResult> {
+    const size = job.block.stubs.length + job.block.text.length;
+    if (size < SMALL_BYTES || !this.options.mayUseThread) return runPackJob(job);
+    (this.#lull ??= setTimeout(() => this.rest(), LULL_MS).unref()).refresh();
+    if ((this.#recentBytes += size) >= BUSY_BYTES) this.#worker ??= this.#start();
+    if (!this.#isReady) return runPackJob(job);
+
+    this.#worker!.postMessage(job);
+    const answer = Promise.withResolvers<PackResult>();
+    this.#answers.push(answer);
+    return await answer.promise.catch(() => runPackJob(job));
+  }
+
+  /** Ends the thread. What it had not finished is packed here. */
+  rest(): void {
+    this.#stop();
+    clearTimeout(this.#lull);
+    this.#worker = this.#lull = undefined;
+    this.#recentBytes = 0;
+  }
+
+  #start(): Worker {
+    const worker = new Worker(WORKER, { type: "module" });
+    worker.onmessage = ({ data }: MessageEvent<PackResult | null>): void => {
+      this.#isReady = true;
+      if (data !== null) this.#answers.shift()!.resolve(data);
+    };
+    // Run from a URL, a server that has gone offline cannot fetch the worker.
+    worker.onerror = (event): void => {
+      event.preventDefault();
+      console.error(`Compressing on the main thread, as a second one failed: ${event.message}`);
+      this.#stop();
+    };
+    return worker;
+  }
+
+  #stop(): void {
+    if (this.#worker) this.#worker.onmessage = null;
+    this.#worker?.terminate();
+    this.#isReady = false;
+    for (const answer of this.#answers.splice(0)) answer.reject();
+  }
+}
