@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Hit } from "../model/search/hit.ts";
-import { spanAddress } from "./addresses.ts";
+import { spanAddress } from "../model/views/addresses.ts";
 
 /** The words that a text search found, in their surroundings, as a link to their span. */
 export function SearchHit({ traceId, hit }: { traceId: string; hit: Hit }): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { correctSearch, filterTerm, readTerms } from "../model/search/query.ts";
-import { listAddress } from "./addresses.ts";
+import { listAddress } from "../model/views/addresses.ts";
 import { Icon } from "./icons.tsx";
 
 /** What a search without results shows: it offers to look for its plain words elsewhere. */

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import Connection from "../islands/connection.tsx";
-import { readSearch } from "../islands/list/search_address.ts";
+import { readSearch } from "../model/views/addresses.ts";
 import SearchField from "../islands/search_field.tsx";
 import SignOut from "../islands/sign_out.tsx";
 

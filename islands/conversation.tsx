@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { threadAddress } from "../components/addresses.ts";
+import { threadAddress } from "../model/views/addresses.ts";
 import { DeleteButton } from "../components/delete_button.tsx";
 import { DeletedNotice } from "../components/deleted_notice.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
-import { PAGE_TURNS, type RunPlace, type Thread } from "../components/thread/thread.ts";
+import { PAGE_TURNS, type RunPlace, type Thread } from "../model/views/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
 import { Time } from "../components/time.tsx";
 import { Figure } from "../components/trace/figure.tsx";

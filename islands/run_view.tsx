@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Selection } from "../components/graph/addresses.ts";
+import type { Selection } from "../model/views/graph_addresses.ts";
 import { Controls } from "../components/graph/controls.tsx";
 import type { StepDetail } from "../components/graph/replay_data.ts";
 import { type Caller, RunTitle } from "../components/graph/run_title.tsx";

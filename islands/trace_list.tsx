@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { listAddress } from "../components/addresses.ts";
+import { listAddress } from "../model/views/addresses.ts";
 import { DeleteButton } from "../components/delete_button.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
@@ -15,7 +15,7 @@ import ImportDrop from "./import_drop.tsx";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
 import { LiveSwitch } from "./list/live_switch.tsx";
 import { focusRow } from "./list/place.ts";
-import type { Results } from "./list/results.ts";
+import type { Results } from "../model/views/results.ts";
 import { useResults } from "./list/use_results.ts";
 
 const down = (): void => focusRow(1);

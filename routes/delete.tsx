@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { listAddress, threadAddress } from "../components/addresses.ts";
+import { listAddress, threadAddress } from "../model/views/addresses.ts";
 import { counted, formatCount } from "../model/text/format.ts";
 import { traceTitle } from "../model/trace/title.ts";
 import { deleteSelection, type DeletionPreview, previewDeletion } from "../server/deletion.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Results } from "../islands/list/results.ts";
+import type { Results } from "../model/views/results.ts";
 import TraceList from "../islands/trace_list.tsx";
 import type { Handlers, PageProps } from "../server/http/route.ts";
 import { listResults } from "../server/viewer/list_results.ts";

@@ -1,6 +1,6 @@
-import { MOST_ROWS } from "../islands/list/results.ts";
-import { readSearch } from "../islands/list/search_address.ts";
-import { currentRows } from "../server/http/current_rows.ts";
+import { MOST_ROWS } from "../model/views/results.ts";
+import { readSearch } from "../model/views/addresses.ts";
+import { currentRows } from "../server/viewer/current_rows.ts";
 import { type Handlers, HttpError } from "../server/http/route.ts";
 import { withJson } from "../server/ingest/json_body.ts";
 import { listResults } from "../server/viewer/list_results.ts";

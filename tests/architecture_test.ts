@@ -8,7 +8,7 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** What each folder may import, beside itself. The first entry that a file is in counts. */
 const MAY_IMPORT = {
-  "tracing/": [],
+  "tracing/": ["packaging/version.ts"],
   "model/text/": [],
   "model/span/": ["model/text/"],
   "model/messages/": ["model/text/", "model/span/"],

@@ -32,7 +32,7 @@ for (const [file, traces] of expectations("nodestep")) {
     const actual = records.map((record) => {
       const thread = records.filter(({ thread }) => thread === record.thread)
         .sort((a, b) => a.startUs - b.startUs);
-      const summary = summarize(record, EPOCH_MS, relate(thread).get(record.traceId));
+      const summary = summarize(record, EPOCH_MS, relate(thread, EPOCH_MS).get(record.traceId));
       const run = findRun(spansOf.get(record.traceId)!, { borrowedDiagram })!;
       return [record.traceId, {
         input: summary.input,

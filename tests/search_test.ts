@@ -127,6 +127,36 @@ Deno.test("an age counts back from now", async () => {
   await assertFinds(server, { "after:2h": [1], "before:2h": [3] });
 });
 
+Deno.test("a pause that waits is told from one that was answered", async () => {
+  await using server = await startServer();
+  const turn = (trace: number, thread: string, values = {}) =>
+    run(trace, "Pay Bob", { "nodestep.thread_id": thread, ...values });
+  const paused = { "nodestep.status": "paused" };
+  const resumed = { "nodestep.resuming": true, "nodestep.resume": '"yes"' };
+  await server.send(toRequest([
+    turn(1, "a", paused),
+    turn(2, "b", paused),
+    turn(3, "c", paused),
+    run(4, "Has no thread to tell", paused),
+    turn(5, "a", { ...resumed, ...paused }),
+    turn(6, "c"),
+  ]));
+  await assertFinds(server, {
+    "pause:waiting": [5, 2],
+    "pause:answered": [1],
+    "-pause:waiting": [6, 4, 3, 1],
+    "status:paused -pause:waiting,answered": [4, 3],
+  });
+  await server.send(toRequest([turn(7, "b", resumed)]));
+  await assertFinds(server, { "pause:waiting": [5], "pause:answered text:bob": [2, 1] });
+});
+
+Deno.test("a trace in which no span has a time is dated by its arrival", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1, { startTimeUnixNano: "0", endTimeUnixNano: "0" })]));
+  await assertFinds(server, { "after:1h": [1], "before:1h": [] });
+});
+
 Deno.test("a bad filter is a 400 that names it, and deletes nothing", async () => {
   await using server = await startServer();
   await server.send(toRequest([run(1, "Refund")]));

@@ -7,7 +7,7 @@ import {
   verdictClause,
 } from "../../model/compare/wording.ts";
 import { formatCount } from "../../model/text/format.ts";
-import { spanAddress } from "../addresses.ts";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { TypeIcon } from "../status.tsx";
 import { FigureChanges } from "./figure_changes.tsx";

@@ -3,7 +3,7 @@ import type { ExperimentComparison, ExperimentDetail } from "../../model/experim
 import { clip, formatCount, formatMillis } from "../../model/text/format.ts";
 import { statusText } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
-import { spanAddress } from "../addresses.ts";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Time } from "../time.tsx";
 import { Bars } from "./bars.tsx";

@@ -3,7 +3,7 @@ import type { Experiment } from "../../model/experiments/experiment.ts";
 import { MEASURES } from "../../model/experiments/measures.ts";
 import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
-import { listAddress } from "../addresses.ts";
+import { listAddress } from "../../model/views/addresses.ts";
 import { Bars } from "./bars.tsx";
 import { formatCompact, runsAddress } from "./wording.ts";
 

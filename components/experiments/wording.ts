@@ -1,7 +1,7 @@
 import type { RunChoice } from "../../model/experiments/list_runs.ts";
 import { queryFor } from "../../model/experiments/measures.ts";
 import { formatCount, UNKNOWN } from "../../model/text/format.ts";
-import { listAddress } from "../addresses.ts";
+import { listAddress } from "../../model/views/addresses.ts";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Value as Recorded } from "../../model/reading/mod.ts";
 import { formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import type { Message } from "../../model/messages/messages.ts";
-import { spanAddress } from "../addresses.ts";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
@@ -12,7 +12,7 @@ import { MessageList } from "../values/message_list.tsx";
 import { useFetched } from "../values/use_fetched.ts";
 import { Value } from "../values/value.tsx";
 import { Windowed } from "../values/windowed.tsx";
-import { graphAddress, type RunPlace } from "./addresses.ts";
+import { graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
 import type { CallDetail, CallOutline, ChildRun } from "./replay_data.ts";
 
 /** Links to the sub-agents and child graphs that a step ran. */

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { formatCount } from "../../model/text/format.ts";
 import { Icon, type IconName } from "../icons.tsx";
-import type { RunPlace } from "./addresses.ts";
+import type { RunPlace } from "../../model/views/graph_addresses.ts";
 import type { Replay } from "./replay.ts";
 
 interface ControlsProps {

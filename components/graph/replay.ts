@@ -1,4 +1,4 @@
-import type { View } from "./addresses.ts";
+import type { View } from "../../model/views/graph_addresses.ts";
 
 /** Where the replay of a run is, and the ways to move it. */
 export interface Replay {

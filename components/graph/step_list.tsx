@@ -4,7 +4,7 @@ import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { Windowed } from "../values/windowed.tsx";
-import { graphAddress, type RunPlace } from "./addresses.ts";
+import { graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
 import { inPage, type Replay } from "./replay.ts";
 import type { RunOutline, StepOutline } from "./replay_data.ts";
 

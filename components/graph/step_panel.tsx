@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { formatCount, formatMillis } from "../../model/text/format.ts";
-import { spanAddress, timelineAddress } from "../addresses.ts";
+import { spanAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { StatusLabel } from "../status.tsx";
 import { TryAgain } from "../try_again.tsx";
-import type { RunPlace } from "./addresses.ts";
+import type { RunPlace } from "../../model/views/graph_addresses.ts";
 import { CallList, ChildRuns } from "./calls.tsx";
 import { RunNotices, StepNotices } from "./notices.tsx";
 import type { Replay } from "./replay.ts";

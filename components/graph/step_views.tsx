@@ -7,7 +7,12 @@ import { isRecord, parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { DiffView } from "../values/diff_view.tsx";
 import { Value } from "../values/value.tsx";
-import { graphAddress, type RunPlace, type View, VIEWS } from "./addresses.ts";
+import {
+  graphAddress,
+  type RunPlace,
+  type View,
+  VIEWS,
+} from "../../model/views/graph_addresses.ts";
 import { inPage, type Replay } from "./replay.ts";
 import type { StepDetail } from "./replay_data.ts";
 

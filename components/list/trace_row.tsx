@@ -3,7 +3,7 @@ import { clip, counted, formatMillis, UNKNOWN } from "../../model/text/format.ts
 import type { Hit } from "../../model/search/hit.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
-import { threadAddress } from "../addresses.ts";
+import { threadAddress } from "../../model/views/addresses.ts";
 import { SearchHit } from "../search_hit.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import Notes from "../../islands/notes.tsx";
 import { formatCount, formatDuration, formatTime } from "../../model/text/format.ts";
 import type { Note } from "../../model/notes/notes.ts";
-import { spanAddress, timelineAddress } from "../addresses.ts";
+import { spanAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { formatDuration, formatTime } from "../../model/text/format.ts";
-import { spanAddress } from "../addresses.ts";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { Windowed } from "../values/windowed.tsx";
 import { AttributeList, Dropped } from "./attribute_list.tsx";
 import type { Attributed, Details } from "./details.ts";

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { traceTitle } from "../../model/trace/title.ts";
-import { timelineAddress } from "../addresses.ts";
+import { timelineAddress } from "../../model/views/addresses.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { Time } from "../time.tsx";
 import { OutcomeLine, WholeOutcome } from "../trace/outcome_line.tsx";
-import type { RunPlace, Turn } from "./thread.ts";
+import type { RunPlace, Turn } from "../../model/views/thread.ts";
 
 const WITHOUT_OUTCOME = {
   completed: "No answer was recorded.",

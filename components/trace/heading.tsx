@@ -6,7 +6,7 @@ import { formatCount, formatMillis, shortId } from "../../model/text/format.ts";
 import type { Note } from "../../model/notes/notes.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
-import { threadAddress, timelineAddress } from "../addresses.ts";
+import { threadAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { compareAddress } from "../compare/address.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
 import { DeleteButton } from "../delete_button.tsx";

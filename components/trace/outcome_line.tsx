@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import Prose from "../../islands/prose.tsx";
 import { clip } from "../../model/text/format.ts";
-import { spanAddress, timelineAddress } from "../addresses.ts";
+import { spanAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
-import { prosePreview } from "../values/previews.ts";
+import { prosePreview } from "../../model/views/previews.ts";
 import type { ShownOutcome } from "../../model/trace/outcome.ts";
 
 interface OutcomeProps {

@@ -6,7 +6,7 @@ import { formatToolCall, type Message, type Role } from "../../model/messages/me
 import { Icon, type IconName } from "../icons.tsx";
 import { ON_SERVER } from "./markdown.tsx";
 import { type DrawsValues, MessageBody } from "./message_body.tsx";
-import { PREVIEW_LENGTH, previewOf, prosePreview } from "./previews.ts";
+import { PREVIEW_LENGTH, previewOf, prosePreview } from "../../model/views/previews.ts";
 
 interface FoldedMessageProps extends DrawsValues {
   message: Message;

@@ -8,7 +8,7 @@ import {
   isKeysMark,
   trueIndex,
   trueSize,
-} from "../../model/diff/shortening.ts";
+} from "../../model/text/shortening.ts";
 import { counted } from "../../model/text/format.ts";
 import { formatPath } from "../../model/text/path.ts";
 import type { TreeNode } from "./tree_nodes.ts";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { Icon } from "../../components/icons.tsx";
-import { END, START } from "../../model/run/diagram.ts";
+import { END, START } from "../../model/text/diagram.ts";
 import type { Status } from "../../model/trace/summary.ts";
 import { runShortcut } from "../input/shortcuts.ts";
 import type { DrawnNode } from "./drawing.ts";

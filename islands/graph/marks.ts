@@ -1,5 +1,5 @@
 import type { RunOutline } from "../../components/graph/replay_data.ts";
-import { END, START } from "../../model/run/diagram.ts";
+import { END, START } from "../../model/text/diagram.ts";
 import type { Status } from "../../model/trace/summary.ts";
 
 /** Where a part of the diagram is in the replay. A part that the run never touched has none. */

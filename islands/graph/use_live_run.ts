@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
+import { dataAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
 import type { LiveUpdate, RunOutline } from "../../components/graph/replay_data.ts";
 import type { Following } from "../../components/graph/run_title.tsx";
 import type { Heading } from "../../components/trace/heading.tsx";

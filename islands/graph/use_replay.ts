@@ -5,7 +5,7 @@ import {
   type RunPlace,
   type Selection,
   type View,
-} from "../../components/graph/addresses.ts";
+} from "../../model/views/graph_addresses.ts";
 import type { Replay } from "../../components/graph/replay.ts";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { runShortcut } from "../input/shortcuts.ts";

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { requestOk } from "../../components/browser/mod.ts";
-import { dataAddress, type RunPlace } from "../../components/graph/addresses.ts";
+import { dataAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
 import type { RunOutline, StepDetail } from "../../components/graph/replay_data.ts";
 
 const KEPT_STEPS = 8;

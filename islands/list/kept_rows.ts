@@ -1,9 +1,9 @@
 // A reader who has scrolled down keeps rows that the newest page no longer has. The stream sends
 // only that page, so these rows are asked for by their ids.
-import { listAddress } from "../../components/addresses.ts";
+import { listAddress } from "../../model/views/addresses.ts";
 import { postJson, requestOk } from "../../components/browser/mod.ts";
 import type { Summary } from "../../model/trace/summary.ts";
-import type { Results } from "./results.ts";
+import type { Results } from "../../model/views/results.ts";
 
 const PAUSE_MS = 1000;
 

@@ -1,14 +1,5 @@
 import { signal } from "@preact/signals";
-import { listAddress } from "../../components/addresses.ts";
-
-export interface Search {
-  q: string;
-  cursor: string | null;
-}
-
-export function readSearch(query: URLSearchParams): Search {
-  return { q: query.get("q") ?? "", cursor: query.get("cursor") };
-}
+import { listAddress, readSearch, type Search } from "../../model/views/addresses.ts";
 
 /**
  * The search in the address bar, once it is no longer the one that the page came with. The field

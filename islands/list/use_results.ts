@@ -1,11 +1,11 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { listAddress } from "../../components/addresses.ts";
+import { listAddress, type Search } from "../../model/views/addresses.ts";
 import { requestOk } from "../../components/browser/mod.ts";
 import { follow } from "../live/follow.ts";
 import { type Kept, keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
 import { isReading, notePlace } from "./place.ts";
-import { keepShownRows, PAGE_ROWS, type Results } from "./results.ts";
-import { onSearch, type Search } from "./search_address.ts";
+import { keepShownRows, PAGE_ROWS, type Results } from "../../model/views/results.ts";
+import { onSearch } from "./search_address.ts";
 
 export interface LiveResults {
   results: Results;

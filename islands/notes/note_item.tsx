@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { timelineAddress } from "../../components/addresses.ts";
+import { timelineAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
 import { Time } from "../../components/time.tsx";
 import { shortId } from "../../model/text/format.ts";

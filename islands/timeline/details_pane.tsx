@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { spanAddress } from "../../components/addresses.ts";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../../components/icons.tsx";
 import type { Details } from "../../components/span/details.ts";
 import { TryAgain } from "../../components/try_again.tsx";
 import { useFetched } from "../../components/values/use_fetched.ts";
 import type { Note } from "../../model/notes/notes.ts";
 import SpanDetails from "../span_details.tsx";
-import type { Row } from "./rows.ts";
+import type { Row } from "../../model/views/packed_rows.ts";
 
 interface DetailsPaneProps {
   row: Row;

@@ -1,12 +1,11 @@
-import type { TimedSpan } from "../../model/run/breakdown.ts";
+import type { Heading } from "../../components/trace/heading.tsx";
+import type { PackedRows, Row } from "../../model/views/packed_rows.ts";
 import { foldCase } from "../../model/search/fold.ts";
 import { readComparison, readDuration, type Test } from "../../model/search/comparisons.ts";
 
-/** One span in the timeline. Rows come in tree order, so a row's descendants follow it. */
-export interface Row extends TimedSpan {
-  name: string;
-  /** Shown after the name: a nested run's input, an error, a tool's arguments or tokens. */
-  note?: string;
+export interface TimelineData {
+  heading: Heading;
+  rows: PackedRows;
 }
 
 export const KINDS = {

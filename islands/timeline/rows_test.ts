@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { packRows, unpackRows } from "./packed_rows.ts";
-import { linkRows, matchRows, NO_FILTER, type Row, unfoldTo, visibleRows } from "./rows.ts";
+import { packRows, type Row, unpackRows } from "../../model/views/packed_rows.ts";
+import { linkRows, matchRows, NO_FILTER, unfoldTo, visibleRows } from "./rows.ts";
 
 /** Any forest in tree order: a row is at most one level below the row before it. */
 const forests = fc.array(

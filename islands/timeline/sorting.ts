@@ -1,5 +1,5 @@
 import { totalTokens } from "../../model/trace/spend.ts";
-import type { Row } from "./rows.ts";
+import type { Row } from "../../model/views/packed_rows.ts";
 
 export const SORTS = {
   tree: "As a tree",

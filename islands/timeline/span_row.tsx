@@ -4,7 +4,7 @@ import { Icon } from "../../components/icons.tsx";
 import { StatusIcon, TypeIcon } from "../../components/status.tsx";
 import { formatCost, formatCount, formatDuration } from "../../model/text/format.ts";
 import { totalTokens } from "../../model/trace/spend.ts";
-import type { Row } from "./rows.ts";
+import type { Row } from "../../model/views/packed_rows.ts";
 import { percent } from "./ruler.tsx";
 import type { Sort } from "./sorting.ts";
 import { type Range, shareOf } from "./zoom.ts";

@@ -5,11 +5,11 @@ import {
   matchRows,
   nextAmong,
   NO_FILTER,
-  type Row,
   type Tree,
   unfoldTo,
   visibleRows,
 } from "./rows.ts";
+import type { Row } from "../../model/views/packed_rows.ts";
 import { type Sort, sortedRows } from "./sorting.ts";
 import { useView, type View, viewAddress } from "./view.ts";
 import { clampRange, type Range, scaleRange } from "./zoom.ts";

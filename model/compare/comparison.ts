@@ -1,7 +1,7 @@
 import type { AlignedRow, Alignment, Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import type { Change, Diff } from "../diff/diff.ts";
-import { cutOf, itemAt } from "../diff/shortening.ts";
+import { cutOf, itemAt } from "../text/shortening.ts";
 import { asRecord, asString } from "../text/json.ts";
 import { glimpse } from "../explorer/abridge.ts";
 import { clip } from "../text/format.ts";

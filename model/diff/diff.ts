@@ -15,7 +15,7 @@ import {
   lostKeys,
   trueIndex,
   trueSize,
-} from "./shortening.ts";
+} from "../text/shortening.ts";
 import { listMark } from "../text/list_mark.ts";
 
 /**

@@ -1,5 +1,5 @@
 import { clip, formatCost, formatCount, formatMillis } from "../text/format.ts";
-import { filterTerm, readTerms } from "../search/query.ts";
+import { correctSearch, filterTerm, readTerms } from "../search/query.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
 import type { Arguments, Listed, Voice } from "./questions.ts";
 import type { TraceList } from "./replies.ts";
@@ -38,6 +38,7 @@ function emptyText(
   const inside = filterTerm("text", terms.map(({ value }) => value).join(" "));
   return lines(
     `No run matches ${clip(query, 200)}`,
+    correctSearch(query)?.hint,
     terms.length > 0 && terms.every(({ filter, excluded }) => !filter && !excluded) && [
       "Plain words match a run's input, name, id, thread, service and status.",
       hints(["Inside its messages", voice("search", { query: inside })]),

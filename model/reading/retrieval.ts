@@ -2,7 +2,7 @@ import { RETRIEVAL_DOCUMENTS, RETRIEVAL_QUERY } from "../conventions/gen_ai.ts";
 import { shortenedKeys } from "../conventions/nodestep.ts";
 import { INPUT_VALUE, OUTPUT_VALUE, SPAN_KIND } from "../conventions/open_inference.ts";
 import { indexed, jsonAt, textAt, toNumber } from "../conventions/values.ts";
-import { cutOf, trueIndex } from "../diff/shortening.ts";
+import { cutOf, trueIndex } from "../text/shortening.ts";
 import { itemsLeftOut } from "../text/list_mark.ts";
 import type { Attributes, Span } from "../span/span.ts";
 import {

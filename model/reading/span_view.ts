@@ -20,7 +20,6 @@ import {
   type SpanLink,
   startOf,
 } from "../span/span.ts";
-import type { Status } from "../trace/summary.ts";
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonAttributes = Record<string, Json>;
@@ -31,7 +30,7 @@ export interface SpanBrief {
   parentSpanId: string | null;
   name: string;
   type: SpanType;
-  status: Status;
+  status: ReturnType<typeof spanStatus>;
   /** ISO 8601, and the same in nanoseconds since the epoch. */
   startTime: string | null;
   startTimeUnixNano: string | null;

@@ -6,7 +6,7 @@ import { NODESTEP } from "../conventions/nodestep.ts";
 import { hasFailed, spanError } from "../conventions/open_telemetry.ts";
 import { fieldValue, valueAt } from "../reading/read_span.ts";
 import { asValue, spanInput, spanOutput } from "../reading/span_content.ts";
-import { DiagramWriter, END, readEdges, START } from "./diagram.ts";
+import { DiagramWriter, END, readEdges, START } from "../text/diagram.ts";
 import type { Run, RunOptions } from "./run.ts";
 import { isRunning, type Span } from "../span/span.ts";
 import { withValues } from "./step_values.ts";

@@ -11,7 +11,7 @@ import {
 import { hasFailed, type SpanError, spanError } from "../conventions/open_telemetry.ts";
 import { valueAt } from "../reading/read_span.ts";
 import { textAt, toCount } from "../conventions/values.ts";
-import { type Edge, END, readEdges, START } from "./diagram.ts";
+import { type Edge, END, readEdges, START } from "../text/diagram.ts";
 import { isRunning, type Span } from "../span/span.ts";
 import { withValues } from "./step_values.ts";
 import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";

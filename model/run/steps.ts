@@ -2,7 +2,7 @@ import { spanType, toolName } from "../reading/fields.ts";
 import type { Interrupt } from "../conventions/nodestep.ts";
 import { hasFailed, type SpanError, spanError } from "../conventions/open_telemetry.ts";
 import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
-import { type Edge, END, START } from "./diagram.ts";
+import { type Edge, END, START } from "../text/diagram.ts";
 import { durationMsOf } from "../reading/span_view.ts";
 import type { Status } from "../trace/summary.ts";
 import { type TreeRow, walk } from "../span/tree.ts";

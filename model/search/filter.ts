@@ -21,6 +21,7 @@ export interface Filter {
   /** The colon may be left out before `<` and `>`. */
   compares?: true;
   readsNotes?: true;
+  readsPauses?: true;
   /** For a field that plain words match too: the folded texts that it must have for this value. */
   words?(value: string): string[];
   /** What a search inside the spans is limited to. */

@@ -1,4 +1,5 @@
 import { noteText } from "../notes/notes.ts";
+import { PAUSE_STATES } from "../trace/labels.ts";
 import type { Status } from "../trace/summary.ts";
 import { readComparison, readDuration } from "./comparisons.ts";
 import { errorPattern } from "./error_pattern.ts";
@@ -84,6 +85,14 @@ export const FILTERS: readonly Filter[] = [
     example: "status:failed",
     meaning: "Also completed, running, paused, stopped",
     ...oneOf(STATUSES, (trace) => trace.status),
+  },
+  {
+    name: "pause",
+    group: "Run",
+    example: "pause:waiting",
+    meaning: "Paused and not yet resumed; also answered",
+    readsPauses: true,
+    ...oneOf(PAUSE_STATES, (trace) => trace.pause),
   },
   {
     name: "service",

@@ -1,3 +1,4 @@
+import type { PauseState } from "../trace/labels.ts";
 import type { Evaluation } from "../conventions/nooa.ts";
 import { lacksCost, lacksTokens, totalTokens } from "../trace/spend.ts";
 import {
@@ -17,12 +18,15 @@ export const WORD_FIELDS = ["input", "name", "thread", "service"] as const;
  * moves one listing along them, and each field is read only when it is asked for.
  */
 export class Listing {
+  /** What became of its pause. Set only for a search that asks. */
+  pause: PauseState | undefined;
   private record!: TraceRecord;
 
   constructor(private readonly now: number) {}
 
   /** Moves the listing to a trace. */
-  of(record: TraceRecord): this {
+  of(record: TraceRecord, pause?: PauseState): this {
+    this.pause = pause;
     this.record = record;
     return this;
   }

@@ -29,6 +29,8 @@ export interface Query {
   /** Folded texts that every match has where plain words are looked for. They let a scan skip ahead. */
   words: string[];
   readsNotes: boolean;
+  /** A condition asks what became of a pause, which only the rest of its thread tells. */
+  readsPauses: boolean;
   /** A condition reads a trace's question or thread, which are stored apart from its figures. */
   readsTexts: boolean;
 }
@@ -64,6 +66,7 @@ export function parseQuery(q: string, now: number): Query {
     texts: [],
     words: [],
     readsNotes: false,
+    readsPauses: false,
     readsTexts: false,
   };
   const terms = readTerms(q);
@@ -84,6 +87,7 @@ export function parseQuery(q: string, now: number): Query {
     else query.conditions[filter ? "push" : "unshift"](passes);
     if (!excluded) query.words.push(...filter ? filter.words?.(value) ?? [] : [foldCase(value)]);
     query.readsTexts ||= !filter || filter.words !== undefined;
+    query.readsPauses ||= filter?.readsPauses ?? false;
     query.readsNotes ||= filter?.readsNotes ?? false;
   }
   if (query.texts.length > MAX_TEXTS) {

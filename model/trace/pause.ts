@@ -10,7 +10,7 @@ import { approvalOf, type Keyed, questionsOf } from "../reading/interrupts.ts";
 import { messagesIn } from "../reading/question.ts";
 import { spanInterrupts } from "../reading/read_span.ts";
 import { outputMessages } from "../reading/span_messages.ts";
-import { END, nodeLabel, readEdges, START } from "../run/diagram.ts";
+import { END, nodeLabel, readEdges, START } from "../text/diagram.ts";
 import type { Span } from "../span/span.ts";
 import type { TreeRow } from "../span/tree.ts";
 import type { SpanOf, SpanOutline } from "./outline.ts";

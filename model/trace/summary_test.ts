@@ -101,7 +101,7 @@ function labelsOf(...runs: { after?: string; id?: null; [key: string]: unknown }
     return recordOf([span("run", values, { traceId: `t${i}`, at: [i, i + 1] })]);
   });
   const labels = thread.map((record) =>
-    summarize(record, 0, relate(thread).get(record.traceId)).labels.join()
+    summarize(record, 0, relate(thread, 0).get(record.traceId)).labels.join()
   );
   if (labels.some(Boolean)) assert.ok(thread.some(marksThread));
   return labels;

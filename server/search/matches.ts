@@ -2,6 +2,7 @@ import type { Note } from "../../model/notes/notes.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import { Listing } from "../../model/search/listing.ts";
 import type { Query } from "../../model/search/query.ts";
+import { PAUSE_STATES, type PauseState } from "../../model/trace/labels.ts";
 import { allNotes } from "../store/notes/notes.ts";
 import type { Position, Store, StoredTrace } from "../store/store.ts";
 import type { Cursor } from "./cursor.ts";
@@ -33,18 +34,23 @@ const NO_NOTES: readonly Note[] = [];
 /** Goes through the whole store, newest first, a few milliseconds' work at a time. */
 export async function* findMatches(
   store: Store,
-  { conditions, texts, words, readsNotes, readsTexts }: Query,
+  { conditions, texts, words, readsNotes, readsPauses, readsTexts }: Query,
   { now, ...options }: SearchOptions,
 ): AsyncGenerator<Progress> {
   const notes = readsNotes ? await allNotes(store) : undefined;
   const text = texts.length > 0 ? await TextSearch.begin(store, texts, options.signal) : undefined;
   const listing = new Listing(now);
-  const test = (record: StoredTrace): boolean => {
+  const passes = (record: StoredTrace, pause?: PauseState): boolean => {
     const own = notes?.size && notes.get(record.traceId) || NO_NOTES;
-    listing.of(record);
+    listing.of(record, pause);
     for (const condition of conditions) if (!condition(listing, own)) return false;
     return text?.mayMatch(record) ?? true;
   };
+  // A thread is read only for a pause that could match.
+  const test = (record: StoredTrace): boolean =>
+    passes(record) ||
+    (readsPauses && record.status === "paused" &&
+      PAUSE_STATES.some((state) => passes(record, state)));
   const mayMatch = text && text.mayMatchIn.bind(text);
   const stretches = store.scan({
     ...options,
@@ -53,7 +59,11 @@ export async function* findMatches(
     mayMatch,
     readsTexts: readsTexts || !!text,
   });
-  for await (const { matches, reached, searched } of stretches) {
+  for await (let { matches, reached, searched } of stretches) {
+    if (readsPauses && matches.length > 0) {
+      const states = await store.findPauseStates(matches.map(({ row }) => row));
+      matches = matches.filter(({ row }) => passes(row, states.get(row.traceId)));
+    }
     if (text === undefined || matches.length === 0) {
       yield {
         matches: matches.map(({ row, position }) => ({ record: row, position })),

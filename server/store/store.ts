@@ -1,5 +1,6 @@
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { textAt } from "../../model/conventions/values.ts";
+import type { PauseState } from "../../model/trace/labels.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
 import { outlineOf } from "../../model/trace/outline.ts";
 import { diagramName, graphName } from "../../model/trace/read_trace.ts";
@@ -19,6 +20,7 @@ import { ChangeFeed } from "./summaries/change_feed.ts";
 import type { Changes } from "./summaries/change_history.ts";
 import { Indexer } from "./summaries/indexer.ts";
 import * as lookups from "./summaries/lookups.ts";
+import { findPauseStates } from "./summaries/pauses.ts";
 import type { Position, StoredTrace } from "./summaries/row.ts";
 import {
   scan,
@@ -149,6 +151,13 @@ export class Store {
   /** Shows each matching trace to `visit`, in no order. The record is valid only during the call. */
   async visitRecords(selector: Selector, visit: (record: StoredTrace) => void): Promise<void> {
     await visitRows(await this.indexer.current(), selector, visit);
+  }
+
+  /** By trace id, what became of the pauses among some traces. */
+  async findPauseStates(
+    records: readonly StoredTrace[],
+  ): Promise<Map<string, PauseState | undefined>> {
+    return await findPauseStates(await this.indexer.latest(), records);
   }
 
   /** For each of some hex digits, the traces whose id starts with them. */

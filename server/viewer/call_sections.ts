@@ -1,5 +1,5 @@
 import type { Attribute, Section, ShownDocument } from "../../components/span/details.ts";
-import { previewOf } from "../../components/values/previews.ts";
+import { previewOf } from "../../model/views/previews.ts";
 import { TOOL_DEFINITIONS } from "../../model/conventions/gen_ai.ts";
 import { shortenedKeys } from "../../model/conventions/nodestep.ts";
 import { callSettings } from "../../model/reading/call_settings.ts";

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { PAGE_ROWS, type Results } from "../../islands/list/results.ts";
-import { readSearch, type Search } from "../../islands/list/search_address.ts";
+import { PAGE_ROWS, type Results } from "../../model/views/results.ts";
+import { readSearch, type Search } from "../../model/views/addresses.ts";
 import { type Context, HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
 import type { Store } from "../store/store.ts";

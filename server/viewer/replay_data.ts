@@ -6,7 +6,7 @@ import type {
   StepDetail,
   StepOutline,
 } from "../../components/graph/replay_data.ts";
-import { previewOf } from "../../components/values/previews.ts";
+import { previewOf } from "../../model/views/previews.ts";
 import { callName } from "../../model/reading/call_identity.ts";
 import { errorText, readSpan, spanType, toolName, type Value } from "../../model/reading/mod.ts";
 import type { Message } from "../../model/messages/messages.ts";

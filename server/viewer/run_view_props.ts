@@ -1,4 +1,4 @@
-import { graphAddress, readSelection, type RunPlace } from "../../components/graph/addresses.ts";
+import { graphAddress, readSelection, type RunPlace } from "../../model/views/graph_addresses.ts";
 import type { Heading } from "../../components/trace/heading.tsx";
 import type { RunViewProps } from "../../islands/run_view.tsx";
 import type { Run } from "../../model/run/run.ts";

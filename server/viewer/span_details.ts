@@ -1,4 +1,4 @@
-import { spanAddress } from "../../components/addresses.ts";
+import { spanAddress } from "../../model/views/addresses.ts";
 import type { Attribute, Details } from "../../components/span/details.ts";
 import { cut, LIMITS } from "../../model/text/compact.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";

@@ -1,5 +1,5 @@
 import type { Attribute, Attributed, Shown } from "../../components/span/details.ts";
-import { previewOf } from "../../components/values/previews.ts";
+import { previewOf } from "../../model/views/previews.ts";
 import { shortenedKeys } from "../../model/conventions/nodestep.ts";
 import { formatCount } from "../../model/text/format.ts";
 import { stringifyJson, textOf } from "../../model/text/json.ts";

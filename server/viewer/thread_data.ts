@@ -5,7 +5,7 @@ import {
   type Thread,
   type ToolUse,
   type Turn,
-} from "../../components/thread/thread.ts";
+} from "../../model/views/thread.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
 import { type Exchange, pairAnswers } from "../../model/reading/interrupts.ts";
 import { readSpan } from "../../model/reading/read_span.ts";
@@ -48,7 +48,9 @@ export async function threadData(ctx: Context, records: StoredTrace[]): Promise<
   const first = firstShown(ctx.url, records);
   const places = new Map(records.map(({ traceId }, at) => [traceId, { traceId, number: at + 1 }]));
   const editors = new Map<string | null, RunPlace>(
-    relate(records).entries().map(([traceId, { replaces }]) => [replaces, places.get(traceId)!]),
+    relate(records, Date.now()).entries().map((
+      [traceId, { replaces }],
+    ) => [replaces, places.get(traceId)!]),
   );
   const shown = records.slice(first, first + PAGE_TURNS);
   const summaries = await store.summarize(shown);

@@ -1,4 +1,4 @@
-import { listAddress } from "../../../components/addresses.ts";
+import { listAddress } from "../../../model/views/addresses.ts";
 import { nameTerm } from "../../../model/search/query.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 

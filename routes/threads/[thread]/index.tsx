@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Thread } from "../../../components/thread/thread.ts";
+import type { Thread } from "../../../model/views/thread.ts";
 import Conversation from "../../../islands/conversation.tsx";
 import { type Handlers, HttpError, type PageProps } from "../../../server/http/route.ts";
 import { threadData, threadParam } from "../../../server/viewer/thread_data.ts";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { timelineAddress } from "../../../components/addresses.ts";
+import { timelineAddress } from "../../../model/views/addresses.ts";
 import RunView, { type RunViewProps } from "../../../islands/run_view.tsx";
 import { traceTitle } from "../../../model/trace/title.ts";
 import { type Handlers, HttpError, type PageProps } from "../../../server/http/route.ts";

@@ -58,7 +58,7 @@ export class Catalog {
     if (page) this.pages.set(number, page);
     else this.pages.delete(number);
     if (page instanceof StoredPage && !page.ids) this.#hasKeys = false;
-    page?.bounds.marks.forEach((mark) => this.#marks?.add(mark));
+    this.#marks = undefined;
   }
 
   /** Those of the pages that exist, with these sections. One that was rewritten comes as it is now. */

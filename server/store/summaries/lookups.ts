@@ -86,7 +86,9 @@ export async function findRelation(
     : previous
     ? [previous]
     : [];
-  return relate([...earlier, run].sort((a, b) => comparePositions(b, a))).get(run.traceId);
+  return relate([...earlier, run].sort((a, b) => comparePositions(b, a)), Date.now()).get(
+    run.traceId,
+  );
 }
 
 /** For each start of an id, the ids that have it, up to a limit. All are looked for in one pass. */

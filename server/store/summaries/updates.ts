@@ -132,10 +132,13 @@ export class Updates {
     const outline = outlines.get(traceId) ?? new TraceOutline(traceId);
     const summary = outline.knownSummary(pieces) ?? await this.#summarize(outline, pieces);
     if (fresh.length > 0) outlines.keep(outline, this.generation);
-    const hasMoved = before.hasSpans && summary && summary.startUs !== before.startUs;
+    // A trace in which no span has a time is dated by its arrival.
+    const startUs = summary ? summary.startUs || before.created * 1000 : before.startUs;
+    const hasMoved = before.hasSpans && startUs !== before.startUs;
     return {
       ...before,
       ...summary,
+      startUs,
       rules: RULES_VERSION,
       hasSpans: before.hasSpans || summary !== undefined,
       lastArrival,

@@ -16,9 +16,8 @@ export async function deleteOlderThan(
   cutoffMs: number,
   signal?: AbortSignal,
 ): Promise<number> {
-  // Spans without times are as old as their arrival.
-  const isOld = ({ startUs, durationMs, lastArrival }: StoredTrace): boolean =>
-    (startUs === 0 ? lastArrival : startUs / 1000 + durationMs) < cutoffMs;
+  const isOld = ({ startUs, durationMs }: StoredTrace): boolean =>
+    startUs / 1000 + durationMs < cutoffMs;
   const after = { startUs: cutoffMs * 1000, traceId: "" };
   const traceIds: string[] = [];
   let deleted = 0;

@@ -1,4 +1,4 @@
-import type { Row } from "../../../../islands/timeline/rows.ts";
+import type { Row } from "../../../../model/views/packed_rows.ts";
 import { eventStream } from "../../../../server/http/event_stream.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
 import { findTrace } from "../../../../server/viewer/open_run.ts";

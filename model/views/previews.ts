@@ -1,6 +1,6 @@
-import { withoutImages } from "../../model/text/embedded_images.ts";
-import { clip } from "../../model/text/format.ts";
-import { withoutMarks } from "../../model/text/markdown_marks.ts";
+import { withoutImages } from "../text/embedded_images.ts";
+import { clip } from "../text/format.ts";
+import { withoutMarks } from "../text/markdown_marks.ts";
 
 export const PREVIEW_LENGTH = 240;
 

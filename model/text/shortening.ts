@@ -1,6 +1,6 @@
 // Reads what a sender left out of a value that it shortened. docs/values.md describes the marks.
-import { isRecord, type JsonRecord, stringifyJson } from "../text/json.ts";
-import { itemsLeftOut } from "../text/list_mark.ts";
+import { isRecord, type JsonRecord, stringifyJson } from "./json.ts";
+import { itemsLeftOut } from "./list_mark.ts";
 
 /**
  * How a value was cut. In a `marked` one each cut says where it is and how much went. In an

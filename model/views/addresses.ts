@@ -1,5 +1,14 @@
 /** The addresses of the viewer's pages. */
 
+export interface Search {
+  q: string;
+  cursor: string | null;
+}
+
+export function readSearch(query: URLSearchParams): Search {
+  return { q: query.get("q") ?? "", cursor: query.get("cursor") };
+}
+
 export function listAddress(q = "", cursor: string | null = null, path = "/"): string {
   const query = new URLSearchParams();
   if (q) query.set("q", q);

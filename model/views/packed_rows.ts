@@ -1,5 +1,11 @@
-import type { Heading } from "../../components/trace/heading.tsx";
-import type { Row } from "./rows.ts";
+import type { TimedSpan } from "../run/breakdown.ts";
+
+/** One span in the timeline. Rows come in tree order, so a row's descendants follow it. */
+export interface Row extends TimedSpan {
+  name: string;
+  /** Shown after the name: a nested run's input, an error, a tool's arguments or tokens. */
+  note?: string;
+}
 
 type Look = Pick<Row, "name" | "type" | "status" | "subject" | "repeats">;
 type Cells = [
@@ -20,11 +26,6 @@ type Kept = { from: number; to: number };
 export interface PackedRows {
   looks: Look[];
   cells: (Cells | Kept)[];
-}
-
-export interface TimelineData {
-  heading: Heading;
-  rows: PackedRows;
 }
 
 /** @param before The rows that were sent last. Those that are unchanged are not sent again. */

@@ -1,6 +1,6 @@
-import type { Exchange } from "../../model/reading/interrupts.ts";
-import type { RunTotals, Summary } from "../../model/trace/summary.ts";
-import type { ShownOutcome } from "../../model/trace/outcome.ts";
+import type { Exchange } from "../reading/interrupts.ts";
+import type { RunTotals, Summary } from "../trace/summary.ts";
+import type { ShownOutcome } from "../trace/outcome.ts";
 
 /** Another run of the thread. Runs are numbered from 1. */
 export interface RunPlace {

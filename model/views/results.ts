@@ -1,6 +1,6 @@
-import type { Hit } from "../../model/search/hit.ts";
-import type { Summary } from "../../model/trace/summary.ts";
-import type { Search } from "./search_address.ts";
+import type { Hit } from "../search/hit.ts";
+import type { Summary } from "../trace/summary.ts";
+import type { Search } from "./addresses.ts";
 
 /** One page of the trace list. */
 export interface Results {

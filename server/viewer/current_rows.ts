@@ -1,7 +1,7 @@
 import type { Summary } from "../../model/trace/summary.ts";
 import { matchingRecords } from "../search/find_traces.ts";
 import type { Store } from "../store/store.ts";
-import { HttpError } from "./route.ts";
+import { HttpError } from "../http/route.ts";
 
 /** Rows that a list is showing, as they are now, without those that are gone or no longer match. */
 export async function currentRows(

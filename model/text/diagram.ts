@@ -1,4 +1,4 @@
-import { clip } from "../text/format.ts";
+import { clip } from "./format.ts";
 
 export const START = "START";
 export const END = "END";
