@@ -128,7 +128,7 @@ function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
 
 /** How much a record knows of what the call took. */
 function detailOf({ spend }: Call): number {
-  return Object.values(spend ?? {}).filter((amount) => amount !== null).length;
+  return Object.values(spend ?? {}).filter(Boolean).length;
 }
 
 function hasTokens({ spend }: Call): boolean {

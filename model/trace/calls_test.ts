@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { agent, chat, marked, span, summaryOf, tool } from "../../tests/support/model_spans.ts";
+import { readSample } from "../../tests/support/samples.ts";
 import { spanBrief } from "../reading/span_view.ts";
 import { inferRun } from "../run/inferred_run.ts";
 
@@ -17,6 +18,13 @@ function counted(...spans) {
     briefs.filter(({ repeats }) => repeats).map(({ spanId }) => spanId).join(),
   ];
 }
+
+Deno.test("a call that Google ADK records in nested spans counts once", () => {
+  const { modelCalls, inputTokens, outputTokens } = summaryOf(
+    ...readSample("reports/adk-nested-calls.json"),
+  );
+  assert.deepEqual([modelCalls, inputTokens, outputTokens], [1, 1000, 100]);
+});
 
 Deno.test("a call that three nested spans record counts once, and is one step", () => {
   const spans = [

@@ -132,6 +132,15 @@ Deno.test("a run is after a stop unless it replaces some other run", () => {
   assert.deepEqual(labelsOf(stopped, { resuming: true }), ["", "resumed"]);
 });
 
+Deno.test("a run is after a stop once the heartbeats of the run before it have lapsed", () => {
+  const asked = graph({ status: "completed", input: "Hello" });
+  const [first, second] = [0, 1].map((at) => recordOf([span("run", asked, { traceId: `t${at}` })]));
+  const killed = { ...first, status: "running", heartbeatMs: 8000 };
+  const labelAfter = (ms) => relate([killed, second], killed.lastArrival + ms).get("t1")?.label;
+  assert.deepEqual([labelAfter(1000), labelAfter(30_000)], [undefined, "after a stop"]);
+  assert.ok(marksThread(killed));
+});
+
 Deno.test("a failed run's error is the one that ended it, not one that it recovered from", () => {
   const retried = span("try", node("rates", 0), { parent: "run", at: [1, 2], error: "503" });
   const inner = span("inner", agent(), { parent: "run", at: [3, 4], error: "no such item" });
