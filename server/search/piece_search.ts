@@ -33,15 +33,15 @@ export class PieceSearch {
     return this.#found.get(block)?.has(ref) ?? this.sieve.mayHold(block);
   }
 
-  /** Reads the pieces' blocks, the first alone, until it finds the text in one of the pieces. */
-  async isInAny(refs: readonly number[]): Promise<boolean> {
+  /** The first of the pieces that has the text. Reads their blocks until then, the first alone. */
+  async findFirst(refs: readonly number[]): Promise<number | undefined> {
     const likely = refs.filter((ref) => this.mayBeIn(ref));
     for (let size = 1; likely.length > 0; size *= 4) {
       const some = likely.splice(0, size);
       await this.read(some);
-      if (some.some((ref) => this.mayBeIn(ref))) return true;
+      const first = some.find((ref) => this.mayBeIn(ref));
+      if (first !== undefined) return first;
     }
-    return false;
   }
 
   /** Makes the answers about these pieces exact. */

@@ -81,13 +81,15 @@ export class TextSearch {
   async check(record: StoredTrace): Promise<{ hit?: Hit } | null> {
     this.signal?.throwIfAborted();
     const { pieces, borrowed } = await locate(this.store.database, record);
-    let spans: Promise<readonly StoredSpan[]> | undefined;
+    const refs = [...pieces, ...borrowed].sort((a, b) => a - b);
     let hit: Hit | undefined;
     for (const term of this.terms) {
       const isAttached = mayBeAttached(record, term);
+      const from = isAttached ? 0 : await earliestPiece(term, refs);
       let finding: Finding | undefined;
-      if (isAttached || await hasEveryWindow(term, [...pieces, ...borrowed])) {
-        const sorted = (await (spans ??= this.store.readSpans(record))).toSorted(bySource);
+      if (from < Infinity) {
+        const later = { ...record, pieces: pieces.filter((ref) => ref >= from), archived: 0 };
+        const sorted = (await this.store.readSpans(later)).toSorted(bySource);
         finding = await this.#find(sorted, term, isAttached).catch(unlessDeleted);
       }
       if (term.excluded !== !finding) return null;
@@ -123,9 +125,13 @@ export class TextSearch {
   }
 }
 
-async function hasEveryWindow({ searches }: Term, refs: readonly number[]): Promise<boolean> {
-  for (const search of searches) if (!await search.isInAny(refs)) return false;
-  return true;
+/** A span uses only text that was stored before it, so none before this piece has the term. */
+async function earliestPiece({ searches }: Term, refs: readonly number[]): Promise<number> {
+  let from = 0;
+  for (const search of searches) {
+    if (from < Infinity) from = Math.max(from, await search.findFirst(refs) ?? Infinity);
+  }
+  return from;
 }
 
 function mayBeAttached(record: StoredTrace, { sessions }: Term): boolean {
