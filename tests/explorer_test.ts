@@ -126,6 +126,7 @@ Deno.test("search takes filters, excluded terms and phrases, and links to the ma
   const nothing = await cli("search", "stock service did", "./");
   const found = await follow(nothing, "Inside its messages");
   assert.match(await follow(found, "The match"), /^b45f3893 {2}tool check_stock/);
+  assert.match(await cli("search", "modle:gpt", "./"), /model:/);
   assert.match(await refusal("search", "status:broken", "./"), /status: takes/);
   assert.match(await refusal("search", "refund", "--jsno", "./"), /unknown option '--jsno'/);
 });

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setTimeout } from "node:timers/promises";
 
 const TURN_MS = 10;
 const STEPS_PER_LOOK = 256;
@@ -17,7 +17,8 @@ export class Pacer {
   }
 
   async rest(): Promise<void> {
-    await setImmediate();
+    // After setImmediate, Deno looks at its sockets only once in 61 turns.
+    await setTimeout(0);
     this.signal?.throwIfAborted();
     this.#turnStart = performance.now();
   }

@@ -3,7 +3,7 @@ import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Origin } from "../otlp/origin.ts";
 import type { Store } from "../store/store.ts";
 
-/** Two full blocks, with room to spare. More costs memory and gains no speed. */
+/** More costs memory and gains no speed. */
 const POOL_BYTES = 1280 * 1024;
 const LARGE_ORIGIN_BYTES = 176 * 1024;
 const POOL_SPANS = 4096;
@@ -22,7 +22,7 @@ export class SpanPool {
 
   constructor(private readonly store: Store) {}
 
-  /** A block repeats its spans' resource and scope, so a span with huge ones is not for pooling. */
+  /** A huge resource or scope would multiply in the pool, so such a span is stored by itself. */
   static takes({ resource, scope }: EncodedSpan): boolean {
     return resource.byteLength + scope.byteLength <= LARGE_ORIGIN_BYTES;
   }

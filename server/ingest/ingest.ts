@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { Pacer } from "../../model/span/pacer.ts";
 import { type DecodeOptions, readSpans, rejectionOf } from "../otlp/decode.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Store } from "../store/store.ts";
@@ -6,7 +6,7 @@ import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
 
 /** A decoded span takes more memory than a tiny encoded one, so only this many are held at once. */
 const SPANS_AT_ONCE = 8192;
-/** Each block repeats its spans' resource, so a huge one would multiply on disk. */
+/** A huge resource is stored with each of its spans, so it would multiply the work. */
 const LARGE_ORIGIN_BYTES = 256 * 1024;
 
 export interface Ingested {
@@ -29,10 +29,10 @@ export async function ingest(
   const result: Ingested = { accepted: 0, rejected: new Map() };
   let spans: EncodedSpan[] = [];
   let repeatedBytes = 0;
-  let read = 0;
+  const pacer = new Pacer();
   for (const span of readSpans(request, options)) {
     // Millions of tiny spans take seconds to check.
-    if (++read % SPANS_AT_ONCE === 0) await setImmediate();
+    if (pacer.isDue()) await pacer.rest();
     const reason = rejectionOf(span);
     if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
     else if (++result.accepted <= SPANS_AT_ONCE) spans.push(span);
