@@ -113,7 +113,7 @@ Deno.test("retention takes traces that ended long ago, however many, and no othe
   const timeless = jsonSpan(3, 1, { name: "3", startTimeUnixNano: "0", endTimeUnixNano: "0" });
   await server.send(toProtobuf([aged(1, 29), aged(2, 50, 1), timeless, ...old]));
   assert.equal(await deleteOlderThan(server.store, Date.now() - 30 * DAY_MS), 600);
-  assert.deepEqual(await names(server), ["1", "2", "3"]);
+  assert.deepEqual(await names(server), ["3", "1", "2"]);
 });
 
 Deno.test("--retention deletes by itself", async () => {
