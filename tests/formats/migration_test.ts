@@ -132,3 +132,17 @@ Deno.test("what format 1 had deleted, or never finished writing, does not come b
     ),
   );
 });
+
+Deno.test("a server of format 1 that is still running cannot commit during the migration", async () => {
+  using folder = tempFolder();
+  const database = `${folder.path}/old.db`;
+  await writeFormat1(database, conversations(20));
+  using kv = await Deno.openKv(database);
+  const before = await kv.get(["head"]);
+  let during;
+  await (await Store.open(database, { onMigration: () => during ??= kv.get(["head"]) })).close();
+  const { value, versionstamp } = await during;
+  assert.notEqual(versionstamp, before.versionstamp);
+  // The first step of each of its commits.
+  assert.throws(() => value.version + 1, TypeError);
+});

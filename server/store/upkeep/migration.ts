@@ -6,7 +6,7 @@ import { Buffer } from "node:buffer";
 import { readSpans } from "../../otlp/decode.ts";
 import type { EncodedSpan } from "../../otlp/encoded_span.ts";
 import { decompress, free } from "../kv/compression.ts";
-import type { Database } from "../kv/database.ts";
+import { type Database, untilCommitted } from "../kv/database.ts";
 import { toBytes } from "../kv/keys.ts";
 import { purgeNotes } from "../notes/notes_purge.ts";
 import type { ArrivalOf } from "../writing/span_writer.ts";
@@ -54,7 +54,7 @@ export async function migrate(
   append: (spans: EncodedSpan[], arrivalOf: ArrivalOf) => Promise<void>,
   onProgress?: OnProgress,
 ): Promise<void> {
-  const lastBlock = (await database.get<{ lastBlock: number }>(OLD_HEAD)).value?.lastBlock || 1;
+  const lastBlock = await stopOldWriters(database);
   const staged = new Set((await database.list({ prefix: ["staged"] })).map(({ key }) => key[1]));
   const deleted = await readUnfinishedPurges(database);
   const blocks = readBlocks(database);
@@ -87,6 +87,23 @@ export async function migrate(
   }
   await database.deleteRows([{ key: OLD_HEAD }]);
   onProgress?.(1);
+}
+
+/**
+ * A server of format 1 may still be running, as in a rolling deployment, and what it acknowledged now
+ * could be lost. Each of its commits adds 1 to the head's version, which throws on a bigint. Returns
+ * the id of the last block.
+ */
+async function stopOldWriters(database: Database): Promise<number> {
+  let lastBlock = 1;
+  await untilCommitted(async () => {
+    const head = await database.get<{ lastBlock: number }>(OLD_HEAD);
+    if (head.value === null) return true;
+    lastBlock = head.value.lastBlock || 1;
+    const write = database.atomic().check(head).set(OLD_HEAD, { version: 0n, lastBlock });
+    return (await database.commit(write)).ok;
+  });
+  return lastBlock;
 }
 
 /** The traces that were deleted but not yet taken out of their blocks, with those blocks. */
