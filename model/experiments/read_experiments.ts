@@ -1,8 +1,11 @@
 import type { Listing } from "../search/listing.ts";
 import { compare } from "../text/compact.ts";
 
-/** Visits every trace once, in any order. A listing is valid only during its visit. */
-export type Pass = (visit: (listing: Listing) => void) => Promise<void>;
+/**
+ * Visits every trace once, in any order. A listing is valid only during its visit. Without
+ * `readsThreads`, only a trace that paused or was resumed may be asked for its thread.
+ */
+export type Pass = (visit: (listing: Listing) => void, readsThreads?: boolean) => Promise<void>;
 
 /** The names of the experiments, the one with the newest trace first. */
 export async function experimentNames(pass: Pass): Promise<string[]> {
@@ -18,6 +21,7 @@ export async function experimentNames(pass: Pass): Promise<string[]> {
 /** Takes in the traces of some experiments, in as many passes as its memory bound calls for. */
 export interface Reader {
   readonly isDone: boolean;
+  readonly readsThreads?: boolean;
   /** @param place Which of the experiments the trace belongs to. */
   add(trace: Listing, place: number): void;
   endPass(): void;
@@ -34,7 +38,7 @@ export async function readExperiments(
     await pass((trace) => {
       const place = places.get(trace.experiment);
       if (place !== undefined) { for (const reader of left) reader.add(trace, place); }
-    });
+    }, left.some(({ readsThreads }) => readsThreads));
     for (const reader of left) reader.endPass();
   }
 }

@@ -49,6 +49,7 @@ type JudgedRun = Started & { spanCount: number };
 
 /** Finds the tests, by `eval.test_id`, that pass in one of two experiments and fail in the other. */
 export class TestReader implements Reader {
+  readonly readsThreads = true;
   readonly #tests = new Shard<Test>(TESTS_IN_A_PASS);
   readonly #counts = { shared: 0, broken: 0, fixed: 0 };
   readonly #changed = new FirstFew<Test>(

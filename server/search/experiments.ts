@@ -40,7 +40,7 @@ function answerOnce<Answer>(
     const question = JSON.stringify([await store.getVersion(), minute, asked]);
     const last = lastAnswers.get(store);
     if (last?.question === question) return last.answer as Answer;
-    const answer = await work((visit) => forEachListing(store, visit));
+    const answer = await work((...how) => forEachListing(store, ...how));
     lastAnswers.set(store, { question, answer });
     return answer;
   });

@@ -8,9 +8,11 @@ import type { Store, StoredTrace } from "../store/store.ts";
 export function forEachListing(
   store: Store,
   visit: (listing: Listing) => void,
-  signal?: AbortSignal,
+  readsThreads = false,
 ): Promise<void> {
   const listing = new Listing(Date.now());
   const test = ({ experiment }: StoredTrace): boolean => experiment !== null;
-  return store.visitRecords({ test, signal }, (record) => visit(listing.of(record)));
+  const visitsTexts = ({ status, resumed }: StoredTrace): boolean =>
+    readsThreads || status === "paused" || resumed !== null;
+  return store.visitRecords({ test, visitsTexts }, (record) => visit(listing.of(record)));
 }

@@ -26,8 +26,8 @@ import {
   scan,
   type ScanOptions,
   select,
-  type Selector,
   type Stretch,
+  type VisitOptions,
   visitRows,
 } from "./summaries/scan.ts";
 import { tick } from "./summaries/updates.ts";
@@ -149,8 +149,8 @@ export class Store {
   }
 
   /** Shows each matching trace to `visit`, in no order. The record is valid only during the call. */
-  async visitRecords(selector: Selector, visit: (record: StoredTrace) => void): Promise<void> {
-    await visitRows(await this.indexer.current(), selector, visit);
+  async visitRecords(options: VisitOptions, visit: (record: StoredTrace) => void): Promise<void> {
+    await visitRows(await this.indexer.current(), options, visit);
   }
 
   /** By trace id, what became of the pauses among some traces. */

@@ -35,7 +35,7 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
 export const FIELDS = Object.keys(BLANK_ROW) as Field[];
 // deno-fmt-ignore
 export const TEXT_FIELDS: readonly Field[] = [
-  "input", "thread", "sessions", "resumed", "branch", "anchor", "diagrams", "errorSpanId",
+  "input", "thread", "sessions", "branch", "anchor", "diagrams", "errorSpanId",
   "evaluationSpanId", "pieces", "borrowed", "addresses", "created",
 ];
 const SMALL_FIELDS = FIELDS.filter((field) => !TEXT_FIELDS.includes(field));

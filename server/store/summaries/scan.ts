@@ -107,31 +107,38 @@ export async function* select(catalog: Catalog, options: ScanOptions): AsyncGene
   for await (const { matches } of scan(catalog, options)) for (const { row } of matches) yield row;
 }
 
+export interface VisitOptions extends Selector {
+  /** False for a match of which `visit` reads none of the bulky fields. */
+  visitsTexts?(row: StoredTrace): boolean;
+}
+
 /** Shows each match to `visit`, in no order. The row is valid only during the call. */
 export async function visitRows(
   catalog: Catalog,
-  selector: Selector,
+  options: VisitOptions,
   visit: (row: StoredTrace) => void,
 ): Promise<void> {
-  const pacer = new Pacer(selector.signal);
-  const { test, readsTexts } = selector;
-  for (const queue = await queueOf(catalog, selector); queue.length > 0;) {
-    // The bulky fields are read only of the pages that have a match.
-    const likely = await loadLikely(catalog, queue.splice(-MAX_PAGES_PER_READ), selector);
-    const hasMatch = (loaded: LoadedPage): boolean => {
-      const view = viewOf(loaded);
-      for (let slot = 0; slot < view.count; slot++) {
-        if (test?.(view.peek(slot)) ?? true) return true;
-      }
-      return false;
-    };
-    const numbers = readsTexts ? [] : likely.filter(hasMatch).map(({ page }) => page.number);
-    for (const loaded of readsTexts ? likely : await catalog.load(numbers, sectionsFor(true))) {
+  const pacer = new Pacer(options.signal);
+  const { test = () => true, visitsTexts = () => true, readsTexts } = options;
+  const lacksTexts = (loaded: LoadedPage): boolean => {
+    const view = viewOf(loaded);
+    for (let slot = 0; !readsTexts && slot < view.count; slot++) {
+      const row = view.peek(slot);
+      if (test(row) && visitsTexts(row)) return true;
+    }
+    return false;
+  };
+  for (const queue = await queueOf(catalog, options); queue.length > 0;) {
+    const likely = await loadLikely(catalog, queue.splice(-MAX_PAGES_PER_READ), options);
+    const lacking = new Set(likely.filter(lacksTexts).map(({ page }) => page.number));
+    const pages = likely.filter(({ page }) => !lacking.has(page.number))
+      .concat(await catalog.load([...lacking], sectionsFor(true)));
+    for (const loaded of pages) {
       if (pacer.isDue(true)) await pacer.rest();
       const view = viewOf(loaded);
       for (let slot = 0; slot < view.count; slot++) {
         const row = view.peek(slot);
-        if ((test?.(row) ?? true) && row.hasSpans) visit(row);
+        if (test(row) && row.hasSpans) visit(row);
       }
       release(loaded);
     }
