@@ -1,12 +1,14 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { startKvConnect } from "../tests/support/kv_connect.ts";
 import { spawnServer } from "../tests/support/process.ts";
-import { prepareLoad, sendLoad, STANDARD_SHAPE } from "./load.ts";
+import { prepareConversations } from "./conversation_load.ts";
+import { type Load, prepareLoad, sendLoad, STANDARD_SHAPE } from "./load.ts";
 import type { Figure } from "./measure.ts";
 import { Traffic } from "./traffic.ts";
 
 const SPANS = 4096;
 const IDLE_SECONDS = 30;
+const LAST_CHECKPOINT_MS = 3000;
 
 /** What a hosted database would bill, counted from the bytes that reach a KV Connect server. */
 export async function benchKvUnits(seed: number): Promise<Figure[]> {
@@ -24,6 +26,11 @@ export async function benchKvUnits(seed: number): Promise<Figure[]> {
     }
   }
 
+  async function send(load: Load): Promise<void> {
+    await sendLoad(`${server.url}/v1/traces`, load);
+    await delay(LAST_CHECKPOINT_MS);
+  }
+
   for (const spansPerRequest of [512, 8]) {
     const load = prepareLoad(SPANS, () => traffic.agentRun(), {
       ...STANDARD_SHAPE,
@@ -33,9 +40,11 @@ export async function benchKvUnits(seed: number): Promise<Figure[]> {
     await count(
       `1,000 spans, ${spansPerRequest} a request`,
       1000 / SPANS,
-      () => sendLoad(`${server.url}/v1/traces`, load),
+      () => send(load),
     );
   }
+  const conversations = { ...prepareConversations(seed, "GenAI", SPANS), connections: 1 };
+  await count("1,000 spans of conversations", 1000 / SPANS, () => send(conversations));
   await count("the list page", 1, async () => (await fetch(server.url)).text());
   await count("an idle server, a minute", 60 / IDLE_SECONDS, () => delay(IDLE_SECONDS * 1000));
   const live = await fetch(`${server.url}/live`);
