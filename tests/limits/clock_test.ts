@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { retryWhileBusy } from "../../model/files/import_upload.ts";
 import { Access } from "../../server/http/access.ts";
+import { Store } from "../../server/store/store.ts";
 
 function replace(object, name, stand) {
   const real = object[name];
@@ -9,16 +10,19 @@ function replace(object, name, stand) {
   return { [Symbol.dispose]: () => object[name] = real };
 }
 
-Deno.test("a sign-in lasts 30 days", () => {
-  let now = 0;
+Deno.test("a sign-in lasts 30 days", async () => {
+  const store = await Store.open(":memory:");
+  let now = Date.now();
   using _clock = replace(Date, "now", () => now);
   const access = new Access({ token: "secret" });
-  const [cookie] = access.signInCookie(new Request("http://localhost/")).split(";");
+  const headers = await access.signIn(new Request("http://localhost/"), store);
+  const [cookie] = headers.get("set-cookie").split(";");
   const request = new Request("http://localhost/", { headers: { cookie } });
-  now = 30 * 86_400_000 - 1;
-  assert.equal(access.rightOf(request), "all");
+  now += 30 * 86_400_000 - 1;
+  assert.equal(await access.rightOf(request, store), "all");
   now++;
-  assert.equal(access.rightOf(request), "none");
+  assert.equal(await access.rightOf(request, store), "none");
+  await store.close();
 });
 
 Deno.test("an import tries a busy server for 30 s", async () => {

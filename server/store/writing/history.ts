@@ -1,5 +1,4 @@
 // The text that this process has stored lately, so that a repeat of it can be stored as a reference.
-import { Buffer } from "node:buffer";
 import { LRUCache } from "lru-cache";
 import type { Owner } from "./block_builder.ts";
 
@@ -27,7 +26,7 @@ export interface Passage extends Location {
 /** A hash leads to a place in a passage. That is only a guess, until the bytes are compared. */
 export class History {
   /** The oldest text gives way to the newest. Memory is taken only as it fills. */
-  readonly ring: Buffer = Buffer.from(new ArrayBuffer(RING_BYTES));
+  readonly ring: Uint8Array = new Uint8Array(RING_BYTES);
   readonly view: DataView = new DataView(this.ring.buffer);
   /** Where in the ring the last successful `find` points. */
   position = 0;

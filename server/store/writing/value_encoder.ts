@@ -24,8 +24,6 @@ const MAX_FRAGMENTS = 24, FRAGMENT_BYTES = 400;
 /** In a huge span longer extents count as short, so that its recipe fits in a block. */
 const MAX_EXTENTS = 8192;
 
-const NATIVE_FROM_BYTES = 512;
-
 export interface OwnedExtent extends Extent {
   owner: Owner;
 }
@@ -130,10 +128,6 @@ export class ValueEncoder {
 
   #matchEnd(from: number, passage: Passage, position: number): number {
     const limit = Math.min(this.#to - from, passage.to - position);
-    // Most long matches reach to the end of their passage, which native code confirms sooner.
-    const isWhole = limit > NATIVE_FROM_BYTES &&
-      this.history.ring.compare(this.#bytes, from, from + limit, position, position + limit) === 0;
-    if (isWhole) return from + limit;
     return from + sameAfter(this.#view, from, this.history.view, position, limit);
   }
 
