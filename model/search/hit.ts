@@ -19,7 +19,7 @@ export interface Hit {
   spanName: string;
   /** The attribute that holds the text, or `error` for the span's status message. */
   key: string;
-  /** Which of the span's pieces of text it is, from 0. */
+  /** Which of the span's matching pieces of text it is, from 0. */
   passage: number;
   /** One line around the match. */
   snippet: string;
@@ -67,8 +67,7 @@ type Numbered = Passage & { index: number };
 function* passagesWith(span: Span, text: string): Generator<Numbered, undefined> {
   let index = 0;
   for (const passage of passagesOf(span)) {
-    if (foldLine(passage.text).includes(text)) yield { ...passage, index };
-    index++;
+    if (foldLine(passage.text).includes(text)) yield { ...passage, index: index++ };
   }
 }
 

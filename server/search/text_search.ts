@@ -1,5 +1,6 @@
 import { bySource, type Finding, findText, type Hit } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
+import type { Span } from "../../model/span/span.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
 import { LIMITS } from "../../model/text/compact.ts";
 import { journalCandidates } from "../store/attachments/journal.ts";
@@ -105,24 +106,34 @@ export class TextSearch {
   ): Promise<Finding | undefined> {
     const { text, part, searches } = term;
     using reader = new ValueReader(this.signal);
+    const findIn = (span: Span): Promise<Finding | undefined> =>
+      reader.read(() => findText([span], text, part));
     for (const span of spans) {
-      const extents = await span.readExtents();
-      const refs = [span.ref, ...extents.flat().map(({ ref }) => ref)];
-      for (const search of searches) await search.read(refs);
-      const holes = span.holes.filter((_, index) =>
-        searches.every((search) => extents[index].some((extent) => search.isInExtent(extent)))
-      );
-      const isLikely = holes.length > 0 || searches.every((search) => search.isInStubs(span.ref));
-      if (!isLikely && !isAttached) continue;
-      const finding = await reader.read(() => {
-        const isWorthReading = (isAttached && this.store.attachments.mayAttach(span)) ||
-          (isLikely && findText([span.narrowedTo(holes)], text, part));
-        // A hit counts the passages of the whole span.
-        return isWorthReading ? findText([span], text, part) : undefined;
-      });
+      const isWhole = isAttached && await reader.read(() => this.store.attachments.mayAttach(span));
+      const finding = isWhole ? await findIn(span) : await findInHoles(span, searches, findIn);
       if (finding) return finding;
     }
   }
+}
+
+/** Looks at one large value after another, so a match in a system prompt spares the whole history. */
+async function findInHoles(
+  span: StoredSpan,
+  searches: readonly PieceSearch[],
+  findIn: (span: Span) => Promise<Finding | undefined>,
+): Promise<Finding | undefined> {
+  const likely: StoredSpan["holes"][number][] = [];
+  for (const [index, extents] of (await span.readExtents()).entries()) {
+    for (const search of searches) await search.read(extents.map(({ ref }) => ref));
+    if (!searches.every((search) => extents.some((extent) => search.isInExtent(extent)))) continue;
+    likely.push(span.holes[index]);
+    const finding = await findIn(span.narrowedTo(likely));
+    if (finding) return finding;
+  }
+  if (likely.length > 0) return undefined;
+  for (const search of searches) await search.read([span.ref]);
+  const isInStub = searches.every((search) => search.isInStubs(span.ref));
+  return isInStub ? await findIn(span.narrowedTo([])) : undefined;
 }
 
 /** A span uses only text that was stored before it, so none before this piece has the term. */
