@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
-import { clip, formatTime, shortId } from "../../model/text/format.ts";
+import { clip, shortId } from "../../model/text/format.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
 import { Labels, StatusLabel } from "../status.tsx";
+import { Time } from "../time.tsx";
 import { compareAddress } from "./address.ts";
 
 export type SideName = "a" | "b";
@@ -70,9 +71,7 @@ function RunCard({ side, run, other, isNext }: RunCardProps): VNode {
 export function RunFacts({ run }: { run: Summary }): VNode {
   return (
     <>
-      <time class="number" dateTime={run.startTime}>
-        {formatTime(run.startTime).replace(/\.\d+/, "")}
-      </time>
+      <Time iso={run.startTime} />
       <code>{shortId(run.traceId)}</code>
       <Labels labels={run.labels} />
     </>

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import Notes from "../../islands/notes.tsx";
-import { formatCount, formatDuration, formatTime } from "../../model/text/format.ts";
+import { formatCount, formatDuration } from "../../model/text/format.ts";
 import type { Note } from "../../model/notes/notes.ts";
 import { spanAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
+import { Time } from "../time.tsx";
 import { Figure } from "../trace/figure.tsx";
 import type { Details } from "./details.ts";
 
@@ -80,11 +81,7 @@ export function SpanHead(
           )
         )}
         <Figure name="Start">
-          {details.startTime && (
-            <time dateTime={details.startTime} title={formatTime(details.startTime)}>
-              {formatTime(details.startTime).slice(11)}
-            </time>
-          )}
+          {details.startTime && <Time iso={details.startTime} precision="clock" />}
         </Figure>
         <Figure name="Agent">{details.agent}</Figure>
         <Figure name="Model">{details.model}</Figure>

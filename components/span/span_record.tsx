@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { formatDuration, formatTime } from "../../model/text/format.ts";
 import { spanAddress } from "../../model/views/addresses.ts";
+import { Time } from "../time.tsx";
 import { Windowed } from "../values/windowed.tsx";
 import { AttributeList, Dropped } from "./attribute_list.tsx";
 import type { Attributed, Details } from "./details.ts";
@@ -22,9 +23,9 @@ function Event({ name, time, offset, ...attributed }: Details["events"][number])
   const title = (
     <>
       {name}{" "}
-      <time class="faint number" dateTime={time} title={formatTime(time)}>
-        {offset >= 0 ? `+${formatDuration(offset)}` : formatTime(time)}
-      </time>
+      <span class="faint number" title={formatTime(time)}>
+        {offset >= 0 ? `+${formatDuration(offset)}` : <Time iso={time} precision="millisecond" />}
+      </span>
     </>
   );
   return <Group title={title} {...attributed} />;

@@ -5,6 +5,7 @@ import type { Message } from "../../model/messages/messages.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "../values/copy_action.tsx";
 import { MessageList } from "../values/message_list.tsx";
+import { TryAgain } from "../try_again.tsx";
 import { useFetched } from "../values/use_fetched.ts";
 import { AttributeList } from "./attribute_list.tsx";
 import { DocumentList } from "./document_list.tsx";
@@ -70,12 +71,12 @@ function SectionBody(section: Section): VNode {
 }
 
 function Conversation({ messages: sent, src, open }: Extract<Section, { as: "messages" }>): VNode {
-  const { data: messages = sent, error } = useFetched<Message[]>(src, "json");
+  const { data: messages = sent, error, retry } = useFetched<Message[]>(src, "json");
   if (!messages) {
     return (
       <p class="faint" role="status">
         {error ? `The messages could not be loaded. ${error}` : "Loading a long conversation…"}{" "}
-        <a href={src}>Open it as text</a>
+        <a href={src}>Open it as text</a> {error && <TryAgain retry={retry} />}
       </p>
     );
   }

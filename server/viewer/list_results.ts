@@ -30,14 +30,16 @@ export function listResults(
 
 function sharedSearch(store: Store, search: Search, budgetMs: number): SharedRead<Results> {
   let last: Results | undefined;
-  let freshUntil = 0;
+  let [freshUntil, changes] = [0, -1];
   return new SharedRead(async (signal) => {
     const version = await store.getVersion();
-    if (last?.version === version && performance.now() < freshUntil) return last;
+    // A lapsed heartbeat is a change, but no new version.
+    const { count } = store.indexer.history;
+    if (last && changes === count && performance.now() < freshUntil) return last;
     try {
       const options = { ...search, limit: PAGE_ROWS, signal, budgetMs };
       const { traces, cursor, incomplete } = await findTraces(store, options);
-      freshUntil = performance.now() + FRESH_MS;
+      [freshUntil, changes] = [performance.now() + FRESH_MS, count];
       return last = { search, traces, older: cursor, version, incomplete };
     } catch (error) {
       // A filter that is half typed is no failure: the list says what is wrong with it.
