@@ -1,7 +1,7 @@
 // A quick share of the trials that `deno task bench crash fuzz soak` runs in full.
 import assert from "node:assert/strict";
 import { Traffic } from "../bench/traffic.ts";
-import { LINUX_ONLY, MAIN, spawnListener } from "./support/process.ts";
+import { LINUX_ONLY, serveOnSmallDisk, spawnListener } from "./support/process.ts";
 import { PROTOBUF, startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf } from "./support/spans.ts";
 import { crashTrial } from "./trials/crash.ts";
@@ -28,19 +28,8 @@ Deno.test(
   LINUX_ONLY,
   async () => {
     using folder = tempFolder();
-    // A limit on file size fails writes as a full disk does, and can be lifted from outside.
-    const script = 'trap "" XFSZ; ulimit -S -f 4000; exec "$@"';
-    const serve = [
-      Deno.execPath(),
-      "run",
-      "-A",
-      "-q",
-      MAIN,
-      "serve",
-      "--port=0",
-      `--database=${folder.path}/a.db`,
-    ];
-    await using server = await spawnListener("bash", { args: ["-c", script, "bash", ...serve] });
+    const args = serveOnSmallDisk(`${folder.path}/a.db`, 4000);
+    await using server = await spawnListener("bash", { args });
     const traffic = new Traffic(1);
     let acknowledged = 0;
     let spans, response;

@@ -5,7 +5,7 @@ import { decodeRequest } from "../../server/otlp/decode.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { Database } from "../../server/store/kv/database.ts";
 import { Store } from "../../server/store/store.ts";
-import { LINUX_ONLY, MAIN, run, spawnServer } from "../support/process.ts";
+import { LINUX_ONLY, MAIN, run, serveOnSmallDisk, spawnServer } from "../support/process.ts";
 import { startServer, tempFolder } from "../support/server.ts";
 import { allRecords, assertKept, keyKinds } from "../support/store.ts";
 import { ARRIVAL, writeFormat1 } from "./format_1.ts";
@@ -92,18 +92,7 @@ Deno.test(
     const blocks = conversations(400);
     await writeFormat1(database, blocks);
     // The write-ahead log reaches this limit on a file's size in the middle of the migration.
-    const script = 'trap "" XFSZ; ulimit -S -f 1000; exec "$@"';
-    const serve = [
-      Deno.execPath(),
-      "run",
-      "-A",
-      "-q",
-      MAIN,
-      "serve",
-      "--port=0",
-      `--database=${database}`,
-    ];
-    const { code, stderr } = await run(["bash", "-c", script, "bash", ...serve]);
+    const { code, stderr } = await run(["bash", ...serveOnSmallDisk(database, 1000)]);
     assert.equal(code, 1);
     assert.match(stderr, /Cannot finish migrating the database\..*(disk|I\/O).*Nothing is lost/);
     await (await spawnServer(database)).kill("SIGTERM");

@@ -50,6 +50,16 @@ export function spawnServer(database: string, flags: string[] = [], env = {}) {
   return spawnListener(Deno.execPath(), { args: [...args, ...flags], env });
 }
 
+/**
+ * Arguments for bash that run `nodeartifact serve` with a limit on the size of its files. That fails
+ * writes as a full disk does, and can be lifted from outside.
+ */
+export function serveOnSmallDisk(database: string, kibibytes: number) {
+  const script = `trap "" XFSZ; ulimit -S -f ${kibibytes}; exec "$@"`;
+  const serve = ["run", "-A", "-q", MAIN, "serve", "--port=0", `--database=${database}`];
+  return ["-c", script, "bash", Deno.execPath(), ...serve];
+}
+
 /** Starts a program, and waits until it prints the address that it listens on. */
 export async function spawnListener(command: string, options: Deno.CommandOptions) {
   const child = new Deno.Command(command, { ...options, stdout: "piped" }).spawn();
