@@ -7,6 +7,7 @@ import { journalCandidates } from "../store/attachments/journal.ts";
 import { storedName } from "../store/attachments/journal_keys.ts";
 import { unlessDeleted } from "../store/kv/errors.ts";
 import { blockOf } from "../store/spans/block.ts";
+import type { LazyHole } from "../store/spans/stored_attributes.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 import { locate } from "../store/summaries/archive.ts";
 import type { PageBounds } from "../store/summaries/page_format.ts";
@@ -122,7 +123,7 @@ async function findInHoles(
   searches: readonly PieceSearch[],
   findIn: (span: Span) => Promise<Finding | undefined>,
 ): Promise<Finding | undefined> {
-  const likely: StoredSpan["holes"][number][] = [];
+  const likely: LazyHole[] = [];
   for (const [index, extents] of (await span.readExtents()).entries()) {
     for (const search of searches) await search.read(extents.map(({ ref }) => ref));
     if (!searches.every((search) => extents.some((extent) => search.isInExtent(extent)))) continue;

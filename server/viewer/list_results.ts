@@ -30,16 +30,18 @@ export function listResults(
 
 function sharedSearch(store: Store, search: Search, budgetMs: number): SharedRead<Results> {
   let last: Results | undefined;
-  let [freshUntil, changes] = [0, -1];
+  let freshUntil = 0;
+  let changesSeen = -1;
   return new SharedRead(async (signal) => {
     const version = await store.getVersion();
     // A lapsed heartbeat is a change, but no new version.
     const { count } = store.indexer.history;
-    if (last && changes === count && performance.now() < freshUntil) return last;
+    if (last && changesSeen === count && performance.now() < freshUntil) return last;
     try {
       const options = { ...search, limit: PAGE_ROWS, signal, budgetMs };
       const { traces, cursor, incomplete } = await findTraces(store, options);
-      [freshUntil, changes] = [performance.now() + FRESH_MS, count];
+      freshUntil = performance.now() + FRESH_MS;
+      changesSeen = count;
       return last = { search, traces, older: cursor, version, incomplete };
     } catch (error) {
       // A filter that is half typed is no failure: the list says what is wrong with it.

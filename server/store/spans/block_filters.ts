@@ -20,7 +20,7 @@ export interface DueFilter {
   first: number;
   last: number;
   traceIds: Set<string>;
-  /** The bytes that it covers. Whoever builds the filter frees them. */
+  /** The bytes that it covers. */
   texts: Uint8Array[];
   /** Set once it is built. */
   bits?: Uint8Array;

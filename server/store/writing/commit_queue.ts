@@ -55,7 +55,8 @@ export class CommitQueue {
   readonly #batches: Batch[] = [];
   readonly #group = new FilterGroup();
   #deletions: DeletionsEntry | undefined;
-  #packed: Promise<void> | undefined;
+  /** Settles once every pack job so far has ended. */
+  #packJobs: Promise<void> | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(
@@ -140,7 +141,7 @@ export class CommitQueue {
     const texts = due.map(({ texts }) => texts);
     const result = this.packer.pack({ id, block, filters: texts });
     // A filter's bytes include those of earlier blocks, whose jobs may still need them.
-    this.#packed = Promise.allSettled([this.#packed, result]).then(() =>
+    this.#packJobs = Promise.allSettled([this.#packJobs, result]).then(() =>
       texts.flat().forEach(free)
     );
     const { packed, filters } = await result;
