@@ -7,6 +7,7 @@ interface Flags {
   port: number;
   database?: string;
   allowedHost: string[];
+  basePath?: string;
   retention?: number;
 }
 
@@ -45,6 +46,10 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
         .argParser((names, earlier: string[]) => [...earlier, ...names.match(/[^\s,]+/g) ?? []]),
     )
     .addOption(
+      new Option("--base-path <path>", "the sub-path that a proxy serves it under, such as /traces")
+        .env("NODEARTIFACT_BASE_PATH"),
+    )
+    .addOption(
       new Option("--retention <age>", "delete traces older than this, such as 12h or 30d")
         .env("NODEARTIFACT_RETENTION").argParser(parseAge),
     )
@@ -70,6 +75,7 @@ async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise
     hosted,
     host: flags.host,
     port: flags.port,
+    basePath: flags.basePath,
     database: flags.database,
     allowedHosts: hosted && flags.allowedHost.length === 0 ? null : flags.allowedHost,
     onMigration: migrationProgress(),

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { TopBar } from "../components/top_bar.tsx";
 import WholePage from "../islands/whole_page.tsx";
+import { site } from "../model/views/site.ts";
 import type { AppProps, ErrorProps } from "../server/http/route.ts";
 
 /** A page names itself with `title` in its data, and renders one `<main id="main">`. */
@@ -9,7 +10,7 @@ export default function App(
 ): VNode {
   const title = error ? `Error ${error.status}` : (data as { title?: string } | undefined)?.title;
   return (
-    <html lang="en">
+    <html lang="en" data-site={JSON.stringify(site)}>
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />

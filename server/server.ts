@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Access, type Tokens } from "./http/access.ts";
 import { createApp } from "./http/app.ts";
+import { parseBasePath } from "./http/base_path.ts";
 import type { GuardOptions } from "./http/guards.ts";
 import { hostName, isLoopback } from "./http/hosts.ts";
 import { listen, type Listener } from "./http/listener.ts";
@@ -14,6 +15,8 @@ const DRAIN_MS = 3500;
 export interface ServerOptions extends GuardOptions, Tokens, Pick<StoreOptions, "onMigration"> {
   manifest: Manifest;
   port: number;
+  /** The sub-path that a proxy serves the viewer under, such as `/tools/traces`. */
+  basePath?: string;
   /** A file or a KV Connect URL. Without one, the runtime's own database. */
   database?: string;
   /** Traces that ended longer ago are deleted. Without it, none ever is. */
@@ -32,7 +35,8 @@ export interface Server extends AsyncDisposable {
 /** @throws with a one-line message if the settings, database or address cannot be used. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { host, port, hosted = false } = options;
-  const access = new Access(options);
+  const basePath = parseBasePath(options.basePath ?? "");
+  const access = new Access(options, basePath);
   if (access.isOpen && (hosted || !isLoopback(host))) {
     throw new Error(
       "Others could read this server's traces, so it needs a token. " +
@@ -46,7 +50,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const stopping = new AbortController();
   let http: Listener;
   try {
-    const app = createApp({ ...options, state: { store, access, stopping: stopping.signal } });
+    const state = { store, access, stopping: stopping.signal };
+    const app = createApp({ ...options, basePath, state });
     http = listen(host, port, app.fetch);
   } catch (error) {
     await store.close();
@@ -62,6 +67,6 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => stopped ??= drain();
-  const url = `http://${hostName(host)}:${http.port}`;
+  const url = `http://${hostName(host)}:${http.port}${basePath}`;
   return { url, store, stop, [Symbol.asyncDispose]: stop };
 }

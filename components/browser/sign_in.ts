@@ -1,27 +1,29 @@
 // What a page does when its sign-in ends: it takes its traces off the screen, and asks for the token.
 import { signal } from "@preact/signals";
+import { withBase, withoutBase } from "../../model/views/site.ts";
 import { forgetAll } from "./tab_memory.ts";
 
-const CHANNEL = "sign-out";
+/** Servers under different sub-paths share an origin. */
+const openChannel = (): BroadcastChannel => new BroadcastChannel(withBase("/sign-out"));
 
 /** Set while the page leaves for the sign-in form, which nothing may hold up. */
 export const isSignedOut = signal(false);
 
 /** For a sign-in that the server has refused. The tab keeps its drafts, and comes back here. */
 export function leaveSignedOut(): void {
-  const next = location.pathname + location.search;
+  const next = withoutBase(location.pathname) + location.search;
   leave(`/sign-in?signed-out&${new URLSearchParams({ next })}`);
 }
 
 /** For the reader's own sign-out, once the server has taken it. */
 export function signOutEveryWindow(): void {
-  new BroadcastChannel(CHANNEL).postMessage(null);
+  openChannel().postMessage(null);
   forgetAll();
   leave("/sign-in");
 }
 
 export function watchForSignOut(): void {
-  new BroadcastChannel(CHANNEL).onmessage = (): void => {
+  openChannel().onmessage = (): void => {
     forgetAll();
     leaveSignedOut();
   };
@@ -37,5 +39,5 @@ function leave(address: string): void {
   if (isSignedOut.value) return;
   isSignedOut.value = true;
   document.body.replaceChildren("Signed out");
-  location.replace(address);
+  location.replace(withBase(address));
 }

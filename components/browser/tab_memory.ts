@@ -1,18 +1,26 @@
 // What a tab keeps from one page to the next. A browser may refuse storage, or have no more room,
 // and then the pages work without it.
+import { site } from "../../model/views/site.ts";
+
+/** Under a sub-path, other applications use the same storage. */
+const ownKey = (key: string): string => `nodeartifact${site.basePath} ${key}`;
 
 export function remember(key: string, value: unknown): void {
   withStorage((storage) =>
-    value === undefined ? storage.removeItem(key) : storage.setItem(key, JSON.stringify(value))
+    value === undefined
+      ? storage.removeItem(ownKey(key))
+      : storage.setItem(ownKey(key), JSON.stringify(value))
   );
 }
 
 export function recall<T>(key: string): T | undefined {
-  return withStorage((storage) => JSON.parse(storage.getItem(key) ?? "null") ?? undefined);
+  return withStorage((storage) => JSON.parse(storage.getItem(ownKey(key)) ?? "null") ?? undefined);
 }
 
 export function forgetAll(): void {
-  withStorage((storage) => storage.clear());
+  withStorage((storage) => {
+    for (const key of Object.keys(storage)) if (key.startsWith(ownKey(""))) storage.removeItem(key);
+  });
 }
 
 function withStorage<T>(use: (storage: Storage) => T): T | undefined {

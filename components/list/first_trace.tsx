@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import CopyButton from "../../islands/copy_button.tsx";
+import { site } from "../../model/views/site.ts";
 
 export interface Receiver {
   origin: string;
@@ -10,7 +11,8 @@ export interface Receiver {
 const TOKEN = "NODEARTIFACT_TOKEN";
 
 function waysToSend(
-  { origin, needsToken }: Receiver,
+  address: string,
+  needsToken: boolean,
 ): { name: string; hint: string; code: string }[] {
   const withToken = (code: string): string => needsToken ? code : "";
   return [{
@@ -21,7 +23,7 @@ function waysToSend(
 import { configure, instrument } from "nodeartifact";
 
 const tracerProvider = configure({
-  endpoint: "${origin}",
+  endpoint: "${address}",
   serviceName: "my-app",${
         withToken(`\n  headers: { authorization: "Bearer " + process.env.${TOKEN} },`)
       }
@@ -31,13 +33,13 @@ await traced.invoke({ messages: [{ role: "user", content: "Hello" }] });`,
   }, {
     name: "Any OpenTelemetry SDK",
     hint: "AI SDK, OpenInference, OpenLLMetry, pydantic-ai, Mastra and others.",
-    code: `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${origin}/v1/traces
+    code: `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${address}/v1/traces
 export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf` +
       withToken(`\nexport OTEL_EXPORTER_OTLP_TRACES_HEADERS="authorization=Bearer%20$${TOKEN}"`),
   }, {
     name: "curl",
     hint: "One span, to check the connection.",
-    code: `curl ${origin}/v1/traces ${
+    code: `curl ${address}/v1/traces ${
       withToken(`-H "authorization: Bearer $${TOKEN}" \\\n  `)
     }-H 'content-type: application/json' -d '{
   "resourceSpans": [{ "scopeSpans": [{ "spans": [{
@@ -51,14 +53,15 @@ export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf` +
 /** What an empty store shows in place of the list. */
 export function FirstTrace({ origin: served, needsToken }: Receiver): VNode {
   // Behind a proxy, only the browser knows the address in use.
-  const [origin, setOrigin] = useState(served);
-  useLayoutEffect(() => setOrigin(location.origin), []);
+  const [seen, setSeen] = useState(served);
+  useLayoutEffect(() => setSeen(location.origin), []);
+  const address = seen + site.basePath;
   return (
     <div class="first-trace">
       <h2>Send your first trace</h2>
       <p class="muted">
         This server takes OTLP over HTTP at{" "}
-        <code>{origin}/v1/traces</code>. A trace shows up here as soon as its first span arrives.
+        <code>{address}/v1/traces</code>. A trace shows up here as soon as its first span arrives.
         You can also drop trace files on this page.
       </p>
       {needsToken && (
@@ -68,7 +71,7 @@ export function FirstTrace({ origin: served, needsToken }: Receiver): VNode {
           <code>NODEARTIFACT_INGEST_TOKEN</code>, give them that one: it can only send spans.
         </p>
       )}
-      {waysToSend({ origin, needsToken }).map(({ name, hint, code }) => (
+      {waysToSend(address, needsToken).map(({ name, hint, code }) => (
         <section key={name} class="panel">
           <div class="panel-header">
             <h3>{name}</h3>

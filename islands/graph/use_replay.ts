@@ -8,6 +8,7 @@ import {
 } from "../../model/views/graph_addresses.ts";
 import type { Replay } from "../../components/graph/replay.ts";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
+import { withBase } from "../../model/views/site.ts";
 import { runShortcut } from "../input/shortcuts.ts";
 
 const STEP_MS = 1200;
@@ -39,7 +40,7 @@ export function useReplay(place: RunPlace, run: RunOutline, initial: Selection):
   const written = useRef(address);
   useLayoutEffect(() => {
     if (written.current === address) return;
-    const write = (): void => history.replaceState(null, "", written.current = address);
+    const write = (): void => history.replaceState(null, "", withBase(written.current = address));
     const timer = setTimeout(write, ADDRESS_DELAY_MS);
     return () => clearTimeout(timer);
   }, [address]);
@@ -48,7 +49,7 @@ export function useReplay(place: RunPlace, run: RunOutline, initial: Selection):
     const next = { ...choice, ...change };
     const nextAddress = graphAddress(place, selectionOf(next));
     if (!inPassing && nextAddress !== written.current) {
-      history.pushState(null, "", written.current = nextAddress);
+      history.pushState(null, "", withBase(written.current = nextAddress));
     }
     setChoice(next);
   }

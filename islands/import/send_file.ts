@@ -1,5 +1,6 @@
 import type { ImportReport } from "../../model/files/import_report.ts";
 import { UPLOAD_HEADERS, uploadPath } from "../../model/files/import_upload.ts";
+import { withBase } from "../../model/views/site.ts";
 
 /**
  * Sends a file, which the browser streams from disk. `fetch` cannot tell how far an upload is.
@@ -17,7 +18,7 @@ export function sendFile(
     const request = new XMLHttpRequest();
     const abort = (): void => request.abort();
     signal.addEventListener("abort", abort);
-    request.open("POST", uploadPath(name));
+    request.open("POST", withBase(uploadPath(name)));
     for (const header of Object.entries(UPLOAD_HEADERS)) request.setRequestHeader(...header);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded }) => onProgress(loaded);

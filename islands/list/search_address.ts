@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { listAddress, readSearch, type Search } from "../../model/views/addresses.ts";
+import { withBase } from "../../model/views/site.ts";
 
 /**
  * The search in the address bar, once it is no longer the one that the page came with. The field
@@ -13,7 +14,7 @@ function readAddress(): void {
 
 /** Puts a search into the address bar, as a new history entry or in place of the current one. */
 export function showSearch(q: string, entry: "push" | "replace"): void {
-  history[`${entry}State`](null, "", listAddress(q));
+  history[`${entry}State`](null, "", withBase(listAddress(q)));
   readAddress();
 }
 

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { withBase } from "../../model/views/site.ts";
 import { type Filter, KINDS } from "./rows.ts";
 import { type Sort, SORTS } from "./sorting.ts";
 import type { Range } from "./zoom.ts";
@@ -53,7 +54,8 @@ export function useView(initial: View): [View, ChangeView] {
   const [view, setView] = useState(initial);
   const latest = useRef(view);
   const timer = useRef<ReturnType<typeof setTimeout>>();
-  const replaceAddress = (): void => history.replaceState(null, "", viewAddress(latest.current));
+  const replaceAddress = (): void =>
+    history.replaceState(null, "", withBase(viewAddress(latest.current)));
 
   useEffect(() => {
     addEventListener("popstate", () => {
@@ -68,7 +70,7 @@ export function useView(initial: View): [View, ChangeView] {
     if (mode === "push") replaceAddress();
     setView(latest.current = { ...latest.current, ...change });
     const after = viewAddress(latest.current);
-    if (mode === "push" && after !== before) history.pushState(null, "", after);
+    if (mode === "push" && after !== before) history.pushState(null, "", withBase(after));
     else timer.current = setTimeout(replaceAddress, ADDRESS_DELAY_MS);
   }];
 }

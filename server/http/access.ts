@@ -23,9 +23,10 @@ export type Right = "all" | "ingest" | "none";
 export class Access {
   readonly #token: string | undefined;
   readonly #ingestToken: string | undefined;
+  readonly #cookiePath: string;
 
   /** @throws if the tokens would not protect what they seem to. */
-  constructor({ token, ingestToken }: Tokens) {
+  constructor({ token, ingestToken }: Tokens, basePath = "") {
     if (ingestToken !== undefined && (token === undefined || token === ingestToken)) {
       throw new Error("NODEARTIFACT_INGEST_TOKEN needs a different NODEARTIFACT_TOKEN beside it.");
     }
@@ -34,6 +35,7 @@ export class Access {
     }
     this.#token = token;
     this.#ingestToken = ingestToken;
+    this.#cookiePath = basePath || "/";
   }
 
   get isOpen(): boolean {
@@ -58,14 +60,14 @@ export class Access {
     const secret = randomBytes(32).toString("base64url");
     await addSignIn(store, this.#idOf(secret), SIGN_IN_SECONDS * 1000);
     const name = COOKIE_PREFIX + randomBytes(6).toString("hex");
-    return new Headers([setCookie(req, name, secret, SIGN_IN_SECONDS)]);
+    return new Headers([this.#setCookie(req, name, secret, SIGN_IN_SECONDS)]);
   }
 
   /** Ends the browser's sign-ins on this database, and gives the headers that drop their cookies. */
   async signOut(req: Request, store: Store): Promise<Headers> {
     const signIns = this.isOpen ? [] : await this.#signInsOf(req, store);
     await Promise.all(signIns.map(({ id }) => removeSignIn(store, id)));
-    return new Headers(signIns.map(({ cookie }) => setCookie(req, cookie, "", 0)));
+    return new Headers(signIns.map(({ cookie }) => this.#setCookie(req, cookie, "", 0)));
   }
 
   async #signInsOf(req: Request, store: Store): Promise<{ cookie: string; id: string }[]> {
@@ -81,19 +83,25 @@ export class Access {
   #idOf(secret: string): string {
     return createHmac("sha256", this.#token!).update(secret).digest("base64url");
   }
-}
 
-function setCookie(
-  { url, headers }: Request,
-  name: string,
-  value: string,
-  maxAge: number,
-): [string, string] {
-  // Behind a TLS proxy only the headers tell that the browser uses HTTPS.
-  const secure = [url, headers.get("origin"), headers.get("x-forwarded-proto")]
-    .some((text) => text?.startsWith("https"));
-  const options = { path: "/", httpOnly: true, sameSite: "Lax", secure, maxAge } as const;
-  return ["set-cookie", serialize(name, value, options)];
+  #setCookie(
+    { url, headers }: Request,
+    name: string,
+    value: string,
+    maxAge: number,
+  ): [string, string] {
+    // Behind a TLS proxy only the headers tell that the browser uses HTTPS.
+    const secure = [url, headers.get("origin"), headers.get("x-forwarded-proto")]
+      .some((text) => text?.startsWith("https"));
+    const options = {
+      path: this.#cookiePath,
+      httpOnly: true,
+      sameSite: "Lax",
+      secure,
+      maxAge,
+    } as const;
+    return ["set-cookie", serialize(name, value, options)];
+  }
 }
 
 /** Compares digests, so that the time taken tells nothing of the secret, not even its length. */

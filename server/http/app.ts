@@ -1,7 +1,9 @@
 import { type Context as HonoContext, Hono } from "hono";
 import { compress } from "hono/compress";
+import { getPath } from "hono/utils/url";
 import { otlpFailure } from "../ingest/receiver.ts";
 import { serveAsset } from "./assets.ts";
+import { baseRemover, redirectUnder } from "./base_path.ts";
 import { toHttpError } from "./errors.ts";
 import { defaultHeaders, guard, type GuardOptions } from "./guards.ts";
 import { isLoopback } from "./hosts.ts";
@@ -19,15 +21,23 @@ import {
 export interface AppOptions extends GuardOptions {
   manifest: Manifest;
   state: State;
+  /** Empty, or the sub-path that browsers see the viewer under. */
+  basePath: string;
 }
+
+const ASSETS = "/static/:name";
 
 /** Mounts the route modules behind the guards. */
 export function createApp(options: AppOptions): Hono {
-  const { manifest, state } = options;
-  const app = new Hono();
+  const { manifest, state, basePath } = options;
+  const routes = routesByPrecedence(manifest);
+  const removeBase = baseRemover(basePath, [ASSETS, ...routes.map(([file]) => patternOf(file))]);
+  const app = new Hono({ getPath: (req) => removeBase(getPath(req)) });
 
   function contextOf(hono: HonoContext, params: Record<string, string>): Context {
-    return { req: hono.req.raw, url: new URL(hono.req.url), params, state };
+    const url = new URL(hono.req.url);
+    url.pathname = removeBase(url.pathname);
+    return { req: hono.req.raw, url, params, state };
   }
 
   async function page(
@@ -36,7 +46,9 @@ export function createApp(options: AppOptions): Hono {
     { status, headers, ...props }: PageResult<unknown> & { error?: HttpError },
   ): Promise<Response> {
     const { renderPage } = await import("./render.tsx");
-    const html = await renderPage(manifest, route.default!, { url, params, state, ...props });
+    const html = await renderPage(manifest, route.default!, { url, params, state, ...props }, {
+      basePath,
+    });
     const response = new Response(html, { status, headers });
     response.headers.set("content-type", "text/html; charset=utf-8");
     return response;
@@ -51,12 +63,13 @@ export function createApp(options: AppOptions): Hono {
     return await page(route, contextOf(hono, {}), { data: undefined, error, status, headers });
   }
 
-  app.use(defaultHeaders(state), guard(options, state));
+  if (basePath) app.use(redirectUnder(basePath));
+  app.use(defaultHeaders(state), guard(options, (hono) => contextOf(hono, {})));
   // On one machine, compressing takes longer than sending.
   if (!isLoopback(options.host) || !state.access.isOpen) app.use(compress());
-  app.get("/static/:name", (hono) => serveAsset(manifest, hono.req.param("name"), hono.req.raw));
+  app.get(ASSETS, (hono) => serveAsset(manifest, hono.req.param("name"), hono.req.raw));
 
-  for (const [file, load] of routesByPrecedence(manifest)) {
+  for (const [file, load] of routes) {
     let loaded: RouteModule | undefined;
     app.all(patternOf(file), async (hono) => {
       const route = loaded ??= await load();

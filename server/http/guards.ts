@@ -1,6 +1,6 @@
-import type { MiddlewareHandler } from "hono";
+import type { Context as HonoContext, MiddlewareHandler } from "hono";
 import { hostMatcher } from "./hosts.ts";
-import { HttpError, type State } from "./route.ts";
+import { type Context, HttpError, type State } from "./route.ts";
 
 export interface GuardOptions {
   /** The address that the server is bound to. */
@@ -40,9 +40,13 @@ const PUBLIC_PATH = /^\/(?:health|sign-in|static\/[^/]+)$/;
 const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|metrics|sync|journal\/\w+)$/;
 
 /** What every request passes through. */
-export function guard({ host, allowedHosts }: GuardOptions, state: State): MiddlewareHandler {
+export function guard(
+  { host, allowedHosts }: GuardOptions,
+  contextOf: (hono: HonoContext) => Context,
+): MiddlewareHandler {
   const isOurs = allowedHosts === null ? () => true : hostMatcher(host, allowedHosts);
-  return async ({ req: { raw: req, path } }, next) => {
+  return async (hono, next) => {
+    const { raw: req, path } = hono.req;
     if (path !== "/health") {
       const name = req.headers.get("host") ?? new URL(req.url).host;
       if (!isOurs(name)) {
@@ -51,7 +55,7 @@ export function guard({ host, allowedHosts }: GuardOptions, state: State): Middl
       if (isFromAnotherSite(req, name)) {
         throw new HttpError(403, "A page on another site may not use this server.");
       }
-      if (!PUBLIC_PATH.test(path)) await authorize(req, path, state);
+      if (!PUBLIC_PATH.test(path)) await authorize(contextOf(hono), path);
     }
     await next();
   };
@@ -77,7 +81,10 @@ function isFromAnotherSite({ method, headers }: Request, host: string): boolean 
   return origin !== null && URL.parse(origin)?.host !== host.toLowerCase();
 }
 
-async function authorize(req: Request, path: string, { access, store }: State): Promise<void> {
+async function authorize(
+  { req, url, state: { access, store } }: Context,
+  path: string,
+): Promise<void> {
   const right = await access.rightOf(req, store);
   if (right === "all") return;
   if (right === "ingest") {
@@ -85,8 +92,7 @@ async function authorize(req: Request, path: string, { access, store }: State): 
     throw new HttpError(403, "The ingest token can only send spans.");
   }
   if (req.method === "GET" && req.headers.get("accept")?.includes("text/html")) {
-    const { pathname, search } = new URL(req.url);
-    const location = `/sign-in?${new URLSearchParams({ next: pathname + search })}`;
+    const location = `/sign-in?${new URLSearchParams({ next: url.pathname + url.search })}`;
     throw new HttpError(303, "Sign in first.", { location });
   }
   throw new HttpError(

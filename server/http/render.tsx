@@ -1,6 +1,8 @@
 import { type ComponentType, createContext, h, options, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { renderToString } from "preact-render-to-string";
+import { type Site, site } from "../../model/views/site.ts";
+import "./links.ts";
 import type { Manifest } from "./manifest.ts";
 import type { PageProps, RouteModule } from "./route.ts";
 
@@ -44,6 +46,7 @@ export async function renderPage(
   manifest: Manifest,
   Page: NonNullable<RouteModule["default"]>,
   props: PageProps<unknown>,
+  pageSite: Site,
 ): Promise<string> {
   if (markers.size === 0) {
     for (const [name, Island] of Object.entries((await manifest.islands()).default)) {
@@ -51,6 +54,7 @@ export async function renderPage(
     }
   }
   const App = (await manifest.routes["_app"]()).default!;
+  Object.assign(site, pageSite);
   const Component = (): VNode => <Page {...props} />;
   return `<!doctype html>${renderToString(<App {...props} Component={Component} />)}`;
 }

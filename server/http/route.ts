@@ -13,6 +13,7 @@ export interface State {
 /** The part of Fresh's context that route modules may use. */
 export interface Context {
   req: Request;
+  /** Without the base path. */
   url: URL;
   params: Record<string, string>;
   state: State;

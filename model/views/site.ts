@@ -1,0 +1,21 @@
+// Code writes every address from the viewer's root, as in `/traces/ID`. The sub-path that a proxy
+// serves it under is added only where an address leaves the code.
+
+/** What holds for the whole of a page, on the server that draws it and in the browser. */
+export interface Site {
+  /** Empty, or a path such as `/tools/traces`. */
+  basePath: string;
+}
+
+/** The host sets this before it draws or hydrates a page. Drawing is synchronous. */
+export const site: Site = { basePath: "" };
+
+/** An address as the browser must be given it. One that is not from the root stays as it is. */
+export function withBase(address: string, basePath = site.basePath): string {
+  return /^\/(?!\/)/.test(address) ? basePath + address : address;
+}
+
+/** The path from the viewer's root. */
+export function withoutBase(path: string, basePath = site.basePath): string {
+  return `${path}/`.startsWith(`${basePath}/`) ? path.slice(basePath.length) || "/" : path;
+}
