@@ -1,32 +1,59 @@
-import { asRecord, asString, type JsonRecord } from "../text/json.ts";
+import { asRecord, asString, isRecord, type JsonRecord } from "../text/json.ts";
 import type { Message } from "../messages/messages.ts";
-import type { Span, SpanEvent } from "../span/span.ts";
-import type { Convention } from "./convention.ts";
+import { LOG_BODY, type Span, type SpanEvent } from "../span/span.ts";
+import type { Convention, Usage } from "./convention.ts";
 import { genAi, INPUT_MESSAGES, OUTPUT_MESSAGES, SYSTEM_INSTRUCTIONS } from "./gen_ai.ts";
-import { jsonAt, messageList, readContent, textAt, withSystem } from "./values.ts";
+import {
+  jsonAt,
+  messageList,
+  readContent,
+  textAt,
+  toCount,
+  toNumber,
+  withSystem,
+} from "./values.ts";
 
-const MESSAGE = /^gen_ai\.(system|user|assistant|tool)\.message$/;
+const MESSAGE = /^gen_ai\.(system|developer|user|assistant|tool)\.message$/;
 const CHOICE = "gen_ai.choice";
+const DETAILS = "gen_ai.client.inference.operation.details";
+const EVALUATION = "gen_ai.evaluation.result";
+/** A span event has no body, so some senders put its JSON here. */
+const EVENT_BODY = "gen_ai.event.content";
 const CONTENT = "content";
 const ANSWER = "message";
 
-/** GenAI's content in span events, as Strands sends it: an event a message, or whole lists. */
+/** GenAI's content in span events and in log records: an event a message, or whole lists. */
 export const genAiEvents: Convention = {
   keys: {},
-  inputMessages(span) {
-    if (!converses(span)) return undefined;
-    const listed = span.events.flatMap((event) => {
-      const role = MESSAGE.exec(event.name)?.[1];
-      return role ? fields(event, role, CONTENT) : [];
-    });
-    const messages = messageList(inEvents(span, INPUT_MESSAGES) ?? listed, "user");
-    return withSystem(inEvents(span, SYSTEM_INSTRUCTIONS), messages);
-  },
-  outputMessages(span): Message[] | undefined {
-    if (!converses(span)) return undefined;
-    const choices = span.events.filter(({ name }) => name === CHOICE);
-    const listed = choices.map((event) => fields(event, "assistant", ANSWER));
-    return messageList(inEvents(span, OUTPUT_MESSAGES) ?? listed, "assistant");
+  inputMessages: (span) =>
+    firstSaid(span, (events) => {
+      const listed = events.flatMap((event) => {
+        const role = MESSAGE.exec(event.name)?.[1];
+        return role ? messageOf(event, role, CONTENT) : [];
+      });
+      const messages = messageList(inEvents(events, INPUT_MESSAGES) ?? listed, "user");
+      return withSystem(inEvents(events, SYSTEM_INSTRUCTIONS), messages);
+    }),
+  outputMessages: (span) =>
+    firstSaid(span, (events) => {
+      const choices = events.filter(({ name }) => name === CHOICE);
+      const listed = choices.map((event) => messageOf(event, "assistant", ANSWER));
+      return messageList(inEvents(events, OUTPUT_MESSAGES) ?? listed, "assistant");
+    }),
+  recoverUsage({ events }): Usage | undefined {
+    const details = events.filter(({ name }) => name === DETAILS);
+    // Several calls may have different models, and so different prices.
+    if (details.length !== 1) return undefined;
+    const count = (field: keyof Usage): number | null =>
+      genAi.keys[field]!.map((key) => toCount(details[0].attributes.get(key)))
+        .find((value) => value !== null) ?? null;
+    return {
+      inputTokens: count("inputTokens"),
+      outputTokens: count("outputTokens"),
+      cachedTokens: count("cachedTokens"),
+      cacheWriteTokens: count("cacheWriteTokens"),
+      reasoningTokens: count("reasoningTokens"),
+    };
   },
 };
 
@@ -36,17 +63,69 @@ export function toolEventText({ events }: Span, side: "input" | "output"): strin
   return event && textAt(event.attributes, side === "input" ? CONTENT : ANSWER);
 }
 
-function converses(span: Span): boolean {
-  const kind = genAi.kind?.(span);
-  return (kind === "model" || kind === "agent") && span.events.length > 0;
+/** What a judge made of a span's output. Whatever it does not state is `null`. */
+export interface EvaluationResult {
+  name: string;
+  score: number | null;
+  label: string | null;
+  explanation: string | null;
+  /** Why the judge itself failed. */
+  error: string | null;
 }
 
-function inEvents({ events }: Span, key: string): unknown {
+export function evaluationResults({ events }: Span): EvaluationResult[] {
+  return events.filter(({ name }) => name === EVALUATION).map(({ attributes }) => ({
+    name: textAt(attributes, "gen_ai.evaluation.name") || "evaluation",
+    score: toNumber(attributes.get("gen_ai.evaluation.score.value")),
+    label: textAt(attributes, "gen_ai.evaluation.score.label") || null,
+    explanation: textAt(attributes, "gen_ai.evaluation.explanation") || null,
+    error: textAt(attributes, "error.type") || null,
+  }));
+}
+
+/** As in `0.25 · fail · It names the wrong order.` */
+export function verdictText({ score, label, error, explanation }: EvaluationResult): string {
+  return [score, label, error && `could not be judged: ${error}`, explanation]
+    .filter((part) => part !== null).join(" · ");
+}
+
+/** Whether the messages or the evaluation results of a span tell what this event says. */
+export function isGenAiEvent({ name }: SpanEvent): boolean {
+  return MESSAGE.test(name) || name === CHOICE || name === DETAILS || name === EVALUATION;
+}
+
+/** The messages in a span's own events, else those in its logs: a sender may write both. */
+function firstSaid(
+  span: Span,
+  read: (events: SpanEvent[]) => Message[] | undefined,
+): Message[] | undefined {
+  const { events } = span;
+  if (events.length === 0) return undefined;
+  const kind = genAi.kind?.(span);
+  const converses = kind === "model" || kind === "agent";
+  const own = converses ? read(events.filter(({ isLog }) => !isLog)) : undefined;
+  if (kind === "tool" || own?.some(hasContent)) return own;
+  const logged = read(events.filter((event) => event.isLog && isGenAiEvent(event)));
+  // Unless it is told to capture content, an instrumentation logs each message empty.
+  return logged?.some(hasContent) ? logged : own;
+}
+
+function hasContent({ parts }: Message): boolean {
+  return parts.some((part) =>
+    part.type === "tool_result" ? part.result : part.type !== "tool_call" || part.name
+  );
+}
+
+function inEvents(events: readonly SpanEvent[], key: string): unknown {
   const event = events.findLast(({ attributes }) => attributes.has(key));
   return event && jsonAt(event.attributes, key);
 }
 
-function fields({ attributes }: SpanEvent, role: string, key: string): JsonRecord {
+function messageOf(event: SpanEvent, role: string, key: string): JsonRecord {
+  const { attributes } = event;
+  const body = jsonAt(attributes, EVENT_BODY) ?? jsonAt(attributes, LOG_BODY);
+  if (isRecord(body)) return fromBody(body, role);
+  if (body && !attributes.has(key)) return { role, content: body };
   const whole = asRecord(jsonAt(attributes, key));
   return {
     role,
@@ -59,4 +138,13 @@ function fields({ attributes }: SpanEvent, role: string, key: string): JsonRecor
       ? { content: "", ...whole }
       : {}),
   };
+}
+
+/** A body is a message, or a choice with one inside. Gemini's content is a message of its own. */
+function fromBody({ message, ...outer }: JsonRecord, role: string): JsonRecord {
+  const { id, content = asString(message) ?? "", ...fields } = { ...outer, ...asRecord(message) };
+  const inner = Array.isArray(asRecord(content).parts) ? asRecord(content) : {};
+  const said = { tool_call_id: id, ...fields, content, ...inner };
+  // A system message's inner role is whatever the SDK wrapped it in.
+  return { ...said, role: role === "user" && asString(inner.role ?? fields.role) || role };
 }

@@ -1,4 +1,10 @@
-import { type Attributes, type Resource, type Span, STATUS_ERROR } from "../span/span.ts";
+import {
+  type Attributes,
+  type Resource,
+  type Span,
+  type SpanEvent,
+  STATUS_ERROR,
+} from "../span/span.ts";
 import { thrownSignal } from "./lang_graph.ts";
 import { textAt } from "./values.ts";
 
@@ -37,10 +43,19 @@ export function hasFailed(span: Span): boolean {
   return span.statusCode === STATUS_ERROR && !thrownSignal(span);
 }
 
-/** Why a span failed: from its last `exception` event, its attributes (NOOA) or its status. */
+/** A log record may name the operation too, as in `gen_ai.client.operation.exception`. */
+function isException({ name }: SpanEvent): boolean {
+  return name === "exception" || name.endsWith(".exception");
+}
+
+/**
+ * Why a span failed: from its last exception event, its attributes (NOOA), its last logged
+ * exception or its status.
+ */
 export function spanError(span: Span): SpanError | null {
   if (!hasFailed(span)) return null;
-  const event = span.events.findLast(({ name }) => name === "exception");
+  const thrown = span.events.filter(isException);
+  const event = thrown.findLast(({ isLog }) => !isLog) ?? loggedCause(span, thrown);
   const field = (key: string) =>
     (event && textAt(event.attributes, key)) || own(span.attributes, key);
   const text = field("exception.message") ?? field("error.message") ?? span.statusMessage;
@@ -51,6 +66,18 @@ export function spanError(span: Span): SpanError | null {
     message: type && message.startsWith(`${type}: `) ? message.slice(type.length + 2) : message,
     stack: field("exception.stacktrace") ?? stack,
   };
+}
+
+/** Code also logs the exceptions that it deals with, so one must agree with what the span says. */
+function loggedCause(span: Span, logged: readonly SpanEvent[]): SpanEvent | undefined {
+  if (logged.length === 0) return undefined;
+  const stated = ["exception.message", "error.message"].map((key) => own(span.attributes, key))
+    .find(Boolean) ?? span.statusMessage;
+  return logged.findLast(({ attributes }) => {
+    const said = own(attributes, "exception.message") ?? own(attributes, "exception.type");
+    return !stated || stated === own(attributes, "exception.type") ||
+      (said !== undefined && (stated.includes(said) || said.includes(stated)));
+  });
 }
 
 function own(attributes: Attributes, key: string): string | undefined {

@@ -23,7 +23,12 @@ export interface SpanEvent {
   readonly time: bigint;
   readonly attributes: Attributes;
   readonly droppedAttributes: number;
+  /** It was sent apart from the span, as a log record. */
+  readonly isLog?: boolean;
 }
+
+/** The attributes under which an event that was a log record has its body and its severity. */
+export const LOG_BODY = "log.body", LOG_SEVERITY = "log.severity";
 
 export interface SpanLink {
   readonly traceId: string;

@@ -9,6 +9,8 @@ import { MEMBER, Origin } from "./origin.ts";
 import { WireReader } from "./wire_reader.ts";
 
 export const RESOURCE_GROUP = 10;
+/** Field 1000, where OTLP 0.15 to 0.18 had `instrumentation_library_spans`. */
+const OLD_SCOPE_GROUP = 8002;
 const ZERO_TRACE_ID = "0".repeat(32);
 const TIME_LIMIT = 2n ** 63n;
 
@@ -22,18 +24,36 @@ export interface DecodeOptions {
  *
  * @throws {OtlpError} if any part of the bytes cannot be decoded.
  */
-export function* readSpans(bytes: Uint8Array, options: DecodeOptions = {}): Generator<EncodedSpan> {
-  const reader = new WireReader(bytes);
+export function readSpans(bytes: Uint8Array, options: DecodeOptions = {}): Generator<EncodedSpan> {
   const { open = false } = options;
+  return readMembers(
+    bytes,
+    (reader, resource, scope) => new EncodedSpan(reader, resource, scope, open),
+  );
+}
+
+/**
+ * Yields what `read` makes of each span or log record of a protobuf request, once it is entered.
+ *
+ * @throws {OtlpError} if any part of the bytes cannot be decoded.
+ */
+export function* readMembers<T>(
+  bytes: Uint8Array,
+  read: (reader: WireReader, resource: Origin, scope: Origin) => T,
+): Generator<T> {
+  const reader = new WireReader(bytes);
   try {
+    let hasGroups = false;
     for (const _ of enterEach(reader, RESOURCE_GROUP)) {
+      hasGroups = true;
       const resource = new Origin(reader, "resource");
-      for (const _ of enterEach(reader, MEMBER)) {
+      for (const _ of enterEach(reader, MEMBER, OLD_SCOPE_GROUP)) {
         const scope = new Origin(reader, "scope");
-        for (const _ of enterEach(reader, MEMBER)) {
-          yield new EncodedSpan(reader, resource, scope, open);
-        }
+        for (const _ of enterEach(reader, MEMBER)) yield read(reader, resource, scope);
       }
+    }
+    if (!hasGroups && bytes.length > 0) {
+      throw new OtlpError("not OTLP protobuf: it has only fields that OTLP does not know");
     }
   } catch (cause) {
     if (cause instanceof OtlpError) throw cause;
@@ -42,10 +62,10 @@ export function* readSpans(bytes: Uint8Array, options: DecodeOptions = {}): Gene
   }
 }
 
-function* enterEach(reader: WireReader, wanted: number): Generator<void> {
+function* enterEach(reader: WireReader, wanted: number, older = wanted): Generator<void> {
   while (reader.more) {
     const tag = reader.tag();
-    if (tag !== wanted) {
+    if (tag !== wanted && tag !== older) {
       reader.skipField(tag);
       continue;
     }
@@ -55,14 +75,20 @@ function* enterEach(reader: WireReader, wanted: number): Generator<void> {
   }
 }
 
-/** Why a span cannot be stored, or null if it can. */
-export function rejectionOf(span: EncodedSpan): string | null {
+/** Why these ids cannot name a span, or null if they can. */
+export function faultOfIds(span: { traceId: string; spanId: string }): string | null {
   if (span.traceId.length !== 32) {
     return `the trace id has ${span.traceId.length / 2} bytes, not 16`;
   }
   if (span.traceId === ZERO_TRACE_ID) return "the trace id is all zero";
   if (span.spanId.length !== 16) return `the span id has ${span.spanId.length / 2} bytes, not 8`;
-  if (span.spanId === ZERO_SPAN_ID) return "the span id is all zero";
+  return span.spanId === ZERO_SPAN_ID ? "the span id is all zero" : null;
+}
+
+/** Why a span cannot be stored, or null if it can. */
+export function rejectionOf(span: EncodedSpan): string | null {
+  const fault = faultOfIds(span);
+  if (fault !== null) return fault;
   if (span.parentSpanId !== null && span.parentSpanId.length !== 16) {
     return `the parent span id has ${span.parentSpanId.length / 2} bytes, not 0 or 8`;
   }

@@ -6,9 +6,12 @@ import { MEMBER, type Origin } from "./origin.ts";
 /** A tag and the longest length prefix. */
 const FRAME_BYTES = 6;
 
-/** Writes spans as one protobuf request, each with the bytes, resource and scope it came with. */
+/** A span or a log record. */
+export type Member = Pick<EncodedSpan, "bytes" | "byteLength" | "resource" | "scope">;
+
+/** Writes one protobuf request, each member with the bytes, resource and scope it came with. */
 export function encodeRequest(
-  spans: readonly EncodedSpan[],
+  spans: readonly Member[],
   into: Uint8Array = new Uint8Array(encodedSize(spans)),
 ): Uint8Array {
   const resources = Map.groupBy(spans, (span) => span.resource);
@@ -27,7 +30,7 @@ export function encodeRequest(
 }
 
 /** An upper bound on the bytes that `encodeRequest` writes. */
-export function encodedSize(spans: readonly EncodedSpan[]): number {
+export function encodedSize(spans: readonly Member[]): number {
   const origins = new Set<Origin>();
   let size = 0;
   for (const span of spans) {

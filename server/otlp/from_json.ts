@@ -25,24 +25,32 @@ class FieldError extends OtlpError {
 export function jsonToProtobuf(
   text: string,
   room: Buffer = Buffer.allocUnsafe(text.length),
+  schema: Message = REQUEST,
 ): Uint8Array {
   try {
-    return objectToProtobuf(parseJsonText(text), { room, exact: false });
+    return objectToProtobuf(parseJsonText(text), { room, schema, exact: false });
   } catch (error) {
     if (!(error instanceof RoundedNumber)) throw error;
-    return objectToProtobuf(parseExactly(text), { room });
+    return objectToProtobuf(parseExactly(text), { room, schema });
   }
 }
 
-/** As `jsonToProtobuf`, for a parsed request. With `exact`, numbers are taken not to be rounded. */
+interface ObjectOptions {
+  room?: Buffer;
+  /** Its numbers are taken not to be rounded. */
+  exact?: boolean;
+  schema?: Message;
+}
+
+/** As `jsonToProtobuf`, for a parsed request. */
 export function objectToProtobuf(
   request: unknown,
-  { room = Buffer.allocUnsafe(256), exact = true }: { room?: Buffer; exact?: boolean } = {},
+  { room = Buffer.allocUnsafe(256), exact = true, schema = REQUEST }: ObjectOptions = {},
 ): Uint8Array {
   const writer = new JsonWriter(exact);
   writer.buf = room;
   try {
-    writer.message(request, REQUEST, -1);
+    writer.message(request, schema, -1);
   } catch (error) {
     if (!(error instanceof FieldError)) throw error;
     const path = error.path.map((part) => typeof part === "number" ? `[${part}]` : `.${part}`);

@@ -1,4 +1,4 @@
-// The fields of opentelemetry/proto/trace/v1/trace.proto, for the code that walks whole messages.
+// The fields of OTLP's trace.proto and logs.proto, for the code that walks whole messages.
 
 const VARINT = 0, FIXED64 = 1, DELIMITED = 2, FIXED32 = 5;
 
@@ -38,6 +38,15 @@ export class Message {
     const { repeated = false, message, names } = more;
     const field = { name, tag, type, repeated, message, names };
     this.byTag[tag] = field;
+    return this.#name(field, name);
+  }
+
+  /** Another name under which JSON may have a field, such as the one that it had before OTLP 1.0. */
+  alias(name: string, other: string): this {
+    return this.#name(this.byName.get(name)!, other);
+  }
+
+  #name(field: Field, name: string): this {
     this.byName.set(name, field);
     this.byName.set(name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), field);
     return this;
@@ -118,14 +127,41 @@ export const SCOPE: Message = new Message()
   .add(2, "version", "string")
   .attributes(3);
 
-const SCOPE_SPANS = new Message()
-  .one(1, "scope", SCOPE)
-  .many(2, "spans", SPAN)
-  .add(3, "schemaUrl", "string");
+const SEVERITIES = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
+/** By severity number. */
+export const SEVERITY_NAMES: readonly string[] = [
+  "UNSPECIFIED",
+  ...SEVERITIES.flatMap((name) => ["", 2, 3, 4].map((step) => name + step)),
+];
 
-const RESOURCE_SPANS = new Message()
-  .one(1, "resource", RESOURCE)
-  .many(2, "scopeSpans", SCOPE_SPANS)
-  .add(3, "schemaUrl", "string");
+export const LOG_RECORD: Message = new Message()
+  .add(1, "timeUnixNano", "time")
+  .add(2, "severityNumber", "enum", {
+    names: SEVERITY_NAMES.map((name) => `SEVERITY_NUMBER_${name}`),
+  })
+  .add(3, "severityText", "string")
+  .one(5, "body", ANY_VALUE)
+  .attributes(6)
+  .add(8, "flags", "fixed32")
+  .add(9, "traceId", "id")
+  .add(10, "spanId", "id")
+  .add(11, "observedTimeUnixNano", "time")
+  .add(12, "eventName", "string");
 
-export const REQUEST: Message = new Message().many(1, "resourceSpans", RESOURCE_SPANS);
+/** A request groups its members by resource, and then by scope. */
+function requestOf(signal: "Spans" | "Logs", members: string, member: Message): Message {
+  const scopeGroup = new Message()
+    .one(1, "scope", SCOPE).alias("scope", "instrumentationLibrary")
+    .many(2, members, member)
+    .add(3, "schemaUrl", "string");
+  const resourceGroup = new Message()
+    .one(1, "resource", RESOURCE)
+    .many(2, `scope${signal}`, scopeGroup)
+    .alias(`scope${signal}`, `instrumentationLibrary${signal}`)
+    .add(3, "schemaUrl", "string");
+  return new Message().many(1, `resource${signal}`, resourceGroup);
+}
+
+/** Tempo calls the resource groups batches. */
+export const REQUEST: Message = requestOf("Spans", "spans", SPAN).alias("resourceSpans", "batches");
+export const LOGS_REQUEST: Message = requestOf("Logs", "logRecords", LOG_RECORD);

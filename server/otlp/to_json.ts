@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import { encodeRequest } from "./encode.ts";
 import type { EncodedSpan } from "./encoded_span.ts";
-import { type Field, type Message, REQUEST } from "./schema.ts";
+import { recordsOf } from "./log_batch.ts";
+import { type Field, LOGS_REQUEST, type Message, REQUEST } from "./schema.ts";
 import { WireReader } from "./wire_reader.ts";
 
 export type JsonObject = Record<string, unknown>;
@@ -9,6 +10,11 @@ export type JsonObject = Record<string, unknown>;
 /** The spans as one OTLP/JSON request, ready for `JSON.stringify`, with nothing lost. */
 export function spansToJson(spans: readonly EncodedSpan[]): JsonObject {
   return readMessage(new WireReader(encodeRequest(spans)), REQUEST);
+}
+
+/** A batch's log records as the OTLP/JSON request that would make the same batch again. */
+export function logsToJson(batch: EncodedSpan): JsonObject {
+  return readMessage(new WireReader(encodeRequest(recordsOf(batch))), LOGS_REQUEST);
 }
 
 function readMessage(reader: WireReader, message: Message): JsonObject {

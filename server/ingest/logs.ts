@@ -1,0 +1,62 @@
+import { Pacer } from "../../model/span/pacer.ts";
+import { type EncodedSpan, MAX_SPAN_VALUES } from "../otlp/encoded_span.ts";
+import { toLogBatch } from "../otlp/log_batch.ts";
+import { type LogRecord, readLogRecords } from "../otlp/log_record.ts";
+import type { Ingested } from "./ingest.ts";
+
+/**
+ * A decoded record takes more memory than a tiny encoded one, so only this many are held at once.
+ * It is also the size of the Collector's batches.
+ */
+const RECORDS_AT_ONCE = 8192;
+
+/** The store, or something that gathers writes for it. */
+export interface BatchSink {
+  appendSpans(batches: readonly EncodedSpan[]): Promise<void>;
+}
+
+/**
+ * Stores the records of a protobuf logs request that name a span, whether that has come or not.
+ * The same request always makes the same batches, so a retry adds nothing.
+ *
+ * @throws {OtlpError} before anything is stored, if the request cannot be decoded.
+ */
+export async function ingestLogs(sink: BatchSink, request: Uint8Array): Promise<Ingested> {
+  const result: Ingested = { accepted: 0, rejected: new Map() };
+  const records: LogRecord[] = [];
+  const pacer = new Pacer();
+  for (const record of readLogRecords(request)) {
+    if (pacer.isDue()) await pacer.rest();
+    const reason = rejectionOf(record);
+    if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
+    else if (++result.accepted <= RECORDS_AT_ONCE) records.push(record);
+  }
+  await append(sink, records.splice(0), pacer);
+  if (result.accepted <= RECORDS_AT_ONCE) return result;
+
+  let seen = 0;
+  for (const record of readLogRecords(request)) {
+    if (pacer.isDue()) await pacer.rest();
+    if (rejectionOf(record) !== null || ++seen <= RECORDS_AT_ONCE) continue;
+    if (records.push(record) === RECORDS_AT_ONCE) await append(sink, records.splice(0), pacer);
+  }
+  await append(sink, records, pacer);
+  return result;
+}
+
+function rejectionOf({ rejection, valueCount }: LogRecord): string | null {
+  const isTooLarge = valueCount > MAX_SPAN_VALUES;
+  return rejection ??
+    (isTooLarge ? `it has more than the limit of ${MAX_SPAN_VALUES} values` : null);
+}
+
+async function append(sink: BatchSink, records: LogRecord[], pacer: Pacer): Promise<void> {
+  const batches: EncodedSpan[] = [];
+  for (const ofScope of Map.groupBy(records, ({ scope }) => scope).values()) {
+    for (const ofSpan of Map.groupBy(ofScope, ({ traceId, spanId }) => traceId + spanId).values()) {
+      if (pacer.isDue(true)) await pacer.rest();
+      batches.push(toLogBatch(ofSpan));
+    }
+  }
+  await sink.appendSpans(batches);
+}

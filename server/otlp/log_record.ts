@@ -1,0 +1,87 @@
+import { EncodedAttributes } from "./attributes.ts";
+import { faultOfIds, readMembers } from "./decode.ts";
+import type { Origin } from "./origin.ts";
+import { ANY_VALUE, LOG_RECORD, SEVERITY_NAMES } from "./schema.ts";
+import type { WireReader } from "./wire_reader.ts";
+
+/** A larger resource and scope would be stored again for each span that has logs. */
+const MAX_ORIGIN_BYTES = 256 * 1024;
+
+export const NAMES_NO_SPAN = "it names no span";
+
+/** A checked log record. Its body and attributes stay in the request's bytes. */
+export class LogRecord {
+  traceId = "";
+  spanId = "";
+  timeUnixNano = 0n;
+  observedTimeUnixNano = 0n;
+  severityNumber = 0;
+  severityText = "";
+  flags = 0;
+  eventName = "";
+  droppedAttributesCount = 0;
+  /** An `AnyValue`, with its length in front. */
+  body: Uint8Array | undefined;
+  /** Each is a `KeyValue`, with its length in front. */
+  readonly pairs: Uint8Array[] = [];
+  /** What it is called as an event of its span. */
+  readonly name: string;
+  readonly valueCount: number;
+
+  /** Reads the record that the reader has entered. */
+  constructor(reader: WireReader, readonly resource: Origin, readonly scope: Origin) {
+    const attributes = new EncodedAttributes(reader);
+    const valuesBefore = reader.valuesChecked;
+    while (reader.more) {
+      const tag = reader.tag();
+      const [field, start] = [LOG_RECORD.byTag[tag]?.name, reader.pos];
+      if (field === "attributes") {
+        attributes.readPair();
+        this.pairs.push(reader.buf.subarray(start, reader.pos));
+      } else if (field === "body") {
+        reader.check(ANY_VALUE);
+        this.body = reader.buf.subarray(start, reader.pos);
+      } else if (field === "traceId" || field === "spanId") this[field] = reader.hex();
+      else if (field === "timeUnixNano" || field === "observedTimeUnixNano") {
+        this[field] = reader.time();
+      } else if (field === "severityText" || field === "eventName") this[field] = reader.name();
+      else if (field === "severityNumber") this[field] = reader.int32();
+      else if (field === "droppedAttributesCount") this[field] = reader.uint32();
+      else if (field === "flags") this[field] = reader.fixed32();
+      else reader.skipField(tag);
+    }
+    // A pair without a value takes memory too.
+    this.valueCount = Math.max(reader.valuesChecked - valuesBefore, this.pairs.length);
+    // Before records had a field for it, an event's name was an attribute.
+    const named = this.eventName || attributes.get("event.name");
+    const isException = attributes.has("exception.type") || attributes.has("exception.message");
+    this.name = named && typeof named === "string" ? named : isException ? "exception" : "log";
+  }
+
+  /** When it happened or, where the sender does not say, when it was seen. */
+  get time(): bigint {
+    return this.timeUnixNano || this.observedTimeUnixNano;
+  }
+
+  get severity(): string {
+    return this.severityText || (this.severityNumber && SEVERITY_NAMES[this.severityNumber]) || "";
+  }
+
+  /** Why it cannot be stored, or null if it can. */
+  get rejection(): string | null {
+    if (/^0*$/.test(this.traceId) || /^0*$/.test(this.spanId)) return NAMES_NO_SPAN;
+    if (this.resource.byteLength + this.scope.byteLength > MAX_ORIGIN_BYTES) {
+      return `its resource and scope are over the limit of ${MAX_ORIGIN_BYTES / 1024} KiB`;
+    }
+    return faultOfIds(this);
+  }
+}
+
+/**
+ * Yields every record of a protobuf `ExportLogsServiceRequest`, valid or not.
+ *
+ * @throws {OtlpError} if any part of the bytes cannot be decoded.
+ */
+export function readLogRecords(bytes: Uint8Array): Generator<LogRecord> {
+  return readMembers(bytes, (reader, resource, scope) => new LogRecord(reader, resource, scope));
+}
