@@ -197,8 +197,8 @@ export class Store {
   }
 
   /** A span as it was sent, with its attachments. */
-  async readWhole(span: StoredSpan): Promise<EncodedSpan> {
-    return await this.attachments.joinWhole(await span.readWhole());
+  readWhole(span: StoredSpan): Promise<EncodedSpan> {
+    return this.attachments.readWhole(span);
   }
 
   /** The diagram of the latest stored run of a graph. */

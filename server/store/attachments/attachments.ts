@@ -1,5 +1,6 @@
 // Data that comes apart from its span is stored as it comes, in any order, and joined to the span
-// whenever that is read: for a page, a search, an export or a summary.
+// whenever that is read: for a page, a search, an export or a summary. A source finds attributes
+// by what the span says of itself. Logs name their trace, so they are read with its spans.
 import protobuf from "protobufjs/minimal.js";
 import {
   type Attributes,
@@ -10,11 +11,21 @@ import {
 import { EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
 import { Lazy, type LazyValues } from "../spans/lazy.ts";
+import type { StoredSpan } from "../spans/stored_span.ts";
 import type { AttachmentSource } from "./attachment.ts";
+import { logsOf, withLogs } from "./logs.ts";
 
 const KEY = 10, VALUE = 18, STRING = 10;
 /** What an attachment is reckoned to take in memory before it has been read. */
 const USUAL_BYTES = 256 * 1024;
+
+export interface JoinOptions {
+  values: LazyValues;
+  /** The span's log batches, in the order of their arrival. */
+  logs?: readonly StoredSpan[];
+  /** Told where the sources have looked. */
+  looked?: (addresses: number[]) => void;
+}
 
 export class Attachments {
   constructor(private readonly sources: readonly AttachmentSource[]) {}
@@ -23,8 +34,8 @@ export class Attachments {
     return this.sources.some((source) => source.mayAttach(span));
   }
 
-  /** The span with its attachments, which are read when asked for. `looked` is told where. */
-  join<T extends Span>(span: T, values: LazyValues, looked?: (addresses: number[]) => void): T {
+  /** The span with its attachments, which are read when asked for. */
+  join(span: StoredSpan, { values, logs = [], looked }: JoinOptions): StoredSpan {
     return this.sources.filter((source) => source.mayAttach(span)).reduce((joined, source) => {
       const attached = new Lazy(`attached ${source.prefixes[0]}`, USUAL_BYTES, async () => {
         const { attributes, addresses } = await source.read(span);
@@ -33,11 +44,18 @@ export class Attachments {
       }, values);
       const attributes = new JoinedAttributes(joined, source, () => attached.get());
       return overlay(joined, { attributes });
-    }, span);
+    }, withLogs(span, logs));
   }
 
-  /** The span with its attachments among its bytes. */
-  async joinWhole(span: EncodedSpan): Promise<EncodedSpan> {
+  /** A joined span with all of its values. Its bytes have the sources' attributes, and no logs. */
+  async readWhole(stored: StoredSpan): Promise<EncodedSpan> {
+    const logs: EncodedSpan[] = [];
+    for (const batch of logsOf(stored)) logs.push(await batch.readWhole());
+    return withLogs(await this.readWithoutLogs(stored), logs);
+  }
+
+  async readWithoutLogs(stored: StoredSpan): Promise<EncodedSpan> {
+    let span = await stored.readWhole();
     for (const source of this.sources.filter((source) => source.mayAttach(span))) {
       const { attributes } = await source.read(span);
       if (attributes.size === 0) continue;

@@ -3,7 +3,9 @@ import { ValueReader } from "../../../model/span/value_reader.ts";
 import { outlineOf, type SpanOutline } from "../../../model/trace/outline.ts";
 import { readTrace } from "../../../model/trace/read_trace.ts";
 import type { StoredSummary } from "../../../model/trace/summary.ts";
+import { isLogBatch } from "../../otlp/log_batch.ts";
 import type { Attachments } from "../attachments/attachments.ts";
+import { LogPlaces } from "../attachments/log_places.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
 import { TraceReader } from "../spans/trace_reader.ts";
 
@@ -30,13 +32,14 @@ export class TraceOutline {
   readonly #isOpen = new Map<string, boolean>();
   /** Where its summary has looked for attachments. Each list has the narrowest address first. */
   readonly #addresses: number[][] = [];
+  readonly #logs = new LogPlaces();
   #summary: { pieces: number; value: StoredSummary } | undefined;
   #startOfHead: bigint | undefined;
 
   constructor(readonly traceId: string) {}
 
   get byteLength(): number {
-    return 1024 + 640 * this.#spans.length;
+    return 1024 + 640 * this.#spans.length + this.#logs.byteLength;
   }
 
   get addresses(): number[] {
@@ -64,10 +67,11 @@ export class TraceOutline {
     this.pieces.add(ref);
   }
 
-  add(span: Span, ref: number, outline: SpanOutline = outlineOf(span)): void {
-    this.#spans.push(outline);
-    this.#refs.push(ref);
+  add(span: Span, ref: number, outline?: SpanOutline): void {
     this.#isOpen.set(span.spanId, span.open);
+    if (isLogBatch(span)) return this.#logs.add(span, ref);
+    this.#spans.push(outline ?? outlineOf(span));
+    this.#refs.push(ref);
   }
 
   /**
@@ -76,7 +80,7 @@ export class TraceOutline {
    */
   summarizeEarly(added: readonly Span[], attachments: Attachments): void {
     const all = this.#spans;
-    if (added.length === 0 || all.length > EARLY_SPANS) return;
+    if (added.length === 0 || all.length > EARLY_SPANS || !this.#logs.isEmpty) return;
     const head = this.#startOfHead;
     if (
       head !== undefined && added.every(({ start, parentSpanId }) => start > head && parentSpanId)
@@ -103,7 +107,10 @@ export class TraceOutline {
     if (missing.length === 0) return;
     const spans = await new TraceReader(blocks).read(missing);
     using reader = new ValueReader();
-    const outlines = await reader.map(spans, outlineOf);
+    const outlines = await reader.map(
+      spans,
+      (span) => isLogBatch(span) ? undefined : outlineOf(span),
+    );
     const fresh = new Set(missing.filter((ref) => !this.pieces.has(ref)));
     spans.forEach((span, index) =>
       fresh.has(span.ref) && this.add(span, span.ref, outlines[index])
@@ -125,12 +132,29 @@ export class TraceOutline {
   ): Promise<StoredSummary | undefined> {
     await this.catchUp(pieces, blocks);
     const wanted = this.#isAll(pieces) ? undefined : new Set(pieces);
-    const outline = this.#spans.filter((_, index) => wanted?.has(this.#refs[index]) ?? true);
-    if (outline.length === 0) return undefined;
+    const isWanted = (ref: number): boolean => wanted?.has(ref) ?? true;
+    const indexes = [...this.#refs.keys().filter((index) => isWanted(this.#refs[index]))];
+    if (indexes.length === 0) return undefined;
     const traceReader = new TraceReader(blocks);
     const atHand = new Map<string, Span>();
     const nameOf = ({ spanId, open }: Span | SpanOutline): string => `${spanId}${open}`;
     using reader = new ValueReader();
+    const logs = this.#logs.among(pieces);
+    const fetch = async (refs: readonly number[]): Promise<void> => {
+      const looked = (list: number[]): number => this.#addresses.push(list);
+      const spans = await reader.map(
+        await logs.readSpans(traceReader, refs),
+        ([span, logs]) => attachments.join(span, { values: traceReader.values, logs, looked }),
+      );
+      for (const span of spans.reverse()) atHand.set(nameOf(span), span);
+    };
+    const outdated = indexes.filter((index) => logs.isOutdated(this.#spans[index]));
+    if (outdated.length > 0) await fetch(outdated.map((index) => this.#refs[index]));
+    await reader.map(outdated, (index) => {
+      const span = atHand.get(nameOf(this.#spans[index]));
+      if (span) logs.setCurrent(this.#spans[index] = outlineOf(span));
+    });
+    const outline = indexes.map((index) => this.#spans[index]);
     // The first span that the rules miss is read alone. If they miss another, all are read.
     for (let misses = 0, missed: SpanOutline | undefined;; misses++) {
       try {
@@ -144,12 +168,7 @@ export class TraceOutline {
       } catch (error) {
         if (error !== NOT_AT_HAND || misses > 2) throw error;
       }
-      const refs = misses < 2 ? [this.#refs[this.#spans.indexOf(missed!)]] : pieces;
-      const spans = await reader.map(
-        await traceReader.read(refs),
-        (span) => attachments.join(span, traceReader.values, (list) => this.#addresses.push(list)),
-      );
-      for (const span of spans.reverse()) atHand.set(nameOf(span), span);
+      await fetch(misses < 2 ? [this.#refs[this.#spans.indexOf(missed!)]] : pieces);
     }
   }
 
