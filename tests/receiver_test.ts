@@ -4,7 +4,6 @@ import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import { SAMPLES } from "./support/samples.ts";
 import { JSON_TYPE, PROTOBUF, startServer } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "./support/spans.ts";
 import { getTrace } from "./support/store.ts";
@@ -118,10 +117,8 @@ Deno.test("a request of more spans than are held at once is stored whole", async
   assert.equal((await getTrace(server.store, traceId(1))).spans.length, 19_999);
 });
 
-Deno.test("logs and metrics are answered with plain success and not stored", async () => {
+Deno.test("metrics are answered with plain success and not stored", async () => {
   await using server = await startServer();
-  const logs = Deno.readFileSync(new URL("sdk/logs/otel-openai.json", SAMPLES));
-  assert.equal((await post(server, JSON_TYPE, logs, "/v1/logs")).text, "{}");
   const metrics = await post(server, PROTOBUF, new Uint8Array([10, 0]), "/v1/metrics");
   assert.deepEqual([metrics.status, metrics.text], [200, ""]);
   assert.deepEqual((await server.json("/api/v1/traces")).traces, []);

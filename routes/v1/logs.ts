@@ -1,6 +1,6 @@
 import type { Handlers } from "../../server/http/route.ts";
-import { discardExport } from "../../server/ingest/receiver.ts";
+import { receiveLogs } from "../../server/ingest/receiver.ts";
 
 export const handler: Handlers = {
-  POST: ({ req }) => discardExport(req),
+  POST: ({ req, state }) => receiveLogs(req, state.store),
 };

@@ -2,7 +2,7 @@ import { toAnnotation } from "../../model/notes/notes.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { spansToJson } from "../otlp/to_json.ts";
+import { logsToJson, spansToJson } from "../otlp/to_json.ts";
 import { unlessDeleted } from "../store/kv/errors.ts";
 import { allNotes } from "../store/notes/notes.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
@@ -15,8 +15,8 @@ const CHUNK_LENGTH = 64 * 1024;
 /**
  * Traces as OTLP JSON Lines, read from the store only as fast as they are consumed.
  *
- * Every line is an `ExportTraceServiceRequest`. Notes and spans that are still open are in fields
- * of their own, which other receivers ignore, as OTLP demands for unknown fields.
+ * Every line is an OTLP request, of spans or of logs. Notes and spans that are still open are in
+ * fields of their own, which other receivers ignore, as OTLP demands for unknown fields.
  *
  * @example
  * ```ts
@@ -49,7 +49,8 @@ async function* documents(
 ): AsyncGenerator<string> {
   const notes = await allNotes(store);
   for await (const record of records) {
-    const spans = await store.readSpans(record);
+    const source = store.spansOf();
+    const spans = await source.read(record);
     for await (const some of inLines(store, spans.filter((span) => !span.open))) {
       yield JSON.stringify(spansToJson(some));
     }
@@ -57,6 +58,7 @@ async function* documents(
       const openResourceSpans = spansToJson(some).resourceSpans;
       yield JSON.stringify({ resourceSpans: [], openResourceSpans });
     }
+    yield* logLines(source.logs);
     const annotations = (notes.get(record.traceId) ?? [])
       .map((note) => toAnnotation(note, record.sessions[0] ?? null));
     while (spans.length > 0 && annotations.length > 0) {
@@ -68,13 +70,24 @@ async function* documents(
   }
 }
 
+/** A line for each batch, so that importing it makes the same batch, which is then stored once. */
+async function* logLines(batches: readonly StoredSpan[]): AsyncGenerator<string> {
+  const pacer = new Pacer();
+  for (const stored of batches) {
+    if (pacer.isDue(true)) await pacer.rest();
+    const batch = await stored.readWhole().catch(unlessDeleted);
+    if (batch === undefined) return;
+    yield JSON.stringify(logsToJson(batch));
+  }
+}
+
 async function* inLines(store: Store, spans: readonly StoredSpan[]): AsyncGenerator<EncodedSpan[]> {
   let line: EncodedSpan[] = [];
   let bytes = 0;
   const pacer = new Pacer();
   for (const stored of spans) {
     if (pacer.isDue(true)) await pacer.rest();
-    const span = await store.readWhole(stored).catch(unlessDeleted);
+    const span = await store.attachments.readWithoutLogs(stored).catch(unlessDeleted);
     if (span === undefined) break;
     const isNewGroup = span.resource !== line.at(-1)?.resource;
     const size = span.byteLength + (isNewGroup ? span.resource.byteLength : 0);

@@ -54,8 +54,8 @@ export async function ingest(
 }
 
 /** Names each cause, as in `2 spans rejected: the span id is all zero`. */
-export function describeRejections(rejected: Ingested["rejected"]): string {
+export function describeRejections(rejected: Ingested["rejected"], noun = "span"): string {
   return [...rejected].slice(0, 10)
-    .map(([reason, count]) => `${count} ${count === 1 ? "span" : "spans"} rejected: ${reason}`)
+    .map(([reason, count]) => `${count} ${noun}${count === 1 ? "" : "s"} rejected: ${reason}`)
     .join("; ");
 }

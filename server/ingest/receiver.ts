@@ -3,14 +3,27 @@ import protobuf from "protobufjs/minimal.js";
 import type { HttpError } from "../http/route.ts";
 import type { DecodeOptions } from "../otlp/decode.ts";
 import { jsonToProtobuf } from "../otlp/from_json.ts";
+import { LOGS_REQUEST, type Message, REQUEST } from "../otlp/schema.ts";
 import type { Store } from "../store/store.ts";
 import { withBody } from "./body.ts";
 import { describeRejections, ingest, type Ingested } from "./ingest.ts";
+import { ingestLogs } from "./logs.ts";
+
+/** What an address takes. */
+interface Signal {
+  schema: Message;
+  noun: string;
+  /** The field of a partial success in JSON. */
+  rejected: string;
+}
+
+const SPANS: Signal = { schema: REQUEST, noun: "span", rejected: "rejectedSpans" };
+const LOGS: Signal = { schema: LOGS_REQUEST, noun: "log record", rejected: "rejectedLogRecords" };
 
 /** One of OTLP's two encodings. An answer is in the encoding of its request. */
 interface Encoding {
-  toProtobuf(body: Buffer): Uint8Array;
-  success(rejectedSpans: number, errorMessage: string): BodyInit;
+  toProtobuf(body: Buffer, signal: Signal): Uint8Array;
+  success(rejectedCount: number, errorMessage: string, signal: Signal): BodyInit;
   /** A `google.rpc.Status`. */
   failure(message: string): BodyInit;
 }
@@ -18,17 +31,17 @@ interface Encoding {
 const ENCODINGS = new Map<string, Encoding>([
   ["application/x-protobuf", {
     toProtobuf: (body) => body,
-    success: (rejectedSpans, errorMessage) =>
-      rejectedSpans === 0 ? "" : new protobuf.Writer()
-        .uint32(10).fork().uint32(8).int64(rejectedSpans).uint32(18).string(errorMessage).ldelim()
+    success: (count, errorMessage) =>
+      count === 0 ? "" : new protobuf.Writer()
+        .uint32(10).fork().uint32(8).int64(count).uint32(18).string(errorMessage).ldelim()
         .finish() as BodyInit,
     failure: (message) => new protobuf.Writer().uint32(18).string(message).finish() as BodyInit,
   }],
   ["application/json", {
     // Once it is text, the body's own memory can take the result.
-    toProtobuf: (body) => jsonToProtobuf(new TextDecoder().decode(body), body),
-    success: (count, errorMessage) =>
-      JSON.stringify(count ? { partialSuccess: { rejectedSpans: `${count}`, errorMessage } } : {}),
+    toProtobuf: (body, { schema }) => jsonToProtobuf(new TextDecoder().decode(body), body, schema),
+    success: (count, errorMessage, { rejected }) =>
+      JSON.stringify(count ? { partialSuccess: { [rejected]: `${count}`, errorMessage } } : {}),
     failure: (message) => JSON.stringify({ message }),
   }],
 ]);
@@ -39,12 +52,17 @@ export function receiveSpans(
   store: Store,
   options?: DecodeOptions,
 ): Promise<Response> {
-  return answer(req, (body, encoding) => ingest(store, encoding.toProtobuf(body), options));
+  return answer(req, SPANS, (request) => ingest(store, request(), options));
 }
 
-/** Answers an export of metrics or logs with plain success: anything else makes exporters retry or warn. */
+/** Answers an OTLP/HTTP logs export. A 200 means that the accepted records are committed. */
+export function receiveLogs(req: Request, store: Store): Promise<Response> {
+  return answer(req, LOGS, (request) => ingestLogs(store, request()));
+}
+
+/** Answers an export of metrics with plain success: anything else makes exporters retry or warn. */
 export function discardExport(req: Request): Promise<Response> {
-  return answer(req, () => Promise.resolve({ accepted: 0, rejected: new Map() }));
+  return answer(req, SPANS, () => Promise.resolve({ accepted: 0, rejected: new Map() }));
 }
 
 /** An error in the request's own encoding, or else in JSON. */
@@ -61,7 +79,8 @@ function typeOf({ headers }: Request): string {
 
 async function answer(
   req: Request,
-  handle: (body: Buffer, encoding: Encoding) => Promise<Ingested>,
+  signal: Signal,
+  handle: (request: () => Uint8Array) => Promise<Ingested>,
 ): Promise<Response> {
   const type = typeOf(req);
   const encoding = ENCODINGS.get(type);
@@ -69,8 +88,11 @@ async function answer(
     const message = `Content-Type must be ${[...ENCODINGS.keys()].join(" or ")}.`;
     return new Response(message, { status: 415 });
   }
-  const { rejected } = await withBody(req, (body) => handle(body, encoding));
+  const { rejected } = await withBody(
+    req,
+    (body) => handle(() => encoding.toProtobuf(body, signal)),
+  );
   const count = rejected.values().reduce((sum, some) => sum + some, 0);
-  const body = encoding.success(count, describeRejections(rejected));
+  const body = encoding.success(count, describeRejections(rejected, signal.noun), signal);
   return new Response(body, { headers: { "content-type": type } });
 }

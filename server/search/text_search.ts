@@ -5,8 +5,10 @@ import { ValueReader } from "../../model/span/value_reader.ts";
 import { LIMITS } from "../../model/text/compact.ts";
 import { journalCandidates } from "../store/attachments/journal.ts";
 import { storedName } from "../store/attachments/journal_keys.ts";
+import { logsOf } from "../store/attachments/logs.ts";
 import { unlessDeleted } from "../store/kv/errors.ts";
 import { blockOf } from "../store/spans/block.ts";
+import type { Extent } from "../store/spans/recipe.ts";
 import type { LazyHole } from "../store/spans/stored_attributes.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 import { locate } from "../store/summaries/archive.ts";
@@ -91,7 +93,11 @@ export class TextSearch {
       let finding: Finding | undefined;
       if (from < Infinity) {
         const later = { ...record, pieces: pieces.filter((ref) => ref >= from), archived: 0 };
-        const sorted = (await this.store.readSpans(later)).toSorted(bySource);
+        const source = this.store.spansOf();
+        let spans = await source.read(later);
+        // Logs may have come after their span.
+        if (source.logs.length > 0) spans = await source.read({ ...later, pieces });
+        const sorted = spans.toSorted(bySource);
         finding = await this.#find(sorted, term, isAttached).catch(unlessDeleted);
       }
       if (term.excluded !== !finding) return null;
@@ -106,11 +112,13 @@ export class TextSearch {
     isAttached: boolean,
   ): Promise<Finding | undefined> {
     const { text, part, searches } = term;
+    const { attachments } = this.store;
     using reader = new ValueReader(this.signal);
     const findIn = (span: Span): Promise<Finding | undefined> =>
       reader.read(() => findText([span], text, part));
     for (const span of spans) {
-      const isWhole = isAttached && await reader.read(() => this.store.attachments.mayAttach(span));
+      const isWhole = isAttached && await reader.read(() => attachments.mayAttach(span)) ||
+        await mayBeLogged(span, searches);
       const finding = isWhole ? await findIn(span) : await findInHoles(span, searches, findIn);
       if (finding) return finding;
     }
@@ -125,16 +133,31 @@ async function findInHoles(
 ): Promise<Finding | undefined> {
   const likely: LazyHole[] = [];
   for (const [index, extents] of (await span.readExtents()).entries()) {
-    for (const search of searches) await search.read(extents.map(({ ref }) => ref));
-    if (!searches.every((search) => extents.some((extent) => search.isInExtent(extent)))) continue;
+    if (!await isInExtents(extents, searches)) continue;
     likely.push(span.holes[index]);
     const finding = await findIn(span.narrowedTo(likely));
     if (finding) return finding;
   }
-  if (likely.length > 0) return undefined;
-  for (const search of searches) await search.read([span.ref]);
-  const isInStub = searches.every((search) => search.isInStubs(span.ref));
+  const isInStub = likely.length === 0 && await isInStubs(span, searches);
   return isInStub ? await findIn(span.narrowedTo([])) : undefined;
+}
+
+async function mayBeLogged(span: StoredSpan, searches: readonly PieceSearch[]): Promise<boolean> {
+  for (const batch of logsOf(span)) {
+    if (await isInStubs(batch, searches)) return true;
+    if (await isInExtents((await batch.readExtents()).flat(), searches)) return true;
+  }
+  return false;
+}
+
+async function isInExtents(extents: Extent[], searches: readonly PieceSearch[]): Promise<boolean> {
+  for (const search of searches) await search.read(extents.map(({ ref }) => ref));
+  return searches.every((search) => extents.some((extent) => search.isInExtent(extent)));
+}
+
+async function isInStubs({ ref }: StoredSpan, searches: readonly PieceSearch[]): Promise<boolean> {
+  for (const search of searches) await search.read([ref]);
+  return searches.every((search) => search.isInStubs(ref));
 }
 
 /** A span uses only text that was stored before it, so none before this piece has the term. */

@@ -1,0 +1,191 @@
+import assert from "node:assert/strict";
+import { context, trace } from "@opentelemetry/api";
+import { OTLPLogExporter as JsonExporter } from "@opentelemetry/exporter-logs-otlp-http";
+import { OTLPLogExporter as ProtoExporter } from "@opentelemetry/exporter-logs-otlp-proto";
+import { BatchLogRecordProcessor, LoggerProvider } from "@opentelemetry/sdk-logs";
+import { Prose } from "../bench/prose.ts";
+import { ingestLogs } from "../server/ingest/logs.ts";
+import { jsonLog, logsToProtobuf, toLogsRequest } from "./support/logs.ts";
+import { SAMPLES } from "./support/samples.ts";
+import { JSON_TYPE, startServer } from "./support/server.ts";
+import { decoded, jsonSpan, spanId, toRequest, traceId } from "./support/spans.ts";
+import {
+  EMPTY_STORE,
+  getSummary,
+  getTrace,
+  keyKinds,
+  openStores,
+  storedBytes,
+  storedText,
+} from "./support/store.ts";
+
+const RECORDED = Deno.readTextFileSync(new URL("sdk/logs/otel-openai.json", SAMPLES));
+const RECORDED_TRACE = "5c9cce03e0bc7e8b51a8fbe771d8e001";
+const CHAT = { "gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-4o" };
+
+const sendLogs = (server, ...records) => server.send(toLogsRequest(records), "/v1/logs");
+const spanOf = (server, trace, span) =>
+  server.json(`/api/v1/traces/${traceId(trace)}/spans/${spanId(span)}`);
+const found = async (server, q) =>
+  (await server.json(`/api/v1/traces?${new URLSearchParams({ q })}`)).traces;
+const said = (role, content, span = 1, trace = 1) =>
+  jsonLog(trace, span, { content }, { eventName: `gen_ai.${role}.message` });
+
+for (const order of [["logs", "spans"], ["spans", "logs"], ["logs", "spans", "logs", "spans"]]) {
+  Deno.test(`recorded logs are their calls' messages when ${order.join(", ")} arrive`, async () => {
+    await using server = await startServer();
+    for (const signal of order) {
+      if (signal === "logs") await server.send(JSON.parse(RECORDED), "/v1/logs");
+      else await server.sendSample("sdk/otel-openai.pb");
+      // A summary, and an open trace, that were made in between must not stay.
+      if ((await found(server, "")).length > 0) {
+        await server.json(`/api/v1/traces/${RECORDED_TRACE}`);
+      }
+    }
+    const [summary] = await found(server, "text.answer:shipped text.prompt:warehouse");
+    assert.equal(summary.input, "Did order G-7755 leave the warehouse?");
+    const span = await server.json(`/api/v1/traces/${RECORDED_TRACE}/spans/d4606caaf4d51a80`);
+    assert.equal(span.events.length, 5);
+    const { input, output } = span.messages;
+    assert.deepEqual(input.map(({ role }) => role), ["system", "user", "assistant", "tool"]);
+    assert.equal(input[2].parts[0].arguments, '{"order_id":"G-7755"}');
+    assert.equal(input[3].parts[0].name, "get_order_status");
+    assert.deepEqual(output, [{
+      role: "assistant",
+      parts: [{ type: "text", text: "Order G-7755 has shipped." }],
+      finishReason: "stop",
+    }]);
+  });
+}
+
+for (const [name, Exporter] of Object.entries({ JsonExporter, ProtoExporter })) {
+  Deno.test(`the official ${name}'s records become events, with body and severity`, async () => {
+    await using server = await startServer();
+    const exporter = new Exporter({ url: `${server.url}/v1/logs` });
+    const provider = new LoggerProvider({
+      processors: [new BatchLogRecordProcessor({ exporter })],
+    });
+    const ids = { traceId: traceId(1), spanId: spanId(1), traceFlags: 1 };
+    const inSpan = { context: trace.setSpanContext(context.active(), ids) };
+    const logger = provider.getLogger("shop");
+    logger.emit({ ...inSpan, body: "stock is low", severityNumber: 13, attributes: { left: 2 } });
+    logger.emit({ ...inSpan, eventName: "cart.saved", body: { items: [1, 2] } });
+    logger.emit({ body: "outside any span" });
+    await provider.shutdown();
+    await server.send(toRequest([jsonSpan(1, 1)]));
+    assert.deepEqual((await spanOf(server, 1, 1)).events.map((e) => [e.name, e.attributes]), [
+      ["log", { left: 2, "log.severity": "WARN", "log.body": "stock is low" }],
+      ["cart.saved", { "log.body": { items: [1, 2] } }],
+    ]);
+  });
+}
+
+Deno.test("records that are not kept are counted, each with its cause", async () => {
+  await using server = await startServer();
+  const records = [
+    jsonLog(1, 1, "kept"),
+    jsonLog(1, 1, "no span", { spanId: "" }),
+    jsonLog(0, 0, "zeros"),
+    jsonLog(1, 1, "short", { spanId: "abcd" }),
+  ];
+  const response = await fetch(`${server.url}/v1/logs`, {
+    method: "POST",
+    headers: JSON_TYPE,
+    body: JSON.stringify(toLogsRequest(records)),
+  });
+  assert.deepEqual((await response.json()).partialSuccess, {
+    rejectedLogRecords: "3",
+    errorMessage: "2 log records rejected: it names no span; " +
+      "1 log record rejected: the span id has 2 bytes, not 8",
+  });
+  assert.deepEqual(await found(server, ""), []);
+});
+
+Deno.test("a message that is said twice stays twice, and batches stand in order of time", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1, { values: CHAT })]));
+  await sendLogs(server, { ...said("user", "last"), ...jsonLog(1, 1, undefined, { at: 9 }) });
+  await sendLogs(server, said("user", "yes"), said("user", "yes"));
+  const { input } = (await spanOf(server, 1, 1)).messages;
+  assert.deepEqual(input.map(({ parts }) => parts[0].text), ["yes", "yes", "last"]);
+});
+
+Deno.test("a logged exception explains a failure, unless the span gives another cause", async () => {
+  await using server = await startServer();
+  const thrown = (trace) =>
+    jsonLog(trace, 1, undefined, {
+      values: { "exception.type": "KeyError", "exception.message": "sku" },
+    });
+  await server.send(toRequest([
+    jsonSpan(1, 1, { status: { code: 2 } }),
+    jsonSpan(2, 1, { status: { code: 2, message: "timed out" } }),
+    jsonSpan(3, 1),
+  ]));
+  assert.equal((await getSummary(server.store, traceId(1))).error, "Failed with no message");
+  await sendLogs(server, thrown(1), thrown(2), thrown(3));
+  const errors = (await found(server, "")).map(({ error }) => error);
+  assert.deepEqual(errors, ["KeyError: sku", "timed out", null]);
+});
+
+Deno.test("text: finds what was logged, wherever the span is, and not a log's bookkeeping", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1), jsonSpan(2, 1)]));
+  const fields = { severityText: "WARNING", values: { "event.name": "disk.check" } };
+  await sendLogs(server, jsonLog(1, 1, "the pangolin left", fields));
+  await sendLogs(server, jsonLog(2, 1, `${"filler words ".repeat(900)} an aardvark came`));
+  await sendLogs(server, jsonLog(2, 7, "a wombat, for a span that has not come"));
+  const hits = async (q) => (await found(server, q)).map(({ traceId, hit }) => [traceId, hit?.key]);
+  assert.deepEqual(await hits("text:pangolin"), [[traceId(1), "log.body"]]);
+  assert.deepEqual(await hits('text:"aardvark came"'), [[traceId(2), "log.body"]]);
+  assert.deepEqual(await hits("-text:pangolin"), [[traceId(2), undefined]]);
+  for (const word of ["wombat", "warning", "disk"]) {
+    assert.deepEqual(await hits(`text:${word}`), []);
+  }
+});
+
+Deno.test("a history that is logged again for every call is stored once, and can be deleted", async () => {
+  await using stores = await openStores(2);
+  const [store, other] = stores;
+  const prose = new Prose(1);
+  const history = [["system", prose.text(3300)]];
+  const records = [];
+  for (let call = 1; call <= 60; call++) {
+    history.push(["user", `${prose.text(50)} quokka`]);
+    for (const [role, content] of history) records.push(said(role, content, call));
+    history.push(["assistant", prose.text(100)]);
+    const message = { content: history.at(-1)[1] };
+    records.push(jsonLog(1, call, { message }, { eventName: "gen_ai.choice" }));
+  }
+  // As the SDKs' batch processors cut them.
+  const requests = Array.from(
+    { length: Math.ceil(records.length / 512) },
+    (_, at) => logsToProtobuf(records.slice(at * 512, (at + 1) * 512)),
+  );
+  for (const request of requests) await ingestLogs(store, request);
+  const calls = Array.from({ length: 60 }, (_, at) => jsonSpan(1, at + 1, { values: CHAT }));
+  await store.appendSpans(decoded(calls));
+  const sent = requests.reduce((sum, { length }) => sum + length, 0);
+  const stored = await storedBytes(store);
+  assert.ok(sent > 3_000_000 && stored < sent / 30, `${stored} of ${sent}`);
+
+  for (const request of requests) await ingestLogs(other, request);
+  assert.equal(await storedBytes(store), stored);
+  const { spans, summary } = await getTrace(other, traceId(1));
+  assert.deepEqual([summary.spanCount, spans[59].events.length], [60, 121]);
+  assert.deepEqual(spans[59].events[119].attributes.get("log.body"), { content: history[119][1] });
+
+  assert.match(await storedText(store), /quokka/);
+  await store.flush();
+  await other.deleteTraces([traceId(1)]);
+  assert.deepEqual(await keyKinds(other), EMPTY_STORE);
+});
+
+Deno.test("more records than are held at once are all kept, and a retry adds none", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const request = logsToProtobuf(Array.from({ length: 9000 }, (_, at) => jsonLog(1, 1, `${at}`)));
+  for (const _ of [1, 2]) assert.equal((await ingestLogs(store, request)).accepted, 9000);
+  await store.appendSpans(decoded([jsonSpan(1, 1)]));
+  const [{ events }] = (await getTrace(store, traceId(1))).spans;
+  assert.deepEqual([events.length, events[8999].attributes.get("log.body")], [9000, "8999"]);
+});
