@@ -1,5 +1,6 @@
 import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
+import type { JsonRecord } from "../text/json.ts";
 
 export type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
 
@@ -18,6 +19,8 @@ export type Field =
   | "cost"
   | "finishReason"
   | "conversation"
+  | "user"
+  | "tags"
   | "agentName"
   | "toolName"
   | "toolCallId"
@@ -46,6 +49,12 @@ export interface SpanContext {
 export interface Convention {
   /** The attributes that hold each field, the preferred one first. */
   keys: Partial<Record<Field, readonly string[]>>;
+  /** Before the name of each value that an application attaches to its spans. */
+  metadataPrefixes?: readonly string[];
+  /** Such values, where they are not attributes of their own. */
+  metadata?(span: Span): JsonRecord | undefined;
+  /** Matches the tags and the names of metadata that the SDK adds for its own use. */
+  ownNames?: RegExp;
   kind?(span: Span): SpanKind | undefined;
   /** Usage that the span's attributes do not state directly. */
   recoverUsage?(span: Span): Usage | undefined;
@@ -55,14 +64,4 @@ export interface Convention {
   halt?(span: Span): Halt | undefined;
   inputMessages?(span: Span): Message[] | undefined;
   outputMessages?(span: Span, context: SpanContext): Message[] | undefined;
-}
-
-const THREAD_NAMES = ["thread", "conversation", "session", "chat"].flatMap((name) => [
-  `${name}Id`,
-  `${name}_id`,
-]);
-
-/** The names that applications give a thread id, under an SDK's prefix for their own values. */
-export function threadKeys(prefix: string): string[] {
-  return THREAD_NAMES.map((name) => prefix + name);
 }

@@ -46,6 +46,7 @@ export const genAi: Convention = {
     cost: ["gen_ai.usage.cost"],
     finishReason: [FINISH_REASONS],
     conversation: ["gen_ai.conversation.id"],
+    user: ["user.id", "enduser.id", "gen_ai.user.id", "enduser.pseudo.id"],
     agentName: ["gen_ai.agent.name"],
     toolName: ["gen_ai.tool.name"],
     toolCallId: ["gen_ai.tool.call.id"],

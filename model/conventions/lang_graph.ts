@@ -1,11 +1,18 @@
 import { asArray, asRecord, asString, parseJson, stringifyJson } from "../text/json.ts";
 import type { Span } from "../span/span.ts";
+import type { Convention } from "./convention.ts";
 import type { Interrupt } from "./nodestep.ts";
-import { INPUT_VALUE, SESSION, SPAN_KIND } from "./open_inference.ts";
+import { INPUT_VALUE, METADATA, SPAN_KIND } from "./open_inference.ts";
 import { jsonAt, textAt, toCount } from "./values.ts";
 
-const METADATA = "metadata";
 const SIGNAL = /^(?:langgraph\.errors\.)?(GraphInterrupt|NodeInterrupt|ParentCommand)\b/m;
+
+/** What LangChain and LangGraph add to a run, whichever instrumentation records it. */
+export const langGraph: Convention = {
+  keys: {},
+  ownNames:
+    /^(langgraph_|ls_|lc_|checkpoint_(ns|id|map)$|__|(seq|graph):step:|map:key:|langsmith:)/,
+};
 
 /** Where in a LangGraph run a span was made. Children inherit it from their node. */
 export interface LangGraphPlace {
@@ -25,13 +32,6 @@ export function langGraphPlace(span: Span): LangGraphPlace | undefined {
 export function wasSent({ attributes }: Span): boolean {
   const triggers = asRecord(jsonAt(attributes, METADATA)).langgraph_triggers;
   return asArray(triggers).includes("__pregel_push");
-}
-
-/** LangGraph's thread id, for a span that does not repeat it as its session. */
-export function metadataThread(span: Span): string | undefined {
-  const { attributes } = span;
-  if (!attributes.has(METADATA) || attributes.has(SESSION)) return undefined;
-  return asString(asRecord(jsonAt(attributes, METADATA)).thread_id);
 }
 
 /** LangGraph pauses and hands over by throwing, which OpenInference records as an error. */

@@ -48,9 +48,12 @@ export const mastra: Convention = {
   keys: {
     reasoningTokens: ["gen_ai.usage.reasoning_tokens"],
     conversation: ["mastra.metadata.threadId"],
+    user: ["mastra.metadata.userId", "mastra.metadata.resourceId"],
+    tags: ["mastra.tags"],
     input: WITH_CONTENT.map((type) => contentKey(type, "input")),
     output: WITH_CONTENT.map((type) => contentKey(type, "output")),
   },
+  metadataPrefixes: ["mastra.metadata."],
   kind(span) {
     const type = span.attributes.get(TYPE);
     return type === undefined ? undefined : KINDS.get(type) ?? genAi.kind?.(span) ?? "other";

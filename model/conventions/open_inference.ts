@@ -12,6 +12,7 @@ export const INPUT_VALUE = "input.value";
 export const OUTPUT_VALUE = "output.value";
 export const INPUT_PREFIX = "llm.input_messages.";
 export const OUTPUT_PREFIX = "llm.output_messages.";
+export const METADATA = "metadata";
 const MODEL = "llm.model_name";
 const ROLE = "message.role";
 const SYSTEM = "llm.system";
@@ -40,12 +41,14 @@ export const openInference: Convention = {
     reasoningTokens: ["llm.token_count.completion_details.reasoning"],
     cost: ["llm.cost.total"],
     finishReason: ["llm.finish_reason"],
+    tags: ["tag.tags"],
     agentName: ["agent.name"],
     toolName: ["tool.name"],
     toolCallId: ["tool_call.id", "tool.id"],
     input: [INPUT_VALUE],
     output: [OUTPUT_VALUE],
   },
+  metadata: ({ attributes }) => asRecord(jsonAt(attributes, METADATA)),
   kind({ attributes, droppedAttributes }) {
     const kind = KINDS.get(attributes.get(SPAN_KIND));
     // Some instrumentations set the kind last, so it is among the attributes that are lost.

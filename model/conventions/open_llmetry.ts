@@ -2,7 +2,7 @@ import { asString, parseIfJson } from "../text/json.ts";
 import { type Message, messageText, readMessages } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import { withCachedInput } from "./anthropic.ts";
-import { type Convention, type SpanKind, threadKeys } from "./convention.ts";
+import type { Convention, SpanKind } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";
 import { indexed, messageList, readContent } from "./values.ts";
 
@@ -20,12 +20,12 @@ export const openLlmetry: Convention = {
   keys: {
     inputTokens: ["gen_ai.usage.prompt_tokens"],
     outputTokens: ["gen_ai.usage.completion_tokens"],
-    conversation: threadKeys("traceloop.association.properties."),
     agentName: [ENTITY_NAME],
     toolName: [ENTITY_NAME],
     input: ["traceloop.entity.input"],
     output: ["traceloop.entity.output"],
   },
+  metadataPrefixes: ["traceloop.association.properties."],
   kind: ({ attributes }) =>
     attributes.has("llm.request.type") ? "model" : KINDS.get(attributes.get("traceloop.span.kind")),
   amendUsage: { "@traceloop/instrumentation-anthropic": withCachedInput },

@@ -1,7 +1,7 @@
 import { asArray, asRecord } from "../text/json.ts";
 import { type Span, STATUS_ERROR } from "../span/span.ts";
 import { anthropicUsage } from "./anthropic.ts";
-import { type Convention, type Halt, threadKeys, type Usage } from "./convention.ts";
+import { type Convention, type Halt, type Usage } from "./convention.ts";
 import {
   FINISH_REASONS,
   INPUT_TOKENS,
@@ -33,13 +33,13 @@ export const vercel: Convention = {
     cacheWriteTokens: ["ai.usage.inputTokenDetails.cacheWriteTokens"],
     reasoningTokens: ["ai.usage.reasoningTokens", "ai.usage.outputTokenDetails.reasoningTokens"],
     finishReason: [FINISH_REASON],
-    conversation: [...threadKeys("ai.telemetry.metadata."), ...threadKeys("ai.settings.context.")],
     agentName: ["ai.telemetry.functionId"],
     toolName: ["ai.toolCall.name"],
     toolCallId: ["ai.toolCall.id"],
     input: ["ai.toolCall.args", PROMPT],
     output: ["ai.toolCall.result", TEXT, OBJECT],
   },
+  metadataPrefixes: ["ai.telemetry.metadata.", "ai.settings.context."],
   kind({ attributes }) {
     const operation = attributes.get(OPERATION_ID);
     if (typeof operation !== "string") return undefined;

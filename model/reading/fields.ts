@@ -10,7 +10,7 @@ import type {
 } from "../conventions/convention.ts";
 import { genAi, INPUT_MESSAGES } from "../conventions/gen_ai.ts";
 import { genAiEvents } from "../conventions/gen_ai_events.ts";
-import { langGraphPlace } from "../conventions/lang_graph.ts";
+import { langGraph, langGraphPlace } from "../conventions/lang_graph.ts";
 import { isWorkflowStep, mastra } from "../conventions/mastra.ts";
 import { nodestep } from "../conventions/nodestep.ts";
 import { nooa } from "../conventions/nooa.ts";
@@ -31,6 +31,7 @@ export const CONVENTIONS: readonly Convention[] = [
   vercel,
   pydanticAi,
   anthropic,
+  langGraph,
   genAiEvents,
 ];
 

@@ -1,3 +1,4 @@
+import { type AppContext, spanContext } from "./context.ts";
 import { spanCost } from "./cost.ts";
 import { asArray, asRecord, asString, parseIfJson, textOf } from "../text/json.ts";
 import { finishReason, readMessage } from "../messages/messages.ts";
@@ -43,7 +44,7 @@ export interface ToolCall {
 }
 
 /** What a span means, whichever SDK sent it. Whatever it does not state is `null`. */
-export interface SpanReading {
+export interface SpanReading extends AppContext {
   type: SpanType;
   agent: string | null;
   model: string | null;
@@ -77,6 +78,7 @@ export function readSpan(span: Span): SpanReading {
   const output = fieldValue(span, "output");
   return {
     type,
+    ...spanContext(span),
     agent: type === "agent" && fieldText(span, "agentName") || null,
     model: fieldText(span, "model") ?? null,
     provider: spanProvider(span) ?? null,

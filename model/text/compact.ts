@@ -9,6 +9,8 @@ export const LIMITS = {
   models: 64,
   tools: 512,
   scorers: 16,
+  tags: 32,
+  metadata: 32,
   sessions: 16,
   diagrams: 4,
 } as const;

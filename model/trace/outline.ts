@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { SpanKind } from "../conventions/convention.ts";
 import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
-import { metadataThread, thrownSignal } from "../conventions/lang_graph.ts";
+import { thrownSignal } from "../conventions/lang_graph.ts";
 import { NODESTEP, type Outcome, runOutcome } from "../conventions/nodestep.ts";
 import { BATCH, type Evaluation, EXPERIMENT, readEvaluation } from "../conventions/nooa.ts";
 import { SESSION } from "../conventions/open_inference.ts";
@@ -14,6 +14,7 @@ import {
   wasRefused,
 } from "../conventions/open_telemetry.ts";
 import { textAt, toCount } from "../conventions/values.ts";
+import { type AppContext, NO_CONTEXT, spanContext, threadIn } from "../reading/context.ts";
 import { spendOf } from "../reading/cost.ts";
 import { fieldText, spanHalt, spanKind, toolName } from "../reading/fields.ts";
 import { runInput, spanHint, spanQuestion } from "../reading/question.ts";
@@ -22,6 +23,7 @@ import type { Resource, Span, SpanSpend } from "../span/span.ts";
 import { NotLoadedError } from "../span/value_reader.ts";
 import { cut, cutLine, LIMITS } from "../text/compact.ts";
 import { withoutImages } from "../text/embedded_images.ts";
+import { boundedContext } from "./context.ts";
 
 /** On an announcement: the sender announces the trace again at least this often. */
 const HEARTBEAT = "nodeartifact.heartbeat_ms";
@@ -61,6 +63,7 @@ export interface SpanOutline
   thread?: string;
   conversation?: string;
   session?: string;
+  context?: AppContext;
   model?: string;
   tool?: string;
   toolCallId?: string;
@@ -138,10 +141,14 @@ function describe(span: Span, outline: SpanOutline): void {
   const { attributes } = span;
   const kind = outline.kind = spanKind(span);
   outline.thread = asId(textAt(attributes, NODESTEP.thread));
+  const session = textAt(attributes, SESSION);
+  const context = spanContext(span);
+  if (context !== NO_CONTEXT) outline.context = boundedContext(context);
   if (outline.thread === undefined) {
-    outline.conversation = asId(fieldText(span, "conversation") ?? metadataThread(span));
+    const named = outline.context && !session ? threadIn(context.metadata) : undefined;
+    outline.conversation = asId(fieldText(span, "conversation") ?? named);
   }
-  outline.session = outline.sender.session ?? asId(textAt(attributes, SESSION));
+  outline.session = outline.sender.session ?? asId(session);
   outline.hasContent = attributes.has(NODESTEP.before) || attributes.has(INPUT_MESSAGES);
   if (kind === "run" || kind === "node") {
     outline.graph = asId(textAt(attributes, NODESTEP.graphName));

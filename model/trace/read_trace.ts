@@ -8,6 +8,7 @@ import { compare, cut, LIMITS } from "../text/compact.ts";
 import { toMillis } from "../text/format.ts";
 import { type Call, findCalls } from "./calls.ts";
 import { onOneClock } from "./clocks.ts";
+import { joinContexts } from "./context.ts";
 import { findOrigins, leadingFailure } from "./failures.ts";
 import { findOutcome, type Outcome } from "./outcome.ts";
 import { ask, type SpanOf, type SpanOutline } from "./outline.ts";
@@ -19,7 +20,7 @@ import type { Status, StoredSummary } from "./summary.ts";
  * Raise this with any change to what a summary says of the same spans, a new price list included.
  * Stored summaries with a lower number are then made again.
  */
-export const RULES_VERSION = 1;
+export const RULES_VERSION = 2;
 
 type Row = TreeRow<SpanOutline>;
 
@@ -126,6 +127,7 @@ function summarizeRows(
     service: head.sender.service ?? null,
     input: questionOf(spans, spanOf),
     thread: first((span) => span.thread) ?? first((span) => span.conversation ?? span.session),
+    ...joinContexts(spans.map(({ context }) => context)),
     sessions: distinct(spans, (span) => span.session, LIMITS.sessions),
     experiment: first((span) => span.sender.experiment),
     batch: first((span) => span.sender.batch),

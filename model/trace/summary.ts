@@ -1,4 +1,5 @@
 import type { Evaluation } from "../conventions/nooa.ts";
+import type { AppContext } from "../reading/context.ts";
 import { clip } from "../text/format.ts";
 import { addUp, type Spend } from "./spend.ts";
 
@@ -10,7 +11,7 @@ export const STALLED_AFTER_MS = 10 * 60_000;
 const MISSED_HEARTBEATS = 2.5;
 
 /** What is unknown is `null`. */
-interface SummaryFields extends Spend {
+interface SummaryFields extends Spend, AppContext {
   name: string;
   service: string | null;
   /** The question, on one line. Show `name` where there is none. */
@@ -96,6 +97,9 @@ export function summarize(record: TraceRecord, now: number, relation?: Relation)
     service: record.service,
     input: record.input,
     thread: record.thread,
+    user: record.user,
+    tags: record.tags,
+    metadata: record.metadata,
     experiment: record.experiment,
     status: statusAt(record, now),
     labels,

@@ -30,13 +30,14 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   errorCount: 0, error: null, errorSpanId: null, evaluation: null, evaluationSpanId: null,
   isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, hasSpans: false,
   created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
+  user: null, tags: [], metadata: {},
 };
 
 export const FIELDS = Object.keys(BLANK_ROW) as Field[];
 // deno-fmt-ignore
 export const TEXT_FIELDS: readonly Field[] = [
   "input", "thread", "sessions", "branch", "anchor", "diagrams", "errorSpanId",
-  "evaluationSpanId", "pieces", "borrowed", "addresses", "created",
+  "evaluationSpanId", "pieces", "borrowed", "addresses", "created", "metadata",
 ];
 const SMALL_FIELDS = FIELDS.filter((field) => !TEXT_FIELDS.includes(field));
 
@@ -152,6 +153,7 @@ export function sizeOfRow(row: StoredTrace): number {
       row.name,
       row.service,
       row.thread,
+      row.user,
       row.experiment,
       row.batch,
       row.error,
@@ -162,10 +164,11 @@ export function sizeOfRow(row: StoredTrace): number {
   ) {
     characters += text?.length ?? 0;
   }
-  for (const list of [row.sessions, row.models, row.tools, row.diagrams]) {
+  for (const list of [row.sessions, row.models, row.tools, row.diagrams, row.tags]) {
     for (const text of list) characters += text.length + 1;
   }
   if (row.evaluation) characters += JSON.stringify(row.evaluation).length;
+  characters += JSON.stringify(row.metadata).length;
   return 160 + 3 * characters +
     8 * (row.pieces.length + row.borrowed.length + row.addresses.length);
 }

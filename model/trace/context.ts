@@ -1,0 +1,39 @@
+// The user, the tags and the metadata of a whole trace.
+import { type AppContext, type Metadata, NO_CONTEXT } from "../reading/context.ts";
+import { cut, LIMITS } from "../text/compact.ts";
+
+/** The spans of a run mostly repeat one context, so their outlines share it. */
+let latest = { json: "", context: NO_CONTEXT };
+
+/** As much of a span's context as a summary keeps. */
+export function boundedContext({ user, tags, metadata }: AppContext): AppContext {
+  const context = {
+    user: user && cut(user, LIMITS.name),
+    tags: tags.slice(0, LIMITS.tags).map((tag) => cut(tag, LIMITS.name)),
+    metadata: Object.fromEntries(
+      Object.entries(metadata).slice(0, LIMITS.metadata).map(([key, value]) => [
+        cut(key, LIMITS.name),
+        typeof value === "string" ? cut(value, LIMITS.name) : value,
+      ]),
+    ),
+  };
+  const json = JSON.stringify(context);
+  if (json !== latest.json) latest = { json, context };
+  return latest.context;
+}
+
+/** Joins the contexts of spans, the outermost first. Tags add up, and else the first to speak wins. */
+export function joinContexts(contexts: Iterable<AppContext | undefined>): AppContext {
+  let user: string | null = null;
+  const tags = new Set<string>();
+  const metadata = new Map<string, Metadata[string]>();
+  for (const context of new Set(contexts)) {
+    if (!context) continue;
+    user ??= context.user;
+    for (const tag of context.tags) if (tags.size < LIMITS.tags) tags.add(tag);
+    for (const [key, value] of Object.entries(context.metadata)) {
+      if (metadata.size < LIMITS.metadata && !metadata.has(key)) metadata.set(key, value);
+    }
+  }
+  return { user, tags: [...tags], metadata: Object.fromEntries(metadata) };
+}
