@@ -64,6 +64,7 @@ export function startMockModel(): MockModel {
 export function modelVariables(url: string): Record<string, string> {
   return {
     OPENAI_BASE_URL: `${url}/v1`,
+    OPENAI_API_BASE: `${url}/v1`,
     OPENAI_API_KEY: "mock",
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: "mock",

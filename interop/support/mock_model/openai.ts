@@ -66,7 +66,7 @@ export const openAiResponses: Api = {
     const summary = [{ type: "summary_text", text: reasoning }];
     const content = [{ type: "output_text", text, annotations: [] }];
     const output: Body[] = [
-      ...reasoning ? [{ type: "reasoning", id: "rs_1", summary }] : [],
+      ...reasoning ? [{ type: "reasoning", id: "rs_1", summary, encrypted_content: "c2ln" }] : [],
       ...text ? [{ type: "message", id: "msg_1", role: "assistant", status, content }] : [],
       ...toolCalls.map(({ id, name, arguments: values }) => ({
         type: "function_call",

@@ -6,12 +6,19 @@ export const REASONING = "I should look the order up.";
 export const ANSWER = "Order A-1042 has shipped.";
 export const EXPERT_QUESTION = "How long does a parcel take?";
 export const EXPERT_ANSWER = "A parcel takes two days.";
+/** What `check_refund` throws. Some agents then pass on the error alone. */
+export const TOOL_ERROR = "The refund service is down";
 /** A model with this in its name is refused. */
 const MISSING = "missing";
 export const REFUSAL = "The model does not exist";
 
 /** The tools that the model calls when it is offered them, each with its one argument. */
-const ARGUMENTS = { lookup_order: "A-1042", check_refund: "A-1042", ask_expert: EXPERT_QUESTION };
+const ARGUMENTS = {
+  lookup_order: "A-1042",
+  check_refund: "A-1042",
+  ask_expert: EXPERT_QUESTION,
+  execute_python: 'print(self.lookup_order("A-1042"))',
+};
 
 export interface OfferedTool {
   name: string;
@@ -61,13 +68,13 @@ export function nextTurn({ tools, hasSpoken }: Prompt, request: string): Turn {
   const known = Object.entries(ARGUMENTS).flatMap(([name, value]) =>
     tools.filter((tool) => tool.name.endsWith(name)).map((tool) => callOf(tool, value))
   );
-  if (known.length > 0 && !hasSpoken) {
+  if (known.length > 0 && !hasSpoken && !request.includes(TOOL_ERROR)) {
     return { text: "", reasoning: REASONING, toolCalls: known, usage: usageOf(0) };
   }
   const isExpert = known.length === 0 && request.includes(EXPERT_QUESTION);
   const text = isExpert ? EXPERT_ANSWER : ANSWER;
   // Some agents can end only through a tool.
-  const toolCalls = tools.filter(({ name }) => name === "final_answer")
+  const toolCalls = tools.filter(({ name }) => name === "final_answer" || name === "return_result")
     .map((tool) => callOf(tool, text));
   const usage = usageOf(isExpert ? 1 : 2);
   return { text: toolCalls.length > 0 ? "" : text, reasoning: "", toolCalls, usage };

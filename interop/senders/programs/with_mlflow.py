@@ -1,0 +1,27 @@
+import os
+
+import shop
+
+os.environ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = shop.traces_url()
+
+import loops
+import mlflow
+from mlflow.entities import Document
+
+(mlflow.anthropic if "anthropic" in shop.OPTIONS else mlflow.openai).autolog()
+
+
+@mlflow.trace(span_type="RETRIEVER")
+def policies(query):
+    return [Document(page_content=shop.POLICY, metadata={"doc_uri": "shipping.md"})]
+
+
+@mlflow.trace(span_type="AGENT")
+def support(question):
+    mlflow.update_current_trace(session_id=shop.THREAD, user=shop.USER, tags=shop.METADATA)
+    policies(question)
+    return loops.support(question, mlflow.trace(span_type="TOOL"))
+
+
+with shop.expected_failure():
+    print(support(shop.QUESTION))

@@ -1,0 +1,46 @@
+import { Buffer } from "node:buffer";
+import { homedir } from "node:os";
+import { gunzipSync } from "node:zlib";
+import { jsonToProtobuf } from "../../server/otlp/from_json.ts";
+import { PROGRAMS } from "./runtimes.ts";
+
+export interface Recorder extends AsyncDisposable {
+  url: string;
+  /** All that was posted to a path, as one protobuf request. */
+  recorded(path: string): Uint8Array;
+}
+
+/** Stands in front of a server, and keeps a copy of what it is sent. */
+export function startRecorder(target: string): Recorder {
+  const requests: { path: string; body: Uint8Array }[] = [];
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    const { method, headers, url } = request;
+    const path = new URL(url).pathname;
+    const sent = method === "POST" ? await request.bytes() : undefined;
+    if (sent) {
+      const plain = headers.get("content-encoding") === "gzip" ? gunzipSync(sent) : sent;
+      const isJson = path === "/v1/traces" && headers.get("content-type")?.includes("json");
+      requests.push({ path, body: isJson ? jsonToProtobuf(Buffer.from(plain).toString()) : plain });
+    }
+    return await fetch(target + path, { method, headers, body: sent });
+  });
+  return {
+    url: `http://127.0.0.1:${server.addr.port}`,
+    recorded: (wanted) =>
+      withoutPlaces(
+        Buffer.concat(requests.filter(({ path }) => path === wanted).map(({ body }) => body)),
+      ),
+    [Symbol.asyncDispose]: () => server.shutdown(),
+  };
+}
+
+/** Stacks name this machine's folders. A filler of the same length keeps the protobuf valid. */
+function withoutPlaces(bytes: Buffer): Buffer {
+  for (
+    const place of [PROGRAMS, `${homedir()}/`, Deno.hostname()].filter(({ length }) => length > 5)
+  ) {
+    const filler = place.replace(/[^/]/g, "x");
+    for (let at = -1; (at = bytes.indexOf(place, at + 1)) >= 0;) bytes.write(filler, at);
+  }
+  return bytes;
+}
