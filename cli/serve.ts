@@ -7,6 +7,7 @@ interface Flags {
   port: number;
   database?: string;
   allowedHost: string[];
+  allowedOrigin: string[];
   basePath?: string;
   retention?: number;
 }
@@ -16,6 +17,7 @@ const MS_PER_UNIT: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5,
 const HELP = `
 Each option can also be set in the environment. Secrets can be set only there:
   NODEARTIFACT_TOKEN         closes the server to anyone without it; required off loopback
+  NODEARTIFACT_READ_TOKEN    can read everything and change nothing
   NODEARTIFACT_INGEST_TOKEN  can send spans and nothing else
 
 Examples:
@@ -42,8 +44,11 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
     )
     .addOption(
       new Option("--allowed-host <name>", "another Host name to answer to; repeatable")
-        .env("NODEARTIFACT_ALLOWED_HOST").default([], "none")
-        .argParser((names, earlier: string[]) => [...earlier, ...names.match(/[^\s,]+/g) ?? []]),
+        .env("NODEARTIFACT_ALLOWED_HOST").default([], "none").argParser(addToList),
+    )
+    .addOption(
+      new Option("--allowed-origin <origin>", "a site whose pages may send spans; repeatable")
+        .env("NODEARTIFACT_ALLOWED_ORIGIN").default([], "none").argParser(addToList),
     )
     .addOption(
       new Option("--base-path <path>", "the sub-path that a proxy serves it under, such as /traces")
@@ -55,6 +60,10 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
     )
     .addHelpText("after", HELP)
     .action((flags: Flags) => serve(flags, manifest, hosted));
+}
+
+function addToList(text: string, earlier: string[]): string[] {
+  return [...earlier, ...text.match(/[^\s,]+/g) ?? []];
 }
 
 function parsePort(text: string): number {
@@ -78,9 +87,11 @@ async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise
     basePath: flags.basePath,
     database: flags.database,
     allowedHosts: hosted && flags.allowedHost.length === 0 ? null : flags.allowedHost,
+    allowedOrigins: flags.allowedOrigin,
     onMigration: migrationProgress(),
     retentionMs: flags.retention,
     token: Deno.env.get("NODEARTIFACT_TOKEN")?.trim() || undefined,
+    readToken: Deno.env.get("NODEARTIFACT_READ_TOKEN")?.trim() || undefined,
     ingestToken: Deno.env.get("NODEARTIFACT_INGEST_TOKEN")?.trim() || undefined,
   });
   for (const signal of ["SIGINT", "SIGTERM"] as const) {

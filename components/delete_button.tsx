@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
+import { site } from "../model/views/site.ts";
 import { describeSelection, type Downloadable } from "./download_button.tsx";
 import { Icon } from "./icons.tsx";
 
 /** A link to the page that asks before it deletes a trace, a thread or what a search finds. */
-export function DeleteButton(props: Downloadable): VNode {
+export function DeleteButton(props: Downloadable): VNode | null {
+  if (!site.canWrite) return null;
   return (
     <a
       class="button quiet square delete-button"

@@ -7,7 +7,9 @@ import SignOut from "../islands/sign_out.tsx";
 /** The viewer's main pages. */
 const SECTIONS = [{ href: "/", name: "Traces" }, { href: "/experiments", name: "Experiments" }];
 
-export function TopBar({ url, hasToken }: { url: URL; hasToken: boolean }): VNode {
+export function TopBar(
+  { url, hasToken, isReadOnly }: { url: URL; hasToken: boolean; isReadOnly: boolean },
+): VNode {
   const onList = url.pathname === "/";
   return (
     <header class="top-bar">
@@ -27,6 +29,9 @@ export function TopBar({ url, hasToken }: { url: URL; hasToken: boolean }): VNod
           </nav>
           <Connection hasToken={hasToken} />
           <SearchField q={onList ? readSearch(url.searchParams).q : ""} onList={onList} />
+          {isReadOnly && (
+            <span class="badge read-only" title="Signed in with the read token">Read-only</span>
+          )}
           {hasToken && <SignOut />}
         </>
       )}

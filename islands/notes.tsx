@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
 import type { Note } from "../model/notes/notes.ts";
 import { counted } from "../model/text/format.ts";
+import { site } from "../model/views/site.ts";
 import { dropFurtherClicks } from "./notes/double_click.ts";
 import { getDraft, loadDrafts, setDraft } from "./notes/drafts.ts";
 import { deletedNotes, editedNotes, removeNote, saveNote } from "./notes/edits.ts";
@@ -32,7 +33,9 @@ export default function Notes(props: NotesProps): VNode {
   return <NoteList key={subject} subject={subject} {...props} />;
 }
 
-function NoteList({ traceId, spanId, notes, subject }: NotesProps & { subject: string }): VNode {
+function NoteList(
+  { traceId, spanId, notes, subject }: NotesProps & { subject: string },
+): VNode | null {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState("");
   // A form that only comes back with its draft leaves the keyboard where it is.
@@ -42,7 +45,8 @@ function NoteList({ traceId, spanId, notes, subject }: NotesProps & { subject: s
   const belongs = (note: Note): boolean => !spanId || note.spanId === spanId;
   const shown = editedNotes(traceId, notes).filter(belongs);
   const deleted = deletedNotes.value.filter(belongs);
-  const draft = getDraft(subject);
+  const draft = site.canWrite ? getDraft(subject) : undefined;
+  if (!site.canWrite && shown.length === 0) return null;
 
   /** The control that was used is gone, so the keyboard needs a new place. */
   const focusOpener = (): void => opener.current?.focus();
@@ -82,36 +86,38 @@ function NoteList({ traceId, spanId, notes, subject }: NotesProps & { subject: s
           ))}
         </ul>
       )}
-      <div class="actions needs-script">
-        <button
-          ref={opener}
-          type="button"
-          class="button quiet"
-          title={`Add a score, label or comment to this ${noun}`}
-          aria-expanded={draft !== undefined}
-          onClick={toggleForm}
-        >
-          <Icon name="plus" /> Add note
-        </button>
-        <span class="faint" role="status">
-          {deleted.length > 0 &&
-            `${deleted.length === 1 ? "Note" : counted(deleted.length, "note")} deleted.`}
-        </span>
-        {deleted.length > 0 && (
+      {site.canWrite && (
+        <div class="actions needs-script">
           <button
+            ref={opener}
             type="button"
             class="button quiet"
-            title="Bring back the note that was deleted last"
-            onClick={() =>
-              attempt(
-                saveNote(traceId, deleted.at(-1)!),
-                () => deleted.length > 1 || focusOpener(),
-              )}
+            title={`Add a score, label or comment to this ${noun}`}
+            aria-expanded={draft !== undefined}
+            onClick={toggleForm}
           >
-            Undo
+            <Icon name="plus" /> Add note
           </button>
-        )}
-      </div>
+          <span class="faint" role="status">
+            {deleted.length > 0 &&
+              `${deleted.length === 1 ? "Note" : counted(deleted.length, "note")} deleted.`}
+          </span>
+          {deleted.length > 0 && (
+            <button
+              type="button"
+              class="button quiet"
+              title="Bring back the note that was deleted last"
+              onClick={() =>
+                attempt(
+                  saveNote(traceId, deleted.at(-1)!),
+                  () => deleted.length > 1 || focusOpener(),
+                )}
+            >
+              Undo
+            </button>
+          )}
+        </div>
+      )}
       {draft && (
         <NoteForm
           noun={noun}

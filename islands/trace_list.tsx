@@ -11,6 +11,7 @@ import { SearchNoMatch } from "../components/search_no_match.tsx";
 import { TryAgain } from "../components/try_again.tsx";
 import { formatCount } from "../model/text/format.ts";
 import type { Summary } from "../model/trace/summary.ts";
+import { site } from "../model/views/site.ts";
 import ImportDrop from "./import_drop.tsx";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
 import { LiveSwitch } from "./list/live_switch.tsx";
@@ -49,7 +50,7 @@ export default function TraceList(
               {q.trim() && <DeleteButton q={q} />}
             </>
           )}
-          <ImportDrop />
+          {site.canWrite && <ImportDrop />}
           <LiveSwitch
             live={live}
             disabled={!searching && Boolean(problem || incomplete)}

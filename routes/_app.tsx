@@ -21,7 +21,7 @@ export default function App(
         <script type="module" src="/static/app.js" />
       </head>
       <body>
-        <TopBar url={url} hasToken={!state.access.isOpen} />
+        <TopBar url={url} hasToken={!state.access.isOpen} isReadOnly={state.right === "read"} />
         <Component />
         <WholePage />
       </body>

@@ -3,7 +3,7 @@ import { listAddress, threadAddress } from "../model/views/addresses.ts";
 import { counted, formatCount } from "../model/text/format.ts";
 import { traceTitle } from "../model/trace/title.ts";
 import { deleteSelection, type DeletionPreview, previewDeletion } from "../server/deletion.ts";
-import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
+import { FORM_PAGE_HEADERS, requireFullAccess } from "../server/http/guards.ts";
 import { seeOther } from "../server/http/redirect.ts";
 import type { Handlers, PageProps } from "../server/http/route.ts";
 
@@ -13,6 +13,7 @@ interface Data extends DeletionPreview {
 
 export const handler: Handlers<Data> = {
   async GET({ url, state }) {
+    requireFullAccess({ state });
     const data = { title: "Delete", ...await previewDeletion(state.store, url) };
     return { data, headers: FORM_PAGE_HEADERS };
   },

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { canRead } from "../server/http/access.ts";
 import { FORM_PAGE_HEADERS } from "../server/http/guards.ts";
 import { seeOther } from "../server/http/redirect.ts";
 import type { Handlers, PageProps } from "../server/http/route.ts";
@@ -19,25 +20,29 @@ function nextPath(url: URL): string {
 
 export const handler: Handlers<Data> = {
   async GET({ req, url, state: { access, store } }) {
-    if (await access.rightOf(req, store) === "all") return seeOther(nextPath(url));
+    if (canRead(await access.rightOf(req, store))) return seeOther(nextPath(url));
     return { data: { title, refused: false }, headers: FORM_PAGE_HEADERS };
   },
 
   async POST({ req, url, state: { access, store } }) {
-    if (access.isToken((await readForm(req)).get("token")?.trim() ?? "")) {
-      return seeOther(nextPath(url), await access.signIn(req, store));
-    }
+    const right = access.rightOfToken((await readForm(req)).get("token")?.trim() ?? "");
+    if (canRead(right)) return seeOther(nextPath(url), await access.signIn(req, store, right));
     return { data: { title, refused: true }, status: 401, headers: FORM_PAGE_HEADERS };
   },
 };
 
-export default function SignIn({ data, url }: PageProps<Data>): VNode {
+export default function SignIn({ data, url, state }: PageProps<Data>): VNode {
   return (
     <main id="main" class="dialog-page">
       <form method="post">
         <h1>{url.searchParams.has("signed-out") ? "Signed out" : "Sign in"}</h1>
         <p class="muted">
-          Enter this server's <code>NODEARTIFACT_TOKEN</code>.
+          Enter this server's <code>NODEARTIFACT_TOKEN</code>
+          {state.access.hasReadToken && (
+            <>
+              {" "}or <code>NODEARTIFACT_READ_TOKEN</code>
+            </>
+          )}.
         </p>
         <label for="token">Token</label>
         <input

@@ -6,6 +6,7 @@ import type { GuardOptions } from "./http/guards.ts";
 import { hostName, isLoopback } from "./http/hosts.ts";
 import { listen, type Listener } from "./http/listener.ts";
 import type { Manifest } from "./http/manifest.ts";
+import { Metrics } from "./metrics/metrics.ts";
 import { Store, type StoreOptions } from "./store/store.ts";
 import { maintain } from "./store/upkeep/upkeep.ts";
 
@@ -50,9 +51,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const stopping = new AbortController();
   let http: Listener;
   try {
-    const state = { store, access, stopping: stopping.signal };
+    const state = { store, access, metrics: new Metrics(store), stopping: stopping.signal };
     const app = createApp({ ...options, basePath, state });
-    http = listen(host, port, app.fetch);
+    http = listen(host, port, (req) => app.fetch(req, { transport: "http" }));
   } catch (error) {
     await store.close();
     throw error;

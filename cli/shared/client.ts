@@ -4,7 +4,10 @@ export const DEFAULT_SERVER = "http://127.0.0.1:4318";
 
 /** `--server URL`, for every command that talks to a running server. */
 export function serverOption(): Option {
-  return new Option("--server <url>", "the server; NODEARTIFACT_TOKEN is sent as its token")
+  return new Option(
+    "--server <url>",
+    "the server; its token is NODEARTIFACT_TOKEN or NODEARTIFACT_READ_TOKEN",
+  )
     .env("NODEARTIFACT_SERVER").default(DEFAULT_SERVER).argParser((text) => {
       if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text.replace(/\/+$/, "");
       throw new InvalidArgumentError(`Write it like ${DEFAULT_SERVER}.`);
@@ -24,10 +27,12 @@ export function notOurServer(server: string): Error {
 }
 
 export function tokenHeader(): Record<string, string> {
-  const token = Deno.env.get("NODEARTIFACT_TOKEN")?.trim();
-  if (!token) return {};
+  const read = (name: string): string => Deno.env.get(name)?.trim() ?? "";
+  const name = ["NODEARTIFACT_TOKEN", "NODEARTIFACT_READ_TOKEN"].find(read);
+  if (name === undefined) return {};
+  const token = read(name);
   if (/[^!-~]/.test(token)) {
-    throw new Error("NODEARTIFACT_TOKEN can hold only ASCII letters, digits and punctuation.");
+    throw new Error(`${name} can hold only ASCII letters, digits and punctuation.`);
   }
   return { authorization: `Bearer ${token}` };
 }

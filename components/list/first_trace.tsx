@@ -62,7 +62,7 @@ export function FirstTrace({ origin: served, needsToken }: Receiver): VNode {
       <p class="muted">
         This server takes OTLP over HTTP at{" "}
         <code>{address}/v1/traces</code>. A trace shows up here as soon as its first span arrives.
-        You can also drop trace files on this page.
+        {site.canWrite && " You can also drop trace files on this page."}
       </p>
       {needsToken && (
         <p class="muted">

@@ -4,6 +4,7 @@ import { Icon } from "../../components/icons.tsx";
 import { Time } from "../../components/time.tsx";
 import { shortId } from "../../model/text/format.ts";
 import { DEFAULT_NOTE_NAME, DEFAULT_NOTE_SOURCE, type Note } from "../../model/notes/notes.ts";
+import { site } from "../../model/views/site.ts";
 
 interface Props {
   note: Note;
@@ -39,15 +40,17 @@ export function NoteItem({ note, linked, onDelete }: Props): VNode {
         {about.map((text, key) => text && <span key={key}>{text}</span>)}
         <Time iso={note.createdAt} precision="minute" />
       </div>
-      <button
-        type="button"
-        class="button quiet square needs-script"
-        aria-label="Delete note"
-        title="Delete note"
-        onClick={onDelete}
-      >
-        <Icon name="trash" />
-      </button>
+      {site.canWrite && (
+        <button
+          type="button"
+          class="button quiet square needs-script"
+          aria-label="Delete note"
+          title="Delete note"
+          onClick={onDelete}
+        >
+          <Icon name="trash" />
+        </button>
+      )}
     </li>
   );
 }

@@ -5,10 +5,12 @@
 export interface Site {
   /** Empty, or a path such as `/tools/traces`. */
   basePath: string;
+  /** False for the read token, whose pages leave out every control that changes something. */
+  canWrite: boolean;
 }
 
 /** The host sets this before it draws or hydrates a page. Drawing is synchronous. */
-export const site: Site = { basePath: "" };
+export const site: Site = { basePath: "", canWrite: true };
 
 /** An address as the browser must be given it. One that is not from the root stays as it is. */
 export function withBase(address: string, basePath = site.basePath): string {

@@ -2,5 +2,5 @@ import type { Handlers } from "../../server/http/route.ts";
 import { receiveLogs } from "../../server/ingest/receiver.ts";
 
 export const handler: Handlers = {
-  POST: ({ req, state }) => receiveLogs(req, state.store),
+  POST: ({ req, state }) => receiveLogs(req, state),
 };

@@ -9,58 +9,85 @@ const COOKIE_PREFIX = "nodeartifact-";
 /** Bounds the reads for one request. A browser sends its newest cookies last. */
 const MOST_COOKIES = 20;
 const SIGN_IN_SECONDS = 30 * 24 * 3600;
+/** A reader's cookie starts with this, which tells the token to check it with. */
+const READER_MARK = "read.";
 
 export interface Tokens {
   /** Opens everything. Without one, the server is open. */
   token?: string;
+  /** Can read everything and change nothing. */
+  readToken?: string;
   /** Can send spans and nothing else. */
   ingestToken?: string;
 }
 
-export type Right = "all" | "ingest" | "none";
+export type Right = "all" | "read" | "ingest" | "none";
 
-/** Who may do what. A sign-in holds on every server that has this token and database. */
+/** The rights that can open pages, and so sign in. */
+export function canRead(right: Right): right is "all" | "read" {
+  return right === "all" || right === "read";
+}
+
+interface SignIn {
+  cookie: string;
+  id: string;
+  right: Right;
+}
+
+/** Who may do what. A sign-in holds on every server that has its token and this database. */
 export class Access {
-  readonly #token: string | undefined;
-  readonly #ingestToken: string | undefined;
+  readonly #tokens = new Map<Right, string>();
   readonly #cookiePath: string;
 
   /** @throws if the tokens would not protect what they seem to. */
-  constructor({ token, ingestToken }: Tokens, basePath = "") {
-    if (ingestToken !== undefined && (token === undefined || token === ingestToken)) {
-      throw new Error("NODEARTIFACT_INGEST_TOKEN needs a different NODEARTIFACT_TOKEN beside it.");
+  constructor({ token, readToken, ingestToken }: Tokens, basePath = "") {
+    if (token !== undefined) this.#tokens.set("all", token);
+    for (const [right, lesser] of [["read", readToken], ["ingest", ingestToken]] as const) {
+      if (lesser === undefined) continue;
+      const name = `NODEARTIFACT_${right.toUpperCase()}_TOKEN`;
+      if (token === undefined || token === lesser) {
+        throw new Error(`${name} needs a different NODEARTIFACT_TOKEN beside it.`);
+      }
+      if (this.rightOfToken(lesser) === "read") {
+        throw new Error(`${name} must differ from NODEARTIFACT_READ_TOKEN.`);
+      }
+      this.#tokens.set(right, lesser);
     }
-    if (/[^!-~]/.test(`${token}${ingestToken}`)) {
+    if (this.#tokens.values().some((text) => /[^!-~]/.test(text))) {
       throw new Error("A token can hold only ASCII letters, digits and punctuation.");
     }
-    this.#token = token;
-    this.#ingestToken = ingestToken;
     this.#cookiePath = basePath || "/";
   }
 
   get isOpen(): boolean {
-    return this.#token === undefined;
+    return this.#tokens.size === 0;
   }
 
+  get hasReadToken(): boolean {
+    return this.#tokens.has("read");
+  }
+
+  /** By the request's token if it has one, and else by its cookies. */
   async rightOf(req: Request, store: Store): Promise<Right> {
-    if (this.isOpen) return "all";
-    const [, bearer] = /^Bearer +(\S+)$/i.exec(req.headers.get("authorization") ?? "") ?? [];
-    if (bearer !== undefined) {
-      return this.isToken(bearer) ? "all" : matches(bearer, this.#ingestToken) ? "ingest" : "none";
-    }
-    return (await this.#signInsOf(req, store)).length > 0 ? "all" : "none";
+    if (this.isOpen || bearerOf(req) !== undefined) return this.rightOfBearer(req);
+    const signIns = await this.#signInsOf(req, store);
+    return (signIns.find(({ right }) => right === "all") ?? signIns[0])?.right ?? "none";
   }
 
-  isToken(text: string): boolean {
-    return matches(text, this.#token);
+  rightOfBearer(req: Request): Right {
+    return this.isOpen ? "all" : this.rightOfToken(bearerOf(req) ?? "");
+  }
+
+  rightOfToken(text: string): Right {
+    return this.#tokens.entries().find(([, token]) => matches(text, token))?.[0] ?? "none";
   }
 
   /** Records a new sign-in, and gives the header with its cookie. */
-  async signIn(req: Request, store: Store): Promise<Headers> {
-    const secret = randomBytes(32).toString("base64url");
-    await addSignIn(store, this.#idOf(secret), SIGN_IN_SECONDS * 1000);
-    const name = COOKIE_PREFIX + randomBytes(6).toString("hex");
-    return new Headers([this.#setCookie(req, name, secret, SIGN_IN_SECONDS)]);
+  async signIn(req: Request, store: Store, right: "all" | "read"): Promise<Headers> {
+    const cookie = COOKIE_PREFIX + randomBytes(6).toString("hex");
+    const secret = (right === "read" ? READER_MARK : "") + randomBytes(32).toString("base64url");
+    await addSignIn(store, this.#claimOf(cookie, secret)!.id, SIGN_IN_SECONDS * 1000);
+    return new Headers([this.#setCookie(req, cookie, secret, SIGN_IN_SECONDS)]);
   }
 
   /** Ends the browser's sign-ins on this database, and gives the headers that drop their cookies. */
@@ -70,18 +97,24 @@ export class Access {
     return new Headers(signIns.map(({ cookie }) => this.#setCookie(req, cookie, "", 0)));
   }
 
-  async #signInsOf(req: Request, store: Store): Promise<{ cookie: string; id: string }[]> {
+  async #signInsOf(req: Request, store: Store): Promise<SignIn[]> {
     const sent = Object.entries(parse(req.headers.get("cookie") ?? ""))
       .filter(([name]) => name.startsWith(COOKIE_PREFIX))
       .slice(-MOST_COOKIES)
-      .map(([cookie, secret]) => ({ cookie, id: this.#idOf(secret) }));
+      .flatMap(([cookie, secret]) => this.#claimOf(cookie, secret) ?? []);
     const known = await Promise.all(sent.map(({ id }) => hasSignIn(store, id)));
     return sent.filter((_, at) => known[at]);
   }
 
-  /** A copy of the database yields no cookie, and a new token ends every sign-in. */
-  #idOf(secret: string): string {
-    return createHmac("sha256", this.#token!).update(secret).digest("base64url");
+  /**
+   * The sign-in that a cookie claims. A copy of the database yields no cookie, a changed mark gives
+   * an unknown id, and a new token ends the sign-ins made with the old one.
+   */
+  #claimOf(cookie: string, secret: string): SignIn | undefined {
+    const right = secret.startsWith(READER_MARK) ? "read" : "all";
+    const token = this.#tokens.get(right);
+    if (token === undefined) return;
+    return { cookie, right, id: createHmac("sha256", token).update(secret).digest("base64url") };
   }
 
   #setCookie(
@@ -104,8 +137,12 @@ export class Access {
   }
 }
 
+function bearerOf({ headers }: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+}
+
 /** Compares digests, so that the time taken tells nothing of the secret, not even its length. */
-function matches(sent: string, secret: string | undefined): boolean {
+function matches(sent: string, secret: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return secret !== undefined && timingSafeEqual(digest(sent), digest(secret));
+  return timingSafeEqual(digest(sent), digest(secret));
 }

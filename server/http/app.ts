@@ -5,7 +5,7 @@ import { otlpFailure } from "../ingest/receiver.ts";
 import { serveAsset } from "./assets.ts";
 import { baseRemover, redirectUnder } from "./base_path.ts";
 import { toHttpError } from "./errors.ts";
-import { defaultHeaders, guard, type GuardOptions } from "./guards.ts";
+import { defaultHeaders, type Env, guard, type GuardOptions, isIngest } from "./guards.ts";
 import { isLoopback } from "./hosts.ts";
 import type { Manifest } from "./manifest.ts";
 import {
@@ -15,12 +15,12 @@ import {
   type Method,
   type PageResult,
   type RouteModule,
-  type State,
+  type ServerState,
 } from "./route.ts";
 
 export interface AppOptions extends GuardOptions {
   manifest: Manifest;
-  state: State;
+  state: ServerState;
   /** Empty, or the sub-path that browsers see the viewer under. */
   basePath: string;
 }
@@ -28,33 +28,40 @@ export interface AppOptions extends GuardOptions {
 const ASSETS = "/static/:name";
 
 /** Mounts the route modules behind the guards. */
-export function createApp(options: AppOptions): Hono {
+export function createApp(options: AppOptions): Hono<Env> {
   const { manifest, state, basePath } = options;
   const routes = routesByPrecedence(manifest);
   const removeBase = baseRemover(basePath, [ASSETS, ...routes.map(([file]) => patternOf(file))]);
-  const app = new Hono({ getPath: (req) => removeBase(getPath(req)) });
+  const app = new Hono<Env>({ getPath: (req) => removeBase(getPath(req)) });
 
-  function contextOf(hono: HonoContext, params: Record<string, string>): Context {
+  function contextOf(hono: HonoContext<Env>, params: Record<string, string>): Context {
     const url = new URL(hono.req.url);
     url.pathname = removeBase(url.pathname);
-    return { req: hono.req.raw, url, params, state };
+    const right = hono.get("right") ?? "none";
+    return {
+      req: hono.req.raw,
+      url,
+      params,
+      state: { ...state, right, canWrite: right === "all" },
+    };
   }
 
   async function page(
     route: RouteModule,
-    { url, params }: Context,
+    { url, params, state }: Context,
     { status, headers, ...props }: PageResult<unknown> & { error?: HttpError },
   ): Promise<Response> {
     const { renderPage } = await import("./render.tsx");
     const html = await renderPage(manifest, route.default!, { url, params, state, ...props }, {
       basePath,
+      canWrite: state.canWrite,
     });
     const response = new Response(html, { status, headers });
     response.headers.set("content-type", "text/html; charset=utf-8");
     return response;
   }
 
-  async function fail(cause: unknown, hono: HonoContext): Promise<Response> {
+  async function fail(cause: unknown, hono: HonoContext<Env>): Promise<Response> {
     const error = toHttpError(cause);
     const { status, headers, message } = error;
     if (hono.req.path.startsWith("/v1/")) return otlpFailure(hono.req.raw, error);
@@ -63,6 +70,11 @@ export function createApp(options: AppOptions): Hono {
     return await page(route, contextOf(hono, {}), { data: undefined, error, status, headers });
   }
 
+  app.use(async (hono, next) => {
+    await next();
+    const { req: { method, path }, env, res } = hono;
+    if (isIngest(method, path)) state.metrics.countRequest(env.transport, res.status);
+  });
   if (basePath) app.use(redirectUnder(basePath));
   app.use(defaultHeaders(state), guard(options, (hono) => contextOf(hono, {})));
   // On one machine, compressing takes longer than sending.

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Changes } from "../store/store.ts";
+import { canRead } from "./access.ts";
 import type { Context } from "./route.ts";
 
 export interface ServerEvent {
@@ -69,7 +70,7 @@ export async function eventStream(
   const heartbeat = setInterval(() => sendHeartbeat().catch(() => close()), heartbeatMs);
 
   async function isAllowed(): Promise<boolean> {
-    return await state.access.rightOf(req, state.store) === "all";
+    return canRead(await state.access.rightOf(req, state.store));
   }
 
   /** It is an event and not a comment, because a page cannot see comments. */

@@ -1,12 +1,17 @@
 import type { Context as HonoContext, MiddlewareHandler } from "hono";
+import type { Transport } from "../metrics/metrics.ts";
+import type { Right } from "./access.ts";
 import { hostMatcher } from "./hosts.ts";
-import { type Context, HttpError, type State } from "./route.ts";
+import { allowSender, parseOrigin } from "./origins.ts";
+import { type Context, HttpError, type ServerState } from "./route.ts";
 
 export interface GuardOptions {
   /** The address that the server is bound to. */
   host: string;
   /** Null answers to every name, which is safe only with a token. */
   allowedHosts: readonly string[] | null;
+  /** Origins whose pages may send spans, and do nothing else. */
+  allowedOrigins?: readonly string[];
 }
 
 // Inline styles size the timeline's bars and colour Mermaid's drawings. They can load nothing,
@@ -38,30 +43,68 @@ export const FORM_PAGE_HEADERS: HeadersInit = { "referrer-policy": "same-origin"
 /** Everything else needs the token, so a new route is closed until it is named here. */
 const PUBLIC_PATH = /^\/(?:health|sign-in|static\/[^/]+)$/;
 const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|metrics|sync|journal\/\w+)$/;
+/** The read token may use GET and HEAD, and POST only where it is named here. */
+const READING_POST = /^\/(?:mcp|results|sign-out)$/;
+
+/** What the host knows of a request, beside the request itself. */
+export interface Env {
+  Bindings: { transport: Transport };
+  Variables: { right?: Right };
+}
+
+export function isIngest(method: string, path: string): boolean {
+  return method === "POST" && INGEST_PATH.test(path);
+}
 
 /** What every request passes through. */
 export function guard(
-  { host, allowedHosts }: GuardOptions,
-  contextOf: (hono: HonoContext) => Context,
-): MiddlewareHandler {
+  { host, allowedHosts, allowedOrigins = [] }: GuardOptions,
+  contextOf: (hono: HonoContext<Env>) => Context,
+): MiddlewareHandler<Env> {
   const isOurs = allowedHosts === null ? () => true : hostMatcher(host, allowedHosts);
+  const senders = new Set<string | null>(allowedOrigins.map(parseOrigin));
   return async (hono, next) => {
     const { raw: req, path } = hono.req;
-    if (path !== "/health") {
-      const name = req.headers.get("host") ?? new URL(req.url).host;
-      if (!isOurs(name)) {
-        throw new HttpError(400, "This host name is not allowed. Add it with --allowed-host.");
-      }
-      if (isFromAnotherSite(req, name)) {
-        throw new HttpError(403, "A page on another site may not use this server.");
-      }
-      if (!PUBLIC_PATH.test(path)) await authorize(contextOf(hono), path);
+    if (path === "/health") return await next();
+    const name = req.headers.get("host") ?? new URL(req.url).host;
+    if (!isOurs(name)) {
+      throw new HttpError(400, "This host name is not allowed. Add it with --allowed-host.");
     }
-    await next();
+    const context = contextOf(hono);
+    const { access, store } = context.state;
+
+    function admit(right: Right): Promise<void> {
+      hono.set("right", right);
+      authorize(context, path, right);
+      return next();
+    }
+
+    if (!isFromAnotherSite(req, name)) {
+      return await (PUBLIC_PATH.test(path) ? next() : admit(await access.rightOf(req, store)));
+    }
+    const isSending = isIngest(req.method === "OPTIONS" ? "POST" : req.method, path);
+    if (isSending && senders.has(req.headers.get("origin"))) {
+      return await allowSender(hono, () => admit(access.rightOfBearer(req)));
+    }
+    const advice = isSending ? " To let it send, add its origin with --allowed-origin." : "";
+    throw new HttpError(403, `A page on another site may not use this server.${advice}`);
   };
 }
 
-export function defaultHeaders({ access }: State): MiddlewareHandler {
+/**
+ * For a GET that writes, or anything that spends money.
+ *
+ * @throws {HttpError} 403 for the read token.
+ */
+export function requireFullAccess({ state }: Pick<Context, "state">): void {
+  if (!state.canWrite) throw readOnly();
+}
+
+function readOnly(): HttpError {
+  return new HttpError(403, "The read token can only read. This needs NODEARTIFACT_TOKEN.");
+}
+
+export function defaultHeaders({ access }: ServerState): MiddlewareHandler {
   // Back shows a stored page without asking the server, even after a sign-out.
   const caching = access.isOpen ? "private, no-cache" : "no-store";
   const defaults = Object.entries({ ...DEFAULT_HEADERS, "cache-control": caching });
@@ -81,17 +124,20 @@ function isFromAnotherSite({ method, headers }: Request, host: string): boolean 
   return origin !== null && URL.parse(origin)?.host !== host.toLowerCase();
 }
 
-async function authorize(
-  { req, url, state: { access, store } }: Context,
-  path: string,
-): Promise<void> {
-  const right = await access.rightOf(req, store);
+function authorize({ req, url }: Context, path: string, right: Right): void {
+  const { method } = req;
   if (right === "all") return;
+  if (right === "read") {
+    if (method === "GET" || method === "HEAD" || method === "POST" && READING_POST.test(path)) {
+      return;
+    }
+    throw readOnly();
+  }
   if (right === "ingest") {
-    if (req.method === "POST" && INGEST_PATH.test(path)) return;
+    if (isIngest(method, path)) return;
     throw new HttpError(403, "The ingest token can only send spans.");
   }
-  if (req.method === "GET" && req.headers.get("accept")?.includes("text/html")) {
+  if (method === "GET" && req.headers.get("accept")?.includes("text/html")) {
     const location = `/sign-in?${new URLSearchParams({ next: url.pathname + url.search })}`;
     throw new HttpError(303, "Sign in first.", { location });
   }

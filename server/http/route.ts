@@ -1,13 +1,22 @@
 import type { ComponentChildren, ComponentType } from "preact";
+import type { Metrics } from "../metrics/metrics.ts";
 import type { Store } from "../store/store.ts";
-import type { Access } from "./access.ts";
+import type { Access, Right } from "./access.ts";
 
-/** What every route is given as `ctx.state`. */
-export interface State {
+export interface ServerState {
   store: Store;
   access: Access;
+  metrics: Metrics;
   /** Aborts when the server begins to stop, so that long answers can end. */
   stopping: AbortSignal;
+}
+
+/** What every route is given as `ctx.state`. */
+export interface State extends ServerState {
+  /** "none" on the pages that need no token. */
+  right: Right;
+  /** The request has full access: it has the main token, or the server has none. */
+  canWrite: boolean;
 }
 
 /** The part of Fresh's context that route modules may use. */

@@ -22,7 +22,7 @@ export interface Ingested {
  * @throws {OtlpError} before anything is stored, if the request cannot be decoded.
  */
 export async function ingest(
-  store: Store,
+  store: Pick<Store, "appendSpans">,
   request: Uint8Array,
   options?: DecodeOptions,
 ): Promise<Ingested> {

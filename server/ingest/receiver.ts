@@ -1,10 +1,9 @@
 import type { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
-import type { HttpError } from "../http/route.ts";
+import type { HttpError, State } from "../http/route.ts";
 import type { DecodeOptions } from "../otlp/decode.ts";
 import { jsonToProtobuf } from "../otlp/from_json.ts";
 import { LOGS_REQUEST, type Message, REQUEST } from "../otlp/schema.ts";
-import type { Store } from "../store/store.ts";
 import { withBody } from "./body.ts";
 import { describeRejections, ingest, type Ingested } from "./ingest.ts";
 import { ingestLogs } from "./logs.ts";
@@ -49,15 +48,24 @@ const ENCODINGS = new Map<string, Encoding>([
 /** Answers an OTLP/HTTP trace export. A 200 means that the accepted spans are committed. */
 export function receiveSpans(
   req: Request,
-  store: Store,
+  { metrics }: State,
   options?: DecodeOptions,
 ): Promise<Response> {
-  return answer(req, SPANS, (request) => ingest(store, request(), options));
+  return answer(req, SPANS, async (request) => {
+    const ingested = await ingest(metrics.timedStore, request(), options);
+    // An open span is counted when it arrives finished.
+    if (!options?.open) metrics.countTaken("spans", ingested);
+    return ingested;
+  });
 }
 
 /** Answers an OTLP/HTTP logs export. A 200 means that the accepted records are committed. */
-export function receiveLogs(req: Request, store: Store): Promise<Response> {
-  return answer(req, LOGS, (request) => ingestLogs(store, request()));
+export function receiveLogs(req: Request, { store, metrics }: State): Promise<Response> {
+  return answer(req, LOGS, async (request) => {
+    const ingested = await ingestLogs(store, request());
+    metrics.countTaken("log_records", ingested);
+    return ingested;
+  });
 }
 
 /** Answers an export of metrics with plain success: anything else makes exporters retry or warn. */

@@ -15,7 +15,7 @@ Deno.test("a sign-in lasts 30 days", async () => {
   let now = Date.now();
   using _clock = replace(Date, "now", () => now);
   const access = new Access({ token: "secret" });
-  const headers = await access.signIn(new Request("http://localhost/"), store);
+  const headers = await access.signIn(new Request("http://localhost/"), store, "all");
   const [cookie] = headers.get("set-cookie").split(";");
   const request = new Request("http://localhost/", { headers: { cookie } });
   now += 30 * 86_400_000 - 1;

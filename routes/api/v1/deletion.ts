@@ -1,6 +1,11 @@
 import { previewDeletion } from "../../../server/deletion.ts";
+import { requireFullAccess } from "../../../server/http/guards.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 
 export const handler: Handlers = {
-  GET: async ({ url, state }) => Response.json(await previewDeletion(state.store, url)),
+  /** A preview stores the ids that it counted. */
+  async GET({ url, state }) {
+    requireFullAccess({ state });
+    return Response.json(await previewDeletion(state.store, url));
+  },
 };
