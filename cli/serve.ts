@@ -5,6 +5,7 @@ import { migrationProgress } from "./shared/migration_progress.ts";
 interface Flags {
   host: string;
   port: number;
+  grpcPort?: number | "off";
   database?: string;
   allowedHost: string[];
   allowedOrigin: string[];
@@ -12,6 +13,8 @@ interface Flags {
   retention?: number;
 }
 
+const HTTP_PORT = 4318;
+const GRPC_PORT = 4317;
 const MS_PER_UNIT: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 
 const HELP = `
@@ -36,7 +39,13 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
     .addOption(
       new Option("--port <number>", "port to listen on; 0 takes a free one")
         .env("NODEARTIFACT_PORT").argParser(parsePort)
-        .default(hosted ? parsePort(Deno.env.get("PORT") ?? "8000") : 4318),
+        .default(hosted ? parsePort(Deno.env.get("PORT") ?? "8000") : HTTP_PORT),
+    )
+    .addOption(
+      new Option(
+        "--grpc-port <number>",
+        `port for OTLP/gRPC, or off (default: ${GRPC_PORT} when --port is ${HTTP_PORT}, else off)`,
+      ).env("NODEARTIFACT_GRPC_PORT").argParser((text) => text === "off" ? text : parsePort(text)),
     )
     .addOption(
       new Option("--database <location>", "a file, or a KV Connect URL")
@@ -79,12 +88,14 @@ function parseAge(text: string): number {
 
 async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise<void> {
   const { startServer } = await import("../server/server.ts");
+  const { grpcPort = flags.port === HTTP_PORT ? GRPC_PORT : "off" } = flags;
   const server = await startServer({
     manifest,
     hosted,
     host: flags.host,
     port: flags.port,
     basePath: flags.basePath,
+    grpcPort: grpcPort === "off" ? undefined : grpcPort,
     database: flags.database,
     allowedHosts: hosted && flags.allowedHost.length === 0 ? null : flags.allowedHost,
     allowedOrigins: flags.allowedOrigin,
@@ -98,4 +109,5 @@ async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise
     Deno.addSignalListener(signal, () => server.stop().then(() => Deno.exit(0)));
   }
   console.log(`nodeartifact is listening on ${server.url}/`);
+  if (server.grpcUrl) console.log(`OTLP/gRPC is taken at ${server.grpcUrl}`);
 }

@@ -4,8 +4,8 @@ import { createApp } from "./http/app.ts";
 import { parseBasePath } from "./http/base_path.ts";
 import type { GuardOptions } from "./http/guards.ts";
 import { hostName, isLoopback } from "./http/hosts.ts";
-import { listen, type Listener } from "./http/listener.ts";
 import type { Manifest } from "./http/manifest.ts";
+import { type ListenerOptions, type Listeners, openPorts } from "./listeners.ts";
 import { Metrics } from "./metrics/metrics.ts";
 import { Store, type StoreOptions } from "./store/store.ts";
 import { maintain } from "./store/upkeep/upkeep.ts";
@@ -13,9 +13,9 @@ import { maintain } from "./store/upkeep/upkeep.ts";
 /** Deno Deploy kills an instance 5 s after asking it to stop. */
 const DRAIN_MS = 3500;
 
-export interface ServerOptions extends GuardOptions, Tokens, Pick<StoreOptions, "onMigration"> {
+export interface ServerOptions
+  extends GuardOptions, ListenerOptions, Tokens, Pick<StoreOptions, "onMigration"> {
   manifest: Manifest;
-  port: number;
   /** The sub-path that a proxy serves the viewer under, such as `/tools/traces`. */
   basePath?: string;
   /** A file or a KV Connect URL. Without one, the runtime's own database. */
@@ -28,6 +28,8 @@ export interface ServerOptions extends GuardOptions, Tokens, Pick<StoreOptions, 
 
 export interface Server extends AsyncDisposable {
   url: string;
+  /** Where it takes OTLP/gRPC, if it does. */
+  grpcUrl?: string;
   store: Store;
   /** Gives requests under way a moment to finish, then closes the database. */
   stop(): Promise<void>;
@@ -35,7 +37,7 @@ export interface Server extends AsyncDisposable {
 
 /** @throws with a one-line message if the settings, database or address cannot be used. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { host, port, hosted = false } = options;
+  const { host, hosted = false } = options;
   const basePath = parseBasePath(options.basePath ?? "");
   const access = new Access(options, basePath);
   if (access.isOpen && (hosted || !isLoopback(host))) {
@@ -49,25 +51,29 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     onMigration: options.onMigration,
   });
   const stopping = new AbortController();
-  let http: Listener;
+  let listeners: Listeners;
   try {
     const state = { store, access, metrics: new Metrics(store), stopping: stopping.signal };
     const app = createApp({ ...options, basePath, state });
-    http = listen(host, port, (req) => app.fetch(req, { transport: "http" }));
+    listeners = await openPorts(app, options, basePath);
   } catch (error) {
     await store.close();
     throw error;
   }
+  const { http, grpc } = listeners;
   const maintained = maintain(store, options.retentionMs, stopping.signal);
 
   async function drain(): Promise<void> {
     stopping.abort();
-    const drained = Promise.all([http.drain(), maintained]).then(() => store.flush());
+    const drained = Promise.all([http.drain(), grpc?.drain(), maintained]).then(() =>
+      store.flush()
+    );
     await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
     store.abandon();
   }
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => stopped ??= drain();
   const url = `http://${hostName(host)}:${http.port}${basePath}`;
-  return { url, store, stop, [Symbol.asyncDispose]: stop };
+  const grpcUrl = grpc && `http://${hostName(host)}:${grpc.port}`;
+  return { url, grpcUrl, store, stop, [Symbol.asyncDispose]: stop };
 }

@@ -7,7 +7,7 @@ import { Budget, type Claim } from "./budget.ts";
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const MAX_FORM_BYTES = 8192;
-const SILENCE_MS = 15_000;
+export const SILENCE_MS = 15_000;
 
 const budget = new Budget();
 

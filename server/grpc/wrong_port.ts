@@ -1,0 +1,17 @@
+import { GRPC_HEADERS, trailersOf, UNIMPLEMENTED } from "./status.ts";
+
+/** What to tell a sender that has made a gRPC call to the HTTP port. */
+export function whereToGo(grpcPort: number | undefined): string {
+  const grpc = grpcPort === undefined
+    ? "Start the server with --grpc-port and send there"
+    : `Send gRPC to port ${grpcPort}`;
+  return `This is nodeartifact's HTTP port. ${grpc}, ` +
+    "or set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf.";
+}
+
+/** A status that is not retried. gRPC lets it stand in the headers when there is no body. */
+export function refuseCall(message: string): Response {
+  return new Response(null, {
+    headers: { ...GRPC_HEADERS, ...trailersOf(UNIMPLEMENTED, message) },
+  });
+}
