@@ -4,7 +4,10 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { constants } from "node:http2";
 import { gzipSync } from "node:zlib";
+import { context, trace } from "@opentelemetry/api";
+import { OTLPLogExporter } from "@opentelemetry/exporter-logs-otlp-grpc";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
+import { BatchLogRecordProcessor, LoggerProvider } from "@opentelemetry/sdk-logs";
 import {
   BasicTracerProvider,
   InMemorySpanExporter,
@@ -15,7 +18,7 @@ import { StoreUnavailableError } from "../server/store/kv/errors.ts";
 import { connectGrpc } from "./support/grpc.ts";
 import { MAIN, spawnListener, spawnServer } from "./support/process.ts";
 import { PROTOBUF, startServer, tempFolder } from "./support/server.ts";
-import { jsonSpan, toProtobuf } from "./support/spans.ts";
+import { jsonSpan, spanId, toProtobuf, traceId } from "./support/spans.ts";
 
 /** grpc-js keeps timers of its own, and a connection takes a moment to close. */
 const test = (name, run) => Deno.test(name, { sanitizeOps: false, sanitizeResources: false }, run);
@@ -59,6 +62,22 @@ test("the official exporter's spans are stored, plain and gzipped, and past gRPC
   const { traces: [{ traceId }] } = await server.json("/api/v1/traces");
   const exported = await fetch(`${server.url}/api/v1/export?trace=${traceId}`);
   assert.ok((await exported.text()).includes(prompt));
+});
+
+test("the official exporter's log records join their span", async () => {
+  await using server = await startServer({ grpcPort: 0 });
+  const exporter = exporterWith(OTLPLogExporter, { ENDPOINT: server.grpcUrl, COMPRESSION: "gzip" });
+  const provider = new LoggerProvider({ processors: [new BatchLogRecordProcessor({ exporter })] });
+  const ids = { traceId: traceId(1), spanId: spanId(1), traceFlags: 1 };
+  const logger = provider.getLogger("test");
+  logger.emit({ body: "the cache was cold", context: trace.setSpanContext(context.active(), ids) });
+  logger.emit({ body: "of no span" });
+  await provider.shutdown();
+  await server.send(oneSpan(1));
+  const span = await server.json(`/api/v1/traces/${ids.traceId}/spans/${ids.spanId}`);
+  assert.match(JSON.stringify(span), /the cache was cold/);
+  const metrics = await (await fetch(`${server.url}/metrics`)).text();
+  assert.match(metrics, /accepted_log_records_total 1\n[^]*rejected_log_records_total 1\n/);
 });
 
 test("gRPC has the same tokens and host names as HTTP", async () => {
