@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { addPlaceOptions, type Place } from "./files/place.ts";
 
 const HELP = `
-Takes OTLP JSON Lines, single OTLP JSON or protobuf bodies, NOOA journals and NOOA viewer
-exports, gzipped or not. Importing a file again changes nothing. What cannot be read is
-reported by file and line, the rest is imported, and the exit code is 1.
+Takes OTLP spans and logs as JSON or protobuf, the downloads of Jaeger, Tempo and Zipkin, NOOA
+journals and NOOA viewer exports, gzipped or not. Importing a file again changes nothing. What
+cannot be read is reported by file and line, the rest is imported, and the exit code is 1.
 
 Examples:
   nodeartifact import traces/ run.jsonl.gz

@@ -58,7 +58,7 @@ export default function ImportDrop(): VNode {
           <Icon name="upload" />
           <strong>Drop to import</strong>
           <p class="muted">
-            Files or folders of OTLP JSON, protobuf or NOOA journals, gzipped or not
+            Files or folders of OTLP, Jaeger, Tempo, Zipkin or NOOA traces, gzipped or not
           </p>
         </div>
       )}

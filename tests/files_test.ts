@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { parseNote } from "../model/notes/notes_input.ts";
 import { importFile, importPaths } from "../server/files/import_file.ts";
 import { decodeRequest } from "../server/otlp/decode.ts";
-import { jsonToProtobuf } from "../server/otlp/from_json.ts";
+import { objectToProtobuf } from "../server/otlp/from_json.ts";
 import { addNote, listNotes } from "../server/store/notes/notes.ts";
 import { contentsOf, exported, imported, lines } from "./support/files.ts";
 import { SAMPLES } from "./support/samples.ts";
@@ -60,7 +60,7 @@ Deno.test("an export keeps every kind of value, notes, and open spans as open", 
   const file = await exported(source.url, `trace=${traceId(1)}`);
   const asOtlp = file.trim().split("\n").flatMap((line) => {
     assert.ok(Array.isArray(JSON.parse(line).resourceSpans));
-    return decodeRequest(jsonToProtobuf(line)).spans.map((span) => span.spanId);
+    return decodeRequest(objectToProtobuf(JSON.parse(line))).spans.map((span) => span.spanId);
   });
   assert.deepEqual(asOtlp, [spanId(2)], "other tools see only finished spans");
 

@@ -4,7 +4,9 @@ import { OTLPLogExporter as JsonExporter } from "@opentelemetry/exporter-logs-ot
 import { OTLPLogExporter as ProtoExporter } from "@opentelemetry/exporter-logs-otlp-proto";
 import { BatchLogRecordProcessor, LoggerProvider } from "@opentelemetry/sdk-logs";
 import { Prose } from "../bench/prose.ts";
+import { describeImport } from "../model/files/import_report.ts";
 import { ingestLogs } from "../server/ingest/logs.ts";
+import { exported, imported, lines } from "./support/files.ts";
 import { jsonLog, logsToProtobuf, toLogsRequest } from "./support/logs.ts";
 import { SAMPLES } from "./support/samples.ts";
 import { JSON_TYPE, startServer } from "./support/server.ts";
@@ -188,4 +190,48 @@ Deno.test("more records than are held at once are all kept, and a retry adds non
   await store.appendSpans(decoded([jsonSpan(1, 1)]));
   const [{ events }] = (await getTrace(store, traceId(1))).spans;
   assert.deepEqual([events.length, events[8999].attributes.get("log.body")], [9000, "8999"]);
+});
+
+Deno.test("an export has the logs as they were sent, and importing it adds them once", async () => {
+  await using source = await startServer();
+  await using target = await startServer();
+  const records = [
+    jsonLog(1, 1, { a: [1.5, "b"] }, {
+      values: { "log.body": "its own", "event.name": "named" },
+      observedTimeUnixNano: "7",
+      severityNumber: 17,
+      severityText: "Error",
+      flags: 1,
+      droppedAttributesCount: 2,
+    }),
+    jsonLog(1, 1, undefined, { values: { "log.severity": "its own" }, eventName: "bare" }),
+  ];
+  const orphan = jsonLog(1, 2, "its span has not come");
+  await source.send(logsToProtobuf([...records, orphan]), "/v1/logs");
+  await source.send(toRequest([jsonSpan(1, 1)]));
+  const text = await exported(source.url);
+  const [spans, ...logs] = text.trim().split("\n").map((line) => JSON.parse(line));
+  assert.equal(spans.resourceSpans[0].scopeSpans[0].spans[0].events, undefined);
+  delete orphan.attributes;
+  assert.deepEqual(logs, [toLogsRequest(records), toLogsRequest([orphan])]);
+
+  for (const server of [source, target, target]) {
+    const report = await imported(server.url, text);
+    assert.deepEqual([report.spans, report.logs, report.problems], [1, 3, []]);
+    assert.equal(await exported(server.url), text);
+  }
+});
+
+Deno.test("a file of logs is imported as protobuf too, and records without a span are counted", async () => {
+  await using server = await startServer();
+  const outside = jsonLog(0, 0, "starting");
+  const report = await imported(server.url, logsToProtobuf([outside, jsonLog(1, 1, "kept")]));
+  assert.equal(
+    describeImport([report]),
+    "Imported 0 spans and 1 log record from 1 file. Passed over 1 log record without a span.",
+  );
+  await server.send(toRequest([jsonSpan(1, 1)]));
+  assert.equal((await spanOf(server, 1, 1)).events[0].attributes["log.body"], "kept");
+  const { problems } = await imported(server.url, lines(toLogsRequest([outside])));
+  assert.match(problems[0].message, /logs that name no span/);
 });

@@ -16,6 +16,9 @@ export interface ImportReport {
   isTraceFile: boolean;
   spans: number;
   notes: number;
+  logs: number;
+  /** Log records that name no span, and so were passed over. */
+  logsWithoutSpan: number;
   /** The first two: enough to tell a file of one trace. */
   traceIds: string[];
   /** The first problems, and how many there were. */
@@ -29,6 +32,8 @@ export function emptyReport(name: string): ImportReport {
     isTraceFile: true,
     spans: 0,
     notes: 0,
+    logs: 0,
+    logsWithoutSpan: 0,
     traceIds: [],
     problems: [],
     problemCount: 0,
@@ -49,17 +54,24 @@ export function describeProblems({ name, problems, problemCount }: ImportReport)
 
 /** As in `Imported 120 spans and 2 notes from 3 files.` */
 export function describeImport(reports: readonly ImportReport[]): string {
-  const total = (field: "spans" | "notes" | "problemCount"): number =>
-    reports.reduce((sum, report) => sum + report[field], 0);
+  type Count = "spans" | "logs" | "logsWithoutSpan" | "notes" | "problemCount";
+  const total = (field: Count): number => reports.reduce((sum, report) => sum + report[field], 0);
+  const some = (field: Count, noun: string): string | false =>
+    total(field) > 0 && counted(total(field), noun);
   const files = reports.filter((report) => report.isTraceFile).length;
-  const notes = total("notes") > 0 ? ` and ${counted(total("notes"), "note")}` : "";
-  const problems = total("problemCount") > 0
-    ? `, with ${counted(total("problemCount"), "problem")}`
-    : "";
   if (files === 0) return "Found no traces to import.";
-  return `Imported ${counted(total("spans"), "span")}${notes} from ${
-    counted(files, "file")
-  }${problems}.`;
+  const things = new Intl.ListFormat("en-GB").format(
+    [counted(total("spans"), "span"), some("logs", "log record"), some("notes", "note")]
+      .filter((thing) => thing !== false),
+  );
+  const [problems, passed] = [
+    some("problemCount", "problem"),
+    some("logsWithoutSpan", "log record"),
+  ];
+  return `Imported ${things} from ${counted(files, "file")}${
+    problems ? `, with ${problems}` : ""
+  }.` +
+    (passed ? ` Passed over ${passed} without a span.` : "");
 }
 
 /** Names the first files that were passed over, if any were. */

@@ -7,8 +7,10 @@ import {
 import { InvalidInputError } from "../../model/text/input.ts";
 import { HttpError } from "../http/route.ts";
 import { describeRejections, ingest } from "../ingest/ingest.ts";
+import { ingestLogs } from "../ingest/logs.ts";
 import { readSpans, rejectionOf } from "../otlp/decode.ts";
 import { OtlpError } from "../otlp/errors.ts";
+import { NAMES_NO_SPAN } from "../otlp/log_record.ts";
 import type { Store } from "../store/store.ts";
 import type { LocatedRecord } from "./read_file.ts";
 import { SideRecords } from "./side_records.ts";
@@ -37,10 +39,11 @@ export class FileImport {
       report.isTraceFile ||= record.inTraces;
       return this.#note(record);
     }
-    if (record.kind === "other signal") return;
-    report.isTraceFile = true;
+    if (record.kind === "metrics") return;
+    report.isTraceFile ||= record.kind !== "logs";
     try {
       if (record.kind === "spans") await this.#addSpans(record);
+      else if (record.kind === "logs") await this.#addLogs(record);
       else if (record.kind === "journal") await this.#side.addJournal(record.value);
       else {
         await this.#side.addAnnotation(record.value);
@@ -60,8 +63,13 @@ export class FileImport {
     const { name, isTraceFile, problems: [first] } = this.#report;
     if (isTraceFile) return this.#report;
     if (this.#isEmpty) return emptyReport(name);
-    const found = first ? `Line ${first.line}: ${first.message}` : "It has only metrics or logs";
-    const expected = "OTLP as protobuf or UTF-8 JSON, or a NOOA journal, gzipped or not";
+    const found = first === undefined
+      ? "It has only metrics, or logs that name no span"
+      : first.line === null
+      ? first.message.replace(/^./, (letter) => letter.toUpperCase())
+      : `Line ${first.line}: ${first.message}`;
+    const expected = "OTLP as protobuf or UTF-8 JSON, a download of Jaeger, Tempo or Zipkin, " +
+      "or a NOOA journal, gzipped or not";
     const message = `not a trace file (${expected}). ${found}`;
     return { ...failedReport(name, message), isTraceFile };
   }
@@ -90,6 +98,19 @@ export class FileImport {
       if (this.#pool.isFull) await this.#pool.write();
     }
     if (rejected.size > 0) this.#note({ line, message: describeRejections(rejected) });
+  }
+
+  /** A program's other logs are no fault of the file, so they are only counted. */
+  async #addLogs({ request, line }: LocatedRecord & { kind: "logs" }): Promise<void> {
+    const report = this.#report;
+    const { accepted, rejected } = await ingestLogs(this.#pool, request);
+    report.isTraceFile ||= accepted > 0;
+    report.logs += accepted;
+    report.logsWithoutSpan += rejected.get(NAMES_NO_SPAN) ?? 0;
+    rejected.delete(NAMES_NO_SPAN);
+    if (rejected.size > 0) {
+      this.#note({ line, message: describeRejections(rejected, "log record") });
+    }
   }
 
   #note({ line, message }: Problem): void {

@@ -99,7 +99,7 @@ Deno.test("each kind of bad line is named with its number", async () => {
     "Server started",
     '{"span_id":"1","name":"old"}',
     '{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"xyz"}]}]}]}',
-    '{"resourceSpans":[{"instrumentationLibrarySpans":[]}]}',
+    '{"resourceSpans":[{"spans":[{}]}]}',
     '{\n  "resourceSpans": [],\n  oops\n}',
     A,
   ];
@@ -111,7 +111,7 @@ Deno.test("each kind of bad line is named with its number", async () => {
     /^1: not a JSON object$/,
     /^2: not OTLP: expected "resourceSpans", but found "span_id", "name"$/,
     /^3: resourceSpans\[0\].scopeSpans\[0\].spans\[0\].traceId must be hex/,
-    /^4: instrumentationLibrarySpans/,
+    /^4: resourceSpans\[0\] must have "scopeSpans", but has "spans"$/,
     /^7: not JSON/,
     /^10: not UTF-8/,
   ];

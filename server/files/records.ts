@@ -1,8 +1,13 @@
 import { Buffer } from "node:buffer";
+import { asRecord } from "../../model/text/json.ts";
 import { OtlpError } from "../otlp/errors.ts";
-import { jsonToProtobuf, objectToProtobuf } from "../otlp/from_json.ts";
-import { parseJsonText } from "../otlp/json_text.ts";
+import { objectToProtobuf, RoundedNumber } from "../otlp/from_json.ts";
+import { parseExactly, parseJsonText } from "../otlp/json_text.ts";
+import { isLogsRequest } from "../otlp/log_record.ts";
+import { describeOther, isZipkinSpan } from "../otlp/other_formats.ts";
+import { LOGS_REQUEST, REQUEST } from "../otlp/schema.ts";
 import type { JsonObject } from "../otlp/to_json.ts";
+import { fromJaeger, isJaeger } from "./foreign/jaeger.ts";
 import { RECORD_KEY } from "./json_splitter.ts";
 import { cutIntoParts, type Part, PART_BYTES } from "./large_document.ts";
 import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
@@ -11,24 +16,35 @@ import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
 export type FileRecord =
   | { kind: "spans"; request: Uint8Array; open: boolean }
   | { kind: "journal" | "annotation"; value: unknown }
-  /** Metrics or logs, which the Collector writes among the spans. */
-  | { kind: "other signal" }
+  | { kind: "logs"; request: Uint8Array }
+  /** The Collector writes them among the spans. */
+  | { kind: "metrics" }
   /** With `inTraces`, what is broken was meant to be traces. */
   | { kind: "problem"; message: string; inTraces: boolean; line?: number | null };
 
+/** A record of Zipkin's is a span only together with the others of its trace. */
+export type PieceRecord = FileRecord | { kind: "zipkin"; value: JsonObject; bytes: number };
+
 const LIMIT = `the limit of ${MAX_PIECE_BYTES / 2 ** 20} MiB`;
-const RECORD_STARTS = ['{"resourceSpans"', '{"nooaJournal"'];
+const RECORD_STARTS = ['{"resourceSpans"', '{"resourceLogs"', '{"nooaJournal"'];
+/** How the downloads of Tempo and Jaeger begin. */
+const OTHER_START = /"batches"\s*:\s*\[\s*\{\s*"resource"|"traceID"\s*:/;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export function readProtobufPiece({ bytes, fault }: Piece): FileRecord[] {
-  if (fault === undefined) return [{ kind: "spans", request: bytes.slice(), open: false }];
+  if (fault === undefined) {
+    const request = bytes.slice();
+    return [
+      isLogsRequest(request) ? { kind: "logs", request } : { kind: "spans", request, open: false },
+    ];
+  }
   const message = fault === "large"
     ? `the spans of one resource are over ${LIMIT}. Write them as several requests`
     : `the protobuf data is ${fault === "cut" ? "cut short" : "followed by something else"}`;
   return [{ kind: "problem", message, inTraces: true }];
 }
 
-export function readJsonPiece(piece: Piece): Iterable<FileRecord> {
+export function readJsonPiece(piece: Piece): Iterable<PieceRecord> {
   if (piece.fault === "large") {
     const message = `this JSON document is over ${LIMIT}. Write its spans on several lines`;
     return [{ kind: "problem", message, inTraces: true }];
@@ -46,23 +62,23 @@ export function readJsonPiece(piece: Piece): Iterable<FileRecord> {
 }
 
 /** A problem names its place in the whole document. */
-function readPart(
-  { bytes, linesBefore, path: [group, scope, first] }: Part,
-  line: number,
-): FileRecord[] {
+function readPart({ bytes, linesBefore, path }: Part, line: number): PieceRecord[] {
   return readDocument({ bytes, line: line + linesBefore }).map((record) => {
     if (record.kind !== "problem") return record;
-    const message = record.message
-      .replace(/^resourceSpans\[0\]/, `resourceSpans[${group}]`)
-      .replace(/(?<=^\S+\.scopeSpans\[)0/, `${scope}`)
-      .replace(/(?<=^\S+\.spans\[)\d+/, (index) => `${first + Number(index)}`);
+    const indexes = path.values();
+    const message = record.message.replace(
+      /(?<=^\S+\[)\d+/g,
+      (index) => `${Number(index) + (indexes.next().value ?? 0)}`,
+    );
     return { ...record, message };
   });
 }
 
-function readDocument({ bytes, fault, line }: Piece): FileRecord[] {
+function readDocument({ bytes, fault, line }: Piece): PieceRecord[] {
   const problem = (message: string, linesOn = 0): FileRecord[] => {
-    const inTraces = fault !== "text" && RECORD_KEY.test(asBuffer(bytes).toString("utf8", 0, 64));
+    const head = asBuffer(bytes).toString("utf8", 0, 128);
+    const inTraces = fault !== "text" &&
+      (RECORD_KEY.test(head.slice(0, 64)) || OTHER_START.test(head));
     return [{ kind: "problem", message, inTraces, line: line! + linesOn }];
   };
   if (fault === "text") return problem("not a JSON object");
@@ -74,7 +90,7 @@ function readDocument({ bytes, fault, line }: Piece): FileRecord[] {
     return problem("not UTF-8 text. Save the file as UTF-8");
   }
   try {
-    return recordsOf(parseJsonText(text) as JsonObject, text);
+    return parseRecords(text);
   } catch (error) {
     if (!(error instanceof OtlpError)) throw error;
     // The parser counts lines from the start of the document.
@@ -84,42 +100,53 @@ function readDocument({ bytes, fault, line }: Piece): FileRecord[] {
   }
 }
 
-function recordsOf(document: JsonObject, text: string): FileRecord[] {
-  const records: FileRecord[] = [];
-  const groups = document.resourceSpans ?? document.resource_spans;
-  if (groups !== undefined) {
-    if (Array.isArray(groups) && groups.some((group) => group?.instrumentationLibrarySpans)) {
-      throw new OtlpError("instrumentationLibrarySpans is from before OTLP 1.0: use scopeSpans");
-    }
-    records.push({ kind: "spans", request: toProtobuf(document, text), open: false });
+function parseRecords(text: string): PieceRecord[] {
+  try {
+    return recordsOf(parseJsonText(text) as JsonObject, text.length, false);
+  } catch (error) {
+    if (!(error instanceof RoundedNumber)) throw error;
+    return recordsOf(parseExactly(text) as JsonObject, text.length, true);
   }
+}
+
+function recordsOf(document: JsonObject, size: number, exact: boolean): PieceRecord[] {
+  if (isZipkinSpan(document)) return [{ kind: "zipkin", value: document, bytes: size }];
+  const encode = (request: unknown, schema = REQUEST): Uint8Array =>
+    objectToProtobuf(request, { room: Buffer.allocUnsafe(size), exact, schema });
+  const records: FileRecord[] = [];
+  const spans = spansIn(document);
+  if (spans) records.push({ kind: "spans", request: encode(spans), open: false });
   if (document.openResourceSpans !== undefined) {
-    const request = objectToProtobuf({ resourceSpans: document.openResourceSpans });
+    const request = encode({ resourceSpans: document.openResourceSpans });
     records.push({ kind: "spans", request, open: true });
   }
-  if (document.nooaJournal) records.push({ kind: "journal", value: document.nooaJournal });
   const keys = Object.keys(document);
+  if (keys.some((key) => LOGS_REQUEST.byName.has(key))) {
+    records.push({ kind: "logs", request: encode(document, LOGS_REQUEST) });
+  }
+  if (document.nooaJournal) records.push({ kind: "journal", value: document.nooaJournal });
   // Many other JSON files have a key of this name.
-  if (Array.isArray(document.annotations) && (groups !== undefined || keys.length === 1)) {
+  if (Array.isArray(document.annotations) && (spans || keys.length === 1)) {
     for (const value of document.annotations) records.push({ kind: "annotation", value });
     return records;
   }
   if (records.length > 0) return records;
-  if (keys.some((key) => /^resource_?(metrics|logs)$/i.test(key))) {
-    return [{ kind: "other signal" }];
-  }
-  const found = keys.slice(0, 3).map((key) => JSON.stringify(key.slice(0, 40))).join(", ");
-  throw new OtlpError(`not OTLP: expected "resourceSpans", but found ${found || "no key"}`);
+  if (keys.some((key) => /^resource_?metrics$/i.test(key))) return [{ kind: "metrics" }];
+  throw new OtlpError(describeOther(document, "resourceSpans"));
 }
 
-function toProtobuf(request: JsonObject, text: string): Uint8Array {
-  try {
-    return objectToProtobuf(request, { room: Buffer.allocUnsafe(text.length), exact: false });
-  } catch (error) {
-    if (error instanceof OtlpError) throw error;
-    // Parsing rounded a long integer.
-    return jsonToProtobuf(text);
-  }
+/** A document's spans as an OTLP/JSON request. Tempo's and Jaeger's newer APIs wrap one. */
+function spansIn(document: JsonObject): JsonObject | undefined {
+  if (isJaeger(document)) return fromJaeger(document);
+  return [document, document.trace, document.result].map(asRecord).find((request) =>
+    "resourceSpans" in request || "resource_spans" in request || isTempoTrace(request)
+  );
+}
+
+/** Many other JSON files have batches too. */
+function isTempoTrace({ batches }: JsonObject): boolean {
+  const fields = REQUEST.contents!.message!.byName;
+  return Array.isArray(batches) && Object.keys(asRecord(batches[0])).some((key) => fields.has(key));
 }
 
 function asBuffer(bytes: Uint8Array): Buffer {

@@ -38,6 +38,14 @@ export class SpanPool {
     this.#bytes += span.byteLength;
   }
 
+  /** Like the store's, but they are committed only by `flush`. */
+  async appendSpans(spans: readonly EncodedSpan[]): Promise<void> {
+    for (const span of spans) {
+      this.add(span);
+      if (this.isFull) await this.write();
+    }
+  }
+
   /** Waits for the previous write, and begins the next. */
   async write(): Promise<void> {
     await this.#writing;

@@ -125,7 +125,7 @@ Deno.test("a wrongly typed JSON field is named by its path", () => {
     () => fromJson(toRequest([jsonSpan(1, 1), jsonSpan(1, 2, { spanId: "xyz" })])),
     /resourceSpans\[0\]\.scopeSpans\[0\]\.spans\[1\]\.spanId must be hex digits in pairs, but is "xyz"/,
   );
-  assert.throws(() => fromJson([]), /the request must be an object, but is an array/);
+  assert.throws(() => fromJson([]), /expected "resourceSpans", but found an array/);
   assert.throws(() => valueOf(rawValue('{"intValue":"9223372036854775808"}')), /of 64 bits/);
 });
 

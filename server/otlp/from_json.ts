@@ -2,16 +2,20 @@ import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import { checkDepth, OtlpError } from "./errors.ts";
 import { parseExactly, parseJsonText } from "./json_text.ts";
+import { describeOther } from "./other_formats.ts";
 import { ANY_VALUE, type Field, type Message, REQUEST } from "./schema.ts";
 
 const HEX = /^(?:[0-9a-f]{2})*$/i;
 const BASE64 = /^[\w+/-]*={0,2}$/;
+/** A span id or a trace id as protobuf's own JSON has it, which OTLP had before 1.0. */
+const BASE64_ID = /^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
 /** Room for a span id and a trace id, by their length in hex. */
 const ID_BYTES: Record<number, Uint8Array> = { 16: new Uint8Array(8), 32: new Uint8Array(16) };
 const INT64 = new DataView(new ArrayBuffer(8));
 
-class RoundedNumber extends Error {}
+/** Parsing has rounded a long integer, so the text must be parsed exactly. */
+export class RoundedNumber extends Error {}
 
 class FieldError extends OtlpError {
   readonly path: (string | number)[] = [];
@@ -27,12 +31,27 @@ export function jsonToProtobuf(
   room: Buffer = Buffer.allocUnsafe(text.length),
   schema: Message = REQUEST,
 ): Uint8Array {
+  const request = parseJsonText(text);
+  checkIsRequest(request, schema);
   try {
-    return objectToProtobuf(parseJsonText(text), { room, schema, exact: false });
+    return objectToProtobuf(request, { room, schema, exact: false });
   } catch (error) {
     if (!(error instanceof RoundedNumber)) throw error;
     return objectToProtobuf(parseExactly(text), { room, schema });
   }
+}
+
+/** OTLP ignores unknown fields, so any other tool's traces would pass for an empty request. */
+function checkIsRequest(request: unknown, schema: Message): void {
+  if (typeof request !== "object" || request === null) return;
+  if ("openResourceSpans" in request) {
+    throw new OtlpError(
+      'a line of an export with spans that are still open. Use "nodeartifact import"',
+    );
+  }
+  const names = Array.isArray(request) ? [""] : Object.keys(request);
+  if (names.length === 0 || names.some((name) => schema.byName.has(name))) return;
+  throw new OtlpError(describeOther(request, schema.contents!.name));
 }
 
 interface ObjectOptions {
@@ -69,6 +88,7 @@ class JsonWriter extends protobuf.BufferWriter {
       throw mismatch("an object", value);
     }
     if (message === ANY_VALUE) checkDepth(++depth);
+    if (message.contents) checkContents(value, message);
     for (const name in value) {
       const field = message.byName.get(name);
       const item = (value as Record<string, unknown>)[name];
@@ -96,6 +116,9 @@ class JsonWriter extends protobuf.BufferWriter {
         if (typeof value !== "string") throw mismatch("a string", value);
         return this.string(value);
       case "id":
+        if (typeof value === "string" && value.endsWith("=") && BASE64_ID.test(value)) {
+          return this.bytes(Buffer.from(value, "base64"));
+        }
         return this.#id(matching(value, HEX, "hex digits in pairs"));
       case "bytes":
         return this.bytes(Buffer.from(matching(value, BASE64, "base64"), "base64"));
@@ -142,6 +165,20 @@ class JsonWriter extends protobuf.BufferWriter {
     if (!this.exact && !Number.isSafeInteger(number)) throw new RoundedNumber();
     return BigInt(number as number);
   }
+}
+
+/** A group that lacks its list, and has objects under another name, has its spans in the wrong place. */
+function checkContents(group: object, { byName, contents }: Message): void {
+  const fields = Object.entries(group);
+  if (fields.some(([name]) => byName.get(name) === contents)) return;
+  const [stray] =
+    fields.find(([name, value]) =>
+      !byName.has(name) && Array.isArray(value) && typeof value[0] === "object"
+    ) ?? [];
+  if (stray === undefined) return;
+  throw new FieldError(
+    `must have "${contents!.name}", but has ${JSON.stringify(stray.slice(0, 40))}`,
+  );
 }
 
 function toLong(value: bigint): protobuf.Long {

@@ -85,3 +85,22 @@ export class LogRecord {
 export function readLogRecords(bytes: Uint8Array): Generator<LogRecord> {
   return readMembers(bytes, (reader, resource, scope) => new LogRecord(reader, resource, scope));
 }
+
+/** Fields that a log record has and a span has not: its two times, and its span's id. */
+const OWN_TAGS = ["timeUnixNano", "observedTimeUnixNano", "spanId"]
+  .map((name) => LOG_RECORD.byName.get(name)!.tag);
+
+/** Tells logs from spans, whose requests are alike down to the members. False if it is broken. */
+export function isLogsRequest(bytes: Uint8Array): boolean {
+  try {
+    const verdicts = readMembers(bytes, (reader) => {
+      for (let tag; reader.more; reader.skipField(tag)) {
+        if (OWN_TAGS.includes(tag = reader.tag())) return true;
+      }
+      return false;
+    });
+    return verdicts.next().value === true;
+  } catch {
+    return false;
+  }
+}

@@ -33,6 +33,9 @@ export class Message {
   /** By its camelCase and its snake_case name. */
   readonly byName: Map<string, Field> = new Map();
 
+  /** For a request and its groups: the field that holds what they are there to carry. */
+  contents: Field | undefined;
+
   add(number: number, name: string, type: FieldType, more: Partial<Field> = {}): this {
     const tag = number << 3 | WIRE_TYPES[type];
     const { repeated = false, message, names } = more;
@@ -58,6 +61,11 @@ export class Message {
 
   many(number: number, name: string, message: Message): this {
     return this.add(number, name, "message", { message, repeated: true });
+  }
+
+  carrying(number: number, name: string, message: Message): this {
+    this.contents = this.many(number, name, message).byName.get(name);
+    return this;
   }
 
   attributes(number: number): this {
@@ -152,14 +160,14 @@ export const LOG_RECORD: Message = new Message()
 function requestOf(signal: "Spans" | "Logs", members: string, member: Message): Message {
   const scopeGroup = new Message()
     .one(1, "scope", SCOPE).alias("scope", "instrumentationLibrary")
-    .many(2, members, member)
+    .carrying(2, members, member)
     .add(3, "schemaUrl", "string");
   const resourceGroup = new Message()
     .one(1, "resource", RESOURCE)
-    .many(2, `scope${signal}`, scopeGroup)
+    .carrying(2, `scope${signal}`, scopeGroup)
     .alias(`scope${signal}`, `instrumentationLibrary${signal}`)
     .add(3, "schemaUrl", "string");
-  return new Message().many(1, `resource${signal}`, resourceGroup);
+  return new Message().carrying(1, `resource${signal}`, resourceGroup);
 }
 
 /** Tempo calls the resource groups batches. */

@@ -64,7 +64,7 @@ Deno.test("a value may be nested 100 levels deep", async () => {
 
 Deno.test("JSON may have 4,000,000 values, whatever their shape", async () => {
   await using server = await cappedServer();
-  const zeros = (values) => `{"unknown":[${"0,".repeat(values - 3)}0]}`;
+  const zeros = (values) => `{"resourceSpans":null,"unknown":[${"0,".repeat(values - 4)}0]}`;
   await assertLimit(4e6, (values) => server.ask("/v1/traces", zeros(values)), 400, /4,000,000/);
   const shapes = [
     (size) => `${"[".repeat(size)}${"]".repeat(size)}`,

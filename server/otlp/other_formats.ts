@@ -1,0 +1,86 @@
+// Tells which tool wrote a JSON document that is not OTLP, so that a refusal can name it.
+import { asRecord, isRecord } from "../../model/text/json.ts";
+
+// deno-fmt-ignore
+const ZIPKIN_KEYS = new Set([
+  "traceId", "id", "parentId", "name", "kind", "timestamp", "duration", "debug", "shared",
+  "localEndpoint", "remoteEndpoint", "annotations", "tags",
+]);
+
+/** A document is of a kind if it has all the keys of one of its lists. A dot goes one level in. */
+const SIGNS: Record<string, string[][]> = {
+  "a LangSmith export": [["run_type", "inputs"], ["run_type", "dotted_order"]],
+  "a Langfuse export": [
+    ["observations"],
+    ["traceId", "parentObservationId"],
+    ["projectId", "bookmarked"],
+    ["htmlPath"],
+  ],
+  "a Phoenix export": [["context.span_id", "span_kind"], ["attributes.openinference.span.kind"]],
+  "an MLflow export": [["info", "data.spans"], ["attributes.mlflow.traceRequestId"]],
+  "a Weave export": [["op_name", "trace_id"]],
+  "a Braintrust export": [["span_attributes", "root_span_id"]],
+  "an OpenAI Agents trace": [["span_data", "trace_id"]],
+  "a Claude Code transcript": [["parentUuid", "sessionId"]],
+  "the output of OpenTelemetry's console exporter": [
+    ["context.span_id", "resource"],
+    ["traceId", "id", "instrumentationScope"],
+  ],
+  "a Chrome trace": [["traceEvents"], ["ph", "pid"]],
+  "a HAR file": [["log.entries"]],
+  "Zipkin's version 1 JSON": [["traceId", "binaryAnnotations"]],
+  "a Datadog export": [["span_id", "service", "resource"]],
+  "an AWS X-Ray export": [["Segments"], ["trace_id", "subsegments"]],
+  "a Grafana data frame": [["schema.fields", "data.values"]],
+  "OTLP logs": [["resourceLogs"], ["resource_logs"]],
+  "OTLP metrics": [["resourceMetrics"], ["resource_metrics"]],
+  "OTLP traces": [["resourceSpans"], ["resource_spans"]],
+};
+
+export function isZipkinSpan(value: unknown): boolean {
+  return isRecord(value) && "traceId" in value && "id" in value &&
+    Object.keys(value).every((key) => ZIPKIN_KEYS.has(key));
+}
+
+export function isJaegerTrace(value: unknown): boolean {
+  const { spans, processes, traceID } = asRecord(value);
+  return Array.isArray(spans) && (processes !== undefined || traceID !== undefined);
+}
+
+/** Says what a document is, where `expected` was wanted. */
+export function describeOther(document: unknown, expected: string): string {
+  const samples = [document, ...Object.values(isRecord(document) ? document : {}).slice(0, 16)]
+    .map(firstItem);
+  if (samples.some(isJaegerTrace)) return toBeImported("a Jaeger trace");
+  if (samples.some(isZipkinSpan)) return toBeImported("a Zipkin trace");
+  if (samples.slice(1).some((sample) => has(sample, expected) || has(sample, "batches"))) {
+    return toBeImported("an answer of Tempo's or Jaeger's API");
+  }
+  for (const sample of samples) {
+    const kind = Object.keys(SIGNS).find((kind) =>
+      SIGNS[kind].some((keys) => keys.every((key) => has(sample, key)))
+    );
+    if (kind?.startsWith("OTLP")) return `expected "${expected}", but this is ${kind}`;
+    if (kind) return `not OTLP: this looks like ${kind}, which nodeartifact does not read`;
+  }
+  const found = isRecord(document)
+    ? Object.keys(document).slice(0, 3).map((key) => JSON.stringify(key.slice(0, 40))).join(", ")
+    : "an array";
+  return `not OTLP: expected "${expected}", but found ${found || "no key"}`;
+}
+
+function toBeImported(kind: string): string {
+  return `not an OTLP request: this looks like ${kind}. Use "nodeartifact import"`;
+}
+
+/** Of a list, or of a list of lists. */
+function firstItem(value: unknown): unknown {
+  const item = Array.isArray(value) ? value[0] : value;
+  return Array.isArray(item) ? item[0] : item;
+}
+
+function has(value: unknown, key: string): boolean {
+  if (!isRecord(value)) return false;
+  const dot = key.indexOf(".");
+  return key in value || (dot > 0 && has(value[key.slice(0, dot)], key.slice(dot + 1)));
+}
