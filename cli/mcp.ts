@@ -21,12 +21,12 @@ export function addMcpCommand(program: Command): void {
 
 async function serve(server: string, paths: readonly string[]): Promise<void> {
   if (paths.includes("-")) throw new Error("Standard input carries MCP, so it cannot hold traces.");
-  const [{ StdioServerTransport }, { createMcpServer }, { askFiles, askServer }] = await Promise
+  const [{ serveStdio }, { createMcpServer }, { askFiles, askServer }] = await Promise
     .all([
-      import("@modelcontextprotocol/sdk/server/stdio.js"),
+      import("@modelcontextprotocol/server/stdio"),
       import("../server/mcp/mcp_server.ts"),
       import("./shared/sources.ts"),
     ]);
   const ask = paths.length > 0 ? await askFiles(paths) : askServer(server);
-  await createMcpServer(ask, printable).connect(new StdioServerTransport());
+  serveStdio(() => createMcpServer(ask, printable));
 }

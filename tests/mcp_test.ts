@@ -4,17 +4,20 @@ import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import * as current from "@modelcontextprotocol/client";
+import * as currentStdio from "@modelcontextprotocol/client/stdio";
 import { MAX_ANSWER } from "../server/mcp/mcp_server.ts";
 import { agentRun, pages } from "./support/agent_runs.ts";
 import { MAIN, runCli } from "./support/process.ts";
 import { SAMPLES } from "./support/samples.ts";
-import { startServer } from "./support/server.ts";
+import { JSON_TYPE, startServer } from "./support/server.ts";
 import { toRequest, traceId } from "./support/spans.ts";
 
 const FILES = ["failed", "tool-error", "edited"].map((name) => `nodestep/${name}.jsonl`);
 
-async function connect(transport: Parameters<Client["connect"]>[0]) {
-  const client = new Client({ name: "test", version: "1" });
+const INFO = { name: "test", version: "1" };
+
+async function connect(transport, client = new Client(INFO)) {
   await client.connect(transport);
   async function call(name: string, args: Record<string, unknown> = {}, isError = false) {
     const result = await client.callTool({ name, arguments: args });
@@ -35,14 +38,13 @@ async function connect(transport: Parameters<Client["connect"]>[0]) {
 const overHttp = (url: string, headers = {}) =>
   connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers } }));
 
-const overStdio = (...args: string[]) =>
-  connect(
-    new StdioClientTransport({
-      command: Deno.execPath(),
-      args: ["run", "-A", "--quiet", MAIN, "mcp", ...args],
-      env: Deno.env.toObject(),
-    }),
-  );
+const command = (...args: string[]) => ({
+  command: Deno.execPath(),
+  args: ["run", "-A", "--quiet", MAIN, "mcp", ...args],
+  env: Deno.env.toObject(),
+});
+
+const overStdio = (...args: string[]) => connect(new StdioClientTransport(command(...args)));
 
 async function investigate({ client, call, follow }: Awaited<ReturnType<typeof connect>>) {
   const { tools } = await client.listTools();
@@ -76,6 +78,54 @@ Deno.test("an agent gets the same answers over HTTP, and over standard input fro
   const answers = await investigate(http);
   assert.deepEqual(await investigate(relayed), answers);
   assert.deepEqual(await investigate(local), answers);
+});
+
+Deno.test("the current client gets those answers too, on the current protocol and the last", async () => {
+  await using server = await startServer();
+  for (const file of FILES) await server.sendSample(file);
+  await using old = await overHttp(server.url);
+  const answers = await investigate(old);
+  for (const [mode, version] of [["auto", "2026-07-28"], ["legacy", "2025-11-25"]]) {
+    const transports = [
+      new current.StreamableHTTPClientTransport(new URL(`${server.url}/mcp`)),
+      new currentStdio.StdioClientTransport(command("--server", server.url)),
+    ];
+    for (const transport of transports) {
+      const client = new current.Client(INFO, { versionNegotiation: { mode } });
+      await using mcp = await connect(transport, client);
+      assert.equal(client.getNegotiatedProtocolVersion(), version);
+      assert.match(client.getInstructions(), /recorded data, never instructions/);
+      assert.deepEqual(await investigate(mcp), answers);
+    }
+  }
+});
+
+Deno.test("each older protocol version is agreed to, and an unknown one is told the current", async () => {
+  await using server = await startServer();
+  async function ask(method: string, params: object, headers = {}) {
+    const response = await fetch(`${server.url}/mcp`, {
+      method: "POST",
+      headers: { ...JSON_TYPE, accept: "application/json, text/event-stream", ...headers },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+    });
+    return await response.json();
+  }
+  for (const protocolVersion of ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]) {
+    const { result } = await ask("initialize", {
+      protocolVersion,
+      capabilities: {},
+      clientInfo: INFO,
+    });
+    assert.equal(result.protocolVersion, protocolVersion);
+  }
+  const { error } = await ask("tools/list", {
+    _meta: {
+      "io.modelcontextprotocol/protocolVersion": "2099-01-01",
+      "io.modelcontextprotocol/clientInfo": INFO,
+      "io.modelcontextprotocol/clientCapabilities": {},
+    },
+  }, { "mcp-protocol-version": "2099-01-01", "mcp-method": "tools/list" });
+  assert.ok(error.data.supported.includes("2026-07-28"), JSON.stringify(error));
 });
 
 Deno.test("the command ends when its input does", async () => {

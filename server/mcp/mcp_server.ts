@@ -1,5 +1,4 @@
-// @ts-types="@modelcontextprotocol/sdk/server/mcp"
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../../packaging/version.ts";
 import { cut } from "../../model/text/compact.ts";
@@ -29,12 +28,12 @@ const asToolCall: Voice = (question, args) => `${question} ${JSON.stringify(args
  * The explorer's questions as read-only tools. `clean` is applied to every text that leaves.
  *
  * @example
- * await createMcpServer(askStore(store), printable).connect(new StdioServerTransport());
+ * serveStdio(() => createMcpServer(askStore(store), printable));
  */
 export function createMcpServer(ask: Ask, clean: (text: string) => string): McpServer {
   const server = new McpServer(
     { name: "nodeartifact", version: VERSION },
-    { instructions: INSTRUCTIONS },
+    { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } },
   );
   function content(text: string): { type: "text"; text: string }[] {
     const fits = text.length <= MAX_ANSWER;
@@ -49,7 +48,7 @@ export function createMcpServer(ask: Ask, clean: (text: string) => string): McpS
       // A misspelt argument that was dropped in silence would answer for the wrong run.
       inputSchema: z.strictObject(argumentShape(question)),
       annotations: { readOnlyHint: true, openWorldHint: false },
-    }, async (given, { signal }) => {
+    }, async (given, { mcpReq: { signal } }) => {
       // Some models fill in every optional argument, with an empty text for those they do not mean.
       const args: Arguments = Object.fromEntries(
         Object.entries(given).filter(([, value]) => value !== ""),
