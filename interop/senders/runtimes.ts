@@ -9,8 +9,12 @@ export const PROGRAMS = join(import.meta.dirname!, "programs");
 /** Installs what a program needs, and gives the command that starts it. */
 export type Runtime = () => Promise<string[]>;
 
+const SDK = "opentelemetry-sdk";
+
+/** OpenTelemetry's SDK and exporter come with it. A requirement may name another version. */
 export function python(name: string, ...requirements: string[]): Runtime {
-  const otel = ["opentelemetry-sdk==1.45.1", "opentelemetry-exporter-otlp-proto-http==1.45.1"];
+  const sdk = requirements.find((one) => one.startsWith(`${SDK}==`)) ?? `${SDK}==1.45.2`;
+  const otel = [sdk, sdk.replace(SDK, "opentelemetry-exporter-otlp-proto-http")];
   return async () => [
     await pythonWith(name, [...requirements, ...otel]),
     join(PROGRAMS, `with_${name.replaceAll("-", "_")}.py`),
@@ -34,7 +38,7 @@ export function maven(name: string, mainClass: string, ...sources: string[]): Ru
     const cwd = toolFolder(`java-${name}`);
     cpSync(join(PROGRAMS, name), cwd, { recursive: true });
     const texts = ["pom.xml", ...sources].map((file) => Deno.readTextFileSync(join(cwd, file)));
-    const mvn = ["mvn", "-q", "-B", "compile", "dependency:copy-dependencies"];
+    const mvn = ["mvn", "-q", "-B", "clean", "compile", "dependency:copy-dependencies"];
     await installOnce(cwd, texts, () => runStep([...NICE, ...mvn], { cwd }));
     const path = ["classes", "dependency/*"].map((part) => join(cwd, "target", part)).join(":");
     return ["java", "-XX:TieredStopAtLevel=1", "-cp", path, mainClass];

@@ -12,7 +12,11 @@ export interface Sender {
 
 const CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT";
 const LATEST = { OTEL_SEMCONV_STABILITY_OPT_IN: "gen_ai_latest_experimental" };
-const LANGSMITH = { LANGSMITH_TRACING: "true", LANGSMITH_TRACING_MODE: "otel" };
+const LANGSMITH = {
+  ANTHROPIC_OPEN_TELEMETRY: "false",
+  LANGSMITH_TRACING: "true",
+  LANGSMITH_TRACING_MODE: "otel",
+};
 const LITELLM = {
   LITELLM_LOCAL_MODEL_COST_MAP: "True",
   LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: "True",
@@ -31,11 +35,11 @@ export const SENDERS: Record<string, Sender> = {
       "opentelemetry-instrumentation-google-genai==1.3b0",
     ),
     runs: {
-      "": {},
-      "stream logs": { ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS: "false", [CAPTURE]: "true" },
-      "latest": { ...LATEST, [CAPTURE]: "SPAN_ONLY", ADK_TELEMETRY_SCHEMA_VERSION_OPT_IN: "2" },
-      "instrumented": {},
-      "fail": {},
+      "stream": { [CAPTURE]: "SPAN_ONLY" },
+      "logs": { [CAPTURE]: "EVENT_ONLY" },
+      "legacy": { ADK_TELEMETRY_SCHEMA_VERSION_OPT_IN: "1" },
+      "instrumented": { ...LATEST, [CAPTURE]: "SPAN_ONLY" },
+      "fail": { [CAPTURE]: "SPAN_ONLY" },
     },
   },
   "adk-js": {
@@ -62,10 +66,12 @@ export const SENDERS: Record<string, Sender> = {
     ),
     runs: {
       "": {},
-      "anthropic stream": {},
+      "anthropic stream": { ANTHROPIC_OPEN_TELEMETRY: "false" },
       "langsmith": LANGSMITH,
       "langsmith anthropic stream": LANGSMITH,
       "langsmith fail": LANGSMITH,
+      "pause": {},
+      "langsmith pause": LANGSMITH,
     },
   },
   "openai-agents": {
@@ -136,6 +142,7 @@ export const SENDERS: Record<string, Sender> = {
       "otel-openai",
       OPENAI,
       "opentelemetry-instrumentation-openai-v2==2.4b0",
+      "opentelemetry-util-genai==0.4b0",
       HTTPX,
     ),
     runs: {
@@ -146,11 +153,11 @@ export const SENDERS: Record<string, Sender> = {
   },
   openllmetry: {
     runtime: python("openllmetry", "traceloop-sdk==0.62.4", OPENAI, ANTHROPIC, BOTO, HTTPX),
-    env: { TRACELOOP_TELEMETRY: "false", TRACELOOP_METRICS_ENABLED: "false" },
+    env: { TRACELOOP_TELEMETRY: "false" },
     runs: { "stream": {}, "responses": {}, "anthropic": {}, "bedrock": {} },
   },
   openlit: {
-    runtime: python("openlit", "openlit==1.45.0"),
+    runtime: python("openlit", "openlit==1.45.0", "opentelemetry-sdk==1.45.1"),
     runs: { "": {}, "responses": {}, "anthropic stream": {}, "bedrock": {} },
   },
   langfuse: {
@@ -158,7 +165,7 @@ export const SENDERS: Record<string, Sender> = {
     runs: { "": {}, "stream": {}, "responses": {}, "fail": {} },
   },
   mlflow: {
-    runtime: python("mlflow", "mlflow-tracing==3.19.0", OPENAI, ANTHROPIC),
+    runtime: python("mlflow", "mlflow-tracing==3.19.0", "sqlparse==0.5.5", OPENAI, ANTHROPIC),
     env: { MLFLOW_DISABLE_TELEMETRY: "true", MLFLOW_MODEL_CATALOG_URI: "" },
     runs: {
       "stream": {},

@@ -1,12 +1,15 @@
 import shop
 from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware
 from langchain.chat_models import init_chat_model
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 from langchain_core.tracers.langchain import wait_for_all_tracers
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
-provider = shop.start_tracing()
+shop.start_tracing()
 if "langsmith" not in shop.OPTIONS:
     from openinference.instrumentation.langchain import LangChainInstrumentor
 
@@ -23,24 +26,22 @@ class Policies(BaseRetriever):
 
 
 @tool
-def check_refund(order_id: str) -> str:
-    """Checks whether an order was refunded."""
-    try:
-        return shop.check_refund(order_id)
-    except RuntimeError as error:
-        raise ToolException(str(error)) from error
-
-
-@tool
 def ask_expert(question: str) -> str:
     """Asks the expert on shipping."""
     Policies().invoke(question)
     return expert.invoke({"messages": [("user", question)]})["messages"][-1].text
 
 
-check_refund.handle_tool_error = True
-tools = [shop.lookup_order, check_refund, ask_expert]
-support = create_agent(model, tools, name="support", system_prompt=shop.INSTRUCTIONS)
+tools = [shop.lookup_order, shop.check_refund, ask_expert]
+approval = HumanInTheLoopMiddleware({"check_refund": True})
+support = create_agent(
+    model,
+    tools,
+    name="support",
+    system_prompt=shop.INSTRUCTIONS,
+    middleware=[ToolRetryMiddleware(max_retries=0), *([approval] if "pause" in shop.OPTIONS else [])],
+    checkpointer=InMemorySaver(),
+)
 config = {
     "configurable": {"thread_id": shop.THREAD},
     "tags": shop.TAGS,
@@ -51,5 +52,7 @@ with shop.expected_failure():
     modes = ["values", "messages"] if shop.STREAM else ["values"]
     for mode, value in support.stream(state, config, stream_mode=modes):
         state = value if mode == "values" else state
+    if "pause" in shop.OPTIONS:
+        state = support.invoke(Command(resume={"decisions": [{"type": "approve"}]}), config)
     print(state["messages"][-1].text)
 wait_for_all_tracers()

@@ -8,7 +8,6 @@ from llama_index.embeddings.openai import OpenAIEmbedding
 from llama_index.llms.openai import OpenAI
 from openinference.instrumentation.llama_index import LlamaIndexInstrumentor
 
-LlamaIndexInstrumentor().instrument(tracer_provider=shop.start_tracing())
 Settings.tokenizer = str.split  # The default is downloaded.
 Settings.embed_model = OpenAIEmbedding(model="text-embedding-3-small")
 usage = {"stream_options": {"include_usage": True}}
@@ -16,6 +15,7 @@ Settings.llm = OpenAI(model=shop.GPT, additional_kwargs=usage)
 
 policy = TextNode(text=shop.POLICY, metadata={"file_name": "shipping.md"}, embedding=[0.6, 0.8])
 engine = VectorStoreIndex([policy]).as_query_engine()
+LlamaIndexInstrumentor().instrument(tracer_provider=shop.start_tracing())
 
 
 async def ask_expert(question: str) -> str:

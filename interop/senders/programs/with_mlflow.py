@@ -1,9 +1,4 @@
-import os
-
-import shop
-
-os.environ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = shop.traces_url()
-
+import shop  # isort: skip
 import loops
 import mlflow
 from mlflow.entities import Document

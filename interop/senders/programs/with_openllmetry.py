@@ -20,7 +20,7 @@ Traceloop.set_association_properties(
 
 @agent(name="support")
 def support(question):
-    return loops.support(question, tool())
+    return loops.support(question, lambda work: tool(name=work.__name__)(work))
 
 
 with shop.expected_failure():

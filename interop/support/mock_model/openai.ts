@@ -2,6 +2,9 @@ import { type Api, type Body, eventStream, pieces } from "./api.ts";
 
 const CREATED = 1_767_225_600;
 
+/** An agent may put a call of its own into the model's mouth before the first turn. */
+const isPrefill = (call: Body): boolean => Boolean(call?.id.startsWith("prefill"));
+
 export const openAiChat: Api = {
   provider: "openai",
   path: /\/chat\/completions$/,
@@ -10,7 +13,9 @@ export const openAiChat: Api = {
     model,
     isStream: Boolean(stream),
     tools: (tools ?? []).map((tool: Body) => tool.function),
-    hasSpoken: messages.some(({ role }: Body) => role === "assistant"),
+    hasSpoken: messages.some(({ role, tool_calls: calls }: Body) =>
+      role === "assistant" && !isPrefill(calls?.[0])
+    ),
   }),
   respond({ text, toolCalls, usage: counts }, { model, isStream }) {
     const head = { id: `chatcmpl-${crypto.randomUUID()}`, created: CREATED, model };
