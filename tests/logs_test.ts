@@ -8,6 +8,7 @@ import { describeImport } from "../model/files/import_report.ts";
 import { ingestLogs } from "../server/ingest/logs.ts";
 import { exported, imported, lines } from "./support/files.ts";
 import { jsonLog, logsToProtobuf, toLogsRequest } from "./support/logs.ts";
+import { callTool } from "./support/mcp.ts";
 import { SAMPLES } from "./support/samples.ts";
 import { JSON_TYPE, startServer } from "./support/server.ts";
 import { decoded, jsonSpan, spanId, toRequest, traceId } from "./support/spans.ts";
@@ -234,4 +235,119 @@ Deno.test("a file of logs is imported as protobuf too, and records without a spa
   assert.equal((await spanOf(server, 1, 1)).events[0].attributes["log.body"], "kept");
   const { problems } = await imported(server.url, lines(toLogsRequest([outside])));
   assert.match(problems[0].message, /logs that name no span/);
+});
+
+const DETAILS = "gen_ai.client.inference.operation.details";
+const text = (role, content) => ({ role, parts: [{ type: "text", content }] });
+const asEvent = ({ eventName: name, timeUnixNano, attributes }) => ({
+  name,
+  timeUnixNano,
+  attributes,
+});
+
+Deno.test("details and evaluation results read the same from logs, span events and both", async () => {
+  await using server = await startServer();
+  const recordsOf = (trace) => [
+    jsonLog(trace, 1, undefined, {
+      eventName: DETAILS,
+      values: {
+        "gen_ai.system_instructions": [{ type: "text", content: "Be brief." }],
+        "gen_ai.input.messages": [text("user", "Where is it?")],
+        "gen_ai.output.messages": [text("assistant", "On its way.")],
+        "gen_ai.usage.input_tokens": 10,
+        "gen_ai.usage.output_tokens": 4,
+      },
+    }),
+    jsonLog(trace, 1, undefined, {
+      eventName: "gen_ai.evaluation.result",
+      values: {
+        "gen_ai.evaluation.name": "relevance",
+        "gen_ai.evaluation.score.value": 0,
+        "gen_ai.evaluation.score.label": "fail",
+        "gen_ai.evaluation.explanation": "It names no order.",
+      },
+    }),
+  ];
+  await server.send(
+    toRequest(
+      [1, 2, 3].map((trace) =>
+        jsonSpan(trace, 1, { values: CHAT, events: trace > 1 ? recordsOf(trace).map(asEvent) : [] })
+      ),
+    ),
+  );
+  await sendLogs(server, ...recordsOf(1), ...recordsOf(3));
+  for (const trace of [1, 2, 3]) {
+    const { input, inputTokens, outputTokens } = await getSummary(server.store, traceId(trace));
+    assert.deepEqual([input, inputTokens, outputTokens], ["Where is it?", 10, 4]);
+    const shown = await callTool(server.url, "show", { trace: traceId(trace), span: spanId(1) });
+    assert.match(shown, /:\n {2}system: Be brief.\n {2}user: Where is it\?\n\n/);
+    assert.match(shown, /assistant: On its way./);
+    assert.match(shown, /evaluations:\n {2}relevance: 0 · fail · It names no order.\n\n/);
+  }
+});
+
+Deno.test("a message may be JSON text or Gemini's content, and empty ones are no conversation", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([1, 2, 3].map((span) => jsonSpan(1, span, { values: CHAT }))));
+  const named = (span, name, body) =>
+    jsonLog(1, span, body, { values: { "event.name": `gen_ai.${name}` } });
+  await sendLogs(
+    server,
+    named(1, "user.message", '{"role":"user","content":"Hi"}'),
+    named(1, "choice", '{"index":0,"message":{"role":"assistant","content":"Hello"}}'),
+    named(2, "user.message", { content: { role: "user", parts: [{ text: "Hi" }] } }),
+    named(2, "choice", { index: 0, content: { role: "model", parts: [{ text: "Hello" }] } }),
+    named(3, "user.message", {}),
+    named(3, "tool.message", { id: "call_1" }),
+    named(3, "choice", { index: 0, finish_reason: "stop", message: {} }),
+  );
+  const conversation = async (span) => {
+    const { input, output } = (await spanOf(server, 1, span)).messages;
+    return [...input, ...output].map(({ role, parts }) => `${role}: ${parts[0].text}`);
+  };
+  for (const span of [1, 2]) {
+    assert.deepEqual(await conversation(span), ["user: Hi", "assistant: Hello"]);
+  }
+  assert.deepEqual(await conversation(3), []);
+});
+
+Deno.test("show gives a span's other logs as lines, and of many the latest", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1), jsonSpan(1, 2, { parent: 1 })]));
+  await sendLogs(
+    server,
+    jsonLog(1, 1, "stock is low", { at: 13, severityNumber: 13, values: { left: 2 } }),
+    jsonLog(1, 1, { items: 2 }, { at: 3, eventName: "cart.saved" }),
+    ...Array.from({ length: 500 }, (_, at) => jsonLog(1, 2, `line ${at}`)),
+  );
+  const show = (span, more) =>
+    callTool(server.url, "show", { trace: traceId(1), span: spanId(span), ...more });
+  assert.match(
+    await show(1),
+    /logs:\n {2}\+2.*ms cart.saved: \{"items": 2\}\n {2}\+12.*ms WARN stock is low \{"left": 2\}\n/,
+  );
+  assert.match(await show(2), /logs \(abridged.*\n.* line 490\n[^]* line 499\n/);
+  assert.match(await show(2, { part: "logs" }), /logs:\n.* line 0\n/);
+});
+
+Deno.test("spans without logs are stored, summarised and opened with no read for logs", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  await store.appendSpans(decoded([jsonSpan(9, 1)]));
+  const kinds = new Set();
+  const { database } = store;
+  for (const method of ["get", "getMany", "batches"]) {
+    const read = database[method].bind(database);
+    database[method] = (what, ...rest) => {
+      const keys = method === "getMany" ? what : [what.prefix ?? what.start ?? what];
+      for (const [kind] of keys) kinds.add(kind);
+      return read(what, ...rest);
+    };
+  }
+  await store.appendSpans(decoded([jsonSpan(1, 1, { values: CHAT })]));
+  await getSummary(store, traceId(1));
+  assert.ok(kinds.has("log") && !kinds.has("spans"), [...kinds].join());
+  kinds.clear();
+  await getTrace(store, traceId(1));
+  assert.deepEqual([...kinds].sort(), ["catalog", "commits", "spans"]);
 });

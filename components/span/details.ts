@@ -42,6 +42,19 @@ export type Section =
   /** Stands in the span's head. */
   | (Shown & { as: "figure" });
 
+/** When something happened: as ISO text, and in nanoseconds after its span's start. */
+export interface Timed {
+  time: string;
+  offset: number;
+}
+
+export interface ShownLog extends Attributed, Timed {
+  name: string | null;
+  severity: string | null;
+  /** Its body, if that is a short text. Any other is among its attributes. */
+  line: string | null;
+}
+
 type Meaning = "type" | "agent" | "model" | "provider" | "usage" | "cost" | "finishReason";
 
 /** Everything about one span, as plain data for `SpanDetails`. */
@@ -60,7 +73,9 @@ export interface Details extends Pick<SpanReading, Meaning> {
   interrupts: Shown[];
   sections: Section[];
   groups: { name: string; attributes: Attribute[] }[];
-  events: (Attributed & { name: string; time: string; offset: number })[];
+  events: (Attributed & Timed & { name: string })[];
+  /** `rest` has the records without an entry of their own. */
+  logs: { entries: ShownLog[]; rest: Attribute[]; count: number };
   links: (Attributed & { traceId: string; spanId: string })[];
   /** Those that have no row of their own, in batches. */
   rest: { events: Attribute[]; links: Attribute[] };

@@ -4,7 +4,7 @@ import { spanAddress } from "../../model/views/addresses.ts";
 import { Time } from "../time.tsx";
 import { Windowed } from "../values/windowed.tsx";
 import { AttributeList, Dropped } from "./attribute_list.tsx";
-import type { Attributed, Details } from "./details.ts";
+import type { Attributed, Details, ShownLog, Timed } from "./details.ts";
 import { Part } from "./span_section.tsx";
 
 function Group(
@@ -19,16 +19,43 @@ function Group(
   );
 }
 
-function Event({ name, time, offset, ...attributed }: Details["events"][number]): VNode {
+function When({ time, offset }: Timed): VNode {
+  return (
+    <span class="faint number" title={formatTime(time)}>
+      {offset >= 0 ? `+${formatDuration(offset)}` : <Time iso={time} precision="millisecond" />}
+    </span>
+  );
+}
+
+function Event({ name, ...event }: Details["events"][number]): VNode {
+  return (
+    <Group
+      title={
+        <>
+          {name} <When {...event} />
+        </>
+      }
+      {...event}
+    />
+  );
+}
+
+function toneOf(severity: string): string | undefined {
+  if (/^(?:err|fatal|crit|severe)/i.test(severity)) return "failed";
+  return /^warn/i.test(severity) ? "paused" : undefined;
+}
+
+function Log({ name, severity, line, ...log }: ShownLog): VNode {
   const title = (
     <>
-      {name}{" "}
-      <span class="faint number" title={formatTime(time)}>
-        {offset >= 0 ? `+${formatDuration(offset)}` : <Time iso={time} precision="millisecond" />}
-      </span>
+      <span class="log-line">
+        {severity && <span class="badge" data-status={toneOf(severity)}>{severity}</span>}{" "}
+        {name && <b>{name}</b>} {line}
+      </span>{" "}
+      <When {...log} />
     </>
   );
-  return <Group title={title} {...attributed} />;
+  return <Group title={title} {...log} />;
 }
 
 function Link({ traceId, spanId, ...attributed }: Details["links"][number]): VNode {
@@ -41,7 +68,7 @@ function Link({ traceId, spanId, ...attributed }: Details["links"][number]): VNo
 
 /** All that was sent with a span, as it was sent. */
 export function SpanRecord({ details }: { details: Details }): VNode {
-  const { groups, events, links, rest, counts, dropped, resource, scope } = details;
+  const { groups, events, logs, links, rest, counts, dropped, resource, scope } = details;
   return (
     <div class="span-column">
       {events.length + dropped.events > 0 && (
@@ -53,6 +80,16 @@ export function SpanRecord({ details }: { details: Details }): VNode {
             row={(at) => <Event key={at} {...events[at]} />}
           />
           {rest.events.length > 0 && <Group attributes={rest.events} />}
+        </Part>
+      )}
+      {logs.count > 0 && (
+        <Part title="Logs" count={logs.count}>
+          <Windowed
+            count={logs.entries.length}
+            rowHeight={60}
+            row={(at) => <Log key={at} {...logs.entries[at]} />}
+          />
+          {logs.rest.length > 0 && <Group attributes={logs.rest} />}
         </Part>
       )}
       {counts.attributes > 0 && (

@@ -17,6 +17,8 @@ const MESSAGE = /^gen_ai\.(system|developer|user|assistant|tool)\.message$/;
 const CHOICE = "gen_ai.choice";
 const DETAILS = "gen_ai.client.inference.operation.details";
 const EVALUATION = "gen_ai.evaluation.result";
+const EVALUATION_NAME = "gen_ai.evaluation.name";
+const SCORE = "gen_ai.evaluation.score.value", LABEL = "gen_ai.evaluation.score.label";
 /** A span event has no body, so some senders put its JSON here. */
 const EVENT_BODY = "gen_ai.event.content";
 const CONTENT = "content";
@@ -41,7 +43,7 @@ export const genAiEvents: Convention = {
       return messageList(inEvents(events, OUTPUT_MESSAGES) ?? listed, "assistant");
     }),
   recoverUsage({ events }): Usage | undefined {
-    const details = events.filter(({ name }) => name === DETAILS);
+    const details = eventsNamed(events, DETAILS);
     // Several calls may have different models, and so different prices.
     if (details.length !== 1) return undefined;
     const count = (field: keyof Usage): number | null =>
@@ -74,10 +76,10 @@ export interface EvaluationResult {
 }
 
 export function evaluationResults({ events }: Span): EvaluationResult[] {
-  return events.filter(({ name }) => name === EVALUATION).map(({ attributes }) => ({
-    name: textAt(attributes, "gen_ai.evaluation.name") || "evaluation",
-    score: toNumber(attributes.get("gen_ai.evaluation.score.value")),
-    label: textAt(attributes, "gen_ai.evaluation.score.label") || null,
+  return eventsNamed(events, EVALUATION, sameJudge).map(({ attributes }) => ({
+    name: textAt(attributes, EVALUATION_NAME) || "evaluation",
+    score: toNumber(attributes.get(SCORE)),
+    label: textAt(attributes, LABEL) || null,
     explanation: textAt(attributes, "gen_ai.evaluation.explanation") || null,
     error: textAt(attributes, "error.type") || null,
   }));
@@ -92,6 +94,22 @@ export function verdictText({ score, label, error, explanation }: EvaluationResu
 /** Whether the messages or the evaluation results of a span tell what this event says. */
 export function isGenAiEvent({ name }: SpanEvent): boolean {
   return MESSAGE.test(name) || name === CHOICE || name === DETAILS || name === EVALUATION;
+}
+
+/** A sender may write an event both on its span and as a log record, and it counts once. */
+function eventsNamed(
+  events: readonly SpanEvent[],
+  name: string,
+  isSame: (own: SpanEvent, logged: SpanEvent) => boolean = () => true,
+): SpanEvent[] {
+  const named = events.filter((event) => event.name === name);
+  const own = named.filter(({ isLog }) => !isLog);
+  return named.filter((event) => !event.isLog || !own.some((other) => isSame(other, event)));
+}
+
+function sameJudge(a: SpanEvent, b: SpanEvent): boolean {
+  return [EVALUATION_NAME, SCORE, LABEL]
+    .every((key) => textAt(a.attributes, key) === textAt(b.attributes, key));
 }
 
 /** The messages in a span's own events, else those in its logs: a sender may write both. */

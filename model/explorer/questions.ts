@@ -30,7 +30,7 @@ export const ARGUMENTS = {
     type: "text",
     placeholder: "name",
     meaning:
-      "read one part of the step or span, such as prompt, result, state, error or attributes",
+      "read one part of the step or span, such as prompt, result, state, error, logs or attributes",
   },
   a: {
     type: "text",

@@ -7,6 +7,7 @@ import { readSpan, spanStatus } from "../../model/reading/read_span.ts";
 import { formatTime, isoTime } from "../../model/text/format.ts";
 import { durationOf, type Span } from "../../model/span/span.ts";
 import { jsonEvent, jsonLink } from "../../model/reading/span_view.ts";
+import { describeLogs, evaluationSections } from "./span_logs.ts";
 import { sectionsOf } from "./span_sections.ts";
 import { SpanValues } from "./span_values.ts";
 
@@ -29,7 +30,8 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const { type, agent, model, provider, usage, cost, finishReason, error } = reading;
   const values = new SpanValues(spanAddress(traceId, spanId));
   const allLinks = span.links;
-  const events = values.split("Events", span.events, (batch) => batch.map(jsonEvent));
+  const ownEvents = span.events.filter(({ isLog }) => !isLog);
+  const events = values.split("Events", ownEvents, (batch) => batch.map(jsonEvent));
   const links = values.split("Links", allLinks, (batch) => batch.map(jsonLink));
   const duration = durationOf(span);
   const details: Details = {
@@ -49,7 +51,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
     interrupts: reading.interrupts.map(({ key, payload, shortened }) =>
       values.show(key ?? "Interrupt", payload ?? "", shortened)
     ),
-    sections: sectionsOf(span, parent, reading, values),
+    sections: sectionsOf(span, parent, reading, values).concat(evaluationSections(span, values)),
     groups: groupByNamespace(values.attributes(span.attributes)),
     events: events.first.map((event) => ({
       name: event.name,
@@ -57,6 +59,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
       offset: Number(event.time - span.start),
       ...values.attributed(event),
     })),
+    logs: describeLogs(span, values),
     links: links.first.map((link) => {
       const { attributes, dropped } = values.attributed(link);
       const own = fields(values, { "Trace state": link.traceState, Flags: link.flags });
@@ -70,7 +73,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
     rest: { events: events.rest, links: links.rest },
     counts: {
       attributes: span.attributes.size,
-      events: span.events.length,
+      events: ownEvents.length,
       links: allLinks.length,
     },
     dropped: {

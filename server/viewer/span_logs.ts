@@ -1,0 +1,66 @@
+import type { Details, Section } from "../../components/span/details.ts";
+import {
+  evaluationResults,
+  isGenAiEvent,
+  verdictText,
+} from "../../model/conventions/gen_ai_events.ts";
+import { isOtherLog, otherLogs } from "../../model/reading/logs.ts";
+import { jsonAttributes, jsonEvent } from "../../model/reading/span_view.ts";
+import type { Span } from "../../model/span/span.ts";
+import { cut, LIMITS } from "../../model/text/compact.ts";
+import { counted, isoTime } from "../../model/text/format.ts";
+import { stringifyJson } from "../../model/text/json.ts";
+import type { SpanValues } from "./span_values.ts";
+
+/** A longer or a structured body gets a row that opens. */
+const LONGEST_LINE = 400;
+const LONGEST_SEVERITY = 20;
+
+export function evaluationSections(span: Span, values: SpanValues): Section[] {
+  const results = evaluationResults(span);
+  if (results.length === 0) return [];
+  const { first, rest } = values.split("Evaluations", results, (batch) => batch);
+  const rows = first.map((result) =>
+    values.attribute(cut(result.name, LIMITS.name), verdictText(result))
+  );
+  return [{ as: "rows", label: "Evaluations", rows: rows.concat(rest), count: results.length }];
+}
+
+/** A call logs its whole conversation, which the page has shown already, so that takes one row. */
+export function describeLogs(span: Span, values: SpanValues): Details["logs"] {
+  const { events } = span;
+  const { first, rest } = values.split(
+    "Logs",
+    otherLogs(span),
+    (batch) =>
+      batch.map(({ time, attributes, body, name, severity }) => ({
+        ...{ time: isoTime(time), name, severity },
+        ...jsonAttributes(new Map(body === undefined ? [] : [["body", body]])),
+        attributes: jsonAttributes(attributes),
+      })),
+  );
+  const entries = first.map(({ name, time, severity, body, ...log }) => {
+    const line = typeof body === "string" && body.length <= LONGEST_LINE ? body : null;
+    const { attributes, dropped } = values.attributed(log);
+    const opened = line === null && body !== undefined
+      ? values.attributes(new Map([["Body", body]]))
+      : [];
+    return {
+      ...{ line, dropped },
+      name: name && cut(name, LIMITS.name),
+      severity: severity && cut(severity, LONGEST_SEVERITY),
+      time: isoTime(time),
+      offset: Number(time - span.start),
+      attributes: opened.concat(attributes),
+    };
+  });
+  const told = events.filter((event) => event.isLog && isGenAiEvent(event));
+  if (told.length > 0) {
+    const row = values.show(
+      counted(told.length, "GenAI record"),
+      stringifyJson(told.map(jsonEvent)),
+    );
+    rest.push({ ...row, folded: { preview: "Open as JSON" } });
+  }
+  return { entries, rest, count: told.length + events.filter(isOtherLog).length };
+}
