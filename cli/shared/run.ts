@@ -1,6 +1,9 @@
 import type { Command } from "commander";
 import { printable } from "../../model/text/printable.ts";
 
+/** The version that Deno Deploy runs. */
+const OLDEST_DENO = "2.5.0";
+
 /** Runs a command line. A failure is one line and exit code 1. */
 export async function run(program: Command, args: readonly string[]): Promise<void> {
   // Container files pass on a variable that is not set as an empty one.
@@ -8,6 +11,9 @@ export async function run(program: Command, args: readonly string[]): Promise<vo
     if (name.startsWith("NODEARTIFACT_") && value === "") Deno.env.delete(name);
   }
   try {
+    if (Deno.version.deno.localeCompare(OLDEST_DENO, "en", { numeric: true }) < 0) {
+      throw new Error(`This is Deno ${Deno.version.deno}, and ${OLDEST_DENO} or later is needed.`);
+    }
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
     console.error(`nodeartifact: ${printable((error as Error).message)}`);

@@ -1,10 +1,13 @@
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { bundle } from "./bundle.ts";
-import { graphOf } from "./deno.ts";
+import { type Graph, graphOf } from "./deno.ts";
 import { write } from "./files.ts";
 import { noticesFor } from "./notices.ts";
 
 const ENTRY = "packaging/launched.ts";
 const PACK_WORKER = "server/store/writing/pack_worker.ts";
+const ZSTD = "@bokuweb/zstd-wasm";
 /** Mermaid needs a DOM and is among the assets already. A second copy would double the package. */
 const BROWSER_ONLY = {
   mermaid: `export default {}; throw new Error("Mermaid runs only in the browser.");`,
@@ -15,7 +18,19 @@ const BROWSER_ONLY = {
  * import map, JSX setting or download, and each route still loads when it is first asked for.
  */
 export async function bundleApp(folder: string): Promise<void> {
-  await bundle(["--minify", "--code-splitting", "--outdir", `${folder}/app`, ENTRY], BROWSER_ONLY);
-  await bundle(["--minify", "--output", `${folder}/app/pack_worker.js`, PACK_WORKER]);
-  write(`${folder}/THIRD_PARTY_NOTICES.txt`, noticesFor(await graphOf(ENTRY)));
+  const graph = await graphOf(ENTRY);
+  const stubs = { ...BROWSER_ONLY, [ZSTD]: embeddedZstd(graph) };
+  await bundle(["--minify", "--code-splitting", "--outdir", `${folder}/app`, ENTRY], stubs);
+  await bundle(["--minify", "--output", `${folder}/app/pack_worker.js`, PACK_WORKER], stubs);
+  write(`${folder}/THIRD_PARTY_NOTICES.txt`, noticesFor(graph));
+}
+
+/** The package reads its WebAssembly from a file, and an app that is run from a URL has no files. */
+function embeddedZstd({ npmPackages }: Graph): string {
+  const { localPath } = Object.values(npmPackages).find(({ name }) => name === ZSTD)!;
+  const entry = JSON.stringify(pathToFileURL(`${localPath}/dist/web/index.web.js`).href);
+  const wasm = readFileSync(`${localPath}/dist/web/zstd.wasm`, "base64");
+  return `import { init as start } from ${entry};
+    export { compress, decompress } from ${entry};
+    export const init = () => start(Uint8Array.fromBase64("${wasm}"));`;
 }

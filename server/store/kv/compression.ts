@@ -1,30 +1,43 @@
-// The store's one codec. Its output is a standard zstd frame.
+// The store's one codec: zstd in WebAssembly, because Deno Deploy's runtime has none built in.
 import { Buffer } from "node:buffer";
-import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import { crc32 } from "node:zlib";
+import * as zstd from "@bokuweb/zstd-wasm";
+import { DamagedError } from "./errors.ts";
 
-// The quickest level, looking a little harder for the short repeats of prose.
-const PARAMS = {
-  [constants.ZSTD_c_compressionLevel]: 1,
-  [constants.ZSTD_c_hashLog]: 15,
-  [constants.ZSTD_c_minMatch]: 6,
-};
+const QUICKEST_LEVEL = 1;
+/** What zstd calls a skippable frame: this number, a size, and here the next frame's CRC-32. */
+const CHECKSUM_MAGIC = 0x184d2a50, CHECKSUM_BYTES = 12;
+/** More than any request holds. Memory that is not written to costs nothing. */
+const MAX_PLAIN_BYTES = 128 * 1024 * 1024;
 
-/** Deno runs even zlib's asynchronous functions on the calling thread, so this does not pretend. */
+await zstd.init();
+
+/** Standard zstd. It has a checksum, since SQLite does not notice damage inside a value. */
 export function compress(bytes: Uint8Array): Buffer {
-  const params = { ...PARAMS, [constants.ZSTD_c_contentSizeFlag]: 0 };
-  return zstdCompressSync(
-    bytes,
-    {
-      chunkSize: Math.max(1024, bytes.length >> 1),
-      params,
-      pledgedSrcSize: bytes.length,
-    } as Parameters<typeof zstdCompressSync>[1],
-  );
+  const frame = zstd.compress(bytes, QUICKEST_LEVEL);
+  const stored = Buffer.allocUnsafe(CHECKSUM_BYTES + frame.length);
+  [CHECKSUM_MAGIC, 4, crc32(frame)].forEach((word, at) => stored.writeUInt32LE(word, at * 4));
+  stored.set(frame, CHECKSUM_BYTES);
+  free(frame);
+  return stored;
 }
 
-/** With the plain size known, the result is made in one piece. */
-export function decompress(frame: Uint8Array, plainBytes = 16 * 1024): Buffer {
-  return zstdDecompressSync(frame, { chunkSize: Math.max(constants.Z_MIN_CHUNK, plainBytes + 1) });
+/**
+ * Also reads the frames of format 1, which have no checksum, and may not state their plain size.
+ *
+ * @throws {DamagedError}
+ */
+export function decompress(stored: Uint8Array, plainBytes: number = MAX_PLAIN_BYTES): Buffer {
+  try {
+    const header = new DataView(stored.buffer, stored.byteOffset, stored.length);
+    const hasChecksum = header.getUint32(0, true) === CHECKSUM_MAGIC;
+    const frame = stored.subarray(hasChecksum ? CHECKSUM_BYTES : 0);
+    if (hasChecksum && header.getUint32(8, true) !== crc32(frame)) throw new Error("Bad checksum");
+    const defaultHeapSize = Math.min(plainBytes, MAX_PLAIN_BYTES);
+    return Buffer.from(zstd.decompress(frame, { defaultHeapSize }).buffer);
+  } catch (cause) {
+    throw new DamagedError({ cause });
+  }
 }
 
 /** Gives memory back at once. Left to the garbage collector, spent blocks pile up. */

@@ -8,6 +8,18 @@ export class StoreUnavailableError extends Error {
   override name = "StoreUnavailableError";
 }
 
+/** Some of the database cannot be read. The rest of it can, and trying again will not help. */
+export class DamagedError extends Error {
+  override name = "DamagedError";
+
+  constructor(options?: ErrorOptions) {
+    super(
+      'That part of the database is damaged. "nodeartifact backup FILE" saves the rest.',
+      options,
+    );
+  }
+}
+
 /** Deno KV refused a write for its size. Nothing was written. */
 export class WriteTooLargeError extends Error {
   override name = "WriteTooLargeError";
