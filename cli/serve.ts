@@ -11,6 +11,7 @@ interface Flags {
   allowedOrigin: string[];
   basePath?: string;
   retention?: number;
+  maxSize?: number;
 }
 
 const HTTP_PORT = 4318;
@@ -67,6 +68,10 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
       new Option("--retention <age>", "delete traces older than this, such as 12h or 30d")
         .env("NODEARTIFACT_RETENTION").argParser(parseAge),
     )
+    .addOption(
+      new Option("--max-size <size>", "delete the oldest traces beyond this, such as 500MB or 20GB")
+        .env("NODEARTIFACT_MAX_SIZE").argParser(parseSize),
+    )
     .addHelpText("after", HELP)
     .action((flags: Flags) => serve(flags, manifest, hosted));
 }
@@ -86,6 +91,14 @@ function parseAge(text: string): number {
   throw new InvalidArgumentError("Write a number and one of s, m (minutes), h, d or w, as in 30d.");
 }
 
+function parseSize(text: string): number {
+  const [, count, prefix, binary] = /^(\d+(?:\.\d+)?) ?([kmgt])(i?)b?$/i.exec(text) ?? [];
+  const bytes = prefix && +count * (binary ? 1024 : 1000) ** " kmgt".indexOf(prefix.toLowerCase());
+  // A slip of the unit must not delete everything.
+  if (bytes && bytes >= 1e6) return bytes;
+  throw new InvalidArgumentError("Write at least 1MB, with its unit, as in 500MB or 20GB.");
+}
+
 async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise<void> {
   const { startServer } = await import("../server/server.ts");
   const { grpcPort = flags.port === HTTP_PORT ? GRPC_PORT : "off" } = flags;
@@ -101,6 +114,7 @@ async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise
     allowedOrigins: flags.allowedOrigin,
     onMigration: migrationProgress(),
     retentionMs: flags.retention,
+    maxBytes: flags.maxSize,
     token: Deno.env.get("NODEARTIFACT_TOKEN")?.trim() || undefined,
     readToken: Deno.env.get("NODEARTIFACT_READ_TOKEN")?.trim() || undefined,
     ingestToken: Deno.env.get("NODEARTIFACT_INGEST_TOKEN")?.trim() || undefined,

@@ -8,20 +8,19 @@ import type { Manifest } from "./http/manifest.ts";
 import { type ListenerOptions, type Listeners, openPorts } from "./listeners.ts";
 import { Metrics } from "./metrics/metrics.ts";
 import { Store, type StoreOptions } from "./store/store.ts";
-import { maintain } from "./store/upkeep/upkeep.ts";
+import { maintain, type UpkeepOptions } from "./store/upkeep/upkeep.ts";
+import { wipeBeforeClosing } from "./store/upkeep/wipe.ts";
 
 /** Deno Deploy kills an instance 5 s after asking it to stop. */
 const DRAIN_MS = 3500;
 
 export interface ServerOptions
-  extends GuardOptions, ListenerOptions, Tokens, Pick<StoreOptions, "onMigration"> {
+  extends GuardOptions, ListenerOptions, Tokens, UpkeepOptions, Pick<StoreOptions, "onMigration"> {
   manifest: Manifest;
   /** The sub-path that a proxy serves the viewer under, such as `/tools/traces`. */
   basePath?: string;
   /** A file or a KV Connect URL. Without one, the runtime's own database. */
   database?: string;
-  /** Traces that ended longer ago are deleted. Without it, none ever is. */
-  retentionMs?: number;
   /** Others can reach the server whatever its address, and its disk and memory do not last. */
   hosted?: boolean;
 }
@@ -61,7 +60,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     throw error;
   }
   const { http, grpc } = listeners;
-  const maintained = maintain(store, options.retentionMs, stopping.signal);
+  const maintained = maintain(store, options, stopping.signal);
 
   async function drain(): Promise<void> {
     stopping.abort();
@@ -69,6 +68,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       store.flush()
     );
     await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
+    await wipeBeforeClosing(store.database);
     store.abandon();
   }
   let stopped: Promise<void> | undefined;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { deleteOlderThan } from "../server/store/upkeep/upkeep.ts";
+import { deleteOlderThan } from "../server/store/upkeep/retention.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { runCli, spawnServer } from "./support/process.ts";
 import { startServer, tempFolder } from "./support/server.ts";

@@ -1,16 +1,23 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
+import { prepareConversations } from "../bench/conversation_load.ts";
+import { ALL_DIALECTS } from "../bench/dialects.ts";
+import { sendNooa } from "../bench/journal_traffic.ts";
 import { Traffic } from "../bench/traffic.ts";
+import { readBack } from "./formats/read_back.ts";
 import { BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { startKvConnect } from "./support/kv_connect.ts";
-import { run, spawnListener } from "./support/process.ts";
-import { PROTOBUF } from "./support/server.ts";
+import { run as nooaRun } from "./support/nooa.ts";
+import { run, spawnListener, spawnServer, succeed } from "./support/process.ts";
+import { JSON_TYPE, PROTOBUF } from "./support/server.ts";
 import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
 import { eventually } from "./support/wait.ts";
 
 const ROOT = new URL("../", import.meta.url);
 const { deploy } = JSON.parse(Deno.readTextFileSync(new URL("deno.json", ROOT)));
 const args = ["run", "-A", "--quiet", fileURLToPath(new URL(deploy.runtime.entrypoint, ROOT))];
+/** The version that Deno Deploy's docs name. */
+const DEPLOY_DENO = await findDeno("2.5.0");
 const token = "deploy-token";
 const ENV = {
   DENO_DEPLOY: "true",
@@ -19,10 +26,15 @@ const ENV = {
   NODEARTIFACT_TOKEN: token,
 };
 
+async function findDeno(version) {
+  const command = ["npx", "--yes", `deno@${version}`, "eval", "console.log(Deno.execPath())"];
+  return (await succeed(command, { cwd: Deno.env.get("HOME") })).trim();
+}
+
 /** As on Deploy, the runtime and not the program knows where the database is. */
 function startInstance(database) {
   const env = { ...ENV, ...database.env, DENO_KV_DEFAULT_PATH: database.url };
-  return spawnListener(Deno.execPath(), { args, env });
+  return spawnListener(DEPLOY_DENO, { args, env });
 }
 
 function post(server, body) {
@@ -34,10 +46,70 @@ Deno.test("the entry point refuses a database in memory, and running without a t
   const cases = [[{}, /in memory.*Attach/], [{ NODEARTIFACT_TOKEN: "" }, /needs a token/]];
   for (const [more, message] of cases) {
     const env = { ...ENV, DENO_KV_DB_MODE: "memory", ...more };
-    const { code, stderr } = await run([Deno.execPath(), ...args], { env });
+    const { code, stderr } = await run([DEPLOY_DENO, ...args], { env });
     assert.equal(code, 1);
     assert.match(stderr, message);
   }
+});
+
+Deno.test("an older Deno is refused in one line", async () => {
+  const { code, stderr } = await run([await findDeno("2.4.4"), ...args], { env: ENV });
+  assert.deepEqual([code, stderr], [
+    1,
+    "nodeartifact: This is Deno 2.4.4, and 2.5.0 or later is needed.\n",
+  ]);
+});
+
+Deno.test("on Deploy's runtime, conversations are taken, shown, searched, exported and deleted", async () => {
+  await using database = startKvConnect();
+  await using instance = await startInstance(database);
+  const headers = { authorization: `Bearer ${token}` };
+  const get = async (path, options = {}) => {
+    const response = await fetch(instance.url + path, { headers, ...options });
+    const text = await response.text();
+    assert.ok(response.ok, `${path}: ${text}`);
+    return text;
+  };
+  const loads = ALL_DIALECTS.map((dialect, seed) => prepareConversations(seed, dialect, 1200));
+  for (const { bodies } of loads) for (const body of bodies) await instance.send(body);
+  await instance.sendSample("nodestep/subagent.jsonl");
+  const spans = await instance.countSpans();
+  assert.ok(spans > 3600);
+
+  assert.match(await get("/"), /<table/);
+  for (const { longest: [a, b] } of loads) {
+    for (const path of [`/traces/${a}`, `/traces/${a}/timeline`, `/compare?a=${a}&b=${b}`]) {
+      await get(path);
+    }
+  }
+  assert.equal((await instance.json("/api/v1/traces?q=text:vuvuzelas")).traces.length >= 3, true);
+  assert.match(await get("/metrics"), /nodeartifact_/);
+
+  const [traceId] = loads[0].longest;
+  const exported = await get(`/api/v1/export?trace=${traceId}`);
+  await get(`/api/v1/traces/${traceId}`, { method: "DELETE" });
+  assert.ok(await instance.countSpans() < spans);
+  await get("/api/v1/import", {
+    method: "POST",
+    body: exported,
+    headers: { ...headers, "content-type": "application/octet-stream" },
+  });
+  assert.equal(await instance.countSpans(), spans);
+});
+
+Deno.test("what a newer Deno stores in the database, Deploy's runtime reads", async () => {
+  await using database = startKvConnect();
+  await using newer = await spawnServer(database.url);
+  await sendNooa(newer.url, nooaRun(1));
+  await newer.send(toProtobuf([jsonSpan(2, 1), jsonSpan(3, 1)]));
+  const note = { method: "POST", headers: JSON_TYPE, body: '{"name":"a","comment":"twice"}' };
+  await (await fetch(`${newer.url}/api/v1/traces/${traceId(2)}/notes`, note)).text();
+  await fetch(`${newer.url}/api/v1/traces/${traceId(3)}`, { method: "DELETE" });
+  const expected = await readBack(newer);
+  assert.deepEqual(expected.traces.map(({ notes }) => notes), [[], ["twice"]]);
+  await newer.kill("SIGTERM");
+  await using instance = await startInstance(database);
+  assert.deepEqual(await readBack(instance), expected);
 });
 
 Deno.test(

@@ -67,22 +67,26 @@ Deno.test("a deletion that stops at any commit is finished by the next repair", 
   await using server = await startServer();
   const { store } = server;
   const commit = store.database.commit.bind(store.database);
+  // Each round has new traces, since those of the last one cannot come back.
+  let [secret, other] = [1, 2];
   for (const withOther of [true, false]) {
-    for (let allowed = 1, finished = false; !finished; allowed++) {
-      await sendNooa(server.url, run(1, { turns: [["swordfish", "Noted."]] }));
-      if (withOther) await sendNooa(server.url, run(2));
+    for (let allowed = 1, finished = false; !finished; allowed++, secret += 2, other += 2) {
+      await sendNooa(server.url, run(secret, { turns: [["swordfish", "Noted."]] }));
+      if (withOther) await sendNooa(server.url, run(other));
       let left = allowed;
       store.database.commit = (write) =>
         left-- > 0 ? commit(write) : Promise.reject(new Error("crash"));
-      finished = await store.deleteTraces([traceId(1)]).then(() => true, () => false);
+      finished = await store.deleteTraces([traceId(secret)]).then(() => true, () => false);
       store.database.commit = commit;
       // It may have stopped before the commit that deletes.
-      if ((await store.getRecords([traceId(1)])).length > 0) await store.deleteTraces([traceId(1)]);
+      if ((await store.getRecords([traceId(secret)])).length > 0) {
+        await store.deleteTraces([traceId(secret)]);
+      }
       await store.repair();
       assert.deepEqual(await storedHashes(server), hashesOf(withOther ? CONVERSATION : []));
       const candidates = await journalCandidates(store, ["swordfish", "teapots"]);
       assert.deepEqual(candidates.map(({ size }) => size), [0, Number(withOther)]);
-      await store.deleteTraces([traceId(2)]);
+      await store.deleteTraces([traceId(other)]);
       assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
     }
   }

@@ -169,7 +169,7 @@ Deno.test("a bad record is refused with its cause, and Python's NaN is not bad",
     assert.equal(response.status, 400);
   }
   assert.equal(await status(server, "/v1/journal/calls", "POST"), 415);
-  assert.deepEqual(await keyKinds(server.store), ["format"]);
+  assert.deepEqual(await keyKinds(server.store), ["format", "version"]);
 
   const { path, body } = callRequest(1, 1, { output_messages: [{ content: "NaN", logprob: 0.5 }] });
   await sendNooa(server.url, [run(1).at(-1), {

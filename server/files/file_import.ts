@@ -14,7 +14,7 @@ import { NAMES_NO_SPAN } from "../otlp/log_record.ts";
 import type { Store } from "../store/store.ts";
 import type { LocatedRecord } from "./read_file.ts";
 import { SideRecords } from "./side_records.ts";
-import { SpanPool } from "./span_pool.ts";
+import { RESTORING, SpanPool } from "./span_pool.ts";
 
 const PROBLEMS_LISTED = 100;
 const TRACES_LISTED = 2;
@@ -81,7 +81,11 @@ export class FileImport {
     for (const span of readSpans(request, { open })) {
       if (!SpanPool.takes(span)) {
         // The receiver knows when such a resource would multiply on disk.
-        const whole = await ingest(this.store, request, { open });
+        const whole = await ingest(
+          { appendSpans: (spans) => this.store.appendSpans(spans, RESTORING) },
+          request,
+          { open },
+        );
         [report.spans, rejected] = [spansBefore + whole.accepted, whole.rejected];
         break;
       }

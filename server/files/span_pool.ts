@@ -3,6 +3,9 @@ import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import type { Origin } from "../otlp/origin.ts";
 import type { Store } from "../store/store.ts";
 
+/** An import is deliberate, so it also brings back a trace that was just deleted. */
+export const RESTORING = { restoresDeleted: true };
+
 /** More costs memory and gains no speed. */
 const POOL_BYTES = 1280 * 1024;
 const LARGE_ORIGIN_BYTES = 176 * 1024;
@@ -15,7 +18,7 @@ const POOL_SPANS = 4096;
 export class SpanPool {
   #spans: EncodedSpan[] = [];
   #bytes = 0;
-  #writing: Promise<void> | undefined;
+  #writing: Promise<unknown> | undefined;
   /** Each line repeats its resource and scope, but a block need hold them only once. */
   readonly #byContent = new Map<string, Origin>();
   readonly #shared = new Map<Origin, Origin>();
@@ -39,18 +42,19 @@ export class SpanPool {
   }
 
   /** Like the store's, but they are committed only by `flush`. */
-  async appendSpans(spans: readonly EncodedSpan[]): Promise<void> {
+  async appendSpans(spans: readonly EncodedSpan[]): Promise<Set<string>> {
     for (const span of spans) {
       this.add(span);
       if (this.isFull) await this.write();
     }
+    return new Set();
   }
 
   /** Waits for the previous write, and begins the next. */
   async write(): Promise<void> {
     await this.#writing;
     if (this.#spans.length === 0) return;
-    this.#writing = this.store.appendSpans(this.#spans);
+    this.#writing = this.store.appendSpans(this.#spans, RESTORING);
     // Whoever waits next gets the error.
     this.#writing.catch(() => {});
     this.#spans = [];

@@ -1,5 +1,5 @@
 import { OtlpError } from "../otlp/errors.ts";
-import { DeletedError, StoreUnavailableError } from "../store/kv/errors.ts";
+import { DamagedError, DeletedError, StoreUnavailableError } from "../store/kv/errors.ts";
 import { HttpError } from "./route.ts";
 
 /** Seconds after which a sender should try again. */
@@ -12,6 +12,7 @@ export function toHttpError(error: unknown): HttpError {
     return new HttpError(400, `Cannot read the request: ${error.message}`);
   }
   if (error instanceof DeletedError) return new HttpError(404, error.message);
+  if (error instanceof DamagedError) return new HttpError(500, error.message);
   if (error instanceof StoreUnavailableError) return new HttpError(503, error.message, RETRY_AFTER);
   // The list gives up a search at every keystroke.
   if (error instanceof DOMException && error.name === "AbortError") {

@@ -41,16 +41,32 @@ export async function ingest(
       throw tooLarge("eight times over, with its large resource counted once for each span");
     }
   }
-  await store.appendSpans(spans);
-  if (result.accepted <= SPANS_AT_ONCE) return result;
+  const append = async (some: EncodedSpan[]): Promise<void> =>
+    rejectDeleted(result, some, await store.appendSpans(some));
+  const hasMore = result.accepted > SPANS_AT_ONCE;
+  await append(spans);
+  if (!hasMore) return result;
 
   spans = [];
   const valid = readSpans(request, options).filter((span) => rejectionOf(span) === null);
   for (const span of valid.drop(SPANS_AT_ONCE)) {
-    if (spans.push(span) === SPANS_AT_ONCE) await store.appendSpans(spans.splice(0));
+    if (spans.push(span) === SPANS_AT_ONCE) await append(spans.splice(0));
   }
-  await store.appendSpans(spans);
+  await append(spans);
   return result;
+}
+
+/** Counts what the store has left out as rejected. */
+export function rejectDeleted(
+  result: Ingested,
+  items: readonly { traceId: string }[],
+  deleted: ReadonlySet<string>,
+): void {
+  if (deleted.size === 0) return;
+  const reason = "its trace was deleted within the last hour; only an import brings it back";
+  const count = items.filter(({ traceId }) => deleted.has(traceId)).length;
+  result.accepted -= count;
+  result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + count);
 }
 
 /** Names each cause, as in `2 spans rejected: the span id is all zero`. */

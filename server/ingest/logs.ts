@@ -2,7 +2,8 @@ import { Pacer } from "../../model/span/pacer.ts";
 import { type EncodedSpan, MAX_SPAN_VALUES } from "../otlp/encoded_span.ts";
 import { toLogBatch } from "../otlp/log_batch.ts";
 import { type LogRecord, readLogRecords } from "../otlp/log_record.ts";
-import type { Ingested } from "./ingest.ts";
+import type { Store } from "../store/store.ts";
+import { type Ingested, rejectDeleted } from "./ingest.ts";
 
 /**
  * A decoded record takes more memory than a tiny encoded one, so only this many are held at once.
@@ -10,10 +11,7 @@ import type { Ingested } from "./ingest.ts";
  */
 const RECORDS_AT_ONCE = 8192;
 
-/** The store, or something that gathers writes for it. */
-export interface BatchSink {
-  appendSpans(batches: readonly EncodedSpan[]): Promise<void>;
-}
+type BatchSink = Pick<Store, "appendSpans">;
 
 /**
  * Stores the records of a protobuf logs request that name a span, whether that has come or not.
@@ -31,16 +29,19 @@ export async function ingestLogs(sink: BatchSink, request: Uint8Array): Promise<
     if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
     else if (++result.accepted <= RECORDS_AT_ONCE) records.push(record);
   }
-  await append(sink, records.splice(0), pacer);
-  if (result.accepted <= RECORDS_AT_ONCE) return result;
+  const append = async (some: LogRecord[]): Promise<void> =>
+    rejectDeleted(result, some, await sink.appendSpans(await toBatches(some, pacer)));
+  const hasMore = result.accepted > RECORDS_AT_ONCE;
+  await append(records.splice(0));
+  if (!hasMore) return result;
 
   let seen = 0;
   for (const record of readLogRecords(request)) {
     if (pacer.isDue()) await pacer.rest();
     if (rejectionOf(record) !== null || ++seen <= RECORDS_AT_ONCE) continue;
-    if (records.push(record) === RECORDS_AT_ONCE) await append(sink, records.splice(0), pacer);
+    if (records.push(record) === RECORDS_AT_ONCE) await append(records.splice(0));
   }
-  await append(sink, records, pacer);
+  await append(records);
   return result;
 }
 
@@ -50,7 +51,7 @@ function rejectionOf({ rejection, valueCount }: LogRecord): string | null {
     (isTooLarge ? `it has more than the limit of ${MAX_SPAN_VALUES} values` : null);
 }
 
-async function append(sink: BatchSink, records: LogRecord[], pacer: Pacer): Promise<void> {
+async function toBatches(records: LogRecord[], pacer: Pacer): Promise<EncodedSpan[]> {
   const batches: EncodedSpan[] = [];
   for (const ofScope of Map.groupBy(records, ({ scope }) => scope).values()) {
     for (const ofSpan of Map.groupBy(ofScope, ({ traceId, spanId }) => traceId + spanId).values()) {
@@ -58,5 +59,5 @@ async function append(sink: BatchSink, records: LogRecord[], pacer: Pacer): Prom
       batches.push(toLogBatch(ofSpan));
     }
   }
-  await sink.appendSpans(batches);
+  return batches;
 }

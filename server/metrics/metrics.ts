@@ -1,4 +1,5 @@
-import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
+// Its successor, @prometheus-io/client, opens a BroadcastChannel, which ends the process on Deno 2.5.
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { VERSION } from "../../packaging/version.ts";
 import type { Store } from "../store/store.ts";
 
@@ -45,9 +46,9 @@ export class Metrics {
 
   /** The store, with the time of each commit recorded, also of one that fails. */
   readonly timedStore: Pick<Store, "appendSpans"> = {
-    appendSpans: async (spans) => {
+    appendSpans: (spans) => {
       const stop = spans.length > 0 ? this.#commits.startTimer() : undefined;
-      await this.store.appendSpans(spans).finally(stop);
+      return this.store.appendSpans(spans).finally(stop);
     },
   };
 

@@ -10,22 +10,25 @@ import { Attachments } from "./attachments/attachments.ts";
 import { JournalSource } from "./attachments/journal_source.ts";
 import { JournalWriter } from "./attachments/journal_writer.ts";
 import { Database, type OpenedKv } from "./kv/database.ts";
-import { unlessDeleted, UnusableDatabaseError } from "./kv/errors.ts";
+import { LostPageError, unlessDeleted, UnusableDatabaseError } from "./kv/errors.ts";
 import { openKv, type OpenOptions } from "./kv/open.ts";
 import { Ledger } from "./log/ledger.ts";
 import { Log } from "./log/log.ts";
+import { readCountedBytes } from "./log/stored_bytes.ts";
 import { BlockReader } from "./spans/block_reader.ts";
 import type { StoredSpan } from "./spans/stored_span.ts";
 import { ChangeFeed } from "./summaries/change_feed.ts";
 import type { Changes } from "./summaries/change_history.ts";
 import { Indexer } from "./summaries/indexer.ts";
 import * as lookups from "./summaries/lookups.ts";
+import { findOldest } from "./summaries/oldest.ts";
+import { StoredPage } from "./summaries/page.ts";
+import { storedSizeOf } from "./summaries/page_format.ts";
 import { findPauseStates } from "./summaries/pauses.ts";
 import type { Position, StoredTrace } from "./summaries/row.ts";
 import {
   scan,
   type ScanOptions,
-  select,
   type Stretch,
   type VisitOptions,
   visitRows,
@@ -35,7 +38,7 @@ import { TraceSpans } from "./trace_spans.ts";
 import { Deleter, type MayDelete } from "./upkeep/deletion.ts";
 import { migrate, needsMigration, type OnProgress } from "./upkeep/migration.ts";
 import { Packer } from "./writing/packer.ts";
-import { SpanWriter } from "./writing/span_writer.ts";
+import { type AppendOptions, SpanWriter } from "./writing/span_writer.ts";
 
 export type { Changes, Position, StoredSpan, StoredTrace };
 
@@ -83,7 +86,7 @@ export class Store {
     const { database } = store;
     try {
       if (await needsMigration(database)) {
-        await migrate(database, (...batch) => store.#writer.append(...batch), options.onMigration);
+        await migrate(database, store.#writer, options.onMigration);
       }
       return store;
     } catch (cause) {
@@ -106,14 +109,16 @@ export class Store {
     this.indexer = new Indexer({ database, blocks, attachments }, this.log);
     this.#packer = new Packer({ mayUseThread: !opened.remote });
     this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer);
-    this.#deleter = new Deleter(database, blocks, this.indexer);
-    this.#feed = new ChangeFeed(database, this.log, this.indexer, opened.file);
+    this.#deleter = new Deleter(database, this.indexer);
+    this.#feed = new ChangeFeed(database, this.log, this.indexer, opened.file?.path ?? null);
   }
 
-  /** Resolves once the spans are durable. A span that is already stored stays as it is. */
-  appendSpans(spans: readonly EncodedSpan[]): Promise<void> {
-    const now = Date.now();
-    return this.#writer.append(spans, () => now);
+  /**
+   * Resolves once the spans are durable. A span that is already stored stays as it is. Those of a
+   * trace that was deleted lately are left out, and the result has its id.
+   */
+  appendSpans(spans: readonly EncodedSpan[], options?: AppendOptions): Promise<Set<string>> {
+    return this.#writer.append(spans, options);
   }
 
   /** Resolves once every append begun so far has ended. */
@@ -122,14 +127,15 @@ export class Store {
   }
 
   /** The records of those traces that exist, in the order asked for. */
-  async getRecords(traceIds: readonly string[]): Promise<StoredTrace[]> {
-    const catalog = await this.indexer.current();
-    const records: StoredTrace[] = [];
-    for (const traceId of traceIds) {
-      const record = TRACE_ID.test(traceId) ? await catalog.get(traceId) : undefined;
-      if (record?.hasSpans) records.push(record);
-    }
-    return records;
+  getRecords(traceIds: readonly string[]): Promise<StoredTrace[]> {
+    return this.indexer.read(async (catalog) => {
+      const records: StoredTrace[] = [];
+      for (const traceId of traceIds) {
+        const record = TRACE_ID.test(traceId) ? await catalog.get(traceId) : undefined;
+        if (record?.hasSpans) records.push(record);
+      }
+      return records;
+    });
   }
 
   /** Newest first. */
@@ -137,15 +143,41 @@ export class Store {
     { limit, ...options }: ScanOptions & { limit: number },
   ): Promise<StoredTrace[]> {
     const records: StoredTrace[] = [];
-    for await (const record of select(await this.indexer.current(), options)) {
-      if (records.push(record) === limit) break;
+    for await (const { matches } of this.scan(options)) {
+      if (records.push(...matches.map(({ row }) => row)) >= limit) break;
     }
+    records.length = Math.min(records.length, limit);
     return records;
   }
 
   /** Goes through the matching traces, newest first, in stretches of a few milliseconds' work. */
   async *scan(options: ScanOptions): AsyncGenerator<Stretch> {
-    yield* scan(await this.indexer.current(), options);
+    for (let { after } = options;;) {
+      try {
+        for await (const stretch of scan(await this.indexer.current(), { ...options, after })) {
+          after = stretch.reached ?? after;
+          yield stretch;
+        }
+        return;
+      } catch (error) {
+        if (!(error instanceof LostPageError)) throw error;
+      }
+    }
+  }
+
+  /** The ids of the traces that ended first, among those that ended before a moment. */
+  findOldest(limit: number, beforeMs = Infinity): Promise<string[]> {
+    return this.indexer.read((catalog) => findOldest(catalog, limit, beforeMs));
+  }
+
+  /** In bytes: the file's pages that are in use, or what a KV server holds of spans and summaries. */
+  async size(): Promise<number> {
+    if (this.database.file) return await this.database.file.usedBytes();
+    const { pages } = (await this.indexer.latest()).withoutChanges();
+    return pages.values().filter((page) => page instanceof StoredPage).reduce(
+      (sum, { bounds }) => sum + storedSizeOf(bounds),
+      await readCountedBytes(this.database),
+    );
   }
 
   /** Shows each matching trace to `visit`, in no order. The record is valid only during the call. */
@@ -162,17 +194,17 @@ export class Store {
 
   /** For each of some hex digits, the traces whose id starts with them. */
   async findTraceIds(prefixes: readonly string[], limit: number): Promise<string[][]> {
-    return await lookups.findByPrefixes(await this.indexer.current(), prefixes, limit);
+    return await this.indexer.read((catalog) => lookups.findByPrefixes(catalog, prefixes, limit));
   }
 
   /** Oldest first. */
   async getThread(thread: string): Promise<StoredTrace[]> {
-    return await lookups.findThread(await this.indexer.current(), thread);
+    return await this.indexer.read((catalog) => lookups.findThread(catalog, thread));
   }
 
   /** The traces of one of NOOA's sessions, oldest first. */
   async getSession(session: string): Promise<StoredTrace[]> {
-    return await lookups.findSession(await this.indexer.current(), session);
+    return await this.indexer.read((catalog) => lookups.findSession(catalog, session));
   }
 
   /** The summaries as they stand now, with the labels that the runs' threads give them. */
@@ -204,7 +236,7 @@ export class Store {
   /** The diagram of the latest stored run of a graph. */
   async findDiagram(graph: string | null, service: string | null): Promise<string | null> {
     const name = graphName(graph, service);
-    const record = await lookups.findDiagramTrace(await this.indexer.current(), name);
+    const record = await this.indexer.read((catalog) => lookups.findDiagramTrace(catalog, name));
     const spans = record ? await this.readSpans(record) : [];
     using reader = new ValueReader();
     const diagrams = await reader.map(

@@ -176,7 +176,7 @@ Deno.test("deleting takes a trace out of shared blocks, and deleting all leaves 
 
   await store.deleteTraces(before.map((record) => record.traceId));
   assert.deepEqual(await keyKinds(store), EMPTY_STORE);
-  await store.appendSpans(decoded([jsonSpan(3, 1)]));
+  await store.appendSpans(decoded([jsonSpan(3, 1)]), { restoresDeleted: true });
   assert.equal((await getTrace(other, traceId(3))).summary.spanCount, 1);
 });
 
@@ -228,12 +228,19 @@ Deno.test("findDiagram gives the newest diagram that a graph has within one serv
   assert.equal(await store.findDiagram("agent", "support"), "diagram 2");
 });
 
-Deno.test("spans sent again are stored again, if another process has deleted their trace", async () => {
+Deno.test("a trace that another process has deleted comes back by an import, and not by a retry", async () => {
   await using stores = await openStores(2);
   const spans = decoded([jsonSpan(1, 1)]);
   await stores[0].appendSpans(spans);
   await stores[1].deleteTraces([traceId(1)]);
-  await stores[0].appendSpans(spans);
+  const retried = [...spans, ...decoded([jsonSpan(1, 2), jsonSpan(2, 1)])];
+  const restarted = await Store.open(stores.location);
+  for (const store of [...stores, restarted]) {
+    assert.deepEqual(await store.appendSpans(retried), new Set([traceId(1)]));
+  }
+  await restarted.close();
+  assert.deepEqual((await allRecords(stores[1])).map((row) => row.traceId), [traceId(2)]);
+  await stores[0].appendSpans(spans, { restoresDeleted: true });
   assert.equal((await getTrace(stores[1], traceId(1))).summary.spanCount, 1);
 });
 

@@ -2,17 +2,16 @@
 // Neither may ever change. A new format adds a pair, and a migration that keeps the old ones passing.
 import assert from "node:assert/strict";
 import { FORMAT_VERSION } from "../../server/store/kv/open.ts";
-import { startServer, tempFolder } from "../support/server.ts";
+import { copyDatabase } from "../support/database.ts";
+import { startServer } from "../support/server.ts";
 import { EMPTY_STORE, keyKinds } from "../support/store.ts";
 import { readBack, sentIn } from "./read_back.ts";
 
 for (let format = 1; format <= FORMAT_VERSION; format++) {
   Deno.test(`a database in format ${format} opens whole, and takes repeats and deletions`, async () => {
-    using folder = tempFolder();
-    const database = `${folder.path}/copy.db`;
-    Deno.copyFileSync(new URL(`${format}.kv`, import.meta.url), database);
+    await using copy = await copyDatabase(new URL(`${format}.kv`, import.meta.url));
     const expected = JSON.parse(Deno.readTextFileSync(new URL(`${format}.json`, import.meta.url)));
-    await using server = await startServer({ database });
+    await using server = await startServer({ database: copy.location });
     assert.deepEqual(await readBack(server), sentIn(expected));
 
     const spans = await server.countSpans();

@@ -5,6 +5,7 @@ import { decodeRequest } from "../../server/otlp/decode.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { Database } from "../../server/store/kv/database.ts";
 import { Store } from "../../server/store/store.ts";
+import { copyDatabase, newDatabase } from "../support/database.ts";
 import { LINUX_ONLY, MAIN, run, serveOnSmallDisk, spawnServer } from "../support/process.ts";
 import { startServer, tempFolder } from "../support/server.ts";
 import { allRecords, assertKept, keyKinds } from "../support/store.ts";
@@ -38,9 +39,8 @@ Deno.test("a migration that fails at any commit says so, and the next opening fi
   const expected = sentIn(JSON.parse(Deno.readTextFileSync(new URL("1.json", import.meta.url))));
   const { commit } = Database.prototype;
   for (let allowed = 0, isDone = false; !isDone; allowed++) {
-    using folder = tempFolder();
-    const database = `${folder.path}/copy.db`;
-    Deno.copyFileSync(new URL("1.kv", import.meta.url), database);
+    await using copy = await copyDatabase(new URL("1.kv", import.meta.url));
+    const database = copy.location;
     let left = allowed;
     Database.prototype.commit = function (write) {
       return left-- > 0 ? commit.call(this, write) : Promise.reject(new Error("The disk is full."));
@@ -59,8 +59,8 @@ Deno.test("a migration that fails at any commit says so, and the next opening fi
 });
 
 Deno.test("a migration shows its progress, and survives kill -9 again and again", async () => {
-  using folder = tempFolder();
-  const database = `${folder.path}/old.db`;
+  await using made = newDatabase();
+  const database = made.location;
   const blocks = conversations(1500);
   await writeFormat1(database, blocks);
   let kills = 0;
@@ -101,8 +101,8 @@ Deno.test(
 );
 
 Deno.test("what format 1 had deleted, or never finished writing, does not come back", async () => {
-  using folder = tempFolder();
-  const database = `${folder.path}/old.db`;
+  await using made = newDatabase();
+  const database = made.location;
   const blocks = conversations(60);
   const [deleted, sentAgain] = new Set(blocks.flat().map((span) => span.traceId));
   const early = blocks.findIndex((spans) => spans.some((span) => span.traceId === sentAgain)) + 1;
@@ -123,8 +123,8 @@ Deno.test("what format 1 had deleted, or never finished writing, does not come b
 });
 
 Deno.test("a server of format 1 that is still running cannot commit during the migration", async () => {
-  using folder = tempFolder();
-  const database = `${folder.path}/old.db`;
+  await using made = newDatabase();
+  const database = made.location;
   await writeFormat1(database, conversations(20));
   using kv = await Deno.openKv(database);
   const before = await kv.get(["head"]);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { manifest } from "../../build/manifest.ts";
 import { type ServerOptions, startServer as start } from "../../server/server.ts";
+import { newDatabase } from "./database.ts";
 import { readSampleRequests } from "./samples.ts";
 
 export const PROTOBUF = { "content-type": "application/x-protobuf" };
@@ -51,10 +52,10 @@ export function tempFolder() {
   return { path, [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }) };
 }
 
-/** The whole server in this process, on a free port and a new database file. Use `await using`. */
+/** The whole server in this process, on a free port and a new database. Use `await using`. */
 export async function startServer(options: Partial<ServerOptions> = {}) {
-  const folder = tempFolder();
-  const database = options.database ?? `${folder.path}/test.db`;
+  const own = options.database ? undefined : newDatabase();
+  const database = options.database ?? own!.location;
   const server = await start({
     manifest,
     host: "127.0.0.1",
@@ -69,7 +70,7 @@ export async function startServer(options: Partial<ServerOptions> = {}) {
     database,
     async [Symbol.asyncDispose]() {
       await server.stop();
-      folder[Symbol.dispose]();
+      await own?.[Symbol.asyncDispose]();
     },
   };
 }

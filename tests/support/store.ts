@@ -6,19 +6,18 @@ import type { EncodedSpan } from "../../server/otlp/encoded_span.ts";
 import { decompress } from "../../server/store/kv/compression.ts";
 import { readBlock } from "../../server/store/spans/block_reader.ts";
 import { Store } from "../../server/store/store.ts";
-import { tempFolder } from "./server.ts";
+import { newDatabase } from "./database.ts";
 
-/** Stores on one new file, as separate server processes would have it. */
+/** Stores on one new database, as separate server processes would have it. */
 export async function openStores(count = 1) {
-  const folder = tempFolder();
-  const file = `${folder.path}/test.db`;
+  const database = newDatabase();
   const stores: Store[] = [];
-  while (stores.length < count) stores.push(await Store.open(file));
+  while (stores.length < count) stores.push(await Store.open(database.location));
   return Object.assign(stores, {
-    file,
+    location: database.location,
     async [Symbol.asyncDispose]() {
       for (const store of stores) await store.close();
-      folder[Symbol.dispose]();
+      await database[Symbol.asyncDispose]();
     },
   });
 }
@@ -42,18 +41,20 @@ export async function storedBytes({ database }: Store) {
 /** What a store that has been used keeps once all its traces are deleted. */
 export const EMPTY_STORE = [
   "block ids",
+  "bytes",
   "catalog",
   "catalog change",
   "commits",
   "deletions",
   "format",
+  "version",
 ];
 
 export async function keyKinds(store: Store) {
   await store.indexer.checkpoint();
   const kinds = new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]));
-  // It is there only if there were notes or journals, and it holds nothing.
-  kinds.delete("ledger");
+  // These come and go, and hold no content.
+  for (const kind of ["ledger", "deleted", "unwiped"]) kinds.delete(kind);
   return [...kinds].sort();
 }
 

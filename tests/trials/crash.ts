@@ -7,8 +7,8 @@ import { toAttributes, toRequest, Traffic } from "../../bench/traffic.ts";
 import { decodeRequest } from "../../server/otlp/decode.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { Store } from "../../server/store/store.ts";
+import { newDatabase } from "../support/database.ts";
 import { spawnServer } from "../support/process.ts";
-import { tempFolder } from "../support/server.ts";
 import { allRecords, getTrace } from "../support/store.ts";
 
 /** By trace id and span id, a digest of the span as it was sent. */
@@ -37,8 +37,8 @@ async function assertStored(database: string, sent: Sent, traceIds: Iterable<str
  * of their runs. What it had acknowledged must be there, and what it had not is sent again.
  */
 export async function crashTrial(rounds: number, seed: number) {
-  using folder = tempFolder();
-  const database = `${folder.path}/crash.db`;
+  await using made = newDatabase();
+  const database = made.location;
   const traffic = new Traffic(seed);
   const { prose } = traffic;
   const sources = ALL_DIALECTS.map((dialect, at) =>

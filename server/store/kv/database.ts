@@ -1,18 +1,24 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { StoreUnavailableError, WriteTooLargeError } from "./errors.ts";
+import type { DatabaseFile } from "../file/database_file.ts";
+import {
+  DamagedError,
+  DiskFullError,
+  StoreUnavailableError,
+  WriteTooLargeError,
+} from "./errors.ts";
+import { DATABASE_TIMEOUT_MS, whenUnlocked } from "./unlocked.ts";
+import { decodeEntry, encodeValue } from "./values.ts";
 
 const KEYS_PER_READ = 10;
 const ROWS_PER_READ = 500;
 const DELETIONS_PER_COMMIT = 256;
-const PATIENCE_MS = 5000;
 const ATTEMPTS = 100;
 
 export interface OpenedKv {
   kv: Deno.Kv;
   /** For a file, a second connection: on the first, reads would wait behind commits. */
   reader: Deno.Kv;
-  /** The file's absolute path, when the database is a file. */
-  file: string | null;
+  file: DatabaseFile | null;
   remote: boolean;
 }
 
@@ -25,18 +31,22 @@ export interface ListOptions {
 
 /** Deno KV without its read limits, and with failures that say whether to try again. */
 export class Database {
+  readonly file: DatabaseFile | null;
+  /** How often this process has gone round damage. */
+  damageCount = 0;
   readonly #kv: Deno.Kv;
   readonly #reader: Deno.Kv;
   readonly #remote: boolean;
 
-  constructor({ kv, reader, remote }: OpenedKv) {
+  constructor({ kv, reader, file, remote }: OpenedKv) {
+    this.file = file;
     this.#reader = reader;
     this.#kv = kv;
     this.#remote = remote;
   }
 
   get<T>(key: Deno.KvKey): Promise<Deno.KvEntryMaybe<T>> {
-    return this.#guarded(() => this.#reader.get<T>(key));
+    return this.#guarded(() => this.#reader.get<T>(key)).then(decodeEntry);
   }
 
   /** Each ten keys are one snapshot. */
@@ -47,7 +57,13 @@ export class Database {
         this.#guarded(() => this.#reader.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))),
       );
     }
-    return (await Promise.all(reads)).flat();
+    return (await Promise.all(reads)).flat().map(decodeEntry);
+  }
+
+  /** As {@link getMany}, with `undefined` for a key that is damaged. */
+  async getReadable<T>(keys: readonly Deno.KvKey[]): Promise<(Deno.KvEntryMaybe<T> | undefined)[]> {
+    return await this.getMany<T>(keys).catch(this.unlessDamaged) ??
+      await Promise.all(keys.map((key) => this.get<T>(key).catch(this.unlessDamaged)));
   }
 
   /** The value of each key, or null. */
@@ -70,25 +86,71 @@ export class Database {
     selector: Deno.KvListSelector,
     { limit: left = Infinity, reverse, batchSize = ROWS_PER_READ }: ListOptions = {},
   ): AsyncGenerator<Deno.KvEntry<T>[]> {
-    for (let cursor: string | undefined; left > 0; left -= batchSize) {
+    let cursor: string | undefined;
+    for (; left > 0; left -= batchSize) {
       const limit = Math.min(left, batchSize);
-      const entries = await this.#guarded(async () => {
-        const rows = this.#reader.list<T>(selector, { limit, batchSize: limit, reverse, cursor });
-        const entries = await Array.fromAsync(rows);
-        cursor = rows.cursor;
-        return entries;
-      });
-      yield entries;
-      if (entries.length < limit) return;
+      const batch = await this.#read<T>(selector, { limit, reverse, cursor });
+      cursor = batch.cursor;
+      yield batch.entries;
+      if (batch.entries.length < limit) return;
     }
   }
 
-  atomic(): Deno.AtomicOperation {
-    return this.#kv.atomic();
+  /**
+   * Shows the rows to `visit`, going round damage: a range is read from both of its ends, a row at a
+   * time near the damage. False if some rows could not be reached. Then some may have come twice.
+   */
+  async visitReadable<T>(
+    selector: Deno.KvListSelector,
+    visit: (entry: Deno.KvEntry<T>) => void,
+    batchSize: number = ROWS_PER_READ,
+  ): Promise<boolean> {
+    for (const reverse of [false, true]) {
+      let cursor: string | undefined;
+      for (let limit = batchSize; limit >= 1;) {
+        const batch = await this.#read<T>(selector, { limit, reverse, cursor })
+          .catch(this.unlessDamaged);
+        batch?.entries.forEach((entry) => visit(entry));
+        if (batch === undefined) limit >>= 1;
+        else if (batch.entries.length < limit) return true;
+        else cursor = batch.cursor;
+      }
+    }
+    return false;
   }
 
-  commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {
-    return this.#guarded(() => write.commit());
+  /** For work that goes on without a damaged part. The first time, the operator is told. */
+  readonly unlessDamaged = (error: unknown): undefined => {
+    if (!(error instanceof DamagedError)) throw error;
+    if (this.damageCount++ === 0) console.error(`nodeartifact: ${error.message}`);
+  };
+
+  atomic(): Deno.AtomicOperation {
+    const write = this.#kv.atomic();
+    const set = write.set.bind(write);
+    write.set = (key, value, options) => set(key, encodeValue(key, value), options);
+    return write;
+  }
+
+  /** For before a commit that adds to the store. The last of a disk is kept for deleting. */
+  async assertRoom(): Promise<void> {
+    if (this.file && !await this.#guarded(() => this.file!.hasRoom())) throw new DiskFullError();
+  }
+
+  async commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {
+    await this.file?.beforeCommit();
+    try {
+      return await this.#guarded(() => write.commit());
+    } catch (error) {
+      if (!(error instanceof DiskFullError && this.file)) throw error;
+      this.file.makeRoom();
+      return await this.#guarded(() => write.commit());
+    }
+  }
+
+  /** Gives the room of what was deleted back to the disk. If that fails, later writes reuse it. */
+  async shrink(): Promise<void> {
+    await this.file?.shrink().catch(() => {});
   }
 
   /** Deletes every key under the prefix, a bounded number at a time. */
@@ -113,6 +175,17 @@ export class Database {
 
   close(): void {
     for (const kv of new Set([this.#reader, this.#kv])) kv.close();
+    this.file?.close();
+  }
+
+  #read<T>(
+    selector: Deno.KvListSelector,
+    options: Deno.KvListOptions & { limit: number },
+  ): Promise<{ entries: Deno.KvEntry<T>[]; cursor: string }> {
+    return this.#guarded(async () => {
+      const rows = this.#reader.list<T>(selector, { ...options, batchSize: options.limit });
+      return { entries: (await Array.fromAsync(rows)).map(decodeEntry), cursor: rows.cursor };
+    });
   }
 
   #guarded<T>(operation: () => Promise<T>): Promise<T> {
@@ -132,21 +205,10 @@ export async function untilCommitted(attempt: () => Promise<boolean>): Promise<v
   throw new StoreUnavailableError("The database is busy with other writers.");
 }
 
-/** SQLite refuses at once, having done nothing, while another process writes to the file. */
-export async function whenUnlocked<T>(operation: () => T | Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS;; await delay(Math.random() * 8)) {
-    try {
-      return await operation();
-    } catch (error) {
-      if (!/database is locked/.test(String(error)) || Date.now() > deadline) throw error;
-    }
-  }
-}
-
 /** Deno's KV Connect client retries for ever, and senders need an answer. */
 export async function inTime<T>(result: Promise<T>): Promise<T> {
   const { promise: late, reject } = Promise.withResolvers<never>();
-  const timer = setTimeout(() => reject(new Error("it does not answer")), PATIENCE_MS);
+  const timer = setTimeout(() => reject(new Error("it does not answer")), DATABASE_TIMEOUT_MS);
   try {
     return await Promise.race([result, late]);
   } finally {
@@ -154,8 +216,12 @@ export async function inTime<T>(result: Promise<T>): Promise<T> {
   }
 }
 
-function storeError(cause: unknown): Error {
+/** Deno KV's errors have no codes. */
+export function storeError(cause: unknown): Error {
   const { message } = cause as Error;
+  if (cause instanceof DamagedError) return cause;
+  if (/malformed|could not deserialize/i.test(message)) return new DamagedError({ cause });
+  if (/disk is full|no space left/i.test(message)) return new DiskFullError({ cause });
   return cause instanceof TypeError && /too (?:large|many)/i.test(message)
     ? new WriteTooLargeError(message, { cause })
     : new StoreUnavailableError(`The database is unavailable: ${message}`, { cause });

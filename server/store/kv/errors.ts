@@ -8,16 +8,27 @@ export class StoreUnavailableError extends Error {
   override name = "StoreUnavailableError";
 }
 
+export class DiskFullError extends StoreUnavailableError {
+  constructor(options?: ErrorOptions) {
+    super("The database's disk is full. Delete some traces, or set --max-size.", options);
+  }
+}
+
 /** Some of the database cannot be read. The rest of it can, and trying again will not help. */
 export class DamagedError extends Error {
   override name = "DamagedError";
 
   constructor(options?: ErrorOptions) {
     super(
-      'That part of the database is damaged. "nodeartifact backup FILE" saves the rest.',
+      'A part of the database is damaged. "nodeartifact backup FILE" saves the rest.',
       options,
     );
   }
+}
+
+/** A page of the catalog was found damaged. Its rows are made again by the next sync. */
+export class LostPageError extends StoreUnavailableError {
+  override message = "A damaged part of the list of traces is being made again. Try again.";
 }
 
 /** Deno KV refused a write for its size. Nothing was written. */

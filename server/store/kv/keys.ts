@@ -15,6 +15,7 @@ export function splitTraceIds(bytes: Uint8Array): string[] {
 }
 
 export const keys = {
+  version: ["version"],
   format: ["format"],
 
   commits: ["commits"],
@@ -22,7 +23,9 @@ export const keys = {
   logEntry: (id: number | string): Deno.KvKey => ["log", id],
   ledger: ["ledger"],
 
+  bytes: ["bytes"],
   blockIds: ["block ids"],
+  blocks: ["spans"],
   block: (block: number): Deno.KvKey => ["spans", block],
   filters: ["filter"],
   filter: (firstBlock: number): Deno.KvKey => ["filter", firstBlock],
@@ -37,6 +40,8 @@ export const keys = {
 
   deletions: ["deletions"],
   selection: (token: number, name: string): Deno.KvKey => ["selection", token, name],
+  tombstone: (count: number): Deno.KvKey => ["deleted", count],
+  unwiped: ["unwiped"],
   purges: ["deleting"],
   purge: (version: number): Deno.KvKey => ["deleting", version],
 };

@@ -38,13 +38,17 @@ export class Log extends EventTarget {
     return result;
   }
 
-  /** In the order of their commits. */
-  async read(): Promise<LogEntry[]> {
-    const rows = await this.database.list<Notice | null>({ prefix: keys.log });
-    return rows.sort((a, b) =>
-      a.versionstamp < b.versionstamp ? -1 : +(a.versionstamp > b.versionstamp)
-    )
+  /** In the order of their commits. It is not whole if some entries are damaged. */
+  async read(): Promise<{ entries: LogEntry[]; isWhole: boolean }> {
+    const rows = new Map<unknown, Deno.KvEntry<Notice | null>>();
+    const isWhole = await this.database.visitReadable<Notice | null>(
+      { prefix: keys.log },
+      (row) => rows.set(row.key[1], row),
+    );
+    const entries = [...rows.values()]
+      .sort((a, b) => a.versionstamp < b.versionstamp ? -1 : +(a.versionstamp > b.versionstamp))
       .map(({ key, value }) => ({ id: key[1], notice: value }) as LogEntry);
+    return { entries, isWhole };
   }
 }
 

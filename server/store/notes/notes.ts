@@ -1,6 +1,7 @@
 import { compare } from "../../../model/text/compact.ts";
 import type { AddressedNote, Annotation, Note, NoteContent } from "../../../model/notes/notes.ts";
 import { storedName } from "../attachments/journal_keys.ts";
+import { markForWipe } from "../upkeep/wipe.ts";
 import {
   ALL_NOTES,
   ALL_WAITING,
@@ -80,7 +81,7 @@ export async function listAnnotations(store: NoteStore, session: string): Promis
 export async function deleteNote(store: NoteStore, traceId: string, id: string): Promise<boolean> {
   if (!(await listNotes(store, traceId)).some((note) => note.id === id)) return false;
   await store.ledger.transact(({ write, notice }) => {
-    write.delete([...notesOn(traceId), id]).set(NOTES_CHANGED, null);
+    markForWipe(store.database, write).delete([...notesOn(traceId), id]).set(NOTES_CHANGED, null);
     notice.changed = [traceId];
     return true;
   });

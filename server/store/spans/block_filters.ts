@@ -1,6 +1,8 @@
 // One text filter covers a run of blocks, since most blocks are too small to be worth their own.
+import { crc32 } from "node:zlib";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
+import { countBytes } from "../log/stored_bytes.ts";
 import type { Block } from "./block.ts";
 import { readBlock } from "./block_reader.ts";
 import { buildFilter } from "./text_filter.ts";
@@ -13,6 +15,8 @@ const GROUP_BLOCKS = 32;
 export interface BlockFilter {
   last: number;
   bits: Uint8Array;
+  /** The CRC-32 of the bits. */
+  checksum: number;
 }
 
 /** The filter of some blocks, and the traces whose text it tells of. */
@@ -64,11 +68,19 @@ function textsOf(blocks: readonly Block[]): Uint8Array[] {
   return blocks.flatMap(({ stubs, text }) => [stubs, text]);
 }
 
-export function setFilter(write: Deno.AtomicOperation, { first, last, bits }: DueFilter): void {
-  write.set(keys.filter(first), { last, bits: bits! } satisfies BlockFilter);
+/** Returns how many bytes it stores. */
+export function setFilter(
+  write: Deno.AtomicOperation,
+  { first, last, bits }: Pick<DueFilter, "first" | "last" | "bits">,
+): number {
+  write.set(
+    keys.filter(first),
+    { last, bits: bits!, checksum: crc32(bits!) } satisfies BlockFilter,
+  );
+  return bits!.length;
 }
 
-/** The stored filters, the latest first, from before a block on or after one. */
+/** The stored filters, the latest first, from before a block on or after one. Damaged ones are left out. */
 export async function readFilters(
   database: Database,
   range: { before: number } | { after: number },
@@ -80,8 +92,9 @@ export async function readFilters(
   const entries = await database.list<BlockFilter>({ prefix: keys.filters, ...bound }, {
     limit,
     reverse: true,
-  });
-  return entries.map(({ key, value }) => ({ ...value, first: key[1] as number }));
+  }).catch(database.unlessDamaged) ?? [];
+  return entries.filter(({ value }) => value.checksum === crc32(value.bits))
+    .map(({ key, value }) => ({ ...value, first: key[1] as number }));
 }
 
 /** Makes the filters of these blocks again from what the blocks hold now. */
@@ -102,9 +115,10 @@ export async function renewFilters(database: Database, ids: readonly number[]): 
         if (read) left.push(blocks.use(read.block));
       }
       const write = database.atomic().check(entry);
-      if (left.length > 0) {
-        write.set(key, { last, bits: buildFilter(textsOf(left)) } satisfies BlockFilter);
-      } else write.delete(key);
+      const bits = left.length > 0 ? buildFilter(textsOf(left)) : undefined;
+      if (bits) setFilter(write, { first: key[1] as number, last, bits });
+      else write.delete(key);
+      countBytes(write, (bits?.length ?? 0) - entry.value.bits.length);
       if ((await database.commit(write)).ok) renewedTo = last;
     }
   }

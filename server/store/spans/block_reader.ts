@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { Pacer } from "../../../model/span/pacer.ts";
 import { free } from "../kv/compression.ts";
 import type { Database } from "../kv/database.ts";
+import { DamagedError } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import {
   blockOf,
@@ -26,6 +27,11 @@ export interface PieceText {
   kept: Ranges | null;
 }
 
+export interface ReadOptions {
+  /** A damaged block reads as one that does not exist, where it would throw a `DamagedError`. */
+  skipsDamaged?: boolean;
+}
+
 /** Reads blocks. One changes only by losing what nobody uses, so a cached copy never goes stale. */
 export class BlockReader {
   readonly #blocks = new LRUCache<number, PackedBlock>({
@@ -39,36 +45,47 @@ export class BlockReader {
     sizeCalculation: ({ bytes }) => bytes.length + 256,
   });
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database, private readonly options: ReadOptions = {}) {}
 
   /** Shows each block that exists to `visit`, in any order. Its memory may be freed right after. */
   async visit(
     ids: Iterable<number>,
     needs: "stubs" | "text",
     visit: (block: PackedBlock) => void,
+    { skipsDamaged }: ReadOptions = this.options,
   ): Promise<void> {
+    const goRound = (error: unknown): undefined => {
+      this.database.unlessDamaged(error);
+      if (!skipsDamaged) throw error;
+    };
+    // A block's text is decompressed during the visit, and may turn out to be damaged only then.
+    const show = (block: PackedBlock): void => {
+      try {
+        visit(block);
+      } catch (error) {
+        goRound(error);
+      }
+    };
     const pacer = new Pacer();
     const missing: number[] = [];
     for (const id of ids) {
       if (pacer.isDue(true)) await pacer.rest();
       const block = this.#blocks.get(id);
-      if (block && (needs === "stubs" || block.hasText)) visit(block);
+      if (block && (needs === "stubs" || block.hasText)) show(block);
       else missing.push(id);
     }
     for (let from = 0; from < missing.length; from += BLOCKS_PER_READ) {
       const some = missing.slice(from, from + BLOCKS_PER_READ);
-      const starts = await this.database.getValues<Uint8Array>(
+      const starts = await this.database.getReadable<Uint8Array>(
         some.map((id) => [...keys.block(id), 0]),
       );
       for (const [index, start] of starts.entries()) {
-        if (start === null) continue;
+        if (start?.value === null) continue;
         if (pacer.isDue(true)) await pacer.rest();
         const id = some[index];
-        const block = start.length >= (needs === "stubs" ? stubsEnd : storedLength)(start)
-          ? new PackedBlock(id, Buffer.from(start.buffer, start.byteOffset, start.length))
-          : (await readBlock(this.database, id))?.block;
+        const block = await this.#open(id, start?.value, needs).catch(goRound);
         if (block === undefined) continue;
-        visit(block);
+        show(block);
         this.#blocks.set(id, block);
       }
     }
@@ -94,6 +111,18 @@ export class BlockReader {
       }
     });
     return texts;
+  }
+
+  /** `start` is the block's first part, which as a rule has all that is needed. */
+  async #open(
+    id: number,
+    start: Uint8Array | undefined,
+    needs: "stubs" | "text",
+  ): Promise<PackedBlock | undefined> {
+    if (start === undefined) throw new DamagedError();
+    return start.length >= (needs === "stubs" ? stubsEnd : storedLength)(start)
+      ? new PackedBlock(id, Buffer.from(start.buffer, start.byteOffset, start.length))
+      : (await readBlock(this.database, id))?.block;
   }
 }
 

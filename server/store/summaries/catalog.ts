@@ -1,5 +1,6 @@
 import { Pacer } from "../../../model/span/pacer.ts";
 import { marksThread } from "../../../model/trace/labels.ts";
+import { LostPageError } from "../kv/errors.ts";
 import { toBytes } from "../kv/keys.ts";
 import { MAX_ROWS } from "./columns.ts";
 import {
@@ -38,7 +39,11 @@ export class Catalog {
     private readonly cache: PageCache,
     readonly pages: Map<number, Page>,
     public lastPage: number,
-  ) {}
+  ) {
+    for (const number of cache.damagedPages) {
+      if (pages.has(number)) pages.set(number, new ChangedPage(number));
+    }
+  }
 
   /** A catalog without the changes that no checkpoint has written. */
   withoutChanges(): Catalog {
@@ -61,11 +66,16 @@ export class Catalog {
     this.#marks = undefined;
   }
 
-  /** Those of the pages that exist, with these sections. One that was rewritten comes as it is now. */
+  /**
+   * Those of the pages that exist, with these sections. One that was rewritten comes as it is now.
+   *
+   * @throws {LostPageError}
+   */
   async load(numbers: readonly number[], wanted: readonly Section[]): Promise<LoadedPage[]> {
     const pages = numbers.flatMap((number) => this.pages.get(number) ?? []);
     const stored = pages.filter((page) => page instanceof StoredPage);
-    const sections = await this.cache.readSections(stored, wanted);
+    const sections = await this.cache.readSections(stored, wanted)
+      .catch(this.cache.database.unlessDamaged) ?? await this.#dropDamaged(stored, wanted);
     const loaded = new Map<number, LoadedPage>(
       pages.map((page) => [page.number, { page, sections: {} }]),
     );
@@ -76,7 +86,8 @@ export class Catalog {
     const again = rewritten.map(({ number }) => number);
     (await this.cache.rereadPages(again)).forEach((page, index) => {
       if (page?.versionstamp === rewritten[index].versionstamp) {
-        throw new Error(`Page ${page.number} of the catalog is damaged.`);
+        this.#lose(rewritten[index]);
+        throw new LostPageError();
       }
       if (this.pages.get(again[index]) === rewritten[index]) this.replace(again[index], page);
     });
@@ -161,7 +172,7 @@ export class Catalog {
       page.count === 1 || page.size + growth(page, row) <= PAGE_BYTES
     );
     if (home === undefined) {
-      const last = this.pages.get(this.lastPage);
+      const last = !this.cache.damagedPages.has(this.lastPage) && this.pages.get(this.lastPage);
       const hasRoom = last && (last instanceof ChangedPage ? last : last.bounds).count < MAX_ROWS;
       home = hasRoom
         ? last instanceof ChangedPage ? last : await this.#change(this.lastPage)
@@ -183,6 +194,22 @@ export class Catalog {
   /** The pages that the next checkpoint has to write. */
   changedPages(): ChangedPage[] {
     return [...this.pages.values()].filter((page) => page instanceof ChangedPage);
+  }
+
+  async #dropDamaged(pages: readonly StoredPage[], wanted: readonly Section[]): Promise<never> {
+    for (const page of pages) {
+      const read = await this.cache.readSections([page], wanted)
+        .catch(this.cache.database.unlessDamaged);
+      if (read === undefined) this.#lose(page);
+    }
+    throw new LostPageError();
+  }
+
+  /** Its rows are made again in new pages, since damaged keys may not take a write. */
+  #lose({ number, bounds }: StoredPage): void {
+    this.cache.damagedPages.add(number);
+    this.cache.lost.push(bounds);
+    this.replace(number, new ChangedPage(number));
   }
 
   async #change(number: number): Promise<ChangedPage> {

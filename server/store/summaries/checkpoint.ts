@@ -4,6 +4,7 @@ import { Pacer } from "../../../model/span/pacer.ts";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
+import { countOf } from "../log/log.ts";
 import { archiveChunk, needsArchiving } from "./archive.ts";
 import type { Catalog } from "./catalog.ts";
 import type { ChangedPage } from "./page.ts";
@@ -20,6 +21,15 @@ export interface CatalogHead {
 }
 
 export type HeadEntry = Deno.KvEntryMaybe<CatalogHead>;
+
+/** The head, and how many commits the store has had: NaN, and so never the same, if that is damaged. */
+export async function readHead(database: Database): Promise<{ head: HeadEntry; commits: number }> {
+  const [head, counter] = await database.getReadable<CatalogHead>([keys.catalog, keys.commits]);
+  return {
+    head: head ?? { key: keys.catalog, value: null, versionstamp: null },
+    commits: counter ? countOf(counter.value) : NaN,
+  };
+}
 
 /** Another process has written the catalog since this one read it. */
 export class OvertakenError extends Error {}

@@ -1,29 +1,27 @@
-import { clearTimeout, setTimeout } from "node:timers";
 import pLimit from "p-limit";
 import { untilCommitted } from "../kv/database.ts";
-import { keys } from "../kv/keys.ts";
-import { countOf, type Log } from "../log/log.ts";
+import { LostPageError } from "../kv/errors.ts";
+import type { Log, LogEntry } from "../log/log.ts";
 import type { Block, Piece } from "../spans/block.ts";
 import { locate } from "./archive.ts";
 import { Catalog } from "./catalog.ts";
 import { ChangeHistory } from "./change_history.ts";
 import {
-  type CatalogHead,
   changedSince,
   Checkpoint,
   type HeadEntry,
   OvertakenError,
+  readHead,
 } from "./checkpoint.ts";
+import { CheckpointTimer } from "./checkpoint_timer.ts";
+import { findBlocks } from "./lost_pages.ts";
 import { OutlineCache } from "./outline_cache.ts";
-import { PageCache } from "./page_cache.ts";
+import { ALL_REFS, PageCache } from "./page_cache.ts";
 import type { TraceOutline } from "./trace_outline.ts";
 import { type Sources, Updates } from "./updates.ts";
 
-/** A checkpoint follows a change by this much, or comes at once when this much is waiting. */
-const CHECKPOINT_DELAY_MS = 2000;
-const DUE_COMMITS = 256, DUE_TRACES = 1024;
-/** Writers wait for a checkpoint that is this far behind, so that memory stays bounded. */
-const MAX_WAITING_TRACES = 8 * DUE_TRACES;
+/** Of the blocks that it wrote, a process remembers the pieces of this many. */
+const MAX_WRITTEN = 1024;
 
 export interface HeldOutlines extends Disposable {
   outlines: Map<string, TraceOutline>;
@@ -54,19 +52,20 @@ export class Indexer {
   #applied = new Set<number | string>();
   readonly #written = new Map<number, Piece[]>();
   #nextSync: Promise<Catalog> | undefined;
-  #timer: NodeJS.Timeout | undefined;
-  #checkpointing: Promise<void> | undefined;
-  #commitsWaiting = 0;
-  #isClosed = false;
+  /** Blocks that are taken in as if they were in the log, because their traces' rows were damaged. */
+  readonly #recovered = new Set<number>();
+  #hasLostLog = false;
+  readonly #timer: CheckpointTimer;
 
   constructor(sources: Omit<Sources, "outlines">, private readonly log: Log) {
     this.#sources = { ...sources, outlines: this.outlines };
     this.attachments = sources.attachments;
     this.#cache = new PageCache(sources.database);
-    log.addEventListener("commit", () => {
-      this.#commitsWaiting++;
-      this.#schedule();
+    this.#timer = new CheckpointTimer(sources.database, this.outlines, {
+      known: () => this.#head,
+      write: () => this.#oneAtATime(() => this.#tryExclusive()),
     });
+    log.addEventListener("commit", () => this.#timer.countCommit());
   }
 
   /** The catalog, with all that any process had committed when this was called. */
@@ -78,6 +77,17 @@ export class Indexer {
     });
   }
 
+  /** Runs `work` on the current catalog, and again if it comes upon a damaged page. */
+  async read<T>(work: (catalog: Catalog) => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await work(await this.current());
+      } catch (error) {
+        if (!(error instanceof LostPageError)) throw error;
+      }
+    }
+  }
+
   /** The catalog as the last sync left it, for a read that follows another. */
   latest(): Promise<Catalog> | Catalog {
     return this.#catalog ?? this.current();
@@ -86,11 +96,12 @@ export class Indexer {
   /** Tells of a block that this process is about to commit. */
   expect(id: number, { pieces }: Block): void {
     this.#written.set(id, pieces);
+    if (this.#written.size > MAX_WRITTEN) this.#written.delete(this.#written.keys().next().value!);
   }
 
   /** What is known of the traces that are about to be written. They stay in memory until disposal. */
   async hold(traceIds: Iterable<string>): Promise<HeldOutlines> {
-    if (this.outlines.heldCount > MAX_WAITING_TRACES) await this.#checkpointing;
+    await this.#timer.whenNotBehind();
     const catalog = await this.latest();
     await catalog.loadKeys();
     const outlines = new Map<string, TraceOutline>();
@@ -98,7 +109,7 @@ export class Indexer {
       outlines,
       [Symbol.dispose]: () => {
         this.outlines.release(outlines.values());
-        this.#schedule();
+        this.#timer.schedule();
       },
     };
     const unread: TraceOutline[] = [];
@@ -113,7 +124,10 @@ export class Indexer {
       for (const outline of unread) {
         const row = await latest.get(outline.traceId);
         const { database, blocks } = this.#sources;
-        if (row) await outline.catchUp((await locate(database, row)).pieces, blocks);
+        if (row === undefined) continue;
+        // If a damaged trace's spans come again, they are stored again.
+        await outline.catchUp((await locate(database, row)).pieces, blocks)
+          .catch(database.unlessDamaged);
       }
       return held;
     } catch (error) {
@@ -139,55 +153,79 @@ export class Indexer {
 
   /** Runs `work`, again if another process gets in first, and writes what it has changed. */
   exclusive(work?: (exclusive: Exclusive) => Promise<void>): Promise<void> {
-    return this.#oneAtATime(() =>
-      untilCommitted(async () => {
-        try {
-          await this.#sync();
-          await this.#write();
-          if (work) await this.#change(work);
-          return true;
-        } catch (error) {
-          if (error instanceof OvertakenError) return false;
-          throw error;
-        }
-      })
-    );
+    return this.#oneAtATime(() => untilCommitted(() => this.#tryExclusive(work)));
   }
 
   /** Writes what is waiting, if that is possible. The log keeps it either way. */
   async flush(): Promise<void> {
-    if (this.#timer || this.#checkpointing) await this.checkpoint().catch(() => {});
+    if (this.#timer.isPending) await this.checkpoint().catch(() => {});
   }
 
   close(): void {
-    this.#isClosed = true;
-    clearTimeout(this.#timer);
+    this.#timer.close();
+  }
+
+  /** False if another process has written the catalog first. */
+  async #tryExclusive(work?: (exclusive: Exclusive) => Promise<void>): Promise<boolean> {
+    try {
+      await this.#sync();
+      await this.#write();
+      if (work) await this.#change(work);
+      return true;
+    } catch (error) {
+      if (error instanceof OvertakenError || error instanceof LostPageError) return false;
+      throw error;
+    }
   }
 
   async #sync(): Promise<Catalog> {
-    const { database } = this.#sources;
     const { releases, generation } = this.outlines;
-    for (;;) {
-      const [head, counter] = await database.getMany<CatalogHead>([keys.catalog, keys.commits]);
-      const commits = countOf(counter.value);
-      const isSameHead = head.versionstamp === this.#head?.versionstamp;
-      if (!isSameHead || commits !== this.#commits) {
-        const catalog = isSameHead ? this.#catalog! : await this.#catchUp(head);
-        const entries = await this.log.read();
-        // A checkpoint in between may have taken entries from the log that these pages lack.
-        if ((await database.get(keys.catalog)).versionstamp !== head.versionstamp) continue;
-        const applied = isSameHead ? this.#applied : new Set<number | string>();
-        const updates = new Updates(catalog, this.#sources, generation);
-        await updates.addEntries(entries.filter(({ id }) => !applied.has(id)), this.#written);
-        await updates.apply();
-        this.#applied = new Set(entries.map(({ id }) => id));
-        this.history.add(commits, isSameHead ? updates.changed : null);
-        [this.#catalog, this.#head, this.#commits] = [catalog, head, commits];
-        if (entries.length > 0) this.#schedule();
-      }
-      this.outlines.settle(releases);
-      return this.#catalog!;
+    for (let isDone = false; !isDone;) {
+      isDone = await this.#trySync(generation).catch((error) =>
+        error instanceof LostPageError ? false : Promise.reject(error)
+      );
     }
+    this.outlines.settle(releases);
+    return this.#catalog!;
+  }
+
+  /** False if the catalog was written while it was being read. */
+  async #trySync(generation: number): Promise<boolean> {
+    const { head, commits } = await readHead(this.#sources.database);
+    const isSameHead = head.versionstamp === this.#head?.versionstamp;
+    if (isSameHead && commits === this.#commits && this.#cache.lost.length === 0) return true;
+    const catalog = isSameHead ? this.#catalog! : await this.#catchUp(head);
+    const entries = await this.#readLog();
+    // A checkpoint in between may have taken entries from the log that these pages lack.
+    if ((await readHead(this.#sources.database)).head.versionstamp !== head.versionstamp) {
+      return false;
+    }
+    const updates = new Updates(catalog, this.#sources, generation);
+    const fresh = isSameHead ? entries.filter(({ id }) => !this.#applied.has(id)) : entries;
+    await updates.addEntries(fresh, this.#written);
+    await updates.apply();
+    this.#applied = new Set(entries.map(({ id }) => id));
+    this.history.add(commits || this.history.version + 1, isSameHead ? updates.changed : null);
+    if (!isSameHead && this.#head) this.#timer.sawOtherWriter(head);
+    [this.#catalog, this.#head, this.#commits] = [catalog, head, commits];
+    if (entries.length > 0) this.#timer.schedule();
+    return true;
+  }
+
+  /** The log, behind the blocks of any rows that were lost to damage. */
+  async #readLog(): Promise<LogEntry[]> {
+    const { entries, isWhole } = await this.log.read();
+    const { lost } = this.#cache;
+    if (!isWhole && !this.#hasLostLog) lost.push(ALL_REFS);
+    this.#hasLostLog ||= !isWhole;
+    for (; lost.length > 0; lost.shift()) {
+      for (const id of await findBlocks(this.#sources.database, lost[0])) {
+        this.#recovered.add(id);
+        this.#applied.delete(id);
+      }
+    }
+    const older = [...this.#recovered.difference(new Set(entries.map(({ id }) => id)))];
+    return [...older.sort((a, b) => a - b).map((id) => ({ id, notice: null })), ...entries];
   }
 
   /** A catalog of the pages as they are stored. Readers keep the old one until the log is taken in. */
@@ -195,10 +233,18 @@ export class Indexer {
     const lastPage = head.value?.lastPage ?? 0;
     // The other process may have taken in an attachment, or a deletion, that this one never saw.
     this.outlines.forget((_, { addresses }) => addresses.length > 0);
-    const changed = this.#head && await changedSince(this.#sources.database, this.#head, head);
+    const { database } = this.#sources;
+    const changed = this.#head &&
+      await changedSince(database, this.#head, head).catch(database.unlessDamaged);
     if (!changed) {
-      const pages = await this.#cache.readPages();
-      return new Catalog(this.#cache, new Map(pages.map((page) => [page.number, page])), lastPage);
+      const read = await this.#cache.readPages(this.#catalog?.withoutChanges().pages);
+      const pages = new Map(read.map((page) => [page.number, page]));
+      // The head itself may be damaged.
+      return new Catalog(
+        this.#cache,
+        pages,
+        pages.keys().reduce((a, b) => Math.max(a, b), lastPage),
+      );
     }
     const catalog = this.#catalog!.withoutChanges();
     catalog.lastPage = lastPage;
@@ -209,7 +255,6 @@ export class Indexer {
   }
 
   async #write(): Promise<void> {
-    this.#commitsWaiting = 0;
     const checkpoint = new Checkpoint(
       this.#sources.database,
       this.#cache,
@@ -219,12 +264,15 @@ export class Indexer {
     // Blocks that another process took in, or whose commit failed, are never asked for.
     const lastApplied = Math.max(0, ...this.#written.keys().filter((id) => this.#applied.has(id)));
     for (const id of this.#written.keys()) {
-      if (id <= lastApplied || this.#written.size > 4 * DUE_COMMITS) this.#written.delete(id);
+      if (id <= lastApplied) this.#written.delete(id);
     }
     try {
       await checkpoint.write(
         [...this.#applied],
-        (ids) => ids.forEach((id) => this.#applied.delete(id)),
+        (ids) => {
+          for (const id of ids) this.#applied.delete(id);
+          for (const id of ids) this.#recovered.delete(id as number);
+        },
       );
     } finally {
       this.#head = checkpoint.head;
@@ -248,26 +296,5 @@ export class Indexer {
         [this.#catalog, this.#head] = [catalog, checkpoint.head];
       },
     });
-  }
-
-  #schedule(): void {
-    if (this.#isClosed || this.#checkpointing) return;
-    const isDue = this.#commitsWaiting >= DUE_COMMITS || this.outlines.heldCount >= DUE_TRACES;
-    if (isDue) this.#checkpointInBackground();
-    else {this.#timer ??= setTimeout(() => this.#checkpointInBackground(), CHECKPOINT_DELAY_MS)
-        .unref();}
-  }
-
-  #checkpointInBackground(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.#checkpointing = this.checkpoint().then(
-      () => {
-        this.#checkpointing = undefined;
-        if (this.#commitsWaiting > 0) this.#schedule();
-      },
-      // Nothing is lost: the log still has it all, and the next change or read tries again.
-      () => void (this.#checkpointing = undefined),
-    );
   }
 }

@@ -199,7 +199,7 @@ Deno.test("summaries of older rules are made again, and only those", async () =>
   const steps = [];
   while (steps.at(-1) !== 0) steps.push((await reindexSome(store)).renewed);
   assert.deepEqual(steps, [1, 1, 1, 0]);
-  const reopened = await Store.open(stores.file);
+  const reopened = await Store.open(stores.location);
   assert.ok(
     (await allRecords(reopened)).every(({ inputTokens, rules }) =>
       inputTokens === 10 && rules === RULES_VERSION

@@ -3,7 +3,7 @@ import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { countParts } from "../kv/parts.ts";
 import { IdTable } from "./id_table.ts";
-import { ColumnView, StoredPage } from "./page.ts";
+import { ColumnView, type Page, StoredPage } from "./page.ts";
 import { type PackedPage, type PageHeader, type Section, unpackSection } from "./page_format.ts";
 
 /** Enough for the small columns and the word filters of a million traces. */
@@ -12,11 +12,16 @@ const WHOLE_PAGE_BYTES = 8 * 1024 * 1024;
 /** Decoded, a page takes about this many times its plain bytes. */
 const DECODED_FACTOR = 4;
 
+export const ALL_REFS = { minRef: 0, maxRef: Infinity };
+
 export type Sections = Partial<Record<Section, Uint8Array>>;
 
 /** Reads the sections of stored pages. Entries are named by versionstamp, so they never go stale. */
 export class PageCache {
   readonly ids: IdTable = new IdTable();
+  readonly damagedPages: Set<number> = new Set();
+  /** For each damaged page, the refs among which its traces' pieces are. The indexer takes them. */
+  readonly lost: Pick<PageHeader, "minRef" | "maxRef">[] = [];
   /** The sections that a search goes through for every page. */
   readonly #scanned = new LRUCache<string, Uint8Array>({
     maxSize: SCANNED_BYTES,
@@ -29,11 +34,18 @@ export class PageCache {
       (sizes.fields[1] + sizes.texts[1]) * DECODED_FACTOR,
   });
 
-  constructor(private readonly database: Database) {}
+  constructor(readonly database: Database) {}
 
-  /** Every page's header. */
-  async readPages(): Promise<StoredPage[]> {
-    return (await this.database.list<PageHeader>({ prefix: keys.pages })).map(toPage);
+  /** Every page's header. Those of `known` that are unchanged keep what was read of them. */
+  async readPages(known?: ReadonlyMap<number, Page>): Promise<StoredPage[]> {
+    const pages: StoredPage[] = [];
+    const add = (entry: Deno.KvEntry<PageHeader>): void => {
+      const old = known?.get(entry.key[1] as number);
+      const isSame = old instanceof StoredPage && old.versionstamp === entry.versionstamp;
+      pages.push(isSame ? old : toPage(entry));
+    };
+    if (!await this.database.visitReadable({ prefix: keys.pages }, add)) this.lost.push(ALL_REFS);
+    return pages;
   }
 
   /** The pages as they are now. One that is gone is `undefined`. */

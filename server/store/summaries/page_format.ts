@@ -1,13 +1,15 @@
 // A page of the catalog holds the rows of up to 256 traces, in sections that are read apart.
 import { Buffer } from "node:buffer";
+import { crc32 } from "node:zlib";
 import { WORD_FIELDS } from "../../../model/search/listing.ts";
 import { LIMITS } from "../../../model/text/compact.ts";
 import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
 import { compress, decompress, free } from "../kv/compression.ts";
+import { DamagedError } from "../kv/errors.ts";
 import { toBytes } from "../kv/keys.ts";
 import { buildFilter, type RunLength } from "../spans/text_filter.ts";
 import { writeColumns } from "./columns.ts";
-import { lookupKeys, type StoredTrace } from "./row.ts";
+import { endOf, lookupKeys, type StoredTrace } from "./row.ts";
 
 /**
  * `keys` has the trace ids and the lookup keys. `fields` has the small columns, which filters
@@ -47,6 +49,7 @@ export interface PageBounds {
   /** Over the rows' starts, earlier ones included. */
   minStartUs: number;
   maxStartUs: number;
+  minEndMs: number;
   /** Over the refs that the rows use. */
   minRef: number;
   maxRef: number;
@@ -61,11 +64,17 @@ export interface PageBounds {
 export interface PageHeader extends PageBounds {
   /** For each section, its stored size and its plain size. */
   sizes: Record<Section, [stored: number, plain: number]>;
+  /** The CRC-32 of the sections that are not compressed. The others carry their own. */
+  checksums?: Partial<Record<Section, number>>;
+}
+
+export function storedSizeOf({ sizes }: PageHeader): number {
+  return Object.values(sizes).reduce((sum, [stored]) => sum + stored, 0);
 }
 
 export function boundsOf(rows: readonly StoredTrace[]): PageBounds {
   let minStartUs = Infinity, maxStartUs = -Infinity, minRef = Infinity, maxRef = -Infinity;
-  let rules = Infinity;
+  let minEndMs = Infinity, rules = Infinity;
   const marks = new Set<number>();
   const addStart = (startUs: number): void => {
     minStartUs = Math.min(minStartUs, startUs);
@@ -81,11 +90,22 @@ export function boundsOf(rows: readonly StoredTrace[]): PageBounds {
     row.pieces.forEach(addRef);
     row.borrowed.forEach(addRef);
     if (row.archived > 0) [0, Infinity].forEach(addRef);
+    minEndMs = Math.min(minEndMs, endOf(row));
     rules = Math.min(rules, row.rules);
     if (row.thread !== null && marksThread(row)) marks.add(lookupKeys.thread(row.thread));
   }
   const [count, hasEmptyRows] = [rows.length, rows.some(({ hasSpans }) => !hasSpans)];
-  return { count, minStartUs, maxStartUs, minRef, maxRef, rules, hasEmptyRows, marks: [...marks] };
+  return {
+    count,
+    minStartUs,
+    maxStartUs,
+    minEndMs,
+    minRef,
+    maxRef,
+    rules,
+    hasEmptyRows,
+    marks: [...marks],
+  };
 }
 
 /** The lookup keys of the rows, sorted. */
@@ -128,16 +148,19 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
   const sizes = Object.fromEntries(
     SECTIONS.map((section) => [section, [stored[section].length, plain[section].length]]),
   ) as PageHeader["sizes"];
-  return { header: { ...boundsOf(rows), sizes }, stored, plain };
+  const checksums = { keys: crc32(plain.keys), words: crc32(plain.words) };
+  return { header: { ...boundsOf(rows), sizes, checksums }, stored, plain };
 }
 
 /** A section's plain bytes, in memory of their own. */
 export function unpackSection(
-  { sizes }: PageHeader,
+  { sizes, checksums }: PageHeader,
   section: Section,
   parts: Uint8Array[],
 ): Uint8Array {
   const stored = parts.length === 1 ? parts[0] : new Uint8Array(Buffer.concat(parts));
+  const checksum = checksums?.[section];
+  if (checksum !== undefined && checksum !== crc32(stored)) throw new DamagedError();
   if (section === "keys" || section === "words") return stored;
   const plain = decompress(stored, sizes[section][1]);
   free(stored);

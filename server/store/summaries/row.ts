@@ -20,6 +20,14 @@ export interface StoredTrace extends TraceRecord {
   earlierStarts: [untilUs: number, startUs: number][];
 }
 
+/**
+ * When a trace ended, in milliseconds since the epoch, for retention. A sender's clock may be far
+ * ahead, so it is never later than the last arrival.
+ */
+export function endOf({ hasSpans, startUs, durationMs, lastArrival }: StoredTrace): number {
+  return hasSpans ? Math.min(startUs / 1000 + durationMs, lastArrival) : lastArrival;
+}
+
 /** Where a trace stands in the list: by start, newest first, then by id. */
 export interface Position {
   startUs: number;

@@ -4,7 +4,7 @@ import { RULES_VERSION } from "../../../model/trace/read_trace.ts";
 import type { StoredSummary } from "../../../model/trace/summary.ts";
 import type { Attachments } from "../attachments/attachments.ts";
 import type { Database } from "../kv/database.ts";
-import { DeletedError, StoreUnavailableError } from "../kv/errors.ts";
+import { DamagedError, DeletedError, StoreUnavailableError } from "../kv/errors.ts";
 import type { LogEntry } from "../log/log.ts";
 import { type Piece, refOf } from "../spans/block.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
@@ -20,6 +20,8 @@ import { TraceOutline } from "./trace_outline.ts";
 /** An attachment does not name its trace, so open pages are told of this many of its session's. */
 const ANNOUNCED_TRACES = 64;
 const EARLIER_STARTS = 4;
+/** Summaries that need a read of the store wait for it together. */
+const TRACES_AT_ONCE = 32;
 
 export interface Sources {
   database: Database;
@@ -62,7 +64,9 @@ export class Updates {
   ): Promise<void> {
     const read = new Map<number, Piece[]>();
     const unknown = entries.flatMap(({ id, notice }) => notice || written.has(id) ? [] : id);
-    await this.sources.blocks.visit(unknown, "stubs", ({ id, pieces }) => read.set(id, pieces));
+    await this.sources.blocks.visit(unknown, "stubs", ({ id, pieces }) => read.set(id, pieces), {
+      skipsDamaged: true,
+    });
     const [sessions, addresses] = [new Set<string>(), new Set<number>()];
     for (const { id, notice } of entries) {
       if (notice === null) {
@@ -100,13 +104,23 @@ export class Updates {
     const stale = new Set(this.#updates.keys().filter((id) => this.#updates.get(id)!.isStale));
     if (stale.size > 0) outlines.forget((traceId) => stale.has(traceId));
     const pacer = new Pacer();
+    const making: Promise<StoredTrace>[] = [];
+    const putMade = async (): Promise<void> => {
+      for (const row of await Promise.all(making.splice(0))) {
+        await catalog.put(row);
+        this.changed.add(row.traceId);
+      }
+    };
     for (const [traceId, update] of this.#updates) {
       if (pacer.isDue(update.pieces.length !== 1)) await pacer.rest();
       const old = catalog.pagesOf(traceId).length > 0 ? await catalog.get(traceId) : undefined;
       if (!old && update.pieces.length === 0) continue;
-      await catalog.put(await this.#rowAfter(traceId, old, update));
-      this.changed.add(traceId);
+      const row = this.#rowAfter(traceId, old, update);
+      // A failure is met when the row is put.
+      row.catch(() => {});
+      if (making.push(row) === TRACES_AT_ONCE) await putMade();
     }
+    await putMade();
   }
 
   async #rowAfter(
@@ -159,7 +173,7 @@ export class Updates {
       return await outline.summarize(pieces, this.sources.blocks, this.sources.attachments);
     } catch (error) {
       if (error instanceof StoreUnavailableError) throw error;
-      if (error instanceof DeletedError) return undefined;
+      if (error instanceof DeletedError || error instanceof DamagedError) return undefined;
       console.error(`Cannot summarise the trace ${outline.traceId}: ${(error as Error).message}`);
     }
   }

@@ -9,9 +9,10 @@ import type { Database } from "../kv/database.ts";
 import { unlessDeleted } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import { addDeletions, readDeletions } from "../log/deletions.ts";
+import { addTombstones } from "../log/tombstones.ts";
 import { ALL_WAITING } from "../notes/notes_keys.ts";
 import { purgeNotes, purgeWaitingNotes } from "../notes/notes_purge.ts";
-import type { BlockReader } from "../spans/block_reader.ts";
+import { BlockReader } from "../spans/block_reader.ts";
 import type { StoredSpan } from "../spans/stored_span.ts";
 import { TraceReader } from "../spans/trace_reader.ts";
 import { locate, type Located } from "../summaries/archive.ts";
@@ -19,14 +20,22 @@ import type { Catalog } from "../summaries/catalog.ts";
 import type { Exclusive, Indexer } from "../summaries/indexer.ts";
 import { isSessionInUse } from "../summaries/lookups.ts";
 import { StoredPage } from "../summaries/page.ts";
+import { storedSizeOf } from "../summaries/page_format.ts";
 import type { StoredTrace } from "../summaries/row.ts";
 import { purgeSpans } from "./purge_spans.ts";
+import { markForWipe } from "./wipe.ts";
 
 /** One commit takes this many traces, this many refs of theirs, and pages of this size. */
 const TRACES_PER_PURGE = 256, REFS_PER_PURGE = 2048, PAGE_BYTES_PER_PURGE = 560 * 1024;
 
 interface Doomed extends Located {
   lastArrival: number;
+}
+
+/** How many of some traces a commit has looked at, and which it has removed. */
+interface Step {
+  seen: number;
+  removed: string[];
 }
 
 /** Whether a trace may go, as its row is at the moment of deleting it. */
@@ -36,41 +45,49 @@ export class Deleter {
   /** Purges in one process take turns, so that they do not repeat each other's work. */
   readonly #oneAtATime = pLimit(1);
 
-  constructor(
-    private readonly database: Database,
-    private readonly blocks: BlockReader,
-    private readonly indexer: Indexer,
-  ) {}
+  constructor(private readonly database: Database, private readonly indexer: Indexer) {}
 
   /** Resolves, with how many traces were deleted, once their content is gone. */
   async delete(traceIds: readonly string[], mayDelete: MayDelete = () => true): Promise<number> {
-    const catalog = await this.indexer.current();
-    await catalog.loadKeys();
+    const deleted = await this.#deleteRows(traceIds, mayDelete);
+    if (deleted.length === 0) return 0;
+    // Spans that another commit stored just ahead of the deletion have begun their trace again.
+    await this.#deleteRows(deleted, mayDelete);
+    // The notice of the deletion names the traces, so it goes too.
+    await this.indexer.checkpoint();
+    await this.database.shrink();
+    return deleted.length;
+  }
+
+  /** Returns the ids of the traces that it deleted. */
+  async #deleteRows(traceIds: readonly string[], mayDelete: MayDelete): Promise<string[]> {
+    const catalog = await this.indexer.read(async (catalog) => (await catalog.loadKeys(), catalog));
     // The traces of one page go together, the oldest page first.
     const byPage = Map.groupBy(new Set(traceIds), (traceId) => catalog.pagesOf(traceId)[0] ?? 0);
     const queue = [...byPage].filter(([page]) => page > 0).sort(([a], [b]) => a - b).flatMap((
       [, ids],
     ) => ids);
-    let deleted = 0;
+    const deleted: string[] = [];
     for (let at = 0; at < queue.length;) {
-      let step!: { seen: number; removed: number };
+      let step!: Step;
       await this.indexer.exclusive(async (exclusive) => {
         step = await this.#remove(exclusive, queue.slice(at, at + TRACES_PER_PURGE), mayDelete);
       });
       at += step.seen;
-      deleted += step.removed;
-      if (step.removed > 0) await this.finishPurges();
+      deleted.push(...step.removed);
+      if (step.removed.length > 0) await this.finishPurges();
     }
-    // The notice of the deletion names the traces, so it goes too.
-    if (deleted > 0) await this.indexer.checkpoint();
     return deleted;
   }
 
   finishPurges(): Promise<void> {
     return this.#oneAtATime(async () => {
-      for (const { key, value } of await this.database.list<Doomed[]>({ prefix: keys.purges })) {
-        await this.#purge(value, await this.indexer.current());
-        await this.database.deleteRows([{ key }]);
+      const { database } = this;
+      for (const { key, value } of await database.list<Doomed[]>({ prefix: keys.purges })) {
+        // What is damaged cannot be removed, and must not stand in the way of later purges.
+        await this.indexer.read((catalog) => this.#purge(value, catalog))
+          .catch(database.unlessDamaged);
+        await database.commit(markForWipe(database, database.atomic().delete(key)));
       }
     });
   }
@@ -80,7 +97,7 @@ export class Deleter {
     { catalog, commitWith }: Exclusive,
     traceIds: readonly string[],
     mayDelete: MayDelete,
-  ): Promise<{ seen: number; removed: number }> {
+  ): Promise<Step> {
     const doomed: Doomed[] = [];
     let [seen, refs, pageBytes] = [0, 0, 0];
     for (; seen < traceIds.length; seen++) {
@@ -89,29 +106,26 @@ export class Deleter {
       const { traceId, created, archived, pieces, lastArrival } = row;
       refs += pieces.length;
       for (const page of catalog.pagesOf(traceId).map((number) => catalog.pages.get(number))) {
-        if (page instanceof StoredPage) {
-          pageBytes += Object.values(page.bounds.sizes).reduce(
-            (sum, [stored]) => sum + stored,
-            4096,
-          );
-        }
+        if (page instanceof StoredPage) pageBytes += 4096 + storedSizeOf(page.bounds);
       }
       if (doomed.length > 0 && (refs > REFS_PER_PURGE || pageBytes > PAGE_BYTES_PER_PURGE)) break;
       doomed.push({ traceId, created, archived, pieces, borrowed: [], lastArrival });
       await catalog.remove(traceId);
     }
+    const ids = doomed.map(({ traceId }) => traceId);
     if (doomed.length > 0) {
-      const ids = doomed.map(({ traceId }) => traceId);
       const before = await readDeletions(this.database);
       const write = this.database.atomic().set(keys.purge(before.value?.count ?? 0), doomed);
       addDeletions(write, before, ids);
+      addTombstones(write, before, doomed);
       await commitWith(write, ids);
     }
-    return { seen, removed: doomed.length };
+    return { seen, removed: ids };
   }
 
   async #purge(doomed: readonly Doomed[], catalog: Catalog): Promise<void> {
-    const { database, blocks } = this;
+    const { database } = this;
+    const blocks = new BlockReader(database, { skipsDamaged: true });
     const refs = await Promise.all(doomed.map((trace) => locate(database, trace)));
     const pieces = refs.flatMap(({ pieces }) => pieces);
     const spans = await new TraceReader(blocks).read(pieces);

@@ -9,7 +9,8 @@ import { decompress, free } from "../kv/compression.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
 import { toBytes } from "../kv/keys.ts";
 import { purgeNotes } from "../notes/notes_purge.ts";
-import type { ArrivalOf } from "../writing/span_writer.ts";
+import type { SpanWriter } from "../writing/span_writer.ts";
+import { markForWipe } from "./wipe.ts";
 
 const BYTES_PER_STEP = 4 * 1024 * 1024;
 const PARTS_PER_READ = 64;
@@ -46,12 +47,12 @@ interface OldBlock {
 }
 
 export async function needsMigration(database: Database): Promise<boolean> {
-  return (await database.get(OLD_HEAD)).value !== null;
+  return Boolean((await database.get(OLD_HEAD).catch(database.unlessDamaged))?.value);
 }
 
 export async function migrate(
   database: Database,
-  append: (spans: EncodedSpan[], arrivalOf: ArrivalOf) => Promise<void>,
+  writer: SpanWriter,
   onProgress?: OnProgress,
 ): Promise<void> {
   const lastBlock = await stopOldWriters(database);
@@ -69,9 +70,9 @@ export async function migrate(
         .filter(({ traceId }) => !deleted.get(traceId)?.has(id))
     );
     const arrivals = await readArrivals(database, spans);
-    await append(
+    await writer.append(
       spans.filter(({ traceId }) => arrivals.has(traceId)),
-      (traceId) => arrivals.get(traceId)!,
+      { arrivalOf: (traceId) => arrivals.get(traceId)! },
     );
     // Each block in one commit, because half a block could not be read again.
     for (const { parts } of step) {
@@ -85,7 +86,8 @@ export async function migrate(
     onProgress?.(0.95 + 0.05 * index / OLD_INDEXES.length);
     for await (const rows of database.batches({ prefix: [name] })) await database.deleteRows(rows);
   }
-  await database.deleteRows([{ key: OLD_HEAD }]);
+  // Format 1 left deleted text in the file, and could not give its room back.
+  await database.commit(markForWipe(database, database.atomic().delete(OLD_HEAD)));
   onProgress?.(1);
 }
 

@@ -6,6 +6,7 @@ import { type Database, untilCommitted } from "../kv/database.ts";
 import { unlessDeleted } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import { setParts } from "../kv/parts.ts";
+import { countBytes } from "../log/stored_bytes.ts";
 import {
   type Block,
   blockOf,
@@ -67,9 +68,10 @@ export async function purgeSpans(
   const pacer = new Pacer();
   for (const id of ids) {
     if (pacer.isDue(true)) await pacer.rest();
-    await untilCommitted(() => rewrite(sources.database, id, unused, pieces));
+    await untilCommitted(() => rewrite(sources.database, id, unused, pieces))
+      .catch(sources.database.unlessDamaged);
   }
-  await renewFilters(sources.database, ids);
+  await renewFilters(sources.database, ids).catch(sources.database.unlessDamaged);
 }
 
 async function visitExtents(
@@ -164,6 +166,7 @@ async function rewrite(
     : new Uint8Array();
   const write = database.atomic().check(read.check);
   setParts(write, keys.block(id), packed, read.storedBytes);
+  countBytes(write, packed.length - read.storedBytes);
   return (await database.commit(write)).ok;
 }
 

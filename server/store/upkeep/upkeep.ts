@@ -3,32 +3,20 @@ import { dropUnusedJournals } from "../attachments/journal_purge.ts";
 import { dropWaitingNotes } from "../notes/notes_waiting.ts";
 import type { Store } from "../store.ts";
 import { isSessionInUse } from "../summaries/lookups.ts";
-import type { StoredTrace } from "../summaries/row.ts";
 import { reindexSome } from "./reindex.ts";
+import { deleteBeyond, deleteOlderThan } from "./retention.ts";
+import { wipe } from "./wipe.ts";
 
-const TRACES_PER_STEP = 1024;
 const TICK_MS = 2000;
 const LONGEST_REST_MS = 10 * 60_000;
+/** A wipe writes the whole file, so the next one waits this long for each megabyte of it. */
+const WIPE_REST_MS_PER_MB = 10_000;
 
-/** Deletes the traces that ended before a moment, some at a time. Returns how many. */
-export async function deleteOlderThan(
-  store: Store,
-  cutoffMs: number,
-  signal?: AbortSignal,
-): Promise<number> {
-  const isOld = ({ startUs, durationMs }: StoredTrace): boolean =>
-    startUs / 1000 + durationMs < cutoffMs;
-  const after = { startUs: cutoffMs * 1000, traceId: "" };
-  const traceIds: string[] = [];
-  let deleted = 0;
-  for await (const { matches, reached } of store.scan({ after, test: isOld })) {
-    traceIds.push(...matches.map(({ row }) => row.traceId));
-    if (traceIds.length >= TRACES_PER_STEP || reached === null) {
-      deleted += await store.deleteTraces(traceIds.splice(0), isOld);
-    }
-    if (signal?.aborted) break;
-  }
-  return deleted;
+export interface UpkeepOptions {
+  /** Traces that ended longer ago are deleted. Without it, none is for its age. */
+  retentionMs?: number;
+  /** While the store is larger, its oldest traces are deleted. */
+  maxBytes?: number;
 }
 
 /**
@@ -47,39 +35,55 @@ export async function purgeOrphanJournals(store: Store, olderThanMs: number): Pr
 }
 
 /**
- * Keeps the store in order until the signal aborts: repairs it, renews stale summaries, and with a
- * retention time deletes what is older. While nothing is stored it looks only every few minutes,
- * since reads may cost money.
+ * Keeps the store in order until the signal aborts: repairs it, deletes what is too old or too much,
+ * wipes deleted text from a file, and renews stale summaries. While nothing is stored it looks only
+ * every few minutes, since reads may cost money.
  */
 export async function maintain(
   store: Store,
-  retentionMs: number | undefined,
+  { retentionMs, maxBytes }: UpkeepOptions,
   signal: AbortSignal,
 ): Promise<void> {
   const restMs = Math.min(LONGEST_REST_MS, (retentionMs ?? Infinity) / 10);
-  let restUntil = 0;
+  let [restUntil, noWipeUntil] = [0, 0];
   let hasNews = false;
   let isStale = false;
   store.log.addEventListener("commit", () => hasNews = true, { signal });
+  /** A task that fails, as on a full disk, must not hold up the others. */
+  const attempt = (task: () => Promise<unknown>): Promise<unknown> =>
+    task().catch(({ message }: Error) => {
+      if (!signal.aborted) console.error(`Upkeep will be tried again. ${message}`);
+    });
   while (!signal.aborted) {
     const isRested = Date.now() >= restUntil;
-    if (isRested) restUntil = Date.now() + restMs;
-    try {
-      if (isRested) await store.repair();
-      if (retentionMs !== undefined && (isRested || hasNews)) {
-        hasNews = false;
-        await deleteOlderThan(store, Date.now() - retentionMs, signal);
-        if (isRested) await purgeOrphanJournals(store, retentionMs);
-      }
-      // For a tick at a time, so that retention is not kept waiting.
-      for (const end = Date.now() + TICK_MS; (isRested || isStale) && Date.now() < end;) {
-        isStale = (await reindexSome(store, { signal })).renewed > 0;
-        if (!isStale) break;
-      }
-    } catch (error) {
-      isStale = false;
-      if (!signal.aborted) console.error(`Upkeep will be tried again. ${(error as Error).message}`);
+    const isDue = isRested || hasNews;
+    hasNews = false;
+    if (isRested) {
+      restUntil = Date.now() + restMs;
+      await attempt(() => store.repair());
     }
+    if (isDue && retentionMs !== undefined) {
+      await attempt(() => deleteOlderThan(store, Date.now() - retentionMs, signal));
+      if (isRested) await attempt(() => purgeOrphanJournals(store, retentionMs));
+    }
+    if (isDue && maxBytes !== undefined) await attempt(() => deleteBeyond(store, maxBytes, signal));
+    await attempt(async () => {
+      // Another program may be filling the disk, so the reserve is set aside in good time.
+      await store.database.file?.hasRoom();
+      if (Date.now() < noWipeUntil) return;
+      await wipe(store.database, (bytes) => {
+        noWipeUntil = Date.now() + bytes / 1e6 * WIPE_REST_MS_PER_MB;
+      });
+    });
+    await attempt(async () => {
+      // For a tick at a time, so that retention is not kept waiting.
+      let goesOn = isRested || isStale;
+      isStale = false;
+      for (const end = Date.now() + TICK_MS; goesOn && Date.now() < end;) {
+        goesOn = (await reindexSome(store, { signal })).renewed > 0;
+      }
+      isStale = goesOn;
+    });
     await delay(isStale ? 0 : TICK_MS, undefined, { signal }).catch(() => {/* Aborted. */});
   }
 }

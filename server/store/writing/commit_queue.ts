@@ -5,6 +5,8 @@ import { keys } from "../kv/keys.ts";
 import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
 import { deletedBetween, type DeletionsEntry, readDeletions } from "../log/deletions.ts";
 import type { Log } from "../log/log.ts";
+import { countBytes } from "../log/stored_bytes.ts";
+import { Tombstones } from "../log/tombstones.ts";
 import type { Block } from "../spans/block.ts";
 import { type DueFilter, FilterGroup, setFilter } from "../spans/block_filters.ts";
 import { buildFilter } from "../spans/text_filter.ts";
@@ -52,6 +54,8 @@ export interface BatchSource {
 
 /** Compresses batches and commits them in order, several at a time. */
 export class CommitQueue {
+  /** They are as new as the deletions that each commit checks. */
+  readonly tombstones: Tombstones;
   readonly #batches: Batch[] = [];
   readonly #group = new FilterGroup();
   #deletions: DeletionsEntry | undefined;
@@ -64,12 +68,15 @@ export class CommitQueue {
     private readonly log: Log,
     private readonly packer: Packer,
     private readonly source: BatchSource,
-  ) {}
+  ) {
+    this.tombstones = new Tombstones(database);
+  }
 
   /** Deletions count from here on, so what was known before is forgotten. */
   async ready(): Promise<void> {
     if (this.#deletions) return;
     const deletions = await readDeletions(this.database);
+    await this.tombstones.catchUp(deletions);
     if (this.#deletions) return;
     this.#deletions = deletions;
     this.#forget(() => true);
@@ -98,7 +105,7 @@ export class CommitQueue {
     if (this.#draining || !this.#deletions) return;
     for (const filter of this.#group.finish()) {
       const write = this.database.atomic().check(this.#deletions);
-      setFilter(write, { ...filter, bits: buildFilter(filter.texts) });
+      countBytes(write, setFilter(write, { ...filter, bits: buildFilter(filter.texts) }));
       await this.database.commit(write);
     }
   }
@@ -154,8 +161,9 @@ export class CommitQueue {
       if (content) this.source.willCommit(content.id, content.block);
     }
     return untilCommitted(async () => {
+      await this.database.assertRoom();
       const write = this.database.atomic().check(this.#deletions!);
-      for (const batch of batches) this.#plan(write, batch);
+      countBytes(write, batches.reduce((sum, batch) => sum + this.#plan(write, batch), 0));
       const isChange = batches.some(({ content, alive }) => content || alive.size > 0);
       const { ok } = await (isChange ? this.log : this.database).commit(write);
       if (!ok) await this.#catchUpWithDeletions();
@@ -163,21 +171,23 @@ export class CommitQueue {
     });
   }
 
-  #plan(write: Deno.AtomicOperation, { content, packed, filters, alive }: Batch): void {
+  /** Returns how many bytes the batch stores. */
+  #plan(write: Deno.AtomicOperation, { content, packed, filters, alive }: Batch): number {
     if (content) {
       setParts(write, keys.block(content.id), packed!);
       this.log.addBlock(write, content.id);
     }
-    for (const filter of filters) setFilter(write, filter);
     for (const ids = [...alive]; ids.length > 0;) {
       const traceIds = ids.splice(0, ALIVE_PER_NOTICE);
       this.log.addNotice(write, { alive: { traceIds, time: Date.now() } });
     }
+    return filters.reduce((sum, filter) => sum + setFilter(write, filter), packed!.length);
   }
 
   /** @throws {StaleError} if a batch that is not committed relies on a deleted trace. */
   async #catchUpWithDeletions(): Promise<void> {
     const latest = await readDeletions(this.database);
+    await this.tombstones.catchUp(latest);
     const isDeleted = deletedBetween(this.#deletions!, latest);
     this.#deletions = latest;
     this.#forget(isDeleted);

@@ -174,7 +174,7 @@ Deno.test("any mix of repeats and deletions keeps each span as sent, and search 
         const spans = decoded([
           jsonSpan(trace + 1, index + 1, { values: { a: texts[0], "list.0.b": texts[1] ?? "" } }),
         ]);
-        await store.appendSpans(spans);
+        await store.appendSpans(spans, { restoresDeleted: true });
         live.push(...spans);
       }
       await store.flush();

@@ -1,6 +1,7 @@
 import { Pacer } from "../../../model/span/pacer.ts";
 import type { EncodedSpan } from "../../otlp/encoded_span.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
+import { DamagedError, StoreUnavailableError } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import type { Log } from "../log/log.ts";
 import { splitSpan } from "../spans/stub.ts";
@@ -25,6 +26,13 @@ const MIN_SHARED_BYTES = 512, MIN_SHARED_BYTES_IF_WHOLE = 4096;
 
 /** When each trace's spans arrived, in milliseconds since the epoch. */
 export type ArrivalOf = (traceId: string) => number;
+
+export interface AppendOptions {
+  /** By default, now. */
+  arrivalOf?: ArrivalOf;
+  /** Also takes the spans of traces that were deleted lately, as an import does. */
+  restoresDeleted?: boolean;
+}
 
 /**
  * Turns spans into blocks, each span once and each repeated text once. While one commit is under
@@ -61,16 +69,23 @@ export class SpanWriter {
     });
   }
 
-  /** Resolves once every span is committed. */
-  async append(spans: readonly EncodedSpan[], arrivalOf: ArrivalOf): Promise<void> {
+  /** Resolves once the spans are committed, with the deleted traces whose spans were left out. */
+  async append(
+    spans: readonly EncodedSpan[],
+    { arrivalOf, restoresDeleted = false }: AppendOptions = {},
+  ): Promise<Set<string>> {
+    const now = Date.now();
     const traces = Map.groupBy(spans, (span) => span.traceId);
     for (let attempt = 1; traces.size > 0; attempt++) {
       try {
-        return await this.#write(traces, arrivalOf);
+        return await this.#write(traces, arrivalOf ?? (() => now), restoresDeleted);
       } catch (error) {
-        if (!(error instanceof StaleError) || attempt === ATTEMPTS) throw error;
+        if (error instanceof StaleError && attempt < ATTEMPTS) continue;
+        // A sender keeps its spans for another try only if the failure is a passing one.
+        throw error instanceof DamagedError ? new StoreUnavailableError(error.message) : error;
       }
     }
+    return new Set();
   }
 
   /** Resolves once everything appended so far is committed or has failed. */
@@ -83,18 +98,29 @@ export class SpanWriter {
     return this.#queue.flushFilter();
   }
 
-  async #write(traces: Map<string, EncodedSpan[]>, arrivalOf: ArrivalOf): Promise<void> {
+  async #write(
+    traces: Map<string, EncodedSpan[]>,
+    arrivalOf: ArrivalOf,
+    restoresDeleted: boolean,
+  ): Promise<Set<string>> {
     // In this order: what is known of a trace must be no older than what is known of deletions.
     await this.#queue.ready();
     using held = await this.indexer.hold(traces.keys());
-    const batches = await this.#addTraces(traces, held.outlines, arrivalOf)
+    // After the hold: a deletion that is learnt of from here on makes the held outlines stale.
+    const { tombstones } = this.#queue;
+    const deleted = new Set(
+      restoresDeleted ? [] : traces.keys().filter((id) => tombstones.has(id)),
+    );
+    const taken = traces.entries().filter(([traceId]) => !deleted.has(traceId));
+    const batches = await this.#addTraces(taken, held.outlines, arrivalOf)
       .finally(() => this.#queue.start());
     await Promise.all(Array.from(batches, ({ committed }) => committed.promise));
+    return deleted;
   }
 
   /** Returns the batches that have to be committed for these spans to be stored. */
   async #addTraces(
-    traces: Map<string, EncodedSpan[]>,
+    traces: Iterable<[traceId: string, spans: EncodedSpan[]]>,
     outlines: Map<string, TraceOutline>,
     arrivalOf: ArrivalOf,
   ): Promise<Set<Batch>> {

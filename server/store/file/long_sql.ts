@@ -1,0 +1,29 @@
+const PROGRAM = `
+  const { DatabaseSync } = await import("node:sqlite");
+  const [file, access, sql] = Deno.args;
+  try {
+    const database = new DatabaseSync(file, { readOnly: access === "read" });
+    database.exec("pragma busy_timeout = 5000;" + sql);
+    database.close();
+  } catch (error) {
+    console.log(error.message);
+    Deno.exit(1);
+  }`;
+
+/**
+ * Runs SQL that goes through a whole file. It has a process of its own, because node:sqlite blocks
+ * its thread and cannot be interrupted. SQLite undoes whatever the signal cuts short.
+ */
+export async function runLongSql(
+  file: string,
+  access: "read" | "write",
+  sql: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { success, stdout } = await new Deno.Command(Deno.execPath(), {
+    args: ["eval", "--quiet", "--no-config", "--no-lock", PROGRAM, file, access, sql],
+    env: { DENO_NO_UPDATE_CHECK: "1" },
+    signal,
+  }).output();
+  if (!success) throw new Error(new TextDecoder().decode(stdout).trim() || "it was interrupted");
+}

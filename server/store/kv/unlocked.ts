@@ -1,0 +1,15 @@
+import { setTimeout as delay } from "node:timers/promises";
+
+/** How long the database may take before a request is answered with 503. */
+export const DATABASE_TIMEOUT_MS = 5000;
+
+/** SQLite refuses at once, having done nothing, while another process writes to the file. */
+export async function whenUnlocked<T>(operation: () => T | Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + DATABASE_TIMEOUT_MS;; await delay(Math.random() * 8)) {
+    try {
+      return await operation();
+    } catch (error) {
+      if (!/database is locked/.test(String(error)) || Date.now() > deadline) throw error;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+// Deno KV stores objects in V8's own format, which an older Deno cannot read. One database may be
+// used from Deno Deploy and from a laptop, so values are stored as CBOR.
+import { Buffer } from "node:buffer";
+import { decode, type DecodeOptions, encode, type EncodeOptions, Token, Type } from "cborg";
+import { DamagedError } from "./errors.ts";
+
+/** These kinds of key hold parts of larger bytes, or are format 1's. Their values stay as they are. */
+const PLAIN_KINDS = new Set<unknown>([
+  "spans",
+  "catalog section",
+  "block",
+  "change",
+  "words",
+  "head",
+]);
+/** The limits on notes reckon with two bytes a character, and UTF-8 may take three. */
+const UTF_16_TAG = 65_016;
+
+const ENCODING: EncodeOptions = {
+  mapSorter: undefined,
+  typeEncoders: {
+    string: (text: string) =>
+      text.isWellFormed() && Buffer.byteLength(text) <= 2 * text.length
+        ? null
+        : [new Token(Type.tag, UTF_16_TAG), new Token(Type.bytes, Buffer.from(text, "utf16le"))],
+  },
+};
+const DECODING: DecodeOptions = {
+  tags: { [UTF_16_TAG]: (content) => Buffer.from(content() as Uint8Array).toString("utf16le") },
+};
+
+export function encodeValue([kind]: Deno.KvKey, value: unknown): unknown {
+  return PLAIN_KINDS.has(kind) ? value : encode(value, ENCODING);
+}
+
+/** Sums, and the objects that format 1 stored, come decoded already. */
+export function decodeEntry<T extends Deno.KvEntryMaybe<unknown>>(entry: T): T {
+  if (!(entry.value instanceof Uint8Array) || PLAIN_KINDS.has(entry.key[0])) return entry;
+  try {
+    return { ...entry, value: decode(entry.value, DECODING) };
+  } catch (cause) {
+    throw new DamagedError({ cause });
+  }
+}

@@ -1,0 +1,94 @@
+// Says when a process writes a checkpoint. Of several processes that take spans, the one that wrote
+// the last checkpoint writes the next too, for all of them. If each did, each would read and
+// summarise what the others had stored, and more processes would be slower than one.
+import { clearTimeout, setTimeout } from "node:timers";
+import type { Database } from "../kv/database.ts";
+import { type HeadEntry, readHead } from "./checkpoint.ts";
+import type { OutlineCache } from "./outline_cache.ts";
+
+/** A checkpoint follows a change by this much, or comes at once when this much is waiting. */
+const DELAY_MS = 2000;
+const DUE_COMMITS = 256, DUE_TRACES = 1024;
+/** Writers wait for a checkpoint that is this far behind, so that memory stays bounded. */
+const MAX_WAITING_TRACES = 8 * DUE_TRACES;
+/** A process takes over once no other has written the catalog for this long. */
+const TAKE_OVER_MS = 10_000;
+
+export interface Checkpoints {
+  /** The head as this process has last read or written the whole catalog. */
+  known(): HeadEntry | undefined;
+  /** False if another process got in first. */
+  write(): Promise<boolean>;
+}
+
+export class CheckpointTimer {
+  #timer: NodeJS.Timeout | undefined;
+  #running: Promise<void> | undefined;
+  #commitsWaiting = 0;
+  #othersHead: string | null = null;
+  #leftToOthersUntil = 0;
+  #isClosed = false;
+
+  constructor(
+    private readonly database: Database,
+    private readonly outlines: OutlineCache,
+    private readonly checkpoints: Checkpoints,
+  ) {}
+
+  get isPending(): boolean {
+    return Boolean(this.#timer ?? this.#running);
+  }
+
+  countCommit(): void {
+    this.#commitsWaiting++;
+    this.schedule();
+  }
+
+  sawOtherWriter({ versionstamp }: HeadEntry): void {
+    if (versionstamp === this.#othersHead) return;
+    this.#othersHead = versionstamp;
+    this.#leftToOthersUntil = performance.now() + TAKE_OVER_MS;
+  }
+
+  whenNotBehind(): Promise<void> | undefined {
+    if (this.outlines.heldCount > MAX_WAITING_TRACES) return this.#running;
+  }
+
+  schedule(): void {
+    if (this.#isClosed || this.#running) return;
+    if (this.#commitsWaiting >= DUE_COMMITS || this.outlines.heldCount >= DUE_TRACES) this.#start();
+    else this.#timer ??= setTimeout(() => this.#start(), DELAY_MS).unref();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+  }
+
+  #start(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#commitsWaiting = 0;
+    this.#running = this.#writeOrLeave().then(
+      (isWritten) => {
+        this.#running = undefined;
+        if (!isWritten || this.#commitsWaiting > 0) this.schedule();
+      },
+      // Nothing is lost: the log still has it all, and the next change or read tries again.
+      () => void (this.#running = undefined),
+    );
+  }
+
+  async #writeOrLeave(): Promise<boolean> {
+    const { releases } = this.outlines;
+    const before = this.checkpoints.known()?.versionstamp;
+    const { head } = await readHead(this.database);
+    // A deletion in this process may have moved the head meanwhile.
+    const known = [before, this.checkpoints.known()?.versionstamp];
+    if (before !== undefined && !known.includes(head.versionstamp)) this.sawOtherWriter(head);
+    if (performance.now() >= this.#leftToOthersUntil) return await this.checkpoints.write();
+    // A repeat of one of their spans may now be stored again, as when it goes to another process.
+    this.outlines.settle(releases);
+    return false;
+  }
+}

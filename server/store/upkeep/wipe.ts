@@ -1,0 +1,31 @@
+// SQLite leaves the bytes of a deleted value where they were, until the file is written anew.
+import type { Database } from "../kv/database.ts";
+import { keys } from "../kv/keys.ts";
+
+/** A smaller file is rewritten in about a second. */
+const QUICK_BYTES = 100e6;
+
+/** For a commit that removes what somebody wrote. The mark outlasts a restart. */
+export function markForWipe(database: Database, write: Deno.AtomicOperation): Deno.AtomicOperation {
+  return database.file ? write.set(keys.unwiped, null) : write;
+}
+
+/** Rewrites the file if anything was deleted since the last time. `onStart` is told its size. */
+export async function wipe(database: Database, onStart?: (bytes: number) => void): Promise<void> {
+  const { file } = database;
+  const mark = file && await database.get(keys.unwiped).catch(database.unlessDamaged);
+  if (!file || !mark?.versionstamp) return;
+  onStart?.(await file.usedBytes());
+  if (await file.rewrite()) {
+    await database.commit(database.atomic().check(mark).delete(keys.unwiped));
+  }
+}
+
+/** If it fails or is cut short, the mark stays, and the next server wipes the file. */
+export async function wipeBeforeClosing(database: Database): Promise<void> {
+  await wipe(database, (bytes) => {
+    if (bytes > QUICK_BYTES) console.error("Wiping deleted text from the database file…");
+  }).catch(({ message }: Error) =>
+    console.error(`Deleted text may be left in the file. ${message}`)
+  );
+}
