@@ -9,6 +9,7 @@ import { PickedRuns, togglePick } from "../components/list/picked_runs.tsx";
 import { TraceColumns, TraceRow } from "../components/list/trace_row.tsx";
 import { SearchNoMatch } from "../components/search_no_match.tsx";
 import { TryAgain } from "../components/try_again.tsx";
+import { describeDamaged } from "../model/search/damaged.ts";
 import { formatCount } from "../model/text/format.ts";
 import type { Summary } from "../model/trace/summary.ts";
 import { site } from "../model/views/site.ts";
@@ -29,7 +30,7 @@ export default function TraceList(
   const { results, showHeld, searching, toggleSearch, problem, retry, live, setLive } = useResults(
     initial,
   );
-  const { search: { q, cursor }, traces, older, incomplete } = results;
+  const { search: { q, cursor }, traces, older, incomplete, damaged } = results;
   const [picked, setPicked] = useState<readonly Summary[]>([]);
   const pick = (trace: Summary): void => setPicked(togglePick(picked, trace));
   usePageShortcuts({ j: down, k: up });
@@ -65,6 +66,12 @@ export default function TraceList(
           {retry && <TryAgain retry={retry} />}
         </div>
       )}
+      {!!damaged && !problem && (
+        <div class="callout list-problem" data-status="failed" role="alert">
+          <Icon name="warning" />
+          <p>{describeDamaged(damaged)}</p>
+        </div>
+      )}
       {showHeld && (
         <button type="button" class="button primary list-held" onClick={showHeld}>
           <Icon name="up" />Show new traces
@@ -88,7 +95,7 @@ export default function TraceList(
           </tbody>
         </table>
       )}
-      {traces.length === 0 && !cursor && !problem && !incomplete &&
+      {traces.length === 0 && !cursor && !problem && !incomplete && !damaged &&
         (q.trim() ? <SearchNoMatch q={q} /> : <FirstTrace {...receiver} />)}
       {(cursor || older) && !(incomplete && searching) && (
         <nav class="list-pages" aria-label="Pages">

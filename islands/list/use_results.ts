@@ -86,7 +86,8 @@ export function useResults(initial: Results): LiveResults {
         if (found.problem) break;
         const traces = [...soFar?.traces ?? [], ...found.traces];
         const incomplete = traces.length < PAGE_ROWS ? found.incomplete : undefined;
-        show(soFar = { ...soFar ?? found, traces, older: found.older, incomplete });
+        const damaged = (soFar?.damaged ?? 0) + (found.damaged ?? 0);
+        show(soFar = { ...soFar ?? found, traces, older: found.older, incomplete, damaged });
       } while (soFar.incomplete);
     } catch (error) {
       if (signal.aborted) return;

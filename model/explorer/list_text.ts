@@ -1,4 +1,5 @@
 import { clip, formatCost, formatCount, formatMillis } from "../text/format.ts";
+import { describeDamaged } from "../search/damaged.ts";
 import { correctSearch, filterTerm, readTerms } from "../search/query.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
 import type { Arguments, Listed, Voice } from "./questions.ts";
@@ -11,13 +12,15 @@ export function listText(reply: TraceList, args: Arguments, voice: Voice): strin
   const { query, limit } = args;
   const older = cursor && voice(query ? "search" : "list", { query, limit, cursor });
   const onwards = older ? [incomplete ? "Search on" : "Older", older] as [string, string] : null;
-  if (traces.length === 0) return blocks(emptyText(reply, args, voice), hints(onwards));
+  const damage = reply.damaged ? [describeDamaged(reply.damaged)] : [];
+  if (traces.length === 0) return blocks(emptyText(reply, args, voice), damage, hints(onwards));
 
   const [headings, ...rows] = table([HEADINGS, ...traces.map(cellsOf)]);
   const [first] = traces;
   const failed = traces.find(({ error }) => error);
   return blocks(
     [headings, rows.map((row, at) => [row, notesOn(traces[at])])],
+    damage,
     hints(
       first.hit && ["The match", voice("show", { trace: first.shortId, span: first.hit.spanId })],
       ["A run's calls", voice("show", { trace: first.shortId })],
@@ -28,11 +31,11 @@ export function listText(reply: TraceList, args: Arguments, voice: Voice): strin
 }
 
 function emptyText(
-  { incomplete }: TraceList,
+  { incomplete, damaged }: TraceList,
   { query, cursor }: Arguments,
   voice: Voice,
 ): string[] {
-  if (incomplete) return ["No match so far."];
+  if (incomplete || damaged) return ["No match so far."];
   if (!query) return [cursor ? "There are no older runs." : "There are no runs yet."];
   const terms = readTerms(query);
   const inside = filterTerm("text", terms.map(({ value }) => value).join(" "));

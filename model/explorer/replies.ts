@@ -10,6 +10,8 @@ export interface TraceList {
   cursor: string | null;
   /** Time ran out, and the search goes on at the cursor. */
   incomplete: boolean;
+  /** How many traces could not be searched, because they are damaged. */
+  damaged?: number;
 }
 
 /** The errors of many traces, the commonest first. */

@@ -24,6 +24,8 @@ export interface Filter {
   readsPauses?: true;
   /** For a field that plain words match too: the folded texts that it must have for this value. */
   words?(value: string): string[];
+  /** The earliest start, in milliseconds since the epoch, that a match for this value can have. */
+  since?(value: string, now: number): number | undefined;
   /** What a search inside the spans is limited to. */
   part?: TextPart;
   /** Gives `undefined` for a bad value. Absent for `text:`, which a listing cannot answer. */

@@ -4,9 +4,9 @@ import type { Status } from "../trace/summary.ts";
 import { readComparison, readDuration } from "./comparisons.ts";
 import { errorPattern } from "./error_pattern.ts";
 import { A_NAME, type Filter, named, oneOf, started, when } from "./filter.ts";
-import { foldLine } from "./fold.ts";
+import { foldCase, foldLine } from "./fold.ts";
 import { scoreOf } from "./score.ts";
-import { readCount, readDollars, readName, readNumber, readPart } from "./values.ts";
+import { readCount, readDollars, readName, readNumber, readPart, readTime } from "./values.ts";
 
 const A_TEXT = 'a word or a "phrase"';
 const STATUSES: readonly Status[] = ["completed", "failed", "running", "paused", "stopped"];
@@ -174,6 +174,7 @@ export const FILTERS: readonly Filter[] = [
     example: "after:2h",
     meaning: "Started in the last two hours",
     ...started((start, time) => start >= time),
+    since: (value, now) => readTime(foldCase(value), now),
   },
   {
     name: "before",

@@ -28,6 +28,8 @@ export interface Query {
   texts: TextTerm[];
   /** Folded texts that every match has where plain words are looked for. They let a scan skip ahead. */
   words: string[];
+  /** No match started earlier, so a scan can stop there. Milliseconds since the epoch. */
+  sinceMs: number;
   readsNotes: boolean;
   /** A condition asks what became of a pause, which only the rest of its thread tells. */
   readsPauses: boolean;
@@ -65,6 +67,7 @@ export function parseQuery(q: string, now: number): Query {
     conditions: [],
     texts: [],
     words: [],
+    sinceMs: -Infinity,
     readsNotes: false,
     readsPauses: false,
     readsTexts: false,
@@ -86,6 +89,9 @@ export function parseQuery(q: string, now: number): Query {
     if (excluded) query.conditions.push((trace, notes) => !passes(trace, notes));
     else query.conditions[filter ? "push" : "unshift"](passes);
     if (!excluded) query.words.push(...filter ? filter.words?.(value) ?? [] : [foldCase(value)]);
+    if (!excluded) {
+      query.sinceMs = Math.max(query.sinceMs, filter?.since?.(value, now) ?? -Infinity);
+    }
     query.readsTexts ||= !filter || filter.words !== undefined;
     query.readsPauses ||= filter?.readsPauses ?? false;
     query.readsNotes ||= filter?.readsNotes ?? false;

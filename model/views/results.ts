@@ -8,6 +8,8 @@ export interface Results {
   traces: (Summary & { hit?: Hit })[];
   /** The search ran out of time, with this share of the store behind it. It goes on at `older`. */
   incomplete?: { searched: number };
+  /** How many traces could not be searched, because they are damaged. */
+  damaged?: number;
   /** The cursor of the next page. */
   older: string | null;
   /** The store's version before these were read. */

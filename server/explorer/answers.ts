@@ -44,7 +44,7 @@ async function list(store: Store, args: Arguments, signal?: AbortSignal): Promis
   const { query: q, limit = PAGE_ROWS, cursor } = args;
   const found = await findTraces(store, { q, limit, cursor, signal, budgetMs: SEARCH_BUDGET_MS });
   const traces = await withShortIds(store, found.traces);
-  return { kind: "traces", traces, cursor: found.cursor, incomplete: "incomplete" in found };
+  return { kind: "traces", ...found, traces, incomplete: "incomplete" in found };
 }
 
 async function show(store: Store, args: Arguments, signal?: AbortSignal): Promise<Reply> {

@@ -25,6 +25,8 @@ export interface Found {
   cursor: string | null;
   /** Time ran out before the page was full. `searched` is the share of the store behind the cursor. */
   incomplete?: { searched: number };
+  /** How many traces could not be searched, because they are damaged. */
+  damaged?: number;
 }
 
 /**
@@ -45,6 +47,7 @@ export async function findTraces(store: Store, options: FindOptions): Promise<Fo
     ? parseCursor(cursor)
     : { after: undefined, asOfUs: await store.getTime() };
   const found: Match[] = [];
+  let damaged = 0;
   const page = async (end: Position | undefined): Promise<Found> => {
     const summaries = await store.summarize(found.slice(0, limit).map(({ record }) => record));
     return {
@@ -52,17 +55,19 @@ export async function findTraces(store: Store, options: FindOptions): Promise<Fo
         found[at].hit ? { ...summary, hit: found[at].hit } : summary
       ),
       cursor: end ? formatCursor({ after: end, asOfUs }) : null,
+      ...damaged > 0 && { damaged },
     };
   };
 
   for await (
-    const { matches, reached, searched } of findMatches(store, query, {
+    const { matches, reached, searched, isDamaged } of findMatches(store, query, {
       after,
       asOfUs,
       now,
       signal,
     })
   ) {
+    if (isDamaged) damaged++;
     if (found.push(...matches) > limit) return await page(found[limit - 1].position);
     if (reached === null || performance.now() < deadline || isEmpty(query)) continue;
     return { ...await page(reached), ...found.length < limit && { incomplete: { searched } } };

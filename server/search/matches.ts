@@ -5,6 +5,7 @@ import type { Query } from "../../model/search/query.ts";
 import { PAUSE_STATES, type PauseState } from "../../model/trace/labels.ts";
 import { allNotes } from "../store/notes/notes.ts";
 import type { Position, Store, StoredTrace } from "../store/store.ts";
+import type { PageBounds } from "../store/summaries/page_format.ts";
 import type { Cursor } from "./cursor.ts";
 import { TextSearch } from "./text_search.ts";
 
@@ -21,6 +22,8 @@ export interface Progress {
   reached: Position | null;
   /** The share of the store that lies behind, from 0 to 1. */
   searched: number;
+  /** The trace at `reached` could not be searched, so nobody knows whether it matches. */
+  isDamaged?: boolean;
 }
 
 export interface SearchOptions extends Partial<Cursor> {
@@ -34,7 +37,7 @@ const NO_NOTES: readonly Note[] = [];
 /** Goes through the whole store, newest first, a few milliseconds' work at a time. */
 export async function* findMatches(
   store: Store,
-  { conditions, texts, words, readsNotes, readsPauses, readsTexts }: Query,
+  { conditions, texts, words, sinceMs, readsNotes, readsPauses, readsTexts }: Query,
   { now, ...options }: SearchOptions,
 ): AsyncGenerator<Progress> {
   const notes = readsNotes ? await allNotes(store) : undefined;
@@ -51,7 +54,8 @@ export async function* findMatches(
     passes(record) ||
     (readsPauses && record.status === "paused" &&
       PAUSE_STATES.some((state) => passes(record, state)));
-  const mayMatch = text && text.mayMatchIn.bind(text);
+  const mayMatch = (bounds: PageBounds): boolean | Promise<boolean> =>
+    bounds.maxStartUs / 1000 + 1 >= sinceMs && (text?.mayMatchIn(bounds) ?? true);
   const stretches = store.scan({
     ...options,
     test,
@@ -73,8 +77,9 @@ export async function* findMatches(
       continue;
     }
     for (const { row: record, position } of matches) {
-      const found = await text.check(record);
-      yield { matches: found ? [{ record, position, ...found }] : [], reached: position, searched };
+      const found = await text.check(record).catch(store.database.unlessDamaged);
+      const matches = found ? [{ record, position, ...found }] : [];
+      yield { matches, reached: position, searched, isDamaged: found === undefined };
     }
   }
 }

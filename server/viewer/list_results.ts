@@ -39,10 +39,10 @@ function sharedSearch(store: Store, search: Search, budgetMs: number): SharedRea
     if (last && changesSeen === count && performance.now() < freshUntil) return last;
     try {
       const options = { ...search, limit: PAGE_ROWS, signal, budgetMs };
-      const { traces, cursor, incomplete } = await findTraces(store, options);
+      const { traces, cursor, ...shortfall } = await findTraces(store, options);
       freshUntil = performance.now() + FRESH_MS;
       changesSeen = count;
-      return last = { search, traces, older: cursor, version, incomplete };
+      return last = { search, traces, older: cursor, version, ...shortfall };
     } catch (error) {
       // A filter that is half typed is no failure: the list says what is wrong with it.
       if (!(error instanceof HttpError && error.status === 400)) throw error;
