@@ -31,8 +31,8 @@ export function threadAddress(
   suffix = "",
 ): string {
   const query = new URLSearchParams(Object.entries(place).map(([name, at]) => [name, String(at)]));
-  // A browser reads these two as folders, however they are escaped.
-  if (thread === "." || thread === "..") query.set("id", thread);
+  // Browsers and proxies read "." and ".." as folders, however they and the slashes are escaped.
+  if (/(?:^|\/)\.\.?(?:\/|$)/.test(thread)) query.set("id", thread);
   const path = `/threads/${query.has("id") ? "-" : encodeURIComponent(thread.toWellFormed())}`;
   return path + suffix + (query.size > 0 ? `?${query}` : "") +
     (place.run ? `#run-${place.run}` : "");
