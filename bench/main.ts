@@ -19,6 +19,8 @@ const USUAL: Record<string, Section> = {
       dialect ? [dialect] : ALL_DIALECTS,
       url,
     ),
+  grpc: async ({ seed, dialect = ALL_DIALECTS[0] }) =>
+    (await import("./grpc.ts")).benchGrpc(seed, dialect),
   baseline: async ({ seed, spans }) =>
     (await import("./baseline_race.ts")).benchBaseline(seed, spans, 3),
   ingest: async ({ seed, spans, url }) =>
