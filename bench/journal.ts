@@ -1,7 +1,7 @@
 import { spawnServer } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
 import { type NooaRequest, nooaRequests, nooaSpan, sendNooa } from "./journal_traffic.ts";
-import { bytesOnDisk, type Figure, milliseconds, printFigure, timed } from "./measure.ts";
+import { bytesOnDisk, type Figure, get, milliseconds, printFigure, timed } from "./measure.ts";
 import { Prose } from "./prose.ts";
 
 const SESSIONS = 500;
@@ -49,7 +49,31 @@ export async function benchJournal(): Promise<Figure[]> {
       () => server.json("/api/v1/traces?q=text:xylophonist"),
     ),
     await timed("Delete a NOOA trace and its journal", 21, (turn) => remove(turn + 1)),
+    await deleteHalf(400),
+    await deleteHalf(4000),
   ];
+}
+
+/** One session with a trace for each call, of which every other is deleted. */
+async function deleteHalf(calls: number): Promise<Figure> {
+  using folder = tempFolder();
+  await using server = await spawnServer(`${folder.path}/session.db`);
+  const prose = new Prose(calls);
+  const requests = Array.from({ length: calls }, (_, at) =>
+    nooaRequests({
+      session: "long",
+      trace: at + 1,
+      system: "Be brief.",
+      turns: [[prose.text(120), prose.text(60)]],
+      resource: { "service.name": at % 2 ? "odd" : "even" },
+    }));
+  await sendNooa(server.url, requests.flat(), 32);
+  await server.json("/api/v1/traces");
+  return await timed(
+    `Delete half of a session of ${calls.toLocaleString("en")} calls`,
+    1,
+    () => get(server, "/api/v1/traces?q=service:odd", { method: "DELETE" }),
+  );
 }
 
 if (import.meta.main) (await benchJournal()).forEach(printFigure);

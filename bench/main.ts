@@ -29,6 +29,7 @@ const USUAL: Record<string, Section> = {
   reading: async ({ seed }) => (await import("./reading.ts")).benchReading(seed),
   million: async ({ seed }) => (await import("./million.ts")).benchMillion(seed, 1_000_000),
   journal: async () => (await import("./journal.ts")).benchJournal(),
+  logs: async () => (await import("./logs.ts")).benchLogs(),
   files: async ({ seed }) => (await import("./files.ts")).benchFiles(seed),
   compare: async () => (await import("./compare.ts")).benchCompare(),
   viewer: async () => (await import("./viewer.ts")).benchViewer(),

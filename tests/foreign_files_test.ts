@@ -5,6 +5,7 @@ import protobuf from "protobufjs/minimal.js";
 import { readFile } from "../server/files/read_file.ts";
 import { decodeRequest } from "../server/otlp/decode.ts";
 import { imported } from "./support/files.ts";
+import { callTool } from "./support/mcp.ts";
 import { JSON_TYPE, PROTOBUF, startServer } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "./support/spans.ts";
 
@@ -272,7 +273,11 @@ Deno.test("the receiver acknowledges only spans that it has stored", async () =>
 
 Deno.test("downloads are imported, gzipped too, and importing them again adds nothing", async () => {
   await using server = await startServer();
-  const zipkin = ZIPKIN.map((span) => ({ ...span, traceId: "f" }));
+  const zipkin = ZIPKIN.map((span) => ({
+    ...span,
+    traceId: "f00dfeed12345678",
+    ...span.localEndpoint && { _q: [] },
+  }));
   for (const [document, count] of [[JAEGER, 2], [zipkin, 4], [OLD, 1]]) {
     for (const body of [JSON.stringify(document), gzipSync(JSON.stringify(document, null, 4))]) {
       const { spans, problems } = await imported(server.url, body);
@@ -280,4 +285,5 @@ Deno.test("downloads are imported, gzipped too, and importing them again adds no
     }
   }
   assert.equal(await server.countSpans(), 7);
+  assert.match(await callTool(server.url, "show", { trace: "f00dfeed" }), /span db 3/);
 });

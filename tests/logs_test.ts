@@ -351,3 +351,20 @@ Deno.test("spans without logs are stored, summarised and opened with no read for
   await getTrace(store, traceId(1));
   assert.deepEqual([...kinds].sort(), ["catalog", "commits", "spans"]);
 });
+
+Deno.test("the address of a large value never gives another value once more logs have come", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1, { values: { ...CHAT, own: "a ".repeat(40_000) } })]));
+  const addresses = async () => {
+    const details = await server.json(`/traces/${traceId(1)}/spans/${spanId(1)}/details`);
+    return JSON.stringify(details).match(/(?<="src":")[^"]+/g);
+  };
+  const answer = async (path) => {
+    const response = await fetch(server.url + path);
+    return [response.status, await response.text()];
+  };
+  const [before] = await addresses();
+  await sendLogs(server, said("user", "b ".repeat(40_000)));
+  assert.equal((await answer(before))[0], 409);
+  assert.match((await answer((await addresses())[0]))[1], /"user".*b b b/);
+});

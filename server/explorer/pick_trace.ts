@@ -34,7 +34,13 @@ export async function pickRecord(store: Store, prefix: string | undefined): Prom
     if (newest) return newest;
     throw new HttpError(404, "There are no runs yet.");
   }
-  const [ids] = await store.findTraceIds([prefix.trim().toLowerCase()], MAX_CHOICES + 1);
+  const digits = prefix.trim().toLowerCase();
+  // Zipkin and Jaeger show an id of 64 bits without the zeros that OTLP puts before it.
+  const [whole, short] = await store.findTraceIds(
+    [digits, "0".repeat(16) + digits],
+    MAX_CHOICES + 1,
+  );
+  const ids = whole.length > 0 || digits === "" ? whole : short;
   if (ids.length > 1) {
     throw await choiceError(store, `Several trace ids start with ${prefix}`, ids);
   }

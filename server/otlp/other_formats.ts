@@ -37,9 +37,11 @@ const SIGNS: Record<string, string[][]> = {
   "OTLP traces": [["resourceSpans"], ["resource_spans"]],
 };
 
+/** Other tools' spans have these two ids as well, and their attributes would be lost. */
 export function isZipkinSpan(value: unknown): boolean {
-  return isRecord(value) && "traceId" in value && "id" in value &&
-    Object.keys(value).every((key) => ZIPKIN_KEYS.has(key));
+  if (!isRecord(value) || !("traceId" in value && "id" in value)) return false;
+  if ("attributes" in value || "binaryAnnotations" in value) return false;
+  return "localEndpoint" in value || Object.keys(value).every((key) => ZIPKIN_KEYS.has(key));
 }
 
 export function isJaegerTrace(value: unknown): boolean {

@@ -28,9 +28,12 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const { traceId, spanId, parentSpanId } = span;
   const reading = readSpan(span);
   const { type, agent, model, provider, usage, cost, finishReason, error } = reading;
-  const values = new SpanValues(spanAddress(traceId, spanId));
-  const allLinks = span.links;
   const ownEvents = span.events.filter(({ isLog }) => !isLog);
+  const values = new SpanValues(
+    spanAddress(traceId, spanId),
+    span.events.length - ownEvents.length,
+  );
+  const allLinks = span.links;
   const events = values.split("Events", ownEvents, (batch) => batch.map(jsonEvent));
   const links = values.split("Links", allLinks, (batch) => batch.map(jsonLink));
   const duration = durationOf(span);

@@ -21,7 +21,8 @@ export class SpanValues {
   #room = BUDGET;
   #rows = ALL_ROWS;
 
-  constructor(private readonly address: string) {}
+  /** `logCount` is in each address, since a log that comes later may change the values' numbers. */
+  constructor(private readonly address: string, private readonly logCount = 0) {}
 
   show(label: string, text: string, shortened?: boolean): Shown {
     const shown = { label, shortened: shortened || undefined };
@@ -78,6 +79,7 @@ export class SpanValues {
   }
 
   #defer(read: () => string): string {
-    return `${this.address}/values/${this.large.push(read) - 1}`;
+    const query = this.logCount > 0 ? `?logs=${this.logCount}` : "";
+    return `${this.address}/values/${this.large.push(read) - 1}${query}`;
   }
 }

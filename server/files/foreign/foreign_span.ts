@@ -56,10 +56,12 @@ export function toRequest(spans: readonly ForeignSpan[]): JsonRecord {
 function toSpan({ tags, events, start, duration, name, kind, ...ids }: ForeignSpan): JsonRecord {
   const { traceId, spanId, parentSpanId, links } = ids;
   const [from, length] = [toNanos(start), toNanos(duration)];
+  const kindNumber = KINDS.indexOf(textOf(kind ?? "internal").trim().toLowerCase());
+  if (kindNumber < 0) tags.set("span.kind", toValue(kind));
   return {
     ...{ traceId, spanId, parentSpanId, links },
     name: textOf(name ?? ""),
-    kind: Math.max(KINDS.indexOf(textOf(kind ?? "internal").toLowerCase()), 0),
+    kind: Math.max(kindNumber, 0),
     startTimeUnixNano: `${from}`,
     endTimeUnixNano: `${length < 0n ? length : from + length}`,
     traceState: take(tags, "w3c.tracestate"),
