@@ -9,6 +9,7 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 /** What each folder may import, beside itself. The first entry that a file is in counts. */
 const MAY_IMPORT = {
   "tracing/": ["packaging/version.ts"],
+  "testing/": ["tracing/", "model/", "server/files/spans_in_files.ts"],
   "model/text/": [],
   "model/span/": ["model/text/"],
   "model/messages/": ["model/text/", "model/span/"],
@@ -28,13 +29,13 @@ const MAY_IMPORT = {
   "server/store/": ["model/", "server/otlp/"],
   "server/": ["model/", "packaging/version.ts"],
   "routes/": ["model/", "server/", "components/", "islands/"],
-  "cli/": ["model/", "server/", "packaging/"],
+  "cli/": ["model/", "server/", "packaging/", "testing/", "tracing/"],
 };
 
 /** The server makes the data of pages, so it may name their types. */
 const MAY_IMPORT_TYPES = { "server/": ["components/", "islands/"] };
 
-const files = ["tracing", "model", "components", "islands", "server", "routes", "cli"].flatMap((
+const files = ["tracing", "testing", "model", "components", "islands", "server", "routes", "cli"].flatMap((
   folder,
 ) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })

@@ -18,6 +18,7 @@ export const ATTR = {
   apiType: "openai.api.type",
   runName: "nodestep.run_name",
   cached: "nodestep.cached",
+  resultForm: "nodeartifact.result_form",
   kind: "openinference.span.kind",
   plugin: "nooa.viewer.plugin",
   agent: "agent.name",

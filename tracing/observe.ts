@@ -1,6 +1,8 @@
 import { type Context, context } from "@opentelemetry/api";
 import { types } from "node:util";
 import { whenAsked } from "./lazy_promise.ts";
+import { activeScope } from "./scope.ts";
+import type { Instead } from "./stand_in.ts";
 import { followStream, isStream, type StreamListener } from "./streams.ts";
 import { guarded } from "./warn.ts";
 
@@ -12,6 +14,8 @@ export interface Observer {
   mayShareResult?: boolean;
   /** Whether a result that can be iterated asynchronously is a stream, whatever its class. */
   expectsStream?: boolean;
+  /** During a rerun, what is done in the call's place. */
+  instead?: Instead;
   /** A stream's item. Without this, no stream but a generator is followed. */
   yielded?(item: unknown): void;
   /** `stopped`: the result was a stream, which its reader left or aborted. */
@@ -26,7 +30,8 @@ export interface Observer {
 export function observe<T>(observer: Observer, call: () => T): T {
   let result: T;
   try {
-    result = context.with(observer.context, call);
+    const { instead } = observer;
+    result = context.with(observer.context, instead ? () => instead(call) as T : call);
   } catch (error) {
     threw(observer, error);
     throw error;
@@ -94,8 +99,13 @@ function threw(observer: Observer, error: unknown): void {
 
 /** Runs `call` under the observer that `start` gives, or untraced if it gives none or fails. */
 export function traceCall<T>(start: () => Observer | undefined, call: () => T): T {
-  const observer = guarded("start a span", start);
+  const observer = startSpan(start);
   return observer ? observe(observer, call) : call();
+}
+
+/** A fault here leaves a call untraced. In a rerun it is thrown, or the call would be made for real. */
+export function startSpan<T>(start: () => T): T | undefined {
+  return activeScope()?.standIn ? start() : guarded("start a span", start);
 }
 
 /** Runs `call` in `active`, as it does each step of a generator that `call` gives. */

@@ -40,8 +40,9 @@ export class Recording {
   ) {
     this.scope = scope;
     this.span = scope.tracer.startSpan(name, { kind, startTime: now() }, parent);
+    const inside = withScope(trace.setSpan(parent, this.span), scope);
     this.context = withTraceListener(
-      withScope(trace.setSpan(parent, this.span), scope),
+      scope.standIn?.enter(inside, { name, attributes, kind }) ?? inside,
       scope.onTrace,
     );
     this.set({ [ATTR.session]: chosenSession(parent) });

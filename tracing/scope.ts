@@ -12,6 +12,7 @@ import { checkTraceListener, type TraceListener } from "./context/current_trace.
 import { ensureContextManager } from "./context_manager.ts";
 import { checkOptionNames } from "./options.ts";
 import { readSecretVariables } from "./secrets/known_values.ts";
+import type { StandIn } from "./stand_in.ts";
 import type { Tally } from "./tokens/tally.ts";
 import {
   type Capture,
@@ -109,6 +110,8 @@ export interface Scope {
   call?: { readonly callee: object | undefined };
   /** That of the innermost model call. */
   tally?: Tally;
+  /** Set during a rerun. */
+  standIn?: StandIn<Scope>;
 }
 
 const SCOPE = createContextKey("nodeartifact scope");
@@ -146,7 +149,8 @@ export function withScope(active: Context, scope: Scope): Context {
 /** The scope for work traced with `options`; undefined when its spans would go nowhere. */
 export function openScope(options: InstrumentOptions): Scope | undefined {
   const outer = activeScope();
-  const provider = options.tracerProvider ?? (outer ? undefined : defaultProvider());
+  const hasProvider = outer && outer.tracer !== outer.standIn?.spareTracer;
+  const provider = options.tracerProvider ?? (hasProvider ? undefined : defaultProvider());
   if (!provider && !outer) return undefined;
   ensureContextManager();
   if (!outer) readSecretVariables();
@@ -161,6 +165,7 @@ export function openScope(options: InstrumentOptions): Scope | undefined {
     inWork: outer?.inWork,
     call: outer?.call,
     tally: outer?.tally,
+    standIn: outer?.standIn,
     tracer,
     capture: mergeCapture(capture, options),
     ownProvider: own !== undefined,

@@ -10,7 +10,7 @@ import type { ValueReader } from "../span/value_reader.ts";
 import type { Summary } from "../trace/summary.ts";
 import type { Call } from "./calls.ts";
 import { type Aspect, contentOf, GIVEN } from "./content.ts";
-import type { Doubt, Examiner } from "./examiner.ts";
+import type { Doubt, Examiner, Forms } from "./examiner.ts";
 import { plainForm } from "./plain_form.ts";
 import type { Ignored } from "./reconcile.ts";
 
@@ -41,7 +41,7 @@ export interface ComparedRow {
 }
 
 /** In a conversation, `roles` gives for each change the speaker of the message that it is in. */
-interface Changed {
+export interface Changed {
   kind: "changed";
   diff: Diff;
   roles: (string | null)[] | null;
@@ -232,24 +232,10 @@ function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section
     ignoredCount: ignored.length,
   };
   if (found?.forms) {
-    const { forms: { a, b, diff, shortened, isConversation }, differs, doubt } = found;
-    if (!differs) {
-      return { ...notes, kind: doubt ? "unknown" : "same", value: a, shortened: shortened[0] };
-    }
-    const changed = diff();
-    const cuts = [cutOf(a, shortened[0]), cutOf(b, shortened[1])];
-    const roleIn = ({ kind, path }: Change): string | null => {
-      const side = kind === "removed" && path.length === 1 ? 0 : 1;
-      const messages = [a, b][side] as unknown[];
-      return messages.length > 1 &&
-          asString(asRecord(itemAt(messages, path[0] as number, cuts[side])).role) || null;
-    };
-    return {
-      ...notes,
-      kind: "changed",
-      diff: changed,
-      roles: isConversation ? changed.changes.map(roleIn) : null,
-    };
+    const { forms, differs, doubt } = found;
+    if (differs) return { ...notes, ...changesIn(forms) };
+    const kind = doubt ? "unknown" : "same";
+    return { ...notes, kind, value: forms.a, shortened: forms.shortened[0] };
   }
   const [a, b] = [row.a, row.b].map((call) => call && contentOf(call, aspect));
   const shown = a ?? b;
@@ -260,5 +246,22 @@ function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section
     kind,
     value: plainForm(shown, aspect === "arguments"),
     shortened: shown.shortened,
+  };
+}
+
+/** How two values differ. */
+export function changesIn({ a, b, diff, shortened, isConversation }: Forms): Changed {
+  const changed = diff();
+  const cuts = [cutOf(a, shortened[0]), cutOf(b, shortened[1])];
+  const roleIn = ({ kind, path }: Change): string | null => {
+    const side = kind === "removed" && path.length === 1 ? 0 : 1;
+    const messages = [a, b][side] as unknown[];
+    return messages.length > 1 &&
+        asString(asRecord(itemAt(messages, path[0] as number, cuts[side])).role) || null;
+  };
+  return {
+    kind: "changed",
+    diff: changed,
+    roles: isConversation ? changed.changes.map(roleIn) : null,
   };
 }

@@ -2,6 +2,7 @@ import type { SpanType } from "../conventions/convention.ts";
 import { REQUEST_MODEL } from "../conventions/gen_ai.ts";
 import { shortenedKeys } from "../conventions/nodestep.ts";
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
+import { callName } from "../reading/call_identity.ts";
 import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
 import { type SpanContent, spanInput, spanOutput } from "../reading/span_content.ts";
 import { jsonAt, textAt } from "../conventions/values.ts";
@@ -43,7 +44,7 @@ export interface Content {
 }
 
 /** What this project's library and OpenInference put in place of what they hide. */
-const MASK = /\[REDACTED\]|__REDACTED__/;
+export const MASK = /\[REDACTED\]|__REDACTED__/;
 const SETTING = /^(?:gen_ai\.request|ai\.settings)\./;
 const TOOL_LIST = /^(?:gen_ai\.tool\.definitions$|ai\.prompt\.tools$|llm\.tools\.)/;
 const PARAMETERS = "llm.invocation_parameters";
@@ -52,11 +53,14 @@ const NO_SETTING =
   /^(?:model(?:_name)?|messages|api_\w+|base_url|\w*headers|timeout|user|metadata|(?:runtimeC|c)ontext\..*)$/;
 
 /** One aspect of a call, the same whichever SDK sent it, or `null` when it was not recorded. */
-export function contentOf(call: Call, aspect: Aspect): Content | null {
+export function contentOf(
+  call: Pick<Call, "span" | "type"> & Partial<Call>,
+  aspect: Aspect,
+): Content | null {
   const { span, type } = call;
   switch (aspect) {
     case "model":
-      return type === "model" ? whole(modelOf(call)) : null;
+      return type === "model" ? whole(modelOf(span)) : null;
     case "settings":
       return type === "model" ? settingsOf(span) : null;
     case "status":
@@ -105,7 +109,8 @@ export function requestedModel({ attributes }: Span): string | undefined {
     asString(asRecord(jsonAt(attributes, PARAMETERS)).model);
 }
 
-function modelOf({ span, name }: Call): string {
+function modelOf(span: Span): string {
+  const name = callName(span, "model");
   const requested = requestedModel(span) ?? name;
   return requested === name ? name : `${name} (asked for as ${requested})`;
 }

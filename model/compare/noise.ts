@@ -5,7 +5,7 @@ import { fieldText } from "../reading/fields.ts";
 import type { ValueReader } from "../span/value_reader.ts";
 import { isRecord, stringifyJson } from "../text/json.ts";
 import type { Call } from "./calls.ts";
-import { Clock, TIME_OF_DAY, TIMESTAMP } from "./clock.ts";
+import { Clock, isDayAlone, MAY_HAVE_WRITTEN_TIME, TIMESTAMP, WRITTEN_TIME } from "./clock.ts";
 import { type Aspect, contentOf } from "./content.ts";
 import { digest } from "./digest.ts";
 
@@ -21,6 +21,7 @@ export function placeOfAspect(aspect: Aspect, type: SpanType): Place {
 
 /** An id or a time. Two with the same `noise` are no difference, and `null` is never noise. */
 export interface Token {
+  kind: "id" | "time";
   text: string;
   noise: string | null;
 }
@@ -30,6 +31,9 @@ export interface Tokens {
   rest: string;
   tokens: Token[];
 }
+
+/** What stands in the rest of a text where a token was. */
+export const SIGNS = { id: "‹id›", time: "‹time›" };
 
 const UUID = String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
 const ULID = String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`;
@@ -76,10 +80,10 @@ export class Noise {
   /** The ids that the run made, each with a name that its counterpart in another run shares. */
   readonly #made = new Map<string, string>();
 
-  private constructor(private readonly clock: Clock) {}
+  constructor(private readonly clock: Clock) {}
 
   static async learn(calls: readonly Call[], reader: ValueReader): Promise<Noise> {
-    const noise = new Noise(new Clock(calls));
+    const noise = new Noise(Clock.of(calls));
     await reader.map(calls, (call) => {
       const { span } = call;
       const own = [
@@ -98,35 +102,24 @@ export class Noise {
   read(value: string | number | bigint, key: string, place: Place): Tokens {
     const text = String(value);
     const whole = this.#labelOf(text, key, place);
-    if (whole) return { rest: "", tokens: [{ text, noise: whole }] };
+    if (whole) {
+      return { rest: "", tokens: [{ kind: whole === "time" ? whole : "id", text, noise: whole }] };
+    }
     const tokens: Token[] = [];
     if (text.startsWith("data:")) return { rest: text, tokens };
-    const take = (text: string, noise: string | null, sign: string): string => {
-      tokens.push({ text, noise });
-      return sign;
+    const id = (text: string, labelled?: string): string => {
+      tokens.push({ kind: "id", text, noise: this.#idNoise(text, !!labelled, place) });
+      return SIGNS.id;
     };
-    const time = (text: string, isNow: boolean): string =>
-      take(text, isNow ? "time" : null, "‹time›");
-    const rest = text
-      .replace(
-        ID,
-        (id, labelled?: string) => take(id, this.#idNoise(id, !!labelled, place), "‹id›"),
-      )
-      .replace(
-        TIMESTAMP,
-        (found) =>
-          time(
-            found,
-            /^\d{4}-\d\d-\d\d$/.test(found)
-              ? place !== "arguments" && this.clock.isToday(found)
-              : this.clock.readsTimestamp(found),
-          ),
-      );
+    const time = (text: string): string => {
+      // A model that names today's date has chosen it.
+      const isNow = !(place === "arguments" && isDayAlone(text)) && this.clock.reads(text);
+      tokens.push({ kind: "time", text, noise: isNow ? "time" : null });
+      return SIGNS.time;
+    };
+    const rest = text.replace(ID, id).replace(TIMESTAMP, time);
     return {
-      // The pattern tries a date at every word, and few texts have a time.
-      rest: /:\d\d:\d\d/.test(rest)
-        ? rest.replace(TIME_OF_DAY, (found) => time(found, this.clock.readsTimeOfDay(found)))
-        : rest,
+      rest: MAY_HAVE_WRITTEN_TIME.test(rest) ? rest.replace(WRITTEN_TIME, time) : rest,
       tokens,
     };
   }

@@ -1,6 +1,6 @@
 import { cut } from "../text/compact.ts";
 import { isRecord, type JsonRecord } from "../text/json.ts";
-import type { Noise, Place } from "./noise.ts";
+import type { Noise, Place, Token } from "./noise.ts";
 import { ARGUMENT_KEYS } from "./plain_form.ts";
 
 /** An id or a time that differs between two runs, and was not counted as a difference. */
@@ -9,6 +9,14 @@ export interface Ignored {
   field: string;
   a: string;
   b: string;
+}
+
+/** What a caller knows to be no difference, beyond the noise of each run. */
+export interface Allowances {
+  /** Whether two ids or times that differ stand for each other. */
+  standsFor(a: Token, b: Token): boolean;
+  /** B's value, with what A's sender hid hidden in it too. */
+  maskedLike(a: unknown, b: unknown): unknown;
 }
 
 type Scalar = string | number | bigint;
@@ -26,10 +34,12 @@ export function reconcile(
   b: unknown,
   [noiseA, noiseB]: readonly Noise[],
   place: Place,
+  allowances?: Allowances,
 ): { value: unknown; ignored: Ignored[] } {
   const ignored: Ignored[] = [];
 
   function walk(a: unknown, b: unknown, key: string, place: Place): unknown {
+    if (a !== b && allowances) b = allowances.maskedLike(a, b);
     if (a === b) return a;
     if (isRecord(a) && isRecord(b)) {
       const entries = Object.entries(b).map((
@@ -79,9 +89,9 @@ export function reconcile(
     const unlike = left.tokens.map((token, at) => [token, right.tokens[at]]).filter(([x, y]) =>
       x.text !== y.text
     );
-    if (unlike.length === 0 || unlike.some(([x, y]) => !x.noise || x.noise !== y.noise)) {
-      return false;
-    }
+    const isAllowed = ([x, y]: Token[]): boolean =>
+      (x.noise !== null && x.noise === y.noise) || allowances?.standsFor(x, y) === true;
+    if (unlike.length === 0 || !unlike.every(isAllowed)) return false;
     // The copies keep no larger text alive, as matches would.
     for (const [x, y] of unlike) {
       ignored.push(

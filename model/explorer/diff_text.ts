@@ -7,29 +7,19 @@ import {
   ignoredText,
   partialFiguresText,
   percentage,
-  placeOf,
   samenessText,
-  sectionText,
   signed,
   SIGNS,
   TYPE_NAMES,
   verdictClause,
   verdictText,
 } from "../compare/wording.ts";
-import { diffText as diffWords } from "../compare/words.ts";
-import { cut } from "../text/compact.ts";
+import { type Room, sectionLines } from "../compare/section_text.ts";
 import type { Ignored } from "../compare/reconcile.ts";
-import { partialText } from "../diff/wording.ts";
-import type { Change } from "../diff/diff.ts";
-import { clip, counted, spacedJson } from "../text/format.ts";
+import { clip, counted } from "../text/format.ts";
 import { blocks, hints, indent, type Lines, lines, nesting, table, traceLine } from "./lines.ts";
 import type { Arguments, Voice } from "./questions.ts";
 import type { RunDiff } from "./replies.ts";
-
-const CHANGE_SIGNS = { changed: "~", removed: "-", added: "+" };
-
-/** How many changes of a section to list, and how many characters of each. */
-type Room = { offset: number; changes: number; characters: number };
 
 export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string {
   const { a, b, selected, divergence, next, rows } = reply;
@@ -117,28 +107,6 @@ function headline(row: RowDetail, divergence: number | null): string {
   }.`;
 }
 
-function sectionLines(section: Section, name: string, room: Room): Lines {
-  if (section.kind === "same" || section.kind === "unknown") {
-    return `${name}: ${sectionText(section)}`;
-  }
-  if (section.kind !== "changed") {
-    const value = cut(spacedJson(section.value), room.characters);
-    return [`${name}, ${sectionText(section)}:`, indent(value)];
-  }
-  const changes = section.diff.changes.slice(room.offset, room.offset + room.changes);
-  return [
-    `${name}:`,
-    changes.map((change, at) => {
-      const place = clip(placeOf(section, room.offset + at), 120);
-      const text = cut(changeText(change, room), room.characters);
-      return `  ${CHANGE_SIGNS[change.kind]} ${place && `${place}: `}${
-        text.replaceAll("\n", "\n    ")
-      }`;
-    }),
-    section.diff.partial && indent(clip(partialText(section.diff), 600)),
-  ];
-}
-
 function ignoredLines(
   { ignored, ignoredCount }: { ignored: (Ignored & { row?: number })[]; ignoredCount: number },
   room: Room,
@@ -153,22 +121,6 @@ function ignoredLines(
       `${clip(a, 100)} → ${clip(b, 100)}`,
     ])).map(indent),
   ];
-}
-
-/** Edits within a text are marked as `git diff --word-diff` marks them. */
-function changeText(change: Change, { characters }: Room): string {
-  if (change.kind !== "changed") {
-    return spacedJson(change.kind === "added" ? change.after : change.before);
-  }
-  const { before, after } = change;
-  // Each side has its share of the room, so that a long removal cannot hide what replaced it.
-  const half = (text: string): string => cut(text, characters / 2 - 50);
-  if (typeof before !== "string" || typeof after !== "string" || !/\s/.test(before + after)) {
-    return `${half(spacedJson(before))} → ${half(spacedJson(after))}`;
-  }
-  return diffWords(before, after, 50).map(({ kind, text }) =>
-    ({ same: text, skipped: " … ", removed: `[-${half(text)}-]`, added: `{+${half(text)}+}` })[kind]
-  ).join("").trim();
 }
 
 function figureLines(reply: RunDiff): Lines {

@@ -1,30 +1,14 @@
 import { TYPE_NAMES } from "../compare/wording.ts";
 import { clip, formatCost, formatCount, formatMillis, formatTime } from "../text/format.ts";
+import { blocks, indent, type Lines, lines } from "../text/lines.ts";
 import type { Summary } from "../trace/summary.ts";
 import { traceTitle } from "../trace/title.ts";
 import type { Listed } from "./questions.ts";
 import type { CallLine } from "./trace_view.ts";
 
-/** A line, several, or nothing. */
-export type Lines = string | false | null | undefined | Lines[];
+export { blocks, indent, type Lines, lines };
 
 const MAX_INDENT = 12;
-
-export function lines(...items: Lines[]): string[] {
-  return items.flatMap((item) =>
-    Array.isArray(item) ? item.flatMap((one) => lines(one)) : item || []
-  );
-}
-
-/** Blocks of lines, with an empty line between those that have any. */
-export function blocks(...items: Lines[]): string {
-  return items.map((item) => lines(item).join("\n")).filter(Boolean).join("\n\n");
-}
-
-/** Recorded text is always indented, so that none of it can pass for a line of ours. */
-export function indent(text: string): string {
-  return `  ${text.replaceAll("\n", "\n  ")}`;
-}
 
 export function nesting(depth: number): string {
   return "  ".repeat(Math.min(depth, MAX_INDENT));

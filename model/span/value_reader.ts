@@ -104,6 +104,11 @@ export class ValueReader implements Disposable {
 
 /** Runs one piece of work that reads stored spans. See {@link ValueReader}. */
 export async function readValues<T>(work: () => T, signal?: AbortSignal): Promise<T> {
-  using reader = new ValueReader(signal);
-  return await reader.read(work);
+  const reader = new ValueReader(signal);
+  // The testing entry loads this file on Node 20, which cannot parse `using`.
+  try {
+    return await reader.read(work);
+  } finally {
+    reader[Symbol.dispose]();
+  }
 }

@@ -7,7 +7,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { deno, graphOf } from "./deno.ts";
 import { CONSTANTS, describePackage, write, writeJson } from "./files.ts";
 
-const EXPORTS = { ".": "./mod.ts", "./auto": "./auto.ts" };
+const EXPORTS = { ".": "./mod.ts", "./auto": "./auto.ts", "./testing": "./testing.ts" };
 const PEERS: Record<string, string> = manifest.peerDependencies;
 
 /** Writes the JSR package @nodeartifact/tracing: the files and packages that its entries import. */

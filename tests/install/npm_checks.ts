@@ -39,14 +39,38 @@ async function checkAgent(options) {
   await checkViewer(server.url, ["plan", "look_up"]);
 }
 
+async function checkRerun(options) {
+  copyFileSync(`${ROOT}tests/library/programs/rerun.mjs`, `${options.cwd}/rerun.test.mjs`);
+  const runners = {
+    "node:test": ["node", "--test"],
+    vitest: ["npx", "--no", "--", "vitest", "run"],
+  };
+  for (const [RUNNER, command] of Object.entries(runners)) {
+    const env = { ...options.env, RUNNER };
+    assert.match(
+      await succeed([...command, "rerun.test.mjs"], { ...options, env }),
+      /pass 4|4 passed/,
+    );
+  }
+}
+
 const TSC_FLAGS = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"];
 
 export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   const tarball = `${workspace.clone}/nodeartifact-${VERSION}.tgz`;
-  const options = await install(workspace, "tarball", [tarball, "typescript@7", ...APP_PACKAGES]);
+  const options = await install(workspace, "tarball", [
+    tarball,
+    "typescript@7",
+    "vitest@3",
+    ...APP_PACKAGES,
+  ]);
   // Deno would refuse to start if it read the project's own configuration.
   writeFileSync(`${options.cwd}/deno.json`, "{ not JSON");
   await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
+  await t.step(
+    "recordings rerun side by side under node:test and Vitest",
+    () => checkRerun(options),
+  );
   await t.step("input, output and exit codes pass through", () => checkStreams(NPX, options));
   await t.step("mcp speaks on standard input and output", () => checkMcp(NPX, options));
   const launcher = [`${options.cwd}/node_modules/.bin/nodeartifact`];
@@ -101,7 +125,8 @@ export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
   await t.step("it brings few packages, and shares the application's API", () => {
     const { packages } = JSON.parse(readFileSync(`${options.cwd}/package-lock.json`, "utf8"));
     const paths = Object.keys(packages).filter((path) => !/^$|types/.test(path));
-    const expected = /\/(@(opentelemetry|secretlint)\/[\w-]+|protobufjs|long|nodeartifact)$/;
+    const expected =
+      /\/(@(opentelemetry|secretlint|pydantic)\/[\w-]+|diff|protobufjs|long|nodeartifact)$/;
     assert.deepEqual(paths.filter((path) => !expected.test(path)), []);
     const apis = paths.filter((path) => path.endsWith("@opentelemetry/api"));
     assert.deepEqual(apis, ["node_modules/@opentelemetry/api"]);

@@ -285,9 +285,10 @@ Deno.test("withSpan reads a model's messages and tokens off a provider's respons
     for (const response of responses) withSpan("ask", { model: "m", input: "Hi" }, () => response);
   });
   assert.equal(spans.all().length, 2);
-  for (const { attributes } of spans.all()) {
+  for (const [at, { attributes }] of spans.all().entries()) {
     const output = "llm.output_messages.0.message";
     assert.deepEqual(attributes, {
+      "nodeartifact.result_form": [["chat", "other"][at]],
       "session.id": getSession(),
       "openinference.span.kind": "LLM",
       "gen_ai.operation.name": "chat",

@@ -39,11 +39,14 @@ async function nodeProject(packages) {
   await succeed("npm", ["install", ...quietly, ...OPENTELEMETRY, ...packages], { cwd });
   await succeed(Deno.execPath(), [
     ...["bundle", "--quiet", "--code-splitting", "--external", "@opentelemetry/*"],
-    ...["--outdir", library, "mod.ts", "auto.ts"],
+    ...["--outdir", library, "mod.ts", "auto.ts", "testing.ts"],
   ]);
   Deno.writeTextFileSync(
     `${library}/package.json`,
-    JSON.stringify({ type: "module", exports: { ".": "./mod.js", "./auto": "./auto.js" } }),
+    JSON.stringify({
+      type: "module",
+      exports: { ".": "./mod.js", "./auto": "./auto.js", "./testing": "./testing.js" },
+    }),
   );
   for (const { name } of Deno.readDirSync(PROGRAMS)) {
     Deno.copyFileSync(`${PROGRAMS}/${name}`, `${cwd}/${name}`);
@@ -71,6 +74,8 @@ for (const [age, packages] of Object.entries(LANGCHAIN)) {
     assert.deepEqual(await project.node(["scenario.mjs"]), OK);
     const { stdout, stderr } = await project.node(["commonjs.mjs"]);
     assert.match(stdout, /^chat .*^execute_tool echo .*^nodestep\.node n /ms, stderr);
+    const rerun = await project.node(["--test", "rerun.mjs"], { RUNNER: "node:test" });
+    assert.equal(rerun.code, 0, rerun.stdout);
   });
 }
 

@@ -19,8 +19,8 @@ export const LOOKUP = {
 
 const pieces = (text = "") => text.match(/.{1,5}/gs) ?? [];
 
-function completion({ text, calls, thought }, request) {
-  const head = { id: "chatcmpl-1", model: request.model, created: 1 };
+function completion({ id = 1, text, calls, thought }, request) {
+  const head = { id: `chatcmpl-${id}`, model: request.model, created: 1 };
   const finish_reason = calls ? "tool_calls" : "stop";
   const usage = {
     prompt_tokens: TOKENS.input,
@@ -59,7 +59,7 @@ function completion({ text, calls, thought }, request) {
   ];
 }
 
-function response({ text, calls = [], thought, failure }, request) {
+function response({ id = 1, text, calls = [], thought, failure }, request) {
   const part = { type: "output_text", text, annotations: [] };
   const summary = [{ type: "summary_text", text: thought }];
   const output = [
@@ -80,7 +80,7 @@ function response({ text, calls = [], thought, failure }, request) {
     input_tokens_details: { cached_tokens: TOKENS.cached },
     output_tokens_details: { reasoning_tokens: TOKENS.reasoning },
   };
-  const head = { id: "resp_1", object: "response", model: request.model };
+  const head = { id: `resp_${id}`, object: "response", model: request.model };
   const whole = failure
     ? { ...head, status: "failed", output: [], error: { code: "server_error", message: failure } }
     : { ...head, status: "completed", output, usage };

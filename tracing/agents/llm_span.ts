@@ -4,6 +4,7 @@ import { recordValue } from "../calls/value.ts";
 import { type Fields, filled, firstText } from "../fields.ts";
 import type { Recording } from "../recording.ts";
 import { type Usage, usageOf } from "../tokens/usage.ts";
+import { isMessage } from "../values/langchain_shapes.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
 import { WorkSpan } from "./work.ts";
@@ -25,6 +26,8 @@ export class LlmSpan extends WorkSpan {
   }
 
   override yielded(chunk: unknown): void {
+    if (!this.forms?.has("stream")) this.noteForm(shapeOf(chunk));
+    this.noteForm("stream");
     this.#usage = { ...this.#usage, ...filled(usageOf(chunk)) };
     if (!this.#call.addChunk(chunk)) super.yielded(chunk);
   }
@@ -35,6 +38,7 @@ export class LlmSpan extends WorkSpan {
   }
 
   override returned(response: unknown): void {
+    if (!this.forms?.has("stream")) this.noteForm(shapeOf(response));
     this.#recordReply(response);
     super.returned(response);
   }
@@ -49,4 +53,14 @@ export class LlmSpan extends WorkSpan {
   protected override recordOutput(value: unknown): void {
     if (!this.#hasReply) super.recordOutput(value);
   }
+}
+
+/** Whose shape a response or a stream's first chunk has. The span keeps only its messages. */
+function shapeOf(response: unknown): string {
+  if (typeof response === "string") return "text";
+  if (isMessage(response)) return "langchain";
+  const { choices, type, object }: Fields = Object(response);
+  if (choices) return "chat";
+  if (object === "response" || /^response\./.test(type)) return "responses";
+  return type === "message" || type === "message_start" ? "anthropic" : "other";
 }

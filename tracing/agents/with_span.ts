@@ -6,6 +6,7 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
+import { types } from "node:util";
 import { ATTR } from "../attributes.ts";
 import { recordValue } from "../calls/value.ts";
 import { traceCall } from "../observe.ts";
@@ -27,6 +28,9 @@ export type WorkKind =
   | "RERANKER"
   | "GUARDRAIL"
   | "EVALUATOR";
+
+/** The kinds of work that reach outside the program. A rerun answers them from its recording. */
+const OUTSIDE_KINDS: WorkKind[] = ["LLM", "TOOL", "RETRIEVER", "EMBEDDING", "RERANKER"];
 
 /** What {@link withSpan} records beside the work's result. */
 export interface SpanOptions extends InstrumentOptions {
@@ -63,20 +67,32 @@ export function withSpan<T>(
   }
   checkInstrumentOptions("withSpan()", options, ["kind", "input", "model", "attributes"]);
   let span = trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
-  return traceCall(() => {
+  let started: WorkSpan | undefined;
+  const result = traceCall(() => {
     const scope = workScope(options);
     if (!scope) return undefined;
-    const started = startWork(scope, name, options, work);
+    const describe = (on: Scope): WorkSpan => startWork(on, name, options, work);
+    started = describe(scope);
+    if (OUTSIDE_KINDS.includes(kindOf(name, options, scope))) {
+      started.forms = new Set();
+      started.instead = scope.standIn?.work({ name, work, describe, capture: scope.capture });
+    }
     span = trace.getSpan(started.context)!;
     return started;
   }, () => work(span));
+  if (types.isPromise(result)) started?.noteForm("promise");
+  return result;
+}
+
+function kindOf(name: string, { kind, model }: SpanOptions, scope: Scope): WorkKind {
+  return kind ?? namedAttributes(name, scope)[ATTR.kind] as WorkKind ?? (model ? "LLM" : "CHAIN");
 }
 
 function startWork(scope: Scope, name: string, options: SpanOptions, work: object): WorkSpan {
   const { model, input } = options;
   const generationId = name === "generation" ? randomUUID() : scope.generationId;
   const named = namedAttributes(name, scope);
-  const kind = options.kind ?? named[ATTR.kind] ?? (model ? "LLM" : "CHAIN");
+  const kind = kindOf(name, options, scope);
   const tally = kind === "LLM" ? new Tally(scope.tally) : scope.tally;
   const recording = new Recording({ ...scope, generationId, tally, inWork: true }, name, {
     ...named,

@@ -7,6 +7,7 @@ import { adoptInstalled } from "../langchain/discovery.ts";
 import type { Observer } from "../observe.ts";
 import type { Recording } from "../recording.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
+import type { Instead } from "../stand_in.ts";
 import { Snapshot } from "../values/encode.ts";
 import { countOf, LeftOut } from "../values/marks.ts";
 import { isReading } from "../values/reading.ts";
@@ -29,6 +30,9 @@ export function workScope(options: InstrumentOptions): Scope | undefined {
 export class WorkSpan implements Observer {
   readonly context: Context;
   readonly mayShareResult: boolean;
+  instead: Instead | undefined;
+  /** How the work gives its result. Set for the kinds of work that a rerun stands in for. */
+  forms: Set<string> | undefined;
   protected readonly recording: Recording;
   #items: unknown[] | undefined;
   /** Roughly the size of the items. */
@@ -40,7 +44,14 @@ export class WorkSpan implements Observer {
     this.context = recording.context;
   }
 
+  /** Notes what a rerun must know, beside its JSON, to give the result as the work did. */
+  noteForm(form: string): void {
+    if (!this.forms || this.forms.has(form)) return;
+    this.recording.set({ [ATTR.resultForm]: [...this.forms.add(form)] });
+  }
+
   yielded(item: unknown): void {
+    this.noteForm("stream");
     if (!this.recording.capturing) return;
     const { capture } = this.recording.scope;
     // A generator may yield one object again and again, changed each time.

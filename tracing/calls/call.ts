@@ -5,6 +5,7 @@ import { controlFlow } from "../control_flow.ts";
 import type { Observer } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";
+import type { Instead } from "../stand_in.ts";
 
 /** What is known of any call when it starts. */
 export interface CallStart {
@@ -28,6 +29,7 @@ export interface CallSpanStart extends CallStart {
 export abstract class CallSpan implements Observer {
   readonly context: Context;
   readonly callee: object | undefined;
+  instead: Instead | undefined;
   protected readonly recording: Recording;
 
   constructor(scope: Scope, start: CallSpanStart) {

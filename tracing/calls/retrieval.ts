@@ -14,6 +14,8 @@ export interface RetrievalStart extends CallStart {
   /** How many documents are asked for. */
   count?: unknown;
   filter?: unknown;
+  /** Whether it gives pairs of a document and its score. */
+  hasScores?: boolean;
 }
 
 const OPERATION = "retrieval";
@@ -38,6 +40,10 @@ export class RetrievalSpan extends CallSpan {
     if (typeof query === "string") this.recording.setText("gen_ai.retrieval.query.text", query);
     else recordValue(this.recording, "input", query);
     if (filter != null) this.recording.setJson("nodestep.retrieval.filter", filter);
+    this.instead = scope.standIn?.retrieval({
+      hasScores: start.hasScores,
+      describe: (on) => new RetrievalSpan(on, start),
+    });
   }
 
   /** Notes the scores in a list of `[document, score]`. */

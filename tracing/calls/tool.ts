@@ -1,6 +1,6 @@
 import { ATTR } from "../attributes.ts";
 import type { Scope } from "../scope.ts";
-import { isMessage } from "../values/langchain_shapes.ts";
+import { isCommand, isMessage } from "../values/langchain_shapes.ts";
 import { CallSpan, type CallStart, usesOpenInference } from "./call.ts";
 import { recordValue } from "./value.ts";
 
@@ -11,6 +11,8 @@ export interface ToolStart extends CallStart {
   args: unknown;
   /** Whether the tool returns `[content, artifact]`. */
   hasArtifact?: boolean;
+  /** The call never reached a tool: there is none of its name, or its arguments are invalid. */
+  isRefused?: boolean;
 }
 
 /** A tool call: a GenAI span, or NOOA's under an agent's method. */
@@ -40,6 +42,7 @@ export class ToolSpan extends CallSpan {
     const named = Object(args) === args ? args : { input: args };
     if (openInference) recordValue(this.recording, "input", named);
     else this.recording.setJson("gen_ai.tool.call.arguments", named);
+    this.instead = scope.standIn?.tool({ ...start, describe: (on) => new ToolSpan(on, start) });
   }
 
   returned(value: unknown): void {
@@ -47,6 +50,12 @@ export class ToolSpan extends CallSpan {
     const result = isMessage(content) ? content.content : content ?? null;
     if (isMessage(content) && content.status === "error") {
       this.recording.fail({ name: "ToolError", message: content.content });
+    }
+    // The command's JSON does not say which graph it is for.
+    if (isCommand(content)) {
+      this.recording.set({
+        [ATTR.resultForm]: content.graph ? ["command", "parent"] : ["command"],
+      });
     }
     if (this.#openInference) recordValue(this.recording, "output", result);
     else this.recording.setJson("gen_ai.tool.call.result", { result, artifact });

@@ -7,8 +7,8 @@ import { outlivingNode } from "../calls/call.ts";
 import { ChatSpan } from "../calls/chat.ts";
 import { EmbeddingSpan } from "../calls/embedding.ts";
 import { type Fields, firstText } from "../fields.ts";
-import type { Observer } from "../observe.ts";
-import type { InstrumentOptions, Scope } from "../scope.ts";
+import { type Observer, startSpan } from "../observe.ts";
+import { activeScope, type InstrumentOptions, type Scope } from "../scope.ts";
 import { addSecretValue } from "../secrets/known_values.ts";
 import { replaceMethod } from "../streams.ts";
 import { guarded } from "../warn.ts";
@@ -76,11 +76,17 @@ export function traceClient(client: Fields, options: InstrumentOptions): void {
     const resource = endpoint.path.reduce((at, name) => at?.[name], client);
     if (!resource) continue;
     replaceMethod(resource, endpoint.method ?? "create", (create, [body, ...rest]) => {
-      const span = guarded("start a span", () => {
+      const span = startSpan(() => {
         const scope = openScope();
         return scope && startCall(scope, client, endpoint, Object(body));
       });
-      const send = (sent: unknown): unknown => create(sent, ...rest);
+      const send = (sent: unknown): unknown =>
+        activeScope()?.standIn?.request({
+          client,
+          path: [...endpoint.path, endpoint.method ?? "create"].join("."),
+          describe: (on) => startCall(on, client, endpoint, Object(body)),
+          send: (options) => create(sent, { ...Object(rest[0]), ...options }),
+        }) ?? create(sent, ...rest);
       if (!span) return send(body);
       const hooks = endpoint.api === "chat_completions" ? askForUsage(client, body) : undefined;
       return observeRequest(client, span, () => send(hooks?.body ?? body), hooks);

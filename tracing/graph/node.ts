@@ -137,6 +137,7 @@ export class NodeSpan implements Observer, OpenNode {
       const event = this.#interruptEvent(interrupt);
       this.#recording.event(INTERRUPT_EVENT, event);
       this.#run.interrupts.push(event);
+      this.#run.questions?.push(interrupt);
     }
     this.#end("paused");
   }

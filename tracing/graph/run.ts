@@ -2,7 +2,7 @@ import { type Attributes, type Context, context, createContextKey } from "@opent
 import { randomUUID } from "node:crypto";
 import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
 import { readRunConfig } from "../context/run_config.ts";
-import { type ControlFlow, controlFlow } from "../control_flow.ts";
+import { type ControlFlow, controlFlow, type Interrupt } from "../control_flow.ts";
 import { CUT_SHORT, Recording } from "../recording.ts";
 import type { Scope } from "../scope.ts";
 import { withThread } from "../session.ts";
@@ -25,6 +25,8 @@ export interface RunStart {
   signal?: AbortSignal;
   /** LangChain's configs: the graph's own, and that of the call. */
   configs: unknown[];
+  /** Hears what a run that pauses asks. */
+  onPause?(questions: Interrupt[]): void;
 }
 
 /** A node that has not ended. */
@@ -54,6 +56,8 @@ export class Run {
   readonly openNodes: Set<OpenNode> = new Set();
   /** The events of the interrupts that its nodes raised. */
   readonly interrupts: Attributes[] = [];
+  /** The interrupts themselves, if anyone is to hear of them. */
+  readonly questions: Interrupt[] | undefined;
   /** The task whose failure is taking the current superstep down. */
   failedTask: string | undefined;
   /** The state after the last superstep that finished. */
@@ -61,11 +65,13 @@ export class Run {
   #branchId: string;
   #input: unknown;
   #inputRecorded = false;
+  #hasEnded = false;
   #step = -1;
   #engineStep: unknown;
   readonly #taskIds = new Map<unknown, string>();
   readonly #copies = new Map<string, number>();
   readonly #signal: AbortSignal | undefined;
+  readonly #onPause: RunStart["onPause"];
   readonly #cancel = (): void => guarded("end a run's span", () => this.end("cancelled"));
 
   constructor(scope: Scope, start: RunStart) {
@@ -79,6 +85,8 @@ export class Run {
     this.#branchId = outer ? outer.#branchId : MAIN_BRANCH;
     this.#input = input;
     this.#signal = signal;
+    this.#onPause = start.onPause;
+    this.questions = start.onPause && [];
     const attributes = { [ATTR.graphName]: graphName };
     // A router on START calls models and tools before there is a node.
     this.recording = new Recording(
@@ -168,6 +176,8 @@ export class Run {
   end(status: Status): void {
     this.#signal?.removeEventListener("abort", this.#cancel);
     const { recording } = this;
+    if (status === "paused" && !this.#hasEnded) this.#onPause?.(this.questions!);
+    this.#hasEnded = true;
     if (!recording.open) return;
     for (const node of this.openNodes) node.abandon(status);
     this.recordInput();

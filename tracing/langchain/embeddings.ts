@@ -3,7 +3,7 @@
 import { EmbeddingSpan } from "../calls/embedding.ts";
 import { type Fields, firstText } from "../fields.ts";
 import { traceCall } from "../observe.ts";
-import { activeScope } from "../scope.ts";
+import { activeScope, type Scope } from "../scope.ts";
 import { followCaller } from "./caller.ts";
 import { type Method, nearestOwnerOf, patch } from "./patch.ts";
 
@@ -31,7 +31,7 @@ function embed(embeddings: Fields, args: unknown[], original: Method): unknown {
     wrapped.forEach(traceEmbeddings);
     if (wrapped.length > 0) return undefined;
     followCaller(embeddings);
-    return new EmbeddingSpan(scope, {
+    const start = {
       callee: embeddings,
       model: firstText(embeddings.model, embeddings.modelName),
       // The price list knows any other provider's models by their names.
@@ -39,6 +39,10 @@ function embed(embeddings: Fields, args: unknown[], original: Method): unknown {
         ? "azureOpenAIApiVersion" in embeddings ? "azure.ai.openai" : "openai"
         : undefined,
       input: args[0],
-    });
+    };
+    const describe = (on: Scope): EmbeddingSpan => new EmbeddingSpan(on, start);
+    const span = describe(scope);
+    span.instead = scope.standIn?.embeddings({ isList: Array.isArray(args[0]), describe });
+    return span;
   }, () => original.apply(embeddings, args));
 }

@@ -2,7 +2,7 @@
 import { context } from "@opentelemetry/api";
 import type { RunConfig } from "../context/run_config.ts";
 import { activeRun, Run } from "../graph/run.ts";
-import { type InstrumentOptions, openScope } from "../scope.ts";
+import { activeScope, type InstrumentOptions, openScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
 import { adopt, adoptInstalled, toolsAreTraced } from "./discovery.ts";
 import { type Builder, diagramOf } from "./edges.ts";
@@ -85,17 +85,28 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
   // A subclass, because `withConfig()` builds its result from the constructor.
   class Traced extends Base {
     override async *_streamIterator(input: unknown, config?: RunConfig): AsyncGenerator<unknown> {
+      const threadId = config?.configurable?.thread_id ?? this.config?.configurable?.thread_id;
+      const nested = config?.configurable?.__pregel_task_id !== undefined;
+      const { redirected, onPause } = activeScope()?.standIn?.graphRun({
+        tools: toolsOf(this),
+        isOutermost: !nested && !activeRun(),
+        input,
+        config,
+        threadId,
+        start: (input, config) => this._streamIterator(input, config),
+      }) ?? {};
+      if (redirected) return yield* redirected;
       const run = guarded("start a run's span", () => {
         const scope = openScope(options);
-        const threadId = config?.configurable?.thread_id ?? this.config?.configurable?.thread_id;
         return scope && new Run(scope, {
           graphName: this.name ?? "LangGraph",
           diagram,
           input,
           threadId: threadId == null ? undefined : String(threadId),
-          nested: config?.configurable?.__pregel_task_id !== undefined,
+          nested,
           signal: config?.signal,
           configs: [this.config, config],
+          onPause,
         });
       });
       if (!run) return yield* super._streamIterator(input, config);
@@ -133,8 +144,13 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
 
   adopt(graph);
   adoptInstalled();
-  for (const { bound } of Object.values(graph.nodes)) {
-    adopt(bound);
-    if (Array.isArray(bound?.tools)) bound.tools.forEach(adopt);
-  }
+  for (const { bound } of Object.values(graph.nodes)) adopt(bound);
+  toolsOf(graph).forEach(adopt);
+}
+
+/** The tools of a graph's `ToolNode`s. */
+function toolsOf({ nodes }: Graph): { name: string }[] {
+  return Object.values(nodes).flatMap(({ bound }) =>
+    Array.isArray(bound?.tools) ? bound.tools : []
+  );
 }

@@ -2,7 +2,7 @@
 // Internals: `_generateUncached`, `_streamIterator`, `_streamResponseChunks`,
 // `_streamChatModelEvents`, `_convertInputToPromptValue` and `_useResponsesApi`.
 import { ATTR } from "../attributes.ts";
-import { ChatSpan } from "../calls/chat.ts";
+import { ChatSpan, type ChatStart } from "../calls/chat.ts";
 import { type Fields, filled, firstText } from "../fields.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
@@ -66,11 +66,17 @@ function timeFirstChunk(model: unknown, args: unknown[], original: Method): unkn
 function startChat(model: Fields, messages: unknown[], given: unknown): ChatSpan | undefined {
   const scope = activeScope();
   if (!scope || scope.call?.callee === model) return undefined;
+  scope.standIn?.takeOver(model);
+  return new ChatSpan(scope, chatStart(model, messages, given));
+}
+
+/** What a call of a model asks for. `given` are the call's options. */
+export function chatStart(model: Fields, messages: unknown[], given: unknown): ChatStart {
   const options: Fields = Array.isArray(given) ? { stop: given } : Object(given);
   const named: Fields = attempt(() => model.getLsParams(options)) ?? {};
   const isOpenAi = typeof model._useResponsesApi === "function";
   const api = isOpenAi && attempt(() => model._useResponsesApi(options));
-  return new ChatSpan(scope, {
+  return {
     callee: model,
     config: options,
     operation: isTextModel(model) ? "text_completion" : "chat",
@@ -78,7 +84,7 @@ function startChat(model: Fields, messages: unknown[], given: unknown): ChatSpan
     provider: named.ls_provider,
     attributes: isOpenAi ? { [ATTR.apiType]: api ? "responses" : "chat_completions" } : undefined,
     request: Object.assign(settingsOf(model, options, named), { messages }),
-  });
+  };
 }
 
 /** What the model sends to its provider. One that does not tell has the call's own options. */
@@ -90,7 +96,8 @@ function settingsOf(model: Fields, options: Fields, named: Fields): Fields {
   return { temperature, max_tokens, stop, tools, tool_choice, response_format };
 }
 
-function isTextModel(model: object): boolean {
+/** Whether a model takes and gives plain text, not messages. */
+export function isTextModel(model: object): boolean {
   return !("disableStreaming" in model);
 }
 

@@ -92,6 +92,7 @@ function startSearch(store: Fields, method: string, args: unknown[]): Observer |
     query: method === BY_VECTOR ? undefined : query,
     count,
     filter,
+    hasScores: method.endsWith("WithScore"),
   });
 }
 

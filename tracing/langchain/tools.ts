@@ -4,7 +4,7 @@ import { context, createContextKey } from "@opentelemetry/api";
 import { ToolSpan } from "../calls/tool.ts";
 import { controlFlow } from "../control_flow.ts";
 import type { Fields } from "../fields.ts";
-import { observe, type Observer, traceCall } from "../observe.ts";
+import { observe, type Observer, startSpan, traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
 import { describeError, guarded } from "../warn.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
@@ -76,7 +76,7 @@ export function traceToolNode(node: object): void {
     const start = (): ToolSpan | undefined =>
       dispatch.reachedTool
         ? undefined
-        : context.with(active, () => startTool(call as Tool, call.args, { toolCall: call }));
+        : context.with(active, () => startTool(call as Tool, call.args, { toolCall: call }, true));
     return observe({
       context: active.setValue(DISPATCH, dispatch),
       returned: (message) => start()?.returned(message),
@@ -91,7 +91,7 @@ function traceImplementation(tool: object): void {
 
 function run(tool: Tool, args: unknown[], original: Method): unknown {
   const [input, , config] = args;
-  const span = guarded("start a span", () => {
+  const span = startSpan(() => {
     // A subclass that calls `super._call` is still making the same call.
     const isSameCall = config !== undefined && context.active().getValue(RUNNING_CALL) === config;
     return isSameCall ? undefined : startTool(tool, input, config);
@@ -99,6 +99,7 @@ function run(tool: Tool, args: unknown[], original: Method): unknown {
   if (!span) return original.apply(tool, args);
   const observer: Observer = {
     context: span.context.setValue(RUNNING_CALL, config),
+    instead: span.instead,
     returned: (value) => span.returned(value),
     threw(error): void {
       if (Object(error) === error) recorded.add(error as object);
@@ -115,13 +116,18 @@ function validateAndRun(tool: Tool, args: unknown[], original: Method): unknown 
   return (original.apply(tool, args) as Promise<unknown>).catch((error) => {
     const refused = /did not match expected schema/.test(describeError(error).message);
     if (refused && !recorded.has(error)) {
-      guarded("record an error", () => startTool(tool, args[0], args[1])?.threw(error));
+      guarded("record an error", () => startTool(tool, args[0], args[1], true)?.threw(error));
     }
     throw error;
   });
 }
 
-function startTool(tool: Tool, args: unknown, config: unknown): ToolSpan | undefined {
+function startTool(
+  tool: Tool,
+  args: unknown,
+  config: unknown,
+  isRefused = false,
+): ToolSpan | undefined {
   const scope = activeScope();
   const dispatch = context.active().getValue(DISPATCH) as Dispatch | undefined;
   if (dispatch) dispatch.reachedTool = true;
@@ -131,5 +137,6 @@ function startTool(tool: Tool, args: unknown, config: unknown): ToolSpan | undef
     callId: (config as ToolConfig | undefined)?.toolCall?.id,
     args,
     hasArtifact: tool.responseFormat === "content_and_artifact",
+    isRefused,
   });
 }

@@ -23,6 +23,7 @@ export interface Directive {
   update?: unknown;
   resume?: unknown;
   goto?: unknown;
+  graph?: string;
   node?: string;
   args?: unknown;
   value?: unknown;

@@ -1,0 +1,125 @@
+// Answers a request in a provider's wire format: from the recording, or from the real provider.
+import { asArray, asString, type JsonRecord } from "../text/json.ts";
+import type { ModelRequest, Reply } from "../wire/call.ts";
+import { errorResponse, replyResponse, type WireRequest } from "../wire/formats.ts";
+import { openAiChat } from "../wire/openai_chat.ts";
+import { embeddingsResponse } from "../wire/openai_embeddings.ts";
+import { readResponse } from "../wire/read_response.ts";
+import { withoutHostedCalls } from "../wire/span_call.ts";
+import type { Ask } from "./ask.ts";
+import { nameOf } from "./divergence.ts";
+import { RerunError } from "./errors.ts";
+import { isCutOff } from "./flaws.ts";
+import type { Recorded } from "./recording.ts";
+import { replyOf, statusOf, vectorsOf } from "./results.ts";
+import type { Place, Script } from "./script.ts";
+
+export interface ExchangeOptions {
+  /** Sends the request to the real provider. */
+  forward(): Promise<Response>;
+  /** The call, where the library has described it better than the wire can. */
+  asked?: Ask;
+  place?: Place;
+  /** Whether something answers in the place of a tool. */
+  isStoodIn?(tool: string): boolean;
+}
+
+export interface Exchange {
+  response: Response;
+  /** The model's answer. It rejects when the call fails, which nobody need listen for. */
+  reply: Promise<Reply>;
+  /** The recorded call that gave the response, if one did. */
+  record: Recorded | null;
+}
+
+export function readWireRequest({ format, body, path }: WireRequest): ModelRequest {
+  const request = format.readRequest(body, path);
+  return { ...request, messages: request.messages.map(withoutHostedCalls) };
+}
+
+/** Once the rerun has stopped, the response is an error that gives the reason. */
+export async function exchange(
+  script: Script,
+  wire: WireRequest,
+  options: ExchangeOptions,
+): Promise<Exchange> {
+  const { format } = wire;
+  let record: Recorded | null = null;
+  const withReply = (
+    response: Response,
+    reply = readResponse(format, response.clone()),
+  ): Exchange => {
+    reply.catch(() => {});
+    return { response, reply, record };
+  };
+  try {
+    const request = options.asked?.request ?? readWireRequest(wire);
+    const asked = options.asked ??
+      { kind: "model", name: request.model ?? "", request, isOwn: false };
+    record = script.take(asked, options.place);
+    if (!record) {
+      const live = withReply(await options.forward());
+      // An answer that may ask for a tool is held back until it is known that it does not.
+      if (!request.tools.every(({ name }) => script.mayRun(name))) {
+        await live.reply.then((reply) => script.guardTools(reply, options.isStoodIn), () => {});
+      }
+      return live;
+    }
+    const reply = script.sameness.handOut(replyOf(record));
+    const { error } = record;
+    if (!error && !isCutOff(record)) {
+      script.guardTools(reply, options.isStoodIn);
+      return withReply(replyResponse(wire, reply), Promise.resolve(reply));
+    }
+    const message = error?.message ?? "The recorded call was stopped before it had an answer.";
+    return withReply(
+      record.reply && format.isStreamed(wire.body, wire.path)
+        ? replyResponse(wire, reply, message)
+        : errorResponse(format, statusOf(record) ?? 500, message),
+    );
+  } catch (error) {
+    if (!(error instanceof RerunError)) throw error;
+    record = null;
+    return withReply(errorResponse(format, 400, error.message));
+  }
+}
+
+/** {@link exchange} for a request to OpenAI's embeddings. */
+export async function exchangeEmbeddings(
+  script: Script,
+  body: JsonRecord,
+  { forward, asked, place }: ExchangeOptions,
+): Promise<Response> {
+  const name = asString(body.model) ?? "";
+  try {
+    const given = [body.input].flat();
+    const record = script.take(asked ?? { kind: "embedding", name, given, isOwn: false }, place);
+    if (record?.error) {
+      return errorResponse(openAiChat, statusOf(record) ?? 500, record.error.message);
+    }
+    const vectors = record && recordedVectors(script, record);
+    return vectors ? embeddingsResponse(body, vectors) : await forward();
+  } catch (error) {
+    if (!(error instanceof RerunError)) throw error;
+    return errorResponse(openAiChat, 400, error.message);
+  }
+}
+
+/**
+ * `null` when the real model is to give them.
+ *
+ * @throws {RerunError} when they were not kept, and the code may depend on them.
+ */
+export function recordedVectors(script: Script, record: Recorded): number[][] | null {
+  const vectors = vectorsOf(record);
+  if (vectors.length > 0) return vectors;
+  if (script.mayGoLive) return null;
+  const size = Number(record.call.span.attributes.get("gen_ai.embeddings.dimension.count"));
+  // They only fill a store whose searches the recording answers, so any vectors will do.
+  const isSearched = script.answers("retrieval") &&
+    script.recording.records.some(({ kind, time }) => kind === "retrieval" && time > record.time);
+  if (isSearched && size > 0) return asArray(record.given).map(() => new Array(size).fill(1));
+  throw script.stop(
+    `Stopped, because the recording did not keep the vectors of ${nameOf(record)}.`,
+  );
+}

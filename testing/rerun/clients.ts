@@ -1,0 +1,80 @@
+// Answers an instrumented client of OpenAI's or Anthropic's SDK where it would reach the network, so
+// that its own parsing, helpers and error classes are at work.
+import { context, createContextKey } from "@opentelemetry/api";
+import type { Ask } from "../../model/rerun/ask.ts";
+import { exchange, exchangeEmbeddings, type ExchangeOptions } from "../../model/rerun/exchange.ts";
+import { statusOf } from "../../model/rerun/results.ts";
+import { asRecord, parseJson } from "../../model/text/json.ts";
+import type { FormatName } from "../../model/wire/call.ts";
+import { FORMATS } from "../../model/wire/formats.ts";
+import type { Fields } from "../../tracing/fields.ts";
+import { revivedError } from "./revive.ts";
+import { forReal, placeIn, type Rerun } from "./state.ts";
+
+type Answer = (body: unknown, forward: () => Promise<Response>) => Promise<Response>;
+
+const ANSWER = createContextKey("nodeartifact rerun answer");
+
+const FORMAT_NAMES: Record<string, FormatName> = {
+  "chat.completions.create": "chat",
+  "responses.create": "responses",
+  "messages.create": "anthropic",
+};
+
+const takenOver = new WeakSet<object>();
+
+/** `path` names the client's method, and `send` calls it with more options. */
+export function answerRequest(
+  rerun: Rerun,
+  asked: Ask,
+  { client, path, send }: { client: Fields; path: string; send(options?: Fields): unknown },
+): unknown {
+  const { script } = rerun;
+  const format = FORMATS[FORMAT_NAMES[path.replace(/^beta\./, "")]];
+  if (!format && asked.kind !== "embedding") {
+    throw script.stop(`Stopped, because nothing can stand in for the client's ${path}().`);
+  }
+  takeOver(client);
+  const place = placeIn();
+  let isLive = false;
+  const answer: Answer = async (text, real) => {
+    // The SDK retries a real request that has failed.
+    const forward = (): Promise<Response> => (isLive = true, forReal(real));
+    const body = asRecord(parseJson(String(text)));
+    if (isLive && !asked.request?.tools.length) return await forward();
+    const options: ExchangeOptions = {
+      forward,
+      asked,
+      place,
+      isStoodIn: (name) => isTraced(rerun, name),
+    };
+    if (!format) return await exchangeEmbeddings(script, body, options);
+    const { response, record } = await exchange(script, { format, path: "", body }, options);
+    // The SDK turns this into its error for a connection that failed or timed out.
+    if (record?.error && !record.reply && !statusOf(record)) throw revivedError(record);
+    return response;
+  };
+  const options = script.mayGoLive ? {} : { maxRetries: 0 };
+  return context.with(context.active().setValue(ANSWER, answer), () => send(options));
+}
+
+/** Whether the recording shows that the library sees the calls of a tool, and can answer them. */
+export function isTraced({ script, options }: Rerun, tool: string): boolean {
+  const tools = script.recording.records.filter(({ kind, isOwn }) => kind === "tool" && isOwn);
+  // A tool that the recording lacks is taken to be traced only where the user says what it gives.
+  return tools.some(({ name }) => name === tool) ||
+    (tools.length > 0 && Object.hasOwn(options.replace ?? {}, tool));
+}
+
+function takeOver(client: Fields): void {
+  if (takenOver.has(client)) return;
+  takenOver.add(client);
+  const { fetch } = client;
+  client.fetch = (url: unknown, init?: RequestInit): Promise<Response> => {
+    const answer = context.active().getValue(ANSWER) as Answer | undefined;
+    // A copy of the client has this function inside its own.
+    const real = (): Promise<Response> =>
+      context.with(context.active().deleteValue(ANSWER), () => fetch(url, init));
+    return answer ? answer(init?.body, real) : real();
+  };
+}

@@ -1,0 +1,103 @@
+// Checks a graph's pauses and resumes against the recording, and resumes one that the test leaves.
+import { NODESTEP } from "../../model/conventions/nodestep.ts";
+import { spanInterrupts } from "../../model/reading/read_span.ts";
+import type { Ask } from "../../model/rerun/ask.ts";
+import { isKeyedByInterrupt } from "../../model/rerun/forms.ts";
+import type { Recorded } from "../../model/rerun/recording.ts";
+import { stringifyJson } from "../../model/text/json.ts";
+import type { Interrupt } from "../../tracing/control_flow.ts";
+import type { GraphRun, GraphWatch } from "../../tracing/stand_in.ts";
+import { isCommand } from "../../tracing/values/langchain_shapes.ts";
+import { asRecorded } from "./describe.ts";
+import { langChain } from "./imports.ts";
+import { type Rerun, reserve, take } from "./state.ts";
+
+/** A run that has paused as the recorded one did. */
+interface Pause {
+  run: GraphRun;
+  record: Recorded;
+  questions: Interrupt[];
+}
+
+export class Pauses {
+  /** How many runs have been resumed. */
+  resumes = 0;
+  #waiting: Pause[] = [];
+  /** What takes the place of the next run that starts. */
+  #redirect: { pause: Pause; input: unknown } | undefined;
+
+  constructor(private readonly rerun: Rerun) {}
+
+  /** @throws {RerunError} when the run is resumed with another answer than the recorded one. */
+  watch(run: GraphRun): GraphWatch {
+    const redirect = this.#redirect;
+    this.#redirect = undefined;
+    if (redirect) {
+      const { run: { start, threadId } } = redirect.pause;
+      const configurable = { ...run.config?.configurable, thread_id: threadId };
+      return { redirected: start(redirect.input, { ...run.config, configurable }) };
+    }
+    // Other SDKs record pauses too loosely to check them.
+    if (
+      !this.rerun.script.recording.calls.some(({ span }) => span.attributes.has(NODESTEP.runId))
+    ) return {};
+    const answer = isCommand(run.input) ? run.input.resume : undefined;
+    this.#waiting = this.#waiting.filter((pause) => pause.run.threadId !== run.threadId);
+    if (run.input == null || answer != null) {
+      this.resumes++;
+      take(this.rerun, askFor("resume", asRecorded(answer, NODESTEP.resume)));
+    }
+    return {
+      onPause: (questions) => {
+        const asked = askFor("pause", questions.map(({ value }) => asRecorded(value, "payload")));
+        // The run has ended, so a divergence is left for the rerun to throw.
+        const answer = reserve(() => take(this.rerun, asked));
+        const record = !this.rerun.script.failure && answer();
+        if (record) this.#waiting.push({ run, record, questions });
+      },
+    };
+  }
+
+  /** Has the next run that starts resume a paused one, with its recorded answer. False if none waits. */
+  async prepareResume(): Promise<boolean> {
+    const { script } = this.rerun;
+    const threadOf = ({ call }: Recorded): unknown => call.span.attributes.get(NODESTEP.thread);
+    for (const pause of this.#redirect ? [] : this.#waiting.splice(0, 1)) {
+      const next = script.recording.records.find((record) =>
+        record.time > pause.record.time && record.kind === "resume" &&
+        threadOf(record) === threadOf(pause.record)
+      );
+      // The recorded thread went on with a new question, and left this pause unanswered.
+      const isOvertaken = script.recording.records.some((record) =>
+        record.kind === "pause" && record.time > pause.record.time &&
+        record.time < (next?.time ?? 0n) &&
+        threadOf(record) === threadOf(pause.record)
+      );
+      if (!next || isOvertaken || script.isMade(next)) return await this.prepareResume();
+      const { Command } = await langChain("langgraph");
+      const resume = script.sameness.handOut(answerFor(pause, next.given));
+      this.#redirect = { pause, input: resume == null ? null : new Command({ resume }) };
+      return true;
+    }
+    return false;
+  }
+}
+
+function askFor(kind: "pause" | "resume", given: unknown): Ask {
+  return { kind, name: "a graph", given, isOwn: true };
+}
+
+/** An answer for each of several interrupts names them by their ids, which are new in each run. */
+function answerFor({ record, questions }: Pause, answer: unknown): unknown {
+  if (!isKeyedByInterrupt(answer)) return answer;
+  const open = [...questions];
+  return Object.fromEntries(
+    spanInterrupts(record.call.span).flatMap(({ id, payload }) => {
+      const at = open.findIndex(({ value }) =>
+        stringifyJson(asRecorded(value, "payload")) === payload
+      );
+      const [question] = open.splice(Math.max(at, 0), 1);
+      return id! in answer && question ? [[question.id, answer[id!]]] : [];
+    }),
+  );
+}

@@ -1,0 +1,204 @@
+import { context, type TracerProvider } from "@opentelemetry/api";
+import { clearTimeout, setTimeout } from "node:timers";
+import { fileURLToPath } from "node:url";
+import { spanStatus } from "../../model/reading/read_span.ts";
+import type { AskKind } from "../../model/rerun/ask.ts";
+import { RerunError } from "../../model/rerun/errors.ts";
+import { readRecording } from "../../model/rerun/recording.ts";
+import { Script } from "../../model/rerun/script.ts";
+import { type Turn, turnsOf } from "../../model/rerun/turns.ts";
+import { ensureContextManager } from "../../tracing/context_manager.ts";
+import { startZeroConfig } from "../../tracing/enable_tracing.ts";
+import { localOtlp } from "../../tracing/export/exporters.ts";
+import { ExportProcessor } from "../../tracing/export/processor.ts";
+import { adoptInstalled } from "../../tracing/langchain/discovery.ts";
+import { createProvider, settingsOf } from "../../tracing/provider.ts";
+import {
+  LIBRARY,
+  openScope,
+  type Scope,
+  setProviderCapture,
+  withScope,
+} from "../../tracing/scope.ts";
+import { maskText } from "../../tracing/secrets/mask.ts";
+import { watchFetch } from "./fetch.ts";
+import { restoreContext } from "./imports.ts";
+import { checkRerunOptions, type RerunOptions } from "./options.ts";
+import { withMessages } from "./revive.ts";
+import { saveRun, toJsonLines } from "./save.ts";
+import { explaining, locate, type Location, readSource, type RecordingSource } from "./source.ts";
+import { RecordedWorld } from "./stand_in.ts";
+import { type Rerun, withPlace, withRerun } from "./state.ts";
+
+/** What the recorded program was given. */
+// deno-lint-ignore no-explicit-any
+export interface RecordedRun<Input = any> {
+  /** A graph's or a chain's input, a method's first argument, or else the user's question. */
+  readonly input: Input;
+  /** All the arguments of a method. */
+  // deno-lint-ignore no-explicit-any
+  readonly args: any[];
+  /** The input of every turn of a thread, for work that goes through them by itself. */
+  readonly inputs: Input[];
+  /** The answers that pauses were resumed with, for work that resumes them by itself. */
+  readonly resumes: unknown[];
+}
+
+const KINDS: AskKind[] = ["model", "embedding", "tool", "retrieval", "pause", "resume"];
+const ADVICE = { live: 'pass { liveFrom: "divergence" }', runTools: "pass { runTools: true }" };
+/** How long work may go on retrying after the rerun has stopped, before it is left behind. */
+const PATIENCE_MS = 2_000;
+
+/**
+ * Runs `work`, and answers its model calls, tool calls, retrievals and approvals from a recording.
+ * No model is paid and no tool runs, unless `options` say so.
+ *
+ * Work that reads `input` is called once for each turn of a recorded thread. Work that leaves a
+ * graph paused is called again, and its graph then goes on with the recorded answer.
+ *
+ * @returns what the work gave last.
+ * @throws {DivergenceError} when the work asks for something that the recording does not have, or
+ * leaves a recorded call unmade.
+ * @throws {RerunError} when the recording is shortened, has no content or cannot be read.
+ *
+ * @example
+ * ```ts
+ * const { messages } = await rerun("refund.jsonl", ({ input }) => agent.invoke(input));
+ * ```
+ */
+// deno-lint-ignore no-explicit-any
+export async function rerun<T, Input = any>(
+  recording: RecordingSource,
+  work: (run: RecordedRun<Input>) => T,
+  options: RerunOptions = {},
+): Promise<Awaited<T>> {
+  if (typeof work !== "function") {
+    throw new TypeError("Cannot rerun: pass a function, as in rerun(file, ({ input }) => …)");
+  }
+  checkRerunOptions(options);
+  const location = locate(recording);
+  const savePath = savePathOf(location, options);
+  const { liveFrom, runTools } = options;
+  const [script, turns] = await explaining(location, async () => {
+    const read = await readRecording(await readSource(location));
+    const settings = { kinds: KINDS, liveFrom, runTools, mask: maskText, advice: ADVICE };
+    return [new Script(read, settings), turnsOf(read)] as const;
+  });
+  const state: Rerun = { script, options, graphTools: new Set(), replaced: new Set() };
+
+  ensureContextManager();
+  watchFetch();
+  adoptInstalled();
+  // A run with the real model is one to look at, so it goes to the viewer if nothing else is set.
+  if (script.mayGoLive && !location.server) startZeroConfig();
+  const spare = spareProvider(script.mayGoLive ? location.server : undefined);
+  const world = new RecordedWorld(state, spare.getTracer(LIBRARY.name, LIBRARY.version));
+  const scope: Scope = {
+    ...openScope({}) ?? openScope({ tracerProvider: spare })!,
+    standIn: world,
+  };
+  const active = withPlace(withRerun(withScope(context.active(), scope), state), undefined);
+  try {
+    const value = await untilStopped(
+      script,
+      context.with(active, () => runTurns(state, world, turns, work)),
+    );
+    script.finish();
+    const unused = Object.keys(options.replace ?? {}).find((name) => !state.replaced.has(name));
+    if (unused) {
+      throw new RerunError(`Cannot replace the result of ${unused}: no such tool was called.`);
+    }
+    if (savePath) await saveRun(savePath, toJsonLines(world.spans), KINDS);
+    return value;
+  } finally {
+    await Promise.all([spare.shutdown(), restoreContext()]);
+  }
+}
+
+function savePathOf({ paths }: Location, { save }: RerunOptions): string | undefined {
+  if (save !== true) return save instanceof URL ? fileURLToPath(save) : save || undefined;
+  if (paths?.length === 1) return paths[0];
+  throw new TypeError("Cannot save the rerun: the recording is not one file, so give save a path");
+}
+
+/** For code that has no provider. Its spans go to the `server` of the recording, or nowhere. */
+function spareProvider(server?: string): TracerProvider & { shutdown(): Promise<void> } {
+  const settings = settingsOf({});
+  const processor = new ExportProcessor({ defaultSession: false });
+  processor.update({ ...settings, exporters: server ? [localOtlp(server)] : [] });
+  const provider = createProvider(processor);
+  setProviderCapture(provider, settings.capture);
+  return provider;
+}
+
+/** The work may catch the reason why the rerun has stopped, or throw another error because of it. */
+async function untilStopped<T>(script: Script, working: Promise<T>): Promise<T> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let isOver = false;
+  try {
+    return await new Promise<T>((resolve, reject) => {
+      script.onStop(() => void (isOver || (timer = setTimeout(reject, PATIENCE_MS))));
+      working.then(resolve, reject);
+    });
+  } catch (error) {
+    throw script.failure ?? error;
+  } finally {
+    isOver = true;
+    clearTimeout(timer);
+  }
+}
+
+async function runTurns<T, Input>(
+  { script }: Rerun,
+  world: RecordedWorld,
+  turns: Turn[],
+  work: (run: RecordedRun<Input>) => T,
+): Promise<Awaited<T>> {
+  const { records } = script.recording;
+  const given = await withMessages(turns.map(({ args }) => args)) as Input[][];
+  let [turn, readsInput] = [0, false];
+  const argsNow =
+    (): Input[] => (readsInput = true,
+      script.sameness.noteGiven(turns[turn]?.args),
+      given[turn] ?? []);
+  const run: RecordedRun<Input> = {
+    get input() {
+      return argsNow()[0];
+    },
+    get args() {
+      return argsNow();
+    },
+    inputs: given.map(([input]) => input),
+    resumes: records.filter(({ kind }) => kind === "resume").map(({ given }) => given),
+  };
+
+  /** The turn after those that the work has begun, if it is owed nothing from them. */
+  function nextTurn(): number | undefined {
+    const begun = world.started.filter((name) => name === turns[0]?.call.span.name).length -
+      world.pauses.resumes;
+    const madeLast = records.findLast((record) => script.isMade(record))?.time ?? -1n;
+    const next = turns.findIndex(({ call }, at) =>
+      at > turn && at >= begun && call.span.start > madeLast
+    );
+    const owesEarlier = !script.mayGoLive && script.next &&
+      script.next.time < turns[next]?.call.span.start;
+    return readsInput && next > 0 && !owesEarlier && !script.failure ? next : undefined;
+  }
+
+  while (true) {
+    let value: Awaited<T>;
+    try {
+      value = await work(run);
+    } catch (error) {
+      // The recorded thread went on after this turn had failed.
+      const next = turns[turn] && spanStatus(turns[turn].call.span) === "failed" && nextTurn();
+      if (!next) throw error;
+      turn = next;
+      continue;
+    }
+    if (!script.failure && await world.pauses.prepareResume()) continue;
+    const next = nextTurn();
+    if (!next) return value;
+    turn = next;
+  }
+}

@@ -1,0 +1,51 @@
+import type { Span } from "@opentelemetry/api";
+import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
+import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
+import { Buffer } from "node:buffer";
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import process from "node:process";
+import { Readable } from "node:stream";
+import { gzipSync } from "node:zlib";
+import type { AskKind } from "../../model/rerun/ask.ts";
+import { RerunError } from "../../model/rerun/errors.ts";
+import { checkRecording } from "../../model/rerun/flaws.ts";
+import { readRecording } from "../../model/rerun/recording.ts";
+import { spansInFiles } from "../../server/files/spans_in_files.ts";
+import { scrubSpan } from "../../tracing/export/scrub.ts";
+import { DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
+import { describeError } from "../../tracing/warn.ts";
+
+/** Finished spans as OTLP JSON Lines, with their secrets masked. */
+export function toJsonLines(spans: readonly Span[]): Buffer {
+  const lines = (spans as unknown as ReadableSpan[]).filter(({ ended }) => ended).flatMap((
+    span,
+  ) => [
+    JsonTraceSerializer.serializeRequest([scrubSpan(span, span.resource, DEFAULT_CAPTURE)])!,
+    Buffer.from("\n"),
+  ]);
+  return Buffer.concat(lines);
+}
+
+/**
+ * Writes a run as a recording. The file is replaced whole, and only by one that can be run again.
+ *
+ * @throws {RerunError}
+ */
+export async function saveRun(
+  path: string,
+  lines: Buffer,
+  kinds: readonly AskKind[],
+): Promise<void> {
+  try {
+    checkRecording(await readRecording(await spansInFiles([() => Readable.from([lines])])), kinds);
+    const temporary = `${path}.${process.pid}.tmp`;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(temporary, path.endsWith(".gz") ? gzipSync(lines) : lines);
+    await rename(temporary, path);
+  } catch (cause) {
+    throw new RerunError(`Cannot save the new run as ${path}: ${describeError(cause).message}.`, {
+      cause,
+    });
+  }
+}

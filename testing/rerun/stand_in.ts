@@ -1,0 +1,91 @@
+// Takes the library's calls during a rerun, and hands each to the part that answers its kind.
+import { type Context, type Span, SpanKind, trace, type Tracer } from "@opentelemetry/api";
+import { NODESTEP } from "../../model/conventions/nodestep.ts";
+import { RERUN_OF } from "../../model/conventions/rerun.ts";
+import type { Scope } from "../../tracing/scope.ts";
+import type { Instead, StandIn } from "../../tracing/stand_in.ts";
+import { answerRequest } from "./clients.ts";
+import { askOf } from "./describe.ts";
+import { takeOver } from "./langchain_models.ts";
+import { Pauses } from "./pauses.ts";
+import { activeRerun, placeIn, type Rerun, withPlace } from "./state.ts";
+import { answerEmbeddings, answerRetrieval, answerTool } from "./tools.ts";
+import { answerWork } from "./work.ts";
+
+type Call<
+  Name extends "enter" | "request" | "tool" | "retrieval" | "embeddings" | "work" | "graphRun",
+  At extends number = 0,
+> = Parameters<StandIn<Scope>[Name]>[At];
+
+/** What a span's name says beside the name of its graph, node, method or tool. */
+const NAME_PREFIX = /^(?:nodestep\.\w+ |method\.|execute_tool |tool_execution\.|invoke_agent )/;
+
+/** Inside a call that is made for real, so is every request. */
+const FOR_REAL: Instead = (call) => call();
+
+export class RecordedWorld implements StandIn<Scope> {
+  readonly pauses: Pauses;
+  /** The names of the outermost spans that have started. */
+  readonly started: string[] = [];
+  /** Every span, if the run is to be saved. */
+  readonly spans: Span[] = [];
+  readonly takeOver = takeOver;
+
+  constructor(private readonly rerun: Rerun, readonly spareTracer: Tracer) {
+    this.pauses = new Pauses(rerun);
+  }
+
+  enter(inside: Context, { name, attributes, kind }: Call<"enter", 1>): Context {
+    const span = trace.getSpan(inside)!;
+    if (this.rerun.options.save) this.spans.push(span);
+    const outer = placeIn(inside);
+    if (!outer) span.setAttribute(RERUN_OF, this.#counterpartOf(name));
+    const { within = [], task = "" } = outer ?? {};
+    // A model's own span is no place in the code.
+    if (kind === SpanKind.CLIENT) return withPlace(inside, { within, task });
+    return withPlace(inside, {
+      within: [...within, name.replace(NAME_PREFIX, "")],
+      task: [task, attributes[NODESTEP.taskId]].filter(Boolean).join("/"),
+    });
+  }
+
+  request(call: Call<"request">): unknown {
+    return activeRerun() ? answerRequest(this.rerun, askOf(call), call) : call.send();
+  }
+
+  tool(call: Call<"tool">): Instead {
+    return answerTool(this.rerun, askOf(call), call);
+  }
+
+  retrieval(call: Call<"retrieval">): Instead {
+    return activeRerun() ? answerRetrieval(this.rerun, askOf(call), call.hasScores) : FOR_REAL;
+  }
+
+  embeddings(call: Call<"embeddings">): Instead {
+    return activeRerun() ? answerEmbeddings(this.rerun, askOf(call), call.isList) : FOR_REAL;
+  }
+
+  work(call: Call<"work">): Instead {
+    const asked = askOf(call);
+    const { script } = this.rerun;
+    const isWrapper = script.recording.wrappers.has(call.name) &&
+      script.peek(asked, placeIn())?.call.span.name !== call.name;
+    const isReal = asked.kind !== "tool" && !activeRerun();
+    return isWrapper || isReal ? FOR_REAL : answerWork(this.rerun, asked, call.work);
+  }
+
+  graphRun(run: Call<"graphRun">): ReturnType<Pauses["watch"]> {
+    for (const { name } of run.tools) this.rerun.graphTools.add(name);
+    return run.isOutermost ? this.pauses.watch(run) : {};
+  }
+
+  /** The id of the recorded trace that the next outermost span of a name runs again. */
+  #counterpartOf(name: string): string {
+    const tops = this.rerun.script.recording.calls.filter(({ parent }) => !parent);
+    const earlier = this.started.filter((other) => other === name).length;
+    const named = tops.filter(({ span }) => span.name === name);
+    const { span } = named[earlier] ?? named.at(-1) ?? tops[this.started.length] ?? tops.at(-1)!;
+    this.started.push(name);
+    return span.traceId;
+  }
+}

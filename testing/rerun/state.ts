@@ -1,0 +1,61 @@
+// What the parts of one rerun share, and where in the code it is.
+import { type Context, context, createContextKey } from "@opentelemetry/api";
+import type { Ask } from "../../model/rerun/ask.ts";
+import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Place, Script } from "../../model/rerun/script.ts";
+import { runIn } from "../../tracing/observe.ts";
+import type { RerunOptions } from "./options.ts";
+
+export interface Rerun {
+  script: Script;
+  options: RerunOptions;
+  /** The names of the tools that the graphs of this rerun hold. */
+  graphTools: Set<string>;
+  /** The tools whose results have been replaced. */
+  replaced: Set<string>;
+}
+
+const RERUN = createContextKey("nodeartifact rerun");
+const PLACE = createContextKey("nodeartifact rerun place");
+
+/** The rerun that answers the calling code's requests. There is none inside a real call. */
+export function activeRerun(): Rerun | undefined {
+  return context.active().getValue(RERUN) as Rerun | undefined;
+}
+
+export function withRerun(active: Context, rerun: Rerun): Context {
+  return active.setValue(RERUN, rerun);
+}
+
+/** Makes a call that has been allowed, so that no layer below it asks again. */
+export function forReal<T>(call: () => T): T {
+  return runIn(context.active().deleteValue(RERUN), call);
+}
+
+/** `undefined` outside every span of the rerun. */
+export function placeIn(active = context.active()): Place | undefined {
+  return active.getValue(PLACE) as Place | undefined;
+}
+
+export function withPlace(active: Context, place: Place | undefined): Context {
+  return active.setValue(PLACE, place);
+}
+
+/**
+ * Takes a call's answer now, while the order of calls is known, and gives it when asked. That may
+ * throw the reason why the rerun has stopped. `null` stands for the real call.
+ */
+export function reserve(take: () => Recorded | null): () => Recorded | null {
+  try {
+    const record = take();
+    return () => record;
+  } catch (error) {
+    return () => {
+      throw error;
+    };
+  }
+}
+
+export function take({ script }: Rerun, asked: Ask): Recorded | null {
+  return script.take(asked, placeIn());
+}

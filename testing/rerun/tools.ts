@@ -1,0 +1,126 @@
+// Answers tools, searches and LangChain's embeddings.
+import { spanRetrieval } from "../../model/reading/retrieval.ts";
+import type { Ask } from "../../model/rerun/ask.ts";
+import { recordedVectors } from "../../model/rerun/exchange.ts";
+import { isCutOff } from "../../model/rerun/flaws.ts";
+import type { Recorded } from "../../model/rerun/recording.ts";
+import { formsOf, parsedResult, questionsOfTool, toolResult } from "../../model/rerun/results.ts";
+import { isRecord } from "../../model/text/json.ts";
+import type { Fields } from "../../tracing/fields.ts";
+import type { Instead } from "../../tracing/stand_in.ts";
+import { langChain } from "./imports.ts";
+import { revivedCommand, revivedError } from "./revive.ts";
+import { forReal, placeIn, type Rerun, reserve, take } from "./state.ts";
+
+/** A tool of LangChain's, or of a provider's tool loop. */
+interface ToolCall {
+  config?: unknown;
+  hasArtifact?: boolean;
+  isRefused?: boolean;
+}
+
+export function answerTool(rerun: Rerun, asked: Ask, call: ToolCall): Instead {
+  const { script, options } = rerun;
+  const { toolCall }: Fields = Object(call.config);
+  // Another SDK records the model's own arguments, to which a schema has not yet added its defaults.
+  const asModelAsked = toolCall && { ...asked, given: toolCall.args };
+  const isForeign = asModelAsked && script.peek(asModelAsked, placeIn())?.isOwn === false;
+  const answer = reserveTool(rerun, isForeign ? asModelAsked : asked, call.isRefused);
+  const inTuple = (result: unknown, artifact?: unknown): unknown =>
+    call.hasArtifact ? [result, artifact] : result;
+
+  async function recordedResult(record: Recorded): Promise<unknown> {
+    const questions = questionsOfTool(script.recording, record);
+    const { interrupt } = questions.length > 0 ? await langChain("langgraph") : {} as Fields;
+    for (const question of questions) interrupt(script.sameness.handOut(question));
+    const given = script.sameness.handOut(toolResult(record));
+    if (!given && (record.error || isCutOff(record))) throw revivedError(record, options.errors);
+    const { result, artifact } = given ?? {};
+    const forms = formsOf(record);
+    if (forms.includes("command") || (record.isOwn && isCommandShaped(result))) {
+      return await revivedCommand(result as Fields, forms.includes("parent"));
+    }
+    if (!toolCall?.id || !(record.error || record.shown?.failed)) return inTuple(result, artifact);
+    const { ToolMessage } = await langChain("core/messages");
+    const { name } = asked;
+    return inTuple(
+      new ToolMessage({ content: result, name, tool_call_id: toolCall.id, status: "error" }),
+    );
+  }
+
+  return (run) => {
+    let record: Recorded | null;
+    try {
+      record = answer();
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    if (isReplaced(rerun, asked) && !(record && isCutOff(record))) {
+      return Promise.resolve().then(() => replacedResult(rerun, asked, record)).then(inTuple);
+    }
+    return record ? recordedResult(record) : run();
+  };
+}
+
+/** The recording need not have a call that will not run in any case. */
+export function reserveTool(rerun: Rerun, asked: Ask, isRefused = false): () => Recorded | null {
+  return reserve(() => {
+    const isHarmless = isRefused || isReplaced(rerun, asked);
+    const { script } = rerun;
+    return isHarmless && script.mayGoLive && !script.failure && !script.peek(asked, placeIn())
+      ? null
+      : take(rerun, asked);
+  });
+}
+
+export function isReplaced({ options }: Rerun, { kind, name }: Ask): boolean {
+  return kind === "tool" && Object.hasOwn(options.replace ?? {}, name);
+}
+
+/** Gives or throws what the user has put in the place of a tool's result. */
+export function replacedResult(rerun: Rerun, asked: Ask, record: Recorded | null): unknown {
+  const given = rerun.options.replace![asked.name];
+  rerun.replaced.add(asked.name);
+  const result = typeof given === "function"
+    ? given(asked.given, record ? parsedResult(record) : undefined)
+    : given;
+  if (result instanceof Error) throw result;
+  return result;
+}
+
+/** A recording from before the library marked commands has only their shape to go by. */
+function isCommandShaped(result: unknown): boolean {
+  return isRecord(result) && Object.keys(result).join() === "update,goto";
+}
+
+export function answerRetrieval(rerun: Rerun, asked: Ask, hasScores = false): Instead {
+  return answering(rerun, asked, async (record) => {
+    const { Document } = await langChain("core/documents");
+    const documents = rerun.script.sameness.handOut(
+      spanRetrieval(record.call.span)!.documents ?? [],
+    );
+    return documents.map(({ id, content, metadata, score }) => {
+      const fields = { id: id ?? undefined, pageContent: content ?? "", metadata: metadata ?? {} };
+      return hasScores ? [new Document(fields), score] : new Document(fields);
+    });
+  });
+}
+
+export function answerEmbeddings(rerun: Rerun, asked: Ask, isList: boolean): Instead {
+  return answering(rerun, asked, (record) => {
+    const vectors = recordedVectors(rerun.script, record);
+    return isList ? vectors : vectors && vectors[0];
+  });
+}
+
+/** `resultOf` may give `null`, to have the call made for real after all. */
+function answering(rerun: Rerun, asked: Ask, resultOf: (record: Recorded) => unknown): Instead {
+  const answer = reserve(() => take(rerun, asked));
+  return async (run) => {
+    const record = answer();
+    if (record && (record.error || isCutOff(record))) {
+      throw revivedError(record, rerun.options.errors);
+    }
+    return await (record && resultOf(record)) ?? await forReal(run);
+  };
+}

@@ -1,0 +1,111 @@
+// Answers the work of a `withSpan`, in the form in which that work gave its result.
+import { types } from "node:util";
+import { messageText } from "../../model/messages/messages.ts";
+import { spanRetrieval } from "../../model/reading/retrieval.ts";
+import type { Ask } from "../../model/rerun/ask.ts";
+import { isCutOff } from "../../model/rerun/flaws.ts";
+import type { Recorded } from "../../model/rerun/recording.ts";
+import { formsOf, parsedResult, replyOf, valueIn } from "../../model/rerun/results.ts";
+import { parseIfJson } from "../../model/text/json.ts";
+import { finishOf, type FormatName, inPieces, partsOf, type Reply } from "../../model/wire/call.ts";
+import { FORMATS } from "../../model/wire/formats.ts";
+import type { Instead } from "../../tracing/stand_in.ts";
+import { isTraced } from "./clients.ts";
+import { chunkFields, messageFields } from "./langchain_reply.ts";
+import { langChain } from "./imports.ts";
+import { revivedError } from "./revive.ts";
+import { forReal, type Rerun } from "./state.ts";
+import { isReplaced, replacedResult, reserveTool } from "./tools.ts";
+
+/** The shapes of a model's answer that the library notes. */
+const SHAPES = ["text", "langchain", "other", ...Object.keys(FORMATS)];
+/** How the ids of a provider's responses begin, for a recording that has no shape. */
+const ID_PREFIXES: Record<string, FormatName> = {
+  chatcmpl: "chat",
+  resp: "responses",
+  msg: "anthropic",
+};
+
+export function answerWork(rerun: Rerun, asked: Ask, work: object): Instead {
+  const answer = reserveTool(rerun, asked);
+  const isAsync = types.isAsyncFunction(work) && !types.isGeneratorFunction(work);
+  return (run) => {
+    let record: Recorded | null;
+    try {
+      record = answer();
+    } catch (error) {
+      if (isAsync) return Promise.reject(error);
+      throw error;
+    }
+    if (!record && !isReplaced(rerun, asked)) return asked.kind === "tool" ? run() : forReal(run);
+    const give = (): unknown =>
+      isReplaced(rerun, asked) ? replacedResult(rerun, asked, record) : resultOf(rerun, record!);
+    return isAsync || (record && formsOf(record).includes("promise"))
+      ? Promise.resolve().then(give)
+      : give();
+  };
+}
+
+function resultOf(rerun: Rerun, record: Recorded): unknown {
+  const { script, options } = rerun;
+  const isStream = formsOf(record).includes("stream");
+  const error = record.error || isCutOff(record) ? revivedError(record, options.errors) : undefined;
+  if (error && !isStream) throw error;
+  if (!record.reply) {
+    const value = script.sameness.handOut(valueOf(record));
+    const { yielded = value, value: returned } = Object(value);
+    return isStream ? streamOf(yielded ?? [], error, returned) : value;
+  }
+  const reply = script.sameness.handOut(replyOf(record));
+  script.guardTools(reply, (name) => isTraced(rerun, name));
+  const shape = SHAPES.find((shape) => formsOf(record).includes(shape)) ??
+    ID_PREFIXES[reply.id?.split(/[-_]/)[0] ?? ""] ?? "text";
+  if (shape === "langchain") return langChainResult(reply, isStream, error);
+  const format = FORMATS[shape as FormatName];
+  const text = messageText(reply.choices[0], "");
+  if (isStream) return streamOf(format?.writeEvents(reply, {}) ?? inPieces(text), error);
+  if (format) {
+    return { ...format.writeReply(reply), ...shape === "responses" && { output_text: text } };
+  }
+  return shape === "text" ? text : plainResult(reply, text);
+}
+
+function valueOf(record: Recorded): unknown {
+  const { span } = record.call;
+  if (record.kind === "tool") return parsedResult(record);
+  const value = valueIn(span, "output");
+  return value === undefined ? spanRetrieval(span)?.documents ?? undefined : value;
+}
+
+/** It can be read with `for` and with `for await`, since either may have been meant. */
+function streamOf(items: unknown[], error?: Error, returned?: unknown): Iterable<unknown> {
+  function* all(): Generator<unknown> {
+    yield* items;
+    if (error) throw error;
+    return returned;
+  }
+  const stream = all();
+  return Object.assign(stream, { [Symbol.asyncIterator]: () => stream });
+}
+
+async function langChainResult(reply: Reply, isStream: boolean, error?: Error): Promise<unknown> {
+  const { AIMessage, AIMessageChunk } = await langChain("core/messages");
+  return isStream
+    ? streamOf(chunkFields(reply, false).map((fields) => new AIMessageChunk(fields)), error)
+    : new AIMessage(messageFields(reply, reply.choices[0], false));
+}
+
+/** The fields under which the library finds an answer in a result of no known shape. */
+function plainResult({ id, model, choices: [message], usage }: Reply, text: string): unknown {
+  const calls = partsOf(message, "tool_call")
+    .map(({ id, name, arguments: given }) => ({ id, name, args: parseIfJson(given) }));
+  return {
+    id: id ?? undefined,
+    model,
+    text,
+    content: text,
+    tool_calls: calls,
+    finishReason: finishOf(message),
+    usage: usage && { inputTokens: usage.inputTokens, outputTokens: usage.outputTokens },
+  };
+}
