@@ -62,13 +62,14 @@ export function cutIntoParts(bytes: Uint8Array): Iterable<Part> | null {
     return null;
   }
   if (frames.length === 0 || frames.length !== arrays.length) return null;
-  return frames.values().flatMap(({ head, tail, array, path }) =>
-    arrays[array].values().map(({ start, end, linesBefore, index }): Part => ({
-      bytes: Buffer.concat([Buffer.from(head), bytes.subarray(start, end), Buffer.from(tail)]),
-      linesBefore,
-      path: [...path, index],
-    }))
-  );
+  return (function* (): Generator<Part> {
+    for (const { head, tail, array, path } of frames) {
+      for (const { start, end, linesBefore, index } of arrays[array]) {
+        const pieces = [Buffer.from(head), bytes.subarray(start, end), Buffer.from(tail)];
+        yield { bytes: Buffer.concat(pieces), linesBefore, path: [...path, index] };
+      }
+    }
+  })();
 }
 
 /** @throws if an object has spans under two of its keys, since each frame would have the others. */

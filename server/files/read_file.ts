@@ -1,3 +1,4 @@
+// The testing entry reads recordings with this, so what it calls must also run on Node 20.
 import { Buffer } from "node:buffer";
 import { objectToProtobuf } from "../otlp/from_json.ts";
 import { ZipkinSpans } from "./foreign/zipkin.ts";
@@ -33,7 +34,7 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
     const readPiece = splitter instanceof ProtobufSplitter ? readProtobufPiece : readJsonPiece;
     for (const piece of pieces) {
       for (const record of readPiece(piece)) {
-        if (record.kind === "zipkin") yield* zipkin.add(record.value, record.bytes).map(toRecord);
+        if (record.kind === "zipkin") yield* toRecords(zipkin.add(record.value, record.bytes));
         else yield { line: piece.line, ...record };
       }
     }
@@ -54,13 +55,15 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
     damage = error;
   }
   yield* read(splitter?.end());
-  yield* zipkin.flush().map(toRecord);
+  yield* toRecords(zipkin.flush());
   if (otherKind) {
     yield { kind: "problem", line: null, message: `it is ${otherKind}`, inTraces: false };
   }
   if (damage) yield { kind: "problem", line: null, message: damage.message, inTraces: true };
 }
 
-function toRecord(request: unknown): LocatedRecord {
-  return { kind: "spans", request: objectToProtobuf(request), open: false, line: null };
+function* toRecords(requests: Iterable<unknown>): Generator<LocatedRecord> {
+  for (const request of requests) {
+    yield { kind: "spans", request: objectToProtobuf(request), open: false, line: null };
+  }
 }

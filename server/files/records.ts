@@ -50,7 +50,7 @@ export function readJsonPiece(piece: Piece): Iterable<PieceRecord> {
     return [{ kind: "problem", message, inTraces: true }];
   }
   const parts = !piece.fault && piece.bytes.length > 4 * PART_BYTES && cutIntoParts(piece.bytes);
-  if (parts) return Iterator.from(parts).flatMap((part) => readPart(part, piece.line!));
+  if (parts) return readParts(parts, piece.line!);
   const records = readDocument(piece);
   if (records[0]?.kind !== "problem") return records;
   // A writer that crashed, and was started again, appends to its half-written line.
@@ -59,6 +59,10 @@ export function readJsonPiece(piece: Piece): Iterable<PieceRecord> {
   if (start <= 0) return records;
   const appended = readDocument({ line: piece.line, bytes: bytes.subarray(start) });
   return appended[0]?.kind === "problem" ? records : [...records, ...appended];
+}
+
+function* readParts(parts: Iterable<Part>, line: number): Generator<PieceRecord> {
+  for (const part of parts) yield* readPart(part, line);
 }
 
 /** A problem names its place in the whole document. */

@@ -11,7 +11,7 @@ const BASE64 = /^[\w+/-]*={0,2}$/;
 const BASE64_ID = /^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
 /** Room for a span id and a trace id, by their length in hex. */
-const ID_BYTES: Record<number, Uint8Array> = { 16: new Uint8Array(8), 32: new Uint8Array(16) };
+const ID_BYTES: Record<number, Buffer> = { 16: Buffer.alloc(8), 32: Buffer.alloc(16) };
 const INT64 = new DataView(new ArrayBuffer(8));
 
 /** Parsing has rounded a long integer, so the text must be parsed exactly. */
@@ -147,8 +147,8 @@ class JsonWriter extends protobuf.BufferWriter {
   }
 
   #id(hex: string): unknown {
-    const bytes = ID_BYTES[hex.length] ?? new Uint8Array(hex.length / 2);
-    bytes.setFromHex(hex);
+    const bytes = ID_BYTES[hex.length] ?? Buffer.alloc(hex.length / 2);
+    bytes.write(hex, "hex");
     return this.bytes(bytes);
   }
 

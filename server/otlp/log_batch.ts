@@ -33,8 +33,8 @@ export function isLogBatch({ spanId }: Pick<Span, "spanId">): boolean {
 export function toLogBatch(records: readonly LogRecord[]): EncodedSpan {
   const [{ traceId, spanId, resource, scope, time }] = records;
   const writer = new protobuf.Writer()
-    .uint32(SPAN_TAGS.traceId).bytes(Uint8Array.fromHex(traceId))
-    .uint32(SPAN_TAGS.parentSpanId).bytes(Uint8Array.fromHex(spanId));
+    .uint32(SPAN_TAGS.traceId).bytes(Buffer.from(traceId, "hex"))
+    .uint32(SPAN_TAGS.parentSpanId).bytes(Buffer.from(spanId, "hex"));
   writeTime(writer, SPAN_TAGS.start, time);
   writeTime(writer, SPAN_TAGS.end, records.at(-1)!.time);
   writer.uint32(SPAN_TAGS.attribute).fork().uint32(KEY).string(HEADERS)

@@ -1,5 +1,6 @@
 // What Jaeger's and Zipkin's spans have in common. OpenTelemetry's exporters put into tags whatever
 // those formats have no field for, and this takes it out again.
+import { groupBy } from "../../../model/text/group_by.ts";
 import { type JsonRecord, textOf } from "../../../model/text/json.ts";
 
 /** By key, OTLP/JSON's `AnyValue`s. */
@@ -42,8 +43,8 @@ export function toValue(value: unknown): JsonRecord {
 
 /** The OTLP/JSON request with these spans. It uses up their tags. */
 export function toRequest(spans: readonly ForeignSpan[]): JsonRecord {
-  const resourceSpans = [...Map.groupBy(spans, ({ resource }) => resource)].map(([tags, some]) => {
-    const byScope = Map.groupBy(some, (span) => JSON.stringify(takeScope(span.tags)));
+  const resourceSpans = [...groupBy(spans, ({ resource }) => resource)].map(([tags, some]) => {
+    const byScope = groupBy(some, (span) => JSON.stringify(takeScope(span.tags)));
     const scopeSpans = [...byScope].map(([scope, spans]) => ({
       scope: JSON.parse(scope),
       spans: spans.map(toSpan),

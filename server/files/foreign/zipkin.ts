@@ -1,6 +1,7 @@
 // Zipkin's version 2 JSON: a list of records. The client's and the server's side of a call may
 // share one id there, and a span may be reported in several parts.
 import { createHash } from "node:crypto";
+import { groupBy } from "../../../model/text/group_by.ts";
 import {
   asArray,
   asRecord,
@@ -60,7 +61,7 @@ export class ZipkinSpans {
 /** Unless the records are known to be `complete`, a client's side may be elsewhere in the file. */
 function spansOf(traceId: string, records: JsonRecord[], complete: boolean): ForeignSpan[] {
   const byId = new Map<string, Side[]>();
-  for (const [id, some] of Map.groupBy(records, (record) => toId(record.id, 16))) {
+  for (const [id, some] of groupBy(records, (record) => toId(record.id, 16))) {
     byId.set(id, sidesOf(id, some, complete));
   }
   /** What a server does for a call belongs to the server's side of it. */
