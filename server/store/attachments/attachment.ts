@@ -17,3 +17,9 @@ export interface AttachmentSource {
   groupOf(key: string): string | undefined;
   read(span: Span): Promise<Attachment>;
 }
+
+/**
+ * How long logs, journals and notes wait for spans that have not come. A run may last for days, and
+ * a Collector's queue may hold its spans over a long weekend.
+ */
+export const UNCLAIMED_MS = 7 * 24 * 60 * 60 * 1000;
