@@ -346,7 +346,7 @@ Deno.test("spans without logs are stored, summarised and opened with no read for
   }
   await store.appendSpans(decoded([jsonSpan(1, 1, { values: CHAT })]));
   await getSummary(store, traceId(1));
-  assert.ok(kinds.has("log") && !kinds.has("spans"), [...kinds].join());
+  assert.ok(kinds.has("commits") && !kinds.has("spans"), [...kinds].join());
   kinds.clear();
   await getTrace(store, traceId(1));
   assert.deepEqual([...kinds].sort(), ["catalog", "commits", "spans"]);

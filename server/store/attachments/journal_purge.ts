@@ -1,6 +1,7 @@
 // Every step here may be repeated, and their order lets a repeat finish what a crash cut short.
 import { Buffer } from "node:buffer";
 import { collectHashes } from "../../../model/journal/journal_messages.ts";
+import { Pacer } from "../../../model/span/pacer.ts";
 import type { Database } from "../kv/database.ts";
 import { type Entry, readFrame, unpack, withoutHashes } from "./journal_entry.ts";
 import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";
@@ -46,7 +47,9 @@ export async function dropUnusedJournals(
     arrivals.set(value.session, Math.max(value.arrived, arrivals.get(value.session) ?? 0));
   }
   let dropped = 0;
+  const pacer = new Pacer();
   for (const [session, arrived] of arrivals) {
+    if (pacer.isDue(true)) await pacer.rest();
     if (arrived >= time || await isInUse(session)) continue;
     const pages = await database.list<FilterPage>({ prefix: journalKeys(session).filters });
     if (pages.length === 0 || pages.at(-1)!.value.arrived >= time) continue;
