@@ -6,6 +6,7 @@ import { outlineOf } from "../../model/trace/outline.ts";
 import { diagramName, graphName } from "../../model/trace/read_trace.ts";
 import { summarize, type Summary } from "../../model/trace/summary.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
+import { UNCLAIMED_MS } from "./attachments/attachment.ts";
 import { Attachments } from "./attachments/attachments.ts";
 import { JournalSource } from "./attachments/journal_source.ts";
 import { JournalWriter } from "./attachments/journal_writer.ts";
@@ -48,8 +49,6 @@ export interface StoreOptions extends OpenOptions {
 }
 
 const TRACE_ID = /^[0-9a-f]{32}$/;
-/** Far longer than another process could still be writing one span. */
-const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 /**
  * Traces in Deno KV. Any number of processes may use one database at once. Each read sees all that
@@ -270,12 +269,12 @@ export class Store {
     return this.#deleter.delete(traceIds.filter((traceId) => TRACE_ID.test(traceId)), mayDelete);
   }
 
-  /** Finishes the deletions, and removes the halves of huge spans, that a crash left behind. */
+  /** Finishes the deletions that a crash cut short, and removes old traces that never got a span. */
   async repair(now: number = Date.now()): Promise<void> {
     await this.#deleter.finishPurges();
     const catalog = await this.indexer.current();
     const isAbandoned = (row: StoredTrace): boolean =>
-      !row.hasSpans && now - row.lastArrival > ABANDONED_AFTER_MS;
+      !row.hasSpans && now - row.lastArrival > UNCLAIMED_MS;
     const traceIds: string[] = [];
     for (const { number, bounds } of [...catalog.pages.values()]) {
       const view = bounds.hasEmptyRows ? await catalog.open(number) : undefined;

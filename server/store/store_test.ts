@@ -193,7 +193,7 @@ Deno.test("repair removes a span that a crash left half written, once nobody can
   assert.deepEqual(await listAll(store), []);
   await store.repair();
   assert.ok((await keyKinds(store)).includes("spans"));
-  await store.repair(Date.now() + 2 * 3600_000);
+  await store.repair(Date.now() + 8 * 24 * 3600_000);
   assert.deepEqual(await keyKinds(store), EMPTY_STORE);
 });
 

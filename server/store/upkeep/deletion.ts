@@ -27,6 +27,8 @@ import { markForWipe } from "./wipe.ts";
 
 /** One commit takes this many traces, this many refs of theirs, and pages of this size. */
 const TRACES_PER_PURGE = 256, REFS_PER_PURGE = 2048, PAGE_BYTES_PER_PURGE = 560 * 1024;
+/** Purging reads all of a session's journal, so this many commits' traces are purged together. */
+const PURGES_AT_ONCE = 64;
 
 interface Doomed extends Located {
   lastArrival: number;
@@ -69,13 +71,20 @@ export class Deleter {
     ) => ids);
     const deleted: string[] = [];
     for (let at = 0; at < queue.length;) {
-      let step!: Step;
-      await this.indexer.exclusive(async (exclusive) => {
-        step = await this.#remove(exclusive, queue.slice(at, at + TRACES_PER_PURGE), mayDelete);
-      });
-      at += step.seen;
-      deleted.push(...step.removed);
-      if (step.removed.length > 0) await this.finishPurges();
+      const before = deleted.length;
+      try {
+        for (let count = 0; count < PURGES_AT_ONCE && at < queue.length; count++) {
+          let step!: Step;
+          await this.indexer.exclusive(async (exclusive) => {
+            step = await this.#remove(exclusive, queue.slice(at, at + TRACES_PER_PURGE), mayDelete);
+          });
+          at += step.seen;
+          deleted.push(...step.removed);
+        }
+      } finally {
+        // Also after a failure, since on a full disk only a purge makes room.
+        if (deleted.length > before) await this.finishPurges();
+      }
     }
     return deleted;
   }
@@ -83,7 +92,11 @@ export class Deleter {
   finishPurges(): Promise<void> {
     return this.#oneAtATime(async () => {
       const { database } = this;
-      for (const { key, value } of await database.list<Doomed[]>({ prefix: keys.purges })) {
+      const purges = await database.list<Doomed[]>({ prefix: keys.purges });
+      if (purges.length === 0) return;
+      // First, while the spans can still say which calls were theirs.
+      await this.#purgeSessions(purges.map(({ value }) => value)).catch(database.unlessDamaged);
+      for (const { key, value } of purges) {
         // What is damaged cannot be removed, and must not stand in the way of later purges.
         await this.indexer.read((catalog) => this.#purge(value, catalog))
           .catch(database.unlessDamaged);
@@ -123,14 +136,18 @@ export class Deleter {
     return { seen, removed: ids };
   }
 
+  async #read(
+    doomed: readonly Doomed[],
+  ): Promise<{ blocks: BlockReader; pieces: number[]; spans: StoredSpan[] }> {
+    const blocks = new BlockReader(this.database, { skipsDamaged: true });
+    const refs = await Promise.all(doomed.map((trace) => locate(this.database, trace)));
+    const pieces = refs.flatMap(({ pieces }) => pieces);
+    return { blocks, pieces, spans: await new TraceReader(blocks).read(pieces) };
+  }
+
   async #purge(doomed: readonly Doomed[], catalog: Catalog): Promise<void> {
     const { database } = this;
-    const blocks = new BlockReader(database, { skipsDamaged: true });
-    const refs = await Promise.all(doomed.map((trace) => locate(database, trace)));
-    const pieces = refs.flatMap(({ pieces }) => pieces);
-    const spans = await new TraceReader(blocks).read(pieces);
-    // First, while the spans can still say which calls were theirs.
-    await this.#purgeSessions(doomed, spans, catalog);
+    const { blocks, pieces, spans } = await this.#read(doomed);
     await purgeSpans({ database, blocks, catalog }, new Set(pieces), spans);
     await purgeNotes(database, doomed.map(({ traceId }) => traceId));
     for (const { traceId, created, archived } of doomed) {
@@ -139,30 +156,34 @@ export class Deleter {
   }
 
   /** Removes what NOOA sent apart from the spans: their journal, and the notes that wait for them. */
-  async #purgeSessions(
-    doomed: readonly Doomed[],
-    spans: readonly StoredSpan[],
-    catalog: Catalog,
-  ): Promise<void> {
+  async #purgeSessions(purges: readonly Doomed[][]): Promise<void> {
+    const { database } = this;
     const samples = await Promise.all(
-      [ALL_FILTERS, ALL_WAITING].map((prefix) => this.database.list({ prefix }, { limit: 1 })),
+      [ALL_FILTERS, ALL_WAITING].map((prefix) => database.list({ prefix }, { limit: 1 })),
     );
     if (samples.flat().length === 0) return;
-    const arrivals = new Map(doomed.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
     const deletions = new Map<string, Deletion>();
+    for (const doomed of purges) {
+      await this.#addSessions(doomed, deletions).catch(database.unlessDamaged);
+    }
+    const isInUse = (session: string): Promise<boolean> =>
+      this.indexer.read((catalog) => isSessionInUse(catalog, session));
+    for (const [session, deletion] of deletions) {
+      await purgeJournal(database, session, deletion, isInUse).catch(database.unlessDamaged);
+      await purgeWaitingNotes(database, session, deletion.spanIds, isInUse);
+    }
+  }
+
+  async #addSessions(doomed: readonly Doomed[], deletions: Map<string, Deletion>): Promise<void> {
+    const arrivals = new Map(doomed.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
     using reader = new ValueReader();
-    for (const span of spans) {
+    for (const span of (await this.#read(doomed)).spans) {
       const session = await reader.read(() => sessionOfSpan(span)).catch(unlessDeleted);
       if (session === undefined) continue;
       const deletion = deletions.get(session) ?? { spanIds: new Set(), lastArrival: 0 };
       deletion.spanIds.add(span.spanId);
       deletion.lastArrival = Math.max(deletion.lastArrival, arrivals.get(span.traceId)!);
       deletions.set(session, deletion);
-    }
-    const isInUse = (session: string): Promise<boolean> => isSessionInUse(catalog, session);
-    for (const [session, deletion] of deletions) {
-      await purgeJournal(this.database, session, deletion, isInUse);
-      await purgeWaitingNotes(this.database, session, deletion.spanIds, isInUse);
     }
   }
 }

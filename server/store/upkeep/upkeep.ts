@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { UNCLAIMED_MS } from "../attachments/attachment.ts";
 import { dropUnusedJournals } from "../attachments/journal_purge.ts";
 import { dropWaitingNotes } from "../notes/notes_waiting.ts";
 import type { Store } from "../store.ts";
@@ -29,7 +30,9 @@ export interface UpkeepOptions {
 export async function purgeOrphanJournals(store: Store, olderThanMs: number): Promise<number> {
   const time = Date.now() - olderThanMs;
   await dropWaitingNotes(store, time);
+  // Nearly all are in use, and the catalog in memory tells that without a read for each.
   const isInUse = async (session: string): Promise<boolean> =>
+    await isSessionInUse(await store.indexer.latest(), session) ||
     await isSessionInUse(await store.indexer.current(), session);
   return await dropUnusedJournals(store.database, time, isInUse);
 }
@@ -45,7 +48,8 @@ export async function maintain(
   signal: AbortSignal,
 ): Promise<void> {
   const restMs = Math.min(LONGEST_REST_MS, (retentionMs ?? Infinity) / 10);
-  let [restUntil, noWipeUntil] = [0, 0];
+  const waitMs = Math.min(UNCLAIMED_MS, retentionMs ?? Infinity);
+  let [restUntil, noWipeUntil, noSweepUntil] = [0, 0, 0];
   let hasNews = false;
   let isStale = false;
   store.log.addEventListener("commit", () => hasNews = true, { signal });
@@ -64,7 +68,10 @@ export async function maintain(
     }
     if (isDue && retentionMs !== undefined) {
       await attempt(() => deleteOlderThan(store, Date.now() - retentionMs, signal));
-      if (isRested) await attempt(() => purgeOrphanJournals(store, retentionMs));
+    }
+    if (Date.now() >= noSweepUntil) {
+      noSweepUntil = Date.now() + waitMs / 10;
+      await attempt(() => purgeOrphanJournals(store, waitMs));
     }
     if (isDue && maxBytes !== undefined) await attempt(() => deleteBeyond(store, maxBytes, signal));
     await attempt(async () => {
