@@ -15,12 +15,16 @@ const MAY_IMPORT = {
   "model/messages/": ["model/text/", "model/span/"],
   "model/conventions/": ["model/text/", "model/span/", "model/messages/"],
   "model/reading/": ["model/text/", "model/span/", "model/messages/", "model/conventions/"],
+  "model/scores/": ["model/text/", "model/span/", "model/conventions/"],
+  "model/notes/": ["model/text/", "model/conventions/", "model/scores/"],
   "model/trace/": [
     "model/text/",
     "model/span/",
     "model/messages/",
     "model/conventions/",
     "model/reading/",
+    "model/scores/",
+    "model/notes/",
   ],
   "model/": [],
   "components/": ["model/", "islands/"],
@@ -35,13 +39,14 @@ const MAY_IMPORT = {
 /** The server makes the data of pages, so it may name their types. */
 const MAY_IMPORT_TYPES = { "server/": ["components/", "islands/"] };
 
-const files = ["tracing", "testing", "model", "components", "islands", "server", "routes", "cli"].flatMap((
-  folder,
-) =>
-  readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
-    .filter((path) => /\.tsx?$/.test(path) && !/_test\.tsx?$/.test(path))
-    .map((path) => `${folder}/${path.replaceAll("\\", "/")}`)
-);
+const files = ["tracing", "testing", "model", "components", "islands", "server", "routes", "cli"]
+  .flatMap((
+    folder,
+  ) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
+      .filter((path) => /\.tsx?$/.test(path) && !/_test\.tsx?$/.test(path))
+      .map((path) => `${folder}/${path.replaceAll("\\", "/")}`)
+  );
 
 const imports = new Map(files.map((file) => {
   const source = readFileSync(join(ROOT, file), "utf8");

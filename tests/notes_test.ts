@@ -6,7 +6,7 @@ import Notes from "../islands/notes.tsx";
 import { toAnnotation } from "../model/notes/notes.ts";
 import { parseNote } from "../model/notes/notes_input.ts";
 import { purgeOrphanJournals } from "../server/store/upkeep/upkeep.ts";
-import { addNote, allNotes, deleteNote, listNotes } from "../server/store/notes/notes.ts";
+import { addNote, deleteNote, listNotes } from "../server/store/notes/notes.ts";
 import { Store } from "../server/store/store.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { startServer } from "./support/server.ts";
@@ -17,6 +17,10 @@ const spanIdOf = (trace, nth) => nooaSpan("", trace, nth).spanId;
 const sendTrace = (server, trace) =>
   server.send(toRequest([nooaSpan("shop", trace, 0), nooaSpan("shop", trace, 1)]));
 const notesOn = async (server, trace) => (await server.json(notesPath(trace))).notes;
+const found = async (server, q) =>
+  (await server.json(`/api/v1/traces?${new URLSearchParams({ q })}`)).traces.map(({ traceId }) =>
+    traceId
+  );
 
 async function post(server, path, body, status) {
   const response = await postNooa(server.url, { path, body });
@@ -73,12 +77,12 @@ Deno.test("annotations that come before their spans reach the right traces, once
   const annotations = [{ span_id: spanIdOf(3, 1), score: 1 }, { label: "whole session" }];
   for (const fields of annotations) assert.equal((await annotate(server, fields)).trace_id, null);
   assert.equal((await server.json("/api/traces/shop/annotations")).length, 2);
-  assert.equal((await allNotes(server.store)).size, 0);
 
   await sendTrace(server, 2);
   assert.deepEqual((await notesOn(server, 2)).map(({ label }) => label), ["whole session"]);
   await sendTrace(server, 3);
-  assert.equal((await allNotes(server.store)).get(traceId(3))[0].spanId, spanIdOf(3, 1));
+  assert.deepEqual(await found(server, "score:1"), [traceId(3)]);
+  assert.equal((await notesOn(server, 3))[0].spanId, spanIdOf(3, 1));
 
   await sendTrace(server, 1);
   for (const fields of annotations) await annotate(server, fields);
@@ -129,21 +133,20 @@ Deno.test("no note outlives its trace, whether it waits, is stored or is being a
   assert.deepEqual(await noteKeys(server), []);
 });
 
-Deno.test("all notes are read again only after one changes, in any process", async () => {
+Deno.test("a search sees the notes that another process adds and deletes", async () => {
   await using server = await startServer();
   const other = await Store.open(server.database);
   await using _ = { [Symbol.asyncDispose]: () => other.close() };
   for (const trace of [1, 2]) await sendTrace(server, trace);
   const note = await addNote(other, traceId(1), parseNote({ label: "good" }));
-  await addNote(other, traceId(2), parseNote({ label: "bad" }));
-  const notes = await allNotes(server.store);
-  assert.deepEqual(notes.get(traceId(1)), [note]);
-  await sendTrace(server, 3);
-  assert.equal(await allNotes(server.store), notes);
+  await addNote(other, traceId(2), parseNote({ label: "bad", comment: "It refunded twice." }));
+  assert.deepEqual(await found(server, "label:good"), [traceId(1)]);
+  assert.deepEqual(await found(server, "-note:refunded"), [traceId(1)]);
   await other.deleteTraces([traceId(2)]);
-  assert.deepEqual([...(await allNotes(server.store)).keys()], [traceId(1)]);
+  await sendTrace(server, 3);
+  assert.deepEqual(await found(server, "note:*"), [traceId(1)]);
   await deleteNote(other, traceId(1), note.id);
-  assert.equal((await allNotes(server.store)).size, 0);
+  assert.deepEqual(await found(server, "note:*"), []);
 });
 
 /** A page with the island twice, as a trace's header and a span's details have it. */

@@ -61,7 +61,7 @@ Deno.test("the search of a common error finds just the traces that it counts", a
         );
         for (const { term, runs } of tally.errors) {
           const [passes] = parseQuery(term, 0).conditions;
-          assert.equal(traces.filter((trace) => passes(trace, [])).length, runs, term);
+          assert.equal(traces.filter((trace) => passes(trace)).length, runs, term);
         }
       },
     ),

@@ -11,6 +11,8 @@ export const NOTE_LIMITS = {
 /** For a note that states none. */
 export const DEFAULT_NOTE_NAME = "note";
 export const DEFAULT_NOTE_SOURCE = "human";
+/** For a vote that states none. */
+export const DEFAULT_VOTE_SOURCE = "app";
 
 /** What a note says. Whatever it does not say is `null`. */
 export interface NoteContent {
@@ -30,6 +32,8 @@ export interface NoteContent {
   metadata: JsonRecord | null;
   /** ISO 8601, in UTC. */
   createdAt: string;
+  /** It replaces its author's earlier vote of the same name on the same trace or span. */
+  isVote?: true;
 }
 
 /** A score, label, comment or tags on a trace or one of its spans. */
@@ -67,7 +71,7 @@ export function toAnnotation(
   note: Annotation,
   session: string | null,
 ): JsonRecord {
-  const { id, traceId, spanId, author, createdAt, ...rest } = note;
+  const { id, traceId, spanId, author, createdAt, isVote, ...rest } = note;
   return {
     id,
     // NOOA requires a session.
@@ -77,5 +81,6 @@ export function toAnnotation(
     ...rest,
     author_id: author,
     created_at: createdAt,
+    ...isVote && { is_vote: true },
   };
 }

@@ -1,11 +1,10 @@
 // What a filter is, and the kinds that several filters share.
-import type { NoteContent } from "../notes/notes.ts";
 import type { Test } from "./comparisons.ts";
 import { foldCase } from "./fold.ts";
 import type { Listing } from "./listing.ts";
 import { readName, readTime } from "./values.ts";
 
-export type Condition = (trace: Listing, notes: readonly NoteContent[]) => boolean;
+export type Condition = (trace: Listing) => boolean;
 
 export type TextPart = "prompt" | "answer" | "result";
 
@@ -21,6 +20,8 @@ export interface Filter {
   /** The colon may be left out before `<` and `>`. */
   compares?: true;
   readsNotes?: true;
+  /** It reads a field that is stored apart from the figures. */
+  readsTexts?: true;
   readsPauses?: true;
   /** For a field that plain words match too: the folded texts that it must have for this value. */
   words?(value: string): string[];
@@ -61,9 +62,9 @@ export function oneOf<Choice extends string>(
 
 export function when<Value>(
   test: Test<Value> | undefined,
-  passes: (test: Test<Value>, ...subject: Parameters<Condition>) => boolean,
+  passes: (test: Test<Value>, trace: Listing) => boolean,
 ): Condition | undefined {
-  return test && ((trace, notes) => passes(test, trace, notes));
+  return test && ((trace) => passes(test, trace));
 }
 
 export function started(passes: (start: number, time: number) => boolean): Reading {

@@ -1,4 +1,5 @@
-import { noteText } from "../notes/notes.ts";
+import { PASSED_SCORE } from "../scores/score.ts";
+import { someVote } from "../scores/trace_scores.ts";
 import { PAUSE_STATES } from "../trace/labels.ts";
 import type { Status } from "../trace/summary.ts";
 import { readComparison, readDuration } from "./comparisons.ts";
@@ -194,8 +195,9 @@ export const FILTERS: readonly Filter[] = [
     read: (value) =>
       when(
         readPart(value),
-        (test, _, notes) => notes.some((note) => test(noteText(note))),
+        (test, trace) => trace.noteTexts.some(test),
       ),
+    readsTexts: true,
   },
   {
     name: "label",
@@ -207,7 +209,7 @@ export const FILTERS: readonly Filter[] = [
     read: (value) =>
       when(
         readName(value),
-        (test, _, notes) => notes.some(({ label, tags }) => test(label) || tags.some(test)),
+        (test, trace) => trace.noteLabels.some(test),
       ),
   },
   {
@@ -221,7 +223,11 @@ export const FILTERS: readonly Filter[] = [
     read: (value) =>
       when(
         readComparison(value, readNumber),
-        (test, trace, notes) => test(scoreOf(trace)) || notes.some(({ score }) => test(score)),
+        (test, { scores }) =>
+          scores.some((score) =>
+            score[0] !== PASSED_SCORE &&
+            someVote(score, (vote) => typeof vote === "number" && test(vote))
+          ),
       ),
   },
   {

@@ -1,5 +1,6 @@
 import type { PauseState } from "../trace/labels.ts";
 import type { Evaluation } from "../conventions/nooa.ts";
+import { scoresOf, type TraceScore } from "../scores/trace_scores.ts";
 import { lacksCost, lacksTokens, totalTokens } from "../trace/spend.ts";
 import {
   durationAt,
@@ -96,6 +97,15 @@ export class Listing {
   }
   get evaluation(): Evaluation | null {
     return this.record.evaluation;
+  }
+  get scores(): readonly TraceScore[] {
+    return scoresOf(this.record);
+  }
+  get noteLabels(): readonly string[] {
+    return this.record.noteLabels;
+  }
+  get noteTexts(): readonly string[] {
+    return this.record.noteTexts;
   }
   get isVerdict(): boolean {
     return this.record.isVerdict;

@@ -86,13 +86,13 @@ export function parseQuery(q: string, now: number): Query {
     const passes = filter ? hasValue(term) && filter.read!(value, now) : hasWord(foldCase(value));
     if (!passes) throw badValue(term, filter!);
     // Words go first: they rule out the most traces for the least work.
-    if (excluded) query.conditions.push((trace, notes) => !passes(trace, notes));
+    if (excluded) query.conditions.push((trace) => !passes(trace));
     else query.conditions[filter ? "push" : "unshift"](passes);
     if (!excluded) query.words.push(...filter ? filter.words?.(value) ?? [] : [foldCase(value)]);
     if (!excluded) {
       query.sinceMs = Math.max(query.sinceMs, filter?.since?.(value, now) ?? -Infinity);
     }
-    query.readsTexts ||= !filter || filter.words !== undefined;
+    query.readsTexts ||= !filter || filter.words !== undefined || !!filter.readsTexts;
     query.readsPauses ||= filter?.readsPauses ?? false;
     query.readsNotes ||= filter?.readsNotes ?? false;
   }

@@ -8,7 +8,7 @@ export const LIMITS = {
   name: 200,
   models: 64,
   tools: 512,
-  scorers: 16,
+  scorers: 64,
   tags: 32,
   metadata: 32,
   sessions: 16,

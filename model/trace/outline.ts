@@ -19,6 +19,8 @@ import { spendOf } from "../reading/cost.ts";
 import { fieldText, spanHalt, spanKind, toolName } from "../reading/fields.ts";
 import { runInput, spanHint, spanQuestion } from "../reading/question.ts";
 import { anchorOf, resumeText, sideBranch } from "../reading/run_facts.ts";
+import type { Score } from "../scores/score.ts";
+import { spanScores } from "../scores/span_scores.ts";
 import type { Resource, Span, SpanSpend } from "../span/span.ts";
 import { NotLoadedError } from "../span/value_reader.ts";
 import { cut, cutLine, LIMITS } from "../text/compact.ts";
@@ -71,6 +73,7 @@ export interface SpanOutline
   /** The provider turned the call down, so it cost nothing. */
   isRefused?: boolean;
   evaluation?: Evaluation;
+  scores?: Score[];
   heartbeatMs?: number;
   /** It is open, and its end will not come. See `withAbandoned`. */
   isAbandoned?: boolean;
@@ -166,6 +169,8 @@ function describe(span: Span, outline: SpanOutline): void {
   if (model) outline.model = cut(model, LIMITS.name);
   const evaluation = readEvaluation(span);
   if (evaluation) outline.evaluation = bounded(evaluation);
+  const scores = spanScores(span, evaluation);
+  if (scores.length > 0) outline.scores = scores;
   if (span.open) {
     outline.heartbeatMs = toCount(attributes.get(HEARTBEAT)) || undefined;
     return;

@@ -2,6 +2,7 @@
 import { runSpanName } from "../conventions/nodestep.ts";
 import type { SpanKind } from "../conventions/convention.ts";
 import type { Keyed } from "../reading/interrupts.ts";
+import { totalScores } from "../scores/trace_scores.ts";
 import type { SpanSpend } from "../span/span.ts";
 import { spanTree, type TreeRow } from "../span/tree.ts";
 import { compare, cut, LIMITS } from "../text/compact.ts";
@@ -152,6 +153,7 @@ function summarizeRows(
     error: failure?.error ?? null,
     errorSpanId: failure?.spanId ?? null,
     evaluation: judged?.evaluation ?? null,
+    spanScores: totalScores(spans.flatMap(({ scores }) => scores ?? [])),
     evaluationSpanId: judged?.spanId ?? null,
     // NOOA sends its `eval` span apart from the run that it judges.
     isVerdict: judged !== undefined && head.name === "eval" && outer === undefined,

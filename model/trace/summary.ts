@@ -1,4 +1,6 @@
 import type { Evaluation } from "../conventions/nooa.ts";
+import type { NoteSummary } from "../notes/note_summary.ts";
+import { scoresOf, scoreValues, type TraceScore, type Vote } from "../scores/trace_scores.ts";
 import type { AppContext } from "../reading/context.ts";
 import { clip } from "../text/format.ts";
 import { addUp, type Spend } from "./spend.ts";
@@ -52,11 +54,12 @@ export interface StoredSummary extends SummaryFields {
   diagrams: string[];
   heartbeatMs: number | null;
   evaluationSpanId: string | null;
+  spanScores: readonly TraceScore[];
   /** The trace only judges another. */
   isVerdict: boolean;
 }
 
-export interface TraceRecord extends StoredSummary {
+export interface TraceRecord extends StoredSummary, NoteSummary {
   traceId: string;
   /** When its latest span or heartbeat arrived, in milliseconds since the epoch. */
   lastArrival: number;
@@ -66,6 +69,8 @@ export interface TraceRecord extends StoredSummary {
 export interface Summary extends SummaryFields {
   traceId: string;
   labels: string[];
+  /** By name, the mean of the scores that its notes and its spans give, or else their labels. */
+  scores: Record<string, Vote>;
   /** The trace whose question this run replaces. */
   replaces: string | null;
   /** ISO 8601, in UTC. */
@@ -82,7 +87,7 @@ export interface Relation {
  * The summary of a trace as it stands at `now`, in milliseconds since the epoch.
  *
  * @example
- * summarize({ traceId, ...readSpans(spans).summary(), lastArrival: Date.now() }, Date.now());
+ * summarize({ traceId, ...reading.summary(), ...NO_NOTES, lastArrival }, Date.now());
  */
 export function summarize(record: TraceRecord, now: number, relation?: Relation): Summary {
   const { resumed } = record;
@@ -117,6 +122,7 @@ export function summarize(record: TraceRecord, now: number, relation?: Relation)
     error: record.error,
     errorSpanId: record.errorSpanId,
     evaluation: record.evaluation,
+    scores: scoreValues(scoresOf(record)),
     startTime: new Date(startMsOf(record)).toISOString(),
     durationMs: durationAt(record, now),
   };

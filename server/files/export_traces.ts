@@ -4,7 +4,7 @@ import { stringifyJson } from "../../model/text/json.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { logsToJson, spansToJson } from "../otlp/to_json.ts";
 import { unlessDeleted } from "../store/kv/errors.ts";
-import { allNotes } from "../store/notes/notes.ts";
+import { noteReader } from "../store/notes/notes.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 
 /** As JSON this stays within 1 MiB, the longest line that the Collector reads by default. */
@@ -47,7 +47,7 @@ async function* documents(
   store: Store,
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
 ): AsyncGenerator<string> {
-  const notes = await allNotes(store);
+  const notesOn = await noteReader(store);
   for await (const record of records) {
     const source = store.spansOf();
     const spans = await source.read(record);
@@ -59,7 +59,7 @@ async function* documents(
       yield JSON.stringify({ resourceSpans: [], openResourceSpans });
     }
     yield* logLines(source.logs);
-    const annotations = (notes.get(record.traceId) ?? [])
+    const annotations = (await notesOn(record.traceId))
       .map((note) => toAnnotation(note, record.sessions[0] ?? null));
     while (spans.length > 0 && annotations.length > 0) {
       yield stringifyJson({

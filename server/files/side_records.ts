@@ -8,7 +8,7 @@ import { parseInput, sessionName } from "../../model/text/input.ts";
 import type { AddressedNote } from "../../model/notes/notes.ts";
 import { parseAnnotation } from "../../model/notes/notes_input.ts";
 import { putJournalBlocks, putJournalCall } from "../store/attachments/journal.ts";
-import { addAnnotation } from "../store/notes/notes.ts";
+import { addAnnotations } from "../store/notes/notes.ts";
 import type { Store } from "../store/store.ts";
 import type { SpanPool } from "./span_pool.ts";
 
@@ -54,6 +54,6 @@ export class SideRecords {
     if (this.#notes.length === 0) return;
     // A note whose trace is stored need not wait for it.
     await this.spans.flush();
-    for (const note of this.#notes.splice(0)) await addAnnotation(this.store, note);
+    await addAnnotations(this.store, this.#notes.splice(0));
   }
 }

@@ -42,7 +42,7 @@ export const FORM_PAGE_HEADERS: HeadersInit = { "referrer-policy": "same-origin"
 
 /** Everything else needs the token, so a new route is closed until it is named here. */
 const PUBLIC_PATH = /^\/(?:health|sign-in|static\/[^/]+)$/;
-const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|metrics|sync|journal\/\w+)$/;
+const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|scores|metrics|sync|journal\/\w+)$/;
 /** The read token may use GET and HEAD, and POST only where it is named here. */
 const READING_POST = /^\/(?:mcp|results|sign-out)$/;
 

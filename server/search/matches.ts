@@ -1,9 +1,8 @@
-import type { Note } from "../../model/notes/notes.ts";
 import type { Hit } from "../../model/search/hit.ts";
 import { Listing } from "../../model/search/listing.ts";
 import type { Query } from "../../model/search/query.ts";
 import { PAUSE_STATES, type PauseState } from "../../model/trace/labels.ts";
-import { allNotes } from "../store/notes/notes.ts";
+import { deliver } from "../store/notes/notes_waiting.ts";
 import type { Position, Store, StoredTrace } from "../store/store.ts";
 import type { PageBounds } from "../store/summaries/page_format.ts";
 import type { Cursor } from "./cursor.ts";
@@ -32,21 +31,18 @@ export interface SearchOptions extends Partial<Cursor> {
   signal?: AbortSignal;
 }
 
-const NO_NOTES: readonly Note[] = [];
-
 /** Goes through the whole store, newest first, a few milliseconds' work at a time. */
 export async function* findMatches(
   store: Store,
   { conditions, texts, words, sinceMs, readsNotes, readsPauses, readsTexts }: Query,
   { now, ...options }: SearchOptions,
 ): AsyncGenerator<Progress> {
-  const notes = readsNotes ? await allNotes(store) : undefined;
+  if (readsNotes) await deliver(store);
   const text = texts.length > 0 ? await TextSearch.begin(store, texts, options.signal) : undefined;
   const listing = new Listing(now);
   const passes = (record: StoredTrace, pause?: PauseState): boolean => {
-    const own = notes?.size && notes.get(record.traceId) || NO_NOTES;
     listing.of(record, pause);
-    for (const condition of conditions) if (!condition(listing, own)) return false;
+    for (const condition of conditions) if (!condition(listing)) return false;
     return text?.mayMatch(record) ?? true;
   };
   // A thread is read only for a pause that could match.

@@ -16,6 +16,7 @@ import { openKv, type OpenOptions } from "./kv/open.ts";
 import { Ledger } from "./log/ledger.ts";
 import { Log } from "./log/log.ts";
 import { readCountedBytes } from "./log/stored_bytes.ts";
+import { NoteWriter } from "./notes/notes_writer.ts";
 import { BlockReader } from "./spans/block_reader.ts";
 import type { StoredSpan } from "./spans/stored_span.ts";
 import { ChangeFeed } from "./summaries/change_feed.ts";
@@ -70,6 +71,7 @@ export class Store {
   readonly attachments: Attachments;
   readonly journalWriter: JournalWriter;
   readonly indexer: Indexer;
+  readonly noteWriter: NoteWriter;
   readonly #packer: Packer;
   readonly #writer: SpanWriter;
   readonly #deleter: Deleter;
@@ -87,6 +89,7 @@ export class Store {
       if (await needsMigration(database)) {
         await migrate(database, store.#writer, options.onMigration);
       }
+      await store.noteWriter.indexOlderNotes();
       return store;
     } catch (cause) {
       store.abandon();
@@ -106,6 +109,7 @@ export class Store {
     this.ledger = new Ledger(database, this.log);
     this.journalWriter = new JournalWriter(database, this.ledger);
     this.indexer = new Indexer({ database, blocks, attachments }, this.log);
+    this.noteWriter = new NoteWriter(database, this.log, this.indexer);
     this.#packer = new Packer({ mayUseThread: !opened.remote });
     this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer);
     this.#deleter = new Deleter(database, this.indexer);

@@ -42,15 +42,15 @@ Deno.test("text: decodes 4 levels of JSON inside JSON", async () => {
   assert.deepEqual(await found("text:first"), [traceId(4), traceId(5)]);
 });
 
-Deno.test("an evaluation keeps 16 scorers", async () => {
+Deno.test("an evaluation keeps 64 scorers", async () => {
   await using server = await cappedServer();
-  for (const count of [16, 17]) {
+  for (const count of [64, 65]) {
     const scores = numbered(count, (at) => [`eval.scorer.s${100 + at}.score`, 1]);
     const values = { "eval.score": 1, ...Object.fromEntries(scores) };
     await server.send(toProtobuf([jsonSpan(count, 1, { values })], { experiment: `${count}` }));
     const { experiments: [{ evaluation }] } = await server.json(`/api/v1/experiments?a=${count}`);
     const names = evaluation.scorers.map(({ name }) => name);
-    assert.deepEqual(names, numbered(16, (at) => `s${100 + at}`));
+    assert.deepEqual(names, numbered(64, (at) => `s${100 + at}`));
   }
 });
 

@@ -19,6 +19,7 @@ export function listing(fields: Partial<Listing> = {}): Listing {
     startMs: 0,
     durationMs: 1,
     evaluation: null,
+    scores: [],
     isVerdict: false,
     ...fields,
   } as Listing;

@@ -1,3 +1,4 @@
+import { NO_NOTES } from "../../model/notes/note_summary.ts";
 import { readSpans } from "../../model/trace/marks.ts";
 import type { AttributeValue, Span } from "../../model/span/span.ts";
 import { summarize, type Summary, type TraceRecord } from "../../model/trace/summary.ts";
@@ -68,7 +69,12 @@ export function span(id: string, values: Values = {}, sketch: Sketch = {}): Span
 }
 
 export function recordOf(spans: readonly Span[]): TraceRecord {
-  return { traceId: spans[0].traceId, ...readSpans(spans).summary(), lastArrival: EPOCH_MS };
+  return {
+    traceId: spans[0].traceId,
+    ...readSpans(spans).summary(),
+    ...NO_NOTES,
+    lastArrival: EPOCH_MS,
+  };
 }
 
 export const traceAnswer = (spans: readonly Span[]) => readSpans(spans).outcome();

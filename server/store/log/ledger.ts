@@ -11,7 +11,7 @@ export interface Transaction {
 type Plan = (transaction: Transaction) => Promise<boolean> | boolean;
 
 /**
- * Puts the changes to notes and journals of all processes in one order. Each commit checks and
+ * Puts the changes to the journals of all processes in one order. Each commit checks and
  * advances one key, so what a plan has read of them, and of which traces exist, still holds.
  */
 export class Ledger {

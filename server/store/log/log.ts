@@ -9,6 +9,8 @@ export interface Notice {
   changed?: string[];
   /** Traces whose senders have shown that they are alive, and when. */
   alive?: { traceIds: string[]; time: number };
+  /** Traces whose notes have changed, and when. They need not have come yet. */
+  noted?: { traceIds: string[]; time: number };
   /** Sessions that have gained attachments, and the addresses at which they have. */
   sessions?: string[];
   addresses?: number[];

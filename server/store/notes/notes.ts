@@ -1,18 +1,10 @@
 import { compare } from "../../../model/text/compact.ts";
 import type { AddressedNote, Annotation, Note, NoteContent } from "../../../model/notes/notes.ts";
 import { storedName } from "../attachments/journal_keys.ts";
-import { markForWipe } from "../upkeep/wipe.ts";
-import {
-  ALL_NOTES,
-  ALL_WAITING,
-  noteId,
-  NOTES_CHANGED,
-  notesOn,
-  waitingFor,
-  type WaitingNote,
-} from "./notes_keys.ts";
+import { ALL_NOTES, noteId, waitingFor, type WaitingNote } from "./notes_keys.ts";
+import { scanNotes } from "./notes_reader.ts";
 import { deliver, locator } from "./notes_waiting.ts";
-import { putNote } from "./notes_writer.ts";
+import type { NewNote } from "./notes_writer.ts";
 import type { NoteStore } from "./note_store.ts";
 
 /**
@@ -22,47 +14,75 @@ import type { NoteStore } from "./note_store.ts";
  * @example
  * await addNote(store, traceId, parseNote({ name: "correctness", score: 0 }));
  */
-export function addNote(
+export async function addNote(
   store: NoteStore,
   traceId: string,
   content: NoteContent,
 ): Promise<Note | null> {
-  return putNote(store, traceId, content);
+  const exists = async (): Promise<boolean> => (await store.getRecords([traceId])).length > 0;
+  if (!await exists()) return null;
+  const [note] = await addNotes(store, [{ traceId, content }]);
+  if (await exists()) return note;
+  // The trace was deleted meanwhile, and its purge may have missed this note.
+  await store.noteWriter.delete(traceId, note.id);
+  return null;
+}
+
+/** Puts notes on traces that may not have come yet. `repair` removes those that never do. */
+export function addNotes(store: NoteStore, notes: readonly NewNote[]): Promise<Note[]> {
+  return store.noteWriter.put(notes);
 }
 
 /**
- * Adds a note that is addressed as NOOA does it. If its trace or span has not come yet, the note
- * waits for it, and the result has no `traceId`.
+ * Adds notes that are addressed as NOOA does it. One whose session or span has not come yet waits
+ * for it, and its result has no `traceId`.
  *
  * @example
- * for (const item of line.annotations) await addAnnotation(store, parseAnnotation(item));
+ * await addAnnotations(store, line.annotations.map(parseAnnotation));
  */
-export async function addAnnotation(
+export async function addAnnotations(
   store: NoteStore,
-  note: AddressedNote,
-): Promise<Annotation> {
-  const { session, content } = note;
-  const id = noteId(content);
-  const traceId = await (await locator(store, note))(content);
-  const added = traceId && await putNote(store, traceId, content);
-  if (added) return added;
-  const waiting: WaitingNote = { ...note, session: storedName(session), arrived: Date.now() };
-  // Through the ledger, so that `allNotes` knows to look again.
-  await store.ledger.transact(({ write }) => {
-    write.set([...waitingFor(note.traceId ?? session), id], waiting);
-    return true;
-  });
-  return { id, traceId: null, ...content };
+  notes: readonly AddressedNote[],
+): Promise<Annotation[]> {
+  const { database } = store;
+  const placed: NewNote[] = [];
+  const results: (Annotation | undefined)[] = [];
+  for (const note of notes) {
+    const { session, content } = note;
+    const traceId = await (await locator(store, note))(content);
+    if (traceId) {
+      placed.push({ traceId, content });
+      results.push(undefined);
+      continue;
+    }
+    const id = noteId(content);
+    const waiting: WaitingNote = { ...note, session: storedName(session), arrived: Date.now() };
+    await database.assertRoom();
+    await database.commit(database.atomic().set([...waitingFor(session), id], waiting));
+    results.push({ id, traceId: null, ...content });
+  }
+  const added = (await addNotes(store, placed)).values();
+  return results.map((waiting) => waiting ?? added.next().value!);
 }
 
 /** A trace's notes and those of its spans, oldest first. */
 export async function listNotes(store: NoteStore, traceId: string): Promise<Note[]> {
   const [record] = await store.getRecords([traceId]);
   if (record === undefined) return [];
-  await Promise.all(
-    [traceId, record.sessions[0]].map((name) => name && deliver(store, waitingFor(name))),
-  );
-  return oldestFirst(await store.database.list<Note>({ prefix: notesOn(traceId) }));
+  const [session] = record.sessions;
+  if (session) await deliver(store, waitingFor(session));
+  return await readNotes(store, traceId);
+}
+
+/** Gives a function that reads one trace's notes, for going through many traces. */
+export async function noteReader(store: NoteStore): Promise<(traceId: string) => Promise<Note[]>> {
+  await deliver(store);
+  const some = await store.database.list({ prefix: ALL_NOTES }, { limit: 1 });
+  return (traceId) => some.length > 0 ? readNotes(store, traceId) : Promise.resolve([]);
+}
+
+async function readNotes({ database }: NoteStore, traceId: string): Promise<Note[]> {
+  return (await Array.fromAsync(scanNotes(database, traceId))).sort(byTime);
 }
 
 /** The notes on all of a session's traces, and those that still wait, oldest first. */
@@ -80,39 +100,8 @@ export async function listAnnotations(store: NoteStore, session: string): Promis
 /** Resolves with whether the note existed. */
 export async function deleteNote(store: NoteStore, traceId: string, id: string): Promise<boolean> {
   if (!(await listNotes(store, traceId)).some((note) => note.id === id)) return false;
-  await store.ledger.transact(({ write, notice }) => {
-    markForWipe(store.database, write).delete([...notesOn(traceId), id]).set(NOTES_CHANGED, null);
-    notice.changed = [traceId];
-    return true;
-  });
+  await store.noteWriter.delete(traceId, id);
   return true;
-}
-
-interface Known {
-  /** The store's version when waiting notes last looked for their traces. */
-  version: number;
-  stamp: string | null;
-  notes: ReadonlyMap<string, readonly Note[]>;
-}
-
-const known = new WeakMap<NoteStore, Known>();
-
-/** Every note, by trace id. Gives the same map again for as long as no note has changed. */
-export async function allNotes(store: NoteStore): Promise<ReadonlyMap<string, readonly Note[]>> {
-  const before = known.get(store);
-  const version = await store.getVersion();
-  if (version !== before?.version) await deliver(store, ALL_WAITING);
-  const { versionstamp: stamp } = await store.database.get(NOTES_CHANGED);
-  const notes = before?.stamp === stamp ? before.notes : Map.groupBy(
-    stamp === null ? [] : oldestFirst(await store.database.list<Note>({ prefix: ALL_NOTES })),
-    (note) => note.traceId,
-  );
-  known.set(store, { version, stamp, notes });
-  return notes;
-}
-
-function oldestFirst(rows: Deno.KvEntry<Note>[]): Note[] {
-  return rows.map(({ value }) => value).sort(byTime);
 }
 
 function byTime(a: NoteContent, b: NoteContent): number {

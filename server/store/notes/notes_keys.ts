@@ -4,11 +4,11 @@ import { digest, storedName } from "../attachments/journal_keys.ts";
 
 export const ALL_NOTES: Deno.KvKey = ["note"];
 export const notesOn = (traceId: string): Deno.KvKey => [...ALL_NOTES, traceId];
-/** Written whenever any note changes. Only its versionstamp counts. Absent, there are no notes. */
-export const NOTES_CHANGED: Deno.KvKey = ["notes changed"];
+/** Older versions set this with each note, and kept nothing of notes in the traces' rows. */
+export const NOTES_NOT_IN_ROWS: Deno.KvKey = ["notes changed"];
 export const ALL_WAITING: Deno.KvKey = ["waiting note"];
 
-/** A note that came before its trace. */
+/** A note that names a session, and came before the span or the trace that it is for. */
 export interface WaitingNote extends AddressedNote {
   /** Milliseconds since the epoch. */
   arrived: number;
@@ -19,8 +19,10 @@ export function waitingFor(traceOrSession: string): Deno.KvKey {
   return [...ALL_WAITING, digest(storedName(traceOrSession))];
 }
 
+/** A voter has one id for each thing judged. Any other note has the hash of what it says. */
 export function noteId(content: NoteContent): string {
   const { spanId, name, score, label, comment, tags, target, source, author, metadata } = content;
+  if (content.isVote) return digest(JSON.stringify(["vote", spanId, name, author]));
   return digest(
     JSON.stringify([spanId, name, score, label, comment, tags, target, source, author, metadata]),
   );

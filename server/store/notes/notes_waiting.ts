@@ -1,26 +1,31 @@
-// NOOA may send a note before its spans. Such a note waits under a key of its own until they come.
+// NOOA names a session and a span, not a trace. A note that comes before its spans therefore waits
+// under a key of its own.
 import type { AddressedNote, Note, NoteContent } from "../../../model/notes/notes.ts";
 import type { StoredTrace } from "../summaries/row.ts";
 import { ALL_WAITING, noteId, notesOn, type WaitingNote } from "./notes_keys.ts";
-import { putNote } from "./notes_writer.ts";
+import type { NewNote } from "./notes_writer.ts";
 import type { NoteStore } from "./note_store.ts";
 
 /** Removes the notes that came before `time` and whose traces have not come since. */
 export async function dropWaitingNotes(store: NoteStore, time: number): Promise<void> {
-  await deliver(store, ALL_WAITING);
+  await deliver(store);
   const rows = await store.database.list<WaitingNote>({ prefix: ALL_WAITING });
   await store.database.deleteRows(rows.filter(({ value }) => value.arrived < time));
 }
 
 /** Moves the waiting notes whose traces have come. Doing so on reading keeps it out of ingest. */
-export async function deliver(store: NoteStore, prefix: Deno.KvKey): Promise<void> {
+export async function deliver(store: NoteStore, prefix: Deno.KvKey = ALL_WAITING): Promise<void> {
   const rows = await store.database.list<WaitingNote>({ prefix });
   for (const together of Map.groupBy(rows, ({ key }) => key[1]).values()) {
     const locate = await locator(store, together[0].value);
+    const due: (NewNote & { key: Deno.KvKey })[] = [];
     for (const { key, value: { content } } of together) {
       const traceId = await locate(content);
-      if (traceId) await putNote(store, traceId, content, key);
+      if (traceId) due.push({ traceId, content, key });
     }
+    if (due.length === 0) continue;
+    await store.noteWriter.put(due);
+    await store.database.deleteRows(due);
   }
 }
 
@@ -31,10 +36,7 @@ export async function locator(
   store: NoteStore,
   { session, traceId }: AddressedNote,
 ): Promise<Locate> {
-  if (traceId !== null) {
-    const [record] = await store.getRecords([traceId]);
-    return () => Promise.resolve(record?.traceId);
-  }
+  if (traceId !== null) return () => Promise.resolve(traceId);
   const records = await store.getSession(session);
   let bySpan: Promise<Map<string, string>> | undefined;
   return async (content) => {

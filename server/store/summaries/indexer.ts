@@ -202,7 +202,7 @@ export class Indexer {
     }
     const updates = new Updates(catalog, this.#sources, generation);
     const fresh = isSameHead ? entries.filter(({ id }) => !this.#applied.has(id)) : entries;
-    await updates.addEntries(fresh, this.#written);
+    await updates.addEntries(fresh, this.#written, this.#recovered);
     await updates.apply();
     this.#applied = new Set(entries.map(({ id }) => id));
     this.history.add(commits || this.history.version + 1, isSameHead ? updates.changed : null);

@@ -1,6 +1,7 @@
 // A page of the catalog holds the rows of up to 256 traces, in sections that are read apart.
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
+import { NO_NOTES } from "../../../model/notes/note_summary.ts";
 import { WORD_FIELDS } from "../../../model/search/listing.ts";
 import { LIMITS } from "../../../model/text/compact.ts";
 import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
@@ -30,6 +31,7 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   diagrams: [], heartbeatMs: null, spanCount: 0, modelCalls: 0, inputTokens: null,
   outputTokens: null, tokensPartial: false, cost: null, costPartial: false, models: [], tools: [],
   errorCount: 0, error: null, errorSpanId: null, evaluation: null, evaluationSpanId: null,
+  spanScores: [], ...NO_NOTES,
   isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, hasSpans: false,
   created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
   user: null, tags: [], metadata: {},
@@ -39,6 +41,7 @@ export const FIELDS = Object.keys(BLANK_ROW) as Field[];
 // deno-fmt-ignore
 export const TEXT_FIELDS: readonly Field[] = [
   "input", "thread", "sessions", "branch", "anchor", "diagrams", "errorSpanId",
+  "noteTexts",
   "evaluationSpanId", "pieces", "borrowed", "addresses", "created", "metadata",
 ];
 const SMALL_FIELDS = FIELDS.filter((field) => !TEXT_FIELDS.includes(field));
@@ -189,6 +192,9 @@ export function sizeOfRow(row: StoredTrace): number {
   }
   for (const list of [row.sessions, row.models, row.tools, row.diagrams, row.tags]) {
     for (const text of list) characters += text.length + 1;
+  }
+  for (const list of [row.spanScores, row.noteScores, row.noteLabels, row.noteTexts]) {
+    if (list.length > 0) characters += JSON.stringify(list).length;
   }
   if (row.evaluation) characters += JSON.stringify(row.evaluation).length;
   characters += JSON.stringify(row.metadata).length;

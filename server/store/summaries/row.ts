@@ -5,7 +5,7 @@ import type { TraceRecord } from "../../../model/trace/summary.ts";
 export interface StoredTrace extends TraceRecord {
   /** The version of the rules that made its summary. */
   rules: number;
-  /** False while only the first parts of a huge span have been stored. Such a row is not shown. */
+  /** False while only notes, logs or parts of a huge span have come. Such a row is not shown. */
   hasSpans: boolean;
   /** When its first span arrived. It also tells a trace from a deleted one with the same id. */
   created: number;

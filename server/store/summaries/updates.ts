@@ -5,6 +5,7 @@ import type { StoredSummary } from "../../../model/trace/summary.ts";
 import type { Attachments } from "../attachments/attachments.ts";
 import type { Database } from "../kv/database.ts";
 import { DamagedError, DeletedError, StoreUnavailableError } from "../kv/errors.ts";
+import { readNoteSummary } from "../notes/notes_reader.ts";
 import type { LogEntry } from "../log/log.ts";
 import { type Piece, refOf } from "../spans/block.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
@@ -35,6 +36,8 @@ interface Update {
   arrival: number;
   /** What was read of its spans before no longer holds. */
   isStale?: boolean;
+  /** When its notes changed, if they have to be read again. */
+  noted?: number;
 }
 
 let lastTick = 0;
@@ -57,10 +60,14 @@ export class Updates {
     private readonly generation: number,
   ) {}
 
-  /** `written` has the pieces of the blocks that this process wrote, which saves reading them. */
+  /**
+   * `written` has the pieces of the blocks that this process wrote, which saves reading them.
+   * `recovered` has the blocks whose traces' rows were lost, along with what those said of notes.
+   */
   async addEntries(
     entries: readonly LogEntry[],
     written: ReadonlyMap<number, Piece[]>,
+    recovered: ReadonlySet<number>,
   ): Promise<void> {
     const read = new Map<number, Piece[]>();
     const unknown = entries.flatMap(({ id, notice }) => notice || written.has(id) ? [] : id);
@@ -72,11 +79,16 @@ export class Updates {
       if (notice === null) {
         (written.get(id) ?? read.get(id))?.forEach((piece, index) => {
           if (piece.kept !== null || piece.traceId === "") return;
-          this.#updateOf(piece.traceId, piece.arrival).pieces.push([refOf(id, index), piece]);
+          const update = this.#updateOf(piece.traceId, piece.arrival);
+          update.pieces.push([refOf(id, index), piece]);
+          if (recovered.has(id)) update.noted ??= piece.arrival;
         });
         continue;
       }
       notice.alive?.traceIds.forEach((traceId) => this.#updateOf(traceId, notice.alive!.time));
+      notice.noted?.traceIds.forEach((traceId) =>
+        this.#updateOf(traceId, 0).noted = notice.noted!.time
+      );
       notice.changed?.forEach((traceId) => this.changed.add(traceId));
       notice.sessions?.forEach((session) => sessions.add(session));
       notice.addresses?.forEach((address) => addresses.add(address));
@@ -104,9 +116,10 @@ export class Updates {
     const stale = new Set(this.#updates.keys().filter((id) => this.#updates.get(id)!.isStale));
     if (stale.size > 0) outlines.forget((traceId) => stale.has(traceId));
     const pacer = new Pacer();
-    const making: Promise<StoredTrace>[] = [];
+    const making: Promise<StoredTrace | undefined>[] = [];
     const putMade = async (): Promise<void> => {
       for (const row of await Promise.all(making.splice(0))) {
+        if (row === undefined) continue;
         await catalog.put(row);
         this.changed.add(row.traceId);
       }
@@ -114,13 +127,31 @@ export class Updates {
     for (const [traceId, update] of this.#updates) {
       if (pacer.isDue(update.pieces.length !== 1)) await pacer.rest();
       const old = catalog.pagesOf(traceId).length > 0 ? await catalog.get(traceId) : undefined;
-      if (!old && update.pieces.length === 0) continue;
-      const row = this.#rowAfter(traceId, old, update);
+      const row = update.noted !== undefined
+        ? this.#rowWithNotes(traceId, old, update, update.noted)
+        : (old || update.pieces.length > 0) && this.#rowAfter(traceId, old, update);
+      if (!row) continue;
       // A failure is met when the row is put.
       row.catch(() => {});
       if (making.push(row) === TRACES_AT_ONCE) await putMade();
     }
     await putMade();
+  }
+
+  /** Notes that come before their trace begin its row, so new traces never have to look for any. */
+  async #rowWithNotes(
+    traceId: string,
+    old: StoredTrace | undefined,
+    update: Update,
+    time: number,
+  ): Promise<StoredTrace | undefined> {
+    const notes = await readNoteSummary(this.sources.database, traceId);
+    if (old || update.pieces.length > 0) {
+      return { ...await this.#rowAfter(traceId, old, update), ...notes };
+    }
+    if (!notes?.noteTexts.length) return undefined;
+    const times = { created: time, lastArrival: time, startUs: time * 1000 };
+    return { traceId, ...BLANK_ROW, ...notes, ...times, rules: RULES_VERSION };
   }
 
   async #rowAfter(

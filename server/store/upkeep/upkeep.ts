@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { UNCLAIMED_MS } from "../attachments/attachment.ts";
 import { dropUnusedJournals } from "../attachments/journal_purge.ts";
-import { dropWaitingNotes } from "../notes/notes_waiting.ts";
+import { deliver, dropWaitingNotes } from "../notes/notes_waiting.ts";
 import type { Store } from "../store.ts";
 import { isSessionInUse } from "../summaries/lookups.ts";
 import { reindexSome } from "./reindex.ts";
@@ -12,6 +12,8 @@ const TICK_MS = 2000;
 const LONGEST_REST_MS = 10 * 60_000;
 /** A wipe writes the whole file, so the next one waits this long for each megabyte of it. */
 const WIPE_REST_MS_PER_MB = 10_000;
+/** Looking for the spans of waiting notes takes at most this share of the time. */
+const DELIVERY_SHARE = 0.01;
 
 export interface UpkeepOptions {
   /** Traces that ended longer ago are deleted. Without it, none is for its age. */
@@ -49,7 +51,7 @@ export async function maintain(
 ): Promise<void> {
   const restMs = Math.min(LONGEST_REST_MS, (retentionMs ?? Infinity) / 10);
   const waitMs = Math.min(UNCLAIMED_MS, retentionMs ?? Infinity);
-  let [restUntil, noWipeUntil, noSweepUntil] = [0, 0, 0];
+  let [restUntil, noWipeUntil, noSweepUntil, noDeliveryUntil] = [0, 0, 0, 0];
   let hasNews = false;
   let isStale = false;
   store.log.addEventListener("commit", () => hasNews = true, { signal });
@@ -65,6 +67,11 @@ export async function maintain(
     if (isRested) {
       restUntil = Date.now() + restMs;
       await attempt(() => store.repair());
+    }
+    if (isDue && Date.now() >= noDeliveryUntil) {
+      const start = Date.now();
+      await attempt(() => deliver(store));
+      noDeliveryUntil = start + (Date.now() - start) / DELIVERY_SHARE;
     }
     if (isDue && retentionMs !== undefined) {
       await attempt(() => deleteOlderThan(store, Date.now() - retentionMs, signal));
