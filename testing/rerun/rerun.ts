@@ -1,6 +1,5 @@
 import { context, type TracerProvider } from "@opentelemetry/api";
 import { clearTimeout, setTimeout } from "node:timers";
-import { fileURLToPath } from "node:url";
 import { spanStatus } from "../../model/reading/read_span.ts";
 import type { AskKind } from "../../model/rerun/ask.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
@@ -25,8 +24,8 @@ import { watchFetch } from "./fetch.ts";
 import { restoreContext } from "./imports.ts";
 import { checkRerunOptions, type RerunOptions } from "./options.ts";
 import { withMessages } from "./revive.ts";
-import { saveRun, toJsonLines } from "./save.ts";
-import { explaining, locate, type Location, readSource, type RecordingSource } from "./source.ts";
+import { savePathOf, saveRun, toJsonLines } from "./save.ts";
+import { explaining, locate, readSource, type RecordingSource } from "./source.ts";
 import { RecordedWorld } from "./stand_in.ts";
 import { type Rerun, withPlace, withRerun } from "./state.ts";
 
@@ -77,7 +76,7 @@ export async function rerun<T, Input = any>(
   }
   checkRerunOptions(options);
   const location = locate(recording);
-  const savePath = savePathOf(location, options);
+  const savePath = savePathOf(location, options.save);
   const { liveFrom, runTools } = options;
   const [script, turns] = await explaining(location, async () => {
     const read = await readRecording(await readSource(location));
@@ -113,12 +112,6 @@ export async function rerun<T, Input = any>(
   } finally {
     await Promise.all([spare.shutdown(), restoreContext()]);
   }
-}
-
-function savePathOf({ paths }: Location, { save }: RerunOptions): string | undefined {
-  if (save !== true) return save instanceof URL ? fileURLToPath(save) : save || undefined;
-  if (paths?.length === 1) return paths[0];
-  throw new TypeError("Cannot save the rerun: the recording is not one file, so give save a path");
 }
 
 /** For code that has no provider. Its spans go to the `server` of the recording, or nowhere. */

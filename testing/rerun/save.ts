@@ -6,6 +6,7 @@ import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import process from "node:process";
 import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import type { AskKind } from "../../model/rerun/ask.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
@@ -15,10 +16,20 @@ import { spansInFiles } from "../../server/files/spans_in_files.ts";
 import { scrubSpan } from "../../tracing/export/scrub.ts";
 import { DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
 import { describeError } from "../../tracing/warn.ts";
+import type { Location } from "./source.ts";
+
+/** `true` stands for the recording's own file. */
+export function savePathOf({ paths }: Location, save?: boolean | string | URL): string | undefined {
+  if (save !== true) return save instanceof URL ? fileURLToPath(save) : save || undefined;
+  if (paths?.length === 1) return paths[0];
+  throw new TypeError(
+    "Cannot save the rerun: the recording is not one file, so name one to save as",
+  );
+}
 
 /** Finished spans as OTLP JSON Lines, with their secrets masked. */
-export function toJsonLines(spans: readonly Span[]): Buffer {
-  const lines = (spans as unknown as ReadableSpan[]).filter(({ ended }) => ended).flatMap((
+export function toJsonLines(spans: readonly (Span | ReadableSpan)[]): Buffer {
+  const lines = (spans as ReadableSpan[]).filter(({ ended }) => ended).flatMap((
     span,
   ) => [
     JsonTraceSerializer.serializeRequest([scrubSpan(span, span.resource, DEFAULT_CAPTURE)])!,

@@ -25,7 +25,8 @@ export type Location =
   | { name: string; paths: string[]; server?: undefined }
   | { name: string; server: string; query: URLSearchParams; paths?: undefined };
 
-const PAGE = /^(https?:\/\/.*?)\/(trace|thread)s\/([^/?#]+)/;
+/** The server may be under a sub-path, even one that ends in `/traces`. */
+const PAGE = /^(https?:\/\/[^?#]*)\/(?:traces\/([\da-f]+)(?:[/?#]|$)|threads\/([^/?#]+))/;
 const REASONS = new Map([
   ["ENOENT", "there is no such file"],
   ["EISDIR", "it is a folder. Name the files in it"],
@@ -54,8 +55,10 @@ export function locate(source: RecordingSource): Location {
     const paths = texts.map((text) => text.startsWith("file:") ? fileURLToPath(text) : text);
     return { name: paths.join(", "), paths };
   }
-  const [, server, kind, id] = texts.length === 1 && PAGE.exec(texts[0]) || [];
-  if (server) return locate({ [kind as "trace"]: decodeURIComponent(id), server });
+  const [, server, trace, inPath] = texts.length === 1 && PAGE.exec(texts[0]) || [];
+  if (trace) return locate({ trace, server });
+  const thread = inPath && (new URL(texts[0]).searchParams.get("id") ?? decodeURIComponent(inPath));
+  if (thread) return locate({ thread, server });
   throw new TypeError("Cannot rerun: an address must be that of one trace or thread in the viewer");
 }
 

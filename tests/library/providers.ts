@@ -210,6 +210,7 @@ export function provider(turns = [ANSWER]) {
   const options = { apiKey: "plain-words-as-key", baseURL: server.url, maxRetries: 0 };
   return {
     options,
+    requests: server.requests,
     /** The streams that are stalled, and that their clients have not closed. */
     stalled,
     sent: () => server.requests.map(({ text }) => JSON.parse(text)),

@@ -1,0 +1,86 @@
+// Stands in for the providers, on loopback.
+import { context } from "@opentelemetry/api";
+import { exchange, exchangeEmbeddings, readWireRequest } from "../../model/rerun/exchange.ts";
+import type { Script } from "../../model/rerun/script.ts";
+import { clip } from "../../model/text/format.ts";
+import { isRecord, parseJson, stringifyJson } from "../../model/text/json.ts";
+import { partsOf } from "../../model/wire/call.ts";
+import { errorResponse, formatAt, FORMATS, type WireRequest } from "../../model/wire/formats.ts";
+import { EMBEDDINGS_PATHS } from "../../model/wire/openai_embeddings.ts";
+import { traceExchange } from "../../testing/rerun/trace_exchange.ts";
+import type { NewRun } from "./new_run.ts";
+import type { Routing } from "./routing.ts";
+
+export interface ModelServerOptions {
+  script: Script;
+  routing: Routing;
+  run: NewRun;
+  /** The result that the model is to be shown, by the name of a tool. */
+  replace: Record<string, string>;
+}
+
+export class ModelServer {
+  readonly origin: string;
+  /** How many of the program's requests have come. */
+  requests = 0;
+  /** The tools whose results have been replaced. */
+  readonly replaced = new Set<string>();
+  /** The requests that are in no format that a recording can answer. */
+  readonly unknown = new Set<string>();
+
+  constructor(private readonly options: ModelServerOptions) {
+    const address = { hostname: "127.0.0.1", port: 0, onListen() {} };
+    const server = Deno.serve(address, (request) =>
+      this.#answer(request).catch(({ message }) => {
+        // Whatever the program makes of this error, the run has not gone as it was meant to.
+        return errorResponse(FORMATS.chat, 502, options.script.stop(message).message);
+      }));
+    this.origin = `http://127.0.0.1:${server.addr.port}`;
+  }
+
+  async #answer(request: Request): Promise<Response> {
+    const { script, routing, run } = this.options;
+    const path = routing.pathOf(request);
+    if (path === undefined) return new Response(null, { status: 404 });
+    const text = request.body ? await request.text() : undefined;
+    const body = parseJson(text ?? "");
+    // The AI SDK takes Anthropic's base URL to end in its version.
+    const format = formatAt(path) ?? formatAt(`/v1${path}`);
+    if (!isRecord(body) || !(format || EMBEDDINGS_PATHS.test(path))) {
+      if (script.isLive) return await routing.forward(request, text);
+      const name = `${request.method} ${clip(path.split("?")[0], 100)}`;
+      this.unknown.add(name);
+      return errorResponse(FORMATS.chat, 404, `A recording cannot answer ${name}.`);
+    }
+    this.requests++;
+    if (!format) {
+      return await exchangeEmbeddings(script, body, {
+        forward: () => routing.forward(request, text),
+      });
+    }
+    const wire = { format, path, body };
+    const sent = this.#replaceResults(wire) ? stringifyJson(body) : text;
+    const answer = () => exchange(script, wire, { forward: () => routing.forward(request, sent) });
+    return await context.with(run.context, () => traceExchange(run.scope, wire, answer));
+  }
+
+  /** Gives whether the request has changed. */
+  #replaceResults(wire: WireRequest): boolean {
+    const { replace } = this.options;
+    if (Object.keys(replace).length === 0) return false;
+    const calls = readWireRequest(wire).messages.flatMap((message) =>
+      partsOf(message, "tool_call")
+    );
+    let hasChanged = false;
+    wire.format.replaceResults(
+      wire.body,
+      (id, name = calls.find((call) => call.id === id)?.name) => {
+        if (typeof name !== "string" || !Object.hasOwn(replace, name)) return undefined;
+        this.replaced.add(name);
+        hasChanged = true;
+        return replace[name];
+      },
+    );
+    return hasChanged;
+  }
+}
