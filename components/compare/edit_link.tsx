@@ -2,15 +2,16 @@ import type { VNode } from "preact";
 import type { Summary } from "../../model/trace/summary.ts";
 import { compareAddress } from "./address.ts";
 
-/** Nothing, unless the run is an edit. */
+/** Nothing, unless the run is a rerun or an edit. */
 export function CompareWithEdited(
-  { summary: { traceId, replaces } }: { summary: Summary },
+  { summary: { traceId, replaces, rerunOf } }: { summary: Summary },
 ): VNode | null {
-  return replaces === null
+  const earlier = rerunOf ?? replaces;
+  return earlier === null
     ? null
     : (
-      <a class="link compare-edited" href={compareAddress({ a: replaces, b: traceId })}>
-        Compare with the run this one edits
+      <a class="link compare-edited" href={compareAddress({ a: earlier, b: traceId })}>
+        Compare with {rerunOf ? "the recording" : "the run this one edits"}
       </a>
     );
 }

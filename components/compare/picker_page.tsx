@@ -26,8 +26,10 @@ export function PickerPage({ picker }: { picker: Picker }): VNode {
   const { a, b, q, problem, groups, cursor } = picker;
   const chosen = { a: a?.traceId, b: b?.traceId };
   function addressWith({ traceId }: Summary): string {
-    // The run before an edit is the one to measure from.
-    if (a?.replaces === traceId) return compareAddress({ a: traceId, b: a.traceId });
+    // The run before an edit or a rerun is the one to measure from.
+    if (a?.replaces === traceId || a?.rerunOf === traceId) {
+      return compareAddress({ a: traceId, b: a.traceId });
+    }
     return compareAddress(a ? { ...chosen, b: traceId } : { ...chosen, a: traceId });
   }
   return (

@@ -13,6 +13,7 @@ import {
   spanError,
   wasRefused,
 } from "../conventions/open_telemetry.ts";
+import { rerunOf } from "../conventions/rerun.ts";
 import { textAt, toCount } from "../conventions/values.ts";
 import { type AppContext, NO_CONTEXT, spanContext, threadIn } from "../reading/context.ts";
 import { spendOf } from "../reading/cost.ts";
@@ -66,6 +67,7 @@ export interface SpanOutline
   conversation?: string;
   session?: string;
   context?: AppContext;
+  rerunOf?: string;
   model?: string;
   tool?: string;
   toolCallId?: string;
@@ -152,6 +154,7 @@ function describe(span: Span, outline: SpanOutline): void {
     outline.conversation = asId(fieldText(span, "conversation") ?? named);
   }
   outline.session = outline.sender.session ?? asId(session);
+  outline.rerunOf = rerunOf(span);
   outline.hasContent = attributes.has(NODESTEP.before) || attributes.has(INPUT_MESSAGES);
   if (kind === "run" || kind === "node") {
     outline.graph = asId(textAt(attributes, NODESTEP.graphName));

@@ -123,11 +123,15 @@ function summarizeRows(
   const graph = head.kind === "node" && isRootMissing && head.graph;
   const spend = spendOf(rows, finished);
   const { startUs, durationMs } = timesOf(spans);
+  const thread = first((span) => span.thread) ?? first((span) => span.conversation ?? span.session);
+  const rerunOf = first((span) => span.rerunOf);
   return {
     name: graph ? cut(runSpanName(graph), LIMITS.name) : head.name,
     service: head.sender.service ?? null,
     input: questionOf(spans, spanOf),
-    thread: first((span) => span.thread) ?? first((span) => span.conversation ?? span.session),
+    // A rerun often has its recording's thread id, but answers no pause of that thread.
+    thread: thread !== null && rerunOf ? cut(`${thread} (rerun)`, LIMITS.id) : thread,
+    rerunOf,
     ...joinContexts(spans.map(({ context }) => context)),
     sessions: distinct(spans, (span) => span.session, LIMITS.sessions),
     experiment: first((span) => span.sender.experiment),

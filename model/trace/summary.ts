@@ -2,7 +2,7 @@ import type { Evaluation } from "../conventions/nooa.ts";
 import type { NoteSummary } from "../notes/note_summary.ts";
 import { scoresOf, scoreValues, type TraceScore, type Vote } from "../scores/trace_scores.ts";
 import type { AppContext } from "../reading/context.ts";
-import { clip } from "../text/format.ts";
+import { clip, shortId } from "../text/format.ts";
 import { addUp, type Spend } from "./spend.ts";
 
 export type Status = "completed" | "paused" | "stopped" | "failed" | "running";
@@ -20,6 +20,8 @@ interface SummaryFields extends Spend, AppContext {
   input: string | null;
   thread: string | null;
   experiment: string | null;
+  /** The trace that this one ran again. */
+  rerunOf: string | null;
   status: Status;
   /** Finished spans only. */
   spanCount: number;
@@ -92,6 +94,7 @@ export interface Relation {
 export function summarize(record: TraceRecord, now: number, relation?: Relation): Summary {
   const { resumed } = record;
   const labels: string[] = [];
+  if (record.rerunOf) labels.push(`rerun of ${shortId(record.rerunOf)}`);
   if (resumed !== null) labels.push(resumed ? `resumed: ${clip(resumed)}` : "resumed");
   if (relation) labels.push(relation.label);
   if (record.isRootMissing && record.status !== "running") labels.push("root span missing");
@@ -106,6 +109,7 @@ export function summarize(record: TraceRecord, now: number, relation?: Relation)
     tags: record.tags,
     metadata: record.metadata,
     experiment: record.experiment,
+    rerunOf: record.rerunOf,
     status: statusAt(record, now),
     labels,
     replaces: relation?.replaces ?? null,

@@ -125,12 +125,13 @@ async function diff(store: Store, args: Arguments, signal?: AbortSignal): Promis
   return await diffOf(await pickTrace(store, a), await pickTrace(store, b), args, signal);
 }
 
-/** A run and the one that it edits, or the only two that there are. */
+/** A run and the one that it edits or runs again, or the only two that there are. */
 async function impliedPair(store: Store, prefix: string | undefined): Promise<string[]> {
   const ids = (await store.listRecords({ limit: MAX_CHOICES + 1 })).map(({ traceId }) => traceId);
   if (prefix === undefined && ids.length === 2) return ids.reverse();
   const { trace } = await pickTrace(store, prefix);
-  if (trace.replaces) return [trace.replaces, trace.traceId];
+  const earlier = trace.rerunOf ?? trace.replaces;
+  if (earlier) return [earlier, trace.traceId];
   throw await choiceError(store, `Run ${trace.shortId} edits no other, so name two runs`, ids);
 }
 

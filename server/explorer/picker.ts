@@ -48,6 +48,7 @@ async function suggestionsFor(store: Store, run: Summary): Promise<Choices[]> {
     test: ({ traceId, input }) => input === run.input && traceId !== run.traceId,
   });
   const groups = {
+    "The recording": await store.getRecords(run.rerunOf ? [run.rerunOf] : []),
     "The run that this one edits": await store.getRecords(run.replaces ? [run.replaces] : []),
     "The same question": asked,
     "The same thread": thread.slice(from, from + SUGGESTIONS + 1).reverse(),

@@ -34,7 +34,7 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   spanScores: [], ...NO_NOTES,
   isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, hasSpans: false,
   created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
-  user: null, tags: [], metadata: {},
+  user: null, tags: [], metadata: {}, rerunOf: null,
 };
 
 export const FIELDS = Object.keys(BLANK_ROW) as Field[];
@@ -180,6 +180,7 @@ export function sizeOfRow(row: StoredTrace): number {
       row.service,
       row.thread,
       row.user,
+      row.rerunOf,
       row.experiment,
       row.batch,
       row.error,
