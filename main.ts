@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { manifest } from "./build/manifest.ts";
+import { addBackupCommand } from "./cli/backup.ts";
 import { addDeleteCommand } from "./cli/delete.ts";
 import { addDiffCommand } from "./cli/diff.ts";
 import { addErrorsCommand } from "./cli/errors.ts";
@@ -28,6 +29,7 @@ addDiffCommand(program);
 addRerunCommand(program);
 addImportCommand(program);
 addExportCommand(program);
+addBackupCommand(program);
 addDeleteCommand(program);
 addReindexCommand(program);
 addMcpCommand(program);

@@ -46,13 +46,14 @@ export function prepareLoad(spans: number, next: () => JsonSpan[], shape: Shape)
   return { spans, connections: shape.connections, headers, bodies };
 }
 
-/** Returns the seconds from the first request to the last answer. */
-export async function sendLoad(endpoint: string, load: Load): Promise<number> {
-  const queue = load.bodies.values();
+/** Returns the seconds from the first request to the last answer. Several endpoints take turns. */
+export async function sendLoad(to: string | string[], load: Load): Promise<number> {
+  const queue = load.bodies.entries();
+  const endpoints = [to].flat();
   const start = performance.now();
   await Promise.all(Array.from({ length: load.connections }, async () => {
-    for (const body of queue) {
-      const { headers } = load;
+    for (const [index, body] of queue) {
+      const [{ headers }, endpoint] = [load, endpoints[index % endpoints.length]];
       const response = await fetch(endpoint, { method: "POST", headers, body: body as BodyInit });
       const text = await response.text();
       if (!response.ok) throw new RefusedError(response.status, text);

@@ -39,6 +39,7 @@ const USUAL: Record<string, Section> = {
 /** Long, and run only when named. */
 const TRIALS: Record<string, Section> = {
   "kv-units": async ({ seed }) => (await import("./kv_units.ts")).benchKvUnits(seed),
+  instances: async ({ seed }) => (await import("./instances.ts")).benchInstances(seed),
   async crash({ seed }): Promise<Figure[]> {
     const { acknowledged, retried, deleted } = await (await import("../tests/trials/crash.ts"))
       .crashTrial(

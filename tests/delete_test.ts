@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { deleteOlderThan } from "../server/store/upkeep/retention.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { runCli, spawnServer } from "./support/process.ts";
-import { startServer, tempFolder } from "./support/server.ts";
-import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
+import { imported } from "./support/files.ts";
+import { JSON_TYPE, startServer, tempFolder } from "./support/server.ts";
+import { jsonSpan, toProtobuf, toRequest, traceId } from "./support/spans.ts";
 import { eventually } from "./support/wait.ts";
 
 const DAY_MS = 864e5;
@@ -114,6 +115,27 @@ Deno.test("retention takes traces that ended long ago, however many, and no othe
   await server.send(toProtobuf([aged(1, 29), aged(2, 50, 1), timeless, ...old]));
   assert.equal(await deleteOlderThan(server.store, Date.now() - 30 * DAY_MS), 600);
   assert.deepEqual(await names(server), ["3", "1", "2"]);
+});
+
+Deno.test("a trace dated a year ahead is as old as its arrival", async () => {
+  await using server = await startServer();
+  await server.send(toProtobuf([aged(1, -365)]));
+  assert.equal(await deleteOlderThan(server.store, Date.now() - DAY_MS), 0);
+  assert.equal(await deleteOlderThan(server.store, Date.now() + 1), 1);
+});
+
+Deno.test("a retried batch does not bring a deleted trace back, and its sender is told", async () => {
+  await using server = await startServer();
+  const request = toRequest([jsonSpan(1, 1), jsonSpan(1, 2), jsonSpan(2, 1)]);
+  await server.send(request);
+  await server.store.deleteTraces([traceId(1)]);
+  const retry = { method: "POST", headers: JSON_TYPE, body: JSON.stringify(request) };
+  const { partialSuccess } = await (await fetch(`${server.url}/v1/traces`, retry)).json();
+  assert.equal(+partialSuccess.rejectedSpans, 2);
+  assert.match(partialSuccess.errorMessage, /trace was deleted.*import/);
+  assert.equal(await server.countSpans(), 1);
+  await imported(server.url, JSON.stringify(request));
+  assert.equal(await server.countSpans(), 3);
 });
 
 Deno.test("--retention deletes by itself", async () => {

@@ -9,9 +9,7 @@ export async function writeFile(path: string, chunks: AsyncIterable<Uint8Array>)
   const target = existing?.isFile() ? await Deno.realPath(path) : path;
   const partial = isReplaced ? `${target}.${Deno.pid}.partial` : path;
   const file = await Deno.open(partial, { write: true, createNew: isReplaced, mode: 0o600 })
-    .catch((cause) => {
-      throw new Error(`Cannot write ${path}: ${cause.message.replace(/ \(os error.*/s, "")}.`);
-    });
+    .catch(cannotWrite(path));
   try {
     const plain = ReadableStream.from(chunks) as ReadableStream<BufferSource & Uint8Array>;
     const bytes = path.endsWith(".gz") ? plain.pipeThrough(new CompressionStream("gzip")) : plain;
@@ -21,6 +19,12 @@ export async function writeFile(path: string, chunks: AsyncIterable<Uint8Array>)
     if (isReplaced) await Deno.remove(partial);
     throw error;
   }
+}
+
+export function cannotWrite(path: string): (cause: Error) => never {
+  return (cause) => {
+    throw new Error(`Cannot write ${path}: ${cause.message.replace(/ \(os error.*/s, "")}.`);
+  };
 }
 
 /** Resolves with whether there was nothing to write. */

@@ -1,10 +1,12 @@
+import { damageLine } from "../../model/files/damage_line.ts";
 import { toAnnotation } from "../../model/notes/notes.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { logsToJson, spansToJson } from "../otlp/to_json.ts";
-import { unlessDeleted } from "../store/kv/errors.ts";
-import { noteReader } from "../store/notes/notes.ts";
+import { DamagedError, DeletedError } from "../store/kv/errors.ts";
+import { listNotes, noteReader } from "../store/notes/notes.ts";
+import { BlockReader } from "../store/spans/block_reader.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 
 /** As JSON this stays within 1 MiB, the longest line that the Collector reads by default. */
@@ -12,11 +14,18 @@ const LINE_SPAN_BYTES = 128 * 1024;
 const NOTES_PER_LINE = 16;
 const CHUNK_LENGTH = 64 * 1024;
 
+export interface ExportOptions {
+  signal?: AbortSignal;
+  /** The store is what is left of a damaged one, so what it lacks was lost and not deleted. */
+  isDamaged?: boolean;
+}
+
 /**
  * Traces as OTLP JSON Lines, read from the store only as fast as they are consumed.
  *
  * Every line is an OTLP request, of spans or of logs. Notes and spans that are still open are in
- * fields of their own, which other receivers ignore, as OTLP demands for unknown fields.
+ * fields of their own, which other receivers ignore, as OTLP demands for unknown fields. What
+ * is damaged is left out, and then the last line says so.
  *
  * @example
  * ```ts
@@ -27,12 +36,12 @@ const CHUNK_LENGTH = 64 * 1024;
 export function exportTraces(
   store: Store,
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
-  signal?: AbortSignal,
+  { signal, isDamaged = false }: ExportOptions = {},
 ): ReadableStream<Uint8Array<ArrayBuffer>> {
   async function* chunks(): AsyncGenerator<Uint8Array<ArrayBuffer>> {
     const encoder = new TextEncoder();
     let text = "";
-    for await (const document of documents(store, records)) {
+    for await (const document of documents(store, records, isDamaged)) {
       signal?.throwIfAborted();
       if ((text += `${document}\n`).length < CHUNK_LENGTH) continue;
       yield encoder.encode(text);
@@ -46,48 +55,67 @@ export function exportTraces(
 async function* documents(
   store: Store,
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
+  isDamaged: boolean,
 ): AsyncGenerator<string> {
-  const notesOn = await noteReader(store);
+  const { database } = store;
+  const damageBefore = database.damageCount;
+  const blocks = new BlockReader(database, { skipsDamaged: true });
+  const notesOn = await noteReader(store).catch(database.unlessDamaged) ??
+    ((traceId: string) => listNotes(store, traceId));
+  const incomplete: string[] = [];
   for await (const record of records) {
-    const source = store.spansOf();
-    const spans = await source.read(record);
-    for await (const some of inLines(store, spans.filter((span) => !span.open))) {
+    const { traceId, sessions } = record;
+    const skippedBefore = blocks.skipped;
+    let isWhole = true;
+    /** Gives `undefined` for what is damaged, or has just been deleted. */
+    const goRound = (error: unknown): undefined => {
+      if (isDamaged || error instanceof DamagedError) isWhole = false;
+      if (!(error instanceof DeletedError)) database.unlessDamaged(error);
+    };
+    const read = async (stored: StoredSpan): Promise<EncodedSpan | undefined> =>
+      await store.attachments.readWithoutLogs(stored).catch(goRound) ??
+        (isWhole && blocks.skipped === skippedBefore ? undefined : await stored.readRemains());
+
+    const source = store.spansOf(blocks);
+    const spans = await source.read(record).catch(goRound) ?? [];
+    for await (const some of inLines(spans.filter((span) => !span.open), read)) {
       yield JSON.stringify(spansToJson(some));
     }
-    for await (const some of inLines(store, spans.filter((span) => span.open))) {
+    for await (const some of inLines(spans.filter((span) => span.open), read)) {
       const openResourceSpans = spansToJson(some).resourceSpans;
       yield JSON.stringify({ resourceSpans: [], openResourceSpans });
     }
-    yield* logLines(source.logs);
-    const annotations = (await notesOn(record.traceId))
-      .map((note) => toAnnotation(note, record.sessions[0] ?? null));
+    // A line for each batch, so that importing it makes the same batch, which is then stored once.
+    const pacer = new Pacer();
+    for (const stored of source.logs) {
+      if (pacer.isDue(true)) await pacer.rest();
+      const batch = await stored.readWhole().catch(goRound);
+      if (batch) yield JSON.stringify(logsToJson(batch));
+    }
+    const notes = await notesOn(traceId).catch(goRound) ?? [];
+    const annotations = notes.map((note) => toAnnotation(note, sessions[0] ?? null));
     while (spans.length > 0 && annotations.length > 0) {
       yield stringifyJson({
         resourceSpans: [],
         annotations: annotations.splice(0, NOTES_PER_LINE),
       });
     }
+    if (isDamaged && spans.length < record.spanCount) isWhole = false;
+    if (!isWhole || blocks.skipped > skippedBefore) incomplete.push(traceId);
   }
+  if (isDamaged || database.damageCount > damageBefore) yield damageLine(incomplete);
 }
 
-/** A line for each batch, so that importing it makes the same batch, which is then stored once. */
-async function* logLines(batches: readonly StoredSpan[]): AsyncGenerator<string> {
-  const pacer = new Pacer();
-  for (const stored of batches) {
-    if (pacer.isDue(true)) await pacer.rest();
-    const batch = await stored.readWhole().catch(unlessDeleted);
-    if (batch === undefined) return;
-    yield JSON.stringify(logsToJson(batch));
-  }
-}
-
-async function* inLines(store: Store, spans: readonly StoredSpan[]): AsyncGenerator<EncodedSpan[]> {
+async function* inLines(
+  spans: readonly StoredSpan[],
+  read: (stored: StoredSpan) => Promise<EncodedSpan | undefined>,
+): AsyncGenerator<EncodedSpan[]> {
   let line: EncodedSpan[] = [];
   let bytes = 0;
   const pacer = new Pacer();
   for (const stored of spans) {
     if (pacer.isDue(true)) await pacer.rest();
-    const span = await store.attachments.readWithoutLogs(stored).catch(unlessDeleted);
+    const span = await read(stored);
     if (span === undefined) break;
     const isNewGroup = span.resource !== line.at(-1)?.resource;
     const size = span.byteLength + (isNewGroup ? span.resource.byteLength : 0);

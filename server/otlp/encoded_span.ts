@@ -24,6 +24,7 @@ export const SPAN_TAGS = {
   start: START,
   end: END,
   attribute: ATTRIBUTE,
+  droppedAttributes: DROPPED_ATTRIBUTES,
   event: EVENT_ITEM,
   link: LINK_ITEM,
 } as const;

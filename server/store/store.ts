@@ -85,11 +85,12 @@ export class Store {
   static async open(location?: string, options: StoreOptions = {}): Promise<Store> {
     const store = new Store(await openKv(location, options));
     const { database } = store;
+    if (options.isSalvaged) store.indexer.recoverAllRows();
     try {
       if (await needsMigration(database)) {
         await migrate(database, store.#writer, options.onMigration);
       }
-      await store.noteWriter.indexOlderNotes();
+      await store.noteWriter.indexOlderNotes().catch(database.unlessDamaged);
       return store;
     } catch (cause) {
       store.abandon();
@@ -222,8 +223,8 @@ export class Store {
   }
 
   /** For reading a trace again and again while it grows. */
-  spansOf(): TraceSpans {
-    return new TraceSpans(this.database, this.blocks, this.attachments);
+  spansOf(blocks: BlockReader = this.blocks): TraceSpans {
+    return new TraceSpans(this.database, blocks, this.attachments);
   }
 
   /** A trace's spans, without their large values. See {@link TraceSpans.read}. */

@@ -5,7 +5,7 @@ import { selectTraces } from "../../../server/select_traces.ts";
 export const handler: Handlers = {
   async GET({ req, url, state: { store, stopping } }) {
     const { records, fileName } = await selectTraces(store, url.searchParams, req.signal);
-    return new Response(exportTraces(store, records, stopping), {
+    return new Response(exportTraces(store, records, { signal: stopping }), {
       headers: {
         "content-type": "application/x-ndjson",
         "content-disposition": `attachment; filename="${fileName}"`,

@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync, writeFileSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
 import { runLongSql } from "./long_sql.ts";
 
 /** Writes a database as it is at one moment to a new file. Its writers are not held up. */
@@ -9,4 +10,21 @@ export async function writeSnapshot(
 ): Promise<void> {
   writeFileSync(target, "", { flag: "wx", mode: 0o600 });
   await runLongSql(database, "read", `vacuum into '${target.replaceAll("'", "''")}'`, signal);
+}
+
+/**
+ * As a snapshot, but also of a file that SQLite cannot open in place or go through: a damaged one, or
+ * one on a read-only disk. That is copied byte for byte, with its write-ahead log.
+ */
+export async function copyDatabase(database: string, target: string): Promise<void> {
+  try {
+    await writeSnapshot(database, target);
+  } catch {
+    for (const suffix of ["", "-wal"].filter((suffix) => existsSync(database + suffix))) {
+      await pipeline(
+        createReadStream(database + suffix),
+        createWriteStream(target + suffix, { mode: 0o600 }),
+      );
+    }
+  }
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { DatabaseFile, SHRINKABLE } from "../file/database_file.ts";
 import { COMMIT_ROOM_BYTES, diskOf, releaseReserve } from "../file/reserve.ts";
+import { isDamaged } from "../file/salvage.ts";
 import { inTime, type OpenedKv, storeError } from "./database.ts";
 import { DamagedError, UnusableDatabaseError } from "./errors.ts";
 import { keys } from "./keys.ts";
@@ -15,8 +16,8 @@ export const FORMAT_VERSION = 2;
 export interface OpenOptions {
   /** Refuses a database that only this process can see. */
   shared?: boolean;
-  /** For saving what can be read: opens a file even if the key that names its format is damaged. */
-  salvage?: boolean;
+  /** It holds the rows that were left of a damaged file. Any key may be missing, even the format. */
+  isSalvaged?: boolean;
 }
 
 /**
@@ -26,7 +27,7 @@ export interface OpenOptions {
  */
 export async function openKv(
   location?: string,
-  { shared, salvage }: OpenOptions = {},
+  { shared, isSalvaged }: OpenOptions = {},
 ): Promise<OpenedKv> {
   const isFile = location !== undefined && !/^(?:https?:\/\/|:memory:$)/.test(location);
   const file = isFile ? resolve(location) : null;
@@ -35,10 +36,8 @@ export async function openKv(
     if (file !== null) await whenUnlocked(() => prepareFile(file));
     kv = await whenUnlocked(() => Deno.openKv(file ?? location));
     const remote = file === null && location !== ":memory:";
-    const claimed = whenUnlocked(() => claim(kv!));
-    await (remote ? inTime(claimed) : claimed).catch((error) => {
-      if (!salvage || !(storeError(error) instanceof DamagedError)) throw error;
-    });
+    const claimed = isSalvaged ? Promise.resolve() : whenUnlocked(() => claim(kv!));
+    await (remote ? inTime(claimed) : claimed);
     if (shared) await checkShared(file ?? location);
     const reader = file === null ? kv : await whenUnlocked(() => Deno.openKv(file));
     return { kv, reader, file: file === null ? null : new DatabaseFile(file), remote };
@@ -73,6 +72,7 @@ function prepareFile(file: string): void {
     if (tables.length > 0 && !tables.some(({ name }) => name === "migration_state")) {
       throw new Error("it is another program's SQLite file");
     }
+    if (isDamaged(database, "Deno's tables")) throw new DamagedError();
   } finally {
     database.close();
   }

@@ -1,6 +1,8 @@
 // Deno KV stores objects in V8's own format, which an older Deno cannot read. One database may be
-// used from Deno Deploy and from a laptop, so values are stored as CBOR.
+// used from Deno Deploy and from a laptop, so values are stored as CBOR. A CRC-32 follows, because
+// SQLite does not notice damage inside a value.
 import { Buffer } from "node:buffer";
+import { crc32 } from "node:zlib";
 import { decode, type DecodeOptions, encode, type EncodeOptions, Token, Type } from "cborg";
 import { DamagedError } from "./errors.ts";
 
@@ -30,15 +32,22 @@ const DECODING: DecodeOptions = {
 };
 
 export function encodeValue([kind]: Deno.KvKey, value: unknown): unknown {
-  return PLAIN_KINDS.has(kind) ? value : encode(value, ENCODING);
+  if (PLAIN_KINDS.has(kind)) return value;
+  const cbor = encode(value, ENCODING);
+  const stored = Buffer.concat([cbor], cbor.length + 4);
+  stored.writeUInt32LE(crc32(cbor), cbor.length);
+  return stored;
 }
 
 /** Sums, and the objects that format 1 stored, come decoded already. */
 export function decodeEntry<T extends Deno.KvEntryMaybe<unknown>>(entry: T): T {
   if (!(entry.value instanceof Uint8Array) || PLAIN_KINDS.has(entry.key[0])) return entry;
-  try {
-    return { ...entry, value: decode(entry.value, DECODING) };
-  } catch (cause) {
-    throw new DamagedError({ cause });
+  const { buffer, byteOffset, length } = entry.value;
+  const cbor = entry.value.subarray(0, -4);
+  if (
+    length <= 4 || new DataView(buffer, byteOffset).getUint32(cbor.length, true) !== crc32(cbor)
+  ) {
+    throw new DamagedError();
   }
+  return { ...entry, value: decode(cbor, DECODING) };
 }

@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import { compress, decompress, free } from "../kv/compression.ts";
+import { DamagedError } from "../kv/errors.ts";
 import { toBytes, toHex } from "../kv/keys.ts";
 
 /** A piece is named by one number, its ref: the block's id times this, plus its place there. */
@@ -119,9 +120,8 @@ export class PackedBlock implements Block, Disposable {
 
   get text(): Uint8Array {
     const frame = this.#packed.subarray(stubsEnd(this.#packed));
-    return this.#text ??= frame.length === 0
-      ? frame
-      : decompress(frame, this.#packed.readUInt32LE(12));
+    const size = sizeAt(this.#packed, 12);
+    return this.#text ??= frame.length + size === 0 ? frame : decompress(frame, size);
   }
 
   [Symbol.dispose](): void {
@@ -130,11 +130,16 @@ export class PackedBlock implements Block, Disposable {
 }
 
 export function storedLength(packed: Uint8Array): number {
-  return new DataView(packed.buffer, packed.byteOffset).getUint32(0, true);
+  return sizeAt(packed, 0);
 }
 
 export function stubsEnd(packed: Uint8Array): number {
-  return HEADER_BYTES + new DataView(packed.buffer, packed.byteOffset).getUint32(4, true);
+  return HEADER_BYTES + sizeAt(packed, 4);
+}
+
+function sizeAt(packed: Uint8Array, at: number): number {
+  if (packed.length < HEADER_BYTES) throw new DamagedError();
+  return new DataView(packed.buffer, packed.byteOffset).getUint32(at, true);
 }
 
 export function stubsOf({ stubs }: Block, { stubsAt, stubsLength }: Piece): Uint8Array {

@@ -1,5 +1,4 @@
 // One text filter covers a run of blocks, since most blocks are too small to be worth their own.
-import { crc32 } from "node:zlib";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { countBytes } from "../log/stored_bytes.ts";
@@ -15,8 +14,6 @@ const GROUP_BLOCKS = 32;
 export interface BlockFilter {
   last: number;
   bits: Uint8Array;
-  /** The CRC-32 of the bits. */
-  checksum: number;
 }
 
 /** The filter of some blocks, and the traces whose text it tells of. */
@@ -75,12 +72,12 @@ export function setFilter(
 ): number {
   write.set(
     keys.filter(first),
-    { last, bits: bits!, checksum: crc32(bits!) } satisfies BlockFilter,
+    { last, bits: bits! } satisfies BlockFilter,
   );
   return bits!.length;
 }
 
-/** The stored filters, the latest first, from before a block on or after one. Damaged ones are left out. */
+/** The stored filters, the latest first, from before a block on or after one. None, if one is damaged. */
 export async function readFilters(
   database: Database,
   range: { before: number } | { after: number },
@@ -93,8 +90,7 @@ export async function readFilters(
     limit,
     reverse: true,
   }).catch(database.unlessDamaged) ?? [];
-  return entries.filter(({ value }) => value.checksum === crc32(value.bits))
-    .map(({ key, value }) => ({ ...value, first: key[1] as number }));
+  return entries.map(({ key, value }) => ({ ...value, first: key[1] as number }));
 }
 
 /** Makes the filters of these blocks again from what the blocks hold now. */

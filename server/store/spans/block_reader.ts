@@ -34,6 +34,8 @@ export interface ReadOptions {
 
 /** Reads blocks. One changes only by losing what nobody uses, so a cached copy never goes stale. */
 export class BlockReader {
+  /** How often a damaged block has been skipped. */
+  skipped = 0;
   readonly #blocks = new LRUCache<number, PackedBlock>({
     maxSize: CACHED_BLOCK_BYTES,
     sizeCalculation: ({ byteLength }) => byteLength + 512,
@@ -57,6 +59,7 @@ export class BlockReader {
     const goRound = (error: unknown): undefined => {
       this.database.unlessDamaged(error);
       if (!skipsDamaged) throw error;
+      this.skipped++;
     };
     // A block's text is decompressed during the visit, and may turn out to be damaged only then.
     const show = (block: PackedBlock): void => {

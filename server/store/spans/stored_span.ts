@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import protobuf from "protobufjs/minimal.js";
 import {
   type Attributes,
   overlay,
@@ -9,10 +10,10 @@ import {
   type SpanLink,
 } from "../../../model/span/span.ts";
 import { readSpans } from "../../otlp/decode.ts";
-import { EncodedSpan } from "../../otlp/encoded_span.ts";
+import { EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
 import type { Origin } from "../../otlp/origin.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
-import { DeletedError } from "../kv/errors.ts";
+import { DeletedError, unlessDeleted } from "../kv/errors.ts";
 import type { BlockReader, PieceText } from "./block_reader.ts";
 import { Lazy, type LazyValues } from "./lazy.ts";
 import { type Extent, readRecipe } from "./recipe.ts";
@@ -157,6 +158,18 @@ export class StoredSpan implements Span {
       ...partsOf(hole, extents[index]),
     ]);
     return this.#decode(await this.#assemble([...parts, bytes.subarray(holes.at(-1)!.at)]));
+  }
+
+  /** The span without the values that are in damaged blocks. They count as dropped attributes. */
+  async readRemains(): Promise<EncodedSpan> {
+    const writer = new protobuf.Writer().raw(this.#stub.bytes);
+    let dropped = this.#small.droppedAttributes;
+    for (const index of this.holes.keys()) {
+      const fields = await this.#readHole(index).catch(unlessDeleted);
+      if (fields) writer.raw(fields.bytes);
+      else dropped++;
+    }
+    return this.#decode(writer.uint32(SPAN_TAGS.droppedAttributes).uint32(dropped).finish());
   }
 
   async #readHole(index: number): Promise<EncodedSpan> {

@@ -93,6 +93,11 @@ export class Indexer {
     return this.#catalog ?? this.current();
   }
 
+  /** Has the next sync look in every block for traces that the catalog lacks. */
+  recoverAllRows(): void {
+    this.#cache.lost.push(ALL_REFS);
+  }
+
   /** Tells of a block that this process is about to commit. */
   expect(id: number, { pieces }: Block): void {
     this.#written.set(id, pieces);
@@ -216,7 +221,7 @@ export class Indexer {
   async #readLog(): Promise<LogEntry[]> {
     const { entries, isWhole } = await this.log.read();
     const { lost } = this.#cache;
-    if (!isWhole && !this.#hasLostLog) lost.push(ALL_REFS);
+    if (!isWhole && !this.#hasLostLog) this.recoverAllRows();
     this.#hasLostLog ||= !isWhole;
     for (; lost.length > 0; lost.shift()) {
       for (const id of await findBlocks(this.#sources.database, lost[0])) {

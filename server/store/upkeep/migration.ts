@@ -50,6 +50,12 @@ export async function needsMigration(database: Database): Promise<boolean> {
   return Boolean((await database.get(OLD_HEAD).catch(database.unlessDamaged))?.value);
 }
 
+/** Looks without changing the file's format, which opening it as a store would. */
+export async function isFormat1(file: string): Promise<boolean> {
+  using kv = await Deno.openKv(file);
+  return (await kv.get(OLD_HEAD)).value !== null;
+}
+
 export async function migrate(
   database: Database,
   writer: SpanWriter,

@@ -1,0 +1,63 @@
+import { existsSync, statSync } from "node:fs";
+import { describeProblems } from "../../model/files/import_report.ts";
+import { describeBytes } from "../../model/files/import_upload.ts";
+import { printable } from "../../model/text/printable.ts";
+import { importFile } from "../../server/files/import_file.ts";
+import { writeSnapshot } from "../../server/store/file/snapshot.ts";
+import { isIntact } from "../../server/store/upkeep/verify.ts";
+import { callServer, notOurServer, ServerError } from "../shared/client.ts";
+import { ExportedLines } from "./exported_lines.ts";
+import { assertExists, isUrl, openStore } from "./open_store.ts";
+import { cannotWrite, writeFile } from "./output.ts";
+import type { Place } from "./place.ts";
+import { Progress } from "./progress.ts";
+
+/** A file is copied whole. A KV server has no file, so it is copied trace by trace, as a damaged file is. */
+export async function runBackup(file: string, place: Place): Promise<void> {
+  if (place.database !== undefined) assertExists(place.database);
+  // SQLite would apply another database's write-ahead log to the backup.
+  const taken = [file, `${file}-wal`].find((path) => existsSync(path));
+  if (taken) throw new Error(`${taken} exists already, and a backup replaces no file.`);
+  const folder = `${file}.${Deno.pid}.partial`;
+  await Deno.mkdir(folder, { mode: 0o700 }).catch(cannotWrite(file));
+  const lines = new ExportedLines(place, new URLSearchParams());
+  try {
+    let copy = `${folder}/whole.db`;
+    if (!(await copyWhole(place, copy) && await isIntact(copy))) {
+      await copyTraces(lines, copy = `${folder}/traces.db`);
+    }
+    // A backup has to outlast a loss of power.
+    using written = await Deno.open(copy, { write: true });
+    await written.sync();
+    await Deno.rename(copy, file);
+  } finally {
+    await Deno.remove(folder, { recursive: true });
+  }
+  console.error(`Wrote ${describeBytes(statSync(file).size, null)} to ${printable(file)}.`);
+  lines.assertWhole();
+}
+
+/** False if the database cannot be copied that way. */
+async function copyWhole({ server, database }: Place, target: string): Promise<boolean> {
+  if (database !== undefined) {
+    return !isUrl(database) && await writeSnapshot(database, target).then(() => true, () => false);
+  }
+  const response = await callServer(server, "/api/v1/backup", { method: "POST" }).catch((error) =>
+    error instanceof ServerError && error.status === 409 ? null : Promise.reject(error)
+  );
+  if (response === null) return false;
+  if (!response.headers.has("x-nodeartifact")) throw notOurServer(server);
+  using progress = new Progress("Copying", null);
+  await writeFile(target, progress.count(response.body!));
+  return true;
+}
+
+async function copyTraces(lines: ExportedLines, target: string): Promise<void> {
+  using progress = new Progress("Copying", null);
+  const store = await openStore(target, { create: true });
+  const report = await importFile(store, "the export", progress.count(lines))
+    .finally(() => store.close());
+  if (report.problemCount > 0 && progress.bytes > 0) {
+    throw new Error(`No backup was made. ${describeProblems(report)[0]}`);
+  }
+}

@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import { prepareConversations } from "../bench/conversation_load.ts";
+import { sendLoad } from "../bench/load.ts";
+import { toAttributes } from "../bench/traffic.ts";
+import { decodeRequest } from "../server/otlp/decode.ts";
+import { keys } from "../server/store/kv/keys.ts";
+import { Store } from "../server/store/store.ts";
+import { startKvConnect } from "./support/kv_connect.ts";
+import { startServer } from "./support/server.ts";
+import { decoded, jsonSpan } from "./support/spans.ts";
+import { assertKept, openStores } from "./support/store.ts";
+import { eventually } from "./support/wait.ts";
+import { heavyTrace } from "./upkeep/support.ts";
+
+Deno.test("four instances take turns at every conversation, refuse nothing and lose nothing", async () => {
+  await using database = startKvConnect({ roundTripMs: 4 });
+  await using stack = new AsyncDisposableStack();
+  const instances = [];
+  while (instances.length < 4) {
+    instances.push(stack.use(await startServer({ database: database.url })));
+  }
+  const load = prepareConversations(1, "GenAI", 2500);
+  await sendLoad(instances.map(({ url }) => `${url}/v1/traces`), load);
+  for (const instance of instances) assert.equal(await instance.countSpans(), load.spans);
+  await assertKept(instances[0].store, load.bodies.flatMap((body) => decodeRequest(body).spans));
+});
+
+Deno.test("one instance writes the checkpoints for all, and another takes over when it has gone", async () => {
+  await using stores = await openStores();
+  const [follower, leader] = [stores[0], await Store.open(stores.location)];
+  const logIsEmptied = () =>
+    eventually(async () =>
+      assert.deepEqual(await follower.database.list({ prefix: keys.log }), [])
+    );
+  await follower.appendSpans(decoded([jsonSpan(1, 1)]));
+  await leader.appendSpans(decoded([jsonSpan(1, 2)]));
+  await leader.indexer.checkpoint();
+
+  const commits = [];
+  const commit = follower.database.commit.bind(follower.database);
+  follower.database.commit = (write) => (commits.push(write), commit(write));
+  for (let span = 3; span < 7; span += 2) {
+    await follower.appendSpans(decoded([jsonSpan(1, span)]));
+    await leader.appendSpans(decoded([jsonSpan(1, span + 1)]));
+    await logIsEmptied();
+  }
+  assert.equal(commits.length, 2);
+
+  leader.abandon();
+  await follower.appendSpans(decoded([jsonSpan(1, 7)]));
+  await logIsEmptied();
+  assert.equal((await follower.listRecords({ limit: 9 }))[0].spanCount, 7);
+});
+
+Deno.test("a cold instance reads little of the store for the list and for a recent search", async () => {
+  await using database = startKvConnect();
+  const store = await Store.open(database.url);
+  const dayAgo = `${(Date.now() - 864e5) * 1e6}`;
+  for (let first = 1; first < 12_000; first += 500) {
+    const times = { startTimeUnixNano: dayAgo, endTimeUnixNano: dayAgo };
+    await store.appendSpans(
+      decoded(
+        Array.from({ length: 500 }, (_, at) => ({ ...heavyTrace(first + at, 1000), ...times })),
+      ),
+    );
+  }
+  await store.flush();
+  const attributes = toAttributes({ result: "a teapot" });
+  await store.appendSpans(decoded([{ ...heavyTrace(3_000_000, 0, "refund"), attributes }]));
+  const units = await store.size() / 4096;
+  // As on a busy server, the log is not empty.
+  store.abandon();
+
+  const before = database.usage.readUnits;
+  await using cold = await startServer({ database: database.url });
+  assert.equal((await cold.json("/api/v1/traces?limit=1")).traces[0].name, "refund");
+  for (const q of ["after:1h refund", "after:1h text:teapot"]) {
+    assert.equal((await cold.json(`/api/v1/traces?q=${q}`)).traces.length, 1);
+  }
+  const read = database.usage.readUnits - before;
+  assert.ok(read < 0.06 * units, `${read} of ${units} units`);
+});

@@ -1,0 +1,56 @@
+import { randomBytes } from "node:crypto";
+import { toAttributes } from "../../bench/traffic.ts";
+import { MAIN, run, spawnListener } from "../support/process.ts";
+import { tempFolder } from "../support/server.ts";
+import { jsonSpan } from "../support/spans.ts";
+
+/** A trace of one span that does not compress. A higher number started later. */
+export function heavyTrace(number: number, bytes: number, name = `trace ${number}`) {
+  const start = BigInt(Date.now() - 3_600_000 + number) * 1_000_000n;
+  return jsonSpan(number, 1, {
+    name,
+    startTimeUnixNano: `${start}`,
+    endTimeUnixNano: `${start + 1n}`,
+    attributes: toAttributes({ note: name, blob: randomBytes(bytes).toString("base64") }),
+  });
+}
+
+/** Options for a test that mounts a file system of its own, which some systems do not allow. */
+export const CAN_MOUNT = {
+  ignore: (await run(["unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp"]).catch(() => null))
+    ?.code !== 0,
+};
+
+/** A real disk of 16 MB, which only the programs that are started through it can see. */
+export async function smallDisk() {
+  const folder = tempFolder();
+  const holder = new Deno.Command("unshare", {
+    args: ["-rm", "sh", "-c", 'mount -t tmpfs -o size=16m tmpfs "$0" && echo && cat', folder.path],
+    stdin: "piped",
+    stdout: "piped",
+  }).spawn();
+  await holder.stdout.getReader().read();
+  const enter = [
+    "nsenter",
+    `--target=${holder.pid}`,
+    "--user",
+    "--mount",
+    "--preserve-credentials",
+  ];
+  const main = [...enter, Deno.execPath(), "run", "-A", "-q", MAIN];
+  const database = `${folder.path}/a.db`;
+  return {
+    database,
+    shell: (script: string) => run([...enter, "sh", "-c", `cd "$0" && ${script}`, folder.path]),
+    cli: (args: string[]) => run([...main, ...args]),
+    serve: (...flags: string[]) =>
+      spawnListener(main[0], {
+        args: [...main.slice(1), "serve", "--port=0", `--database=${database}`, ...flags],
+      }),
+    async [Symbol.asyncDispose]() {
+      await holder.stdin.close();
+      await holder.status;
+      folder[Symbol.dispose]();
+    },
+  };
+}
