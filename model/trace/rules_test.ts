@@ -16,11 +16,7 @@ Deno.test("what the rules say of the sample traces changes only with their versi
   }
   assert.deepEqual(
     [RULES_VERSION, hash.digest("hex").slice(0, 16)],
-<<<<<<< Updated upstream
-    [2, "010023f1c6339f91"],
-=======
-    [2, "b5a9d516a29663e3"],
->>>>>>> Stashed changes
+    [2, "9d2ce7d759dc0e5f"],
     "Raise RULES_VERSION, so that stored summaries are made again. A new sample needs only the digest.",
   );
 });
