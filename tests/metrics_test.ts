@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { connectGrpc } from "./support/grpc.ts";
 import { PROTOBUF, startServer } from "./support/server.ts";
 import { jsonSpan, toProtobuf, toRequest } from "./support/spans.ts";
@@ -52,4 +53,13 @@ Deno.test("the metrics count what was taken and refused, however it came", {
   });
   assert.equal(await server.countSpans(), 4);
   assert.ok(after.commit_seconds_sum > 0);
+
+  await server.send(
+    toProtobuf([jsonSpan(6, 1, { values: { noise: randomBytes(1e6).toString("hex") } })]),
+  );
+  const grownBy = (await scrape(server, "read")).store_size_bytes - after.store_size_bytes;
+  assert.ok(grownBy > 1e6 && grownBy < 3e6, `${grownBy} bytes`);
+  server.store.size = () => Promise.reject(new Error("The database is away."));
+  const { store_size_bytes, accepted_spans_total } = await scrape(server, "read");
+  assert.deepEqual([store_size_bytes, accepted_spans_total], [NaN, 5]);
 });

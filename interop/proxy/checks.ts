@@ -105,6 +105,7 @@ for (const basePath of ["", "/tools/traces"]) {
         "histogram_quantile(0.5, nodeartifact_commit_seconds_bucket)",
       );
       assert.ok(median > 0);
+      assert.ok((await prometheus.query("nodeartifact_store_size_bytes"))[0] > 1e6);
     });
 
     await t.step("a form deletes, and signing out drops the cookie", async () => {

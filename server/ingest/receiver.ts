@@ -60,9 +60,9 @@ export function receiveSpans(
 }
 
 /** Answers an OTLP/HTTP logs export. A 200 means that the accepted records are committed. */
-export function receiveLogs(req: Request, { store, metrics }: State): Promise<Response> {
+export function receiveLogs(req: Request, { metrics }: State): Promise<Response> {
   return answer(req, LOGS, async (request) => {
-    const ingested = await ingestLogs(store, request());
+    const ingested = await ingestLogs(metrics.timedStore, request());
     metrics.countTaken("log_records", ingested);
     return ingested;
   });

@@ -21,7 +21,10 @@ export class Metrics {
     labelNames: ["transport", "status"],
   });
   readonly #commits = new Histogram({
-    ...this.#named("nodeartifact_commit_seconds", "How long senders' spans waited to be stored."),
+    ...this.#named(
+      "nodeartifact_commit_seconds",
+      "How long senders' spans and logs waited to be stored.",
+    ),
     buckets: COMMIT_SECONDS,
   });
 
@@ -30,6 +33,12 @@ export class Metrics {
       ...this.#named("nodeartifact_build_info", "Always 1."),
       labelNames: ["version"],
     }).set({ version: VERSION }, 1);
+    // The other figures matter most while the database is away.
+    this.#gauge(
+      "nodeartifact_store_size_bytes",
+      "Bytes stored.",
+      () => store.size().catch(() => NaN),
+    );
     this.#gauge("process_resident_memory_bytes", "Resident memory.", () => Deno.memoryUsage().rss);
     this.#gauge(
       "process_start_time_seconds",
