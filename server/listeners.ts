@@ -5,6 +5,9 @@ import { refuseCall, whereToGo } from "./grpc/wrong_port.ts";
 import type { Env } from "./http/guards.ts";
 import { listen, type Listener } from "./http/listener.ts";
 
+const OTHER_PROTOCOL = "A sender spoke TLS or HTTP/1 to the gRPC port. " +
+  "Start its endpoint with http://, and use the HTTP port for OTLP/HTTP.";
+
 export interface ListenerOptions {
   host: string;
   port: number;
@@ -50,9 +53,9 @@ export async function openPorts(
   };
   try {
     const { listenForGrpc } = await import("./grpc/listener.ts");
-    listeners.grpc = await listenForGrpc(host, grpcPort, post, warn);
+    listeners.grpc = listenForGrpc(host, grpcPort, post, () => warn(OTHER_PROTOCOL));
   } catch (error) {
-    warn(`OTLP/gRPC is off. ${(error as Error).message}. Choose another with --grpc-port.`);
+    warn(`OTLP/gRPC is off. ${(error as Error).message}.`);
   }
   return listeners;
 }

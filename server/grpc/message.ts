@@ -1,7 +1,7 @@
 // A gRPC message is a flag for compression, a length of four bytes, and that many bytes.
 import { Buffer } from "node:buffer";
-import type { ServerHttp2Stream } from "node:http2";
 import { HttpError } from "../http/route.ts";
+import { SILENCE_MS } from "../ingest/body.ts";
 
 const PREFIX_BYTES = 5;
 
@@ -12,28 +12,39 @@ export interface Message {
   body: ReadableStream<Uint8Array>;
 }
 
-/** Waits for the start of a call's one message. Null if the call ends before that. */
-export async function readMessage(stream: ServerHttp2Stream): Promise<Message | null> {
-  const chunks: AsyncIterator<Buffer> = stream[Symbol.asyncIterator]();
-  let start = Buffer.alloc(0);
-  while (start.length < PREFIX_BYTES) {
-    const { done, value } = await chunks.next();
-    if (done) return null;
-    start = Buffer.concat([start, value]);
-  }
-  const size = start.readUInt32BE(1);
+/**
+ * Waits for the start of a call's one message.
+ *
+ * @throws {HttpError} 400 or 408.
+ */
+export async function readMessage(chunks: AsyncIterator<Buffer>): Promise<Message> {
+  const silence = Promise.withResolvers<never>();
+  const giveUp = (): void => silence.reject(new HttpError(408, "The message did not arrive."));
+  const timer = setTimeout(giveUp, SILENCE_MS);
+  const [prefix, first] = await Promise.race([readPrefix(chunks), silence.promise])
+    .finally(() => clearTimeout(timer));
+  const size = prefix.readUInt32BE(1);
 
   async function* body(): AsyncGenerator<Uint8Array> {
     let left = size;
-    for (let chunk = start.subarray(PREFIX_BYTES); chunk; chunk = (await chunks.next()).value) {
+    for (let chunk = first; chunk; chunk = (await chunks.next()).value) {
       left -= chunk.length;
       if (left < 0) throw new HttpError(400, "An export takes one message, and more was sent.");
-      // The receiver frees each chunk's memory, which node:http2 may share among chunks.
-      yield new Uint8Array(chunk);
+      yield chunk;
     }
     if (left > 0) throw new HttpError(400, "The message is shorter than its prefix says.");
   }
-  return { isCompressed: start[0] !== 0, size, body: ReadableStream.from(body()) };
+  return { isCompressed: prefix[0] !== 0, size, body: ReadableStream.from(body()) };
+}
+
+async function readPrefix(chunks: AsyncIterator<Buffer>): Promise<[prefix: Buffer, rest: Buffer]> {
+  const prefix = Buffer.alloc(PREFIX_BYTES);
+  for (let size = 0;;) {
+    const { value: chunk } = await chunks.next().catch(() => ({ value: undefined }));
+    if (chunk === undefined) throw new HttpError(400, "The call has no message.");
+    const taken = chunk.copy(prefix, size);
+    if ((size += taken) === PREFIX_BYTES) return [prefix, chunk.subarray(taken)];
+  }
 }
 
 export function frame(message: Uint8Array): Buffer {

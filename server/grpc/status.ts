@@ -1,13 +1,13 @@
 // How a gRPC call ends. OTLP's specification says after which codes a sender tries again.
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
+import { HttpError } from "../http/route.ts";
 
-export const OK = 0;
-export const INVALID_ARGUMENT = 3;
-export const DEADLINE_EXCEEDED = 4;
+const INVALID_ARGUMENT = 3;
+const DEADLINE_EXCEEDED = 4;
 const PERMISSION_DENIED = 7;
 const RESOURCE_EXHAUSTED = 8;
-export const UNIMPLEMENTED = 12;
+const UNIMPLEMENTED = 12;
 const INTERNAL = 13;
 const UNAVAILABLE = 14;
 const UNAUTHENTICATED = 16;
@@ -17,6 +17,7 @@ const CODES: Record<number, number> = {
   400: INVALID_ARGUMENT,
   401: UNAUTHENTICATED,
   403: PERMISSION_DENIED,
+  404: UNIMPLEMENTED,
   408: DEADLINE_EXCEEDED,
   413: RESOURCE_EXHAUSTED,
   415: UNIMPLEMENTED,
@@ -36,25 +37,30 @@ export function isGrpc(contentType: string | null | undefined): boolean {
   return /^application\/grpc(?:\+proto)?(?:;|$)/i.test(contentType ?? "");
 }
 
-/** The fields that end a call. */
-export function trailersOf(code: number, message: string): Record<string, string> {
-  const escaped = shortened(message).replace(/[^ -$&-~]+/g, encodeURIComponent);
-  return { "grpc-status": String(code), "grpc-message": escaped };
+export const OK = { "grpc-status": "0" };
+
+/** The error in an answer of the HTTP receiver, whose body is a `google.rpc.Status`. */
+export async function refusalOf(response: Response): Promise<HttpError> {
+  const message = new protobuf.Reader(await response.bytes()).skip(1).string();
+  return new HttpError(response.status, message, response.headers);
 }
 
-/** The end of a call that the HTTP receiver has refused, with a `google.rpc.Status`. */
-export async function trailersOfRefusal(response: Response): Promise<Record<string, string>> {
-  const code = CODES[response.status] ?? INTERNAL;
-  const status = new protobuf.Reader(await response.bytes());
-  const message = status.skip(1).string();
-  const seconds = Number(response.headers.get("retry-after"));
-  return { ...trailersOf(code, message), ...seconds > 0 && retryFields(code, message, seconds) };
+/** The fields that end a call with this error. */
+export function trailersOfRefusal(error: HttpError): Record<string, string> {
+  const code = CODES[error.status] ?? INTERNAL;
+  const message = error.message.slice(0, MESSAGE_LENGTH).toWellFormed();
+  const seconds = Number(new Headers(error.headers).get("retry-after"));
+  return {
+    "grpc-status": String(code),
+    "grpc-message": message.replace(/[^ -$&-~]+/g, encodeURIComponent),
+    ...seconds > 0 && retryFields(code, message, seconds),
+  };
 }
 
 function retryFields(code: number, message: string, seconds: number): Record<string, string> {
   const retryInfo = new protobuf.Writer().uint32(10).fork().uint32(8).int64(seconds).ldelim()
     .finish();
-  const status = new protobuf.Writer().uint32(8).int32(code).uint32(18).string(shortened(message))
+  const status = new protobuf.Writer().uint32(8).int32(code).uint32(18).string(message)
     .uint32(26).fork()
     .uint32(10).string("type.googleapis.com/google.rpc.RetryInfo").uint32(18).bytes(retryInfo)
     .ldelim().finish();
@@ -63,8 +69,4 @@ function retryFields(code: number, message: string, seconds: number): Record<str
     // Python's exporter looks only here.
     "google.rpc.retryinfo-bin": Buffer.from(retryInfo).toString("base64"),
   };
-}
-
-function shortened(message: string): string {
-  return message.slice(0, MESSAGE_LENGTH).toWellFormed();
 }

@@ -1,4 +1,5 @@
-import { GRPC_HEADERS, trailersOf, UNIMPLEMENTED } from "./status.ts";
+import { HttpError } from "../http/route.ts";
+import { GRPC_HEADERS, trailersOfRefusal } from "./status.ts";
 
 /** What to tell a sender that has made a gRPC call to the HTTP port. */
 export function whereToGo(grpcPort: number | undefined): string {
@@ -11,7 +12,6 @@ export function whereToGo(grpcPort: number | undefined): string {
 
 /** A status that is not retried. gRPC lets it stand in the headers when there is no body. */
 export function refuseCall(message: string): Response {
-  return new Response(null, {
-    headers: { ...GRPC_HEADERS, ...trailersOf(UNIMPLEMENTED, message) },
-  });
+  const trailers = trailersOfRefusal(new HttpError(404, message));
+  return new Response(null, { headers: { ...GRPC_HEADERS, ...trailers } });
 }

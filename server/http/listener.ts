@@ -47,9 +47,13 @@ export function listen(
       },
     };
   } catch (cause) {
-    const reason = cause instanceof Deno.errors.AddrInUse
-      ? "the port is in use. Stop the other program, or choose another with --port"
-      : (cause as Error).message;
-    throw new Error(`Cannot listen on ${hostName(hostname)}:${port}: ${reason}`, { cause });
+    throw cannotListen(hostname, port, "--port", cause);
   }
+}
+
+export function cannotListen(hostname: string, port: number, flag: string, cause: unknown): Error {
+  const reason = cause instanceof Deno.errors.AddrInUse
+    ? `the port is in use. Stop the other program, or choose another with ${flag}`
+    : (cause as Error).message;
+  return new Error(`Cannot listen on ${hostName(hostname)}:${port}: ${reason}`, { cause });
 }

@@ -1,0 +1,56 @@
+import type { Buffer } from "node:buffer";
+import { Body } from "../../ingest/body_buffer.ts";
+import { ProtocolError } from "./frames.ts";
+
+/**
+ * A request may send this far ahead of its reader, outside the receiver's memory budget. HTTP/2's
+ * own 64 KiB would hold a sender that is 50 ms away to 1.3 MB a second.
+ */
+export const STREAM_WINDOW_BYTES = 256 * 1024;
+
+/** One request's body, which the client may send only as fast as it is read. */
+export class Stream {
+  /** How much of the answer the client has allowed, beyond its setting for every stream. */
+  extraSendWindow = 0;
+  state: "open" | "ended" | "reset" = "open";
+  #unread = new Body(STREAM_WINDOW_BYTES);
+  /** What the client has spent of its window, padding included. */
+  #spent = 0;
+  #wake: (() => void) | undefined;
+
+  /** `allow` tells the client that it may send this many more bytes. */
+  constructor(private readonly allow: (bytes: number) => void) {}
+
+  receive(content: Uint8Array, frameBytes: number): void {
+    if (this.state !== "open") return;
+    this.#spent += frameBytes;
+    if (this.#spent > STREAM_WINDOW_BYTES) throw new ProtocolError("A stream passed its window.");
+    if (content.length > 0) this.#unread.append(content);
+    this.#wake?.();
+  }
+
+  close(state: "ended" | "reset"): void {
+    if (this.state !== "reset") this.state = state;
+    if (state === "reset") this.#unread = new Body(0);
+    this.#wake?.();
+  }
+
+  /**
+   * Each chunk has memory of its own, which the reader may free.
+   *
+   * @throws once the stream is reset.
+   */
+  async *read(): AsyncGenerator<Buffer> {
+    while (this.state !== "reset") {
+      if (this.state === "open" && this.#spent > 0) this.allow(this.#spent);
+      this.#spent = 0;
+      if (this.#unread.size > 0) {
+        const { bytes } = this.#unread;
+        this.#unread = new Body(STREAM_WINDOW_BYTES);
+        yield bytes;
+      } else if (this.state === "ended") return;
+      else await new Promise<void>((resolve) => this.#wake = resolve);
+    }
+    throw new Error("The request was cut off.");
+  }
+}
