@@ -59,7 +59,7 @@ async function* documents(
 ): AsyncGenerator<string> {
   const { database } = store;
   const damageBefore = database.damageCount;
-  const blocks = new BlockReader(database, { skipsDamaged: true });
+  using blocks = new BlockReader(database, { skipsDamaged: true });
   const notesOn = await noteReader(store).catch(database.unlessDamaged) ??
     ((traceId: string) => listNotes(store, traceId));
   const incomplete: string[] = [];

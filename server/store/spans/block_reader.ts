@@ -32,22 +32,34 @@ export interface ReadOptions {
   skipsDamaged?: boolean;
 }
 
+export interface ReaderOptions extends ReadOptions {
+  cachedBytes?: number;
+}
+
 /** Reads blocks. One changes only by losing what nobody uses, so a cached copy never goes stale. */
-export class BlockReader {
+export class BlockReader implements Disposable {
   /** How often a damaged block has been skipped. */
   skipped = 0;
-  readonly #blocks = new LRUCache<number, PackedBlock>({
-    maxSize: CACHED_BLOCK_BYTES,
-    sizeCalculation: ({ byteLength }) => byteLength + 512,
-    dispose: (block) => block[Symbol.dispose](),
-  });
+  readonly #blocks: LRUCache<number, PackedBlock>;
   /** Each call of a conversation uses the pieces of all the earlier ones, a little of each block. */
   readonly #texts = new LRUCache<number, PieceText>({
     maxSize: CACHED_TEXT_BYTES,
     sizeCalculation: ({ bytes }) => bytes.length + 256,
   });
 
-  constructor(private readonly database: Database, private readonly options: ReadOptions = {}) {}
+  constructor(private readonly database: Database, private readonly options: ReaderOptions = {}) {
+    this.#blocks = new LRUCache({
+      maxSize: options.cachedBytes ?? CACHED_BLOCK_BYTES,
+      sizeCalculation: ({ byteLength }) => byteLength + 512,
+      dispose: (block) => block[Symbol.dispose](),
+    });
+  }
+
+  /** Frees its memory at once. It can still be used. */
+  [Symbol.dispose](): void {
+    this.#blocks.clear();
+    this.#texts.clear();
+  }
 
   /** Shows each block that exists to `visit`, in any order. Its memory may be freed right after. */
   async visit(

@@ -3,6 +3,7 @@ import { untilCommitted } from "../kv/database.ts";
 import { LostPageError } from "../kv/errors.ts";
 import type { Log, LogEntry } from "../log/log.ts";
 import type { Block, Piece } from "../spans/block.ts";
+import { BlockReader } from "../spans/block_reader.ts";
 import { locate } from "./archive.ts";
 import { Catalog } from "./catalog.ts";
 import { ChangeHistory } from "./change_history.ts";
@@ -22,6 +23,8 @@ import { type Sources, Updates } from "./updates.ts";
 
 /** Of the blocks that it wrote, a process remembers the pieces of this many. */
 const MAX_WRITTEN = 1024;
+/** So many entries of the log are taken in together, with up to this much of their blocks in memory. */
+const ENTRIES_AT_ONCE = 256, ENTRIES_BYTES = 96 * 1024 * 1024;
 
 export interface HeldOutlines extends Disposable {
   outlines: Map<string, TraceOutline>;
@@ -205,16 +208,29 @@ export class Indexer {
     if ((await readHead(this.#sources.database)).head.versionstamp !== head.versionstamp) {
       return false;
     }
-    const updates = new Updates(catalog, this.#sources, generation);
     const fresh = isSameHead ? entries.filter(({ id }) => !this.#applied.has(id)) : entries;
-    await updates.addEntries(fresh, this.#written, this.#recovered);
-    await updates.apply();
+    const changed = await this.#takeIn(catalog, fresh, generation);
     this.#applied = new Set(entries.map(({ id }) => id));
-    this.history.add(commits || this.history.version + 1, isSameHead ? updates.changed : null);
+    this.history.add(commits || this.history.version + 1, isSameHead ? changed : null);
     if (!isSameHead && this.#head) this.#timer.sawOtherWriter(head);
     [this.#catalog, this.#head, this.#commits] = [catalog, head, commits];
     if (entries.length > 0) this.#timer.schedule();
     return true;
+  }
+
+  /** Returns the traces that have changed. */
+  async #takeIn(catalog: Catalog, entries: LogEntry[], generation: number): Promise<Set<string>> {
+    const changed = new Set<string>();
+    for (let from = 0; from < entries.length; from += ENTRIES_AT_ONCE) {
+      // Each trace reads its part of each block, so the blocks stay in memory until all have.
+      using blocks = new BlockReader(this.#sources.database, { cachedBytes: ENTRIES_BYTES });
+      const updates = new Updates(catalog, { ...this.#sources, blocks }, generation);
+      const some = entries.slice(from, from + ENTRIES_AT_ONCE);
+      await updates.addEntries(some, this.#written, this.#recovered);
+      await updates.apply();
+      for (const traceId of updates.changed) changed.add(traceId);
+    }
+    return changed;
   }
 
   /** The log, behind the blocks of any rows that were lost to damage. */

@@ -139,7 +139,7 @@ export class Deleter {
   async #read(
     doomed: readonly Doomed[],
   ): Promise<{ blocks: BlockReader; pieces: number[]; spans: StoredSpan[] }> {
-    const blocks = new BlockReader(this.database, { skipsDamaged: true });
+    using blocks = new BlockReader(this.database, { skipsDamaged: true });
     const refs = await Promise.all(doomed.map((trace) => locate(this.database, trace)));
     const pieces = refs.flatMap(({ pieces }) => pieces);
     return { blocks, pieces, spans: await new TraceReader(blocks).read(pieces) };
