@@ -165,7 +165,7 @@ export const SENDERS: Record<string, Sender> = {
     runs: { "": {}, "stream": {}, "responses": {}, "fail": {} },
   },
   mlflow: {
-    runtime: python("mlflow", "mlflow-tracing==3.19.0", "sqlparse==0.5.5", OPENAI, ANTHROPIC),
+    runtime: python("mlflow", "mlflow-skinny==3.19.0", OPENAI, ANTHROPIC),
     env: { MLFLOW_DISABLE_TELEMETRY: "true", MLFLOW_MODEL_CATALOG_URI: "" },
     runs: {
       "stream": {},

@@ -6,6 +6,7 @@ export const OPERATION = "gen_ai.operation.name";
 export const INPUT_MESSAGES = "gen_ai.input.messages";
 export const OUTPUT_MESSAGES = "gen_ai.output.messages";
 export const REQUEST_MODEL = "gen_ai.request.model";
+export const PROVIDERS = ["gen_ai.provider.name", "gen_ai.system"];
 export const INPUT_TOKENS = "gen_ai.usage.input_tokens";
 export const FINISH_REASONS = "gen_ai.response.finish_reasons";
 export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
@@ -21,6 +22,12 @@ const KINDS = new Map<unknown, SpanKind>([
   ["text_completion", "model"],
   ["generate_content", "model"],
   ["embeddings", "model"],
+  // The spellings of the standard's drafts.
+  ["chat.completions", "model"],
+  ["chat.streaming_completions", "model"],
+  ["text.completions", "model"],
+  ["text.streaming_completions", "model"],
+  ["embedding", "model"],
   ["execute_tool", "tool"],
   ["invoke_agent", "agent"],
   ["invoke_workflow", "agent"],
@@ -33,7 +40,7 @@ const KINDS = new Map<unknown, SpanKind>([
 export const genAi: Convention = {
   keys: {
     model: ["gen_ai.response.model", REQUEST_MODEL],
-    provider: ["gen_ai.provider.name", "gen_ai.system"],
+    provider: PROVIDERS,
     inputTokens: [INPUT_TOKENS],
     outputTokens: ["gen_ai.usage.output_tokens"],
     cachedTokens: ["gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"],
@@ -41,19 +48,27 @@ export const genAi: Convention = {
       "gen_ai.usage.cache_creation.input_tokens",
       "gen_ai.usage.cache_creation_input_tokens",
       "gen_ai.usage.cache_write.input_tokens",
+      "gen_ai.usage.cache_write_input_tokens",
     ],
-    reasoningTokens: ["gen_ai.usage.reasoning.output_tokens"],
+    reasoningTokens: ["gen_ai.usage.reasoning.output_tokens", "gen_ai.usage.reasoning_tokens"],
+    totalTokens: ["gen_ai.usage.total_tokens"],
+    audioInputTokens: ["gen_ai.usage.audio.input_tokens"],
+    audioCachedTokens: ["gen_ai.usage.audio.cache_read.input_tokens"],
+    audioOutputTokens: ["gen_ai.usage.audio.output_tokens"],
     cost: ["gen_ai.usage.cost"],
-    finishReason: [FINISH_REASONS],
-    conversation: ["gen_ai.conversation.id"],
-    user: ["user.id", "enduser.id", "gen_ai.user.id", "enduser.pseudo.id"],
-    agentName: ["gen_ai.agent.name"],
+    finishReason: [FINISH_REASONS, "gen_ai.response.finish_reason"],
+    conversation: ["gen_ai.conversation.id", "gen_ai.thread.id", "gen_ai.session.id"],
+    user: ["user.id", "enduser.id", "gen_ai.user.id", "gen_ai.request.user"],
+    agentName: ["gen_ai.agent.name", "gen_ai.workflow.name"],
     toolName: ["gen_ai.tool.name"],
     toolCallId: ["gen_ai.tool.call.id"],
     input: ["gen_ai.tool.call.arguments", RETRIEVAL_QUERY],
     output: ["gen_ai.tool.call.result", RETRIEVAL_DOCUMENTS],
+    tools: [TOOL_DEFINITIONS],
   },
   kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),
+  isSearch: ({ attributes }) =>
+    attributes.has(RETRIEVAL_QUERY) || attributes.has(RETRIEVAL_DOCUMENTS),
   inputMessages({ attributes }) {
     const messages = messageList(jsonAt(attributes, INPUT_MESSAGES), "user");
     const systems = messages?.filter(({ role }) => role === "system") ?? [];

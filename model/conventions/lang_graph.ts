@@ -1,18 +1,18 @@
+// A LangGraph run, as instrumentations other than ours record it.
 import { asArray, asRecord, asString, parseJson, stringifyJson } from "../text/json.ts";
+import { parsePython } from "../text/python.ts";
 import type { Span } from "../span/span.ts";
-import type { Convention } from "./convention.ts";
+import { PROMPT } from "./gen_ai_legacy.ts";
+import { RUN_TYPE } from "./lang_smith.ts";
 import type { Interrupt } from "./nodestep.ts";
-import { INPUT_VALUE, METADATA, SPAN_KIND } from "./open_inference.ts";
-import { jsonAt, textAt, toCount } from "./values.ts";
+import { INPUT_VALUE, SPAN_KIND } from "./open_inference.ts";
+import { statedMetadata } from "./registry.ts";
+import { inEvent, textAt, toCount } from "./values.ts";
 
+const GRAPHS: readonly unknown[] = ["langgraph", "langchain_create_agent"];
 const SIGNAL = /^(?:langgraph\.errors\.)?(GraphInterrupt|NodeInterrupt|ParentCommand)\b/m;
-
-/** What LangChain and LangGraph add to a run, whichever instrumentation records it. */
-export const langGraph: Convention = {
-  keys: {},
-  ownNames:
-    /^(langgraph_|ls_|lc_|checkpoint_(ns|id|map)$|__|(seq|graph):step:|map:key:|langsmith:)/,
-};
+const PYTHON_INTERRUPTS = /^(\w+\()?[([]Interrupt\(/;
+const COMMAND = /^\{("input": ?\{)?("lg_name":"Command"|"graph": ?null)/;
 
 /** Where in a LangGraph run a span was made. Children inherit it from their node. */
 export interface LangGraphPlace {
@@ -22,29 +22,35 @@ export interface LangGraphPlace {
 }
 
 export function langGraphPlace(span: Span): LangGraphPlace | undefined {
-  const metadata = asRecord(jsonAt(span.attributes, METADATA));
-  const node = asString(metadata.langgraph_node);
-  if (node === undefined && metadata.ls_integration !== "langgraph") return undefined;
-  return { node, step: toCount(metadata.langgraph_step) };
+  const metadata = statedMetadata(span);
+  const node = asString(metadata.get("langgraph_node"));
+  if (node === undefined && !GRAPHS.includes(metadata.get("ls_integration"))) return undefined;
+  return { node, step: toCount(metadata.get("langgraph_step")) };
 }
 
 /** Whether a node was reached by a Send, so that its input is a payload and no state. */
-export function wasSent({ attributes }: Span): boolean {
-  const triggers = asRecord(jsonAt(attributes, METADATA)).langgraph_triggers;
-  return asArray(triggers).includes("__pregel_push");
+export function wasSent(span: Span): boolean {
+  return String(statedMetadata(span).get("langgraph_triggers")).includes("__pregel_push");
 }
 
-/** LangGraph pauses and hands over by throwing, which OpenInference records as an error. */
+/** LangGraph pauses and hands over by throwing, which is recorded like an error. */
 export function thrownSignal(span: Span): "pause" | "handover" | undefined {
-  if (!span.statusMessage || !span.attributes.has(SPAN_KIND)) return undefined;
-  const name = SIGNAL.exec(span.statusMessage)?.[1];
+  if (!span.attributes.has(SPAN_KIND) && !span.attributes.has(RUN_TYPE)) return undefined;
+  const text = span.statusMessage || `${thrown(span, "type")}\n${thrown(span, "message")}`;
+  const name = SIGNAL.exec(text)?.[1];
   return name === undefined ? undefined : name === "ParentCommand" ? "handover" : "pause";
+}
+
+function thrown(span: Span, part: "type" | "message"): string {
+  return inEvent(span, "exception", `exception.${part}`) ?? "";
 }
 
 export function thrownInterrupts(span: Span): Interrupt[] {
   if (thrownSignal(span) !== "pause") return [];
-  const [message] = span.statusMessage.split("\n\n", 1);
-  const listed = asArray(parseJson(message)).map(asRecord);
+  const text = span.statusMessage || thrown(span, "message");
+  const [message] = text.split("\n\n", 1);
+  const parsed = PYTHON_INTERRUPTS.test(text) ? parsePython(text) : parseJson(message);
+  const listed = asArray(parsed).flat().map(asRecord);
   return (listed.length > 0 ? listed : [{ value: message }]).map(({ id, value }) => ({
     key: null,
     id: asString(id) ?? null,
@@ -57,9 +63,10 @@ export function thrownInterrupts(span: Span): Interrupt[] {
 
 /** The answer, as JSON, when a graph's input is a command to resume. Empty for the input `null`. */
 export function resumeCommand(span: Span): string | undefined {
-  const input = span.attributes.has(METADATA) && textAt(span.attributes, INPUT_VALUE);
-  if (input === '{"input":null}' && langGraphPlace(span)) return "";
-  if (!input || !input.startsWith('{"lg_name":"Command"')) return undefined;
-  const { resume } = asRecord(parseJson(input));
-  return resume === undefined ? undefined : stringifyJson(resume);
+  if (statedMetadata(span).size === 0) return undefined;
+  const text = textAt(span.attributes, INPUT_VALUE) ?? textAt(span.attributes, PROMPT) ?? "";
+  if (text === '{"input":null}' && langGraphPlace(span)) return "";
+  const input = asRecord(COMMAND.test(text) && parseJson(text));
+  const { resume } = asRecord(input.input ?? input);
+  return resume === undefined || resume === null ? undefined : stringifyJson(resume);
 }

@@ -1,9 +1,9 @@
 import { asRecord, asString } from "../text/json.ts";
 import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
-import type { Convention, Halt, SpanKind } from "./convention.ts";
+import { type Convention, type Halt, sentBy, type SpanKind } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";
-import { jsonAt, messageList } from "./values.ts";
+import { jsonAt, messageList, under } from "./values.ts";
 
 const TYPE = "mastra.span.type";
 const CALL = "model_inference";
@@ -45,15 +45,18 @@ function contentKey(type: unknown, field: string): string {
 
 /** Where Mastra differs from GenAI. */
 export const mastra: Convention = {
+  recognises: sentBy(/^@mastra/, TYPE),
   keys: {
-    reasoningTokens: ["gen_ai.usage.reasoning_tokens"],
     conversation: ["mastra.metadata.threadId"],
     user: ["mastra.metadata.userId", "mastra.metadata.resourceId"],
     tags: ["mastra.tags"],
     input: WITH_CONTENT.map((type) => contentKey(type, "input")),
     output: WITH_CONTENT.map((type) => contentKey(type, "output")),
   },
-  metadataPrefixes: ["mastra.metadata."],
+  // The spans inside a run add things of their own, such as a response's headers.
+  metadata: ({ attributes }) =>
+    KINDS.get(attributes.get(TYPE)) === "agent" ? under(attributes, "mastra.metadata.") : undefined,
+  ownNames: /^(runId|mastra__)/,
   kind(span) {
     const type = span.attributes.get(TYPE);
     return type === undefined ? undefined : KINDS.get(type) ?? genAi.kind?.(span) ?? "other";

@@ -1,10 +1,11 @@
-import { asArray, asRecord, isRecord, type JsonRecord } from "../text/json.ts";
+import { asArray, asRecord, textOf } from "../text/json.ts";
 import type { Part } from "../messages/message_parts.ts";
-import { type Message, readMessages } from "../messages/messages.ts";
+import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
-import { anthropicUsage } from "./anthropic.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";
-import { indexed, jsonAt, messageList, textAt, toCount, withSystem } from "./values.ts";
+import { requestMessages, responseMessages, responseUsage } from "./payloads.ts";
+import { withDetails } from "./usage.ts";
+import { indexed, jsonAt, messageList, textAt } from "./values.ts";
 
 export const SPAN_KIND = "openinference.span.kind";
 export const SESSION = "session.id";
@@ -12,7 +13,7 @@ export const INPUT_VALUE = "input.value";
 export const OUTPUT_VALUE = "output.value";
 export const INPUT_PREFIX = "llm.input_messages.";
 export const OUTPUT_PREFIX = "llm.output_messages.";
-export const METADATA = "metadata";
+const METADATA = "metadata";
 const MODEL = "llm.model_name";
 const ROLE = "message.role";
 const SYSTEM = "llm.system";
@@ -30,6 +31,8 @@ const KINDS = new Map<unknown, SpanKind>([
   ["PROMPT", "other"],
 ]);
 
+const SEARCHES: readonly unknown[] = ["RETRIEVER", "RERANKER"];
+
 export const openInference: Convention = {
   keys: {
     model: [MODEL, "embedding.model_name"],
@@ -39,6 +42,9 @@ export const openInference: Convention = {
     cachedTokens: ["llm.token_count.prompt_details.cache_read"],
     cacheWriteTokens: ["llm.token_count.prompt_details.cache_write"],
     reasoningTokens: ["llm.token_count.completion_details.reasoning"],
+    totalTokens: ["llm.token_count.total"],
+    audioInputTokens: ["llm.token_count.prompt_details.audio"],
+    audioOutputTokens: ["llm.token_count.completion_details.audio"],
     cost: ["llm.cost.total"],
     finishReason: ["llm.finish_reason"],
     tags: ["tag.tags"],
@@ -47,26 +53,29 @@ export const openInference: Convention = {
     toolCallId: ["tool_call.id", "tool.id"],
     input: [INPUT_VALUE],
     output: [OUTPUT_VALUE],
+    settings: ["llm.invocation_parameters"],
   },
-  metadata: ({ attributes }) => asRecord(jsonAt(attributes, METADATA)),
+  metadata: ({ attributes }) =>
+    attributes.has(METADATA) ? asRecord(jsonAt(attributes, METADATA)) : undefined,
   kind({ attributes, droppedAttributes }) {
     const kind = KINDS.get(attributes.get(SPAN_KIND));
     // Some instrumentations set the kind last, so it is among the attributes that are lost.
     return kind ?? (droppedAttributes > 0 && attributes.has(MODEL) ? "model" : undefined);
   },
-  recoverUsage: (span) => span.droppedAttributes > 0 ? responseUsage(span) : undefined,
-  amendUsage: { "@arizeai/openinference-instrumentation-langchain": withCacheWrites },
+  recoverUsage: (span) => span.droppedAttributes > 0 ? rawUsage(span) : undefined,
+  amendUsage: withCacheWrites,
+  isSearch: ({ attributes }) => SEARCHES.includes(attributes.get(SPAN_KIND)),
   inputMessages(span) {
     const flat = flattened(span, INPUT_PREFIX, "user");
     // Anthropic's are flattened without the system prompt, the images and all but one tool result.
     if (flat && isWhole(span, flat) && span.attributes.get(SYSTEM) !== "anthropic") return flat;
-    const raw = requestMessages(span);
-    return raw && raw.length >= (flat?.length ?? 0) ? raw : flat;
+    const raw = requestMessages(jsonAt(span.attributes, INPUT_VALUE));
+    return raw && raw.length >= (flat?.length ?? 0) ? raw : flat ?? prompts(span);
   },
   outputMessages(span) {
     const flat = flattened(span, OUTPUT_PREFIX, "assistant");
-    const raw = responseMessages(span);
-    if (!flat || !raw) return flat ?? raw;
+    const raw = responseMessages(jsonAt(span.attributes, OUTPUT_VALUE));
+    if (!flat || !raw) return flat ?? raw ?? completions(span);
     // Flattening often leaves out reasoning, and the tools that the provider ran.
     const gain = partCount(raw) - partCount(flat);
     return gain > 0 || (gain === 0 && !isWhole(span, flat)) ? raw : flat;
@@ -92,11 +101,34 @@ function partCount(messages: readonly Message[]): number {
 }
 
 /** Claude's cache writes cost extra, and only LangChain's raw response has their count. */
-function withCacheWrites(usage: Usage, span: Span): Usage {
-  if (usage.cacheWriteTokens !== null || !textAt(span.attributes, MODEL)?.includes("claude")) {
-    return usage;
-  }
-  return { ...usage, cacheWriteTokens: responseUsage(span)?.cacheWriteTokens ?? null };
+function withCacheWrites(usage: Usage, span: Span): Usage | undefined {
+  const lacksThem = usage.cacheWriteTokens === null && span.scope.name.endsWith("langchain") &&
+    textAt(span.attributes, MODEL)?.includes("claude");
+  return lacksThem ? withDetails(usage, rawUsage(span)) : undefined;
+}
+
+function rawUsage({ attributes }: Span): Usage | undefined {
+  return responseUsage(jsonAt(attributes, OUTPUT_VALUE));
+}
+
+/** What a model that completes text was given. A template stands in for a prompt not recorded. */
+function prompts({ attributes }: Span): Message[] | undefined {
+  const texts = [
+    ...asArray(jsonAt(attributes, "llm.prompts")),
+    ...indexed(attributes, "llm.prompts.").map((item) => item["prompt.text"]),
+  ];
+  if (texts.length > 0) return messageList(texts, "user");
+  const template = textAt(attributes, "llm.prompt_template.template");
+  if (!template || attributes.get(SPAN_KIND) !== "LLM") return undefined;
+  const values = asRecord(jsonAt(attributes, "llm.prompt_template.variables"));
+  const fill = (mark: string, name: string): string =>
+    Object.hasOwn(values, name) ? textOf(values[name]) : mark;
+  return messageList(template.replace(/\{(\w+)\}/g, fill), "user");
+}
+
+function completions({ attributes }: Span): Message[] | undefined {
+  const texts = indexed(attributes, "llm.choices.").map((item) => item["completion.text"]);
+  return messageList(texts, "assistant");
 }
 
 /** The limit struck among the input messages, and there is no raw request to take them from. */
@@ -131,47 +163,4 @@ function flattened(span: Span, prefix: string, role: "user" | "assistant"): Mess
     };
   });
   return items.length > 0 ? messageList(items, role) : undefined;
-}
-
-function requestMessages(span: Span): Message[] | undefined {
-  const value = jsonAt(span.attributes, INPUT_VALUE);
-  const request = asRecord(value);
-  const list = request.messages ?? request.input ?? request.contents ?? value;
-  // LangChain records a batch of one conversation.
-  const messages = readMessages(list) ?? readMessages(asArray(list)[0]) ??
-    (request.model && typeof list === "string" ? messageList(list, "user") : undefined);
-  return messages && withSystem(request.instructions ?? request.system, messages);
-}
-
-function responseMessages(span: Span): Message[] | undefined {
-  const response = asRecord(jsonAt(span.attributes, OUTPUT_VALUE));
-  return readMessages(choices(response)) ?? readMessages(response.output) ??
-    readMessages(response.messages) ?? readMessages([response]) ?? undefined;
-}
-
-function choices(response: JsonRecord): unknown[] {
-  return asArray(response.choices ?? response.generations).flat().map((choice) =>
-    asRecord(choice).message
-  );
-}
-
-function responseUsage(span: Span): Usage | undefined {
-  const response = asRecord(jsonAt(span.attributes, OUTPUT_VALUE));
-  const usage = response.usage ?? asRecord(asRecord(choices(response)[0]).kwargs).usage_metadata;
-  if (!isRecord(usage)) return undefined;
-  const counted = anthropicUsage(usage);
-  if (counted) return counted;
-  const input = asRecord(
-    usage.prompt_tokens_details ?? usage.input_tokens_details ?? usage.input_token_details,
-  );
-  const output = asRecord(
-    usage.completion_tokens_details ?? usage.output_tokens_details ?? usage.output_token_details,
-  );
-  return {
-    inputTokens: toCount(usage.prompt_tokens ?? usage.input_tokens),
-    outputTokens: toCount(usage.completion_tokens ?? usage.output_tokens),
-    cachedTokens: toCount(input.cached_tokens ?? input.cache_read),
-    cacheWriteTokens: toCount(input.cache_creation),
-    reasoningTokens: toCount(output.reasoning_tokens ?? output.reasoning),
-  };
 }

@@ -1,12 +1,16 @@
 import { asString, parseIfJson } from "../text/json.ts";
 import { type Message, messageText, readMessages } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
-import { withCachedInput } from "./anthropic.ts";
 import type { Convention, SpanKind } from "./convention.ts";
 import { genAi } from "./gen_ai.ts";
-import { indexed, messageList, readContent } from "./values.ts";
+import { withCachedInput } from "./usage.ts";
+import { indexed, messageList, readContent, under } from "./values.ts";
 
 const ENTITY_NAME = "traceloop.entity.name";
+
+/** The instrumentations whose input count leaves out the cached tokens, as the provider's does. */
+const NET_INPUT =
+  /^(@traceloop\/instrumentation-(anthropic|bedrock)|opentelemetry\.instrumentation\.bedrock)$/;
 
 const KINDS = new Map<unknown, SpanKind>([
   ["workflow", "agent"],
@@ -18,17 +22,18 @@ const KINDS = new Map<unknown, SpanKind>([
 /** Traceloop's OpenLLMetry, with the flattened messages of its versions before GenAI's. */
 export const openLlmetry: Convention = {
   keys: {
-    inputTokens: ["gen_ai.usage.prompt_tokens"],
-    outputTokens: ["gen_ai.usage.completion_tokens"],
+    reasoningTokens: ["llm.usage.reasoning_tokens"],
+    totalTokens: ["llm.usage.total_tokens"],
+    user: ["llm.user"],
     agentName: [ENTITY_NAME],
     toolName: [ENTITY_NAME],
     input: ["traceloop.entity.input"],
     output: ["traceloop.entity.output"],
   },
-  metadataPrefixes: ["traceloop.association.properties."],
+  metadata: ({ attributes }) => under(attributes, "traceloop.association.properties."),
   kind: ({ attributes }) =>
     attributes.has("llm.request.type") ? "model" : KINDS.get(attributes.get("traceloop.span.kind")),
-  amendUsage: { "@traceloop/instrumentation-anthropic": withCachedInput },
+  amendUsage: (usage, { scope }) => NET_INPUT.test(scope.name) ? withCachedInput(usage) : undefined,
   inputMessages: (span) =>
     flattened(span, "gen_ai.prompt.", "user") ??
       (span.scope.name.includes("traceloop") ? unpacked(span) : undefined),

@@ -1,6 +1,6 @@
 import { asArray, asRecord, isRecord, type JsonRecord, parseIfJson, textOf } from "../text/json.ts";
 import { type Message, nameToolResults, readMessage } from "../messages/messages.ts";
-import type { Attributes } from "../span/span.ts";
+import type { Attributes, Span } from "../span/span.ts";
 
 /** An attribute as text. Structured values become JSON. */
 export function textAt(attributes: Attributes, key: string): string | undefined {
@@ -12,6 +12,27 @@ export function textAt(attributes: Attributes, key: string): string | undefined 
 export function jsonAt(attributes: Attributes, key: string): unknown {
   const value = attributes.get(key);
   return typeof value === "string" ? parseIfJson(value) : value;
+}
+
+/** An attribute of the last event of a name, as text. */
+export function inEvent({ events }: Span, name: string, key: string): string | undefined {
+  const event = events.findLast((event) => event.name === name);
+  return event && textAt(event.attributes, key);
+}
+
+/** The attributes whose keys have a prefix, by the rest of the key. */
+export function under(
+  attributes: Attributes,
+  prefix: string,
+  read = (key: string): unknown => attributes.get(key),
+): JsonRecord | undefined {
+  let values: JsonRecord | undefined;
+  for (const key of attributes.keys(prefix)) {
+    if (key.startsWith(prefix)) {
+      (values ??= Object.create(null))[key.slice(prefix.length)] = read(key);
+    }
+  }
+  return values;
 }
 
 /** A finite number, whether it was sent as an integer, a double or text. */
@@ -55,8 +76,10 @@ export function readContent(text: string): unknown {
 /** Puts the system prompt first, unless the conversation has one of its own. */
 export function withSystem(system: unknown, messages: Message[] = []): Message[] {
   if (!system || messages.some((message) => message.role === "system")) return messages;
-  const first = readMessage(asArray(system)[0] ?? system) ??
-    readMessage({ role: "system", content: system });
+  // Gemini takes instructions as the parts of a message, whose role means nothing.
+  const { parts } = asRecord(system);
+  const first = (parts ? null : readMessage(asArray(system)[0] ?? system)) ??
+    readMessage({ role: "system", content: parts ?? system });
   return first?.parts.length ? [first, ...messages] : messages;
 }
 

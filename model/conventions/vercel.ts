@@ -1,7 +1,6 @@
 import { asArray, asRecord } from "../text/json.ts";
 import { type Span, STATUS_ERROR } from "../span/span.ts";
-import { anthropicUsage } from "./anthropic.ts";
-import { type Convention, type Halt, type Usage } from "./convention.ts";
+import { type Convention, type Halt, sentBy, type Usage } from "./convention.ts";
 import {
   FINISH_REASONS,
   INPUT_TOKENS,
@@ -9,7 +8,8 @@ import {
   OUTPUT_MESSAGES,
   REQUEST_MODEL,
 } from "./gen_ai.ts";
-import { jsonAt, messageList, textAt, withSystem } from "./values.ts";
+import { readUsage } from "./usage.ts";
+import { jsonAt, messageList, textAt, under, withSystem } from "./values.ts";
 
 /** The scopes of the `ai.*` spans, and of version 7's GenAI spans. */
 const SCOPE = "ai";
@@ -24,6 +24,7 @@ const OBJECT = "ai.response.object";
 
 /** The `ai.*` attributes of Vercel's AI SDK 5 and 6, and of version 7's legacy integration. */
 export const vercel: Convention = {
+  recognises: sentBy(/^(ai|gen_ai)$/, OPERATION_ID, "ai.model.id"),
   keys: {
     model: ["ai.response.model", "ai.model.id"],
     provider: [PROVIDER],
@@ -39,7 +40,8 @@ export const vercel: Convention = {
     input: ["ai.toolCall.args", PROMPT],
     output: ["ai.toolCall.result", TEXT, OBJECT],
   },
-  metadataPrefixes: ["ai.telemetry.metadata.", "ai.settings.context."],
+  metadata: ({ attributes }) =>
+    under(attributes, "ai.telemetry.metadata.") ?? under(attributes, "ai.settings.context."),
   kind({ attributes }) {
     const operation = attributes.get(OPERATION_ID);
     if (typeof operation !== "string") return undefined;
@@ -47,7 +49,7 @@ export const vercel: Convention = {
     if (operation.includes(".do")) return "model";
     return /^ai\.(generate|stream)/.test(operation) ? "agent" : "other";
   },
-  amendUsage: { [SCOPE]: providerUsage },
+  amendUsage: providerUsage,
   halt,
   inputMessages({ attributes }) {
     const sent = messageList(jsonAt(attributes, "ai.prompt.messages"), "user");
@@ -71,17 +73,18 @@ export function isEmbeddingWrapper({ scope, attributes, statusCode }: Span): boo
 }
 
 /** Version 5 leaves Anthropic's cached tokens out of the input, and has no count of writes. */
-function providerUsage(usage: Usage, span: Span): Usage {
+function providerUsage(usage: Usage, span: Span): Usage | undefined {
   const { attributes } = span;
-  if (usage.cacheWriteTokens !== null) return usage;
+  if (span.scope.name !== SCOPE || usage.cacheWriteTokens !== null) return undefined;
   // A run's metadata is that of its last call only.
   if (!textAt(attributes, PROVIDER)?.includes("anthropic") || vercel.kind?.(span) !== "model") {
-    return usage;
+    return undefined;
   }
   const { anthropic } = asRecord(jsonAt(attributes, "ai.response.providerMetadata"));
-  const counted = anthropicUsage(asRecord(anthropic).usage);
+  const counted = readUsage(asRecord(anthropic).usage);
+  if (!counted || (counted.cachedTokens ?? counted.cacheWriteTokens) === null) return undefined;
   // In a stream the provider's own output count can be that of the first event.
-  return counted ? { ...counted, outputTokens: usage.outputTokens } : usage;
+  return { ...counted, outputTokens: usage.outputTokens };
 }
 
 /** An aborted stream ends with no error and none of a response's attributes. */

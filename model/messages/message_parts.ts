@@ -1,4 +1,12 @@
-import { asArray, asRecord, asString, isRecord, type JsonRecord, textOf } from "../text/json.ts";
+import {
+  asArray,
+  asRecord,
+  asString,
+  isRecord,
+  type JsonRecord,
+  parseJson,
+  textOf,
+} from "../text/json.ts";
 
 export interface TextPart {
   type: "text" | "reasoning";
@@ -100,18 +108,21 @@ function hostedCallParts(item: JsonRecord, tool: string): Part[] {
   return [call, ...toolResultParts({ id: call.id, name: call.name, result, failed })];
 }
 
-/** Gemini and Bedrock name a part by its only key. */
+/** Gemini, Bedrock and Genkit name a part by its only key. */
 function untypedPart(part: JsonRecord): Part[] {
-  const call = part.functionCall ?? part.function_call ?? part.toolUse;
+  const call = part.functionCall ?? part.function_call ?? part.toolUse ?? part.toolRequest;
   if (call) return [toolCallPart(call)];
-  const result = part.functionResponse ?? part.function_response ?? part.toolResult;
+  const result = part.functionResponse ?? part.function_response ?? part.toolResult ??
+    part.toolResponse;
   if (result) return toolResultParts(asRecord(result));
-  const media = part.inlineData ?? part.inline_data ?? part.fileData ?? part.file_data;
+  const media = part.inlineData ?? part.inline_data ?? part.fileData ?? part.file_data ??
+    part.media;
   if (media) return [mediaPart(asRecord(media))];
   const thought = asRecord(part.reasoningContent);
   if (part.reasoningContent) {
     return textPart("reasoning", asRecord(thought.reasoningText).text ?? thought.text);
   }
+  if (typeof part.reasoning === "string") return textPart("reasoning", part.reasoning);
   return textPart(part.thought ? "reasoning" : "text", asString(part.text ?? part.content) ?? part);
 }
 
@@ -128,19 +139,21 @@ function reasoningPart(text: unknown, part: JsonRecord): Part[] {
 function callId(part: JsonRecord): string | null {
   const id = part.call_id ?? part.callId ?? part.toolCallId ?? part.tool_call_id ??
     part.tool_use_id ??
-    part.toolUseId ?? part.id;
+    part.toolUseId ?? part.ref ?? part.id;
   return asString(id) ?? null;
 }
 
 export function toolCallPart(value: unknown): ToolCallPart {
-  const call = asRecord(value);
+  const call = asRecord(typeof value === "string" ? parseJson(value) : value);
   const target = isRecord(call.function) ? call.function : call;
   return {
     type: "tool_call",
     id: callId(call),
     name: asString(target.name ?? target.toolName) ?? "",
     arguments: textOf(
-      target.arguments ?? target.args ?? target.input ?? target.server_tool_call ?? "",
+      // Of a stream from Anthropic, LangChain keeps the arguments as they came.
+      (target.partial_json || null) ?? target.arguments ?? target.args ?? target.input ??
+        target.server_tool_call ?? "",
     ),
   };
 }
@@ -197,7 +210,8 @@ function mediaPart(part: JsonRecord): MediaPart {
   const content = [source.data, source.content, source.image, source.file_data, source.base64];
   let url = asString([...address, ...content].find(asString)) ?? null;
   let mediaType = asString(
-    source.mediaType ?? source.mime_type ?? source.media_type ?? source.mimeType,
+    source.mediaType ?? source.mime_type ?? source.media_type ?? source.mimeType ??
+      source.contentType,
   );
   if (url && !address.includes(url) && !/^[a-z][a-z\d+.-]{0,20}:/i.test(url)) {
     // The AI SDK sends `image/*`, or no type, for an image given as bytes.

@@ -33,6 +33,8 @@ const ROLES = new Map<unknown, Role>([
   ["model", "assistant"],
   ["tool", "tool"],
   ["function", "tool"],
+  ["tool-call", "assistant"],
+  ["tool-response", "tool"],
 ]);
 
 /** Items of OpenAI's Responses API and Agents SDK that stand in a conversation without a role. */
@@ -115,10 +117,22 @@ function messageFields(json: unknown): JsonRecord {
 function contentParts(role: Role, fields: JsonRecord): Part[] {
   const content = Array.isArray(fields.parts) ? fields.parts : fields.content;
   const parts = readParts(content);
+  if (fields.role === "model") return withTextsJoined(parts);
   if (role !== "tool" || parts.some((part) => part.type === "tool_result")) return parts;
   const { name, status, tool_call_id } = fields;
   const isText = content === fields.parts && parts.length === 1 && parts[0].type === "text";
   return toolResultParts({ name, status, tool_call_id, content: isText ? parts : content });
+}
+
+/** Gemini's texts are the pieces of one, cut wherever a stream's chunks ended. */
+function withTextsJoined(parts: Part[]): Part[] {
+  const joined: Part[] = [];
+  for (const part of parts) {
+    const last = joined.at(-1);
+    if (last?.type === part.type && "text" in last && "text" in part) last.text += part.text;
+    else joined.push(part);
+  }
+  return joined;
 }
 
 /** pydantic-ai, Anthropic and Gemini send tool results as the user's. */

@@ -1,12 +1,9 @@
-import {
-  FIRST_CHUNK_SECONDS,
-  REQUEST_MODEL,
-  REQUEST_PREFIX,
-  TOOL_DEFINITIONS,
-} from "../conventions/gen_ai.ts";
+import type { Field } from "../conventions/convention.ts";
+import { FIRST_CHUNK_SECONDS, REQUEST_MODEL, REQUEST_PREFIX } from "../conventions/gen_ai.ts";
 import { indexed, jsonAt, toAmount } from "../conventions/values.ts";
 import type { Span } from "../span/span.ts";
 import { asArray, asRecord, type JsonRecord, parseIfJson, textOf } from "../text/json.ts";
+import { fieldText } from "./fields.ts";
 
 /** What a model or a retriever was asked with, beside its input. */
 export interface CallSettings {
@@ -24,9 +21,11 @@ export interface CallSettings {
  * @example
  * callSettings(span)?.settings; // { temperature: 0.2, max_tokens: 500 }
  */
-export function callSettings({ attributes }: Span): CallSettings | null {
+export function callSettings(span: Span): CallSettings | null {
+  const { attributes } = span;
+  const jsonOf = (field: Field): unknown => parseIfJson(fieldText(span, field) ?? "");
   const { model: _, tools: offered, ...own } = asRecord(
-    jsonAt(attributes, "llm.invocation_parameters"),
+    jsonOf("settings"),
   );
   const named = [...attributes.keys()]
     .filter((key) => key.startsWith(REQUEST_PREFIX) && key !== REQUEST_MODEL)
@@ -37,7 +36,7 @@ export function callSettings({ attributes }: Span): CallSettings | null {
     : Object.fromEntries(filter === undefined ? named : [...named, ["filter", filter]]);
   const flattened = indexed(attributes, "llm.tools.")
     .map((tool) => parseIfJson(textOf(tool["tool.json_schema"] ?? "")));
-  const tools = [asArray(jsonAt(attributes, TOOL_DEFINITIONS)), flattened, asArray(offered)]
+  const tools = [asArray(jsonOf("tools")), flattened, asArray(offered)]
     .find((list) => list.length > 0) ?? [];
   const seconds = toAmount(attributes.get(FIRST_CHUNK_SECONDS));
   if (Object.keys(settings).length + tools.length === 0 && seconds === null) return null;

@@ -1,7 +1,8 @@
 // Whose work a span is, and what the application says of it.
+import { rulesOf, statedMetadata } from "../conventions/registry.ts";
 import type { Span } from "../span/span.ts";
-import { asArray, type JsonRecord, parseIfJson, textOf } from "../text/json.ts";
-import { CONVENTIONS, fieldKey, fieldText } from "./fields.ts";
+import { asArray, parseIfJson, textOf } from "../text/json.ts";
+import { fieldKey, fieldText } from "./fields.ts";
 
 /** A value that is none of these is given as JSON text. */
 export type Metadata = Record<string, string | number | boolean>;
@@ -22,12 +23,6 @@ const THREAD_NAMES = idNames("thread", "conversation", "session", "chat");
 const USER_NAMES = [...idNames("user"), "user"];
 const TAGS = "tags";
 
-const PREFIXES = CONVENTIONS.flatMap(({ metadataPrefixes = [] }) => metadataPrefixes);
-/** One SDK's records reach us through another's, so each is left out whoever sent it. */
-const SDK_NAMES = new RegExp(
-  CONVENTIONS.flatMap(({ ownNames }) => ownNames?.source ?? []).join("|"),
-);
-
 /**
  * The user, the tags and the metadata of a span, without what SDKs add for their own use.
  *
@@ -39,13 +34,15 @@ export function spanContext(span: Span): AppContext {
   const stated = statedMetadata(span);
   const user = fieldText(span, "user") ?? firstId(stated, USER_NAMES) ?? null;
   if (user === null && key === undefined && stated.size === 0) return NO_CONTEXT;
+  const patterns = rulesOf(span).conventions.flatMap(({ ownNames }) => ownNames ?? []);
+  const isSdks = (name: string): boolean => patterns.some((pattern) => pattern.test(name));
   const tags = [key && span.attributes.get(key), stated.get(TAGS)].flatMap(listOf);
   const entries = [...stated].filter(([name, value]) =>
-    value !== null && value !== undefined && name !== TAGS && !SDK_NAMES.test(name)
+    value !== null && value !== undefined && name !== TAGS && !isSdks(name)
   );
   return {
     user,
-    tags: [...new Set(tags)].filter((tag) => tag !== "" && !SDK_NAMES.test(tag)),
+    tags: [...new Set(tags)].filter((tag) => tag !== "" && !isSdks(tag)),
     metadata: Object.fromEntries(entries.map(([name, value]) => [name, asScalar(value)])),
   };
 }
@@ -53,21 +50,6 @@ export function spanContext(span: Span): AppContext {
 /** The thread that an application names among its metadata. */
 export function threadIn(metadata: Metadata): string | undefined {
   return firstId(new Map(Object.entries(metadata)), THREAD_NAMES);
-}
-
-function statedMetadata(span: Span): Map<string, unknown> {
-  const { attributes } = span;
-  const stated = new Map<string, unknown>();
-  const add = (record: JsonRecord | undefined): void => {
-    for (const name in record) stated.set(name, record[name]);
-  };
-  for (const convention of CONVENTIONS) add(convention.metadata?.(span));
-  for (const prefix of PREFIXES) {
-    for (const key of attributes.keys(prefix)) {
-      if (key.startsWith(prefix)) stated.set(key.slice(prefix.length), attributes.get(key));
-    }
-  }
-  return stated;
 }
 
 function firstId(values: ReadonlyMap<string, unknown>, names: string[]): string | undefined {

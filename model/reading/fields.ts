@@ -1,76 +1,53 @@
 import type { Span } from "../span/span.ts";
-import { anthropic, withCachedInput } from "../conventions/anthropic.ts";
-import type {
-  Convention,
-  Field,
-  Halt,
-  SpanKind,
-  SpanType,
-  Usage,
-} from "../conventions/convention.ts";
-import { genAi, INPUT_MESSAGES } from "../conventions/gen_ai.ts";
-import { genAiEvents } from "../conventions/gen_ai_events.ts";
-import { langGraph, langGraphPlace } from "../conventions/lang_graph.ts";
-import { isWorkflowStep, mastra } from "../conventions/mastra.ts";
-import { nodestep } from "../conventions/nodestep.ts";
-import { nooa } from "../conventions/nooa.ts";
-import { openInference } from "../conventions/open_inference.ts";
-import { openLlmetry } from "../conventions/open_llmetry.ts";
-import { pydanticAi } from "../conventions/pydantic_ai.ts";
-import { textAt, toAmount, toCount } from "../conventions/values.ts";
-import { isEmbeddingWrapper, vercel } from "../conventions/vercel.ts";
+import type { Field, Halt, SpanKind, SpanType, Usage } from "../conventions/convention.ts";
+import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
+import { langGraphPlace } from "../conventions/lang_graph.ts";
+import { isWorkflowStep } from "../conventions/mastra.ts";
+import { firstAnswer, NOT_PROVIDERS, rulesOf } from "../conventions/registry.ts";
+import { withPartsIncluded } from "../conventions/usage.ts";
+import { textAt, toCount } from "../conventions/values.ts";
+import { isEmbeddingWrapper } from "../conventions/vercel.ts";
+import { textOf } from "../text/json.ts";
 
-/** A convention that refines another stands before it. */
-export const CONVENTIONS: readonly Convention[] = [
-  nodestep,
-  mastra,
-  openLlmetry,
-  genAi,
-  nooa,
-  openInference,
-  vercel,
-  pydanticAi,
-  anthropic,
-  langGraph,
-  genAiEvents,
-];
-
-const KEYS = {} as Record<Field, string[]>;
-// The standard's names come first: they are the commonest, and win over an older spelling.
-for (const { keys } of new Set([genAi, ...CONVENTIONS])) {
-  for (const [field, names] of Object.entries(keys)) (KEYS[field as Field] ??= []).push(...names);
-}
-
-const AMENDMENTS = new Map(
-  CONVENTIONS.flatMap(({ amendUsage = {} }) => Object.entries(amendUsage)),
-);
+const NONE: readonly never[] = [];
 
 /** The attribute in which a span states a field. */
-export function fieldKey({ attributes }: Span, field: Field): string | undefined {
-  for (const key of KEYS[field]) if (attributes.has(key)) return key;
+export function fieldKey(span: Span, field: Field): string | undefined {
+  for (const key of rulesOf(span).keys[field] ?? NONE) if (span.attributes.has(key)) return key;
 }
 
-export function fieldText({ attributes }: Span, field: Field): string | undefined {
-  for (const key of KEYS[field]) {
+/** What a convention's own reader makes of a field. See `FieldReader`. */
+export function readField(span: Span, field: Field): unknown {
+  for (const read of rulesOf(span).readers[field] ?? NONE) {
+    const value = read(span);
+    if (value !== undefined) return value;
+  }
+}
+
+export function fieldText(span: Span, field: Field): string | undefined {
+  const value = readField(span, field);
+  if (value !== undefined) return value === null ? undefined : textOf(value) || undefined;
+  const { attributes } = span;
+  for (const key of rulesOf(span).keys[field] ?? NONE) {
     const text = attributes.has(key) && textAt(attributes, key);
-    if (text) return text;
+    if (text && !(field === "provider" && NOT_PROVIDERS.has(text))) return text;
   }
 }
 
 /** The first spelling that holds a number: two spellings of one count are never added up. */
-function fieldNumber({ attributes }: Span, field: Field, read = toCount): number | null {
-  for (const key of KEYS[field]) {
-    const value = read(attributes.get(key));
+export function fieldNumber(span: Span, field: Field, read = toCount): number | null {
+  const own = readField(span, field);
+  if (own !== undefined) return read(own);
+  for (const key of rulesOf(span).keys[field] ?? NONE) {
+    const value = read(span.attributes.get(key));
     if (value !== null) return value;
   }
   return null;
 }
 
 export function spanKind(span: Span): SpanKind {
-  for (const convention of CONVENTIONS) {
-    const kind = convention.kind?.(span);
-    if (kind) return kind === "model" && isEmbeddingWrapper(span) ? "other" : kind;
-  }
+  const kind = firstAnswer(span, (convention) => convention.kind?.(span));
+  if (kind) return kind === "model" && isEmbeddingWrapper(span) ? "other" : kind;
   const isCall = fieldKey(span, "inputTokens") ?? fieldKey(span, "outputTokens") ??
     span.attributes.has(INPUT_MESSAGES);
   return isCall ? "model" : "other";
@@ -97,9 +74,10 @@ export function spanUsage(span: Span): Usage | null {
   const inputTokens = fieldNumber(span, "inputTokens");
   const outputTokens = fieldNumber(span, "outputTokens");
   if (inputTokens === null || outputTokens === null) {
-    for (const convention of CONVENTIONS) {
+    for (const convention of rulesOf(span).conventions) {
       const usage = convention.recoverUsage?.(span);
-      if (usage && (usage.inputTokens ?? usage.outputTokens) !== null) return usage;
+      const hasCount = usage && (usage.inputTokens ?? usage.outputTokens) !== null;
+      if (hasCount) return withPartsIncluded(usage, null);
     }
     if (inputTokens === outputTokens) return null;
   }
@@ -110,23 +88,18 @@ export function spanUsage(span: Span): Usage | null {
     cacheWriteTokens: fieldNumber(span, "cacheWriteTokens"),
     reasoningTokens: fieldNumber(span, "reasoningTokens"),
   };
-  const usage = AMENDMENTS.get(span.scope.name)?.(stated, span) ?? stated;
-  // Parts larger than their total show that the sender counted them apart.
-  const cached = (usage.cachedTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
-  return cached > (usage.inputTokens ?? cached) ? withCachedInput(usage) : usage;
+  const usage = firstAnswer(span, (convention) => convention.amendUsage?.(stated, span)) ?? stated;
+  return withPartsIncluded(usage, fieldNumber(span, "totalTokens"));
 }
 
 /** How a span that has no error was cut short, where its SDK lets that be known. */
 export function spanHalt(span: Span): Halt | undefined {
-  for (const convention of CONVENTIONS) {
-    const halt = convention.halt?.(span);
-    if (halt) return halt;
-  }
+  return firstAnswer(span, (convention) => convention.halt?.(span));
 }
 
-/** The cost in US dollars that the sender worked out. */
-export function statedCost(span: Span): number | null {
-  return fieldNumber(span, "cost", toAmount);
+/** Whether an agent's span says nothing of how its work went. */
+export function hidesFailure(span: Span): boolean {
+  return firstAnswer(span, (convention) => convention.hidesFailure?.(span)) ?? false;
 }
 
 /** The provider's id in lower case, without the API that some SDKs append (`openai.chat`). */

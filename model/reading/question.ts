@@ -12,6 +12,10 @@ import { type Message, messageText, readMessage } from "../messages/messages.ts"
 import type { Span } from "../span/span.ts";
 
 const QUESTION_KEYS = ["input", "question", "query", "prompt", "message", "text", "task"];
+/** A list of messages that was cut at a length limit is read as one text. */
+const CUT_MESSAGES = /^\[\{"(role|parts)":.*[^\]]$/s;
+/** What senders put in the place of content that they do not capture. */
+const WITHHELD = /^(__REDACTED__|<REDACTED>|<elided>)$/;
 
 /** The text of a graph run's input: for chat messages, the last one from the user. */
 export function runInput(span: Span): string | undefined {
@@ -43,7 +47,8 @@ export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
     return lastUserItem(messagesIn(parseIfJson(fieldText(span, "output") ?? "")));
   }
   if (lostLatestMessages(span)) return undefined;
-  const asked = (kind === "agent" ? methodQuestion(span) : undefined) ??
+  const asked = fieldText(span, "question") ??
+    (kind === "agent" ? methodQuestion(span) : undefined) ??
     lastUserText(inputMessages(span));
   if (asked !== undefined || (kind !== "agent" && kind !== "chain")) return asked;
   return questionIn(agentInput(span));
@@ -85,9 +90,10 @@ function lastUserText(messages: readonly Message[]): string | undefined {
   const last = messages.findLast((item) =>
     item.role === "omitted" || (item.role === "user" && messageText(item).trim())
   );
-  return last?.role === "user" ? messageText(last, " ") : undefined;
+  const text = last?.role === "user" ? messageText(last, " ") : "";
+  return CUT_MESSAGES.test(text) ? undefined : nonBlank(text);
 }
 
 function nonBlank(text: string): string | undefined {
-  return text.trim() === "" ? undefined : text;
+  return text.trim() === "" || WITHHELD.test(text) ? undefined : text;
 }

@@ -7,6 +7,7 @@ import type { Field, SpanType, Usage } from "../conventions/convention.ts";
 import {
   fieldKey,
   fieldText,
+  readField,
   spanHalt,
   spanProvider,
   spanType,
@@ -118,6 +119,8 @@ export function valueAt({ attributes }: Span, key: string): Value | null {
 }
 
 export function fieldValue(span: Span, field: Field): Value | null {
+  const own = readField(span, field);
+  if (own !== undefined) return own === null ? null : { text: textOf(own), shortened: false };
   const key = fieldKey(span, field);
   return key === undefined ? null : valueAt(span, key);
 }

@@ -1,11 +1,10 @@
-import { RETRIEVAL_DOCUMENTS, RETRIEVAL_QUERY } from "../conventions/gen_ai.ts";
-import { shortenedKeys } from "../conventions/nodestep.ts";
-import { INPUT_VALUE, OUTPUT_VALUE, SPAN_KIND } from "../conventions/open_inference.ts";
-import { indexed, jsonAt, textAt, toNumber } from "../conventions/values.ts";
+import { rulesOf } from "../conventions/registry.ts";
+import { callArguments, indexed, textAt, toNumber } from "../conventions/values.ts";
 import { cutOf, trueIndex } from "../text/shortening.ts";
 import { itemsLeftOut } from "../text/list_mark.ts";
 import type { Attributes, Span } from "../span/span.ts";
 import {
+  asArray,
   asRecord,
   asString,
   isRecord,
@@ -13,6 +12,8 @@ import {
   parseIfJson,
   textOf,
 } from "../text/json.ts";
+import { fieldText } from "./fields.ts";
+import { fieldValue } from "./read_span.ts";
 
 /** One result of a search. What it does not state is `null`. */
 export interface RankedDocument {
@@ -36,7 +37,7 @@ export interface Retrieval {
 
 /** Where OpenInference flattens a retriever's documents, and a reranker's. */
 const FLATTENED = ["retrieval.documents.", "reranker.output_documents."];
-const SOURCE_KEYS = ["source", "url", "file_path", "file_name", "filename", "title"];
+const SOURCE_KEYS = ["source", "url", "doc_uri", "file_path", "file_name", "filename", "title"];
 
 /**
  * The query and the results of a search, or `null` for any other span.
@@ -44,14 +45,14 @@ const SOURCE_KEYS = ["source", "url", "file_path", "file_name", "filename", "tit
  * @example
  * spanRetrieval(span)?.documents?.map(({ source }) => source); // ["refunds.md"]
  */
-export function spanRetrieval({ attributes }: Span): Retrieval | null {
-  const isSearch = ["RETRIEVER", "RERANKER"].includes(attributes.get(SPAN_KIND) as string) ||
-    attributes.has(RETRIEVAL_QUERY) || attributes.has(RETRIEVAL_DOCUMENTS);
-  if (!isSearch) return null;
-  const key = attributes.has(RETRIEVAL_DOCUMENTS) ? RETRIEVAL_DOCUMENTS : OUTPUT_VALUE;
+export function spanRetrieval(span: Span): Retrieval | null {
+  const { attributes } = span;
+  if (!rulesOf(span).conventions.some((convention) => convention.isSearch?.(span))) return null;
   const flat = flattenedDocuments(attributes);
-  const list = flat ?? jsonAt(attributes, key);
-  const shortened = !flat && shortenedKeys(attributes).includes(key);
+  const output = flat ? null : fieldValue(span, "output");
+  const found = parseIfJson(output?.text ?? "");
+  const list = flat ?? asRecord(found).documents ?? asRecord(found).output ?? found;
+  const shortened = output?.shortened ?? false;
   const cut = cutOf(list, shortened);
   const documents = Array.isArray(list)
     ? list.flatMap((item, position) => {
@@ -59,9 +60,23 @@ export function spanRetrieval({ attributes }: Span): Retrieval | null {
       return readDocument(item, cut === "unmarked" ? null : trueIndex(list, position, cut) + 1);
     })
     : null;
-  const query = textAt(attributes, RETRIEVAL_QUERY) ?? textAt(attributes, "reranker.query") ??
-    textAt(attributes, INPUT_VALUE) ?? null;
+  const query = textAt(attributes, "reranker.query") ?? queryIn(fieldText(span, "input"));
   return { query, documents, shortened };
+}
+
+/** The input is the query, or the arguments of a call that have it. */
+function queryIn(input: string | undefined): string | null {
+  if (input === undefined) return null;
+  const json = parseIfJson(input);
+  const call = callArguments(json);
+  const query = call?.args[0] ?? asRecord(call?.kwargs ?? json).query;
+  return asString(query) ?? partsText(asRecord(query).content) ?? input;
+}
+
+/** The text of content that is a list of parts. */
+function partsText(content: unknown): string | undefined {
+  const texts = asArray(content).map((part) => asString(asRecord(part).text));
+  return texts.length > 0 && !texts.includes(undefined) ? texts.join("\n") : undefined;
 }
 
 function flattenedDocuments(attributes: Attributes): JsonRecord[] | undefined {
@@ -88,7 +103,7 @@ function readDocument(item: unknown, rank: number | null): RankedDocument {
     id: id == null ? null : textOf(id),
     score: toNumber(score),
     source: source && page != null ? `${source}, page ${textOf(page)}` : source ?? null,
-    content: body == null ? null : textOf(body),
+    content: body == null ? null : partsText(body) ?? textOf(body),
     metadata: Object.keys(metadata).length > 0 ? metadata : null,
   };
 }

@@ -1,10 +1,13 @@
 import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import type { SpanContext } from "../conventions/convention.ts";
-import { CONVENTIONS, spanKind } from "./fields.ts";
+import { requestMessages, responseMessages } from "../conventions/payloads.ts";
+import { firstAnswer } from "../conventions/registry.ts";
+import { isCutOff, parseIfJson } from "../text/json.ts";
+import { fieldText, spanKind } from "./fields.ts";
 import { SYSTEM_INSTRUCTIONS } from "../conventions/gen_ai.ts";
 import { spanFinishReason } from "./read_span.ts";
-import { jsonAt, withSystem } from "../conventions/values.ts";
+import { jsonAt, messageList, withSystem } from "../conventions/values.ts";
 
 export interface SpanMessages {
   /** With the system prompt first. */
@@ -24,21 +27,36 @@ export function spanMessages(span: Span, context: SpanContext = {}): SpanMessage
 }
 
 export function inputMessages(span: Span): Message[] {
+  const messages = firstAnswer(span, (convention) => some(convention.inputMessages?.(span)));
   const system = jsonAt(span.attributes, SYSTEM_INSTRUCTIONS);
-  for (const convention of CONVENTIONS) {
-    const messages = convention.inputMessages?.(span);
-    if (messages?.length) return withSystem(system, messages);
-  }
-  return withSystem(system, []);
+  return withSystem(system, messages ?? messagesInValue(span, "input"));
 }
 
 export function outputMessages(span: Span, context: SpanContext = {}): Message[] {
-  for (const convention of CONVENTIONS) {
-    const messages = convention.outputMessages?.(span, context);
-    if (!messages?.length) continue;
-    const reason = spanKind(span) === "model" && spanFinishReason(span);
-    if (reason) messages[messages.length - 1].finishReason ??= reason;
+  const messages =
+    firstAnswer(span, (convention) => some(convention.outputMessages?.(span, context))) ??
+      some(messagesInValue(span, "output"));
+  if (!messages) return [];
+  const reason = spanKind(span) === "model" && spanFinishReason(span);
+  if (reason) messages[messages.length - 1].finishReason ??= reason;
+  return messages;
+}
+
+function some(messages: Message[] | undefined): Message[] | undefined {
+  return messages?.length ? messages : undefined;
+}
+
+/** A sender that has no attribute for messages records the request and the response, or bare text. */
+function messagesInValue(span: Span, side: "input" | "output"): Message[] | undefined {
+  const kind = spanKind(span);
+  if (kind !== "model" && kind !== "agent" && kind !== "chain") return undefined;
+  const text = fieldText(span, side);
+  if (text === undefined) return undefined;
+  const value = parseIfJson(text);
+  const messages = (side === "input" ? requestMessages : responseMessages)(value);
+  if (messages || kind !== "model" || /embed/i.test(`${span.name} ${fieldText(span, "model")}`)) {
     return messages;
   }
-  return [];
+  const isText = [value].flat().every((item) => typeof item === "string" && !isCutOff(item));
+  return isText ? messageList(value, side === "input" ? "user" : "assistant") : undefined;
 }

@@ -28,6 +28,11 @@ export function parseIfJson(text: string): unknown {
   return /^\s*[[{"]/.test(text) ? parseJson(text) ?? text : text;
 }
 
+/** JSON that was cut at a length limit, and so came back from {@link parseIfJson} as text. */
+export function isCutOff(value: unknown): boolean {
+  return typeof value === "string" && /^(\{"|\[\{")/.test(value);
+}
+
 /**
  * Writes JSON, with each bigint as a number with all its digits.
  *

@@ -1,14 +1,14 @@
 // What a completed trace produced.
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
-import { fieldText, spanType } from "../reading/fields.ts";
+import { fieldText, readField, spanType } from "../reading/fields.ts";
 import { messagesIn } from "../reading/question.ts";
 import { inputMessages, outputMessages } from "../reading/span_messages.ts";
 import type { Span } from "../span/span.ts";
 import { byEnd, type TreeRow, walk } from "../span/tree.ts";
 import { spacedJson } from "../text/format.ts";
-import { asRecord, asString, isRecord, parseIfJson } from "../text/json.ts";
+import { asRecord, asString, isCutOff, isRecord, parseIfJson } from "../text/json.ts";
 import type { SpanOf, SpanOutline } from "./outline.ts";
-import { isCutOff, type Product, productOf } from "./product.ts";
+import { type Product, productOf } from "./product.ts";
 
 type Row = TreeRow<SpanOutline>;
 
@@ -73,6 +73,8 @@ function outermost(rows: readonly Row[], test: (row: Row) => boolean): Row[] {
 
 /** The answer in an agent's output. A graph inside it knows better what is new in its state. */
 function returnedBy(span: Span, hasGraph: boolean): string | undefined {
+  const stated = readField(span, "answer");
+  if (stated !== undefined) return asString(stated);
   const output = parseIfJson(fieldText(span, "output") ?? "");
   if (hasGraph && isRecord(output) && "messages" in output) return undefined;
   const messages = outputMessages(span);

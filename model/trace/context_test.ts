@@ -35,7 +35,7 @@ Deno.test("metadata names the user, the thread and the tags, and an SDK's own is
       under("traceloop.association.properties."),
     ]
   ) {
-    assert.deepEqual(contextOf(span("run", attributes)), {
+    assert.deepEqual(contextOf(span("run", attributes, { scope: "ai" })), {
       user: "7",
       tags: ["beta"],
       metadata: { userId: 7, chat_id: "th-1" },

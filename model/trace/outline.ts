@@ -17,7 +17,7 @@ import { rerunOf } from "../conventions/rerun.ts";
 import { textAt, toCount } from "../conventions/values.ts";
 import { type AppContext, NO_CONTEXT, spanContext, threadIn } from "../reading/context.ts";
 import { spendOf } from "../reading/cost.ts";
-import { fieldText, spanHalt, spanKind, toolName } from "../reading/fields.ts";
+import { fieldText, hidesFailure, spanHalt, spanKind, toolName } from "../reading/fields.ts";
 import { runInput, spanHint, spanQuestion } from "../reading/question.ts";
 import { anchorOf, resumeText, sideBranch } from "../reading/run_facts.ts";
 import type { Score } from "../scores/score.ts";
@@ -93,6 +93,7 @@ const TOPICS = {
   hint: (span: Span) => asQuestion(spanHint(span, spanKind(span))),
   anchor: anchorOf,
   halt: spanHalt,
+  hidesFailure,
   resumed: resumeText,
 };
 

@@ -5,7 +5,14 @@ import { messagesIn } from "../reading/question.ts";
 import { fieldValue, type Value, valueAt } from "../reading/read_span.ts";
 import { spanInput } from "../reading/span_content.ts";
 import type { Span } from "../span/span.ts";
-import { asRecord, isRecord, type JsonRecord, parseIfJson, stringifyJson } from "../text/json.ts";
+import {
+  asRecord,
+  isCutOff,
+  isRecord,
+  type JsonRecord,
+  parseIfJson,
+  stringifyJson,
+} from "../text/json.ts";
 
 /** How many of a run's last updates are read to learn which fields it wrote. */
 const READ_UPDATES = 100;
@@ -19,11 +26,6 @@ export interface Product {
   wrote(key: string): boolean;
   /** The last message of the assistant or of a tool, if this run added it. */
   message?: Message;
-}
-
-/** JSON that was cut at a length limit, and no longer parses. */
-export function isCutOff(value: unknown): boolean {
-  return typeof value === "string" && /^(\{"|\[\{")/.test(value);
 }
 
 /** `null` when neither the final state nor an update can be read. `nodes` are in start order. */

@@ -4,7 +4,7 @@ import type { SpanKind } from "../conventions/convention.ts";
 import type { Keyed } from "../reading/interrupts.ts";
 import { totalScores } from "../scores/trace_scores.ts";
 import type { SpanSpend } from "../span/span.ts";
-import { spanTree, type TreeRow } from "../span/tree.ts";
+import { spanTree, type TreeRow, walk } from "../span/tree.ts";
 import { compare, cut, LIMITS } from "../text/compact.ts";
 import { toMillis } from "../text/format.ts";
 import { type Call, findCalls } from "./calls.ts";
@@ -179,6 +179,9 @@ function statusOf(rows: readonly Row[], outer: SpanOutline | undefined, spanOf: 
 
   if (!isRooted && rows.some(({ span }) => span.kind === "node")) return "running";
   if (outer?.error !== undefined) return "failed";
+  if (outer && failed.length > 0 && endsInFailure(rows) && ask(outer, "hidesFailure", spanOf)) {
+    return "failed";
+  }
   const halt = outer && ask(outer, "halt", spanOf);
   if (halt) return halt;
   if (rows.some(({ span }) => span.isInterrupted)) return "paused";
@@ -187,6 +190,18 @@ function statusOf(rows: readonly Row[], outer: SpanOutline | undefined, spanOf: 
   const isUnhandled = ({ span: { kind, start } }: Row): boolean =>
     kind !== "tool" && !(outer && (outer.parentSpanId === null || start < outer.end));
   return failed.some(isUnhandled) ? "failed" : "completed";
+}
+
+/** Whether the agent or the model call that ended last, inside the outermost agent, failed. */
+function endsInFailure(rows: readonly Row[]): boolean {
+  let last: SpanOutline | undefined;
+  const outer = rows.find(({ span }) => span.kind === "agent");
+  walk(outer?.children ?? [], ({ span }) => {
+    const speaks = span.kind === "agent" || span.kind === "model";
+    if (speaks && (!last || span.end > last.end)) last = span;
+    return !speaks && span.kind !== "tool";
+  });
+  return last?.error !== undefined;
 }
 
 /** A graph run's input, else what the outermost span that says so was asked, else a second best. */

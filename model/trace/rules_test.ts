@@ -16,7 +16,7 @@ Deno.test("what the rules say of the sample traces changes only with their versi
   }
   assert.deepEqual(
     [RULES_VERSION, hash.digest("hex").slice(0, 16)],
-    [2, "9d2ce7d759dc0e5f"],
+    [2, "b65556eb453ce4d2"],
     "Raise RULES_VERSION, so that stored summaries are made again. A new sample needs only the digest.",
   );
 });

@@ -13,7 +13,9 @@ def policies(query):
 
 @mlflow.trace(span_type="AGENT")
 def support(question):
-    mlflow.update_current_trace(session_id=shop.THREAD, user=shop.USER, tags=shop.METADATA)
+    mlflow.update_current_trace(tags=shop.METADATA)
+    ids = {"session.id": shop.THREAD, "user.id": shop.USER}
+    mlflow.get_current_active_span().set_attributes(ids)
     policies(question)
     return loops.support(question, mlflow.trace(span_type="TOOL"))
 

@@ -60,13 +60,14 @@ export const openAiResponses: Api = {
   provider: "openai",
   path: /\/responses$/,
   lacks: { written: 0 },
-  read: ({ model, stream, tools, input }) => ({
+  read: ({ model, stream, tools, input, instructions }) => ({
     model,
+    instructions,
     isStream: Boolean(stream),
     tools: tools ?? [],
     hasSpoken: Array.isArray(input) && input.some(({ type }) => type === "function_call_output"),
   }),
-  respond({ text, reasoning, toolCalls, usage }, { model, isStream }) {
+  respond({ text, reasoning, toolCalls, usage }, { model, isStream, instructions }) {
     const status = "completed";
     const summary = [{ type: "summary_text", text: reasoning }];
     const content = [{ type: "output_text", text, annotations: [] }];
@@ -88,6 +89,7 @@ export const openAiResponses: Api = {
       created_at: CREATED,
       model,
       status,
+      instructions,
       output,
       parallel_tool_calls: true,
       tool_choice: "auto",

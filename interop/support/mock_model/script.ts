@@ -29,6 +29,8 @@ export interface OfferedTool {
 export interface Prompt {
   model: string;
   isStream: boolean;
+  /** The Responses API repeats them in its answer. */
+  instructions?: string;
   tools: OfferedTool[];
   /** The model has spoken in this conversation. */
   hasSpoken: boolean;

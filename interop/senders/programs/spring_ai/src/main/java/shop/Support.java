@@ -1,8 +1,10 @@
 package shop;
 
-import io.micrometer.observation.ObservationFilter;
 import io.micrometer.common.KeyValue;
+import io.micrometer.observation.ObservationFilter;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.memory.ChatMemory;
 import org.springframework.ai.chat.observation.ChatModelObservationContext;
@@ -35,21 +37,25 @@ public class Support {
   }
 
   @Bean
-  CommandLineRunner run(ChatClient.Builder builder) {
+  CommandLineRunner run(ChatClient.Builder builder, SdkTracerProvider tracing) {
     return args -> {
-      var client = builder.build();
-      var request = client.prompt()
+      var shop = new Shop(builder.build(), List.of(args).contains("stream"));
+      System.out.println(shop.answer(shop.client().prompt()
           .system("You are a support agent for an online shop.")
           .user("Où est ma commande A-1042?")
           .advisors(advisors -> advisors.param(ChatMemory.CONVERSATION_ID, "th-1"))
-          .tools(new Shop(client));
-      System.out.println(List.of(args).contains("stream")
-          ? String.join("", request.stream().content().toIterable())
-          : request.call().content());
+          .tools(shop)));
+      tracing.forceFlush().join(30, TimeUnit.SECONDS);
     };
   }
 
-  record Shop(ChatClient client) {
+  record Shop(ChatClient client, boolean streams) {
+    String answer(ChatClient.ChatClientRequestSpec request) {
+      return streams
+          ? String.join("", request.stream().content().toIterable())
+          : request.call().content();
+    }
+
     @Tool(name = "lookup_order")
     String lookupOrder(String order_id) {
       return order_id + " left the warehouse";
@@ -62,7 +68,7 @@ public class Support {
 
     @Tool(name = "ask_expert")
     String askExpert(String question) {
-      return client.prompt().system("You know all about shipping.").user(question).call().content();
+      return answer(client.prompt().system("You know all about shipping.").user(question));
     }
   }
 }

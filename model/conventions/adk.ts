@@ -1,0 +1,65 @@
+import type { Span } from "../span/span.ts";
+import { type Convention, sentBy, type SpanKind, type Usage } from "./convention.ts";
+import { OPERATION } from "./gen_ai.ts";
+import { responseUsage } from "./payloads.ts";
+import { withReasoningOutput } from "./usage.ts";
+import { jsonAt, textAt } from "./values.ts";
+
+const REQUEST = "gcp.vertex.agent.llm_request";
+const RESPONSE = "gcp.vertex.agent.llm_response";
+const ARGUMENTS = "gcp.vertex.agent.tool_call_args";
+const RESULT = "gcp.vertex.agent.tool_response";
+const THOUGHTS = "gen_ai.usage.experimental.reasoning_tokens";
+const TOOL_NAME = /^execute_tool (.+)/;
+const AGENT_NAME = /^agent_run \[(.+)\]$/;
+
+/** Google's Agent Development Kit, for Python and for JavaScript. */
+export const adk: Convention = {
+  recognises: sentBy(/^gcp\.vertex\.agent/, REQUEST),
+  keys: {
+    reasoningTokens: [THOUGHTS],
+    conversation: ["gcp.vertex.agent.session_id"],
+    input: [ARGUMENTS, REQUEST],
+    output: [RESULT, RESPONSE],
+  },
+  readers: {
+    agentName: ({ name }) => AGENT_NAME.exec(name)?.[1],
+    toolName: ({ name }) => TOOL_NAME.exec(name)?.[1],
+    user: loggedUser,
+    input: (span) => withheld(span, REQUEST, ARGUMENTS),
+    output: (span) => withheld(span, RESPONSE, RESULT),
+  },
+  notProviders: ["gcp.vertex.agent"],
+  kind({ name }): SpanKind | undefined {
+    // It only gathers the results of the tools that ran side by side.
+    if (name === "execute_tool (merged)") return "other";
+    if (name === "call_llm") return "model";
+    return TOOL_NAME.test(name) ? "tool" : AGENT_NAME.test(name) ? "agent" : undefined;
+  },
+  amendUsage,
+  // In JavaScript, a tool that throws leaves its span without any attribute.
+  failure: ({ name, open, attributes }) =>
+    TOOL_NAME.test(name) && !open && !attributes.has(OPERATION) && !attributes.has(ARGUMENTS)
+      ? ""
+      : undefined,
+};
+
+/** Content that is not captured is sent as `{}`, and so is a tool's request to a model. */
+function withheld({ attributes }: Span, ofModel: string, ofTool: string): null | undefined {
+  return !attributes.has(ofTool) && attributes.get(ofModel) === "{}" ? null : undefined;
+}
+
+/** Only the log records of a model call name the user. */
+function loggedUser({ events }: Span): string | undefined {
+  const event = events.find(({ isLog, name }) => isLog && /(details|user\.message)$/.test(name));
+  return event && textAt(event.attributes, "user.id");
+}
+
+/** Older versions count the thoughts apart, or leave them and the cache to the raw response. */
+function amendUsage(usage: Usage, { attributes }: Span): Usage | undefined {
+  const hasThoughts = attributes.has(THOUGHTS);
+  if (usage.reasoningTokens !== null && !hasThoughts) return undefined;
+  const raw = responseUsage(jsonAt(attributes, RESPONSE));
+  if (raw && raw.inputTokens !== null) return raw;
+  return hasThoughts ? withReasoningOutput(usage) : undefined;
+}

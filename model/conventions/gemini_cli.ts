@@ -1,0 +1,80 @@
+import type { Message } from "../messages/messages.ts";
+import type { Span } from "../span/span.ts";
+import { asArray, asRecord, asString, type JsonRecord, textOf } from "../text/json.ts";
+import type { Convention, SpanKind, Usage } from "./convention.ts";
+import { INPUT_MESSAGES, OPERATION, OUTPUT_MESSAGES } from "./gen_ai.ts";
+import { genAiEvents } from "./gen_ai_events.ts";
+import { readUsage } from "./usage.ts";
+import { jsonAt, messageList, under } from "./values.ts";
+
+const NAME = "gemini-cli";
+
+const KINDS = new Map<unknown, SpanKind>([
+  ["llm_call", "model"],
+  ["tool_call", "tool"],
+  ["user_prompt", "agent"],
+  ["agent_call", "agent"],
+  ["schedule_tool_calls", "other"],
+  ["system_prompt", "other"],
+]);
+
+const kindOf = ({ attributes }: Span): SpanKind | undefined => KINDS.get(attributes.get(OPERATION));
+
+/** Gemini CLI puts any span's input and output where GenAI has a model's messages. */
+export const geminiCli: Convention = {
+  recognises: ({ scope, resource }) =>
+    scope.name === NAME || resource.attributes.get("service.name") === NAME,
+  keys: {
+    toolCallId: ["gen_ai.tool.call_id"],
+    input: [INPUT_MESSAGES],
+    output: [OUTPUT_MESSAGES],
+  },
+  readers: {
+    input: (span) => toolRecord(span, INPUT_MESSAGES).args,
+    output(span) {
+      const { responseParts, resultDisplay } = asRecord(toolRecord(span, OUTPUT_MESSAGES).response);
+      const { response } = asRecord(asRecord(asArray(responseParts)[0]).functionResponse);
+      return asRecord(response).output ?? response ?? resultDisplay;
+    },
+  },
+  kind: kindOf,
+  recoverUsage: loggedUsage,
+  amendUsage: (_, span) => loggedUsage(span),
+  failure(span) {
+    const { status, response } = toolRecord(span, OUTPUT_MESSAGES);
+    if (status !== "error") return undefined;
+    const { error, resultDisplay } = asRecord(response);
+    return textOf(asRecord(error).message ?? resultDisplay ?? "");
+  },
+  inputMessages: (span) =>
+    isCut(span, INPUT_MESSAGES) ? genAiEvents.inputMessages?.(span) : undefined,
+  outputMessages: (span, context) =>
+    isCut(span, OUTPUT_MESSAGES) ? genAiEvents.outputMessages?.(span, context) : joinedChunks(span),
+};
+
+/** A tool's span has the whole request, and the whole call with its outcome. */
+function toolRecord(span: Span, key: string): JsonRecord {
+  return kindOf(span) === "tool" ? asRecord(jsonAt(span.attributes, key)) : {};
+}
+
+/** A long value is cut on the span, and whole in the log. */
+function isCut({ attributes }: Span, key: string): boolean {
+  return /\[TRUNCATED: original length \d+\]$/.test(
+    asString(attributes.get(key))?.slice(-60) ?? "",
+  );
+}
+
+/** Only the log has the counts of the cached tokens and the thoughts. */
+function loggedUsage(span: Span): Usage | undefined {
+  if (kindOf(span) !== "model") return undefined;
+  const event = span.events.findLast(({ name }) => name === "gemini_cli.api_response");
+  return event && readUsage(under(event.attributes, ""));
+}
+
+/** A stream is recorded as a message for each chunk. */
+function joinedChunks(span: Span): Message[] | undefined {
+  if (kindOf(span) !== "model") return undefined;
+  const chunks = asArray(jsonAt(span.attributes, OUTPUT_MESSAGES));
+  const parts = chunks.flatMap((chunk) => asArray(asRecord(chunk).parts));
+  return parts.length > 0 ? messageList({ role: "model", parts }, "assistant") : undefined;
+}

@@ -1,0 +1,57 @@
+import type { Span } from "../span/span.ts";
+import { parsePython } from "../text/python.ts";
+import { type Convention, type Halt, sentBy, type SpanKind, type Usage } from "./convention.ts";
+import { COMPLETION } from "./gen_ai_legacy.ts";
+import { responseUsage } from "./payloads.ts";
+import { readUsage, withDetails } from "./usage.ts";
+import { jsonAt, textAt, under } from "./values.ts";
+
+export const RUN_TYPE = "langsmith.span.kind";
+const METADATA = "langsmith.metadata.";
+
+const KINDS = new Map<unknown, SpanKind>([
+  ["llm", "model"],
+  ["embedding", "model"],
+  ["tool", "tool"],
+  ["chain", "chain"],
+  ["retriever", "other"],
+  ["prompt", "other"],
+  ["parser", "other"],
+]);
+
+const HALTS = new Map<unknown, Halt>([["interrupted", "paused"], ["cancelled", "stopped"]]);
+
+const runType = ({ attributes }: Span): string | undefined =>
+  textAt(attributes, RUN_TYPE)?.toLowerCase();
+
+/** LangSmith's export to OpenTelemetry, and the attributes that it documents for others' spans. */
+export const langSmith: Convention = {
+  recognises: sentBy(/^langsmith/, RUN_TYPE),
+  keys: { model: [`${METADATA}ls_model_name`], tags: ["langsmith.span.tags"] },
+  // Its `gen_ai.system` is a guess from the model's name.
+  readers: { provider: ({ attributes }) => attributes.get(`${METADATA}ls_provider`) },
+  metadata(span) {
+    // A model's settings are mixed into its metadata, and the run around it has the rest.
+    const isInnerCall = runType(span) === "llm" && span.parentSpanId !== null;
+    return isInnerCall ? undefined : under(span.attributes, METADATA);
+  },
+  ownNames: /^(LANGSMITH_|LANGCHAIN_|(revision_id|usage_metadata|_type|model_kwargs)$)/,
+  kind: (span) => KINDS.get(runType(span)),
+  recoverUsage: (span) => runType(span) === "llm" ? rawUsage(span) : undefined,
+  amendUsage: (usage, span) => withDetails(usage, statedDetails(span) ?? rawUsage(span)),
+  halt: ({ attributes }) => HALTS.get(attributes.get(`${METADATA}ls_run_status`)),
+  isSearch: (span) => runType(span) === "retriever",
+};
+
+function statedDetails({ attributes }: Span): Usage | undefined {
+  const details = ["input_token_details", "output_token_details"].map((name) => [
+    name,
+    parsePython(textAt(attributes, `gen_ai.usage.${name}`) ?? ""),
+  ]);
+  return readUsage(Object.fromEntries(details));
+}
+
+function rawUsage({ attributes }: Span): Usage | undefined {
+  return readUsage(jsonAt(attributes, `${METADATA}usage_metadata`)) ??
+    responseUsage(jsonAt(attributes, COMPLETION));
+}

@@ -1,0 +1,149 @@
+// All the conventions, and those that apply to one span.
+import type { Attributes, Span } from "../span/span.ts";
+import type { Convention, Field, FieldReader } from "./convention.ts";
+import { adk } from "./adk.ts";
+import { anthropic } from "./anthropic.ts";
+import { claudeCode } from "./claude_code.ts";
+import { crewAi } from "./crew_ai.ts";
+import { geminiCli } from "./gemini_cli.ts";
+import { genAi } from "./gen_ai.ts";
+import { genAiEvents } from "./gen_ai_events.ts";
+import { genAiLegacy } from "./gen_ai_legacy.ts";
+import { genkit } from "./genkit.ts";
+import { langChain } from "./lang_chain.ts";
+import { langSmith } from "./lang_smith.ts";
+import { langfuse } from "./langfuse.ts";
+import { liteLlm } from "./lite_llm.ts";
+import { liveKit } from "./live_kit.ts";
+import { llamaIndex } from "./llama_index.ts";
+import { mastra } from "./mastra.ts";
+import { mlFlow } from "./ml_flow.ts";
+import { nodestep } from "./nodestep.ts";
+import { nooa } from "./nooa.ts";
+import { openAiAgents } from "./open_ai_agents.ts";
+import { openInference } from "./open_inference.ts";
+import { openLit } from "./open_lit.ts";
+import { openLlmetry } from "./open_llmetry.ts";
+import { pipecat } from "./pipecat.ts";
+import { pydanticAi } from "./pydantic_ai.ts";
+import { semanticKernel } from "./semantic_kernel.ts";
+import { smolagents } from "./smolagents.ts";
+import { springAi } from "./spring_ai.ts";
+import { strands } from "./strands.ts";
+import { vercel } from "./vercel.ts";
+
+/** A convention that refines another stands before it. */
+const CONVENTIONS: readonly Convention[] = [
+  nodestep,
+  mastra,
+  adk,
+  claudeCode,
+  geminiCli,
+  genkit,
+  langSmith,
+  liteLlm,
+  liveKit,
+  openLit,
+  pipecat,
+  semanticKernel,
+  springAi,
+  strands,
+  openLlmetry,
+  genAi,
+  nooa,
+  crewAi,
+  llamaIndex,
+  openAiAgents,
+  smolagents,
+  openInference,
+  vercel,
+  pydanticAi,
+  anthropic,
+  langfuse,
+  mlFlow,
+  langChain,
+  genAiEvents,
+  genAiLegacy,
+];
+
+export const NOT_PROVIDERS: ReadonlySet<unknown> = new Set(
+  CONVENTIONS.flatMap(({ notProviders = [] }) => notProviders),
+);
+
+/** The conventions that apply to a span, with their ways to read each field joined. */
+export interface Rules {
+  conventions: readonly Convention[];
+  keys: Partial<Record<Field, string[]>>;
+  readers: Partial<Record<Field, FieldReader[]>>;
+}
+
+const SELECTIVE = CONVENTIONS.filter(({ recognises }) => recognises);
+/** Senders choose which conventions meet on a span, so the cache starts afresh when this full. */
+const CACHE_SIZE = 256;
+
+/** By a number that has a bit for each of the selective conventions. */
+const rulesOfSelection = new Map<number, Rules>();
+const rulesOfSpan = new WeakMap<Attributes, Rules>();
+
+/** Each span is read on the way in, so it is not searched for every sender's attributes. */
+export function rulesOf(span: Span): Rules {
+  let rules = rulesOfSpan.get(span.attributes);
+  if (rules) return rules;
+  let selection = 0;
+  for (const convention of SELECTIVE) {
+    selection = 2 * selection + Number(convention.recognises!(span));
+  }
+  rules = rulesOfSelection.get(selection);
+  if (!rules) {
+    if (rulesOfSelection.size >= CACHE_SIZE) rulesOfSelection.clear();
+    rules = joined(CONVENTIONS.filter((convention) => convention.recognises?.(span) ?? true));
+    rulesOfSelection.set(selection, rules);
+  }
+  rulesOfSpan.set(span.attributes, rules);
+  return rules;
+}
+
+function joined(conventions: readonly Convention[]): Rules {
+  const rules: Rules = { conventions, keys: {}, readers: {} };
+  // The standard's names come first: they are the commonest, and win over an older spelling.
+  for (const { keys, readers = {} } of new Set([genAi, ...conventions])) {
+    for (const [field, names] of Object.entries(keys)) {
+      (rules.keys[field as Field] ??= []).push(...names);
+    }
+    for (const [field, reader] of Object.entries(readers)) {
+      (rules.readers[field as Field] ??= []).push(reader);
+    }
+  }
+  return rules;
+}
+
+/**
+ * The first answer that the conventions of a span give.
+ *
+ * @example
+ * firstAnswer(span, (convention) => convention.halt?.(span));
+ */
+export function firstAnswer<T>(
+  span: Span,
+  ask: (convention: Convention) => T | undefined,
+): T | undefined {
+  for (const convention of rulesOf(span).conventions) {
+    const answer = ask(convention);
+    if (answer !== undefined) return answer;
+  }
+}
+
+/** Why a span failed by its sender's own attributes, whatever its status says. */
+export function statedFailure(span: Span): string | undefined {
+  return firstAnswer(span, (convention) => convention.failure?.(span));
+}
+
+/** The metadata of a span, with what SDKs put there. */
+export function statedMetadata(span: Span): Map<string, unknown> {
+  const stated = new Map<string, unknown>();
+  for (const convention of rulesOf(span).conventions) {
+    const values = convention.metadata?.(span);
+    for (const name in values) stated.set(name, values[name]);
+  }
+  return stated;
+}

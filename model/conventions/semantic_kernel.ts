@@ -1,0 +1,17 @@
+import { type Convention, sentBy } from "./convention.ts";
+import { textAt } from "./values.ts";
+
+/** Where Semantic Kernel differs from GenAI, for Python and for .NET. */
+export const semanticKernel: Convention = {
+  recognises: sentBy(/^(semantic_kernel|Microsoft\.SemanticKernel)/),
+  keys: {
+    inputTokens: ["gen_ai.response.prompt_tokens"],
+    outputTokens: ["gen_ai.response.completion_tokens"],
+    input: ["gen_ai.agent.invocation_input"],
+    output: ["gen_ai.agent.invocation_output"],
+  },
+  readers: {
+    finishReason: ({ attributes }) =>
+      textAt(attributes, "gen_ai.response.finish_reason")?.replace(/^FinishReason\./, ""),
+  },
+};

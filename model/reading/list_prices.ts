@@ -1,0 +1,80 @@
+// Finds a model in the bundled price list, under the names that SDKs and gateways give it.
+import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
+
+/** Senders choose the model names, so the cache starts afresh when it is this full. */
+const CACHE_SIZE = 2_000;
+const MINUTE = 60_000_000_000n;
+
+/** The providers that the price list knows by another name. */
+const ALIASES: readonly [RegExp, string][] = [
+  [/^(az\.|azure)/, "azure"],
+  [/^gcp\./, "google"],
+  [/^x_ai$/, "x-ai"],
+  [/^fireworks/, "fireworks"],
+];
+/** Bedrock's ids name the maker, after a region if there is one. */
+const BEDROCK_ID = /^([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\./;
+/** Only their makers host these, so whatever stands between is a gateway. Others may run anywhere. */
+const CLOSED_MODELS: readonly [RegExp, string][] = [
+  [/^(gpt-(?!oss)|chatgpt|o\d|text-embedding-(3|ada))/, "openai"],
+  [/^claude/, "anthropic"],
+  [/^gemini/, "google"],
+  [/^grok/, "x-ai"],
+];
+
+interface Listing {
+  prices: ModelPrice | null;
+  /** For a model whose prices depend on the date or the time of day: when these applied. */
+  minute?: bigint;
+}
+
+const listings = new Map<string, Listing>();
+
+/** A model's list prices at a time, in nanoseconds since the epoch. */
+export function listPrices(
+  model: string,
+  provider: string | undefined,
+  time: bigint,
+): ModelPrice | null {
+  const key = `${provider ?? ""} ${model}`;
+  let listing = listings.get(key);
+  if (!listing || (listing.minute !== undefined && listing.minute !== time / MINUTE)) {
+    if (listings.size >= CACHE_SIZE) listings.clear();
+    listings.set(key, listing = lookUp(model, provider, time / MINUTE));
+  }
+  return listing.prices;
+}
+
+/** The steps of a name such as `openrouter/openai/gpt-5` or `openai:gpt-5`. The last is the model. */
+export function nameSteps(model: string): string[] {
+  return model.toLowerCase().replace(/^(?!ft:|arn:)([a-z_-]+):(?=[a-z]+[-\d])/, "$1/").split("/");
+}
+
+function lookUp(model: string, provider: string | undefined, minute: bigint): Listing {
+  const timestamp = new Date(Number(minute) * 60_000);
+  for (const [name, host] of readingsOf(model, provider)) {
+    const providerId = ALIASES.find(([pattern]) => pattern.test(host ?? ""))?.[1] ?? host;
+    // Some senders name the provider by its host.
+    const found = calcPrice({}, name, { providerId, timestamp }) ??
+      (host?.includes(".") &&
+        calcPrice({}, name, { providerApiUrl: `https://${host}`, timestamp }));
+    if (!found) continue;
+    const isDated = Array.isArray(found.model.prices);
+    return { prices: found.model_price, minute: isDated ? minute : undefined };
+  }
+  return { prices: null };
+}
+
+/** The models and providers that a name may stand for, the likeliest first. */
+function* readingsOf(model: string, provider: string | undefined): Generator<[string, string?]> {
+  const steps = nameSteps(model);
+  const bare = steps.at(-1)!;
+  if (provider || steps.length === 1) yield [model, provider];
+  for (let at = 1; at < steps.length; at++) yield [steps.slice(at).join("/"), steps[at - 1]];
+  if (!provider && /^(accounts|@cf)$/.test(steps[0])) yield [model];
+  if (BEDROCK_ID.test(bare)) yield [bare, "aws"];
+  const maker = CLOSED_MODELS.find(([pattern]) => pattern.test(bare))?.[1];
+  if (maker) yield [bare, maker];
+  // OpenAI's client is named as the provider also when it talks to another.
+  else if (provider === "openai" && steps.length === 1) yield [bare];
+}

@@ -1,0 +1,3 @@
+export function ownPrices(_m: string, _p?: string) {
+  return null;
+}
