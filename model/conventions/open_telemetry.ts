@@ -6,6 +6,7 @@ import {
   STATUS_ERROR,
 } from "../span/span.ts";
 import { thrownSignal } from "./lang_graph.ts";
+import { statedFailure } from "./registry.ts";
 import { textAt } from "./values.ts";
 
 export const SERVICE_NAME = "service.name";
@@ -20,6 +21,9 @@ const REFUSAL = new RegExp(
     "(?:authentication|permissiondenied|badrequest|notfound)error",
   "i",
 );
+
+/** How Python shows an exception, as in `KeyError('order')`. */
+const PYTHON_ERROR = /^(\w+(?:Error|Exception))\((['"])(.*)\2\)$/s;
 
 /** Names the process, or at least the machine, that a resource stands for. */
 export function instanceOf({ attributes }: Resource): string {
@@ -40,7 +44,8 @@ export interface SpanError {
 }
 
 export function hasFailed(span: Span): boolean {
-  return span.statusCode === STATUS_ERROR && !thrownSignal(span);
+  return (span.statusCode === STATUS_ERROR || statedFailure(span) !== undefined) &&
+    !thrownSignal(span);
 }
 
 /** A log record may name the operation too, as in `gen_ai.client.operation.exception`. */
@@ -58,12 +63,14 @@ export function spanError(span: Span): SpanError | null {
   const event = thrown.findLast(({ isLog }) => !isLog) ?? loggedCause(span, thrown);
   const field = (key: string) =>
     (event && textAt(event.attributes, key)) || own(span.attributes, key);
-  const text = field("exception.message") ?? field("error.message") ?? span.statusMessage;
+  const text = field("exception.message") ?? field("error.message") ??
+    (span.statusMessage || statedFailure(span) || "");
   const type = field("exception.type") ?? field("error.type") ?? null;
   const [message, stack] = splitStack(text);
+  const [, named = type, , reason = message] = PYTHON_ERROR.exec(message) ?? [];
   return {
-    type,
-    message: type && message.startsWith(`${type}: `) ? message.slice(type.length + 2) : message,
+    type: named,
+    message: named && reason.startsWith(`${named}: `) ? reason.slice(named.length + 2) : reason,
     stack: field("exception.stacktrace") ?? stack,
   };
 }
