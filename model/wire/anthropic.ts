@@ -1,5 +1,5 @@
 // Anthropic's Messages API.
-import { anthropicUsage } from "../conventions/anthropic.ts";
+import { readUsage } from "../conventions/usage.ts";
 import { messageList, withSystem } from "../conventions/values.ts";
 import type { Part } from "../messages/message_parts.ts";
 import { messageText } from "../messages/messages.ts";
@@ -99,7 +99,7 @@ export const anthropic: WireFormat = {
     const stated = { inputTokens: counts.input_tokens, outputTokens: counts.output_tokens };
     return [
       ...asArray(content).map(asRecord).map(readBlock),
-      { id, model, finishReason: stop_reason, usage: anthropicUsage(counts) ?? stated },
+      { id, model, finishReason: stop_reason, usage: readUsage(counts) ?? stated },
     ];
   },
 
