@@ -318,7 +318,7 @@ Deno.test("show gives a span's other logs as lines, and of many the latest", asy
     server,
     jsonLog(1, 1, "stock is low", { at: 13, severityNumber: 13, values: { left: 2 } }),
     jsonLog(1, 1, { items: 2 }, { at: 3, eventName: "cart.saved" }),
-    ...Array.from({ length: 500 }, (_, at) => jsonLog(1, 2, `line ${at}`)),
+    ...Array.from({ length: 5002 }, (_, at) => jsonLog(1, 2, `line ${at}`)),
   );
   const show = (span, more) =>
     callTool(server.url, "show", { trace: traceId(1), span: spanId(span), ...more });
@@ -326,8 +326,8 @@ Deno.test("show gives a span's other logs as lines, and of many the latest", asy
     await show(1),
     /logs:\n {2}\+2.*ms cart.saved: \{"items": 2\}\n {2}\+12.*ms WARN stock is low \{"left": 2\}\n/,
   );
-  assert.match(await show(2), /logs \(abridged.*\n.* line 490\n[^]* line 499\n/);
-  assert.match(await show(2, { part: "logs" }), /logs:\n.* line 0\n/);
+  assert.match(await show(2), /logs \(abridged.*\n.* line 4992\n[^]* line 5001\n/);
+  assert.match(await show(2, { part: "logs" }), /logs.*:\n.* 2 earlier records.*\n.* line 2\n/);
 });
 
 Deno.test("spans without logs are stored, summarised and opened with no read for logs", async () => {

@@ -4,7 +4,7 @@ import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { evaluationResults, verdictText } from "../conventions/gen_ai_events.ts";
 import { errorText, type SpanError } from "../conventions/open_telemetry.ts";
-import { isOtherLog, otherLogs } from "../reading/logs.ts";
+import { isOtherLog } from "../reading/logs.ts";
 import { readSpan } from "../reading/read_span.ts";
 import { clip, spacedJson } from "../text/format.ts";
 import { stringifyJson } from "../text/json.ts";
@@ -13,13 +13,12 @@ import { type Message, withSpeaker } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import { jsonAttributes } from "../reading/span_view.ts";
 import { abridge, innermostFrames } from "./abridge.ts";
-import { logLine } from "./log_lines.ts";
+import { logTexts } from "./log_lines.ts";
 import type { Arguments, Listed } from "./questions.ts";
 import type { CallLine, CallPage, Explored } from "./trace_view.ts";
 
 const PREVIEW = 1_000;
 const PAGE_CHARACTERS = 12_000;
-const LATEST_LOGS = 10;
 const NEAREST_CALLERS = 8;
 
 /** A stretch of one of a span's values, or an abridged form of it. */
@@ -103,19 +102,11 @@ function addedSources(span: Span): Source[] {
   const verdicts = evaluationResults(span).map((result) =>
     `${result.name}: ${verdictText(result)}`
   );
-  const readLogs = (): Texts => {
-    const lines = otherLogs(span).map((log) => logLine(span, log));
-    // What led to the end of a span is at the end of its log.
-    const latest = lines.slice(-LATEST_LOGS).map((line) =>
-      clip(line, 2 * PREVIEW / LATEST_LOGS - 2)
-    );
-    return { text: lines.join("\n"), abridged: latest.join("\n") };
-  };
   return [
     ...verdicts.length > 0
       ? [{ name: "evaluations", read: () => ({ text: verdicts.join("\n") }) }]
       : [],
-    ...span.events.some(isOtherLog) ? [{ name: "logs", read: readLogs }] : [],
+    ...span.events.some(isOtherLog) ? [{ name: "logs", read: () => logTexts(span) }] : [],
   ];
 }
 

@@ -2,6 +2,7 @@ import { isGenAiEvent } from "../conventions/gen_ai_events.ts";
 import { textAt } from "../conventions/values.ts";
 import {
   type AttributeValue,
+  EVENT_NAME,
   LOG_BODY,
   LOG_SEVERITY,
   type Span,
@@ -23,18 +24,23 @@ export function isOtherLog(event: SpanEvent): boolean {
 }
 
 /** Those records of a span, in order of time. */
-export function otherLogs({ events }: Span): LogEntry[] {
-  return events.filter(isOtherLog).map(({ name, time, attributes, droppedAttributes }) => {
-    const keys = [...attributes.keys()].filter((key) =>
-      key !== LOG_BODY && key !== LOG_SEVERITY &&
-      !(key === "event.name" && attributes.get(key) === name)
-    );
-    return {
-      ...{ time, droppedAttributes },
-      name: name === "log" ? null : name,
-      severity: textAt(attributes, LOG_SEVERITY) ?? null,
-      body: attributes.get(LOG_BODY) ?? undefined,
-      attributes: new Map(keys.map((key) => [key, attributes.get(key) ?? null])),
-    };
-  }).sort((a, b) => compare(a.time, b.time));
+export function otherLogs({ events }: Span): SpanEvent[] {
+  return events.filter(isOtherLog).sort((a, b) => compare(a.time, b.time));
+}
+
+export function readLog({ name, time, attributes, droppedAttributes }: SpanEvent): LogEntry {
+  const others = new Map(
+    Array.from(attributes.keys(), (key) => [key, attributes.get(key) ?? null]),
+  );
+  const body = others.get(LOG_BODY) ?? undefined;
+  for (const key of [LOG_BODY, LOG_SEVERITY]) others.delete(key);
+  if (others.get(EVENT_NAME) === name) others.delete(EVENT_NAME);
+  return {
+    time,
+    name: name === "log" ? null : name,
+    severity: textAt(attributes, LOG_SEVERITY) ?? null,
+    body,
+    attributes: others,
+    droppedAttributes,
+  };
 }

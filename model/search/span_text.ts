@@ -1,6 +1,12 @@
 // The text that `text:` searches: what a span says, without the syntax that it was recorded in.
 import { parseJson } from "../text/json.ts";
-import { type Attributes, type AttributeValue, LOG_SEVERITY, type Span } from "../span/span.ts";
+import {
+  type Attributes,
+  type AttributeValue,
+  EVENT_NAME,
+  LOG_SEVERITY,
+  type Span,
+} from "../span/span.ts";
 import { foldLine } from "./fold.ts";
 
 /** How deep JSON inside JSON strings is decoded. */
@@ -23,7 +29,7 @@ const BOOKKEEPING = new RegExp(
     /\.(tools|functions|headers|settings|toolChoice|association)(\.|$)/,
   ].map(({ source }) => source).join("|"),
 );
-const LOG_KEYS = ["event.name", LOG_SEVERITY];
+const LOG_KEYS = [EVENT_NAME, LOG_SEVERITY];
 /** The name of a tool that is called is part of what the model said. */
 const TOOL_NAME = /(tool|toolCall|tool_call\.function|tool_calls\.\d+)\.name$/;
 const SHAPE_KEY = /^(role|type|finish_?reason)$/i;

@@ -29,6 +29,8 @@ export interface SpanEvent {
 
 /** The attributes under which an event that was a log record has its body and its severity. */
 export const LOG_BODY = "log.body", LOG_SEVERITY = "log.severity";
+/** Before log records had a field for it, an event's name was this attribute. */
+export const EVENT_NAME = "event.name";
 
 export interface SpanLink {
   readonly traceId: string;

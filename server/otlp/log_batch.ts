@@ -7,7 +7,13 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import protobuf from "protobufjs/minimal.js";
-import { LOG_BODY, LOG_SEVERITY, type Span, type SpanEvent } from "../../model/span/span.ts";
+import {
+  type Attributes,
+  LOG_BODY,
+  LOG_SEVERITY,
+  type Span,
+  type SpanEvent,
+} from "../../model/span/span.ts";
 import type { Member } from "./encode.ts";
 import { EncodedSpan, SPAN_TAGS } from "./encoded_span.ts";
 import { LogRecord } from "./log_record.ts";
@@ -64,11 +70,13 @@ function writeHeader(writer: protobuf.Writer, record: LogRecord): protobuf.Write
 
 /** The record's attributes, then its severity, then its body. */
 function writeEvent(writer: protobuf.Writer, record: LogRecord): protobuf.Writer {
-  const { name, pairs, severity, body, droppedAttributesCount: dropped } = record;
+  const { name, bytes, severity, body, droppedAttributesCount: dropped } = record;
   const beginPair = (key: string): protobuf.Writer =>
     writer.uint32(EVENT_TAGS.attributes).fork().uint32(KEY).string(key).uint32(VALUE);
   writer.uint32(EVENT_TAGS.name).string(name);
-  for (const pair of pairs) writer.uint32(EVENT_TAGS.attributes).raw(pair);
+  for (const pair of fieldsOf(bytes, RECORD_TAGS.attributes)) {
+    writer.uint32(EVENT_TAGS.attributes).bytes(pair);
+  }
   if (severity) beginPair(LOG_SEVERITY).fork().uint32(STRING).string(severity).ldelim().ldelim();
   if (body) beginPair(LOG_BODY).raw(body).ldelim();
   return dropped ? writer.uint32(EVENT_TAGS.droppedAttributesCount).uint32(dropped) : writer;
@@ -90,28 +98,41 @@ function readHeaders({ attributes, resource, scope }: Span): LogRecord[] {
 
 /** A batch's records as events of their span. Asking for their names reads no large value. */
 export function eventsOf(batch: Span): SpanEvent[] {
-  let headers: LogRecord[] | undefined;
-  return batch.events.map((event, index) => ({
-    name: event.name,
-    isLog: true,
-    get time() {
-      return (headers ??= readHeaders(batch))[index].time;
-    },
-    get attributes() {
-      return event.attributes;
-    },
-    get droppedAttributes() {
-      return event.droppedAttributes;
-    },
-  }));
+  let times: bigint[] | undefined;
+  const timeOf = (index: number): bigint =>
+    (times ??= readHeaders(batch).map(({ time }) => time))[index];
+  return batch.events.map((event, index) => new LogEvent(event, index, timeOf));
+}
+
+class LogEvent implements SpanEvent {
+  readonly name: string;
+  readonly isLog = true;
+
+  constructor(
+    private readonly event: SpanEvent,
+    private readonly index: number,
+    private readonly timeOf: (index: number) => bigint,
+  ) {
+    this.name = event.name;
+  }
+
+  get time(): bigint {
+    return this.timeOf(this.index);
+  }
+  get attributes(): Attributes {
+    return this.event.attributes;
+  }
+  get droppedAttributes(): number {
+    return this.event.droppedAttributes;
+  }
 }
 
 /** A batch's records as they were sent. */
 export function recordsOf(batch: EncodedSpan): Member[] {
   const { resource, scope } = batch;
-  const events = fieldsOf(batch.bytes, SPAN_TAGS.event);
+  const events = [...fieldsOf(batch.bytes, SPAN_TAGS.event)];
   return readHeaders(batch).map((header, index) => {
-    const pairs = fieldsOf(events[index], EVENT_TAGS.attributes);
+    const pairs = [...fieldsOf(events[index], EVENT_TAGS.attributes)];
     const [body] = header.body ? fieldsOf(pairs.pop()!, VALUE) : [];
     if (header.severity) pairs.pop();
     const writer = writeHeader(new protobuf.Writer(), Object.assign(header, { body: undefined }));
@@ -123,12 +144,10 @@ export function recordsOf(batch: EncodedSpan): Member[] {
   });
 }
 
-function fieldsOf(message: Uint8Array, wanted: number): Uint8Array[] {
-  const fields: Uint8Array[] = [];
+function* fieldsOf(message: Uint8Array, wanted: number): Generator<Uint8Array> {
   for (const reader = new protobuf.Reader(message); reader.pos < reader.len;) {
     const tag = reader.tag();
-    if (tag === wanted) fields.push(reader.bytes());
+    if (tag === wanted) yield reader.bytes();
     else reader.skipType(tag & 7, 0, tag >>> 3);
   }
-  return fields;
 }

@@ -1,3 +1,4 @@
+import { EVENT_NAME } from "../../model/span/span.ts";
 import { EncodedAttributes } from "./attributes.ts";
 import { faultOfIds, readMembers } from "./decode.ts";
 import type { Origin } from "./origin.ts";
@@ -22,8 +23,7 @@ export class LogRecord {
   droppedAttributesCount = 0;
   /** An `AnyValue`, with its length in front. */
   body: Uint8Array | undefined;
-  /** Each is a `KeyValue`, with its length in front. */
-  readonly pairs: Uint8Array[] = [];
+  readonly bytes: Uint8Array;
   /** What it is called as an event of its span. */
   readonly name: string;
   readonly valueCount: number;
@@ -31,14 +31,13 @@ export class LogRecord {
   /** Reads the record that the reader has entered. */
   constructor(reader: WireReader, readonly resource: Origin, readonly scope: Origin) {
     const attributes = new EncodedAttributes(reader);
+    this.bytes = reader.buf.subarray(reader.pos, reader.len);
     const valuesBefore = reader.valuesChecked;
     while (reader.more) {
       const tag = reader.tag();
       const [field, start] = [LOG_RECORD.byTag[tag]?.name, reader.pos];
-      if (field === "attributes") {
-        attributes.readPair();
-        this.pairs.push(reader.buf.subarray(start, reader.pos));
-      } else if (field === "body") {
+      if (field === "attributes") attributes.readPair();
+      else if (field === "body") {
         reader.check(ANY_VALUE);
         this.body = reader.buf.subarray(start, reader.pos);
       } else if (field === "traceId" || field === "spanId") this[field] = reader.hex();
@@ -50,10 +49,8 @@ export class LogRecord {
       else if (field === "flags") this[field] = reader.fixed32();
       else reader.skipField(tag);
     }
-    // A pair without a value takes memory too.
-    this.valueCount = Math.max(reader.valuesChecked - valuesBefore, this.pairs.length);
-    // Before records had a field for it, an event's name was an attribute.
-    const named = this.eventName || attributes.get("event.name");
+    this.valueCount = reader.valuesChecked - valuesBefore;
+    const named = this.eventName || attributes.get(EVENT_NAME);
     const isException = attributes.has("exception.type") || attributes.has("exception.message");
     this.name = named && typeof named === "string" ? named : isException ? "exception" : "log";
   }

@@ -4,8 +4,8 @@ import {
   isGenAiEvent,
   verdictText,
 } from "../../model/conventions/gen_ai_events.ts";
-import { isOtherLog, otherLogs } from "../../model/reading/logs.ts";
-import { jsonAttributes, jsonEvent } from "../../model/reading/span_view.ts";
+import { otherLogs, readLog } from "../../model/reading/logs.ts";
+import { jsonEvent } from "../../model/reading/span_view.ts";
 import type { Span } from "../../model/span/span.ts";
 import { cut, LIMITS } from "../../model/text/compact.ts";
 import { counted, isoTime } from "../../model/text/format.ts";
@@ -28,18 +28,9 @@ export function evaluationSections(span: Span, values: SpanValues): Section[] {
 
 /** A call logs its whole conversation, which the page has shown already, so that takes one row. */
 export function describeLogs(span: Span, values: SpanValues): Details["logs"] {
-  const { events } = span;
-  const { first, rest } = values.split(
-    "Logs",
-    otherLogs(span),
-    (batch) =>
-      batch.map(({ time, attributes, body, name, severity }) => ({
-        ...{ time: isoTime(time), name, severity },
-        ...jsonAttributes(new Map(body === undefined ? [] : [["body", body]])),
-        attributes: jsonAttributes(attributes),
-      })),
-  );
-  const entries = first.map(({ name, time, severity, body, ...log }) => {
+  const others = otherLogs(span);
+  const { first, rest } = values.split("Logs", others, (batch) => batch.map(jsonEvent));
+  const entries = first.map(readLog).map(({ name, time, severity, body, ...log }) => {
     const line = typeof body === "string" && body.length <= LONGEST_LINE ? body : null;
     const { attributes, dropped } = values.attributed(log);
     const opened = line === null && body !== undefined
@@ -54,7 +45,7 @@ export function describeLogs(span: Span, values: SpanValues): Details["logs"] {
       attributes: opened.concat(attributes),
     };
   });
-  const told = events.filter((event) => event.isLog && isGenAiEvent(event));
+  const told = span.events.filter((event) => event.isLog && isGenAiEvent(event));
   if (told.length > 0) {
     const row = values.show(
       counted(told.length, "GenAI record"),
@@ -62,5 +53,5 @@ export function describeLogs(span: Span, values: SpanValues): Details["logs"] {
     );
     rest.push({ ...row, folded: { preview: "Open as JSON" } });
   }
-  return { entries, rest, count: told.length + events.filter(isOtherLog).length };
+  return { entries, rest, count: told.length + others.length };
 }

@@ -2,6 +2,7 @@
 // whenever that is read: for a page, a search, an export or a summary. A source finds attributes
 // by what the span says of itself. Logs name their trace, so they are read with its spans.
 import protobuf from "protobufjs/minimal.js";
+import { Pacer } from "../../../model/span/pacer.ts";
 import {
   type Attributes,
   type AttributeValue,
@@ -50,7 +51,13 @@ export class Attachments {
   /** A joined span with all of its values. Its bytes have the sources' attributes, and no logs. */
   async readWhole(stored: StoredSpan): Promise<EncodedSpan> {
     const logs: EncodedSpan[] = [];
-    for (const batch of logsOf(stored)) logs.push(await batch.readWhole());
+    const pacer = new Pacer();
+    for (const batch of logsOf(stored)) {
+      if (pacer.isDue(true)) await pacer.rest();
+      // Its events are decoded here, between rests, and the span remembers them.
+      const whole = await batch.readWhole();
+      if (whole.events.length > 0) logs.push(whole);
+    }
     return withLogs(await this.readWithoutLogs(stored), logs);
   }
 

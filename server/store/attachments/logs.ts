@@ -1,4 +1,4 @@
-import { overlay, type Span } from "../../../model/span/span.ts";
+import { overlay, type Span, type SpanEvent } from "../../../model/span/span.ts";
 import { compare } from "../../../model/text/compact.ts";
 import { eventsOf } from "../../otlp/log_batch.ts";
 
@@ -7,10 +7,14 @@ export function withLogs<T extends Span>(span: T, batches: readonly T[]): T {
   if (batches.length === 0) return span;
   // The sort is stable, so batches from one tick of the sender's clock stay in order of arrival.
   const logs = batches.toSorted((a, b) => compare(a.start, b.start) || compare(a.end, b.end));
+  // The rules ask for the events many times over, and a cached trace has no room for them.
+  let known: WeakRef<SpanEvent[]> | undefined;
   const fields = {
     logs,
     get events() {
-      return span.events.concat(logs.flatMap(eventsOf));
+      const events = known?.deref() ?? span.events.concat(logs.flatMap(eventsOf));
+      known = new WeakRef(events);
+      return events;
     },
   };
   return overlay(span, fields);
