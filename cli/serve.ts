@@ -72,6 +72,11 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
       new Option("--max-size <size>", "delete the oldest traces beyond this, such as 500MB or 20GB")
         .env("NODEARTIFACT_MAX_SIZE").argParser(parseSize),
     )
+    .addOption(
+      new Option("--prices <file>", "your own models and rates, as JSON").env(
+        "NODEARTIFACT_PRICES",
+      ),
+    )
     .addHelpText("after", HELP)
     .action((flags: Flags) => serve(flags, manifest, hosted));
 }

@@ -10,6 +10,11 @@ export async function run(program: Command, args: readonly string[]): Promise<vo
   for (const [name, value] of Object.entries(Deno.env.toObject())) {
     if (name.startsWith("NODEARTIFACT_") && value === "") Deno.env.delete(name);
   }
+  // Any command that reads spans by itself works out their cost.
+  program.hook("preAction", async (_, command) => {
+    const path = command.opts().prices ?? Deno.env.get("NODEARTIFACT_PRICES");
+    if (path !== undefined) (await import("./price_file.ts")).usePriceFile(path);
+  });
   try {
     if (Deno.version.deno.localeCompare(OLDEST_DENO, "en", { numeric: true }) < 0) {
       throw new Error(`This is Deno ${Deno.version.deno}, and ${OLDEST_DENO} or later is needed.`);

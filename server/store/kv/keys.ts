@@ -17,6 +17,7 @@ export function splitTraceIds(bytes: Uint8Array): string[] {
 export const keys = {
   version: ["version"],
   format: ["format"],
+  prices: ["prices"],
 
   commits: ["commits"],
   log: ["log"],

@@ -32,7 +32,7 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   outputTokens: null, tokensPartial: false, cost: null, costPartial: false, models: [], tools: [],
   errorCount: 0, error: null, errorSpanId: null, evaluation: null, evaluationSpanId: null,
   spanScores: [], ...NO_NOTES,
-  isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, hasSpans: false,
+  isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, prices: 0, hasSpans: false,
   created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
   user: null, tags: [], metadata: {}, rerunOf: null,
 };
@@ -58,6 +58,8 @@ export interface PageBounds {
   maxRef: number;
   /** The oldest rules among its rows. */
   rules: number;
+  /** The digests of the prices of its rows that have tokens. Absent where the rules are older. */
+  prices?: number[];
   /** Some of its rows have no spans yet. */
   hasEmptyRows: boolean;
   /** The lookup keys of the threads whose runs may label each other. */
@@ -73,6 +75,11 @@ export interface PageHeader extends PageBounds {
 
 export function storedSizeOf({ sizes }: PageHeader): number {
   return Object.values(sizes).reduce((sum, [stored]) => sum + stored, 0);
+}
+
+/** Other rows are the same at any prices. */
+export function hasTokens({ inputTokens }: StoredTrace): boolean {
+  return inputTokens !== null;
 }
 
 export function boundsOf(rows: readonly StoredTrace[]): PageBounds {
@@ -106,6 +113,7 @@ export function boundsOf(rows: readonly StoredTrace[]): PageBounds {
     minRef,
     maxRef,
     rules,
+    prices: [...new Set(rows.filter(hasTokens).map(({ prices }) => prices))],
     hasEmptyRows,
     marks: [...marks],
   };

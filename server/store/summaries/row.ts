@@ -5,6 +5,8 @@ import type { TraceRecord } from "../../../model/trace/summary.ts";
 export interface StoredTrace extends TraceRecord {
   /** The version of the rules that made its summary. */
   rules: number;
+  /** The digest of the team's prices that its summary was made with. */
+  prices: number;
   /** False while only notes, logs or parts of a huge span have come. Such a row is not shown. */
   hasSpans: boolean;
   /** When its first span arrived. It also tells a trace from a deleted one with the same id. */

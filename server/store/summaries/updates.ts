@@ -1,4 +1,5 @@
 // Takes log entries into a catalog: adds their pieces to the rows, and makes the summaries again.
+import { pricesDigest } from "../../../model/reading/own_prices.ts";
 import { Pacer } from "../../../model/span/pacer.ts";
 import { RULES_VERSION } from "../../../model/trace/read_trace.ts";
 import type { StoredSummary } from "../../../model/trace/summary.ts";
@@ -185,6 +186,7 @@ export class Updates {
       ...summary,
       startUs,
       rules: RULES_VERSION,
+      prices: pricesDigest(),
       hasSpans: before.hasSpans || summary !== undefined,
       lastArrival,
       pieces: before.archived > 0 ? [...before.pieces, ...added] : pieces,

@@ -4,7 +4,7 @@ import { dropUnusedJournals } from "../attachments/journal_purge.ts";
 import { deliver, dropWaitingNotes } from "../notes/notes_waiting.ts";
 import type { Store } from "../store.ts";
 import { isSessionInUse } from "../summaries/lookups.ts";
-import { reindexSome } from "./reindex.ts";
+import { claimPrices, reindexSome } from "./reindex.ts";
 import { deleteBeyond, deleteOlderThan } from "./retention.ts";
 import { wipe } from "./wipe.ts";
 
@@ -54,6 +54,7 @@ export async function maintain(
   let [restUntil, noWipeUntil, noSweepUntil, noDeliveryUntil] = [0, 0, 0, 0];
   let hasNews = false;
   let isStale = false;
+  let hasClaimed = false;
   store.log.addEventListener("commit", () => hasNews = true, { signal });
   /** A task that fails, as on a full disk, must not hold up the others. */
   const attempt = (task: () => Promise<unknown>): Promise<unknown> =>
@@ -90,6 +91,8 @@ export async function maintain(
       });
     });
     await attempt(async () => {
+      if (!hasClaimed) await claimPrices(store.database);
+      hasClaimed = true;
       // For a tick at a time, so that retention is not kept waiting.
       let goesOn = isRested || isStale;
       isStale = false;
