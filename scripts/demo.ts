@@ -2,7 +2,15 @@
 import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const EXAMPLES = ["class_agent", "fan_out", "sub_agent", "approval", "retrieval", "order"];
+const EXAMPLES = [
+  "class_agent",
+  "fan_out",
+  "sub_agent",
+  "approval",
+  "retrieval",
+  "refund/fix",
+  "order",
+];
 
 // Each Deno that is started here would ask the network for a newer version.
 Deno.env.set("DENO_NO_UPDATE_CHECK", "1");

@@ -73,7 +73,7 @@ export class Routing {
     const headers = [...request.headers].filter(([name]) => !OWN_HEADERS.includes(name));
     const response = await fetch(real + withKeys(this.pathOf(request)!), {
       method: request.method,
-      headers: headers.map(([name, value]) => [name, withKeys(value)]),
+      headers: headers.map(([name, value]): [string, string] => [name, withKeys(value)]),
       body,
       redirect: "manual",
     }).catch((cause) => {

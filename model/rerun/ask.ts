@@ -14,7 +14,8 @@ import type { ModelRequest } from "../wire/call.ts";
 import { spanRequest } from "../wire/span_call.ts";
 
 /** A `pause` asks a person, and a `resume` brings the answer. */
-export type AskKind = "model" | "embedding" | "tool" | "retrieval" | "pause" | "resume";
+export const ALL_KINDS = ["model", "embedding", "tool", "retrieval", "pause", "resume"] as const;
+export type AskKind = typeof ALL_KINDS[number];
 
 export interface Ask {
   kind: AskKind;

@@ -37,6 +37,7 @@ const ERROR_TYPES: Record<number, string> = {
 
 export const anthropic: WireFormat = {
   name: "anthropic",
+  title: "Anthropic",
   provider: "anthropic",
   paths: /\/v1\/messages(?:\?|$)/,
   path: () => "/v1/messages",

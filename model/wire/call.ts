@@ -70,6 +70,7 @@ export type Provider = "openai" | "anthropic" | "gemini";
 /** How one API writes a call. A request's `path` holds its query too. */
 export interface WireFormat {
   name: FormatName;
+  title: string;
   provider: Provider;
   /** Matches the paths that take its requests, under any base. */
   paths: RegExp;

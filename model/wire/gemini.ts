@@ -29,6 +29,7 @@ const STATUSES: Record<number, string> = {
 
 export const gemini: WireFormat = {
   name: "gemini",
+  title: "Gemini",
   provider: "gemini",
   paths: PATH,
   path: (model, isStreamed) =>

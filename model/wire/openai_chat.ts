@@ -19,6 +19,7 @@ import { readSettings, readTools } from "./settings.ts";
 
 export const openAiChat: WireFormat = {
   name: "chat",
+  title: "OpenAI Chat",
   provider: "openai",
   paths: /\/chat\/completions(?:\?|$)/,
   path: () => "/chat/completions",

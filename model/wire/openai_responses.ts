@@ -18,6 +18,7 @@ import { readSettings, readTools } from "./settings.ts";
 
 export const openAiResponses: WireFormat = {
   name: "responses",
+  title: "OpenAI Responses",
   provider: "openai",
   paths: /\/responses(?:\?|$)/,
   path: () => "/responses",

@@ -1,7 +1,7 @@
 import { context, type TracerProvider } from "@opentelemetry/api";
 import { clearTimeout, setTimeout } from "node:timers";
 import { spanStatus } from "../../model/reading/read_span.ts";
-import type { AskKind } from "../../model/rerun/ask.ts";
+import { ALL_KINDS } from "../../model/rerun/ask.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
 import { readRecording } from "../../model/rerun/recording.ts";
 import { Script } from "../../model/rerun/script.ts";
@@ -43,7 +43,6 @@ export interface RecordedRun<Input = any> {
   readonly resumes: unknown[];
 }
 
-const KINDS: AskKind[] = ["model", "embedding", "tool", "retrieval", "pause", "resume"];
 const ADVICE = { live: 'pass { liveFrom: "divergence" }', runTools: "pass { runTools: true }" };
 /** How long work may go on retrying after the rerun has stopped, before it is left behind. */
 const PATIENCE_MS = 2_000;
@@ -80,7 +79,7 @@ export async function rerun<T, Input = any>(
   const { liveFrom, runTools } = options;
   const [script, turns] = await explaining(location, async () => {
     const read = await readRecording(await readSource(location));
-    const settings = { kinds: KINDS, liveFrom, runTools, mask: maskText, advice: ADVICE };
+    const settings = { kinds: ALL_KINDS, liveFrom, runTools, mask: maskText, advice: ADVICE };
     return [new Script(read, settings), turnsOf(read)] as const;
   });
   const state: Rerun = { script, options, graphTools: new Set(), replaced: new Set() };
@@ -107,7 +106,7 @@ export async function rerun<T, Input = any>(
     if (unused) {
       throw new RerunError(`Cannot replace the result of ${unused}: no such tool was called.`);
     }
-    if (savePath) await saveRun(savePath, toJsonLines(world.spans), KINDS);
+    if (savePath) await saveRun(savePath, toJsonLines(world.spans), ALL_KINDS);
     return value;
   } finally {
     await Promise.all([spare.shutdown(), restoreContext()]);

@@ -134,6 +134,8 @@ Deno.test("the demo starts a server, fills it with the examples, and stops it on
     const { traces } = await (await fetch(`${url}api/v1/traces`)).json();
     assert.deepEqual(traces.map((t) => [t.thread, t.status, t.spanCount, ...t.labels]), [
       ["order-1", "completed", 7],
+      ["refund-8 (rerun)", "completed", 9, `rerun of ${traces[2].traceId.slice(0, 8)}`],
+      ["refund-8", "completed", 9],
       ["faq-3", "completed", 9],
       ["refund-7", "completed", 5, "resumed: approve"],
       ["refund-7", "paused", 5],

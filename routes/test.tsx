@@ -1,0 +1,28 @@
+import type { VNode } from "preact";
+import { TestPage } from "../components/rerun/test_page.tsx";
+import { type Runner, RUNNERS } from "../model/rerun/test_source.ts";
+import type { Handlers, PageProps } from "../server/http/route.ts";
+import { type TestData, testData } from "../server/rerun/test_data.ts";
+
+interface Data {
+  title: string;
+  test: TestData;
+  runner: Runner;
+}
+
+export const handler: Handlers<Data> = {
+  async GET({ url, state }) {
+    const test = await testData(state.store, url.searchParams);
+    const named = url.searchParams.get("runner") ?? "";
+    const runner = Object.hasOwn(RUNNERS, named)
+      ? named as Runner
+      : test.isOwn
+      ? "deno"
+      : "command";
+    return { data: { title: "Save as test", test, runner } };
+  },
+};
+
+export default function SaveAsTest({ data: { test, runner } }: PageProps<Data>): VNode {
+  return <TestPage {...test} runner={runner} />;
+}
