@@ -32,6 +32,7 @@ const USUAL: Record<string, Section> = {
   logs: async () => (await import("./logs.ts")).benchLogs(),
   files: async ({ seed }) => (await import("./files.ts")).benchFiles(seed),
   compare: async () => (await import("./compare.ts")).benchCompare(),
+  rerun: async () => (await import("./rerun.ts")).benchRerun(),
   viewer: async () => (await import("./viewer.ts")).benchViewer(),
   tracing: async () => (await import("./tracing.ts")).benchTracing(),
 };

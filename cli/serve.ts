@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Manifest } from "../server/http/manifest.ts";
+import { readProviders } from "../server/rerun/providers.ts";
 import { migrationProgress } from "./shared/migration_progress.ts";
 
 interface Flags {
@@ -10,6 +11,7 @@ interface Flags {
   allowedHost: string[];
   allowedOrigin: string[];
   basePath?: string;
+  try: string[];
   retention?: number;
   maxSize?: number;
 }
@@ -23,6 +25,7 @@ Each option can also be set in the environment. Secrets can be set only there:
   NODEARTIFACT_TOKEN         closes the server to anyone without it; required off loopback
   NODEARTIFACT_READ_TOKEN    can read everything and change nothing
   NODEARTIFACT_INGEST_TOKEN  can send spans and nothing else
+  OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY  for the providers that --try names
 
 Examples:
   nodeartifact serve
@@ -77,6 +80,10 @@ export function addServeCommand(program: Command, manifest: Manifest, hosted: bo
         "NODEARTIFACT_PRICES",
       ),
     )
+    .addOption(
+      new Option("--try <provider[=url]>", "let Try call openai, anthropic or gemini; repeatable")
+        .env("NODEARTIFACT_TRY").default([], "off").argParser(addToList),
+    )
     .addHelpText("after", HELP)
     .action((flags: Flags) => serve(flags, manifest, hosted));
 }
@@ -117,6 +124,7 @@ async function serve(flags: Flags, manifest: Manifest, hosted: boolean): Promise
     database: flags.database,
     allowedHosts: hosted && flags.allowedHost.length === 0 ? null : flags.allowedHost,
     allowedOrigins: flags.allowedOrigin,
+    providers: readProviders(flags.try, (name) => Deno.env.get(name)),
     onMigration: migrationProgress(),
     retentionMs: flags.retention,
     maxBytes: flags.maxSize,

@@ -5,6 +5,7 @@ import { DeleteButton } from "../components/delete_button.tsx";
 import { DeletedNotice } from "../components/deleted_notice.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
+import { SaveAsTest } from "../components/rerun/links.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../model/views/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
@@ -42,6 +43,7 @@ export default function Conversation(
             <span class="faint">Thread</span> {id}
           </h1>
           <div class="actions trace-actions">
+            <SaveAsTest thread={id} />
             <DownloadButton thread={id} />
             <DeleteButton thread={id} />
             <CopyButton text={id} label="Copy the thread id" />

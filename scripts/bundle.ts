@@ -8,6 +8,24 @@ import { gzipSync } from "node:zlib";
 
 const SOURCES = ["islands", "components", "model", "static", "routes", "server/http", "scripts"];
 
+/**
+ * Small modules that nearly every page uses. The bundler makes a file for each set of islands that
+ * share a module, and such files cost more than they hold, so every island is made to import these.
+ */
+const COMMON = [
+  "components/browser/mod.ts",
+  "components/delete_button.tsx",
+  "components/deleted_notice.tsx",
+  "components/rerun/links.tsx",
+  "components/spend.tsx",
+  "components/status.tsx",
+  "components/time.tsx",
+  "components/trace/figure.tsx",
+  "components/values/copy_action.tsx",
+  "islands/input/shortcuts.ts",
+  "islands/live/follow.ts",
+];
+
 Deno.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 function filesIn(folder: string): string[] {
@@ -47,10 +65,16 @@ function writeIslands(): void {
     names.map((name) => `import ${name} from "../islands/${name}.tsx";\n`).join("") +
       `export default { ${names.join(", ")} };\n`,
   );
+  mkdirSync("build/entries");
+  const common = COMMON.map((file) => `import "../../${file}";\n`).join("");
+  for (const file of files) {
+    const island = `export { default } from "../../islands/${file}";\n`;
+    writeFileSync(`build/entries/${file}`, common + island);
+  }
   writeFileSync(
     "build/app.ts",
     `import { hydrateIslands } from "../server/http/hydrate.ts";\n` +
-      `hydrateIslands(${lazyImports("islands", files)});\n`,
+      `hydrateIslands(${lazyImports("build/entries", files)});\n`,
   );
 }
 

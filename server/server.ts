@@ -7,6 +7,7 @@ import { hostName, isLoopback } from "./http/hosts.ts";
 import type { Manifest } from "./http/manifest.ts";
 import { type ListenerOptions, type Listeners, openPorts } from "./listeners.ts";
 import { Metrics } from "./metrics/metrics.ts";
+import type { TryProvider } from "./rerun/providers.ts";
 import { Store, type StoreOptions } from "./store/store.ts";
 import { maintain, type UpkeepOptions } from "./store/upkeep/upkeep.ts";
 import { wipeBeforeClosing } from "./store/upkeep/wipe.ts";
@@ -23,6 +24,8 @@ export interface ServerOptions
   database?: string;
   /** Others can reach the server whatever its address, and its disk and memory do not last. */
   hosted?: boolean;
+  /** What Try may send a call to. */
+  providers?: readonly TryProvider[];
 }
 
 export interface Server extends AsyncDisposable {
@@ -36,7 +39,7 @@ export interface Server extends AsyncDisposable {
 
 /** @throws with a one-line message if the settings, database or address cannot be used. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { host, hosted = false } = options;
+  const { host, hosted = false, providers = [] } = options;
   const basePath = parseBasePath(options.basePath ?? "");
   const access = new Access(options, basePath);
   if (access.isOpen && (hosted || !isLoopback(host))) {
@@ -52,7 +55,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const stopping = new AbortController();
   let listeners: Listeners;
   try {
-    const state = { store, access, metrics: new Metrics(store), stopping: stopping.signal };
+    const state = {
+      store,
+      access,
+      providers,
+      metrics: new Metrics(store),
+      stopping: stopping.signal,
+    };
     const app = createApp({ ...options, basePath, state });
     listeners = await openPorts(app, options, basePath);
   } catch (error) {

@@ -5,6 +5,7 @@ import { formatCost, formatCount, formatMillis } from "../../model/text/format.t
 import type { Message } from "../../model/messages/messages.ts";
 import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
+import { CallLinks } from "../rerun/links.tsx";
 import { Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
 import { TryAgain } from "../try_again.tsx";
@@ -103,7 +104,10 @@ function Call(
         )}
         {data && <Side name={asked} messages={data.messages.input} value={data.input} />}
         {data && <Side name={answered} messages={data.messages.output} value={data.output} open />}
-        <p>
+        <p class="actions">
+          {type === "model" && !!data?.messages.input.length && (
+            <CallLinks traceId={traceId} spanId={spanId} />
+          )}
           <a href={spanAddress(traceId, spanId)}>Attributes and events</a>
         </p>
       </div>

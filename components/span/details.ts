@@ -69,6 +69,8 @@ export interface Details extends Pick<SpanReading, Meaning> {
   /** The name is null while the parent has not arrived. */
   parent: { spanId: string; name: string | null } | null;
   hasGraph: boolean;
+  /** It is a model call that could be sent again. */
+  hasPrompt: boolean;
   error: { text: string; stack: Shown | null } | null;
   interrupts: Shown[];
   sections: Section[];

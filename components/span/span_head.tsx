@@ -4,6 +4,7 @@ import { formatCount, formatDuration } from "../../model/text/format.ts";
 import type { Note } from "../../model/notes/notes.ts";
 import { spanAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
+import { CallLinks } from "../rerun/links.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
 import { Time } from "../time.tsx";
@@ -48,6 +49,7 @@ export function SpanHead(
         </div>
         <div class="actions">
           {status !== "completed" && <StatusLabel status={status} badge />}
+          {details.hasPrompt && <CallLinks {...details} />}
           {details.hasGraph && (
             <a class="button" href={`/traces/${traceId}?run=${spanId}`}>
               <Icon name="run" />Open graph

@@ -13,6 +13,7 @@ import { DeleteButton } from "../delete_button.tsx";
 import { DeletedNotice } from "../deleted_notice.tsx";
 import { DownloadButton } from "../download_button.tsx";
 import { Icon } from "../icons.tsx";
+import { SaveAsTest } from "../rerun/links.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
@@ -60,6 +61,7 @@ export function TraceHeading(
         >
           <Icon name="compare" />Compare
         </a>
+        <SaveAsTest trace={traceId} />
         <DownloadButton trace={traceId} />
         <DeleteButton trace={traceId} />
         <span class="trace-id mono faint" title={`Trace ${traceId}`}>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, ComponentType } from "preact";
 import type { Metrics } from "../metrics/metrics.ts";
+import type { TryProvider } from "../rerun/providers.ts";
 import type { Store } from "../store/store.ts";
 import type { Access, Right } from "./access.ts";
 
@@ -7,6 +8,8 @@ export interface ServerState {
   store: Store;
   access: Access;
   metrics: Metrics;
+  /** What Try may send a call to. Without any, it is off. */
+  providers: readonly TryProvider[];
   /** Aborts when the server begins to stop, so that long answers can end. */
   stopping: AbortSignal;
 }

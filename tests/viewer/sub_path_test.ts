@@ -25,6 +25,10 @@ async function fillStore(server) {
   await server.send(toProtobuf([
     run(1, "first", { "session.id": "a/b", "experiment": "base", "large": "x".repeat(300_000) }),
     run(2, "second", { "session.id": "a/b", "experiment": "next" }),
+    jsonSpan(3, 1, {
+      start: 30,
+      values: { "session.id": "a/b", "gen_ai.input.messages": '[{"role":"user","content":"Hi"}]' },
+    }),
   ]));
 }
 
