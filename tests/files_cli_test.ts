@@ -114,11 +114,10 @@ Deno.test("an export that breaks off fails, and leaves the earlier file as it wa
   using folder = tempFolder();
   const values = { text: "a".repeat(300_000) };
   await server.send(toProtobuf([jsonSpan(1, 1, { values }), jsonSpan(2, 2, { values })]));
-  const readSpans = server.store.readSpans.bind(server.store);
-  server.store.readSpans = (record) =>
-    record.traceId === traceId(1)
-      ? Promise.reject(new Error("expected failure"))
-      : readSpans(record);
+  const { attachments } = server.store;
+  const read = attachments.readWithoutLogs.bind(attachments);
+  attachments.readWithoutLogs = (span) =>
+    span.traceId === traceId(1) ? Promise.reject(new Error("expected failure")) : read(span);
   const file = `${folder.path}/out.jsonl`;
   await Deno.writeTextFile(file, "earlier");
   const { code, stderr } = await runCli(["export", "-o", file, "--server", server.url]);
