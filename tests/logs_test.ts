@@ -48,7 +48,7 @@ for (const order of [["logs", "spans"], ["spans", "logs"], ["logs", "spans", "lo
     const [summary] = await found(server, "text.answer:shipped text.prompt:warehouse");
     assert.equal(summary.input, "Did order G-7755 leave the warehouse?");
     const span = await server.json(`/api/v1/traces/${RECORDED_TRACE}/spans/d4606caaf4d51a80`);
-    assert.equal(span.events.length, 5);
+    assert.deepEqual(span.events.map(({ isLog }) => isLog), Array(5).fill(true));
     const { input, output } = span.messages;
     assert.deepEqual(input.map(({ role }) => role), ["system", "user", "assistant", "tool"]);
     assert.equal(input[2].parts[0].arguments, '{"order_id":"G-7755"}');

@@ -67,7 +67,7 @@ export interface SpanDetail extends SpanBrief, SpanReading, Attributed {
   messages: SpanMessages;
   request: CallSettings | null;
   retrieval: Retrieval | null;
-  events: (Attributed & { name: string; time: string; timeUnixNano: string })[];
+  events: (Attributed & { name: string; time: string; timeUnixNano: string; isLog?: boolean })[];
   links: (Attributed & { traceId: string; spanId: string; traceState: string; flags: number })[];
   droppedEvents: number;
   droppedLinks: number;
@@ -154,8 +154,9 @@ export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
 }
 
 export function jsonEvent(event: SpanEvent): SpanDetail["events"][number] {
-  const { name, time } = event;
-  return { name, time: isoTime(time), timeUnixNano: String(time), ...attributed(event) };
+  const { name, time, isLog } = event;
+  const times = { time: isoTime(time), timeUnixNano: String(time) };
+  return { name, ...times, ...attributed(event), ...isLog && { isLog } };
 }
 
 export function jsonLink(link: SpanLink): SpanDetail["links"][number] {
