@@ -66,6 +66,8 @@ async function receive(req: Request, claim: Claim): Promise<Body> {
       await room;
     }
   } catch (error) {
+    // Under overload, refused bodies would otherwise wait for the garbage collector.
+    body[Symbol.dispose]();
     // A sender that is still listening should try again, and exporters do not after a 400.
     throw error instanceof HttpError
       ? error
