@@ -2,17 +2,18 @@ import { freePort } from "../interop/support/daemon.ts";
 import { connectGrpc } from "../tests/support/grpc.ts";
 import { spawnServer } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
-import { CONVERSATION_SPANS, prepareConversations } from "./conversation_load.ts";
+import { prepareConversations } from "./conversation_load.ts";
 import type { Dialect } from "./dialects.ts";
 import { type Load, sendLoad } from "./load.ts";
 import { cpuMsOf, type Figure, get, median, memoryOf, milliseconds } from "./measure.ts";
 
+const SPANS = 10_000;
 const ROUNDS = 3;
 const TRANSPORTS = ["HTTP", "gRPC"] as const;
 
 /** The conversation load by HTTP and by gRPC in turn, each time to a new server. */
 export async function benchGrpc(seed: number, dialect: Dialect): Promise<Figure[]> {
-  const load = prepareConversations(seed, dialect, CONVERSATION_SPANS);
+  const load = prepareConversations(seed, dialect, SPANS);
   const rounds: Figure[][] = [];
   while (rounds.length < ROUNDS) {
     const figures: Figure[] = [];
