@@ -3,7 +3,7 @@ import { mock } from "node:test";
 import { nooaSpan, sendNooa } from "../bench/journal_traffic.ts";
 import { parseAnnotation } from "../model/notes/notes_input.ts";
 import { journalKeys } from "../server/store/attachments/journal_keys.ts";
-import { addAnnotation } from "../server/store/notes/notes.ts";
+import { addAnnotations } from "../server/store/notes/notes.ts";
 import { ALL_WAITING } from "../server/store/notes/notes_keys.ts";
 import { jsonLog, toLogsRequest } from "./support/logs.ts";
 import { CONVERSATION, run, spansRequest, texts } from "./support/nooa.ts";
@@ -22,7 +22,7 @@ Deno.test("logs, journals and notes whose spans never come go after a week, unas
     try {
       await first.send(toLogsRequest([jsonLog(trace, 1, `${name} line`)]), "/v1/logs");
       await sendNooa(first.url, run(trace, { session: name }).slice(0, -1));
-      await addAnnotation(first.store, parseAnnotation({ session_id: name, name, score: 1 }));
+      await addAnnotations(first.store, [parseAnnotation({ session_id: name, name, score: 1 })]);
       if (name === "old") await sendNooa(first.url, run(3));
     } finally {
       clock.mock.restore();
