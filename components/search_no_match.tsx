@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { correctSearch, filterTerm, readTerms } from "../model/search/query.ts";
+import { correctSearch, readTerms } from "../model/search/query.ts";
+import { filterTerm } from "../model/search/terms.ts";
 import { listAddress } from "../model/views/addresses.ts";
 import { Icon } from "./icons.tsx";
 

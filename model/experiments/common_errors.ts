@@ -1,6 +1,6 @@
 import { errorPattern } from "../search/error_pattern.ts";
 import type { Listing } from "../search/listing.ts";
-import { filterTerm } from "../search/query.ts";
+import { filterTerm } from "../search/terms.ts";
 import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
 import type { Reader } from "./read_experiments.ts";
 import { Shard } from "./shard.ts";

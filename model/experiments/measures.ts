@@ -1,4 +1,4 @@
-import { nameTerm } from "../search/query.ts";
+import { nameTerm } from "../search/terms.ts";
 import { hasEnded, type Run } from "./runs.ts";
 
 /** The search for an experiment's traces that also pass these terms. */

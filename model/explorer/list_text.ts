@@ -1,6 +1,7 @@
 import { clip, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { describeDamaged } from "../search/damaged.ts";
-import { correctSearch, filterTerm, readTerms } from "../search/query.ts";
+import { correctSearch, readTerms } from "../search/query.ts";
+import { filterTerm } from "../search/terms.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
 import type { Arguments, Listed, Voice } from "./questions.ts";
 import type { TraceList } from "./replies.ts";

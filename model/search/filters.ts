@@ -2,12 +2,14 @@ import { PASSED_SCORE } from "../scores/score.ts";
 import { someVote } from "../scores/trace_scores.ts";
 import { PAUSE_STATES } from "../trace/labels.ts";
 import type { Status } from "../trace/summary.ts";
+import { ACTIVITY_FILTERS } from "./activity_filters.ts";
 import { readComparison, readDuration } from "./comparisons.ts";
 import { errorPattern } from "./error_pattern.ts";
 import { A_NAME, type Filter, named, oneOf, started, when } from "./filter.ts";
-import { foldCase, foldLine } from "./fold.ts";
+import { foldLine } from "./fold.ts";
+import { ATTRIBUTE_FILTER, METADATA_FILTER, SCORE_FILTER } from "./keyed_filters.ts";
 import { scoreOf } from "./score.ts";
-import { readCount, readDollars, readName, readNumber, readPart, readTime } from "./values.ts";
+import { readCount, readDollars, readName, readNumber, readPart } from "./values.ts";
 
 const A_TEXT = 'a word or a "phrase"';
 const STATUSES: readonly Status[] = ["completed", "failed", "running", "paused", "stopped"];
@@ -64,9 +66,10 @@ export const FILTERS: readonly Filter[] = [
       return ({ error }) => error !== null && errorPattern(error) === kind;
     },
   },
+  ATTRIBUTE_FILTER,
   {
     name: "model",
-    group: "Content",
+    group: "What it did",
     example: "model:gpt-5",
     meaning: "Called a model with this in its name",
     takes: "part of a model's name",
@@ -74,12 +77,13 @@ export const FILTERS: readonly Filter[] = [
   },
   {
     name: "tool",
-    group: "Content",
+    group: "What it did",
     example: "tool:run_sql",
     meaning: "Called this tool",
     takes: A_NAME,
     read: (value) => when(readName(value), (test, { tools }) => !!tools?.some(test)),
   },
+  ...ACTIVITY_FILTERS,
   {
     name: "status",
     group: "Run",
@@ -101,6 +105,39 @@ export const FILTERS: readonly Filter[] = [
     example: "service:support",
     meaning: "From this service",
     ...named("service"),
+  },
+  {
+    name: "agent",
+    group: "Run",
+    example: "agent:support",
+    meaning: "A run of this graph or agent",
+    ...named("agent"),
+  },
+  {
+    name: "user",
+    group: "Run",
+    example: "user:u-1042",
+    meaning: "Made for this user",
+    ...named("user"),
+  },
+  {
+    name: "tag",
+    group: "Run",
+    example: "tag:beta",
+    meaning: "Has this tag",
+    takes: A_NAME,
+    read: (value) => when(readName(value), (test, { tags }) => tags.some(test)),
+  },
+  METADATA_FILTER,
+  {
+    name: "meta",
+    group: "Run",
+    example: "meta:plan",
+    meaning: "Has this metadata key",
+    takes: A_NAME,
+    readsDetails: true,
+    read: (value) =>
+      when(readName(value), (test, { metadata }) => Object.keys(metadata).some(test)),
   },
   {
     name: "thread",
@@ -169,13 +206,24 @@ export const FILTERS: readonly Filter[] = [
     },
   },
   {
+    name: "unnamed",
+    group: "What it did",
+    example: "unnamed:model",
+    meaning: "A call's name is not known; also tool, node",
+    takes: "model, tool or node",
+    readsDetails: true,
+    read(value) {
+      const kind = (["model", "tool", "node"] as const).find((kind) => kind === foldLine(value));
+      return kind && ((trace) => trace[`${kind}Totals`].some(({ name }) => name === null));
+    },
+  },
+  {
     name: "after",
     alias: "since",
     group: "Time and size",
     example: "after:2h",
     meaning: "Started in the last two hours",
-    ...started((start, time) => start >= time),
-    since: (value, now) => readTime(foldCase(value), now),
+    ...started("after"),
   },
   {
     name: "before",
@@ -183,7 +231,7 @@ export const FILTERS: readonly Filter[] = [
     group: "Time and size",
     example: "before:2026-01-15",
     meaning: "Started before this date or time (UTC)",
-    ...started((start, time) => start < time),
+    ...started("before"),
   },
   {
     name: "note",
@@ -230,6 +278,7 @@ export const FILTERS: readonly Filter[] = [
           ),
       ),
   },
+  SCORE_FILTER,
   {
     name: "eval",
     group: "Review",

@@ -1,6 +1,8 @@
 import type { PauseState } from "../trace/labels.ts";
+import type { Metadata } from "../reading/context.ts";
 import type { Evaluation } from "../conventions/nooa.ts";
 import { scoresOf, type TraceScore } from "../scores/trace_scores.ts";
+import type { Activity } from "../trace/activity.ts";
 import { lacksCost, lacksTokens, totalTokens } from "../trace/spend.ts";
 import {
   durationAt,
@@ -49,6 +51,18 @@ export class Listing {
   get service(): string | null {
     return this.record.service;
   }
+  get agent(): string | null {
+    return this.record.agent;
+  }
+  get user(): string | null {
+    return this.record.user;
+  }
+  get tags(): readonly string[] {
+    return this.record.tags;
+  }
+  get metadata(): Metadata {
+    return this.record.metadata;
+  }
   get thread(): string | null {
     return this.record.thread;
   }
@@ -66,6 +80,24 @@ export class Listing {
   }
   get tools(): readonly string[] {
     return this.record.tools;
+  }
+  get modelTotals(): Activity["modelTotals"] {
+    return this.record.modelTotals;
+  }
+  get toolTotals(): Activity["toolTotals"] {
+    return this.record.toolTotals;
+  }
+  get nodeTotals(): Activity["nodeTotals"] {
+    return this.record.nodeTotals;
+  }
+  get graphs(): Activity["graphs"] {
+    return this.record.graphs;
+  }
+  get sources(): Activity["sources"] {
+    return this.record.sources;
+  }
+  get prompts(): Activity["prompts"] {
+    return this.record.prompts;
   }
   get spanCount(): number {
     return this.record.spanCount;

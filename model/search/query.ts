@@ -1,7 +1,9 @@
 import { clip } from "../text/format.ts";
+import { type AttributeTerm, clueOf } from "./attribute_term.ts";
 import type { Condition, Filter, TextPart } from "./filter.ts";
 import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";
+import { readValue } from "./keyed_filters.ts";
 import { nearestName } from "./nearest_name.ts";
 import { foldContent } from "./span_text.ts";
 
@@ -19,6 +21,8 @@ export interface TextTerm {
   text: string;
   /** For `findText`. A trace that lacks the text in this part may still have it elsewhere. */
   part?: TextPart;
+  /** For `attr.`, where the text is only what a matching span must have in its bytes. */
+  attribute?: AttributeTerm;
   excluded: boolean;
 }
 
@@ -30,11 +34,14 @@ export interface Query {
   words: string[];
   /** No match started earlier, so a scan can stop there. Milliseconds since the epoch. */
   sinceMs: number;
+  /** Every match started before this. */
+  untilMs: number;
   readsNotes: boolean;
   /** A condition asks what became of a pause, which only the rest of its thread tells. */
   readsPauses: boolean;
   /** A condition reads a trace's question or thread, which are stored apart from its figures. */
   readsTexts: boolean;
+  readsDetails: boolean;
 }
 
 export interface Term {
@@ -50,8 +57,18 @@ const FILTER_VALUE = /(=?)(?:"((?:[^"]|"")*)"|[“„]([^“”„]*)[”“])|(
 const PLAIN_VALUE = /()(?:"([^"]*)"|[“„]([^“”„]*)[”“])|(\S*)/y;
 
 const BY_NAME = new Map(
-  FILTERS.flatMap((filter) => [[filter.name, filter], [filter.alias ?? filter.name, filter]]),
+  FILTERS.filter(({ withKey }) => !withKey)
+    .flatMap((filter) => [[filter.name, filter], [filter.alias ?? filter.name, filter]]),
 );
+/** By the part of the name before the key. */
+const BY_FAMILY = new Map(
+  FILTERS.filter(({ withKey }) => withKey).map((filter) => [filter.name.split(".")[0], filter]),
+);
+const KEYED_NAME = String.raw`(?:${
+  [...BY_FAMILY.keys()].join("|")
+})\.(?:"(?:[^"]|"")+"|[^\s:<>"]+)`;
+const TERM_START = String
+  .raw`(?=\S)(-(?=[^\s-]))?(?:(${KEYED_NAME}|[a-z]+(?:\.[a-z]+)?)(:|(?=[<>])))?`;
 
 /**
  * Reads a search.
@@ -68,15 +85,24 @@ export function parseQuery(q: string, now: number): Query {
     texts: [],
     words: [],
     sinceMs: -Infinity,
+    untilMs: Infinity,
     readsNotes: false,
     readsPauses: false,
     readsTexts: false,
+    readsDetails: false,
   };
   const terms = readTerms(q);
   refuseOperators(terms);
   refuseSlips(terms, now);
   for (const term of terms) {
     const { filter, value, excluded } = term;
+    if (filter?.attribute !== undefined) {
+      const [key, test] = [filter.attribute, hasValue(term) && readValue(value)];
+      if (!test) throw badValue(term, filter);
+      query.texts.push({ text: clueOf(key, value), attribute: { key, test }, excluded });
+      query.readsDetails = true;
+      continue;
+    }
     if (filter && !filter.read) {
       const text = foldContent(value);
       if (text === "") throw badValue(term, filter);
@@ -89,9 +115,12 @@ export function parseQuery(q: string, now: number): Query {
     if (excluded) query.conditions.push((trace) => !passes(trace));
     else query.conditions[filter ? "push" : "unshift"](passes);
     if (!excluded) query.words.push(...filter ? filter.words?.(value) ?? [] : [foldCase(value)]);
-    if (!excluded) {
-      query.sinceMs = Math.max(query.sinceMs, filter?.since?.(value, now) ?? -Infinity);
+    if (!excluded && filter?.bounds) {
+      const [sinceMs, untilMs] = filter.bounds(value, now);
+      query.sinceMs = Math.max(query.sinceMs, sinceMs);
+      query.untilMs = Math.min(query.untilMs, untilMs);
     }
+    query.readsDetails ||= filter?.readsDetails ?? false;
     query.readsTexts ||= !filter || filter.words !== undefined || !!filter.readsTexts;
     query.readsPauses ||= filter?.readsPauses ?? false;
     query.readsNotes ||= filter?.readsNotes ?? false;
@@ -119,12 +148,12 @@ export function readTerms(q: string): Term[] {
     throw new QueryError(`A search may have ${MAX_LENGTH} characters, not ${q.length}.`);
   }
   const terms: Term[] = [];
-  const start = /(?=\S)(-(?=[^\s-]))?(?:([a-z]+(?:\.[a-z]+)?)(:|(?=[<>])))?/gi;
+  const start = new RegExp(TERM_START, "gi");
   for (let match; (match = start.exec(q));) {
     const [head, minus = "", name = "", colon] = match;
     const excluded = minus !== "";
     const after = match.index + head.length;
-    let filter = BY_NAME.get(name.toLowerCase());
+    let filter = filterNamed(name);
     if (!colon && !filter?.compares) filter = undefined;
     // In a pasted "Error: no such order", the first word is no filter.
     if (!excluded && /[A-Z]/.test(name) && !q.charAt(after).trim()) filter = undefined;
@@ -145,6 +174,15 @@ export function readTerms(q: string): Term[] {
     if (filter || value.trim()) terms.push({ source, excluded, filter, value });
   }
   return terms;
+}
+
+/** A key keeps its case, as it is the user's own. */
+function filterNamed(name: string): Filter | undefined {
+  const [, family, bare, quoted] = /^(\w+)\.(?:([^"].*)|"(.*)")$/s.exec(name) ?? [];
+  const keyed = BY_FAMILY.get(family?.toLowerCase());
+  if (!keyed) return BY_NAME.get(name.toLowerCase());
+  const key = bare ?? quoted.replaceAll('""', '"');
+  return { ...keyed, name: `${family.toLowerCase()}.${key}`, ...keyed.withKey!(key) };
 }
 
 /** Taken for a word, the `OR` between two filters would find nothing, and not say why. */
@@ -203,8 +241,8 @@ function hasWord(word: string): Condition {
   return (trace) => trace.hasWord(word);
 }
 
-function hasValue({ value }: Term): boolean {
-  return !/^=?\s*$/.test(value);
+function hasValue({ value, source }: Term): boolean {
+  return !/^=?\s*$/.test(value) || /:="\s*"$/.test(source);
 }
 
 function badValue(term: Term, { name, takes, example }: Filter): QueryError {
@@ -215,28 +253,4 @@ function badValue(term: Term, { name, takes, example }: Filter): QueryError {
       : `${name}: needs a value straight after the colon, as in ${example}. ` +
         `To search for the word itself, write "${clip(source.replace(/^-|"/g, ""))}" in quotes.`,
   );
-}
-
-/**
- * A filter as a term of a search, quoted where it has to be.
- *
- * @example
- * filterTerm("text", "out of stock"); // text:"out of stock"
- */
-export function filterTerm(name: string, value: string): string {
-  const [, exact, rest] = /^(=?)(.*)$/s.exec(value)!;
-  return `${name}:${exact}${/[\s"“„]/.test(rest) ? `"${rest.replaceAll('"', '""')}"` : rest}`;
-}
-
-/**
- * The term for just this name, to the letter.
- *
- * @example
- * nameTerm("batch", "Nightly run"); // batch:="Nightly run"
- */
-export function nameTerm(
-  filter: "service" | "thread" | "experiment" | "batch",
-  name: string,
-): string {
-  return filterTerm(filter, `=${name}`);
 }

@@ -3,7 +3,8 @@ import * as fc from "fast-check";
 import { foldCase } from "./fold.ts";
 import { FILTERS } from "./filters.ts";
 import { BASICS, searchHelp } from "./help.ts";
-import { correctSearch, filterTerm, parseQuery, QueryError, readTerms } from "./query.ts";
+import { correctSearch, parseQuery, QueryError, readTerms } from "./query.ts";
+import { filterTerm } from "./terms.ts";
 
 const read = (q: string) =>
   readTerms(q).map(({ excluded, filter, value }) =>

@@ -3,6 +3,7 @@ import { clip } from "./format.ts";
 /** The most that a trace's summary keeps: lengths in UTF-16 units, and numbers of names. */
 export const LIMITS = {
   input: 4_000,
+  answer: 300,
   error: 300,
   id: 4_000,
   name: 200,
@@ -13,6 +14,10 @@ export const LIMITS = {
   metadata: 32,
   sessions: 16,
   diagrams: 4,
+  sources: 256,
+  /** Model calls whose system prompt is read. */
+  prompts: 64,
+  resourceKeys: 256,
 } as const;
 
 /** At most `limit` units of a text, as a string of its own that keeps no larger one alive. */

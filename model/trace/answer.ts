@@ -1,6 +1,6 @@
 // What a completed trace produced.
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
-import { fieldText, readField, spanType } from "../reading/fields.ts";
+import { fieldText, readField } from "../reading/fields.ts";
 import { messagesIn } from "../reading/question.ts";
 import { inputMessages, outputMessages } from "../reading/span_messages.ts";
 import type { Span } from "../span/span.ts";
@@ -32,7 +32,7 @@ export function findAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null 
 }
 
 function answerAmong(rows: readonly Row[], spanOf: SpanOf): Answer | null {
-  const isAgent = (row: Row): boolean => row.span.kind === "agent" || isGraph(row, spanOf);
+  const isAgent = (row: Row): boolean => row.span.kind === "agent" || isGraph(row);
   const speakers = outermost(rows, (row) => {
     const { kind, parentSpanId } = row.span;
     return isAgent(row) || kind === "chain" || kind === "model" ||
@@ -41,9 +41,9 @@ function answerAmong(rows: readonly Row[], spanOf: SpanOf): Answer | null {
   // A chain may be mere plumbing, so it speaks only when no model call ends after it.
   const speaker = speakers.find(isAgent) ?? speakers.at(0);
   if (!speaker || speaker.span.kind === "model") return lastSaid(rows, spanOf);
-  if (isGraph(speaker, spanOf)) return graphAnswer(speaker, spanOf);
+  if (isGraph(speaker)) return graphAnswer(speaker, spanOf);
 
-  const graphs = outermost(speaker.children, (row) => isGraph(row, spanOf));
+  const graphs = outermost(speaker.children, isGraph);
   const text = returnedBy(spanOf(speaker.span), graphs.length > 0);
   if (text) return { text, spanId: speaker.span.spanId };
   if (speaker.span.kind === "other") return answerAmong(speaker.children, spanOf);
@@ -51,8 +51,8 @@ function answerAmong(rows: readonly Row[], spanOf: SpanOf): Answer | null {
   return lastSaid(speaker.span.kind === "agent" ? speaker.children : rows, spanOf);
 }
 
-function isGraph({ span, children }: Row, spanOf: SpanOf): boolean {
-  if (span.kind === "chain") return spanType(spanOf(span)) === "run";
+function isGraph({ span, children }: Row): boolean {
+  if (span.kind === "chain") return span.isGraph === true;
   return span.kind === "run" || (span.kind === "other" && children.some(isNode));
 }
 
@@ -89,10 +89,8 @@ function returnedBy(span: Span, hasGraph: boolean): string | undefined {
 
 function graphAnswer(run: Row, spanOf: SpanOf): Answer | null {
   const span = spanOf(run.span);
-  const nodes = run.children.filter((row) =>
-    isNode(row) || (row.span.kind === "chain" && spanType(spanOf(row.span)) === "node")
-  );
-  const product = productOf(span, nodes.map(({ span }) => spanOf(span)));
+  const nodes = run.children.filter(({ span }) => span.kind === "node" || span.node);
+  const product = productOf(span, nodes.map(({ span }) => () => spanOf(span)));
   if (product) {
     const text = textOfProduct(product);
     return text ? { text, spanId: span.spanId } : null;

@@ -26,7 +26,9 @@ import type { Resource, Span, SpanSpend } from "../span/span.ts";
 import { NotLoadedError } from "../span/value_reader.ts";
 import { cut, cutLine, LIMITS } from "../text/compact.ts";
 import { withoutImages } from "../text/embedded_images.ts";
+import { type ActivityOutline, describeActivity, keyDigest } from "./activity_outline.ts";
 import { boundedContext } from "./context.ts";
+import { promptVersion } from "./prompt_version.ts";
 
 /** On an announcement: the sender announces the trace again at least this often. */
 const HEARTBEAT = "nodeartifact.heartbeat_ms";
@@ -39,10 +41,12 @@ export interface Sender {
   experiment?: string;
   batch?: string;
   session?: string;
+  /** The digests of the keys of its attributes. */
+  keys: readonly number[];
 }
 
 export interface SpanOutline
-  extends Pick<Span, "spanId" | "parentSpanId" | "start" | "end" | "open"> {
+  extends ActivityOutline, Pick<Span, "spanId" | "parentSpanId" | "start" | "end" | "open"> {
   name: string;
   kind: SpanKind;
   /** It serves a request, which its parent waits for. */
@@ -95,6 +99,7 @@ const TOPICS = {
   halt: spanHalt,
   hidesFailure,
   resumed: resumeText,
+  prompt: promptVersion,
 };
 
 export type Topic = keyof typeof TOPICS;
@@ -140,6 +145,7 @@ export function outlineOf(span: Span): SpanOutline {
     scope: span.scope.name,
   };
   ifReadable(() => describe(span, outline));
+  ifReadable(() => describeActivity(span, outline.kind, outline));
   return outline;
 }
 
@@ -211,6 +217,7 @@ function senderOf(resource: Resource): Sender {
       experiment: asId(textAt(attributes, EXPERIMENT)),
       batch: asId(textAt(attributes, BATCH)),
       session: asId(textAt(attributes, SESSION)),
+      keys: Array.from(attributes.keys(), keyDigest).slice(0, LIMITS.resourceKeys + 1),
     };
     senders.set(resource, sender);
   }
@@ -230,6 +237,21 @@ export function storedId(id: string): string {
 
 function asId(id: string | undefined): string | undefined {
   return id ? storedId(id) : undefined;
+}
+
+/** Work on several spans whose text cannot be read gives nothing. A span that is not at hand throws. */
+export function unlessUnreadable<T>(spanOf: SpanOf, read: (spanOf: SpanOf) => T): T | undefined {
+  let isFetching = false;
+  try {
+    return read((outline) => {
+      isFetching = true;
+      const span = spanOf(outline);
+      isFetching = false;
+      return span;
+    });
+  } catch (error) {
+    if (isFetching || error instanceof NotLoadedError) throw error;
+  }
 }
 
 function asQuestion(text: string | undefined): string | undefined {

@@ -19,6 +19,9 @@ const READ_UPDATES = 100;
 /** Enough of a message to tell it from another, and little enough to outlast shortening. */
 const MESSAGE_HEAD = 60;
 
+/** Each gives a node's span. Most runs state their own result, and no node has to be read. */
+type Nodes = readonly (() => Span)[];
+
 /** What one run of a graph added to its state. */
 export interface Product {
   state: JsonRecord;
@@ -29,7 +32,7 @@ export interface Product {
 }
 
 /** `null` when neither the final state nor an update can be read. `nodes` are in start order. */
-export function productOf(run: Span, nodes: readonly Span[]): Product | null {
+export function productOf(run: Span, nodes: Nodes): Product | null {
   const final = fieldValue(run, "output");
   const initial = valueAt(run, NODESTEP.before) ?? firstState(nodes) ??
     valueAt(run, NODESTEP.input);
@@ -55,8 +58,8 @@ export function productOf(run: Span, nodes: readonly Span[]): Product | null {
   return { state: after, wrote, message };
 }
 
-function firstState([first]: readonly Span[]): Value | null {
-  const input = first && (valueAt(first, NODESTEP.shared) ?? spanInput(first));
+function firstState([first]: Nodes): Value | null {
+  const input = first && (valueAt(first(), NODESTEP.shared) ?? spanInput(first()));
   return input && "text" in input ? input : null;
 }
 
@@ -74,18 +77,19 @@ function updateOf(node: Span): JsonRecord | undefined {
   return "goto" in update ? asRecord(update.update) : update;
 }
 
-function lastUpdate(nodes: readonly Span[]): JsonRecord | undefined {
-  const update = nodes.length > 0 ? updateOf(nodes.at(-1)!) : undefined;
+function lastUpdate(nodes: Nodes): JsonRecord | undefined {
+  const update = nodes.length > 0 ? updateOf(nodes.at(-1)!()) : undefined;
   return update && Object.keys(update).length > 0 ? update : undefined;
 }
 
 /** `null` when no update was recorded. */
 function writtenFields(
-  nodes: readonly Span[],
+  nodes: Nodes,
   before: JsonRecord,
   after: JsonRecord,
 ): Set<string> | null {
-  const updates = nodes.slice(-READ_UPDATES).map((node) => {
+  const updates = nodes.slice(-READ_UPDATES).map((read) => {
+    const node = read();
     const text = fieldValue(node, "output")?.text;
     const key = Object.keys(after).find((key) => after[key] === text);
     return key === undefined ? updateOf(node) : { [key]: text };

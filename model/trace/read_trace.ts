@@ -5,16 +5,19 @@ import type { Keyed } from "../reading/interrupts.ts";
 import { totalScores } from "../scores/trace_scores.ts";
 import type { SpanSpend } from "../span/span.ts";
 import { spanTree, type TreeRow, walk } from "../span/tree.ts";
-import { compare, cut, LIMITS } from "../text/compact.ts";
+import { compare, cut, cutLine, LIMITS } from "../text/compact.ts";
+import { withoutImages } from "../text/embedded_images.ts";
 import { toMillis } from "../text/format.ts";
+import { activityOf } from "./activity.ts";
+import { findAnswer } from "./answer.ts";
 import { type Call, findCalls } from "./calls.ts";
 import { onOneClock } from "./clocks.ts";
 import { joinContexts } from "./context.ts";
 import { findOrigins, leadingFailure } from "./failures.ts";
 import { findOutcome, type Outcome } from "./outcome.ts";
-import { ask, type SpanOf, type SpanOutline } from "./outline.ts";
+import { ask, type SpanOf, type SpanOutline, unlessUnreadable } from "./outline.ts";
 import { findPause } from "./pause.ts";
-import { addUp, type Spend, totalTokens } from "./spend.ts";
+import { addUp, NO_SPEND, type Spend, totalTokens, UNKNOWN_SPEND } from "./spend.ts";
 import type { Status, StoredSummary } from "./summary.ts";
 
 /**
@@ -46,8 +49,6 @@ export interface TraceReading {
 
 /** Node's clock ticks in milliseconds, so a span often starts together with the one around it. */
 const NESTING: readonly SpanKind[] = ["run", "agent", "chain", "node", "other", "tool", "model"];
-const NOTHING: SpanSpend = { inputTokens: 0, outputTokens: 0, cost: 0 };
-const UNKNOWN: SpanSpend = { inputTokens: null, outputTokens: null, cost: null };
 
 /**
  * Reads a trace from the outlines of its spans, of which there is at least one. The order in which
@@ -125,10 +126,15 @@ function summarizeRows(
   const { startUs, durationMs } = timesOf(spans);
   const thread = first((span) => span.thread) ?? first((span) => span.conversation ?? span.session);
   const rerunOf = first((span) => span.rerunOf);
+  const input = questionOf(spans, spanOf);
+  const status = statusOf(rows, outer, spanOf);
+  const hasCompleted = status === "completed";
+  const resumed = outer && outer.kind !== "node" ? ask(outer, "resumed", spanOf) ?? null : null;
   return {
     name: graph ? cut(runSpanName(graph), LIMITS.name) : head.name,
+    agent: outer?.agent ?? outer?.graph ?? (outer ?? head).name,
     service: head.sender.service ?? null,
-    input: questionOf(spans, spanOf),
+    input,
     // A rerun often has its recording's thread id, but answers no pause of that thread.
     thread: thread !== null && rerunOf ? cut(`${thread} (rerun)`, LIMITS.id) : thread,
     rerunOf,
@@ -136,9 +142,9 @@ function summarizeRows(
     sessions: distinct(spans, (span) => span.session, LIMITS.sessions),
     experiment: first((span) => span.sender.experiment),
     batch: first((span) => span.sender.batch),
-    status: statusOf(rows, outer, spanOf),
+    status,
     isRootMissing,
-    resumed: outer && outer.kind !== "node" ? ask(outer, "resumed", spanOf) ?? null : null,
+    resumed,
     turn: run === undefined ? null : ask(run, "input", spanOf) === undefined ? "other" : "question",
     branch: run?.branch ?? null,
     anchor: (run && ask(run, "anchor", spanOf)) ?? null,
@@ -163,7 +169,22 @@ function summarizeRows(
     isVerdict: judged !== undefined && head.name === "eval" && outer === undefined,
     startUs,
     durationMs,
+    ...activityOf(rows, calls, spanOf, { outer, isResumed: resumed !== null, hasCompleted }),
+    // Last, since it may need a span that is not at hand, and what was asked before is remembered.
+    answer: hasCompleted ? answerOf(rows, outer, spanOf) : null,
   };
+}
+
+function answerOf(
+  rows: readonly Row[],
+  outer: SpanOutline | undefined,
+  spanOf: SpanOf,
+): string | null {
+  // Loose calls without their root are a run that is still going, and each would be read in turn.
+  const [{ span: head, descendants }] = rows;
+  if (!outer && head.parentSpanId !== null && descendants < rows.length - 1) return null;
+  const text = unlessUnreadable(spanOf, (spanOf) => findAnswer(rows, spanOf)?.text);
+  return text && cutLine(withoutImages(text), LIMITS.answer) || null;
 }
 
 /** How a trace ended: as its outermost graph run or agent did, unless its root failed. */
@@ -232,7 +253,9 @@ function questionOf(spans: readonly SpanOutline[], spanOf: SpanOf): string | nul
 function spendOf(rows: readonly Row[], calls: readonly Call[]): Spend {
   const modelCalls = calls.filter(({ span }) => span.kind === "model");
   const total = addUp(
-    modelCalls.map(({ span, spend }) => asSpend(spend ?? (span.isRefused ? NOTHING : UNKNOWN))),
+    modelCalls.map(({ span, spend }) =>
+      asSpend(spend ?? (span.isRefused ? NO_SPEND : UNKNOWN_SPEND))
+    ),
   );
   if (modelCalls.some(({ spend }) => spend && totalTokens(spend) !== null)) return total;
 

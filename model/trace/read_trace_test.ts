@@ -125,7 +125,7 @@ Deno.test("a summary is bounded for any trace", () => {
       span(`t${i}`, tool(huge(i), { "session.id": huge(i), "eval.score": 1, ...scores }), sketch),
     ];
   });
-  assert.ok(serialize(recordOf(spans)).length < 300_000);
+  assert.ok(serialize(recordOf(spans)).length < 360_000);
   assert.equal(summaryOf(...spans).input?.length, 4_000);
 });
 

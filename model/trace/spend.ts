@@ -10,7 +10,10 @@ export interface Spend extends SpanSpend {
 }
 
 /** Costs are added in these parts of a dollar, so that binary fractions leave no noise. */
-const PICO = 1e12;
+export const PICO = 1e12;
+
+export const NO_SPEND: SpanSpend = { inputTokens: 0, outputTokens: 0, cost: 0 };
+export const UNKNOWN_SPEND: SpanSpend = { inputTokens: null, outputTokens: null, cost: null };
 
 /**
  * Adds up calls, or runs. One whose amount is not wholly known makes the total partial.
@@ -24,8 +27,8 @@ export function addUp(parts: readonly Spend[]): Spend {
   let modelCalls = 0;
   for (const part of parts) {
     modelCalls += part.modelCalls;
-    inputTokens = add(inputTokens, part.inputTokens);
-    outputTokens = add(outputTokens, part.outputTokens);
+    inputTokens = addAmounts(inputTokens, part.inputTokens);
+    outputTokens = addAmounts(outputTokens, part.outputTokens);
     if (part.cost !== null) cost = (cost ?? 0) + Math.round(part.cost * PICO);
   }
   return {
@@ -49,9 +52,9 @@ export function lacksCost(spend: Spend): boolean {
 }
 
 export function totalTokens({ inputTokens, outputTokens }: Omit<SpanSpend, "cost">): number | null {
-  return add(inputTokens, outputTokens);
+  return addAmounts(inputTokens, outputTokens);
 }
 
-function add(a: number | null, b: number | null): number | null {
+export function addAmounts(a: number | null, b: number | null): number | null {
   return a === null || b === null ? a ?? b : Math.min(a + b, Number.MAX_SAFE_INTEGER);
 }

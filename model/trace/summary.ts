@@ -3,6 +3,7 @@ import type { NoteSummary } from "../notes/note_summary.ts";
 import { scoresOf, scoreValues, type TraceScore, type Vote } from "../scores/trace_scores.ts";
 import type { AppContext } from "../reading/context.ts";
 import { clip, shortId } from "../text/format.ts";
+import type { Activity } from "./activity.ts";
 import { addUp, type Spend } from "./spend.ts";
 
 export type Status = "completed" | "paused" | "stopped" | "failed" | "running";
@@ -18,6 +19,10 @@ interface SummaryFields extends Spend, AppContext {
   service: string | null;
   /** The question, on one line. Show `name` where there is none. */
   input: string | null;
+  /** The start of what a completed run answered, on one line. */
+  answer: string | null;
+  /** The outermost graph or agent, or else the root span. */
+  agent: string | null;
   thread: string | null;
   experiment: string | null;
   /** The trace that this one ran again. */
@@ -37,7 +42,7 @@ interface SummaryFields extends Spend, AppContext {
 }
 
 /** What a trace's spans say of it. It depends on neither the clock nor other traces. */
-export interface StoredSummary extends SummaryFields {
+export interface StoredSummary extends SummaryFields, Activity {
   /** Microseconds since the epoch, or 0 if no span has a time. */
   startUs: number;
   /** The outermost first. A session need not be the thread when the trace has a graph. */
@@ -103,7 +108,9 @@ export function summarize(record: TraceRecord, now: number, relation?: Relation)
     traceId: record.traceId,
     name: record.name,
     service: record.service,
+    agent: record.agent,
     input: record.input,
+    answer: record.answer,
     thread: record.thread,
     user: record.user,
     tags: record.tags,

@@ -1,19 +1,44 @@
 /** The addresses of the viewer's pages. */
 
+/** The amounts that the list sorts by, the greatest first. */
+export const SORTS = ["duration", "cost", "tokens"] as const;
+export type Sort = typeof SORTS[number];
+
 export interface Search {
   q: string;
   cursor: string | null;
+  /** Without it, the newest come first. */
+  sort?: Sort;
+  /** Rows show their answers. */
+  answers?: true;
 }
 
 export function readSearch(query: URLSearchParams): Search {
-  return { q: query.get("q") ?? "", cursor: query.get("cursor") };
+  const sort = SORTS.find((sort) => sort === query.get("sort"));
+  return {
+    q: query.get("q") ?? "",
+    cursor: query.get("cursor"),
+    ...sort && { sort },
+    ...query.has("answers") && { answers: true },
+  };
+}
+
+/** A path with those of the parameters that have a value. */
+export function withParams(
+  path: string,
+  params: Record<string, string | boolean | null | undefined>,
+): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(params)) if (value) query.set(name, String(value));
+  return query.size > 0 ? `${path}?${query}` : path;
+}
+
+export function searchAddress({ q, sort, answers, cursor }: Partial<Search>, path = "/"): string {
+  return withParams(path, { q, sort, answers, cursor });
 }
 
 export function listAddress(q = "", cursor: string | null = null, path = "/"): string {
-  const query = new URLSearchParams();
-  if (q) query.set("q", q);
-  if (cursor) query.set("cursor", cursor);
-  return query.size > 0 ? `${path}?${query}` : path;
+  return searchAddress({ q, cursor }, path);
 }
 
 export function timelineAddress(traceId: string, spanId?: string): string {

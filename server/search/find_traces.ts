@@ -1,17 +1,22 @@
 import type { Hit } from "../../model/search/hit.ts";
 import { isEmpty, parseQuery, type Query, QueryError } from "../../model/search/query.ts";
 import type { Summary } from "../../model/trace/summary.ts";
+import { SORTS } from "../../model/views/addresses.ts";
+import { choiceOf } from "../http/choice.ts";
 import { HttpError } from "../http/route.ts";
 import type { Position, Store, StoredTrace } from "../store/store.ts";
 import { formatCursor, parseCursor } from "./cursor.ts";
 import { findMatches, type Match } from "./matches.ts";
+import { findSorted } from "./sorted.ts";
 
 export interface FindOptions {
   q?: string;
   limit: number;
   cursor?: string | null;
+  /** `duration`, `cost` or `tokens`, for the greatest first. */
+  sort?: string | null;
   signal?: AbortSignal;
-  /** After about this long, return what there is. Without it the search runs to its end. */
+  /** After about this long, return what there is. Without it, or sorted, it runs to its end. */
   budgetMs?: number;
 }
 
@@ -43,6 +48,14 @@ export async function findTraces(store: Store, options: FindOptions): Promise<Fo
   const deadline = performance.now() + budgetMs;
   const now = Date.now();
   const query = readQuery(q, now);
+  const sort = choiceOf("sort", options.sort, SORTS);
+  if (sort) {
+    const { ranked, damaged, ...rest } = await findSorted(store, query, { ...options, sort, now });
+    const hits = new Map(ranked.map(({ traceId, hit }) => [traceId, hit]));
+    const summaries = await store.summarize(await store.getRecords([...hits.keys()]));
+    const traces = summaries.map((summary) => withHit(summary, hits.get(summary.traceId)));
+    return { traces, ...rest, ...damaged > 0 && { damaged } };
+  }
   const { after, asOfUs } = cursor
     ? parseCursor(cursor)
     : { after: undefined, asOfUs: await store.getTime() };
@@ -51,9 +64,7 @@ export async function findTraces(store: Store, options: FindOptions): Promise<Fo
   const page = async (end: Position | undefined): Promise<Found> => {
     const summaries = await store.summarize(found.slice(0, limit).map(({ record }) => record));
     return {
-      traces: summaries.map((summary, at) =>
-        found[at].hit ? { ...summary, hit: found[at].hit } : summary
-      ),
+      traces: summaries.map((summary, at) => withHit(summary, found[at].hit)),
       cursor: end ? formatCursor({ after: end, asOfUs }) : null,
       ...damaged > 0 && { damaged },
     };
@@ -73,6 +84,10 @@ export async function findTraces(store: Store, options: FindOptions): Promise<Fo
     return { ...await page(reached), ...found.length < limit && { incomplete: { searched } } };
   }
   return await page(undefined);
+}
+
+function withHit(summary: Summary, hit: Hit | undefined): FoundTrace {
+  return hit ? { ...summary, hit } : summary;
 }
 
 /**
@@ -100,8 +115,13 @@ export function matchingRecords(
 
 /** @throws {HttpError} 400 if the search cannot be understood. */
 export function readQuery(q: string, now: number = Date.now()): Query {
+  return asBadRequest(() => parseQuery(q, now));
+}
+
+/** @throws {HttpError} 400 in the place of a `QueryError`. */
+export function asBadRequest<T>(read: () => T): T {
   try {
-    return parseQuery(q, now);
+    return read();
   } catch (error) {
     throw error instanceof QueryError ? new HttpError(400, error.message) : error;
   }

@@ -2,6 +2,7 @@ import type { Hit } from "../../model/search/hit.ts";
 import { Listing } from "../../model/search/listing.ts";
 import type { Query } from "../../model/search/query.ts";
 import { PAUSE_STATES, type PauseState } from "../../model/trace/labels.ts";
+import type { TraceRecord } from "../../model/trace/summary.ts";
 import { deliver } from "../store/notes/notes_waiting.ts";
 import type { Position, Store, StoredTrace } from "../store/store.ts";
 import type { PageBounds } from "../store/summaries/page_format.ts";
@@ -29,35 +30,54 @@ export interface SearchOptions extends Partial<Cursor> {
   /** The time at which ages and running durations are taken, in milliseconds since the epoch. */
   now: number;
   signal?: AbortSignal;
+  /** A lookup key that every match has. */
+  key?: number;
+}
+
+/** Whether a trace passes the conditions of a search, which are all but its terms inside spans. */
+export function testOf(
+  { conditions }: Query,
+  now: number,
+): (record: TraceRecord, pause?: PauseState) => boolean {
+  const listing = new Listing(now);
+  return (record, pause) => {
+    listing.of(record, pause);
+    for (const condition of conditions) if (!condition(listing)) return false;
+    return true;
+  };
+}
+
+/** False for a page whose traces all began outside the times of a search. */
+export function mayStartIn(bounds: PageBounds, { sinceMs, untilMs }: Query): boolean {
+  return bounds.maxStartUs / 1000 + 1 >= sinceMs && bounds.minStartUs / 1000 - 1 < untilMs;
 }
 
 /** Goes through the whole store, newest first, a few milliseconds' work at a time. */
 export async function* findMatches(
   store: Store,
-  { conditions, texts, words, sinceMs, readsNotes, readsPauses, readsTexts }: Query,
+  query: Query,
   { now, ...options }: SearchOptions,
 ): AsyncGenerator<Progress> {
+  const { texts, words, readsNotes, readsPauses, readsTexts, readsDetails } = query;
   if (readsNotes) await deliver(store);
   const text = texts.length > 0 ? await TextSearch.begin(store, texts, options.signal) : undefined;
-  const listing = new Listing(now);
-  const passes = (record: StoredTrace, pause?: PauseState): boolean => {
-    listing.of(record, pause);
-    for (const condition of conditions) if (!condition(listing)) return false;
-    return text?.mayMatch(record) ?? true;
-  };
+  const passesConditions = testOf(query, now);
+  const passes = (record: StoredTrace, pause?: PauseState): boolean =>
+    passesConditions(record, pause) && (text?.mayMatch(record) ?? true);
   // A thread is read only for a pause that could match.
   const test = (record: StoredTrace): boolean =>
     passes(record) ||
     (readsPauses && record.status === "paused" &&
       PAUSE_STATES.some((state) => passes(record, state)));
   const mayMatch = (bounds: PageBounds): boolean | Promise<boolean> =>
-    bounds.maxStartUs / 1000 + 1 >= sinceMs && (text?.mayMatchIn(bounds) ?? true);
+    mayStartIn(bounds, query) && (text?.mayMatchIn(bounds) ?? true);
   const stretches = store.scan({
     ...options,
     test,
     words,
     mayMatch,
     readsTexts: readsTexts || !!text,
+    readsDetails,
   });
   for await (let { matches, reached, searched } of stretches) {
     if (readsPauses && matches.length > 0) {

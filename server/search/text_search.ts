@@ -1,8 +1,10 @@
+import { type AttributeTerm, hasAttribute } from "../../model/search/attribute_term.ts";
 import { bySource, type Finding, findText, type Hit } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
 import type { Span } from "../../model/span/span.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
 import { LIMITS } from "../../model/text/compact.ts";
+import { keyDigest } from "../../model/trace/activity_outline.ts";
 import { journalCandidates } from "../store/attachments/journal.ts";
 import { storedName } from "../store/attachments/journal_keys.ts";
 import { logsOf } from "../store/attachments/logs.ts";
@@ -26,7 +28,7 @@ interface Term extends TextTerm {
 }
 
 /**
- * The `text:` terms of one search. Filters rule out most blocks, and the bytes of the others rule
+ * The `text:` and `attr.` terms of one search. Filters rule out most blocks, and the bytes of the others rule
  * out most pieces. Only a value that has a matching piece is put together and decoded.
  */
 export class TextSearch {
@@ -65,8 +67,8 @@ export class TextSearch {
   /** False for a page of the catalog in which no trace can match. Ask this before `mayMatch`. */
   async mayMatchIn({ minRef, maxRef }: PageBounds): Promise<boolean> {
     await this.sieves.cover(blockOf(minRef), this.signal);
-    return this.terms.every(({ excluded, sessions, sieves }) =>
-      excluded || sessions.size > 0 ||
+    return this.terms.every(({ excluded, attribute, sessions, sieves }) =>
+      excluded || attribute || sessions.size > 0 ||
       sieves.every((sieve) => sieve.mayHold(blockOf(minRef), blockOf(maxRef)))
     );
   }
@@ -75,6 +77,7 @@ export class TextSearch {
   mayMatch(record: StoredTrace): boolean {
     return this.terms.every((term) =>
       term.excluded || record.archived > 0 || mayBeAttached(record, term) ||
+      mayBeInResource(record, term) ||
       term.searches.every((search) =>
         [record.pieces, record.borrowed].some((refs) => refs.some((ref) => search.mayBeIn(ref)))
       )
@@ -89,21 +92,32 @@ export class TextSearch {
     let hit: Hit | undefined;
     for (const term of this.terms) {
       const isAttached = mayBeAttached(record, term);
-      const from = isAttached ? 0 : await earliestPiece(term, refs);
-      let finding: Finding | undefined;
+      const from = isAttached || mayBeInResource(record, term)
+        ? 0
+        : await earliestPiece(term, refs);
+      let finding: { hit?: Hit } | undefined;
       if (from < Infinity) {
         const later = { ...record, pieces: pieces.filter((ref) => ref >= from), archived: 0 };
         const source = this.store.spansOf();
         let spans = await source.read(later);
         // Logs may have come after their span.
         if (source.logs.length > 0) spans = await source.read({ ...later, pieces });
-        const sorted = spans.toSorted(bySource);
-        finding = await this.#find(sorted, term, isAttached).catch(unlessDeleted);
+        finding = await (term.attribute
+          ? this.#findAttribute(spans, term.attribute)
+          : this.#find(spans.toSorted(bySource), term, isAttached)).catch(unlessDeleted);
       }
       if (term.excluded !== !finding) return null;
       hit ??= finding?.hit;
     }
     return { hit };
+  }
+
+  async #findAttribute(
+    spans: readonly StoredSpan[],
+    term: AttributeTerm,
+  ): Promise<{ hit?: Hit } | undefined> {
+    using reader = new ValueReader(this.signal);
+    for (const span of spans) if (await reader.read(() => hasAttribute(span, term))) return {};
   }
 
   async #find(
@@ -173,4 +187,10 @@ function mayBeAttached(record: StoredTrace, { sessions }: Term): boolean {
   if (sessions.size === 0 || record.modelCalls === 0) return false;
   return record.sessions.length === LIMITS.sessions ||
     record.sessions.some((session) => sessions.has(storedName(session)));
+}
+
+/** Resources are stored beside the pieces, where no text filter covers them. */
+function mayBeInResource(record: StoredTrace, { attribute }: Term): boolean {
+  return attribute !== undefined &&
+    (record.resourceKeys?.includes(keyDigest(attribute.key)) ?? true);
 }

@@ -65,7 +65,7 @@ export async function storedText({ database }: Store) {
     const block = key[2] === 0 && (await readBlock(database, key[1] as number))!.block;
     if (block) parts.push(...block.origins, block.stubs, block.text);
   }
-  for (const section of ["fields", "texts"]) {
+  for (const section of ["fields", "texts", "details", "rollup"]) {
     const rows = await database.list<Uint8Array>({ prefix: ["catalog section", section] });
     for (const page of Map.groupBy(rows, ({ key }) => key[2]).values()) {
       parts.push(decompress(Buffer.concat(page.map(({ value }) => value))));

@@ -1,5 +1,5 @@
 import { listAddress } from "../../../model/views/addresses.ts";
-import { nameTerm } from "../../../model/search/query.ts";
+import { nameTerm } from "../../../model/search/terms.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 
 /** The link that `nooa import-traces` prints. */

@@ -19,7 +19,7 @@ import { lookupKeys, type StoredTrace } from "./row.ts";
 /** A page takes new rows up to the first size. Its rows may grow to the second, which fits in a commit. */
 const FULL_BYTES = 400 * 1024, PAGE_BYTES = 640 * 1024;
 const PAGES_PER_READ = 100;
-const WHOLE: readonly Section[] = ["keys", "fields", "texts"];
+const WHOLE: readonly Section[] = ["keys", "fields", "texts", "details"];
 
 /** A page with some of its sections. A changed page needs none. */
 export interface LoadedPage {

@@ -111,7 +111,7 @@ export class Checkpoint {
       else write.delete(keys.page(number));
       for (const section of SECTIONS) {
         const bytes = packed?.stored[section] ?? new Uint8Array();
-        setParts(write, keys.section(section, number), bytes, stored?.bounds.sizes[section][0]);
+        setParts(write, keys.section(section, number), bytes, stored?.bounds.sizes[section]?.[0]);
       }
     }
     const result = await commit(write);

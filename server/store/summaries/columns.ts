@@ -1,26 +1,33 @@
 // Rows are stored a column at a time, so that a search reads only the fields that it tests.
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
+import type { Totals } from "../../../model/trace/totals.ts";
+import { readTotals, writeTotals } from "./totals_column.ts";
 
 /** A column has at most this many values, so a byte can name each of them. */
 export const MAX_ROWS = 256;
 
-const DICTIONARY = 0, DOUBLES = 1, INTEGERS = 2;
+const DICTIONARY = 0, DOUBLES = 1, INTEGERS = 2, TOTALS = 3;
 
 /** Gives the value in a row. */
 export type Column = (slot: number) => unknown;
 
-/** Columns are stored with their names, so a later version may add and drop some. */
+/**
+ * Columns are stored with their names, so a later version may add and drop some. Those that are
+ * also among `totalsNames` hold lists of totals.
+ */
 export function writeColumns<Row>(
   rows: readonly Row[],
   names: readonly (keyof Row & string)[],
+  totalsNames: readonly (keyof Row & string)[] = [],
 ): Uint8Array {
   const writer = new protobuf.Writer();
   for (const name of names) {
     const values = rows.map((row) => row[name]);
     writer.string(name).fork();
     const isNumeric = values.every((value) => value === null || typeof value === "number");
-    if (isNumeric && values.some((value) => value !== values[0])) {
+    if (totalsNames.includes(name)) writeTotals(writer.uint32(TOTALS), values as Totals[][]);
+    else if (isNumeric && values.some((value) => value !== values[0])) {
       writeNumbers(writer, values as (number | null)[]);
     } else writeDictionary(writer, values);
     writer.ldelim();
@@ -34,6 +41,7 @@ function writeDictionary(writer: protobuf.Writer, values: readonly unknown[]): v
   const distinct: unknown[] = [];
   const indexes = new Uint8Array(values.length);
   values.forEach((value, slot) => {
+    if (slot > 0 && value === values[slot - 1]) return void (indexes[slot] = indexes[slot - 1]);
     const isList = Array.isArray(value);
     const key = typeof value !== "object" || value === null
       ? value
@@ -92,6 +100,7 @@ export class Columns {
   #decode(reader: protobuf.Reader, end: number): Column {
     const bytes = this.#bytes;
     const encoding = reader.uint32();
+    if (encoding === TOTALS) return readTotals(reader, end);
     if (encoding === DICTIONARY) {
       const at = reader.uint32() + reader.pos;
       const distinct: unknown[] = JSON.parse(bytes.toString("utf8", reader.pos, at));

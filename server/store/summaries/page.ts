@@ -8,8 +8,8 @@ import {
   type PageBounds,
   type PageHeader,
   type Section,
+  sectionOf,
   sizeOfRow,
-  TEXT_FIELDS,
 } from "./page_format.ts";
 import type { StoredTrace } from "./row.ts";
 
@@ -119,7 +119,7 @@ export class ColumnView implements PageView {
 
   decode(index: number): Column {
     const field = FIELDS[index];
-    const section = this.sections[TEXT_FIELDS.includes(field) ? "texts" : "fields"];
+    const section = this.sections[sectionOf(field)];
     if (section === undefined) {
       throw new TypeError(`Cannot read ${field}: its section is not loaded.`);
     }

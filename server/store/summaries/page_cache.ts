@@ -4,13 +4,22 @@ import { keys } from "../kv/keys.ts";
 import { countParts } from "../kv/parts.ts";
 import { IdTable } from "./id_table.ts";
 import { ColumnView, type Page, StoredPage } from "./page.ts";
-import { type PackedPage, type PageHeader, type Section, unpackSection } from "./page_format.ts";
+import {
+  type PackedPage,
+  type PageHeader,
+  type Section,
+  sectionSize,
+  unpackSection,
+} from "./page_format.ts";
 
 /** Enough for the small columns and the word filters of a million traces. */
 const SCANNED_BYTES = 64 * 1024 * 1024;
 const WHOLE_PAGE_BYTES = 8 * 1024 * 1024;
 /** Decoded, a page takes about this many times its plain bytes. */
 const DECODED_FACTOR = 4;
+
+const ROW_SECTIONS: readonly Section[] = ["fields", "texts", "details"];
+const SCANNED_SECTIONS: readonly Section[] = ["fields", "words", "rollup"];
 
 export const ALL_REFS = { minRef: 0, maxRef: Infinity };
 
@@ -30,8 +39,8 @@ export class PageCache {
   /** The pages that single traces were read from. */
   readonly #whole = new LRUCache<StoredPage, ColumnView>({
     maxSize: WHOLE_PAGE_BYTES,
-    sizeCalculation: (_, { bounds: { sizes } }) =>
-      (sizes.fields[1] + sizes.texts[1]) * DECODED_FACTOR,
+    sizeCalculation: (_, { bounds }) =>
+      ROW_SECTIONS.reduce((sum, name) => sum + sectionSize(bounds, name).plain, 0) * DECODED_FACTOR,
   });
 
   constructor(readonly database: Database) {}
@@ -64,7 +73,12 @@ export class PageCache {
       wanted.flatMap((section) => {
         if (section === "keys" && page.ids) return [];
         if ((found[index][section] = this.#scanned.get(nameOf(page, section)))) return [];
-        return { page, index, section, parts: countParts(page.bounds.sizes[section][0]) };
+        return {
+          page,
+          index,
+          section,
+          parts: countParts(sectionSize(page.bounds, section).stored),
+        };
       })
     );
     if (missing.length === 0) return found;
@@ -105,14 +119,14 @@ export class PageCache {
   /** Frees the memory of a page that has been replaced. */
   drop(page: StoredPage): void {
     this.#whole.delete(page);
-    for (const section of ["fields", "words"] as const) this.#scanned.delete(nameOf(page, section));
+    for (const section of SCANNED_SECTIONS) this.#scanned.delete(nameOf(page, section));
   }
 
   #keep(page: StoredPage, section: Section, bytes: Uint8Array): void {
     if (section === "keys") {
       page.setKeys(bytes);
       this.ids.addAll(page.ids!, page.number);
-    } else if (section !== "texts") this.#scanned.set(nameOf(page, section), bytes);
+    } else if (SCANNED_SECTIONS.includes(section)) this.#scanned.set(nameOf(page, section), bytes);
   }
 }
 

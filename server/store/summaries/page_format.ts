@@ -3,7 +3,9 @@ import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { NO_NOTES } from "../../../model/notes/note_summary.ts";
 import { WORD_FIELDS } from "../../../model/search/listing.ts";
+import { rollUp } from "../../../model/stats/rollup.ts";
 import { LIMITS } from "../../../model/text/compact.ts";
+import { UNKNOWN_ACTIVITY } from "../../../model/trace/activity.ts";
 import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
 import { compress, decompress, free } from "../kv/compression.ts";
 import { DamagedError } from "../kv/errors.ts";
@@ -15,9 +17,13 @@ import { endOf, lookupKeys, type StoredTrace } from "./row.ts";
 /**
  * `keys` has the trace ids and the lookup keys. `fields` has the small columns, which filters
  * test. `texts` has the bulky ones, and `words` is a text filter of those that plain words match.
+ * `details` has what each trace did, and its metadata. `rollup` has what the rows add up to.
  */
-export const SECTIONS = ["keys", "fields", "texts", "words"] as const;
+export const SECTIONS = ["keys", "fields", "texts", "words", "details", "rollup"] as const;
 export type Section = typeof SECTIONS[number];
+
+/** A rollup that is larger than this, for its long names, is left empty. */
+const MAX_ROLLUP_BYTES = 24 * 1024;
 
 export const WORD_RUNS: readonly RunLength[] = [3, 4];
 
@@ -34,17 +40,24 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   spanScores: [], ...NO_NOTES,
   isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, prices: 0, hasSpans: false,
   created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
-  user: null, tags: [], metadata: {}, rerunOf: null,
+  user: null, tags: [], metadata: {}, agent: null, answer: null, ...UNKNOWN_ACTIVITY, rerunOf: null,
 };
 
 export const FIELDS = Object.keys(BLANK_ROW) as Field[];
 // deno-fmt-ignore
-export const TEXT_FIELDS: readonly Field[] = [
+const TEXT_FIELDS: readonly Field[] = [
   "input", "thread", "sessions", "branch", "anchor", "diagrams", "errorSpanId",
   "noteTexts",
-  "evaluationSpanId", "pieces", "borrowed", "addresses", "created", "metadata",
+  "evaluationSpanId", "pieces", "borrowed", "addresses", "created", "answer",
 ];
-const SMALL_FIELDS = FIELDS.filter((field) => !TEXT_FIELDS.includes(field));
+const DETAIL_FIELDS = ["metadata", ...Object.keys(UNKNOWN_ACTIVITY)] as Field[];
+const TOTALS_FIELDS = ["modelTotals", "toolTotals", "nodeTotals"] as const;
+const SMALL_FIELDS = FIELDS.filter((field) => sectionOf(field) === "fields");
+
+export function sectionOf(field: Field): Section {
+  if (DETAIL_FIELDS.includes(field)) return "details";
+  return TEXT_FIELDS.includes(field) ? "texts" : "fields";
+}
 
 /** What tells whether a page is worth reading. Every page's is kept in memory. */
 export interface PageBounds {
@@ -67,10 +80,18 @@ export interface PageBounds {
 }
 
 export interface PageHeader extends PageBounds {
-  /** For each section, its stored size and its plain size. */
-  sizes: Record<Section, [stored: number, plain: number]>;
+  /** For each section, its stored size and its plain size. An earlier version wrote fewer. */
+  sizes: Partial<Record<Section, [stored: number, plain: number]>>;
   /** The CRC-32 of the sections that are not compressed. The others carry their own. */
   checksums?: Partial<Record<Section, number>>;
+}
+
+export function sectionSize(
+  { sizes }: PageHeader,
+  section: Section,
+): { stored: number; plain: number } {
+  const [stored, plain] = sizes[section] ?? [0, 0];
+  return { stored, plain };
 }
 
 export function storedSizeOf({ sizes }: PageHeader): number {
@@ -154,8 +175,15 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
     fields: writeColumns(rows, SMALL_FIELDS),
     texts: writeColumns(rows, TEXT_FIELDS),
     words: buildFilter([Buffer.from([...words, ...statuses].join("\n"))], WORD_RUNS),
+    details: writeColumns(rows, DETAIL_FIELDS, TOTALS_FIELDS),
+    rollup: writeRollup(rows),
   };
-  const stored = { ...plain, fields: compress(plain.fields), texts: compress(plain.texts) };
+  const stored: PackedPage["stored"] = { ...plain };
+  for (const section of SECTIONS) {
+    if (isCompressed(section) && plain[section].length > 0) {
+      stored[section] = compress(plain[section]);
+    }
+  }
   const sizes = Object.fromEntries(
     SECTIONS.map((section) => [section, [stored[section].length, plain[section].length]]),
   ) as PageHeader["sizes"];
@@ -163,17 +191,28 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
   return { header: { ...boundsOf(rows), sizes, checksums }, stored, plain };
 }
 
+function writeRollup(rows: readonly StoredTrace[]): Uint8Array {
+  const rollup = rollUp(rows.filter(({ hasSpans }) => hasSpans));
+  const names = Object.keys(rollup);
+  const bytes = writeColumns([rollup], names, names);
+  return bytes.length <= MAX_ROLLUP_BYTES ? bytes : new Uint8Array();
+}
+
+function isCompressed(section: Section): boolean {
+  return section !== "keys" && section !== "words";
+}
+
 /** A section's plain bytes, in memory of their own. */
 export function unpackSection(
-  { sizes, checksums }: PageHeader,
+  header: PageHeader,
   section: Section,
   parts: Uint8Array[],
 ): Uint8Array {
   const stored = parts.length === 1 ? parts[0] : new Uint8Array(Buffer.concat(parts));
-  const checksum = checksums?.[section];
+  const checksum = header.checksums?.[section];
   if (checksum !== undefined && checksum !== crc32(stored)) throw new DamagedError();
-  if (section === "keys" || section === "words") return stored;
-  const plain = decompress(stored, sizes[section][1]);
+  if (!isCompressed(section) || parts.length === 0) return stored;
+  const plain = decompress(stored, sectionSize(header, section).plain);
   free(stored);
   return plain;
 }
@@ -184,6 +223,8 @@ export function sizeOfRow(row: StoredTrace): number {
   for (
     const text of [
       row.input,
+      row.answer,
+      row.agent,
       row.name,
       row.service,
       row.thread,
@@ -199,7 +240,7 @@ export function sizeOfRow(row: StoredTrace): number {
   ) {
     characters += text?.length ?? 0;
   }
-  for (const list of [row.sessions, row.models, row.tools, row.diagrams, row.tags]) {
+  for (const list of [row.sessions, row.models, row.tools, row.diagrams, row.tags, row.sources]) {
     for (const text of list) characters += text.length + 1;
   }
   for (const list of [row.spanScores, row.noteScores, row.noteLabels, row.noteTexts]) {
@@ -207,6 +248,21 @@ export function sizeOfRow(row: StoredTrace): number {
   }
   if (row.evaluation) characters += JSON.stringify(row.evaluation).length;
   characters += JSON.stringify(row.metadata).length;
-  return 160 + 3 * characters +
+  return 160 + 3 * characters + sizeOfActivity(row) +
     8 * (row.pieces.length + row.borrowed.length + row.addresses.length);
+}
+
+function sizeOfActivity(row: StoredTrace): number {
+  let bytes = 11 * row.prompts.length + 6 * (row.resourceKeys?.length ?? 0);
+  for (const field of TOTALS_FIELDS) {
+    for (const { name, bins } of row[field]) {
+      bytes += 48 + 3 * (name?.length ?? 0) + 3 * bins.length;
+    }
+  }
+  for (const { name, nodes, edges } of row.graphs) {
+    bytes += 36 + 3 * name.length;
+    for (const [name, id] of nodes) bytes += 12 + 3 * (name.length + (id?.length ?? 0));
+    for (const [from, to] of edges) bytes += 12 + 3 * (from.length + to.length);
+  }
+  return bytes;
 }

@@ -19,12 +19,14 @@ export interface Selector {
   /** The row is valid only during the call. Without `readsTexts`, it lacks the bulky fields. */
   test?(row: StoredTrace): boolean;
   readsTexts?: boolean;
+  /** Without this, it lacks the metadata and what the trace did. */
+  readsDetails?: boolean;
   /** Folded texts that every match has in its id or in a field that plain words match. */
   words?: readonly string[];
   /** A lookup key that every match has. */
   key?: number;
   /** False for a page that cannot hold a match. */
-  mayMatch?(bounds: PageBounds): boolean | Promise<boolean>;
+  mayMatch?(bounds: PageBounds, page: number): boolean | Promise<boolean>;
   signal?: AbortSignal;
 }
 
@@ -108,8 +110,9 @@ export async function* select(catalog: Catalog, options: ScanOptions): AsyncGene
 }
 
 export interface VisitOptions extends Selector {
-  /** False for a match of which `visit` reads none of the bulky fields. */
-  visitsTexts?(row: StoredTrace): boolean;
+  /** False for a match of which `visit` reads none of the bulky fields, or false for all. */
+  visitsTexts?: ((row: StoredTrace) => boolean) | false;
+  visitsDetails?: boolean;
 }
 
 /** Shows each match to `visit`, in no order. The row is valid only during the call. */
@@ -119,20 +122,27 @@ export async function visitRows(
   visit: (row: StoredTrace) => void,
 ): Promise<void> {
   const pacer = new Pacer(options.signal);
-  const { test = () => true, visitsTexts = () => true, readsTexts } = options;
-  const lacksTexts = (loaded: LoadedPage): boolean => {
+  const { test = () => true, visitsTexts = () => true, visitsDetails, readsTexts, readsDetails } =
+    options;
+  const wanted = sectionsFor({
+    readsTexts: readsTexts || !!visitsTexts,
+    readsDetails: readsDetails || visitsDetails,
+  });
+  /** Whether `visit` reads more of a match than `test` does. */
+  const readsMore = visitsDetails && !readsDetails ? () => true : !readsTexts && visitsTexts;
+  const lacksSections = (loaded: LoadedPage): boolean => {
     const view = viewOf(loaded);
-    for (let slot = 0; !readsTexts && slot < view.count; slot++) {
+    for (let slot = 0; readsMore && slot < view.count; slot++) {
       const row = view.peek(slot);
-      if (test(row) && visitsTexts(row)) return true;
+      if (test(row) && readsMore(row)) return true;
     }
     return false;
   };
   for (const queue = await queueOf(catalog, options); queue.length > 0;) {
     const likely = await loadLikely(catalog, queue.splice(-MAX_PAGES_PER_READ), options);
-    const lacking = new Set(likely.filter(lacksTexts).map(({ page }) => page.number));
+    const lacking = new Set(likely.filter(lacksSections).map(({ page }) => page.number));
     const pages = likely.filter(({ page }) => !lacking.has(page.number))
-      .concat(await catalog.load([...lacking], sectionsFor(true)));
+      .concat(await catalog.load([...lacking], wanted));
     for (const loaded of pages) {
       if (pacer.isDue(true)) await pacer.rest();
       const view = viewOf(loaded);
@@ -147,8 +157,9 @@ export async function visitRows(
 }
 
 /** No cache keeps the bulky fields that were read for a scan. */
-function release({ sections: { texts } }: LoadedPage): void {
+function release({ sections: { texts, details } }: LoadedPage): void {
   if (texts) free(texts);
+  if (details) free(details);
 }
 
 interface Queued {
@@ -169,20 +180,24 @@ async function queueOf(catalog: Catalog, { key }: Selector, after?: Position): P
   return queue.sort((a, b) => a.maxStartUs - b.maxStartUs);
 }
 
-function sectionsFor(readsTexts: boolean | undefined): Section[] {
-  return readsTexts ? ["keys", "fields", "texts"] : ["keys", "fields"];
+function sectionsFor({ readsTexts, readsDetails }: Selector): Section[] {
+  const sections: Section[] = ["keys", "fields"];
+  if (readsTexts) sections.push("texts");
+  if (readsDetails) sections.push("details");
+  return sections;
 }
 
 /** Those of the pages that may hold a match, with the sections that testing their rows takes. */
 async function loadLikely(
   catalog: Catalog,
   queued: readonly Queued[],
-  { words = [], readsTexts, mayMatch }: Selector,
+  selector: Selector,
 ): Promise<LoadedPage[]> {
+  const { words = [], mayMatch } = selector;
   let numbers: number[] = [];
   for (const { number } of queued.toReversed()) {
     const page = catalog.pages.get(number);
-    if (page && (!mayMatch || await mayMatch(page.bounds))) numbers.push(number);
+    if (page && (!mayMatch || await mayMatch(page.bounds, number))) numbers.push(number);
   }
   if (words.length > 0) {
     const tests = words.map((word) => ({
@@ -198,7 +213,7 @@ async function loadLikely(
       )
     ).map(({ page }) => page.number);
   }
-  return await catalog.load(numbers, sectionsFor(readsTexts));
+  return await catalog.load(numbers, sectionsFor(selector));
 }
 
 function hasInIds(page: Page, digits: string): boolean {

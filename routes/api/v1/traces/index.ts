@@ -10,6 +10,7 @@ export const handler: Handlers = {
       await findTraces(state.store, {
         q: url.searchParams.get("q") ?? "",
         limit: integerParam(url, "limit", { fallback: 100, min: 1, max: MAX_LIMIT }),
+        sort: url.searchParams.get("sort"),
         cursor: url.searchParams.get("cursor"),
         signal: req.signal,
       }),

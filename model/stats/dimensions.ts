@@ -1,0 +1,159 @@
+// The ways to tell runs apart. Breakdowns, the list's filter menus and the search for what bad runs
+// have in common all read this table, so each value that they count has a term that finds its runs.
+import { errorPattern } from "../search/error_pattern.ts";
+import { edgeName, filterTerm, keyedName, nameTerm } from "../search/terms.ts";
+import { scoresOf } from "../scores/trace_scores.ts";
+import { LIMITS } from "../text/compact.ts";
+import type { ActivityList } from "../trace/activity.ts";
+import { statusAt, type TraceRecord } from "../trace/summary.ts";
+import type { Totals } from "../trace/totals.ts";
+
+export interface Dimension {
+  /** As `by` takes it. */
+  name: string;
+  /** A run's values, each once. */
+  values(run: TraceRecord, now: number): readonly string[];
+  /** For a dimension whose groups count calls and not runs. A name may come more than once. */
+  calls?(run: TraceRecord): readonly Totals[];
+  /** Whether the run may have values that its row had no room for. */
+  isCut?(run: TraceRecord): boolean;
+  /** It reads fields that are stored apart from the figures. */
+  readsDetails?: boolean;
+  /** The term that finds the runs with a value, or without any. `null` if there is no such term. */
+  term(value: string | null): string | null;
+}
+
+const NONE: readonly string[] = [];
+
+function listOf(value: string | null): readonly string[] {
+  return value === null ? NONE : [value];
+}
+
+function termsOf(filter: string): Dimension["term"] {
+  return (value) => value === null ? `-${filter}:*` : nameTerm(filter, value);
+}
+
+function single(name: "service" | "agent" | "user" | "experiment"): Dimension {
+  return { name, values: (run) => listOf(run[name]), term: termsOf(name) };
+}
+
+function listed(name: string, list: ActivityList, values: Dimension["values"]): Dimension {
+  const isCut = ({ cutLists }: TraceRecord): boolean => cutLists.includes(list);
+  return { name, values, isCut, readsDetails: true, term: termsOf(name) };
+}
+
+function distinct(names: string[]): string[] {
+  return names.length > 1 ? [...new Set(names)] : names;
+}
+
+function namesIn(list: readonly Totals[], onlyFailed: boolean): string[] {
+  const names: string[] = [];
+  for (const { name, errors } of list) {
+    if (name !== null && (errors > 0 || !onlyFailed)) names.push(name);
+  }
+  return distinct(names);
+}
+
+/** The calls of a kind, and those of them that failed. */
+function called(kind: "model" | "tool" | "node"): Dimension[] {
+  const field = `${kind}Totals` as const;
+  const calls = (run: TraceRecord): readonly Totals[] => run[field];
+  return [
+    {
+      ...listed(kind, kind, (run) => namesIn(calls(run), false)),
+      calls,
+      term: (value) => value === null ? `unnamed:${kind}` : nameTerm(kind, value),
+    },
+    {
+      ...listed(`${kind}.failed`, kind, (run) => namesIn(calls(run), true)),
+      term: (value) => value === null ? null : nameTerm(`${kind}.failed`, value),
+    },
+  ];
+}
+
+const hasManyKeys = ({ metadata }: TraceRecord): boolean =>
+  Object.keys(metadata).length >= LIMITS.metadata;
+
+const FIXED: readonly Dimension[] = [
+  {
+    name: "status",
+    values: (run, now) => [statusAt(run, now)],
+    term: (value) => `status:${value}`,
+  },
+  single("service"),
+  single("agent"),
+  single("user"),
+  single("experiment"),
+  {
+    name: "tag",
+    values: ({ tags }) => tags,
+    isCut: ({ tags }) => tags.length >= LIMITS.tags,
+    term: termsOf("tag"),
+  },
+  {
+    name: "error",
+    values: ({ error }) => error === null ? NONE : [errorPattern(error)],
+    term: (value) => value === null ? "-error:*" : filterTerm("error.kind", value),
+  },
+  ...called("model"),
+  ...called("tool"),
+  ...called("node"),
+  listed("graph", "node", ({ graphs }) => graphs.map(({ name }) => name)),
+  listed(
+    "edge",
+    "node",
+    ({ graphs }) =>
+      distinct(graphs.flatMap(({ edges }) => edges.map(([from, to]) => edgeName(from, to)))),
+  ),
+  listed("source", "source", ({ sources }) => sources),
+  listed("prompt", "prompt", ({ prompts }) => prompts),
+  {
+    name: "meta",
+    values: ({ metadata }) => Object.keys(metadata),
+    isCut: hasManyKeys,
+    readsDetails: true,
+    term: termsOf("meta"),
+  },
+  {
+    name: "score",
+    values: (run) => scoresOf(run).map(([name]) => name),
+    term: (value) => value === null ? null : `${keyedName("score", value)}:*`,
+  },
+];
+
+export function metadataDimension(key: string): Dimension {
+  return {
+    name: `meta.${key}`,
+    values: ({ metadata }) => Object.hasOwn(metadata, key) ? [String(metadata[key])] : NONE,
+    isCut: (run) => !Object.hasOwn(run.metadata, key) && hasManyKeys(run),
+    readsDetails: true,
+    term: termsOf(keyedName("meta", key)),
+  };
+}
+
+function scoreDimension(wanted: string): Dimension {
+  return {
+    name: `score.${wanted}`,
+    values(run) {
+      const score = scoresOf(run).find(([name]) => name === wanted);
+      return score ? distinct((score[2]?.slice(1) ?? [score[1]]).map(String)) : NONE;
+    },
+    term: termsOf(keyedName("score", wanted)),
+  };
+}
+
+export const DIMENSION_NAMES: readonly string[] = [
+  ...FIXED.map(({ name }) => name),
+  "meta.KEY",
+  "score.NAME",
+];
+
+/**
+ * @example
+ * findDimension("meta.plan")?.term("pro"); // meta.plan:=pro
+ */
+export function findDimension(name: string): Dimension | undefined {
+  const [, family, key] = /^(meta|score)\.(.+)$/s.exec(name) ?? [];
+  if (key) return family === "meta" ? metadataDimension(key) : scoreDimension(key);
+  return FIXED.find((dimension) => dimension.name === name);
+}

@@ -1,0 +1,39 @@
+// Each page of the catalog keeps what its runs add up to. Trends over a whole store then merge a
+// few thousand rollups, and read only the rows of the pages that reach across two bars of a chart.
+import { startMsOf, type TraceRecord } from "../trace/summary.ts";
+import { findDimension } from "./dimensions.ts";
+import { Breakdown, Group, type GroupTotals, RunFacts, ScoreNames } from "./groups.ts";
+
+/** The name under which a rollup has all its runs as one group. */
+export const ALL_RUNS = "runs";
+
+/** None of them depends on the clock. */
+// deno-fmt-ignore
+const ROLLED_UP = [
+  "error", "service", "agent", "model", "tool", "node", "user", "tag", "experiment", "graph", "score",
+].map((name) => findDimension(name)!);
+
+/** With more groups than this, the rows are nearly as quick to read. */
+const MAX_GROUPS = 64;
+
+/** By the name of a dimension, its groups. One that is missing has to be read from the rows. */
+export type Rollup = Record<string, readonly GroupTotals[]>;
+
+export function rollUp(records: readonly TraceRecord[]): Rollup {
+  const [scoreNames, run] = [new ScoreNames(), new RunFacts()];
+  const all = new Group(scoreNames);
+  const breakdowns = ROLLED_UP.map((dimension) => new Breakdown(dimension, scoreNames));
+  for (const record of records) {
+    all.addRun(run.of(record, startMsOf(record)));
+    for (const breakdown of breakdowns) {
+      if (breakdown.groups.size <= MAX_GROUPS) breakdown.add(record, run, 0);
+    }
+  }
+  if (scoreNames.isCut) return {};
+  const rollup: Rollup = { [ALL_RUNS]: [all.totals(null)] };
+  for (const { dimension, groups, cutRuns } of breakdowns) {
+    if (groups.size > MAX_GROUPS || cutRuns > 0) continue;
+    rollup[dimension.name] = Array.from(groups, ([name, group]) => group.totals(name));
+  }
+  return rollup;
+}

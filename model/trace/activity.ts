@@ -1,0 +1,260 @@
+// What a trace did, as far as the figures across runs need it.
+import type { SpanSpend } from "../span/span.ts";
+import type { TreeRow } from "../span/tree.ts";
+import { LIMITS } from "../text/compact.ts";
+import { toMillis } from "../text/format.ts";
+import type { Call } from "./calls.ts";
+import { edgesTaken, graphOf, type GraphPath } from "./graph_paths.ts";
+import { ask, type SpanOf, type SpanOutline } from "./outline.ts";
+import { NO_SPEND, totalTokens, UNKNOWN_SPEND } from "./spend.ts";
+import { Adder, type Totals } from "./totals.ts";
+
+type Row = TreeRow<SpanOutline>;
+
+/** For each list, the characters of names that a row has room for. */
+const ROOM = { model: 6_000, tool: 20_000, node: 20_000, source: 12_000, prompt: Infinity };
+/** What a name costs beside its characters. */
+const PER_NAME = 12;
+/** Past this many bins in a list, the times of further names are left out. */
+const MAX_BINS = 6_000;
+
+export type ActivityList = keyof typeof ROOM;
+const LISTS = Object.keys(ROOM) as ActivityList[];
+
+export interface Activity {
+  /** The finished calls by name. A tool's or a node's spend is that of the model calls inside. */
+  modelTotals: readonly Totals[];
+  toolTotals: readonly Totals[];
+  /** Nodes of one name in two graphs have totals of their own. */
+  nodeTotals: readonly Totals[];
+  /** The outermost first. */
+  graphs: readonly GraphPath[];
+  sources: readonly string[];
+  /** The versions of its system prompts. */
+  prompts: readonly string[];
+  /** The digests of its resources' attribute keys, or `null` if those are not known. */
+  resourceKeys: readonly number[] | null;
+  /** The lists that lack something, for want of room. Edges count as part of the nodes' list. */
+  cutLists: readonly ActivityList[];
+}
+
+/** What a row has that was made before these rules. */
+export const UNKNOWN_ACTIVITY: Activity = {
+  modelTotals: [],
+  toolTotals: [],
+  nodeTotals: [],
+  graphs: [],
+  sources: [],
+  prompts: [],
+  resourceKeys: null,
+  cutLists: LISTS,
+};
+
+/** Keeps one list within its room. */
+class Allowance {
+  isExceeded = false;
+  #characters: number;
+  #bins = MAX_BINS;
+
+  constructor(readonly list: ActivityList) {
+    this.#characters = ROOM[list];
+  }
+
+  take(characters: number, isBelowLimit = true): boolean {
+    const fits = isBelowLimit && characters + PER_NAME <= this.#characters;
+    if (fits) this.#characters -= characters + PER_NAME;
+    else this.isExceeded = true;
+    return fits;
+  }
+
+  totalsOf(adders: Iterable<[name: string | null, Adder]>): Totals[] {
+    const list: Totals[] = [];
+    for (const [name, adder] of adders) {
+      const totals = adder.totals(name);
+      if ((this.#bins -= totals.bins.length / 2) < 0) {
+        [totals.bins, totals.totalMs, this.isExceeded] = [[], 0, true];
+      }
+      list.push(totals);
+    }
+    return list;
+  }
+}
+
+/** The adders of the tools and nodes around a span, each once. */
+type Around = readonly Adder[];
+
+/** `isResumed` and `hasCompleted` tell how the trace as a whole began and ended. */
+export function activityOf(
+  rows: readonly Row[],
+  calls: readonly Call[],
+  spanOf: SpanOf,
+  { outer, isResumed, hasCompleted }: {
+    outer: SpanOutline | undefined;
+    isResumed: boolean;
+    hasCompleted: boolean;
+  },
+): Activity {
+  const allowances = LISTS.map((list) => new Allowance(list));
+  const [forModels, forTools, forNodes, forSources, forPrompts] = allowances;
+  const models = new NamedAdders(forModels, LIMITS.models);
+  const tools = new NamedAdders(forTools, LIMITS.tools);
+  const graphs = new GraphTotals(forNodes);
+  const sources = new Set<string>();
+  const around: Around[] = [];
+  let next = 0;
+  for (const row of rows) {
+    const { span, depth } = row;
+    const call = calls[next]?.span === span ? calls[next++] : undefined;
+    const outside = around[depth] = depth > 0 ? around[depth - 1] : [];
+    if (span.open) continue;
+    for (const source of span.sources ?? []) {
+      if (!sources.has(source) && forSources.take(source.length, sources.size < LIMITS.sources)) {
+        sources.add(source);
+      }
+    }
+    const adder = span.node
+      ? graphs.adderOf(row)
+      : span.kind === "tool"
+      ? call && tools.adderOf(span.tool)
+      : call && models.adderOf(call.model);
+    if (!adder) continue;
+    const isTimed = span.start !== 0n && span.end >= span.start;
+    adder.addOne(span.error !== undefined, isTimed ? toMillis(span.end - span.start) : null);
+    if (span.kind === "model") {
+      const spend = call!.spend ?? (span.isRefused ? NO_SPEND : UNKNOWN_SPEND);
+      addCall(adder, spend);
+      for (const other of outside) addCall(other, spend);
+    } else if (!outside.includes(adder)) around[depth] = [...outside, adder];
+  }
+
+  const paths = graphs.paths((run) => ({
+    fromStart: run === outer ? !isResumed : !run?.isResuming,
+    toEnd: run === outer && run !== undefined ? hasCompleted : hasEndedWell(run),
+  }));
+  const prompts = promptsOf(rows, calls, spanOf, forPrompts);
+  return {
+    modelTotals: forModels.totalsOf(models.adders),
+    toolTotals: forTools.totalsOf(tools.adders),
+    nodeTotals: forNodes.totalsOf(graphs.adders),
+    graphs: paths,
+    sources: [...sources].sort(),
+    prompts,
+    resourceKeys: resourceKeysOf(rows),
+    cutLists: allowances.filter(({ isExceeded }) => isExceeded).map(({ list }) => list),
+  };
+}
+
+function addCall(adder: Adder, spend: SpanSpend): void {
+  adder.addSpend(spend, totalTokens(spend) === null, spend.cost === null);
+}
+
+function hasEndedWell(run: SpanOutline | undefined): boolean {
+  return run !== undefined && !run.open && run.error === undefined && !run.isInterrupted &&
+    (run.outcome ?? "completed") === "completed";
+}
+
+class NamedAdders {
+  readonly adders = new Map<string | null, Adder>();
+  #names = 0;
+
+  constructor(private readonly allowance: Allowance, private readonly limit: number) {}
+
+  adderOf(name: string | undefined): Adder {
+    const { adders, allowance, limit } = this;
+    const isKept = name !== undefined &&
+      (adders.has(name) || allowance.take(name.length, this.#names++ < limit));
+    const key = isKept ? name : null;
+    return adders.get(key) ?? adders.set(key, new Adder()).get(key)!;
+  }
+}
+
+interface Graph {
+  nodes: Map<string, { id: string | null; place: number }>;
+  /** The visits of each of its runs, by the id of the run's span. */
+  runs: Map<string | null, Row[]>;
+}
+
+class GraphTotals {
+  readonly adders: [name: string | null, Adder][] = [];
+  readonly #graphs = new Map<string, Graph>();
+  #unnamed: Adder | undefined;
+
+  constructor(private readonly allowance: Allowance) {}
+
+  adderOf(row: Row): Adder {
+    const { name, id } = row.span.node!;
+    const graphName = graphOf(row);
+    let graph = this.#graphs.get(graphName);
+    if (!graph && this.allowance.take(graphName.length)) {
+      this.#graphs.set(graphName, graph = { nodes: new Map(), runs: new Map() });
+    }
+    const { parentSpanId } = row.span;
+    if (graph && !graph.runs.get(parentSpanId)?.push(row)) graph.runs.set(parentSpanId, [row]);
+    let node = graph?.nodes.get(name);
+    if (graph && !node && this.allowance.take(2 * name.length + (id?.length ?? 0))) {
+      graph.nodes.set(name, node = { id, place: this.adders.push([name, new Adder()]) - 1 });
+    }
+    if (node) return this.adders[node.place][1];
+    if (!this.#unnamed) this.adders.push([null, this.#unnamed = new Adder()]);
+    return this.#unnamed;
+  }
+
+  paths(endsOf: (run: SpanOutline | undefined) => Parameters<typeof edgesTaken>[1]): GraphPath[] {
+    return Array.from(this.#graphs, ([name, { nodes, runs }]) => {
+      const edges = new Map<string, GraphPath["edges"][number]>();
+      for (const visits of runs.values()) {
+        for (const [from, to] of edgesTaken(visits, endsOf(visits[0].parent?.span))) {
+          const key = `${from}\0${to}`;
+          if (edges.has(key)) edges.get(key)![2]++;
+          else if (this.allowance.take(key.length)) edges.set(key, [from, to, 1]);
+        }
+      }
+      return {
+        name,
+        nodes: Array.from(nodes, ([name, { id, place }]) => [name, id, place]),
+        edges: [...edges.values()],
+      };
+    });
+  }
+}
+
+/**
+ * Reading a prompt takes the whole history with it. So only the first call is read that each
+ * agent or node makes to each model.
+ */
+function promptsOf(
+  rows: readonly Row[],
+  calls: readonly Call[],
+  spanOf: SpanOf,
+  allowance: Allowance,
+): string[] {
+  const [asked, versions] = [new Set<string>(), new Set<string>()];
+  const callers: (string | undefined)[] = [];
+  let [next, reads] = [0, 0];
+  for (const { span, depth } of rows) {
+    const call = calls[next]?.span === span ? calls[next++] : undefined;
+    const caller = callers[depth] = span.node?.name ?? span.agent ?? callers[depth - 1];
+    if (!call || span.kind !== "model" || span.open) continue;
+    // While a trace grows, its latest call has no parent yet, and is seldom a new caller's.
+    const key = `${call.model} ${caller ?? ""}`;
+    if (asked.has(key)) continue;
+    asked.add(key).add(`${call.model} `);
+    if (!allowance.take(0, ++reads <= LIMITS.prompts)) break;
+    for (const record of [span, ...call.repeats]) {
+      const version = ask(record, "prompt", spanOf);
+      if (version && versions.add(version)) break;
+    }
+  }
+  return [...versions].sort();
+}
+
+function resourceKeysOf(rows: readonly Row[]): readonly number[] | null {
+  let keys = rows[0].span.sender.keys;
+  for (let at = 1; at < rows.length; at++) {
+    const own = rows[at].span.sender.keys;
+    if (own === rows[at - 1].span.sender.keys || own.every((key) => keys.includes(key))) continue;
+    keys = [...new Set([...keys, ...own])];
+    if (keys.length > LIMITS.resourceKeys) return null;
+  }
+  return keys.length > LIMITS.resourceKeys ? null : keys;
+}

@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import { messageText } from "../messages/messages.ts";
+import { inputMessages } from "../reading/span_messages.ts";
+import type { Span } from "../span/span.ts";
+
+const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
+/** What a template fills in anew for each run: dates, times of day and UUIDs. */
+const FILLED_IN = new RegExp(
+  [
+    String.raw`\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?)?`,
+    String.raw`\b\d\d?/\d\d?/\d{4}\b`,
+    String.raw`\b\d\d?:\d\d:\d\d(?:\s?[AP]M)?`,
+    String.raw`\b(?:[A-Z][a-z]+,? )?(?:${MONTH} \d\d?,? |\d\d? ${MONTH},? )\d{4}\b`,
+    String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b`,
+  ].join("|"),
+  "g",
+);
+const REMEMBERED_LENGTH = 100_000;
+
+/** One run after another has the same prompt. */
+let latest = { text: "", version: "" };
+
+/**
+ * Eight hex digits that name the system prompt of a model call, if it has one.
+ *
+ * @example
+ * promptVersion(span); // "3fa85f64"
+ */
+export function promptVersion(span: Span): string | undefined {
+  const messages = inputMessages(span);
+  // A system message further on is a remark about the conversation.
+  const firstOther = messages.findIndex(({ role }) => role !== "system");
+  const text = messages.slice(0, firstOther < 0 ? undefined : firstOther)
+    .map((message) => messageText(message)).join("\n");
+  if (text === "") return undefined;
+  if (text === latest.text) return latest.version;
+  const hash = createHash("sha256").update(text.replace(FILLED_IN, "*"));
+  const version = hash.digest("hex").slice(0, 8);
+  if (text.length <= REMEMBERED_LENGTH) latest = { text, version };
+  return version;
+}

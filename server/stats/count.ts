@@ -1,0 +1,65 @@
+import { isEmpty, type Query } from "../../model/search/query.ts";
+import { readScope, type Scope } from "../../model/stats/period.ts";
+import type { Tally } from "../../model/stats/tally.ts";
+import { startMsOf } from "../../model/trace/summary.ts";
+import { asBadRequest } from "../search/find_traces.ts";
+import { type Coverage, visitMatches, withCatalog } from "../search/visit_matches.ts";
+import type { Store } from "../store/store.ts";
+import type { Catalog } from "../store/summaries/catalog.ts";
+import type { PageBounds } from "../store/summaries/page_format.ts";
+import { visitRollups } from "../store/summaries/rollups.ts";
+
+/** Well within the time that a client waits for an answer. */
+const BUDGET_MS = 20_000;
+
+/** Which runs a question is about. */
+export interface Asked {
+  q?: string;
+  /** Such as `7d`. Without one, the search's own times count, or else all time. */
+  period?: string | null;
+  signal?: AbortSignal;
+}
+
+export interface Counting extends Scope {
+  store: Store;
+  now: number;
+  signal?: AbortSignal;
+}
+
+/** @throws {HttpError} 400 if the search or the period cannot be understood. */
+export function begin(store: Store, { q = "", period, signal }: Asked): Counting {
+  const now = Date.now();
+  return { store, now, signal, ...asBadRequest(() => readScope(q, period, now)) };
+}
+
+/** Shows the runs of a search to a new tally, a page's rollup at a time wherever it can. */
+export function count<T extends Tally>(
+  { store, query, now, signal }: Counting,
+  newTally: (catalog: Catalog) => T,
+): Promise<{ tally: T; coverage: Coverage }> {
+  return withCatalog(store, async (catalog) => {
+    const tally = newTally(catalog);
+    const { period: { fromMs, toMs }, rollupNames: names } = tally;
+    const firstMsOf = ({ minStartUs: startUs }: PageBounds): number => startMsOf({ startUs });
+    const takes = (bounds: PageBounds): boolean => {
+      const [firstMs, lastMs] = [firstMsOf(bounds), startMsOf({ startUs: bounds.maxStartUs })];
+      return firstMs >= fromMs && lastMs < toMs && (tally.takesRollup?.(firstMs, lastMs) ?? true);
+    };
+    const skips = names && isEmpty(query)
+      ? await visitRollups(catalog, {
+        names,
+        takes,
+        take: (bounds, lists) => tally.merge!(firstMsOf(bounds), lists),
+      }, signal)
+      : undefined;
+    const inPeriod: Query = {
+      ...query,
+      sinceMs: fromMs,
+      untilMs: toMs,
+      conditions: [({ startMs }) => startMs >= fromMs && startMs < toMs, ...query.conditions],
+    };
+    const options = { now, signal, skips, visitsDetails: tally.readsDetails, budgetMs: BUDGET_MS };
+    const coverage = await visitMatches(store, catalog, inPeriod, options, (run) => tally.add(run));
+    return { tally, coverage };
+  });
+}
