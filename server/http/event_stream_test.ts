@@ -108,3 +108,10 @@ Deno.test("a client that has left is read for no more", async () => {
   await stayed.next();
   assert.equal(reads, 0);
 });
+
+Deno.test("a new store's first commit is a new version, so a stream does not miss it", async () => {
+  await using server = await setUp();
+  const empty = await server.version();
+  await server.store(1);
+  assert.ok(await server.version() > empty);
+});

@@ -211,7 +211,9 @@ export class Indexer {
     const fresh = isSameHead ? entries.filter(({ id }) => !this.#applied.has(id)) : entries;
     const changed = await this.#takeIn(catalog, fresh, generation);
     this.#applied = new Set(entries.map(({ id }) => id));
-    this.history.add(commits || this.history.version + 1, isSameHead ? changed : null);
+    // A damaged counter reads 0, and so does that of a new store, whose first commit is version 1.
+    const version = commits || this.history.version + Math.sign(fresh.length);
+    this.history.add(version, isSameHead ? changed : null);
     if (!isSameHead && this.#head) this.#timer.sawOtherWriter(head);
     [this.#catalog, this.#head, this.#commits] = [catalog, head, commits];
     if (entries.length > 0) this.#timer.schedule();
