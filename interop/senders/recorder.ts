@@ -2,7 +2,10 @@ import { Buffer } from "node:buffer";
 import { homedir } from "node:os";
 import { gunzipSync } from "node:zlib";
 import { jsonToProtobuf } from "../../server/otlp/from_json.ts";
+import { LOGS_REQUEST, REQUEST } from "../../server/otlp/schema.ts";
 import { PROGRAMS } from "./runtimes.ts";
+
+const SCHEMAS = new Map([["/v1/traces", REQUEST], ["/v1/logs", LOGS_REQUEST]]);
 
 export interface Recorder extends AsyncDisposable {
   url: string;
@@ -17,10 +20,12 @@ export function startRecorder(target: string): Recorder {
     const { method, headers, url } = request;
     const path = new URL(url).pathname;
     const sent = method === "POST" ? await request.bytes() : undefined;
-    if (sent) {
+    const schema = SCHEMAS.get(path);
+    if (sent && schema) {
       const plain = headers.get("content-encoding") === "gzip" ? gunzipSync(sent) : sent;
-      const isJson = path === "/v1/traces" && headers.get("content-type")?.includes("json");
-      requests.push({ path, body: isJson ? jsonToProtobuf(Buffer.from(plain).toString()) : plain });
+      const isJson = headers.get("content-type")?.includes("json");
+      const text = Buffer.from(plain).toString();
+      requests.push({ path, body: isJson ? jsonToProtobuf(text, undefined, schema) : plain });
     }
     return await fetch(target + path, { method, headers, body: sent });
   });

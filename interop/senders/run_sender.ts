@@ -29,7 +29,7 @@ export async function runSender(
         ...sender.runs[options],
         ...env,
       },
-      signal: AbortSignal.timeout(300_000),
+      signal: AbortSignal.timeout(180_000),
     }).output();
     const [printed, errors] = [output.stdout, output.stderr].map((bytes) =>
       new TextDecoder().decode(bytes)

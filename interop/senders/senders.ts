@@ -184,6 +184,15 @@ export const SENDERS: Record<string, Sender> = {
     ),
     runs: { "": {}, "stream": {}, "fail": {} },
   },
+  livekit: {
+    runtime: python("livekit", "livekit-agents[openai]==1.8.9"),
+    runs: { "": {} },
+  },
+  pipecat: {
+    runtime: python("pipecat", "pipecat-ai[anthropic,openai]==1.15.0"),
+    runs: { "": {}, "anthropic": { ANTHROPIC_OPEN_TELEMETRY: "false" } },
+  },
+  "gemini-cli": { runtime: node("gemini_cli", "@google/gemini-cli@0.61.0"), runs: { "": {} } },
   "spring-ai": {
     runtime: maven(
       "spring_ai",

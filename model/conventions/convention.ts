@@ -75,6 +75,8 @@ export interface Convention {
   recoverUsage?(span: Span): Usage | undefined;
   /** Corrects or completes the usage that the attributes state. */
   amendUsage?(usage: Usage, span: Span): Usage | undefined;
+  /** Whether its counts are known to leave out some of the tokens. */
+  undercounts?(span: Span): boolean;
   /** Why a span failed, where the SDK says so outside its status. Empty for no reason. */
   failure?(span: Span): string | undefined;
   /** Whether this is an agent's span that has no error even when its work fails. */

@@ -1,8 +1,8 @@
 import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
-import { asArray, asRecord, asString, type JsonRecord, textOf } from "../text/json.ts";
+import { asArray, asRecord, asString, isCutOff, type JsonRecord, textOf } from "../text/json.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";
-import { INPUT_MESSAGES, OPERATION, OUTPUT_MESSAGES } from "./gen_ai.ts";
+import { genAi, INPUT_MESSAGES, OPERATION, OUTPUT_MESSAGES } from "./gen_ai.ts";
 import { genAiEvents } from "./gen_ai_events.ts";
 import { readUsage } from "./usage.ts";
 import { jsonAt, messageList, under } from "./values.ts";
@@ -30,6 +30,7 @@ export const geminiCli: Convention = {
     output: [OUTPUT_MESSAGES],
   },
   readers: {
+    question,
     input: (span) => toolRecord(span, INPUT_MESSAGES).args,
     output(span) {
       const { responseParts, resultDisplay } = asRecord(toolRecord(span, OUTPUT_MESSAGES).response);
@@ -40,14 +41,14 @@ export const geminiCli: Convention = {
   kind: kindOf,
   recoverUsage: loggedUsage,
   amendUsage: (_, span) => loggedUsage(span),
+  undercounts: (span) => !loggedUsage(span),
   failure(span) {
     const { status, response } = toolRecord(span, OUTPUT_MESSAGES);
     if (status !== "error") return undefined;
     const { error, resultDisplay } = asRecord(response);
     return textOf(asRecord(error).message ?? resultDisplay ?? "");
   },
-  inputMessages: (span) =>
-    isCut(span, INPUT_MESSAGES) ? genAiEvents.inputMessages?.(span) : undefined,
+  inputMessages,
   outputMessages: (span, context) =>
     isCut(span, OUTPUT_MESSAGES) ? genAiEvents.outputMessages?.(span, context) : joinedChunks(span),
 };
@@ -57,6 +58,20 @@ function toolRecord(span: Span, key: string): JsonRecord {
   return kindOf(span) === "tool" ? asRecord(jsonAt(span.attributes, key)) : {};
 }
 
+/** The first message starts with a description of the workspace, as a part of its own. */
+function question(span: Span): string | null | undefined {
+  if (kindOf(span) !== "model") return kindOf(span) === "agent" ? undefined : null;
+  const texts = (inputMessages(span) ?? genAi.inputMessages?.(span) ?? [])
+    .flatMap(({ role, parts }) => role === "user" ? parts : [])
+    .flatMap((part) => part.type === "text" ? part.text : []);
+  const last = texts.findLast((text) => !text.startsWith("<session_context>"));
+  return last === undefined || isCutOff(last) ? null : last;
+}
+
+function inputMessages(span: Span): Message[] | undefined {
+  return isCut(span, INPUT_MESSAGES) ? genAiEvents.inputMessages?.(span) : undefined;
+}
+
 /** A long value is cut on the span, and whole in the log. */
 function isCut({ attributes }: Span, key: string): boolean {
   return /\[TRUNCATED: original length \d+\]$/.test(
@@ -64,7 +79,7 @@ function isCut({ attributes }: Span, key: string): boolean {
   );
 }
 
-/** Only the log has the counts of the cached tokens and the thoughts. */
+/** Only the log has the counts of the cached tokens and the thoughts, and a stream's names no span. */
 function loggedUsage(span: Span): Usage | undefined {
   if (kindOf(span) !== "model") return undefined;
   const event = span.events.findLast(({ name }) => name === "gemini_cli.api_response");

@@ -6,6 +6,8 @@ import { jsonAt, textAt, toAmount, under } from "./values.ts";
 
 const TYPE = "langfuse.observation.type";
 const LEVEL = "langfuse.observation.level";
+const MODEL = "langfuse.observation.model.name";
+const INPUT = "langfuse.observation.input";
 const SESSION = "langfuse.session.id";
 const USER = "langfuse.user.id";
 const TAGS = "langfuse.trace.tags";
@@ -24,13 +26,13 @@ const typeOf = ({ attributes }: Span): string | undefined =>
 
 /** Langfuse's SDKs, and the attributes that it documents for others' spans. */
 export const langfuse: Convention = {
-  recognises: sentBy(/^langfuse/, TYPE, LEVEL, SESSION, USER, TAGS),
+  recognises: sentBy(/^langfuse/, TYPE, LEVEL, MODEL, INPUT, SESSION, USER, TAGS),
   keys: {
-    model: ["langfuse.observation.model.name"],
+    model: [MODEL],
     conversation: [SESSION],
     user: [USER],
     tags: [TAGS, "langfuse.tags"],
-    input: ["langfuse.observation.input", "langfuse.trace.input"],
+    input: [INPUT, "langfuse.trace.input"],
     output: ["langfuse.observation.output", "langfuse.trace.output"],
     settings: ["langfuse.observation.model.parameters"],
   },
@@ -41,7 +43,7 @@ export const langfuse: Convention = {
     ...valuesOf(span, "langfuse.trace.metadata"),
   }),
   ownNames: /^langfuse_/,
-  kind: (span) => KINDS.get(typeOf(span)),
+  kind: (span) => KINDS.get(typeOf(span) ?? (span.attributes.has(MODEL) && "generation")),
   recoverUsage: ({ attributes }) =>
     readUsage(jsonAt(attributes, "langfuse.observation.usage_details")),
   failure: ({ attributes }) =>

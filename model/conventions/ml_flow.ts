@@ -21,7 +21,8 @@ const KINDS = new Map<unknown, SpanKind>([
   ["UNKNOWN", "chain"],
 ]);
 
-const decoded = (key: string): FieldReader => ({ attributes }) => jsonAt(attributes, key);
+const decoded = (...keys: string[]): FieldReader => ({ attributes }) =>
+  keys.map((key) => jsonAt(attributes, key)).find(Boolean);
 const kind = ({ attributes }: Span): SpanKind | undefined => KINDS.get(jsonAt(attributes, TYPE));
 
 /** MLflow's tracing, in which each attribute is JSON, even a plain text. */
@@ -34,8 +35,8 @@ export const mlFlow: Convention = {
         (kind(span) === "model" ? asRecord(jsonAt(span.attributes, INPUTS)).model : undefined),
     provider: decoded("mlflow.llm.provider"),
     cost: ({ attributes }) => asRecord(jsonAt(attributes, "mlflow.llm.cost")).total_cost,
-    conversation: decoded("session.id"),
-    user: decoded("user.id"),
+    conversation: decoded("session.id", "mlflow.trace.session"),
+    user: decoded("user.id", "mlflow.trace.user"),
   },
   metadata: ({ attributes }) => under(attributes, "mlflow.traceTag."),
   kind,

@@ -17,7 +17,7 @@ const KINDS = new Map<string, SpanKind>([
 
 /** Pipecat. A trace is a whole conversation, with a span for each turn. */
 export const pipecat: Convention = {
-  recognises: sentBy(/^pipecat/),
+  recognises: sentBy(/^pipecat/, "metrics.ttfb", "conversation.type"),
   keys: {
     inputTokens: ["tokens.prompt"],
     outputTokens: ["tokens.completion"],

@@ -40,6 +40,8 @@ export const pydanticAi: Convention = {
     if (attributes.has(ALL_MESSAGES) || attributes.has(ALL_EVENTS)) return "agent";
     return name === "running tool" ? "tool" : undefined;
   },
+  // Logfire gives a span the level of a log record, and 17 is that of an error.
+  failure: ({ attributes }) => Number(attributes.get("logfire.level_num")) >= 17 ? "" : undefined,
   inputMessages: (span) => splitAtQuestion(span)?.[0] ?? eventMessages(span, EVENTS, false),
   outputMessages: (span) => splitAtQuestion(span)?.[1] ?? eventMessages(span, EVENTS, true),
 };

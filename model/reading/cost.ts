@@ -1,5 +1,6 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { Usage } from "../conventions/convention.ts";
+import { firstAnswer } from "../conventions/registry.ts";
 import { toAmount } from "../conventions/values.ts";
 import { fieldNumber, fieldText, spanProvider, spanUsage } from "./fields.ts";
 import { listPrices } from "./list_prices.ts";
@@ -32,7 +33,9 @@ export function spendOf(span: Span, model?: string): SpanSpend | undefined {
   const cost = spanCost(span, usage, model);
   if (!usage && cost === null) return undefined;
   const { inputTokens = null, outputTokens = null } = usage ?? {};
-  return { inputTokens, outputTokens, cost: cost! < MAX_COST ? cost : null };
+  const spend: SpanSpend = { inputTokens, outputTokens, cost: cost! < MAX_COST ? cost : null };
+  if (firstAnswer(span, (convention) => convention.undercounts?.(span))) spend.isPartial = true;
+  return spend;
 }
 
 /** `calcPrice` checks its whole price list on each call, which ingest has no time for. */

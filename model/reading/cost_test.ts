@@ -67,3 +67,62 @@ Deno.test("cached tokens beyond the input were counted apart, and are priced so"
   const cached = { "gen_ai.usage.cache_read.input_tokens": 10_000 };
   assert.equal(costOf("gpt-4o-mini", "openai", cached)?.toFixed(6), "0.000960");
 });
+
+Deno.test("a framework, a gateway or a prefix does not hide a known model's price", () => {
+  const same = {
+    "gpt-4o": [
+      ["gpt-4o", "langchain"],
+      ["gpt-4o", "azure.ai.inference"],
+      ["gpt-4o", "az.ai.openai"],
+      ["gpt-4o", "api.openai.com"],
+      ["openai:gpt-4o"],
+      ["litellm_proxy/azure/gpt-4o"],
+    ],
+    "gemini-2.5-flash": [
+      ["gemini-2.5-flash", "gcp.vertex.agent"],
+      ["gemini-2.5-flash", "gcp.gen_ai"],
+      ["models/gemini-2.5-flash", "google_genai"],
+      ["googleai/gemini-2.5-flash"],
+      ["projects/p/locations/eu/publishers/google/models/gemini-2.5-flash", "vertex_ai"],
+    ],
+    "claude-sonnet-4-5": [
+      ["claude-sonnet-4-5", "gcp.vertex.agent"],
+      ["anthropic/claude-sonnet-4-5", "strands-agents"],
+      ["global.anthropic.claude-sonnet-4-5-20250929-v1:0", "strands-agents"],
+      ["bedrock/converse/global.anthropic.claude-sonnet-4-5-20250929-v1:0"],
+      ["arn:aws:bedrock:eu-west-1:1:inference-profile/global.anthropic.claude-sonnet-4-5-20250929-v1:0"],
+    ],
+  };
+  for (const [model, names] of Object.entries(same)) {
+    assert.ok(costOf(model) > 0);
+    for (const name of names) assert.equal(costOf(...name), costOf(model), name.join(" at "));
+  }
+  assert.equal(
+    costOf("llama-3.3-70b-versatile", "api.groq.com"),
+    costOf("groq/llama-3.3-70b-versatile"),
+  );
+  assert.ok(costOf("groq/llama-3.3-70b-versatile") > 0);
+});
+
+Deno.test("an open model on a host without prices has none", () => {
+  for (
+    const name of [["ollama/deepseek-r1"], ["deepseek-r1:7b", "ollama"], ["gpt-oss-120b", "vllm"]]
+  ) {
+    assert.equal(costOf(...name), null, name.join(" at "));
+  }
+});
+
+Deno.test("audio tokens cost what the price library says", () => {
+  const audio = { input_audio_tokens: 600, cache_audio_read_tokens: 100, output_audio_tokens: 80 };
+  const listed = calcPrice(
+    { input_tokens: 1000, cache_read_tokens: 300, output_tokens: 100, ...audio },
+    "gpt-realtime",
+  );
+  const cost = costOf("gpt-realtime", "openai", {
+    "gen_ai.usage.cache_read.input_tokens": 300,
+    "gen_ai.usage.audio.input_tokens": 600,
+    "gen_ai.usage.audio.cache_read.input_tokens": 100,
+    "gen_ai.usage.audio.output_tokens": 80,
+  });
+  assert.equal(cost.toFixed(9), listed.total_price.toFixed(9));
+});

@@ -9,6 +9,7 @@ import { textAt, toCount } from "../conventions/values.ts";
 import { isEmbeddingWrapper } from "../conventions/vercel.ts";
 import { textOf } from "../text/json.ts";
 
+const REASONS_APART = /gemini|grok/i;
 const NONE: readonly never[] = [];
 
 /** The attribute in which a span states a field. */
@@ -89,7 +90,16 @@ export function spanUsage(span: Span): Usage | null {
     reasoningTokens: fieldNumber(span, "reasoningTokens"),
   };
   const usage = firstAnswer(span, (convention) => convention.amendUsage?.(stated, span)) ?? stated;
-  return withPartsIncluded(usage, fieldNumber(span, "totalTokens"));
+  const total = fieldNumber(span, "totalTokens");
+  return withPartsIncluded(withUnnamedReasoning(usage, total, span), total);
+}
+
+/** Where a model's API counts its reasoning apart, a sender may leave that to the total alone. */
+function withUnnamedReasoning(usage: Usage, total: number | null, span: Span): Usage {
+  const rest = (total ?? 0) - (usage.inputTokens ?? Infinity) - (usage.outputTokens ?? Infinity);
+  const isReasoning = rest > 0 && usage.reasoningTokens === null &&
+    REASONS_APART.test(fieldText(span, "model") ?? "");
+  return isReasoning ? { ...usage, reasoningTokens: rest } : usage;
 }
 
 /** How a span that has no error was cut short, where its SDK lets that be known. */

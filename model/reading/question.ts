@@ -1,5 +1,5 @@
 import type { SpanKind } from "../conventions/convention.ts";
-import { fieldText } from "./fields.ts";
+import { fieldText, readField } from "./fields.ts";
 import { resumeCommand } from "../conventions/lang_graph.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { methodQuestion } from "../conventions/nooa.ts";
@@ -47,8 +47,9 @@ export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
     return lastUserItem(messagesIn(parseIfJson(fieldText(span, "output") ?? "")));
   }
   if (lostLatestMessages(span)) return undefined;
-  const asked = fieldText(span, "question") ??
-    (kind === "agent" ? methodQuestion(span) : undefined) ??
+  const stated = readField(span, "question");
+  if (stated !== undefined) return nonBlank(asString(stated) ?? "");
+  const asked = (kind === "agent" ? methodQuestion(span) : undefined) ??
     lastUserText(inputMessages(span));
   if (asked !== undefined || (kind !== "agent" && kind !== "chain")) return asked;
   return questionIn(agentInput(span));

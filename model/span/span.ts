@@ -69,6 +69,8 @@ export interface SpanSpend {
   inputTokens: number | null;
   outputTokens: number | null;
   cost: number | null;
+  /** The sender left some of the tokens out. */
+  isPartial?: true;
 }
 
 /** What a span's place in its trace says of it. See `markSpans`. */

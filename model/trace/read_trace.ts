@@ -273,14 +273,14 @@ function spendOf(rows: readonly Row[], calls: readonly Call[]): Spend {
   return { ...stated, modelCalls: total.modelCalls, cost, costPartial };
 }
 
-function asSpend({ inputTokens, outputTokens, cost }: SpanSpend): Spend {
+function asSpend({ inputTokens, outputTokens, cost, isPartial }: SpanSpend): Spend {
   return {
     modelCalls: 1,
     inputTokens,
     outputTokens,
-    tokensPartial: false,
+    tokensPartial: isPartial ?? false,
     cost,
-    costPartial: false,
+    costPartial: isPartial ?? false,
   };
 }
 

@@ -13,19 +13,23 @@ import type { TestServer } from "./server.ts";
 /** What a run lacks, because its sender does not send it or its program cannot set it. */
 const GAPS: Record<string, RegExp> = {
   thread: /^(agent-framework|semantic-kernel|litellm(-anthropic-stream)?$)/,
-  user: /^(adk(?!-logs)|agent-framework|semantic-kernel|nooa|spring-ai|litellm.*v2)/,
+  user: /^(adk(?!-logs)|agent-framework|semantic-kernel|nooa|spring-ai|litellm.*v2|gemini)/,
   tags:
     /^(?!strands|langgraph-(langsmith|anthropic)|openai-agents|crewai|llamaindex|smolagents|langfuse)/,
-  metadata: /^(adk|strands|litellm|agent-f|semantic|otel|openlit|nooa|spring)/,
-  toolSpans: /^(litellm|otel-openai|openlit)/,
+  metadata:
+    /^(adk|strands|litellm|agent-f|semantic|otel|openlit|nooa|spring|gemini|livekit|pipecat)/,
+  toolSpans: /^(litellm|otel-openai|openlit|pipecat)/,
   toolContent: /^adk-logs/,
   toolError: /^(spring-ai|genkit|nooa)/,
   documents: /^(?!langgraph|llamaindex|langfuse|genkit|mlflow(?!-genai))/,
   instructions: /^(openlit-(bedrock|responses)|llamaindex-query)/,
-  askedCalls: /^(openlit-(bedrock|responses)|adk-js-stream)/,
+  askedCalls: /^(openlit-(bedrock|responses)|adk-js-stream|pipecat)/,
   answerMessage: /^openlit-bedrock/,
   resultMessages: /^openlit-responses/,
-  cachedTokens: /^(openai-agents-chat|smolagents|semantic-kernel|otel-openai|spring-ai-stream)/,
+  cachedTokens:
+    /^(openai-agents-chat|smolagents|semantic-kernel|otel-openai|spring-ai-stream|gemini)/,
+  reasoningTokens: /^gemini-cli/,
+  oneTrace: /^gemini-cli|pause$/,
   embeddingTokens: /^llamaindex/,
   question: /^openai-agents-fail/,
 };
@@ -40,14 +44,16 @@ export async function assertReadRightly(
   const has = (what: string): boolean => !GAPS[what].test(name);
   const all = await Promise.all(traceIds.map((traceId) => readTrace(server, traceId)));
   // An HTTP client's span may have lost its parent.
-  const traces = all.filter(({ summary }) => summary.modelCalls > 0).sort((a, b) =>
-    a.summary.startTime.localeCompare(b.summary.startTime)
-  );
+  const traces = all.filter(({ summary }) => summary.modelCalls + summary.tools.length > 0).sort((
+    a,
+    b,
+  ) => a.summary.startTime.localeCompare(b.summary.startTime));
   const { summary, outcome } = traces.at(-1)!;
   const spans = traces.flatMap(({ spans }) => spans);
 
-  assert.equal(traces.length, name.endsWith("pause") ? 2 : 1, "traces");
-  if (traces.length === 2) {
+  assert.equal(traces.length === 1, has("oneTrace"), "the number of traces");
+  assert.equal(new Set(traces.map(({ summary }) => summary.thread)).size, 1);
+  if (name.endsWith("pause")) {
     assert.deepEqual(
       [traces[0].summary.status, traces[0].outcome?.text, summary.labels],
       ["paused", 'Approve check_refund(order_id: "A-1042")', ["resumed: approve"]],
@@ -55,7 +61,8 @@ export async function assertReadRightly(
   }
   assert.deepEqual({
     input: summary.input,
-    thread: summary.thread,
+    // A sender may make up the id by itself.
+    thread: summary.thread?.replace(/^[\da-f-]{36}$/, "th-1") ?? null,
     user: summary.user,
     tags: summary.tags.toSorted(),
     plan: summary.metadata.plan,
@@ -111,16 +118,18 @@ function assertSpend(summaries: Summary[], calls: readonly MockCall[], has: Has)
   const billed = calls.filter(({ model, usage }) =>
     usage && (has("embeddingTokens") || !model.includes("embedding"))
   );
-  const costs = billed.map(({ model, provider, usage }) =>
+  const outputOf = ({ usage }: MockCall): number =>
+    usage!.output - (has("reasoningTokens") ? 0 : usage!.reasoning);
+  const costs = billed.map((call) =>
     calcPrice(
       {
-        input_tokens: usage!.input,
-        cache_read_tokens: has("cachedTokens") ? usage!.cached : 0,
-        cache_write_tokens: usage!.written,
-        output_tokens: usage!.output,
+        input_tokens: call.usage!.input,
+        cache_read_tokens: has("cachedTokens") ? call.usage!.cached : 0,
+        cache_write_tokens: call.usage!.written,
+        output_tokens: outputOf(call),
       },
-      model,
-      { providerId: provider, timestamp: new Date(summaries[0].startTime) },
+      call.model,
+      { providerId: call.provider, timestamp: new Date(summaries[0].startTime) },
     )!.total_price
   );
   const sum = (amounts: (number | null)[]) => amounts.reduce<number>((a, b) => a + (b ?? 0), 0);
@@ -135,9 +144,9 @@ function assertSpend(summaries: Summary[], calls: readonly MockCall[], has: Has)
   }, {
     modelCalls: calls.length,
     inputTokens: sum(billed.map(({ usage }) => usage!.input)),
-    outputTokens: sum(billed.map(({ usage }) => usage!.output)),
+    outputTokens: sum(billed.map(outputOf)),
     cost: sum(costs).toFixed(8),
-    isPartial: !has("embeddingTokens"),
+    isPartial: !has("embeddingTokens") || !has("reasoningTokens"),
   });
 }
 
@@ -169,7 +178,7 @@ function assertMessages(spans: SpanDetail[], calls: readonly MockCall[], has: Ha
 
 function assertTools(spans: SpanDetail[], calls: readonly MockCall[], has: Has): void {
   const tools = spans.filter(({ tool }) => tool);
-  const bare = (name: string): string => name.replace("Shop-", "");
+  const bare = (name: string): string => name.replace(/^(Shop-|discovered_tool_)/, "");
   const called = calls.flatMap(({ tools }) => tools).map(bare);
   if (called.includes("execute_python")) {
     const printed = tools.map(({ tool }) => tool!.execution?.stdout);
