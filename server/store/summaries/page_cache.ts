@@ -89,13 +89,11 @@ export class PageCache {
     );
     const rewritten = new Set<number>();
     for (const { page, index, section, parts: count } of missing) {
-      const parts = entries.splice(0, count);
-      if (parts.some(({ versionstamp }) => versionstamp !== page.versionstamp)) {
-        rewritten.add(index);
-      } else {
-        const bytes = unpackSection(page.bounds, section, parts.map(({ value }) => value!));
-        this.#keep(page, section, found[index][section] = bytes);
-      }
+      const parts = entries.splice(0, count).map(({ value }) => value);
+      const bytes = parts.every((part) => part !== null) &&
+        unpackSection(page.bounds, section, parts);
+      if (bytes) this.#keep(page, section, found[index][section] = bytes);
+      else rewritten.add(index);
     }
     return found.map((sections, index) => rewritten.has(index) ? undefined : sections);
   }

@@ -8,7 +8,6 @@ import { LIMITS } from "../../../model/text/compact.ts";
 import { UNKNOWN_ACTIVITY } from "../../../model/trace/activity.ts";
 import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
 import { compress, decompress, free } from "../kv/compression.ts";
-import { DamagedError } from "../kv/errors.ts";
 import { toBytes } from "../kv/keys.ts";
 import { buildFilter, type RunLength } from "../spans/text_filter.ts";
 import { writeColumns } from "./columns.ts";
@@ -82,7 +81,7 @@ export interface PageBounds {
 export interface PageHeader extends PageBounds {
   /** For each section, its stored size and its plain size. An earlier version wrote fewer. */
   sizes: Partial<Record<Section, [stored: number, plain: number]>>;
-  /** The CRC-32 of the sections that are not compressed. The others carry their own. */
+  /** The CRC-32 of each section. One that differs has been rewritten since, or is damaged. */
   checksums?: Partial<Record<Section, number>>;
 }
 
@@ -187,7 +186,9 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
   const sizes = Object.fromEntries(
     SECTIONS.map((section) => [section, [stored[section].length, plain[section].length]]),
   ) as PageHeader["sizes"];
-  const checksums = { keys: crc32(plain.keys), words: crc32(plain.words) };
+  const checksums = Object.fromEntries(
+    SECTIONS.map((section) => [section, crc32(stored[section])]),
+  );
   return { header: { ...boundsOf(rows), sizes, checksums }, stored, plain };
 }
 
@@ -202,15 +203,15 @@ function isCompressed(section: Section): boolean {
   return section !== "keys" && section !== "words";
 }
 
-/** A section's plain bytes, in memory of their own. */
+/** A section's plain bytes, in memory of their own, or `undefined` if they are not this header's. */
 export function unpackSection(
   header: PageHeader,
   section: Section,
   parts: Uint8Array[],
-): Uint8Array {
+): Uint8Array | undefined {
   const stored = parts.length === 1 ? parts[0] : new Uint8Array(Buffer.concat(parts));
   const checksum = header.checksums?.[section];
-  if (checksum !== undefined && checksum !== crc32(stored)) throw new DamagedError();
+  if (checksum !== undefined && checksum !== crc32(stored)) return undefined;
   if (!isCompressed(section) || parts.length === 0) return stored;
   const plain = decompress(stored, sectionSize(header, section).plain);
   free(stored);
