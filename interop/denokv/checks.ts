@@ -88,7 +88,7 @@ Deno.test("the stand-in answers as denokv does", async (test) => {
   using real = await Deno.openKv(realServer.url);
   using standIn = await Deno.openKv(standInServer.url);
   const outcomeOf = (result: Promise<unknown>): Promise<unknown> =>
-    result.catch(({ name, message }) => ({ name, message }));
+    result.catch(({ name, message }) => ({ name, message: message.replace(/:\d+\//, "/") }));
   for (const [name, probe] of Object.entries(PROBES)) {
     await test.step(name, async () => {
       assert.deepEqual(await outcomeOf(probe(standIn)), await outcomeOf(probe(real)));

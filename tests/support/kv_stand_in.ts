@@ -53,9 +53,6 @@ export function kvStandIn(token: string) {
 
   function write({ checks, changes }: Decoded) {
     if (checks.length > 10) return refuse("Too many checks included in atomic write.");
-    const isMismatch = ({ key, type }: Decoded) =>
-      type === SUM && (entries.get(hex(key))?.encoding ?? UNSIGNED) !== UNSIGNED;
-    if (changes.some(isMismatch)) return refuse("Only unsigned numbers can be summed.");
     if (
       checks.some(({ key, stamp }: Decoded) =>
         hex(entries.get(hex(key))?.stamp ?? []) !== hex(stamp)
@@ -66,6 +63,10 @@ export function kvStandIn(token: string) {
     const stamp = Buffer.from(`${(++commits).toString(16).padStart(16, "0")}0000`, "hex");
     for (const { key, value, type, expires } of changes) {
       if (type === SUM) {
+        // As in denokv, the changes before this one stay.
+        if ((entries.get(hex(key))?.encoding ?? UNSIGNED) !== UNSIGNED) {
+          return refuse("Not a number.");
+        }
         const before = Buffer.from(entries.get(hex(key))?.value ?? new Uint8Array(8));
         value.data = Buffer.from(value.data);
         const sum = value.data.readBigUInt64LE() + before.readBigUInt64LE();
