@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { runStep, toolFolder } from "./tools.ts";
 
 const UV = "uv==0.14.0";
+/** Every sender supports it, and NOOA no earlier one. */
+const PYTHON = "3.12";
 
 /**
  * The interpreter of an environment that has these pinned requirements. It is made on first use.
@@ -15,9 +17,10 @@ export async function pythonWith(name: string, requirements: readonly string[]):
   const python = join(folder, "bin", "python");
   await installOnce(folder, requirements, async () => {
     const uv = await findUv();
-    // A Python that is missing is an error, and is not downloaded.
-    const env = { UV_PYTHON_DOWNLOADS: "never", UV_NO_PROGRESS: "1" };
-    if (!existsSync(python)) await runStep([uv, "venv", "-q", "--allow-existing", folder], { env });
+    // A Python that is missing is an error, and is not downloaded. One of pyenv's will do.
+    const env = { UV_PYTHON_DOWNLOADS: "never", UV_NO_PROGRESS: "1", PYENV_VERSION: PYTHON };
+    const venv = [uv, "venv", "-q", "--allow-existing", "--python", PYTHON, folder];
+    if (!existsSync(python)) await runStep(venv, { env });
     await runStep([...NICE, uv, "pip", "install", "-q", "--python", python, ...requirements], {
       env,
     });

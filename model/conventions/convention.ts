@@ -1,6 +1,5 @@
 import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
-import type { JsonRecord } from "../text/json.ts";
 
 export type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
 
@@ -49,6 +48,8 @@ export interface Usage {
 /** Gives `undefined` to leave the field to its attributes, and `null` if the span has none. */
 export type FieldReader = (span: Span) => unknown;
 
+export type Entries = [name: string, value: unknown][];
+
 export type Halt = "paused" | "stopped";
 
 /** The surroundings of a span, for senders that record its content elsewhere. */
@@ -67,7 +68,7 @@ export interface Convention {
   /** What the SDK calls itself where the model's provider belongs. */
   notProviders?: readonly string[];
   /** The values that an application attached to the span. */
-  metadata?(span: Span): JsonRecord | undefined;
+  metadata?(span: Span): Entries | undefined;
   /** Matches the tags and the names of metadata that the SDK adds for its own use. */
   ownNames?: RegExp;
   kind?(span: Span): SpanKind | undefined;
@@ -96,6 +97,12 @@ export interface Convention {
  * const recognises = sentBy(/^livekit/, "lk.function_tool.name");
  */
 export function sentBy(scopes: RegExp, ...marks: string[]): (span: Span) => boolean {
-  return ({ scope, attributes }) =>
-    scopes.test(scope.name) || marks.some((key) => attributes.has(key));
+  // Spans come in runs of one scope.
+  let [latest, isTheirs] = ["", false];
+  return ({ scope: { name }, attributes }) => {
+    if (name !== latest) [latest, isTheirs] = [name, scopes.test(name)];
+    if (isTheirs) return true;
+    for (const key of marks) if (attributes.has(key)) return true;
+    return false;
+  };
 }

@@ -1,13 +1,13 @@
 import type { Message } from "../messages/messages.ts";
 import type { Span } from "../span/span.ts";
 import { asArray, asRecord, asString, isCutOff, type JsonRecord, textOf } from "../text/json.ts";
-import type { Convention, SpanKind, Usage } from "./convention.ts";
+import { type Convention, sentBy, type SpanKind, type Usage } from "./convention.ts";
 import { genAi, INPUT_MESSAGES, OPERATION, OUTPUT_MESSAGES } from "./gen_ai.ts";
 import { genAiEvents } from "./gen_ai_events.ts";
 import { readUsage } from "./usage.ts";
 import { jsonAt, messageList, under } from "./values.ts";
 
-const NAME = "gemini-cli";
+const CALL_ID = "gen_ai.tool.call_id";
 
 const KINDS = new Map<unknown, SpanKind>([
   ["llm_call", "model"],
@@ -22,10 +22,9 @@ const kindOf = ({ attributes }: Span): SpanKind | undefined => KINDS.get(attribu
 
 /** Gemini CLI puts any span's input and output where GenAI has a model's messages. */
 export const geminiCli: Convention = {
-  recognises: ({ scope, resource }) =>
-    scope.name === NAME || resource.attributes.get("service.name") === NAME,
+  recognises: sentBy(/^gemini-cli/, CALL_ID),
   keys: {
-    toolCallId: ["gen_ai.tool.call_id"],
+    toolCallId: [CALL_ID],
     input: [INPUT_MESSAGES],
     output: [OUTPUT_MESSAGES],
   },
@@ -83,7 +82,7 @@ function isCut({ attributes }: Span, key: string): boolean {
 function loggedUsage(span: Span): Usage | undefined {
   if (kindOf(span) !== "model") return undefined;
   const event = span.events.findLast(({ name }) => name === "gemini_cli.api_response");
-  return event && readUsage(under(event.attributes, ""));
+  return event && readUsage(Object.fromEntries(under(event.attributes, "")));
 }
 
 /** A stream is recorded as a message for each chunk. */

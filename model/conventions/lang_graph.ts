@@ -36,6 +36,7 @@ export function wasSent(span: Span): boolean {
 /** LangGraph pauses and hands over by throwing, which is recorded like an error. */
 export function thrownSignal(span: Span): "pause" | "handover" | undefined {
   if (!span.attributes.has(SPAN_KIND) && !span.attributes.has(RUN_TYPE)) return undefined;
+  if (!span.statusMessage && span.events.length === 0) return undefined;
   const text = span.statusMessage || `${thrown(span, "type")}\n${thrown(span, "message")}`;
   const name = SIGNAL.exec(text)?.[1];
   return name === undefined ? undefined : name === "ParentCommand" ? "handover" : "pause";

@@ -1,8 +1,8 @@
 import type { Span } from "../span/span.ts";
-import { asRecord, type JsonRecord } from "../text/json.ts";
-import { type Convention, sentBy, type SpanKind } from "./convention.ts";
+import { isRecord } from "../text/json.ts";
+import { type Convention, type Entries, sentBy, type SpanKind } from "./convention.ts";
 import { readUsage } from "./usage.ts";
-import { jsonAt, textAt, toAmount, under } from "./values.ts";
+import { entriesAt, jsonAt, textAt, toAmount, under } from "./values.ts";
 
 const TYPE = "langfuse.observation.type";
 const LEVEL = "langfuse.observation.level";
@@ -37,11 +37,10 @@ export const langfuse: Convention = {
     settings: ["langfuse.observation.model.parameters"],
   },
   readers: { cost },
-  metadata: (span) => ({
-    // A model call's own metadata is mostly its settings.
-    ...typeOf(span) === "generation" ? {} : valuesOf(span, "langfuse.observation.metadata"),
-    ...valuesOf(span, "langfuse.trace.metadata"),
-  }),
+  // A model call's own metadata is mostly its settings.
+  metadata: (span) =>
+    (typeOf(span) === "generation" ? [] : valuesOf(span, "langfuse.observation.metadata"))
+      .concat(valuesOf(span, "langfuse.trace.metadata")),
   ownNames: /^langfuse_/,
   kind: (span) => KINDS.get(typeOf(span) ?? (span.attributes.has(MODEL) && "generation")),
   recoverUsage: ({ attributes }) =>
@@ -55,13 +54,14 @@ export const langfuse: Convention = {
 
 /** The details have a total, or only the amounts that add up to one. */
 function cost({ attributes }: Span): unknown {
-  const details = asRecord(jsonAt(attributes, "langfuse.observation.cost_details"));
+  const details = jsonAt(attributes, "langfuse.observation.cost_details");
+  if (!isRecord(details)) return undefined;
   const amounts = Object.values(details).flatMap((value) => toAmount(value) ?? []);
   return details.total ?? (amounts.length > 0 ? amounts.reduce((a, b) => a + b) : undefined);
 }
 
 /** Metadata is one attribute of JSON, or an attribute of JSON for each key. */
-function valuesOf({ attributes }: Span, key: string): JsonRecord {
+function valuesOf({ attributes }: Span, key: string): Entries {
   const each = under(attributes, `${key}.`, (name) => jsonAt(attributes, name));
-  return { ...asRecord(jsonAt(attributes, key)), ...each };
+  return entriesAt(attributes, key).concat(each);
 }

@@ -20,7 +20,7 @@ export const liteLlm: Convention = {
   keys: { user: ["llm.user", "litellm.end_user.id", ...USERS] },
   readers: { cost },
   notProviders: ["litellm", "litellm_proxy"],
-  metadata: (span) => asRecord(pythonAt(span, "metadata.requester_metadata")),
+  metadata: (span) => Object.entries(asRecord(pythonAt(span, "metadata.requester_metadata"))),
   ownNames: /^headers$/,
   amendUsage: (usage, span) =>
     withDetails(usage, readUsage(pythonAt(span, "metadata.usage_object"))),

@@ -5,7 +5,7 @@ import type { Span } from "../span/span.ts";
 import type { Convention, SpanKind, Usage } from "./convention.ts";
 import { requestMessages, responseMessages, responseUsage } from "./payloads.ts";
 import { withDetails } from "./usage.ts";
-import { indexed, jsonAt, messageList, textAt } from "./values.ts";
+import { entriesAt, indexed, jsonAt, messageList, textAt } from "./values.ts";
 
 export const SPAN_KIND = "openinference.span.kind";
 export const SESSION = "session.id";
@@ -13,7 +13,6 @@ export const INPUT_VALUE = "input.value";
 export const OUTPUT_VALUE = "output.value";
 export const INPUT_PREFIX = "llm.input_messages.";
 export const OUTPUT_PREFIX = "llm.output_messages.";
-const METADATA = "metadata";
 const MODEL = "llm.model_name";
 const ROLE = "message.role";
 const SYSTEM = "llm.system";
@@ -55,8 +54,7 @@ export const openInference: Convention = {
     output: [OUTPUT_VALUE],
     settings: ["llm.invocation_parameters"],
   },
-  metadata: ({ attributes }) =>
-    attributes.has(METADATA) ? asRecord(jsonAt(attributes, METADATA)) : undefined,
+  metadata: ({ attributes }) => entriesAt(attributes, "metadata"),
   kind({ attributes, droppedAttributes }) {
     const kind = KINDS.get(attributes.get(SPAN_KIND));
     // Some instrumentations set the kind last, so it is among the attributes that are lost.

@@ -75,36 +75,53 @@ export interface Rules {
   conventions: readonly Convention[];
   keys: Partial<Record<Field, string[]>>;
   readers: Partial<Record<Field, FieldReader[]>>;
+  ownNames: RegExp;
 }
 
-const SELECTIVE = CONVENTIONS.filter(({ recognises }) => recognises);
+const RECOGNISERS = CONVENTIONS.flatMap(({ recognises }) => recognises ?? []);
 /** Senders choose which conventions meet on a span, so the cache starts afresh when this full. */
 const CACHE_SIZE = 256;
 
-/** By a number that has a bit for each of the selective conventions. */
+/** By a number that has a bit for each recogniser. */
 const rulesOfSelection = new Map<number, Rules>();
-const rulesOfSpan = new WeakMap<Attributes, Rules>();
+
+interface Reading {
+  attributes: Attributes;
+  rules: Rules;
+  metadata?: ReadonlyMap<string, unknown>;
+}
+
+/** Many rules ask about one span, one after the other. */
+let latest: Reading | undefined;
+
+function readingOf(span: Span): Reading {
+  const { attributes } = span;
+  if (attributes === latest?.attributes) return latest;
+  // A span keeps its whole request alive, so it is let go once the present work is done.
+  if (!latest) queueMicrotask(() => latest = undefined);
+  return latest = { attributes, rules: selectRules(span), metadata: undefined };
+}
 
 /** Each span is read on the way in, so it is not searched for every sender's attributes. */
 export function rulesOf(span: Span): Rules {
-  let rules = rulesOfSpan.get(span.attributes);
-  if (rules) return rules;
+  return readingOf(span).rules;
+}
+
+function selectRules(span: Span): Rules {
   let selection = 0;
-  for (const convention of SELECTIVE) {
-    selection = 2 * selection + Number(convention.recognises!(span));
-  }
-  rules = rulesOfSelection.get(selection);
+  for (const recognises of RECOGNISERS) selection = 2 * selection + (recognises(span) ? 1 : 0);
+  let rules = rulesOfSelection.get(selection);
   if (!rules) {
     if (rulesOfSelection.size >= CACHE_SIZE) rulesOfSelection.clear();
     rules = joined(CONVENTIONS.filter((convention) => convention.recognises?.(span) ?? true));
     rulesOfSelection.set(selection, rules);
   }
-  rulesOfSpan.set(span.attributes, rules);
   return rules;
 }
 
 function joined(conventions: readonly Convention[]): Rules {
-  const rules: Rules = { conventions, keys: {}, readers: {} };
+  const patterns = conventions.flatMap(({ ownNames }) => ownNames?.source ?? []);
+  const rules: Rules = { conventions, keys: {}, readers: {}, ownNames: RegExp(patterns.join("|")) };
   // The standard's names come first: they are the commonest, and win over an older spelling.
   for (const { keys, readers = {} } of new Set([genAi, ...conventions])) {
     for (const [field, names] of Object.entries(keys)) {
@@ -138,12 +155,16 @@ export function statedFailure(span: Span): string | undefined {
   return firstAnswer(span, (convention) => convention.failure?.(span));
 }
 
+const NO_METADATA: ReadonlyMap<string, unknown> = new Map();
+
 /** The metadata of a span, with what SDKs put there. */
-export function statedMetadata(span: Span): Map<string, unknown> {
-  const stated = new Map<string, unknown>();
-  for (const convention of rulesOf(span).conventions) {
-    const values = convention.metadata?.(span);
-    for (const name in values) stated.set(name, values[name]);
+export function statedMetadata(span: Span): ReadonlyMap<string, unknown> {
+  const reading = readingOf(span);
+  if (reading.metadata) return reading.metadata;
+  let stated: Map<string, unknown> | undefined;
+  for (const convention of reading.rules.conventions) {
+    const entries = convention.metadata?.(span);
+    if (entries) { for (const [name, value] of entries) (stated ??= new Map()).set(name, value); }
   }
-  return stated;
+  return reading.metadata = stated ?? NO_METADATA;
 }

@@ -51,8 +51,10 @@ export function readUsage(json: unknown): Usage | undefined {
   const counts = countsIn(json);
   if (counts.size === 0) return undefined;
   const count = (names: readonly string[]): number | null => {
-    const found = names.flatMap((name) => counts.get(name) ?? []);
-    return found.find(Boolean) ?? found[0] ?? null;
+    // A count of zero may stand beside a finer one that has the tokens.
+    let found: number | undefined;
+    for (const name of names) found ||= counts.get(name) ?? found;
+    return found ?? null;
   };
   const [input, output] = [count(INPUT), count(OUTPUT)];
   // An SDK may keep a provider's names after it has added the parts in.
@@ -78,7 +80,7 @@ function countsIn(json: unknown): Map<string, number> {
   const add = (values: unknown, prefix: string): void => {
     for (const [key, value] of Object.entries(asRecord(values))) {
       const count = toCount(value);
-      const name = prefix + key.replace(/[A-Z]/g, "_$&").toLowerCase();
+      const name = prefix + (key.includes("_") ? key : key.replace(/[A-Z]/g, "_$&").toLowerCase());
       if (count !== null) counts.set(name, count);
       else if (!prefix && isRecord(value) && name.endsWith("details")) add(value, "details.");
     }

@@ -1,6 +1,7 @@
 import { asArray, asRecord, isRecord, type JsonRecord, parseIfJson, textOf } from "../text/json.ts";
 import { type Message, nameToolResults, readMessage } from "../messages/messages.ts";
 import type { Attributes, Span } from "../span/span.ts";
+import type { Entries } from "./convention.ts";
 
 /** An attribute as text. Structured values become JSON. */
 export function textAt(attributes: Attributes, key: string): string | undefined {
@@ -25,14 +26,17 @@ export function under(
   attributes: Attributes,
   prefix: string,
   read = (key: string): unknown => attributes.get(key),
-): JsonRecord | undefined {
-  let values: JsonRecord | undefined;
+): Entries {
+  const entries: Entries = [];
   for (const key of attributes.keys(prefix)) {
-    if (key.startsWith(prefix)) {
-      (values ??= Object.create(null))[key.slice(prefix.length)] = read(key);
-    }
+    if (key.startsWith(prefix)) entries.push([key.slice(prefix.length), read(key)]);
   }
-  return values;
+  return entries;
+}
+
+/** The entries of an attribute that holds an object. */
+export function entriesAt(attributes: Attributes, key: string): Entries {
+  return attributes.has(key) ? Object.entries(asRecord(jsonAt(attributes, key))) : [];
 }
 
 /** A finite number, whether it was sent as an integer, a double or text. */

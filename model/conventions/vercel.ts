@@ -41,7 +41,7 @@ export const vercel: Convention = {
     output: ["ai.toolCall.result", TEXT, OBJECT],
   },
   metadata: ({ attributes }) =>
-    under(attributes, "ai.telemetry.metadata.") ?? under(attributes, "ai.settings.context."),
+    under(attributes, "ai.telemetry.metadata.").concat(under(attributes, "ai.settings.context.")),
   kind({ attributes }) {
     const operation = attributes.get(OPERATION_ID);
     if (typeof operation !== "string") return undefined;

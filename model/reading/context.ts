@@ -2,7 +2,7 @@
 import { rulesOf, statedMetadata } from "../conventions/registry.ts";
 import type { Span } from "../span/span.ts";
 import { asArray, parseIfJson, textOf } from "../text/json.ts";
-import { fieldKey, fieldText } from "./fields.ts";
+import { fieldText } from "./fields.ts";
 
 /** A value that is none of these is given as JSON text. */
 export type Metadata = Record<string, string | number | boolean>;
@@ -23,6 +23,9 @@ const THREAD_NAMES = idNames("thread", "conversation", "session", "chat");
 const USER_NAMES = [...idNames("user"), "user"];
 const TAGS = "tags";
 
+/** The spans of a run mostly repeat one context, which is then built once and shared. */
+let latest = { said: [] as unknown[], context: NO_CONTEXT };
+
 /**
  * The user, the tags and the metadata of a span, without what SDKs add for their own use.
  *
@@ -30,32 +33,41 @@ const TAGS = "tags";
  * const { user, tags, metadata } = spanContext(span);
  */
 export function spanContext(span: Span): AppContext {
-  const key = fieldKey(span, "tags");
+  const user = fieldText(span, "user");
+  const listed = fieldText(span, "tags");
   const stated = statedMetadata(span);
-  const user = fieldText(span, "user") ?? firstId(stated, USER_NAMES) ?? null;
-  if (user === null && key === undefined && stated.size === 0) return NO_CONTEXT;
-  const patterns = rulesOf(span).conventions.flatMap(({ ownNames }) => ownNames ?? []);
-  const isSdks = (name: string): boolean => patterns.some((pattern) => pattern.test(name));
-  const tags = [key && span.attributes.get(key), stated.get(TAGS)].flatMap(listOf);
-  const entries = [...stated].filter(([name, value]) =>
-    value !== null && value !== undefined && name !== TAGS && !isSdks(name)
-  );
-  return {
-    user,
-    tags: [...new Set(tags)].filter((tag) => tag !== "" && !isSdks(tag)),
-    metadata: Object.fromEntries(entries.map(([name, value]) => [name, asScalar(value)])),
-  };
+  if (user === undefined && listed === undefined && stated.size === 0) return NO_CONTEXT;
+  const { ownNames } = rulesOf(span);
+  const entries: [string, Metadata[string]][] = [];
+  for (const [name, value] of stated) {
+    if (value !== null && value !== undefined && !ownNames.test(name)) {
+      entries.push([name, asScalar(value)]);
+    }
+  }
+  const said: unknown[] = [ownNames, user, listed];
+  for (const [name, value] of entries) said.push(name, value);
+  if (said.length === latest.said.length && said.every((value, at) => value === latest.said[at])) {
+    return latest.context;
+  }
+
+  const { [TAGS]: more, ...metadata } = Object.fromEntries(entries);
+  const tags = [...new Set([listed, more].flatMap(listOf))]
+    .filter((tag) => tag !== "" && !ownNames.test(tag));
+  const context = { user: user ?? firstId(metadata, USER_NAMES) ?? null, tags, metadata };
+  latest = { said, context };
+  return context;
 }
 
 /** The thread that an application names among its metadata. */
 export function threadIn(metadata: Metadata): string | undefined {
-  return firstId(new Map(Object.entries(metadata)), THREAD_NAMES);
+  return firstId(metadata, THREAD_NAMES);
 }
 
-function firstId(values: ReadonlyMap<string, unknown>, names: string[]): string | undefined {
-  for (const name of values.size > 0 ? names : []) {
-    const id = values.get(name);
-    if (id && typeof id !== "object" || id === 0) return String(id);
+function firstId(metadata: Metadata, names: string[]): string | undefined {
+  for (const name of names) {
+    const id = metadata[name];
+    // An object, such as a user's whole record, is no id.
+    if (typeof id === "number" || (typeof id === "string" && /^[^[{]/.test(id))) return String(id);
   }
 }
 

@@ -14,6 +14,7 @@ const CLOSERS = new Map([["(", ")"], ["[", "]"], ["{", "}"]]);
  * parsePython("{'cache_read': 9000, 'audio': None}"); // { cache_read: 9000, audio: null }
  */
 export function parsePython(text: string): unknown {
+  if (text === "") return undefined;
   let at = 0;
   const next = (): string => {
     TOKEN.lastIndex = at;

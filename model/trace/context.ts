@@ -3,10 +3,12 @@ import { type AppContext, type Metadata, NO_CONTEXT } from "../reading/context.t
 import { cut, LIMITS } from "../text/compact.ts";
 
 /** The spans of a run mostly repeat one context, so their outlines share it. */
-let latest = { json: "", context: NO_CONTEXT };
+let latest = { whole: NO_CONTEXT, json: "", context: NO_CONTEXT };
 
 /** As much of a span's context as a summary keeps. */
-export function boundedContext({ user, tags, metadata }: AppContext): AppContext {
+export function boundedContext(whole: AppContext): AppContext {
+  if (whole === latest.whole) return latest.context;
+  const { user, tags, metadata } = whole;
   const context = {
     user: user && cut(user, LIMITS.name),
     tags: tags.slice(0, LIMITS.tags).map((tag) => cut(tag, LIMITS.name)),
@@ -18,7 +20,7 @@ export function boundedContext({ user, tags, metadata }: AppContext): AppContext
     ),
   };
   const json = JSON.stringify(context);
-  if (json !== latest.json) latest = { json, context };
+  latest = { whole, json, context: json === latest.json ? latest.context : context };
   return latest.context;
 }
 
