@@ -4,6 +4,8 @@ import type { Score } from "./score.ts";
 
 /** Of each kind, numbers and labels. The lowest and the highest number are always among them. */
 const DISTINCT_VOTES = 32;
+/** Each scorer of an evaluation, its overall score, and whether it passed. */
+const MAX_NAMES = LIMITS.scorers + 2;
 
 /** A number, or a label. */
 export type Vote = number | string;
@@ -82,7 +84,7 @@ export class ScoreTotals {
 
   describe(): readonly TraceScore[] {
     if (this.#totals.size === 0) return NO_SCORES;
-    return [...this.#totals].sort(([a], [b]) => compare(a, b)).slice(0, LIMITS.scorers)
+    return [...this.#totals].sort(([a], [b]) => compare(a, b)).slice(0, MAX_NAMES)
       .map(([name, { mean, count, numbers, labels }]): TraceScore => {
         if (count === 1 && labels.size === 0) return [name, mean];
         const sorted = [...numbers].sort(compare);

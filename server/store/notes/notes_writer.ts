@@ -2,7 +2,9 @@
 // wait for each other, and names the trace in the log, so that the indexer renews the trace's row.
 import type { Note, NoteContent } from "../../../model/notes/notes.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
+import { readDeletions } from "../log/deletions.ts";
 import type { Log } from "../log/log.ts";
+import { Tombstones } from "../log/tombstones.ts";
 import type { Indexer } from "../summaries/indexer.ts";
 import { markForWipe } from "../upkeep/wipe.ts";
 import { ALL_NOTES, noteId, NOTES_NOT_IN_ROWS, notesOn } from "./notes_keys.ts";
@@ -20,12 +22,24 @@ export interface NewNote {
 export class NoteWriter {
   #changedPages = new Set<number>();
   #checkpoint: Promise<void> | undefined;
+  readonly #tombstones: Tombstones;
 
   constructor(
     private readonly database: Database,
     private readonly log: Log,
     private readonly indexer: Indexer,
-  ) {}
+  ) {
+    this.#tombstones = new Tombstones(database);
+  }
+
+  /** Those of some traces that were deleted lately, and have not been imported again. */
+  async findDeleted(traceIds: readonly string[]): Promise<Set<string>> {
+    await this.#tombstones.catchUp(await readDeletions(this.database));
+    const deleted = traceIds.filter((traceId) => this.#tombstones.has(traceId));
+    if (deleted.length === 0) return new Set();
+    const catalog = await this.indexer.read(async (catalog) => (await catalog.loadKeys(), catalog));
+    return new Set(deleted.filter((traceId) => catalog.pagesOf(traceId).length === 0));
+  }
 
   /** Gives each note as it is stored now: an equal note stays, and so does a later vote. */
   async put(notes: readonly NewNote[]): Promise<Note[]> {

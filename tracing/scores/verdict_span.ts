@@ -1,0 +1,20 @@
+import type { Attributes } from "@opentelemetry/api";
+import { WorkSpan } from "../agents/work.ts";
+
+/** The name under which `withSpan` records a verdict. */
+export const VERDICT_NAME = "eval";
+
+/** Takes what the work returns, a boolean, a number or `{ passed, score }`, for its verdict. */
+export class VerdictSpan extends WorkSpan {
+  protected override recordOutput(value: unknown): void {
+    super.recordOutput(value);
+    const { passed, score } = typeof value === "object"
+      ? Object(value)
+      : { passed: value, score: value };
+    const { attributes: own } = this.recording.span as { attributes?: Attributes };
+    this.recording.set({
+      "eval.passed": own?.["eval.passed"] ?? (typeof passed === "boolean" ? passed : undefined),
+      "eval.score": own?.["eval.score"] ?? (Number.isFinite(score) ? score : undefined),
+    });
+  }
+}
