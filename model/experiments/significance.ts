@@ -1,6 +1,6 @@
 // Each test gives 1 if the second sample is higher than chance explains, -1 if it is lower, and
 // else 0. All are two-sided at the 5% level.
-import type { Mean } from "./mean.ts";
+import { type Mean, tidy } from "./mean.ts";
 import type { Spread } from "./spread.ts";
 
 const LEVEL = 0.05;
@@ -44,6 +44,13 @@ export function compareMeans(a: Mean, b: Mean): number {
   const difference = b.value! - a.value!;
   const margin = studentBound(fewest - 1) * Math.sqrt(Math.max(welch, pooled));
   return Math.abs(difference) > margin ? Math.sign(difference) : 0;
+}
+
+/** The 95% confidence interval of a mean, by Student's t. Null with too few values. */
+export function intervalOf({ value, count, squares }: Mean): [number, number] | null {
+  if (count < LEAST_VALUES) return null;
+  const margin = studentBound(count - 1) * Math.sqrt(squares / (count - 1) / count);
+  return [tidy(value! - margin), tidy(value! + margin)];
 }
 
 /** The 97.5th percentile of Student's t, by its Cornish-Fisher series: within 0.2% from 3 on. */
