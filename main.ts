@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { manifest } from "./build/manifest.ts";
 import { addBackupCommand } from "./cli/backup.ts";
+import { addDatasetCommand } from "./cli/dataset.ts";
 import { addDeleteCommand } from "./cli/delete.ts";
 import { addDiffCommand } from "./cli/diff.ts";
 import { addErrorsCommand } from "./cli/errors.ts";
@@ -30,6 +31,7 @@ addRerunCommand(program);
 addImportCommand(program);
 addExportCommand(program);
 addBackupCommand(program);
+addDatasetCommand(program);
 addDeleteCommand(program);
 addReindexCommand(program);
 addMcpCommand(program);

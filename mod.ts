@@ -28,5 +28,6 @@ export * as exporters from "./tracing/export/exporters.ts";
 export { instrument } from "./tracing/instrument.ts";
 export type { ResourceOptions } from "./tracing/provider.ts";
 export type { InstrumentOptions } from "./tracing/scope.ts";
+export { score, type ScoreOptions } from "./tracing/scores/score.ts";
 export { getSession, setSession, withSession } from "./tracing/session.ts";
 export type { CaptureOptions } from "./tracing/values/capture.ts";

@@ -41,6 +41,7 @@ const PATHS = {
   filter: "M2 4h12M4.5 8h7m-5 4h3",
   open: "M6.5 3H3v10h10V9.5M9.5 2.5h4v4m0-4L8 8",
   download: "M8 2v8.5M4.5 7 8 10.5 11.5 7m-9 6.5h11",
+  dataset: "M2.5 3.5h11m-11 4h11m-11 4h5m4-2v5M9 12h5",
   upload: "M8 10.5V2M4.5 5.5 8 2l3.5 3.5m-9 8h11",
   trash: "M2.5 4.25h11M6 4V2.25h4V4M3.75 4.5l.6 9.25h7.3l.6-9.25",
   compare: "M2.5 5h10M10 2.5 12.5 5 10 7.5m3.5 3.5h-10M6 8.5 3.5 11 6 13.5",

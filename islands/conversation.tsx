@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { threadAddress } from "../model/views/addresses.ts";
+import { DatasetButton } from "../components/dataset_button.tsx";
 import { DeleteButton } from "../components/delete_button.tsx";
 import { DeletedNotice } from "../components/deleted_notice.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
@@ -44,6 +45,7 @@ export default function Conversation(
           </h1>
           <div class="actions trace-actions">
             <SaveAsTest thread={id} />
+            <DatasetButton thread={id} />
             <DownloadButton thread={id} />
             <DeleteButton thread={id} />
             <CopyButton text={id} label="Copy the thread id" />

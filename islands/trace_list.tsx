@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { listAddress } from "../model/views/addresses.ts";
+import { DatasetButton } from "../components/dataset_button.tsx";
 import { DeleteButton } from "../components/delete_button.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
@@ -47,6 +48,7 @@ export default function TraceList(
           )}
           {traces.length > 0 && !problem && (
             <>
+              <DatasetButton q={q} />
               <DownloadButton q={q} />
               {q.trim() && <DeleteButton q={q} />}
             </>

@@ -66,6 +66,12 @@ const NEVER_MS = 2 ** 31 - 1;
 /** The SDK's 128 would drop a long conversation's messages and a wide fan-out's interrupts. */
 const DEFAULT_COUNT_LIMIT = 100_000;
 
+const processors = new WeakMap<BasicTracerProvider, ExportProcessor>();
+/** Weak, so that an idle provider can be collected. */
+let made: WeakRef<BasicTracerProvider>[] = [];
+/** A program that only sends scores may call `configure` and not keep what it gives. */
+const kept: { provider?: BasicTracerProvider } = {};
+
 /** Refuses options that could not be honoured. `ownNames` are those that only `caller` takes. */
 export function checkProviderOptions(
   caller: string,
@@ -117,7 +123,7 @@ function captureOf(options: CaptureOptions): Capture {
 /** A provider whose spans go to `processor`. */
 export function createProvider(processor: ExportProcessor): BasicTracerProvider {
   ensureContextManager();
-  return new BasicTracerProvider({
+  const provider = new BasicTracerProvider({
     resource: processor.resource,
     spanProcessors: [processor],
     ...readEnv("OTEL_SDK_DISABLED")?.toLowerCase() === "true" &&
@@ -130,4 +136,14 @@ export function createProvider(processor: ExportProcessor): BasicTracerProvider 
     // The processor has deadlines of its own, and does not reject.
     forceFlushTimeoutMillis: NEVER_MS,
   });
+  processors.set(provider, processor);
+  made = [...made.filter((earlier) => earlier.deref()), new WeakRef(provider)];
+  if (processor.hasDestination) kept.provider = provider;
+  return provider;
+}
+
+/** The providers that this library has made and that are still in use, the oldest first. */
+export function ownProviders(): { provider: BasicTracerProvider; processor: ExportProcessor }[] {
+  return made.flatMap((reference) => reference.deref() ?? [])
+    .map((provider) => ({ provider, processor: processors.get(provider)! }));
 }

@@ -6,9 +6,11 @@ import {
   QUESTIONS,
   type Voice,
 } from "../../model/explorer/questions.ts";
+import type { Reply } from "../../model/explorer/replies.ts";
 import { replyText } from "../../model/explorer/reply_text.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import { printable } from "../../model/text/printable.ts";
+import { shellWord } from "../../model/text/shell_word.ts";
 import { DEFAULT_SERVER } from "./client.ts";
 import { asOperands } from "./operands.ts";
 import type { QuestionFlags } from "./question_command.ts";
@@ -19,7 +21,7 @@ export async function answer(
   question: Question,
   { server, file = [], json, ...args }: QuestionFlags,
   operandPaths: readonly string[],
-): Promise<void> {
+): Promise<Reply> {
   const paths = [...operandPaths, ...file];
   const isOfTwoFiles = question === "diff" && paths.length === 2 && args.a === undefined;
   const reply = isOfTwoFiles
@@ -32,11 +34,13 @@ export async function answer(
     const files = isOfTwoFiles && side ? [paths[side === "a" ? 0 : 1]] : paths;
     const source = files.flatMap((path) => next === "search" ? ["--file", path] : asPath(path));
     const remote = paths.length === 0 && server !== usual ? ["--server", server] : [];
-    return ["nodeartifact", next, ...wordsOf(next, named), ...source, ...remote].map(quote).join(
-      " ",
-    );
+    return ["nodeartifact", next, ...wordsOf(next, named), ...source, ...remote].map(shellWord)
+      .join(
+        " ",
+      );
   };
   print(json ? safeJson(reply) : printable(replyText(reply, args, voice)));
+  return reply;
 }
 
 function wordsOf(question: Question, args: Arguments): string[] {
@@ -52,10 +56,6 @@ function wordsOf(question: Question, args: Arguments): string[] {
 /** A path that could be taken for an id or a flag says that it is one. */
 function asPath(path: string): string {
   return /^[\da-f]+$|^-./i.test(path) ? `./${path}` : path;
-}
-
-function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** JSON in which what a terminal would obey is escaped, and so not lost. */

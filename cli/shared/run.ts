@@ -4,7 +4,7 @@ import { printable } from "../../model/text/printable.ts";
 /** The version that Deno Deploy runs. */
 const OLDEST_DENO = "2.5.0";
 
-/** Runs a command line. A failure is one line and exit code 1. */
+/** Runs a command line. A failure is one line and exit code 1, unless the command has set another. */
 export async function run(program: Command, args: readonly string[]): Promise<void> {
   // Container files pass on a variable that is not set as an empty one.
   for (const [name, value] of Object.entries(Deno.env.toObject())) {
@@ -22,6 +22,6 @@ export async function run(program: Command, args: readonly string[]): Promise<vo
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
     console.error(`nodeartifact: ${printable((error as Error).message)}`);
-    Deno.exit(1);
+    Deno.exit(Deno.exitCode || 1);
   }
 }

@@ -20,7 +20,7 @@ export function askServer(server: string): Ask {
 }
 
 /** Reads files into a store in memory. What cannot be read is told on standard error. */
-async function loadFiles(paths: readonly string[]): Promise<Store> {
+export async function loadFiles(paths: readonly string[]): Promise<Store> {
   const [{ Store }, { importPaths }, { describeProblems }] = await Promise.all([
     import("../../server/store/store.ts"),
     import("../../server/files/import_file.ts"),

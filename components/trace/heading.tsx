@@ -9,6 +9,7 @@ import { traceTitle } from "../../model/trace/title.ts";
 import { threadAddress, timelineAddress } from "../../model/views/addresses.ts";
 import { compareAddress } from "../compare/address.ts";
 import { CompareWithEdited } from "../compare/edit_link.tsx";
+import { DatasetButton } from "../dataset_button.tsx";
 import { DeleteButton } from "../delete_button.tsx";
 import { DeletedNotice } from "../deleted_notice.tsx";
 import { DownloadButton } from "../download_button.tsx";
@@ -19,6 +20,7 @@ import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
 import { Figure } from "./figure.tsx";
 import { OutcomeLine } from "./outcome_line.tsx";
+import { ScoreFigures } from "./score_figures.tsx";
 import type { ShownOutcome } from "../../model/trace/outcome.ts";
 
 /** Plain data, so that a live page can draw the header again. */
@@ -62,6 +64,7 @@ export function TraceHeading(
           <Icon name="compare" />Compare
         </a>
         <SaveAsTest trace={traceId} />
+        <DatasetButton trace={traceId} />
         <DownloadButton trace={traceId} />
         <DeleteButton trace={traceId} />
         <span class="trace-id mono faint" title={`Trace ${traceId}`}>
@@ -111,6 +114,7 @@ export function TraceHeading(
           <Figure name="Cost">
             {(summary.cost !== null || summary.modelCalls > 0) && <Cost {...summary} />}
           </Figure>
+          <ScoreFigures scores={summary.scores} />
         </dl>
       </div>
     </header>

@@ -12,10 +12,24 @@ export const BATCH = "batch_id";
 
 const METHOD = "agent.method";
 const REASONING = "llm.reasoning_content";
-const EVAL_TEST = "eval.test_id";
-const EVAL_PASSED = "eval.passed";
-const EVAL_SCORE = "eval.score";
-const EVAL_WEIGHTED_SCORE = "eval.weighted_score";
+
+/** The attributes of a verdict. NOOA has the first four, and `evaluate` adds the rest. */
+export const EVAL = {
+  test: "eval.test_id",
+  passed: "eval.passed",
+  score: "eval.score",
+  weightedScore: "eval.weighted_score",
+  scorer: (name: string, part: "score" | "passed" | "error"): string =>
+    `eval.scorer.${name}.${part}`,
+  /** When the evaluation began, in milliseconds since the epoch. A case's repeats share it. */
+  round: "eval.round",
+  expected: "eval.expected",
+  /** On a run, the trace of its scorers. On that trace, the run's. */
+  judge: "eval.judge_trace_id",
+  judged: "eval.judged_trace_id",
+  /** In place of the resource's, since one process may evaluate several. */
+  experiment: "eval.experiment",
+} as const;
 
 /** Where NOOA differs from OpenInference. */
 export const nooa: Convention = {
@@ -82,24 +96,32 @@ export interface Evaluation {
   weightedScore?: number;
   /** Each scorer's name and score, by name. */
   scorers?: [string, number][];
+  /** Whether it passed each scorer that says so. Null for a scorer that failed. */
+  verdicts?: [string, boolean | null][];
   testId?: string;
+  round?: number;
 }
 
 export function readEvaluation({ attributes, resource }: Span): Evaluation | undefined {
-  const isJudged = attributes.has(EVAL_PASSED) || attributes.has(EVAL_SCORE) ||
-    attributes.has(EVAL_WEIGHTED_SCORE);
+  const isJudged = attributes.has(EVAL.passed) || attributes.has(EVAL.score) ||
+    attributes.has(EVAL.weightedScore) || attributes.has(EVAL.round);
   if (!isJudged) return undefined;
   const evaluation: Evaluation = {};
   for (const key of [...attributes.keys("eval.")].filter((key) => key.startsWith("eval.")).sort()) {
-    const value = attributes.get(key);
-    if (key === EVAL_PASSED && typeof value === "boolean") evaluation.passed = value;
+    const [, scorer, part] = /^eval\.scorer\.(.+)\.(score|passed|error)$/s.exec(key) ?? [];
+    const value = key === EVAL.expected ? undefined : attributes.get(key);
+    if (part === "error" && value) (evaluation.verdicts ??= []).push([scorer, null]);
+    if (typeof value === "boolean") {
+      if (key === EVAL.passed) evaluation.passed = value;
+      else if (part === "passed") (evaluation.verdicts ??= []).push([scorer, value]);
+    }
     const score = toNumber(value);
     if (score === null) continue;
-    const scorer = key.match(/^eval\.scorer\.(.+)\.score$/)?.[1];
-    if (scorer) (evaluation.scorers ??= []).push([scorer, score]);
-    else if (key === EVAL_SCORE) evaluation.score = score;
-    else if (key === EVAL_WEIGHTED_SCORE) evaluation.weightedScore = score;
+    if (part === "score") (evaluation.scorers ??= []).push([scorer, score]);
+    else if (key === EVAL.score) evaluation.score = score;
+    else if (key === EVAL.weightedScore) evaluation.weightedScore = score;
+    else if (key === EVAL.round) evaluation.round = score;
   }
-  const testId = textAt(attributes, EVAL_TEST) ?? textAt(resource.attributes, EVAL_TEST);
+  const testId = textAt(attributes, EVAL.test) ?? textAt(resource.attributes, EVAL.test);
   return testId === undefined ? evaluation : { ...evaluation, testId };
 }

@@ -30,7 +30,7 @@ export interface Turn {
  *
  * @throws {RerunError} when an input was shortened.
  */
-export function turnsOf({ calls }: Recording): Turn[] {
+export function turnsOf({ calls }: Pick<Recording, "calls">): Turn[] {
   const tops = calls.filter(({ parent, span }) => !parent && resumeAnswers(span) === undefined);
   const [first] = tops;
   const starts = first?.type === "model" ? [first] : tops.filter(({ name }) => name === first.name);

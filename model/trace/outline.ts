@@ -4,7 +4,7 @@ import type { SpanKind } from "../conventions/convention.ts";
 import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
 import { thrownSignal } from "../conventions/lang_graph.ts";
 import { NODESTEP, type Outcome, runOutcome } from "../conventions/nodestep.ts";
-import { BATCH, type Evaluation, EXPERIMENT, readEvaluation } from "../conventions/nooa.ts";
+import { BATCH, EVAL, type Evaluation, EXPERIMENT, readEvaluation } from "../conventions/nooa.ts";
 import { SESSION } from "../conventions/open_inference.ts";
 import {
   errorText,
@@ -80,6 +80,8 @@ export interface SpanOutline
   isRefused?: boolean;
   evaluation?: Evaluation;
   scores?: Score[];
+  /** It holds the scorers of another trace. */
+  isJudge?: boolean;
   heartbeatMs?: number;
   /** It is open, and its end will not come. See `withAbandoned`. */
   isAbandoned?: boolean;
@@ -179,6 +181,10 @@ function describe(span: Span, outline: SpanOutline): void {
   if (model) outline.model = cut(model, LIMITS.name);
   const evaluation = readEvaluation(span);
   if (evaluation) outline.evaluation = bounded(evaluation);
+  if (outline.parentSpanId === null && attributes.has(EVAL.experiment)) {
+    outline.sender = { ...outline.sender, experiment: asId(textAt(attributes, EVAL.experiment)) };
+    outline.isJudge = attributes.has(EVAL.judged);
+  }
   const scores = spanScores(span, evaluation);
   if (scores.length > 0) outline.scores = scores;
   if (span.open) {
@@ -262,5 +268,7 @@ function bounded(evaluation: Evaluation): Evaluation {
   evaluation.testId &&= storedId(evaluation.testId);
   evaluation.scorers &&= evaluation.scorers.slice(0, LIMITS.scorers)
     .map(([name, score]) => [cutLine(name, LIMITS.name), score]);
+  evaluation.verdicts &&= evaluation.verdicts.slice(0, LIMITS.scorers)
+    .map(([name, passed]) => [cutLine(name, LIMITS.name), passed]);
   return evaluation;
 }

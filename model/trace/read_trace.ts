@@ -165,8 +165,7 @@ function summarizeRows(
     evaluation: judged?.evaluation ?? null,
     spanScores: totalScores(spans.flatMap(({ scores }) => scores ?? [])),
     evaluationSpanId: judged?.spanId ?? null,
-    // NOOA sends its `eval` span apart from the run that it judges.
-    isVerdict: judged !== undefined && head.name === "eval" && outer === undefined,
+    isVerdict: head.isJudge || (judged !== undefined && onlyJudges(spans)),
     startUs,
     durationMs,
     ...activityOf(rows, calls, spanOf, { outer, isResumed: resumed !== null, hasCompleted }),
@@ -185,6 +184,12 @@ function answerOf(
   if (!outer && head.parentSpanId !== null && descendants < rows.length - 1) return null;
   const text = unlessUnreadable(spanOf, (spanOf) => findAnswer(rows, spanOf)?.text);
   return text && cutLine(withoutImages(text), LIMITS.answer) || null;
+}
+
+/** An `eval` span apart from the run that it judges. One with an agent inside it is that run too. */
+function onlyJudges([head, ...inside]: readonly SpanOutline[]): boolean {
+  return head.name === "eval" && head.kind !== "agent" && head.kind !== "run" &&
+    !inside.some(({ kind }) => kind === "run" || kind === "agent" || kind === "chain");
 }
 
 /** How a trace ended: as its outermost graph run or agent did, unless its root failed. */

@@ -8,6 +8,7 @@ import { asRecord, parseJson } from "../../model/text/json.ts";
 import type { FormatName } from "../../model/wire/call.ts";
 import { FORMATS } from "../../model/wire/formats.ts";
 import type { Fields } from "../../tracing/fields.ts";
+import { isInScorer } from "../evaluate/judge_calls.ts";
 import { revivedError } from "./revive.ts";
 import { forReal, placeIn, type Rerun } from "./state.ts";
 
@@ -60,6 +61,8 @@ export function answerRequest(
 
 /** Whether the recording shows that the library sees the calls of a tool, and can answer them. */
 export function isTraced({ script, options }: Rerun, tool: string): boolean {
+  // A judge gives its verdict as the call of a tool that nobody runs.
+  if (isInScorer() && !script.recording.records.some(({ name }) => name === tool)) return true;
   const tools = script.recording.records.filter(({ kind, isOwn }) => kind === "tool" && isOwn);
   // A tool that the recording lacks is taken to be traced only where the user says what it gives.
   return tools.some(({ name }) => name === tool) ||

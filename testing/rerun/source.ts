@@ -79,13 +79,19 @@ async function download(
   server: string,
   query: URLSearchParams,
 ): Promise<() => AsyncIterable<Uint8Array>> {
+  const response = await getFromServer(server, `/api/v1/export?${query}`);
+  return () => response.body!;
+}
+
+/** @throws with the reason, as the end of a sentence, unless the server answers with success. */
+export async function getFromServer(server: string, path: string): Promise<Response> {
   const token = readEnv("NODEARTIFACT_TOKEN") ?? readEnv("NODEARTIFACT_READ_TOKEN");
-  const response = await fetch(`${server}/api/v1/export?${query}`, {
+  const response = await fetch(server + path, {
     headers: token ? { authorization: `Bearer ${token}` } : {},
   }).catch((cause) => {
     throw new Error(`no server can be reached at ${server}`, { cause });
   });
-  if (response.ok) return () => response.body!;
+  if (response.ok) return response;
   const said = asString(asRecord(parseJson(await response.text())).message);
   const hint = response.status === 401 ? " Set NODEARTIFACT_TOKEN or NODEARTIFACT_READ_TOKEN" : "";
   throw new Error(`${server} answered ${response.status}${said ? `: ${said}` : "."}${hint}`);

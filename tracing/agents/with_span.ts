@@ -12,6 +12,7 @@ import { recordValue } from "../calls/value.ts";
 import { traceCall } from "../observe.ts";
 import { Recording } from "../recording.ts";
 import { checkInstrumentOptions, type InstrumentOptions, type Scope } from "../scope.ts";
+import { VERDICT_NAME, VerdictSpan } from "../scores/verdict_span.ts";
 import { Tally } from "../tokens/tally.ts";
 import { LlmSpan } from "./llm_span.ts";
 import { methodSource } from "./method_source.ts";
@@ -47,7 +48,7 @@ export interface SpanOptions extends InstrumentOptions {
 /**
  * Records a piece of work as a span, with what it returns as the output. The names `generation`,
  * `code_execution`, `tool_execution.{tool}` and `method_call.{name}` get their kinds and
- * attributes; any other name will do too.
+ * attributes, and what `eval` returns is a verdict. Any other name will do too.
  *
  * @example
  * ```ts
@@ -110,7 +111,7 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
   const isCode = name === "code_execution" && typeof input === "string";
   if (isCode) recording.set({ "code.length": input.length });
   recordValue(recording, "input", isCode ? { code: input } : input);
-  return new WorkSpan(recording, methodSource(work));
+  return new (name === VERDICT_NAME ? VerdictSpan : WorkSpan)(recording, methodSource(work));
 }
 
 /** What NOOA records on the spans that it names. */

@@ -15,6 +15,11 @@ export function noteDestination(traceId: string, exporters: Destination[]): void
   if (!destinations.has(traceId)) destinations.set(traceId, exporters);
 }
 
+/** Whether these are the exporters that a trace's spans went to. */
+export function isDestination(traceId: string, exporters: Destination[]): boolean {
+  return destinations.get(traceId) === exporters;
+}
+
 /** The page of a trace that this process records. Undefined if its spans go to no viewer. */
 export function traceUrl(traceId: string): string | undefined {
   for (const exporter of destinations.get(traceId) ?? []) {

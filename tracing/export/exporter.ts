@@ -31,6 +31,8 @@ export interface Exporter {
    * waiting to `defer`, so that the next request is under way meanwhile.
    */
   sendNow?(spans: ReadableSpan[], defer: Defer): void;
+  /** Takes the scores of `score()` to the same place. Without it, they do not go there. */
+  readonly scores?: Exporter;
   /** Whether losing spans is expected, as when no viewer runs, and so not worth a warning. */
   isOptional?(): boolean;
   /** Frees what it holds. */

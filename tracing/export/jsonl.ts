@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { closeSync, constants, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { toFileLine } from "../scores/carrier.ts";
 import type { Exporter } from "./exporter.ts";
 import { bySession } from "./sessions.ts";
 
@@ -23,13 +24,18 @@ function sessionFileName(session: string): string {
 /** Appends each span to its session's file, as one line of OTLP JSON. */
 export function jsonlExporter(directory: string): Exporter {
   const folder = resolve(directory);
+  return {
+    ...lineWriter(folder, (span) => JsonTraceSerializer.serializeRequest([span])!),
+    scores: lineWriter(folder, toFileLine),
+  };
+}
+
+function lineWriter(folder: string, toLine: (span: ReadableSpan) => Uint8Array): Exporter {
   // Synchronous, so that a dying process neither cuts a line short nor writes it twice.
   const sendNow = (spans: ReadableSpan[]): void => {
     mkdirSync(folder, { recursive: true });
     for (const [session, group] of bySession(spans)) {
-      const lines = group.flatMap((
-        span,
-      ) => [JsonTraceSerializer.serializeRequest([span])!, NEWLINE]);
+      const lines = group.flatMap((span) => [toLine(span), NEWLINE]);
       const file = openSync(join(folder, sessionFileName(session)), APPEND, 0o600);
       try {
         writeFileSync(file, Buffer.concat(lines));

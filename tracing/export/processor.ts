@@ -9,9 +9,10 @@ import type {
 import { ATTR } from "../attributes.ts";
 import { announceTrace, type TraceListener, withTraceListener } from "../context/current_trace.ts";
 import { encodeLabels, labelsIn } from "../context/labels.ts";
-import { noteDestination } from "../context/viewer_url.ts";
+import { isDestination, noteDestination } from "../context/viewer_url.ts";
 import { readLimitEnv, readPositiveEnv } from "../env.ts";
 import { activeScope, LIBRARY } from "../scope.ts";
+import { type QueuedScore, toCarrier } from "../scores/carrier.ts";
 import { chosenSession, defaultSession } from "../session.ts";
 import { type Capture, DEFAULT_CAPTURE, mergeCapture } from "../values/capture.ts";
 import { cleanedParts } from "../values/cleaned.ts";
@@ -37,6 +38,7 @@ interface Route {
   exporter: Exporter;
   queue: ExportQueue;
   announcer: Announcer;
+  scores: ExportQueue | undefined;
 }
 
 /** Gives spans their session and labels, and hands them, masked and in batches, to each exporter. */
@@ -105,8 +107,32 @@ export class ExportProcessor implements SpanProcessor {
     }
   }
 
+  /** Queues a score for each exporter that takes scores. */
+  addScore(score: QueuedScore): void {
+    const queues = [...this.#routes.values()].flatMap(({ scores }) => scores ?? []);
+    const carrier = toCarrier(score, this.#capture);
+    for (const queue of queues) queue.add(carrier, this.#delayMs);
+    if (queues.length > 0 || this.#routes.size === 0) return;
+    const names = this.#exporters.map(({ name }) => name).join(" or ");
+    warnOnce("scores", `scores are not sent to ${names}: only the viewer and files take them`);
+  }
+
+  get hasDestination(): boolean {
+    return this.#routes.size > 0;
+  }
+
+  hasRecorded(traceId: string): boolean {
+    return isDestination(traceId, this.#exporters);
+  }
+
+  /** The base URL of the viewer that it sends to. */
+  get viewerAddress(): string | undefined {
+    return this.#exporters.map((exporter) => exporter.viewerAddress?.()).find(Boolean);
+  }
+
   async forceFlush(): Promise<void> {
-    await Promise.all(Array.from(this.#routes.values(), ({ queue }) => queue.flush()));
+    const queues = [...this.#routes.values()].flatMap(({ queue, scores }) => [queue, scores]);
+    await Promise.all(queues.map((queue) => queue?.flush()));
   }
 
   async shutdown(): Promise<void> {
@@ -140,13 +166,14 @@ export class ExportProcessor implements SpanProcessor {
       limitAttributes(scrub(span), this.#maxAttributes);
     const queue = new ExportQueue(exporter, prepare);
     const options = { prepare, queueBackoff: queue.backoff, heartbeatMs: this.#heartbeatMs };
-    return { exporter, queue, announcer: new Announcer(exporter, options) };
+    const scores = exporter.scores && new ExportQueue(exporter.scores, (score) => score, "score");
+    return { exporter, queue, scores, announcer: new Announcer(exporter, options) };
   }
 }
 
-async function retire({ exporter, queue, announcer }: Route): Promise<void> {
+async function retire({ exporter, queue, scores, announcer }: Route): Promise<void> {
   announcer.stop();
-  await queue.finish({ isAtExit: false });
+  await Promise.all([queue, scores].map((unsent) => unsent?.finish({ isAtExit: false })));
   try {
     await exporter.close?.();
   } catch (error) {

@@ -1,8 +1,9 @@
 // After an uncaught error or `process.exit()` the event loop never turns again, and that run's trace
 // is the one most wanted. These requests run on a worker's loop while the main thread waits.
 import { Worker } from "node:worker_threads";
+import { type Defer, DeliveryError } from "../exporter.ts";
 import { exitTimeoutMs, exportTimeoutMs } from "../timeouts.ts";
-import { type Answer, type Outgoing, tlsOptions, VIEWER_HEADER } from "./request.ts";
+import { type Answer, expectSuccess, type Outgoing, tlsOptions, VIEWER_HEADER } from "./request.ts";
 
 /** Where a request stands. The worker writes one of these, and at last the answer's status. */
 const STEP = { starting: 0, connecting: 1, handshake: 2, sending: 3, failed: 4 };
@@ -38,6 +39,16 @@ export function startBlockingRequest({ url, headers, body }: Outgoing): () => An
   const workerData = { url: url.href, headers, body, tls, shared };
   new Worker(REQUEST, { eval: true, workerData, execArgv: [] }).unref();
   return () => waitForAnswer(shared);
+}
+
+/** Starts a request, and hands `defer` the wait for its success. */
+export function deferRequest(outgoing: Outgoing, defer: Defer): void {
+  const wait = startBlockingRequest(outgoing);
+  defer(() => {
+    const answer = wait();
+    if (!answer) throw new DeliveryError("silent", "no answer before the process ended");
+    expectSuccess(answer);
+  });
 }
 
 function waitForAnswer(shared: Int32Array): Answer | undefined {

@@ -29,6 +29,7 @@ const HEADER_SAFE = /^[!-~](?:[ -~]{0,510}[!-~])?$/;
 export class JournalExporter implements Exporter {
   readonly name: string;
   readonly allowsParallel = true;
+  readonly scores: Exporter;
   readonly #endpoint: Endpoint;
   readonly #otlp: OtlpExporter;
   /** When each block was acknowledged, by hash and session. */
@@ -39,6 +40,7 @@ export class JournalExporter implements Exporter {
     this.name = endpoint.name;
     this.#endpoint = endpoint;
     this.#otlp = new OtlpExporter(endpoint, "json", isViewer);
+    this.scores = this.#otlp.scores;
   }
 
   async send(spans: ReadableSpan[], delivery: Delivery): Promise<void> {

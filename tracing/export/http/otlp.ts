@@ -2,9 +2,10 @@ import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otl
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { gzipSync } from "node:zlib";
 import { readOtlpEnv } from "../../env.ts";
+import { httpScores } from "../../scores/http_scores.ts";
 import { MAX_REQUEST_BYTES } from "../batch.ts";
 import { type Defer, type Delivery, DeliveryError, type Exporter } from "../exporter.ts";
-import { startBlockingRequest } from "./blocking_request.ts";
+import { deferRequest } from "./blocking_request.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { encodeProtobuf } from "./protobuf.ts";
 import { type Answer, expectSuccess, type Outgoing, request } from "./request.ts";
@@ -29,11 +30,13 @@ export class OtlpExporter implements Exporter {
   readonly allowsParallel = true;
   /** Undefined until the receiver has answered. */
   isViewer: boolean | undefined;
+  readonly scores: Exporter;
   readonly #endpoint: Endpoint;
   readonly #format: typeof FORMATS.json;
 
   constructor(endpoint: Endpoint, format: keyof typeof FORMATS, isViewer?: boolean) {
     this.name = endpoint.name;
+    this.scores = httpScores(endpoint);
     this.#endpoint = endpoint;
     this.#format = FORMATS[format];
     this.isViewer = isViewer;
@@ -68,12 +71,7 @@ export class OtlpExporter implements Exporter {
   }
 
   sendNow(spans: ReadableSpan[], defer: Defer): void {
-    const waitForAnswer = startBlockingRequest(this.#finished(spans));
-    defer(() => {
-      const answer = waitForAnswer();
-      if (!answer) throw new DeliveryError("silent", "no answer before the process ended");
-      expectSuccess(answer);
-    });
+    deferRequest(this.#finished(spans), defer);
   }
 
   #finished(spans: ReadableSpan[]): Outgoing {

@@ -68,19 +68,25 @@ export function searchingExporter(connect: Connect, onMissing?: () => void): Exp
     return found = address ? connect(address, chosen ? undefined : true) : undefined;
   };
 
-  return {
+  /** Sends by the exporter that the search finds, or by the one for its scores. */
+  const sending = (pick: (found?: Exporter) => Exporter | undefined): Exporter => ({
     name,
     allowsParallel: true,
     isOptional: () => !found && !chosen,
     async send(spans, delivery): Promise<void> {
       if (!found) await search;
-      await found?.send(spans, delivery);
+      await pick(found)?.send(spans, delivery);
     },
+    sendNow: (spans, defer) => pick(findNow())?.sendNow?.(spans, defer),
+  });
+
+  return {
+    ...sending((exporter) => exporter),
+    scores: sending((exporter) => exporter?.scores),
     async announce(spans, delivery): Promise<boolean> {
       if (!found) await search;
       return await found?.announce?.(spans, delivery) ?? false;
     },
     viewerAddress: () => findNow()?.viewerAddress?.(),
-    sendNow: (spans, defer) => findNow()?.sendNow?.(spans, defer),
   };
 }

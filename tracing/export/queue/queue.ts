@@ -36,11 +36,11 @@ export class ExportQueue implements Unsent {
   #delayTimer: Timer | undefined;
   #sendTimer: Timer | undefined;
 
-  constructor(exporter: Exporter, prepare: (span: ReadableSpan) => ReadableSpan) {
+  constructor(exporter: Exporter, prepare: (span: ReadableSpan) => ReadableSpan, noun = "span") {
     this.#exporter = exporter;
     this.#prepare = prepare;
     this.#parallelAtExit = exporter.allowsParallel ? PARALLEL_AT_EXIT : 1;
-    this.#warnings = new DeliveryWarnings(exporter);
+    this.#warnings = new DeliveryWarnings(exporter, noun);
   }
 
   /** Queues a span, to be sent within `delayMs`. */

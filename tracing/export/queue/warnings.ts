@@ -6,9 +6,11 @@ const NO_ANSWER = "no answer came in time";
 /** Tells the user of one exporter's trouble, once for each kind of it. */
 export class DeliveryWarnings {
   readonly #exporter: Exporter;
+  readonly #noun: string;
   #delay: "untold" | "told" | "over" = "untold";
 
-  constructor(exporter: Exporter) {
+  constructor(exporter: Exporter, noun: string) {
+    this.#noun = noun;
     this.#exporter = exporter;
   }
 
@@ -17,7 +19,7 @@ export class DeliveryWarnings {
     const { name } = this.#exporter;
     this.#warn(
       "loss",
-      `lost ${spans(count)} for ${name}: ${cause} (later losses are not reported)`,
+      `lost ${this.#counted(count)} for ${name}: ${cause} (later losses are not reported)`,
     );
   }
 
@@ -26,10 +28,10 @@ export class DeliveryWarnings {
     if (this.#delay === "untold" && !this.#exporter.isOptional?.()) this.#delay = "told";
     this.#warn(
       "delay",
-      `could not yet deliver ${spans(count)} to ${this.#exporter.name}: ${
+      `could not yet deliver ${this.#counted(count)} to ${this.#exporter.name}: ${
         cause?.message ?? NO_ANSWER
       } ` +
-        "(spans are kept for another try, and lost if the process ends first)",
+        `(${this.#noun}s are kept for another try, and lost if the process ends first)`,
     );
   }
 
@@ -38,7 +40,10 @@ export class DeliveryWarnings {
     if (count === 0 || this.#delay === "told") return;
     if (cause && cause.kind !== "silent") return this.lost(count, cause.message);
     const { name } = this.#exporter;
-    this.#warn("loss", `may have lost ${spans(count)} for ${name}: ${cause?.message ?? NO_ANSWER}`);
+    this.#warn(
+      "loss",
+      `may have lost ${this.#counted(count)} for ${name}: ${cause?.message ?? NO_ANSWER}`,
+    );
   }
 
   /** The receiver has taken spans. */
@@ -56,10 +61,11 @@ export class DeliveryWarnings {
   }
 
   #warn(topic: string, message: string): void {
-    if (!this.#exporter.isOptional?.()) warnOnce(`${topic} ${this.#exporter.name}`, message);
+    const about = this.#noun === "span" ? topic : `${this.#noun} ${topic}`;
+    if (!this.#exporter.isOptional?.()) warnOnce(`${about} ${this.#exporter.name}`, message);
   }
-}
 
-function spans(count: number): string {
-  return count === 1 ? "1 span" : `${count} spans`;
+  #counted(count: number): string {
+    return `${count} ${this.#noun}${count === 1 ? "" : "s"}`;
+  }
 }
