@@ -1,26 +1,37 @@
 import type { VNode } from "preact";
-import { Comparison } from "../components/experiments/comparison.tsx";
+import { CasesPage, Comparison } from "../components/experiments/comparison.tsx";
 import { Overview } from "../components/experiments/overview.tsx";
 import { RunTable } from "../components/experiments/run_table.tsx";
 import type { RunChoice } from "../model/experiments/list_runs.ts";
-import type { ExperimentComparison, ExperimentList, RunList } from "../model/experiments/views.ts";
+import type {
+  Cases,
+  ExperimentComparison,
+  ExperimentList,
+  RunList,
+  ShownCases,
+} from "../model/experiments/views.ts";
 import { integerParam } from "../server/http/params.ts";
 import type { Handlers, PageProps } from "../server/http/route.ts";
+import { showCases } from "../server/search/case_details.ts";
 import {
+  CASES_ON_A_PAGE,
   chosenNames,
   chosenRuns,
   compareExperiments,
+  findCases,
   findRuns,
   listExperiments,
 } from "../server/search/experiments.ts";
 
 const PAGE_ROWS = 50;
+const FIRST_CASES = 12;
 
 type Data =
   & { title: string }
   & (
     | { list: ExperimentList; offset: number }
-    | { chosen: ExperimentComparison; names: string[] }
+    | { chosen: ExperimentComparison; cases: ShownCases; names: string[] }
+    | { wanted: string[]; cases: ShownCases }
     | { choice: RunChoice; found: RunList }
   );
 
@@ -32,9 +43,22 @@ export const handler: Handlers<Data> = {
       return { data: { title: `Runs of ${choice.name}`, choice, found } };
     }
     const wanted = chosenNames(url);
+    const title = wanted.join(" and ");
+    const shown = async (cases: Cases): Promise<ShownCases> => ({
+      ...cases,
+      rows: await showCases(store, cases.rows),
+    });
+    if (url.searchParams.has("cases")) {
+      const cursor = url.searchParams.get("cursor");
+      const cases = await findCases(store, wanted, { cursor, limit: CASES_ON_A_PAGE });
+      return { data: { title: `Cases of ${title}`, wanted, cases: await shown(cases) } };
+    }
     if (wanted.length > 0) {
-      const { comparison: chosen, choices: names } = await compareExperiments(store, wanted);
-      return { data: { title: wanted.join(" and "), chosen, names } };
+      const { comparison: chosen, cases, choices: names } = await compareExperiments(store, wanted);
+      // The charts follow the table, so it is short here, and all of it is one click away.
+      const rows = cases.rows.slice(0, FIRST_CASES);
+      const first = await shown({ ...cases, rows, cursor: cases.total > rows.length ? "" : null });
+      return { data: { title, chosen, cases: first, names } };
     }
     const offset = integerParam(url, "offset", { fallback: 0, min: 0, max: 1e9 });
     const list = await listExperiments(store, { offset, limit: PAGE_ROWS });
@@ -49,7 +73,9 @@ export default function ExperimentsPage({ data }: PageProps<Data>): VNode {
         ? <Overview {...data.list} offset={data.offset} pageRows={PAGE_ROWS} />
         : "choice" in data
         ? <RunTable choice={data.choice} {...data.found} />
-        : <Comparison {...data.chosen} names={data.names} />}
+        : "wanted" in data
+        ? <CasesPage names={data.wanted} cases={data.cases} />
+        : <Comparison {...data.chosen} cases={data.cases} names={data.names} />}
     </main>
   );
 }

@@ -1,5 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { ExperimentComparison, ExperimentDetail } from "../../model/experiments/views.ts";
+import type {
+  ExperimentComparison,
+  ExperimentDetail,
+  ShownCases,
+} from "../../model/experiments/views.ts";
 import { clip, formatCount, formatMillis } from "../../model/text/format.ts";
 import { statusText } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
@@ -7,7 +11,7 @@ import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Time } from "../time.tsx";
 import { Bars } from "./bars.tsx";
-import { ChangedTests } from "./changed_tests.tsx";
+import { CaseTable } from "./case_table.tsx";
 import { FigureTable, FigureTiles } from "./figures.tsx";
 import { CHARTS, Histogram, topShare } from "./histogram.tsx";
 import { Picker } from "./picker.tsx";
@@ -18,7 +22,10 @@ const LEAST_SLOTS = 30;
 
 /** One experiment in full, or two side by side on the same scales. */
 export function Comparison(
-  { experiments, changes, tests, names }: ExperimentComparison & { names: string[] },
+  { experiments, changes, cases, names }: ExperimentComparison & {
+    cases: ShownCases;
+    names: string[];
+  },
 ): VNode {
   const [a, b] = experiments as [ExperimentDetail, ExperimentDetail?];
   const longest = Math.max(
@@ -69,7 +76,7 @@ export function Comparison(
       </div>
       <div class="experiment-body" data-sides={experiments.length}>
         {b ? <FigureTable a={a} b={b} changes={changes!} /> : <FigureTiles experiment={a} />}
-        {b && tests!.shared > 0 && <ChangedTests tests={tests!} a={a.name} b={b.name} />}
+        {cases.total > 0 && <CaseTable cases={cases} names={experiments.map(({ name }) => name)} />}
         {section(
           "Commonest errors",
           "One for each trace: what it failed with, else its first",
@@ -91,6 +98,24 @@ export function Comparison(
             ),
           );
         })}
+      </div>
+    </>
+  );
+}
+
+/** A page of the cases of one or two experiments. */
+export function CasesPage({ names, cases }: { names: string[]; cases: ShownCases }): VNode {
+  return (
+    <>
+      <div class="experiments-header">
+        <a class="faint" href="/experiments">Experiments</a>
+        <Icon name="right" class="faint" />
+        <h1 class="truncate">
+          <a href={experimentAddress(names[0], names[1])}>{names.join(" and ")}</a>
+        </h1>
+      </div>
+      <div class="experiment-body">
+        <CaseTable cases={cases} names={names} />
       </div>
     </>
   );

@@ -3,7 +3,7 @@ import type { Changes, Verdict } from "../../model/experiments/changes.ts";
 import type { Experiment } from "../../model/experiments/experiment.ts";
 import { counted, formatCost, formatMillis } from "../../model/text/format.ts";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
-import { formatMean, formatScore } from "./wording.ts";
+import { formatMean, formatMeanScore } from "./wording.ts";
 
 interface Figure {
   name: string;
@@ -27,7 +27,7 @@ const percent = (from: number, to: number) =>
   from === 0 ? " from 0" : rounded((to / from - 1) * 100, 1, "%");
 
 function score(name: string, change: Omit<NonNullable<Figure["change"]>, "size">): Figure {
-  const show = (experiment: Experiment): string => formatScore(change.of(experiment) ?? null);
+  const show = (experiment: Experiment): string => formatMeanScore(change.of(experiment) ?? null);
   return { name, show, change: { ...change, size: difference } };
 }
 
@@ -96,7 +96,9 @@ function figuresOf(experiments: readonly Experiment[]): Figure[] {
         size: points,
       },
     },
-    ...experiments.some(({ evaluation }) => evaluation) ? judged : [],
+    ...judged.filter(({ change }) =>
+      experiments.some((experiment) => change!.of(experiment) != null)
+    ),
     duration("Median duration", "medianMs"),
     duration("95th percentile", "p95Ms"),
     spend("Tokens a run", "tokens", formatMean),

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import type { EvaluationTotals } from "../../model/experiments/experiment.ts";
 import type { ExperimentList } from "../../model/experiments/views.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
@@ -10,9 +11,11 @@ import {
   experimentAddress,
   formatCompact,
   formatMean,
-  formatScore,
+  formatMeanScore,
   tracesAddress,
 } from "./wording.ts";
+
+const LISTED_SCORES = 2;
 
 type Listed = ExperimentList["experiments"][number];
 
@@ -68,6 +71,21 @@ export function Overview(
   );
 }
 
+/** The overall score, or else the first few of the named ones. */
+function Scores({ score, scorers }: EvaluationTotals): VNode {
+  if (score !== null || scorers.length === 0) return <>{formatMeanScore(score)}</>;
+  return (
+    <>
+      {scorers.slice(0, LISTED_SCORES).map(({ name, score }) => (
+        <div key={name} class="named-score">
+          <small class="truncate" title={name}>{name}</small> {formatMeanScore(score)}
+        </div>
+      ))}
+      {scorers.length > LISTED_SCORES && <small>and {scorers.length - LISTED_SCORES} more</small>}
+    </>
+  );
+}
+
 function Row({ experiment, judged }: { experiment: Listed; judged: boolean }): VNode {
   const { name, evaluation, tokens, cost, errors: [error] } = experiment;
   return (
@@ -91,7 +109,7 @@ function Row({ experiment, judged }: { experiment: Listed; judged: boolean }): V
       )}
       {judged && (
         <td class="number" data-label="Score">
-          {evaluation ? formatScore(evaluation.score) : <Unknown />}
+          {evaluation ? <Scores {...evaluation} /> : <Unknown />}
         </td>
       )}
       <td class="experiment-spread">

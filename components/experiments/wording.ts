@@ -9,6 +9,11 @@ export function experimentAddress(a: string, b?: string): string {
   return `/experiments?${new URLSearchParams(b === undefined ? { a } : { a, b })}`;
 }
 
+/** A page of their cases. The first has an empty cursor. */
+export function casesAddress([a, b]: readonly string[], cursor: string): string {
+  return `${experimentAddress(a, b)}&cases${cursor && `&${new URLSearchParams({ cursor })}`}`;
+}
+
 /** The list of an experiment's traces that pass these terms. */
 export function tracesAddress(name: string, ...terms: string[]): string {
   return listAddress(queryFor(name, ...terms));
@@ -26,7 +31,8 @@ export function formatRate(rate: number | null): string {
   return rate < 1 && rate > 0.999 ? ">99.9%" : `${Math.round(rate * 1000 + 1e-9) / 10}%`;
 }
 
-export function formatScore(score: number | null): string {
+/** Always with two decimals, so that a column of means lines up. */
+export function formatMeanScore(score: number | null): string {
   return score === null ? UNKNOWN : score.toFixed(2);
 }
 

@@ -1,3 +1,4 @@
+import { OVERALL_SCORE, PASSED_SCORE } from "../scores/score.ts";
 import type { Listing } from "../search/listing.ts";
 import { scoreOf } from "../search/score.ts";
 import { Pacer } from "../span/pacer.ts";
@@ -98,11 +99,11 @@ export class Tally {
   }
 
   addTrace(trace: Listing): void {
-    const { startMs, evaluation } = trace;
+    const { startMs, evaluation, scores } = trace;
     this.#firstStart = Math.min(this.#firstStart, startMs);
     this.#lastStart = Math.max(this.#lastStart, startMs);
-    if (evaluation === null) return;
-    const { passed, scorers = [] } = evaluation;
+    if (evaluation === null && scores.length === 0) return;
+    const passed = evaluation?.passed;
     this.#evaluations++;
     if (passed !== undefined) count(this.passes, passed);
     const score = scoreOf(trace);
@@ -110,9 +111,12 @@ export class Tally {
       this.score.add(score);
       this.spreads.score.add(score, passed === false);
     }
-    for (const [name, score] of scorers) {
+    for (const [name, value] of scores) {
+      const isCounted = name === OVERALL_SCORE && score !== undefined ||
+        name === PASSED_SCORE && passed !== undefined;
+      if (value === null || isCounted) continue;
       if (!this.scorers.has(name)) this.scorers.set(name, new Mean());
-      this.scorers.get(name)!.add(score);
+      this.scorers.get(name)!.add(value);
     }
   }
 

@@ -3,10 +3,10 @@ import * as fc from "fast-check";
 import { listing } from "../../tests/support/listings.ts";
 import type { Listing } from "../search/listing.ts";
 import { parseQuery } from "../search/query.ts";
+import { CaseReader, testChanges } from "./cases.ts";
 import { judgeChanges } from "./changes.ts";
 import type { Pass } from "./read_experiments.ts";
 import { tallyExperiments } from "./tally.ts";
-import { TestReader } from "./test_changes.ts";
 
 const id = (number: number) => number.toString(16).padStart(32, "0");
 
@@ -106,9 +106,9 @@ Deno.test("more tests than one pass holds are paired by their latest verdicts", 
     const thread = number === 2 * TESTS ? "again" : null;
     return { experiment, thread, isVerdict: true, evaluation: { testId: `t${test}`, passed } };
   });
-  const tests = new TestReader();
+  const tests = new CaseReader(2, 50);
   await tallyExperiments(pass, ["a", "b"], [tests]);
-  const { shared, broken, fixed, changes } = tests.describe();
+  const { shared, broken, fixed, changes } = testChanges(tests.describe());
   assert.deepEqual([shared, broken, fixed, changes.length], [TESTS, 1, 51, 50]);
   const { testId, a, b } = changes[0];
   assert.deepEqual([testId, a.runId], ["t0", null]);

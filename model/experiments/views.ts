@@ -1,10 +1,10 @@
 // What the experiments page and its API give.
 import type { Summary } from "../trace/summary.ts";
+import type { CaseRow, CaseSide, CaseTable, TestChanges } from "./cases.ts";
 import type { Changes } from "./changes.ts";
 import type { Experiment } from "./experiment.ts";
 import type { Bucket } from "./histogram.ts";
 import type { MeasureName } from "./measures.ts";
-import type { TestChanges } from "./test_changes.ts";
 
 export interface ExperimentList {
   experiments: (Experiment & { durations: Bucket[] })[];
@@ -29,6 +29,29 @@ export interface ExperimentComparison {
   experiments: ExperimentDetail[];
   changes: Changes | null;
   tests: TestChanges | null;
+}
+
+export interface ShownSide extends CaseSide {
+  /** The start of what the run answered, or of why it failed. */
+  output: string | null;
+  error: string | null;
+  /** The trace of its scorers. */
+  judgeId: string | null;
+}
+
+export interface ShownCase extends CaseRow {
+  input: string | null;
+  expected: string | null;
+  sides: (ShownSide | null)[];
+}
+
+/** A page of cases. */
+export interface Cases extends Omit<CaseTable, "next"> {
+  cursor: string | null;
+}
+
+export interface ShownCases extends Cases {
+  rows: ShownCase[];
 }
 
 export interface RunList {

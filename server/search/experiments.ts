@@ -1,14 +1,25 @@
 import pLimit from "p-limit";
+import {
+  type CasePlace,
+  CaseReader,
+  type CaseTable,
+  testChanges,
+} from "../../model/experiments/cases.ts";
 import { judgeChanges } from "../../model/experiments/changes.ts";
 import type { Experiment } from "../../model/experiments/experiment.ts";
 import { histograms } from "../../model/experiments/histogram.ts";
 import { listRuns, type RunChoice } from "../../model/experiments/list_runs.ts";
 import { MEASURES, RUN_MEASURES } from "../../model/experiments/measures.ts";
-import { experimentNames, type Pass } from "../../model/experiments/read_experiments.ts";
+import {
+  experimentNames,
+  type Pass,
+  type Reader,
+  readExperiments,
+} from "../../model/experiments/read_experiments.ts";
 import type { Run } from "../../model/experiments/runs.ts";
 import { type Tally, tallyExperiments } from "../../model/experiments/tally.ts";
-import { TestReader } from "../../model/experiments/test_changes.ts";
 import type {
+  Cases,
   ExperimentComparison,
   ExperimentList,
   RunList,
@@ -23,6 +34,7 @@ import { forEachListing } from "./listings.ts";
 /** How many of the latest experiments a page offers to compare. */
 const CHOICES = 200;
 const RUNS_ON_A_PAGE = 100;
+export const CASES_ON_A_PAGE = 50;
 
 const lastAnswers = new WeakMap<Store, { question: string; answer: unknown }>();
 /** Tallies hold a few numbers for each trace, so requests take turns. */
@@ -103,12 +115,12 @@ export function chosenNames({ searchParams }: URL): string[] {
 export async function compareExperiments(
   store: Store,
   names: readonly string[],
-): Promise<{ comparison: ExperimentComparison; choices: string[] }> {
-  const { experiments, choices, ...rest } = await answerOnce(store, names, async (pass) => {
-    const tests = names.length > 1 ? [new TestReader()] : [];
-    const tallies = await tallyExperiments(pass, names, tests);
+): Promise<{ comparison: ExperimentComparison; cases: Cases; choices: string[] }> {
+  const { experiments, cases, choices, ...rest } = await answerOnce(store, names, async (pass) => {
+    const reader = new CaseReader(names.length, CASES_ON_A_PAGE);
+    const tallies = await tallyExperiments(pass, names, [reader]);
     const missing = names.find((name, at) => tallies[at]?.name !== name);
-    if (missing) throw new HttpError(404, `There is no experiment "${clip(missing)}".`);
+    if (missing) throw noSuchExperiment(missing);
     const [duration, tokens, cost, score] = (["duration", "tokens", "cost", "score"] as const)
       .map((name) => histograms(tallies.map(({ spreads }) => spreads[name]), MEASURES[name]));
     const experiments = (await describe(store, tallies)).map((figures, at) => ({
@@ -117,10 +129,12 @@ export async function compareExperiments(
       latestRuns: tallies[at].latestRuns.items,
     }));
     const [a, b] = tallies;
+    const table = reader.describe();
     return {
       experiments,
       changes: b ? judgeChanges(a, b) : null,
-      tests: b ? tests[0].describe() : null,
+      tests: b ? testChanges(table) : null,
+      cases: withCursor(table),
       choices: (await experimentNames(pass)).slice(0, CHOICES),
     };
   });
@@ -128,7 +142,42 @@ export async function compareExperiments(
     ...experiment,
     latestRuns: await summarizeRuns(store, experiment.latestRuns),
   })));
-  return { comparison: { experiments: detailed, ...rest }, choices };
+  return { comparison: { experiments: detailed, ...rest }, cases, choices };
+}
+
+function noSuchExperiment(name: string): HttpError {
+  return new HttpError(404, `There is no experiment "${clip(name)}".`);
+}
+
+function withCursor({ next, ...table }: CaseTable): Cases {
+  return { ...table, cursor: next && `${next.rank}-${next.id}` };
+}
+
+/**
+ * A page of the cases of one or two experiments.
+ *
+ * @throws {HttpError} 400 for a bad cursor, and 404 if no trace has one of the names.
+ */
+export function findCases(
+  store: Store,
+  names: readonly string[],
+  { cursor, limit }: { cursor: string | null; limit: number },
+): Promise<Cases> {
+  if (names.length === 0) throw new HttpError(400, "Name an experiment with a.");
+  let after: CasePlace | undefined;
+  if (cursor) {
+    const [, rank, id] = /^(\d)-(.*)$/s.exec(cursor) ?? [];
+    if (!rank) throw new HttpError(400, "The cursor is not one that a page of cases gave.");
+    after = { rank: Number(rank), id };
+  }
+  return answerOnce(store, { names, cursor, limit }, async (pass) => {
+    const reader = new CaseReader(names.length, limit, after);
+    const missing = new Set(names);
+    const seen: Reader = { isDone: true, add: (_, at) => missing.delete(names[at]), endPass() {} };
+    await readExperiments(pass, names, [reader, seen]);
+    for (const name of missing) throw noSuchExperiment(name);
+    return withCursor(reader.describe());
+  });
 }
 
 /**

@@ -123,7 +123,7 @@ Deno.test(
     assert.equal((await cells(/^Pass rate/))[2], "+20 pts may be chance");
     assert.match((await cells(/^Cost/)).join("|"), /\|≥ \$.*\|not known$/);
     assert.equal((await cells(/^Tokens/))[2], "+100% worse");
-    await page.getByText("1 broken and 5 fixed, of 20 tests in both").waitFor();
+    await page.getByText("1 broken and 5 fixed, of 20 cases in both").waitFor();
     assert.equal(
       await page.getByRole("link", { name: "Compare" }).first().getAttribute("href"),
       `/compare?a=${traceId(4)}&b=${traceId(104)}`,
