@@ -1,6 +1,7 @@
-import type { Span } from "../span/span.ts";
+import { type Span, STATUS_ERROR } from "../span/span.ts";
+import { asRecord, asString } from "../text/json.ts";
 import { type Convention, sentBy, type SpanKind, type Usage } from "./convention.ts";
-import { OPERATION } from "./gen_ai.ts";
+import { OPERATION, TOOL_RESULT } from "./gen_ai.ts";
 import { responseUsage } from "./payloads.ts";
 import { withReasoningOutput } from "./usage.ts";
 import { jsonAt, textAt } from "./values.ts";
@@ -37,12 +38,19 @@ export const adk: Convention = {
     return TOOL_NAME.test(name) ? "tool" : AGENT_NAME.test(name) ? "agent" : undefined;
   },
   amendUsage,
-  // In JavaScript, a tool that throws leaves its span without any attribute.
-  failure: ({ name, open, attributes }) =>
-    TOOL_NAME.test(name) && !open && !attributes.has(OPERATION) && !attributes.has(ARGUMENTS)
-      ? ""
-      : undefined,
+  failure,
 };
+
+function failure(span: Span): string | undefined {
+  const { name, open, attributes, statusCode } = span;
+  if (!TOOL_NAME.test(name) || open) return undefined;
+  // In JavaScript, a tool that throws leaves its span without any attribute.
+  if (!attributes.has(OPERATION) && !attributes.has(ARGUMENTS)) return "";
+  if (statusCode !== STATUS_ERROR) return undefined;
+  // The status says only that the result is an error.
+  const result = jsonAt(attributes, RESULT) ?? jsonAt(attributes, TOOL_RESULT);
+  return asString(asRecord(result).error);
+}
 
 /** Content that is not captured is sent as `{}`, and so is a tool's request to a model. */
 function withheld({ attributes }: Span, ofModel: string, ofTool: string): null | undefined {

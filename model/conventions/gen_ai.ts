@@ -11,6 +11,7 @@ export const INPUT_TOKENS = "gen_ai.usage.input_tokens";
 export const FINISH_REASONS = "gen_ai.response.finish_reasons";
 export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
 export const TOOL_DEFINITIONS = "gen_ai.tool.definitions";
+export const TOOL_RESULT = "gen_ai.tool.call.result";
 export const FIRST_CHUNK_SECONDS = "gen_ai.response.time_to_first_chunk";
 export const RETRIEVAL_QUERY = "gen_ai.retrieval.query.text";
 export const RETRIEVAL_DOCUMENTS = "gen_ai.retrieval.documents";
@@ -63,7 +64,7 @@ export const genAi: Convention = {
     toolName: ["gen_ai.tool.name"],
     toolCallId: ["gen_ai.tool.call.id"],
     input: ["gen_ai.tool.call.arguments", RETRIEVAL_QUERY],
-    output: ["gen_ai.tool.call.result", RETRIEVAL_DOCUMENTS],
+    output: [TOOL_RESULT, RETRIEVAL_DOCUMENTS],
     tools: [TOOL_DEFINITIONS],
   },
   kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),

@@ -5,5 +5,5 @@ export const openAiAgents: Convention = {
   recognises: sentBy(/openinference.instrumentation.openai.agents/),
   keys: {},
   // The span of the whole workflow ends well whatever its agents do.
-  hidesFailure: () => true,
+  hidesFailure: ({ attributes }) => !attributes.has("graph.node.id"),
 };

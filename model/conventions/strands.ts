@@ -2,7 +2,7 @@ import { toolResultParts } from "../messages/message_parts.ts";
 import type { Span } from "../span/span.ts";
 import { asArray, asRecord, type JsonRecord, parseIfJson } from "../text/json.ts";
 import { type Convention, sentBy } from "./convention.ts";
-import { genAi, INPUT_MESSAGES, OUTPUT_MESSAGES } from "./gen_ai.ts";
+import { genAi, INPUT_MESSAGES, OUTPUT_MESSAGES, TOOL_RESULT } from "./gen_ai.ts";
 import { toolEventText } from "./gen_ai_events.ts";
 import { jsonAt, textAt } from "./values.ts";
 
@@ -26,7 +26,7 @@ function toolPart(span: Span, key: string): JsonRecord {
 /** A result is a list of Bedrock's content blocks, most often of one text. */
 function toolResult(span: Span): string | undefined {
   if (genAi.kind?.(span) !== "tool") return undefined;
-  const text = textAt(span.attributes, "gen_ai.tool.call.result") ?? toolEventText(span, "output");
+  const text = textAt(span.attributes, TOOL_RESULT) ?? toolEventText(span, "output");
   const content = text === undefined ? toolPart(span, OUTPUT_MESSAGES).response : parseIfJson(text);
   if (content === undefined) return undefined;
   const [part, ...media] = toolResultParts({ toolUseId: null, content });
