@@ -64,12 +64,12 @@ export function spanError(span: Span): SpanError | null {
   const field = (key: string) =>
     (event && textAt(event.attributes, key)) || own(span.attributes, key);
   const text = field("exception.message") ?? field("error.message") ??
-    (span.statusMessage || statedFailure(span) || "");
+    (statedFailure(span) || span.statusMessage);
   const type = field("exception.type") ?? field("error.type") ?? null;
   const [message, stack] = splitStack(text);
   const [, named = type, , reason = message] = PYTHON_ERROR.exec(message) ?? [];
   return {
-    type: named,
+    type: named === reason ? null : named,
     message: named && reason.startsWith(`${named}: `) ? reason.slice(named.length + 2) : reason,
     stack: field("exception.stacktrace") ?? stack,
   };

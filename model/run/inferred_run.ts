@@ -1,6 +1,6 @@
 import { callName, CLOCK_TICK, superstep } from "../reading/call_identity.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import { spanHalt, spanType } from "../reading/fields.ts";
+import { hidesFailure, spanHalt, spanType } from "../reading/fields.ts";
 import { wasSent } from "../conventions/lang_graph.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { hasFailed, spanError } from "../conventions/open_telemetry.ts";
@@ -61,7 +61,8 @@ export function inferRun(
   const groups = groupSteps(steps, joinsPrevious(visits, types));
   const outer = (own ?? ancestor(visits[0], (row) => !row.parent))?.span;
   const live = (outer && isRunning(outer)) || steps.some((step) => step.status === "running");
-  const failed = outer ? hasFailed(outer) : steps.at(-1)!.status === "failed";
+  const endsBadly = steps.at(-1)!.status === "failed";
+  const failed = outer ? hasFailed(outer) || (endsBadly && hidesFailure(outer)) : endsBadly;
   const paused = groups.at(-1)!.some((step) => step.status === "paused");
   const halt = paused ? "paused" : spanHalt(outer ?? visits.at(-1)!.span);
   const isAbandoned = (outer ?? visits.at(-1)!.span).marks?.abandoned;
