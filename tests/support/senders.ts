@@ -5,6 +5,7 @@ import type { MockCall } from "../../interop/support/mock_model/mod.ts";
 import * as script from "../../interop/support/mock_model/script.ts";
 import type { Message } from "../../model/messages/messages.ts";
 import type { SpanDetail } from "../../model/reading/span_view.ts";
+import { inferRun } from "../../model/run/inferred_run.ts";
 import { readValues } from "../../model/span/value_reader.ts";
 import { openTrace } from "../../server/viewer/open_run.ts";
 import type { Summary } from "../../model/trace/summary.ts";
@@ -21,6 +22,7 @@ const GAPS: Record<string, RegExp> = {
   toolSpans: /^(litellm|otel-openai|openlit|pipecat)/,
   toolContent: /^adk-logs/,
   toolError: /^(spring-ai|genkit|nooa)/,
+  toolReason: /^(adk-(js|logs)|openai-agents)/,
   documents: /^(?!langgraph|llamaindex|langfuse|genkit|mlflow(?!-genai))/,
   instructions: /^(openlit-(bedrock|responses)|llamaindex-query)/,
   askedCalls: /^(openlit-(bedrock|responses)|adk-js-stream|pipecat)/,
@@ -48,7 +50,7 @@ export async function assertReadRightly(
     a,
     b,
   ) => a.summary.startTime.localeCompare(b.summary.startTime));
-  const { summary, outcome } = traces.at(-1)!;
+  const { summary, outcome, replayed } = traces.at(-1)!;
   const spans = traces.flatMap(({ spans }) => spans);
 
   assert.equal(traces.length === 1, has("oneTrace"), "the number of traces");
@@ -77,6 +79,7 @@ export async function assertReadRightly(
   });
   assertSpend(traces.map(({ summary }) => summary), calls, has);
 
+  assert.equal(replayed, summary.status, "how the graph ends");
   if (name.endsWith("fail")) {
     assert.deepEqual([summary.status, outcome?.kind], ["failed", "failure"]);
     assert.ok(outcome!.text.includes(script.REFUSAL), outcome!.text);
@@ -110,6 +113,7 @@ async function readTrace(server: TestServer, traceId: string) {
   return {
     summary: summary as Summary,
     outcome,
+    replayed: await readValues(() => inferRun(trace.spans)?.status),
     spans: spans.filter(({ repeats }) => !repeats),
   };
 }
@@ -201,4 +205,7 @@ function assertTools(spans: SpanDetail[], calls: readonly MockCall[], has: Has):
     tools.filter(({ status }) => status === "failed").map(({ tool }) => bare(tool!.name)),
     has("toolError") ? ["check_refund"] : [],
   );
+  if (has("toolError") && has("toolReason")) {
+    assert.match(named("check_refund").errorMessage!, RegExp(script.TOOL_ERROR));
+  }
 }
