@@ -52,6 +52,7 @@ export async function runRerun(
         advice: ADVICE,
       }),
   );
+  script.guardUnaskedTools();
   const given = Deno.env.toObject();
   const routing = new Routing(given, script.mayGoLive);
   const run = new NewRun(script.recording);

@@ -3,14 +3,36 @@ import assert from "node:assert/strict";
 import { MAIN, runCli } from "../../tests/support/process.ts";
 import { startServer, tempFolder } from "../../tests/support/server.ts";
 import { runSender } from "../senders/run_sender.ts";
+import { node } from "../senders/runtimes.ts";
 import { type Sender, SENDERS } from "../senders/senders.ts";
 import { startMockModel } from "../support/mock_model/mod.ts";
+
+const FRAMEWORKS: Record<string, Sender> = {
+  ...SENDERS,
+  "ai-sdk": {
+    runtime: node(
+      "ai_sdk",
+      "ai@6.0.346",
+      "@ai-sdk/openai@3.0.141",
+      "@ai-sdk/anthropic@3.0.146",
+      "@opentelemetry/sdk-trace-node@2.12.2",
+      "@opentelemetry/exporter-trace-otlp-proto@0.223.3",
+      "zod@4.6.7",
+    ),
+    runs: {},
+  },
+};
+
+/** Their programs do not read OTEL_RESOURCE_ATTRIBUTES, which holds the label. */
+const UNLABELLED = ["adk-js", "ai-sdk", "genkit"];
 
 /** Each framework, with the options of its program. */
 const RUNS = [
   ["adk", "stream"],
   ["adk-js", ""],
-  ["agent-framework", "stream"],
+  ["agent-framework", ""],
+  ["ai-sdk", "stream"],
+  ["ai-sdk", "anthropic"],
   ["genkit", "stream"],
   ["langgraph", ""],
   ["langgraph", "anthropic stream"],
@@ -56,17 +78,21 @@ for (const [name, options] of RUNS) {
     const file = `${folder.path}/run.jsonl`;
     const model = startMockModel();
     const env = { ...model.env, OTEL_EXPORTER_OTLP_ENDPOINT: server.url };
-    const recorded = await runSender(SENDERS[name], options, env)
+    const recorded = await runSender(FRAMEWORKS[name], options, env)
       .finally(() => model[Symbol.asyncDispose]());
     await runCli(["export", "--server", server.url, "-o", file]);
 
-    const again = await runSender(underRerun(SENDERS[name], [file, "--run-tools"]), options, env);
+    const again = await runSender(
+      underRerun(FRAMEWORKS[name], [file, "--run-tools"]),
+      options,
+      env,
+    );
     assert.equal(lastLine(again), lastLine(recorded));
     const { traces } = await server.json("/api/v1/traces");
-    assert.equal(traces[0].rerunOf, traces.at(-1).traceId, "the program's own trace is labelled");
+    assert.equal(traces[0].rerunOf, UNLABELLED.includes(name) ? null : traces.at(-1).traceId);
     await assert.rejects(
-      runSender(underRerun(SENDERS[name], [file]), options, env),
-      /nodeartifact: Stopped, because the model asks for .*--run-tools/,
+      runSender(underRerun(FRAMEWORKS[name], [file]), options, env),
+      /nodeartifact: Stopped, because .*--run-tools/,
     );
   });
 }

@@ -56,6 +56,15 @@ Deno.test("the same time of day on another date is a difference, however it is w
   }
 });
 
+Deno.test("today's date in words is no difference, but tomorrow's and a model's choice are", async () => {
+  for (const [locale, dateStyle] of [["en-US", "full"], ["en-GB", "long"], ["de-DE", "medium"]]) {
+    const day = (now: Date) => now.toLocaleDateString(locale, { dateStyle, timeZone: "UTC" });
+    assert.equal((await compared((now) => `Today is ${day(now)}.`)).first, null, locale);
+    assert.equal((await compared((now) => day(new Date(+now + DAY_MS)))).first, "get: result");
+    assert.equal((await compared(day, { part: "arguments" })).first, "get: arguments");
+  }
+});
+
 Deno.test("what only looks like the clock stays a difference", async () => {
   const pairs = [
     ["Opens at 10:00:00", "Opens at 11:00:00"],

@@ -77,11 +77,10 @@ export function reconcile(
 
   function isNoise(a: Scalar, b: Scalar, key: string, place: Place): boolean {
     if ((typeof a === "string") !== (typeof b === "string")) return false;
-    // Most long texts that differ do so at a place where there is no id or time.
-    if (typeof a === "string" && a.length > MAX_SKETCHED) {
-      let at = 0;
-      while (a[at] === (b as string)[at]) at++;
-      const near = a.slice(Math.max(0, at - MAX_SHOWN), at + MAX_SHOWN);
+    if (typeof a === "string" && a.length > MAX_SKETCHED && !a.startsWith("data:")) {
+      [a, b] = withoutCommonEnds(a, b as string);
+      // Most long texts that differ do so at a place where there is no id or time.
+      const near = a.slice(0, 2 * MAX_SHOWN);
       if (noiseA.read(near, key, place).tokens.length === 0) return false;
     }
     const [left, right] = [noiseA.read(a, key, place), noiseB.read(b, key, place)];
@@ -106,6 +105,17 @@ export function reconcile(
   }
 
   return { value: walk(a, b, "", place), ignored };
+}
+
+/** Two texts from shortly before their first difference to shortly after their last. */
+function withoutCommonEnds(a: string, b: string): [string, string] {
+  const shorter = Math.min(a.length, b.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && a.charCodeAt(head) === b.charCodeAt(head)) head++;
+  const fromEnd = (text: string): number => text.charCodeAt(text.length - 1 - tail);
+  while (head + tail < shorter && fromEnd(a) === fromEnd(b)) tail++;
+  [head, tail] = [head, tail].map((length) => Math.max(0, length - MAX_SHOWN));
+  return [a.slice(head, a.length - tail), b.slice(head, b.length - tail)];
 }
 
 /** A plain form without its noise, by which a call's counterpart in another run is looked for. */

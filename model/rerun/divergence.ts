@@ -9,7 +9,7 @@ import { clip, spacedJson } from "../text/format.ts";
 import { textOf } from "../text/json.ts";
 import type { Ask } from "./ask.ts";
 import type { FormPair } from "./forms.ts";
-import type { Recorded } from "./recording.ts";
+import type { Recorded } from "./recorded.ts";
 
 const ROOM = { offset: 0, changes: 8, characters: 1_200 };
 const NO_NOTES = { doubt: null, ignored: [], ignoredCount: 0 };

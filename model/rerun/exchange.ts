@@ -10,7 +10,7 @@ import type { Ask } from "./ask.ts";
 import { nameOf } from "./divergence.ts";
 import { RerunError } from "./errors.ts";
 import { isCutOff } from "./flaws.ts";
-import type { Recorded } from "./recording.ts";
+import type { Recorded } from "./recorded.ts";
 import { replyOf, statusOf, vectorsOf } from "./results.ts";
 import type { Place, Script } from "./script.ts";
 
@@ -56,6 +56,7 @@ export async function exchange(
     const request = options.asked?.request ?? readWireRequest(wire);
     const asked = options.asked ??
       { kind: "model", name: request.model ?? "", request, isOwn: false };
+    script.guardUnaskedTools(options.isStoodIn);
     record = script.take(asked, options.place);
     if (!record) {
       const live = withReply(await options.forward());
@@ -65,7 +66,8 @@ export async function exchange(
       }
       return live;
     }
-    const reply = script.sameness.handOut(replyOf(record));
+    const recorded = script.sameness.handOut(replyOf(record));
+    const reply = script.mayGoLive ? withSealedReasoning(recorded) : recorded;
     const { error } = record;
     if (!error && !isCutOff(record)) {
       script.guardTools(reply, options.isStoodIn);
@@ -82,6 +84,16 @@ export async function exchange(
     record = null;
     return withReply(errorResponse(format, 400, error.message));
   }
+}
+
+/** The program sends reasoning back, and a real provider refuses any that lacks its seal. */
+function withSealedReasoning(reply: Reply): Reply {
+  if (reply.seals?.some((seal) => seal.signature || seal.encrypted_content)) return reply;
+  const choices = reply.choices.map((message) => ({
+    ...message,
+    parts: message.parts.filter(({ type }) => type !== "reasoning"),
+  }));
+  return { ...reply, choices };
 }
 
 /** {@link exchange} for a request to OpenAI's embeddings. */

@@ -11,7 +11,8 @@ import { parseJson } from "../text/json.ts";
 import type { AskKind } from "./ask.ts";
 import { nameOf } from "./divergence.ts";
 import { RerunError } from "./errors.ts";
-import { isInside, type Recorded, type Recording, STATUS_OK } from "./recording.ts";
+import type { Recorded } from "./recorded.ts";
+import { isInside, type Recording, STATUS_OK } from "./recording.ts";
 
 const NO_CONTENT = "Record the run again with content capture on";
 const SHORTENED = "Record the run again with a higher limit on values";

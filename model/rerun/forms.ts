@@ -3,7 +3,15 @@ import type { Aspect } from "../compare/content.ts";
 import { plainForm } from "../compare/plain_form.ts";
 import type { Part } from "../messages/message_parts.ts";
 import type { Message } from "../messages/messages.ts";
-import { isRecord, type JsonRecord, parseIfJson, stringifyJson, textOf } from "../text/json.ts";
+import {
+  asArray,
+  asRecord,
+  isRecord,
+  type JsonRecord,
+  parseIfJson,
+  stringifyJson,
+  textOf,
+} from "../text/json.ts";
 import type { ModelRequest } from "../wire/call.ts";
 import type { Ask } from "./ask.ts";
 
@@ -16,7 +24,7 @@ export interface FormPair {
 
 const INTERRUPT_ID = /^[\da-f]{32}$/;
 /** SDKs wrap a tool's result in an object under one of these, for a provider or for a span. */
-const RESULT_KEYS = ["result", "output", "content", "return_value"];
+const RESULT_KEYS = ["result", "output", "content", "return_value", "error"];
 
 /** A line of a JavaScript or Python stack, also in a JSON text. */
 const FRAME = /(?:\n|\\n)(?: {4}at [^\n"]*?(?=\n|\\n|"|$)| {2}File \\?"[^\n]*?", line \d+)/g;
@@ -133,7 +141,7 @@ function promptForm(request: ModelRequest, isExact: boolean): unknown[] {
 /** One API has several messages where another has one, and not all of them send reasoning back. */
 function joined(messages: readonly Message[], isExact: boolean): Message[] {
   const result: Message[] = [];
-  for (const { role, parts: all } of messages) {
+  for (const { role, parts: all } of isExact ? messages : withResultsAsText(messages)) {
     const parts = all.filter(({ type }) => type !== "reasoning").map(withoutStack);
     if (parts.length === 0) continue;
     const last = result.at(-1);
@@ -142,6 +150,18 @@ function joined(messages: readonly Message[], isExact: boolean): Message[] {
     else result.push({ role, parts });
   }
   return isExact ? result : result.map(loosened);
+}
+
+/** An SDK that keeps no tool calls in its conversation sends the results as the user's words. */
+function withResultsAsText(messages: readonly Message[]): readonly Message[] {
+  const isTied = (part: Part): boolean => part.type === "tool_call" || ("id" in part && !!part.id);
+  if (messages.some(({ parts }) => parts.some(isTied))) return messages;
+  return messages.map(({ role, parts }) => ({
+    role: role === "tool" ? "user" : role,
+    parts: parts.map((part) =>
+      part.type === "tool_result" ? { type: "text", text: part.result } : part
+    ),
+  }));
 }
 
 /** A tool's error may reach the model with its stack, which depends on the machine and on timing. */
@@ -167,12 +187,13 @@ function squeezed(text: string): string {
 }
 
 function bare(result: string): string {
-  const value = parseIfJson(result);
+  const parsed = parseIfJson(result);
+  // Bedrock's shape, which some SDKs record whichever provider they use.
+  const [block, more] = asArray(parsed).map(asRecord);
+  const value = !more && Object.keys(block ?? {}).length === 1
+    ? block.text ?? block.json ?? parsed
+    : parsed;
   const [key, other] = isRecord(value) ? Object.keys(value).filter((key) => key !== "name") : [];
   const isWrapped = !other && RESULT_KEYS.includes(key);
-  return isWrapped
-    ? bare(textOf((value as JsonRecord)[key]))
-    : typeof value === "string"
-    ? value
-    : result;
+  return isWrapped ? bare(textOf((value as JsonRecord)[key])) : textOf(value);
 }

@@ -1,5 +1,6 @@
 // What a recorded call gave back, as the values that code had in its hands.
 import { callersOf } from "../compare/calls.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
 import { OUTPUT_VALUE } from "../conventions/open_inference.ts";
 import { RESULT_FORM } from "../conventions/rerun.ts";
 import { indexed, jsonAt, textAt, toCount } from "../conventions/values.ts";
@@ -9,7 +10,8 @@ import type { Span } from "../span/span.ts";
 import { asArray, isRecord, parseIfJson, parseJson } from "../text/json.ts";
 import type { Reply } from "../wire/call.ts";
 import { isCutOff } from "./flaws.ts";
-import { questionsIn, type Recorded, type Recording } from "./recording.ts";
+import type { Recorded } from "./recorded.ts";
+import { questionsIn, type Recording } from "./recording.ts";
 
 /** The statuses that the SDKs' errors are named after. */
 const STATUSES: [RegExp, number][] = [
@@ -54,7 +56,8 @@ export function toolResult(record: Recorded): { result: unknown; artifact?: unkn
   const { call: { span }, shown, isOwn, error } = record;
   const key = record.isImplied ? undefined : fieldKey(span, "output");
   if (isOwn && key === OUTPUT_VALUE) return { result: valueIn(span, "output") };
-  if (isOwn) {
+  // Python's nodestep writes a result as this library does.
+  if (isOwn || (key && span.attributes.has(NODESTEP.graphName))) {
     const wrapped = key && jsonAt(span.attributes, key);
     if (!isRecord(wrapped)) return undefined;
     // JSON has no `undefined`, which LangChain shows the model as an empty text.

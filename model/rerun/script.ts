@@ -9,12 +9,13 @@ import { stringifyJson } from "../text/json.ts";
 import { printable } from "../text/printable.ts";
 import { partsOf, type Reply } from "../wire/call.ts";
 import type { Ask, AskKind } from "./ask.ts";
-import { changedText, unmadeText, unrecordedText } from "./divergence.ts";
+import { changedText, nameOf, unmadeText, unrecordedText } from "./divergence.ts";
 import { DivergenceError, RerunError } from "./errors.ts";
 import { checkRecording, flawOf, isCutOff, isPartOf } from "./flaws.ts";
 import { mayBeAlike } from "./forms.ts";
 import { Order } from "./order.ts";
-import type { Recorded, Recording } from "./recording.ts";
+import type { Recorded } from "./recorded.ts";
+import type { Recording } from "./recording.ts";
 import { type Likeness, Sameness } from "./sameness.ts";
 
 export interface ScriptOptions {
@@ -146,6 +147,24 @@ export class Script {
     const call = choices.flatMap((message) => partsOf(message, "tool_call"))
       .find(({ name }) => !this.mayRun(name) && !isStoodIn(name));
     if (call) throw this.refuseTool(`the model asks for ${formatToolCall(call)}`);
+  }
+
+  /**
+   * Stops if the recorded program ran a tool that no answer asks for by a tool call. It does so
+   * from its own code or from a model's text, so there is no later moment to stop at.
+   *
+   * @throws {RerunError}
+   */
+  guardUnaskedTools(isStoodIn: (tool: string) => boolean = () => false): void {
+    const { records } = this.recording;
+    const asked = new Set(
+      records.flatMap(({ reply }) => reply?.choices ?? [])
+        .flatMap((message) => partsOf(message, "tool_call")).map(({ name }) => name),
+    );
+    const tool = records.find(({ kind, name }) =>
+      kind === "tool" && !asked.has(name) && !this.mayRun(name) && !isStoodIn(name)
+    );
+    if (tool) throw this.refuseTool(`the recording has ${nameOf(tool)}`);
   }
 
   refuseTool(reason: string): RerunError {

@@ -10,6 +10,7 @@ import {
   embedded,
   finishOf,
   inPieces,
+  NO_SEAL,
   partsOf,
   type Reply,
   some,
@@ -153,7 +154,7 @@ function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply)
       ...partsOf(message, "reasoning").map(({ text }, at) => ({
         type: "thinking",
         thinking: text,
-        signature: seals[at]?.signature ?? "",
+        signature: seals[at]?.signature ?? NO_SEAL,
       })),
       ...message.parts.flatMap(writeBlock),
     ],

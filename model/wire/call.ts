@@ -52,6 +52,9 @@ export interface Reply {
   seals?: JsonRecord[];
 }
 
+/** Stands for a seal that was not recorded. Some SDKs refuse or rewrite reasoning that has none. */
+export const NO_SEAL = "bm90IHJlY29yZGVk";
+
 /** A piece of a reply, as a response or one of its events gives it. */
 export interface Delta {
   id?: unknown;

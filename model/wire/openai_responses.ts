@@ -8,6 +8,7 @@ import {
   type Delta,
   finishOf,
   inPieces,
+  NO_SEAL,
   partsOf,
   type Reply,
   some,
@@ -127,7 +128,7 @@ function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply)
         type: "reasoning",
         id: seals[at]?.id ?? `rs_${stem}${at}`,
         summary: [{ type: "summary_text", text }],
-        encrypted_content: seals[at]?.encrypted_content,
+        encrypted_content: seals[at]?.encrypted_content ?? NO_SEAL,
       })),
       ...text || calls.length === 0
         ? [{ type: "message", id: `msg_${stem}`, role: "assistant", status: "completed", content }]

@@ -2,7 +2,7 @@
 // output work as ever. Internals: `_generate`, `_streamResponseChunks` and `_streamChatModelEvents`.
 import { messageText } from "../../model/messages/messages.ts";
 import { isCutOff } from "../../model/rerun/flaws.ts";
-import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Recorded } from "../../model/rerun/recorded.ts";
 import { replyOf } from "../../model/rerun/results.ts";
 import { inPieces, type Reply } from "../../model/wire/call.ts";
 import { spanFormat } from "../../model/wire/span_call.ts";

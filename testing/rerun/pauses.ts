@@ -3,7 +3,7 @@ import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { spanInterrupts } from "../../model/reading/read_span.ts";
 import type { Ask } from "../../model/rerun/ask.ts";
 import { isKeyedByInterrupt } from "../../model/rerun/forms.ts";
-import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Recorded } from "../../model/rerun/recorded.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import type { Interrupt } from "../../tracing/control_flow.ts";
 import type { GraphRun, GraphWatch } from "../../tracing/stand_in.ts";

@@ -1,5 +1,5 @@
 // Makes recorded JSON into the objects that it was written from.
-import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Recorded } from "../../model/rerun/recorded.ts";
 import { statusOf } from "../../model/rerun/results.ts";
 import { isRecord } from "../../model/text/json.ts";
 import type { Fields } from "../../tracing/fields.ts";

@@ -1,7 +1,7 @@
 // What the parts of one rerun share, and where in the code it is.
 import { type Context, context, createContextKey } from "@opentelemetry/api";
 import type { Ask } from "../../model/rerun/ask.ts";
-import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Recorded } from "../../model/rerun/recorded.ts";
 import type { Place, Script } from "../../model/rerun/script.ts";
 import { runIn } from "../../tracing/observe.ts";
 import type { RerunOptions } from "./options.ts";

@@ -3,7 +3,7 @@ import { spanRetrieval } from "../../model/reading/retrieval.ts";
 import type { Ask } from "../../model/rerun/ask.ts";
 import { recordedVectors } from "../../model/rerun/exchange.ts";
 import { isCutOff } from "../../model/rerun/flaws.ts";
-import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Recorded } from "../../model/rerun/recorded.ts";
 import { formsOf, parsedResult, questionsOfTool, toolResult } from "../../model/rerun/results.ts";
 import { isRecord } from "../../model/text/json.ts";
 import type { Fields } from "../../tracing/fields.ts";

@@ -4,7 +4,7 @@ import { messageText } from "../../model/messages/messages.ts";
 import { spanRetrieval } from "../../model/reading/retrieval.ts";
 import type { Ask } from "../../model/rerun/ask.ts";
 import { isCutOff } from "../../model/rerun/flaws.ts";
-import type { Recorded } from "../../model/rerun/recording.ts";
+import type { Recorded } from "../../model/rerun/recorded.ts";
 import { formsOf, parsedResult, replyOf, valueIn } from "../../model/rerun/results.ts";
 import { parseIfJson } from "../../model/text/json.ts";
 import { finishOf, type FormatName, inPieces, partsOf, type Reply } from "../../model/wire/call.ts";
@@ -37,13 +37,24 @@ export function answerWork(rerun: Rerun, asked: Ask, work: object): Instead {
       if (isAsync) return Promise.reject(error);
       throw error;
     }
-    if (!record && !isReplaced(rerun, asked)) return asked.kind === "tool" ? run() : forReal(run);
+    if (!record && !isReplaced(rerun, asked)) {
+      if (asked.kind === "model") guardUntracedTools(rerun);
+      return asked.kind === "tool" ? run() : forReal(run);
+    }
     const give = (): unknown =>
       isReplaced(rerun, asked) ? replacedResult(rerun, asked, record) : resultOf(rerun, record!);
     return isAsync || (record && formsOf(record).includes("promise"))
       ? Promise.resolve().then(give)
       : give();
   };
+}
+
+/** A real answer goes straight to the work's caller, which the recording shows running tools. */
+function guardUntracedTools({ script }: Rerun): void {
+  const tool = script.recording.records.find(({ isImplied, name }) =>
+    isImplied && !script.mayRun(name)
+  );
+  if (tool) throw script.refuseTool(`the real model may ask for ${tool.name}`);
 }
 
 function resultOf(rerun: Rerun, record: Recorded): unknown {

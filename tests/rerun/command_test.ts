@@ -131,3 +131,19 @@ Deno.test("a fix is tried from a trace on the server, compared, and saved", asyn
     offline.stderr,
   );
 });
+
+Deno.test("a program that ran a tool by itself is not started without --run-tools", async () => {
+  using place = studio();
+  await using api = provider();
+  const { chat } = instrument(api.openai(), place.options);
+  const { file } = await place.record(async () => {
+    withSpan("tool_execution.refund", { input: "A-1", ...place.options }, () => "Refunded");
+    await chat.completions.create({
+      model: MODELS.chat,
+      messages: [{ role: "user", content: "Hi" }],
+    });
+  });
+  const { code, stdout, stderr } = await rerun([file], [Deno.execPath(), "eval", "console.log(1)"]);
+  assert.deepEqual([code, stdout], [1, ""]);
+  assert.match(stderr, /the recording has tool refund, .*--run-tools/);
+});

@@ -69,8 +69,13 @@ interface CachedMessage extends Piece {
   content: unknown;
 }
 
-/** A conversation is recorded many times in a run; each message is copied once for each shape. */
-const messageCaches = new WeakMap<Convert, WeakMap<object, CachedMessage>>();
+/**
+ * A conversation is recorded many times in a run; each message is copied once for each shape. A
+ * rerun reads each message unmasked too, and those copies are kept apart.
+ */
+const [maskedCaches, plainCaches] = [0, 1].map(() =>
+  new WeakMap<Convert, WeakMap<object, CachedMessage>>()
+);
 
 class Copier {
   readonly #capture: Capture;
@@ -143,8 +148,9 @@ class Copier {
   }
 
   #message(message: Message, key: string, convert: Convert): Tree {
-    let cache = messageCaches.get(convert);
-    if (!cache) messageCaches.set(convert, cache = new WeakMap());
+    const caches = this.#capture.maskSecrets ? maskedCaches : plainCaches;
+    let cache = caches.get(convert);
+    if (!cache) caches.set(convert, cache = new WeakMap());
     const { id, content } = message;
     const capture = this.#capture;
     const secretsVersion = knownSecretsVersion();

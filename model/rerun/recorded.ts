@@ -1,0 +1,31 @@
+import type { Call } from "../compare/calls.ts";
+import type { SpanError } from "../conventions/open_telemetry.ts";
+import type { ToolResultPart } from "../messages/message_parts.ts";
+import type { Reply } from "../wire/call.ts";
+import type { Ask } from "./ask.ts";
+
+/** One record of a call. */
+export interface Recorded extends Ask {
+  /** Compare's call. For a pause or a resume it is the run, and for an implied tool the model's. */
+  call: Call;
+  /** When it was asked, in nanoseconds since the epoch. */
+  time: bigint;
+  /** Which model call of the recording it is, from 1. Any other call has that of the next one. */
+  number: number;
+  /** All the records of this call, itself included. Several layers or SDKs may each make one. */
+  records: Recorded[];
+  /** A model's answer. */
+  reply: Reply | null;
+  error: SpanError | null;
+  /** A tool's result, as a later prompt shows it. */
+  shown?: ToolResultPart;
+  /** A tool call that has no span, and is known only from the prompts. */
+  isImplied?: boolean;
+}
+
+/** A record with no outcome yet. */
+export function recorded(ask: Ask, call: Call, time: bigint): Recorded {
+  const record: Recorded = { ...ask, call, time, number: 0, records: [], reply: null, error: null };
+  record.records.push(record);
+  return record;
+}
