@@ -1,11 +1,13 @@
 import { type Convention, sentBy } from "./convention.ts";
 import { textAt } from "./values.ts";
 
+const PROMPT_TOKENS = "gen_ai.response.prompt_tokens";
+
 /** Where Semantic Kernel differs from GenAI, for Python and for .NET. */
 export const semanticKernel: Convention = {
-  recognises: sentBy(/^(semantic_kernel|Microsoft\.SemanticKernel)/),
+  recognises: sentBy(/^(semantic_kernel|Microsoft\.SemanticKernel)/, PROMPT_TOKENS),
   keys: {
-    inputTokens: ["gen_ai.response.prompt_tokens"],
+    inputTokens: [PROMPT_TOKENS],
     outputTokens: ["gen_ai.response.completion_tokens"],
     input: ["gen_ai.agent.invocation_input"],
     output: ["gen_ai.agent.invocation_output"],
