@@ -78,7 +78,10 @@ export async function runRerun(
     return code;
   }
   if (savePath) await saveRun(savePath, lines, ["model"]);
-  const outcome = script.isLive || script.next ? "The run has ended" : "The run went as recorded";
+  // Before a numbered step, a call that differs is answered too.
+  const isAsRecorded = (liveFrom ?? "divergence") === "divergence" && !script.isLive &&
+    !script.next;
+  const outcome = isAsRecorded ? "The run went as recorded" : "The run has ended";
   say(
     `${outcome}: ${counted(server.requests, "request")}.${
       savePath ? ` It is saved as ${savePath}.` : ""

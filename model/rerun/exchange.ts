@@ -10,9 +10,10 @@ import type { Ask } from "./ask.ts";
 import { nameOf } from "./divergence.ts";
 import { RerunError } from "./errors.ts";
 import { isCutOff } from "./flaws.ts";
+import type { Place } from "./matching.ts";
 import type { Recorded } from "./recorded.ts";
 import { replyOf, statusOf, vectorsOf } from "./results.ts";
-import type { Place, Script } from "./script.ts";
+import type { Script } from "./script.ts";
 
 export interface ExchangeOptions {
   /** Sends the request to the real provider. */

@@ -7,7 +7,7 @@ import { indexed, jsonAt, textAt, toCount } from "../conventions/values.ts";
 import { fieldKey } from "../reading/fields.ts";
 import { readSpan } from "../reading/read_span.ts";
 import type { Span } from "../span/span.ts";
-import { asArray, isRecord, parseIfJson, parseJson } from "../text/json.ts";
+import { asArray, isRecord, parseIfJson, parseJson, stringifyJson } from "../text/json.ts";
 import type { Reply } from "../wire/call.ts";
 import { isCutOff } from "./flaws.ts";
 import type { Recorded } from "./recorded.ts";
@@ -88,12 +88,11 @@ export function vectorsOf({ call: { span }, given }: Recorded): number[][] {
  * if it was paused.
  */
 export function questionsOfTool({ records }: Recording, tool: Recorded): unknown[] {
+  const isAttempt = ({ name, callId, given, call }: Recorded): boolean =>
+    name === tool.name && callId === tool.callId && call.parent !== tool.call.parent &&
+    stringifyJson(given) === stringifyJson(tool.given);
   const attempts = records.filter((other) =>
-    other.kind === "tool" && other.name === tool.name && other.time <= tool.time &&
-    (other === tool ||
-      (tool.callId
-        ? other.callId === tool.callId
-        : other.call.span.traceId !== tool.call.span.traceId))
+    other === tool || (other.kind === "tool" && other.time < tool.time && isAttempt(other))
   );
   const sinceResult = attempts.slice(
     attempts.findLastIndex((other) => other !== tool && !isCutOff(other)) + 1,

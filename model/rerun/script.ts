@@ -1,22 +1,17 @@
 // Decides, call by call, what answers a rerun: the recording, the real model, or nothing.
-import { type Call, callersOf } from "../compare/calls.ts";
-import { NODESTEP } from "../conventions/nodestep.ts";
-import { diffJson } from "../diff/diff.ts";
 import { formatToolCall } from "../messages/messages.ts";
-import type { Span } from "../span/span.ts";
-import { counted } from "../text/format.ts";
-import { stringifyJson } from "../text/json.ts";
 import { printable } from "../text/printable.ts";
 import { partsOf, type Reply } from "../wire/call.ts";
 import type { Ask, AskKind } from "./ask.ts";
 import { changedText, nameOf, unmadeText, unrecordedText } from "./divergence.ts";
 import { DivergenceError, RerunError } from "./errors.ts";
 import { checkRecording, flawOf, isCutOff, isPartOf } from "./flaws.ts";
-import { mayBeAlike } from "./forms.ts";
+import { firstLiveCall } from "./live_from.ts";
+import { findCounterpart, findMatch, type Place, taskIn } from "./matching.ts";
 import { Order } from "./order.ts";
 import type { Recorded } from "./recorded.ts";
 import type { Recording } from "./recording.ts";
-import { type Likeness, Sameness } from "./sameness.ts";
+import { Sameness } from "./sameness.ts";
 
 export interface ScriptOptions {
   /** The kinds of call that the caller can answer, and that the rerun must therefore make. */
@@ -31,22 +26,7 @@ export interface ScriptOptions {
   advice: { live: string; runTools: string };
 }
 
-/** Where in the code a call is made. */
-export interface Place {
-  /** The names of the calls around it, the outermost first. */
-  within: readonly string[];
-  /** What tells parallel tasks apart. See {@link taskOf}. */
-  task: string;
-}
-
 const NOWHERE: Place = { within: [], task: "" };
-/** How many recorded calls are tried as the one that a new call was meant to be. */
-const MAX_COUNTERPARTS = 8;
-
-/** The graph tasks among some spans, the outermost first, as one text. */
-export function taskOf(spans: readonly Span[]): string {
-  return spans.flatMap(({ attributes }) => attributes.get(NODESTEP.taskId) ?? []).join("/");
-}
 
 export class Script {
   /** Why the rerun has stopped. Whatever it asks for after that is refused. */
@@ -98,7 +78,7 @@ export class Script {
 
   /** The recorded call that would answer a new one. It stays unmade. */
   peek(asked: Ask, place = NOWHERE): Recorded | undefined {
-    return this.#match(asked, place, this.#unmade);
+    return findMatch(this.sameness, asked, place, this.#unmade);
   }
 
   /**
@@ -110,7 +90,7 @@ export class Script {
     if (this.failure) throw this.failure;
     this.#usesOtherSdk ||= !asked.isOwn;
     if (asked.kind === "model" && this.isLive && this.#liveFrom === "divergence") return null;
-    const match = this.#match(asked, place, this.#unmade);
+    const match = findMatch(this.sameness, asked, place, this.#unmade);
     if (asked.kind === "model" && typeof this.#liveFrom === "number") {
       return this.#takeUntil(this.#liveFrom, match ?? this.#pastCall(this.#liveFrom, asked, place));
     }
@@ -124,7 +104,7 @@ export class Script {
     const again = this.#records.filter(({ error, kind, reply }) =>
       this.mayGoLive ? kind === "tool" || kind === "retrieval" : !asked.isOwn && error && !reply
     );
-    const repeated = this.#match(asked, place, again.reverse());
+    const repeated = findMatch(this.sameness, asked, place, again.reverse());
     if (repeated) return asked.kind === "tool" && this.#runsAlways(asked.name) ? null : repeated;
     if (!this.mayGoLive) throw this.#diverge(this.#mismatchText(asked, place));
     if (asked.kind === "tool" && !this.mayRun(asked.name)) {
@@ -211,26 +191,12 @@ export class Script {
     for (const other of this.#unmade) if (isPartOf(other, record)) this.#unmade.delete(other);
   }
 
-  /** Of equal calls, the one with the same id, then in the same task, then the earliest. */
-  #match(asked: Ask, place: Place, among: Iterable<Recorded>): Recorded | undefined {
-    let best: [Recorded, Likeness] | undefined;
-    for (const record of candidates(asked, place, among)) {
-      if (!mayBeAlike(record, asked)) continue;
-      const likeness = this.sameness.compare(record, asked);
-      if (likeness.differences.length > 0) continue;
-      if (!best || likeness.ignored < best[1].ignored) best = [record, likeness];
-      if (likeness.ignored === 0) break;
-    }
-    if (best) this.sameness.accept(best[1]);
-    return best?.[0];
-  }
-
   /** The past is kept even where the code now asks otherwise, as it does with a new system prompt. */
   #pastCall(liveFrom: number, asked: Ask, place: Place): Recorded | undefined {
     const past = [...this.#unmade].filter((record) =>
       record.number < liveFrom && (!this.isLive || taskIn(record.call) === place.task)
     );
-    return this.#counterpart(asked, place, past)?.[0];
+    return findCounterpart(this.sameness, asked, place, past)?.[0];
   }
 
   #takeUntil(liveFrom: number, record: Recorded | undefined): Recorded | null {
@@ -254,32 +220,8 @@ export class Script {
     }
   }
 
-  /** The recorded call that a new one was most likely meant to be. */
-  #counterpart(
-    asked: Ask,
-    place: Place,
-    among: Iterable<Recorded>,
-  ): [Recorded, Likeness] | undefined {
-    const all = candidates(asked, place, among).slice(0, MAX_COUNTERPARTS);
-    // Calls that had to wait for one of the others are not yet due.
-    const due = all.filter((later) =>
-      !all.some((earlier) => earlier.call.span.end <= later.time && earlier !== later)
-    );
-    const compared = (due.length > 0 ? due : all).map((record) => {
-      const likeness = this.sameness.compare(record, asked);
-      const changes = likeness.differences.map(({ a, b }) => diffJson(a, b).changes);
-      return {
-        record,
-        likeness,
-        size: changes.flat().length + 1 - 1 / (stringifyJson(changes).length + 1),
-      };
-    });
-    const [closest] = compared.sort((a, b) => a.size - b.size);
-    return closest && [closest.record, closest.likeness];
-  }
-
   #mismatchText(asked: Ask, place: Place): string {
-    const [record, likeness] = this.#counterpart(asked, place, this.#unmade) ?? [];
+    const [record, likeness] = findCounterpart(this.sameness, asked, place, this.#unmade) ?? [];
     if (!record) return unrecordedText(asked, place.within, this.next);
     const { next } = this;
     const isSkipped = next?.isOwn && !this.mayGoLive &&
@@ -293,38 +235,4 @@ export class Script {
   ): RerunError {
     return this.stop([text, advice].filter(Boolean).join("\n"), DivergenceError);
   }
-}
-
-function taskIn(call: Call): string {
-  return taskOf(callersOf(call).map(({ span }) => span));
-}
-
-function candidates(asked: Ask, { task }: Place, among: Iterable<Recorded>): Recorded[] {
-  const rank = (record: Recorded): number =>
-    2 * Number(!asked.callId || record.callId !== asked.callId) +
-    Number(taskIn(record.call) !== task);
-  return [...among]
-    .filter(({ kind, name }) => kind === asked.kind && (kind !== "tool" || name === asked.name))
-    .map((record) => ({ record, rank: rank(record) }))
-    .sort((a, b) => a.rank - b.rank).map(({ record }) => record);
-}
-
-/** The number of the first model call that is not to be answered from the recording. */
-function firstLiveCall(
-  { calls, records }: Recording,
-  from: ScriptOptions["liveFrom"],
-): number | "divergence" | undefined {
-  if (from === undefined || from === "divergence") return from;
-  const models = records.filter(({ kind }) => kind === "model");
-  const count = models.reduce((most, { number }) => Math.max(most, number), 0);
-  if (typeof from === "number") {
-    if (Number.isInteger(from) && from >= 1 && from <= count + 1) return from;
-    throw new RerunError(
-      `it has ${counted(count, "model call")}, counted from 1, so none is number ${from}`,
-    );
-  }
-  const step = calls.find(({ name }) => name === from) ??
-    calls.find(({ span }) => from.length >= 4 && span.spanId.startsWith(from));
-  if (!step) throw new RerunError(`it has no step or span "${from}" to go live from`);
-  return models.find(({ time }) => time >= step.span.start)?.number ?? count + 1;
 }

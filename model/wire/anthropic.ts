@@ -156,7 +156,8 @@ function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply)
         thinking: text,
         signature: seals[at]?.signature ?? NO_SEAL,
       })),
-      ...message.parts.flatMap(writeBlock),
+      ...message.parts.flatMap(writeBlock)
+        .map((block) => block.type === "text" ? { ...block, citations: null } : block),
     ],
     stop_reason: STOP_REASONS[finishOf(message)],
     stop_sequence: null,

@@ -1,8 +1,9 @@
 // What the parts of one rerun share, and where in the code it is.
 import { type Context, context, createContextKey } from "@opentelemetry/api";
 import type { Ask } from "../../model/rerun/ask.ts";
+import type { Place } from "../../model/rerun/matching.ts";
 import type { Recorded } from "../../model/rerun/recorded.ts";
-import type { Place, Script } from "../../model/rerun/script.ts";
+import type { Script } from "../../model/rerun/script.ts";
 import { runIn } from "../../tracing/observe.ts";
 import type { RerunOptions } from "./options.ts";
 

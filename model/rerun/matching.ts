@@ -1,0 +1,77 @@
+// Finds the recorded call that a new one is, or that it was meant to be.
+import { type Call, callersOf } from "../compare/calls.ts";
+import { NODESTEP } from "../conventions/nodestep.ts";
+import { diffJson } from "../diff/diff.ts";
+import { stringifyJson } from "../text/json.ts";
+import type { Ask } from "./ask.ts";
+import { mayBeAlike } from "./forms.ts";
+import type { Recorded } from "./recorded.ts";
+import type { Likeness, Sameness } from "./sameness.ts";
+
+/** Where in the code a call is made. */
+export interface Place {
+  /** The names of the calls around it, the outermost first. */
+  within: readonly string[];
+  /** The ids of the graph tasks around it, joined by slashes. They tell parallel calls apart. */
+  task: string;
+}
+
+/** How many recorded calls are tried as the one that a new call was meant to be. */
+const MAX_COUNTERPARTS = 8;
+
+/** Of equal calls, the one with the same id, then in the same task, then the earliest. */
+export function findMatch(
+  sameness: Sameness,
+  asked: Ask,
+  place: Place,
+  among: Iterable<Recorded>,
+): Recorded | undefined {
+  let best: [Recorded, Likeness] | undefined;
+  for (const record of candidates(asked, place, among)) {
+    if (!mayBeAlike(record, asked)) continue;
+    const likeness = sameness.compare(record, asked);
+    if (likeness.differences.length > 0) continue;
+    if (!best || likeness.ignored < best[1].ignored) best = [record, likeness];
+    if (likeness.ignored === 0) break;
+  }
+  if (best) sameness.accept(best[1]);
+  return best?.[0];
+}
+
+/** The recorded call that a new one was most likely meant to be. */
+export function findCounterpart(
+  sameness: Sameness,
+  asked: Ask,
+  place: Place,
+  among: Iterable<Recorded>,
+): [Recorded, Likeness] | undefined {
+  const all = candidates(asked, place, among).slice(0, MAX_COUNTERPARTS);
+  // Calls that had to wait for one of the others are not yet due.
+  const due = all.filter((later) =>
+    !all.some((earlier) => earlier.call.span.end <= later.time && earlier !== later)
+  );
+  const compared = (due.length > 0 ? due : all).map((record) => {
+    const likeness = sameness.compare(record, asked);
+    const changes = likeness.differences.map(({ a, b }) => diffJson(a, b).changes);
+    return { record, likeness, count: changes.flat().length, size: stringifyJson(changes).length };
+  });
+  const [closest] = compared.sort((a, b) => a.count - b.count || a.size - b.size);
+  return closest && [closest.record, closest.likeness];
+}
+
+/** The `task` of a recorded call's place. */
+export function taskIn(call: Call): string {
+  return callersOf(call).flatMap(({ span }) => span.attributes.get(NODESTEP.taskId) ?? []).join(
+    "/",
+  );
+}
+
+function candidates(asked: Ask, { task }: Place, among: Iterable<Recorded>): Recorded[] {
+  const rank = (record: Recorded): number =>
+    2 * Number(!asked.callId || record.callId !== asked.callId) +
+    Number(taskIn(record.call) !== task);
+  return [...among]
+    .filter(({ kind, name }) => kind === asked.kind && (kind !== "tool" || name === asked.name))
+    .map((record) => ({ record, rank: rank(record) }))
+    .sort((a, b) => a.rank - b.rank).map(({ record }) => record);
+}
