@@ -14,7 +14,8 @@ import type { Routing } from "./routing.ts";
 export interface ModelServerOptions {
   script: Script;
   routing: Routing;
-  run: NewRun;
+  /** Gets the model calls, if anyone is to see or keep them. */
+  run?: NewRun;
   /** The result that the model is to be shown, by the name of a tool. */
   replace: Record<string, string>;
 }
@@ -61,6 +62,7 @@ export class ModelServer {
     const wire = { format, path, body };
     const sent = this.#replaceResults(wire) ? stringifyJson(body) : text;
     const answer = () => exchange(script, wire, { forward: () => routing.forward(request, sent) });
+    if (!run) return (await answer()).response;
     return await context.with(run.context, () => traceExchange(run.scope, wire, answer));
   }
 

@@ -56,7 +56,8 @@ export async function runRerun(
   const given = Deno.env.toObject();
   const routing = new Routing(given, script.mayGoLive);
   const run = new NewRun(script.recording);
-  const server = new ModelServer({ script, routing, run, replace });
+  const isKept = script.mayGoLive || savePath !== undefined;
+  const server = new ModelServer({ script, routing, replace, run: isKept ? run : undefined });
   const label = [given.OTEL_RESOURCE_ATTRIBUTES, `${RERUN_OF}=${run.original}`];
   const code = await runProgram(command, script, {
     ...given,

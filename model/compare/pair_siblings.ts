@@ -1,6 +1,7 @@
 import { CLOCK_TICK } from "../reading/call_identity.ts";
 import { fieldKey } from "../reading/fields.ts";
 import type { ValueReader } from "../span/value_reader.ts";
+import { groupBy } from "../text/group_by.ts";
 import { align, type Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
 
@@ -103,7 +104,7 @@ function pairInAnyOrder(
   for (const shared of [["given", "result"], ["given"], ["result"], []] as const) {
     const signature = (call: Call): string =>
       (["key", ...shared] as const).map((trait) => traitsOf(call)[trait]).join();
-    const waiting = Map.groupBy([...right].reverse(), signature);
+    const waiting = groupBy([...right].reverse(), signature);
     for (const call of left) {
       const other = waiting.get(signature(call))?.pop();
       if (!other) continue;

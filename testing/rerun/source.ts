@@ -27,6 +27,7 @@ export type Location =
 
 /** The server may be under a sub-path, even one that ends in `/traces`. */
 const PAGE = /^(https?:\/\/[^?#]*)\/(?:traces\/([\da-f]+)(?:[/?#]|$)|threads\/([^/?#]+))/;
+const CHUNK_BYTES = 1024 * 1024;
 const REASONS = new Map([
   ["ENOENT", "there is no such file"],
   ["EISDIR", "it is a folder. Name the files in it"],
@@ -66,7 +67,7 @@ export function locate(source: RecordingSource): Location {
 export async function readSource(location: Location): Promise<Span[]> {
   try {
     return await spansInFiles(
-      location.paths?.map((path) => () => createReadStream(path)) ??
+      location.paths?.map((path) => () => createReadStream(path, { highWaterMark: CHUNK_BYTES })) ??
         [await download(location.server!, (location as { query: URLSearchParams }).query)],
     );
   } catch (cause) {
