@@ -1,4 +1,5 @@
 // Each prompt repeats the conversation so far, and so holds much that a sender left out elsewhere.
+import type { Message } from "../messages/messages.ts";
 import { spanUsage } from "../reading/fields.ts";
 import { compare } from "../text/compact.ts";
 import { parseIfJson, stringifyJson } from "../text/json.ts";
@@ -9,9 +10,32 @@ import { type Recorded, recorded } from "./recorded.ts";
 /** Completes the records of a recording in place, and puts them in the order of time. */
 export function fillGaps(records: Recorded[]): void {
   const byTime = (a: Recorded, b: Recorded): number => compare(a.time, b.time);
-  addShownAnswers(records.sort(byTime));
+  addAnsweredCalls(records.sort(byTime));
+  addShownAnswers(records);
   addShownResults(records);
   dropPartialToolLists(records.sort(byTime));
+}
+
+/** Some senders keep tools' results in a prompt, but not the calls. An earlier answer has those. */
+function addAnsweredCalls(records: readonly Recorded[]): void {
+  const answers: Message[] = [];
+  for (const { isOwn, request, reply, records: twins } of records) {
+    if (isOwn || !request) continue;
+    if (!request.messages.some((message) => partsOf(message, "tool_call").length > 0)) {
+      const unused = [...answers];
+      request.messages = request.messages.flatMap((message, at, all) => {
+        const [result] = all[at - 1]?.role === "tool" ? [] : partsOf(message, "tool_result");
+        const found = unused.findIndex((answer) =>
+          result?.id && partsOf(answer, "tool_call").some(({ id }) => id === result.id)
+        );
+        return found < 0 ? [message] : [...unused.splice(found, 1), message];
+      });
+    }
+    const parts = reply && reply === twins.find((twin) => twin.reply)?.reply
+      ? partsOf(reply.choices[0], "tool_call")
+      : [];
+    if (parts.length > 0) answers.push({ role: "assistant", parts });
+  }
 }
 
 /** Some senders lose a streamed answer. The prompt that goes on from it has it. */

@@ -39,6 +39,17 @@ Deno.test("a Python agent's recording answers its uninstrumented twin in TypeScr
   assert.equal(api.sent().length, 0);
 });
 
+Deno.test("tool calls that a sender left out of a prompt are taken from the earlier answer", async () => {
+  const { records } = await readRecording(
+    await readSource(locate(new URL("openlit.pb.gz", SENDERS))),
+  );
+  const { messages } = records.findLast(({ kind }) => kind === "model").request;
+  assert.deepEqual(
+    messages.map(({ role, parts }) => `${role} ${parts.length}`),
+    ["system 1", "user 1", "assistant 3", "tool 1", "tool 1", "tool 1"],
+  );
+});
+
 Deno.test("each real sender's recording has the model calls that its program made", async () => {
   const files = readdirSync(SENDERS);
   const made = JSON.parse(Deno.readTextFileSync(new URL("calls.json", SENDERS)));
