@@ -100,6 +100,8 @@ export interface Evaluation {
   verdicts?: [string, boolean | null][];
   testId?: string;
   round?: number;
+  /** The trace of its scorers. */
+  judgeId?: string;
 }
 
 export function readEvaluation({ attributes, resource }: Span): Evaluation | undefined {
@@ -122,6 +124,8 @@ export function readEvaluation({ attributes, resource }: Span): Evaluation | und
     else if (key === EVAL.weightedScore) evaluation.weightedScore = score;
     else if (key === EVAL.round) evaluation.round = score;
   }
+  const judgeId = textAt(attributes, EVAL.judge);
+  if (judgeId && /^[\da-f]{32}$/.test(judgeId)) evaluation.judgeId = judgeId;
   const testId = textAt(attributes, EVAL.test) ?? textAt(resource.attributes, EVAL.test);
   return testId === undefined ? evaluation : { ...evaluation, testId };
 }

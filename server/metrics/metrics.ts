@@ -4,7 +4,7 @@ import { VERSION } from "../../packaging/version.ts";
 import type { Store } from "../store/store.ts";
 
 export type Transport = "http" | "grpc";
-type Kind = "spans" | "log_records";
+type Kind = "spans" | "log_records" | "scores";
 
 /** A commit that takes more than 5 s is given up. */
 const COMMIT_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
@@ -15,6 +15,7 @@ export class Metrics {
   readonly #taken = {
     spans: this.#countersOf("spans"),
     log_records: this.#countersOf("log_records"),
+    scores: this.#countersOf("scores"),
   };
   readonly #requests = new Counter({
     ...this.#named("nodeartifact_ingest_requests_total", "Requests of senders, by HTTP status."),
