@@ -4,7 +4,7 @@ import type { FoundCases } from "../model/datasets/trace_case.ts";
 import { addedText, skippedLines } from "../model/datasets/wording.ts";
 import { parseJson } from "../model/text/json.ts";
 import { printable } from "../model/text/printable.ts";
-import { replaceFile } from "../testing/evaluate/replace_file.ts";
+import { replaceFile } from "../testing/replace_file.ts";
 import { callServer, notOurServer } from "./shared/client.ts";
 import type { SourceFlags } from "./shared/question_command.ts";
 import { type SelectionFlags, selectionQuery } from "./shared/selection.ts";

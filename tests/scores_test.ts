@@ -62,7 +62,9 @@ Deno.test("votes without a time go by their arrival, and each user and name has 
   for (const value of [0, "1"]) await post(server, vote(1, value));
   await post(server, vote(1, "off topic", { name: "fault", user: 7 }));
   assert.deepEqual(await scoresIn(server), [{ fault: "off topic", thumbs: 0.5 }]);
-  for (const q of ["score:0", "score:1"]) assert.equal((await found(server, q)).length, 1, q);
+  for (const q of ["score:0", "score.thumbs:1", 'score.fault:"off topic"']) {
+    assert.equal((await found(server, q)).length, 1, q);
+  }
   assert.deepEqual(await found(server, "score:0.5"), []);
 });
 
@@ -111,6 +113,10 @@ Deno.test("a bad score is refused with its cause, and the rest of its list is ke
     accepted: 1,
     rejected: [{ index: 1 }],
   });
+  assert.match(
+    await (await fetch(`${server.url}/metrics`)).text(),
+    /accepted_scores_total 1\n[^]*rejected_scores_total 1\n/,
+  );
   assert.equal((await post(server, Array(1000).fill(vote(1, 1)))).status, 200);
   assert.equal((await post(server, Array(1001).fill(vote(1, 1)))).status, 413);
 });

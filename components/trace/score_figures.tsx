@@ -1,21 +1,36 @@
 import type { VNode } from "preact";
 import { formatScore } from "../../model/scores/score.ts";
 import type { Summary } from "../../model/trace/summary.ts";
+import { withParams } from "../../model/views/addresses.ts";
 import { Figure } from "./figure.tsx";
 
-/** A trace's scores among its figures, whether a note, a vote or an evaluation gave them. */
-export function ScoreFigures({ scores }: Pick<Summary, "scores">): VNode | null {
+/** A trace's scores among its figures, whatever gave them, and the case that it is a run of. */
+export function ScoreFigures(
+  { scores, evaluation, experiment }: Pick<Summary, "scores" | "evaluation" | "experiment">,
+): VNode {
   const entries = Object.entries(scores);
-  if (entries.length === 0) return null;
+  const { testId, judgeId } = evaluation ?? {};
   return (
-    <Figure name="Scores">
-      <span class="score-figures">
-        {entries.map(([name, value]) => (
-          <span key={name} class="badge note-score" title={`${name}: ${value}`}>
-            <span class="truncate">{name} {formatScore(value)}</span>
+    <>
+      <Figure name="Case">
+        {testId && experiment && (
+          <a class="link" href={withParams("/experiments", { a: experiment })}>
+            {testId}
+          </a>
+        )}
+      </Figure>
+      <Figure name="Scores">
+        {(entries.length > 0 || judgeId) && (
+          <span class="score-figures">
+            {entries.map(([name, value]) => (
+              <span key={name} class="badge note-score" title={`${name}: ${value}`}>
+                <span class="truncate">{name} {formatScore(value)}</span>
+              </span>
+            ))}
+            {judgeId && <a class="link" href={`/traces/${judgeId}`}>Scoring</a>}
           </span>
-        ))}
-      </span>
-    </Figure>
+        )}
+      </Figure>
+    </>
   );
 }

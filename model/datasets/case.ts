@@ -25,6 +25,9 @@ export class DatasetError extends Error {
   override name = "DatasetError";
 }
 
+/** A line that opens or closes a block of Markdown. Cases that a model wrote come in one. */
+export const CODE_FENCE = /^```\w*$/;
+
 /** What other tools call the fields, the first choice first. */
 const FIELD_NAMES = {
   id: ["id", "caseid", "testid"],
@@ -55,20 +58,25 @@ export function fieldsOf(names: readonly string[]): string[] {
   return fields;
 }
 
-/** Those of some cases that a dataset lacks: it has neither their id, their trace nor their like. */
+/** Those of some cases that a dataset lacks. */
 export function newCases<T extends Case>(existing: readonly Case[], offered: readonly T[]): T[] {
+  return offered.filter(firstOfItsKind(existing));
+}
+
+/** Passes a case unless an earlier one has its id, its trace, or its input and expected value. */
+export function firstOfItsKind(existing: readonly Case[] = []): (item: Case) => boolean {
   const marksOf = ({ id, traceId, input, expected }: Case): string[] => [
     ...id === undefined ? [] : [`id ${id}`],
     ...traceId ? [`trace ${traceId}`] : [],
     `like ${textOf(input)}\0${textOf(expected ?? "")}`,
   ];
   const known = new Set(existing.flatMap(marksOf));
-  return offered.filter((item) => {
+  return (item) => {
     const marks = marksOf(item);
     if (marks.some((mark) => known.has(mark))) return false;
     for (const mark of marks) known.add(mark);
     return true;
-  });
+  };
 }
 
 /** Lines to go after a text, with the line ending that it has. */

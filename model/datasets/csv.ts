@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { clip } from "../text/format.ts";
 import { parseJson, textOf } from "../text/json.ts";
-import { type Case, DatasetError, fieldsOf, linesAfter } from "./case.ts";
+import { type Case, CODE_FENCE, DatasetError, fieldsOf, linesAfter } from "./case.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** A title or a few remarks may stand above the header. */
@@ -34,28 +34,32 @@ export function readCsv(text: string): Case[] {
   const { delimiter, fields, row: header } = findHeader(text);
   const twice = fields.find((field, at) => field !== "" && fields.indexOf(field) !== at);
   if (twice) throw new DatasetError(`two columns are named "${clip(twice)}"`);
-  const isHeader = ({ cells }: Row): boolean =>
-    cells.every((cell, at) => cell === header.cells[at]);
-  return rowsOf(text, delimiter, header.line).filter((row) => !isHeader(row)).map(
-    ({ cells, line }) => {
-      if (cells.slice(fields.length).some(Boolean)) {
-        throw new DatasetError(
-          `line ${line} has ${cells.length} cells under a header of ${fields.length}. ` +
-            `Put a cell that holds "${delimiter}" in quotes`,
-        );
-      }
-      const said = fields.flatMap((field, at) =>
-        field && cells[at] ? [[field, unescaped(cells[at])]] : []
-      );
-      const item = Object.fromEntries(said);
-      // An empty input is a case worth having, but a total or a remark under the table is not one.
-      if (item.input === undefined && item.expected === undefined) {
-        throw new DatasetError(`line ${line} has neither an input nor an expected value`);
-      }
-      const { input = "" } = item;
-      return { ...item, input: /^[[{]/.test(input) ? parseJson(input) ?? input : input };
-    },
+  const cases = rowsOf(text, delimiter, header.line)
+    // A file that was joined from several repeats its header.
+    .filter(({ cells }) => cells.some((cell, at) => cell !== header.cells[at]))
+    .map((row) => toCase(row, { delimiter, fields }));
+  if (cases.length > 1 && cases.every(({ input }) => input === "")) {
+    throw new DatasetError("its column of inputs is empty");
+  }
+  return cases;
+}
+
+function toCase({ cells, line }: Row, { delimiter, fields }: Omit<Header, "row">): Case {
+  if (cells.slice(fields.length).some(Boolean)) {
+    throw new DatasetError(
+      `line ${line} has ${cells.length} cells under a header of ${fields.length}. ` +
+        `Put a cell that holds "${delimiter}" in quotes`,
+    );
+  }
+  const item = Object.fromEntries(
+    fields.flatMap((field, at) => field && cells[at] ? [[field, unescaped(cells[at])]] : []),
   );
+  // An empty input is a case worth having, but a total or a remark under the table is not one.
+  if (item.input === undefined && item.expected === undefined) {
+    throw new DatasetError(`line ${line} has neither an input nor an expected value`);
+  }
+  const { input = "" } = item;
+  return { ...item, input: /^[[{]/.test(input) ? parseJson(input) ?? input : input };
 }
 
 /** The text with more cases, in the columns that it has. */
@@ -101,7 +105,9 @@ function rowsOf(text: string, delimiter: string, afterLine: number, limit?: numb
       skip_records_with_error: limit !== undefined,
       to_line: limit,
       on_record(cells: string[], { lines: line }): undefined {
-        if (line > afterLine && cells.some(Boolean)) rows.push({ cells, line });
+        if (line > afterLine && cells.some(Boolean) && !CODE_FENCE.test(cells.join(""))) {
+          rows.push({ cells, line });
+        }
       },
     });
   } catch (cause) {

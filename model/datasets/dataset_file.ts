@@ -19,9 +19,7 @@ export class DatasetFile {
   constructor(private readonly name: string, bytes: Uint8Array) {
     const buffer = Buffer.from(bytes);
     const text = this.#text = this.#explaining("read", () => toText(buffer));
-    this.#isCsv = text.trim() === ""
-      ? /\.csv$/i.test(name)
-      : !/^(?:\s*(?:#|\/\/).*[\r\n])*\s*[[{]/.test(text) && !/\.(?:jsonl?|ndjson)$/i.test(name);
+    this.#isCsv = isCsv(name, text);
     this.#needsMark = this.#isCsv && (!isUtf8(buffer) || text === "" || buffer[0] === 0xef);
     this.cases = this.#explaining("read", () => (this.#isCsv ? readCsv : readJsonLines)(text));
   }
@@ -48,6 +46,12 @@ export class DatasetFile {
       throw new DatasetError(`Cannot ${action} the dataset ${this.name}: ${cause.message}.`);
     }
   }
+}
+
+/** The name decides, and else what the text begins with. */
+function isCsv(name: string, text: string): boolean {
+  if (/\.(?:jsonl?|ndjson)$/i.test(name)) return false;
+  return /\.csv$/i.test(name) || !/^\s*(?:[[{]|$)/.test(text);
 }
 
 function toText(bytes: Buffer): string {

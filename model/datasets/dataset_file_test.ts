@@ -29,6 +29,8 @@ Deno.test("a dataset gives the same cases however it was saved", () => {
     "plain.jsonl": LINES,
     "windows.jsonl": `\ufeff${LINES.replace("\n", "\r\n\r\n")}\r\n`,
     "powershell.jsonl": iconv.encode(LINES, "utf-16le", { addBOM: true }),
+    "pasted.jsonl": `\`\`\`jsonl\n${LINES}\n\`\`\`\n`,
+    "pasted.csv": `\`\`\`csv\n${csv(",")}\`\`\`\n`,
     "list.json": JSON.stringify(CASES, null, 2),
   };
   for (const [name, content] of Object.entries(files)) {
@@ -46,6 +48,7 @@ Deno.test("a dataset that cannot be read is refused with the line and the cause"
       ["a.csv", "input,expected\nHi,1\nHello, you,2", /line 3 has 3 cells under a header of 2/],
       ["a.csv", 'input,expected\n"Hi,1\nHello,2', /quote at line 3/],
       ["a.csv", "id,input,expected\n1,Hi,1\nTotal,,", /line 3 has neither/],
+      ["a.csv", "input,expected\n,1\n,2", /column of inputs is empty/],
       ["a.csv", "input,input\n1,2", /two columns are named "input"/],
       ["a.jsonl", `${LINES}\n{"input": "cut`, /a.jsonl: line 3 is not JSON/],
       ["a.jsonl", `${LINES}\n{"text": 1}`, /line 3 has no "input", only \["text"\]/],
@@ -58,14 +61,14 @@ Deno.test("a dataset that cannot be read is refused with the line and the cause"
   );
 });
 
-Deno.test("any text comes back from a CSV file, and none is a formula there", () => {
+Deno.test("any text comes back from a CSV file, and none is a formula there", async () => {
   const text = fc.string({ unit: fc.constantFrom(...`a1 ,;|\t\n\r"'=+-@é`), minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (input, expected) => {
       const item = { id: "a", input, expected, traceId: "b" };
       const saved = open("new.csv", "").add([item]).text;
       assert.deepEqual(open("new.csv", saved).cases, [item]);
-      assert.doesNotMatch(saved, /^a,"?[=@]/m);
+      assert.doesNotMatch(saved, /^.*\na,"?[=@]/);
     }),
     { numRuns: 500 },
   );

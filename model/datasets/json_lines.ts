@@ -1,6 +1,6 @@
 import { clip } from "../text/format.ts";
 import { isRecord, parseJson, stringifyJson } from "../text/json.ts";
-import { type Case, DatasetError, fieldsOf, linesAfter } from "./case.ts";
+import { type Case, CODE_FENCE, DatasetError, fieldsOf, linesAfter } from "./case.ts";
 
 /**
  * Reads one case a line, or one JSON list of cases.
@@ -13,7 +13,7 @@ export function readJsonLines(text: string): Case[] {
   if (whole !== undefined) return [toCase(whole, "line 1")];
   // A file that was joined from several may have a byte order mark on any line, which `trim` takes.
   return text.split(/\r\n|\n|\r/).map((line) => line.trim()).flatMap((line, at) => {
-    if (line === "" || /^(?:#|\/\/)/.test(line)) return [];
+    if (line === "" || CODE_FENCE.test(line) || /^(?:#|\/\/)/.test(line)) return [];
     const value = parseJson(line.replace(/,$/, ""));
     if (value !== undefined) return toCase(value, `line ${at + 1}`);
     throw new DatasetError(`line ${at + 1} is not JSON: ${clip(line, 60)}`);

@@ -1,6 +1,8 @@
 // Makes a case of a trace: what the program was given, and what it answered.
 import { callTree } from "../compare/calls.ts";
 import { shortenedKeys } from "../conventions/nodestep.ts";
+import { EVAL } from "../conventions/nooa.ts";
+import { textAt } from "../conventions/values.ts";
 import { RerunError } from "../rerun/errors.ts";
 import { turnsOf } from "../rerun/turns.ts";
 import type { Span } from "../span/span.ts";
@@ -29,7 +31,7 @@ export interface FoundCases {
 
 /** Gives the reason if the trace makes no case. A run without a whole answer expects nothing. */
 export async function caseOf(
-  { traceId, isVerdict, evaluation }: TraceRecord,
+  { traceId, isVerdict, evaluation, evaluationSpanId }: TraceRecord,
   spans: readonly Span[],
   outcome: Outcome | null,
 ): Promise<TracedCase | string> {
@@ -44,21 +46,31 @@ export async function caseOf(
     throw error;
   }
   if (!args?.length) return "it has no recorded input, or only resumes another run";
-  const answer = outcome?.kind === "answer" ? outcome : undefined;
-  const speaker = spans.find(({ spanId }) => spanId === answer?.spanId);
-  const isWhole = speaker && !await reader.read(() => isShortened(answer!.text, speaker));
+  const spanOf = (id?: string | null): Span | undefined =>
+    spans.find(({ spanId }) => spanId === id);
+  const expected = await reader.read(() =>
+    expectedBy(spanOf(evaluationSpanId)) ??
+      (outcome?.kind === "answer" ? wholeAnswer(outcome.text, spanOf(outcome.spanId)!) : undefined)
+  );
   return {
     id: evaluation?.testId ?? traceId.slice(-ID_DIGITS),
     input: withPlainMessages(args.length === 1 ? args[0] : args),
-    ...isWhole && { expected: answer!.text },
+    ...expected !== undefined && { expected },
     traceId,
   };
 }
 
+/** A run of an evaluation knows what was expected, which its answer may not be. */
+function expectedBy(span: Span | undefined): string | undefined {
+  if (!span || shortenedKeys(span.attributes).includes(EVAL.expected)) return undefined;
+  return textAt(span.attributes, EVAL.expected);
+}
+
 /** A long history may be cut and leave the answer whole, so the answer itself has to show the cut. */
-function isShortened(answer: string, { attributes }: Span): boolean {
-  return shortenedKeys(attributes).length > 0 &&
+function wholeAnswer(answer: string, { attributes }: Span): string | undefined {
+  const isCut = shortenedKeys(attributes).length > 0 &&
     (cutOf(answer, true) === "marked" || answer.endsWith("…"));
+  return isCut ? undefined : answer;
 }
 
 /** LangChain's recorded messages become those that it takes, without the ids of one run. */

@@ -1,5 +1,6 @@
 // How the cases of one evaluation compare with those of another. The page and `evaluate` share it.
-import { Mean } from "./mean.ts";
+import { PASSED_SCORE } from "../scores/score.ts";
+import { Mean, ratio } from "./mean.ts";
 import { intervalOf } from "./significance.ts";
 
 /** One try at a case, and what the scorers made of it. */
@@ -101,8 +102,11 @@ export function changeOf(a: CaseOutcome, b: CaseOutcome): CaseChange {
 /** Pairing takes out how much the cases differ from each other, which would hide a small change. */
 export class PairedDifferences {
   readonly #means = new Map<string, Mean>();
+  readonly #passes = new Mean();
 
   add(a: CaseOutcome, b: CaseOutcome): void {
+    const [from, to] = [a, b].map(({ passes, misses }) => ratio(passes, passes + misses));
+    if (from !== null && to !== null) this.#passes.add(to - from);
     for (const { name, score } of b.scores) {
       const before = a.scores.find((other) => other.name === name)?.score ?? null;
       if (score === null || before === null) continue;
@@ -112,16 +116,21 @@ export class PairedDifferences {
   }
 
   describe(): PairedDifference[] {
-    return [...this.#means.keys()].sort().map((name) => {
-      const mean = this.#means.get(name)!;
-      const [difference, interval] = [mean.value!, intervalOf(mean)];
-      const isClear = interval !== null && (interval[0] > 0 || interval[1] < 0);
-      const verdict = isClear
-        ? difference > 0 ? "better" : "worse"
-        : difference === 0 && mean.squares === 0
-        ? "same"
-        : "unclear";
-      return { name, cases: mean.count, difference, interval, verdict };
-    });
+    return [...this.#means.keys()].sort().map((name) => judge(name, this.#means.get(name)!));
   }
+
+  describePasses(): PairedDifference | null {
+    return this.#passes.count > 0 ? judge(PASSED_SCORE, this.#passes) : null;
+  }
+}
+
+function judge(name: string, differences: Mean): PairedDifference {
+  const [difference, interval] = [differences.value!, intervalOf(differences)];
+  const figures = { name, cases: differences.count, difference, interval };
+  if (interval && interval[0] > 0) return { ...figures, verdict: "better" };
+  if (interval && interval[1] < 0) return { ...figures, verdict: "worse" };
+  return {
+    ...figures,
+    verdict: difference === 0 && differences.squares === 0 ? "same" : "unclear",
+  };
 }

@@ -1,5 +1,6 @@
 // The cases of one or two experiments, by `eval.test_id`, and what each last came to.
 import { OVERALL_SCORE, PASSED_SCORE } from "../scores/score.ts";
+import { isOverall } from "../scores/span_scores.ts";
 import type { Listing } from "../search/listing.ts";
 import { compare } from "../text/compact.ts";
 import {
@@ -49,6 +50,8 @@ export interface CaseTable {
   shared: number;
   changes: Record<CaseChange, number>;
   differences: PairedDifference[];
+  /** That of the share of attempts that passed. */
+  passDifference: PairedDifference | null;
   /** Where the next page begins. */
   next: CasePlace | null;
 }
@@ -119,7 +122,9 @@ export class CaseReader implements Reader {
       hasFailed: !isVerdict && passed !== true && trace.status === "failed",
       passed,
       scores: trace.scores.flatMap(([name, value]) =>
-        value === null || name === PASSED_SCORE && passed !== null ? [] : [[name, value] as const]
+        value === null || (name === PASSED_SCORE && isOverall(name, trace.evaluation))
+          ? []
+          : [[name, value] as const]
       ),
       verdicts,
     });
@@ -183,6 +188,7 @@ export class CaseReader implements Reader {
       shared: Object.values(this.#changes).reduce((sum, count) => sum + count),
       changes: this.#changes,
       differences: this.#differences.describe(),
+      passDifference: this.#differences.describePasses(),
       next: this.#left > items.length ? { rank: last.rank, id: last.id } : null,
     };
   }

@@ -1,3 +1,6 @@
+import { OVERALL_SCORE } from "../scores/score.ts";
+import type { PairedDifference } from "./attempts.ts";
+import type { CaseTable } from "./cases.ts";
 import type { Mean } from "./mean.ts";
 import { compareMeans, compareRanks, compareShares, compareTails } from "./significance.ts";
 import type { Tally } from "./tally.ts";
@@ -14,8 +17,12 @@ export type Changes = Record<Figure, Verdict> & { scorers: { name: string; verdi
 
 const [HIGHER, LOWER] = [1, -1];
 
-/** Says for each figure whether the runs show that the second experiment is better or worse. */
-export function judgeChanges(a: Tally, b: Tally): Changes {
+/**
+ * Says for each figure whether the runs show that the second experiment is better or worse. If both
+ * ran the same cases, their verdicts are compared case by case: repeats of one are not independent.
+ */
+export function judgeChanges(a: Tally, b: Tally, cases?: CaseTable): Changes {
+  const paired = cases?.shared === cases?.total ? cases : undefined;
   const [x, y] = [a.describe(), b.describe()];
   const durations = [a.spreads.duration, b.spreads.duration] as const;
   const spend = (amount: "tokens" | "cost"): Verdict => {
@@ -23,8 +30,15 @@ export function judgeChanges(a: Tally, b: Tally): Changes {
     const test = (): number => compareMeans(a[amount].ended, b[amount].ended);
     return judge(x[amount].perRun, y[amount].perRun, LOWER, test);
   };
-  const score = (from: Mean, to: Mean | undefined): Verdict =>
-    judge(from.value, to?.value, HIGHER, () => compareMeans(from, to!));
+  const score = (name: string, from: Mean, to: Mean | undefined): Verdict => {
+    const difference = paired?.differences.find((other) => other.name === name);
+    return judge(
+      from.value,
+      to?.value,
+      HIGHER,
+      () => signOf(difference) ?? compareMeans(from, to!),
+    );
+  };
   return {
     failureRate: judge(
       x.failureRate,
@@ -36,18 +50,22 @@ export function judgeChanges(a: Tally, b: Tally): Changes {
       x.evaluation?.passRate,
       y.evaluation?.passRate,
       HIGHER,
-      () => compareShares(a.passes, b.passes),
+      () => signOf(paired?.passDifference) ?? compareShares(a.passes, b.passes),
     ),
-    score: score(a.score, b.score),
+    score: score(OVERALL_SCORE, a.score, b.score),
     scorers: (x.evaluation?.scorers ?? []).map(({ name }) => ({
       name,
-      verdict: score(a.scorers.get(name)!, b.scorers.get(name)),
+      verdict: score(name, a.scorers.get(name)!, b.scorers.get(name)),
     })),
     medianMs: judge(x.medianMs, y.medianMs, LOWER, () => compareRanks(...durations)),
     p95Ms: judge(x.p95Ms, y.p95Ms, LOWER, () => compareTails(...durations)),
     tokens: spend("tokens"),
     cost: spend("cost"),
   };
+}
+
+function signOf(paired: PairedDifference | null | undefined): number | undefined {
+  return paired ? { better: HIGHER, worse: LOWER, same: 0, unclear: 0 }[paired.verdict] : undefined;
 }
 
 function judge(

@@ -1,4 +1,4 @@
-import { OVERALL_SCORE, PASSED_SCORE } from "../scores/score.ts";
+import { isOverall } from "../scores/span_scores.ts";
 import type { Listing } from "../search/listing.ts";
 import { scoreOf } from "../search/score.ts";
 import { Pacer } from "../span/pacer.ts";
@@ -112,9 +112,7 @@ export class Tally {
       this.spreads.score.add(score, passed === false);
     }
     for (const [name, value] of scores) {
-      const isCounted = name === OVERALL_SCORE && score !== undefined ||
-        name === PASSED_SCORE && passed !== undefined;
-      if (value === null || isCounted) continue;
+      if (value === null || isOverall(name, evaluation)) continue;
       if (!this.scorers.has(name)) this.scorers.set(name, new Mean());
       this.scorers.get(name)!.add(value);
     }

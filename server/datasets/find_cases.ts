@@ -1,3 +1,4 @@
+import { firstOfItsKind } from "../../model/datasets/case.ts";
 import { caseOf, type FoundCases } from "../../model/datasets/trace_case.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import { readValues } from "../../model/span/value_reader.ts";
@@ -24,6 +25,7 @@ export async function findCases(
     throw new HttpError(400, "Name the traces to make cases of: by id, by thread or by a search.");
   }
   const found: FoundCases = { cases: [], skipped: [], hasMore: false };
+  const isNew = firstOfItsKind();
   const pacer = new Pacer(signal);
   let [traces, characters] = [0, 0];
   for await (const { traceId } of (await selectTraces(store, query, signal)).records) {
@@ -31,7 +33,8 @@ export async function findCases(
     if (pacer.isDue(true)) await pacer.rest();
     const made = await read(traceId).catch(unlessDeleted) ?? "it was deleted";
     if (typeof made === "string") found.skipped.push({ traceId, reason: made });
-    else found.cases.push(made);
+    else if (isNew(made)) found.cases.push(made);
+    else found.skipped.push({ traceId, reason: "it repeats another of these cases" });
     characters += stringifyJson(made).length;
   }
   return found;

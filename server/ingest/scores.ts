@@ -1,9 +1,8 @@
 import { parseVote } from "../../model/notes/notes_input.ts";
 import { InvalidInputError } from "../../model/text/input.ts";
-import { HttpError } from "../http/route.ts";
+import { HttpError, type State } from "../http/route.ts";
 import { addNotes } from "../store/notes/notes.ts";
 import type { NewNote } from "../store/notes/notes_writer.ts";
-import type { Store } from "../store/store.ts";
 
 const MAX_SCORES = 1000;
 
@@ -12,7 +11,7 @@ const MAX_SCORES = 1000;
  *
  * @throws {HttpError} 400 if none can be read, and 413 if there are too many.
  */
-export async function receiveScores(store: Store, body: unknown): Promise<Response> {
+export async function receiveScores({ store, metrics }: State, body: unknown): Promise<Response> {
   const sent: unknown[] = Array.isArray(body) ? body : [body];
   if (sent.length > MAX_SCORES) {
     throw new HttpError(413, `A request may have ${MAX_SCORES} scores, not ${sent.length}.`);
@@ -35,5 +34,9 @@ export async function receiveScores(store: Store, body: unknown): Promise<Respon
     }
   }
   const kept = await addNotes(store, votes.filter(({ traceId }) => !deleted.has(traceId)));
+  metrics.countTaken("scores", {
+    accepted: kept.length,
+    rejected: new Map([["", rejected.length]]),
+  });
   return Response.json({ accepted: kept.length, rejected });
 }

@@ -37,17 +37,16 @@ async function readSide(store: Store, side: CaseSide): Promise<Details> {
   const run = runId === traceId ? verdict : runId === null ? null : await findTrace(store, runId);
   const outcome = run && await readOutcome(run.trace, run.version).catch(unlessDeleted);
   const span = verdict?.trace.span(verdict.record.evaluationSpanId);
-  const stated = async (key: string): Promise<string | undefined> =>
-    span && await readValues(() => textAt(span.attributes, key)).catch(unlessDeleted);
+  const expected = span &&
+    await readValues(() => textAt(span.attributes, EVAL.expected)).catch(unlessDeleted);
   const shown = (text: string | null | undefined): string | null =>
     text ? cutLine(text, SHOWN_CHARACTERS) : null;
-  const judgeId = await stated(EVAL.judge);
   return {
     ...side,
     input: shown(run?.summary.input),
-    expected: shown(await stated(EVAL.expected)),
+    expected: shown(expected),
     output: shown(outcome?.kind === "answer" ? outcome.text : null),
     error: shown(outcome?.kind === "failure" ? outcome.text : null),
-    judgeId: judgeId && /^[\da-f]{32}$/.test(judgeId) ? judgeId : null,
+    judgeId: verdict?.summary.evaluation?.judgeId ?? null,
   };
 }

@@ -132,7 +132,7 @@ export async function compareExperiments(
     const table = reader.describe();
     return {
       experiments,
-      changes: b ? judgeChanges(a, b) : null,
+      changes: b ? judgeChanges(a, b, table) : null,
       tests: b ? testChanges(table) : null,
       cases: withCursor(table),
       choices: (await experimentNames(pass)).slice(0, CHOICES),

@@ -32,7 +32,7 @@ type Judgement = NamedScorer & Settled<{ score: number; passed: boolean } | null
 
 export async function attempt(plan: Plan, item: NamedCase, repeat: number): Promise<CaseResult> {
   const { id, input, expected } = item;
-  const run = startRoot(plan, TASK_NAME, "CHAIN", { [EVAL.test]: id, [EVAL.round]: plan.round });
+  const run = startRoot(plan, TASK_NAME, { [EVAL.test]: id, [EVAL.round]: plan.round });
   record(run, "input", input);
   guarded("record a case", () => {
     if (typeof expected === "string") run?.setText(EVAL.expected, expected);
@@ -95,7 +95,7 @@ async function judge(
   judged: NamedCase & { output: unknown },
 ): Promise<Judgement[]> {
   if (plan.scorers.length === 0) return [];
-  const root = startRoot(plan, VERDICT_NAME, "EVALUATOR", {
+  const root = startRoot(plan, VERDICT_NAME, {
     [EVAL.judged]: run?.span.spanContext().traceId,
   });
   if (root?.open) run?.set({ [EVAL.judge]: root.span.spanContext().traceId });
@@ -156,10 +156,9 @@ function checked<T>(result: T): T {
 function startRoot(
   plan: Plan,
   name: string,
-  kind: string,
   attributes: Attributes,
 ): Recording | undefined {
-  const all = { [ATTR.kind]: kind, [EVAL.experiment]: plan.name, ...attributes };
+  const all = { [ATTR.kind]: "CHAIN", [EVAL.experiment]: plan.name, ...attributes };
   const parent = trace.deleteSpan(context.active());
   return plan.scope && new Recording({ ...plan.scope, inWork: true }, name, all, { parent });
 }

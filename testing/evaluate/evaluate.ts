@@ -13,11 +13,11 @@ import {
 } from "../../tracing/scope.ts";
 import { DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
 import { encodeJson } from "../../tracing/values/encode.ts";
+import { replaceFile } from "../replace_file.ts";
 import { attempt, type Plan } from "./attempt.ts";
 import { compareWith, readBaseline } from "./baseline.ts";
 import { type NamedCase, pathOf, readCases } from "./data.ts";
 import { checkOptions, type EvaluateOptions, scorersOf } from "./options.ts";
-import { replaceFile } from "./replace_file.ts";
 import { drawProgress, regressionText, reportOf } from "./report.ts";
 import {
   type CaseResult,

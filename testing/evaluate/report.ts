@@ -59,7 +59,7 @@ export function reportOf(
 
 export function regressionText({ name, baseline, url }: EvaluationResult): string {
   return toText([
-    `${name} is a regression from ${baseline!.name}: ${baseline!.regressions.join(", and ")}.`,
+    `${name} is a regression from ${baseline!.name}: ${baseline!.regressions.join("; ")}.`,
     ...changeLines(baseline!),
     ...url ? [url] : [],
   ]);

@@ -267,6 +267,23 @@ Deno.test("an experiment on the server is a baseline, by the repeats of its late
   await assert.rejects(next("mian"), /There is no experiment "mian"/);
 });
 
+Deno.test("many repeats of one broken case are not taken for many broken cases", async () => {
+  await using viewer = await startViewer();
+  const options = { repeats: 10, scorers: { passed: echo().scorers.exact } };
+  await evaluate(echo("old", [], options));
+  await evaluate(echo("new", [1], options));
+  const { changes } = await viewer.json("/api/v1/experiments?a=old&b=new");
+  assert.deepEqual([changes.passRate, changes.scorers], ["unclear", [{
+    name: "passed",
+    verdict: "unclear",
+  }]]);
+  const { cases, skipped } = await viewer.json("/api/v1/cases?q=eval:failed");
+  assert.deepEqual([cases.map(({ id, expected }) => [id, expected]), skipped.length], [[[
+    "c1",
+    "1",
+  ]], 9]);
+});
+
 Deno.test("the scorers of autoevals work as they are, and their calls are traced apart from the task's", async () => {
   await using viewer = await startViewer();
   await using mock = model();
@@ -293,6 +310,10 @@ Deno.test("the scorers of autoevals work as they are, and their calls are traced
   });
   const judges = await viewer.find("experiment:capitals is:verdict");
   assert.deepEqual(judges.map(({ inputTokens }) => inputTokens), [10_014, 10_014]);
+  assert.deepEqual(judges.map(({ input }) => input).sort(), [
+    "Scoring of case fr",
+    "Scoring of case odd",
+  ]);
   const { experiments: [{ runs, tokens, evaluation }] } = await viewer.json("/api/v1/experiments");
   assert.deepEqual([runs, tokens.total, evaluation.count, evaluation.passRate], [2, 220, 2, 0.5]);
 });

@@ -11,6 +11,7 @@ import { ALL_NOTES, noteId, NOTES_NOT_IN_ROWS, notesOn } from "./notes_keys.ts";
 
 /** Deno KV allows 100 checks and 800 KiB in a commit. */
 const NOTES_PER_COMMIT = 96, BYTES_PER_COMMIT = 600_000;
+const MANY_NOTES = 16;
 /** A changed page of the catalog is in memory whole until the next checkpoint. */
 const MAX_CHANGED_PAGES = 64;
 
@@ -55,6 +56,8 @@ export class NoteWriter {
     }
     for await (const some of this.#inCommits([...stored.values()])) {
       await untilCommitted(() => this.#tryCommit(some, stored));
+      // A sender of many pays for their rows itself, or the next reader would wait for all of them.
+      if (made.length >= MANY_NOTES) await this.indexer.current();
     }
     return made.map((note) => stored.get(nameOf(note))!);
   }
