@@ -33,6 +33,7 @@ const USUAL: Record<string, Section> = {
   files: async ({ seed }) => (await import("./files.ts")).benchFiles(seed),
   compare: async () => (await import("./compare.ts")).benchCompare(),
   rerun: async () => (await import("./rerun.ts")).benchRerun(),
+  scores: async ({ seed }) => (await import("./scores.ts")).benchScores(seed),
   viewer: async () => (await import("./viewer.ts")).benchViewer(),
   tracing: async () => (await import("./tracing.ts")).benchTracing(),
 };

@@ -114,7 +114,7 @@ export function TraceHeading(
           <Figure name="Cost">
             {(summary.cost !== null || summary.modelCalls > 0) && <Cost {...summary} />}
           </Figure>
-          <ScoreFigures scores={summary.scores} />
+          <ScoreFigures {...summary} />
         </dl>
       </div>
     </header>

@@ -2,9 +2,6 @@ import type { Span } from "@opentelemetry/api";
 import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { Buffer } from "node:buffer";
-import { mkdir, rename, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
-import process from "node:process";
 import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -16,6 +13,7 @@ import { spansInFiles } from "../../server/files/spans_in_files.ts";
 import { scrubSpan } from "../../tracing/export/scrub.ts";
 import { DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
 import { describeError } from "../../tracing/warn.ts";
+import { replaceFile } from "../replace_file.ts";
 import type { Location } from "./source.ts";
 
 /** `true` stands for the recording's own file. */
@@ -50,10 +48,7 @@ export async function saveRun(
 ): Promise<void> {
   try {
     checkRecording(await readRecording(await spansInFiles([() => Readable.from([lines])])), kinds);
-    const temporary = `${path}.${process.pid}.tmp`;
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(temporary, path.endsWith(".gz") ? gzipSync(lines) : lines);
-    await rename(temporary, path);
+    await replaceFile(path, path.endsWith(".gz") ? gzipSync(lines) : lines);
   } catch (cause) {
     throw new RerunError(`Cannot save the new run as ${path}: ${describeError(cause).message}.`, {
       cause,

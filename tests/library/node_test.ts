@@ -63,6 +63,8 @@ Deno.test("the library works on Node with no LangChain installed", async (t) => 
   });
   const [ask, answer] = viewer.spans();
   assert.deepEqual([ask.parentSpanId, answer.name], [answer.spanId, "method.answer"]);
+  assert.deepEqual(await project.node(["evaluate.mjs"], { OTLP_ENDPOINT: viewer.url }), OK);
+  assert.equal(viewer.at("/v1/scores").length, 1);
   const runProgram = (file, ending, env) => project.node([file, ending], env);
   await checkEndings(t, runProgram);
   await checkSlowReceivers(t, runProgram);
