@@ -7,6 +7,7 @@ import { readUsage, withDetails } from "./usage.ts";
 import { jsonAt, textAt, under } from "./values.ts";
 
 export const RUN_TYPE = "langsmith.span.kind";
+const SCOPE = "langsmith";
 const METADATA = "langsmith.metadata.";
 
 const KINDS = new Map<unknown, SpanKind>([
@@ -39,6 +40,11 @@ export const langSmith: Convention = {
   kind: (span) => KINDS.get(runType(span)),
   recoverUsage: (span) => runType(span) === "llm" ? rawUsage(span) : undefined,
   amendUsage: (usage, span) => withDetails(usage, statedDetails(span) ?? rawUsage(span)),
+  // A run that is exported while it is under way gets the status OK, and that cannot be changed.
+  failure: ({ scope, events }) =>
+    scope.name === SCOPE && events.some(({ name, isLog }) => name === "exception" && !isLog)
+      ? ""
+      : undefined,
   halt: ({ attributes }) => HALTS.get(attributes.get(`${METADATA}ls_run_status`)),
   isSearch: (span) => runType(span) === "retriever",
 };

@@ -1,6 +1,8 @@
+import time
+
 import shop
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware, before_model
 from langchain.chat_models import init_chat_model
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
@@ -32,6 +34,12 @@ def ask_expert(question: str) -> str:
     return expert.invoke({"messages": [("user", question)]})["messages"][-1].text
 
 
+@before_model
+def wait(state, runtime):
+    """LangSmith exports a run in two steps once it takes as long as a real one."""
+    time.sleep(1)
+
+
 tools = [shop.lookup_order, shop.check_refund, ask_expert]
 approval = HumanInTheLoopMiddleware({"check_refund": True})
 support = create_agent(
@@ -39,7 +47,11 @@ support = create_agent(
     tools,
     name="support",
     system_prompt=shop.INSTRUCTIONS,
-    middleware=[ToolRetryMiddleware(max_retries=0), *([approval] if "pause" in shop.OPTIONS else [])],
+    middleware=[
+        ToolRetryMiddleware(max_retries=0),
+        *([approval] if "pause" in shop.OPTIONS else []),
+        *([wait] if "fail" in shop.OPTIONS else []),
+    ],
     checkpointer=InMemorySaver(),
 )
 config = {
