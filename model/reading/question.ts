@@ -40,7 +40,11 @@ export function messagesIn(json: unknown): unknown[] {
 }
 
 /** What a span was asked, when it says so plainly. */
-export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
+export function spanQuestion(
+  span: Span,
+  kind: SpanKind,
+  messagesOf = inputMessages,
+): string | undefined {
   if (kind === "tool") return undefined;
   // A resumed graph was asked in an earlier run, and its final state still holds the question.
   if (kind === "chain" && resumeCommand(span) !== undefined) {
@@ -50,7 +54,7 @@ export function spanQuestion(span: Span, kind: SpanKind): string | undefined {
   const stated = readField(span, "question");
   if (stated !== undefined) return nonBlank(asString(stated) ?? "");
   const asked = (kind === "agent" ? methodQuestion(span) : undefined) ??
-    lastUserText(inputMessages(span));
+    lastUserText(messagesOf(span));
   if (asked !== undefined || (kind !== "agent" && kind !== "chain")) return asked;
   return questionIn(agentInput(span));
 }

@@ -1,7 +1,7 @@
 // Each page of the catalog keeps what its runs add up to. Trends over a whole store then merge a
 // few thousand rollups, and read only the rows of the pages that reach across two bars of a chart.
 import { startMsOf, type TraceRecord } from "../trace/summary.ts";
-import { findDimension } from "./dimensions.ts";
+import { type Dimension, findDimension } from "./dimensions.ts";
 import { Breakdown, Group, type GroupTotals, RunFacts, ScoreNames } from "./groups.ts";
 
 /** The name under which a rollup has all its runs as one group. */
@@ -22,7 +22,12 @@ export type Rollup = Record<string, readonly GroupTotals[]>;
 export function rollUp(records: readonly TraceRecord[]): Rollup {
   const [scoreNames, run] = [new ScoreNames(), new RunFacts()];
   const all = new Group(scoreNames);
-  const breakdowns = ROLLED_UP.map((dimension) => new Breakdown(dimension, scoreNames));
+  // In most pages, most dimensions have one value for all the runs, which are then added up once.
+  const shared = new Map(
+    ROLLED_UP.map((dimension) => [dimension, sharedValue(dimension, records)]),
+  );
+  const breakdowns = ROLLED_UP.filter((dimension) => shared.get(dimension) === undefined)
+    .map((dimension) => new Breakdown(dimension, scoreNames));
   for (const record of records) {
     all.addRun(run.of(record, startMsOf(record)));
     for (const breakdown of breakdowns) {
@@ -31,9 +36,26 @@ export function rollUp(records: readonly TraceRecord[]): Rollup {
   }
   if (scoreNames.isCut) return {};
   const rollup: Rollup = { [ALL_RUNS]: [all.totals(null)] };
+  for (const [{ name }, value] of shared) {
+    if (value !== undefined) rollup[name] = [{ ...rollup[ALL_RUNS][0], name: value }];
+  }
   for (const { dimension, groups, cutRuns } of breakdowns) {
     if (groups.size > MAX_GROUPS || cutRuns > 0) continue;
     rollup[dimension.name] = Array.from(groups, ([name, group]) => group.totals(name));
   }
   return rollup;
+}
+
+/** The one value of all the runs, `null` if none has any, and else `undefined`. */
+function sharedValue(
+  dimension: Dimension,
+  records: readonly TraceRecord[],
+): string | null | undefined {
+  if (dimension.calls || records.length === 0) return undefined;
+  const [first] = dimension.values(records[0], 0);
+  for (const record of records) {
+    const values = dimension.values(record, 0);
+    if (values.length > 1 || values[0] !== first || dimension.isCut?.(record)) return undefined;
+  }
+  return first ?? null;
 }

@@ -4,7 +4,7 @@ import type { TreeRow } from "../span/tree.ts";
 import { LIMITS } from "../text/compact.ts";
 import { toMillis } from "../text/format.ts";
 import type { Call } from "./calls.ts";
-import { edgesTaken, graphOf, type GraphPath } from "./graph_paths.ts";
+import { graphOf, type GraphPath, visitEdges } from "./graph_paths.ts";
 import { ask, type SpanOf, type SpanOutline } from "./outline.ts";
 import { NO_SPEND, totalTokens, UNKNOWN_SPEND } from "./spend.ts";
 import { Adder, type Totals } from "./totals.ts";
@@ -38,17 +38,22 @@ export interface Activity {
   cutLists: readonly ActivityList[];
 }
 
-/** What a row has that was made before these rules. */
-export const UNKNOWN_ACTIVITY: Activity = {
-  modelTotals: [],
-  toolTotals: [],
-  nodeTotals: [],
-  graphs: [],
-  sources: [],
-  prompts: [],
+/** Rows share it, which spares memory and the work of storing it. */
+const NONE: readonly never[] = [];
+
+const IDLE: Activity = {
+  modelTotals: NONE,
+  toolTotals: NONE,
+  nodeTotals: NONE,
+  graphs: NONE,
+  sources: NONE,
+  prompts: NONE,
   resourceKeys: null,
-  cutLists: LISTS,
+  cutLists: NONE,
 };
+
+/** What a row has that was made before these rules. */
+export const UNKNOWN_ACTIVITY: Activity = { ...IDLE, cutLists: LISTS };
 
 /** Keeps one list within its room. */
 class Allowance {
@@ -94,6 +99,10 @@ export function activityOf(
     hasCompleted: boolean;
   },
 ): Activity {
+  const resourceKeys = resourceKeysOf(rows);
+  if (calls.length === 0 && rows.every(({ span }) => !span.node && !span.sources)) {
+    return { ...IDLE, resourceKeys };
+  }
   const allowances = LISTS.map((list) => new Allowance(list));
   const [forModels, forTools, forNodes, forSources, forPrompts] = allowances;
   const models = new NamedAdders(forModels, LIMITS.models);
@@ -105,9 +114,9 @@ export function activityOf(
   for (const row of rows) {
     const { span, depth } = row;
     const call = calls[next]?.span === span ? calls[next++] : undefined;
-    const outside = around[depth] = depth > 0 ? around[depth - 1] : [];
+    const outside = around[depth] = depth > 0 ? around[depth - 1] : NONE;
     if (span.open) continue;
-    for (const source of span.sources ?? []) {
+    for (const source of span.sources ?? NONE) {
       if (!sources.has(source) && forSources.take(source.length, sources.size < LIMITS.sources)) {
         sources.add(source);
       }
@@ -132,15 +141,19 @@ export function activityOf(
     toEnd: run === outer && run !== undefined ? hasCompleted : hasEndedWell(run),
   }));
   const prompts = promptsOf(rows, calls, spanOf, forPrompts);
+  const modelTotals = forModels.totalsOf(models.adders);
+  const toolTotals = forTools.totalsOf(tools.adders);
+  const nodeTotals = forNodes.totalsOf(graphs.adders);
+  const cut = allowances.filter(({ isExceeded }) => isExceeded);
   return {
-    modelTotals: forModels.totalsOf(models.adders),
-    toolTotals: forTools.totalsOf(tools.adders),
-    nodeTotals: forNodes.totalsOf(graphs.adders),
+    modelTotals,
+    toolTotals,
+    nodeTotals,
     graphs: paths,
-    sources: [...sources].sort(),
+    sources: sources.size > 0 ? [...sources].sort() : NONE,
     prompts,
-    resourceKeys: resourceKeysOf(rows),
-    cutLists: allowances.filter(({ isExceeded }) => isExceeded).map(({ list }) => list),
+    resourceKeys,
+    cutLists: cut.length > 0 ? cut.map(({ list }) => list) : NONE,
   };
 }
 
@@ -199,20 +212,26 @@ class GraphTotals {
     return this.#unnamed;
   }
 
-  paths(endsOf: (run: SpanOutline | undefined) => Parameters<typeof edgesTaken>[1]): GraphPath[] {
-    return Array.from(this.#graphs, ([name, { nodes, runs }]) => {
-      const edges = new Map<string, GraphPath["edges"][number]>();
-      for (const visits of runs.values()) {
-        for (const [from, to] of edgesTaken(visits, endsOf(visits[0].parent?.span))) {
-          const key = `${from}\0${to}`;
-          if (edges.has(key)) edges.get(key)![2]++;
-          else if (this.allowance.take(key.length)) edges.set(key, [from, to, 1]);
+  paths(
+    endsOf: (run: SpanOutline | undefined) => Parameters<typeof visitEdges>[1],
+  ): readonly GraphPath[] {
+    if (this.#graphs.size === 0) return NONE;
+    return [...this.#graphs].map(([name, { nodes, runs }]) => {
+      const edges: GraphPath["edges"] = [];
+      const targetsOf = new Map<string, Map<string, GraphPath["edges"][number]>>();
+      const take = (from: string, to: string): void => {
+        const targets = targetsOf.get(from) ?? targetsOf.set(from, new Map()).get(from)!;
+        const edge = targets.get(to);
+        if (edge) edge[2]++;
+        else if (this.allowance.take(from.length + to.length)) {
+          targets.set(to, edges[edges.push([from, to, 1]) - 1]);
         }
-      }
+      };
+      for (const visits of runs.values()) visitEdges(visits, endsOf(visits[0].parent?.span), take);
       return {
         name,
-        nodes: Array.from(nodes, ([name, { id, place }]) => [name, id, place]),
-        edges: [...edges.values()],
+        nodes: [...nodes].map(([name, { id, place }]) => [name, id, place]),
+        edges,
       };
     });
   }
@@ -227,10 +246,10 @@ function promptsOf(
   calls: readonly Call[],
   spanOf: SpanOf,
   allowance: Allowance,
-): string[] {
-  const [asked, versions] = [new Set<string>(), new Set<string>()];
+): readonly string[] {
+  const asked = new Set<string>(), versions = new Set<string>();
   const callers: (string | undefined)[] = [];
-  let [next, reads] = [0, 0];
+  let next = 0, reads = 0;
   for (const { span, depth } of rows) {
     const call = calls[next]?.span === span ? calls[next++] : undefined;
     const caller = callers[depth] = span.node?.name ?? span.agent ?? callers[depth - 1];
@@ -240,12 +259,11 @@ function promptsOf(
     if (asked.has(key)) continue;
     asked.add(key).add(`${call.model} `);
     if (!allowance.take(0, ++reads <= LIMITS.prompts)) break;
-    for (const record of [span, ...call.repeats]) {
-      const version = ask(record, "prompt", spanOf);
-      if (version && versions.add(version)) break;
-    }
+    let version = ask(span, "prompt", spanOf);
+    for (const repeat of call.repeats) version ??= ask(repeat, "prompt", spanOf);
+    if (version) versions.add(version);
   }
-  return [...versions].sort();
+  return versions.size > 0 ? [...versions].sort() : NONE;
 }
 
 function resourceKeysOf(rows: readonly Row[]): readonly number[] | null {

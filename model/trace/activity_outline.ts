@@ -9,13 +9,15 @@ import type { Span } from "../span/span.ts";
 import { cut, cutLine, LIMITS } from "../text/compact.ts";
 import { readEdges } from "../text/diagram.ts";
 
+type Edges = Map<string | null, Set<string | null>>;
+
 export interface ActivityOutline {
   /** The name of the graph or agent that it is a run of. */
   agent?: string;
   /** It is a graph's run, also one that its sender calls a chain. */
   isGraph?: boolean;
-  /** For a graph's run with a diagram: the ids at the ends of each edge, with a space between. */
-  edges?: ReadonlySet<string>;
+  /** For a graph's run with a diagram: by the id of each node, those that it leads to. */
+  edges?: Edges;
   isResuming?: boolean;
   /** Set if it is a visit to a graph's node. `id` is the node's in the diagram. */
   node?: { name: string; id: string | null; superstep: number | null };
@@ -24,7 +26,7 @@ export interface ActivityOutline {
 }
 
 /** One run after another has the same diagram, so their outlines share its edges. */
-let latest = { diagram: "", edges: new Set<string>() };
+let latest = { diagram: "", edges: new Map() as Edges };
 
 export function describeActivity(span: Span, kind: SpanKind, outline: ActivityOutline): void {
   if (kind === "model") return;
@@ -46,6 +48,7 @@ export function describeActivity(span: Span, kind: SpanKind, outline: ActivityOu
     const diagram = textAt(attributes, NODESTEP.diagram);
     if (diagram) outline.edges = edgesOf(diagram);
   }
+  if (kind === "run" || kind === "node") return;
   const sources = spanRetrieval(span)?.documents?.flatMap(({ source, id }) => {
     const name = source?.replace(/, page [^,]*$/, "") ?? id;
     return name ? cutLine(name, LIMITS.name) : [];
@@ -54,11 +57,14 @@ export function describeActivity(span: Span, kind: SpanKind, outline: ActivityOu
   if (sources?.length) outline.sources = [...new Set(sources)].slice(0, LIMITS.sources + 1);
 }
 
-function edgesOf(diagram: string): ReadonlySet<string> {
-  if (diagram !== latest.diagram) {
-    latest = { diagram, edges: new Set(readEdges(diagram).map(({ from, to }) => `${from} ${to}`)) };
+function edgesOf(diagram: string): Edges {
+  if (diagram === latest.diagram) return latest.edges;
+  const edges: Edges = new Map();
+  for (const { from, to } of readEdges(diagram)) {
+    edges.set(from, (edges.get(from) ?? new Set()).add(to));
   }
-  return latest.edges;
+  latest = { diagram, edges };
+  return edges;
 }
 
 /** A number for an attribute's key. Two keys may share one. */

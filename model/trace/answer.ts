@@ -133,12 +133,13 @@ function resultText(last: Message | undefined): string | undefined {
 
 /** What the model call that ended last said, leaving out those without messages. */
 function lastSaid(rows: readonly Row[], spanOf: SpanOf): Answer | null {
-  for (const row of outermost(rows, ({ span }) => span.kind === "model")) {
+  const calls = outermost(rows, ({ span }) => span.kind === "model");
+  for (const row of calls) {
     const span = spanOf(row.span);
     const output = outputMessages(span, {
       parent: row.parent ? spanOf(row.parent.span) : undefined,
     });
-    if (output.length === 0 && inputMessages(span).length === 0) continue;
+    if (output.length === 0 && row !== calls.at(-1) && inputMessages(span).length === 0) continue;
     const text = finalText(output.at(-1));
     return text ? { text, spanId: span.spanId } : null;
   }

@@ -6,6 +6,7 @@ import { END, START } from "../text/diagram.ts";
 import type { SpanOutline } from "./outline.ts";
 
 type Row = TreeRow<SpanOutline>;
+type Node = { name: string; id: string | null };
 
 /** Without a diagram, the edges between two wider supersteps would all be guesses. */
 const MAX_GUESSED_EDGES = 100;
@@ -25,45 +26,44 @@ export function graphOf({ span, parent }: Row): string {
 }
 
 /**
- * The edges that one run of a graph took, with repeats. `visits` are the nodes under its span.
+ * Tells of each edge that one run of a graph took. `visits` are the nodes under its span.
  * Between two supersteps these are all the edges that its diagram has, as in the replay.
  */
-export function edgesTaken(
+export function visitEdges(
   visits: readonly Row[],
   { fromStart, toEnd }: { fromStart: boolean; toEnd: boolean },
-): [from: string, to: string][] {
+  take: (from: string, to: string) => void,
+): void {
   const known = visits[0].parent?.span.edges;
   const layers = supersteps(visits.map(({ span }) => span));
-  if (fromStart) layers.unshift(new Map([[START, START]]));
-  if (toEnd) layers.push(new Map([[END, END]]));
-  const edges: [string, string][] = [];
+  if (fromStart) layers.unshift([{ name: START, id: START }]);
+  if (toEnd) layers.push([{ name: END, id: END }]);
   for (let at = 1; at < layers.length; at++) {
-    if (!known && layers[at - 1].size * layers[at].size > MAX_GUESSED_EDGES) continue;
-    for (const [from, fromId] of layers[at - 1]) {
-      for (const [to, toId] of layers[at]) {
-        if (known?.has(`${fromId} ${toId}`) ?? true) edges.push([from, to]);
+    if (!known && layers[at - 1].length * layers[at].length > MAX_GUESSED_EDGES) continue;
+    for (const from of layers[at - 1]) {
+      for (const to of layers[at]) {
+        if (!known || known.get(from.id)?.has(to.id)) take(from.name, to.name);
       }
     }
   }
-  return edges;
 }
 
-/** For each superstep, the diagram's id of each of its nodes, by name. */
-function supersteps(spans: SpanOutline[]): Map<string, string | null>[] {
+/** The nodes of each superstep, each once. */
+function supersteps(spans: SpanOutline[]): Node[][] {
   spans.sort((a, b) =>
     compare(a.start, b.start) || (a.node!.superstep ?? 0) - (b.node!.superstep ?? 0)
   );
-  const layers: Map<string, string | null>[] = [];
+  const layers: Node[][] = [];
   let layerEnd = 0n;
   spans.forEach(({ node, start, end }, at) => {
-    const { name, id, superstep } = node!;
+    const { name, superstep } = node!;
     const joins = at > 0 &&
       (superstep === null
         ? start + CLOCK_TICK < layerEnd
         : superstep === spans[at - 1].node!.superstep);
-    if (!joins) layers.push(new Map());
+    if (!joins) layers.push([node!]);
+    else if (!layers.at(-1)!.some((other) => other.name === name)) layers.at(-1)!.push(node!);
     if (!joins || end > layerEnd) layerEnd = end;
-    layers.at(-1)!.set(name, id);
   });
   return layers;
 }

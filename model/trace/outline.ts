@@ -15,11 +15,13 @@ import {
 } from "../conventions/open_telemetry.ts";
 import { rerunOf } from "../conventions/rerun.ts";
 import { textAt, toCount } from "../conventions/values.ts";
+import type { Message } from "../messages/messages.ts";
 import { type AppContext, NO_CONTEXT, spanContext, threadIn } from "../reading/context.ts";
 import { spendOf } from "../reading/cost.ts";
 import { fieldText, hidesFailure, spanHalt, spanKind, toolName } from "../reading/fields.ts";
 import { runInput, spanHint, spanQuestion } from "../reading/question.ts";
 import { anchorOf, resumeText, sideBranch } from "../reading/run_facts.ts";
+import { inputMessages } from "../reading/span_messages.ts";
 import type { Score } from "../scores/score.ts";
 import { spanScores } from "../scores/span_scores.ts";
 import type { Resource, Span, SpanSpend } from "../span/span.ts";
@@ -95,14 +97,25 @@ export type SpanOf = (outline: SpanOutline) => Span;
 /** These take a span's large values to read, so they are asked only of the few spans that matter. */
 const TOPICS = {
   input: (span: Span) => asQuestion(runInput(span)),
-  question: (span: Span) => asQuestion(spanQuestion(span, spanKind(span))),
+  question: (span: Span) => asQuestion(spanQuestion(span, spanKind(span), messagesOf)),
   hint: (span: Span) => asQuestion(spanHint(span, spanKind(span))),
   anchor: anchorOf,
   halt: spanHalt,
   hidesFailure,
   resumed: resumeText,
-  prompt: promptVersion,
+  prompt: (span: Span) => promptVersion(messagesOf(span)),
 };
+
+let latest: { span: Span; messages: Message[] } | undefined;
+
+/** The question and the prompt's version are often asked of one call, one after the other. */
+function messagesOf(span: Span): Message[] {
+  if (latest?.span === span) return latest.messages;
+  const messages = inputMessages(span);
+  if (!latest) queueMicrotask(() => latest = undefined);
+  latest = { span, messages };
+  return messages;
+}
 
 export type Topic = keyof typeof TOPICS;
 

@@ -36,18 +36,21 @@ export function productOf(run: Span, nodes: Nodes): Product | null {
   const final = fieldValue(run, "output");
   const initial = valueAt(run, NODESTEP.before) ?? firstState(nodes) ??
     valueAt(run, NODESTEP.input);
-  const before = stateIn(initial) ?? {};
+  let parsed: { state: JsonRecord | undefined } | undefined;
+  const initialState = (): JsonRecord | undefined => (parsed ??= { state: stateIn(initial) }).state;
   const after = stateIn(final) ?? lastUpdate(nodes);
   if (!after) return null;
 
-  const message = newMessage(messagesIn(before), messagesIn(after));
-  const isComparable = stateIn(initial) && !initial?.shortened && !final?.shortened;
+  const message = plainlyNew(messagesIn(after), initial?.text ?? "") ??
+    newMessage(messagesIn(initialState()), messagesIn(after));
   let written: Set<string> | null | undefined;
   const wrote = (key: string): boolean => {
     const value = after[key];
     if (value === null || (key === "messages" && messagesIn(after).every(readMessage))) {
       return false;
     }
+    const before = initialState() ?? {};
+    const isComparable = initialState() && !initial?.shortened && !final?.shortened;
     // OpenInference records an object that holds one text as that text, without its key.
     const differs = stringifyJson(value) !== stringifyJson(before[key]) && value !== initial?.text;
     if (differs && isComparable) return true;
@@ -103,6 +106,14 @@ function writtenFields(
       !isEcho || stringifyJson(update[key]) !== stringifyJson(before[key])
     );
   }));
+}
+
+/** The usual case, which spares reading a thread's history: the last message has a new id. */
+function plainlyNew(after: unknown[], before: string): Message | undefined {
+  const last = after.length > 0 ? readMessage(after.at(-1)) : null;
+  const isReply = last?.role === "assistant" || last?.role === "tool";
+  // JSON could have escaped any other character.
+  return isReply && /^[\w-]+$/.test(last.id ?? "") && !before.includes(last.id!) ? last : undefined;
 }
 
 function newMessage(before: unknown[], after: unknown[]): Message | undefined {

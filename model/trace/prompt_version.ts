@@ -1,7 +1,5 @@
 import { createHash } from "node:crypto";
-import { messageText } from "../messages/messages.ts";
-import { inputMessages } from "../reading/span_messages.ts";
-import type { Span } from "../span/span.ts";
+import { type Message, messageText } from "../messages/messages.ts";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
 /** What a template fills in anew for each run: dates, times of day and UUIDs. */
@@ -21,13 +19,13 @@ const REMEMBERED_LENGTH = 100_000;
 let latest = { text: "", version: "" };
 
 /**
- * Eight hex digits that name the system prompt of a model call, if it has one.
+ * Eight hex digits that name the system prompt among a call's messages, if there is one.
  *
  * @example
- * promptVersion(span); // "3fa85f64"
+ * promptVersion(inputMessages(span)); // "3fa85f64"
  */
-export function promptVersion(span: Span): string | undefined {
-  const messages = inputMessages(span);
+export function promptVersion(messages: readonly Message[]): string | undefined {
+  if (messages[0]?.role !== "system") return undefined;
   // A system message further on is a remark about the conversation.
   const firstOther = messages.findIndex(({ role }) => role !== "system");
   const text = messages.slice(0, firstOther < 0 ? undefined : firstOther)

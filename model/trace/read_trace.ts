@@ -130,6 +130,10 @@ function summarizeRows(
   const status = statusOf(rows, outer, spanOf);
   const hasCompleted = status === "completed";
   const resumed = outer && outer.kind !== "node" ? ask(outer, "resumed", spanOf) ?? null : null;
+  const { user, tags, metadata } = joinContexts(spans.map(({ context }) => context));
+  const isResumed = resumed !== null;
+  const activity = activityOf(rows, calls, spanOf, { outer, isResumed, hasCompleted });
+  // Each field is named, because V8 builds an object with a spread in it one field at a time.
   return {
     name: graph ? cut(runSpanName(graph), LIMITS.name) : head.name,
     agent: outer?.agent ?? outer?.graph ?? (outer ?? head).name,
@@ -138,7 +142,9 @@ function summarizeRows(
     // A rerun often has its recording's thread id, but answers no pause of that thread.
     thread: thread !== null && rerunOf ? cut(`${thread} (rerun)`, LIMITS.id) : thread,
     rerunOf,
-    ...joinContexts(spans.map(({ context }) => context)),
+    user,
+    tags,
+    metadata,
     sessions: distinct(spans, (span) => span.session, LIMITS.sessions),
     experiment: first((span) => span.sender.experiment),
     batch: first((span) => span.sender.batch),
@@ -168,7 +174,14 @@ function summarizeRows(
     isVerdict: head.isJudge || (judged !== undefined && onlyJudges(spans)),
     startUs,
     durationMs,
-    ...activityOf(rows, calls, spanOf, { outer, isResumed: resumed !== null, hasCompleted }),
+    modelTotals: activity.modelTotals,
+    toolTotals: activity.toolTotals,
+    nodeTotals: activity.nodeTotals,
+    graphs: activity.graphs,
+    sources: activity.sources,
+    prompts: activity.prompts,
+    resourceKeys: activity.resourceKeys,
+    cutLists: activity.cutLists,
     // Last, since it may need a span that is not at hand, and what was asked before is remembered.
     answer: hasCompleted ? answerOf(rows, outer, spanOf) : null,
   };

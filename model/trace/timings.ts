@@ -5,7 +5,9 @@ const LOG_GROWTH = Math.log(1.02);
 /** Bin 0 is for no time at all. Bin 1 ends at a nanosecond, and the last after 500 years. */
 const SHORTEST_MS = 1e-6, BINS = 2250;
 /** Up to here a list takes less memory than a counter for every bin. */
-const MAX_LISTED = 512;
+const MAX_LISTED = 1024;
+/** Where a list's bins are counted, to put them in order. It is all zeros between two uses. */
+const SCRATCH = new Uint32Array(BINS);
 
 /** Pairs of a bin and its count, in rising order of the bins. */
 export type Bins = readonly number[];
@@ -44,16 +46,17 @@ export class Timings {
 
   bins(): Bins {
     const listed = this.#listed;
-    if (listed.length === 2) return [...listed];
-    const bins: number[] = [];
-    this.#counts?.forEach((count, bin) => count > 0 && bins.push(bin, count));
-    const packed = new Float64Array(listed.length / 2)
-      .map((_, at) => listed[2 * at] * 2 ** 32 + listed[2 * at + 1]).sort();
-    for (const pair of packed) {
-      const bin = Math.floor(pair / 2 ** 32);
-      if (bins.length > 0 && bins[bins.length - 2] === bin) bins[bins.length - 1] += pair % 2 ** 32;
-      else bins.push(bin, pair % 2 ** 32);
+    if (listed.length === 2 || this.count === 0) return listed.slice();
+    const counts = this.#counts ?? SCRATCH;
+    let [first, last] = this.#counts ? [0, BINS - 1] : [BINS, 0];
+    for (let at = 0; at < listed.length; at += 2) {
+      counts[listed[at]] += listed[at + 1];
+      first = Math.min(first, listed[at]);
+      last = Math.max(last, listed[at]);
     }
+    const bins: number[] = [];
+    for (let bin = first; bin <= last; bin++) if (counts[bin] > 0) bins.push(bin, counts[bin]);
+    for (let at = 0; at < listed.length; at += 2) SCRATCH[listed[at]] = 0;
     return bins;
   }
 
@@ -81,6 +84,7 @@ export class Timings {
   #count(bin: number, count: number): void {
     this.count += count;
     if (this.#counts) return void (this.#counts[bin] += count);
+    if (this.#listed.length === 0) return void (this.#listed = [bin, count]);
     if (this.#listed.push(bin, count) < MAX_LISTED) return;
     const counts = this.#counts = new Uint32Array(BINS);
     for (let at = 0; at < MAX_LISTED; at += 2) counts[this.#listed[at]] += this.#listed[at + 1];
