@@ -4,7 +4,7 @@ import { Icon } from "./icons.tsx";
 import { onDemand } from "./on_demand.ts";
 
 /** The last term, if it could be the start of a filter that has no value yet. */
-const BEGUN = /(?<=(?:^|\s)-?)[a-z.]{2,}:?$/;
+const BEGUN = /(?<=(?:^|\s)-?)(?:[a-z.]{2,}:?|(?:meta|score)\.[^\s:"]+:)$/;
 
 const examples = onDemand(() => import("./search_examples.tsx"));
 

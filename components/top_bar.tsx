@@ -5,12 +5,29 @@ import SearchField from "../islands/search_field.tsx";
 import SignOut from "../islands/sign_out.tsx";
 
 /** The viewer's main pages. */
-const SECTIONS = [{ href: "/", name: "Traces" }, { href: "/experiments", name: "Experiments" }];
+const SECTIONS = [{ href: "/", name: "Traces" }, { href: "/threads", name: "Threads" }, {
+  href: "/stats",
+  name: "Trends",
+}, { href: "/experiments", name: "Experiments" }];
+
+/** The pages that a search narrows, and the parameters that a new search leaves as they are. */
+const SEARCHED: Record<string, string[]> = {
+  "/": ["sort", "answers"],
+  "/threads": [],
+  "/stats": ["period", "by", "sort"],
+  "/stats/map": ["period", "graph"],
+  "/stats/common": ["period"],
+};
 
 export function TopBar(
   { url, hasToken, isReadOnly }: { url: URL; hasToken: boolean; isReadOnly: boolean },
 ): VNode {
-  const onList = url.pathname === "/";
+  const { pathname, searchParams } = url;
+  const isSearched = Object.hasOwn(SEARCHED, pathname);
+  const kept = [...searchParams].filter(([name]) =>
+    isSearched && SEARCHED[pathname].includes(name)
+  );
+  const section = pathname.startsWith("/stats/") ? "/stats" : pathname;
   return (
     <header class="top-bar">
       <a class="skip-link button" href="#main">Skip to the content</a>
@@ -22,13 +39,18 @@ export function TopBar(
         <>
           <nav aria-label="Main">
             {SECTIONS.map(({ href, name }) => (
-              <a key={href} href={href} aria-current={url.pathname === href ? "page" : undefined}>
+              <a key={href} href={href} aria-current={section === href ? "page" : undefined}>
                 {name}
               </a>
             ))}
           </nav>
           <Connection hasToken={hasToken} />
-          <SearchField q={onList ? readSearch(url.searchParams).q : ""} onList={onList} />
+          <SearchField
+            q={isSearched ? readSearch(searchParams).q : ""}
+            path={isSearched ? pathname : "/"}
+            kept={kept}
+            onList={pathname === "/"}
+          />
           {isReadOnly && (
             <span class="badge read-only" title="Signed in with the read token">Read-only</span>
           )}

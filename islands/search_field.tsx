@@ -8,8 +8,16 @@ import { onSearch, showSearch } from "./list/search_address.ts";
 
 const TYPING_PAUSE_MS = 90;
 
+interface SearchFieldProps {
+  q: string;
+  /** The page that shows the results, and the parameters that it is given beside the search. */
+  path: string;
+  kept: [name: string, value: string][];
+  onList: boolean;
+}
+
 /** The top bar's search. Above the list it searches as you type, and elsewhere it is a plain form. */
-export default function SearchField({ q, onList }: { q: string; onList: boolean }): VNode {
+export default function SearchField({ q, path, kept, onList }: SearchFieldProps): VNode {
   const [text, setText] = useState(q);
   const timer = useRef<ReturnType<typeof setTimeout>>();
   // One history entry for each stretch of typing, not for each letter.
@@ -48,7 +56,7 @@ export default function SearchField({ q, onList }: { q: string; onList: boolean 
     <form
       class="search"
       role="search"
-      action="/"
+      action={path}
       onSubmit={(event) => {
         if (!onList) return;
         event.preventDefault();
@@ -71,6 +79,7 @@ export default function SearchField({ q, onList }: { q: string; onList: boolean 
         />
         <kbd aria-hidden="true">/</kbd>
       </label>
+      {kept.map(([name, value]) => <input key={name} type="hidden" name={name} value={value} />)}
       <SearchHelp field={field} text={text} />
     </form>
   );

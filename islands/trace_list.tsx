@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { listAddress } from "../model/views/addresses.ts";
+import { searchAddress } from "../model/views/addresses.ts";
 import { DatasetButton } from "../components/dataset_button.tsx";
 import { DeleteButton } from "../components/delete_button.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
 import { FirstTrace, type Receiver } from "../components/list/first_trace.tsx";
+import { ListViews } from "../components/list/list_views.tsx";
 import { PickedRuns, togglePick } from "../components/list/picked_runs.tsx";
 import { TraceColumns, TraceRow } from "../components/list/trace_row.tsx";
 import { SearchNoMatch } from "../components/search_no_match.tsx";
@@ -13,7 +14,9 @@ import { TryAgain } from "../components/try_again.tsx";
 import { describeDamaged } from "../model/search/damaged.ts";
 import { formatCount } from "../model/text/format.ts";
 import type { Summary } from "../model/trace/summary.ts";
+import { stepTermOf } from "../model/search/step_term.ts";
 import { site } from "../model/views/site.ts";
+import FilterBar from "./filter_bar.tsx";
 import ImportDrop from "./import_drop.tsx";
 import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
 import { LiveSwitch } from "./list/live_switch.tsx";
@@ -31,7 +34,9 @@ export default function TraceList(
   const { results, showHeld, searching, toggleSearch, problem, retry, live, setLive } = useResults(
     initial,
   );
-  const { search: { q, cursor }, traces, older, incomplete, damaged } = results;
+  const { search, traces, older, incomplete, damaged } = results;
+  const { q, cursor, sort, answers } = search;
+  const step = results.problem ? undefined : stepTermOf(q)?.source;
   const [picked, setPicked] = useState<readonly Summary[]>([]);
   const pick = (trace: Summary): void => setPicked(togglePick(picked, trace));
   usePageShortcuts({ j: down, k: up });
@@ -56,11 +61,17 @@ export default function TraceList(
           {site.canWrite && <ImportDrop />}
           <LiveSwitch
             live={live}
-            disabled={!searching && Boolean(problem || incomplete)}
+            disabled={!!sort || (!searching && Boolean(problem || incomplete))}
             onChange={setLive}
           />
         </div>
       </div>
+      {(traces.length > 0 || q.trim()) && (
+        <div class="toolbar list-toolbar">
+          <FilterBar q={results.problem ? "" : q} path="/" params={{ sort, answers }} />
+          <ListViews search={search} />
+        </div>
+      )}
       {problem && (
         <div class="callout list-problem" data-status="paused" role="alert">
           <Icon name="warning" />
@@ -83,13 +94,15 @@ export default function TraceList(
       {traces.length > 0 && (
         <table class="table traces" aria-label="Traces">
           <thead>
-            <TraceColumns />
+            <TraceColumns search={search} />
           </thead>
           <tbody onKeyDown={(event) => runShortcut(event, { ArrowDown: down, ArrowUp: up })}>
             {traces.map((trace) => (
               <TraceRow
                 key={trace.traceId}
                 trace={trace}
+                showsAnswer={!!answers}
+                step={step}
                 picked={picked.some(({ traceId }) => traceId === trace.traceId)}
                 onPick={pick}
               />
@@ -102,13 +115,15 @@ export default function TraceList(
       {(cursor || older) && !(incomplete && searching) && (
         <nav class="list-pages" aria-label="Pages">
           {cursor && (
-            <a class="button" href={listAddress(q)}>
-              <Icon name="first" />Newest traces
+            <a class="button" href={searchAddress({ ...search, cursor: null })}>
+              <Icon name="first" />
+              {sort ? "First page" : "Newest traces"}
             </a>
           )}
           {older && (
-            <a class="button" href={listAddress(q, older)} rel="next">
-              Older traces<Icon name="right" />
+            <a class="button" href={searchAddress({ ...search, cursor: older })} rel="next">
+              {sort ? "Next page" : "Older traces"}
+              <Icon name="right" />
             </a>
           )}
         </nav>
@@ -118,7 +133,7 @@ export default function TraceList(
 }
 
 function describe(
-  { search: { q, cursor }, traces: { length }, older, incomplete }: Results,
+  { search: { q, cursor, sort }, traces: { length }, older, incomplete }: Results,
 ): string {
   const noun = length === 1 ? "trace" : "traces";
   const count = length === 0 ? "No" : formatCount(length);
@@ -127,6 +142,8 @@ function describe(
       Math.floor(incomplete.searched * 100)
     }% of all searched`;
   }
+  const matching = q.trim() && ` matching “${q.trim()}”`;
+  if (sort) return `${count}${cursor ? " more" : ""} ${noun}${matching}, by ${sort}`;
   const rows = cursor ? `${count} older` : older ? `The newest ${count}` : count;
-  return `${rows} ${noun}${q.trim() && ` matching “${q.trim()}”`}`;
+  return `${rows} ${noun}${matching}`;
 }

@@ -48,7 +48,15 @@ const overStdio = (...args: string[]) => connect(new StdioClientTransport(comman
 
 async function investigate({ client, call, follow }: Awaited<ReturnType<typeof connect>>) {
   const { tools } = await client.listTools();
-  assert.deepEqual(tools.map(({ name }) => name), ["list", "search", "show", "errors", "diff"]);
+  assert.deepEqual(tools.map(({ name }) => name), [
+    "list",
+    "search",
+    "show",
+    "errors",
+    "diff",
+    "stats",
+    "common",
+  ]);
   assert.ok(tools.every(({ annotations }) => annotations?.readOnlyHint));
   assert.match(tools[1].description!, /status:failed/);
 

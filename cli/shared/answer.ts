@@ -32,7 +32,7 @@ export async function answer(
   const voice: Voice = (next, args, side) => {
     const named = isOfTwoFiles && next === "diff" ? { ...args, a: undefined, b: undefined } : args;
     const files = isOfTwoFiles && side ? [paths[side === "a" ? 0 : 1]] : paths;
-    const source = files.flatMap((path) => next === "search" ? ["--file", path] : asPath(path));
+    const source = files.flatMap((path) => takesTerms(next) ? ["--file", path] : asPath(path));
     const remote = paths.length === 0 && server !== usual ? ["--server", server] : [];
     return ["nodeartifact", next, ...wordsOf(next, named), ...source, ...remote].map(shellWord)
       .join(
@@ -43,6 +43,10 @@ export async function answer(
   return reply;
 }
 
+function takesTerms(question: Question): boolean {
+  return QUESTIONS[question].operands.includes("query");
+}
+
 function wordsOf(question: Question, args: Arguments): string[] {
   const { operands } = QUESTIONS[question];
   const flags = Object.entries(args).flatMap(([name, value]) => {
@@ -50,7 +54,7 @@ function wordsOf(question: Question, args: Arguments): string[] {
     return value === true ? [`--${name}`] : [`--${name}`, String(value)];
   });
   const values = operands.flatMap((name) => args[name] as string ?? []);
-  return [...question === "search" ? values.flatMap(asOperands) : values, ...flags];
+  return [...takesTerms(question) ? values.flatMap(asOperands) : values, ...flags];
 }
 
 /** A path that could be taken for an id or a flag says that it is one. */

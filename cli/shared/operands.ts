@@ -30,14 +30,17 @@ export function missingPath(paths: readonly string[]): string | undefined {
 }
 
 /** Tells the terms of a search from paths. A bare word is a term, whatever the folder holds. */
-export function splitTerms(operands: readonly string[]): { terms: string[]; paths: string[] } {
+export function splitTerms(
+  operands: readonly string[],
+  needsTerm = true,
+): { terms: string[]; paths: string[] } {
   const { terms = [], paths = [] } = Object.groupBy(operands, (operand) => {
     const isTraceFile = /^[^\s:]+\.(?:jsonl|ndjson|pb|gz)$/.test(operand);
     const exists = /[\\/.]/.test(operand) && existsSync(operand);
     return operand === "-" || isTraceFile || exists ? "paths" : "terms";
   });
   // Something has to be searched for, and it may be the name of a file.
-  return terms.length === 0
+  return terms.length === 0 && needsTerm
     ? { terms: paths.slice(0, 1), paths: paths.slice(1) }
     : { terms, paths };
 }

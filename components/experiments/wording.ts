@@ -3,8 +3,6 @@ import { queryFor } from "../../model/experiments/measures.ts";
 import { formatCount, UNKNOWN } from "../../model/text/format.ts";
 import { listAddress } from "../../model/views/addresses.ts";
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-
 export function experimentAddress(a: string, b?: string): string {
   return `/experiments?${new URLSearchParams(b === undefined ? { a } : { a, b })}`;
 }
@@ -24,13 +22,6 @@ export function runsAddress({ name, within }: RunChoice, cursor?: string): strin
   return `/experiments?${new URLSearchParams(values.map(([key, value]) => [key, `${value}`]))}`;
 }
 
-/** A share from 0 to 1. Only none is 0%, and only all is 100%. */
-export function formatRate(rate: number | null): string {
-  if (rate === null) return UNKNOWN;
-  if (rate > 0 && rate < 0.001) return "<0.1%";
-  return rate < 1 && rate > 0.999 ? ">99.9%" : `${Math.round(rate * 1000 + 1e-9) / 10}%`;
-}
-
 /** Always with two decimals, so that a column of means lines up. */
 export function formatMeanScore(score: number | null): string {
   return score === null ? UNKNOWN : score.toFixed(2);
@@ -41,7 +32,4 @@ export function formatMean(count: number | null): string {
   return formatCount(count === null ? null : Math.round(count));
 }
 
-/** Such as `12.5K`. */
-export function formatCompact(count: number): string {
-  return compact.format(count);
-}
+export { formatCompact, formatRate } from "../../model/text/amounts.ts";

@@ -18,6 +18,7 @@ import { SaveAsTest } from "../rerun/links.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
+import { ContextFigures } from "./context_figures.tsx";
 import { Figure } from "./figure.tsx";
 import { OutcomeLine } from "./outcome_line.tsx";
 import { ScoreFigures } from "./score_figures.tsx";
@@ -75,6 +76,7 @@ export function TraceHeading(
       {presence === "deleted" && <DeletedNotice what="trace" />}
       {!presence && <DeletionWatch traceId={traceId} />}
       {outcome && <OutcomeLine traceId={traceId} outcome={outcome} />}
+      <ContextFigures {...summary} />
       <div class="trace-bar">
         <nav class="tabs" aria-label="Views of the trace">
           {(graph || tab === "graph") && (

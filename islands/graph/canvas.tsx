@@ -1,11 +1,11 @@
-import { type ComponentChildren, h, type JSX } from "preact";
+import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
-import { Icon, type IconName } from "../../components/icons.tsx";
 import { type Camera, createCamera } from "./camera.ts";
-import type { Drawing, DrawnPart, Shape } from "./drawing.ts";
-import { BADGE_REACH, DiagramNode } from "./diagram_node.tsx";
+import type { Drawing, DrawnPart } from "./drawing.ts";
+import { DiagramNode } from "./diagram_node.tsx";
 import { type Phase, phasesAt, visitsByNode } from "./marks.ts";
+import { elementOf, Stage } from "./stage.tsx";
 
 export { draw } from "./drawing.ts";
 
@@ -15,9 +15,6 @@ export interface DiagramProps {
   onSelect: (index: number) => void;
 }
 
-const MARGIN = BADGE_REACH + 2;
-/** A small diagram is enlarged this much at most. */
-const LARGEST_FIT = 1.2;
 /** Where edges share a stretch, the later in this order is on top. */
 const LAYERS: (Phase | undefined)[] = [undefined, "ahead", "past", "parallel", "current"];
 
@@ -56,64 +53,30 @@ export function Canvas(
     </g>
   );
   const layerOf = ({ id }: DrawnPart): number => LAYERS.indexOf(phases.edges.get(id));
-  const zoom = (icon: IconName, label: string, move: "zoomIn" | "zoomOut" | "fit"): JSX.Element => (
-    <button
-      type="button"
-      class="button square"
-      aria-label={label}
-      title={label}
-      onClick={() => camera.current![move]()}
-    >
-      <Icon name={icon} />
-    </button>
-  );
-  const [width, height] = [drawing.width + 2 * MARGIN, drawing.height + MARGIN];
   return (
-    <div class="diagram">
-      <div class="diagram-frame">
-        <div class="diagram-stage">
-          <svg
-            ref={svg}
-            role="group"
-            aria-label={`The graph ${run.graphName ?? "of the run"}`}
-            viewBox={`${drawing.left - MARGIN} ${drawing.top - MARGIN / 2} ${width} ${height}`}
-            style={{ maxWidth: width * LARGEST_FIT, maxHeight: height * LARGEST_FIT }}
+    <Stage {...{ drawing, svg, camera }} label={`The graph ${run.graphName ?? "of the run"}`}>
+      <g>{drawing.clusters.map((part) => group("cluster", part))}</g>
+      <g>
+        {drawing.edges.toSorted((a, b) => layerOf(a) - layerOf(b))
+          .map((part) => group("edge", part))}
+      </g>
+      <g>{drawing.labels.map((part) => group("edge-label", part))}</g>
+      <g>
+        {drawing.nodes.map((node) => (
+          <DiagramNode
+            key={node.id}
+            node={node}
+            run={run}
+            index={index}
+            phase={phases.nodes.get(node.id)}
+            visits={visits.get(node.id)}
+            onSelect={(byKey) => (byKey || !camera.current!.dragged()) && selectNode(node.id)}
+            onFocus={(element) => camera.current!.show(element)}
           >
-            <g>{drawing.clusters.map((part) => group("cluster", part))}</g>
-            <g>
-              {drawing.edges.toSorted((a, b) => layerOf(a) - layerOf(b))
-                .map((part) => group("edge", part))}
-            </g>
-            <g>{drawing.labels.map((part) => group("edge-label", part))}</g>
-            <g>
-              {drawing.nodes.map((node) => (
-                <DiagramNode
-                  key={node.id}
-                  node={node}
-                  run={run}
-                  index={index}
-                  phase={phases.nodes.get(node.id)}
-                  visits={visits.get(node.id)}
-                  onSelect={(byKey) => (byKey || !camera.current!.dragged()) && selectNode(node.id)}
-                  onFocus={(element) => camera.current!.show(element)}
-                >
-                  {shapes.get(node)}
-                </DiagramNode>
-              ))}
-            </g>
-          </svg>
-        </div>
-      </div>
-      <div class="diagram-zoom button-group">
-        {zoom("minus", "Zoom out", "zoomOut")}
-        {zoom("fit", "Fit the diagram", "fit")}
-        {zoom("plus", "Zoom in", "zoomIn")}
-      </div>
-    </div>
+            {shapes.get(node)}
+          </DiagramNode>
+        ))}
+      </g>
+    </Stage>
   );
-}
-
-function elementOf(shape: Shape | string): ComponentChildren {
-  if (typeof shape === "string") return shape;
-  return h(shape.tag, shape.attributes, shape.children.map(elementOf));
 }

@@ -1,32 +1,17 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../../components/icons.tsx";
 import type { DiagramProps } from "./canvas.tsx";
-import type { Drawing } from "./drawing.ts";
-
-interface Drawn {
-  Canvas?: typeof import("./canvas.tsx").Canvas;
-  drawing?: Drawing;
-  error?: string;
-}
+import { useDrawing } from "./use_drawing.ts";
 
 /** Loads Mermaid and draws the run's diagram, or says why there is none. */
 export function Diagram({ waits, ...props }: DiagramProps & { waits: boolean }): JSX.Element {
   const source = props.run.diagram;
-  const [{ Canvas, drawing, error }, setDrawn] = useState<Drawn>({});
-  useEffect(() => {
-    if (source === null || waits) return;
-    let wanted = true;
-    import("./canvas.tsx")
-      .then(async ({ Canvas, draw }): Promise<Drawn> => (
-        { Canvas, drawing: await draw(source, getComputedStyle(document.body).fontFamily) }
-      ))
-      .catch((error): Drawn => ({ error: error.message.split("\n")[0] }))
-      .then((drawn) => wanted && setDrawn(drawn));
-    return () => void (wanted = false);
-  }, [source, waits]);
+  const { module, drawing, error } = useDrawing(
+    waits ? null : source,
+    () => import("./canvas.tsx"),
+  );
 
-  if (Canvas && drawing) return <Canvas {...props} drawing={drawing} />;
+  if (module && drawing) return <module.Canvas {...props} drawing={drawing} />;
   if (source !== null && error === undefined) return <div class="diagram" aria-busy="true" />;
   return (
     <div class="diagram is-missing" tabIndex={0}>

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { listAddress, readSearch, type Search } from "../../model/views/addresses.ts";
+import { readSearch, type Search, searchAddress } from "../../model/views/addresses.ts";
 import { withBase } from "../../model/views/site.ts";
 
 /**
@@ -14,7 +14,8 @@ function readAddress(): void {
 
 /** Puts a search into the address bar, as a new history entry or in place of the current one. */
 export function showSearch(q: string, entry: "push" | "replace"): void {
-  history[`${entry}State`](null, "", withBase(listAddress(q)));
+  const shown = readSearch(new URLSearchParams(location.search));
+  history[`${entry}State`](null, "", withBase(searchAddress({ ...shown, q, cursor: null })));
   readAddress();
 }
 

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { listAddress, type Search } from "../../model/views/addresses.ts";
+import { type Search, searchAddress } from "../../model/views/addresses.ts";
 import { requestOk } from "../../components/browser/mod.ts";
 import { follow } from "../live/follow.ts";
 import { type Kept, keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
@@ -67,16 +67,16 @@ export function useResults(initial: Results): LiveResults {
   }
 
   /** A long search comes in parts, each shown as it arrives, until the page is full. */
-  async function load({ q, cursor }: Search, soFar?: Results): Promise<void> {
+  async function load(search: Search, soFar?: Results): Promise<void> {
+    const { q, cursor } = search;
     request.current?.abort();
     const { signal } = request.current = new AbortController();
     setSearching(true);
     setRetry(null);
     try {
       do {
-        const response = await requestOk(listAddress(q, soFar?.older ?? cursor, "/results"), {
-          signal,
-        });
+        const address = searchAddress({ ...search, cursor: soFar?.older ?? cursor }, "/results");
+        const response = await requestOk(address, { signal });
         const found: Results = await response.json();
         setProblem(found.problem ?? null);
         if (!soFar) {
@@ -92,7 +92,7 @@ export function useResults(initial: Results): LiveResults {
     } catch (error) {
       if (signal.aborted) return;
       setProblem(`The search failed. ${(error as Error).message}`);
-      setRetry(() => () => load({ q, cursor }, soFar));
+      setRetry(() => () => load(search, soFar));
     }
     setSearching(false);
   }
@@ -109,9 +109,10 @@ export function useResults(initial: Results): LiveResults {
   }, []);
 
   useLayoutEffect(() => {
-    if (!live || searching || problem || shown.current.incomplete) return;
-    const { search: { q, cursor }, version } = shown.current;
-    return follow(listAddress(q, cursor, "/live"), version, { traces: showLatest });
+    const { search, version, incomplete } = shown.current;
+    // Sorting reads the whole store, which is too much for each change of it.
+    if (!live || searching || problem || incomplete || search.sort) return;
+    return follow(searchAddress(search, "/live"), version, { traces: showLatest });
   }, [live, searching, problem]);
 
   useLayoutEffect(() => {

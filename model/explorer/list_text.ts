@@ -10,9 +10,11 @@ const HEADINGS = ["TRACE", "STATUS", "STARTED (UTC)", "TIME", "TOKENS", "COST", 
 
 export function listText(reply: TraceList, args: Arguments, voice: Voice): string {
   const { traces, cursor, incomplete } = reply;
-  const { query, limit } = args;
-  const older = cursor && voice(query ? "search" : "list", { query, limit, cursor });
-  const onwards = older ? [incomplete ? "Search on" : "Older", older] as [string, string] : null;
+  const { query, sort, limit } = args;
+  const older = cursor && voice(query ? "search" : "list", { query, sort, limit, cursor });
+  const onwards = older
+    ? [incomplete ? "Search on" : sort ? "More" : "Older", older] as [string, string]
+    : null;
   const damage = reply.damaged ? [describeDamaged(reply.damaged)] : [];
   if (traces.length === 0) return blocks(emptyText(reply, args, voice), damage, hints(onwards));
 

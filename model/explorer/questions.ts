@@ -37,6 +37,21 @@ export const ARGUMENTS = {
     meaning: "the first run; given alone, it is compared with the run that it edits",
   },
   b: { type: "text", meaning: "the second run" },
+  sort: {
+    type: "text",
+    placeholder: "amount",
+    meaning: "the greatest first, by duration, cost or tokens",
+  },
+  period: {
+    type: "text",
+    placeholder: "length",
+    meaning: "only the runs of the last 1h, 24h, 7d and so on; by default all time",
+  },
+  by: {
+    type: "text",
+    placeholder: "name",
+    meaning: "group by model, tool, node, service, agent, user, tag, prompt, source or meta.KEY",
+  },
   all: { type: "flag", meaning: "include the SDK's own spans" },
   full: { type: "flag", meaning: "cut and page nothing" },
   step: { type: "number", min: 1, meaning: "open this step of the run, from 1" },
@@ -54,7 +69,7 @@ export type Arguments = {
   ];
 };
 
-export type Question = "list" | "search" | "show" | "errors" | "diff";
+export type Question = "list" | "search" | "show" | "errors" | "diff" | "stats" | "common";
 
 interface QuestionForm {
   purpose: string;
@@ -70,13 +85,13 @@ export const QUESTIONS: Record<Question, QuestionForm> = {
   list: {
     purpose: "list the newest runs, with their status, question, time, tokens and cost",
     operands: [],
-    options: ["cursor", "limit"],
+    options: ["sort", "cursor", "limit"],
   },
   search: {
     purpose:
       "find runs by words and filters, or by text inside their prompts, answers and tool calls",
     operands: ["query"],
-    options: ["cursor", "limit"],
+    options: ["sort", "cursor", "limit"],
     required: "query",
   },
   show: {
@@ -98,6 +113,21 @@ export const QUESTIONS: Record<Question, QuestionForm> = {
     operands: ["a", "b"],
     options: ["row", "part", "offset", "full", "limit"],
     meanings: { part: "list the changes in one part of the row, such as prompt or state" },
+  },
+  stats: {
+    purpose: "count runs, failures, time, tokens, cost and scores, over time or by a group, with " +
+      "their change from the period before, and errors by cause",
+    operands: ["query"],
+    options: ["period", "by", "sort", "limit"],
+    meanings: { sort: "order the groups by count, errors, p50, p95, time, tokens or cost" },
+  },
+  common: {
+    purpose: "rank what sets the runs of a search apart from their agent's other runs, such as " +
+      "a model, prompt, tool, edge, source or tag",
+    operands: ["query"],
+    options: ["period"],
+    required: "query",
+    meanings: { query: "the bad runs, such as: status:failed, or score.thumbs:0" },
   },
 };
 

@@ -1,4 +1,5 @@
 import type { Comparison } from "../compare/comparison.ts";
+import type { Common, Stats } from "../stats/views.ts";
 import type { TraceErrors } from "./causes.ts";
 import type { Arguments, Listed, Question } from "./questions.ts";
 import type { SpanView } from "./span_parts.ts";
@@ -31,7 +32,15 @@ export interface RunDiff extends Comparison {
 }
 
 /** Plain data, which is what `--json` prints. */
-export type Reply = TraceList | TraceView | SpanView | TraceErrors | ErrorGroups | RunDiff;
+export type Reply =
+  | TraceList
+  | TraceView
+  | SpanView
+  | TraceErrors
+  | ErrorGroups
+  | RunDiff
+  | Stats
+  | Common;
 
 /** Answers questions, from a store or from a server. */
 export type Ask = (question: Question, args: Arguments, signal?: AbortSignal) => Promise<Reply>;

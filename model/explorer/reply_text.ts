@@ -4,6 +4,7 @@ import { listText } from "./list_text.ts";
 import type { Arguments, Voice } from "./questions.ts";
 import type { Reply } from "./replies.ts";
 import { spanText, traceText } from "./show_text.ts";
+import { commonText, statsText } from "./stats_text.ts";
 
 /**
  * A reply as text for a terminal or a model. It ends with what to ask next, in the reader's voice.
@@ -25,5 +26,9 @@ export function replyText(reply: Reply, args: Arguments, voice: Voice): string {
       return groupsText(reply, args, voice);
     case "diff":
       return diffText(reply, args, voice);
+    case "stats":
+      return statsText(reply, args, voice);
+    case "common":
+      return commonText(reply, voice);
   }
 }

@@ -1,12 +1,13 @@
 // All the runs of one graph, on its diagram.
 import { edgeName, inGraph, joinSearch, nameTerm } from "../search/terms.ts";
-import { DiagramWriter, END, readEdges, START } from "../text/diagram.ts";
+import { DiagramWriter, END, nodeLabel, readEdges, START } from "../text/diagram.ts";
+import { counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { startMsOf, type TraceRecord } from "../trace/summary.ts";
 import { countCaveats, figuresOf } from "./figures.ts";
 import { Group, MAX_GROUPS, RunFacts, ScoreNames } from "./groups.ts";
 import type { Period } from "./period.ts";
 import type { Tally } from "./tally.ts";
-import type { GraphMap } from "./views.ts";
+import type { Figures, GraphMap } from "./views.ts";
 
 interface Edge {
   count: number;
@@ -60,57 +61,55 @@ export class GraphTally implements Tally {
 
   /** `sent` is the graph's own diagram, if it has one. `q` has the search's period in it. */
   describe(q: string, sent: string | null): NonNullable<GraphMap["graph"]> {
-    const taken = [...this.#edges].flatMap(([from, targets]) =>
-      Array.from(targets, ([to, edge]) => ({ from, to, ...edge }))
-    ).sort((a, b) => b.count - a.count);
-    const { diagram, idOf } = this.#onDiagram(sent, taken) ?? this.#draw(taken);
-    const drawn = Map.groupBy(readEdges(diagram), ({ from, to }) => `${from} ${to}`);
     const search = (filter: string, name: string): string =>
       joinSearch(nameTerm(filter, inGraph(this.name, name)), q);
+    const writer = new DiagramWriter();
+    const nodes = Array.from(this.#nodes, ([name, { group }]) => {
+      const figures = figuresOf(group);
+      const id = writer.node(name, "box", notesOn(figures));
+      const links = { q: search("node", name), errorsQ: search("node.failed", name) };
+      return { name, id, ...figures, runs: group.runs, ...links };
+    });
+    const idOf = (name: string): string =>
+      !this.#nodes.has(name) && (name === START || name === END) ? name : writer.node(name, "box");
+    const edges = this.#allEdges(sent ?? "").map(({ from, to, count, runs }) => {
+      const look = count > 0 ? { label: formatCount(count) } : { isDotted: true };
+      const id = writer.edge(idOf(from), idOf(to), look);
+      return { from, to, id, count, runs, q: search("edge", edgeName(from, to)) };
+    });
     return {
       name: this.name,
       runs: this.runs,
       q: joinSearch(nameTerm("graph", this.name), q),
-      diagram,
-      nodes: Array.from(this.#nodes, ([name, { group }]) => ({
-        name,
-        id: idOf(name),
-        ...figuresOf(group),
-        runs: group.runs,
-        q: search("node", name),
-        errorsQ: search("node.failed", name),
-      })).sort((a, b) => b.totalMs - a.totalMs),
-      edges: taken.map((edge) => ({
-        ...edge,
-        ids: drawn.get(`${idOf(edge.from)} ${idOf(edge.to)}`)?.map(({ id }) => id) ?? [],
-        q: search("edge", edgeName(edge.from, edge.to)),
-      })),
+      diagram: writer.toString(),
+      nodes: nodes.sort((a, b) => b.totalMs - a.totalMs),
+      edges: edges.sort((a, b) => b.count - a.count),
     };
   }
 
-  /** An earlier version of the graph may have had edges that this one lacks. They are added. */
-  #onDiagram(sent: string | null, taken: readonly { from: string; to: string }[]): Drawn | null {
-    const hasIds = this.#nodes.values().every(({ id }) => id !== null && /^\w+$/.test(id));
-    if (sent === null || !hasIds) return null;
-    const idOf = (name: string): string =>
-      this.#nodes.get(name)?.id ?? (name === START ? START : END);
-    const own = new Set(readEdges(sent).map(({ from, to }) => `${from} -.-> ${to}`));
-    const added = taken.map(({ from, to }) => `${idOf(from)} -.-> ${idOf(to)}`)
-      .filter((line) => !own.has(line));
-    return { diagram: [sent, ...added].join("\n  "), idOf };
-  }
-
-  #draw(taken: readonly { from: string; to: string }[]): Drawn {
-    const writer = new DiagramWriter();
-    const idOf = (name: string): string =>
-      !this.#nodes.has(name) && (name === START || name === END) ? name : writer.node(name, "box");
-    for (const name of this.#nodes.keys()) idOf(name);
-    for (const { from, to } of taken) writer.edge(idOf(from), idOf(to));
-    return { diagram: writer.toString(), idOf };
+  /** Those of the diagram in its order, and then any that an earlier version of the graph had. */
+  #allEdges(diagram: string): (Edge & { from: string; to: string })[] {
+    const names = new Map(Array.from(this.#nodes, ([name, { id }]) => [id, name]));
+    const nameOf = (id: string): string =>
+      names.get(id) ?? names.set(id, nodeLabel(diagram, id)).get(id)!;
+    const edges = new Map<string, Edge & { from: string; to: string }>();
+    const put = (from: string, to: string, edge: Edge): unknown =>
+      edges.set(JSON.stringify([from, to]), { from, to, ...edge });
+    for (const { from, to } of readEdges(diagram)) {
+      put(nameOf(from), nameOf(to), { count: 0, runs: 0 });
+    }
+    for (const [from, targets] of this.#edges) {
+      for (const [to, edge] of targets) put(from, to, edge);
+    }
+    return [...edges.values()];
   }
 }
 
-interface Drawn {
-  diagram: string;
-  idOf(name: string): string;
+function notesOn({ count, errors, p50Ms, cost, costPartial }: Figures): string[] {
+  return [
+    counted(count, "visit"),
+    errors > 0 && `${formatCount(errors)} failed`,
+    p50Ms !== null && formatMillis(p50Ms),
+    cost !== null && formatCost(cost, costPartial),
+  ].filter((note) => note !== false);
 }

@@ -151,13 +151,13 @@ export class Trends implements Tally {
 }
 
 function describeGroups(
-  { dimension, groups }: Breakdown,
+  { dimension, groups, cutRuns }: Breakdown,
   before: Breakdown | undefined,
   q: string,
   order: GroupOrder,
   limit: number,
 ): StatsGroup[] {
-  const earlier = before?.cutRuns === 0 ? before.groups : undefined;
+  const earlier = cutRuns === 0 && before?.cutRuns === 0 ? before.groups : undefined;
   return Array.from(groups, ([key, group]) => ({ key, group, value: ORDER_VALUES[order](group) }))
     .sort((a, b) =>
       (b.value ?? -1) - (a.value ?? -1) || b.group.count - a.group.count ||

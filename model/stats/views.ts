@@ -100,8 +100,9 @@ export interface MapNode extends Figures {
 export interface MapEdge {
   from: string;
   to: string;
-  /** In the diagram, which may draw several between two nodes. */
-  ids: string[];
+  /** In the diagram. */
+  id: string;
+  /** Zero for an edge of the graph that no matching run took. */
   count: number;
   runs: number;
   q: string;
@@ -115,7 +116,7 @@ export interface GraphMap extends Covered {
     name: string;
     runs: number;
     q: string;
-    /** Mermaid source, in part the sender's text, and so untrusted. */
+    /** Mermaid source, with the figures in its labels. */
     diagram: string;
     nodes: MapNode[];
     edges: MapEdge[];

@@ -36,14 +36,22 @@ export function nodeLabel(diagram: string, id: string): string {
 const SHAPES = { box: ["[", "]"], round: ["(", ")"], frame: ["[[", "]]"] };
 const LABEL_LENGTH = 60;
 
+/** Mermaid takes any line with `direction TB` in it for a statement, quoted or not. */
+function labelOf(text: string): string {
+  return clip(text, LABEL_LENGTH).replace(
+    /[^\p{L}\p{M}\p{N} .-]|(?<=direction) /gu,
+    (character) => `#${character.codePointAt(0)};`,
+  );
+}
+
 /** Writes a flowchart that parses, and shows its labels as plain text, whatever the names are. */
 export class DiagramWriter {
   readonly #ids = new Map<string, string>();
   readonly #stems = new Map<string, number>();
   readonly #lines = new Set([`${START}([${START}])`]);
 
-  /** Declares a node once and gives its id. */
-  node(name: string, shape: keyof typeof SHAPES): string {
+  /** Declares a node once and gives its id. `notes` are further lines in its box. */
+  node(name: string, shape: keyof typeof SHAPES, notes: readonly string[] = []): string {
     const known = this.#ids.get(`${shape} ${name}`);
     if (known) return known;
     const stem = name.slice(0, LABEL_LENGTH).replace(/\W/g, "_");
@@ -52,17 +60,16 @@ export class DiagramWriter {
     // The prefix keeps an id from being a keyword, and a number in it keeps alike names apart.
     const id = `n${taken > 0 ? taken + 1 : ""}_${stem}`;
     this.#ids.set(`${shape} ${name}`, id);
-    // Mermaid takes any line with `direction TB` in it for a statement, quoted or not.
-    const label = clip(name, LABEL_LENGTH).replace(
-      /[^\p{L}\p{M}\p{N} .-]|(?<=direction) /gu,
-      (character) => `#${character.codePointAt(0)};`,
-    );
+    const label = [name, ...notes].map(labelOf).join("<br/>");
     this.#lines.add(`${id}${SHAPES[shape][0]}"${label || " "}"${SHAPES[shape][1]}`);
     return id;
   }
 
-  edge(from: string, to: string): void {
-    this.#lines.add(`${from} ${from}-${to}@--> ${to === END ? `${END}([${END}])` : to}`);
+  /** Gives the edge's id. */
+  edge(from: string, to: string, { label = "", isDotted = false } = {}): string {
+    const arrow = (isDotted ? "-.->" : "-->") + (label && `|"${labelOf(label)}"|`);
+    this.#lines.add(`${from} ${from}-${to}@${arrow} ${to === END ? `${END}([${END}])` : to}`);
+    return `${from}-${to}`;
   }
 
   toString(): string {

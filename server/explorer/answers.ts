@@ -11,6 +11,8 @@ import { ValueReader } from "../../model/span/value_reader.ts";
 import { clip, counted } from "../../model/text/format.ts";
 import { HttpError } from "../http/route.ts";
 import { findTraces } from "../search/find_traces.ts";
+import { findCommon } from "../stats/common.ts";
+import { findStats } from "../stats/stats.ts";
 import { listNotes } from "../store/notes/notes.ts";
 import type { Store } from "../store/store.ts";
 import { compareTraces } from "./compare_traces.ts";
@@ -37,14 +39,34 @@ const SEARCH_BUDGET_MS = 20_000;
  */
 export function askStore(store: Store): Ask {
   return (question, args, signal) =>
-    ({ list, search: list, show, errors, diff })[question](store, args, signal);
+    ({ list, search: list, show, errors, diff, stats, common })[question](store, args, signal);
 }
 
 async function list(store: Store, args: Arguments, signal?: AbortSignal): Promise<TraceList> {
-  const { query: q, limit = PAGE_ROWS, cursor } = args;
-  const found = await findTraces(store, { q, limit, cursor, signal, budgetMs: SEARCH_BUDGET_MS });
+  const { query: q, limit = PAGE_ROWS, cursor, sort } = args;
+  const found = await findTraces(store, {
+    q,
+    limit,
+    cursor,
+    sort,
+    signal,
+    budgetMs: SEARCH_BUDGET_MS,
+  });
   const traces = await withShortIds(store, found.traces);
   return { kind: "traces", ...found, traces, incomplete: "incomplete" in found };
+}
+
+function stats(store: Store, args: Arguments, signal?: AbortSignal): Promise<Reply> {
+  const { query: q, period, by, sort, limit = PAGE_ROWS } = args;
+  return findStats(store, { q, period, by, sort, limit, signal });
+}
+
+function common(
+  store: Store,
+  { query: q, period }: Arguments,
+  signal?: AbortSignal,
+): Promise<Reply> {
+  return findCommon(store, { q, period, signal });
 }
 
 async function show(store: Store, args: Arguments, signal?: AbortSignal): Promise<Reply> {

@@ -1,0 +1,124 @@
+// The columns of every table of figures, in the pages and in the terminal.
+import { formatScore } from "../scores/score.ts";
+import { formatCompact, formatRate } from "../text/amounts.ts";
+import { formatCost, formatCount, formatMillis, UNKNOWN } from "../text/format.ts";
+import { totalTokens } from "../trace/spend.ts";
+import type { Figures, GroupOrder } from "./views.ts";
+
+/** Percentiles are within 1%, so a smaller change may be none. */
+const LEAST_CHANGE = 0.02;
+/** A change is marked when it is this large, between figures of at least so many runs or calls. */
+const LARGE_CHANGE = 0.25, LARGE_POINTS = 0.03, ENOUGH = 20;
+
+export interface Measure {
+  title: string;
+  order?: GroupOrder;
+  value(figures: Figures): number | null;
+  format(value: number): string;
+  /** The value is a lower bound. */
+  isPartial?(figures: Figures): boolean;
+  /** Its change is told as a difference in this form, and not as a ratio. */
+  formatDifference?(difference: number): string;
+  /** More of it is worse. */
+  isBad?: boolean;
+}
+
+export const MEASURES = {
+  count: { title: "Runs", order: "count", value: ({ count }) => count, format: formatCount },
+  failed: {
+    title: "Failed",
+    order: "errors",
+    value: ({ count, errors }) => count > 0 ? errors / count : null,
+    format: formatRate,
+    formatDifference: (difference) => formatRate(difference).replace("%", " pt"),
+    isBad: true,
+  },
+  p50: {
+    title: "Median",
+    order: "p50",
+    value: ({ p50Ms }) => p50Ms,
+    format: formatMillis,
+    isBad: true,
+  },
+  p95: {
+    title: "p95",
+    order: "p95",
+    value: ({ p95Ms }) => p95Ms,
+    format: formatMillis,
+    isBad: true,
+  },
+  time: {
+    title: "Total time",
+    order: "time",
+    value: ({ p50Ms, totalMs }) => p50Ms === null ? null : totalMs,
+    format: (ms) =>
+      ms >= 120_000 && ms < 3_600_000 ? `${(ms / 60_000).toFixed(1)} min` : formatMillis(ms),
+  },
+  tokens: {
+    title: "Tokens",
+    order: "tokens",
+    value: totalTokens,
+    format: formatCompact,
+    isPartial: ({ tokensPartial }) => tokensPartial,
+  },
+  cost: {
+    title: "Cost",
+    order: "cost",
+    value: ({ cost }) => cost,
+    format: formatCost,
+    isPartial: ({ costPartial }) => costPartial,
+  },
+} satisfies Record<string, Measure>;
+
+export function scoreMeasure(name: string): Measure {
+  return {
+    title: name,
+    value: ({ scores }) => Object.hasOwn(scores, name) ? scores[name].mean : null,
+    format: formatScore,
+    formatDifference: formatScore,
+  };
+}
+
+/** The scores that the most runs have. */
+export function commonestScores({ scores }: Figures, limit: number): string[] {
+  return Object.keys(scores).sort((a, b) => scores[b].count - scores[a].count).slice(0, limit);
+}
+
+/** The usual columns, for groups that count runs or calls. */
+export function measuresOf(counted: string, scores: readonly string[]): Measure[] {
+  const { count, ...others } = MEASURES;
+  return [{ ...count, title: counted }, ...Object.values(others), ...scores.map(scoreMeasure)];
+}
+
+export function measureText(measure: Measure, figures: Figures): string {
+  const [value, isPartial] = [measure.value(figures), measure.isPartial?.(figures)];
+  if (value === null) return isPartial ? "unknown" : UNKNOWN;
+  return (isPartial ? "≥ " : "") + measure.format(value);
+}
+
+export interface Change {
+  /** Such as `+12%`, `×5.2` or `−3.1 pt`. */
+  text: string;
+  isWorse: boolean;
+}
+
+/** `null` where there is no change to speak of, or it cannot be known. */
+export function changeOf(measure: Measure, now: Figures, before: Figures | null): Change | null {
+  if (!before || measure.isPartial?.(now) || measure.isPartial?.(before)) return null;
+  const [value, earlier] = [measure.value(now), measure.value(before)];
+  if (value === null || earlier === null) return null;
+  const difference = value - earlier;
+  const share = Math.abs(difference / earlier);
+  if (!(share >= LEAST_CHANGE) || (earlier === 0 && !measure.formatDifference)) return null;
+  const sign = difference > 0 ? "+" : "−";
+  const isLarge = share >= LARGE_CHANGE && Math.min(now.count, before.count) >= ENOUGH &&
+    (!measure.formatDifference || difference >= LARGE_POINTS);
+  return {
+    text: measure.formatDifference
+      ? sign + measure.formatDifference(Math.abs(difference))
+      : value >= 2 * earlier
+      ? `×${Number((value / earlier).toPrecision(2))}`
+      : `${sign}${Math.round(share * 100)}%`,
+    isWorse: !!measure.isBad && difference > 0 && isLarge,
+  };
+}

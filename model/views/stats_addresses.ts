@@ -1,0 +1,18 @@
+import { withParams } from "./addresses.ts";
+
+/** Which runs a page of figures is about. */
+export interface PageScope {
+  q: string;
+  /** The search without its `after:` and `before:`. */
+  timeless: string;
+  /** Absent while the search's own times set the period. */
+  period?: string;
+}
+
+export function statsAddress(
+  path: "/stats" | "/stats/map" | "/stats/common",
+  { q, period }: Pick<PageScope, "q" | "period">,
+  more: Record<string, string | undefined> = {},
+): string {
+  return withParams(path, { q, period, ...more });
+}
