@@ -14,6 +14,7 @@ import { addRerunCommand } from "./cli/rerun.ts";
 import { addSearchCommand } from "./cli/search.ts";
 import { addServeCommand } from "./cli/serve.ts";
 import { addShowCommand } from "./cli/show.ts";
+import { addStatsCommands } from "./cli/stats.ts";
 import { run } from "./cli/shared/run.ts";
 import { VERSION } from "./packaging/version.ts";
 
@@ -27,6 +28,7 @@ addSearchCommand(program);
 addShowCommand(program);
 addErrorsCommand(program);
 addDiffCommand(program);
+addStatsCommands(program);
 addRerunCommand(program);
 addImportCommand(program);
 addExportCommand(program);

@@ -1,5 +1,6 @@
 // Starts the server with the flags given, runs the examples against it, and serves until Ctrl-C.
 import { fileURLToPath } from "node:url";
+import { sendHelpDeskTraffic } from "./help_desk_traffic.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const EXAMPLES = [
@@ -21,6 +22,7 @@ const server = new Deno.Command(Deno.execPath(), {
   stdout: "piped",
 }).spawn();
 let stopping = false;
+const token = Deno.env.get("NODEARTIFACT_INGEST_TOKEN") ?? Deno.env.get("NODEARTIFACT_TOKEN");
 
 /** Passes on the server's output. Gives the first URL in it, or undefined if the server ends first. */
 function listeningUrl(): Promise<URL | undefined> {
@@ -39,7 +41,6 @@ function listeningUrl(): Promise<URL | undefined> {
 }
 
 async function runExample(name: string, url: URL): Promise<boolean> {
-  const token = Deno.env.get("NODEARTIFACT_INGEST_TOKEN") ?? Deno.env.get("NODEARTIFACT_TOKEN");
   const { success, stdout } = await new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", "--quiet", `examples/${name}.ts`],
     cwd: ROOT,
@@ -75,6 +76,12 @@ const url = await listeningUrl();
 let failed = false;
 for (const name of EXAMPLES) {
   if (url && !stopping && !await runExample(name, url)) failed = !stopping;
+}
+if (url && !stopping && !failed) {
+  await sendHelpDeskTraffic(url.origin, token).then(
+    (sent) => console.log(`  scripts/help_desk_traffic.ts: ${sent}`),
+    (error) => (failed = !stopping) && console.error(error.message),
+  );
 }
 if (failed) stop();
 else if (url && !stopping) {

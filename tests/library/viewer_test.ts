@@ -131,7 +131,9 @@ Deno.test("the demo starts a server, fills it with the examples, and stops it on
     .pipeTo(new WritableStream({ write: (text) => void (printed += text) }));
   try {
     const [, url] = await until(() => /Open (\S+) /.exec(printed));
-    const { traces } = await (await fetch(`${url}api/v1/traces`)).json();
+    const { causes } = await (await fetch(`${url}api/v1/stats?period=7d`)).json();
+    assert.equal(causes[0].isNew, true);
+    const { traces } = await (await fetch(`${url}api/v1/traces?q=-service:help-desk`)).json();
     assert.deepEqual(traces.map((t) => [t.thread, t.status, t.spanCount, ...t.labels]), [
       ["order-1", "completed", 7],
       ["refund-8 (rerun)", "completed", 9, `rerun of ${traces[2].traceId.slice(0, 8)}`],
