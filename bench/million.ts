@@ -4,6 +4,7 @@ import { tempFolder } from "../tests/support/server.ts";
 import { prepareLoad, sendLoad, STANDARD_SHAPE } from "./load.ts";
 import { bytesOnDisk, type Figure, get, memoryOf, milliseconds, timed } from "./measure.ts";
 import { Traffic } from "./traffic.ts";
+import { timeTrends } from "./trends.ts";
 
 const ROUNDS = 10;
 const RARE_WORD = "xylophones";
@@ -13,7 +14,21 @@ export async function benchMillion(seed: number, traces: number): Promise<Figure
   const database = `${folder.path}/bench.db`;
   const traffic = new Traffic(seed);
   const samples: string[] = [];
-  return [...await fill(database, traffic, traces, samples), ...await timeReads(database, samples)];
+  return [
+    ...await fill(database, traffic, traces, samples),
+    ...await timeReads(database, samples),
+    ...await timeFigures(database),
+  ];
+}
+
+async function timeFigures(database: string): Promise<Figure[]> {
+  await using server = await spawnServer(database);
+  const figures = await timeTrends(server);
+  return [...figures, {
+    name: "memory after the trends",
+    value: memoryOf(server.pid).now,
+    unit: "MB",
+  }];
 }
 
 async function fill(
