@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { bundle } from "./bundle.ts";
 import { type Graph, graphOf } from "./deno.ts";
@@ -22,7 +22,23 @@ export async function bundleApp(folder: string): Promise<void> {
   const stubs = { ...BROWSER_ONLY, [ZSTD]: embeddedZstd(graph) };
   await bundle(["--minify", "--code-splitting", "--outdir", `${folder}/app`, ENTRY], stubs);
   await bundle(["--minify", "--output", `${folder}/app/pack_worker.js`, PACK_WORKER], stubs);
+  rebaseRequire(`${folder}/app`);
   write(`${folder}/THIRD_PARTY_NOTICES.txt`, noticesFor(graph));
+}
+
+/**
+ * CommonJS packages get Node's own modules from a `require` that the bundler bases on the module's
+ * URL, which fails when that is not a file. Any file will do as the base for those modules.
+ */
+function rebaseRequire(folder: string): void {
+  for (const file of readdirSync(folder).filter((name) => name.endsWith(".js"))) {
+    const code = readFileSync(`${folder}/${file}`, "utf8");
+    const rebased = code.replaceAll(
+      "createRequire(import.meta.url)",
+      "createRequire(Deno.execPath())",
+    );
+    if (rebased !== code) write(`${folder}/${file}`, rebased);
+  }
 }
 
 /** The package reads its WebAssembly from a file, and an app that is run from a URL has no files. */

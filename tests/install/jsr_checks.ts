@@ -40,7 +40,7 @@ export async function checkJsr(t: Deno.TestContext, { clone, folder, at }: Works
 
   await t.step("the server's package has the licences of what it bundles", () => {
     const notices = readFileSync(`${clone}/dist/jsr/serve/THIRD_PARTY_NOTICES.txt`, "utf8");
-    for (const name of ["hono", "mermaid", "preact", "protobufjs", "ajv"]) {
+    for (const name of ["hono", "mermaid", "preact", "protobufjs", "tdigest"]) {
       assert.match(notices, new RegExp(`^${name} \\d`, "m"));
     }
     assert.doesNotMatch(notices, /^playwright-core /m);

@@ -126,7 +126,7 @@ export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
     const { packages } = JSON.parse(readFileSync(`${options.cwd}/package-lock.json`, "utf8"));
     const paths = Object.keys(packages).filter((path) => !/^$|types/.test(path));
     const expected =
-      /\/(@(opentelemetry|secretlint|pydantic)\/[\w-]+|diff|protobufjs|long|nodeartifact)$/;
+      /\/(@(opentelemetry|secretlint|pydantic)\/[\w-]+|chardet|csv-parse|diff|iconv-lite|protobufjs|long|nodeartifact)$/;
     assert.deepEqual(paths.filter((path) => !expected.test(path)), []);
     const apis = paths.filter((path) => path.endsWith("@opentelemetry/api"));
     assert.deepEqual(apis, ["node_modules/@opentelemetry/api"]);
