@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { pageQuery } from "../components/browser/mod.ts";
 import { onDemand } from "../components/on_demand.ts";
 import type { Details } from "../components/span/details.ts";
 import { TraceHeading } from "../components/trace/heading.tsx";
@@ -17,7 +18,7 @@ import { readView, type View } from "./timeline/view.ts";
 
 const totals = onDemand(() => import("./timeline/totals.tsx"));
 // A page that opens on the table is drawn by the server, and must find it again when it hydrates.
-if (typeof document === "undefined" || readView(new URLSearchParams(location.search)).totals) {
+if (typeof document === "undefined" || readView(pageQuery()).totals) {
   await totals.load();
 }
 

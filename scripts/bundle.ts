@@ -5,8 +5,22 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } fr
 import { renameSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
+import { bundle } from "./build/bundle.ts";
 
-const SOURCES = ["islands", "components", "model", "static", "routes", "server/http", "scripts"];
+const SOURCES = [
+  ...["islands", "components", "model", "static", "routes", "scripts", "standalone"],
+  ...["server/http", "server/viewer", "server/explorer"],
+];
+
+/** What the viewer in a shared file has in place of the modules that need a server or are large. */
+const STAND_INS = {
+  "node:buffer": "buffer.ts",
+  "node:crypto": "crypto.ts",
+  "node:timers/promises": "timers.ts",
+  "mermaid": "mermaid.ts",
+  "server/explorer/picker.ts": "picker.ts",
+  "server/store/notes/notes.ts": "notes.ts",
+};
 
 /**
  * Small modules that nearly every page uses. The bundler makes a file for each set of islands that
@@ -17,6 +31,7 @@ const COMMON = [
   "components/delete_button.tsx",
   "components/deleted_notice.tsx",
   "components/rerun/links.tsx",
+  "components/share/share_button.tsx",
   "components/spend.tsx",
   "components/status.tsx",
   "components/time.tsx",
@@ -78,12 +93,36 @@ function writeIslands(): void {
   );
 }
 
-async function browserFiles(): Promise<Map<string, Uint8Array>> {
-  const flags = ["--quiet", "--platform=browser", "--minify", "--code-splitting"];
+const FOR_BROWSER = ["--quiet", "--platform=browser", "--minify"];
+
+async function bundleIslands(): Promise<void> {
   const bundler = new Deno.Command(Deno.execPath(), {
-    args: ["bundle", ...flags, "--outdir=build/browser", "build/app.ts"],
+    args: ["bundle", ...FOR_BROWSER, "--code-splitting", "--outdir=build/browser", "build/app.ts"],
   });
   if (!(await bundler.spawn().status).success) Deno.exit(1);
+}
+
+async function bundleStandalone(): Promise<void> {
+  const standIns = Object.entries(STAND_INS).map(([name, file]) => {
+    const url = JSON.stringify(new URL(`../standalone/stand_ins/${file}`, import.meta.url));
+    return [
+      name,
+      `export * from ${url};\nimport * as all from ${url};\nexport default all.default;`,
+    ];
+  });
+  const file = "build/browser/standalone.js";
+  const args = [...FOR_BROWSER, `--output=${file}`, "standalone/main.tsx"];
+  await bundle(args, Object.fromEntries(standIns));
+  // Not every browser can parse `using`, and the bundler leaves it. In a shared file every value is
+  // in memory, so a `ValueReader` has nothing to release.
+  writeFileSync(
+    file,
+    readFileSync(file, "utf8").replace(/(?<=[;{}])using (?=[\w$]+=new )/g, "let "),
+  );
+}
+
+async function browserFiles(): Promise<Map<string, Uint8Array>> {
+  await Promise.all([bundleIslands(), bundleStandalone()]);
   const files = new Map<string, Uint8Array>();
   for (const name of filesIn("build/browser")) {
     files.set(name, readFileSync(`build/browser/${name}`));

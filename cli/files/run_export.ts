@@ -16,11 +16,9 @@ export async function runExport(traces: string[], flags: ExportFlags): Promise<v
   if (new Set(query.keys()).size > 1) {
     throw new Error("Give trace ids, --thread or --search, and only one of them.");
   }
-  const { database, output = "-" } = flags;
+  const { output = "-" } = flags;
   const lines = new ExportedLines(flags, query);
-  if (database !== undefined && isSameFile(database, output)) {
-    throw new Error(`${output} is the database. Name another file with --output.`);
-  }
+  assertNotDatabase(flags);
   using progress = new Progress("Exporting", null);
   if (output === "-") {
     if (await writeStandardOutput(lines)) console.error("No trace matches.");
@@ -31,6 +29,12 @@ export async function runExport(traces: string[], flags: ExportFlags): Promise<v
   const wrote = `Wrote ${describeBytes(progress.bytes, null)} of traces to ${printable(output)}.`;
   console.error(progress.bytes > 0 ? wrote : "No trace matches.");
   lines.assertWhole();
+}
+
+export function assertNotDatabase({ database, output = "-" }: ExportFlags): void {
+  if (database !== undefined && isSameFile(database, output)) {
+    throw new Error(`${output} is the database. Name another file with --output.`);
+  }
 }
 
 function isSameFile(a: string, b: string): boolean {

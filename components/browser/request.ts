@@ -1,9 +1,9 @@
-import { withBase } from "../../model/views/site.ts";
+import { site, withBase } from "../../model/views/site.ts";
 import { leaveSignedOut } from "./sign_in.ts";
 
 /** `fetch`, which leaves the page when its sign-in has ended. */
 export async function request(url: string | URL, init?: RequestInit): Promise<Response> {
-  const response = await fetch(withBase(String(url)), init).catch((cause) => {
+  const response = await (site.file?.fetch ?? fetch)(withBase(String(url)), init).catch((cause) => {
     throw new Error("The server did not answer.", { cause });
   });
   if (response.status === 401) leaveSignedOut();

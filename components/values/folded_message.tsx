@@ -30,7 +30,9 @@ export function FoldedMessage({ message, open, Value }: FoldedMessageProps): JSX
   const [, redraw] = useState({});
   const isOpen = opened.get(message) ?? open ?? false;
   function onToggle(): void {
-    opened.set(message, element.current!.open);
+    // The event comes a moment late, when the reader may have moved on.
+    if (!element.current) return;
+    opened.set(message, element.current.open);
     redraw({});
   }
   // The reader may have opened it before the script ran.

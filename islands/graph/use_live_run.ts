@@ -3,6 +3,7 @@ import { dataAddress, type RunPlace } from "../../model/views/graph_addresses.ts
 import type { LiveUpdate, RunOutline } from "../../components/graph/replay_data.ts";
 import type { Following } from "../../components/graph/run_title.tsx";
 import type { Heading } from "../../components/trace/heading.tsx";
+import { site } from "../../model/views/site.ts";
 import { follow } from "../live/follow.ts";
 
 export interface RunAsServed {
@@ -19,7 +20,7 @@ export function useLiveRun(
 ): { heading: Heading; run: RunOutline; following: Following; presence?: "followed" | "deleted" } {
   const [latest, setLatest] = useState({ heading, run: outline });
   const [following, setFollowing] = useState<Following | "deleted">(
-    followFrom === undefined ? "no" : "live",
+    followFrom === undefined || site.file ? "no" : "live",
   );
   useEffect(() => {
     if (followFrom === undefined) return;

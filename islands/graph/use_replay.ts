@@ -6,6 +6,7 @@ import {
   type Selection,
   type View,
 } from "../../model/views/graph_addresses.ts";
+import { pageQuery } from "../../components/browser/mod.ts";
 import type { Replay } from "../../components/graph/replay.ts";
 import type { RunOutline } from "../../components/graph/replay_data.ts";
 import { withBase } from "../../model/views/site.ts";
@@ -85,7 +86,7 @@ export function useReplay(place: RunPlace, run: RunOutline, initial: Selection):
     const listening = new AbortController();
     const { signal } = listening;
     addEventListener("popstate", () => {
-      const next = choiceOf(readSelection(new URLSearchParams(location.search)));
+      const next = choiceOf(readSelection(pageQuery()));
       written.current = graphAddress(place, selectionOf(next));
       setPlaying(false);
       setChoice(next);

@@ -1,5 +1,5 @@
 import { lostStreams, request } from "../../components/browser/mod.ts";
-import { withBase } from "../../model/views/site.ts";
+import { site, withBase } from "../../model/views/site.ts";
 
 /** By event name. Each gets the event's parsed data. */
 export type Listeners = Record<string, (data: never) => void>;
@@ -20,6 +20,7 @@ const SILENCE_MS = 25_000;
  * ```
  */
 export function follow(path: string, after: number | string, listeners: Listeners): () => void {
+  if (site.file) return () => {};
   const url = new URL(withBase(path), location.href);
   url.searchParams.set("after", String(after));
   const following = new AbortController();

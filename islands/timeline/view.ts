@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { pageQuery } from "../../components/browser/mod.ts";
 import { withBase } from "../../model/views/site.ts";
 import { type Filter, KINDS } from "./rows.ts";
 import { type Sort, SORTS } from "./sorting.ts";
@@ -58,10 +59,12 @@ export function useView(initial: View): [View, ChangeView] {
     history.replaceState(null, "", withBase(viewAddress(latest.current)));
 
   useEffect(() => {
-    addEventListener("popstate", () => {
+    const readAddress = (): void => {
       clearTimeout(timer.current);
-      setView(latest.current = readView(new URLSearchParams(location.search)));
-    });
+      setView(latest.current = readView(pageQuery()));
+    };
+    addEventListener("popstate", readAddress);
+    return () => removeEventListener("popstate", readAddress);
   }, []);
 
   return [view, (change, mode) => {

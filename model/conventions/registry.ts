@@ -26,6 +26,7 @@ import { openLit } from "./open_lit.ts";
 import { openLlmetry } from "./open_llmetry.ts";
 import { pipecat } from "./pipecat.ts";
 import { pydanticAi } from "./pydantic_ai.ts";
+import { restated } from "./restated.ts";
 import { semanticKernel } from "./semantic_kernel.ts";
 import { smolagents } from "./smolagents.ts";
 import { springAi } from "./spring_ai.ts";
@@ -34,6 +35,7 @@ import { vercel } from "./vercel.ts";
 
 /** A convention that refines another stands before it. */
 const CONVENTIONS: readonly Convention[] = [
+  restated,
   nodestep,
   mastra,
   adk,

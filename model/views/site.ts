@@ -7,6 +7,8 @@ export interface Site {
   basePath: string;
   /** False for the read token, whose pages leave out every control that changes something. */
   canWrite: boolean;
+  /** Set in a shared file, which has no server, and keeps the page's address in its fragment. */
+  file?: { href(address: string): string; url(): URL; fetch: typeof fetch };
 }
 
 /** The host sets this before it draws or hydrates a page. Drawing is synchronous. */
@@ -14,6 +16,7 @@ export const site: Site = { basePath: "", canWrite: true };
 
 /** An address as the browser must be given it. One that is not from the root stays as it is. */
 export function withBase(address: string, basePath = site.basePath): string {
+  if (site.file) return site.file.href(address);
   return /^\/(?!\/)/.test(address) ? basePath + address : address;
 }
 

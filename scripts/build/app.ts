@@ -6,6 +6,8 @@ import { write } from "./files.ts";
 import { noticesFor } from "./notices.ts";
 
 const ENTRY = "packaging/launched.ts";
+/** What the viewer in a shared file uses, beside the packages of the app. */
+const STANDALONE = "standalone/stand_ins/crypto.ts";
 const PACK_WORKER = "server/store/writing/pack_worker.ts";
 const ZSTD = "@bokuweb/zstd-wasm";
 /** Mermaid needs a DOM and is among the assets already. A second copy would double the package. */
@@ -23,7 +25,7 @@ export async function bundleApp(folder: string): Promise<void> {
   await bundle(["--minify", "--code-splitting", "--outdir", `${folder}/app`, ENTRY], stubs);
   await bundle(["--minify", "--output", `${folder}/app/pack_worker.js`, PACK_WORKER], stubs);
   rebaseRequire(`${folder}/app`);
-  write(`${folder}/THIRD_PARTY_NOTICES.txt`, noticesFor(graph));
+  write(`${folder}/THIRD_PARTY_NOTICES.txt`, noticesFor(graph, await graphOf(STANDALONE)));
 }
 
 /**

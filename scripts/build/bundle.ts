@@ -1,10 +1,10 @@
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
 import { deno } from "./deno.ts";
 import { CONSTANTS, write, writeJson } from "./files.ts";
 
-/** Runs `deno bundle` on the repository, with `stubs` as the source of some packages. */
+/** Runs `deno bundle` on the repository, with `stubs` as the source of some packages or files. */
 export async function bundle(
   args: string[],
   stubs: Record<string, string> = {},
@@ -17,9 +17,11 @@ export async function bundle(
       Object.entries(config.imports).filter(([, target]) => target.startsWith("npm:")),
     );
     for (const [name, source] of Object.entries({ ...CONSTANTS, ...stubs })) {
-      const standIn = resolve(folder, `${basename(name, ".ts")}.ts`);
+      const standIn = resolve(folder, `${name.replace(/\W/g, "_")}.ts`);
       write(standIn, source);
-      imports[name in CONSTANTS ? urlOf(name) : name] = urlOf(standIn);
+      // The other entries of a package stay what they were.
+      if (name in imports) imports[`${name}/`] = `${imports[name].replace("npm:", "npm:/")}/`;
+      imports[name.endsWith(".ts") ? urlOf(name) : name] = urlOf(standIn);
     }
     const { compilerOptions, nodeModulesDir } = config;
     writeJson(`${folder}/deno.json`, { compilerOptions, nodeModulesDir, imports });

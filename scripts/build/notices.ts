@@ -3,8 +3,13 @@ import type { Graph, NpmPackage } from "./deno.ts";
 
 const LEGAL_FILE = /^(licen[cs]e|copying|notice|third.party)/i;
 
-/** The licences of every package that a graph imports, and of all that those depend on. */
-export function noticesFor({ modules, npmPackages }: Graph): string {
+/** The licences of every package that some graphs import, and of all that those depend on. */
+export function noticesFor(...graphs: Graph[]): string {
+  const modules = graphs.flatMap((graph) => graph.modules);
+  const npmPackages: Graph["npmPackages"] = Object.assign(
+    {},
+    ...graphs.map((graph) => graph.npmPackages),
+  );
   const ids = new Set(modules.flatMap(({ npmPackage }) => npmPackage ?? []));
   for (const id of ids) npmPackages[id].dependencies.forEach((other) => ids.add(other));
   const packages = [...ids].sort().map((id) => npmPackages[id]);

@@ -6,6 +6,7 @@ import { GzipError, inflate, withHead } from "./inflate.ts";
 import { JsonSplitter } from "./json_splitter.ts";
 import { isProtobuf, ProtobufSplitter } from "./protobuf_splitter.ts";
 import { type FileRecord, readJsonPiece, readProtobufPiece } from "./records.ts";
+import { SharedFileError, unwrapShared } from "./shared_file.ts";
 import type { Piece, Splitter } from "./splitter.ts";
 
 export type LocatedRecord = FileRecord & { line: number | null };
@@ -26,7 +27,7 @@ const OTHER_KINDS: [start: RegExp, advice: string][] = [
  */
 export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<LocatedRecord> {
   let splitter: Splitter | undefined;
-  let damage: GzipError | undefined;
+  let damage: GzipError | SharedFileError | undefined;
   let otherKind: string | undefined;
   const zipkin = new ZipkinSpans();
 
@@ -41,7 +42,7 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
   }
 
   try {
-    for await (const chunk of withHead(inflate(chunks))) {
+    for await (const chunk of unwrapShared(withHead(inflate(chunks)))) {
       if (splitter === undefined) {
         const head = Buffer.from(chunk.subarray(0, 512)).toString("latin1");
         otherKind = OTHER_KINDS.find(([start]) => start.test(head))?.[1];
@@ -51,7 +52,7 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
       if (otherKind === undefined) yield* read(splitter.push(chunk));
     }
   } catch (error) {
-    if (!(error instanceof GzipError)) throw error;
+    if (!(error instanceof GzipError || error instanceof SharedFileError)) throw error;
     damage = error;
   }
   yield* read(splitter?.end());
@@ -59,7 +60,10 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
   if (otherKind) {
     yield { kind: "problem", line: null, message: `it is ${otherKind}`, inTraces: false };
   }
-  if (damage) yield { kind: "problem", line: null, message: damage.message, inTraces: true };
+  if (damage) {
+    const inTraces = damage instanceof GzipError || damage.inTraces;
+    yield { kind: "problem", line: null, message: damage.message, inTraces };
+  }
 }
 
 function* toRecords(requests: Iterable<unknown>): Generator<LocatedRecord> {

@@ -42,7 +42,7 @@ export function createApp(options: AppOptions): Hono<Env> {
       req: hono.req.raw,
       url,
       params,
-      state: { ...state, right, canWrite: right === "all" },
+      state: { ...state, assets: manifest.assets, right, canWrite: right === "all" },
     };
   }
 

@@ -44,7 +44,7 @@ export const FORM_PAGE_HEADERS: HeadersInit = { "referrer-policy": "same-origin"
 const PUBLIC_PATH = /^\/(?:health|sign-in|static\/[^/]+)$/;
 const INGEST_PATH = /^\/v1\/(?:traces|traces\/open|logs|scores|metrics|sync|journal\/\w+)$/;
 /** The read token may use GET and HEAD, and POST only where it is named here. */
-const READING_POST = /^\/(?:mcp|results|sign-out)$/;
+const READING_POST = /^\/(?:mcp|results|sign-out|share|api\/v1\/share)$/;
 
 /** What the host knows of a request, beside the request itself. */
 export interface Env {

@@ -1,11 +1,10 @@
 import type { ComponentType } from "preact";
-import type { RouteModule } from "./route.ts";
+import type { Assets, RouteModule } from "./route.ts";
 
 /** What the build finds in routes/, islands/ and static/. Each part loads when it is first used. */
 export interface Manifest {
   /** By path under routes/, without the extension. */
   routes: Record<string, () => Promise<RouteModule>>;
   islands: () => Promise<{ default: Record<string, ComponentType<never>> }>;
-  /** By file name: the file, gzipped and in base64. */
-  assets: Record<string, { etag: string; load: () => Promise<{ default: string }> }>;
+  assets: Assets;
 }

@@ -4,6 +4,9 @@ import type { TryProvider } from "../rerun/providers.ts";
 import type { Store } from "../store/store.ts";
 import type { Access, Right } from "./access.ts";
 
+/** By file name: the file, gzipped and in base64. */
+export type Assets = Record<string, { etag: string; load: () => Promise<{ default: string }> }>;
+
 export interface ServerState {
   store: Store;
   access: Access;
@@ -16,6 +19,8 @@ export interface ServerState {
 
 /** What every route is given as `ctx.state`. */
 export interface State extends ServerState {
+  /** The browser's files, of which a shared file has some in it. */
+  assets: Assets;
   /** "none" on the pages that need no token. */
   right: Right;
   /** The request has full access: it has the main token, or the server has none. */

@@ -1,0 +1,85 @@
+// How a shared file holds its data. The testing entry loads this, so it must run on Node 20.
+//
+// The data is gzipped JSON Lines, in base64url between two marks. The first line is a list of pieces
+// of text, the second is what the viewer shows, and the others are the lines of an export. Long
+// texts are lists of pieces, since each turn repeats the conversation further back than gzip looks.
+
+/** The marks are plain text, so they outlast whatever rewrites the markup around them. */
+export const DATA_MARK = "nodeartifact-data:";
+export const DATA_START = `${DATA_MARK}1:`, DATA_END = ":end";
+export const DATA_ID = "shared-data";
+
+/** Starts a string that stands for another value. The next character says for what kind. */
+const ESCAPE = "\0";
+const SHORTEST_PACKED = 200;
+const [SHORTEST_PIECE, LONGEST_PIECE] = [64, 8192];
+
+function mapLeaves(value: unknown, map: (leaf: unknown) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, map));
+  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return map(value);
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, mapLeaves(item, map)]),
+  );
+}
+
+/** Writes values as JSON, with their bigints and bytes, and keeps each piece of their text once. */
+export class Packer {
+  readonly #numbers = new Map<string, number>();
+  readonly pieces: string[] = [];
+
+  pack(value: unknown): string {
+    return JSON.stringify(mapLeaves(value, (leaf) => {
+      if (typeof leaf === "string") {
+        const isPlain = leaf.length < SHORTEST_PACKED && !leaf.startsWith(ESCAPE);
+        return isPlain ? leaf : `${ESCAPE}t${this.#cut(leaf)}`;
+      }
+      if (typeof leaf === "bigint") return `${ESCAPE}i${leaf}`;
+      if (typeof leaf === "number" && !Number.isFinite(leaf)) return `${ESCAPE}n${leaf}`;
+      if (!(leaf instanceof Uint8Array)) return leaf;
+      return `${ESCAPE}b${
+        this.#cut(Array.from(leaf, (byte) => String.fromCharCode(byte)).join(""))
+      }`;
+    }));
+  }
+
+  /** A rolling hash picks the cuts, so a passage is cut alike wherever it stands. */
+  #cut(text: string): number[] {
+    const numbers: number[] = [];
+    for (let at = 0, start = 0, hash = 0; at < text.length;) {
+      hash = (hash << 1) + Math.imul(text.charCodeAt(at++), 0x9e3779b1) | 0;
+      const length = at - start;
+      const isCut = hash >>> 23 === 0 && length >= SHORTEST_PIECE;
+      if (!isCut && length < LONGEST_PIECE && at < text.length) continue;
+      numbers.push(this.#numberOf(text.slice(start, start = at)));
+    }
+    return numbers;
+  }
+
+  #numberOf(slice: string): number {
+    let number = this.#numbers.get(slice);
+    if (number === undefined) {
+      // A slice would keep the whole of its text in memory.
+      const piece = structuredClone(slice);
+      this.#numbers.set(piece, number = this.pieces.push(piece) - 1);
+    }
+    return number;
+  }
+}
+
+/** Gives back what a `Packer` was given, from its parsed JSON. `onPiece` is told of each one used. */
+export function unpack(
+  packed: unknown,
+  pieces: readonly string[],
+  onPiece?: (piece: string) => void,
+): unknown {
+  return mapLeaves(packed, (leaf) => {
+    if (typeof leaf !== "string" || !leaf.startsWith(ESCAPE)) return leaf;
+    const [kind, rest] = [leaf[1], leaf.slice(2)];
+    if (kind === "i") return BigInt(rest);
+    if (kind === "n") return Number(rest);
+    const used = rest ? rest.split(",").map((number) => pieces[Number(number)]) : [];
+    if (onPiece) used.forEach(onPiece);
+    const text = used.join("");
+    return kind === "b" ? Uint8Array.from(text, (character) => character.charCodeAt(0)) : text;
+  });
+}

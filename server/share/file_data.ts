@@ -1,0 +1,179 @@
+import type { ModelPrice } from "@pydantic/genai-prices";
+import { Buffer } from "node:buffer";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { summarizeNotes } from "../../model/notes/note_summary.ts";
+import { type Note, toAnnotation } from "../../model/notes/notes.ts";
+import { fieldText, spanProvider } from "../../model/reading/fields.ts";
+import { nameSteps } from "../../model/reading/list_prices.ts";
+import { ownPrices } from "../../model/reading/own_prices.ts";
+import { type BareSpan, bareSpan } from "../../model/share/bare_span.ts";
+import type { Contents } from "../../model/share/contents.ts";
+import { Packer } from "../../model/share/packing.ts";
+import { SHARE_LIMITS, ShareError, type ShareRequest } from "../../model/share/request.ts";
+import { type Saved, SpanSaver } from "../../model/share/saved.ts";
+import { Pacer } from "../../model/span/pacer.ts";
+import type { Span } from "../../model/span/span.ts";
+import { ValueReader } from "../../model/span/value_reader.ts";
+import { clip } from "../../model/text/format.ts";
+import type { JsonRecord } from "../../model/text/json.ts";
+import { outlineOf } from "../../model/trace/outline.ts";
+import { readTrace } from "../../model/trace/read_trace.ts";
+import { summarize, type TraceRecord } from "../../model/trace/summary.ts";
+import { traceTitle } from "../../model/trace/title.ts";
+import { exportTraces } from "../files/export_traces.ts";
+import { spansInFiles } from "../files/spans_in_files.ts";
+import { noSuchTrace } from "../http/params.ts";
+import { HttpError } from "../http/route.ts";
+import { listNotes } from "../store/notes/notes.ts";
+import type { Store, StoredTrace } from "../store/store.ts";
+import { openTrace } from "../viewer/open_run.ts";
+import { Redactor } from "./redact.ts";
+
+export function tooLarge(what: string): ShareError {
+  return new ShareError(
+    `That is too much for one file: ${what}. Share a part of it, or export it as JSON Lines.`,
+  );
+}
+
+/** Gathers the data of a shared file, one trace at a time. See model/share/packing.ts. */
+export class FileData {
+  readonly records: TraceRecord[] = [];
+  readonly #savedAt = Date.now();
+  readonly #packer = new Packer();
+  readonly #redactor: Redactor;
+  readonly #pacer: Pacer;
+  /** Packed, for the viewer and for `import`. */
+  readonly #traces: string[] = [];
+  readonly #lines: string[] = [];
+  readonly #prices = new Map<string, ModelPrice>();
+  readonly #people = new Set<string | null>();
+  readonly #resourceKeys = new Set<string>();
+  readonly #counts = { spans: 0, logs: 0, notes: 0 };
+  #jsonBytes = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly request: ShareRequest,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.#redactor = new Redactor(request);
+    this.#pacer = new Pacer(signal);
+  }
+
+  async add(stored: StoredTrace): Promise<void> {
+    const { traceId, lastArrival } = stored;
+    const spans = await spansInFiles([() => this.#redactedLines(stored)]);
+    const notes = this.#redactor.notes(await listNotes(this.store, traceId));
+    using reader = new ValueReader(this.signal);
+    const outline = await reader.map(spans, outlineOf);
+    const byId = new Map(spans.map((span) => [span.spanId, span]));
+    const record: TraceRecord = {
+      ...readTrace(outline, ({ spanId }) => byId.get(spanId)!).summary(),
+      ...await summarizeNotes(ReadableStream.from(notes)),
+      ...{ traceId, lastArrival },
+    };
+    this.records.push(record);
+
+    const saver = new SpanSaver();
+    const packed = await reader.map(spans, (span) => {
+      this.#count(span);
+      return this.#packer.pack(saver.save(span));
+    });
+    const [packedNotes, origins] = [notes, saver.origins].map((part) => this.#packer.pack(part));
+    this.#traces.push(`{"notes":${packedNotes},"origins":${origins},"spans":[${packed}]}`);
+    for (const note of notes) this.#addNote(note, record);
+    this.#people.add(record.user);
+  }
+
+  /** In base64url. */
+  async pack(subject: Saved["subject"]): Promise<string> {
+    const saved: Saved = {
+      subject,
+      savedAt: this.#savedAt,
+      leftOut: this.request.leaveOut,
+      maskCount: this.#redactor.masker.found.filter(Boolean).length,
+      prices: [...this.#prices],
+      records: this.records,
+    };
+    const shown = `[${this.#packer.pack(saved)},${this.#traces}]`;
+    const text = [JSON.stringify(this.#packer.pieces), shown, ...this.#lines].join("\n");
+    const packed = await promisify(gzip)(text);
+    if (packed.length <= SHARE_LIMITS.packedBytes) return packed.toString("base64url");
+    throw tooLarge(`it compresses to over ${SHARE_LIMITS.packedBytes / 2 ** 20} MiB`);
+  }
+
+  contents(bytes: number): Contents {
+    const { records, request } = this;
+    const { found, files, removedFiles, emails } = this.#redactor.masker;
+    return {
+      ...{ bytes, found, ...this.#counts },
+      titles: records.map((record) => clip(traceTitle(summarize(record, this.#savedAt)))),
+      thread: records[0].thread,
+      modelCalls: records.reduce((sum, { modelCalls }) => sum + modelCalls, 0),
+      files: files.size,
+      removedFiles: removedFiles.size,
+      people: [...this.#people].filter((name) => name !== null),
+      emails: [...emails],
+      resourceKeys: Array.from(this.#resourceKeys, (key) => clip(key)).sort(),
+      leftOut: request.leaveOut,
+    };
+  }
+
+  async *#redactedLines(stored: StoredTrace): AsyncGenerator<Uint8Array> {
+    const bare = this.request.leaveOut.includes("content") ? await this.#bare(stored) : undefined;
+    const linesBefore = this.#lines.length;
+    const chunks = exportTraces(this.store, [stored], { signal: this.signal });
+    for await (const chunk of chunks) {
+      if ((this.#jsonBytes += chunk.length) > SHARE_LIMITS.jsonBytes) {
+        throw tooLarge(`it is over ${SHARE_LIMITS.jsonBytes / 2 ** 20} MiB as JSON`);
+      }
+      // A chunk of an export ends where a line does.
+      for (const text of Buffer.from(chunk).toString().split("\n").filter(Boolean)) {
+        const sent: JsonRecord = JSON.parse(text);
+        if (sent.damage) {
+          throw new HttpError(500, "The database is damaged, so the file would lack parts.");
+        }
+        const line = this.#redactor.line(sent, bare);
+        if (line === null) continue;
+        this.#lines.push(this.#packer.pack(line));
+        yield Buffer.from(`${JSON.stringify(line)}\n`);
+        if (this.#pacer.isDue(true)) await this.#pacer.rest();
+      }
+    }
+    if (this.#lines.length === linesBefore) throw noSuchTrace(stored.traceId);
+  }
+
+  async #bare({ traceId }: StoredTrace): Promise<Map<string, BareSpan>> {
+    const { record: { status, thread }, trace } = await openTrace(this.store, traceId);
+    const { spanId: outermost } = trace.reading.outer ?? trace.spans[0];
+    using reader = new ValueReader(this.signal);
+    return new Map(
+      await reader.map(trace.spans, (span): [string, BareSpan] => [
+        span.spanId,
+        bareSpan(span, span.spanId === outermost ? { status, thread } : undefined),
+      ]),
+    );
+  }
+
+  #count(span: Span): void {
+    this.#counts.spans++;
+    this.#counts.logs += span.events.filter(({ isLog }) => isLog).length;
+    for (const key of span.resource.attributes.keys()) this.#resourceKeys.add(key);
+    const [model, provider] = [fieldText(span, "model"), spanProvider(span)];
+    const prices = model && ownPrices(model, provider);
+    if (prices) this.#prices.set(priceName(model, provider), prices);
+  }
+
+  #addNote(note: Note, { sessions }: TraceRecord): void {
+    this.#counts.notes++;
+    this.#people.add(note.author);
+    const annotations = [toAnnotation(note, sessions[0] ?? null)];
+    this.#lines.push(this.#packer.pack({ resourceSpans: [], annotations }));
+  }
+}
+
+/** The name that `ownPrices` looks for first. */
+function priceName(model: string, provider: string | undefined): string {
+  return provider ? [provider, ...nameSteps(model)].join("/") : model.toLowerCase();
+}

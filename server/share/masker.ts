@@ -1,0 +1,161 @@
+import { Buffer } from "node:buffer";
+import { LRUCache } from "lru-cache";
+import { placeholder } from "../../model/share/request.ts";
+import { type Found, TextFinder } from "../../model/share/text_finder.ts";
+import { decodings, isFile, isMedia, SHORTEST_FILE, stretches } from "./encoded.ts";
+
+const LEFT_OUT = "LEFT_OUT";
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** Only a mask with one of these can reach from one token of JSON into the next. */
+const JSON_MARK = /["[\]{}]|\d\s*,\s*\d/;
+const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,4}\.[a-z]{2,24}\b/gi;
+const KEPT_EMAILS = 1000;
+const REMEMBERED_LENGTH = 8 * 2 ** 20;
+/** How many layers of base64 are looked through. */
+const DEEPEST = 4;
+/** In place of a mask's number, for what could hold any of them unseen. */
+const UNREADABLE = -1;
+
+interface Masked {
+  text: string;
+  /** The number of a mask for each place where it was found. */
+  hits: number[];
+}
+
+type Replacement = [start: number, end: number, by: string];
+
+/**
+ * Takes some texts, and on request the embedded files, out of every text that it is given. JSON stays
+ * valid, so that states can still be compared. It keeps count of what it removes and what it leaves.
+ */
+export class Masker {
+  readonly found: number[];
+  readonly files = new Set<string>();
+  readonly removedFiles = new Set<string>();
+  readonly emails = new Set<string>();
+  readonly #finder: TextFinder;
+  readonly #crossesTokens: boolean[];
+  readonly #stretches: RegExp;
+  /** Each turn repeats the messages before it, and most stretches are common words. */
+  readonly #tokens = remembering<Masked>();
+  readonly #decoded = remembering<number | false>();
+
+  constructor(masks: readonly string[], private readonly dropsFiles = false) {
+    this.found = masks.map(() => 0);
+    this.#finder = new TextFinder(masks);
+    this.#crossesTokens = masks.map((text) => JSON_MARK.test(text));
+    const lengths = masks.map((text) => Math.floor(Buffer.byteLength(text) * 4 / 3));
+    this.#stretches = stretches(Math.min(SHORTEST_FILE / 4, ...lengths));
+  }
+
+  mask(text: string): string {
+    const masked = this.#mask(text);
+    for (const index of masked.hits) this.found[index]++;
+    return masked.text;
+  }
+
+  #mask(text: string): Masked {
+    if (!isJson(text)) return this.#maskPlain(text);
+    const hits: number[] = [];
+    const byToken = text.replace(JSON_TOKEN, (token) => {
+      const masked = this.#tokens.get(token) ?? this.#maskToken(token);
+      for (const hit of masked.hits) hits.push(hit);
+      return masked.text;
+    });
+    const across = this.#crossesTokens.includes(true)
+      ? this.#finder.all(byToken).filter(({ index }) => this.#crossesTokens[index])
+      : [];
+    return { text: replace(byToken, toReplacements(across, hits)), hits };
+  }
+
+  #maskToken(token: string): Masked {
+    const value: string = token.startsWith('"') ? JSON.parse(token) : token;
+    const { text, hits } = this.#mask(value);
+    const masked = { text: text === value ? token : JSON.stringify(text), hits };
+    this.#tokens.set(token, masked);
+    return masked;
+  }
+
+  #maskPlain(text: string): Masked {
+    const hits: number[] = [];
+    const replacements = toReplacements(this.#finder.all(text), hits);
+    for (const { 0: stretch, index } of text.matchAll(this.#stretches)) {
+      const by = this.#replacementOf(stretch, hits);
+      if (by) replacements.push([index, index + stretch.length, by]);
+    }
+    const masked = replace(text, replacements);
+    for (const [email] of masked.includes("@") ? masked.matchAll(EMAIL) : []) {
+      if (this.emails.size < KEPT_EMAILS) this.emails.add(email);
+    }
+    return { text: masked, hits };
+  }
+
+  /** Encoded data goes as a whole, since a part of it would be of no use. */
+  #replacementOf(stretch: string, hits: number[]): string | undefined {
+    const file = isFile(stretch) && `${stretch.length} ${stretch.slice(-SHORTEST_FILE)}`;
+    if (file && this.dropsFiles) return LEFT_OUT;
+    const plainly = file ? this.#finder.first(stretch) : null;
+    const index = plainly?.index ?? this.#maskWithin(stretch, 1);
+    if (file) (index === false ? this.files : this.removedFiles).add(file);
+    if (index === false) return undefined;
+    if (index === UNREADABLE) return LEFT_OUT;
+    if (!plainly) hits.push(index);
+    return placeholder(index);
+  }
+
+  /** The number of a mask whose text is encoded in a stretch. */
+  #maskWithin(stretch: string, depth: number): number | false {
+    if (this.found.length === 0 || depth > DEEPEST) return false;
+    const key = `${depth} ${stretch}`;
+    let index = this.#decoded.get(key);
+    if (index === undefined) this.#decoded.set(key, index = this.#search(stretch, depth));
+    return index;
+  }
+
+  #search(stretch: string, depth: number): number | false {
+    for (const text of decodings(stretch)) {
+      if (text === null) return UNREADABLE;
+      const mask = this.#finder.first(text, isMedia(stretch));
+      if (mask) return mask.index;
+      for (const [inner] of text.matchAll(this.#stretches)) {
+        const index = this.#maskWithin(inner, depth + 1);
+        if (index !== false) return index;
+      }
+    }
+    return false;
+  }
+}
+
+function remembering<T extends object | number | boolean>(): LRUCache<string, T> {
+  return new LRUCache({
+    maxSize: REMEMBERED_LENGTH,
+    sizeCalculation: (_, key) => key.length + 64,
+  });
+}
+
+function isJson(text: string): boolean {
+  if (!/^\s*[[{"]/.test(text)) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function toReplacements(places: readonly Found[], hits: number[]): Replacement[] {
+  return places.map(({ start, end, index }) => {
+    hits.push(index);
+    return [start, end, placeholder(index)];
+  });
+}
+
+/** Replacements that overlap become one. */
+function replace(text: string, replacements: Replacement[]): string {
+  let [result, done] = ["", 0];
+  for (const [start, end, by] of replacements.sort((a, b) => a[0] - b[0] || b[1] - a[1])) {
+    if (start >= done) result += text.slice(done, start) + by;
+    done = Math.max(done, end);
+  }
+  return result + text.slice(done);
+}

@@ -1,0 +1,30 @@
+// A file cannot change its own path, so the page's address is its fragment: `run.html#/traces/ID`.
+
+/** Only a base for parsing. Nothing is asked of it. */
+const ROOT = "https://shared.invalid";
+
+export function isOutside(address: string): boolean {
+  return /^(?:[a-z][a-z\d+.-]*:|\/\/)/i.test(address);
+}
+
+/** The address in a fragment. Any other fragment gives the root. */
+export function urlIn(fragment: string): URL {
+  return new URL(ROOT + (fragment.startsWith("#/") ? fragment.slice(1) : "/"));
+}
+
+/** The fragment for an address, which may be relative to the page's. */
+export function fragmentFor(address: string): string {
+  if (isOutside(address) || address.startsWith("#/")) return address;
+  const { pathname, search, hash } = new URL(address, urlIn(location.hash));
+  return `#${pathname}${search}${hash}`;
+}
+
+/** A browser does not know the `#run-ID` within the fragment for a place on the page. */
+export function showPlace({ hash }: URL): boolean {
+  const place = document.getElementById(hash.slice(1));
+  if (!place) return false;
+  if (place.tabIndex < 0) place.tabIndex = -1;
+  place.focus({ preventScroll: true });
+  place.scrollIntoView();
+  return true;
+}

@@ -1,0 +1,91 @@
+// The host of the viewer in a shared file. It does in the browser what server/http/ does on the
+// server: it runs a route's handler, and draws the route's page.
+import { render, type VNode } from "preact";
+import { compareAddress } from "../components/compare/address.ts";
+import { FileBar, FileProblem } from "../components/share/file_bar.tsx";
+import { offerCutText } from "../islands/page/cut_text.ts";
+import { DATA_ID } from "../model/share/packing.ts";
+import { threadAddress } from "../model/views/addresses.ts";
+import { site } from "../model/views/site.ts";
+import { HttpError } from "../server/http/route.ts";
+import { fragmentFor, showPlace, urlIn } from "./address.ts";
+import { removeDeadEnds } from "./dead_ends.ts";
+import { FileStore } from "./file_store.ts";
+import { answer, hasPage } from "./router.ts";
+
+const store = await FileStore.open(document.getElementById(DATA_ID)!.textContent);
+const { subject, records: [first, second] } = store.saved;
+const home = subject === "thread"
+  ? threadAddress(first.thread ?? "-")
+  : subject === "comparison"
+  ? compareAddress({ a: first.traceId, b: second.traceId })
+  : `/traces/${first.traceId}`;
+const root = document.getElementById("shared-page")!;
+let visits = 0;
+
+async function fetchInFile(href: RequestInfo | URL): Promise<Response> {
+  try {
+    return (await answer(store, urlIn(String(href)))).result as Response;
+  } catch (error) {
+    const { status, message } = asHttpError(error);
+    return Response.json({ message }, { status });
+  }
+}
+
+function asHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  console.error(error);
+  return new HttpError(500, `This page could not be made: ${error}`);
+}
+
+/** Gives an address if the route redirects. */
+async function pageAt(url: URL): Promise<string | { title?: string; page: VNode }> {
+  if (url.pathname === "/") return home;
+  try {
+    if (!hasPage(store, url)) throw new HttpError(404, "That page is not in this file.");
+    const { route, context, result } = await answer(store, url);
+    if (result instanceof Response) return result.headers.get("location")!;
+    const Page = route.default!;
+    return { ...result.data as { title?: string }, page: <Page {...context} data={result.data} /> };
+  } catch (error) {
+    return { page: <FileProblem message={asHttpError(error).message} home={home} /> };
+  }
+}
+
+async function visit(): Promise<void> {
+  const [number, url] = [++visits, urlIn(location.hash)];
+  delete document.documentElement.dataset.hydrated;
+  // As on a server, a page starts afresh. The last one must not write its address over this one's.
+  render(null, root);
+  const shown = await pageAt(url);
+  if (number !== visits) return;
+  if (typeof shown === "string") {
+    history.replaceState(null, "", fragmentFor(shown));
+    return await visit();
+  }
+  document.title = shown.title ? `${shown.title} · nodeartifact` : "nodeartifact";
+  scrollTo(0, 0);
+  render(
+    <>
+      <FileBar saved={store.saved} home={home} />
+      {shown.page}
+    </>,
+    root,
+  );
+  showPlace(url);
+  document.documentElement.dataset.hydrated = "";
+}
+
+site.canWrite = false;
+site.file = { href: fragmentFor, url: () => urlIn(location.hash), fetch: fetchInFile };
+removeDeadEnds((url) => hasPage(store, url));
+offerCutText();
+addEventListener("hashchange", ({ oldURL }) => {
+  const [from, to] = [new URL(oldURL), location].map(({ hash }) => urlIn(hash));
+  const isSamePage = from.pathname + from.search === to.pathname + to.search;
+  if (!isSamePage || !showPlace(to)) visit();
+});
+// A browser's Save keeps the page as it was drawn.
+root.replaceChildren();
+await visit();
+document.getElementById("shared-status")!.hidden = true;
