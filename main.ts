@@ -31,7 +31,7 @@ addDiffCommand(program);
 addStatsCommands(program);
 addRerunCommand(program);
 addImportCommand(program);
-addExportCommand(program);
+addExportCommand(program, manifest.assets);
 addBackupCommand(program);
 addDatasetCommand(program);
 addDeleteCommand(program);

@@ -7,6 +7,7 @@ import { DeletedNotice } from "../components/deleted_notice.tsx";
 import { DownloadButton } from "../components/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
 import { SaveAsTest } from "../components/rerun/links.tsx";
+import { ShareButton } from "../components/share/share_button.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../model/views/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
@@ -46,6 +47,7 @@ export default function Conversation(
           <div class="actions trace-actions">
             <SaveAsTest thread={id} />
             <DatasetButton thread={id} />
+            <ShareButton thread={id} />
             <DownloadButton thread={id} />
             <DeleteButton thread={id} />
             <CopyButton text={id} label="Copy the thread id" />

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import CompareKeys from "../../islands/compare_keys.tsx";
 import type { Comparison } from "../../model/compare/comparison.ts";
 import { partialFiguresText } from "../../model/compare/wording.ts";
+import { ShareButton } from "../share/share_button.tsx";
 import { compareAddress } from "./address.ts";
 import { FigureChanges } from "./figure_changes.tsx";
 import { RowDetail } from "./row_detail.tsx";
@@ -19,7 +20,10 @@ export function ComparisonPage({ comparison }: { comparison: Comparison }): VNod
       <header class="compare-header">
         <h1 class="visually-hidden">Compare two runs</h1>
         <RunCards a={a} b={b} />
-        <FigureChanges a={a} b={b} changes={changes} />
+        <div class="compare-summary">
+          <FigureChanges a={a} b={b} changes={changes} />
+          <ShareButton a={a.traceId} b={b.traceId} />
+        </div>
         {partial && <p class="faint">{partial}</p>}
       </header>
       <div class="compare-panes">

@@ -15,6 +15,7 @@ import { DeletedNotice } from "../deleted_notice.tsx";
 import { DownloadButton } from "../download_button.tsx";
 import { Icon } from "../icons.tsx";
 import { SaveAsTest } from "../rerun/links.tsx";
+import { ShareButton } from "../share/share_button.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
@@ -66,6 +67,7 @@ export function TraceHeading(
         </a>
         <SaveAsTest trace={traceId} />
         <DatasetButton trace={traceId} />
+        <ShareButton trace={traceId} />
         <DownloadButton trace={traceId} />
         <DeleteButton trace={traceId} />
         <span class="trace-id mono faint" title={`Trace ${traceId}`}>
