@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { helpDeskTraffic, STALE_SOURCE } from "../scripts/help_desk_traffic.ts";
+import { findStats } from "../server/stats/stats.ts";
 import { callTool } from "./support/mcp.ts";
 import { runCli } from "./support/process.ts";
 import { startServer } from "./support/server.ts";
@@ -241,6 +242,21 @@ Deno.test("two weeks of a help desk", async (t) => {
     for (const row of listed) assert.equal(row.runs, runs.get(row.thread).length);
   });
 
+  await t.step(
+    "a search inside spans that runs out of time says so, and links to what it counted",
+    async () => {
+      const { total, previous, caveats } = await findStats(server.store, {
+        q: "text:order",
+        period: "7d",
+        limit: 1,
+        budgetMs: 0,
+      });
+      assert.match(caveats[0], /only the runs since/);
+      assert.equal(previous, null);
+      assertCounts(total, await server.list(total.q));
+    },
+  );
+
   await t.step("the command line and MCP give the API's answers", async () => {
     const args = ["stats", "-tag:web", "--by=tool", "--sort=p95", "--json", "--server", server.url];
     assert.deepEqual(
@@ -383,5 +399,28 @@ Deno.test("an empty store has empty figures, and a bad question is refused with 
     const response = await fetch(`${server.url}/api/v1/${path}`);
     assert.equal(response.status, 400, path);
     assert.match((await response.json()).message, cause);
+  }
+});
+
+Deno.test("a trace with the most and longest names of every kind is stored and counted", async () => {
+  await using server = withApi(await startServer());
+  const name = (length = 200) =>
+    String.fromCharCode(
+      ...crypto.getRandomValues(new Uint16Array(length)).map((unit) => 0x4e00 + unit % 20_000),
+    );
+  const spans = Array.from({ length: 600 }, (_, at) =>
+    [
+      tool(name()),
+      chat(name(), 1, { "gen_ai.system_instructions": name() }),
+      { "nodestep.node.name": name(), "nodestep.graph.name": "g", "nodestep.step": at },
+      { "gen_ai.retrieval.documents": [{ id: name() }], "session.id": name(4000) },
+      { "tag.tags": [name()], metadata: { [name()]: name() } },
+    ].map((values, kind) => jsonSpan(1, 2 + 5 * at + kind, { parent: 1, values }))).flat();
+  await server.send(toRequest([jsonSpan(1, 1), ...spans]));
+  await server.store.indexer.checkpoint();
+  for (const by of ["tool", "model", "node", "source", "prompt", "tag", "meta.plan"]) {
+    const { groups, counts, caveats } = await server.get("stats", { by });
+    assert.match(caveats[0], /lower bounds/, by);
+    if (counts === "calls") assert.equal(sum(groups, ({ count }) => count), 600, by);
   }
 });

@@ -6,7 +6,7 @@ import { scoresOf } from "../scores/trace_scores.ts";
 import { LIMITS } from "../text/compact.ts";
 import type { ActivityList } from "../trace/activity.ts";
 import { statusAt, type TraceRecord } from "../trace/summary.ts";
-import type { Totals } from "../trace/totals.ts";
+import { namesOf, type Totals } from "../trace/totals.ts";
 
 export interface Dimension {
   /** As `by` takes it. */
@@ -46,26 +46,30 @@ function distinct(names: string[]): string[] {
   return names.length > 1 ? [...new Set(names)] : names;
 }
 
-function namesIn(list: readonly Totals[], onlyFailed: boolean): string[] {
-  const names: string[] = [];
-  for (const { name, errors } of list) {
-    if (name !== null && (errors > 0 || !onlyFailed)) names.push(name);
-  }
-  return distinct(names);
+function namesIn(list: readonly Totals[]): readonly string[] {
+  if (list.length > 1) return distinct(namesOf(list));
+  return list.length === 0 ? NONE : listOf(list[0].name);
+}
+
+const hasErrors = ({ errors }: Totals): boolean => errors > 0;
+
+function failedIn(list: readonly Totals[]): readonly string[] {
+  return list.some(hasErrors) ? namesIn(list.filter(hasErrors)) : NONE;
 }
 
 /** The calls of a kind, and those of them that failed. */
-function called(kind: "model" | "tool" | "node"): Dimension[] {
-  const field = `${kind}Totals` as const;
-  const calls = (run: TraceRecord): readonly Totals[] => run[field];
+function called(
+  kind: "model" | "tool" | "node",
+  calls: NonNullable<Dimension["calls"]>,
+): Dimension[] {
   return [
     {
-      ...listed(kind, kind, (run) => namesIn(calls(run), false)),
+      ...listed(kind, kind, (run) => namesIn(calls(run))),
       calls,
       term: (value) => value === null ? `unnamed:${kind}` : nameTerm(kind, value),
     },
     {
-      ...listed(`${kind}.failed`, kind, (run) => namesIn(calls(run), true)),
+      ...listed(`${kind}.failed`, kind, (run) => failedIn(calls(run))),
       term: (value) => value === null ? null : nameTerm(`${kind}.failed`, value),
     },
   ];
@@ -95,15 +99,17 @@ const FIXED: readonly Dimension[] = [
     values: ({ error }) => error === null ? NONE : [errorPattern(error)],
     term: (value) => value === null ? "-error:*" : filterTerm("error.kind", value),
   },
-  ...called("model"),
-  ...called("tool"),
-  ...called("node"),
+  ...called("model", (run) => run.modelTotals),
+  ...called("tool", (run) => run.toolTotals),
+  ...called("node", (run) => run.nodeTotals),
   listed("graph", "node", ({ graphs }) => graphs.map(({ name }) => name)),
   listed(
     "edge",
     "node",
     ({ graphs }) =>
-      distinct(graphs.flatMap(({ edges }) => edges.map(([from, to]) => edgeName(from, to)))),
+      graphs.length === 0
+        ? NONE
+        : distinct(graphs.flatMap(({ edges }) => edges.map(([from, to]) => edgeName(from, to)))),
   ),
   listed("source", "source", ({ sources }) => sources),
   listed("prompt", "prompt", ({ prompts }) => prompts),

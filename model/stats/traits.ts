@@ -45,8 +45,9 @@ export class TraitCounts {
   add(run: TraceRecord, matches: boolean): void {
     if (matches) this.matching++;
     else this.others++;
+    const mayBeCut = run.cutLists.length > 0 || run.tags.length > 0;
     for (const own of this.#fixed) {
-      if (own.dimension.isCut?.(run)) own.cutRuns++;
+      if (mayBeCut && own.dimension.isCut?.(run)) own.cutRuns++;
       for (const value of own.dimension.values(run, 0)) this.#count(own, value, run, matches);
     }
     const { metadata } = run;

@@ -259,11 +259,17 @@ function promptsOf(
     if (asked.has(key)) continue;
     asked.add(key).add(`${call.model} `);
     if (!allowance.take(0, ++reads <= LIMITS.prompts)) break;
-    let version = ask(span, "prompt", spanOf);
-    for (const repeat of call.repeats) version ??= ask(repeat, "prompt", spanOf);
+    let version = promptOf(span, spanOf);
+    for (const repeat of call.repeats) version ??= promptOf(repeat, spanOf);
     if (version) versions.add(version);
   }
   return versions.size > 0 ? [...versions].sort() : NONE;
+}
+
+/** Looking for messages that were sent apart takes a read of the store, so the call's own come first. */
+function promptOf(span: SpanOutline, spanOf: SpanOf): string | null | undefined {
+  const own = ask(span, "ownPrompt", spanOf);
+  return own === undefined ? ask(span, "prompt", spanOf) : own;
 }
 
 function resourceKeysOf(rows: readonly Row[]): readonly number[] | null {

@@ -91,8 +91,8 @@ export interface SpanOutline
   answers?: { [Name in Topic]?: ReturnType<typeof TOPICS[Name]> };
 }
 
-/** Gives the span that an outline was made of. */
-export type SpanOf = (outline: SpanOutline) => Span;
+/** Gives the span that an outline was made of. With `alone`, it need not have what was sent apart. */
+export type SpanOf = (outline: SpanOutline, alone?: boolean) => Span;
 
 /** These take a span's large values to read, so they are asked only of the few spans that matter. */
 const TOPICS = {
@@ -103,7 +103,8 @@ const TOPICS = {
   halt: spanHalt,
   hidesFailure,
   resumed: resumeText,
-  prompt: (span: Span) => promptVersion(messagesOf(span)),
+  prompt: promptOf,
+  ownPrompt: promptOf,
 };
 
 let latest: { span: Span; messages: Message[] } | undefined;
@@ -117,6 +118,12 @@ function messagesOf(span: Span): Message[] {
   return messages;
 }
 
+/** `null` for a call that has messages and no system prompt among them. */
+function promptOf(span: Span): string | null | undefined {
+  const messages = messagesOf(span);
+  return messages.length === 0 ? undefined : promptVersion(messages) ?? null;
+}
+
 export type Topic = keyof typeof TOPICS;
 
 /** Reads a topic from the span once, and remembers it in the outline. */
@@ -127,7 +134,7 @@ export function ask<Name extends Topic>(
 ): ReturnType<typeof TOPICS[Name]> | undefined {
   const answers: Partial<Record<Topic, unknown>> = outline.answers ??= {};
   if (!(topic in answers)) {
-    const span = spanOf(outline);
+    const span = spanOf(outline, topic === "ownPrompt");
     answers[topic] = ifReadable(() => TOPICS[topic](span));
   }
   return answers[topic] as ReturnType<typeof TOPICS[Name]> | undefined;

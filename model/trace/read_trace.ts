@@ -19,6 +19,7 @@ import { ask, type SpanOf, type SpanOutline, unlessUnreadable } from "./outline.
 import { findPause } from "./pause.ts";
 import { addUp, NO_SPEND, type Spend, totalTokens, UNKNOWN_SPEND } from "./spend.ts";
 import type { Status, StoredSummary } from "./summary.ts";
+import { namesOf } from "./totals.ts";
 
 /**
  * Raise this with any change to what a summary says of the same spans, a new price list included.
@@ -83,7 +84,10 @@ function treeOf(outline: readonly SpanOutline[], spanOf: SpanOf): { rows: Row[];
   const corrected = onOneClock(rows);
   if (!corrected) return { rows, spanOf };
   const sent = new Map(corrected.map((span, at) => [span, rows[at].span]));
-  return { rows: outermostFirst(spanTree(corrected)), spanOf: (span) => spanOf(sent.get(span)!) };
+  return {
+    rows: outermostFirst(spanTree(corrected)),
+    spanOf: (span, alone) => spanOf(sent.get(span)!, alone),
+  };
 }
 
 /** Until the root arrives there are several trees, and the one that began first is outermost. */
@@ -126,7 +130,6 @@ function summarizeRows(
   const { startUs, durationMs } = timesOf(spans);
   const thread = first((span) => span.thread) ?? first((span) => span.conversation ?? span.session);
   const rerunOf = first((span) => span.rerunOf);
-  const input = questionOf(spans, spanOf);
   const status = statusOf(rows, outer, spanOf);
   const hasCompleted = status === "completed";
   const resumed = outer && outer.kind !== "node" ? ask(outer, "resumed", spanOf) ?? null : null;
@@ -138,7 +141,7 @@ function summarizeRows(
     name: graph ? cut(runSpanName(graph), LIMITS.name) : head.name,
     agent: outer?.agent ?? outer?.graph ?? (outer ?? head).name,
     service: head.sender.service ?? null,
-    input,
+    input: questionOf(spans, spanOf),
     // A rerun often has its recording's thread id, but answers no pause of that thread.
     thread: thread !== null && rerunOf ? cut(`${thread} (rerun)`, LIMITS.id) : thread,
     rerunOf,
@@ -163,8 +166,8 @@ function summarizeRows(
     tokensPartial: spend.tokensPartial,
     cost: spend.cost,
     costPartial: spend.costPartial,
-    models: distinct(finished, ({ model }) => model, LIMITS.models).sort(),
-    tools: distinct(finished, ({ span }) => span.tool, LIMITS.tools).sort(),
+    models: namesOf(activity.modelTotals).sort(),
+    tools: namesOf(activity.toolTotals).sort(),
     errorCount: failed.length,
     error: failure?.error ?? null,
     errorSpanId: failure?.spanId ?? null,

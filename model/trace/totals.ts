@@ -17,6 +17,12 @@ export interface Totals extends SpanSpend {
   costPartial: boolean;
 }
 
+export function namesOf(list: readonly Totals[]): string[] {
+  const names: string[] = [];
+  for (const { name } of list) if (name !== null) names.push(name);
+  return names;
+}
+
 /** Adds up calls, runs, or the totals of either. */
 export class Adder {
   count = 0;

@@ -17,24 +17,30 @@ export interface Asked {
   q?: string;
   /** Such as `7d`. Without one, the search's own times count, or else all time. */
   period?: string | null;
+  /** How long a search inside spans may take before older runs are left out. */
+  budgetMs?: number;
   signal?: AbortSignal;
 }
 
 export interface Counting extends Scope {
   store: Store;
   now: number;
+  budgetMs: number;
   signal?: AbortSignal;
 }
 
 /** @throws {HttpError} 400 if the search or the period cannot be understood. */
-export function begin(store: Store, { q = "", period, signal }: Asked): Counting {
+export function begin(
+  store: Store,
+  { q = "", period, budgetMs = BUDGET_MS, signal }: Asked,
+): Counting {
   const now = Date.now();
-  return { store, now, signal, ...asBadRequest(() => readScope(q, period, now)) };
+  return { store, now, budgetMs, signal, ...asBadRequest(() => readScope(q, period, now)) };
 }
 
 /** Shows the runs of a search to a new tally, a page's rollup at a time wherever it can. */
 export function count<T extends Tally>(
-  { store, query, now, signal }: Counting,
+  { store, query, now, budgetMs, signal }: Counting,
   newTally: (catalog: Catalog) => T,
 ): Promise<{ tally: T; coverage: Coverage }> {
   return withCatalog(store, async (catalog) => {
@@ -58,7 +64,7 @@ export function count<T extends Tally>(
       untilMs: toMs,
       conditions: [({ startMs }) => startMs >= fromMs && startMs < toMs, ...query.conditions],
     };
-    const options = { now, signal, skips, visitsDetails: tally.readsDetails, budgetMs: BUDGET_MS };
+    const options = { now, signal, skips, visitsDetails: tally.readsDetails, budgetMs };
     const coverage = await visitMatches(store, catalog, inPeriod, options, (run) => tally.add(run));
     return { tally, coverage };
   });

@@ -33,7 +33,10 @@ export async function findGraphMap(
   }
   const { tally, coverage } = await count(counting, () => new GraphTally(period, name));
   const graph = tally.runs > 0
-    ? tally.describe(searchIn(q, period), await store.findDiagram(name, tally.service))
+    ? tally.describe(
+      searchIn(q, { ...period, fromMs: coverage.reachedMs ?? period.fromMs }),
+      await store.findDiagram(name, tally.service),
+    )
     : null;
   return { ...map, graph, caveats: [...coverageCaveats(coverage), ...tally.caveats()] };
 }

@@ -1,6 +1,6 @@
 import { type Dimension, DIMENSION_NAMES, findDimension } from "../../model/stats/dimensions.ts";
 import { ValueCounts } from "../../model/stats/filter_values.ts";
-import { Bars, type Period, periodBefore } from "../../model/stats/period.ts";
+import { Bars, type Period, periodBefore, searchIn } from "../../model/stats/period.ts";
 import { Trends } from "../../model/stats/trends.ts";
 import { type FilterValues, GROUP_ORDERS, type Stats } from "../../model/stats/views.ts";
 import { clip } from "../../model/text/format.ts";
@@ -50,14 +50,15 @@ export async function findStats(store: Store, options: StatsOptions): Promise<St
     }
   }
   const { reachedMs } = coverage;
-  const { limit } = options;
-  const stats = tally.describe(counting.q, {
+  const isCutShort = reachedMs !== undefined && reachedMs > period.fromMs;
+  const q = isCutShort ? searchIn(counting.q, { fromMs: reachedMs, toMs: Infinity }) : counting.q;
+  const stats = tally.describe(q, {
     order,
-    limit,
+    limit: options.limit,
     hidesPrevious: reachedMs !== undefined,
   });
   // A search that ran out of time only in the period before has whole figures for this one.
-  if (reachedMs !== undefined && reachedMs <= period.fromMs) {
+  if (reachedMs !== undefined && !isCutShort) {
     coverage = { damaged: coverage.damaged };
     stats.caveats.push("Reading inside the spans took too long to compare with the period before.");
   }

@@ -5,6 +5,7 @@ import type { Catalog } from "./catalog.ts";
 import { Columns } from "./columns.ts";
 import { StoredPage } from "./page.ts";
 import type { PageBounds } from "./page_format.ts";
+import { readAhead } from "./read_ahead.ts";
 
 const PAGES_PER_READ = 200;
 
@@ -27,8 +28,9 @@ export async function visitRollups(
   const numbers = [...catalog.pages.values()].filter(({ bounds }) => fits(bounds))
     .map(({ number }) => number).sort((a, b) => b - a);
   const [taken, pacer] = [new Set<number>(), new Pacer(signal)];
-  while (numbers.length > 0) {
-    const loaded = await catalog.load(numbers.splice(0, PAGES_PER_READ), ["rollup"]);
+  for await (
+    const loaded of readAhead(numbers, PAGES_PER_READ, (some) => catalog.load(some, ["rollup"]))
+  ) {
     for (const { page, sections: { rollup } } of loaded) {
       // It may have been rewritten meanwhile.
       if (!(page instanceof StoredPage) || !fits(page.bounds)) continue;

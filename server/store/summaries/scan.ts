@@ -7,10 +7,13 @@ import { filterTest } from "../spans/text_filter.ts";
 import { type Catalog, type LoadedPage, viewOf } from "./catalog.ts";
 import { type Page, StoredPage } from "./page.ts";
 import { type PageBounds, type Section, WORD_RUNS } from "./page_format.ts";
+import { readAhead } from "./read_ahead.ts";
 import { comparePositions, type Position, startAsOf, type StoredTrace } from "./row.ts";
 
 /** Reads start small, since the first page often has all that is wanted. */
 const MAX_PAGES_PER_READ = 64;
+/** A visit has two reads in memory at once. */
+const PAGES_PER_VISIT = MAX_PAGES_PER_READ / 2;
 /** With more matches than this waiting for their turn, the older ones are left for another pass. */
 const MAX_WAITING = 8192;
 const ROWS_PER_STRETCH = 128;
@@ -138,11 +141,14 @@ export async function visitRows(
     }
     return false;
   };
-  for (const queue = await queueOf(catalog, options); queue.length > 0;) {
-    const likely = await loadLikely(catalog, queue.splice(-MAX_PAGES_PER_READ), options);
+  const load = async (queued: readonly Queued[]): Promise<LoadedPage[]> => {
+    const likely = await loadLikely(catalog, queued, options);
     const lacking = new Set(likely.filter(lacksSections).map(({ page }) => page.number));
-    const pages = likely.filter(({ page }) => !lacking.has(page.number))
+    return likely.filter(({ page }) => !lacking.has(page.number))
       .concat(await catalog.load([...lacking], wanted));
+  };
+  const queue = (await queueOf(catalog, options)).reverse();
+  for await (const pages of readAhead(queue, PAGES_PER_VISIT, (some) => load(some.reverse()))) {
     for (const loaded of pages) {
       if (pacer.isDue(true)) await pacer.rest();
       const view = viewOf(loaded);

@@ -56,9 +56,12 @@ export function readTotals(
     starts.push(reader.pos);
     reader.skip(reader.uint32());
   }
+  // Several dimensions ask for one row's list in turn.
+  let list: Totals[] = [], listed = -1;
   return (slot) => {
-    reader.pos = starts[slot];
-    const list: Totals[] = [];
+    if (slot === listed) return list;
+    reader.pos = starts[listed = slot];
+    list = [];
     for (const last = reader.uint32() + reader.pos; reader.pos < last;) {
       list.push(readOne(reader, names[reader.uint32()]));
     }
