@@ -87,9 +87,9 @@ export class TraceOutline {
     ) return;
     const first = all.length - added.length;
     try {
-      const reading = readTrace(all, (outline) => {
+      const reading = readTrace(all, (outline, alone) => {
         const span = added[all.indexOf(outline, first) - first];
-        if (span === undefined || attachments.mayAttach(span)) throw NOT_AT_HAND;
+        if (span === undefined || (!alone && attachments.mayAttach(span))) throw NOT_AT_HAND;
         return span;
       });
       const summary = reading.summary();
@@ -137,13 +137,16 @@ export class TraceOutline {
     if (indexes.length === 0) return undefined;
     const traceReader = new TraceReader(blocks);
     const atHand = new Map<string, Span>();
+    const asSent = new Map<string, Span>();
     const nameOf = ({ spanId, open }: Span | SpanOutline): string => `${spanId}${open}`;
     using reader = new ValueReader();
     const logs = this.#logs.among(pieces);
     const fetch = async (refs: readonly number[]): Promise<void> => {
       const looked = (list: number[]): number => this.#addresses.push(list);
+      const read = await logs.readSpans(traceReader, refs);
+      for (const [span] of read.toReversed()) asSent.set(nameOf(span), span);
       const spans = await reader.map(
-        await logs.readSpans(traceReader, refs),
+        read,
         ([span, logs]) => attachments.join(span, { values: traceReader.values, logs, looked }),
       );
       for (const span of spans.reverse()) atHand.set(nameOf(span), span);
@@ -159,8 +162,8 @@ export class TraceOutline {
     for (let misses = 0, missed: SpanOutline | undefined;; misses++) {
       try {
         return await reader.read(() =>
-          readTrace(outline, (asked) => {
-            const span = atHand.get(nameOf(missed = asked));
+          readTrace(outline, (asked, alone) => {
+            const span = (alone ? asSent : atHand).get(nameOf(missed = asked));
             if (span === undefined) throw NOT_AT_HAND;
             return span;
           }).summary()
