@@ -224,3 +224,14 @@ Deno.test("the notes that an older version stored are searchable once the store 
   await (await Store.open(server.database)).close();
   assert.deepEqual(await scoresIn(server, "note:invented"), [{ old: 3 }]);
 });
+
+Deno.test("a row that was lost to damage is made again with its scores", async () => {
+  await using server = await startServer();
+  await sendTrace(server, 1);
+  await post(server, vote(1, 1));
+  const { database, indexer } = server.store;
+  await indexer.checkpoint();
+  await database.deletePrefix(["catalog section", "fields"]);
+  await using other = await startServer({ database: server.database });
+  assert.deepEqual(await scoresIn(other), [{ thumbs: 1 }]);
+});
