@@ -60,10 +60,10 @@ export default function DatasetPage({ data, url }: PageProps<Data>): VNode {
               </p>
             )}
             <h2>From the command line</h2>
-            <p class="dataset-command">
+            <div class="dataset-command">
               <code>{command}</code>
               <CopyButton text={command} label="Copy the command" />
-            </p>
+            </div>
           </>
         )}
     </main>

@@ -86,7 +86,6 @@ function inOrder(a: CasePlace, b: CasePlace): number {
 }
 
 export class CaseReader implements Reader {
-  readonly readsThreads = true;
   readonly #cases = new Shard<{ id: string; sides: (Latest | undefined)[] }>(CASES_IN_A_PASS);
   readonly #changes = { broken: 0, unscored: 0, fixed: 0, changed: 0, same: 0 };
   readonly #differences = new PairedDifferences();
@@ -103,6 +102,10 @@ export class CaseReader implements Reader {
     private readonly after?: CasePlace,
   ) {
     this.#page = new FirstFew<Ranked>(limit, inOrder);
+  }
+
+  get readsThreads(): boolean {
+    return this.#runs !== undefined;
   }
 
   add(trace: Listing, side: number): void {

@@ -3,7 +3,7 @@ import { compare } from "../text/compact.ts";
 
 /**
  * Visits every trace once, in any order. A listing is valid only during its visit. Without
- * `readsThreads`, only a trace that paused or was resumed may be asked for its thread.
+ * `readsThreads`, only a verdict or a trace that paused or was resumed may be asked for its thread.
  */
 export type Pass = (visit: (listing: Listing) => void, readsThreads?: boolean) => Promise<void>;
 

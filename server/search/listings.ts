@@ -12,7 +12,7 @@ export function forEachListing(
 ): Promise<void> {
   const listing = new Listing(Date.now());
   const test = ({ experiment }: StoredTrace): boolean => experiment !== null;
-  const visitsTexts = ({ status, resumed }: StoredTrace): boolean =>
-    readsThreads || status === "paused" || resumed !== null;
+  const visitsTexts = ({ status, resumed, isVerdict }: StoredTrace): boolean =>
+    readsThreads || status === "paused" || resumed !== null || isVerdict;
   return store.visitRecords({ test, visitsTexts }, (record) => visit(listing.of(record)));
 }
