@@ -2,15 +2,13 @@
 // goes with the last trace that does. Every step may be repeated, by any process.
 import { Buffer } from "node:buffer";
 import { Pacer } from "../../../model/span/pacer.ts";
-import { type Database, untilCommitted } from "../kv/database.ts";
+import type { Database } from "../kv/database.ts";
 import { unlessDeleted } from "../kv/errors.ts";
-import { keys } from "../kv/keys.ts";
-import { setParts } from "../kv/parts.ts";
-import { countBytes } from "../log/stored_bytes.ts";
 import {
   type Block,
   blockOf,
   packBlock,
+  type PackedBlock,
   type Piece,
   PIECES_PER_BLOCK,
   type Ranges,
@@ -19,7 +17,7 @@ import {
   textOf,
 } from "../spans/block.ts";
 import { renewFilters } from "../spans/block_filters.ts";
-import { type BlockReader, readBlock } from "../spans/block_reader.ts";
+import type { BlockReader } from "../spans/block_reader.ts";
 import type { Extent } from "../spans/recipe.ts";
 import type { StoredSpan } from "../spans/stored_span.ts";
 import { readStubs } from "../spans/stub.ts";
@@ -27,6 +25,7 @@ import { TraceReader } from "../spans/trace_reader.ts";
 import { locate, type Located } from "../summaries/archive.ts";
 import type { Catalog } from "../summaries/catalog.ts";
 import { visitRows } from "../summaries/scan.ts";
+import { rewriteBlocks } from "./rewrite_blocks.ts";
 
 export interface PurgeSources {
   database: Database;
@@ -65,13 +64,9 @@ export async function purgeSpans(
     ranges.length > 0 || pieces.has(ref) ? blockOf(ref) : []
   );
   const ids = [...new Set(changed)].sort((a, b) => a - b);
-  const pacer = new Pacer();
-  for (const id of ids) {
-    if (pacer.isDue(true)) await pacer.rest();
-    await untilCommitted(() => rewrite(sources.database, id, unused, pieces))
-      .catch(sources.database.unlessDamaged);
-  }
-  await renewFilters(sources.database, ids).catch(sources.database.unlessDamaged);
+  const { database } = sources;
+  await rewriteBlocks(database, ids, (block) => purged(block, unused, pieces));
+  await renewFilters(database, ids).catch(database.unlessDamaged);
 }
 
 async function visitExtents(
@@ -124,16 +119,9 @@ async function findUsers(
   return users;
 }
 
-/** False if another purge has rewritten the block since it was read. */
-async function rewrite(
-  database: Database,
-  id: number,
-  unused: Unused,
-  deleted: ReadonlySet<number>,
-): Promise<boolean> {
-  const read = await readBlock(database, id);
-  if (read === undefined) return true;
-  using block = read.block;
+/** The bytes to store of what stays in a block. None, if nothing does. */
+function purged(block: PackedBlock, unused: Unused, deleted: ReadonlySet<number>): Uint8Array {
+  const { id } = block;
   const [stubs, texts]: Uint8Array[][] = [[], []];
   const pieces = block.pieces.map((piece, index): Piece => {
     const ref = refOf(id, index);
@@ -161,13 +149,9 @@ async function rewrite(
     stubs: Buffer.concat(stubs),
     text: Buffer.concat(texts),
   };
-  const packed = pieces.some(({ traceId }) => traceId !== "")
+  return pieces.some(({ traceId }) => traceId !== "")
     ? packBlock(id, withUsedOrigins(left))
     : new Uint8Array();
-  const write = database.atomic().check(read.check);
-  setParts(write, keys.block(id), packed, read.storedBytes);
-  countBytes(write, packed.length - read.storedBytes);
-  return (await database.commit(write)).ok;
 }
 
 /** A resource may name a user or a session, so it goes with the last span that has it. */
