@@ -7,6 +7,7 @@ import { ExportedLines } from "../../cli/files/exported_lines.ts";
 import { readDamage } from "../../model/files/damage_line.ts";
 import { decodeRequest } from "../../server/otlp/decode.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
+import { keys } from "../../server/store/kv/keys.ts";
 import { Store } from "../../server/store/store.ts";
 import { BROWSER_TEST, openBrowser } from "../support/browser.ts";
 import { runCli } from "../support/process.ts";
@@ -137,20 +138,26 @@ Deno.test("the list says how many traces a search could not read", BROWSER_TEST,
   await browser.page.getByRole("alert").getByText(/\d traces? could not be searched/).waitFor();
 });
 
-Deno.test("the rows of a damaged catalog page are made again from the spans, and stay", async () => {
-  using folder = tempFolder();
-  const database = `${folder.path}/a.db`;
-  const store = await Store.open(database);
-  await store.appendSpans(decoded(Array.from({ length: 600 }, (_, at) => heavyTrace(1 + at, 10))));
-  await store.flush();
-  await store.database.commit(
-    store.database.atomic().set(["catalog section", "fields", 2, 0], new Uint8Array(9)),
-  );
-  await store.close();
-  for (const expected of [600, 599]) {
-    await using server = await startServer({ database });
-    assert.equal(await server.countSpans(), expected);
-    assert.equal(await server.store.deleteTraces([traceId(expected - 300)]), 1);
-    assert.equal(server.store.database.damageCount > 0, expected === 600);
-  }
-});
+for (
+  const [part, key] of [["section", [...keys.section("fields", 2), 0]], ["header", keys.page(2)]]
+) {
+  Deno.test(`a catalog page with a damaged ${part} is made again from the spans, and its remains go`, async () => {
+    using folder = tempFolder();
+    const database = `${folder.path}/a.db`;
+    const store = await Store.open(database);
+    await store.appendSpans(
+      decoded(Array.from({ length: 600 }, (_, at) => heavyTrace(1 + at, 10))),
+    );
+    await store.close();
+    using kv = await Deno.openKv(database);
+    await kv.set(key, new Uint8Array(9));
+    for (const expected of [600, 599]) {
+      await using server = await startServer({ database });
+      assert.equal(await server.countSpans(), expected);
+      assert.equal(await server.store.deleteTraces([traceId(expected - 300)]), 1);
+      assert.equal(server.store.database.damageCount > 0, expected === 600);
+      const sections = await Array.fromAsync(kv.list({ prefix: ["catalog section"] }));
+      assert.deepEqual(sections.filter(({ key }) => key[2] === 2), []);
+    }
+  });
+}

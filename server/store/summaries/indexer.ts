@@ -15,7 +15,7 @@ import {
   readHead,
 } from "./checkpoint.ts";
 import { CheckpointTimer } from "./checkpoint_timer.ts";
-import { findBlocks } from "./lost_pages.ts";
+import { findBlocks, findDamagedHeaders, removePage } from "./lost_pages.ts";
 import { OutlineCache } from "./outline_cache.ts";
 import { ALL_REFS, PageCache } from "./page_cache.ts";
 import type { TraceOutline } from "./trace_outline.ts";
@@ -57,6 +57,8 @@ export class Indexer {
   #nextSync: Promise<Catalog> | undefined;
   /** Blocks that are taken in as if they were in the log, because their traces' rows were damaged. */
   readonly #recovered = new Set<number>();
+  /** The damaged pages whose remains this process has removed. */
+  readonly #removedPages = new Set<number>();
   #hasLostLog = false;
   readonly #timer: CheckpointTimer;
 
@@ -262,6 +264,10 @@ export class Indexer {
     if (!changed) {
       const read = await this.#cache.readPages(this.#catalog?.withoutChanges().pages);
       const pages = new Map(read.map((page) => [page.number, page]));
+      if (this.#cache.lost.includes(ALL_REFS)) {
+        const damaged = await findDamagedHeaders(database, pages, lastPage);
+        for (const number of damaged) this.#cache.damagedPages.add(number);
+      }
       // The head itself may be damaged.
       return new Catalog(
         this.#cache,
@@ -289,6 +295,9 @@ export class Indexer {
     for (const id of this.#written.keys()) {
       if (id <= lastApplied) this.#written.delete(id);
     }
+    // A reader may find another damaged page at any time, whose rows only the next sync makes again.
+    const { damagedPages, lost } = this.#cache;
+    const replaced = lost.length === 0 ? damagedPages.difference(this.#removedPages) : [];
     try {
       await checkpoint.write(
         [...this.#applied],
@@ -299,6 +308,10 @@ export class Indexer {
       );
     } finally {
       this.#head = checkpoint.head;
+    }
+    for (const number of replaced) {
+      await removePage(this.#sources.database, number);
+      this.#removedPages.add(number);
     }
   }
 

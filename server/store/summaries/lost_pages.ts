@@ -1,7 +1,8 @@
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
+import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
 import { blockOf } from "../spans/block.ts";
-import type { PageBounds } from "./page_format.ts";
+import { type PageBounds, SECTIONS } from "./page_format.ts";
 
 const PARTS_PER_READ = 64;
 
@@ -20,4 +21,31 @@ export async function findBlocks(
   return ids.length === 0
     ? []
     : Array.from({ length: ids.at(-1)! - ids[0] + 1 }, (_, at) => ids[0] + at);
+}
+
+/** The pages up to `lastPage` that are not among those that were read, because their header is damaged. */
+export async function findDamagedHeaders(
+  database: Database,
+  read: ReadonlyMap<number, unknown>,
+  lastPage: number,
+): Promise<number[]> {
+  const missing = Array.from({ length: lastPage }, (_, at) => at + 1)
+    .filter((number) => !read.has(number));
+  const headers = await database.getReadable(missing.map(keys.page));
+  return missing.filter((_, at) => headers[at] === undefined);
+}
+
+/**
+ * Removes what is left of a damaged page whose rows are stored anew, since it holds their text.
+ * Each section has a commit of its own, because a damaged key may not take a write.
+ */
+export async function removePage(database: Database, number: number): Promise<void> {
+  const writes = SECTIONS.map((section) => {
+    const write = database.atomic();
+    setParts(write, keys.section(section, number), new Uint8Array(), COMMIT_BYTES);
+    return write;
+  });
+  for (const write of [...writes, database.atomic().delete(keys.page(number))]) {
+    await database.commit(write).catch(database.unlessDamaged);
+  }
 }
