@@ -4,6 +4,7 @@ import { isFileDamaged, salvageRows } from "../../server/store/file/salvage.ts";
 import { copyDatabase } from "../../server/store/file/snapshot.ts";
 import { Store } from "../../server/store/store.ts";
 import { migrationProgress } from "../shared/migration_progress.ts";
+import { temporary } from "./temporary.ts";
 
 /** Opens the database that a command names. Without `create`, it has to exist. */
 export function openStore(
@@ -25,7 +26,7 @@ export async function openForReading(
   assertExists(database);
   await using stack = new AsyncDisposableStack();
   const folder = await Deno.makeTempDir({ prefix: "nodeartifact-" });
-  stack.defer(() => Deno.remove(folder, { recursive: true }));
+  stack.use(temporary(folder));
   let location = database;
   const isFile = !isUrl(database) && Deno.statSync(database).isFile;
   if (isFile && !isWritable(database)) {

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { printable } from "../../model/text/printable.ts";
+import { temporary } from "./temporary.ts";
 
 /** Replaces the file only once all is written, so a failed export leaves an earlier one as it was. */
 export async function writeFile(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
@@ -10,15 +11,11 @@ export async function writeFile(path: string, chunks: AsyncIterable<Uint8Array>)
   const partial = isReplaced ? `${target}.${Deno.pid}.partial` : path;
   const file = await Deno.open(partial, { write: true, createNew: isReplaced, mode: 0o600 })
     .catch(cannotWrite(path));
-  try {
-    const plain = ReadableStream.from(chunks) as ReadableStream<BufferSource & Uint8Array>;
-    const bytes = path.endsWith(".gz") ? plain.pipeThrough(new CompressionStream("gzip")) : plain;
-    await bytes.pipeTo(file.writable);
-    if (isReplaced) await Deno.rename(partial, target);
-  } catch (error) {
-    if (isReplaced) await Deno.remove(partial);
-    throw error;
-  }
+  using _ = isReplaced ? temporary(partial) : null;
+  const plain = ReadableStream.from(chunks) as ReadableStream<BufferSource & Uint8Array>;
+  const bytes = path.endsWith(".gz") ? plain.pipeThrough(new CompressionStream("gzip")) : plain;
+  await bytes.pipeTo(file.writable);
+  if (isReplaced) await Deno.rename(partial, target);
 }
 
 export function cannotWrite(path: string): (cause: Error) => never {

@@ -11,6 +11,7 @@ import { assertExists, isUrl, openStore } from "./open_store.ts";
 import { cannotWrite, writeFile } from "./output.ts";
 import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";
+import { temporary } from "./temporary.ts";
 
 /** A file is copied whole. A KV server has no file, so it is copied trace by trace, as a damaged file is. */
 export async function runBackup(file: string, place: Place): Promise<void> {
@@ -20,19 +21,14 @@ export async function runBackup(file: string, place: Place): Promise<void> {
   if (taken) throw new Error(`${taken} exists already, and a backup replaces no file.`);
   const folder = `${file}.${Deno.pid}.partial`;
   await Deno.mkdir(folder, { mode: 0o700 }).catch(cannotWrite(file));
+  using _ = temporary(folder);
   const lines = new ExportedLines(place, new URLSearchParams());
-  try {
-    let copy = `${folder}/whole.db`;
-    if (!(await copyWhole(place, copy) && await isIntact(copy))) {
-      await copyTraces(lines, copy = `${folder}/traces.db`);
-    }
-    // A backup has to outlast a loss of power.
-    using written = await Deno.open(copy, { write: true });
-    await written.sync();
-    await Deno.rename(copy, file);
-  } finally {
-    await Deno.remove(folder, { recursive: true });
+  let copy = `${folder}/whole.db`;
+  if (!(await copyWhole(place, copy) && await isIntact(copy))) {
+    await copyTraces(lines, copy = `${folder}/traces.db`);
   }
+  await syncToDisk(copy);
+  await Deno.rename(copy, file);
   console.error(`Wrote ${describeBytes(statSync(file).size, null)} to ${printable(file)}.`);
   lines.assertWhole();
 }
@@ -60,4 +56,10 @@ async function copyTraces(lines: ExportedLines, target: string): Promise<void> {
   if (report.problemCount > 0 && progress.bytes > 0) {
     throw new Error(`No backup was made. ${describeProblems(report)[0]}`);
   }
+}
+
+/** A backup has to outlast a loss of power. */
+async function syncToDisk(path: string): Promise<void> {
+  using file = await Deno.open(path, { write: true });
+  await file.sync();
 }

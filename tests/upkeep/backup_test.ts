@@ -5,7 +5,7 @@ import { Traffic } from "../../bench/traffic.ts";
 import { readBack } from "../formats/read_back.ts";
 import { startKvConnect } from "../support/kv_connect.ts";
 import { run } from "../support/nooa.ts";
-import { runCli } from "../support/process.ts";
+import { MAIN, runCli } from "../support/process.ts";
 import { JSON_TYPE, startServer, tempFolder } from "../support/server.ts";
 import { toProtobuf, traceId } from "../support/spans.ts";
 
@@ -75,4 +75,32 @@ Deno.test("a backup replaces no file, and leaves an older format as it is", asyn
     using kv = await Deno.openKv(file);
     assert.equal((await kv.get(["format"])).value.version, 1);
   }
+});
+
+Deno.test("a backup or an export that is stopped leaves no part of the data behind", async () => {
+  let asked;
+  // The answer begins and never ends.
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => {
+    asked.resolve();
+    const body = new ReadableStream({ start: (out) => out.enqueue(new Uint8Array(9)) });
+    return new Response(body, { headers: { "x-nodeartifact": "1" } });
+  });
+  const url = `http://127.0.0.1:${server.addr.port}`;
+  for (
+    const [command, signal, code] of [[["backup"], "SIGINT", 130], [
+      ["export", "-o"],
+      "SIGTERM",
+      143,
+    ]]
+  ) {
+    using folder = tempFolder();
+    const args = ["run", "-A", "-q", MAIN, ...command, `${folder.path}/a`, "--server", url];
+    asked = Promise.withResolvers();
+    const child = new Deno.Command(Deno.execPath(), { args }).spawn();
+    await asked.promise;
+    assert.equal(readdirSync(folder.path).length, 1);
+    child.kill(signal);
+    assert.deepEqual([(await child.status).code, readdirSync(folder.path)], [code, []]);
+  }
+  await server.shutdown();
 });
