@@ -8,8 +8,10 @@ import {
   type AttributeValue,
   overlay,
   type Span,
+  type SpanEvent,
 } from "../../../model/span/span.ts";
 import { EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
+import { eventsOf } from "../../otlp/log_batch.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
 import { Lazy, type LazyValues } from "../spans/lazy.ts";
 import type { StoredSpan } from "../spans/stored_span.ts";
@@ -50,15 +52,17 @@ export class Attachments {
 
   /** A joined span with all of its values. Its bytes have the sources' attributes, and no logs. */
   async readWhole(stored: StoredSpan): Promise<EncodedSpan> {
-    const logs: EncodedSpan[] = [];
+    const logs = new Map<EncodedSpan, SpanEvent[]>();
     const pacer = new Pacer();
     for (const batch of logsOf(stored)) {
       if (pacer.isDue(true)) await pacer.rest();
-      // Its events are decoded here, between rests, and the span remembers them.
+      // Its events and their times are decoded here, where other requests can come in between.
       const whole = await batch.readWhole();
-      if (whole.events.length > 0) logs.push(whole);
+      const events = eventsOf(whole);
+      if (events[0]?.time !== undefined) logs.set(whole, events);
     }
-    return withLogs(await this.readWithoutLogs(stored), logs);
+    const span = await this.readWithoutLogs(stored);
+    return withLogs(span, [...logs.keys()], (batch) => logs.get(batch)!);
   }
 
   async readWithoutLogs(stored: StoredSpan): Promise<EncodedSpan> {

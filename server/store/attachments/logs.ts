@@ -3,7 +3,11 @@ import { compare } from "../../../model/text/compact.ts";
 import { eventsOf } from "../../otlp/log_batch.ts";
 
 /** The span with the records of its log batches after its own events. */
-export function withLogs<T extends Span>(span: T, batches: readonly T[]): T {
+export function withLogs<T extends Span>(
+  span: T,
+  batches: readonly T[],
+  eventsIn: (batch: T) => SpanEvent[] = eventsOf,
+): T {
   if (batches.length === 0) return span;
   // The sort is stable, so batches from one tick of the sender's clock stay in order of arrival.
   const logs = batches.toSorted((a, b) => compare(a.start, b.start) || compare(a.end, b.end));
@@ -12,7 +16,7 @@ export function withLogs<T extends Span>(span: T, batches: readonly T[]): T {
   const fields = {
     logs,
     get events() {
-      const events = known?.deref() ?? span.events.concat(logs.flatMap(eventsOf));
+      const events = known?.deref() ?? span.events.concat(logs.flatMap(eventsIn));
       known = new WeakRef(events);
       return events;
     },
