@@ -7,6 +7,7 @@ import { type Entry, readFrame, unpack, withoutHashes } from "./journal_entry.ts
 import { ALL_FILTERS, journalKeys } from "./journal_keys.ts";
 import type { FilterPage } from "./journal_writer.ts";
 import { buildFilter } from "../spans/text_filter.ts";
+import { markForWipe } from "../upkeep/wipe.ts";
 
 /** About as much as one filter can tell apart. */
 const TEXT_PER_FILTER = 512 * 1024;
@@ -53,6 +54,8 @@ export async function dropUnusedJournals(
     if (arrived >= time || await isInUse(session)) continue;
     const pages = await database.list<FilterPage>({ prefix: journalKeys(session).filters });
     if (pages.length === 0 || pages.at(-1)!.value.arrived >= time) continue;
+    // First, so that a crash cannot leave the text behind unmarked.
+    await database.commit(markForWipe(database, database.atomic()));
     await dropJournal(database, pages);
     dropped++;
   }

@@ -14,13 +14,15 @@ const PAGES_PER_SHRINK = 128;
 const TIGHT_BYTES = 64 * 1024 * 1024;
 /** No sender fills a gigabyte this quickly. */
 const TRUST_DISK_MS = 1000;
-/** A commit waits this long for a rewrite, and then stops it. */
+/** A commit waits this long for the rewrite of a small file, and then stops it. */
 const REWRITE_WAIT_MS = 2000;
+/** A smaller file is rewritten in about a second. For a larger one, a commit would wait in vain. */
+export const QUICK_BYTES = 100e6;
 
 export class DatabaseFile {
   readonly #sqlite: DatabaseSync;
   #hasPlentyUntil = 0;
-  #rewrite: { ended: Promise<unknown>; stop: AbortController } | undefined;
+  #rewrite: { ended: Promise<unknown>; stop: AbortController; waitMs: number } | undefined;
 
   constructor(readonly path: string) {
     this.#sqlite = new DatabaseSync(path);
@@ -65,34 +67,41 @@ export class DatabaseFile {
 
   /**
    * Writes the file anew. Only that removes the remains of deleted values from pages that are still
-   * in use. False if the disk lacks the room, or if a commit could not wait for it.
+   * in use. False if a commit could not wait for it.
+   *
+   * @throws if the disk lacks the room.
    */
   async rewrite(): Promise<boolean> {
     await this.#rewrite?.ended;
-    // The new pages go through the write-ahead log.
-    const needed = 1.1 * await this.usedBytes() + COMMIT_ROOM_BYTES;
-    if (this.#rewrite || diskOf(this.path).free < needed) return false;
+    const bytes = await this.usedBytes();
+    if (this.#rewrite) return false;
+    // SQLite writes the new pages to a temporary file, and from there to its write-ahead log.
+    if (diskOf(this.path).free < 2.1 * bytes + COMMIT_ROOM_BYTES) {
+      throw new Error("Wiping the database takes free disk of twice its size.");
+    }
     const stop = new AbortController();
     const sql = `${SHRINKABLE}; vacuum; ${EMPTY_THE_LOG}`;
     const result = runLongSql(this.path, "write", sql, stop.signal);
-    this.#rewrite = { ended: result.catch(() => {}), stop };
+    const ended = result.catch(() => {}).then(() => this.#rewrite = undefined);
+    this.#rewrite = { ended, stop, waitMs: bytes > QUICK_BYTES ? 0 : REWRITE_WAIT_MS };
+    await ended;
     try {
       await result;
       return true;
     } catch (error) {
+      // The log may hold the whole file by now, which is too much to move on this thread.
+      await runLongSql(this.path, "write", `pragma wal_checkpoint(passive); ${EMPTY_THE_LOG}`)
+        .catch(() => {});
       if (stop.signal.aborted) return false;
       throw new Error(`Cannot rewrite the database: ${(error as Error).message}`, { cause: error });
-    } finally {
-      this.#rewrite = undefined;
-      this.#emptyTheLog();
     }
   }
 
   /** Resolves once no rewrite is in the way of a commit. */
   async beforeCommit(): Promise<void> {
     if (this.#rewrite === undefined) return;
-    const { ended, stop } = this.#rewrite;
-    const timer = setTimeout(() => stop.abort(), REWRITE_WAIT_MS);
+    const { ended, stop, waitMs } = this.#rewrite;
+    const timer = setTimeout(() => stop.abort(), waitMs);
     await ended;
     clearTimeout(timer);
   }

@@ -1,3 +1,5 @@
+import { dirname, resolve } from "node:path";
+
 const PROGRAM = `
   const { DatabaseSync } = await import("node:sqlite");
   const [file, access, sql] = Deno.args;
@@ -22,7 +24,8 @@ export async function runLongSql(
 ): Promise<void> {
   const { success, stdout } = await new Deno.Command(Deno.execPath(), {
     args: ["eval", "--quiet", "--no-config", "--no-lock", PROGRAM, file, access, sql],
-    env: { DENO_NO_UPDATE_CHECK: "1" },
+    // VACUUM makes a copy of the whole database, which belongs on the database's own disk.
+    env: { DENO_NO_UPDATE_CHECK: "1", SQLITE_TMPDIR: dirname(resolve(file)) },
     signal,
   }).output();
   if (!success) throw new Error(new TextDecoder().decode(stdout).trim() || "it was interrupted");
