@@ -7,10 +7,12 @@ import { Traffic } from "../bench/traffic.ts";
 import { readBack } from "./formats/read_back.ts";
 import { BROWSER_TEST, openBrowser } from "./support/browser.ts";
 import { startKvConnect } from "./support/kv_connect.ts";
+import { jsonLog, logsToProtobuf } from "./support/logs.ts";
+import { callTool } from "./support/mcp.ts";
 import { run as nooaRun } from "./support/nooa.ts";
 import { run, spawnListener, spawnServer, succeed } from "./support/process.ts";
 import { JSON_TYPE, PROTOBUF } from "./support/server.ts";
-import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
+import { jsonSpan, spanId, toProtobuf, traceId } from "./support/spans.ts";
 import { eventually } from "./support/wait.ts";
 
 const ROOT = new URL("../", import.meta.url);
@@ -95,6 +97,17 @@ Deno.test("on Deploy's runtime, conversations are taken, shown, searched, export
     headers: { ...headers, "content-type": "application/octet-stream" },
   });
   assert.equal(await instance.countSpans(), spans);
+});
+
+Deno.test("on Deploy's runtime, logs are taken and an agent reads them over MCP", async () => {
+  await using database = startKvConnect();
+  await using instance = await startInstance(database);
+  await instance.send(logsToProtobuf([jsonLog(1, 1, "the kettle is empty")]), "/v1/logs");
+  await instance.send(toProtobuf([jsonSpan(1, 1)]));
+  const call = (name, args) => callTool(instance.url, name, args, token);
+  assert.match(await call("search", { query: "text:kettle" }), /kettle is empty/);
+  const shown = await call("show", { trace: traceId(1), span: spanId(1), part: "logs" });
+  assert.match(shown, /the kettle is empty/);
 });
 
 Deno.test("what a newer Deno stores in the database, Deploy's runtime reads", async () => {
