@@ -77,7 +77,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       store.flush()
     );
     await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
-    await wipeBeforeClosing(store.database);
+    await wipeBeforeClosing(store);
     store.abandon();
   }
   let stopped: Promise<void> | undefined;

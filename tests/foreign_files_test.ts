@@ -287,3 +287,19 @@ Deno.test("downloads are imported, gzipped too, and importing them again adds no
   assert.equal(await server.countSpans(), 7);
   assert.match(await callTool(server.url, "show", { trace: "f00dfeed" }), /span db 3/);
 });
+
+Deno.test("a trace id of 64 bits is shown and typed by its own first digits", async () => {
+  await using server = await startServer();
+  const send = (traceId, name) => server.send(toProtobuf([jsonSpan(1, 1, { traceId, name })]));
+  const short = "a03ee8fff1dcd9b9".padStart(32, "0");
+  await send(short, "from zipkin");
+  assert.match(await callTool(server.url, "list", {}), /^a03ee8ff .*from zipkin/m);
+  assert.match(await callTool(server.url, "show", { trace: "a03ee8ff" }), /from zipkin/);
+  assert.match(await (await fetch(`${server.url}/traces/${short}`)).text(), />a03ee8ff</);
+
+  // Deleting by these digits must not pick one of the two.
+  await send("a03ee8ff".padEnd(32, "1"), "another");
+  assert.match(await callTool(server.url, "list", {}), new RegExp(`^${short} .*from zipkin`, "m"));
+  const response = await fetch(`${server.url}/api/v1/traces?trace=a03ee8ff`, { method: "DELETE" });
+  assert.match(await response.text(), /Several trace ids start with a03ee8ff/);
+});

@@ -93,7 +93,9 @@ export function verdictText({ score, label, error, explanation }: EvaluationResu
 
 /** Whether the messages or the evaluation results of a span tell what this event says. */
 export function isGenAiEvent({ name }: SpanEvent): boolean {
-  return MESSAGE.test(name) || name === CHOICE || name === DETAILS || name === EVALUATION;
+  // A span may have a hundred thousand plain lines, which the first test rules out.
+  return name.startsWith("gen_ai.") &&
+    (MESSAGE.test(name) || name === CHOICE || name === DETAILS || name === EVALUATION);
 }
 
 /** A sender may write an event both on its span and as a log record, and it counts once. */

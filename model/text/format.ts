@@ -119,7 +119,10 @@ export function respaceJson(json: string): string {
   });
 }
 
+/** What OTLP puts before a trace id of 64 bits. Zipkin and Jaeger show the id without it. */
+export const ID_PADDING = "0".repeat(16);
+
 /** The start of a trace or span id, as it is shown and typed. */
 export function shortId(id: string): string {
-  return id.slice(0, 8);
+  return id.length === 32 && id.startsWith(ID_PADDING) ? id.slice(16, 24) : id.slice(0, 8);
 }

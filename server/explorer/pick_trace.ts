@@ -1,7 +1,7 @@
 import { startOf, traceLine } from "../../model/explorer/lines.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
 import type { Picked } from "../../model/explorer/trace_view.ts";
-import { clip, shortId } from "../../model/text/format.ts";
+import { clip, ID_PADDING, shortId } from "../../model/text/format.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store, StoredTrace } from "../store/store.ts";
@@ -16,11 +16,18 @@ export async function withShortIds<T extends Summary>(
   traces: readonly T[],
 ): Promise<(T & Listed)[]> {
   const shortIds = traces.map(({ traceId }) => shortId(traceId));
-  const named = await store.findTraceIds(shortIds, 2);
+  const named = await findNamed(store, shortIds, 2);
   return traces.map((trace, at) => ({
     ...trace,
     shortId: named[at].length > 1 ? trace.traceId : shortIds[at],
   }));
+}
+
+/** For each start of an id, the traces that it may mean, whether their ids have 128 bits or 64. */
+async function findNamed(store: Store, starts: string[], limit: number): Promise<string[][]> {
+  const padded = starts.map((start) => start && ID_PADDING + start);
+  const found = await store.findTraceIds([...starts, ...padded], limit);
+  return starts.map((_, at) => [...new Set([...found[at], ...found[starts.length + at]])]);
 }
 
 /**
@@ -34,13 +41,7 @@ export async function pickRecord(store: Store, prefix: string | undefined): Prom
     if (newest) return newest;
     throw new HttpError(404, "There are no runs yet.");
   }
-  const digits = prefix.trim().toLowerCase();
-  // Zipkin and Jaeger show an id of 64 bits without the zeros that OTLP puts before it.
-  const [whole, short] = await store.findTraceIds(
-    [digits, "0".repeat(16) + digits],
-    MAX_CHOICES + 1,
-  );
-  const ids = whole.length > 0 || digits === "" ? whole : short;
+  const [ids] = await findNamed(store, [prefix.trim().toLowerCase()], MAX_CHOICES + 1);
   if (ids.length > 1) {
     throw await choiceError(store, `Several trace ids start with ${prefix}`, ids);
   }

@@ -96,11 +96,23 @@ function readHeaders({ attributes, resource, scope }: Span): LogRecord[] {
   return headers;
 }
 
+/** `writeHeader` puts the times first, and the first is the one that counts. */
+function readTimes({ attributes }: Span): bigint[] {
+  const times: bigint[] = [];
+  for (const reader = new WireReader(attributes.get(HEADERS) as Uint8Array); reader.more;) {
+    const outer = reader.enter();
+    const tag = reader.more ? reader.tag() : 0;
+    const hasTime = tag === RECORD_TAGS.timeUnixNano || tag === RECORD_TAGS.observedTimeUnixNano;
+    times.push(hasTime ? reader.time() : 0n);
+    reader.leave(outer);
+  }
+  return times;
+}
+
 /** A batch's records as events of their span. Asking for their names reads no large value. */
 export function eventsOf(batch: Span): SpanEvent[] {
   let times: bigint[] | undefined;
-  const timeOf = (index: number): bigint =>
-    (times ??= readHeaders(batch).map(({ time }) => time))[index];
+  const timeOf = (index: number): bigint => (times ??= readTimes(batch))[index];
   return batch.events.map((event, index) => new LogEvent(event, index, timeOf));
 }
 

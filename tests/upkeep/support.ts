@@ -39,14 +39,17 @@ export async function smallDisk() {
   ];
   const main = [...enter, Deno.execPath(), "run", "-A", "-q", MAIN];
   const database = `${folder.path}/a.db`;
+  const serve = (flags: string[], options: Deno.CommandOptions = {}) =>
+    spawnListener(main[0], {
+      args: [...main.slice(1), "serve", "--port=0", `--database=${database}`, ...flags],
+      ...options,
+    });
   return {
     database,
     shell: (script: string) => run([...enter, "sh", "-c", `cd "$0" && ${script}`, folder.path]),
     cli: (args: string[]) => run([...main, ...args]),
-    serve: (...flags: string[]) =>
-      spawnListener(main[0], {
-        args: [...main.slice(1), "serve", "--port=0", `--database=${database}`, ...flags],
-      }),
+    serve: (...flags: string[]) => serve(flags),
+    serveWithErrors: () => serve([], { stderr: "piped" }),
     async [Symbol.asyncDispose]() {
       await holder.stdin.close();
       await holder.status;

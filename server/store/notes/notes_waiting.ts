@@ -2,6 +2,7 @@
 // under a key of its own.
 import type { AddressedNote, Note, NoteContent } from "../../../model/notes/notes.ts";
 import type { StoredTrace } from "../summaries/row.ts";
+import { markForWipe } from "../upkeep/wipe.ts";
 import { ALL_WAITING, noteId, notesOn, type WaitingNote } from "./notes_keys.ts";
 import type { NewNote } from "./notes_writer.ts";
 import type { NoteStore } from "./note_store.ts";
@@ -9,8 +10,12 @@ import type { NoteStore } from "./note_store.ts";
 /** Removes the notes that came before `time` and whose traces have not come since. */
 export async function dropWaitingNotes(store: NoteStore, time: number): Promise<void> {
   await deliver(store);
-  const rows = await store.database.list<WaitingNote>({ prefix: ALL_WAITING });
-  await store.database.deleteRows(rows.filter(({ value }) => value.arrived < time));
+  const { database } = store;
+  const rows = await database.list<WaitingNote>({ prefix: ALL_WAITING });
+  const old = rows.filter(({ value }) => value.arrived < time);
+  if (old.length === 0) return;
+  await database.commit(markForWipe(database, database.atomic()));
+  await database.deleteRows(old);
 }
 
 /** Moves the waiting notes whose traces have come. Doing so on reading keeps it out of ingest. */

@@ -1,5 +1,6 @@
 // A note is a key of its own under its trace's id. Its commit checks only that key, so senders never
 // wait for each other, and names the trace in the log, so that the indexer renews the trace's row.
+import { isDeepStrictEqual } from "node:util";
 import type { Note, NoteContent } from "../../../model/notes/notes.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
 import { readDeletions } from "../log/deletions.ts";
@@ -66,9 +67,8 @@ export class NoteWriter {
     const { database } = this;
     const write = database.atomic().delete([...notesOn(traceId), id]);
     await this.#commit(markForWipe(database, write), [traceId]);
-    // The trace's stored row has the note's text too, so a wipe has to follow its rewriting.
+    // The trace's stored row has the note's text too.
     await this.indexer.checkpoint();
-    await database.commit(markForWipe(database, database.atomic()));
   }
 
   /** Puts the notes that an older version stored into their traces' rows. */
@@ -133,6 +133,7 @@ export class NoteWriter {
       stored.set(nameOf(note), isNews ? note : entry.value!);
       if (!isNews) return;
       write.check(entry).set(entry.key, note);
+      if (entry.value && !saysTheSame(note, entry.value)) markForWipe(database, write);
       changed.add(note.traceId);
     });
     if (changed.size === 0) return true;
@@ -153,4 +154,9 @@ function nameOf({ traceId, id }: Note): string {
 /** Votes go by when they were cast, for a retry may arrive after a later vote. */
 function replaces(note: Note, earlier: Note): boolean {
   return note.isVote === true && Date.parse(note.createdAt) >= Date.parse(earlier.createdAt);
+}
+
+/** A vote that is merely sent again leaves nothing to wipe. */
+function saysTheSame(a: Note, b: Note): boolean {
+  return isDeepStrictEqual({ ...a, createdAt: "" }, { ...b, createdAt: "" });
 }

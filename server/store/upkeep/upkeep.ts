@@ -12,6 +12,7 @@ const TICK_MS = 2000;
 const LONGEST_REST_MS = 10 * 60_000;
 /** A wipe writes the whole file, so the next one waits this long for each megabyte of it. */
 const WIPE_REST_MS_PER_MB = 10_000;
+const FAILED_WIPE_REST_MS = 60_000;
 /** Looking for the spans of waiting notes takes at most this share of the time. */
 const DELIVERY_SHARE = 0.01;
 
@@ -86,8 +87,11 @@ export async function maintain(
       // Another program may be filling the disk, so the reserve is set aside in good time.
       await store.database.file?.hasRoom();
       if (Date.now() < noWipeUntil) return;
-      await wipe(store.database, (bytes) => {
+      await wipe(store, (bytes) => {
         noWipeUntil = Date.now() + bytes / 1e6 * WIPE_REST_MS_PER_MB;
+      }).catch((error) => {
+        noWipeUntil = Math.max(noWipeUntil, Date.now() + FAILED_WIPE_REST_MS);
+        throw error;
       });
     });
     await attempt(async () => {

@@ -1,9 +1,13 @@
 // SQLite leaves the bytes of a deleted value where they were, until the file is written anew.
+import { QUICK_BYTES } from "../file/database_file.ts";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 
-/** A smaller file is rewritten in about a second. */
-const QUICK_BYTES = 100e6;
+/** The parts of a store that wiping needs. */
+interface Store {
+  database: Database;
+  indexer: { checkpoint(): Promise<void> };
+}
 
 /** For a commit that removes what somebody wrote. The mark outlasts a restart. */
 export function markForWipe(database: Database, write: Deno.AtomicOperation): Deno.AtomicOperation {
@@ -11,19 +15,24 @@ export function markForWipe(database: Database, write: Deno.AtomicOperation): De
 }
 
 /** Rewrites the file if anything was deleted since the last time. `onStart` is told its size. */
-export async function wipe(database: Database, onStart?: (bytes: number) => void): Promise<void> {
+export async function wipe(
+  { database, indexer }: Store,
+  onStart?: (bytes: number) => void,
+): Promise<void> {
   const { file } = database;
   const mark = file && await database.get(keys.unwiped).catch(database.unlessDamaged);
   if (!file || !mark?.versionstamp) return;
   onStart?.(await file.usedBytes());
+  // A trace's stored row has the text of its notes until a checkpoint replaces it.
+  await indexer.checkpoint();
   if (await file.rewrite()) {
     await database.commit(database.atomic().check(mark).delete(keys.unwiped));
   }
 }
 
 /** If it fails or is cut short, the mark stays, and the next server wipes the file. */
-export async function wipeBeforeClosing(database: Database): Promise<void> {
-  await wipe(database, (bytes) => {
+export async function wipeBeforeClosing(store: Store): Promise<void> {
+  await wipe(store, (bytes) => {
     if (bytes > QUICK_BYTES) console.error("Wiping deleted text from the database file…");
   }).catch(({ message }: Error) =>
     console.error(`Deleted text may be left in the file. ${message}`)
