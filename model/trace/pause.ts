@@ -45,7 +45,7 @@ function listed(texts: readonly string[]): string {
 /** A run's span has all of its interrupts. Without them, each is on the node that raised it. */
 function interrupted(rows: readonly Row[], outer: Row | undefined, spanOf: SpanOf): Pause | null {
   const raisers = (outlines: SpanOutline[]): Span[] =>
-    outlines.map(spanOf).filter((span) => spanInterrupts(span).length > 0);
+    outlines.map((outline) => spanOf(outline)).filter((span) => spanInterrupts(span).length > 0);
   let spans = raisers(outer ? [outer.span] : []);
   if (spans.length === 0 || outer?.span.kind !== "run") {
     spans = raisers(
