@@ -28,17 +28,33 @@ const STAND_INS = {
  */
 const COMMON = [
   "components/browser/mod.ts",
+  "components/compare/edit_link.tsx",
+  "components/dataset_button.tsx",
   "components/delete_button.tsx",
   "components/deleted_notice.tsx",
+  "components/download_button.tsx",
+  "components/icons.tsx",
+  "components/on_demand.ts",
   "components/rerun/links.tsx",
   "components/share/share_button.tsx",
+  "components/span/fold.tsx",
   "components/spend.tsx",
   "components/status.tsx",
   "components/time.tsx",
+  "components/trace/heading.tsx",
   "components/trace/figure.tsx",
+  "components/try_again.tsx",
   "components/values/copy_action.tsx",
+  "components/values/use_fetched.ts",
+  "islands/copy_button.tsx",
+  "islands/deletion_watch.tsx",
   "islands/input/shortcuts.ts",
+  "islands/input/typed_text.ts",
+  "islands/list/search_address.ts",
   "islands/live/follow.ts",
+  "model/search/terms.ts",
+  "model/trace/spend.ts",
+  "model/views/addresses.ts",
 ];
 
 Deno.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -143,7 +159,9 @@ async function browserFiles(): Promise<Map<string, Uint8Array>> {
 function writeAssets(files: Map<string, Uint8Array>): string {
   mkdirSync("build/assets");
   const lines = Array.from(files, ([name, content]) => {
-    const source = `export default "${gzipSync(content).toString("base64")}" as string;\n`;
+    const source = `export default "${
+      gzipSync(content, { level: 9 }).toString("base64")
+    }" as string;\n`;
     writeFileSync(`build/assets/${name}.ts`, source);
     return `  "${name}": { etag: "${
       digest(content)
