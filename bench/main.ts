@@ -34,6 +34,7 @@ const USUAL: Record<string, Section> = {
   compare: async () => (await import("./compare.ts")).benchCompare(),
   rerun: async () => (await import("./rerun.ts")).benchRerun(),
   scores: async ({ seed }) => (await import("./scores.ts")).benchScores(seed),
+  share: async ({ seed }) => (await import("./share.ts")).benchShare(seed),
   viewer: async () => (await import("./viewer.ts")).benchViewer(),
   tracing: async () => (await import("./tracing.ts")).benchTracing(),
 };
