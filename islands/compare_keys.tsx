@@ -1,12 +1,12 @@
 import { useLayoutEffect } from "preact/hooks";
-import { withBase } from "../model/views/site.ts";
+import { openPage } from "../components/browser/mod.ts";
 import { usePageShortcuts } from "./input/shortcuts.ts";
 
 /** Opens the address that a key stands for, and scrolls the list to the selected row. */
 export default function CompareKeys({ keys }: { keys: Record<string, string> }): null {
   usePageShortcuts(
     Object.fromEntries(
-      Object.entries(keys).map(([key, to]) => [key, () => location.assign(withBase(to))]),
+      Object.entries(keys).map(([key, to]) => [key, () => openPage(to)]),
     ),
   );
   useLayoutEffect(() => {

@@ -7,16 +7,22 @@ export function isOutside(address: string): boolean {
   return /^(?:[a-z][a-z\d+.-]*:|\/\/)/i.test(address);
 }
 
-/** The address in a fragment. Any other fragment gives the root. */
-export function urlIn(fragment: string): URL {
-  return new URL(ROOT + (fragment.startsWith("#/") ? fragment.slice(1) : "/"));
+export function isInFile(link: string): boolean {
+  return /^(?:about:\w+)?#\//.test(link);
 }
 
-/** The fragment for an address, which may be relative to the page's. */
-export function fragmentFor(address: string): string {
+/** The viewer's address in the fragment of a link. Any other fragment gives the root. */
+export function urlIn(link: string): URL {
+  return new URL(ROOT + (/^[^#]*#(\/.*)/s.exec(link)?.[1] ?? "/"));
+}
+
+/** The link for an address, which may be relative to the page's. */
+export function linkTo(address: string): string {
   if (isOutside(address) || address.startsWith("#/")) return address;
   const { pathname, search, hash } = new URL(address, urlIn(location.hash));
-  return `#${pathname}${search}${hash}`;
+  // In a frame's `srcdoc`, a bare fragment would lead to the page around the frame.
+  const file = location.protocol === "about:" ? location.href.split("#")[0] : "";
+  return `${file}#${pathname}${search}${hash}`;
 }
 
 /** A browser does not know the `#run-ID` within the fragment for a place on the page. */

@@ -1,6 +1,6 @@
 import { options, type VNode } from "preact";
 import "../server/http/links.ts";
-import { fragmentFor, isOutside, urlIn } from "./address.ts";
+import { isOutside, linkTo, urlIn } from "./address.ts";
 
 /**
  * Takes the address from every link, and hides every form, that leads to no page in the file. So a
@@ -9,7 +9,7 @@ import { fragmentFor, isOutside, urlIn } from "./address.ts";
  */
 export function removeDeadEnds(hasPage: (url: URL) => boolean): void {
   const isDead = (address: unknown): boolean =>
-    typeof address === "string" && !isOutside(address) && !hasPage(urlIn(fragmentFor(address)));
+    typeof address === "string" && !isOutside(address) && !hasPage(urlIn(linkTo(address)));
   const nextHook = options.vnode;
   options.vnode = (vnode: VNode): void => {
     const props = vnode.props as Record<string, unknown>;

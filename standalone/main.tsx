@@ -8,7 +8,7 @@ import { DATA_ID } from "../model/share/packing.ts";
 import { threadAddress } from "../model/views/addresses.ts";
 import { site } from "../model/views/site.ts";
 import { HttpError } from "../server/http/route.ts";
-import { fragmentFor, showPlace, urlIn } from "./address.ts";
+import { isInFile, linkTo, showPlace, urlIn } from "./address.ts";
 import { removeDeadEnds } from "./dead_ends.ts";
 import { FileStore } from "./file_store.ts";
 import { answer, hasPage } from "./router.ts";
@@ -60,7 +60,7 @@ async function visit(): Promise<void> {
   const shown = await pageAt(url);
   if (number !== visits) return;
   if (typeof shown === "string") {
-    history.replaceState(null, "", fragmentFor(shown));
+    history.replaceState(null, "", linkTo(shown));
     return await visit();
   }
   document.title = shown.title ? `${shown.title} · nodeartifact` : "nodeartifact";
@@ -76,14 +76,30 @@ async function visit(): Promise<void> {
   document.documentElement.dataset.hydrated = "";
 }
 
-site.canWrite = false;
-site.file = { href: fragmentFor, url: () => urlIn(location.hash), fetch: fetchInFile };
-removeDeadEnds((url) => hasPage(store, url));
-offerCutText();
-addEventListener("hashchange", ({ oldURL }) => {
-  const [from, to] = [new URL(oldURL), location].map(({ hash }) => urlIn(hash));
+function arriveFrom(link: string): void {
+  const [from, to] = [link, location.href].map(urlIn);
   const isSamePage = from.pathname + from.search === to.pathname + to.search;
   if (!isSamePage || !showPlace(to)) visit();
+}
+
+/** A sandboxed frame may change its history where it may not follow a link to itself. */
+function open(href: string): void {
+  const from = location.href;
+  history.pushState(null, "", href);
+  arriveFrom(from);
+}
+
+site.canWrite = false;
+site.file = { href: linkTo, url: () => urlIn(location.hash), open, fetch: fetchInFile };
+removeDeadEnds((url) => hasPage(store, url));
+offerCutText();
+addEventListener("hashchange", ({ oldURL }) => arriveFrom(oldURL));
+addEventListener("click", (event) => {
+  const href = (event.target as Element).closest("a")?.getAttribute("href");
+  const isForAnotherTab = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (!href || !isInFile(href) || event.defaultPrevented || isForAnotherTab) return;
+  event.preventDefault();
+  open(href);
 });
 // A browser's Save keeps the page as it was drawn.
 root.replaceChildren();

@@ -43,7 +43,7 @@ export async function runShare(
   const source = paths.length > 0 ? await loadFiles(paths) : undefined;
   const request = readShareRequest({
     ...source && ids.length === 0 && thread === undefined
-      ? await allIn(source)
+      ? await allIn(source, paths.length)
       : { traces: ids, thread },
     leaveOut,
     masks: [...mask, ...maskFile === undefined ? [] : readMasks(maskFile)],
@@ -87,13 +87,15 @@ function readMasks(path: string): string[] {
   throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
 }
 
-/** What trace files hold, if that is one thread, one run or two. */
-async function allIn(store: Store): Promise<Pick<ShareRequest, "traces" | "thread">> {
+/** What trace files hold, if that is one thread, one run or two. Two files of a run are compared. */
+async function allIn(
+  store: Store,
+  pathCount: number,
+): Promise<Pick<ShareRequest, "traces" | "thread">> {
   const records = (await store.listRecords({ limit: Infinity })).reverse();
   const [{ thread }] = records;
-  if (records.length > 1 && thread !== null && records.every((run) => run.thread === thread)) {
-    return { traces: [], thread };
-  }
+  const isThread = thread !== null && records.every((run) => run.thread === thread);
+  if (isThread && records.length > Math.min(pathCount, 2)) return { traces: [], thread };
   if (records.length <= 2) return { traces: records.map(({ traceId }) => traceId) };
   throw new Error("There are several runs in the files. Add a trace id, two, or --thread.");
 }

@@ -1,4 +1,4 @@
-import { withBase } from "../../model/views/site.ts";
+import { openPage } from "../../components/browser/mod.ts";
 import type { Timeline } from "./use_timeline.ts";
 import { shiftRange } from "./zoom.ts";
 
@@ -34,7 +34,7 @@ export function treeKeys(timeline: Timeline): Record<string, () => void> {
       if (isOpen) move(1);
       else if (canFold) toggleFold(selected);
     },
-    Enter: () => location.assign(withBase(`spans/${tree.rows[selected].id}`)),
+    Enter: () => openPage(`spans/${tree.rows[selected].id}`),
   };
 }
 

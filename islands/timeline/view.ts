@@ -64,7 +64,10 @@ export function useView(initial: View): [View, ChangeView] {
       setView(latest.current = readView(pageQuery()));
     };
     addEventListener("popstate", readAddress);
-    return () => removeEventListener("popstate", readAddress);
+    return () => {
+      clearTimeout(timer.current);
+      removeEventListener("popstate", readAddress);
+    };
   }, []);
 
   return [view, (change, mode) => {

@@ -5,8 +5,8 @@ import { formatCount } from "../text/format.ts";
 export const PARTS = {
   content: {
     name: "Content",
-    covers: "Messages, states, arguments, results, error texts, comments, and all of the three " +
-      "below. Names, the graph, times, tokens, costs, scores and the thread id stay.",
+    covers: "Messages, states, arguments, results, error texts, comments, and the three below. " +
+      "Names, the graph, times, tokens, costs, the thread id and the notes' scores stay.",
   },
   files: { name: "Images and files", covers: "Those that are embedded in messages and values." },
   logs: { name: "Logs", covers: "All log records, with any messages that were sent as logs." },
@@ -24,7 +24,8 @@ export const SHARE_LIMITS = {
   spans: 50_000,
   /** Of the traces as OTLP JSON. */
   jsonBytes: 256 * 2 ** 20,
-  /** Of the file's compressed data. */
+  /** Of the file's data, which has each repeated text once, before and after gzip. */
+  dataBytes: 128 * 2 ** 20,
   packedBytes: 32 * 2 ** 20,
   masks: 100,
   maskLength: 500,

@@ -8,7 +8,12 @@ export interface Site {
   /** False for the read token, whose pages leave out every control that changes something. */
   canWrite: boolean;
   /** Set in a shared file, which has no server, and keeps the page's address in its fragment. */
-  file?: { href(address: string): string; url(): URL; fetch: typeof fetch };
+  file?: {
+    href(address: string): string;
+    url(): URL;
+    open(href: string): void;
+    fetch: typeof fetch;
+  };
 }
 
 /** The host sets this before it draws or hydrates a page. Drawing is synchronous. */

@@ -3,13 +3,14 @@ import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { DATA_END, DATA_MARK, DATA_START, unpack } from "../../model/share/packing.ts";
+import { SHARE_LIMITS } from "../../model/share/request.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import { MAX_PIECE_BYTES } from "./splitter.ts";
 
 /** HTML, or the web archive that a browser saves it as. */
 const PAGE_START = /^(?:\xef\xbb\xbf)?\s*(?:<[!?a-z]|&lt;!|From: <|MIME-Version:)/i;
 /** Twice what can be shared, since masks may lengthen a text. */
-const MAX_UNPACKED = 512 * 2 ** 20 - 64;
+const MAX_UNPACKED = 2 * SHARE_LIMITS.jsonBytes;
 
 export class SharedFileError extends Error {
   override name = "SharedFileError";
@@ -42,7 +43,7 @@ export async function* unwrapShared(chunks: AsyncIterable<Uint8Array>): AsyncGen
     if ((room -= length) < 0) throw new Error("it unpacks to more than can be shared");
   };
   try {
-    const text = await promisify(gunzip)(data, { maxOutputLength: MAX_UNPACKED });
+    const text = await promisify(gunzip)(data, { maxOutputLength: SHARE_LIMITS.dataBytes });
     const [firstLine, _shown, ...lines] = text.toString().split("\n");
     const pieces = JSON.parse(firstLine);
     for (const line of lines) {

@@ -7,9 +7,12 @@ import type { Assets } from "../http/route.ts";
 
 /** Unpacks the viewer and its styles, and runs it. Both are gzipped, as the server keeps them. */
 const LOADER = `
-const unzip = (name) => new Response(new Blob([Uint8Array.from(
-  atob(document.getElementById(name).textContent), (c) => c.charCodeAt(0),
-)]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+function unzip(name) {
+  const binary = atob(document.getElementById(name).textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
+}
 const add = (tag, fields) => document.head.appendChild(Object.assign(document.createElement(tag), fields));
 document.getElementById("shared-status").textContent = "Opening the run...";
 Promise.all(["shared-styles", "shared-viewer"].map(unzip)).then(([styles, viewer]) => {

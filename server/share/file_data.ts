@@ -1,7 +1,5 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import { Buffer } from "node:buffer";
-import { promisify } from "node:util";
-import { gzip } from "node:zlib";
 import { summarizeNotes } from "../../model/notes/note_summary.ts";
 import { type Note, toAnnotation } from "../../model/notes/notes.ts";
 import { fieldText, spanProvider } from "../../model/reading/fields.ts";
@@ -30,10 +28,16 @@ import type { Store, StoredTrace } from "../store/store.ts";
 import { openTrace } from "../viewer/open_run.ts";
 import { Redactor } from "./redact.ts";
 
+const CHUNK_LENGTH = 128 * 1024;
+
 export function tooLarge(what: string): ShareError {
   return new ShareError(
     `That is too much for one file: ${what}. Share a part of it, or export it as JSON Lines.`,
   );
+}
+
+function assertWithin(bytes: number, limit: number, how: string): void {
+  if (bytes > limit) throw tooLarge(`it is over ${limit / 2 ** 20} MiB ${how}`);
 }
 
 /** Gathers the data of a shared file, one trace at a time. See model/share/packing.ts. */
@@ -96,11 +100,39 @@ export class FileData {
       prices: [...this.#prices],
       records: this.records,
     };
-    const shown = `[${this.#packer.pack(saved)},${this.#traces}]`;
-    const text = [JSON.stringify(this.#packer.pieces), shown, ...this.#lines].join("\n");
-    const packed = await promisify(gzip)(text);
-    if (packed.length <= SHARE_LIMITS.packedBytes) return packed.toString("base64url");
-    throw tooLarge(`it compresses to over ${SHARE_LIMITS.packedBytes / 2 ** 20} MiB`);
+    const text = ReadableStream.from(this.#chunks(this.#packer.pack(saved)));
+    const chunks: Uint8Array[] = [];
+    let bytes = 0;
+    for await (const chunk of text.pipeThrough(new CompressionStream("gzip"))) {
+      assertWithin(bytes += chunk.length, SHARE_LIMITS.packedBytes, "when compressed");
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks).toString("base64url");
+  }
+
+  async *#chunks(saved: string): AsyncGenerator<BufferSource> {
+    let [text, bytes] = ["", 0];
+    for (const part of this.#parts(saved)) {
+      if (part !== null && (text += part).length < CHUNK_LENGTH) continue;
+      const chunk = new TextEncoder().encode(text);
+      assertWithin(bytes += chunk.length, SHARE_LIMITS.dataBytes, "without its repeats");
+      text = "";
+      yield chunk;
+      if (this.#pacer.isDue(true)) await this.#pacer.rest();
+    }
+  }
+
+  /** The data's text, and then null. */
+  *#parts(saved: string): Generator<string | null> {
+    yield "[";
+    for (const [at, piece] of this.#packer.pieces.entries()) {
+      yield (at > 0 ? "," : "") + JSON.stringify(piece);
+    }
+    yield `]\n[${saved}`;
+    for (const trace of this.#traces) yield `,${trace}`;
+    yield "]";
+    for (const line of this.#lines) yield `\n${line}`;
+    yield null;
   }
 
   contents(bytes: number): Contents {
@@ -125,9 +157,7 @@ export class FileData {
     const linesBefore = this.#lines.length;
     const chunks = exportTraces(this.store, [stored], { signal: this.signal });
     for await (const chunk of chunks) {
-      if ((this.#jsonBytes += chunk.length) > SHARE_LIMITS.jsonBytes) {
-        throw tooLarge(`it is over ${SHARE_LIMITS.jsonBytes / 2 ** 20} MiB as JSON`);
-      }
+      assertWithin(this.#jsonBytes += chunk.length, SHARE_LIMITS.jsonBytes, "as JSON");
       // A chunk of an export ends where a line does.
       for (const text of Buffer.from(chunk).toString().split("\n").filter(Boolean)) {
         const sent: JsonRecord = JSON.parse(text);

@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { placeholder } from "../../model/share/request.ts";
 import { type Found, TextFinder } from "../../model/share/text_finder.ts";
 import { decodings, isFile, isMedia, SHORTEST_FILE, stretches } from "./encoded.ts";
 
-const LEFT_OUT = "LEFT_OUT";
 const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** Only a mask with one of these can reach from one token of JSON into the next. */
 const JSON_MARK = /["[\]{}]|\d\s*,\s*\d/;
@@ -30,12 +30,13 @@ type Replacement = [start: number, end: number, by: string];
  */
 export class Masker {
   readonly found: number[];
-  readonly files = new Set<string>();
-  readonly removedFiles = new Set<string>();
+  readonly files = new Set<number>();
+  readonly removedFiles = new Set<number>();
   readonly emails = new Set<string>();
   readonly #finder: TextFinder;
   readonly #crossesTokens: boolean[];
   readonly #stretches: RegExp;
+  readonly #numbers = new Map<string, number>();
   /** Each turn repeats the messages before it, and most stretches are common words. */
   readonly #tokens = remembering<Masked>();
   readonly #decoded = remembering<number | false>();
@@ -92,15 +93,22 @@ export class Masker {
 
   /** Encoded data goes as a whole, since a part of it would be of no use. */
   #replacementOf(stretch: string, hits: number[]): string | undefined {
-    const file = isFile(stretch) && `${stretch.length} ${stretch.slice(-SHORTEST_FILE)}`;
-    if (file && this.dropsFiles) return LEFT_OUT;
-    const plainly = file ? this.#finder.first(stretch) : null;
+    const file = isFile(stretch);
+    if (file && this.dropsFiles) return `LEFT_OUT_${this.#numberOf(stretch)}`;
+    const plainly = file ? this.#finder.first(stretch) : undefined;
     const index = plainly?.index ?? this.#maskWithin(stretch, 1);
-    if (file) (index === false ? this.files : this.removedFiles).add(file);
+    if (file) (index === false ? this.files : this.removedFiles).add(this.#numberOf(stretch));
     if (index === false) return undefined;
-    if (index === UNREADABLE) return LEFT_OUT;
+    if (index === UNREADABLE) return `LEFT_OUT_${this.#numberOf(stretch)}`;
     if (!plainly) hits.push(index);
-    return placeholder(index);
+    return `${placeholder(index)}_IN_${this.#numberOf(stretch)}`;
+  }
+
+  /** Data that differed still differs, so that no comparison calls it the same. */
+  #numberOf(stretch: string): number {
+    const digest = createHash("sha256").update(stretch).digest("base64");
+    if (!this.#numbers.has(digest)) this.#numbers.set(digest, this.#numbers.size + 1);
+    return this.#numbers.get(digest)!;
   }
 
   /** The number of a mask whose text is encoded in a stretch. */

@@ -60,9 +60,9 @@ Deno.test("other spellings are masked, and the words around them stay", () => {
       `files/${base64("José O'Neil")}`,
       base64(`${"x".repeat(52)}José O'Neil${"y".repeat(70)}`).replace(/.{76}/g, "$&\r\n"),
     ]
-  ) assert.equal(masker.mask(`to ${spelt}, now`), "to MASKED_1, now", spelt);
+  ) assert.match(masker.mask(`to ${spelt}, now`), /^to MASKED_1(?:_IN_\d)?, now$/, spelt);
   const wide = base64(Buffer.from("Ann Lee", "utf16le"));
-  assert.equal(new Masker(["Ann Lee"]).mask(wide), "MASKED_1");
+  assert.equal(new Masker(["Ann Lee"]).mask(wide), "MASKED_1_IN_1");
 });
 
 Deno.test("a text is masked that has, or follows, what looks like an escape", () => {
@@ -104,11 +104,11 @@ Deno.test("files are counted, dropped on request, and dropped where a mask canno
   assert.equal(plain.mask(value), value);
   assert.equal(plain.files.size, 2);
   const masking = new Masker(["Ann Lee"]);
-  assert.equal(masking.mask(value), value.replace(zip, "LEFT_OUT"));
+  assert.equal(masking.mask(value), value.replace(zip, "LEFT_OUT_2"));
   assert.deepEqual([masking.files.size, masking.removedFiles.size], [1, 1]);
   assert.equal(
     new Masker([], true).mask(value),
-    '{"image":"LEFT_OUT","again":"LEFT_OUT","zip":"LEFT_OUT","text":"kept"}',
+    '{"image":"LEFT_OUT_1","again":"LEFT_OUT_1","zip":"LEFT_OUT_2","text":"kept"}',
   );
 });
 

@@ -17,12 +17,17 @@ export function serve([command, ...args]: string[], options: Deno.CommandOptions
   return spawnListener(command, { ...options, args: [...args, "--port", "0"] });
 }
 
-/** Opens the newest trace from the list, and expects Mermaid to draw these nodes. */
+/** Opens the newest trace from the list, and expects Mermaid to draw these nodes, also when shared. */
 export async function checkViewer(url: string, nodes: string[]) {
   await using browser = await openBrowser(url);
   await browser.visit("/");
   await browser.page.locator('a[href^="/traces/"]').first().click();
-  for (const hasText of nodes) await browser.page.locator(".diagram .node", { hasText }).waitFor();
+  const { page } = browser;
+  for (const hasText of nodes) await page.locator(".diagram .node", { hasText }).waitFor();
+  await page.getByRole("link", { name: "Share" }).click();
+  const opened = browser.context.waitForEvent("page");
+  await page.getByRole("button", { name: "Preview" }).click();
+  await (await opened).locator(".diagram .node", { hasText: nodes[0] }).waitFor();
 }
 
 /** Enough to start the packing thread, which the package holds as a file of its own. */
@@ -41,6 +46,8 @@ export async function checkStreams(command: string[], options: Deno.CommandOptio
   assert.equal(await succeed([...command, "--version"], options), `${VERSION}\n`);
   const listed = await succeed([...command, "list", "-"], options, readFileSync(SAMPLE, "utf8"));
   assert.match(listed, /A-1001/);
+  const page = await succeed([...command, "export", "--html", SAMPLE], options);
+  assert.match(await succeed([...command, "list", "-"], options, page), /A-1001/);
   const refused = await run([...command, "serve", "--port", "many"], options);
   assert.deepEqual([refused.code, refused.stdout], [1, ""]);
   assert.match(refused.stderr, /A port is a number/);

@@ -198,6 +198,35 @@ Deno.test("a reader checks, previews and saves a file under a sub-path", BROWSER
   assert.ok(text.includes("Write to MASKED_1") && !text.includes("ann@"));
 });
 
+Deno.test(
+  "a file works in the sandboxed frames that tickets show it in",
+  BROWSER_TEST,
+  async () => {
+    await using server = await startServer();
+    await server.send(toRequest(agentRun(1, { turns: pages(1) })));
+    const { html } = await shared(server.url, { traces: [traceId(1)] });
+    await using offline = await openOffline();
+    for (const by of ["srcdoc", "src"]) {
+      await offline.open("<html data-hydrated>");
+      await offline.page.evaluate(([by, html]) => {
+        const frame = Object.assign(document.createElement("iframe"), { width: 1300, height: 800 });
+        frame.sandbox = "allow-scripts";
+        frame[by] = by === "src"
+          ? URL.createObjectURL(new Blob([html], { type: "text/html" }))
+          : html;
+        document.body.append(frame);
+      }, [by, html]);
+      const frame = offline.page.frameLocator("iframe");
+      await frame.locator(".diagram .node", { hasText: "act" }).waitFor();
+      await frame.locator(`a[href$="step=2"]`).first().click();
+      await frame.locator(".step-panel").getByText("Page 0").first().waitFor();
+      await frame.getByRole("link", { name: "Timeline", exact: true }).click();
+      await frame.locator(".span-row", { hasText: "execute_tool" }).click();
+      await frame.locator(".span-details h2", { hasText: "execute_tool" }).waitFor();
+    }
+  },
+);
+
 testInBothBrowsers("a file opens from disk and draws its graph", async (_t, openTab) => {
   using folder = tempFolder();
   await using server = await startServer();

@@ -1,0 +1,12 @@
+import { site, withBase } from "../../model/views/site.ts";
+
+/** The query of the page's address. Read it from here, since a shared file keeps it elsewhere. */
+export function pageQuery(): URLSearchParams {
+  return new URLSearchParams((site.file?.url() ?? location).search);
+}
+
+/** Goes to another page, as a link does. */
+export function openPage(address: string): void {
+  if (site.file) site.file.open(withBase(address));
+  else location.assign(withBase(address));
+}
