@@ -30,7 +30,7 @@ export async function timeTrends(server: Server): Promise<Figure[]> {
       q: "status:failed",
     }),
     await time("the values of a filter", 3, "/api/v1/stats/values", { of: "tool" }),
-    await time("page: the costliest traces", 3, "/", { sort: "cost" }),
+    await time("the costliest traces", 3, "/api/v1/traces", { sort: "cost" }),
     await time("page: threads", 3, "/threads", {}),
   ];
 }
