@@ -93,6 +93,7 @@ export function clip(text: string, limit = 80): string {
     if (size >= text.length || line.length > 2 * limit) break;
   }
   if (line.length <= limit) return line;
+  if (!/[\ud800-\udbff]/.test(line)) return `${line.slice(0, limit - 1).trimEnd()}…`;
   const points = Array.from(line.slice(0, 2 * limit + 1));
   return points.length <= limit ? line : `${points.slice(0, limit - 1).join("").trimEnd()}…`;
 }

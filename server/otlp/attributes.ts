@@ -14,6 +14,8 @@ export class EncodedAttributes implements Attributes {
   readonly #positions: number[] = [];
   /** Only for many keys: among a few, searching is quicker than building a map. */
   #places: Map<string, number> | undefined;
+  /** A bit for the length of each key. The rules ask for many keys that a span does not have. */
+  #lengths = 0;
 
   constructor(reader: WireReader) {
     this.#reader = reader;
@@ -37,6 +39,7 @@ export class EncodedAttributes implements Attributes {
     let place = this.#placeOf(key);
     if (place < 0) {
       place = this.#keys.push(key) - 1;
+      this.#lengths |= 1 << key.length;
       if (place === FEW_KEYS) this.#places = new Map(this.#keys.map((key, at) => [key, at]));
       this.#places?.set(key, place);
     }
@@ -63,6 +66,7 @@ export class EncodedAttributes implements Attributes {
   }
 
   #placeOf(key: string): number {
+    if ((this.#lengths & 1 << key.length) === 0) return -1;
     if (this.#places) return this.#places.get(key) ?? -1;
     const keys = this.#keys;
     for (let place = 0; place < keys.length; place++) if (keys[place] === key) return place;
