@@ -43,7 +43,9 @@ export async function* unwrapShared(chunks: AsyncIterable<Uint8Array>): AsyncGen
     if ((room -= length) < 0) throw new Error("it unpacks to more than can be shared");
   };
   try {
-    const text = await promisify(gunzip)(data, { maxOutputLength: SHARE_LIMITS.dataBytes });
+    const text = await promisify(gunzip)(Buffer.from(data, "base64url"), {
+      maxOutputLength: SHARE_LIMITS.dataBytes,
+    });
     const [firstLine, _shown, ...lines] = text.toString().split("\n");
     const pieces = JSON.parse(firstLine);
     for (const line of lines) {
@@ -55,7 +57,7 @@ export async function* unwrapShared(chunks: AsyncIterable<Uint8Array>): AsyncGen
 }
 
 /** Mail and web archives break long lines, with or without an equals sign. */
-function dataIn(page: string): Buffer {
+function dataIn(page: string): string {
   const text = page.replace(/=?\r?\n|\r/g, "");
   const start = text.indexOf(DATA_MARK);
   if (start < 0) {
@@ -66,5 +68,5 @@ function dataIn(page: string): Buffer {
   }
   const end = text.indexOf(DATA_END, start + DATA_START.length);
   if (end < 0) throw new SharedFileError("the shared file is cut short");
-  return Buffer.from(text.slice(start + DATA_START.length, end), "base64url");
+  return text.slice(start + DATA_START.length, end).replace(/\s/g, "");
 }

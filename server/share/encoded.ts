@@ -39,12 +39,16 @@ export function isMedia(stretch: string): boolean {
 export function* decodings(stretch: string): Generator<string | null> {
   const digits = stretch.replace(DATA_URL, "")
     .replace(/%(?:25)*2B/gi, "+").replace(/%(?:25)*2F/gi, "/")
-    .replace(/%(?:25)*[\da-f]{2}|\\+[nr]?|[%\r\n]/gi, "");
+    .replace(/%(?:25)*[\da-f]{2}|\\+[nr]?|[%=\r\n]/gi, "");
   const hex = /^(?:0x)?([\da-f]+)$/i.exec(digits)?.[1];
   if (hex) yield* textsIn(Buffer.from(hex, "hex"));
   // A stretch may begin before the base64 does, as a path does.
   const starts = DATA_URL.test(stretch) || MEDIA.test(stretch) ? [0] : [0, 1, 2, 3];
-  for (const start of starts) yield* textsIn(Buffer.from(digits.slice(start), "base64"));
+  for (const start of starts) {
+    // One digit alone holds no byte, and Deno 2.5 throws on it.
+    const end = digits.length - Number((digits.length - start) % 4 === 1);
+    yield* textsIn(Buffer.from(digits.slice(start, end), "base64"));
+  }
 }
 
 function* textsIn(bytes: Buffer, isInflated = false): Generator<string | null> {
