@@ -89,6 +89,12 @@ Deno.test("on Deploy's runtime, conversations are taken, shown, searched, export
 
   const [traceId] = loads[0].longest;
   const exported = await get(`/api/v1/export?trace=${traceId}`);
+  const masked = await get("/api/v1/share", {
+    method: "POST",
+    body: JSON.stringify({ traces: [traceId], masks: ["the"] }),
+    headers: { ...headers, ...JSON_TYPE },
+  });
+  assert.ok(JSON.parse(masked).contents.found[0] > 0);
   await get(`/api/v1/traces/${traceId}`, { method: "DELETE" });
   assert.ok(await instance.countSpans() < spans);
   await get("/api/v1/import", {

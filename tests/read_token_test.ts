@@ -56,7 +56,13 @@ Deno.test("with the read token no route writes, whatever the method", async () =
       }
     }
   }
-  assert.deepEqual(openToOthers, ["POST /mcp", "POST /results", "POST /sign-out"]);
+  assert.deepEqual(openToOthers, [
+    "POST /api/v1/share",
+    "POST /mcp",
+    "POST /results",
+    "POST /share",
+    "POST /sign-out",
+  ]);
   assert.ok(closedToGet.includes("/delete") && closedToGet.includes("/api/v1/deletion"));
   assert.deepEqual(await rows(), before);
 });
