@@ -93,10 +93,10 @@ Deno.test("what a reader can do with traces", BROWSER_TEST, async (t) => {
   });
 
   await t.step("every view of a finished trace says when it is deleted elsewhere", async () => {
-    for (const view of ["", "/timeline", `/spans/${spanId(2)}`]) {
-      await server.send(toRequest(loopRun(20, 2)));
-      await visit(path(20, view));
-      await server.store.deleteTraces([traceId(20)]);
+    for (const [at, view] of ["", "/timeline", `/spans/${spanId(2)}`].entries()) {
+      await server.send(toRequest(loopRun(120 + at, 2)));
+      await visit(path(120 + at, view));
+      await server.store.deleteTraces([traceId(120 + at)]);
       await page.getByText("This trace has been deleted.").waitFor();
       assert.equal(await link("Download").count(), 0);
     }
