@@ -58,16 +58,15 @@ export function helpDeskTraffic(now: number, seed = 1): { requests: object[]; vo
   for (let day = 14; day > 0; day--) {
     const spans: JsonSpan[] = [];
     for (let tries = 0; tries < 180; tries++) {
-      const startMs = Math.floor(now - (day - prose.random()) * DAY - HOUR / 6);
-      // Fewer customers write at night.
-      if (prose.random() > 0.6 - 0.35 * Math.cos((startMs % DAY - 2 * HOUR) / DAY * 2 * Math.PI)) {
-        continue;
-      }
-      const run = new HelpDeskRun(prose, startMs, startMs > now - 2.5 * DAY);
+      const timeOfDay = prose.random();
+      // Fewer customers write at night. The days count back from now, so the runs are always the same.
+      if (prose.random() > 0.6 + 0.35 * Math.cos(2 * Math.PI * timeOfDay)) continue;
+      const startMs = Math.floor(now - (day - timeOfDay) * DAY - HOUR / 6);
+      const run = new HelpDeskRun(prose, day, startMs, day - timeOfDay < 2.5);
       spans.push(...run.spans);
       if (run.vote) votes.push(run.vote);
     }
-    requests.push(toRequest(spans, { "service.name": "help-desk" }));
+    requests.push(toRequest(spans, { "service.name": "lamp-shop" }));
   }
   return { requests, votes };
 }
@@ -82,6 +81,7 @@ class HelpDeskRun {
 
   constructor(
     private readonly prose: Prose,
+    day: number,
     private clockMs: number,
     private readonly isNew: boolean,
   ) {
@@ -100,7 +100,7 @@ class HelpDeskRun {
       return [{
         "nodestep.graph.name": GRAPH,
         "nodestep.graph.mermaid": DIAGRAM,
-        "nodestep.thread_id": `ticket-${customer}-${Math.floor(clockMs / DAY) % 100}`,
+        "nodestep.thread_id": `ticket-${customer}-${day}`,
         "nodestep.input": input,
         "nodestep.state.before": input,
         "nodestep.state.after": state,

@@ -133,7 +133,7 @@ Deno.test("the demo starts a server, fills it with the examples, and stops it on
     const [, url] = await until(() => /Open (\S+) /.exec(printed));
     const { causes } = await (await fetch(`${url}api/v1/stats?period=7d`)).json();
     assert.equal(causes[0].isNew, true);
-    const { traces } = await (await fetch(`${url}api/v1/traces?q=-service:help-desk`)).json();
+    const { traces } = await (await fetch(`${url}api/v1/traces?q=-service:lamp-shop`)).json();
     assert.deepEqual(traces.map((t) => [t.thread, t.status, t.spanCount, ...t.labels]), [
       ["order-1", "completed", 7],
       ["refund-8 (rerun)", "completed", 9, `rerun of ${traces[2].traceId.slice(0, 8)}`],
