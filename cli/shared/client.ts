@@ -37,6 +37,13 @@ export function tokenHeader(): Record<string, string> {
   return { authorization: `Bearer ${token}` };
 }
 
+/** The last clause of a failed `fetch` tells a refusal from an unknown name or a bad certificate. */
+export function failureReason(error: Error): string {
+  const { message } = error.cause instanceof Error ? error.cause : error;
+  const clauses = message.replace(/ \(os error.*/s, "").split(": ");
+  return clauses.slice(clauses.at(-2)?.endsWith("certificate") ? -2 : -1).join(": ");
+}
+
 /** @throws with a message for the user, unless the server answers with success. */
 export async function callServer(
   server: string,
@@ -45,8 +52,7 @@ export async function callServer(
 ): Promise<Response> {
   const headers = { ...init.headers, ...tokenHeader() };
   const response = await fetch(server + path, { ...init, headers }).catch((cause) => {
-    // The last clause tells a refused connection from an unknown name or a bad certificate.
-    const reason = (cause.cause ?? cause).message.replace(/ \(os error.*/s, "").split(": ").at(-1);
+    const reason = failureReason(cause);
     const advice = 'Start one with "nodeartifact serve", or name another with --server';
     throw new Error(`Cannot reach a server at ${server} (${reason}). ${advice}.`, { cause });
   });
