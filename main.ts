@@ -4,6 +4,7 @@ import { addBackupCommand } from "./cli/backup.ts";
 import { addDatasetCommand } from "./cli/dataset.ts";
 import { addDeleteCommand } from "./cli/delete.ts";
 import { addDiffCommand } from "./cli/diff.ts";
+import { addDoctorCommand } from "./cli/doctor.ts";
 import { addErrorsCommand } from "./cli/errors.ts";
 import { addExportCommand } from "./cli/export.ts";
 import { addImportCommand } from "./cli/import.ts";
@@ -23,6 +24,7 @@ const program = new Command("nodeartifact").description("See what an AI agent di
 
 // Each command loads what it needs only when it runs.
 addServeCommand(program, manifest, Deno.env.get("DENO_DEPLOY") === "true");
+addDoctorCommand(program);
 addListCommand(program);
 addSearchCommand(program);
 addShowCommand(program);
