@@ -188,7 +188,7 @@ Deno.test("a browser signs in once and lands where it was going", BROWSER_TEST, 
   assert.match(browser.problems.splice(0).join(), /401/);
   await page.getByLabel("Token").fill(TOKENS.token);
   await page.keyboard.press("Enter");
-  await page.getByRole("link", { name: "checkout" }).waitFor();
+  await page.getByRole("link", { name: "checkout", exact: true }).waitFor();
   assert.equal(page.url(), `${server.url}/?q=checkout`);
   assert.equal(await page.evaluate("document.cookie"), "");
 });
