@@ -11,7 +11,7 @@ const JSON_MARK = /["[\]{}]|\d\s*,\s*\d/;
 const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,4}\.[a-z]{2,24}\b/gi;
 const KEPT_EMAILS = 1000;
 const REMEMBERED_LENGTH = 8 * 2 ** 20;
-/** How many layers of base64 are looked through. */
+/** How many layers of base64 are looked through. Data that may have more is left out. */
 const DEEPEST = 4;
 /** In place of a mask's number, for what could hold any of them unseen. */
 const UNREADABLE = -1;
@@ -113,7 +113,8 @@ export class Masker {
 
   /** The number of a mask whose text is encoded in a stretch. */
   #maskWithin(stretch: string, depth: number): number | false {
-    if (this.found.length === 0 || depth > DEEPEST) return false;
+    if (this.found.length === 0) return false;
+    if (depth > DEEPEST) return UNREADABLE;
     const key = `${depth} ${stretch}`;
     let index = this.#decoded.get(key);
     if (index === undefined) this.#decoded.set(key, index = this.#search(stretch, depth));

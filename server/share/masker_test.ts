@@ -121,3 +121,9 @@ Deno.test("long runs of one character and huge values are got through", () => {
     assert.ok(masker.mask(JSON.stringify([value])) === JSON.stringify([value]));
   }
 });
+
+Deno.test("data with more layers than are looked through is left out", () => {
+  let text = "The customer is Ann Lee.";
+  for (let layer = 0; layer < 6; layer++) text = btoa(text);
+  assert.equal(new Masker(["Ann Lee"]).mask(`payload: ${text}`), "payload: LEFT_OUT_1");
+});
