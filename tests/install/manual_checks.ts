@@ -25,7 +25,7 @@ export async function installAsTold({ at, clone, folder }: Workspace) {
   await succeed(["npm", "init", "--yes"], options);
   const commands = [
     commandOn("README.md", /npm install git\+[^`\s]+/).replace("/path/to/nodeartifact", clone),
-    commandOn("docs/install.md", /^npm install .*\btsx\b.*$/m),
+    commandOn("docs/start.md", /^npm install .*\btsx\b.*$/m),
   ];
   for (const command of commands) await succeed(["sh", "-c", command], options);
   // Only building, which a git install does, may use this machine's Deno cache.
@@ -34,7 +34,7 @@ export async function installAsTold({ at, clone, folder }: Workspace) {
 
 /** Runs the programs of the README and the manual in copies of the reader's project. */
 export function checkManual(t: Deno.TestContext, project) {
-  const command = commandOn("docs/install.md", /^npx tsx \S+$/m).split(" ");
+  const command = commandOn("docs/start.md", /^npx tsx \S+$/m).split(" ");
   return checkPrograms(t, allPrograms(), async (code, { cwd, env }) => {
     for (const name of ["node_modules", "package.json"]) {
       symlinkSync(`${project.cwd}/${name}`, `${cwd}/${name}`);

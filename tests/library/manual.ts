@@ -22,9 +22,9 @@ export function programsOf(path) {
     }));
 }
 
-/** Those of every page. The page on installing shows only an import. */
+/** Those of every page. */
 export function manualPrograms() {
-  const pages = readdirSync(`${ROOT}docs`).filter((page) => /(?<!^install)\.md$/.test(page));
+  const pages = readdirSync(`${ROOT}docs`).filter((page) => page.endsWith(".md"));
   const programs = pages.flatMap((page) => programsOf(`docs/${page}`));
   assert.ok(programs.length >= 9);
   return programs;
