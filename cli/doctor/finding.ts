@@ -1,7 +1,7 @@
 import { counted } from "../../model/text/format.ts";
 import { printable } from "../../model/text/printable.ts";
 
-/** The result of one check. A problem loses traces for certain, and a note may explain a loss. */
+/** The result of one check. A problem fails the command, and a note may explain a loss. */
 export type Finding =
   | { level: "ok"; text: string; advice?: undefined }
   | { level: "note" | "problem"; text: string; advice: string };

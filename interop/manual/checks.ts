@@ -1,6 +1,5 @@
 // Runs the manual's Python program, with the packages that its page says to install.
 import assert from "node:assert/strict";
-import { readPage } from "../../tests/library/manual.ts";
 import { succeed } from "../../tests/support/process.ts";
 import { startServer } from "../../tests/support/server.ts";
 import { pythonWith } from "../support/python.ts";
@@ -12,7 +11,7 @@ const VERSIONS: Record<string, string> = {
 };
 
 Deno.test("the first Python program of the manual is traced", async () => {
-  const page = readPage("docs/start.md");
+  const page = Deno.readTextFileSync(new URL("../../docs/start.md", import.meta.url));
   const packages = /^pip install (.*)$/m.exec(page)![1].split(" ");
   const python = await pythonWith("manual", packages.map((name) => `${name}==${VERSIONS[name]}`));
   const program = /^```python\n(.*?)^```/ms.exec(page)![1];
