@@ -26,7 +26,7 @@ export class LlmSpan extends WorkSpan {
   }
 
   override yielded(chunk: unknown): void {
-    if (!this.forms?.has("stream")) this.noteForm(shapeOf(chunk));
+    this.#noteShape(chunk);
     this.noteForm("stream");
     this.#usage = { ...this.#usage, ...filled(usageOf(chunk)) };
     if (!this.#call.addChunk(chunk)) super.yielded(chunk);
@@ -38,9 +38,15 @@ export class LlmSpan extends WorkSpan {
   }
 
   override returned(response: unknown): void {
-    if (!this.forms?.has("stream")) this.noteForm(shapeOf(response));
+    this.#noteShape(response);
     this.#recordReply(response);
     super.returned(response);
+  }
+
+  /** A stream has the shape of its first chunk. */
+  #noteShape(response: unknown): void {
+    if (this.forms?.has("stream")) return;
+    guarded("record a result", () => this.noteForm(shapeOf(response)));
   }
 
   #recordReply(response: unknown): void {
