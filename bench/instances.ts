@@ -1,36 +1,47 @@
 import { installDenokv } from "../interop/denokv/install.ts";
+import { decodeRequest } from "../server/otlp/decode.ts";
 import { startKvConnect } from "../tests/support/kv_connect.ts";
 import { spawnServer } from "../tests/support/process.ts";
-import { type ConversationLoad, prepareConversations } from "./conversation_load.ts";
-import { sendLoad } from "./load.ts";
+import { prepareConversations } from "./conversation_load.ts";
+import { type Load, sendLoad } from "./load.ts";
 import { cpuMsOf, type Figure, get, milliseconds, type Server } from "./measure.ts";
 
-const SPANS = 18_000;
+/** The first spans are not timed: each instance compiles its code while it takes them. */
+const WARM_UP_SPANS = 18_000, TIMED_SPANS = 17_500;
 const ROUND_TRIP_MS = 20;
 
 /** The conversation load on one and on four instances, with the real denokv 20 ms away. */
 export async function benchInstances(seed: number): Promise<Figure[]> {
   const denokv = await installDenokv();
-  const load = prepareConversations(seed, "GenAI", SPANS);
+  const { bodies, headers } = prepareConversations(seed, "GenAI", WARM_UP_SPANS + TIMED_SPANS);
+  const { length } = prepareConversations(seed, "GenAI", WARM_UP_SPANS).bodies;
+  const [warmUp, load] = [bodies.slice(0, length), bodies.slice(length)].map((bodies): Load => {
+    const spans = bodies.reduce((sum, body) => sum + decodeRequest(body).spans.length, 0);
+    return { bodies, headers, spans, connections: 64 };
+  });
   const figures: Figure[] = [];
   for (const [instances, connections] of [[1, 8], [4, 8], [1, 32], [4, 32]]) {
-    for (const { name, ...figure } of await round(denokv, instances, { ...load, connections })) {
+    for (
+      const { name, ...figure } of await round(denokv, instances, warmUp, { ...load, connections })
+    ) {
       figures.push({ name: `${instances} with ${connections} senders: ${name}`, ...figure });
     }
   }
   return figures;
 }
 
-async function round(denokv: string, count: number, load: ConversationLoad): Promise<Figure[]> {
+async function round(denokv: string, count: number, warmUp: Load, load: Load): Promise<Figure[]> {
   await using database = startKvConnect({ denokv, roundTripMs: ROUND_TRIP_MS });
   await using stack = new AsyncDisposableStack();
   const start = async (): Promise<Server> =>
     stack.use(await spawnServer(database.url, [], database.env));
   const instances = await Promise.all(Array.from({ length: count }, start));
+  // Each request goes to the next instance, so every trace is spread over all of them.
+  const endpoints = instances.map(({ url }) => `${url}/v1/traces`);
+  await sendLoad(endpoints, warmUp);
   const cpuMs = (): number => instances.reduce((sum, { pid }) => sum + cpuMsOf(pid), 0);
   const [usageBefore, cpuBefore] = [{ ...database.usage }, cpuMs()];
-  // Each request goes to the next instance, so every trace is spread over all of them.
-  const seconds = await sendLoad(instances.map(({ url }) => `${url}/v1/traces`), load);
+  const seconds = await sendLoad(endpoints, load);
   const listMs = await milliseconds(() => get(instances[0], "/"));
   const cpu = cpuMs() - cpuBefore;
   const perThousand = (kind: "readUnits" | "writeUnits"): number =>
@@ -43,6 +54,7 @@ async function round(denokv: string, count: number, load: ConversationLoad): Pro
     { name: "1,000 spans", value: perThousand("readUnits"), unit: "read units" },
   ];
   const stored = await instances.at(-1)!.countSpans();
-  if (stored !== load.spans) throw new Error(`${stored} of ${load.spans} spans were stored.`);
+  const sent = warmUp.spans + load.spans;
+  if (stored !== sent) throw new Error(`${stored} of ${sent} spans were stored.`);
   return figures;
 }

@@ -39,6 +39,10 @@ export class CheckpointTimer {
     return Boolean(this.#timer ?? this.#running);
   }
 
+  get isLeftToOthers(): boolean {
+    return performance.now() < this.#leftToOthersUntil;
+  }
+
   countCommit(): void {
     this.#commitsWaiting++;
     this.schedule();
@@ -86,7 +90,7 @@ export class CheckpointTimer {
     // A deletion in this process may have moved the head meanwhile.
     const known = [before, this.checkpoints.known()?.versionstamp];
     if (before !== undefined && !known.includes(head.versionstamp)) this.sawOtherWriter(head);
-    if (performance.now() >= this.#leftToOthersUntil) return await this.checkpoints.write();
+    if (!this.isLeftToOthers) return await this.checkpoints.write();
     // A repeat of one of their spans may now be stored again, as when it goes to another process.
     this.outlines.settle(releases);
     return false;

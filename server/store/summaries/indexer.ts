@@ -103,8 +103,14 @@ export class Indexer {
     this.#cache.lost.push(ALL_REFS);
   }
 
+  /** Another process writes the checkpoints, so this one makes summaries only for its readers. */
+  get isSummarizedElsewhere(): boolean {
+    return this.#timer.isLeftToOthers;
+  }
+
   /** Tells of a block that this process is about to commit. */
   expect(id: number, { pieces }: Block): void {
+    if (this.isSummarizedElsewhere) return;
     this.#written.set(id, pieces);
     if (this.#written.size > MAX_WRITTEN) this.#written.delete(this.#written.keys().next().value!);
   }

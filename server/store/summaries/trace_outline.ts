@@ -28,6 +28,8 @@ export class TraceOutline {
   readonly #spans: SpanOutline[] = [];
   /** For each span, its piece. */
   readonly #refs: number[] = [];
+  /** Those of its pieces whose spans have no outlines yet. */
+  #unread: Set<number> | undefined;
   /** By span id, whether only its announcement has come. */
   readonly #isOpen = new Map<string, boolean>();
   /** Where its summary has looked for attachments. Each list has the narrowest address first. */
@@ -39,7 +41,7 @@ export class TraceOutline {
   constructor(readonly traceId: string) {}
 
   get byteLength(): number {
-    return 1024 + 640 * this.#spans.length + this.#logs.byteLength;
+    return 1024 + 540 * this.#spans.length + 100 * this.#isOpen.size + this.#logs.byteLength;
   }
 
   get addresses(): number[] {
@@ -74,13 +76,20 @@ export class TraceOutline {
     this.#refs.push(ref);
   }
 
+  /** Only notes that the span has come. It is read from the store if this process needs a summary. */
+  addUnread({ spanId, open }: Span, ref: number): void {
+    this.#isOpen.set(spanId, open);
+    (this.#unread ??= new Set()).add(ref);
+  }
+
   /**
    * Summarises the trace while the spans just added are at hand, if they may hold its question.
    * The outlines remember what was read, so later summaries need not read these spans from the store.
    */
   summarizeEarly(added: readonly Span[], attachments: Attachments): void {
     const all = this.#spans;
-    if (added.length === 0 || all.length > EARLY_SPANS || !this.#logs.isEmpty) return;
+    if (added.length === 0 || all.length > EARLY_SPANS) return;
+    if (!this.#logs.isEmpty || this.#unread?.size) return;
     const head = this.#startOfHead;
     if (
       head !== undefined && added.every(({ start, parentSpanId }) => start > head && parentSpanId)
@@ -103,7 +112,8 @@ export class TraceOutline {
 
   /** Takes in the pieces that it lacks, such as those that another process has stored. */
   async catchUp(pieces: readonly number[], blocks: BlockReader): Promise<void> {
-    const missing = pieces.filter((ref) => !this.pieces.has(ref));
+    const isMissing = (ref: number): boolean => !this.pieces.has(ref) || !!this.#unread?.has(ref);
+    const missing = pieces.filter(isMissing);
     if (missing.length === 0) return;
     const spans = await new TraceReader(blocks).read(missing);
     using reader = new ValueReader();
@@ -111,11 +121,14 @@ export class TraceOutline {
       spans,
       (span) => isLogBatch(span) ? undefined : outlineOf(span),
     );
-    const fresh = new Set(missing.filter((ref) => !this.pieces.has(ref)));
+    const fresh = new Set(missing.filter(isMissing));
     spans.forEach((span, index) =>
       fresh.has(span.ref) && this.add(span, span.ref, outlines[index])
     );
-    for (const ref of fresh) this.pieces.add(ref);
+    for (const ref of fresh) {
+      this.pieces.add(ref);
+      this.#unread?.delete(ref);
+    }
   }
 
   /** The summary of these pieces if it is known already. */

@@ -151,6 +151,7 @@ export class SpanWriter {
   #addRun(spans: readonly EncodedSpan[], at: number): number {
     const outline = this.#outline;
     const { traceId } = outline;
+    const { isSummarizedElsewhere } = this.indexer;
     const added: EncodedSpan[] = [];
     this.#batch.traceIds.add(traceId);
     for (let bytes = 0; at < spans.length && added.length < RUN_SPANS && bytes < RUN_BYTES; at++) {
@@ -162,6 +163,8 @@ export class SpanWriter {
       if (added.push(span) === 1) this.#beginPiece();
       bytes += span.byteLength;
       this.#addSpan(span);
+      if (isSummarizedElsewhere) outline.addUnread(span, this.#builder.owner.ref);
+      else outline.add(span, this.#builder.owner.ref);
     }
     outline.summarizeEarly(added, this.indexer.attachments);
     return at;
@@ -181,7 +184,6 @@ export class SpanWriter {
       this.#batch.traceIds.add(owner.traceId);
     }
     builder.addSpan(split, extents, span);
-    this.#outline.add(span, builder.owner.ref);
   }
 
   readonly #store = (bytes: Uint8Array): Location => {
