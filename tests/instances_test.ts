@@ -7,8 +7,8 @@ import { keys } from "../server/store/kv/keys.ts";
 import { Store } from "../server/store/store.ts";
 import { startKvConnect } from "./support/kv_connect.ts";
 import { startServer } from "./support/server.ts";
-import { decoded, jsonSpan } from "./support/spans.ts";
-import { assertKept, openStores } from "./support/store.ts";
+import { decoded, jsonSpan, traceId } from "./support/spans.ts";
+import { assertKept, EMPTY_STORE, keyKinds, openStores } from "./support/store.ts";
 import { eventually } from "./support/wait.ts";
 import { heavyTrace } from "./upkeep/support.ts";
 
@@ -50,6 +50,22 @@ Deno.test("one instance writes the checkpoints for all, and another takes over w
   await follower.appendSpans(decoded([jsonSpan(1, 7)]));
   await logIsEmptied();
   assert.equal((await follower.listRecords({ limit: 9 }))[0].spanCount, 7);
+});
+
+Deno.test("many scores at once, and a trace in many blocks, stay within denokv's ten checks", async () => {
+  await using database = startKvConnect();
+  await using server = await startServer({ database: database.url });
+  for (let span = 1; span <= 25; span++) {
+    await server.store.appendSpans(decoded([jsonSpan(1, span)]));
+  }
+  const votes = Array.from(
+    { length: 25 },
+    (_, at) => ({ traceId: traceId(1), name: "thumbs", value: 1, user: `u-${at}` }),
+  );
+  await server.send(votes, "/v1/scores");
+  assert.equal((await server.json(`/api/v1/traces/${traceId(1)}/notes`)).notes.length, 25);
+  assert.equal(await server.store.deleteTraces([traceId(1)]), 1);
+  assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
 });
 
 Deno.test("a cold instance reads little of the store for the list and for a recent search", async () => {

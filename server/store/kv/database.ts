@@ -32,6 +32,8 @@ export interface ListOptions {
 /** Deno KV without its read limits, and with failures that say whether to try again. */
 export class Database {
   readonly file: DatabaseFile | null;
+  /** How many keys one commit may check. Deno KV allows 100, and denokv only 10. */
+  readonly maxChecks: number;
   /** How often this process has gone round damage. */
   damageCount = 0;
   readonly #kv: Deno.Kv;
@@ -40,6 +42,7 @@ export class Database {
 
   constructor({ kv, reader, file, remote }: OpenedKv) {
     this.file = file;
+    this.maxChecks = remote ? 10 : 100;
     this.#reader = reader;
     this.#kv = kv;
     this.#remote = remote;

@@ -10,8 +10,8 @@ import type { Indexer } from "../summaries/indexer.ts";
 import { markForWipe } from "../upkeep/wipe.ts";
 import { ALL_NOTES, noteId, NOTES_NOT_IN_ROWS, notesOn } from "./notes_keys.ts";
 
-/** Deno KV allows 100 checks and 800 KiB in a commit. */
-const NOTES_PER_COMMIT = 96, BYTES_PER_COMMIT = 600_000;
+/** Deno KV allows 800 KiB in a commit. */
+const BYTES_PER_COMMIT = 600_000;
 const MANY_NOTES = 16;
 /** A changed page of the catalog is in memory whole until the next checkpoint. */
 const MAX_CHANGED_PAGES = 64;
@@ -93,7 +93,7 @@ export class NoteWriter {
     for (const [page, together] of byPage) {
       for (const change of together) {
         const size = 3 * JSON.stringify(change).length;
-        const isFull = some.length === NOTES_PER_COMMIT || bytes + size > BYTES_PER_COMMIT;
+        const isFull = some.length === this.database.maxChecks || bytes + size > BYTES_PER_COMMIT;
         if (some.length > 0 && (isFull || !this.#hasRoomFor(page))) {
           yield some;
           [some, bytes] = [[], 0];

@@ -6,9 +6,6 @@ import { countBytes } from "../log/stored_bytes.ts";
 import type { PackedBlock } from "../spans/block.ts";
 import { readBlock } from "../spans/block_reader.ts";
 
-/** Deno KV allows 100 checks in a commit. */
-const BLOCKS_PER_COMMIT = 64;
-
 /** Gives the bytes to store in a block's place. */
 type Change = (block: PackedBlock) => Uint8Array;
 
@@ -57,7 +54,9 @@ export async function rewriteBlocks(
     const block = await read(id).catch(database.unlessDamaged);
     if (block === undefined) continue;
     const length = Math.max(block.oldLength, block.bytes.length);
-    if (waiting.length === BLOCKS_PER_COMMIT || size + length > COMMIT_BYTES) await commitWaiting();
+    if (waiting.length === database.maxChecks || size + length > COMMIT_BYTES) {
+      await commitWaiting();
+    }
     waiting.push(block);
     size += length;
   }
