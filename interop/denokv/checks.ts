@@ -9,7 +9,13 @@ const denokv = await installDenokv();
 
 /** The ordinary tests, which take their database from DENOKV when it is set. */
 const SUITES = {
-  "the store's tests": ["server/store", "tests/delete_test.ts", "tests/notes_test.ts"],
+  "the store's tests": [
+    "server/store",
+    "tests/delete_test.ts",
+    "tests/notes_test.ts",
+    "tests/scores_test.ts",
+    "tests/nooa_delete_test.ts",
+  ],
   "the migration and the stored formats": ["tests/formats"],
   "the crash trial": ["tests/reliability_test.ts", "--filter=kill -9"],
   "several instances, as on Deno Deploy": ["tests/deploy_test.ts", "tests/instances_test.ts"],
