@@ -66,15 +66,16 @@ async function* documents(
   for await (const record of records) {
     const { traceId, sessions } = record;
     const skippedBefore = blocks.skipped;
-    let isWhole = true;
+    let hasLostParts = false;
+    const isIncomplete = (): boolean => hasLostParts || blocks.skipped > skippedBefore;
     /** Gives `undefined` for what is damaged, or has just been deleted. */
     const goRound = (error: unknown): undefined => {
-      if (isDamaged || error instanceof DamagedError) isWhole = false;
+      if (isDamaged || error instanceof DamagedError) hasLostParts = true;
       if (!(error instanceof DeletedError)) database.unlessDamaged(error);
     };
     const read = async (stored: StoredSpan): Promise<EncodedSpan | undefined> =>
       await store.attachments.readWithoutLogs(stored).catch(goRound) ??
-        (isWhole && blocks.skipped === skippedBefore ? undefined : await stored.readRemains());
+        (isIncomplete() ? await stored.readRemains() : undefined);
 
     const source = store.spansOf(blocks);
     const spans = await source.read(record).catch(goRound) ?? [];
@@ -100,8 +101,8 @@ async function* documents(
         annotations: annotations.splice(0, NOTES_PER_LINE),
       });
     }
-    if (isDamaged && spans.length < record.spanCount) isWhole = false;
-    if (!isWhole || blocks.skipped > skippedBefore) incomplete.push(traceId);
+    if (isDamaged && spans.length < record.spanCount) hasLostParts = true;
+    if (isIncomplete()) incomplete.push(traceId);
   }
   if (isDamaged || database.damageCount > damageBefore) yield damageLine(incomplete);
 }

@@ -1,8 +1,5 @@
 import { DENOKV, startKvConnect } from "./kv_connect.ts";
 
-/** Options for a test of something that only a database in a file has. */
-export const FILE_ONLY = { ignore: DENOKV !== undefined };
-
 /** An empty database: a file, or with DENOKV set one on the real KV server. Use `await using`. */
 export function newDatabase() {
   if (DENOKV) {

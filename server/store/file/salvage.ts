@@ -7,12 +7,13 @@ const BYTES = 3;
 
 /** `"all"` reads the whole file. Otherwise only Deno KV's own small tables are read. */
 export function isDamaged(sqlite: DatabaseSync, extent: "all" | "Deno's tables"): boolean {
-  const tables = extent === "all" ? ["1"] : sqlite
+  // The pragma takes the name of a table, or the number of faults at which to stop checking them all.
+  const scopes = extent === "all" ? ["1"] : sqlite
     .prepare("select name from sqlite_schema where type = 'table' and name <> 'kv'").all()
     .map(({ name }) => `"${`${name}`.replaceAll('"', '""')}"`);
   try {
-    return tables.some((table) =>
-      sqlite.prepare(`pragma integrity_check(${table})`).get()!.integrity_check !== "ok"
+    return scopes.some((scope) =>
+      sqlite.prepare(`pragma integrity_check(${scope})`).get()!.integrity_check !== "ok"
     );
   } catch (error) {
     if (/malformed/.test(`${error}`)) return true;

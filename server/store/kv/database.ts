@@ -122,10 +122,15 @@ export class Database {
     return false;
   }
 
-  /** For work that goes on without a damaged part. The first time, the operator is told. */
+  /** Counts damage that was gone round. The first time, the operator is told. */
+  reportDamage({ message }: DamagedError = new DamagedError()): void {
+    if (this.damageCount++ === 0) console.error(`nodeartifact: ${message}`);
+  }
+
+  /** For work that goes on without a damaged part. */
   readonly unlessDamaged = (error: unknown): undefined => {
     if (!(error instanceof DamagedError)) throw error;
-    if (this.damageCount++ === 0) console.error(`nodeartifact: ${error.message}`);
+    this.reportDamage(error);
   };
 
   atomic(): Deno.AtomicOperation {

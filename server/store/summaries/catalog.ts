@@ -1,6 +1,6 @@
 import { Pacer } from "../../../model/span/pacer.ts";
 import { marksThread } from "../../../model/trace/labels.ts";
-import { DamagedError, LostPageError } from "../kv/errors.ts";
+import { LostPageError } from "../kv/errors.ts";
 import { toBytes } from "../kv/keys.ts";
 import { MAX_ROWS } from "./columns.ts";
 import {
@@ -86,7 +86,7 @@ export class Catalog {
     const again = rewritten.map(({ number }) => number);
     (await this.cache.rereadPages(again)).forEach((page, index) => {
       if (page?.versionstamp === rewritten[index].versionstamp) {
-        this.cache.database.unlessDamaged(new DamagedError());
+        this.cache.database.reportDamage();
         this.#lose(rewritten[index]);
         throw new LostPageError();
       }
