@@ -188,23 +188,23 @@ Deno.test("two weeks of a help desk", async (t) => {
 
   await t.step("each value that is offered finds as many runs as it says", async () => {
     for (
-      const  of of[
+      const filter of [
         "status",
-          "agent",
-          "user",
-          "tag",
-          "edge",
-          "source",
-          "prompt",
-          "meta",
-          "meta.plan",
-          "score",
-          "score.thumbs",
-          "error"
+        "agent",
+        "user",
+        "tag",
+        "edge",
+        "source",
+        "prompt",
+        "meta",
+        "meta.plan",
+        "score",
+        "score.thumbs",
+        "error",
       ]
     ) {
-      const { values } = await server.get("stats/values", { of, q: "after:4d", limit: 3 });
-      assert.ok(values.length > 0, of);
+      const { values } = await server.get("stats/values", { of: filter, q: "after:4d", limit: 3 });
+      assert.ok(values.length > 0, filter);
       for (const { term, runs } of values) {
         assert.equal((await server.list(`after:4d ${term}`)).length, runs, term);
       }
