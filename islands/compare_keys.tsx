@@ -1,6 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 import { openPage } from "../components/browser/mod.ts";
-import { usePageShortcuts } from "./input/shortcuts.ts";
+import { usePageShortcuts } from "../components/browser/shortcuts.ts";
 
 /** Opens the address that a key stands for, and scrolls the list to the selected row. */
 export default function CompareKeys({ keys }: { keys: Record<string, string> }): null {

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { threadAddress } from "../model/views/addresses.ts";
-import { DatasetButton } from "../components/dataset_button.tsx";
-import { DeleteButton } from "../components/delete_button.tsx";
+import { DatasetButton } from "../components/actions/dataset_button.tsx";
+import { DeleteButton } from "../components/actions/delete_button.tsx";
 import { DeletedNotice } from "../components/deleted_notice.tsx";
-import { DownloadButton } from "../components/download_button.tsx";
+import { DownloadButton } from "../components/actions/download_button.tsx";
 import { Icon } from "../components/icons.tsx";
 import { SaveAsTest } from "../components/rerun/links.tsx";
-import { ShareButton } from "../components/share/share_button.tsx";
+import { ShareButton } from "../components/actions/share_button.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
 import { PAGE_TURNS, type RunPlace, type Thread } from "../model/views/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
@@ -15,7 +15,7 @@ import { Time } from "../components/time.tsx";
 import { Figure } from "../components/trace/figure.tsx";
 import { formatCount, formatMillis } from "../model/text/format.ts";
 import CopyButton from "./copy_button.tsx";
-import { follow } from "./live/follow.ts";
+import { follow } from "../components/browser/follow.ts";
 
 /** A thread's runs as one conversation, which grows as they arrive. */
 export default function Conversation(

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { GraphMap } from "../model/stats/views.ts";
-import { useDrawing } from "./graph/use_drawing.ts";
+import { useDrawing } from "../components/diagram/use_drawing.ts";
 
 /** The diagram of all the runs of a graph. The page has the same figures and links in tables. */
 export default function GraphMapDiagram(
@@ -8,7 +8,7 @@ export default function GraphMapDiagram(
 ): VNode {
   const { module, drawing, error } = useDrawing(
     graph.diagram,
-    () => import("./stats/map_canvas.tsx"),
+    () => import("../components/stats/map_canvas.tsx"),
   );
   if (module && drawing) return <module.MapCanvas graph={graph} drawing={drawing} />;
   return (

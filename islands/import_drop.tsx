@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useReducer, useRef } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
-import { chosen, type ChosenFile } from "./import/dropped_files.ts";
-import { ImportJob } from "./import/import_job.ts";
-import { CutImportStatus, ImportStatus } from "./import/import_status.tsx";
-import { useCutImport } from "./import/use_cut_import.ts";
-import { useFileDrop } from "./import/use_file_drop.ts";
-import { useLeaveGuard } from "./import/use_leave_guard.ts";
+import { chosen, type ChosenFile } from "../components/import/dropped_files.ts";
+import { ImportJob } from "../components/import/import_job.ts";
+import { CutImportStatus, ImportStatus } from "../components/import/import_status.tsx";
+import { useCutImport } from "../components/import/use_interrupted_import.ts";
+import { useFileDrop } from "../components/import/use_file_drop.ts";
+import { useLeaveGuard } from "../components/import/use_leave_guard.ts";
 
 /** An Import button. While it is on a page, files and folders can be dropped anywhere on it. */
 export default function ImportDrop(): VNode {

@@ -4,11 +4,11 @@ import { Icon } from "../components/icons.tsx";
 import type { Note } from "../model/notes/notes.ts";
 import { counted } from "../model/text/format.ts";
 import { site } from "../model/views/site.ts";
-import { dropFurtherClicks } from "./notes/double_click.ts";
-import { getDraft, loadDrafts, setDraft } from "./notes/drafts.ts";
-import { deletedNotes, editedNotes, removeNote, saveNote } from "./notes/edits.ts";
-import { NoteForm } from "./notes/note_form.tsx";
-import { NoteItem } from "./notes/note_item.tsx";
+import { dropFurtherClicks } from "../components/notes/double_click.ts";
+import { getDraft, loadDrafts, setDraft } from "../components/notes/drafts.ts";
+import { deletedNotes, editedNotes, removeNote, saveNote } from "../components/notes/edits.ts";
+import { NoteForm } from "../components/notes/note_form.tsx";
+import { NoteItem } from "../components/notes/note_item.tsx";
 
 export interface NotesProps {
   traceId: string;

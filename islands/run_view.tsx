@@ -7,10 +7,10 @@ import { type Caller, RunTitle } from "../components/graph/run_title.tsx";
 import { StepList } from "../components/graph/step_list.tsx";
 import { StepPanel } from "../components/graph/step_panel.tsx";
 import { TraceHeading } from "../components/trace/heading.tsx";
-import { Diagram } from "./graph/diagram.tsx";
-import { type RunAsServed, useLiveRun } from "./graph/use_live_run.ts";
-import { useReplay } from "./graph/use_replay.ts";
-import { useStepDetail } from "./graph/use_step_detail.ts";
+import { Diagram } from "../components/diagram/diagram.tsx";
+import { type RunAsServed, useLiveRun } from "../components/graph/use_live_run.ts";
+import { useReplay } from "../components/graph/use_replay.ts";
+import { useStepDetail } from "../components/graph/use_step_detail.ts";
 
 export interface RunViewProps extends RunAsServed {
   selection: Selection;

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
-import { SearchHelp } from "../components/search_help.tsx";
-import { runShortcut, usePageShortcuts } from "./input/shortcuts.ts";
-import { useTypedText } from "./input/typed_text.ts";
-import { onSearch, showSearch } from "./list/search_address.ts";
+import { SearchHelp } from "../components/search/help.tsx";
+import { runShortcut, usePageShortcuts } from "../components/browser/shortcuts.ts";
+import { useTypedText } from "../components/browser/typed_text.ts";
+import { onSearch, showSearch } from "../components/search/address.ts";
 
 const TYPING_PAUSE_MS = 90;
 

@@ -4,19 +4,19 @@ import { pageQuery } from "../components/browser/mod.ts";
 import { onDemand } from "../components/on_demand.ts";
 import type { Details } from "../components/span/details.ts";
 import { TraceHeading } from "../components/trace/heading.tsx";
-import { usePageShortcuts } from "./input/shortcuts.ts";
-import { follow } from "./live/follow.ts";
-import { DetailsPane } from "./timeline/details_pane.tsx";
-import { pageKeys } from "./timeline/keys.ts";
+import { usePageShortcuts } from "../components/browser/shortcuts.ts";
+import { follow } from "../components/browser/follow.ts";
+import { DetailsPane } from "../components/timeline/details_pane.tsx";
+import { pageKeys } from "../components/timeline/keys.ts";
 import { unpackRows } from "../model/views/packed_rows.ts";
-import type { TimelineData } from "./timeline/rows.ts";
-import { SpanTree } from "./timeline/span_tree.tsx";
-import { Splitter } from "./timeline/splitter.tsx";
-import { Toolbar } from "./timeline/toolbar.tsx";
-import { useTimeline } from "./timeline/use_timeline.ts";
-import { readView, type View } from "./timeline/view.ts";
+import type { TimelineData } from "../components/timeline/rows.ts";
+import { SpanTree } from "../components/timeline/span_tree.tsx";
+import { Splitter } from "../components/timeline/splitter.tsx";
+import { Toolbar } from "../components/timeline/toolbar.tsx";
+import { useTimeline } from "../components/timeline/use_timeline.ts";
+import { readView, type View } from "../components/timeline/view.ts";
 
-const totals = onDemand(() => import("./timeline/totals.tsx"));
+const totals = onDemand(() => import("../components/timeline/totals.tsx"));
 // A page that opens on the table is drawn by the server, and must find it again when it hydrates.
 if (typeof document === "undefined" || readView(pageQuery()).totals) {
   await totals.load();

@@ -7,7 +7,9 @@ export default function TrendChart({ data }: { data: ChartData }): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hasFailed, setFailed] = useState(false);
   useEffect(() => {
-    import("./stats/draw_chart.ts").then(({ drawChart }) => drawChart(canvas.current!, data))
+    import("../components/stats/draw_chart.ts").then(({ drawChart }) =>
+      drawChart(canvas.current!, data)
+    )
       .catch(() => setFailed(true));
   }, []);
   return (

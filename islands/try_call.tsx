@@ -5,9 +5,9 @@ import type { Message } from "../model/messages/messages.ts";
 import { isRecord, parseJson } from "../model/text/json.ts";
 import type { Answer } from "../model/views/try.ts";
 import type { ModelRequest, Provider } from "../model/wire/call.ts";
-import { AnswerPanel } from "./try/answer_panel.tsx";
-import { MessageEditor } from "./try/message_editor.tsx";
-import { useAttempt } from "./try/use_attempt.ts";
+import { AnswerPanel } from "../components/rerun/answer_panel.tsx";
+import { MessageEditor } from "../components/rerun/message_editor.tsx";
+import { useAttempt } from "../components/rerun/use_attempt.ts";
 
 interface TryCallProps {
   address: string;

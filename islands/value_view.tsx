@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { TryAgain } from "../components/try_again.tsx";
-import { useFetched } from "../components/values/use_fetched.ts";
+import { useFetched } from "../components/browser/use_fetched.ts";
 import { Value, type ValueProps } from "../components/values/value.tsx";
 
 export interface ValueViewProps extends Omit<ValueProps, "text"> {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { TopBar } from "../components/top_bar.tsx";
-import WholePage from "../islands/whole_page.tsx";
+import WholePage from "../islands/page_setup.tsx";
 import { site } from "../model/views/site.ts";
 import type { AppProps, ErrorProps } from "../server/http/route.ts";
 

@@ -3,13 +3,13 @@
 import { render, type VNode } from "preact";
 import { compareAddress } from "../components/compare/address.ts";
 import { FileBar, FileProblem } from "../components/share/file_bar.tsx";
-import { offerCutText } from "../islands/page/cut_text.ts";
+import { offerCutText } from "../components/page/overflow_tooltips.ts";
 import { DATA_ID } from "../model/share/packing.ts";
 import { threadAddress } from "../model/views/addresses.ts";
 import { site } from "../model/views/site.ts";
 import { HttpError } from "../server/http/route.ts";
 import { isInFile, linkTo, showPlace, urlIn } from "./address.ts";
-import { removeDeadEnds } from "./dead_ends.ts";
+import { removeDeadEnds } from "./dead_links.ts";
 import { FileStore } from "./file_store.ts";
 import { answer, hasPage } from "./router.ts";
 

@@ -3,4 +3,4 @@ export { isReconnecting, lostStreams } from "./connection.ts";
 export { openPage, pageQuery } from "./page_address.ts";
 export { postJson, refusalOf, request, requestOk } from "./request.ts";
 export { isSignedOut, signOutEveryWindow, watchForSignOut } from "./sign_in.ts";
-export { recall, remember } from "./tab_memory.ts";
+export { recall, remember } from "./session_storage.ts";

@@ -1,7 +1,7 @@
 // What a page does when its sign-in ends: it takes its traces off the screen, and asks for the token.
 import { signal } from "@preact/signals";
 import { withBase, withoutBase } from "../../model/views/site.ts";
-import { forgetAll } from "./tab_memory.ts";
+import { forgetAll } from "./session_storage.ts";
 
 /** Servers under different sub-paths share an origin. */
 const openChannel = (): BroadcastChannel => new BroadcastChannel(withBase("/sign-out"));

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import CompareKeys from "../../islands/compare_keys.tsx";
 import type { Comparison } from "../../model/compare/comparison.ts";
 import { partialFiguresText } from "../../model/compare/wording.ts";
-import { ShareButton } from "../share/share_button.tsx";
+import { ShareButton } from "../actions/share_button.tsx";
 import { compareAddress } from "./address.ts";
 import { FigureChanges } from "./figure_changes.tsx";
 import { RowDetail } from "./row_detail.tsx";

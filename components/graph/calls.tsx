@@ -10,9 +10,9 @@ import { Tokens } from "../spend.tsx";
 import { StatusLabel, TypeIcon } from "../status.tsx";
 import { TryAgain } from "../try_again.tsx";
 import { MessageList } from "../values/message_list.tsx";
-import { useFetched } from "../values/use_fetched.ts";
+import { useFetched } from "../browser/use_fetched.ts";
 import { Value } from "../values/value.tsx";
-import { Windowed } from "../values/windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 import { graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
 import type { CallDetail, CallOutline, ChildRun } from "./replay_data.ts";
 

@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
-import { Windowed } from "../values/windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 import { graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
 import { inPage, type Replay } from "./replay.ts";
 import type { RunOutline, StepOutline } from "./replay_data.ts";

@@ -11,7 +11,7 @@ import {
   withParams,
 } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
-import { SearchHit } from "../search_hit.tsx";
+import { SearchHit } from "../search/hit.tsx";
 import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";

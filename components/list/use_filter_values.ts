@@ -1,6 +1,6 @@
 import type { FilterValues } from "../../model/stats/views.ts";
 import { withParams } from "../../model/views/addresses.ts";
-import { type Fetched, useFetched } from "../values/use_fetched.ts";
+import { type Fetched, useFetched } from "../browser/use_fetched.ts";
 
 /** The values of a dimension among the runs of a search. Without a dimension, nothing is asked. */
 export function useFilterValues(

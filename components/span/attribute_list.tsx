@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import ValueView from "../../islands/value_view.tsx";
 import { formatCount } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
-import { Windowed } from "../values/windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 import type { Attribute } from "./details.ts";
 import { Fold } from "./fold.tsx";
 

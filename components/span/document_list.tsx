@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import ValueView from "../../islands/value_view.tsx";
-import { Windowed } from "../values/windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 import type { ShownDocument } from "./details.ts";
 import { Fold } from "./fold.tsx";
 

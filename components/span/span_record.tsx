@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { formatDuration, formatTime } from "../../model/text/format.ts";
 import { spanAddress } from "../../model/views/addresses.ts";
 import { Time } from "../time.tsx";
-import { Windowed } from "../values/windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 import { AttributeList, Dropped } from "./attribute_list.tsx";
 import type { Attributed, Details, ShownLog, Timed } from "./details.ts";
 import { Part } from "./span_section.tsx";

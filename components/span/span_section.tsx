@@ -6,7 +6,7 @@ import { Icon } from "../icons.tsx";
 import { CopyAction } from "../values/copy_action.tsx";
 import { MessageList } from "../values/message_list.tsx";
 import { TryAgain } from "../try_again.tsx";
-import { useFetched } from "../values/use_fetched.ts";
+import { useFetched } from "../browser/use_fetched.ts";
 import { AttributeList } from "./attribute_list.tsx";
 import { DocumentList } from "./document_list.tsx";
 import { Fold } from "./fold.tsx";

@@ -9,11 +9,11 @@ import { formatPath } from "../../model/text/path.ts";
 import { Icon } from "../icons.tsx";
 import { JsonTree } from "./json_tree.tsx";
 import { MessageRow } from "./message_list.tsx";
-import { Shortened } from "./tree_cuts.ts";
-import { sizeOf } from "./tree_nodes.ts";
-import { contents, Scalar } from "./tree_row.tsx";
-import { useTree } from "./use_tree.ts";
-import { Windowed } from "./windowed.tsx";
+import { Shortened } from "./tree/shortening.ts";
+import { sizeOf } from "./tree/nodes.ts";
+import { contents, Scalar } from "./tree/row.tsx";
+import { useTree } from "./tree/use_tree.ts";
+import { Windowed } from "../windowed.tsx";
 
 const SIGNS = { added: "+", removed: "−", changed: "~" };
 /** More than these scroll in a box of their own, so that what follows stays within reach. */

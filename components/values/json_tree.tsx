@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { TreeRows } from "./tree_rows.tsx";
-import type { Tree } from "./use_tree.ts";
+import { TreeRows } from "./tree/rows.tsx";
+import type { Tree } from "./tree/use_tree.ts";
 import { Value } from "./value.tsx";
 
 /** A tree without a value's frame and toolbar. */

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Message } from "../../model/messages/messages.ts";
 import { FoldedMessage } from "./folded_message.tsx";
 import { Value } from "./value.tsx";
-import { Windowed } from "./windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 
 interface MessageListProps {
   messages: Message[];

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { Windowed } from "./windowed.tsx";
+import { Windowed } from "../windowed.tsx";
 
 const PIECE_LENGTH = 2000;
 

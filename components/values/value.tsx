@@ -3,10 +3,10 @@ import { useMemo } from "preact/hooks";
 import { parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
-import { Shortened } from "./tree_cuts.ts";
-import { sizeOf } from "./tree_nodes.ts";
-import { TreeRows } from "./tree_rows.tsx";
-import { useTree } from "./use_tree.ts";
+import { Shortened } from "./tree/shortening.ts";
+import { sizeOf } from "./tree/nodes.ts";
+import { TreeRows } from "./tree/rows.tsx";
+import { useTree } from "./tree/use_tree.ts";
 import { ValueToolbar } from "./value_toolbar.tsx";
 
 export interface ValueProps {

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount } from "../../model/text/format.ts";
 import { Icon, type IconName } from "../icons.tsx";
 import { CopyAction } from "./copy_action.tsx";
-import type { Tree } from "./use_tree.ts";
+import type { Tree } from "./tree/use_tree.ts";
 
 interface ToolbarProps {
   tree: Tree;

@@ -31,7 +31,7 @@ const MIN_PAUSE_MS = 30;
  * Answers with server-sent events that follow the store, from `Last-Event-ID`, else `?after=`, else
  * with how things stand now. The stream closes after an event named `end`, and with `idle` after ten
  * minutes without an event. It also closes when the reader's sign-in has ended or the database is
- * away, and the answer to the next request says which. `follow` in islands/live/follow.ts is the
+ * away, and the answer to the next request says which. `follow` in components/browser/follow.ts is the
  * other side.
  *
  * @example

@@ -1,5 +1,5 @@
 import { packRows, type Row } from "../../model/views/packed_rows.ts";
-import type { TimelineData } from "../../islands/timeline/rows.ts";
+import type { TimelineData } from "../../components/timeline/rows.ts";
 import type { SpanType } from "../../model/conventions/convention.ts";
 import { fieldText, spanType, spanUsage } from "../../model/reading/fields.ts";
 import { readCodeExecution } from "../../model/conventions/nooa.ts";

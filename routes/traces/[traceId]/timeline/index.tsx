@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import Timeline, { type TimelineProps } from "../../../../islands/timeline.tsx";
-import { readView } from "../../../../islands/timeline/view.ts";
+import { readView } from "../../../../components/timeline/view.ts";
 import { clip } from "../../../../model/text/format.ts";
 import { STALLED_AFTER_MS } from "../../../../model/trace/summary.ts";
 import { traceTitle } from "../../../../model/trace/title.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { SearchMatch } from "../../../../../components/search_match.tsx";
+import { SearchMatch } from "../../../../../components/search/match.tsx";
 import type { Details } from "../../../../../components/span/details.ts";
 import { type Heading, TraceHeading } from "../../../../../components/trace/heading.tsx";
 import SpanDetails from "../../../../../islands/span_details.tsx";

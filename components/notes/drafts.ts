@@ -1,0 +1,29 @@
+// The notes that are being written. A draft lasts as long as its tab, whichever span or page is shown.
+import { signal } from "@preact/signals";
+import { recall, remember } from "../browser/mod.ts";
+
+/** The form's fields, as they were typed. */
+export type Draft = Partial<Record<"comment" | "label" | "score" | "name" | "tags", string>>;
+
+/** By the trace or span that each is on. A draft's form is open. */
+const drafts = signal<Record<string, Draft | undefined> | null>(null);
+
+function load(): void {
+  drafts.value = recall("drafts") ?? {};
+}
+
+/** The server knows of no drafts, so call this only after hydration. */
+export function loadDrafts(): void {
+  if (drafts.value !== null) return;
+  load();
+  // A page that Back brings to life again may hold a draft that has been saved since.
+  addEventListener("pageshow", ({ persisted }) => persisted && load());
+}
+
+export function getDraft(subject: string): Draft | undefined {
+  return drafts.value?.[subject];
+}
+
+export function setDraft(subject: string, draft: Draft | undefined): void {
+  remember("drafts", drafts.value = { ...drafts.value, [subject]: draft });
+}

@@ -1,0 +1,42 @@
+import { recall, remember } from "../browser/mod.ts";
+
+/** An element as the one at this index among the matches of a selector. */
+type Place = [selector: string, index: number];
+
+/** The attributes that tell an element from its neighbours, the most telling first. */
+const NAMING = ["href", "name", "role", "aria-label", "class"];
+
+const key = (): string => `focus ${location.pathname}${location.search}`;
+
+/** After Back or Forward, puts the focus where it was when the page was left. */
+export function keepKeyboardPlace(): void {
+  addEventListener("pagehide", () => remember(key(), placeOf(document.activeElement)));
+  const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const place = visit?.type === "back_forward" && recall<Place>(key());
+  if (place) focusOnceDrawn(place);
+}
+
+function placeOf(element: Element | null): Place | undefined {
+  const name = NAMING.find((name) => element?.hasAttribute(name));
+  if (!element || !name) return undefined;
+  // Rows may have come or gone by the time that the reader is back.
+  const row = element.closest("tr[id], li[id]");
+  const selector = `${row ? `#${CSS.escape(row.id)} ` : ""}${element.localName}` +
+    `[${name}="${CSS.escape(element.getAttribute(name)!)}"]`;
+  return [selector, Array.from(document.querySelectorAll(selector)).indexOf(element)];
+}
+
+/** The element may come later, with a long search or a large step. The reader's own move ends that. */
+function focusOnceDrawn([selector, index]: Place): void {
+  const changes = new MutationObserver(focus);
+  function focus(): void {
+    const element = document.querySelectorAll<HTMLElement>(selector)[index];
+    element?.focus();
+    if (element === document.activeElement) changes.disconnect();
+  }
+  changes.observe(document.body, { childList: true, subtree: true });
+  for (const type of ["keydown", "pointerdown", "wheel"]) {
+    addEventListener(type, () => changes.disconnect(), { once: true, passive: true });
+  }
+  focus();
+}
