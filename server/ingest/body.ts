@@ -9,7 +9,13 @@ export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const MAX_FORM_BYTES = 8192;
 export const SILENCE_MS = 15_000;
 
+/** A body that states a size up to the first is read in one call, while such reads total the second. */
+const MAX_WHOLE_BYTES = 2 * 1024 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
+/** One call shows no progress, so it gets the time that the body would take on a very slow link. */
+const SLOWEST_BYTES_PER_MS = 8;
+
 const budget = new Budget();
+let wholeTotalBytes = 0;
 
 /**
  * Reads a request's body, inflated if it is gzip, and holds its share of the memory budget until
@@ -46,8 +52,31 @@ export function tooLarge(measured: string): HttpError {
   return new HttpError(413, `The request is over the limit of 32 MiB ${measured}.`);
 }
 
-async function receive(req: Request, claim: Claim): Promise<Body> {
-  const body = new Body(Number(req.headers.get("content-length") ?? MAX_BODY_BYTES));
+/** Reading a body in one call takes half the work of reading its stream, and leaves no garbage. */
+function receive(req: Request, claim: Claim): Promise<Body> {
+  const stated = req.headers.has("transfer-encoding") ? null : req.headers.get("content-length");
+  const size = Number(stated ?? MAX_BODY_BYTES);
+  return size <= MAX_WHOLE_BYTES && wholeTotalBytes + size <= MAX_WHOLE_TOTAL_BYTES
+    ? receiveWhole(req, size, claim)
+    : receiveStream(req, size, claim);
+}
+
+async function receiveWhole(req: Request, size: number, claim: Claim): Promise<Body> {
+  const { promise, resolve, reject } = Promise.withResolvers<ArrayBuffer>();
+  const timer = setTimeout(() => reject(stalled()), SILENCE_MS + size / SLOWEST_BYTES_PER_MS);
+  wholeTotalBytes += size;
+  try {
+    req.arrayBuffer().then(resolve, () => reject(cutShort()));
+    const body = Body.of(await promise.finally(() => clearTimeout(timer)));
+    await claim.add(body.size);
+    return body;
+  } finally {
+    wholeTotalBytes -= size;
+  }
+}
+
+async function receiveStream(req: Request, expectedSize: number, claim: Claim): Promise<Body> {
+  const body = new Body(expectedSize);
   const reader = req.body?.getReader();
   if (reader === undefined) return body;
   let sizeAtLastLook = -1;
@@ -68,15 +97,21 @@ async function receive(req: Request, claim: Claim): Promise<Body> {
   } catch (error) {
     // Under overload, refused bodies would otherwise wait for the garbage collector.
     body[Symbol.dispose]();
-    // A sender that is still listening should try again, and exporters do not after a 400.
-    throw error instanceof HttpError
-      ? error
-      : new HttpError(503, "The body was cut short.", RETRY_AFTER);
+    throw error instanceof HttpError ? error : cutShort();
   } finally {
     clearInterval(watchdog);
   }
-  if (silent) throw new HttpError(408, "The body stopped arriving.");
+  if (silent) throw stalled();
   return body;
+}
+
+function stalled(): HttpError {
+  return new HttpError(408, "The body stopped arriving.");
+}
+
+/** A sender that is still listening should try again, and exporters do not after a 400. */
+function cutShort(): HttpError {
+  return new HttpError(503, "The body was cut short.", RETRY_AFTER);
 }
 
 async function inflate(sent: Buffer, claim: Claim): Promise<Body> {

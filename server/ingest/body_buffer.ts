@@ -13,6 +13,14 @@ export class Body implements Disposable {
   /** `expectedSize` is the sender's word, and only limits how far ahead the buffer grows. */
   constructor(private readonly expectedSize: number) {}
 
+  /** Takes over a buffer that holds a whole body. */
+  static of(buffer: ArrayBuffer): Body {
+    const body = new Body(buffer.byteLength);
+    body.#buffer = buffer;
+    body.size = buffer.byteLength;
+    return body;
+  }
+
   get bytes(): Buffer {
     return Buffer.from(this.#buffer, 0, this.size);
   }

@@ -53,13 +53,11 @@ export function sameAfter(
   limit: number,
 ): number {
   let length = 0;
-  // Words rather than doubles, because two different doubles may be equal and one may be unequal.
+  // Once it is optimised, V8 compares these as machine words and makes no BigInt.
   while (
     length + 16 <= limit &&
-    ((a.getInt32(from + length, true) ^ b.getInt32(other + length, true)) |
-        (a.getInt32(from + length + 4, true) ^ b.getInt32(other + length + 4, true)) |
-        (a.getInt32(from + length + 8, true) ^ b.getInt32(other + length + 8, true)) |
-        (a.getInt32(from + length + 12, true) ^ b.getInt32(other + length + 12, true))) === 0
+    a.getBigInt64(from + length, true) === b.getBigInt64(other + length, true) &&
+    a.getBigInt64(from + length + 8, true) === b.getBigInt64(other + length + 8, true)
   ) length += 16;
   while (length < limit && a.getUint8(from + length) === b.getUint8(other + length)) length++;
   return length;
