@@ -4,10 +4,11 @@ import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
 import { Body } from "./body_buffer.ts";
 import { Budget, type Claim } from "./budget.ts";
+import { SILENCE_MS, watch } from "./watchdog.ts";
 
+export { SILENCE_MS };
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const MAX_FORM_BYTES = 8192;
-export const SILENCE_MS = 15_000;
 
 /** A body that states a size up to the first is read in one call, while such reads total the second. */
 const MAX_WHOLE_BYTES = 2 * 1024 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
@@ -63,11 +64,12 @@ function receive(req: Request, claim: Claim): Promise<Body> {
 
 async function receiveWhole(req: Request, size: number, claim: Claim): Promise<Body> {
   const { promise, resolve, reject } = Promise.withResolvers<ArrayBuffer>();
-  const timer = setTimeout(() => reject(stalled()), SILENCE_MS + size / SLOWEST_BYTES_PER_MS);
+  let checksLeft = 2 + Math.floor(size / SLOWEST_BYTES_PER_MS / SILENCE_MS);
+  using _watched = watch(() => --checksLeft === 0 && reject(stalled()));
   wholeTotalBytes += size;
   try {
     req.arrayBuffer().then(resolve, () => reject(cutShort()));
-    const body = Body.of(await promise.finally(() => clearTimeout(timer)));
+    const body = Body.of(await promise);
     await claim.add(body.size);
     return body;
   } finally {
@@ -81,11 +83,11 @@ async function receiveStream(req: Request, expectedSize: number, claim: Claim): 
   if (reader === undefined) return body;
   let sizeAtLastLook = -1;
   let silent = false;
-  const watchdog = setInterval(() => {
+  using _watched = watch(() => {
     silent = body.size === sizeAtLastLook;
     sizeAtLastLook = body.size;
     if (silent) reader.cancel().catch(() => {});
-  }, SILENCE_MS);
+  });
   try {
     for (let chunk; (chunk = (await reader.read()).value);) {
       if (body.size + chunk.length > MAX_BODY_BYTES) throw tooLarge("as sent");
@@ -98,8 +100,6 @@ async function receiveStream(req: Request, expectedSize: number, claim: Claim): 
     // Under overload, refused bodies would otherwise wait for the garbage collector.
     body[Symbol.dispose]();
     throw error instanceof HttpError ? error : cutShort();
-  } finally {
-    clearInterval(watchdog);
   }
   if (silent) throw stalled();
   return body;
