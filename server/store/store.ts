@@ -304,7 +304,7 @@ export class Store {
 
   /** Closes without waiting. Appends under way fail, and their senders can try again. */
   abandon(): void {
-    this.#packer.rest();
+    this.#packer.endThread();
     this.indexer.close();
     this.#feed.close();
     this.database.close();

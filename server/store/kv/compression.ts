@@ -40,8 +40,13 @@ export function decompress(stored: Uint8Array, plainBytes: number = MAX_PLAIN_BY
   }
 }
 
+/** The memory of those arrays that have it to themselves. Small buffers share theirs with others. */
+export function ownBuffers(...arrays: Uint8Array[]): ArrayBuffer[] {
+  return arrays.map(({ buffer }) => buffer as ArrayBuffer)
+    .filter(({ byteLength }) => byteLength > Buffer.poolSize);
+}
+
 /** Gives memory back at once. Left to the garbage collector, spent blocks pile up. */
-export function free({ buffer }: Uint8Array): void {
-  // Small buffers share their memory with others.
-  if (buffer.byteLength > Buffer.poolSize) (buffer as ArrayBuffer).transfer(0);
+export function free(bytes: Uint8Array): void {
+  ownBuffers(bytes)[0]?.transfer(0);
 }

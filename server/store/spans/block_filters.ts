@@ -2,9 +2,9 @@
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { countBytes } from "../log/stored_bytes.ts";
-import type { Block } from "./block.ts";
+import type { Block, Piece } from "./block.ts";
 import { readBlock } from "./block_reader.ts";
-import { buildFilter } from "./text_filter.ts";
+import { buildFilter, mergeFilter, shrinkFilter } from "./text_filter.ts";
 
 /** A search that finds a word in the filter reads this much. */
 const GROUP_BYTES = 192 * 1024;
@@ -16,65 +16,64 @@ export interface BlockFilter {
   bits: Uint8Array;
 }
 
-/** The filter of some blocks, and the traces whose text it tells of. */
-export interface DueFilter {
+/** A filter that is ready to be stored, and the traces whose text it covers. */
+export interface NewFilter extends BlockFilter {
   first: number;
-  last: number;
   traceIds: Set<string>;
-  /** The bytes that it covers. */
-  texts: Uint8Array[];
-  /** Set once it is built. */
-  bits?: Uint8Array;
 }
 
-/** Gathers a writer's blocks until they are worth a filter. */
+/** What a filter needs to know of a block. */
+export interface FilteredBlock {
+  id: number;
+  pieces: readonly Piece[];
+  /** The size of its stubs and text, uncompressed. */
+  plainBytes: number;
+  /** Its own filter, at full size. */
+  bits: Uint8Array;
+}
+
+/** Merges the filters of a writer's consecutive blocks until they are worth storing. */
 export class FilterGroup {
-  #blocks: [id: number, block: Block][] = [];
+  #filter: NewFilter | undefined;
   #bytes = 0;
 
-  /** Returns the filters that are due. The block's memory is the group's from now on. */
-  add(id: number, block: Block): DueFilter[] {
+  /** Returns the filters that are now complete. */
+  add({ id, pieces, plainBytes, bits }: FilteredBlock): NewFilter[] {
     // The ids between may be another writer's.
-    const ready = this.#blocks.at(-1)?.[0] === id - 1 ? [] : this.finish();
-    this.#blocks.push([id, block]);
-    this.#bytes += block.stubs.length + block.text.length;
-    const isFull = this.#bytes >= GROUP_BYTES || this.#blocks.length >= GROUP_BLOCKS;
-    return isFull ? [...ready, ...this.finish()] : ready;
+    const complete = this.#filter?.last === id - 1 ? [] : this.finish();
+    if (this.#filter) mergeFilter(this.#filter.bits, bits);
+    const filter = this.#filter ??= { first: id, last: id, bits, traceIds: new Set() };
+    filter.last = id;
+    for (const { traceId } of pieces) filter.traceIds.add(traceId);
+    this.#bytes += plainBytes;
+    const isFull = this.#bytes >= GROUP_BYTES || id - filter.first + 1 >= GROUP_BLOCKS;
+    return isFull ? [...complete, ...this.finish()] : complete;
   }
 
-  finish(): DueFilter[] {
-    const blocks = this.#blocks.map(([, block]) => block);
-    if (blocks.length === 0) return [];
-    const traceIds = new Set(blocks.flatMap(({ pieces }) => pieces.map(({ traceId }) => traceId)));
-    const [[first], [last]] = [this.#blocks[0], this.#blocks.at(-1)!];
-    this.#blocks = [];
-    this.#bytes = 0;
-    return [{ first, last, traceIds, texts: textsOf(blocks) }];
+  finish(): NewFilter[] {
+    const filter = this.#filter;
+    this.#clear();
+    return filter ? [{ ...filter, bits: shrinkFilter(filter.bits) }] : [];
   }
 
-  /** Leaves the blocks without a filter if it would tell of a deleted trace's text. */
+  /** Leaves the blocks without a filter if it would cover a deleted trace's text. */
   forget(isDeleted: (traceId: string) => boolean): void {
-    if (this.#blocks.some(([, { pieces }]) => pieces.some(({ traceId }) => isDeleted(traceId)))) {
-      this.#blocks = [];
-      this.#bytes = 0;
-    }
+    if (this.#filter?.traceIds.values().some(isDeleted)) this.#clear();
   }
-}
 
-function textsOf(blocks: readonly Block[]): Uint8Array[] {
-  return blocks.flatMap(({ stubs, text }) => [stubs, text]);
+  #clear(): void {
+    this.#filter = undefined;
+    this.#bytes = 0;
+  }
 }
 
 /** Returns how many bytes it stores. */
 export function setFilter(
   write: Deno.AtomicOperation,
-  { first, last, bits }: Pick<DueFilter, "first" | "last" | "bits">,
+  { first, last, bits }: BlockFilter & { first: number },
 ): number {
-  write.set(
-    keys.filter(first),
-    { last, bits: bits! } satisfies BlockFilter,
-  );
-  return bits!.length;
+  write.set(keys.filter(first), { last, bits } satisfies BlockFilter);
+  return bits.length;
 }
 
 /** The stored filters, the latest first, from before a block on or after one. None, if one is damaged. */
@@ -111,7 +110,8 @@ export async function renewFilters(database: Database, ids: readonly number[]): 
         if (read) left.push(blocks.use(read.block));
       }
       const write = database.atomic().check(entry);
-      const bits = left.length > 0 ? buildFilter(textsOf(left)) : undefined;
+      const texts = left.flatMap(({ stubs, text }) => [stubs, text]);
+      const bits = left.length > 0 ? buildFilter(texts) : undefined;
       if (bits) setFilter(write, { first: key[1] as number, last, bits });
       else write.delete(key);
       countBytes(write, (bits?.length ?? 0) - entry.value.bits.length);

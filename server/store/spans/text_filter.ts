@@ -24,7 +24,6 @@ const foldedSymbols = new Array<number[] | undefined>(0x10000);
 const lastQuotes = new Int32Array(4096);
 const seen = new Uint8Array(MAX_BITS);
 const seenWords = new Int32Array(seen.buffer);
-const packed = new Uint8Array(MAX_BITS / 8);
 
 function symbolsOf(code: number): number[] {
   return foldedSymbols[code] ??= Array.from(
@@ -151,25 +150,54 @@ export function buildFilter(
   texts: readonly Uint8Array[],
   lengths: readonly RunLength[] = [4],
 ): Uint8Array {
+  return shrinkFilter(fullSizeFilter(texts, lengths));
+}
+
+/** A filter that others of its size can be merged into. */
+export function fullSizeFilter(
+  texts: readonly Uint8Array[],
+  lengths: readonly RunLength[] = [4],
+): Uint8Array {
   seen.fill(0);
   for (const { buffer, byteOffset, length } of texts) {
     for (const mask of lengths.map(maskOf)) {
       markRuns(new Uint8Array(buffer, byteOffset, length), mask);
     }
   }
-  let size = MAX_BITS / 8;
-  let marked = 0;
-  for (let byte = 0; byte < size; byte++) {
-    // Gathers eight bytes that are each 0 or 1 into eight bits, and sums them.
-    const low = seenWords[2 * byte], high = seenWords[2 * byte + 1];
-    packed[byte] = Math.imul(low | high << 4, 0x01020408) >>> 24;
-    marked += Math.imul(low + high, 0x01010101) >>> 24;
+  return packBits(seenWords);
+}
+
+/** Turns each eight bytes that are 0 or 1 into eight bits. */
+function packBits(words: Int32Array): Uint8Array {
+  const filter = new Uint8Array(words.length / 2);
+  for (let byte = 0; byte < filter.length; byte++) {
+    filter[byte] = Math.imul(words[2 * byte] | words[2 * byte + 1] << 4, 0x01020408) >>> 24;
   }
+  return filter;
+}
+
+/** Makes the first filter also pass whatever the second does. Both have one size. */
+export function mergeFilter(into: Uint8Array, other: Uint8Array): void {
+  const [target, source] = [into, other].map(wordsOf);
+  for (let at = 0; at < target.length; at++) target[at] |= source[at];
+}
+
+function wordsOf({ buffer, byteOffset, length }: Uint8Array): Int32Array {
+  return new Int32Array(buffer, byteOffset, length / 4);
+}
+
+/** Folds a filter in half for as long as it stays sparse enough. This overwrites the given one. */
+export function shrinkFilter(filter: Uint8Array): Uint8Array {
+  let marked = 0;
+  for (let word of wordsOf(filter)) {
+    for (; word !== 0; word &= word - 1) marked++;
+  }
+  let size = filter.length;
   while (size > MIN_BYTES && marked <= size * 4 * MAX_FILL) {
     size /= 2;
-    for (let byte = 0; byte < size; byte++) packed[byte] |= packed[byte + size];
+    mergeFilter(filter.subarray(0, size), filter.subarray(size, 2 * size));
   }
-  return packed.slice(0, size);
+  return filter.slice(0, size);
 }
 
 /** A test that is false only for filters of blocks that do not hold the text. */

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { untilCommitted } from "../kv/database.ts";
 import { LostPageError } from "../kv/errors.ts";
 import type { Log, LogEntry } from "../log/log.ts";
-import type { Block, Piece } from "../spans/block.ts";
+import type { Piece } from "../spans/block.ts";
 import { BlockReader } from "../spans/block_reader.ts";
 import { locate } from "./archive.ts";
 import { Catalog } from "./catalog.ts";
@@ -53,7 +53,7 @@ export class Indexer {
   #commits = -1;
   /** The log entries that the catalog has taken in. */
   #applied = new Set<number | string>();
-  readonly #written = new Map<number, Piece[]>();
+  readonly #written = new Map<number, readonly Piece[]>();
   #nextSync: Promise<Catalog> | undefined;
   /** Blocks that are taken in as if they were in the log, because their traces' rows were damaged. */
   readonly #recovered = new Set<number>();
@@ -109,7 +109,7 @@ export class Indexer {
   }
 
   /** Tells of a block that this process is about to commit. */
-  expect(id: number, { pieces }: Block): void {
+  expect(id: number, pieces: readonly Piece[]): void {
     if (this.isSummarizedElsewhere) return;
     this.#written.set(id, pieces);
     if (this.#written.size > MAX_WRITTEN) this.#written.delete(this.#written.keys().next().value!);

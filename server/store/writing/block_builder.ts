@@ -47,8 +47,17 @@ export class BlockBuilder {
 
   beginPiece(traceId: string, arrival: number): void {
     const [stubsAt, textAt] = [this.#stubs.pos, this.#text.pos];
-    const piece = { traceId, arrival, borrowed: [], kept: null, stubsAt, textAt };
-    const index = this.#pieces.push({ ...piece, stubsLength: 0, textLength: 0 }) - 1;
+    const index = this.#pieces.length;
+    this.#pieces.push({
+      traceId,
+      arrival,
+      borrowed: [],
+      kept: null,
+      stubsAt,
+      stubsLength: 0,
+      textAt,
+      textLength: 0,
+    });
     this.owner = { ref: refOf(this.id, index), traceId, loans: 0 };
     this.#listBytes += PIECE_BYTES;
     if (this.#borrowed.size > 0) this.#borrowed = new Set();
@@ -62,13 +71,14 @@ export class BlockBuilder {
     return (piece.textLength += bytes.length) - bytes.length;
   }
 
-  /** Notes that the piece uses text of another trace's. */
-  borrow(lender: Owner): void {
-    if (this.#borrowed.has(lender.ref)) return;
+  /** Notes that the piece uses text of another trace's. False if that was known. */
+  borrow(lender: Owner): boolean {
+    if (this.#borrowed.has(lender.ref)) return false;
     this.#borrowed.add(lender.ref);
     this.#pieces.at(-1)!.borrowed.push(lender.ref);
     this.#listBytes += REF_BYTES;
     lender.loans++;
+    return true;
   }
 
   addSpan(

@@ -7,14 +7,21 @@ import { deletedBetween, type DeletionsEntry, readDeletions } from "../log/delet
 import type { Log } from "../log/log.ts";
 import { countBytes } from "../log/stored_bytes.ts";
 import { Tombstones } from "../log/tombstones.ts";
-import type { Block } from "../spans/block.ts";
-import { type DueFilter, FilterGroup, setFilter } from "../spans/block_filters.ts";
-import { buildFilter } from "../spans/text_filter.ts";
+import type { Piece } from "../spans/block.ts";
+import {
+  type FilteredBlock,
+  FilterGroup,
+  type NewFilter,
+  setFilter,
+} from "../spans/block_filters.ts";
+import type { PackJob } from "./pack_job.ts";
 import type { Packer } from "./packer.ts";
 
 /** A notice of this many trace ids fits in one value. */
 const ALIVE_PER_NOTICE = 1024;
 const BATCHES_PER_COMMIT = 32;
+/** The most that a trace id in a notice takes, and a filter. */
+const ALIVE_BYTES = 34, FILTER_BYTES = 8300;
 
 /** The spans were encoded against a trace that has since been deleted, and must be encoded again. */
 export class StaleError extends StoreUnavailableError {
@@ -23,17 +30,16 @@ export class StaleError extends StoreUnavailableError {
 
 /** A block, and what its senders wait for. */
 export class Batch {
-  /** Absent when every span was a repeat. */
-  content: { id: number; block: Block } | undefined;
+  /** Set once it is packed, unless every span was a repeat. */
+  content: (FilteredBlock & { packed: Uint8Array }) | undefined;
   /** The traces whose stored spans or text it relies on. */
   readonly traceIds: Set<string> = new Set();
   /** The traces whose open spans were announced again. */
   readonly alive: Set<string> = new Set();
   readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
-  /** Set once it is packed. */
-  packed: Uint8Array | undefined;
+  isPacked = false;
   packing: Promise<void> | undefined;
-  filters: DueFilter[] = [];
+  filters: NewFilter[] = [];
 
   constructor() {
     // A batch in the middle of a long span has nobody waiting for it.
@@ -49,7 +55,7 @@ export interface BatchSource {
   close(): void;
   /** Nothing may be based on what was known of these traces any more. */
   forget(isDeleted: (traceId: string) => boolean): void;
-  willCommit(id: number, block: Block): void;
+  willCommit(id: number, pieces: readonly Piece[]): void;
 }
 
 /** Compresses batches and commits them in order, several at a time. */
@@ -59,8 +65,6 @@ export class CommitQueue {
   readonly #batches: Batch[] = [];
   readonly #group = new FilterGroup();
   #deletions: DeletionsEntry | undefined;
-  /** Settles once every pack job so far has ended. */
-  #packJobs: Promise<void> | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(
@@ -82,9 +86,9 @@ export class CommitQueue {
     this.#forget(() => true);
   }
 
-  add(batch: Batch): void {
+  add(batch: Batch, job: PackJob | undefined): void {
     this.#batches.push(batch);
-    batch.packing = this.#pack(batch);
+    batch.packing = this.#pack(batch, job);
     // A failure is met when the batch's turn comes.
     batch.packing.catch(() => {});
   }
@@ -105,7 +109,7 @@ export class CommitQueue {
     if (this.#draining || !this.#deletions) return;
     for (const filter of this.#group.finish()) {
       const write = this.database.atomic().check(this.#deletions);
-      countBytes(write, setFilter(write, { ...filter, bits: buildFilter(filter.texts) }));
+      countBytes(write, setFilter(write, filter));
       await this.database.commit(write);
     }
   }
@@ -117,8 +121,8 @@ export class CommitQueue {
         await this.#batches[0].packing;
         const batches = this.#takeReady();
         await this.#commit(batches);
-        for (const { committed, packed } of this.#batches.splice(0, batches.length)) {
-          if (packed) free(packed);
+        for (const { committed, content } of this.#batches.splice(0, batches.length)) {
+          if (content) free(content.packed);
           committed.resolve();
         }
       } catch (error) {
@@ -131,34 +135,34 @@ export class CommitQueue {
     this.#draining = undefined;
   }
 
-  /** The first batch, and as many more as are packed and fit in one commit. */
+  /** The first batch, and as many more as are packed and fit in one commit, with their filters. */
   #takeReady(): Batch[] {
+    const ready: Batch[] = [];
     let bytes = 0;
-    const end = this.#batches.findIndex(({ packed, alive, filters }, index) => {
-      bytes += (packed?.length ?? Infinity) + alive.size * 34 + filters.length * 8300;
-      return index > 0 && (bytes > COMMIT_BYTES || index === BATCHES_PER_COMMIT);
-    });
-    return this.#batches.slice(0, end < 0 ? undefined : end);
+    for (const batch of this.#batches.slice(0, BATCHES_PER_COMMIT)) {
+      const { isPacked, content, alive } = batch;
+      bytes += (content?.packed.length ?? 0) + alive.size * ALIVE_BYTES;
+      // A block completes at most two filters: the one before it, and its own.
+      if (!isPacked || (ready.length > 0 && bytes + 2 * FILTER_BYTES > COMMIT_BYTES)) break;
+      if (content) batch.filters = this.#group.add(content);
+      bytes += batch.filters.length * FILTER_BYTES;
+      ready.push(batch);
+    }
+    return ready;
   }
 
-  async #pack(batch: Batch): Promise<void> {
-    if (!batch.content) return void (batch.packed = new Uint8Array());
-    const { id, block } = batch.content;
-    const due = batch.filters = this.#group.add(id, block);
-    const texts = due.map(({ texts }) => texts);
-    const result = this.packer.pack({ id, block, filters: texts });
-    // A filter's bytes include those of earlier blocks, whose jobs may still need them.
-    this.#packJobs = Promise.allSettled([this.#packJobs, result]).then(() =>
-      texts.flat().forEach(free)
-    );
-    const { packed, filters } = await result;
-    due.forEach((filter, index) => filter.bits = filters[index]);
-    batch.packed = packed;
+  async #pack(batch: Batch, job: PackJob | undefined): Promise<void> {
+    if (job) {
+      const { id, block: { pieces, stubs, text } } = job;
+      const plainBytes = stubs.length + text.length;
+      batch.content = { id, pieces, plainBytes, ...await this.packer.pack(job) };
+    }
+    batch.isPacked = true;
   }
 
   #commit(batches: readonly Batch[]): Promise<void> {
     for (const { content } of batches) {
-      if (content) this.source.willCommit(content.id, content.block);
+      if (content) this.source.willCommit(content.id, content.pieces);
     }
     return untilCommitted(async () => {
       await this.database.assertRoom();
@@ -172,16 +176,17 @@ export class CommitQueue {
   }
 
   /** Returns how many bytes the batch stores. */
-  #plan(write: Deno.AtomicOperation, { content, packed, filters, alive }: Batch): number {
+  #plan(write: Deno.AtomicOperation, { content, filters, alive }: Batch): number {
     if (content) {
-      setParts(write, keys.block(content.id), packed!);
+      setParts(write, keys.block(content.id), content.packed);
       this.log.addBlock(write, content.id);
     }
     for (const ids = [...alive]; ids.length > 0;) {
       const traceIds = ids.splice(0, ALIVE_PER_NOTICE);
       this.log.addNotice(write, { alive: { traceIds, time: Date.now() } });
     }
-    return filters.reduce((sum, filter) => sum + setFilter(write, filter), packed!.length);
+    const blockBytes = content?.packed.length ?? 0;
+    return filters.reduce((sum, filter) => sum + setFilter(write, filter), blockBytes);
   }
 
   /** @throws {StaleError} if a batch that is not committed relies on a deleted trace. */

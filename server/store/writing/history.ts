@@ -20,7 +20,11 @@ export interface Location {
 export interface Passage extends Location {
   number: number;
   from: number;
+  /** Equal to `from` once the ring has dropped it. */
   to: number;
+  /** The passage that followed it in the latest value, and the position at which that took over. */
+  next: Passage | undefined;
+  nextPosition: number;
 }
 
 /** A hash leads to a place in a passage. That is only a guess, until the bytes are compared. */
@@ -49,6 +53,8 @@ export class History {
       number: this.#next,
       from: this.#head,
       to: this.#head + bytes.length,
+      next: undefined,
+      nextPosition: 0,
     };
     this.#evict(passage.to);
     this.ring.set(bytes, passage.from);
@@ -86,7 +92,7 @@ export class History {
 
   forget(isDeleted: (traceId: string) => boolean): void {
     this.#passages.forEach((passage, index) => {
-      if (passage && isDeleted(passage.owner.traceId)) this.#passages[index] = undefined;
+      if (passage && isDeleted(passage.owner.traceId)) this.#drop(index);
     });
     for (const [digest, { owner }] of [...this.#digests]) {
       if (isDeleted(owner.traceId)) this.#digests.delete(digest);
@@ -99,8 +105,16 @@ export class History {
       const passage = this.#passages[this.#oldest % MAX_PASSAGES];
       const isInTheWay = !passage || (passage.from >= this.#head && passage.from < to);
       if (!isInTheWay && this.#next - this.#oldest < MAX_PASSAGES) return;
-      this.#passages[this.#oldest % MAX_PASSAGES] = undefined;
+      this.#drop(this.#oldest % MAX_PASSAGES);
     }
+  }
+
+  /** Another passage may still have it as its `next`, so it is emptied too. */
+  #drop(index: number): void {
+    const passage = this.#passages[index];
+    if (passage === undefined) return;
+    passage.to = passage.from;
+    passage.next = this.#passages[index] = undefined;
   }
 }
 
@@ -108,6 +122,7 @@ function slotOf(hash: number): number {
   return (Math.imul(hash, 0x9e3779b1 | 0) >>> 32 - TABLE_BITS) * 3;
 }
 
-function lends({ owner }: Location, traceId: string): boolean {
+/** Whether a trace may refer to this text. */
+export function lends({ owner }: Location, traceId: string): boolean {
   return owner.loans < MAX_LOANS || owner.traceId === traceId;
 }

@@ -1,11 +1,13 @@
 import { extname } from "node:path";
 import { clearTimeout, setTimeout } from "node:timers";
+import { ownBuffers } from "../kv/compression.ts";
+import { StoreUnavailableError } from "../kv/errors.ts";
 import { type PackJob, type PackResult, runPackJob } from "./pack_job.ts";
 
 // The built packages hold it as JavaScript.
 const WORKER = new URL(`./pack_worker${extname(import.meta.url)}`, import.meta.url);
 /** Less than this is packed sooner than it is handed over. */
-const SMALL_BYTES = 64 * 1024;
+const SMALL_BYTES = 8 * 1024;
 /** A thread takes 20 MB, so it runs only from this much traffic until the next lull. */
 const BUSY_BYTES = 2 * 1024 * 1024;
 const LULL_MS = 3000;
@@ -25,26 +27,35 @@ export class Packer {
     return this.#answers.length;
   }
 
-  /** The job's memory stays the caller's, and must not be freed before the answer. */
+  /**
+   * The block's stubs and text are gone afterwards.
+   *
+   * @throws {StoreUnavailableError} if the thread ends while it has the job.
+   */
   async pack(job: PackJob): Promise<PackResult> {
     const size = job.block.stubs.length + job.block.text.length;
     if (size < SMALL_BYTES || !this.options.mayUseThread) return runPackJob(job);
-    (this.#lull ??= setTimeout(() => this.rest(), LULL_MS).unref()).refresh();
+    (this.#lull ??= setTimeout(() => this.#endIfIdle(), LULL_MS).unref()).refresh();
     if ((this.#recentBytes += size) >= BUSY_BYTES) this.#worker ??= this.#start();
     if (!this.#isReady) return runPackJob(job);
 
-    this.#worker!.postMessage(job);
+    this.#worker!.postMessage(job, ownBuffers(job.block.stubs, job.block.text));
     const answer = Promise.withResolvers<PackResult>();
     this.#answers.push(answer);
-    return await answer.promise.catch(() => runPackJob(job));
+    return await answer.promise;
   }
 
-  /** Ends the thread. What it had not finished is packed here. */
-  rest(): void {
+  /** Ends the thread. Heavy traffic starts another. */
+  endThread(): void {
     this.#stop();
     clearTimeout(this.#lull);
     this.#worker = this.#lull = undefined;
     this.#recentBytes = 0;
+  }
+
+  #endIfIdle(): void {
+    if (this.backlog > 0) this.#lull!.refresh();
+    else this.endThread();
   }
 
   #start(): Worker {
@@ -66,6 +77,8 @@ export class Packer {
     if (this.#worker) this.#worker.onmessage = null;
     this.#worker?.terminate();
     this.#isReady = false;
-    for (const answer of this.#answers.splice(0)) answer.reject();
+    for (const { reject } of this.#answers.splice(0)) {
+      reject(new StoreUnavailableError("The thread that compresses spans has ended."));
+    }
   }
 }

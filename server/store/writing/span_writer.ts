@@ -65,7 +65,7 @@ export class SpanWriter {
         this.#history?.forget(isDeleted);
         indexer.outlines.forgetDeleted(isDeleted);
       },
-      willCommit: (id, block) => indexer.expect(id, block),
+      willCommit: (id, pieces) => indexer.expect(id, pieces),
     });
   }
 
@@ -172,16 +172,18 @@ export class SpanWriter {
 
   #addSpan(span: EncodedSpan): void {
     const builder = this.#builder;
+    // The outline's copy of the id is the owners' too, so comparing them takes no reading.
+    const { traceId } = this.#outline;
     const split = splitSpan(span);
     const extents = split.cuts.length === 0
       ? []
       : (this.#encoder ??= new ValueEncoder(this.#history = new History(), this.#store))
-        .encode(span.traceId, split.source, split.cuts, this.#minSharedBytes);
+        .encode(traceId, split.source, split.cuts, this.#minSharedBytes);
     if (!builder.hasRoom(extents.length)) this.#continueInNewBlock();
     for (const { owner } of extents) {
-      if (owner.traceId === span.traceId) continue;
-      builder.borrow(owner);
-      this.#batch.traceIds.add(owner.traceId);
+      if (owner.traceId !== traceId && builder.borrow(owner)) {
+        this.#batch.traceIds.add(owner.traceId);
+      }
     }
     builder.addSpan(split, extents, span);
   }
@@ -207,12 +209,9 @@ export class SpanWriter {
   }
 
   #closeBatch(): void {
-    const batch = this.#batch;
-    if (!this.#builder.isEmpty) {
-      batch.content = { id: this.#builder.id, block: this.#builder.take() };
-    }
+    const [batch, builder] = [this.#batch, this.#builder];
     this.#batch = new Batch();
-    this.#queue.add(batch);
+    this.#queue.add(batch, builder.isEmpty ? undefined : { id: builder.id, block: builder.take() });
   }
 
   async #reserveIds(): Promise<void> {

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Extent } from "../spans/recipe.ts";
 import type { Owner } from "./block_builder.ts";
-import type { History, Location, Passage } from "./history.ts";
+import { type History, lends, type Location, type Passage } from "./history.ts";
 import {
   AnchorScanner,
   hashOf,
@@ -40,6 +40,8 @@ export class ValueEncoder {
   #from = 0;
   #to = 0;
   #isShort = false;
+  /** The passage of the value's latest extent. */
+  #last: Passage | undefined;
   /** The extents so far reach to `#covered`, and the next must begin by `#needed`. */
   #covered = 0;
   #needed = 0;
@@ -74,6 +76,7 @@ export class ValueEncoder {
         continue;
       }
       this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+      this.#last = undefined;
       this.#endFragments();
       while (this.#covered < to) if (!this.#follow()) this.#scan();
     }
@@ -82,10 +85,19 @@ export class ValueEncoder {
 
   /** Tries the text that came after the same bytes last time, as a conversation's next message does. */
   #follow(): boolean {
+    const last = this.#last;
+    // Most values go on as the one before did, and this spares a look into the large hash table.
+    const isAsBefore = last?.next !== undefined && lends(last.next, this.#traceId) &&
+      this.#continueIn(last.next, last.nextPosition);
+    if (isAsBefore) return true;
     const passage = this.history.find(this.#hashOfJoint(), this.#traceId);
-    if (passage === undefined) return false;
-    const position = this.history.position - (this.#covered - this.#needed);
-    if (position < passage.from) return false;
+    return passage !== undefined && this.#continueIn(passage, this.history.position);
+  }
+
+  /** Refers to a passage if it matches, with `joint` as the position of the byte at `#covered`. */
+  #continueIn(passage: Passage, joint: number): boolean {
+    const position = joint - (this.#covered - this.#needed);
+    if (position < passage.from || joint >= passage.to) return false;
     const end = this.#matchEnd(this.#needed, passage, position);
     const gain = this.#covered === this.#from ? MIN_MATCH_BYTES / 2 : MIN_GAIN_BYTES;
     if (end < Math.min(this.#covered + gain, this.#to)) return false;
@@ -168,7 +180,12 @@ export class ValueEncoder {
 
   #cover(passage: Passage, position: number, end: number): void {
     const overlap = this.#covered - this.#needed;
-    this.history.remember(this.#hashOfJoint(), passage, position + overlap);
+    const [last, joint] = [this.#last, position + overlap];
+    if (last?.next !== passage || last.nextPosition !== joint) {
+      this.history.remember(this.#hashOfJoint(), passage, joint);
+      if (last) [last.next, last.nextPosition] = [passage, joint];
+    }
+    this.#last = passage;
     const location = { owner: passage.owner, offset: passage.offset + position - passage.from };
     this.#append(location, end - this.#needed, overlap);
     this.#advance(end);
