@@ -43,7 +43,8 @@ export type Part = TextPart | ToolCallPart | ToolResultPart | MediaPart;
 /** The parts of a message's content: a string, one part or a list, in any SDK's shape. */
 export function readParts(content: unknown): Part[] {
   if (content === null || content === undefined) return [];
-  return Array.isArray(content) ? content.flatMap(readPart) : readPart(content);
+  if (!Array.isArray(content)) return readPart(content);
+  return content.length === 1 ? readPart(content[0]) : content.flatMap(readPart);
 }
 
 function readPart(part: unknown): Part[] {
@@ -168,11 +169,14 @@ export function toolResultParts(part: JsonRecord): Part[] {
     value = "value" in value ? value.value : asString(value.text) ?? value;
   }
   if ("toolUseId" in part) value = onlyBlock(value) ?? value;
-  const parts = isContentList(value) ? value.flatMap(contentPart) : textPart("text", value);
+  const [id, name] = [callId(part), asString(part.name ?? part.toolName) ?? null];
+  if (!isContentList(value)) {
+    return [{ type: "tool_result", id, name, result: textOf(value ?? ""), failed }];
+  }
+  const parts = value.flatMap(contentPart);
   const result = parts.flatMap((item) => "text" in item ? item.text : []).join("\n");
-  const name = asString(part.name ?? part.toolName) ?? null;
   return [
-    { type: "tool_result", id: callId(part), name, result, failed },
+    { type: "tool_result", id, name, result, failed },
     ...parts.filter((item) => "url" in item),
   ];
 }

@@ -75,22 +75,24 @@ export function readMessages(json: unknown): Message[] | null {
 export function readMessage(json: unknown): Message | null {
   if (itemsLeftOut(json) !== null) return { role: "omitted", parts: textPart("text", `${json}`) };
   const fields = messageFields(json);
-  if (BARE_ITEM.test(asString(fields.type) ?? "") && ITEM_KEYS.some((key) => key in fields)) {
+  const type = asString(fields.type);
+  if (type && BARE_ITEM.test(type) && ITEM_KEYS.some((key) => key in fields)) {
     return withRole("assistant", readParts(fields));
   }
   const role = ROLES.get(asString(fields.role ?? fields.type)?.toLowerCase());
   const calls = fields.tool_calls ?? fields.toolCalls;
   if (!role || !("content" in fields || Array.isArray(fields.parts) || calls)) return null;
 
-  const extras = { ...fields, ...asRecord(fields.additional_kwargs) };
-  const parts = [
-    ...textPart("reasoning", asString(extras.reasoning_content ?? extras.reasoning)),
-    ...contentParts(role, fields),
-    ...textPart("text", asString(extras.refusal)),
-  ];
+  const extras = isRecord(fields.additional_kwargs)
+    ? { ...fields, ...fields.additional_kwargs }
+    : fields;
+  const parts = contentParts(role, fields);
+  const [reasoning, refusal] = [extras.reasoning_content ?? extras.reasoning, extras.refusal];
+  if (reasoning) parts.unshift(...textPart("reasoning", asString(reasoning)));
+  if (refusal) parts.push(...textPart("text", asString(refusal)));
   // LangChain repeats in `tool_calls` the calls that Anthropic puts in the content.
   if (!parts.some((part) => part.type === "tool_call")) {
-    const listed = [calls ?? extras.tool_calls, fields.invalid_tool_calls].flatMap(asArray);
+    const listed = asArray(calls ?? extras.tool_calls).concat(asArray(fields.invalid_tool_calls));
     if (listed.length === 0 && isRecord(extras.function_call)) listed.push(extras.function_call);
     for (const call of listed) parts.push(toolCallPart(call));
   }
@@ -144,10 +146,12 @@ function withRole(role: Role, parts: Part[]): Message {
 
 /** Gives each tool result that lacks a name the name of the call that it answers. */
 export function nameToolResults(messages: Message[]): Message[] {
-  const names = new Map<string | null, string>();
-  for (const part of messages.flatMap((message) => message.parts)) {
-    if (part.type === "tool_call" && part.id) names.set(part.id, part.name);
-    else if (part.type === "tool_result") part.name ??= names.get(part.id) ?? null;
+  let names: Map<string | null, string> | undefined;
+  for (const { parts } of messages) {
+    for (const part of parts) {
+      if (part.type === "tool_call" && part.id) (names ??= new Map()).set(part.id, part.name);
+      else if (part.type === "tool_result") part.name ??= names?.get(part.id) ?? null;
+    }
   }
   return messages;
 }
@@ -159,7 +163,11 @@ export function finishReason(spelling: string): string {
 
 /** What a message says, without its reasoning, tool calls and files. */
 export function messageText(message: Message, separator = "\n"): string {
-  return message.parts.flatMap((part) => part.type === "text" ? part.text : []).join(separator);
+  let text: string | undefined;
+  for (const part of message.parts) {
+    if (part.type === "text") text = text === undefined ? part.text : text + separator + part.text;
+  }
+  return text ?? "";
 }
 
 /** What is said in a message, after the name of who says it. */

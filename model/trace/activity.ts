@@ -72,16 +72,15 @@ class Allowance {
     return fits;
   }
 
-  totalsOf(adders: Iterable<[name: string | null, Adder]>): Totals[] {
-    const list: Totals[] = [];
-    for (const [name, adder] of adders) {
+  totalsOf(adders: readonly [name: string | null, Adder][]): readonly Totals[] {
+    if (adders.length === 0) return NONE;
+    return adders.map(([name, adder]) => {
       const totals = adder.totals(name);
       if ((this.#bins -= totals.bins.length / 2) < 0) {
         [totals.bins, totals.totalMs, this.isExceeded] = [[], 0, true];
       }
-      list.push(totals);
-    }
-    return list;
+      return totals;
+    });
   }
 }
 
@@ -141,8 +140,8 @@ export function activityOf(
     toEnd: run === outer && run !== undefined ? hasCompleted : hasEndedWell(run),
   }));
   const prompts = promptsOf(rows, calls, spanOf, forPrompts);
-  const modelTotals = forModels.totalsOf(models.adders);
-  const toolTotals = forTools.totalsOf(tools.adders);
+  const modelTotals = forModels.totalsOf([...models.adders]);
+  const toolTotals = forTools.totalsOf([...tools.adders]);
   const nodeTotals = forNodes.totalsOf(graphs.adders);
   const cut = allowances.filter(({ isExceeded }) => isExceeded);
   return {

@@ -28,35 +28,34 @@ export interface Call {
  * const modelCalls = findCalls(spanTree(outline)).filter(({ span }) => span.kind === "model");
  */
 export function findCalls(rows: readonly Row[]): Call[] {
-  /** For each row, the call at or above it, if only plain spans lie between. */
-  const enclosing = new Map<Row | null, Call>();
-  const inner = new Map<Call | undefined, Call[]>();
-  const calls: Call[] = [];
-  for (const row of rows) {
-    const { span } = row;
-    const around = enclosing.get(row.parent);
-    if (span.kind === "model" || span.kind === "tool") {
-      const call = { span, repeats: [], model: span.model, spend: span.spend };
-      const outer = around?.span.kind === span.kind ? around : undefined;
-      if (!inner.get(outer)?.push(call)) inner.set(outer, [call]);
-      calls.push(call);
-      enclosing.set(row, call);
-    } else if (around && (span.kind === "other" || span.kind === "chain")) {
-      enclosing.set(row, around);
+  /** By depth, the call at or above the latest row there, if only plain spans lie between. */
+  const enclosing: (Call | undefined)[] = [];
+  const calls: Call[] = [], outermost: Call[] = [];
+  /** For each call that has any, those of its kind directly inside it. */
+  let inner: Map<Call, Call[]> | undefined;
+  for (const { span, depth } of rows) {
+    const around = depth > 0 ? enclosing[depth - 1] : undefined;
+    if (span.kind !== "model" && span.kind !== "tool") {
+      enclosing[depth] = span.kind === "other" || span.kind === "chain" ? around : undefined;
+      continue;
     }
+    const call = enclosing[depth] = { span, repeats: [], model: span.model, spend: span.spend };
+    calls.push(call);
+    if (around?.span.kind !== span.kind) outermost.push(call);
+    else if (!(inner ??= new Map()).get(around)?.push(call)) inner.set(around, [call]);
   }
-  if (calls.length < 2) return calls;
+  if (!inner && !haveSeveralScopes(calls)) return calls;
 
   // From the inside out, so that what lies in a call has been settled before the call is.
   const merged = new Set<Call>();
   const remaining = new Map<Call, Call[]>();
   const settle = (group: Call[]): Call[] =>
     mergeSiblings(group.flatMap((call) => remaining.get(call) ?? call), merged);
-  for (const call of inner.size > 1 ? calls.toReversed() : []) {
-    const inside = inner.get(call);
+  for (const call of calls.toReversed()) {
+    const inside = inner?.get(call);
     if (inside) remaining.set(call, mergeNested(call, settle(inside), merged));
   }
-  settle(inner.get(undefined)!);
+  settle(outermost);
   return calls.filter((call) => !merged.has(call));
 }
 
@@ -89,8 +88,8 @@ function isSameTool(a: SpanOutline, b: SpanOutline): boolean {
 
 /** An instrumentation that does not pass its context on gets the client's span as a sibling. */
 function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
-  const models = calls.filter(({ span }) => span.kind === "model" && !span.open);
-  if (models.every(({ span }) => span.scope === models[0].span.scope)) return calls;
+  if (!haveSeveralScopes(calls)) return calls;
+  const models = calls.filter(isFinishedModelCall);
   let underWay: Call[] = [];
   for (const call of models.sort((a, b) => compare(a.span.start, b.span.start))) {
     underWay = underWay.filter(({ span }) => span.end >= call.span.start).slice(-MAX_RIVALS);
@@ -99,6 +98,16 @@ function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
     else underWay.push(call);
   }
   return calls.filter((call) => !merged.has(call));
+}
+
+function isFinishedModelCall({ span }: Call): boolean {
+  return span.kind === "model" && !span.open;
+}
+
+/** Whether more than one instrumentation has recorded the finished model calls. */
+function haveSeveralScopes(calls: readonly Call[]): boolean {
+  const scope = calls.find(isFinishedModelCall)?.span.scope;
+  return calls.some((call) => isFinishedModelCall(call) && call.span.scope !== scope);
 }
 
 function isOtherRecord(earlier: Call, call: Call): boolean {

@@ -50,6 +50,7 @@ function clockShifts(rows: readonly TreeRow<SpanOutline>[]): Map<string, bigint>
     parent && span.sender.instance !== parent.span.sender.instance &&
     span.sender.instance !== reference && span.start > 0n && parent.span.start > 0n
   );
+  if (crossings.length === 0) return shifts;
   // In the order of the rows, so a caller's clock is set right before those that it calls.
   for (const [instance, calls] of Map.groupBy(crossings, ({ span }) => span.sender.instance)) {
     let bounds: Bounds | undefined;

@@ -11,7 +11,7 @@ export function boundedContext(whole: AppContext): AppContext {
   const { user, tags, metadata } = whole;
   const context = {
     user: user && cut(user, LIMITS.name),
-    tags: tags.slice(0, LIMITS.tags).map((tag) => cut(tag, LIMITS.name)),
+    tags: [...new Set(tags.slice(0, LIMITS.tags).map((tag) => cut(tag, LIMITS.name)))],
     metadata: Object.fromEntries(
       Object.entries(metadata).slice(0, LIMITS.metadata).map(([key, value]) => [
         cut(key, LIMITS.name),
@@ -25,11 +25,13 @@ export function boundedContext(whole: AppContext): AppContext {
 }
 
 /** Joins the contexts of spans, the outermost first. Tags add up, and else the first to speak wins. */
-export function joinContexts(contexts: Iterable<AppContext | undefined>): AppContext {
+export function joinContexts(spans: readonly { context?: AppContext }[]): AppContext {
+  const first = spans.find(({ context }) => context)?.context ?? NO_CONTEXT;
+  if (spans.every(({ context = first }) => context === first)) return first;
   let user: string | null = null;
   const tags = new Set<string>();
   const metadata = new Map<string, Metadata[string]>();
-  for (const context of new Set(contexts)) {
+  for (const context of new Set(spans.map(({ context }) => context))) {
     if (!context) continue;
     user ??= context.user;
     for (const tag of context.tags) if (tags.size < LIMITS.tags) tags.add(tag);

@@ -2,7 +2,7 @@
 import { runSpanName } from "../conventions/nodestep.ts";
 import type { SpanKind } from "../conventions/convention.ts";
 import type { Keyed } from "../reading/interrupts.ts";
-import { totalScores } from "../scores/trace_scores.ts";
+import { NO_SCORES, totalScores } from "../scores/trace_scores.ts";
 import type { SpanSpend } from "../span/span.ts";
 import { spanTree, type TreeRow, walk } from "../span/tree.ts";
 import { compare, cut, cutLine, LIMITS } from "../text/compact.ts";
@@ -122,6 +122,7 @@ function summarizeRows(
   const failed = spans.filter(({ error }) => error !== undefined);
   const failure = leadingFailure(failed);
   const judged = spans.find(({ evaluation }) => evaluation);
+  const scored = spans.filter(({ scores }) => scores);
   const run = outer?.kind === "run" ? outer : undefined;
   const finished = calls.filter(({ span }) => !span.open);
   const isRootMissing = head.parentSpanId !== null;
@@ -133,7 +134,7 @@ function summarizeRows(
   const status = statusOf(rows, outer, spanOf);
   const hasCompleted = status === "completed";
   const resumed = outer && outer.kind !== "node" ? ask(outer, "resumed", spanOf) ?? null : null;
-  const { user, tags, metadata } = joinContexts(spans.map(({ context }) => context));
+  const { user, tags, metadata } = joinContexts(spans);
   const isResumed = resumed !== null;
   const activity = activityOf(rows, calls, spanOf, { outer, isResumed, hasCompleted });
   // Each field is named, because V8 builds an object with a spread in it one field at a time.
@@ -172,7 +173,9 @@ function summarizeRows(
     error: failure?.error ?? null,
     errorSpanId: failure?.spanId ?? null,
     evaluation: judged?.evaluation ?? null,
-    spanScores: totalScores(spans.flatMap(({ scores }) => scores ?? [])),
+    spanScores: scored.length > 0
+      ? totalScores(scored.flatMap(({ scores }) => scores!))
+      : NO_SCORES,
     evaluationSpanId: judged?.spanId ?? null,
     isVerdict: head.isJudge || (judged !== undefined && onlyJudges(spans)),
     startUs,
@@ -326,15 +329,19 @@ export function diagramName({ hasDiagram, graph, sender }: SpanOutline): string 
   return hasDiagram ? graphName(graph, sender.service ?? null) : undefined;
 }
 
+/** Summaries share it, which spares memory and the work of storing it. */
+const NO_NAMES: string[] = [];
+
 function distinct<T>(
   items: readonly T[],
   nameOf: (item: T) => string | undefined,
   limit: number,
 ): string[] {
-  const names: string[] = [];
+  let names = NO_NAMES;
   for (const item of items) {
     const name = nameOf(item);
-    if (name !== undefined && !names.includes(name) && names.push(name) === limit) break;
+    if (name !== undefined && !names.includes(name)) names = names.concat(name);
+    if (names.length === limit) break;
   }
   return names;
 }

@@ -18,9 +18,8 @@ export interface Totals extends SpanSpend {
 }
 
 export function namesOf(list: readonly Totals[]): string[] {
-  const names: string[] = [];
-  for (const { name } of list) if (name !== null) names.push(name);
-  return names;
+  const names = list.map(({ name }) => name);
+  return names.every((name) => name !== null) ? names : names.filter((name) => name !== null);
 }
 
 /** Adds up calls, runs, or the totals of either. */

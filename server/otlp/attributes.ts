@@ -61,8 +61,8 @@ export class EncodedAttributes implements Attributes {
     return position === NO_VALUE ? null : this.#reader.at(position, readValue);
   }
 
-  keys(): Iterable<string> {
-    return this.#keys.values();
+  keys(prefix = ""): Iterable<string> {
+    return prefix === "" ? this.#keys : this.#keys.filter((key) => key.startsWith(prefix));
   }
 
   #placeOf(key: string): number {

@@ -10,6 +10,8 @@ const NAMES = new StringCache(
   (bytes, start, end) =>
     Object.keys({ __proto__: null, [bytes.toString("utf8", start, end)]: 0 })[0],
 );
+/** The rules read the same few short values, such as a model's name, from span after span. */
+const VALUES = new StringCache(48, (bytes, start, end) => bytes.toString("utf8", start, end));
 const IDS = new StringCache(16, (bytes, start, end) => bytes.toString("hex", start, end));
 
 /** The protobufjs reader, with nested messages and exact 64-bit integers. */
@@ -75,7 +77,7 @@ export class WireReader extends protobuf.Reader {
   }
 
   text(): string {
-    return this.#bytes.toString("utf8", this.#skipDelimited(), this.pos);
+    return VALUES.decode(this.#bytes, this.#numbers, this.#skipDelimited(), this.pos);
   }
 
   /** Text that repeats from span to span, such as a key. */

@@ -169,8 +169,9 @@ export class Catalog {
   async put(row: StoredTrace): Promise<void> {
     const homes: ChangedPage[] = [];
     for (const number of this.pagesOf(row.traceId)) homes.push(await this.#change(number));
+    const size = sizeOfRow(row);
     let home = homes.find((page) =>
-      page.count === 1 || page.size + growth(page, row) <= PAGE_BYTES
+      page.count === 1 || page.sizeWith(row.traceId, size) <= PAGE_BYTES
     );
     if (home === undefined) {
       const last = !this.cache.damagedPages.has(this.lastPage) && this.pages.get(this.lastPage);
@@ -178,12 +179,12 @@ export class Catalog {
       home = hasRoom
         ? last instanceof ChangedPage ? last : await this.#change(this.lastPage)
         : undefined;
-      if (!home || home.count >= MAX_ROWS || home.size + growth(home, row) > FULL_BYTES) {
+      if (!home || home.count >= MAX_ROWS || home.sizeWith(row.traceId, size) > FULL_BYTES) {
         this.pages.set(++this.lastPage, home = new ChangedPage(this.lastPage));
       }
       this.cache.ids.add(row.traceId, home.number);
     }
-    home.put(row);
+    home.put(row, size);
     for (const page of homes) if (page !== home) page.remove(row.traceId);
     if (row.thread !== null && marksThread(row)) this.#marks?.add(lookupKeys.thread(row.thread));
   }
@@ -229,9 +230,4 @@ export class Catalog {
 
 export function viewOf({ page, sections }: LoadedPage): PageView {
   return page instanceof ChangedPage ? page : new ColumnView(page, sections);
-}
-
-function growth(page: ChangedPage, row: StoredTrace): number {
-  const slot = page.find(row.traceId);
-  return sizeOfRow(row) - (slot < 0 ? 0 : sizeOfRow(page.rows[slot]));
 }

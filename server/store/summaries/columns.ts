@@ -40,20 +40,27 @@ function writeDictionary(writer: protobuf.Writer, values: readonly unknown[]): v
   const numbers = new Map<unknown, number>();
   const distinct: unknown[] = [];
   const indexes = new Uint8Array(values.length);
-  values.forEach((value, slot) => {
-    if (slot > 0 && value === values[slot - 1]) return void (indexes[slot] = indexes[slot - 1]);
-    const isList = Array.isArray(value);
-    const key = typeof value !== "object" || value === null
-      ? value
-      : isList && value.length === 0
-      ? "[]"
-      : JSON.stringify(value);
+  for (let slot = 0; slot < values.length; slot++) {
+    const value = values[slot];
+    if (slot > 0 && value === values[slot - 1]) {
+      indexes[slot] = indexes[slot - 1];
+      continue;
+    }
+    const key = keyOf(value);
     let number = numbers.get(key);
     if (number === undefined) numbers.set(key, number = distinct.push(value) - 1);
     indexes[slot] = number;
-  });
+  }
   writer.uint32(DICTIONARY).bytes(Buffer.from(JSON.stringify(distinct)));
   if (distinct.length > 1) writer.raw(indexes);
+}
+
+/** Equal for equal values of one column. Most lists have one item or none, and need no JSON. */
+function keyOf(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (!Array.isArray(value) || value.length > 1) return JSON.stringify(value);
+  if (value.length === 0) return undefined;
+  return typeof value[0] === "number" ? value[0] : JSON.stringify(value);
 }
 
 /** Whole numbers take as few bytes as their range needs, with zero standing for null. */

@@ -52,6 +52,7 @@ export class ChangedPage implements PageView {
   readonly rows: StoredTrace[] = [];
   size = 0;
   readonly #slots = new Map<string, number>();
+  readonly #sizes: number[] = [];
   #bounds: PageBounds | undefined;
   #keys: Uint32Array | undefined;
 
@@ -78,9 +79,15 @@ export class ChangedPage implements PageView {
     return this.#slots.get(traceId) ?? -1;
   }
 
-  put(row: StoredTrace): void {
+  /** The size that the page would have with a row of this size for the trace. */
+  sizeWith(traceId: string, rowSize: number): number {
+    return this.size + rowSize - (this.#sizes[this.#slots.get(traceId) ?? this.count] ?? 0);
+  }
+
+  put(row: StoredTrace, rowSize: number = sizeOfRow(row)): void {
     const slot = this.#slots.get(row.traceId) ?? this.rows.length;
-    this.size += sizeOfRow(row) - (slot < this.rows.length ? sizeOfRow(this.rows[slot]) : 0);
+    this.size += rowSize - (this.#sizes[slot] ?? 0);
+    this.#sizes[slot] = rowSize;
     this.rows[slot] = row;
     this.#slots.set(row.traceId, slot);
     this.#bounds = this.#keys = undefined;
@@ -89,7 +96,9 @@ export class ChangedPage implements PageView {
   remove(traceId: string): void {
     const slot = this.find(traceId);
     if (slot < 0) return;
-    this.size -= sizeOfRow(this.rows[slot]);
+    this.size -= this.#sizes[slot];
+    this.#sizes[slot] = this.#sizes.at(-1)!;
+    this.#sizes.pop();
     this.#slots.delete(traceId);
     const last = this.rows.pop()!;
     if (slot < this.rows.length) this.#slots.set((this.rows[slot] = last).traceId, slot);
@@ -133,10 +142,10 @@ export class ColumnView implements PageView {
 
   row(slot: number): StoredTrace {
     this.slot = slot;
-    // Made anew, because a slice would keep all of the page's ids in memory.
+    // The id is made anew, because a slice would keep all of the page's ids in memory.
     const row = {
-      traceId: toHex(this.page.ids!.subarray(slot * 16, slot * 16 + 16)),
       ...BLANK_ROW,
+      traceId: toHex(this.page.ids!.subarray(slot * 16, slot * 16 + 16)),
     };
     FIELDS.forEach((field, index) => {
       (row as Record<string, unknown>)[field] = (this.columns[index] ?? this.decode(index))(slot);

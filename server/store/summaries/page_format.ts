@@ -220,37 +220,31 @@ export function unpackSection(
 
 /** More than a row takes in a page, so that a page of bounded rows fits in one commit. */
 export function sizeOfRow(row: StoredTrace): number {
-  let characters = 0;
-  for (
-    const text of [
-      row.input,
-      row.answer,
-      row.agent,
-      row.name,
-      row.service,
-      row.thread,
-      row.user,
-      row.rerunOf,
-      row.experiment,
-      row.batch,
-      row.error,
-      row.resumed,
-      row.branch,
-      row.anchor,
-    ]
-  ) {
-    characters += text?.length ?? 0;
-  }
-  for (const list of [row.sessions, row.models, row.tools, row.diagrams, row.tags, row.sources]) {
-    for (const text of list) characters += text.length + 1;
-  }
-  for (const list of [row.spanScores, row.noteScores, row.noteLabels, row.noteTexts]) {
-    if (list.length > 0) characters += JSON.stringify(list).length;
-  }
-  if (row.evaluation) characters += JSON.stringify(row.evaluation).length;
-  characters += JSON.stringify(row.metadata).length;
+  let characters = lengthOf(row.input) + lengthOf(row.answer) + lengthOf(row.agent) +
+    lengthOf(row.name) + lengthOf(row.service) + lengthOf(row.thread) + lengthOf(row.user) +
+    lengthOf(row.rerunOf) + lengthOf(row.experiment) + lengthOf(row.batch) + lengthOf(row.error) +
+    lengthOf(row.resumed) + lengthOf(row.branch) + lengthOf(row.anchor);
+  characters += lengthOfAll(row.sessions) + lengthOfAll(row.models) + lengthOfAll(row.tools) +
+    lengthOfAll(row.diagrams) + lengthOfAll(row.tags) + lengthOfAll(row.sources);
+  characters += lengthAsJson(row.spanScores) + lengthAsJson(row.noteScores) +
+    lengthAsJson(row.noteLabels) + lengthAsJson(row.noteTexts) + lengthAsJson(row.evaluation) +
+    lengthAsJson(row.metadata);
   return 160 + 3 * characters + sizeOfActivity(row) +
     8 * (row.pieces.length + row.borrowed.length + row.addresses.length);
+}
+
+function lengthOf(text: string | null): number {
+  return text === null ? 0 : text.length;
+}
+
+function lengthOfAll(texts: readonly string[]): number {
+  return texts.reduce((sum, { length }) => sum + length + 1, 0);
+}
+
+/** Zero for an empty list or object, which the rows of a page share. */
+function lengthAsJson(value: object | null): number {
+  for (const _ in value) return JSON.stringify(value).length;
+  return 0;
 }
 
 function sizeOfActivity(row: StoredTrace): number {

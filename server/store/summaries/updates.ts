@@ -67,7 +67,7 @@ export class Updates {
    */
   async addEntries(
     entries: readonly LogEntry[],
-    written: ReadonlyMap<number, Piece[]>,
+    written: ReadonlyMap<number, readonly Piece[]>,
     recovered: ReadonlySet<number>,
   ): Promise<void> {
     const read = new Map<number, Piece[]>();
@@ -160,43 +160,45 @@ export class Updates {
     old: StoredTrace | undefined,
     update: Update,
   ): Promise<StoredTrace> {
-    const before = old ?? { traceId, ...BLANK_ROW, created: update.pieces[0][1].arrival };
-    const known = before.archived > 0 ? await locate(this.sources.database, before) : before;
+    const before = old ?? BLANK_ROW;
+    const known = old && old.archived > 0 ? await locate(this.sources.database, old) : before;
     const fresh = old
       ? update.pieces.filter(([ref]) => !known.pieces.includes(ref))
       : update.pieces;
     const lastArrival = Math.max(before.lastArrival, update.arrival);
-    if (fresh.length === 0 && !update.isStale) return { ...before, lastArrival };
+    if (old && fresh.length === 0 && !update.isStale) return { ...old, lastArrival };
 
     const added = fresh.map(([ref]) => ref);
-    const lent = fresh.flatMap(([, { borrowed }]) => borrowed);
-    const borrowed = lent.length === 0
-      ? before.borrowed
-      : [...before.borrowed, ...new Set(lent).difference(new Set(known.borrowed))];
-    const pieces = [...known.pieces, ...added];
+    const borrowed = withBorrowed(before.borrowed, known.borrowed, fresh);
+    const pieces = known.pieces.concat(added);
     const { outlines } = this.sources;
     const outline = outlines.get(traceId) ?? new TraceOutline(traceId);
     const summary = outline.knownSummary(pieces) ?? await this.#summarize(outline, pieces);
     if (fresh.length > 0) outlines.keep(outline, this.generation);
+    const created = old ? old.created : update.pieces[0][1].arrival;
     // A trace in which no span has a time is dated by its arrival.
-    const startUs = summary ? summary.startUs || before.created * 1000 : before.startUs;
+    const startUs = summary ? summary.startUs || created * 1000 : before.startUs;
     const hasMoved = before.hasSpans && startUs !== before.startUs;
+    // V8 copies only a leading spread quickly. A second one would make the row a slow hash table.
     return {
-      ...before,
-      ...summary,
+      ...summary ?? before,
+      traceId,
       startUs,
       rules: RULES_VERSION,
       prices: pricesDigest(),
       hasSpans: before.hasSpans || summary !== undefined,
+      created,
       lastArrival,
-      pieces: before.archived > 0 ? [...before.pieces, ...added] : pieces,
+      pieces: before.archived > 0 ? before.pieces.concat(added) : pieces,
       borrowed,
+      archived: before.archived,
       addresses: outline.addresses,
       earlierStarts: hasMoved
-        ? [...before.earlierStarts, [tick(), before.startUs] as [number, number]].slice(
-          -EARLIER_STARTS,
-        )
+        ? before.earlierStarts.concat([[tick(), before.startUs]]).slice(-EARLIER_STARTS)
         : before.earlierStarts,
+      noteScores: before.noteScores,
+      noteLabels: before.noteLabels,
+      noteTexts: before.noteTexts,
     };
   }
 
@@ -225,4 +227,11 @@ export class Updates {
       if (--left === 0) return;
     }
   }
+}
+
+/** The refs in a row, and those that new pieces borrow and that are not among the `known`. */
+function withBorrowed(inRow: number[], known: number[], pieces: Update["pieces"]): number[] {
+  if (pieces.every(([, { borrowed }]) => borrowed.length === 0)) return inRow;
+  const used = new Set(pieces.flatMap(([, { borrowed }]) => borrowed));
+  return [...inRow, ...used.difference(new Set(known))];
 }
