@@ -14,7 +14,10 @@ import { setProviderCapture } from "./scope.ts";
 export interface ConfigureOptions extends ProviderOptions {
   /** The base URL of the receiver. Default: `"http://127.0.0.1:4318"`. */
   endpoint?: string;
-  /** Sent with every request, for example `Authorization`. Default: `OTEL_EXPORTER_OTLP_HEADERS`. */
+  /**
+   * Sent with every request, for example `Authorization`. Default: `OTEL_EXPORTER_OTLP_HEADERS`,
+   * unless `OTEL_EXPORTER_OTLP_ENDPOINT` names another receiver.
+   */
   headers?: Record<string, string>;
 }
 

@@ -1,6 +1,6 @@
 import { trace } from "@opentelemetry/api";
 import type { SpanExporter } from "@opentelemetry/sdk-trace-base";
-import { flushAll } from "./export/exit.ts";
+import { flushAll } from "./export/exit/exit.ts";
 import type { Exporter } from "./export/exporter.ts";
 import { zeroConfigExporter } from "./export/http/zero_config.ts";
 import { ExportProcessor } from "./export/processor.ts";

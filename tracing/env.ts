@@ -3,7 +3,14 @@ import process from "node:process";
 /** The parts of Deno that `node:` modules do not stand in for. */
 interface Runtime {
   exitCode: number;
-  permissions: { querySync(wanted: { name: "read"; path: URL }): { state: string } };
+  env: { toObject(): Record<string, string> };
+  permissions: {
+    querySync(
+      wanted: { name: "read"; path: URL } | { name: "env"; variable?: string },
+    ): { state: string };
+  };
+  addSignalListener(signal: string, listener: () => void): void;
+  removeSignalListener(signal: string, listener: () => void): void;
   internal: symbol;
   [internal: symbol]: { core?: { resources?(): Record<number, string> } } | undefined;
 }

@@ -3,6 +3,7 @@ import { types } from "node:util";
 import { whenAsked } from "./lazy_promise.ts";
 import { activeScope } from "./scope.ts";
 import type { Instead } from "./stand_in.ts";
+import { isWatched, watchPromise } from "./stored_promise.ts";
 import { followStream, isStream, type StreamListener } from "./streams.ts";
 import { guarded } from "./warn.ts";
 
@@ -39,20 +40,23 @@ export function observe<T>(observer: Observer, call: () => T): T {
   if (!types.isPromise(result)) {
     // Any other thenable may start work each time it is asked, as a query builder does.
     resolved(observer, result);
-  } else if (result.constructor !== Promise) {
+  } else if (!isWatched(result) && result.constructor !== Promise) {
     followLazy(observer, result);
+  } else if (isWatched(result) || observer.mayShareResult || Object.keys(result).length > 0) {
+    // The caller needs this very promise: others hold it too, or it has fields such as `cancel()`.
+    watchPromise(result, {
+      fulfilled: (value) => resolved(observer, value),
+      rejected: (error) => threw(observer, error),
+    });
   } else {
-    const followed = result.then((value) => {
+    // The new promise rejects too, so a rejection that nobody awaits is still reported.
+    return result.then((value) => {
       resolved(observer, value);
       return value;
     }, (error) => {
       threw(observer, error);
       throw error;
-    });
-    // A rejection that nobody awaits stays unhandled only on a new promise.
-    if (!observer.mayShareResult && Object.keys(result).length === 0) return followed as T;
-    // This one may have been handled already, or carries more than its value, such as `cancel()`.
-    followed.catch(() => {});
+    }) as T;
   }
   return result;
 }

@@ -13,7 +13,7 @@ import { now } from "./clock.ts";
 import { announceTrace, withTraceListener } from "./context/current_trace.ts";
 import { encodeLabels, type Labels, labelsIn, NO_LABELS } from "./context/labels.ts";
 import { innerErrors, stackWithCauses } from "./error_chain.ts";
-import { endAtExit, type Ending, markEnded } from "./export/exit.ts";
+import { endAtExit, type Ending, markEnded } from "./export/exit/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./session.ts";
 import { type Cleaned, cleanedParts } from "./values/cleaned.ts";

@@ -4,6 +4,7 @@ import { type Context, context } from "@opentelemetry/api";
 import { finished } from "node:stream";
 import { types } from "node:util";
 import type { Fields } from "./fields.ts";
+import { replaceMethod } from "./replace_method.ts";
 
 /** Hears how a stream goes. None of its methods throws. */
 export interface StreamListener {
@@ -59,19 +60,6 @@ export function onIterator(stream: object, change: (iterator: Fields) => void): 
       return iterator;
     });
   }
-}
-
-/** Puts `around` in the place of a method, on this one object. Does nothing if there is none. */
-export function replaceMethod(
-  target: object,
-  name: PropertyKey,
-  around: (original: (...args: unknown[]) => unknown, args: unknown[]) => unknown,
-): void {
-  const method = Reflect.get(target, name);
-  if (typeof method !== "function") return;
-  const original = method.bind(target);
-  const value = (...args: unknown[]): unknown => around(original, args);
-  Reflect.defineProperty(target, name, { configurable: true, writable: true, value });
 }
 
 function isHelper(value: object): boolean {

@@ -81,3 +81,26 @@ export async function checkSlowReceivers(t, runProgram) {
     assert.deepEqual([stderr, server.at("/v1/traces").length], ["", 2]);
   });
 }
+
+/** Checks what becomes of the rejection of a promise that a traced method keeps and returns. */
+export async function checkStoredPromises(t, runProgram) {
+  const outcomes = {
+    ignored: [1, ""],
+    listener: [0, "unhandled"],
+    awaited: [0, "caught"],
+    "awaited later": [0, "caught"],
+    "handled inside": [0, ""],
+  };
+  for (const [use, [code, stdout]] of Object.entries(outcomes)) {
+    await t.step(`a stored promise rejects: ${use}`, async () => {
+      await using server = receiver();
+      const result = await runProgram("stored_promise.mjs", use, { OTLP_ENDPOINT: server.url });
+      assert.deepEqual([result.code, result.stdout], [code, stdout], result.stderr);
+      assert.match(result.stderr, code === 0 ? /^$/ : /no connection/);
+      assert.deepEqual(
+        server.spans().map(({ name, status }) => [name, status.message]),
+        [["method.connect", "Error: no connection"], ["method.start", "Error: no connection"]],
+      );
+    });
+  }
+}

@@ -77,6 +77,7 @@ Deno.test("a promise that a method keeps stays the same one, and stays handled",
   // An unhandled rejection would fail the test.
   worker.enqueue(() => Promise.reject(new Error("no stock")));
   await worker.enqueue(() => {});
+  await flushTraces();
   assert.equal(spans.named("method.enqueue")[0].status.message, "Error: no stock");
 });
 

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { checkBypasses } from "../rerun/bypasses.ts";
 import { tempFolder } from "../support/server.ts";
-import { checkEndings, checkSlowReceivers } from "./endings.ts";
+import { checkEndings, checkSlowReceivers, checkStoredPromises } from "./endings.ts";
+import { checkSignals } from "./signals.ts";
 import { receiver, ROOT, run, runDeno } from "./support.ts";
 
 const PROGRAMS = `${ROOT}tests/library/programs`;
@@ -66,6 +68,9 @@ Deno.test("the library works on Node with no LangChain installed", async (t) => 
   assert.deepEqual(await project.node(["evaluate.mjs"], { OTLP_ENDPOINT: viewer.url }), OK);
   assert.equal(viewer.at("/v1/scores").length, 1);
   const runProgram = (file, ending, env) => project.node([file, ending], env);
+  await checkSignals(t, ["node", "signalled.mjs"], project.path);
+  await checkStoredPromises(t, runProgram);
+  await checkBypasses(({ env }) => project.node(["bypasses.mjs"], env));
   await checkEndings(t, runProgram);
   await checkSlowReceivers(t, runProgram);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { checkEndings, checkSlowReceivers } from "./endings.ts";
+import { checkEndings, checkSlowReceivers, checkStoredPromises } from "./endings.ts";
+import { checkSignals } from "./signals.ts";
 import { deadReceiver, receiver, run, runDeno } from "./support.ts";
 
 const PROGRAMS = "tests/library/programs";
@@ -9,6 +10,21 @@ const SILENT = { code: 0, stdout: "answered", stderr: "" };
 
 Deno.test("a process ends with its spans sent, or with one warning if the receiver is dead", (t) =>
   checkEndings(t, runProgram));
+
+Deno.test("a signal ends a process as it would untraced, after its spans are sent", (t) =>
+  checkSignals(t, [
+    Deno.execPath(),
+    ...["run", "--quiet", "--allow-env", "--allow-net=127.0.0.1", `${PROGRAMS}/signalled.mjs`],
+  ]));
+
+Deno.test("a stored promise's rejection is unhandled only if it would be untraced", (t) =>
+  checkStoredPromises(t, runProgram));
+
+Deno.test("another package's exporter gets the last spans, if it needs no event loop", async () => {
+  const { code, stdout, stderr } = await runDeno(`${PROGRAMS}/standard_exporter.mjs`);
+  assert.deepEqual([code, stderr], [3, ""]);
+  assert.match(stdout, /the work/);
+});
 
 Deno.test("a slow receiver gets every span", (t) => checkSlowReceivers(t, runProgram));
 

@@ -12,7 +12,7 @@ export async function slowTlsProxy(target: string, delayMs: number) {
   const folder = tempFolder();
   await succeed([
     ..."openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key -out cert".split(" "),
-    ...["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"],
+    ...["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost"],
     ...["-addext", "basicConstraints=CA:FALSE"],
   ], { cwd: folder.path });
   const [key, cert] = ["key", "cert"].map((name) =>

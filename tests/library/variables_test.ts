@@ -37,6 +37,26 @@ Deno.test("OpenTelemetry's variables set the headers, the compression and the re
   assert.match(gunzipSync(body).toString(), /deployment\.environment[^]*staging two[^]*the work/);
 });
 
+Deno.test("the headers in the variables go only to the receiver that the variables name", async () => {
+  await using server = receiver();
+  const { port } = new URL(server.url);
+  const cases = [
+    ["ENDPOINT", "https://otel.example.com", null],
+    ["TRACES_ENDPOINT", "https://otel.example.com/v1/traces", null],
+    ["ENDPOINT", "http://localhost:6006", null],
+    ["ENDPOINT", `http://localhost:${port}`, "k3y"],
+    ["TRACES_ENDPOINT", `${server.url}/v1/traces`, "k3y"],
+  ];
+  for (const [name, address, key] of cases) {
+    const variables = {
+      OTEL_EXPORTER_OTLP_HEADERS: "api-key=k3y",
+      [`OTEL_EXPORTER_OTLP_${name}`]: address,
+    };
+    await requestsUnder(variables, fiveSpans, { endpoint: server.url });
+    assert.equal(server.requests.pop().headers.get("api-key"), key, address);
+  }
+});
+
 Deno.test("OpenTelemetry's variables size the batches and the queue, and turn tracing off", async () => {
   using warnings = captureWarnings();
   assert.deepEqual(await spanCounts({ OTEL_BSP_MAX_EXPORT_BATCH_SIZE: "2" }), [2, 2, 1]);

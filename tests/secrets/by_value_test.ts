@@ -15,10 +15,10 @@ function recorded(value, options = {}) {
 }
 
 /** The spans of a program that records `text` in several ways, under these variables. */
-async function exported(text, env) {
+async function exported(text, env, permission = "--allow-env") {
   const program = fileURLToPath(new URL("program.ts", import.meta.url));
   const { stdout, stderr } = await new Deno.Command(Deno.execPath(), {
-    args: ["run", "--quiet", "--no-check", "--allow-env", program, text],
+    args: ["run", "--quiet", "--no-check", permission, program, text],
     env,
   }).output();
   assert.equal(new TextDecoder().decode(stderr), "");
@@ -78,6 +78,29 @@ Deno.test("known secrets that overlap, or that are JSON, leave nothing", () => {
   ["maple-otter-17", "otter-17-quartz", '{"a":"walnut"}'].forEach(addSecretValue);
   assert.equal(maskText("(maple-otter-17-quartz)"), "([REDACTED])");
   assert.equal(maskText('{"file":{"a":"walnut"}}'), '{"file":"[REDACTED]"}');
+});
+
+Deno.test("a known secret is masked inside base64, wherever it starts", () => {
+  const secret = "plum~Heron?-4471>>";
+  addSecretValue(secret);
+  for (const before of ["", "a", "ab", "user:"]) {
+    for (const alphabet of ["base64", "base64url"]) {
+      const encoded = new TextEncoder().encode(`${before}${secret}, and more`).toBase64({
+        alphabet,
+      });
+      assert.match(maskText(encoded), /^.{0,7}\[REDACTED\].{12,16}$/);
+    }
+  }
+});
+
+Deno.test("a provider's key is masked when Deno permits only a list of variables", async () => {
+  const env = { GROQ_API_KEY: "tuesdayumbrella" };
+  const { output } = await exported(
+    "tuesdayumbrella",
+    env,
+    "--allow-env=GROQ_API_KEY,OTEL_*,TRACE_*",
+  );
+  assert.equal(output, "[REDACTED]");
 });
 
 Deno.test("the 1,000 keys added last are known", () => {

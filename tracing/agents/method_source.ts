@@ -9,7 +9,9 @@ export interface MethodSource {
 }
 
 const MAX_SOURCE_LENGTH = 20_000;
-const RETURNS_VARIABLE = /(?:\breturn|^[^{]*=>)\s*\(?[\w$.#]+\s*(?:[;}]|$|(?:\?\?|\|\|)?=[^=>])/;
+/** Matches `return this.ready`, `return this.ready ??= …`, `return jobs[id]` and `return jobs.get(id)`. */
+const RETURNS_VARIABLE =
+  /(?:\breturn|^[^{]*=>)\s*\(?[\w$.#]+(?:\[[^\]]*\]|\.get\([^()]*\))?\s*(?:[;}]|$|\?\?|\|\||=[^=>])/;
 const STRINGS_AND_COMMENTS = /(["'`])(?:\\.|(?!\1)[^\\])*\1|\/\*[^]*?\*\/|\/\/.*/g;
 
 const sources = new WeakMap<object, MethodSource>();

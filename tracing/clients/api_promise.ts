@@ -5,7 +5,7 @@ import { context } from "@opentelemetry/api";
 import { finished } from "node:stream";
 import type { Fields } from "../fields.ts";
 import { observe, type Observer } from "../observe.ts";
-import { replaceMethod } from "../streams.ts";
+import { replaceMethod } from "../replace_method.ts";
 import { guarded } from "../warn.ts";
 
 /** What else is to be done as the caller takes the response. */

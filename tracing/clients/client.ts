@@ -10,7 +10,7 @@ import { type Fields, firstText } from "../fields.ts";
 import { type Observer, startSpan } from "../observe.ts";
 import { activeScope, type InstrumentOptions, type Scope } from "../scope.ts";
 import { addSecretValue } from "../secrets/known_values.ts";
-import { replaceMethod } from "../streams.ts";
+import { replaceMethod } from "../replace_method.ts";
 import { guarded } from "../warn.ts";
 import { observeRequest } from "./api_promise.ts";
 import { askForUsage } from "./stream_usage.ts";

@@ -1,5 +1,6 @@
 import type { Fields } from "../fields.ts";
-import { onIterator, replaceMethod } from "../streams.ts";
+import { replaceMethod } from "../replace_method.ts";
+import { onIterator } from "../streams.ts";
 import type { RequestHooks } from "./api_promise.ts";
 
 /** Servers that only imitate this API may refuse a request that has `stream_options`. */

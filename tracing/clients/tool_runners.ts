@@ -9,7 +9,7 @@ import { type Fields, listOf, parseArguments } from "../fields.ts";
 import { nearestOwnerOf, patch } from "../langchain/patch.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope, type Scope } from "../scope.ts";
-import { replaceMethod } from "../streams.ts";
+import { replaceMethod } from "../replace_method.ts";
 import { guarded } from "../warn.ts";
 
 const OPERATION = "invoke_agent";

@@ -1,4 +1,4 @@
-import { ExportResultCode } from "@opentelemetry/core";
+import { type ExportResult, ExportResultCode } from "@opentelemetry/core";
 import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
 
 /** One attempt to deliver some spans. */
@@ -91,6 +91,13 @@ export function asExporter(given: Exporter | SpanExporter): Exporter {
           else reject(error ?? new Error("the exporter failed"));
         })
       ),
+    // An exporter that writes to the console or to a file finishes without the event loop.
+    sendNow(spans): void {
+      let result: ExportResult | undefined;
+      standard.export(spans, (reported) => result = reported);
+      if (result?.code === ExportResultCode.SUCCESS) return;
+      throw result?.error ?? new Error("the process ended before they were sent");
+    },
     close: () => standard.shutdown(),
   };
 }

@@ -1,7 +1,7 @@
 import { readEnv } from "../env.ts";
 import { consoleExporter } from "./console.ts";
 import type { Exporter } from "./exporter.ts";
-import { Endpoint, otlpHeaders, viewerHeaders } from "./http/endpoint.ts";
+import { Endpoint, otlpHeadersFor, viewerHeaders } from "./http/endpoint.ts";
 import { JournalExporter } from "./http/journal.ts";
 import { langfuseExporter } from "./http/langfuse.ts";
 import { OtlpExporter } from "./http/otlp.ts";
@@ -68,7 +68,8 @@ export function localOtlp(endpoint?: string, options: HttpOptions = {}): Exporte
 }
 
 /**
- * Sends OTLP protobuf to any collector. The default headers are `OTEL_EXPORTER_OTLP_HEADERS`.
+ * Sends OTLP protobuf to any collector. The default headers are `OTEL_EXPORTER_OTLP_HEADERS`, unless
+ * `OTEL_EXPORTER_OTLP_ENDPOINT` names another receiver.
  *
  * @example
  * ```ts
@@ -76,7 +77,8 @@ export function localOtlp(endpoint?: string, options: HttpOptions = {}): Exporte
  * ```
  */
 export function otlp(endpoint: string, options: HttpOptions = {}): Exporter {
-  return new OtlpExporter(new Endpoint(endpoint, headersOf(options) ?? otlpHeaders()), "protobuf");
+  const headers = headersOf(options) ?? otlpHeadersFor(endpoint);
+  return new OtlpExporter(new Endpoint(endpoint, headers), "protobuf");
 }
 
 /**

@@ -17,7 +17,7 @@ import { chosenSession, defaultSession } from "../session.ts";
 import { type Capture, DEFAULT_CAPTURE, mergeCapture } from "../values/capture.ts";
 import { cleanedParts } from "../values/cleaned.ts";
 import { describeError, guarded, warnOnce } from "../warn.ts";
-import { releaseSignal } from "./exit.ts";
+import { releaseSignal } from "./exit/exit.ts";
 import { asExporter, type Exporter } from "./exporter.ts";
 import { Announcer, HEARTBEAT_MS } from "./queue/announcer.ts";
 import { ExportQueue } from "./queue/queue.ts";

@@ -7,7 +7,7 @@ import type { Run } from "../graph/run.ts";
 import { TaskSpan } from "../graph/task.ts";
 import { traceCall } from "../observe.ts";
 import { activeScope } from "../scope.ts";
-import { replaceMethod } from "../streams.ts";
+import { replaceMethod } from "../replace_method.ts";
 import { END } from "../values/langchain_shapes.ts";
 import { guarded } from "../warn.ts";
 

@@ -1,5 +1,7 @@
 // Secrets that the process holds. They are masked by value, wherever they appear.
+import { Buffer } from "node:buffer";
 import process from "node:process";
+import { deno } from "../env.ts";
 import { findAssigned } from "./assignments.ts";
 import type { Found } from "./found.ts";
 import { isLocation, isPlaceholder } from "./looks.ts";
@@ -16,12 +18,22 @@ const ENDING_LENGTH = 6;
 const STAND_IN =
   /^(?:postgres(?:ql)?|password|change[_-]?me|development|production|localhost|placeholder|anything|required|optional|disabled|database|rabbitmq|keycloak|wordpress|lm-studio|not[_ -](?:needed|required|set|used)|(?:(?:test|fake|dummy|mock|no)[_-])?(?:api[_-]?)?key)$/i;
 
+/** Deno cannot list the names in `--allow-env=A,B`, so these are asked for one by one. */
+const COMMON_SECRET_VARIABLES = [
+  ...("OPENAI AZURE_OPENAI ANTHROPIC GEMINI GOOGLE GOOGLE_GENERATIVE_AI GROQ MISTRAL COHERE " +
+    "DEEPSEEK OPENROUTER TOGETHER FIREWORKS PERPLEXITY XAI TAVILY PINECONE")
+    .split(" ").map((provider) => `${provider}_API_KEY`),
+  ...["ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "HF_TOKEN", "API_KEY"],
+  ...["DATABASE_URL", "REDIS_URL", "NODEARTIFACT_INGEST_TOKEN", "LANGFUSE_SECRET_KEY"],
+];
+
 const added = new Set<string>();
 /** A variable that is unset or replaced may still be in use, so its value stays. */
 const fromVariables = new Set<string>();
 let variables: Record<string, string | undefined> = {};
 let variablesReadAt = -Infinity;
 let permission: { state: string } | undefined;
+let permittedNames: string[] | undefined;
 let version = 0;
 let index: { endings: RegExp; byEnding: Map<string, string[]> } | undefined;
 
@@ -69,26 +81,37 @@ export function refreshSecretVariables(): void {
   if (!(Math.abs(Date.now() - variablesReadAt) < VARIABLES_MAX_AGE_MS)) readSecretVariables();
 }
 
-interface DenoEnvironment {
-  env: { toObject(): Record<string, string> };
-  permissions: { querySync(wanted: { name: "env" }): { state: string } };
-}
-
-/** Without leave to read them all, Deno would stop the program to ask for it. */
+/** Reads only what Deno permits, since it would otherwise stop the program at a prompt. */
 function readVariables(): Record<string, string | undefined> {
-  const deno = (globalThis as { Deno?: DenoEnvironment }).Deno;
   if (!deno) return { ...process.env };
   // Deno keeps this status up to date.
   permission ??= deno.permissions.querySync({ name: "env" });
-  return permission.state === "granted" ? deno.env.toObject() : {};
+  if (permission.state === "granted") return deno.env.toObject();
+  permittedNames ??= COMMON_SECRET_VARIABLES
+    .filter((variable) =>
+      deno!.permissions.querySync({ name: "env", variable }).state === "granted"
+    );
+  return Object.fromEntries(permittedNames.map((name) => [name, process.env[name]]));
+}
+
+/** A secret as it is, escaped for JSON, encoded for a URL, and inside base64 at each alignment. */
+function encodingsOf(value: string): Set<string> {
+  const bytes = Buffer.from(value);
+  const inBase64 = [0, 1, 2].flatMap((offset) => {
+    // The characters at both ends also hold bits of the neighbouring bytes, so they are left out.
+    const text = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64")
+      .slice(Math.ceil(offset * 4 / 3), Math.floor((offset + bytes.length) * 4 / 3));
+    return [text, text.replaceAll("+", "-").replaceAll("/", "_")];
+  });
+  const inJson = JSON.stringify(value).slice(1, -1);
+  return new Set([value, inJson, encodeURIComponent(value.toWellFormed()), ...inBase64]);
 }
 
 function currentIndex(): NonNullable<typeof index> {
   if (index) return index;
   const byEnding = new Map<string, string[]>();
   for (const value of [...added, ...fromVariables]) {
-    const inJson = JSON.stringify(value).slice(1, -1);
-    for (const form of new Set([value, inJson, encodeURIComponent(value.toWellFormed())])) {
+    for (const form of encodingsOf(value)) {
       const ending = form.slice(-ENDING_LENGTH);
       byEnding.set(ending, [...byEnding.get(ending) ?? [], form]);
     }
@@ -102,7 +125,7 @@ export function mayHoldKnownSecret(text: string): boolean {
   return version > 0 && text.search(currentIndex().endings) >= 0;
 }
 
-/** Finds each known secret: as it is, escaped for JSON, or encoded for a URL. */
+/** Finds each known secret, in any of its encodings. */
 export function findKnownSecrets(text: string): Found[] {
   if (version === 0) return [];
   const { endings, byEnding } = currentIndex();

@@ -12,8 +12,7 @@ withSpan("the work", { tracerProvider }, () =>
     const alive = setTimeout(() => {}, 60_000);
     const handle = () => {
       console.log("handled");
-      // Late enough for a second signal to arrive.
-      setTimeout(() => resolve(clearTimeout(alive)), 100);
+      resolve(clearTimeout(alive));
     };
     if (ending === "handled") (globalThis.Deno?.addSignalListener ?? on)("SIGTERM", handle);
     process.kill(process.pid, "SIGTERM");

@@ -1,9 +1,11 @@
 import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import { readEnv } from "../../env.ts";
+import { readEnv, readOtlpEnv } from "../../env.ts";
 
 /** Where `nodeartifact serve` listens unless told otherwise. */
 export const DEFAULT_ENDPOINT = "http://127.0.0.1:4318";
+
+const LOOPBACK = /^(?:localhost|127\.0\.0\.1|\[::1\])$/;
 
 /** A receiver's address, and the headers that every request to it carries. */
 export class Endpoint {
@@ -47,6 +49,25 @@ export function otlpHeaders(): Record<string, string> {
     ...parseKeyPairsIntoRecord(readEnv("OTEL_EXPORTER_OTLP_HEADERS")),
     ...parseKeyPairsIntoRecord(readEnv("OTEL_EXPORTER_OTLP_TRACES_HEADERS")),
   };
+}
+
+/**
+ * {@link otlpHeaders}, unless OpenTelemetry's endpoint variable names another receiver than
+ * `address`. They often hold that receiver's key, which must not be sent anywhere else.
+ */
+export function otlpHeadersFor(address: string): Record<string, string> {
+  const named = readOtlpEnv("ENDPOINT");
+  return named === undefined || isSameReceiver(named, address) ? otlpHeaders() : {};
+}
+
+function isSameReceiver(named: string, address: string): boolean {
+  // The variable may hold the `host:port` of a gRPC exporter.
+  const urls = [named.includes("://") ? named : `http://${named}`, address];
+  if (!urls.every((url) => URL.canParse(url))) return false;
+  const [a, b] = urls.map((url) => new URL(url));
+  if (!LOOPBACK.test(a.hostname)) return a.hostname === b.hostname;
+  // This machine may run several receivers. One of them takes gRPC on 4317 and HTTP on 4318.
+  return LOOPBACK.test(b.hostname) && (a.port === b.port || a.port === "4317" && b.port === "4318");
 }
 
 /** The viewer's token, if the environment has one. */

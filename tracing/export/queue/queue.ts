@@ -2,7 +2,7 @@ import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { clearTimeout } from "node:timers";
 import { describeError } from "../../warn.ts";
 import { later, type Timer, untraced } from "../background.ts";
-import { holdUntilSent, markSent, type Unsent } from "../exit.ts";
+import { flushAtExit, markSent, type PendingQueue } from "../exit/exit.ts";
 import { type DeliveryError, type Exporter, isRetryable } from "../exporter.ts";
 import { shortenSpan } from "../span_limits.ts";
 import { Backlog, type Batch, SMALL_REQUEST_BYTES } from "./backlog.ts";
@@ -19,7 +19,7 @@ const SUSPECT_AFTER_ATTEMPTS = 3;
 const WARN_OF_OUTAGE_MS = 30_000;
 
 /** Sends finished spans to one exporter, and keeps them for as long as it may yet take them. */
-export class ExportQueue implements Unsent {
+export class ExportQueue implements PendingQueue {
   readonly backoff = new Backoff();
   readonly #exporter: Exporter;
   readonly #prepare: (span: ReadableSpan) => ReadableSpan;
@@ -50,7 +50,7 @@ export class ExportQueue implements Unsent {
       const cause = this.backoff.lastFailure?.message ?? "spans are made faster than they are sent";
       return this.#warnings.lost(1, `the queue is full: ${cause}`);
     }
-    holdUntilSent(this);
+    flushAtExit(this);
     this.#delayTimer ??= later(delayMs, () => this.#sendAll());
     if (this.#inFlight.size === 0 && backlog.isClosed(backlog.batches[0])) {
       this.#sendTimer ??= later(0, () => this.#sendDue());
