@@ -12,12 +12,10 @@
  *
  * @module
  */
-import { watchJudges } from "./testing/evaluate/judge_calls.ts";
-import { watchFetch } from "./testing/rerun/fetch.ts";
+import { wrapFetch } from "./testing/wrap_fetch.ts";
 
-// Now, because a provider's client keeps the `fetch` that it finds when it is made.
-watchJudges();
-watchFetch();
+// This is done on import, because a provider's client keeps the `fetch` that it finds when it is made.
+wrapFetch();
 
 export { type Case, DatasetError } from "./model/datasets/case.ts";
 export type { PairedDifference } from "./model/experiments/attempts.ts";

@@ -13,6 +13,10 @@ const OTHERS = [
   { urlVariables: ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"], keyVariables: [], isAlwaysSet: true },
 ];
 
+/** The keys of providers that speak OpenAI's API, whose address a program usually has in its code. */
+const COMPATIBLE_KEY =
+  /^(?:GROQ|DEEPSEEK|OPENROUTER|MISTRAL|XAI|TOGETHER|FIREWORKS|CEREBRAS|MOONSHOT)_API_KEY$/;
+
 /** These describe the connection to us, and not the request. */
 const OWN_HEADERS = ["host", "connection", "content-length", "accept-encoding", "content-encoding"];
 
@@ -44,6 +48,9 @@ export class Routing {
         this.#variables[name] = `rerun-${name}-placeholder`;
         this.#keys.set(this.#variables[name], given[name] ?? "");
       }
+    }
+    for (const name of mayGoLive ? [] : Object.keys(given)) {
+      if (COMPATIBLE_KEY.test(name)) this.#variables[name] = `rerun-${name}-placeholder`;
     }
   }
 

@@ -17,6 +17,7 @@ import { checkServer, upload } from "../files/upload.ts";
 import { splitIds } from "../shared/operands.ts";
 import { ModelServer } from "./model_server.ts";
 import { NewRun } from "./new_run.ts";
+import { startProviderGuard } from "./provider_guard.ts";
 import { Routing } from "./routing.ts";
 
 export interface RerunFlags {
@@ -62,6 +63,7 @@ export async function runRerun(
   const code = await runProgram(command, script, {
     ...given,
     ...routing.variables(server.origin),
+    ...await startProviderGuard(script, given),
     OTEL_RESOURCE_ATTRIBUTES: label.filter(Boolean).join(),
     // Another `nodeartifact` in the command would take this one's launcher for its own.
     NODEARTIFACT_LAUNCHER_PID: undefined,

@@ -33,3 +33,19 @@ export const PROVIDERS: Record<Provider, ProviderFacts> = {
     headers: (key) => ({ "x-goog-api-key": key }),
   },
 };
+
+const PROVIDER_HOST = new RegExp(
+  "^(?:" + [
+    /(?:\w+\.)?api\.openai\.com|[\w-]+\.(?:openai|services\.ai)\.azure\.com|api\.anthropic\.com/,
+    /(?:generativelanguage|(?:[\w-]+-)?aiplatform)\.googleapis\.com/,
+    /bedrock-runtime(?:-fips)?\.[\w-]+\.amazonaws\.com|openrouter\.ai|ai-gateway\.vercel\.sh/,
+    /api\.(?:groq|deepseek|cohere|voyageai)\.com|api\.together\.xyz/,
+    /api\.(?:mistral|x|perplexity|fireworks|cerebras|cohere|together|moonshot)\.ai/,
+  ].map(({ source }) => source).join("|") + ")$",
+  "i",
+);
+
+/** Whether a host is the API of a well-known model provider, which charges for requests. */
+export function isProviderHost(hostname: string): boolean {
+  return PROVIDER_HOST.test(hostname);
+}

@@ -2,6 +2,7 @@
 import type { TracerProvider } from "@opentelemetry/api";
 import { counted } from "../../model/text/format.ts";
 import { workScope } from "../../tracing/agents/work.ts";
+import { ensureContextManager } from "../../tracing/context_manager.ts";
 import { flushTraces } from "../../tracing/enable_tracing.ts";
 import { ownProviders } from "../../tracing/provider.ts";
 import {
@@ -14,6 +15,7 @@ import {
 import { DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
 import { encodeJson } from "../../tracing/values/encode.ts";
 import { replaceFile } from "../replace_file.ts";
+import { wrapFetch } from "../wrap_fetch.ts";
 import { attempt, type Plan } from "./attempt.ts";
 import { compareWith, readBaseline } from "./baseline.ts";
 import { type NamedCase, pathOf, readCases } from "./data.ts";
@@ -53,6 +55,8 @@ export async function evaluate<Input = any, Output = any, Expected = any>(
   options: EvaluateOptions<Input, Output, Expected>,
 ): Promise<EvaluationResult<Input, Output, Expected>> {
   checkOptions(options);
+  ensureContextManager();
+  wrapFetch();
   const { name, task, timeoutMs, failOn, save, quiet } = options;
   const scorers = scorersOf(options);
   const items = await readCases(options.data);

@@ -1,6 +1,6 @@
-// Records the model calls of a scorer whose client nobody has instrumented. Those of `autoevals` make
-// a client of their own for each call, so the wire is the only place to see them.
-import { type Context, context, createContextKey, trace } from "@opentelemetry/api";
+// Records the model calls of a scorer whose client is not instrumented. The scorers of `autoevals`
+// make a new client for each call, so `fetch` is the only place to see their calls.
+import { type Context, context, createContextKey, type Span, trace } from "@opentelemetry/api";
 import { asRecord, asString, type JsonRecord, parseJson } from "../../model/text/json.ts";
 import { formatAt } from "../../model/wire/formats.ts";
 import { EMBEDDINGS_PATHS } from "../../model/wire/openai_embeddings.ts";
@@ -8,31 +8,34 @@ import { readResponse } from "../../model/wire/read_response.ts";
 import { EmbeddingSpan } from "../../tracing/calls/embedding.ts";
 import { activeScope, type Scope } from "../../tracing/scope.ts";
 import { traceExchange } from "../rerun/trace_exchange.ts";
+import { withoutGateway } from "./gateway.ts";
 
-const SCORER_SPAN = createContextKey("nodeartifact scorer span");
+const SCORER = createContextKey("nodeartifact scorer");
 
-/** A context whose current span is a scorer's. A call that has a span of its own is left alone. */
+/** Marks a context as that of a scorer, whose span is the current one if tracing is on. */
 export function asScorer(active: Context): Context {
-  return active.setValue(SCORER_SPAN, trace.getSpan(active));
+  return active.setValue(SCORER, { span: trace.getSpan(active) });
 }
 
 export function isInScorer(): boolean {
-  return context.active().getValue(SCORER_SPAN) !== undefined;
+  return context.active().getValue(SCORER) !== undefined;
 }
 
-/** Wraps the global `fetch`. Outside a scorer the wrapper only passes calls on. */
-export function watchJudges(): void {
-  globalThis.fetch = new Proxy(globalThis.fetch, {
-    apply(fetch, self, args: Parameters<typeof globalThis.fetch>) {
-      const send = (): Promise<Response> => Reflect.apply(fetch, self, args);
-      const scorer = context.active().getValue(SCORER_SPAN);
-      const scope = scorer && scorer === trace.getActiveSpan() ? activeScope() : undefined;
-      const [url, init] = args;
-      // A rerun records these calls itself.
-      if (!scope || scope.standIn || typeof init?.body !== "string") return send();
-      return traceRequest(scope, String(url), asRecord(parseJson(init.body)), send);
-    },
-  });
+/** Sends a scorer's request, and records it if it is a model call that has no span yet. */
+export function fetchForScorer(
+  send: typeof fetch,
+  given: RequestInfo | URL,
+  init?: RequestInit,
+): Promise<Response> {
+  if (typeof init?.body !== "string") return send(given, init);
+  const url = withoutGateway(String(given), new Headers(init.headers));
+  if (url instanceof Response) return Promise.resolve(url);
+  const forward = (): Promise<Response> => send(url === String(given) ? given : url, init);
+  const { span } = context.active().getValue(SCORER) as { span?: Span };
+  const scope = span && span === trace.getActiveSpan() ? activeScope() : undefined;
+  // A rerun records these calls itself.
+  if (!scope || scope.standIn) return forward();
+  return traceRequest(scope, url, asRecord(parseJson(init.body)), forward);
 }
 
 function traceRequest(

@@ -1,31 +1,36 @@
 // Answers the model requests of clients that the library does not know, such as Gemini's or the AI
 // SDK's, and of those that nobody has instrumented. They would otherwise be paid for.
 import { exchange, exchangeEmbeddings } from "../../model/rerun/exchange.ts";
-import { asRecord, parseJson } from "../../model/text/json.ts";
-import { formatAt } from "../../model/wire/formats.ts";
+import { asRecord, type JsonRecord, parseJson } from "../../model/text/json.ts";
+import { errorResponse, formatAt, FORMATS } from "../../model/wire/formats.ts";
 import { EMBEDDINGS_PATHS } from "../../model/wire/openai_embeddings.ts";
 import { activeScope } from "../../tracing/scope.ts";
+import { isModelRequest, refuseProviderRequest } from "./bypasses.ts";
 import { isTraced } from "./clients.ts";
-import { activeRerun, forReal, placeIn, type Rerun } from "./state.ts";
+import { forReal, placeIn, type Rerun } from "./state.ts";
 import { traceExchange } from "./trace_exchange.ts";
 
-let watching: typeof fetch | undefined;
-
-/** Wraps the global `fetch`, unless it is wrapped. Outside a rerun the wrapper only passes calls on. */
-export function watchFetch(): void {
-  const { fetch } = globalThis;
-  if (fetch === watching) return;
-  // A proxy keeps what a test's mock of `fetch` has on it.
-  globalThis.fetch = watching = new Proxy(fetch, {
-    apply(_, self, [input, init]: Parameters<typeof fetch>) {
-      const rerun = activeRerun();
-      const send = (): Promise<Response> => Reflect.apply(fetch, self, [input, init]);
-      const url = input instanceof Request ? input.url : String(input);
-      const method = init?.method ?? (input instanceof Request ? input.method : "GET");
-      const mayBeModel = rerun && /^post$/i.test(method) &&
-        (formatAt(url) || EMBEDDINGS_PATHS.test(url));
-      return mayBeModel ? answerFetch(rerun, url, textOf(input, init), send) : send();
-    },
+/** Answers a model's request from the recording. `send` makes any other request for real. */
+export function fetchInRerun(
+  rerun: Rerun,
+  send: () => Promise<Response>,
+  input: RequestInfo | URL,
+  init?: RequestInit,
+): Promise<Response> {
+  const url = input instanceof Request ? input.url : String(input);
+  const method = init?.method ?? (input instanceof Request ? input.method : "GET");
+  if (!/^post$/i.test(method)) return send();
+  const sendOther = (): Promise<Response> => {
+    const refusal = URL.canParse(url) && refuseProviderRequest(rerun, new URL(url));
+    return refusal
+      ? Promise.resolve(errorResponse(FORMATS.chat, 400, refusal.message))
+      : forReal(send);
+  };
+  if (!formatAt(url) && !EMBEDDINGS_PATHS.test(url)) return sendOther();
+  // The application's own services may have such paths too, so the body decides.
+  return textOf(input, init).then((text) => {
+    const body = asRecord(parseJson(text));
+    return isModelRequest(body) ? answerFetch(rerun, url, body, send) : sendOther();
   });
 }
 
@@ -45,14 +50,9 @@ function textOf(input: unknown, init?: RequestInit): Promise<string> {
 async function answerFetch(
   rerun: Rerun,
   path: string,
-  text: Promise<string>,
+  body: JsonRecord,
   send: () => Promise<Response>,
 ): Promise<Response> {
-  const body = asRecord(parseJson(await text));
-  // The application's own services may have such paths too.
-  if (!("contents" in body || ("model" in body && ("messages" in body || "input" in body)))) {
-    return await send();
-  }
   const options = {
     forward: () => forReal(send),
     place: placeIn(),

@@ -20,7 +20,8 @@ import {
   withScope,
 } from "../../tracing/scope.ts";
 import { maskText } from "../../tracing/secrets/mask.ts";
-import { watchFetch } from "./fetch.ts";
+import { wrapFetch } from "../wrap_fetch.ts";
+import { blockBypasses } from "./bypasses.ts";
 import { restoreContext } from "./imports.ts";
 import { checkRerunOptions, type RerunOptions } from "./options.ts";
 import { withMessages } from "./revive.ts";
@@ -85,7 +86,7 @@ export async function rerun<T, Input = any>(
   const state: Rerun = { script, options, graphTools: new Set(), replaced: new Set() };
 
   ensureContextManager();
-  watchFetch();
+  wrapFetch();
   adoptInstalled();
   // A run with the real model is one to look at, so it goes to the viewer if nothing else is set.
   if (script.mayGoLive && !location.server) startZeroConfig();
@@ -96,6 +97,7 @@ export async function rerun<T, Input = any>(
     standIn: world,
   };
   const active = withPlace(withRerun(withScope(context.active(), scope), state), undefined);
+  const unblock = blockBypasses();
   try {
     const value = await untilStopped(
       script,
@@ -109,6 +111,7 @@ export async function rerun<T, Input = any>(
     if (savePath) await saveRun(savePath, toJsonLines(world.spans), ALL_KINDS);
     return value;
   } finally {
+    unblock();
     await Promise.all([spare.shutdown(), restoreContext()]);
   }
 }

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { instrument, withSpan } from "../../mod.ts";
 import { ANSWER, LOOKUP, provider } from "../library/providers.ts";
-import { ROOT, runDeno } from "../library/support.ts";
+import { HAS_OPENSSL, slowTlsProxy } from "../library/slow_tls.ts";
+import { receiver, ROOT, runDeno } from "../library/support.ts";
 import { startServer } from "../support/server.ts";
 import { studio } from "./support.ts";
 
@@ -11,6 +12,8 @@ const MODELS = {
   anthropic: "claude-opus-4-6",
   gemini: "gemini-2.5-flash",
 };
+const PROXY_VARIABLES = ["HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
+  .flatMap((name) => [name, name.toLowerCase()]);
 const AGENT = [Deno.execPath(), "run", "-A", "--quiet", "tests/rerun/programs/agent.ts"];
 
 /** A recording of the program's loop, once for each API. */
@@ -85,6 +88,40 @@ Deno.test("nothing real happens, and a run that leaves the recording fails", asy
     );
     assert.match((await rerun(["none.jsonl"], AGENT)).stderr, /"none.jsonl" is neither/);
   });
+});
+
+Deno.test({
+  name: "a fixed address of a model stops the rerun, and other HTTPS services are reached",
+  ignore: !HAS_OPENSSL,
+  async fn() {
+    using place = studio();
+    await using service = receiver(() => new Response("reached"));
+    await using model = await slowTlsProxy(service.url, 0);
+    await using other = await slowTlsProxy(service.url, 0);
+    // Unlike 127.0.0.1, this name is not kept from the proxy.
+    const [modelUrl, otherUrl] = [model, other].map(({ url }) =>
+      url.replace("127.0.0.1", "localhost")
+    );
+    const attributes = { "server.address": "localhost", "server.port": +new URL(modelUrl).port };
+    const { file } = await place.record(() =>
+      withSpan("chat", { model: "m", input: "Hi", attributes, ...place.options }, () => "Hello")
+    );
+    const script = `
+      const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Hi" }] });
+      const ask = (base) => fetch(base + "/chat/completions", { method: "POST", body });
+      await ask(Deno.env.get("OPENAI_BASE_URL"));
+      console.log(await ask(Deno.args[0]).then((answer) => answer.text(), () => "refused"));`;
+    const rerunWith = (url, { certificate }) =>
+      rerun([file], [Deno.execPath(), "eval", script, url], {
+        ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, ""])),
+        DENO_CERT: certificate,
+      });
+    const fixed = await rerunWith(modelUrl, model);
+    assert.deepEqual([fixed.code, fixed.stdout, service.requests.length], [1, "refused", 0]);
+    assert.match(fixed.stderr, /would have asked the real model at localhost/);
+    const { code, stdout, stderr } = await rerunWith(otherUrl, other);
+    assert.deepEqual([code, stdout], [0, "reached"], stderr);
+  },
 });
 
 Deno.test("a recorded error is sent again, and a program that failed then may fail now", async () => {
