@@ -30,7 +30,12 @@ export function fetchForScorer(
   if (typeof init?.body !== "string") return send(given, init);
   const url = withoutGateway(String(given), new Headers(init.headers));
   if (url instanceof Response) return Promise.resolve(url);
-  const forward = (): Promise<Response> => send(url === String(given) ? given : url, init);
+  // A mock of `fetch` may have our wrapper below it too, which must not record the call again.
+  const forward = (): Promise<Response> =>
+    context.with(
+      context.active().deleteValue(SCORER),
+      () => send(url === String(given) ? given : url, init),
+    );
   const { span } = context.active().getValue(SCORER) as { span?: Span };
   const scope = span && span === trace.getActiveSpan() ? activeScope() : undefined;
   // A rerun records these calls itself.
