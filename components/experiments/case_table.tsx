@@ -112,7 +112,7 @@ function Row({ row, names }: { row: ShownCase; names: string[] }): VNode {
 }
 
 function Side(side: ShownSide): VNode {
-  const { attempts, passes, failures, scores, output, error, traceId, runId, judgeId } = side;
+  const { attempts, passes, failures, scores, output, error, traceId, runId } = side;
   const passed = hasPassed(side);
   const status = passed === null ? "paused" : passed ? "completed" : "failed";
   const verdict = failures === attempts
@@ -124,7 +124,6 @@ function Side(side: ShownSide): VNode {
     : passed
     ? "Passed"
     : "Failed";
-  const judged = judgeId ?? (runId === traceId ? null : traceId);
   return (
     <>
       <div class="case-verdict">
@@ -139,7 +138,7 @@ function Side(side: ShownSide): VNode {
             {passed === false && <span class="visually-hidden">, not passed</span>}
           </span>
         ))}
-        {judged && <a class="link" href={`/traces/${judged}`}>Scoring</a>}
+        {runId !== traceId && <a class="link" href={`/traces/${traceId}`}>Scoring</a>}
       </div>
       {error !== null && <p class="case-text failing" dir="auto">{error}</p>}
       {output !== null && <p class="case-text" dir="auto">{output}</p>}

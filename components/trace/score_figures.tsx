@@ -9,7 +9,7 @@ export function ScoreFigures(
   { scores, evaluation, experiment }: Pick<Summary, "scores" | "evaluation" | "experiment">,
 ): VNode {
   const entries = Object.entries(scores);
-  const { testId, judgeId } = evaluation ?? {};
+  const testId = evaluation?.testId;
   return (
     <>
       <Figure name="Case">
@@ -20,14 +20,13 @@ export function ScoreFigures(
         )}
       </Figure>
       <Figure name="Scores">
-        {(entries.length > 0 || judgeId) && (
+        {entries.length > 0 && (
           <span class="score-figures">
             {entries.map(([name, value]) => (
               <span key={name} class="badge note-score" title={`${name}: ${value}`}>
                 <span class="truncate">{name} {formatScore(value)}</span>
               </span>
             ))}
-            {judgeId && <a class="link" href={`/traces/${judgeId}`}>Scoring</a>}
           </span>
         )}
       </Figure>

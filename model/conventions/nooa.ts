@@ -24,9 +24,8 @@ export const EVAL = {
   /** When the evaluation began, in milliseconds since the epoch. A case's repeats share it. */
   round: "eval.round",
   expected: "eval.expected",
-  /** On a run, the trace of its scorers. On that trace, the run's. */
-  judge: "eval.judge_trace_id",
-  judged: "eval.judged_trace_id",
+  /** Marks the spans in which the scorers of `evaluate` run. */
+  scoring: "eval.scoring",
   /** In place of the resource's, since one process may evaluate several. */
   experiment: "eval.experiment",
 } as const;
@@ -100,8 +99,6 @@ export interface Evaluation {
   verdicts?: [string, boolean | null][];
   testId?: string;
   round?: number;
-  /** The trace of its scorers. */
-  judgeId?: string;
 }
 
 export function readEvaluation({ attributes, resource }: Span): Evaluation | undefined {
@@ -124,8 +121,6 @@ export function readEvaluation({ attributes, resource }: Span): Evaluation | und
     else if (key === EVAL.weightedScore) evaluation.weightedScore = score;
     else if (key === EVAL.round) evaluation.round = score;
   }
-  const judgeId = textAt(attributes, EVAL.judge);
-  if (judgeId && /^[\da-f]{32}$/.test(judgeId)) evaluation.judgeId = judgeId;
   const testId = textAt(attributes, EVAL.test) ?? textAt(resource.attributes, EVAL.test);
   return testId === undefined ? evaluation : { ...evaluation, testId };
 }

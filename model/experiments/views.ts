@@ -35,8 +35,6 @@ export interface ShownSide extends CaseSide {
   /** The start of what the run answered, or of why it failed. */
   output: string | null;
   error: string | null;
-  /** The trace of its scorers. */
-  judgeId: string | null;
 }
 
 export interface ShownCase extends CaseRow {

@@ -82,8 +82,8 @@ export interface SpanOutline
   isRefused?: boolean;
   evaluation?: Evaluation;
   scores?: Score[];
-  /** It holds the scorers of another trace. */
-  isJudge?: boolean;
+  /** It scores the run that it is in, and is no part of that run's work. */
+  isScoring?: boolean;
   heartbeatMs?: number;
   /** It is open, and its end will not come. See `withAbandoned`. */
   isAbandoned?: boolean;
@@ -203,8 +203,8 @@ function describe(span: Span, outline: SpanOutline): void {
   if (evaluation) outline.evaluation = bounded(evaluation);
   if (outline.parentSpanId === null && attributes.has(EVAL.experiment)) {
     outline.sender = { ...outline.sender, experiment: asId(textAt(attributes, EVAL.experiment)) };
-    outline.isJudge = attributes.has(EVAL.judged);
   }
+  if (kind === "other" && attributes.has(EVAL.scoring)) outline.isScoring = true;
   const scores = spanScores(span, evaluation);
   if (scores.length > 0) outline.scores = scores;
   if (span.open) {

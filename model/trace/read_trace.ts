@@ -61,6 +61,14 @@ const NESTING: readonly SpanKind[] = ["run", "agent", "chain", "node", "other", 
 export function readTrace(outline: readonly SpanOutline[], sentOf: SpanOf): TraceReading {
   const { rows, spanOf } = treeOf(outline, sentOf);
   const calls = findCalls(rows);
+  const runOnly = withoutScoring(rows);
+  if (runOnly) {
+    // Every span is shown, but a judge's cost, time, errors and answer are not those of the run.
+    const reading = readTrace(runOnly, spanOf);
+    const spanCount = rows.filter(({ span }) => !span.open).length;
+    const summary = (): StoredSummary => Object.assign(reading.summary(), { spanCount });
+    return { ...reading, rows, calls, summary, origins: () => findOrigins(rows) };
+  }
   // A node whose run span has not arrived stands in for it.
   const run = rows.find(({ span, parent }) =>
     span.kind === "run" || (span.kind === "node" && !parent && span.parentSpanId !== null)
@@ -76,6 +84,17 @@ export function readTrace(outline: readonly SpanOutline[], sentOf: SpanOf): Trac
     outcome: () => findOutcome(rows, outer, statusOf(rows, outer?.span, spanOf), spanOf),
     questions: () => findPause(rows, outer, spanOf).questions,
   };
+}
+
+/** The spans outside an evaluation's scorers. Null if there are no scorers, or nothing else yet. */
+function withoutScoring(rows: readonly Row[]): SpanOutline[] | null {
+  if (!rows.some(({ span }) => span.isScoring)) return null;
+  const kept: SpanOutline[] = [];
+  for (let at = 0; at < rows.length; at++) {
+    if (rows[at].span.isScoring) at += rows[at].descendants;
+    else kept.push(rows[at].span);
+  }
+  return kept.length > 0 ? kept : null;
 }
 
 /** Times that are set right may change the order, so the tree is then built again. */
@@ -177,7 +196,7 @@ function summarizeRows(
       ? totalScores(scored.flatMap(({ scores }) => scores!))
       : NO_SCORES,
     evaluationSpanId: judged?.spanId ?? null,
-    isVerdict: head.isJudge || (judged !== undefined && onlyJudges(spans)),
+    isVerdict: judged !== undefined && onlyJudges(spans),
     startUs,
     durationMs,
     modelTotals: activity.modelTotals,

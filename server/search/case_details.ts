@@ -47,6 +47,5 @@ async function readSide(store: Store, side: CaseSide): Promise<Details> {
     expected: shown(expected),
     output: shown(outcome?.kind === "answer" ? outcome.text : null),
     error: shown(outcome?.kind === "failure" ? outcome.text : null),
-    judgeId: verdict?.summary.evaluation?.judgeId ?? null,
   };
 }

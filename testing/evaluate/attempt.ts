@@ -1,6 +1,6 @@
-// One run of one case. The task has a trace with the scores on its root, so that they can be searched
-// for. The scorers have another, so that what a judge costs and takes is not counted as the task's.
-import { type Attributes, type Context, context, SpanStatusCode, trace } from "@opentelemetry/api";
+// Runs one case once, as one trace. The scores are on its root, so that they can be searched for.
+// The scorers run in a span of their own, which the viewer leaves out of the run's cost and time.
+import { type Context, context, SpanStatusCode, trace } from "@opentelemetry/api";
 import { clearTimeout, setTimeout } from "node:timers";
 import { EVAL } from "../../model/conventions/nooa.ts";
 import { clip } from "../../model/text/format.ts";
@@ -9,7 +9,6 @@ import { recordValue } from "../../tracing/calls/value.ts";
 import { now } from "../../tracing/clock.ts";
 import { Recording } from "../../tracing/recording.ts";
 import type { Scope } from "../../tracing/scope.ts";
-import { VERDICT_NAME } from "../../tracing/scores/verdict_span.ts";
 import { describeError, guarded } from "../../tracing/warn.ts";
 import type { NamedCase } from "./data.ts";
 import { asScorer } from "./judge_calls.ts";
@@ -32,7 +31,7 @@ type Judgement = NamedScorer & Settled<{ score: number; passed: boolean } | null
 
 export async function attempt(plan: Plan, item: NamedCase, repeat: number): Promise<CaseResult> {
   const { id, input, expected } = item;
-  const run = startRoot(plan, TASK_NAME, { [EVAL.test]: id, [EVAL.round]: plan.round });
+  const run = startRun(plan, id);
   record(run, "input", input);
   guarded("record a case", () => {
     if (typeof expected === "string") run?.setText(EVAL.expected, expected);
@@ -68,6 +67,7 @@ export async function attempt(plan: Plan, item: NamedCase, repeat: number): Prom
     });
   }
   const traceId = run?.open ? run.span.spanContext().traceId : null;
+  // The root ends when the task did, and is sent only now that it has the scores.
   if (run?.open) run.span.end(endTime);
   run?.end();
   const unscored = Object.fromEntries(plan.scorers.map(({ name }) => [name, null]));
@@ -95,21 +95,14 @@ async function judge(
   judged: NamedCase & { output: unknown },
 ): Promise<Judgement[]> {
   if (plan.scorers.length === 0) return [];
-  const root = startRoot(plan, VERDICT_NAME, {
-    [EVAL.judged]: run?.span.spanContext().traceId,
-  });
-  if (root?.open) run?.set({ [EVAL.judge]: root.span.spanContext().traceId });
-  record(root, "input", `Scoring of case ${judged.id}`);
+  const scoring = startEvaluator(run, "scoring");
   const judgements: Judgement[] = [];
   for (const scorer of plan.scorers) {
-    const span = root &&
-      new Recording(root.scope, scorer.name, { [ATTR.kind]: "EVALUATOR" }, {
-        parent: root.context,
-      });
+    const span = startEvaluator(scoring, scorer.name);
     record(span, "input", { output: judged.output, expected: judged.expected });
     const settled = await settle(
       span,
-      span && asScorer(span.context),
+      asScorer(span?.context ?? context.active()),
       plan,
       async () => checked(await scorer.run({ ...judged, expected: judged.expected })),
     );
@@ -123,13 +116,13 @@ async function judge(
     );
   }
   record(
-    root,
+    scoring,
     "output",
     Object.fromEntries(
       judgements.map(({ name, value, error }) => [name, error ?? value?.score ?? null]),
     ),
   );
-  root?.end();
+  scoring?.end();
   return judgements;
 }
 
@@ -153,14 +146,19 @@ function checked<T>(result: T): T {
   throw new TypeError(`A score must be a number, a boolean, null or { score }, not ${shown}`);
 }
 
-function startRoot(
-  plan: Plan,
-  name: string,
-  attributes: Attributes,
-): Recording | undefined {
-  const all = { [ATTR.kind]: "CHAIN", [EVAL.experiment]: plan.name, ...attributes };
-  const parent = trace.deleteSpan(context.active());
-  return plan.scope && new Recording({ ...plan.scope, inWork: true }, name, all, { parent });
+/** Each case starts a trace, even when `evaluate` is called inside a span. */
+function startRun({ scope, name, round }: Plan, id: string): Recording | undefined {
+  return scope && new Recording({ ...scope, inWork: true }, TASK_NAME, {
+    [ATTR.kind]: "CHAIN",
+    [EVAL.experiment]: name,
+    [EVAL.test]: id,
+    [EVAL.round]: round,
+  }, { parent: trace.deleteSpan(context.active()) });
+}
+
+function startEvaluator(parent: Recording | undefined, name: string): Recording | undefined {
+  const attributes = { [ATTR.kind]: "EVALUATOR", [EVAL.scoring]: true };
+  return parent && new Recording(parent.scope, name, attributes, { parent: parent.context });
 }
 
 function record(span: Recording | undefined, side: "input" | "output", value: unknown): void {

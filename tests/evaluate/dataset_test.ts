@@ -145,8 +145,8 @@ Deno.test(
     const rows = page.getByRole("table", { name: "Cases" }).locator("tbody tr");
     const texts = (await rows.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
     assert.deepEqual(texts.slice(0, 2), [
-      "c7 7 Expected 7 Passed exact 1 Scoring 7 Failed exact 0 , not passed Scoring seven Broken Compare",
-      "c9 9 Expected 9 Passed exact 1 Scoring 9 Error Error: <b>No order</b> Broken Compare",
+      "c7 7 Expected 7 Passed exact 1 7 Failed exact 0 , not passed seven Broken Compare",
+      "c9 9 Expected 9 Passed exact 1 9 Error Error: <b>No order</b> Broken Compare",
     ]);
     assert.equal(
       await rows.first().getByRole("link", { name: "Compare" }).getAttribute("href"),

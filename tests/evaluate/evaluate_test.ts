@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import OpenAI from "openai";
 import { instrument, withSpan } from "../../mod.ts";
 import { evaluate, RegressionError, rerun } from "../../testing.ts";
-import { receiver } from "../library/support.ts";
+import { receiver, spansIn } from "../library/support.ts";
 import { tempFolder } from "../support/server.ts";
 import { echo, numbered, startViewer } from "./support.ts";
 
@@ -284,7 +284,7 @@ Deno.test("many repeats of one broken case are not taken for many broken cases",
   ]], 9]);
 });
 
-Deno.test("the scorers of autoevals work as they are, and their calls are traced apart from the task's", async () => {
+Deno.test("the scorers of autoevals work as they are, and their calls do not count as the task's", async () => {
   await using viewer = await startViewer();
   await using mock = model();
   const options = capitals(mock);
@@ -308,14 +308,63 @@ Deno.test("the scorers of autoevals work as they are, and their calls are traced
     modelCalls: 1,
     scores: { facts: 0, alike: 1, passed: 0 },
   });
-  const judges = await viewer.find("experiment:capitals is:verdict");
-  assert.deepEqual(judges.map(({ inputTokens }) => inputTokens), [10_014, 10_014]);
-  assert.deepEqual(judges.map(({ input }) => input).sort(), [
-    "Scoring of case fr",
-    "Scoring of case odd",
-  ]);
+  assert.equal((await viewer.find("experiment:capitals")).length, 2);
+  assert.deepEqual([failed.answer, failed.inputTokens], ["Paris", 100]);
+  const spans = spansIn(await viewer.json(`/api/v1/export?trace=${failed.traceId}`));
+  const inputs = spans.map(({ attributes }) =>
+    Number(attributes["gen_ai.usage.input_tokens"] ?? 0)
+  );
+  assert.deepEqual([inputs.reduce((a, b) => a + b), failed.spanCount], [10_114, spans.length]);
+  const { groups } = await viewer.json("/api/v1/stats?by=model");
+  assert.deepEqual(groups.map(({ key, count }) => [key, count]), [["gpt-4o-mini", 2]]);
   const { experiments: [{ runs, tokens, evaluation }] } = await viewer.json("/api/v1/experiments");
   assert.deepEqual([runs, tokens.total, evaluation.count, evaluation.passRate], [2, 220, 2, 0.5]);
+});
+
+Deno.test("a scorer that throws does not fail the run that it scores", async () => {
+  await using viewer = await startViewer();
+  const scorers = { down: () => Promise.reject(new Error("down")) };
+  await evaluate(echo("x", [], { data: numbered(1), scorers }));
+  assert.deepEqual(
+    (await viewer.find("")).map(({ status, errorCount, answer }) => [status, errorCount, answer]),
+    [["completed", 0, "1"]],
+  );
+});
+
+Deno.test("a judge of autoevals reaches Braintrust's gateway only if the user chose it", async () => {
+  await using mock = model();
+  const { fetch } = globalThis;
+  /** The hosts that a judge asks for under some variables. The mock answers for all of them. */
+  async function hostsUnder(variables, options = {}) {
+    const hosts = [];
+    const names = ["OPENAI_API_KEY", "OPENAI_BASE_URL", "BRAINTRUST_API_KEY"];
+    const before = names.map((name) => Deno.env.get(name));
+    const setAll = (values) =>
+      names.forEach((name, at) =>
+        values[at] ? Deno.env.set(name, values[at]) : Deno.env.delete(name)
+      );
+    setAll(names.map((name) => variables[name]));
+    globalThis.fetch = (url, init) => {
+      const { host, pathname } = new URL(url);
+      hosts.push(host + pathname);
+      return fetch(mock.url + pathname, init);
+    };
+    try {
+      const scorers = { facts: Factuality.partial(options) };
+      const { cases } = await evaluate(echo("x", [], { data: numbered(1), scorers }));
+      return [...hosts, cases[0].scorerErrors.facts ?? cases[0].scores.facts].join(" ");
+    } finally {
+      globalThis.fetch = fetch;
+      setAll(before);
+    }
+  }
+  const OPENAI_API_KEY = "sk-own";
+  const atGateway = "gateway.braintrust.dev/responses 1";
+  assert.equal(await hostsUnder({ OPENAI_API_KEY }), "api.openai.com/v1/responses 1");
+  assert.match(await hostsUnder({}, { openAiApiKey: "sk-own" }), /^\w+: 400 .*OPENAI_BASE_URL/);
+  assert.equal(await hostsUnder({ OPENAI_API_KEY, BRAINTRUST_API_KEY: "bt" }), atGateway);
+  const OPENAI_BASE_URL = "https://gateway.braintrust.dev";
+  assert.equal(await hostsUnder({ OPENAI_API_KEY, OPENAI_BASE_URL }), atGateway);
 });
 
 Deno.test("inside rerun, the task and the judges are answered from the recording", async () => {
