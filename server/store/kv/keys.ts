@@ -42,6 +42,7 @@ export const keys = {
   deletions: ["deletions"],
   selection: (token: number, name: string): Deno.KvKey => ["selection", token, name],
   tombstone: (count: number): Deno.KvKey => ["deleted", count],
+  restored: (traceId: string): Deno.KvKey => ["restored", toBytes(traceId)],
   unwiped: ["unwiped"],
   purges: ["deleting"],
   purge: (version: number): Deno.KvKey => ["deleting", version],
