@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { formatCost, formatCount, UNKNOWN } from "../model/text/format.ts";
+import { type CostBounds, formatCost, formatCount, UNKNOWN } from "../model/text/format.ts";
 import type { Summary } from "../model/trace/summary.ts";
 
 type TokensProps = Pick<Summary, "inputTokens" | "outputTokens"> & { tokensPartial?: boolean };
@@ -16,18 +16,23 @@ export function Tokens({ inputTokens, outputTokens, tokensPartial }: TokensProps
   );
 }
 
-type CostProps = Pick<Summary, "cost"> & { costPartial?: boolean; modelCalls?: number };
+type CostProps = Pick<Summary, "cost"> & CostBounds & { modelCalls?: number };
 
 /** A cost, which says so when it is partial or unknown. Without a model call there is none. */
-export function Cost({ cost, costPartial, modelCalls }: CostProps): VNode {
+export function Cost({ cost, costPartial, costUpperBound, modelCalls }: CostProps): VNode {
   if (cost === null) {
     return modelCalls === 0
       ? <span class="faint">{UNKNOWN}</span>
       : <span class="faint" title="The price or the token count is not known">unknown</span>;
   }
+  const reasons = [
+    costPartial && "Some model calls have no known cost",
+    costUpperBound && "The sender did not record cached tokens, so all input is at the full price",
+  ];
   return (
-    <span title={costPartial ? "Some model calls have no known cost" : undefined}>
-      {formatCost(cost, costPartial)} {costPartial && <span class="faint">partial</span>}
+    <span title={reasons.filter(Boolean).join(". ") || undefined}>
+      {formatCost(cost, { costPartial, costUpperBound })}{" "}
+      {costPartial && <span class="faint">partial</span>}
     </span>
   );
 }

@@ -2,7 +2,7 @@
 import { LangChainInstrumentation } from "@arizeai/openinference-instrumentation-langchain";
 import * as CallbackManager from "@langchain/core/callbacks/manager";
 import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
-import { Annotation, Command, END, interrupt, START, StateGraph } from "@langchain/langgraph";
+import { Annotation, Command, END, interrupt, Send, START, StateGraph } from "@langchain/langgraph";
 import { instrument } from "nodeartifact";
 import assert from "node:assert/strict";
 import { ScriptedModel } from "../examples/scripted_model.ts";
@@ -69,6 +69,14 @@ function postGraph(options = {}) {
     .addNode("moderate", async ({ post }) => (await moderator.invoke(post), {}))
     .addEdge(START, "write").addEdge("write", "moderate").addEdge("moderate", END)
     .compile(options);
+}
+
+function twoNodes(first, second) {
+  return new StateGraph(Annotation.Root({ value: Annotation() }))
+    .addNode("first", first, { ends: ["second"] }).addNode("second", second).addEdge(
+      START,
+      "first",
+    );
 }
 
 for (const sender of ["nodeartifact", "OpenInference"]) {
@@ -140,15 +148,48 @@ for (const sender of ["nodeartifact", "OpenInference"]) {
     await t.step("a breakpoint is a pause, with the call that waits", async () => {
       const graph = traced(orderGraph({ ...saved("agent"), interruptBefore: ["act"] }));
       const { status, outcome } = await after(graph.invoke(QUESTION, THREAD));
-      // Nothing in OpenInference's spans tells a breakpoint from the graph's end.
       assert.deepEqual(
         [status, outcome?.text, outcome?.unasked],
-        sender === "OpenInference"
-          ? ["completed", undefined, undefined]
-          : ["paused", 'At a breakpoint after think. Not yet run: lookup(id: "A-1001")', true],
+        ["paused", 'At a breakpoint after think. Not yet run: lookup(id: "A-1001")', true],
       );
       const { labels, text } = await after(graph.invoke(null, THREAD));
       assert.deepEqual([labels, text], [["resumed"], "It has shipped."]);
+    });
+
+    await t.step("a breakpoint after a Command or a Send is a pause", async () => {
+      const builders = [
+        twoNodes(() => new Command({ goto: "second" }), () => ({})),
+        twoNodes(() => ({}), () => ({})).addConditionalEdges("first", () => new Send("second", {})),
+      ];
+      for (const builder of builders) {
+        const graph = traced(builder.compile({ ...saved("two"), interruptBefore: ["second"] }));
+        const { status, text } = await after(graph.invoke({ value: 1 }, THREAD));
+        assert.equal(status, "paused");
+        assert.match(text, /^At a breakpoint after first/);
+        assert.equal((await after(graph.invoke(null, THREAD))).status, "completed");
+      }
+    });
+
+    await t.step("a router's label that leads to the end is no pause", async () => {
+      const builder = twoNodes(() => ({}), () => ({}))
+        .addConditionalEdges("first", () => "enough", { enough: END, more: "second" });
+      const graph = traced(builder.compile(saved("two")));
+      assert.equal((await after(graph.invoke({ value: 1 }, THREAD))).status, "completed");
+    });
+
+    await t.step("an aborted run is stopped, but a node's own timeout is a failure", async () => {
+      const statusOf = async (work, signal?) => {
+        const graph = traced(twoNodes(() => new Command({ goto: "second" }), work).compile());
+        return (await after(graph.invoke({ value: 1 }, { signal }))).status;
+      };
+      const controller = new AbortController();
+      const abortLater = (_, { signal }) =>
+        new Promise((_, reject) => {
+          signal.addEventListener("abort", () => reject(signal.reason));
+          setTimeout(() => controller.abort());
+        });
+      assert.equal(await statusOf(abortLater, controller.signal), "stopped");
+      assert.equal(await statusOf(() => AbortSignal.abort().throwIfAborted()), "failed");
     });
   });
 }

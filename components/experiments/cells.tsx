@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Experiment, Total } from "../../model/experiments/experiment.ts";
-import { counted, formatCount, UNKNOWN } from "../../model/text/format.ts";
+import { costSign, counted, formatCount, UNKNOWN } from "../../model/text/format.ts";
 import { formatRate, runsAddress, tracesAddress } from "./wording.ts";
 
 export function Unknown(): VNode {
@@ -55,9 +55,12 @@ export function PassRate({ name, evaluation }: Experiment): VNode {
 export function Amount(
   { of, part, format }: { of: Total; part: "total" | "perRun"; format(amount: number): string },
 ): VNode {
-  const { partialRuns, [part]: amount } = of;
-  if (partialRuns === 0) return amount === null ? <Unknown /> : <span>{format(amount)}</span>;
+  const { partialRuns, isUpperBound, [part]: amount } = of;
+  const sign = costSign({ costPartial: partialRuns > 0, costUpperBound: isUpperBound });
+  if (partialRuns === 0) {
+    return amount === null ? <Unknown /> : <span>{sign + format(amount)}</span>;
+  }
   const title = `Not known for some model calls of ${counted(partialRuns, "run")}`;
   if (amount === null) return <span class="faint" title={title}>unknown</span>;
-  return <span title={title}>≥ {format(amount)}</span>;
+  return <span title={title}>{sign + format(amount)}</span>;
 }

@@ -73,7 +73,7 @@ function Row({ run }: { run: RunSummary }): VNode {
         {tokensPartial && "≥ "}
         {formatCount(totalTokens(run))}
       </td>
-      <td class="number" data-label="Cost">{formatCost(run.cost, run.costPartial)}</td>
+      <td class="number" data-label="Cost">{formatCost(run.cost, run)}</td>
     </tr>
   );
 }

@@ -86,7 +86,7 @@ function Call(
         <span class="call-figures number">
           {status !== "completed" && <StatusLabel status={status} />}
           {(call.inputTokens ?? call.outputTokens) !== null && <Tokens {...call} />}
-          {call.cost !== null && <span>{formatCost(call.cost)}</span>}
+          {call.cost !== null && <span>{formatCost(call.cost, call)}</span>}
           {durationMs !== null && <span>{formatMillis(durationMs)}</span>}
         </span>
         <Icon name="right" class="message-chevron" />

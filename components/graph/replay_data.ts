@@ -47,6 +47,7 @@ export interface CallOutline {
   inputTokens: number | null;
   outputTokens: number | null;
   cost: number | null;
+  costUpperBound?: boolean;
 }
 
 export interface ChildRun {

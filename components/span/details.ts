@@ -55,7 +55,15 @@ export interface ShownLog extends Attributed, Timed {
   line: string | null;
 }
 
-type Meaning = "type" | "agent" | "model" | "provider" | "usage" | "cost" | "finishReason";
+type Meaning =
+  | "type"
+  | "agent"
+  | "model"
+  | "provider"
+  | "usage"
+  | "cost"
+  | "costUpperBound"
+  | "finishReason";
 
 /** Everything about one span, as plain data for `SpanDetails`. */
 export interface Details extends Pick<SpanReading, Meaning> {

@@ -24,7 +24,7 @@ const TYPE_NAMES: Record<Details["type"], string> = {
 export function SpanHead(
   { details, notes, beside }: { details: Details; notes: readonly Note[]; beside?: boolean },
 ): VNode {
-  const { traceId, spanId, type, status, usage, parent, cost, sections } = details;
+  const { traceId, spanId, type, status, usage, parent, sections } = details;
   // A parent's usage repeats that of the calls below it, often wrongly.
   const spend = type === "model" ? usage : null;
   const part = (tokens?: number | null): string | null => tokens ? formatCount(tokens) : null;
@@ -92,7 +92,7 @@ export function SpanHead(
         <Figure name="Of which cached">{part(spend?.cachedTokens)}</Figure>
         <Figure name="Written to cache">{part(spend?.cacheWriteTokens)}</Figure>
         <Figure name="Of which reasoning">{part(spend?.reasoningTokens)}</Figure>
-        <Figure name="Cost">{type === "model" && <Cost cost={cost} />}</Figure>
+        <Figure name="Cost">{type === "model" && <Cost {...details} />}</Figure>
         <Figure name="Finish reason">{details.finishReason}</Figure>
       </dl>
       <Notes traceId={traceId} spanId={spanId} notes={notes} />

@@ -81,7 +81,7 @@ function amountOf({ spend }: Row, sort: "cost" | "tokens"): string {
   if (!spend) return "";
   const amount = sort === "cost" ? spend.cost : totalTokens(spend);
   if (amount === null) return "unknown";
-  return sort === "cost" ? formatCost(amount) : formatCount(amount);
+  return sort === "cost" ? formatCost(amount, spend) : formatCount(amount);
 }
 
 type LabelProps = Pick<SpanRowProps, "row" | "descendants" | "failures" | "folded">;

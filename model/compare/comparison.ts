@@ -20,7 +20,9 @@ export type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
 export type Changes = Record<Figure, number | null>;
 
 /** A run's or a call's figures, with what a run's summary says of how complete they are. */
-export type Figures = Changes & Partial<Pick<Summary, "status" | "tokensPartial" | "costPartial">>;
+export type Figures =
+  & Changes
+  & Partial<Pick<Summary, "status" | "tokensPartial" | "costPartial" | "costUpperBound">>;
 
 export type Side = Pick<SpanBrief, "spanId" | "status" | Figure> & { name: string };
 

@@ -1,7 +1,7 @@
 import type { Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
 import type { Doubt } from "./examiner.ts";
-import { counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
+import { costSign, counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { formatPath } from "../text/path.ts";
 import {
   type Changes,
@@ -151,7 +151,9 @@ export const FIGURES: readonly {
 export function figureText(figures: Figures | null, figure: Figure): string {
   const value = figures?.[figure] ?? null;
   const text = FIGURES.find(({ key }) => key === figure)!.format(value);
-  return value !== null && isPartial(figures!, figure) ? `≥ ${text}` : text;
+  if (value === null) return text;
+  const costUpperBound = figure === "cost" && figures!.costUpperBound;
+  return costSign({ costPartial: isPartial(figures!, figure), costUpperBound }) + text;
 }
 
 /** Why some changes in time, tokens or cost are not given. */

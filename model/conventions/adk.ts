@@ -27,12 +27,12 @@ export const adk: Convention = {
     agentName: ({ name }) => AGENT_NAME.exec(name)?.[1],
     toolName: ({ name }) => TOOL_NAME.exec(name)?.[1],
     user: loggedUser,
-    input: (span) => withheld(span, REQUEST, ARGUMENTS),
-    output: (span) => withheld(span, RESPONSE, RESULT),
+    input: (span) => nullIfNotCaptured(span, REQUEST, ARGUMENTS),
+    output: (span) => nullIfNotCaptured(span, RESPONSE, RESULT),
   },
   notProviders: ["gcp.vertex.agent"],
   kind({ name }): SpanKind | undefined {
-    // It only gathers the results of the tools that ran side by side.
+    // This span only gathers the results of tools that ran in parallel.
     if (name === "execute_tool (merged)") return "other";
     if (name === "call_llm") return "model";
     return TOOL_NAME.test(name) ? "tool" : AGENT_NAME.test(name) ? "agent" : undefined;
@@ -52,9 +52,15 @@ function failure(span: Span): string | undefined {
   return asString(asRecord(result).error);
 }
 
-/** Content that is not captured is sent as `{}`, and so is a tool's request to a model. */
-function withheld({ attributes }: Span, ofModel: string, ofTool: string): null | undefined {
-  return !attributes.has(ofTool) && attributes.get(ofModel) === "{}" ? null : undefined;
+/**
+ * ADK writes `{}` for content that it did not capture, and as the model request of every tool span.
+ */
+function nullIfNotCaptured(
+  { attributes }: Span,
+  modelKey: string,
+  toolKey: string,
+): null | undefined {
+  return !attributes.has(toolKey) && attributes.get(modelKey) === "{}" ? null : undefined;
 }
 
 /** Only the log records of a model call name the user. */
@@ -63,7 +69,10 @@ function loggedUser({ events }: Span): string | undefined {
   return event && textAt(event.attributes, "user.id");
 }
 
-/** Older versions count the thoughts apart, or leave them and the cache to the raw response. */
+/**
+ * Older versions leave the thinking tokens out of the output count, or have them and the cached
+ * tokens only in the raw response.
+ */
 function amendUsage(usage: Usage, { attributes }: Span): Usage | undefined {
   const hasThoughts = attributes.has(THOUGHTS);
   if (usage.reasoningTokens !== null && !hasThoughts) return undefined;

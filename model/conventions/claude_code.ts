@@ -11,7 +11,7 @@ const REQUEST = "claude_code.llm_request";
 const TOOL = "claude_code.tool";
 const PROMPT = "user_prompt";
 const TOOL_INPUT = "tool_input";
-/** With detailed tracing: a tool's result, or the messages that are new to the model. */
+/** With detailed tracing, this holds a tool's result, or the messages that are new to the model. */
 const NEW_CONTEXT = "new_context";
 const MODEL_OUTPUT = "response.model_output";
 const REDACTED = "<REDACTED>";
@@ -84,14 +84,20 @@ function toolArguments({ attributes }: Span): unknown {
     : Object.fromEntries(known.map(([name, key]) => [name, attributes.get(key)]));
 }
 
-/** What the model says is in log records, which name the interaction's span and not the call's. */
+/**
+ * The model's replies are log records, which belong to the interaction's span and not to the
+ * call's.
+ */
 function responsesIn(span: Span | undefined): SpanEvent[] {
   return span?.events.filter(({ name, attributes }) =>
     name.endsWith("assistant_response") && attributes.get("response") !== REDACTED
   ) ?? [];
 }
 
-/** Sub-agents, and chores such as naming the session, answer under the same interaction. */
+/**
+ * The main agent's last reply. Sub-agents and background tasks, such as naming the session, log
+ * theirs under the same interaction.
+ */
 function finalResponse(span: Span): string | undefined {
   const last = responsesIn(span).findLast(({ attributes }) =>
     /^(repl_main_thread|sdk)/.test(textAt(attributes, "query_source") ?? "sdk")
@@ -102,7 +108,7 @@ function finalResponse(span: Span): string | undefined {
 function outputMessages(span: Span, { parent }: SpanContext): Message[] | undefined {
   const id = span.name === REQUEST && span.attributes.get("request_id");
   if (!id) return undefined;
-  const said = [span, parent].flatMap(responsesIn)
+  const reply = [span, parent].flatMap(responsesIn)
     .find(({ attributes }) => attributes.get("request_id") === id);
-  return said && messageList(textAt(said.attributes, "response"), "assistant");
+  return reply && messageList(textAt(reply.attributes, "response"), "assistant");
 }

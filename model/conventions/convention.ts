@@ -3,10 +3,10 @@ import type { Span } from "../span/span.ts";
 
 export type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
 
-/** A `chain` wraps other work and decides how it ends, but is often mere plumbing. */
+/** A `chain` span wraps other work and decides its status, but it is often internal to an SDK. */
 export type SpanKind = SpanType | "chain";
 
-/** What a convention can state in a single attribute. */
+/** A value that a convention can record in a single attribute. */
 export type Field =
   | "model"
   | "provider"
@@ -14,6 +14,10 @@ export type Field =
   | "outputTokens"
   | "cachedTokens"
   | "cacheWriteTokens"
+  /** The part of the cache writes that is kept for an hour, which costs more. */
+  | "cacheWrite1hTokens"
+  /** Text that includes the provider's own usage object, as JSON or as a Python literal. */
+  | "rawUsage"
   | "reasoningTokens"
   | "totalTokens"
   | "audioInputTokens"
@@ -45,7 +49,10 @@ export interface Usage {
   reasoningTokens: number | null;
 }
 
-/** Gives `undefined` to leave the field to its attributes, and `null` if the span has none. */
+/**
+ * Reads a field. It returns `undefined` to fall back on the field's attributes, and `null` if the
+ * span has no value for it.
+ */
 export type FieldReader = (span: Span) => unknown;
 
 export type Entries = [name: string, value: unknown][];
@@ -57,32 +64,38 @@ export interface SpanContext {
   parent?: Span;
 }
 
-/** How one family of SDKs writes spans. Each function gives `undefined` for others' spans. */
+/**
+ * How one family of SDKs writes spans. A function returns `undefined` to leave the question to the
+ * next convention.
+ */
 export interface Convention {
   /** Whether it applies to a span. Without this, it is asked about every span. */
   recognises?(span: Span): boolean;
   /** The attributes that hold each field, the preferred one first. */
   keys: Partial<Record<Field, readonly string[]>>;
-  /** For the fields that take more than an attribute's name to read. */
+  /** Functions for the fields that cannot be read from one attribute as it is. */
   readers?: Partial<Record<Field, FieldReader>>;
-  /** What the SDK calls itself where the model's provider belongs. */
+  /** Names that the SDK writes in place of the model's provider, such as its own name. */
   notProviders?: readonly string[];
   /** The values that an application attached to the span. */
   metadata?(span: Span): Entries | undefined;
   /** Matches the tags and the names of metadata that the SDK adds for its own use. */
   ownNames?: RegExp;
   kind?(span: Span): SpanKind | undefined;
-  /** Usage that the span's attributes do not state directly. */
+  /** Finds the usage elsewhere in the span, when its attributes lack a token count. */
   recoverUsage?(span: Span): Usage | undefined;
   /** Corrects or completes the usage that the attributes state. */
   amendUsage?(usage: Usage, span: Span): Usage | undefined;
   /** Whether its counts are known to leave out some of the tokens. */
   undercounts?(span: Span): boolean;
-  /** Why a span failed, where the SDK says so outside its status. Empty for no reason. */
+  /**
+   * Why a span failed, if the SDK records that outside the status. It is empty if no reason is
+   * given.
+   */
   failure?(span: Span): string | undefined;
   /** Whether this is an agent's span that has no error even when its work fails. */
   hidesFailure?(span: Span): boolean;
-  /** How a span came out that has no error and yet did not run to its end. */
+  /** Whether a span without an error paused or was stopped before its end. */
   halt?(span: Span): Halt | undefined;
   /** Whether it is a search whose input is the query, and whose output has the documents. */
   isSearch?(span: Span): boolean;
@@ -96,13 +109,13 @@ export interface Convention {
  * @example
  * const recognises = sentBy(/^livekit/, "lk.function_tool.name");
  */
-export function sentBy(scopes: RegExp, ...marks: string[]): (span: Span) => boolean {
-  // Spans come in runs of one scope.
-  let [latest, isTheirs] = ["", false];
+export function sentBy(scopes: RegExp, ...attributeKeys: string[]): (span: Span) => boolean {
+  // Consecutive spans mostly share a scope, so the last result is remembered.
+  let [lastScope, isMatch] = ["", false];
   return ({ scope: { name }, attributes }) => {
-    if (name !== latest) [latest, isTheirs] = [name, scopes.test(name)];
-    if (isTheirs) return true;
-    for (const key of marks) if (attributes.has(key)) return true;
+    if (name !== lastScope) [lastScope, isMatch] = [name, scopes.test(name)];
+    if (isMatch) return true;
+    for (const key of attributeKeys) if (attributes.has(key)) return true;
     return false;
   };
 }

@@ -49,7 +49,9 @@ export const geminiCli: Convention = {
   },
   inputMessages,
   outputMessages: (span, context) =>
-    isCut(span, OUTPUT_MESSAGES) ? genAiEvents.outputMessages?.(span, context) : joinedChunks(span),
+    isTruncated(span, OUTPUT_MESSAGES)
+      ? genAiEvents.outputMessages?.(span, context)
+      : joinedChunks(span),
 };
 
 /** A tool's span has the whole request, and the whole call with its outcome. */
@@ -68,17 +70,20 @@ function question(span: Span): string | null | undefined {
 }
 
 function inputMessages(span: Span): Message[] | undefined {
-  return isCut(span, INPUT_MESSAGES) ? genAiEvents.inputMessages?.(span) : undefined;
+  return isTruncated(span, INPUT_MESSAGES) ? genAiEvents.inputMessages?.(span) : undefined;
 }
 
-/** A long value is cut on the span, and whole in the log. */
-function isCut({ attributes }: Span, key: string): boolean {
+/** A long value is truncated in the span, but the log record has all of it. */
+function isTruncated({ attributes }: Span, key: string): boolean {
   return /\[TRUNCATED: original length \d+\]$/.test(
     asString(attributes.get(key))?.slice(-60) ?? "",
   );
 }
 
-/** Only the log has the counts of the cached tokens and the thoughts, and a stream's names no span. */
+/**
+ * Only the log record has the cached and the thinking tokens. For a streamed call that record names
+ * no span, so they are lost.
+ */
 function loggedUsage(span: Span): Usage | undefined {
   if (kindOf(span) !== "model") return undefined;
   const event = span.events.findLast(({ name }) => name === "gemini_cli.api_response");

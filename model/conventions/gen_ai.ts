@@ -15,7 +15,7 @@ export const TOOL_RESULT = "gen_ai.tool.call.result";
 export const FIRST_CHUNK_SECONDS = "gen_ai.response.time_to_first_chunk";
 export const RETRIEVAL_QUERY = "gen_ai.retrieval.query.text";
 export const RETRIEVAL_DOCUMENTS = "gen_ai.retrieval.documents";
-/** Before the name of each setting of a call. */
+/** The prefix of the attributes that hold a call's settings. */
 export const REQUEST_PREFIX = "gen_ai.request.";
 
 const KINDS = new Map<unknown, SpanKind>([
@@ -75,9 +75,9 @@ export const genAi: Convention = {
     const systems = messages?.filter(({ role }) => role === "system") ?? [];
     if (systems.length === 0) return messages;
     // A call may have instructions beside system messages. Some senders record one text as both.
-    const said = systems.map((message) => messageText(message)).join("\n");
+    const systemText = systems.map((message) => messageText(message)).join("\n");
     return withSystem(jsonAt(attributes, SYSTEM_INSTRUCTIONS))
-      .filter((instructions) => !said.includes(messageText(instructions))).concat(messages!);
+      .filter((instructions) => !systemText.includes(messageText(instructions))).concat(messages!);
   },
   outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
 };

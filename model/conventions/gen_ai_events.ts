@@ -24,11 +24,11 @@ const EVENT_BODY = "gen_ai.event.content";
 const CONTENT = "content";
 const ANSWER = "message";
 
-/** GenAI's content in span events and in log records: an event a message, or whole lists. */
+/** GenAI messages in span events and log records. An event holds one message, or a whole list. */
 export const genAiEvents: Convention = {
   keys: {},
   inputMessages: (span) =>
-    firstSaid(span, (events) => {
+    fromEventsOrLogs(span, (events) => {
       const listed = events.flatMap((event) => {
         const role = MESSAGE.exec(event.name)?.[1];
         return role ? messageOf(event, role, CONTENT) : [];
@@ -37,7 +37,7 @@ export const genAiEvents: Convention = {
       return withSystem(inEvents(events, SYSTEM_INSTRUCTIONS), messages);
     }),
   outputMessages: (span) =>
-    firstSaid(span, (events) => {
+    fromEventsOrLogs(span, (events) => {
       const choices = events.filter(({ name }) => name === CHOICE);
       const listed = choices.map((event) => messageOf(event, "assistant", ANSWER));
       return messageList(inEvents(events, OUTPUT_MESSAGES) ?? listed, "assistant");
@@ -65,7 +65,7 @@ export function toolEventText({ events }: Span, side: "input" | "output"): strin
   return event && textAt(event.attributes, side === "input" ? CONTENT : ANSWER);
 }
 
-/** What a judge made of a span's output. Whatever it does not state is `null`. */
+/** An evaluator's verdict on a span's output. A field that it does not state is `null`. */
 export interface EvaluationResult {
   name: string;
   score: number | null;
@@ -76,7 +76,7 @@ export interface EvaluationResult {
 }
 
 export function evaluationResults({ events }: Span): EvaluationResult[] {
-  return eventsNamed(events, EVALUATION, sameJudge).map(({ attributes }) => ({
+  return eventsNamed(events, EVALUATION, isSameResult).map(({ attributes }) => ({
     name: textAt(attributes, EVALUATION_NAME) || "evaluation",
     score: toNumber(attributes.get(SCORE)),
     label: textAt(attributes, LABEL) || null,
@@ -85,13 +85,16 @@ export function evaluationResults({ events }: Span): EvaluationResult[] {
   }));
 }
 
-/** As in `0.25 · fail · It names the wrong order.` */
+/** Writes a result on one line, such as `0.25 · fail · It names the wrong order.` */
 export function verdictText({ score, label, error, explanation }: EvaluationResult): string {
   return [score, label, error && `could not be judged: ${error}`, explanation]
     .filter((part) => part !== null).join(" · ");
 }
 
-/** Whether the messages or the evaluation results of a span tell what this event says. */
+/**
+ * Whether an event is read as a message or an evaluation result, and so need not be listed as a
+ * log.
+ */
 export function isGenAiEvent({ name }: SpanEvent): boolean {
   // A span may have a hundred thousand plain lines, which the first test rules out.
   return name.startsWith("gen_ai.") &&
@@ -109,21 +112,21 @@ function eventsNamed(
   return named.filter((event) => !event.isLog || !own.some((other) => isSame(other, event)));
 }
 
-function sameJudge(a: SpanEvent, b: SpanEvent): boolean {
+function isSameResult(a: SpanEvent, b: SpanEvent): boolean {
   return [EVALUATION_NAME, SCORE, LABEL]
     .every((key) => textAt(a.attributes, key) === textAt(b.attributes, key));
 }
 
 /** The messages in a span's own events, else those in its logs: a sender may write both. */
-function firstSaid(
+function fromEventsOrLogs(
   span: Span,
   read: (events: SpanEvent[]) => Message[] | undefined,
 ): Message[] | undefined {
   const { events } = span;
   if (events.length === 0) return undefined;
   const kind = genAi.kind?.(span);
-  const converses = kind === "model" || kind === "agent";
-  const own = converses ? read(events.filter(({ isLog }) => !isLog)) : undefined;
+  const hasMessages = kind === "model" || kind === "agent";
+  const own = hasMessages ? read(events.filter(({ isLog }) => !isLog)) : undefined;
   if (kind === "tool" || own?.some(hasContent)) return own;
   const logged = read(events.filter((event) => event.isLog && isGenAiEvent(event)));
   // Unless it is told to capture content, an instrumentation logs each message empty.
@@ -164,7 +167,7 @@ function messageOf(event: SpanEvent, role: string, key: string): JsonRecord {
 function fromBody({ message, ...outer }: JsonRecord, role: string): JsonRecord {
   const { id, content = asString(message) ?? "", ...fields } = { ...outer, ...asRecord(message) };
   const inner = Array.isArray(asRecord(content).parts) ? asRecord(content) : {};
-  const said = { tool_call_id: id, ...fields, content, ...inner };
+  const merged = { tool_call_id: id, ...fields, content, ...inner };
   // A system message's inner role is whatever the SDK wrapped it in.
-  return { ...said, role: role === "user" && asString(inner.role ?? fields.role) || role };
+  return { ...merged, role: role === "user" && asString(inner.role ?? fields.role) || role };
 }

@@ -7,7 +7,7 @@ export const COMPLETION = "gen_ai.completion";
 
 const SPEAKER = /(?:^|\n)(system|developer|user|assistant|tool): /;
 
-/** What GenAI's conventions have dropped, and SDKs still send. */
+/** Attributes that the GenAI conventions have dropped, but that SDKs still send. */
 export const genAiLegacy: Convention = {
   keys: {
     inputTokens: ["gen_ai.usage.prompt_tokens"],

@@ -28,11 +28,16 @@ const runType = ({ attributes }: Span): string | undefined =>
 /** LangSmith's export to OpenTelemetry, and the attributes that it documents for others' spans. */
 export const langSmith: Convention = {
   recognises: sentBy(/^langsmith/, RUN_TYPE),
-  keys: { model: [`${METADATA}ls_model_name`], tags: ["langsmith.span.tags"] },
+  keys: {
+    model: [`${METADATA}ls_model_name`],
+    tags: ["langsmith.span.tags"],
+    rawUsage: ["gen_ai.usage.input_token_details", `${METADATA}usage_metadata`, COMPLETION],
+  },
   // Its `gen_ai.system` is a guess from the model's name.
   readers: { provider: ({ attributes }) => attributes.get(`${METADATA}ls_provider`) },
   metadata(span) {
-    // A model's settings are mixed into its metadata, and the run around it has the rest.
+    // A model call's metadata is mixed with its settings, and its parent has the same metadata
+    // without them.
     const isInnerCall = runType(span) === "llm" && span.parentSpanId !== null;
     return isInnerCall ? undefined : under(span.attributes, METADATA);
   },

@@ -8,6 +8,7 @@ const TYPE = "langfuse.observation.type";
 const LEVEL = "langfuse.observation.level";
 const MODEL = "langfuse.observation.model.name";
 const INPUT = "langfuse.observation.input";
+const USAGE = "langfuse.observation.usage_details";
 const SESSION = "langfuse.session.id";
 const USER = "langfuse.user.id";
 const TAGS = "langfuse.trace.tags";
@@ -29,6 +30,7 @@ export const langfuse: Convention = {
   recognises: sentBy(/^langfuse/, TYPE, LEVEL, MODEL, INPUT, SESSION, USER, TAGS),
   keys: {
     model: [MODEL],
+    rawUsage: [USAGE],
     conversation: [SESSION],
     user: [USER],
     tags: [TAGS, "langfuse.tags"],
@@ -43,8 +45,7 @@ export const langfuse: Convention = {
       .concat(valuesOf(span, "langfuse.trace.metadata")),
   ownNames: /^langfuse_/,
   kind: (span) => KINDS.get(typeOf(span) ?? (span.attributes.has(MODEL) && "generation")),
-  recoverUsage: ({ attributes }) =>
-    readUsage(jsonAt(attributes, "langfuse.observation.usage_details")),
+  recoverUsage: ({ attributes }) => readUsage(jsonAt(attributes, USAGE)),
   failure: ({ attributes }) =>
     attributes.get(LEVEL) === "ERROR"
       ? textAt(attributes, "langfuse.observation.status_message") ?? ""

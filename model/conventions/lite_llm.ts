@@ -7,8 +7,9 @@ import { genAi } from "./gen_ai.ts";
 import { readUsage, withDetails } from "./usage.ts";
 import { indexed, textAt, toAmount } from "./values.ts";
 
+const USAGE = "metadata.usage_object";
 const COSTS = ["gen_ai.cost.total_cost", "litellm.cost.total"];
-/** Whom the proxy charges, in the names of both formats. */
+/** The user whom the proxy bills, under the attribute names of both formats. */
 const USERS = ["end_user_id", "user_id"].flatMap((name) => [
   `metadata.user_api_key_${name}`,
   `litellm.metadata.user_api_key_${name}`,
@@ -17,13 +18,12 @@ const USERS = ["end_user_id", "user_id"].flatMap((name) => [
 /** LiteLLM's own callback and its proxy, in both of their formats. */
 export const liteLlm: Convention = {
   recognises: sentBy(/^litellm/, COSTS[0]),
-  keys: { user: ["llm.user", "litellm.end_user.id", ...USERS] },
+  keys: { user: ["llm.user", "litellm.end_user.id", ...USERS], rawUsage: [USAGE] },
   readers: { cost },
   notProviders: ["litellm", "litellm_proxy"],
   metadata: (span) => Object.entries(asRecord(pythonAt(span, "metadata.requester_metadata"))),
   ownNames: /^headers$/,
-  amendUsage: (usage, span) =>
-    withDetails(usage, readUsage(pythonAt(span, "metadata.usage_object"))),
+  amendUsage: (usage, span) => withDetails(usage, readUsage(pythonAt(span, USAGE))),
   outputMessages(span, context) {
     // The first format has the tool calls beside the messages.
     const messages = genAi.outputMessages?.(span, context);
@@ -39,7 +39,10 @@ export const liteLlm: Convention = {
   },
 };
 
-/** Zero is the cost of an answer from its own cache, and also that of a model that it cannot price. */
+/**
+ * LiteLLM states zero for a model that it cannot price, so zero is believed only for a hit in its
+ * own cache.
+ */
 function cost({ attributes }: Span): number | undefined {
   if (attributes.get("litellm.cache_hit") === true) return 0;
   return COSTS.map((key) => toAmount(attributes.get(key))).find(Boolean) ?? undefined;

@@ -3,12 +3,12 @@ import type { Span } from "../span/span.ts";
 import { type Convention, sentBy, type SpanKind } from "./convention.ts";
 import { jsonAt, messageList, textAt } from "./values.ts";
 
-/** Later versions mark the attributes that may hold personal data. */
-const named = (...names: string[]): string[] =>
+/** Later versions put `pii.` in the keys of attributes that may hold personal data. */
+const keysFor = (...names: string[]): string[] =>
   names.flatMap((name) => [`lk.pii.${name}`, `lk.${name}`]);
 
 const TOOL_NAME = "lk.function_tool.name";
-const TOOL_OUTPUT = named("function_tool.output");
+const TOOL_OUTPUT = keysFor("function_tool.output");
 const MESSAGE = /^gen_ai\.(system|user|assistant|tool)\.message$/;
 const CHOICE = /^gen_ai\.choice$/;
 
@@ -27,13 +27,13 @@ export const liveKit: Convention = {
     cachedTokens: ["gen_ai.usage.input_cached_tokens"],
     audioInputTokens: ["gen_ai.usage.input_audio_tokens"],
     audioOutputTokens: ["gen_ai.usage.output_audio_tokens"],
-    conversation: ["room_id", ...named("room_name")],
-    user: named("participant_identity"),
+    conversation: ["room_id", ...keysFor("room_name")],
+    user: keysFor("participant_identity"),
     agentName: ["lk.agent_label"],
     toolName: [TOOL_NAME],
     toolCallId: ["lk.function_tool.id"],
-    input: named("function_tool.arguments", "user_input", "input_text"),
-    output: [...TOOL_OUTPUT, ...named("response.text", "user_transcript")],
+    input: keysFor("function_tool.arguments", "user_input", "input_text"),
+    output: [...TOOL_OUTPUT, ...keysFor("response.text", "user_transcript")],
   },
   notProviders: ["livekit", "unknown"],
   kind: ({ name }) => KINDS.get(name),

@@ -4,10 +4,14 @@ import { type Convention, sentBy } from "./convention.ts";
 import { INPUT_VALUE, OUTPUT_VALUE, SPAN_KIND } from "./open_inference.ts";
 import { jsonAt, textAt } from "./values.ts";
 
-/** The methods of a model that make no request: they prepare one, or call another method. */
+/**
+ * These methods of a model make no request themselves. They prepare one, or call another method.
+ */
 const HELPER = /\.(_prepare_\w+|a?(stream_)?(structured_)?predict|a?stream)$/;
 const AGENT = /(Agent|AgentWorkflow)\.run$/;
-/** A workflow's result is recorded as the start of its Python form. */
+/**
+ * A workflow's result is recorded as the start of its Python `repr`, which is no use as an answer.
+ */
 const EVENT = /^\w+\(\w+=/;
 
 /** OpenInference gives each method of LlamaIndex a span, and the kind of its class. */

@@ -12,9 +12,9 @@ const CHUNK = "model_chunk";
 const AGENT = "agent_run";
 const WORKFLOW = "workflow_run";
 const WORKFLOW_STEP = "workflow_step";
-const CONVERSING = [AGENT, "model_generation", STEP];
+const WITH_MESSAGES = [AGENT, "model_generation", STEP];
 const WITH_CONTENT = [
-  ...CONVERSING,
+  ...WITH_MESSAGES,
   WORKFLOW,
   WORKFLOW_STEP,
   "tool_call",
@@ -104,7 +104,9 @@ export function suspendedCall(
 
 function content({ attributes }: Span, side: "input" | "output"): unknown {
   const type = asString(attributes.get(TYPE));
-  return type && CONVERSING.includes(type) ? jsonAt(attributes, contentKey(type, side)) : undefined;
+  return type && WITH_MESSAGES.includes(type)
+    ? jsonAt(attributes, contentKey(type, side))
+    : undefined;
 }
 
 function answer(output: unknown): Message[] | undefined {

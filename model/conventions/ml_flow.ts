@@ -21,22 +21,22 @@ const KINDS = new Map<unknown, SpanKind>([
   ["UNKNOWN", "chain"],
 ]);
 
-const decoded = (...keys: string[]): FieldReader => ({ attributes }) =>
+const firstJsonOf = (...keys: string[]): FieldReader => ({ attributes }) =>
   keys.map((key) => jsonAt(attributes, key)).find(Boolean);
 const kind = ({ attributes }: Span): SpanKind | undefined => KINDS.get(jsonAt(attributes, TYPE));
 
 /** MLflow's tracing, in which each attribute is JSON, even a plain text. */
 export const mlFlow: Convention = {
   recognises: sentBy(/^mlflow/, TYPE),
-  keys: { input: [INPUTS], output: [OUTPUTS], tools: ["mlflow.chat.tools"] },
+  keys: { input: [INPUTS], output: [OUTPUTS], rawUsage: [OUTPUTS], tools: ["mlflow.chat.tools"] },
   readers: {
     model: (span) =>
       jsonAt(span.attributes, "mlflow.llm.model") ??
         (kind(span) === "model" ? asRecord(jsonAt(span.attributes, INPUTS)).model : undefined),
-    provider: decoded("mlflow.llm.provider"),
+    provider: firstJsonOf("mlflow.llm.provider"),
     cost: ({ attributes }) => asRecord(jsonAt(attributes, "mlflow.llm.cost")).total_cost,
-    conversation: decoded("session.id", "mlflow.trace.session"),
-    user: decoded("user.id", "mlflow.trace.user"),
+    conversation: firstJsonOf("session.id", "mlflow.trace.session"),
+    user: firstJsonOf("user.id", "mlflow.trace.user"),
   },
   metadata: ({ attributes }) => under(attributes, "mlflow.traceTag."),
   kind,

@@ -15,7 +15,7 @@ export const NODESTEP = {
   input: "nodestep.input",
   status: "nodestep.status",
   before: "nodestep.state.before",
-  /** On a node reached by a Send: the state without the payload. */
+  /** For a node that a Send reached, this is the state without the Send's payload. */
   shared: "nodestep.state.shared",
   after: "nodestep.state.after",
   nodeName: "nodestep.node.name",
@@ -71,8 +71,8 @@ export function isResuming(span: Span): boolean {
 }
 
 /**
- * A node that was given a state and returned nothing, not even `null`. In a paused run that asks
- * nothing, it is the one whose child graph reached a breakpoint.
+ * Whether a node was given a state and returned nothing, not even `null`. If a run paused without a
+ * question, such a node is the one whose child graph reached a breakpoint.
  */
 export function neverReturned({ attributes }: Span): boolean {
   return attributes.has(NODESTEP.before) && !attributes.has(NODESTEP.update);

@@ -52,6 +52,7 @@ export const openInference: Convention = {
     toolCallId: ["tool_call.id", "tool.id"],
     input: [INPUT_VALUE],
     output: [OUTPUT_VALUE],
+    rawUsage: [OUTPUT_VALUE],
     settings: ["llm.invocation_parameters"],
   },
   metadata: ({ attributes }) => entriesAt(attributes, "metadata"),
@@ -81,8 +82,9 @@ export const openInference: Convention = {
 };
 
 /**
- * Flattened messages are the first to go at the attribute limit, and the raw value stays.
- * LangChain's lack the ids that tie a result to its call, and any call beside a list of parts.
+ * Whether the flattened messages are complete. They are the first attributes to be dropped at the
+ * limit, while the raw value stays. LangChain's also lack the ids that tie a result to its call,
+ * and omit the tool calls of a message that has a list of parts.
  */
 function isWhole(span: Span, flat: readonly Message[]): boolean {
   return span.droppedAttributes === 0 &&
@@ -109,7 +111,7 @@ function rawUsage({ attributes }: Span): Usage | undefined {
   return responseUsage(jsonAt(attributes, OUTPUT_VALUE));
 }
 
-/** What a model that completes text was given. A template stands in for a prompt not recorded. */
+/** The prompts of a text completion. If none was recorded, the filled-in template is used. */
 function prompts({ attributes }: Span): Message[] | undefined {
   const texts = [
     ...asArray(jsonAt(attributes, "llm.prompts")),
@@ -129,7 +131,7 @@ function completions({ attributes }: Span): Message[] | undefined {
   return messageList(texts, "assistant");
 }
 
-/** The limit struck among the input messages, and there is no raw request to take them from. */
+/** Whether the attribute limit cut off the latest input messages, and no raw request has them. */
 export function lostLatestMessages({ attributes, droppedAttributes }: Span): boolean {
   if (droppedAttributes === 0 || attributes.has(INPUT_VALUE)) return false;
   return [...attributes.keys()].at(-1)?.startsWith(INPUT_PREFIX) ?? false;

@@ -21,7 +21,9 @@ export const openLit: Convention = {
   outputMessages: callsBesideText,
 };
 
-/** Older versions list the names of the tools that a model called, and their arguments, with commas. */
+/**
+ * Older versions record a model's tool calls as comma-separated lists of names, ids and arguments.
+ */
 function callsBesideText({ attributes }: Span): Message[] | undefined {
   if (!attributes.has(ARGUMENTS) || attributes.has(OUTPUT_MESSAGES)) return undefined;
   const [names, ids] = ["name", "call.id"].map((key) =>

@@ -48,7 +48,10 @@ export function hasFailed(span: Span): boolean {
     !thrownSignal(span);
 }
 
-/** A log record may name the operation too, as in `gen_ai.client.operation.exception`. */
+/**
+ * The name of a logged exception may include the operation, as in
+ * `gen_ai.client.operation.exception`.
+ */
 function isException({ name }: SpanEvent): boolean {
   return name === "exception" || name.endsWith(".exception");
 }
@@ -62,7 +65,7 @@ export function spanError(span: Span): SpanError | null {
   const thrown = span.events.filter(isException);
   const event = thrown.findLast(({ isLog }) => !isLog) ?? loggedCause(span, thrown);
   const field = (key: string) =>
-    (event && textAt(event.attributes, key)) || own(span.attributes, key);
+    (event && textAt(event.attributes, key)) || nonEmptyText(span.attributes, key);
   const text = field("exception.message") ?? field("error.message") ??
     (statedFailure(span) || span.statusMessage);
   const type = field("exception.type") ?? field("error.type") ?? null;
@@ -75,19 +78,24 @@ export function spanError(span: Span): SpanError | null {
   };
 }
 
-/** Code also logs the exceptions that it deals with, so one must agree with what the span says. */
+/**
+ * The logged exception that made a span fail. Programs also log exceptions that they handle, so it
+ * must agree with the span's own error.
+ */
 function loggedCause(span: Span, logged: readonly SpanEvent[]): SpanEvent | undefined {
   if (logged.length === 0) return undefined;
-  const stated = ["exception.message", "error.message"].map((key) => own(span.attributes, key))
-    .find(Boolean) ?? span.statusMessage;
+  const stated =
+    ["exception.message", "error.message"].map((key) => nonEmptyText(span.attributes, key))
+      .find(Boolean) ?? span.statusMessage;
   return logged.findLast(({ attributes }) => {
-    const said = own(attributes, "exception.message") ?? own(attributes, "exception.type");
-    return !stated || stated === own(attributes, "exception.type") ||
-      (said !== undefined && (stated.includes(said) || said.includes(stated)));
+    const loggedText = nonEmptyText(attributes, "exception.message") ??
+      nonEmptyText(attributes, "exception.type");
+    return !stated || stated === nonEmptyText(attributes, "exception.type") ||
+      (loggedText !== undefined && (stated.includes(loggedText) || loggedText.includes(stated)));
   });
 }
 
-function own(attributes: Attributes, key: string): string | undefined {
+function nonEmptyText(attributes: Attributes, key: string): string | undefined {
   return textAt(attributes, key) || undefined;
 }
 

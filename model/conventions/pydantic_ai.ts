@@ -58,7 +58,10 @@ function eventMessages(
   return items.length > 0 ? messageList(items, "user") : undefined;
 }
 
-/** An agent span holds one list: the history, the question and all that the agent added. */
+/**
+ * An agent's span has the history, the question and the agent's own messages in one list. This
+ * splits it after the question.
+ */
 function splitAtQuestion(span: Span): [Message[], Message[]] | undefined {
   const messages = messageList(jsonAt(span.attributes, ALL_MESSAGES), "user") ??
     eventMessages(span, ALL_EVENTS, false);

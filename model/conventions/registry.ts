@@ -33,7 +33,7 @@ import { springAi } from "./spring_ai.ts";
 import { strands } from "./strands.ts";
 import { vercel } from "./vercel.ts";
 
-/** A convention that refines another stands before it. */
+/** A convention that refines another must come before it, because the first answer wins. */
 const CONVENTIONS: readonly Convention[] = [
   restated,
   nodestep,
@@ -72,7 +72,7 @@ export const NOT_PROVIDERS: ReadonlySet<unknown> = new Set(
   CONVENTIONS.flatMap(({ notProviders = [] }) => notProviders),
 );
 
-/** The conventions that apply to a span, with their ways to read each field joined. */
+/** The conventions that apply to a span, with their keys and readers merged for each field. */
 export interface Rules {
   conventions: readonly Convention[];
   keys: Partial<Record<Field, string[]>>;
@@ -81,32 +81,37 @@ export interface Rules {
 }
 
 const RECOGNISERS = CONVENTIONS.flatMap(({ recognises }) => recognises ?? []);
-/** Senders choose which conventions meet on a span, so the cache starts afresh when this full. */
+/**
+ * Senders decide which conventions apply together, so the cache is emptied when it reaches this
+ * size.
+ */
 const CACHE_SIZE = 256;
 
-/** By a number that has a bit for each recogniser. */
+/** The key has one bit for each recogniser, which is set if it matched. */
 const rulesOfSelection = new Map<number, Rules>();
 
-interface Reading {
+interface CachedSpan {
   attributes: Attributes;
   rules: Rules;
   metadata?: ReadonlyMap<string, unknown>;
 }
 
-/** Many rules ask about one span, one after the other. */
-let latest: Reading | undefined;
+/** The span that was read last. Many functions ask about the same span in a row. */
+let latest: CachedSpan | undefined;
 
-function readingOf(span: Span): Reading {
+function cacheFor(span: Span): CachedSpan {
   const { attributes } = span;
   if (attributes === latest?.attributes) return latest;
-  // A span keeps its whole request alive, so it is let go once the present work is done.
+  // A span keeps its whole request in memory, so it is released when the current task ends.
   if (!latest) queueMicrotask(() => latest = undefined);
   return latest = { attributes, rules: selectRules(span), metadata: undefined };
 }
 
-/** Each span is read on the way in, so it is not searched for every sender's attributes. */
+/**
+ * The rules for a span. Selecting them once saves looking for every SDK's attributes in every span.
+ */
 export function rulesOf(span: Span): Rules {
-  return readingOf(span).rules;
+  return cacheFor(span).rules;
 }
 
 function selectRules(span: Span): Rules {
@@ -115,13 +120,13 @@ function selectRules(span: Span): Rules {
   let rules = rulesOfSelection.get(selection);
   if (!rules) {
     if (rulesOfSelection.size >= CACHE_SIZE) rulesOfSelection.clear();
-    rules = joined(CONVENTIONS.filter((convention) => convention.recognises?.(span) ?? true));
+    rules = mergeRules(CONVENTIONS.filter((convention) => convention.recognises?.(span) ?? true));
     rulesOfSelection.set(selection, rules);
   }
   return rules;
 }
 
-function joined(conventions: readonly Convention[]): Rules {
+function mergeRules(conventions: readonly Convention[]): Rules {
   const patterns = conventions.flatMap(({ ownNames }) => ownNames?.source ?? []);
   const rules: Rules = { conventions, keys: {}, readers: {}, ownNames: RegExp(patterns.join("|")) };
   // The standard's names come first: they are the commonest, and win over an older spelling.
@@ -159,14 +164,14 @@ export function statedFailure(span: Span): string | undefined {
 
 const NO_METADATA: ReadonlyMap<string, unknown> = new Map();
 
-/** The metadata of a span, with what SDKs put there. */
+/** All the metadata of a span, including what SDKs add for their own use. */
 export function statedMetadata(span: Span): ReadonlyMap<string, unknown> {
-  const reading = readingOf(span);
-  if (reading.metadata) return reading.metadata;
+  const cached = cacheFor(span);
+  if (cached.metadata) return cached.metadata;
   let stated: Map<string, unknown> | undefined;
-  for (const convention of reading.rules.conventions) {
+  for (const convention of cached.rules.conventions) {
     const entries = convention.metadata?.(span);
     if (entries) { for (const [name, value] of entries) (stated ??= new Map()).set(name, value); }
   }
-  return reading.metadata = stated ?? NO_METADATA;
+  return cached.metadata = stated ?? NO_METADATA;
 }

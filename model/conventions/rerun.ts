@@ -4,10 +4,13 @@ import { textAt } from "./values.ts";
 /** On a rerun's outermost span or on its resource: the id of the trace that it ran again. */
 export const RERUN_OF = "nodeartifact.rerun_of";
 
-/** How the work of a `withSpan` gave its result, which the result's JSON does not tell. */
+/** How a `withSpan` callback delivered its result. The result's JSON does not show that. */
 export const RESULT_FORM = "nodeartifact.result_form";
 
-/** On a model call that a rerun saw only as a request, and wrote in another provider's shape. */
+/**
+ * Marks a model call that a rerun knew only from its HTTP request, and recorded in another
+ * provider's format.
+ */
 export const FROM_WIRE = "nodeartifact.from_wire";
 
 /** The trace that a span's own trace is a rerun of. */

@@ -1,4 +1,5 @@
-// A span that was shared without its content. What was read from that content is stated instead.
+// The attributes of a span that was shared without its content. They state the facts that would
+// otherwise be read from that content.
 import { asString } from "../text/json.ts";
 import type { Convention, Halt, SpanKind } from "./convention.ts";
 import { entriesAt } from "./values.ts";
@@ -9,6 +10,7 @@ export const RESTATED = {
   hidesFailure: "nodeartifact.restated.hides_failure",
   undercounts: "nodeartifact.restated.undercounts",
   metadata: "nodeartifact.restated.metadata",
+  costUpperBound: "nodeartifact.restated.cost_upper_bound",
 } as const;
 
 const KINDS: readonly SpanKind[] = ["run", "node", "agent", "model", "tool", "other", "chain"];

@@ -15,7 +15,10 @@ const TOTAL = ["total_tokens", "total_token_count", "total"];
 /** Gemini bills what its own tools fed to the model as input, and counts it apart. */
 const TOOL_INPUT = ["tool_use_prompt_token_count", "tool_token_count"];
 
-/** The name of a part tells whether its count is within the input or output, or apart from it. */
+/**
+ * The name of a count tells whether the input or output count includes it (`within`) or not
+ * (`apart`).
+ */
 const CACHED = {
   within: [
     "details.cached_tokens",
@@ -26,15 +29,13 @@ const CACHED = {
   apart: ["cache_read_input_tokens", "input_cache_read", "input_cached_tokens"],
 };
 const WRITTEN = {
-  within: [
-    "details.cache_creation",
-    "details.cache_creation_tokens",
-    "details.cache_write_tokens",
-    "details.ephemeral_5m_input_tokens",
-    "details.ephemeral_1h_input_tokens",
-  ],
+  within: ["details.cache_creation", "details.cache_creation_tokens", "details.cache_write_tokens"],
   apart: ["cache_creation_input_tokens", "cache_write_input_tokens", "input_cache_creation"],
 };
+/** LangChain may give the cache writes only by how long they are kept. */
+const WRITTEN_BY_TTL = ["details.ephemeral_5m_input_tokens", "details.ephemeral_1h_input_tokens"];
+/** Matches the count of one-hour cache writes, as Anthropic, LangChain and Langfuse name it. */
+const WRITTEN_1H = /(?:ephemeral_1h_input_tokens|cache_creation_1h)\\?["']: ?(\d+)/;
 const REASONING = {
   within: ["details.reasoning_tokens", "details.reasoning"],
   apart: ["thoughts_token_count", "thoughts_tokens", "output_reasoning", "output_reasoning_tokens"],
@@ -50,8 +51,10 @@ const REASONING = {
 export function readUsage(json: unknown): Usage | undefined {
   const counts = countsIn(json);
   if (counts.size === 0) return undefined;
+  const writtenByTtl = WRITTEN_BY_TTL.reduce((sum, name) => sum + (counts.get(name) ?? 0), 0);
+  if (writtenByTtl > 0) counts.set(WRITTEN.within[0], writtenByTtl);
   const count = (names: readonly string[]): number | null => {
-    // A count of zero may stand beside a finer one that has the tokens.
+    // A count of zero may stand beside a more specific count that is not zero.
     let found: number | undefined;
     for (const name of names) found ||= counts.get(name) ?? found;
     return found ?? null;
@@ -74,7 +77,12 @@ export function readUsage(json: unknown): Usage | undefined {
   };
 }
 
-/** By name in snake case. Those in any object of details are under `details.`. */
+/** Finds the count of one-hour cache writes in text that includes a provider's usage object. */
+export function cacheWrites1hIn(text: string): number | null {
+  return toCount(WRITTEN_1H.exec(text)?.[1]);
+}
+
+/** The counts by their names in snake case. Those in an object of details start with `details.`. */
 function countsIn(json: unknown): Map<string, number> {
   const counts = new Map<string, number>();
   const add = (values: unknown, prefix: string): void => {
@@ -89,7 +97,7 @@ function countsIn(json: unknown): Map<string, number> {
   return counts;
 }
 
-/** Takes the parts that a usage lacks from another record of the same call. */
+/** Fills in the cached and reasoning tokens from another record of the same call. */
 export function withDetails(usage: Usage, other: Usage | undefined): Usage {
   return {
     ...usage,
@@ -110,8 +118,8 @@ export function withReasoningOutput(usage: Usage): Usage {
 }
 
 /**
- * Adds in the parts that were counted apart. A stated total shows which those are, and so does a
- * part that is larger than what it is said to be part of.
+ * Adds the cached and reasoning tokens to the input and output counts, if the sender left them out.
+ * That shows either in a stated total, or in a part that is larger than its whole.
  */
 export function withPartsIncluded(usage: Usage, total: number | null): Usage {
   const { inputTokens: input, outputTokens: output } = usage;

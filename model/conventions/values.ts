@@ -69,7 +69,10 @@ export function messageList(json: unknown, role: "user" | "assistant"): Message[
 /** Bedrock names a part by its only key. */
 const PART_KEY = /^(text|toolUse|toolResult|reasoningContent|image|document)$/;
 
-/** Content that was sent as text: missing content is `null`, and a list of parts is JSON. */
+/**
+ * Decodes message content that was sent as text, in which `null` means none and a list of parts is
+ * JSON.
+ */
 export function readContent(text: string): unknown {
   if (text === "null") return "";
   const parts = text.startsWith("[") ? asArray(parseIfJson(text)).map(asRecord) : [];

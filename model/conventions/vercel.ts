@@ -18,6 +18,7 @@ const GEN_AI_SCOPE = "gen_ai";
 const OPERATION_ID = "ai.operationId";
 const PROVIDER = "ai.model.provider";
 const FINISH_REASON = "ai.response.finishReason";
+const PROVIDER_METADATA = "ai.response.providerMetadata";
 const PROMPT = "ai.prompt";
 const TEXT = "ai.response.text";
 const OBJECT = "ai.response.object";
@@ -33,6 +34,7 @@ export const vercel: Convention = {
     cachedTokens: ["ai.usage.cachedInputTokens", "ai.usage.inputTokenDetails.cacheReadTokens"],
     cacheWriteTokens: ["ai.usage.inputTokenDetails.cacheWriteTokens"],
     reasoningTokens: ["ai.usage.reasoningTokens", "ai.usage.outputTokenDetails.reasoningTokens"],
+    rawUsage: [PROVIDER_METADATA],
     finishReason: [FINISH_REASON],
     agentName: ["ai.telemetry.functionId"],
     toolName: ["ai.toolCall.name"],
@@ -66,7 +68,10 @@ export const vercel: Convention = {
   },
 };
 
-/** Version 7 puts a span of the same name around an embedding's requests, which have the tokens. */
+/**
+ * Version 7 wraps an embedding's requests in a span of the same name. Only the requests have
+ * tokens.
+ */
 export function isEmbeddingWrapper({ scope, attributes, statusCode }: Span): boolean {
   return scope.name === GEN_AI_SCOPE && !attributes.has(INPUT_TOKENS) &&
     statusCode !== STATUS_ERROR && attributes.get(OPERATION) === "embeddings";
@@ -80,7 +85,7 @@ function providerUsage(usage: Usage, span: Span): Usage | undefined {
   if (!textAt(attributes, PROVIDER)?.includes("anthropic") || vercel.kind?.(span) !== "model") {
     return undefined;
   }
-  const { anthropic } = asRecord(jsonAt(attributes, "ai.response.providerMetadata"));
+  const { anthropic } = asRecord(jsonAt(attributes, PROVIDER_METADATA));
   const counted = readUsage(asRecord(anthropic).usage);
   if (!counted || (counted.cachedTokens ?? counted.cacheWriteTokens) === null) return undefined;
   // In a stream the provider's own output count can be that of the first event.

@@ -34,6 +34,8 @@ export interface Total {
   perRun: number | null;
   /** How many runs have a model call whose amount is not known. With any, both are lower bounds. */
   partialRuns: number;
+  /** Some run's cost is an upper bound, because its sender does not record cached tokens. */
+  isUpperBound?: true;
 }
 
 export interface EvaluationTotals {

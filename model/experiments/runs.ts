@@ -14,6 +14,7 @@ type Amounts = "durationMs" | "tokens" | "outputTokens" | "cost" | "tokensPartia
 export interface Run extends Pick<Listing, "traceId" | "startMs" | "status" | Amounts> {
   /** The traces before the last one, oldest first. */
   pauses?: string[];
+  costUpperBound?: boolean;
 }
 
 type Part = Run & Pick<Listing, "resumed">;
@@ -22,7 +23,7 @@ export function copyRun(run: Run): Run {
   const { traceId, startMs, status, durationMs, pauses } = run;
   const { tokens, outputTokens, cost, tokensPartial, costPartial } = run;
   const amounts = { durationMs, tokens, outputTokens, cost, tokensPartial, costPartial };
-  return { traceId, startMs, status, pauses, ...amounts };
+  return { traceId, startMs, status, pauses, ...amounts, costUpperBound: run.costUpperBound };
 }
 
 /** A run that waits for an answer has more to do, as one in progress has. */
@@ -85,5 +86,6 @@ function join(paused: Run, next: Run): Run {
     cost: sum("cost"),
     tokensPartial: paused.tokensPartial || next.tokensPartial,
     costPartial: paused.costPartial || next.costPartial,
+    costUpperBound: paused.costUpperBound || next.costUpperBound,
   };
 }

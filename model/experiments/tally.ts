@@ -46,6 +46,7 @@ export async function tallyExperiments(
 /** Tokens or dollars. What a run does not know counts as nothing, and makes all a lower bound. */
 class Amount {
   readonly ended = new Mean();
+  isUpperBound = false;
   #total: number | null = null;
   #isKnownOfEnded = false;
   #partialRuns = 0;
@@ -63,6 +64,7 @@ class Amount {
       total: this.#total && tidy(this.#total),
       perRun: this.#isKnownOfEnded ? this.ended.value : null,
       partialRuns: this.#partialRuns,
+      ...this.isUpperBound && { isUpperBound: true },
     };
   }
 }
@@ -132,6 +134,7 @@ export class Tally {
     this.tokens.add(run.tokens, run.tokensPartial, isFinal);
     this.#outputTokens.add(run.outputTokens, false, isFinal);
     this.cost.add(run.cost, run.costPartial, isFinal);
+    if (run.costUpperBound) this.cost.isUpperBound = true;
     this.latestRuns.offer(run, copyRun);
   }
 

@@ -1,5 +1,12 @@
 import { TYPE_NAMES } from "../compare/wording.ts";
-import { clip, formatCost, formatCount, formatMillis, formatTime } from "../text/format.ts";
+import {
+  clip,
+  type CostBounds,
+  formatCost,
+  formatCount,
+  formatMillis,
+  formatTime,
+} from "../text/format.ts";
 import { blocks, indent, type Lines, lines } from "../text/lines.ts";
 import type { Summary } from "../trace/summary.ts";
 import { traceTitle } from "../trace/title.ts";
@@ -43,17 +50,17 @@ export function traceLine(trace: Listed): string {
   return `${trace.shortId}  ${trace.status}  ${titleOf(trace, 200)}`;
 }
 
-type Spend = Pick<CallLine, "durationMs" | "inputTokens" | "outputTokens" | "cost">;
+type Spend = Pick<CallLine, "durationMs" | "inputTokens" | "outputTokens" | "cost"> & CostBounds;
 
 export function spendOf(
-  spend: Spend & Partial<Pick<Summary, "tokensPartial" | "costPartial">>,
+  spend: Spend & { tokensPartial?: boolean },
 ): string[] {
-  const { durationMs, inputTokens, outputTokens, cost, tokensPartial, costPartial } = spend;
+  const { durationMs, inputTokens, outputTokens, cost, tokensPartial } = spend;
   const tokens = `${formatCount(inputTokens)} in ${formatCount(outputTokens)} out`;
   return lines(
     durationMs !== null && formatMillis(durationMs),
     (inputTokens ?? outputTokens) !== null && (tokensPartial ? `≥ ${tokens}` : tokens),
-    cost !== null && formatCost(cost, costPartial),
+    cost !== null && formatCost(cost, spend),
   );
 }
 

@@ -61,7 +61,7 @@ function cellsOf(trace: Listed): string[] {
     startOf(trace),
     formatMillis(trace.durationMs),
     (tokensPartial ? "≥ " : "") + formatCount(tokens),
-    formatCost(trace.cost, trace.costPartial),
+    formatCost(trace.cost, trace),
     titleOf(trace, 70),
   ];
 }

@@ -126,3 +126,40 @@ Deno.test("audio tokens cost what the price library says", () => {
   });
   assert.equal(cost.toFixed(9), listed.total_price.toFixed(9));
 });
+
+Deno.test("a cost is an upper bound when the sender does not say how much was cached", () => {
+  const isBound = (values, scope?) => summaryOf(span("a", values, { scope })).costUpperBound;
+  assert.equal(isBound(chat(5_000, 100)), true);
+  assert.equal(isBound(chat(5_000, 100, { "gen_ai.usage.cache_read.input_tokens": 0 })), false);
+  assert.equal(isBound(chat(5_000, 100, { "gen_ai.usage.cost": 1 })), false, "a stated cost");
+  assert.equal(isBound(chat(500, 100)), false, "too short to be cached");
+  assert.equal(isBound(chat(5_000, 100, { "gen_ai.request.model": "gpt-4" })), false, "no cache");
+  assert.equal(isBound(chat(5_000, 100), "nodeartifact"), false, "a sender that omits only zero");
+});
+
+Deno.test("cache writes that are kept for an hour cost what the price library says", () => {
+  const { total_price: listed } = calcPrice(
+    { input_tokens: 1000, cache_write_tokens: 900, cache_write_1h_tokens: 600, output_tokens: 100 },
+    "claude-sonnet-4-5",
+  );
+  const written = { "gen_ai.usage.cache_creation.input_tokens": 900 };
+  assert.ok(listed > costOf("claude-sonnet-4-5", "anthropic", written));
+  const byTtl = { ephemeral_5m_input_tokens: 300, ephemeral_1h_input_tokens: 600 };
+  const raw = { usage: { cache_creation: byTtl } };
+  const senders = {
+    "com.anthropic.sdk": {
+      ...written,
+      "anthropic.usage.cache_creation.ephemeral_1h_input_tokens": 600,
+    },
+    openinference: { ...written, "output.value": raw },
+    ai: { ...written, "ai.response.providerMetadata": { anthropic: raw } },
+    langsmith: {
+      "gen_ai.usage.input_token_details":
+        "{'cache_creation': 0, 'ephemeral_5m_input_tokens': 300, 'ephemeral_1h_input_tokens': 600}",
+    },
+  };
+  for (const [scope, values] of Object.entries(senders)) {
+    const { cost } = readSpan(span("a", call("claude-sonnet-4-5", "anthropic", values), { scope }));
+    assert.equal(cost.toFixed(9), listed.toFixed(9), scope);
+  }
+});

@@ -1,7 +1,7 @@
 import type { Span } from "../span/span.ts";
 import type { Field, Halt, SpanKind, SpanType, Usage } from "../conventions/convention.ts";
 import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
-import { langGraphPlace } from "../conventions/lang_graph.ts";
+import { langGraphPlace, thrownSignal } from "../conventions/lang_graph.ts";
 import { isWorkflowStep } from "../conventions/mastra.ts";
 import { firstAnswer, NOT_PROVIDERS, rulesOf } from "../conventions/registry.ts";
 import { withPartsIncluded } from "../conventions/usage.ts";
@@ -104,6 +104,7 @@ function withUnnamedReasoning(usage: Usage, total: number | null, span: Span): U
 
 /** How a span that has no error was cut short, where its SDK lets that be known. */
 export function spanHalt(span: Span): Halt | undefined {
+  if (thrownSignal(span) === "abort") return "stopped";
   return firstAnswer(span, (convention) => convention.halt?.(span));
 }
 

@@ -1,7 +1,7 @@
 // Finds a model in the bundled price list, under the names that SDKs and gateways give it.
 import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
 
-/** Senders choose the model names, so the cache starts afresh when it is this full. */
+/** Senders choose the model names, so the cache is emptied when it reaches this size. */
 const CACHE_SIZE = 2_000;
 const MINUTE = 60_000_000_000n;
 
@@ -14,7 +14,10 @@ const ALIASES: readonly [RegExp, string][] = [
 ];
 /** Bedrock's ids name the maker, after a region if there is one. */
 const BEDROCK_ID = /^([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\./;
-/** Only their makers host these, so whatever stands between is a gateway. Others may run anywhere. */
+/**
+ * Only their makers host these models, so any other provider is a gateway and the maker's price
+ * applies. An open model may run anywhere, at any price.
+ */
 const CLOSED_MODELS: readonly [RegExp, string][] = [
   [/^(gpt-(?!oss)|chatgpt|o\d|text-embedding-(3|ada))/, "openai"],
   [/^claude/, "anthropic"],
@@ -45,14 +48,16 @@ export function listPrices(
   return listing.prices;
 }
 
-/** The steps of a name such as `openrouter/openai/gpt-5` or `openai:gpt-5`. The last is the model. */
-export function nameSteps(model: string): string[] {
+/**
+ * Splits a name such as `openrouter/openai/gpt-5` or `openai:gpt-5`. The last segment is the model.
+ */
+export function nameSegments(model: string): string[] {
   return model.toLowerCase().replace(/^(?!ft:|arn:)([a-z_-]+):(?=[a-z]+[-\d])/, "$1/").split("/");
 }
 
 function lookUp(model: string, provider: string | undefined, minute: bigint): Listing {
   const timestamp = new Date(Number(minute) * 60_000);
-  for (const [name, host] of readingsOf(model, provider)) {
+  for (const [name, host] of candidatesFor(model, provider)) {
     const providerId = ALIASES.find(([pattern]) => pattern.test(host ?? ""))?.[1] ?? host;
     // Some senders name the provider by its host.
     const found = calcPrice({}, name, { providerId, timestamp }) ??
@@ -66,15 +71,17 @@ function lookUp(model: string, provider: string | undefined, minute: bigint): Li
 }
 
 /** The models and providers that a name may stand for, the likeliest first. */
-function* readingsOf(model: string, provider: string | undefined): Generator<[string, string?]> {
-  const steps = nameSteps(model);
-  const bare = steps.at(-1)!;
-  if (provider || steps.length === 1) yield [model, provider];
-  for (let at = 1; at < steps.length; at++) yield [steps.slice(at).join("/"), steps[at - 1]];
-  if (!provider && /^(accounts|@cf)$/.test(steps[0])) yield [model];
+function* candidatesFor(model: string, provider: string | undefined): Generator<[string, string?]> {
+  const segments = nameSegments(model);
+  const bare = segments.at(-1)!;
+  if (provider || segments.length === 1) yield [model, provider];
+  for (let at = 1; at < segments.length; at++) {
+    yield [segments.slice(at).join("/"), segments[at - 1]];
+  }
+  if (!provider && /^(accounts|@cf)$/.test(segments[0])) yield [model];
   if (BEDROCK_ID.test(bare)) yield [bare, "aws"];
   const maker = CLOSED_MODELS.find(([pattern]) => pattern.test(bare))?.[1];
   if (maker) yield [bare, maker];
   // OpenAI's client is named as the provider also when it talks to another.
-  else if (provider === "openai" && steps.length === 1) yield [bare];
+  else if (provider === "openai" && segments.length === 1) yield [bare];
 }

@@ -1,12 +1,12 @@
-// A team's own prices, which go before any other.
+// A team's own prices, which override both stated costs and list prices.
 import type { ModelPrice } from "@pydantic/genai-prices";
 import { createHash } from "node:crypto";
 import { toAmount } from "../conventions/values.ts";
 import { compare } from "../text/compact.ts";
 import { isRecord, stringifyJson } from "../text/json.ts";
-import { nameSteps } from "./list_prices.ts";
+import { nameSegments } from "./list_prices.ts";
 
-/** By a model's name in lower case, or by the start of one followed by `*`. */
+/** Prices by a model's name in lower case, or by a prefix of names followed by `*`. */
 export type PriceTable = ReadonlyMap<string, ModelPrice>;
 
 const RATES = new Map([
@@ -14,43 +14,49 @@ const RATES = new Map([
   ["output", "output_mtok"],
   ["cacheRead", "cache_read_mtok"],
   ["cacheWrite", "cache_write_mtok"],
+  ["cacheWrite1h", "cache_write_1h_mtok"],
   ["reasoning", "output_reasoning_mtok"],
 ]);
 const EXAMPLE = '{ "input": 0.5, "output": 1.5 }';
 const DATE = /[-@]20\d\d-?\d\d-?\d\d$/;
 
 let table: PriceTable = new Map();
-/** The starts of names that the table has, the longest first. */
-let starts: string[] = [];
+/** The table's prefixes, the longest first. */
+let prefixes: string[] = [];
 let digest = 0;
 
-/** Prices all that this process reads from now on with a table. */
+/** Sets the table that this process uses from now on. */
 export function usePrices(prices: PriceTable): void {
   table = prices;
-  starts = [...prices.keys()].filter((name) => name.endsWith("*")).map((name) => name.slice(0, -1))
+  prefixes = [...prices.keys()].filter((name) => name.endsWith("*")).map((name) =>
+    name.slice(0, -1)
+  )
     .sort((a, b) => b.length - a.length);
   const entries = JSON.stringify([...prices].sort(([a], [b]) => compare(a, b)));
   digest = prices.size && createHash("sha256").update(entries).digest().readUIntBE(0, 6);
 }
 
-/** Tells the table in use from any other. It is 0 without one. */
+/** A digest of the table in use, to tell when summaries need repricing. It is 0 without a table. */
 export function pricesDigest(): number {
   return digest;
 }
 
-/** The team's prices for a model. A whole name wins over the start of one, and then a provider's. */
+/**
+ * The team's prices for a model. A whole name wins over a prefix. Among either, a name with a
+ * provider wins over one without.
+ */
 export function ownPrices(model: string, provider: string | undefined): ModelPrice | null {
   if (table.size === 0) return null;
-  const steps = [...provider ? [provider] : [], ...nameSteps(model)];
-  const names = steps.map((_, at) => steps.slice(at).join("/"));
+  const segments = [...provider ? [provider] : [], ...nameSegments(model)];
+  const names = segments.map((_, at) => segments.slice(at).join("/"));
   names.splice(provider ? 1 : 0, 0, model.toLowerCase());
   for (const name of names) {
     const prices = table.get(name) ?? table.get(name.replace(DATE, ""));
     if (prices) return prices;
   }
   for (const name of names) {
-    const start = starts.find((start) => start !== "" && name.startsWith(start));
-    if (start) return table.get(`${start}*`)!;
+    const prefix = prefixes.find((prefix) => prefix !== "" && name.startsWith(prefix));
+    if (prefix) return table.get(`${prefix}*`)!;
   }
   return table.get("*") ?? null;
 }

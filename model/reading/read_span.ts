@@ -1,5 +1,5 @@
 import { type AppContext, spanContext } from "./context.ts";
-import { spanCost } from "./cost.ts";
+import { type SpanCost, spanCost } from "./cost.ts";
 import { asArray, asRecord, asString, parseIfJson, textOf } from "../text/json.ts";
 import { finishReason, readMessage } from "../messages/messages.ts";
 import { isRunning, type Span } from "../span/span.ts";
@@ -45,15 +45,13 @@ export interface ToolCall {
 }
 
 /** What a span means, whichever SDK sent it. Whatever it does not state is `null`. */
-export interface SpanReading extends AppContext {
+export interface SpanReading extends AppContext, SpanCost {
   type: SpanType;
   agent: string | null;
   model: string | null;
   provider: string | null;
   /** On anything but a model call, usage and cost are the sender's totals for its children. */
   usage: Usage | null;
-  /** US dollars. */
-  cost: number | null;
   finishReason: string | null;
   tool: ToolCall | null;
   input: Value | null;
@@ -84,7 +82,7 @@ export function readSpan(span: Span): SpanReading {
     model: fieldText(span, "model") ?? null,
     provider: spanProvider(span) ?? null,
     usage,
-    cost: spanCost(span, usage),
+    ...spanCost(span, usage),
     finishReason: spanFinishReason(span) ?? null,
     tool: type === "tool"
       ? toolCall(

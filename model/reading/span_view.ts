@@ -39,11 +39,16 @@ export interface SpanBrief {
   /** What a run or agent was asked, cut to one short line. */
   question: string | null;
   toolName: string | null;
-  /** Set on model calls only. The three amounts are not set on repeats, so they add up. Cost is in US dollars. */
+  /**
+   * The model, tokens and cost in US dollars are set on model calls only. A span that repeats a
+   * call has no tokens or cost, so these can be added up over a trace.
+   */
   model: string | null;
   inputTokens: number | null;
   outputTokens: number | null;
   cost: number | null;
+  /** The sender did not say how much of the input was cached, so the call may have cost less. */
+  costUpperBound?: boolean;
   /** The id of the span that stands for the call, if this one only records it again. */
   repeats: string | null;
   /** One short line. */
@@ -106,6 +111,7 @@ export function spanBrief(span: Span): SpanBrief {
     inputTokens: spend?.inputTokens ?? null,
     outputTokens: spend?.outputTokens ?? null,
     cost: spend?.cost ?? null,
+    ...spend?.costUpperBound && { costUpperBound: true },
     repeats,
     errorMessage: error && clip(errorText(error), 240),
   };

@@ -20,7 +20,7 @@ export interface TimedSpan {
   /** The name of the node, model or tool, on a span of one of those types. */
   subject?: string;
   /** What a finished model call took. */
-  spend?: Pick<Spend, "inputTokens" | "outputTokens" | "cost">;
+  spend?: Pick<Spend, "inputTokens" | "outputTokens" | "cost" | "costUpperBound">;
   /** The span records a call that another span stands for, and adds to no total. */
   repeats?: true;
 }

@@ -9,6 +9,7 @@ import { asValue, spanInput, spanOutput } from "../reading/span_content.ts";
 import { DiagramWriter, END, readEdges, START } from "../text/diagram.ts";
 import type { Run, RunOptions } from "./run.ts";
 import { isRunning, type Span } from "../span/span.ts";
+import { breakpointAfter } from "../trace/pause.ts";
 import { withValues } from "./step_values.ts";
 import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
 import { ancestor, byStart, spanTree, type TreeRow, walk } from "../span/tree.ts";
@@ -63,9 +64,13 @@ export function inferRun(
   const live = (outer && isRunning(outer)) || steps.some((step) => step.status === "running");
   const endsBadly = steps.at(-1)!.status === "failed";
   const failed = outer ? hasFailed(outer) || (endsBadly && hidesFailure(outer)) : endsBadly;
-  const paused = groups.at(-1)!.some((step) => step.status === "paused");
-  const halt = paused ? "paused" : spanHalt(outer ?? visits.at(-1)!.span);
-  const isAbandoned = (outer ?? visits.at(-1)!.span).marks?.abandoned;
+  const last = visits.at(-1)!;
+  const router = last.children.findLast((row) => types.get(row) === "other");
+  const paused = groups.at(-1)!.some((step) => step.status === "paused") ||
+    (sharesState && outer && !spanHalt(outer) &&
+      breakpointAfter(last.span, router?.span, () => outer) !== undefined);
+  const halt = paused ? "paused" : spanHalt(outer ?? last.span);
+  const isAbandoned = (outer ?? last.span).marks?.abandoned;
   const status = live
     ? "running"
     : isAbandoned

@@ -121,6 +121,9 @@ export class Listing {
   get costPartial(): boolean {
     return lacksCost(this.record);
   }
+  get costUpperBound(): boolean | undefined {
+    return this.record.costUpperBound;
+  }
   get startMs(): number {
     return startMsOf(this.record);
   }

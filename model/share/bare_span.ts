@@ -1,5 +1,5 @@
-// Any attribute may hold content, so none is kept for not being known to. A span is written anew
-// from what the rules read in it.
+// Any attribute may hold content, so there is no list of attributes to remove. Instead a new span
+// is written, with only the facts that were read from the old one.
 import type { Field } from "../conventions/convention.ts";
 import { genAi } from "../conventions/gen_ai.ts";
 import { langGraphPlace } from "../conventions/lang_graph.ts";
@@ -63,6 +63,7 @@ export function bareSpan(span: Span, run?: { status: Status; thread: string | nu
     [RESTATED.halt, status === "paused" || status === "stopped" ? status : undefined],
     [RESTATED.hidesFailure, hidesFailure(span) || undefined],
     [RESTATED.undercounts, spend?.isPartial],
+    [RESTATED.costUpperBound, spend?.costUpperBound],
     [RESTATED.metadata, kind === "chain" && type !== "other" ? JSON.stringify(place) : undefined],
     ...GRAPH_KEYS.map((key): [string, unknown] => [key, span.attributes.get(key)]),
     ...Object.entries(fields).map(([field, value]): [string, unknown] => [

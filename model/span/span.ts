@@ -71,6 +71,8 @@ export interface SpanSpend {
   cost: number | null;
   /** The sender left some of the tokens out. */
   isPartial?: true;
+  /** A sender did not say how much of the input was cached, so the true cost may be lower. */
+  costUpperBound?: boolean;
 }
 
 /** What a span's place in its trace says of it. See `markSpans`. */

@@ -15,6 +15,7 @@ export function figuresOf(group: Group): Figures {
     tokensPartial: group.tokensPartial,
     cost,
     costPartial: group.costPartial,
+    ...group.costUpperBound && { costUpperBound: true },
     scores: Object.fromEntries(
       scores.map(([name, count, sum]) => [name, { mean: withoutNoise(sum / count), count }]),
     ),

@@ -105,11 +105,11 @@ export class GraphTally implements Tally {
   }
 }
 
-function notesOn({ count, errors, p50Ms, cost, costPartial }: Figures): string[] {
+function notesOn({ count, errors, p50Ms, cost, ...bounds }: Figures): string[] {
   return [
     counted(count, "visit"),
     errors > 0 && `${formatCount(errors)} failed`,
     p50Ms !== null && formatMillis(p50Ms),
-    cost !== null && formatCost(cost, costPartial),
+    cost !== null && formatCost(cost, bounds),
   ].filter((note) => note !== false);
 }

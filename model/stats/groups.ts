@@ -22,6 +22,7 @@ export class RunFacts implements Spend {
   cost: number | null = null;
   tokensPartial = false;
   costPartial = false;
+  costUpperBound = false;
   scores: readonly TraceScore[] = NO_SCORES;
 
   of(run: TraceRecord, startMs: number): this {
@@ -36,6 +37,7 @@ export class RunFacts implements Spend {
     this.cost = run.cost;
     this.tokensPartial = run.tokensPartial;
     this.costPartial = run.costPartial;
+    this.costUpperBound = run.costUpperBound ?? false;
     this.scores = scoresOf(run);
     return this;
   }

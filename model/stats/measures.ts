@@ -1,7 +1,7 @@
 // The columns of every table of figures, in the pages and in the terminal.
 import { formatScore } from "../scores/score.ts";
 import { formatCompact, formatRate } from "../text/amounts.ts";
-import { formatCost, formatCount, formatMillis, UNKNOWN } from "../text/format.ts";
+import { costSign, formatCost, formatCount, formatMillis, UNKNOWN } from "../text/format.ts";
 import { totalTokens } from "../trace/spend.ts";
 import type { Figures, GroupOrder } from "./views.ts";
 
@@ -93,7 +93,8 @@ export function measuresOf(counted: string, scores: readonly string[]): Measure[
 export function measureText(measure: Measure, figures: Figures): string {
   const [value, isPartial] = [measure.value(figures), measure.isPartial?.(figures)];
   if (value === null) return isPartial ? "unknown" : UNKNOWN;
-  return (isPartial ? "≥ " : "") + measure.format(value);
+  const costUpperBound = measure.order === "cost" && figures.costUpperBound;
+  return costSign({ costPartial: isPartial, costUpperBound }) + measure.format(value);
 }
 
 export interface Change {

@@ -16,6 +16,8 @@ export interface Figures {
   tokensPartial: boolean;
   cost: number | null;
   costPartial: boolean;
+  /** Some model call does not say how much input was cached, so the true cost may be lower. */
+  costUpperBound?: boolean;
   /** By name, the mean over the runs that have the score, and their number. */
   scores: Record<string, { mean: number; count: number }>;
 }

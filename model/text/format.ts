@@ -60,14 +60,28 @@ export function formatCount(count: number | null): string {
  *
  * @example
  * formatCost(0.000432); // "$0.000432"
- * formatCost(12.5, true); // "≥ $12.50"
+ * formatCost(12.5, { costPartial: true }); // "≥ $12.50"
  */
-export function formatCost(dollars: number | null, partial = false): string {
+export function formatCost(dollars: number | null, bounds: CostBounds = {}): string {
   if (dollars === null) return UNKNOWN;
   const digits = dollars > 0 && dollars < 1 ? 2 - Math.floor(Math.log10(dollars)) : 2;
   const [whole, fraction] = dollars.toFixed(Math.min(digits, 12)).split(".");
   const cents = (fraction ?? "").replace(/0+$/, "").padEnd(2, "0");
-  return `${partial ? "≥ " : ""}$${formatCount(Number(whole))}.${cents}`;
+  return `${costSign(bounds)}$${formatCount(Number(whole))}.${cents}`;
+}
+
+/** The ways in which a cost may differ from what was billed. */
+export interface CostBounds {
+  /** Some model calls have no known cost, so more may have been billed. */
+  costPartial?: boolean;
+  /** Some model calls do not say how much input was cached, so less may have been billed. */
+  costUpperBound?: boolean;
+}
+
+/** The sign to write before a cost that is not exact. */
+export function costSign({ costPartial, costUpperBound }: CostBounds): string {
+  if (costUpperBound) return costPartial ? "≈ " : "≤ ";
+  return costPartial ? "≥ " : "";
 }
 
 /** Such as "1 item" or "1,200 items". */

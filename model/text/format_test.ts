@@ -18,7 +18,9 @@ Deno.test("a small cost never rounds to zero, and a partial one is a lower bound
     [0, 0.00000123456, 0.1, 0.9999, 1234.5, null].map((cost) => formatCost(cost)),
     ["$0.00", "$0.00000123", "$0.10", "$1.00", "$1,234.50", "-"],
   );
-  assert.equal(formatCost(2, true), "≥ $2.00");
+  assert.equal(formatCost(2, { costPartial: true }), "≥ $2.00");
+  assert.equal(formatCost(2, { costUpperBound: true }), "≤ $2.00");
+  assert.equal(formatCost(2, { costPartial: true, costUpperBound: true }), "≈ $2.00");
 });
 
 Deno.test("clipping counts code points and collapses whitespace", () => {

@@ -162,6 +162,7 @@ function addCall(adder: Adder, spend: SpanSpend): void {
 
 function hasEndedWell(run: SpanOutline | undefined): boolean {
   return run !== undefined && !run.open && run.error === undefined && !run.isInterrupted &&
+    !run.isAborted &&
     (run.outcome ?? "completed") === "completed";
 }
 

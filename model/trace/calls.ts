@@ -137,7 +137,8 @@ function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
 
 /** How much a record knows of what the call took. */
 function detailOf({ spend }: Call): number {
-  return Object.values(spend ?? {}).filter(Boolean).length;
+  const known = [spend?.inputTokens, spend?.outputTokens, spend?.cost].filter(Boolean).length;
+  return spend?.isPartial || spend?.costUpperBound ? known - 0.5 : known;
 }
 
 function hasTokens({ spend }: Call): boolean {

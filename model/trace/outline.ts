@@ -62,6 +62,8 @@ export interface SpanOutline
   hasReason?: boolean;
   /** A LangGraph node was interrupted, in a trace that may have no run span to say so. */
   isInterrupted?: boolean;
+  /** LangGraph aborted it. The span of an aborted graph is not always ended and sent. */
+  isAborted?: boolean;
   /** How a graph run says that it ended. */
   outcome?: Outcome;
   graph?: string;
@@ -213,7 +215,9 @@ function describe(span: Span, outline: SpanOutline): void {
   }
 
   outline.spend = spendOf(span, model);
-  if (thrownSignal(span) === "pause") outline.isInterrupted = true;
+  const signal = thrownSignal(span);
+  if (signal === "pause") outline.isInterrupted = true;
+  if (signal === "abort") outline.isAborted = true;
   const error = spanError(span);
   if (error) {
     outline.error = cutLine(errorText(error), LIMITS.error);

@@ -16,7 +16,7 @@ import { joinContexts } from "./context.ts";
 import { findOrigins, leadingFailure } from "./failures.ts";
 import { findOutcome, type Outcome } from "./outcome.ts";
 import { ask, type SpanOf, type SpanOutline, unlessUnreadable } from "./outline.ts";
-import { findPause } from "./pause.ts";
+import { findPause, inferredBreakpoint } from "./pause.ts";
 import { addUp, NO_SPEND, type Spend, totalTokens, UNKNOWN_SPEND } from "./spend.ts";
 import type { Status, StoredSummary } from "./summary.ts";
 import { namesOf } from "./totals.ts";
@@ -25,7 +25,7 @@ import { namesOf } from "./totals.ts";
  * Raise this with any change to what a summary says of the same spans, a new price list included.
  * Stored summaries with a lower number are then made again.
  */
-export const RULES_VERSION = 2;
+export const RULES_VERSION = 3;
 
 type Row = TreeRow<SpanOutline>;
 
@@ -186,6 +186,7 @@ function summarizeRows(
     tokensPartial: spend.tokensPartial,
     cost: spend.cost,
     costPartial: spend.costPartial,
+    costUpperBound: spend.costUpperBound ?? false,
     models: namesOf(activity.modelTotals).sort(),
     tools: namesOf(activity.toolTotals).sort(),
     errorCount: failed.length,
@@ -249,6 +250,8 @@ function statusOf(rows: readonly Row[], outer: SpanOutline | undefined, spanOf: 
   const halt = outer && ask(outer, "halt", spanOf);
   if (halt) return halt;
   if (rows.some(({ span }) => span.isInterrupted)) return "paused";
+  if (!isRooted && rows.some(({ span, parent }) => span.isAborted && !parent)) return "stopped";
+  if (outer?.kind === "chain" && inferredBreakpoint(rows, outer, spanOf)) return "paused";
   if (!outer && !isRooted) return failed.length > 0 ? "failed" : "completed";
   // An agent that ended well dealt with what failed inside it, and a model deals with failed tools.
   const isUnhandled = ({ span: { kind, start } }: Row): boolean =>
@@ -312,11 +315,11 @@ function spendOf(rows: readonly Row[], calls: readonly Call[]): Spend {
   if (outermost.length === 0) return total;
   const stated = addUp(outermost);
   const isPriced = stated.cost !== null || !modelCalls.some(({ spend }) => spend);
-  const { cost, costPartial } = isPriced ? stated : total;
-  return { ...stated, modelCalls: total.modelCalls, cost, costPartial };
+  const { cost, costPartial, costUpperBound } = isPriced ? stated : total;
+  return { ...stated, modelCalls: total.modelCalls, cost, costPartial, costUpperBound };
 }
 
-function asSpend({ inputTokens, outputTokens, cost, isPartial }: SpanSpend): Spend {
+function asSpend({ inputTokens, outputTokens, cost, costUpperBound, isPartial }: SpanSpend): Spend {
   return {
     modelCalls: 1,
     inputTokens,
@@ -324,6 +327,7 @@ function asSpend({ inputTokens, outputTokens, cost, isPartial }: SpanSpend): Spe
     tokensPartial: isPartial ?? false,
     cost,
     costPartial: isPartial ?? false,
+    costUpperBound,
   };
 }
 

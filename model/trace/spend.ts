@@ -9,7 +9,7 @@ export interface Spend extends SpanSpend {
   costPartial: boolean;
 }
 
-/** Costs are added in these parts of a dollar, so that binary fractions leave no noise. */
+/** Costs are added as whole numbers of these fractions of a dollar, to avoid rounding errors. */
 export const PICO = 1e12;
 
 export const NO_SPEND: SpanSpend = { inputTokens: 0, outputTokens: 0, cost: 0 };
@@ -38,6 +38,7 @@ export function addUp(parts: readonly Spend[]): Spend {
     tokensPartial: (inputTokens ?? outputTokens) !== null && parts.some(lacksTokens),
     cost: cost && cost / PICO,
     costPartial: cost !== null && parts.some(lacksCost),
+    ...parts.some(({ costUpperBound }) => costUpperBound) && { costUpperBound: true },
   };
 }
 

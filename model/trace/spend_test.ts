@@ -14,6 +14,7 @@ Deno.test("a run without model calls leaves a thread's totals whole", () => {
     tokensPartial: false,
     cost: 0.3,
     costPartial: false,
+    costUpperBound: true,
     modelCalls: 2,
     durationMs: 3,
   });

@@ -127,6 +127,7 @@ export function summarize(record: TraceRecord, now: number, relation?: Relation)
     tokensPartial: record.tokensPartial,
     cost: record.cost,
     costPartial: record.costPartial,
+    costUpperBound: record.costUpperBound ?? false,
     models: record.models,
     tools: record.tools,
     errorCount: record.errorCount,

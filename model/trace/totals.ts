@@ -31,6 +31,7 @@ export class Adder {
   outputTokens: number | null = null;
   tokensPartial = false;
   costPartial = false;
+  costUpperBound = false;
   #picoCost: number | null = null;
 
   get cost(): number | null {
@@ -50,6 +51,7 @@ export class Adder {
     if (cost !== null) this.#picoCost = (this.#picoCost ?? 0) + Math.round(cost * PICO);
     this.tokensPartial ||= lacksTokens;
     this.costPartial ||= lacksCost;
+    if (spend.costUpperBound) this.costUpperBound = true;
   }
 
   addTotals(totals: Totals): void {
@@ -71,6 +73,7 @@ export class Adder {
       cost: this.cost,
       tokensPartial: this.tokensPartial,
       costPartial: this.costPartial,
+      costUpperBound: this.costUpperBound,
     };
   }
 }

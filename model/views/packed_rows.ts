@@ -18,6 +18,7 @@ type Cells = [
   inputTokens?: number | null,
   outputTokens?: number | null,
   cost?: number | null,
+  costUpperBound?: true,
 ];
 /** A stretch of the rows that the browser already has. */
 type Kept = { from: number; to: number };
@@ -49,6 +50,7 @@ export function packRows(rows: readonly Row[], before: readonly Row[] = []): Pac
     const cells: Cells = [id, looks.get(key)!, depth, start, duration];
     if (note || spend) cells.push(note ?? "");
     if (spend) cells.push(spend.inputTokens, spend.outputTokens, spend.cost);
+    if (spend?.costUpperBound) cells.push(true);
     packed.cells.push(cells);
   }
   return packed;
@@ -70,11 +72,25 @@ export function unpackRows({ looks, cells }: PackedRows, before: readonly Row[] 
       for (let at = item.from; at < item.to; at++) rows.push(before[at]);
       continue;
     }
-    const [id, look, depth, start, duration, note, inputTokens, outputTokens, cost] = item;
+    const [
+      id,
+      look,
+      depth,
+      start,
+      duration,
+      note,
+      inputTokens,
+      outputTokens,
+      cost,
+      costUpperBound,
+    ] = item;
     const { name, type, status, subject, repeats } = looks[look];
-    const spend = cost === undefined
-      ? undefined
-      : { inputTokens: inputTokens!, outputTokens: outputTokens!, cost };
+    const spend = cost === undefined ? undefined : {
+      inputTokens: inputTokens!,
+      outputTokens: outputTokens!,
+      cost,
+      ...costUpperBound && { costUpperBound },
+    };
     const shared = { name, type, status, subject, repeats };
     rows.push({ id, depth, start, duration, note: note || undefined, spend, ...shared });
   }

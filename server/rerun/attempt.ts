@@ -118,7 +118,7 @@ export function sendAttempt(
       messages: reply?.choices ?? [],
       inputTokens: reply?.usage?.inputTokens ?? null,
       outputTokens: reply?.usage?.outputTokens ?? null,
-      cost: reply && spanCost(asOfNow(options.span, name), reply.usage, model),
+      cost: reply && spanCost(asOfNow(options.span, name), reply.usage, model).cost,
       durationMs: performance.now() - began,
       error,
     };

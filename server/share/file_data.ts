@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { summarizeNotes } from "../../model/notes/note_summary.ts";
 import { type Note, toAnnotation } from "../../model/notes/notes.ts";
 import { fieldText, spanProvider } from "../../model/reading/fields.ts";
-import { nameSteps } from "../../model/reading/list_prices.ts";
+import { nameSegments } from "../../model/reading/list_prices.ts";
 import { ownPrices } from "../../model/reading/own_prices.ts";
 import { type BareSpan, bareSpan } from "../../model/share/bare_span.ts";
 import type { Contents } from "../../model/share/contents.ts";
@@ -205,5 +205,5 @@ export class FileData {
 
 /** The name that `ownPrices` looks for first. */
 function priceName(model: string, provider: string | undefined): string {
-  return provider ? [provider, ...nameSteps(model)].join("/") : model.toLowerCase();
+  return provider ? [provider, ...nameSegments(model)].join("/") : model.toLowerCase();
 }

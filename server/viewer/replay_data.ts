@@ -93,14 +93,16 @@ export async function stepDetail(trace: OpenTrace, run: Run, index: number): Pro
 }
 
 function callOutline(span: Span): CallOutline {
-  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanBrief(span);
+  const { spanId, status, durationMs, inputTokens, outputTokens, cost, costUpperBound } = spanBrief(
+    span,
+  );
   const { tool, error } = readSpan(span);
   const name = tool?.name ?? modelName(span);
   const result = tool?.execution
     ? tool.execution.stdout || tool.execution.returned || tool.execution.stderr
     : tool?.result;
   return {
-    ...{ spanId, status, durationMs, inputTokens, outputTokens, cost },
+    ...{ spanId, status, durationMs, inputTokens, outputTokens, cost, costUpperBound },
     type: tool ? "tool" : "model",
     name,
     title: tool ? toolCallLine(tool) : name,

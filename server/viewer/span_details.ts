@@ -40,6 +40,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const duration = durationOf(span);
   const details: Details = {
     ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
+    costUpperBound: reading.costUpperBound,
     name: cut(span.name, LIMITS.name),
     status: spanStatus(span),
     startTime: span.start === 0n ? null : isoTime(span.start),

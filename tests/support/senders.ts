@@ -144,12 +144,14 @@ function assertSpend(summaries: Summary[], calls: readonly MockCall[], has: Has)
     inputTokens: stated("inputTokens"),
     outputTokens: stated("outputTokens"),
     cost: stated("cost").toFixed(8),
+    isUpperBound: summaries.some(({ costUpperBound }) => costUpperBound),
     isPartial: summaries.some(({ tokensPartial, costPartial }) => tokensPartial || costPartial),
   }, {
     modelCalls: calls.length,
     inputTokens: sum(billed.map(({ usage }) => usage!.input)),
     outputTokens: sum(billed.map(outputOf)),
     cost: sum(costs).toFixed(8),
+    isUpperBound: !has("cachedTokens"),
     isPartial: !has("embeddingTokens") || !has("reasoningTokens"),
   });
 }

@@ -83,6 +83,7 @@ export class ModelCall {
       "gen_ai.usage.output_tokens": usage.output,
       "gen_ai.usage.cache_read.input_tokens": usage.cacheRead,
       "gen_ai.usage.cache_creation.input_tokens": usage.cacheWrite,
+      "anthropic.usage.cache_creation.ephemeral_1h_input_tokens": usage.cacheWrite1h,
       "gen_ai.usage.reasoning.output_tokens": usage.reasoning,
       ...this.#openInference && {
         [ATTR.model]: model,

@@ -6,6 +6,8 @@ export interface Usage {
   output?: number;
   cacheRead?: number;
   cacheWrite?: number;
+  /** The part of the cache writes that is kept for an hour, which costs more. */
+  cacheWrite1h?: number;
   reasoning?: number;
 }
 
@@ -16,7 +18,10 @@ export function usageOf(reply: unknown): Usage {
   const usage = Object(counted ?? tokenUsage ?? raw);
   // Anthropic bills for summarising a long conversation, and leaves that out of its totals.
   const compactions = listOf(usage.iterations).filter(({ type }) => type === "compaction");
-  return [usage, ...compactions].map(readCounts).reduce(addUsage);
+  const total = [usage, ...compactions].map(readCounts).reduce(addUsage);
+  // LangChain's own counts lack this one, and the provider's usage beside them has it.
+  const cacheWrite1h = count(Object(raw).cache_creation?.ephemeral_1h_input_tokens);
+  return cacheWrite1h ? { ...total, cacheWrite1h } : total;
 }
 
 /** Two calls of one model, taken together. */

@@ -40,6 +40,7 @@ export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   isVerdict: false, startUs: 0, durationMs: 0, lastArrival: 0, rules: 0, prices: 0, hasSpans: false,
   created: 0, pieces: [], borrowed: [], archived: 0, addresses: [], earlierStarts: [],
   user: null, tags: [], metadata: {}, agent: null, answer: null, ...UNKNOWN_ACTIVITY, rerunOf: null,
+  costUpperBound: false,
 };
 
 export const FIELDS = Object.keys(BLANK_ROW) as Field[];

@@ -5,7 +5,7 @@ import type { GroupTotals } from "../../../model/stats/groups.ts";
 import type { Totals } from "../../../model/trace/totals.ts";
 
 const HAS_INPUT = 1, HAS_OUTPUT = 2, HAS_COST = 4, TOKENS_PARTIAL = 8, COST_PARTIAL = 16;
-const IS_GROUP = 32;
+const IS_GROUP = 32, COST_UPPER_BOUND = 64;
 
 const NONE: readonly Totals[] = [];
 
@@ -28,7 +28,8 @@ function writeOne(writer: protobuf.Writer, totals: Totals | GroupTotals): void {
   writer.uint32(
     (inputTokens === null ? 0 : HAS_INPUT) | (outputTokens === null ? 0 : HAS_OUTPUT) |
       (cost === null ? 0 : HAS_COST) | (totals.tokensPartial ? TOKENS_PARTIAL : 0) |
-      (totals.costPartial ? COST_PARTIAL : 0) | ("runs" in totals ? IS_GROUP : 0),
+      (totals.costPartial ? COST_PARTIAL : 0) | ("runs" in totals ? IS_GROUP : 0) |
+      (totals.costUpperBound ? COST_UPPER_BOUND : 0),
   ).uint32(totals.count).uint32(totals.errors).double(totals.totalMs).uint32(bins.length / 2);
   for (let at = 0; at < bins.length; at += 2) {
     writer.uint32(bins[at] - (at > 0 ? bins[at - 2] : 0)).uint32(bins[at + 1]);
@@ -82,6 +83,7 @@ function readOne(reader: protobuf.Reader, name: string | null): Totals | GroupTo
     cost: flags & HAS_COST ? reader.double() : null,
     tokensPartial: (flags & TOKENS_PARTIAL) !== 0,
     costPartial: (flags & COST_PARTIAL) !== 0,
+    costUpperBound: (flags & COST_UPPER_BOUND) !== 0,
   };
   if (!(flags & IS_GROUP)) return totals;
   const group = totals as Totals as GroupTotals;
