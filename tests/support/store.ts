@@ -54,7 +54,7 @@ export async function keyKinds(store: Store) {
   await store.indexer.checkpoint();
   const kinds = new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]));
   // These come and go, and hold no content.
-  for (const kind of ["ledger", "deleted", "unwiped"]) kinds.delete(kind);
+  for (const kind of ["ledger", "deleted", "restored", "unwiped"]) kinds.delete(kind);
   return [...kinds].sort();
 }
 

@@ -50,10 +50,6 @@ export class Tombstones {
 
   constructor(private readonly database: Database) {}
 
-  has(traceId: string): boolean {
-    return this.#find([traceId]).length > 0;
-  }
-
   /** Reads the tombstones that were written up to this state of the deletions. */
   async catchUp({ value }: DeletionsEntry): Promise<void> {
     const count = value?.count ?? 0;

@@ -37,10 +37,7 @@ export class NoteWriter {
   /** Those of some traces that were deleted lately, and have not been imported again. */
   async findDeleted(traceIds: readonly string[]): Promise<Set<string>> {
     await this.#tombstones.catchUp(await readDeletions(this.database));
-    const deleted = traceIds.filter((traceId) => this.#tombstones.has(traceId));
-    if (deleted.length === 0) return new Set();
-    const catalog = await this.indexer.read(async (catalog) => (await catalog.loadKeys(), catalog));
-    return new Set(deleted.filter((traceId) => catalog.pagesOf(traceId).length === 0));
+    return await this.#tombstones.findDeleted(traceIds);
   }
 
   /** Gives each note as it is stored now: an equal note stays, and so does a later vote. */

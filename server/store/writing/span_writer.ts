@@ -30,7 +30,7 @@ export type ArrivalOf = (traceId: string) => number;
 export interface AppendOptions {
   /** By default, now. */
   arrivalOf?: ArrivalOf;
-  /** Also takes the spans of traces that were deleted lately, as an import does. */
+  /** Brings back traces that were deleted recently, as an import does, and so their later spans. */
   restoresDeleted?: boolean;
 }
 
@@ -108,9 +108,8 @@ export class SpanWriter {
     using held = await this.indexer.hold(traces.keys());
     // After the hold: a deletion that is learnt of from here on makes the held outlines stale.
     const { tombstones } = this.#queue;
-    const deleted = new Set(
-      restoresDeleted ? [] : traces.keys().filter((id) => tombstones.has(id)),
-    );
+    if (restoresDeleted) await tombstones.restore(traces.keys());
+    const deleted = await tombstones.findDeleted(restoresDeleted ? [] : traces.keys());
     const taken = traces.entries().filter(([traceId]) => !deleted.has(traceId));
     const batches = await this.#addTraces(taken, held.outlines, arrivalOf)
       .finally(() => this.#queue.start());
