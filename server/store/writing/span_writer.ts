@@ -47,6 +47,8 @@ export class SpanWriter {
   /** The trace whose spans are being added, and when they arrived. */
   #outline!: TraceOutline;
   #arrival = 0;
+  /** False for spans that arrived earlier, whose repeat does not show that their sender is alive. */
+  #isLive = true;
   #minSharedBytes = 0;
   #nextId = 0;
   #endOfIds = 0;
@@ -78,7 +80,7 @@ export class SpanWriter {
     const traces = Map.groupBy(spans, (span) => span.traceId);
     for (let attempt = 1; traces.size > 0; attempt++) {
       try {
-        return await this.#write(traces, arrivalOf ?? (() => now), restoresDeleted);
+        return await this.#write(traces, arrivalOf ?? now, restoresDeleted);
       } catch (error) {
         if (error instanceof StaleError && attempt < ATTEMPTS) continue;
         // A sender keeps its spans for another try only if the failure is a passing one.
@@ -100,7 +102,7 @@ export class SpanWriter {
 
   async #write(
     traces: Map<string, EncodedSpan[]>,
-    arrivalOf: ArrivalOf,
+    arrival: number | ArrivalOf,
     restoresDeleted: boolean,
   ): Promise<Set<string>> {
     // In this order: what is known of a trace must be no older than what is known of deletions.
@@ -111,7 +113,7 @@ export class SpanWriter {
     if (restoresDeleted) await tombstones.restore(traces.keys());
     const deleted = await tombstones.findDeleted(restoresDeleted ? [] : traces.keys());
     const taken = traces.entries().filter(([traceId]) => !deleted.has(traceId));
-    const batches = await this.#addTraces(taken, held.outlines, arrivalOf)
+    const batches = await this.#addTraces(taken, held.outlines, arrival)
       .finally(() => this.#queue.start());
     await Promise.all(Array.from(batches, ({ committed }) => committed.promise));
     return deleted;
@@ -121,7 +123,7 @@ export class SpanWriter {
   async #addTraces(
     traces: Iterable<[traceId: string, spans: EncodedSpan[]]>,
     outlines: Map<string, TraceOutline>,
-    arrivalOf: ArrivalOf,
+    arrival: number | ArrivalOf,
   ): Promise<Set<Batch>> {
     const batches = new Set<Batch>();
     const pacer = new Pacer();
@@ -136,7 +138,8 @@ export class SpanWriter {
         }
         if (outline.isForgotten) throw new StaleError();
         this.#outline = outline;
-        this.#arrival = arrivalOf(traceId);
+        this.#isLive = typeof arrival === "number";
+        this.#arrival = typeof arrival === "number" ? arrival : arrival(traceId);
         this.#minSharedBytes = isWhole ? MIN_SHARED_BYTES_IF_WHOLE : MIN_SHARED_BYTES;
         at = this.#addRun(spans, at);
         // Batches are committed in order, and one that fails takes those behind it along.
@@ -156,7 +159,7 @@ export class SpanWriter {
     for (let bytes = 0; at < spans.length && added.length < RUN_SPANS && bytes < RUN_BYTES; at++) {
       const span = spans[at];
       if (outline.has(span)) {
-        if (span.open) this.#batch.alive.add(traceId);
+        if (span.open && this.#isLive) this.#batch.alive.add(traceId);
         continue;
       }
       if (added.push(span) === 1) this.#beginPiece();
