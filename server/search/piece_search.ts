@@ -1,15 +1,18 @@
 // Finds where some short texts stand in the stored pieces, without decoding any span.
 import { Buffer } from "node:buffer";
 import { type Block, blockOf, refOf, stubsOf, textOf } from "../store/spans/block.ts";
+import type { ReadOptions } from "../store/spans/block_reader.ts";
 import type { Extent } from "../store/spans/recipe.ts";
 import type { Store } from "../store/store.ts";
-import type { BlockSieve } from "./block_sieve.ts";
+import type { BlockCandidates } from "./block_candidates.ts";
 import { bytePattern } from "./byte_pattern.ts";
 
 /** With more matches than this in a piece, all of it counts as one. */
 const MAX_PLACES = 16;
 /** A search remembers this many blocks that have a match, so a common word takes bounded memory. */
 const REMEMBERED_BLOCKS = 4096;
+/** A text is rare in some blocks if the filters pass at most this many of them, and this share. */
+const RARE_BLOCKS = 128, RARE_SHARE = 0.25;
 
 interface Places {
   isInStubs: boolean;
@@ -17,23 +20,27 @@ interface Places {
   offsets: number[] | null;
 }
 
-/** Looks for one text, which is light enough to stand whole in some piece wherever a value has it. */
+/** Looks for one text. It is short enough that no boundary between two extents can cut it. */
 export class PieceSearch {
   readonly #pattern: RegExp;
   /** By block, then by ref. */
   readonly #found = new Map<number, Map<number, Places>>();
 
-  constructor(private readonly store: Store, private readonly sieve: BlockSieve, text: string) {
+  constructor(private readonly store: Store, readonly blocks: BlockCandidates, text: string) {
     this.#pattern = bytePattern(text);
   }
 
-  /** From what is known so far. False is certain. */
+  /** Whether the piece may have the text, as far as is known. Only false is certain. */
   mayBeIn(ref: number): boolean {
     const block = blockOf(ref);
-    return this.#found.get(block)?.has(ref) ?? this.sieve.mayHold(block);
+    return this.#found.get(block)?.has(ref) ?? this.blocks.mayHold(block);
   }
 
-  /** The first of the pieces that has the text. Reads their blocks until then, the first alone. */
+  mayBeInAny(refs: readonly number[]): boolean {
+    return refs.some((ref) => this.mayBeIn(ref));
+  }
+
+  /** The first of the pieces that has the text. It reads one block, and then ever more at a time. */
   async findFirst(refs: readonly number[]): Promise<number | undefined> {
     const likely = refs.filter((ref) => this.mayBeIn(ref));
     for (let size = 1; likely.length > 0; size *= 4) {
@@ -44,18 +51,31 @@ export class PieceSearch {
     }
   }
 
+  /**
+   * Reads the candidates from block `first` to `last` at once, if the text is rare among them. That
+   * is quicker than opening each trace that has a piece in one of them.
+   */
+  async readIfRare(first: number, last: number): Promise<void> {
+    const most = Math.min(RARE_BLOCKS, RARE_SHARE * (last - first + 1));
+    const ids = this.blocks.within(first, last).take(RARE_BLOCKS + 1).toArray();
+    // A damaged block stays a candidate, and is reported for the traces that need it.
+    if (ids.length <= most) await this.#readBlocks(ids, { skipsDamaged: true });
+  }
+
   /** Makes the answers about these pieces exact. */
-  async read(refs: readonly number[]): Promise<void> {
+  read(refs: readonly number[]): Promise<void> {
+    return this.#readBlocks(refs.map(blockOf));
+  }
+
+  async #readBlocks(ids: readonly number[], options?: ReadOptions): Promise<void> {
     if (this.#found.size > REMEMBERED_BLOCKS) this.#found.clear();
-    const unread = new Set(
-      refs.map(blockOf).filter((id) => !this.#found.has(id) && this.sieve.mayHold(id)),
-    );
+    const unread = new Set(ids.filter((id) => !this.#found.has(id) && this.blocks.mayHold(id)));
     if (unread.size === 0) return;
     await this.store.blocks.visit(unread, "text", (block) => {
       const found = this.#search(block.id, block);
       if (found.size > 0) this.#found.set(block.id, found);
-      else this.sieve.ruleOut(block.id);
-    });
+      else this.blocks.ruleOut(block.id);
+    }, options);
   }
 
   isInStubs(ref: number): boolean {

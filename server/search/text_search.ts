@@ -11,17 +11,18 @@ import { logsOf } from "../store/attachments/logs.ts";
 import { unlessDeleted } from "../store/kv/errors.ts";
 import { blockOf } from "../store/spans/block.ts";
 import type { Extent } from "../store/spans/recipe.ts";
-import type { LazyHole } from "../store/spans/stored_attributes.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 import { locate } from "../store/summaries/archive.ts";
 import type { PageBounds } from "../store/summaries/page_format.ts";
-import { type BlockSieve, Sieves } from "./block_sieve.ts";
+import { FilterScan } from "./block_candidates.ts";
 import { PieceSearch } from "./piece_search.ts";
 import { windowsOf } from "./windows.ts";
 
+/** Up to this many pieces of a trace are read at once. */
+const FEW_PIECES = 2;
+
 interface Term extends TextTerm {
-  /** One of each for each window of the text. A value that has the text has all of them. */
-  sieves: BlockSieve[];
+  /** One for each window of the text. A value that has the text has all of its windows. */
   searches: PieceSearch[];
   /** The sessions whose NOOA journal may hold the text. */
   sessions: Set<string>;
@@ -38,39 +39,43 @@ export class TextSearch {
     signal?: AbortSignal,
   ): Promise<TextSearch> {
     const windows = terms.map(({ text }) => windowsOf(text));
-    const [all, sessions] = await Promise.all([
-      Sieves.of(store, windows.flat()),
+    const [scan, sessions] = await Promise.all([
+      FilterScan.of(store, windows.flat()),
       journalCandidates(store, terms.map(({ text }) => text), signal),
     ]);
-    const unassigned = [...all.sieves];
+    const unassigned = [...scan.candidates];
     return new TextSearch(
       store,
-      all,
+      scan,
       signal,
       terms.map((term, index) => {
-        const sieves = unassigned.splice(0, windows[index].length);
-        const searches = sieves.map((sieve, at) =>
-          new PieceSearch(store, sieve, windows[index][at])
+        const searches = windows[index].map((window) =>
+          new PieceSearch(store, unassigned.shift()!, window)
         );
-        return { ...term, sieves, searches, sessions: sessions[index] };
+        return { ...term, searches, sessions: sessions[index] };
       }),
     );
   }
 
   private constructor(
     private readonly store: Store,
-    private readonly sieves: Sieves,
+    private readonly filters: FilterScan,
     private readonly signal: AbortSignal | undefined,
     private readonly terms: readonly Term[],
   ) {}
 
   /** False for a page of the catalog in which no trace can match. Ask this before `mayMatch`. */
   async mayMatchIn({ minRef, maxRef }: PageBounds): Promise<boolean> {
-    await this.sieves.cover(blockOf(minRef), this.signal);
-    return this.terms.every(({ excluded, attribute, sessions, sieves }) =>
-      excluded || attribute || sessions.size > 0 ||
-      sieves.every((sieve) => sieve.mayHold(blockOf(minRef), blockOf(maxRef)))
-    );
+    const [first, last] = [blockOf(minRef), blockOf(maxRef)];
+    await this.filters.readDownTo(first, this.signal);
+    for (const { excluded, attribute, sessions, searches } of this.terms) {
+      if (excluded || attribute || sessions.size > 0) continue;
+      for (const search of searches) {
+        await search.readIfRare(first, last);
+        if (!search.blocks.mayHold(first, last)) return false;
+      }
+    }
+    return true;
   }
 
   /** False for a trace that cannot match. */
@@ -79,7 +84,7 @@ export class TextSearch {
       term.excluded || record.archived > 0 || mayBeAttached(record, term) ||
       mayBeInResource(record, term) ||
       term.searches.every((search) =>
-        [record.pieces, record.borrowed].some((refs) => refs.some((ref) => search.mayBeIn(ref)))
+        search.mayBeInAny(record.pieces) || search.mayBeInAny(record.borrowed)
       )
     );
   }
@@ -91,25 +96,39 @@ export class TextSearch {
     const refs = [...pieces, ...borrowed].sort((a, b) => a - b);
     let hit: Hit | undefined;
     for (const term of this.terms) {
-      const isAttached = mayBeAttached(record, term);
-      const from = isAttached || mayBeInResource(record, term)
+      const from = mayBeAttached(record, term) || mayBeInResource(record, term)
         ? 0
         : await earliestPiece(term, refs);
-      let finding: { hit?: Hit } | undefined;
-      if (from < Infinity) {
-        const later = { ...record, pieces: pieces.filter((ref) => ref >= from), archived: 0 };
-        const source = this.store.spansOf();
-        let spans = await source.read(later);
-        // Logs may have come after their span.
-        if (source.logs.length > 0) spans = await source.read({ ...later, pieces });
-        finding = await (term.attribute
-          ? this.#findAttribute(spans, term.attribute)
-          : this.#find(spans.toSorted(bySource), term, isAttached)).catch(unlessDeleted);
-      }
+      const finding = await this.#findFrom({ ...record, pieces, archived: 0 }, from, term);
       if (term.excluded !== !finding) return null;
       hit ??= finding?.hit;
     }
     return { hit };
+  }
+
+  /** Looks in the trace's pieces whose refs are `from` or greater. */
+  async #findFrom(
+    record: StoredTrace,
+    from: number,
+    term: Term,
+  ): Promise<{ hit?: Hit } | undefined> {
+    const later = record.pieces.filter((ref) => ref >= from);
+    if (later.length === 0) return undefined;
+    const source = this.store.spansOf();
+    const findIn = (spans: readonly StoredSpan[]): Promise<{ hit?: Hit } | undefined> =>
+      (term.attribute
+        ? this.#findAttribute(spans, term.attribute)
+        : this.#find(spans.toSorted(bySource), term, mayBeAttached(record, term)))
+        .catch(unlessDeleted);
+    // As a rule the first of them has the text, and a long trace has its pieces in many blocks.
+    if (later.length > FEW_PIECES) {
+      const first = await source.read({ ...record, pieces: later.slice(0, 1) });
+      const finding = await findIn(first.filter(({ open }) => !open));
+      if (finding) return finding;
+    }
+    const spans = await source.read({ ...record, pieces: later });
+    // Logs may have come after their span.
+    return await findIn(source.logs.length > 0 ? await source.read(record) : spans);
   }
 
   async #findAttribute(
@@ -139,20 +158,24 @@ export class TextSearch {
   }
 }
 
-/** Looks at one large value after another, so a match in a system prompt spares the whole history. */
+/**
+ * Looks at one large value after another, those in the fewest extents first. So a match in a system
+ * prompt spares reading the whole history.
+ */
 async function findInHoles(
   span: StoredSpan,
   searches: readonly PieceSearch[],
   findIn: (span: Span) => Promise<Finding | undefined>,
 ): Promise<Finding | undefined> {
-  const likely: LazyHole[] = [];
-  for (const [index, extents] of (await span.readExtents()).entries()) {
+  const values = [...(await span.readExtents()).entries()];
+  const likely = new Set<number>();
+  for (const [index, extents] of values.sort(([, a], [, b]) => a.length - b.length)) {
     if (!await isInExtents(extents, searches)) continue;
-    likely.push(span.holes[index]);
-    const finding = await findIn(span.narrowedTo(likely));
+    likely.add(index);
+    const finding = await findIn(span.narrowedTo(span.holes.filter((_, at) => likely.has(at))));
     if (finding) return finding;
   }
-  const isInStub = likely.length === 0 && await isInStubs(span, searches);
+  const isInStub = likely.size === 0 && await isInStubs(span, searches);
   return isInStub ? await findIn(span.narrowedTo([])) : undefined;
 }
 

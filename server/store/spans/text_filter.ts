@@ -65,18 +65,25 @@ function readCharacter(bytes: Uint8Array, at: number): number {
 /** The run that ends where marking has got to. */
 const current = new Int32Array(1);
 
-/** How many letters make a run. Shorter ones cost more room, and let shorter words be tested. */
-export type RunLength = 3 | 4;
+/** Which runs a filter has a bit for: the bytes of the last four symbols that count, and a salt. */
+export type Probe = readonly [mask: number, salt: number];
 
-function maskOf(length: RunLength): number {
-  return -1 >>> 32 - 8 * length | 0;
-}
+const FOUR_LETTERS: readonly Probe[] = [[-1, 0]];
+/**
+ * For a filter that also tests words of three letters. Such a word has only one run, so each run of
+ * three sets three bits. With one, a third of all filters would pass any such word.
+ */
+export const THREE_OR_FOUR_LETTERS: readonly Probe[] = [
+  ...FOUR_LETTERS,
+  ...[0, 0x80, 0xc0].map((salt): Probe => [0xffffff, salt << 24]),
+];
 
 /** Marks the runs of plain ASCII, and returns where that ends. */
 function markPlain(
   bytes: Uint8Array,
   at: number,
   mask: number,
+  salt: number,
   symbols: Int16Array,
   marks: Uint8Array,
 ): number {
@@ -85,7 +92,7 @@ function markPlain(
     const symbol = symbols[bytes[at]];
     if (symbol < 0) break;
     run = advance(run, symbol);
-    marks[slotOf(run & mask)] = 1;
+    marks[slotOf(run & mask | salt)] = 1;
   }
   current[0] = run;
   return at;
@@ -123,11 +130,11 @@ function startOfRun(bytes: Uint8Array, at: number, earliest: number): number {
   return earliest;
 }
 
-function markRuns(bytes: Uint8Array, mask: number): void {
+function markRuns(bytes: Uint8Array, [mask, salt]: Probe): void {
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   current[0] = 0;
   lastQuotes.fill(-1);
-  for (let at = 0; (at = markPlain(bytes, at, mask, SYMBOLS, seen)) < bytes.length;) {
+  for (let at = 0; (at = markPlain(bytes, at, mask, salt, SYMBOLS, seen)) < bytes.length;) {
     if (bytes[at] === QUOTE) {
       current[0] = 0;
       at = startOfRun(bytes, at + repeatedLength(words, at), at + 1);
@@ -140,7 +147,7 @@ function markRuns(bytes: Uint8Array, mask: number): void {
     if (character >> 3 === 0) current[0] = 0;
     else {
       for (const symbol of symbolsOf(character >> 3)) {
-        seen[slotOf((current[0] = advance(current[0], symbol)) & mask)] = 1;
+        seen[slotOf((current[0] = advance(current[0], symbol)) & mask | salt)] = 1;
       }
     }
   }
@@ -148,21 +155,19 @@ function markRuns(bytes: Uint8Array, mask: number): void {
 
 export function buildFilter(
   texts: readonly Uint8Array[],
-  lengths: readonly RunLength[] = [4],
+  probes: readonly Probe[] = FOUR_LETTERS,
 ): Uint8Array {
-  return shrinkFilter(fullSizeFilter(texts, lengths));
+  return shrinkFilter(fullSizeFilter(texts, probes));
 }
 
 /** A filter that others of its size can be merged into. */
 export function fullSizeFilter(
   texts: readonly Uint8Array[],
-  lengths: readonly RunLength[] = [4],
+  probes: readonly Probe[] = FOUR_LETTERS,
 ): Uint8Array {
   seen.fill(0);
   for (const { buffer, byteOffset, length } of texts) {
-    for (const mask of lengths.map(maskOf)) {
-      markRuns(new Uint8Array(buffer, byteOffset, length), mask);
-    }
+    for (const probe of probes) markRuns(new Uint8Array(buffer, byteOffset, length), probe);
   }
   return packBits(seenWords);
 }
@@ -203,7 +208,7 @@ export function shrinkFilter(filter: Uint8Array): Uint8Array {
 /** A test that is false only for filters of blocks that do not hold the text. */
 export function filterTest(
   text: string,
-  lengths: readonly RunLength[] = [4],
+  probes: readonly Probe[] = FOUR_LETTERS,
 ): (filter: Uint8Array) => boolean {
   const slots: number[] = [];
   let run = 0;
@@ -212,8 +217,9 @@ export function filterTest(
   for (const character of text.replace(/\\+u[0-9a-f]{0,4}|\p{M}{2,}/giu, " ").split("")) {
     for (const symbol of symbolsOf(character.charCodeAt(0))) {
       run = advance(run, symbol);
-      for (const length of lengths) {
-        if ((run >>> 8 * length - 8 & 0xff) !== 0) slots.push(slotOf(run & maskOf(length)));
+      for (const [mask, salt] of probes) {
+        const isWhole = (run & mask & ~(mask >>> 8)) !== 0;
+        if (isWhole) slots.push(slotOf(run & mask | salt));
       }
     }
   }

@@ -2,7 +2,12 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Prose } from "../../../bench/prose.ts";
 import { foldCase } from "../../../model/search/fold.ts";
-import { buildFilter, filterTest, journalFilterTest } from "./text_filter.ts";
+import {
+  buildFilter,
+  filterTest,
+  journalFilterTest,
+  THREE_OR_FOUR_LETTERS,
+} from "./text_filter.ts";
 
 const filterOf = (text) => buildFilter([new TextEncoder().encode(text)]);
 const escapeUnicode = (json) =>
@@ -28,11 +33,14 @@ Deno.test("a filter never misses text that its block holds, however it is cased 
 });
 
 Deno.test("with runs of three letters, a filter can rule out a word of three", () => {
-  const filter = buildFilter([new TextEncoder().encode("Where is my Überweisung?")], [3, 4]);
-  const holds = (word) => filterTest(word, [3, 4])(filter);
+  const filter = buildFilter(
+    [new TextEncoder().encode("Where is my Überweisung?")],
+    THREE_OR_FOUR_LETTERS,
+  );
+  const holds = (word) => filterTest(word, THREE_OR_FOUR_LETTERS)(filter);
   assert.equal(["her", "übe", "ung", "weis", "is"].filter(holds).length, 5);
   const others = [..."abcdefghijklmnopqrstuvwxyz"].map((letter) => `qz${letter}`);
-  assert.ok(others.filter(holds).length < others.length / 2);
+  assert.ok(others.filter(holds).length < others.length / 8);
 });
 
 Deno.test("a filter rules out rare words, in Latin and other scripts", () => {

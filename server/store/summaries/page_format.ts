@@ -9,7 +9,7 @@ import { UNKNOWN_ACTIVITY } from "../../../model/trace/activity.ts";
 import { isQuestion, marksThread } from "../../../model/trace/labels.ts";
 import { compress, decompress, free } from "../kv/compression.ts";
 import { toBytes } from "../kv/keys.ts";
-import { buildFilter, type RunLength } from "../spans/text_filter.ts";
+import { buildFilter, type Probe, THREE_OR_FOUR_LETTERS } from "../spans/text_filter.ts";
 import { writeColumns } from "./columns.ts";
 import { endOf, lookupKeys, type StoredTrace } from "./row.ts";
 
@@ -23,8 +23,6 @@ export type Section = typeof SECTIONS[number];
 
 /** A rollup that is larger than this, for its long names, is left empty. */
 const MAX_ROLLUP_BYTES = 24 * 1024;
-
-export const WORD_RUNS: readonly RunLength[] = [3, 4];
 
 export type Field = Exclude<keyof StoredTrace, "traceId">;
 
@@ -84,6 +82,12 @@ export interface PageHeader extends PageBounds {
   sizes: Partial<Record<Section, [stored: number, plain: number]>>;
   /** The CRC-32 of each section. One that differs has been rewritten since, or is damaged. */
   checksums?: Partial<Record<Section, number>>;
+  /** How many probes its filter of words was built with. Pages that do not say had two. */
+  probes?: number;
+}
+
+export function probesOf({ probes = 2 }: PageHeader): readonly Probe[] {
+  return THREE_OR_FOUR_LETTERS.slice(0, probes);
 }
 
 export function sectionSize(
@@ -174,7 +178,7 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
     keys: new Uint8Array(Buffer.concat([ids, new Uint8Array(keysOf(rows).buffer)])),
     fields: writeColumns(rows, SMALL_FIELDS),
     texts: writeColumns(rows, TEXT_FIELDS),
-    words: buildFilter([Buffer.from([...words, ...statuses].join("\n"))], WORD_RUNS),
+    words: buildFilter([Buffer.from([...words, ...statuses].join("\n"))], THREE_OR_FOUR_LETTERS),
     details: writeColumns(rows, DETAIL_FIELDS, TOTALS_FIELDS),
     rollup: writeRollup(rows),
   };
@@ -190,7 +194,8 @@ export function packPage(rows: readonly StoredTrace[]): PackedPage {
   const checksums = Object.fromEntries(
     SECTIONS.map((section) => [section, crc32(stored[section])]),
   );
-  return { header: { ...boundsOf(rows), sizes, checksums }, stored, plain };
+  const probes = THREE_OR_FOUR_LETTERS.length;
+  return { header: { ...boundsOf(rows), sizes, checksums, probes }, stored, plain };
 }
 
 function writeRollup(rows: readonly StoredTrace[]): Uint8Array {

@@ -5,8 +5,8 @@ import { free } from "../kv/compression.ts";
 import { toHex } from "../kv/keys.ts";
 import { filterTest } from "../spans/text_filter.ts";
 import { type Catalog, type LoadedPage, viewOf } from "./catalog.ts";
-import { type Page, StoredPage } from "./page.ts";
-import { type PageBounds, type Section, WORD_RUNS } from "./page_format.ts";
+import { StoredPage } from "./page.ts";
+import { type PageBounds, probesOf, type Section } from "./page_format.ts";
 import { readAhead } from "./read_ahead.ts";
 import { comparePositions, type Position, startAsOf, type StoredTrace } from "./row.ts";
 
@@ -206,24 +206,28 @@ async function loadLikely(
     if (page && (!mayMatch || await mayMatch(page.bounds, number))) numbers.push(number);
   }
   if (words.length > 0) {
-    const tests = words.map((word) => ({
-      word,
-      mayHold: filterTest(word, WORD_RUNS),
-      mayBeId: /^[\da-f]+$/.test(word),
-    }));
-    const wanted: Section[] = tests.some(({ mayBeId }) => mayBeId) ? ["words", "keys"] : ["words"];
+    const tests = words.map(wordTest);
+    const wanted: Section[] = words.some(mayBeInId) ? ["words", "keys"] : ["words"];
     numbers = (await catalog.load(numbers, wanted)).filter(({ page, sections }) =>
-      !sections.words ||
-      tests.every(({ word, mayHold, mayBeId }) =>
-        mayHold(sections.words!) || (mayBeId && hasInIds(page, word))
-      )
+      !(page instanceof StoredPage) || tests.every((test) => test(page, sections.words!))
     ).map(({ page }) => page.number);
   }
   return await catalog.load(numbers, sectionsFor(selector));
 }
 
-function hasInIds(page: Page, digits: string): boolean {
-  return !(page instanceof StoredPage) || toHex(page.ids!).includes(digits);
+function mayBeInId(word: string): boolean {
+  return /^[\da-f]+$/.test(word);
+}
+
+/** A test that is false only for a page in which no row has the word. */
+function wordTest(word: string): (page: StoredPage, filter: Uint8Array) => boolean {
+  const byProbeCount = new Map<number | undefined, (filter: Uint8Array) => boolean>();
+  const isHex = mayBeInId(word);
+  return ({ bounds, ids }, filter) => {
+    let mayHold = byProbeCount.get(bounds.probes);
+    if (!mayHold) byProbeCount.set(bounds.probes, mayHold = filterTest(word, probesOf(bounds)));
+    return mayHold(filter) || (isHex && toHex(ids!).includes(word));
+  };
 }
 
 /** The rows may have changed, moved or gone since they were tested. */
