@@ -3,14 +3,17 @@ import { createGunzip } from "node:zlib";
 import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
 import { Body } from "./body_buffer.ts";
-import { Budget, type Claim } from "./budget.ts";
+import { Budget, type Reservation } from "./budget.ts";
 import { SILENCE_MS, watch } from "./watchdog.ts";
 
 export { SILENCE_MS };
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const MAX_FORM_BYTES = 8192;
 
-/** A body that states a size up to the first is read in one call, while such reads total the second. */
+/**
+ * A body whose stated size is within the first limit is read in one call, for as long as all such
+ * reads together stay within the second.
+ */
 const MAX_WHOLE_BYTES = 2 * 1024 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
 /** One call shows no progress, so it gets the time that the body would take on a very slow link. */
 const SLOWEST_BYTES_PER_MS = 8;
@@ -30,9 +33,9 @@ export async function withBody<T>(req: Request, use: (body: Buffer) => Promise<T
     throw new HttpError(415, `Content-Encoding must be gzip or identity, not "${encoding}".`);
   }
   if (Number(req.headers.get("content-length")) > MAX_BODY_BYTES) throw tooLarge("as sent");
-  using claim = budget.claim();
-  using sent = await receive(req, claim);
-  using inflated = encoding === "gzip" ? await inflate(sent.bytes, claim) : null;
+  using reservation = budget.reserve();
+  using sent = await receive(req, reservation);
+  using inflated = encoding === "gzip" ? await inflate(sent.bytes, reservation) : null;
   return await use((inflated ?? sent).bytes);
 }
 
@@ -44,8 +47,8 @@ export async function readForm(req: Request): Promise<URLSearchParams> {
       `A form must state a Content-Length of at most ${MAX_FORM_BYTES} bytes.`,
     );
   }
-  using claim = budget.claim();
-  using sent = await receive(req, claim);
+  using reservation = budget.reserve();
+  using sent = await receive(req, reservation);
   return new URLSearchParams(sent.bytes.toString());
 }
 
@@ -54,15 +57,15 @@ export function tooLarge(measured: string): HttpError {
 }
 
 /** Reading a body in one call takes half the work of reading its stream, and leaves no garbage. */
-function receive(req: Request, claim: Claim): Promise<Body> {
+function receive(req: Request, reservation: Reservation): Promise<Body> {
   const stated = req.headers.has("transfer-encoding") ? null : req.headers.get("content-length");
   const size = Number(stated ?? MAX_BODY_BYTES);
   return size <= MAX_WHOLE_BYTES && wholeTotalBytes + size <= MAX_WHOLE_TOTAL_BYTES
-    ? receiveWhole(req, size, claim)
-    : receiveStream(req, size, claim);
+    ? receiveWhole(req, size, reservation)
+    : receiveStream(req, size, reservation);
 }
 
-async function receiveWhole(req: Request, size: number, claim: Claim): Promise<Body> {
+async function receiveWhole(req: Request, size: number, reservation: Reservation): Promise<Body> {
   const { promise, resolve, reject } = Promise.withResolvers<ArrayBuffer>();
   let checksLeft = 2 + Math.floor(size / SLOWEST_BYTES_PER_MS / SILENCE_MS);
   using _watched = watch(() => --checksLeft === 0 && reject(stalled()));
@@ -70,31 +73,35 @@ async function receiveWhole(req: Request, size: number, claim: Claim): Promise<B
   try {
     req.arrayBuffer().then(resolve, () => reject(cutShort()));
     const body = Body.of(await promise);
-    await claim.add(body.size);
+    await reservation.add(body.size);
     return body;
   } finally {
     wholeTotalBytes -= size;
   }
 }
 
-async function receiveStream(req: Request, expectedSize: number, claim: Claim): Promise<Body> {
+async function receiveStream(
+  req: Request,
+  expectedSize: number,
+  reservation: Reservation,
+): Promise<Body> {
   const body = new Body(expectedSize);
   const reader = req.body?.getReader();
   if (reader === undefined) return body;
-  let sizeAtLastLook = -1;
+  let sizeAtLastCheck = -1;
   let silent = false;
   using _watched = watch(() => {
-    silent = body.size === sizeAtLastLook;
-    sizeAtLastLook = body.size;
+    silent = body.size === sizeAtLastCheck;
+    sizeAtLastCheck = body.size;
     if (silent) reader.cancel().catch(() => {});
   });
   try {
     for (let chunk; (chunk = (await reader.read()).value);) {
       if (body.size + chunk.length > MAX_BODY_BYTES) throw tooLarge("as sent");
       body.append(chunk);
-      const room = claim.add(chunk.length);
+      const admitted = reservation.add(chunk.length);
       chunk.buffer.transfer(0);
-      await room;
+      await admitted;
     }
   } catch (error) {
     // Under overload, refused bodies would otherwise wait for the garbage collector.
@@ -114,7 +121,7 @@ function cutShort(): HttpError {
   return new HttpError(503, "The body was cut short.", RETRY_AFTER);
 }
 
-async function inflate(sent: Buffer, claim: Claim): Promise<Body> {
+async function inflate(sent: Buffer, reservation: Reservation): Promise<Body> {
   // gzip ends with the inflated size. Over the limit, inflating only tells too large from broken.
   const statedSize = sent.length >= 4 ? sent.readUInt32LE(sent.length - 4) : -1;
   const body = new Body(statedSize);
@@ -124,7 +131,7 @@ async function inflate(sent: Buffer, claim: Claim): Promise<Body> {
       if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("once inflated");
       if (size > statedSize || statedSize > MAX_BODY_BYTES) continue;
       body.append(chunk);
-      await claim.add(chunk.length);
+      await reservation.add(chunk.length);
     }
   } catch (error) {
     if (error instanceof HttpError) throw error;

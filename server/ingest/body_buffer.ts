@@ -10,7 +10,7 @@ export class Body implements Disposable {
   size = 0;
   #buffer = new ArrayBuffer(0);
 
-  /** `expectedSize` is the sender's word, and only limits how far ahead the buffer grows. */
+  /** `expectedSize` comes from the sender, so it only limits how far ahead the buffer grows. */
   constructor(private readonly expectedSize: number) {}
 
   /** Takes over a buffer that holds a whole body. */

@@ -56,7 +56,7 @@ export async function ingest(
   return result;
 }
 
-/** Counts what the store has left out as rejected. */
+/** Moves the items of deleted traces, which the store has left out, from accepted to rejected. */
 export function rejectDeleted(
   result: Ingested,
   items: readonly { traceId: string }[],

@@ -8,7 +8,7 @@ import { withBody } from "./body.ts";
 import { describeRejections, ingest, type Ingested } from "./ingest.ts";
 import { ingestLogs } from "./logs.ts";
 
-/** What an address takes. */
+/** A kind of telemetry, which has an OTLP endpoint of its own. */
 interface Signal {
   schema: Message;
   noun: string;
@@ -37,7 +37,7 @@ const ENCODINGS = new Map<string, Encoding>([
     failure: (message) => new protobuf.Writer().uint32(18).string(message).finish() as BodyInit,
   }],
   ["application/json", {
-    // Once it is text, the body's own memory can take the result.
+    // The body is no longer needed once it is a string, so the protobuf is written over it.
     toProtobuf: (body, { schema }) => jsonToProtobuf(new TextDecoder().decode(body), body, schema),
     success: (count, errorMessage, { rejected }) =>
       JSON.stringify(count ? { partialSuccess: { [rejected]: `${count}`, errorMessage } } : {}),

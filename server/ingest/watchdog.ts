@@ -4,7 +4,7 @@
 export const SILENCE_MS = 15_000;
 
 const checks = new Set<() => void>();
-let timer: number | undefined;
+let timer: ReturnType<typeof setInterval> | undefined;
 
 /** Calls `check` once in each interval until disposal. The first call may come at once. */
 export function watch(check: () => void): Disposable {

@@ -46,7 +46,7 @@ export function findSorted(
   const [listing, field] = [new Listing(now), FIELDS[sort]];
   return withCatalog(store, async (catalog) => {
     const best: Ranked[] = [];
-    /** Nothing behind this one can be on the page. */
+    /** A trace that ranks below this one cannot be on the page. */
     let bound: Ranked | undefined;
     const trim = (): void => {
       best.sort(compareRanked).splice(limit + 1);

@@ -197,7 +197,9 @@ async function isInStubs({ ref }: StoredSpan, searches: readonly PieceSearch[]):
   return searches.every((search) => search.isInStubs(ref));
 }
 
-/** A span uses only text that was stored before it, so none before this piece has the term. */
+/**
+ * The ref from which on a span may have the term. A span uses only text that was stored before it.
+ */
 async function earliestPiece({ searches }: Term, refs: readonly number[]): Promise<number> {
   let from = 0;
   for (const search of searches) {

@@ -1,9 +1,12 @@
 import { OVERLAP_WEIGHT } from "../store/spans/recipe.ts";
 
-/** More would hardly rule out more. */
+/** Further windows would rule out hardly any more pieces. */
 const MAX_WINDOWS = 3;
 
-/** The most that a character can weigh as it is recorded: escaped, or as several combining ones. */
+/**
+ * The most that a character can add to an overlap, in any way that it may be recorded: escaped, or
+ * decomposed.
+ */
 function weightOf(character: string): number {
   // An i may be a Turkish İ, written as an I and an escaped dot.
   if (character === "i") return 5;

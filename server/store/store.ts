@@ -290,7 +290,10 @@ export class Store {
     if (traceIds.length > 0) await this.deleteTraces(traceIds, isAbandoned);
   }
 
-  /** Writes what only this process has in memory. Without it nothing is lost but time. */
+  /**
+   * Writes the filter and the summaries that are only in memory. Without this, they are made again
+   * later.
+   */
   async flush(): Promise<void> {
     await this.settled();
     await this.#writer.flushFilter().catch(() => {/* The blocks are searched without one. */});

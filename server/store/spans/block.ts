@@ -28,7 +28,10 @@ export interface Piece {
   arrival: number;
   /** The refs of other traces' pieces whose text its spans use. */
   borrowed: number[];
-  /** Once its trace is deleted: the text that others still use. The rest is zeros. */
+  /**
+   * Set once its trace is deleted: the ranges of its text that other traces still use. The rest is
+   * overwritten with zeros.
+   */
   kept: Ranges | null;
   stubsAt: number;
   stubsLength: number;
@@ -52,7 +55,8 @@ export function packBlock(id: number, { origins, pieces, stubs, text }: Block): 
   writer.uint32(pieces.length).double(time);
   for (const { traceId, arrival, borrowed, kept, stubsLength, textLength } of pieces) {
     writer.bytes(toBytes(traceId)).uint32(stubsLength).uint32(textLength);
-    // Whole seconds too, because a migration puts spans of different years in one block.
+    // Seconds and milliseconds are apart, because a migration puts spans of different years in one
+    // block.
     writer.sint32(Math.trunc((arrival - time) / 1000)).sint32((arrival - time) % 1000);
     writer.uint32(borrowed.length);
     for (const ref of borrowed) writer.sint32(id - blockOf(ref)).uint32(ref % PIECES_PER_BLOCK);
@@ -78,7 +82,7 @@ export class PackedBlock implements Block, Disposable {
   readonly #packed: Buffer;
   #text: Uint8Array | undefined;
 
-  /** `packed` may end early, as long as it has the stubs. */
+  /** `packed` may lack the text, as long as it has the stubs. */
   constructor(readonly id: number, packed: Buffer) {
     this.#packed = packed;
     const frame = packed.subarray(HEADER_BYTES, stubsEnd(packed));

@@ -36,12 +36,17 @@ export interface ReaderOptions extends ReadOptions {
   cachedBytes?: number;
 }
 
-/** Reads blocks. One changes only by losing what nobody uses, so a cached copy never goes stale. */
+/**
+ * Reads and caches blocks. A block changes only by losing what no trace uses, so a cached copy
+ * never goes stale.
+ */
 export class BlockReader implements Disposable {
   /** How often a damaged block has been skipped. */
   skipped = 0;
   readonly #blocks: LRUCache<number, PackedBlock>;
-  /** Each call of a conversation uses the pieces of all the earlier ones, a little of each block. */
+  /**
+   * Texts are cached apart from their blocks, because a model call uses a little of many blocks.
+   */
   readonly #texts = new LRUCache<number, PieceText>({
     maxSize: CACHED_TEXT_BYTES,
     sizeCalculation: ({ bytes }) => bytes.length + 256,
@@ -68,7 +73,7 @@ export class BlockReader implements Disposable {
     visit: (block: PackedBlock) => void,
     { skipsDamaged }: ReadOptions = this.options,
   ): Promise<void> {
-    const goRound = (error: unknown): undefined => {
+    const skipDamaged = (error: unknown): undefined => {
       this.database.unlessDamaged(error);
       if (!skipsDamaged) throw error;
       this.skipped++;
@@ -78,7 +83,7 @@ export class BlockReader implements Disposable {
       try {
         visit(block);
       } catch (error) {
-        goRound(error);
+        skipDamaged(error);
       }
     };
     const pacer = new Pacer();
@@ -98,7 +103,7 @@ export class BlockReader implements Disposable {
         if (start?.value === null) continue;
         if (pacer.isDue(true)) await pacer.rest();
         const id = some[index];
-        const block = await this.#open(id, start?.value, needs).catch(goRound);
+        const block = await this.#open(id, start?.value, needs).catch(skipDamaged);
         if (block === undefined) continue;
         show(block);
         this.#blocks.set(id, block);
@@ -143,12 +148,12 @@ export class BlockReader implements Disposable {
 
 export interface ReadBlock {
   block: PackedBlock;
-  /** Holds for as long as nobody rewrites the block. */
+  /** A check that passes until the block is rewritten. */
   check: Deno.AtomicCheck;
   storedBytes: number;
 }
 
-/** A whole block as it is stored now, past any cache. */
+/** Reads a whole block from the database, and never from a cache. */
 export async function readBlock(database: Database, id: number): Promise<ReadBlock | undefined> {
   const parts = await database.list<Uint8Array>({ prefix: keys.block(id) }, {
     batchSize: PARTS_PER_READ,

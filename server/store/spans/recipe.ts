@@ -3,8 +3,8 @@ import protobuf from "protobufjs/minimal.js";
 import { blockOf, PIECES_PER_BLOCK, refOf } from "./block.ts";
 
 /**
- * Neighbouring extents of a value share text of at least this weight. So any lighter stretch of
- * the value stands whole in one piece, and a search can look at pieces one by one.
+ * Neighbouring extents of a value overlap by this many bytes, not counting white space and escapes.
+ * So any shorter text stands whole in one piece, and a search can look at pieces one by one.
  */
 export const OVERLAP_WEIGHT = 48;
 
@@ -32,8 +32,8 @@ export function writeRecipe(
 }
 
 /**
- * For each of some values that a recipe makes one after another, its extents, cut to the value.
- * The first value begins at `from`.
+ * The extents of consecutive values with these lengths. The first begins `from` bytes into what the
+ * recipe makes.
  */
 export function readRecipe(
   bytes: Uint8Array,
@@ -43,7 +43,7 @@ export function readRecipe(
 ): Extent[][] {
   const reader = new protobuf.Reader(bytes);
   let block = blockOf(ownRef), ref = 0, offset = 0;
-  /** What the last extent that was read covers, its overlap included. */
+  /** The range of the recipe's output that the latest extent covers, with its overlap. */
   let start = 0, end = 0;
   return lengths.map((length) => {
     const extents: Extent[] = [];

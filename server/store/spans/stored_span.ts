@@ -61,7 +61,7 @@ export class StoredSpan implements Span {
     this.#attributes = holes.length > 0 ? new StoredAttributes(small, holes) : undefined;
   }
 
-  /** The span that has the small fields. As a rule that is the stub. */
+  /** The decoded stub, or the whole span if it is stored as one value. */
   get #fields(): EncodedSpan {
     return this.holes[0]?.kind === "span" ? this.holes[0].fields.get() : this.#small;
   }
@@ -102,7 +102,7 @@ export class StoredSpan implements Span {
     return this.#attributes ?? this.#fields.attributes;
   }
 
-  /** Their names are known without loading them. */
+  /** The events' names are known without loading them. */
   get events(): readonly SpanEvent[] {
     const hole = this.holes.find(({ kind }) => kind === "events");
     if (hole === undefined) return this.#fields.events;
@@ -119,7 +119,10 @@ export class StoredSpan implements Span {
     return 2 * this.#stub.bytes.length + 400 * this.holes.length + 800;
   }
 
-  /** The span with only these of its holes among its keys and events, for a search that reads all. */
+  /**
+   * A view that lists only the keys and events of the stub and of these holes. A search that reads
+   * everything listed then loads no other hole.
+   */
   narrowedTo(holes: readonly LazyHole[]): Span {
     if (this.holes[0]?.kind === "span") return this;
     const all = this.attributes;
@@ -136,7 +139,7 @@ export class StoredSpan implements Span {
     return overlay(this, { attributes, events: hasEvents ? this.events : this.#small.events });
   }
 
-  /** For each hole from the `first` on, or for `count` of them, where its bytes are. */
+  /** The extents of `count` holes, from the one at the index `first` on. */
   async readExtents(first = 0, count: number = this.holes.length): Promise<Extent[][]> {
     const { recipeAt: offset, recipeLength: length, holes } = this.#stub;
     if (holes.length === 0) return [];

@@ -27,7 +27,10 @@ export interface Hole {
   /** Where in the stub's bytes it belongs. */
   at: number;
   length: number;
-  /** An attribute's bytes up to its value, the start of a list's keys, or the events' names. */
+  /**
+   * What is known without loading it: an attribute's bytes up to its value, the common start of a
+   * list's keys, or the events' names.
+   */
   label: Uint8Array;
 }
 
@@ -43,7 +46,10 @@ export interface Stub {
   bytes: Uint8Array;
 }
 
-/** A hole that is about to be cut: `from` to `to` of the span leave, and the last `length` are its value. */
+/**
+ * A hole that is about to be cut. The bytes from `from` to `to` leave the span, and the last
+ * `length` of them are the value.
+ */
 export interface Cut {
   kind: HoleKind;
   from: number;
@@ -53,10 +59,10 @@ export interface Cut {
 }
 
 export interface SplitSpan {
-  /** What the cuts are made in. */
+  /** The bytes that the cuts refer to. */
   source: Uint8Array;
   cuts: Cut[];
-  /** The stub, if it is not what the cuts leave. */
+  /** Set if the stub is something other than what is left of `source`. */
   stub?: Uint8Array;
 }
 
@@ -80,7 +86,10 @@ export function splitSpan(span: EncodedSpan): SplitSpan {
   return { source: request, cuts: [cut], stub: stub.finish() };
 }
 
-/** Null for a span that a stub with holes would not describe rightly, or not briefly. */
+/**
+ * Returns null if the span is encoded too unusually for holes, or would still leave too large a
+ * stub.
+ */
 function findCuts(span: EncodedSpan): Cut[] | null {
   const source = span.bytes;
   const reader = new protobuf.Reader(source);
@@ -158,7 +167,10 @@ function isAt(label: Uint8Array, bytes: Uint8Array, from: number, to: number): b
   return true;
 }
 
-/** The lengths in front of a text change as it grows, so they stay with the key. -1 if it is odd. */
+/**
+ * Where an attribute's text begins, or -1 if it is encoded unusually. The lengths in front of it
+ * change as a conversation grows, so they stay in the stub.
+ */
 function startOfValue(reader: protobuf.Reader, keyEnd: number, to: number): number {
   reader.pos = keyEnd;
   if (reader.tag() !== VALUE || reader.size() + reader.pos !== to) return -1;

@@ -12,7 +12,10 @@ const QUOTE = 0x22, BACKSLASH = 0x5c, LETTER_U = 0x75;
 /** From here on a character is a syllable or a word, and two make a run. */
 const WIDE_FROM = 0x2e80;
 
-/** By byte: a letter's or digit's lower case, 0 between words, and -1 where a closer look is due. */
+/**
+ * For each byte: the lower case of a letter or digit, 0 for a break between words, or -1 for a byte
+ * that `markRuns` has to decode.
+ */
 const SYMBOLS = Int16Array.from({ length: 256 }, (_, byte) => {
   if (byte === QUOTE || byte === BACKSLASH || byte >= 0xc2) return -1;
   const character = String.fromCharCode(byte);
@@ -62,7 +65,7 @@ function readCharacter(bytes: Uint8Array, at: number): number {
     : 1;
 }
 
-/** The run that ends where marking has got to. */
+/** The latest run, which `markPlain` and `markRuns` pass between them. */
 const current = new Int32Array(1);
 
 /** Which runs a filter has a bit for: the bytes of the last four symbols that count, and a salt. */

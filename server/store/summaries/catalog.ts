@@ -16,7 +16,10 @@ import type { PageCache, Sections } from "./page_cache.ts";
 import { type Section, sizeOfRow } from "./page_format.ts";
 import { lookupKeys, type StoredTrace } from "./row.ts";
 
-/** A page takes new rows up to the first size. Its rows may grow to the second, which fits in a commit. */
+/**
+ * A page takes new rows until it has the first size. Its rows may then grow to the second, which
+ * still fits in a commit.
+ */
 const FULL_BYTES = 400 * 1024, PAGE_BYTES = 640 * 1024;
 const PAGES_PER_READ = 100;
 const WHOLE: readonly Section[] = ["keys", "fields", "texts", "details"];
@@ -67,7 +70,8 @@ export class Catalog {
   }
 
   /**
-   * Those of the pages that exist, with these sections. One that was rewritten comes as it is now.
+   * Loads these sections of those pages that exist. A page that another process has rewritten is
+   * read again.
    *
    * @throws {LostPageError}
    */
@@ -120,7 +124,10 @@ export class Catalog {
     }
   }
 
-  /** The pages that hold a trace, once the keys are loaded. Only a crash leaves it in two. */
+  /**
+   * The pages that hold a trace. The keys must be loaded. There are two only after a crash while
+   * its row moved.
+   */
   pagesOf(traceId: string): number[] {
     return this.cache.ids.pagesOf(traceId).filter((number) => {
       const page = this.pages.get(number);
@@ -165,7 +172,10 @@ export class Catalog {
     return this.#marks.has(threadKey);
   }
 
-  /** Adds or replaces a row, once the keys are loaded. It moves on if it has outgrown its page. */
+  /**
+   * Adds or replaces a row. The keys must be loaded. A row that has outgrown its page moves to the
+   * last one.
+   */
   async put(row: StoredTrace): Promise<void> {
     const homes: ChangedPage[] = [];
     for (const number of this.pagesOf(row.traceId)) homes.push(await this.#change(number));
@@ -207,7 +217,10 @@ export class Catalog {
     throw new LostPageError();
   }
 
-  /** Its rows are made again in new pages, since damaged keys may not take a write. */
+  /**
+   * Gives up a damaged page. Its rows are made again in new pages, because a damaged key may not
+   * take a write.
+   */
   #lose({ number, bounds }: StoredPage): void {
     this.cache.damagedPages.add(number);
     this.cache.lost.push(bounds);

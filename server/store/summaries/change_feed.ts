@@ -8,7 +8,7 @@ import type { Log } from "../log/log.ts";
 import type { Changes } from "./change_history.ts";
 import type { Indexer } from "./indexer.ts";
 
-const LOOK_EVERY_MS = 20;
+const MIN_INTERVAL_MS = 20;
 const FILE_POLL_MS = 30;
 /** A commit becomes visible a moment after its log is written. */
 const FILE_SETTLE_MS = 2000;
@@ -45,15 +45,15 @@ export class ChangeFeed {
     try {
       for (let count: number | undefined, isFirst = true; !signal.aborted; isFirst = false) {
         woken = Promise.withResolvers();
-        // While the database is away there is no news, and the next look tries again.
+        // If the database cannot be reached, the next wake-up tries again.
         await this.indexer.current().catch((error) => isFirst && Promise.reject(error));
-        const lookedAt = performance.now();
+        const syncedAt = performance.now();
         const seen = count ?? history.countAt(after);
         count = history.count;
         if (count !== seen) yield history.sinceCount(seen);
         await woken.promise;
-        // Under heavy traffic one look serves many commits.
-        const restMs = lookedAt + LOOK_EVERY_MS - performance.now();
+        // Under heavy traffic, this pause lets one sync cover many commits.
+        const restMs = syncedAt + MIN_INTERVAL_MS - performance.now();
         if (restMs > 0) await delay(restMs, undefined, { signal }).catch(() => {/* Aborted. */});
       }
     } finally {
@@ -62,7 +62,7 @@ export class ChangeFeed {
     }
   }
 
-  /** Tells readers when a running trace that they are shown stalls, which no commit does. */
+  /** Sets a timer to tell readers when this running trace stalls, since no commit will. */
   expectStall(record: TraceRecord): void {
     const { traceId } = record;
     const waitMs = stallsAt(record) - Date.now();

@@ -22,7 +22,10 @@ export interface CatalogHead {
 
 export type HeadEntry = Deno.KvEntryMaybe<CatalogHead>;
 
-/** The head, and how many commits the store has had: NaN, and so never the same, if that is damaged. */
+/**
+ * The catalog's head, and the count of commits. A damaged count is NaN, which never looks
+ * unchanged.
+ */
 export async function readHead(database: Database): Promise<{ head: HeadEntry; commits: number }> {
   const [head, counter] = await database.getReadable<CatalogHead>([keys.catalog, keys.commits]);
   return {
@@ -48,7 +51,8 @@ export class Checkpoint {
     entries: (number | string)[],
     removed: (ids: (number | string)[]) => void,
   ): Promise<void> {
-    // The last page first: a row that has moved is written to its new page before it leaves the old.
+    // Later pages are written first, so that a row which has moved is in its new page before it
+    // leaves the old.
     const changed = this.catalog.changedPages().sort((a, b) => b.number - a.number);
     const pacer = new Pacer();
     let pages = new Map<ChangedPage, PackedPage | null>();

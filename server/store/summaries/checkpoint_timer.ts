@@ -1,12 +1,15 @@
-// Says when a process writes a checkpoint. Of several processes that take spans, the one that wrote
-// the last checkpoint writes the next too, for all of them. If each did, each would read and
-// summarise what the others had stored, and more processes would be slower than one.
+// Decides when a process writes a checkpoint. Among several processes, the one that wrote the last
+// checkpoint writes the next one too. If all of them did, each would summarise what the others had
+// stored, and several would be slower than one.
 import { clearTimeout, setTimeout } from "node:timers";
 import type { Database } from "../kv/database.ts";
 import { type HeadEntry, readHead } from "./checkpoint.ts";
 import type { OutlineCache } from "./outline_cache.ts";
 
-/** A checkpoint follows a change by this much, or comes at once when this much is waiting. */
+/**
+ * A checkpoint comes this long after a change, or at once when this many commits or traces are
+ * waiting.
+ */
 const DELAY_MS = 2000;
 const DUE_COMMITS = 256, DUE_TRACES = 1024;
 /** Writers wait for a checkpoint that is this far behind, so that memory stays bounded. */
@@ -91,7 +94,8 @@ export class CheckpointTimer {
     const known = [before, this.checkpoints.known()?.versionstamp];
     if (before !== undefined && !known.includes(head.versionstamp)) this.sawOtherWriter(head);
     if (!this.isLeftToOthers) return await this.checkpoints.write();
-    // A repeat of one of their spans may now be stored again, as when it goes to another process.
+    // The outlines are released without a checkpoint. A span that is sent again may then be stored
+    // twice, which readers allow for.
     this.outlines.settle(releases);
     return false;
   }

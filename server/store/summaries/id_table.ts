@@ -1,8 +1,8 @@
 const FIRST_SLOTS = 1024;
 
 /**
- * From a trace id to the pages that may hold it, in 10 to 20 bytes a trace. It never misses, and
- * entries are never removed, so the page has the last word.
+ * A hash table from a trace id to the pages that may hold it, in 10 to 20 bytes a trace. It never
+ * misses a page. Entries are never removed, so the caller checks the page itself.
  */
 export class IdTable {
   /** Each entry is the id's hash, then its page's number plus one. Zero is an empty slot. */

@@ -21,16 +21,25 @@ import { ALL_REFS, PageCache } from "./page_cache.ts";
 import type { TraceOutline } from "./trace_outline.ts";
 import { type Sources, Updates } from "./updates.ts";
 
-/** Of the blocks that it wrote, a process remembers the pieces of this many. */
+/**
+ * A process remembers the pieces of this many blocks that it wrote, so that it need not read them
+ * back.
+ */
 const MAX_WRITTEN = 1024;
-/** So many entries of the log are taken in together, with up to this much of their blocks in memory. */
+/**
+ * This many entries of the log are applied together, with up to this many bytes of their blocks in
+ * memory.
+ */
 const ENTRIES_AT_ONCE = 256, ENTRIES_BYTES = 96 * 1024 * 1024;
 
 export interface HeldOutlines extends Disposable {
   outlines: Map<string, TraceOutline>;
 }
 
-/** What work that changes the catalog is given. It runs alone, on a catalog that is all written. */
+/**
+ * What `exclusive` gives its work. Nothing else changes the catalog meanwhile, and it has no
+ * unwritten changes.
+ */
 export interface Exclusive {
   catalog: Catalog;
   /** Commits the pages that the work has changed together with `write`. */
@@ -108,14 +117,16 @@ export class Indexer {
     return this.#timer.isLeftToOthers;
   }
 
-  /** Tells of a block that this process is about to commit. */
+  /** Remembers the pieces of a block that this process is about to commit. */
   expect(id: number, pieces: readonly Piece[]): void {
     if (this.isSummarizedElsewhere) return;
     this.#written.set(id, pieces);
     if (this.#written.size > MAX_WRITTEN) this.#written.delete(this.#written.keys().next().value!);
   }
 
-  /** What is known of the traces that are about to be written. They stay in memory until disposal. */
+  /**
+   * The outlines of the traces that are about to be written. They stay in memory until disposal.
+   */
   async hold(traceIds: Iterable<string>): Promise<HeldOutlines> {
     await this.#timer.whenNotBehind();
     const catalog = await this.latest();
@@ -135,7 +146,8 @@ export class Indexer {
       if (outline.pieces.size === 0 && catalog.pagesOf(traceId).length > 0) unread.push(outline);
     }
     try {
-      // The spans that a row names are taken for stored, so the row must not be a deleted one.
+      // Spans that a row has are not stored again, so the row must be current and not that of a
+      // deleted trace.
       const latest = unread.length > 0 ? await this.current() : catalog;
       for (const outline of unread) {
         const row = await latest.get(outline.traceId);
@@ -172,7 +184,10 @@ export class Indexer {
     return this.#oneAtATime(() => untilCommitted(() => this.#tryExclusive(work)));
   }
 
-  /** Writes what is waiting, if that is possible. The log keeps it either way. */
+  /**
+   * Writes a checkpoint if one is due. A failure loses nothing, because the log still has every
+   * change.
+   */
   async flush(): Promise<void> {
     if (this.#timer.isPending) await this.checkpoint().catch(() => {});
   }
@@ -217,7 +232,7 @@ export class Indexer {
       return false;
     }
     const fresh = isSameHead ? entries.filter(({ id }) => !this.#applied.has(id)) : entries;
-    const changed = await this.#takeIn(catalog, fresh, generation);
+    const changed = await this.#applyEntries(catalog, fresh, generation);
     this.#applied = new Set(entries.map(({ id }) => id));
     // A damaged counter reads 0, and so does that of a new store, whose first commit is version 1.
     const version = commits || this.history.version + Math.sign(fresh.length);
@@ -229,7 +244,11 @@ export class Indexer {
   }
 
   /** Returns the traces that have changed. */
-  async #takeIn(catalog: Catalog, entries: LogEntry[], generation: number): Promise<Set<string>> {
+  async #applyEntries(
+    catalog: Catalog,
+    entries: LogEntry[],
+    generation: number,
+  ): Promise<Set<string>> {
     const changed = new Set<string>();
     for (let from = 0; from < entries.length; from += ENTRIES_AT_ONCE) {
       // Each trace reads its part of each block, so the blocks stay in memory until all have.
@@ -243,7 +262,7 @@ export class Indexer {
     return changed;
   }
 
-  /** The log, behind the blocks of any rows that were lost to damage. */
+  /** The log's entries, preceded by entries for the blocks of any rows that were lost to damage. */
   async #readLog(): Promise<LogEntry[]> {
     const { entries, isWhole } = await this.log.read();
     const { lost } = this.#cache;
@@ -259,7 +278,10 @@ export class Indexer {
     return [...older.sort((a, b) => a - b).map((id) => ({ id, notice: null })), ...entries];
   }
 
-  /** A catalog of the pages as they are stored. Readers keep the old one until the log is taken in. */
+  /**
+   * Builds a catalog of the stored pages. Readers keep the old one until the log has been applied
+   * to this one.
+   */
   async #catchUp(head: HeadEntry): Promise<Catalog> {
     const lastPage = head.value?.lastPage ?? 0;
     // The other process may have taken in an attachment, or a deletion, that this one never saw.

@@ -65,7 +65,10 @@ export function findDiagramTrace(
   return first(lookUp(catalog, lookupKeys.diagram(graph), (row) => row.diagrams.includes(graph)));
 }
 
-/** Reads only the turn before the run and its rival at the same anchor, however long the thread is. */
+/**
+ * How a run relates to its thread. It reads only the previous turn and the run that it may replace,
+ * however long the thread is.
+ */
 export async function findRelation(
   catalog: Catalog,
   run: StoredTrace,
@@ -75,14 +78,14 @@ export async function findRelation(
   const key = lookupKeys.thread(thread);
   if (!catalog.isMarked(key)) return undefined;
   const isTurn: Test = (row) => row.turn !== null && row.thread === thread;
-  const isRival: Test = (row) =>
+  const isAlternative: Test = (row) =>
     isTurn(row) && row.anchor === anchor && row.branch !== branch && isQuestion(row);
   const previous = await first(lookUp(catalog, key, isTurn, run));
-  const rival = anchor === null
+  const alternative = anchor === null
     ? undefined
-    : await first(lookUp(catalog, lookupKeys.anchor(thread, anchor), isRival, run));
-  const earlier = rival && rival.traceId !== previous?.traceId
-    ? [rival, previous!]
+    : await first(lookUp(catalog, lookupKeys.anchor(thread, anchor), isAlternative, run));
+  const earlier = alternative && alternative.traceId !== previous?.traceId
+    ? [alternative, previous!]
     : previous
     ? [previous]
     : [];

@@ -12,7 +12,7 @@ interface Held {
 
 /** The outlines of the traces that are being written, and of those that are likely to grow. */
 export class OutlineCache {
-  /** Counts the writes that have ended. The catalog has taken in those before a sync began. */
+  /** Counts the writes that have ended. A sync applies all those that had ended when it began. */
   releases = 0;
   /** Grows whenever traces may have been deleted. */
   generation = 0;
@@ -40,7 +40,10 @@ export class OutlineCache {
     return held.outline;
   }
 
-  /** Keeps an outline that was made of what the store held when `generation` had this value. */
+  /**
+   * Caches an outline that was read from the store, unless traces may have been deleted since
+   * `generation` was taken.
+   */
   keep(outline: TraceOutline, generation: number): void {
     const { traceId } = outline;
     if (generation !== this.generation || this.#held.has(traceId)) return;

@@ -29,7 +29,10 @@ export type Sections = Partial<Record<Section, Uint8Array>>;
 export class PageCache {
   readonly ids: IdTable = new IdTable();
   readonly damagedPages: Set<number> = new Set();
-  /** For each damaged page, the refs among which its traces' pieces are. The indexer takes them. */
+  /**
+   * For each damaged page, the range of refs that its traces used. The indexer empties this list as
+   * it makes their rows again.
+   */
   readonly lost: Pick<PageHeader, "minRef" | "maxRef">[] = [];
   /** The sections that a search goes through for every page. */
   readonly #scanned = new LRUCache<string, Uint8Array>({

@@ -26,7 +26,10 @@ const MAX_ROLLUP_BYTES = 24 * 1024;
 
 export type Field = Exclude<keyof StoredTrace, "traceId">;
 
-/** What each field is in a row that was stored without it, and in a trace that has no span yet. */
+/**
+ * The default of each field, for rows that were stored without it and for traces that have no span
+ * yet.
+ */
 // deno-fmt-ignore
 export const BLANK_ROW: Omit<StoredTrace, "traceId"> = {
   name: "", service: null, input: null, thread: null, sessions: [], experiment: null, batch: null,
@@ -60,11 +63,11 @@ export function sectionOf(field: Field): Section {
 /** What tells whether a page is worth reading. Every page's is kept in memory. */
 export interface PageBounds {
   count: number;
-  /** Over the rows' starts, earlier ones included. */
+  /** The range of the rows' starts, including the starts that they had earlier. */
   minStartUs: number;
   maxStartUs: number;
   minEndMs: number;
-  /** Over the refs that the rows use. */
+  /** The range of the refs that the rows use. */
   minRef: number;
   maxRef: number;
   /** The oldest rules among its rows. */
@@ -102,7 +105,7 @@ export function storedSizeOf({ sizes }: PageHeader): number {
   return Object.values(sizes).reduce((sum, [stored]) => sum + stored, 0);
 }
 
-/** Other rows are the same at any prices. */
+/** Only the summary of such a row depends on prices. */
 export function hasTokens({ inputTokens }: StoredTrace): boolean {
   return inputTokens !== null;
 }
@@ -224,7 +227,10 @@ export function unpackSection(
   return plain;
 }
 
-/** More than a row takes in a page, so that a page of bounded rows fits in one commit. */
+/**
+ * An upper bound of the bytes that a row takes, by which a page is kept small enough for one
+ * commit.
+ */
 export function sizeOfRow(row: StoredTrace): number {
   let characters = lengthOf(row.input) + lengthOf(row.answer) + lengthOf(row.agent) +
     lengthOf(row.name) + lengthOf(row.service) + lengthOf(row.thread) + lengthOf(row.user) +

@@ -6,7 +6,7 @@ export async function* readAhead<Item, Read>(
 ): AsyncGenerator<Read> {
   const begin = (at: number): Promise<Read> | undefined => {
     const reading = at < items.length ? read(items.slice(at, at + size)) : undefined;
-    // Its failure is met in its turn, or not at all if the caller has left.
+    // A failure is thrown when this read is awaited, and ignored if the caller has stopped by then.
     reading?.catch(() => {});
     return reading;
   };

@@ -40,13 +40,16 @@ export function comparePositions(a: Position, b: Position): number {
   return b.startUs - a.startUs || (a.traceId < b.traceId ? -1 : Number(a.traceId > b.traceId));
 }
 
-/** A late root moves a trace's start. Paging goes by the starts as they were when it began. */
+/**
+ * The start that a trace had at some time. A root that arrives late moves the start, and paging has
+ * to keep the order in which it began.
+ */
 export function startAsOf({ startUs, earlierStarts }: StoredTrace, timeUs: number): number {
   for (const [untilUs, earlier] of earlierStarts) if (untilUs > timeUs) return earlier;
   return startUs;
 }
 
-/** As much of a session's name as the keys of its journal have. */
+/** The journal's keys have only this much of a session's name. */
 const SESSION_KEY_LENGTH = 250;
 
 /** Hashes under which the catalog finds traces. Two names may share one, so compare the name too. */

@@ -12,7 +12,7 @@ import { comparePositions, type Position, startAsOf, type StoredTrace } from "./
 
 /** Reads start small, since the first page often has all that is wanted. */
 const MAX_PAGES_PER_READ = 64;
-/** A visit has two reads in memory at once. */
+/** `visitRows` reads ahead, so it has two reads in memory at once. */
 const PAGES_PER_VISIT = MAX_PAGES_PER_READ / 2;
 /** With more matches than this waiting for their turn, the older ones are left for another pass. */
 const MAX_WAITING = 8192;
@@ -65,7 +65,7 @@ export async function* scan(catalog: Catalog, options: ScanOptions): AsyncGenera
     const queue = await queueOf(catalog, options, after);
     const total = queue.length;
     let waiting: Waiting[] = [];
-    /** Matches behind this place are left for the next pass. */
+    /** Matches that are older than this are left for the next pass. */
     let bound: Position | undefined;
     for (let size = 1; queue.length > 0; size = Math.min(size * 2, MAX_PAGES_PER_READ)) {
       if (pacer.isDue(true)) await pacer.rest();
@@ -113,7 +113,7 @@ export async function* select(catalog: Catalog, options: ScanOptions): AsyncGene
 }
 
 export interface VisitOptions extends Selector {
-  /** False for a match of which `visit` reads none of the bulky fields, or false for all. */
+  /** Whether `visit` reads the bulky fields of a match. `false` says that it never does. */
   visitsTexts?: ((row: StoredTrace) => boolean) | false;
   visitsDetails?: boolean;
 }
@@ -162,7 +162,7 @@ export async function visitRows(
   }
 }
 
-/** No cache keeps the bulky fields that were read for a scan. */
+/** Frees the bulky sections that a scan has read. No cache holds them. */
 function release({ sections: { texts, details } }: LoadedPage): void {
   if (texts) free(texts);
   if (details) free(details);

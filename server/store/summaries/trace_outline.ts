@@ -17,7 +17,7 @@ const MAX_ADDRESSES = 32;
 const NONE: number[] = [];
 
 /** Thrown, without a stack, when the rules ask for a span that would have to be read. */
-const NOT_AT_HAND = new Error("The span is not at hand.");
+const NOT_IN_MEMORY = new Error("The span is not at hand.");
 
 /** What the indexer keeps of a trace that is growing, so that it need not read the trace again. */
 export class TraceOutline {
@@ -28,7 +28,7 @@ export class TraceOutline {
   readonly #spans: SpanOutline[] = [];
   /** For each span, its piece. */
   readonly #refs: number[] = [];
-  /** Those of its pieces whose spans have no outlines yet. */
+  /** The pieces whose spans were added without being outlined. */
   #unread: Set<number> | undefined;
   /** By span id, whether only its announcement has come. */
   readonly #isOpen = new Map<string, boolean>();
@@ -59,7 +59,10 @@ export class TraceOutline {
       this.pieces.size > 1;
   }
 
-  /** A span counts once. An announcement is no news once the span or an announcement has come. */
+  /**
+   * Whether the span is a repeat. An announcement is one if the span or an earlier announcement has
+   * come.
+   */
   has({ spanId, open }: Span): boolean {
     const isOpen = this.#isOpen.get(spanId);
     return isOpen !== undefined && (open || !isOpen);
@@ -76,15 +79,19 @@ export class TraceOutline {
     this.#refs.push(ref);
   }
 
-  /** Only notes that the span has come. It is read from the store if this process needs a summary. */
+  /**
+   * Notes that the span has come, without outlining it. If this process needs a summary after all,
+   * it reads the span from the store.
+   */
   addUnread({ spanId, open }: Span, ref: number): void {
     this.#isOpen.set(spanId, open);
     (this.#unread ??= new Set()).add(ref);
   }
 
   /**
-   * Summarises the trace while the spans just added are at hand, if they may hold its question.
-   * The outlines remember what was read, so later summaries need not read these spans from the store.
+   * Summarises the trace while the spans that were just added are still in memory, if they may hold
+   * its question. The outlines remember what was read, so later summaries need not read these spans
+   * from the store.
    */
   summarizeEarly(added: readonly Span[], attachments: Attachments): void {
     const all = this.#spans;
@@ -98,14 +105,14 @@ export class TraceOutline {
     try {
       const reading = readTrace(all, (outline, alone) => {
         const span = added[all.indexOf(outline, first) - first];
-        if (span === undefined || (!alone && attachments.mayAttach(span))) throw NOT_AT_HAND;
+        if (span === undefined || (!alone && attachments.mayAttach(span))) throw NOT_IN_MEMORY;
         return span;
       });
       const summary = reading.summary();
       this.#summary = { pieces: this.pieces.size, value: summary };
       this.#startOfHead = summary.input === null ? undefined : reading.rows[0].span.start;
     } catch (error) {
-      if (error !== NOT_AT_HAND) throw error;
+      if (error !== NOT_IN_MEMORY) throw error;
       this.#startOfHead = head ?? all[first].start;
     }
   }
@@ -149,7 +156,7 @@ export class TraceOutline {
     const indexes = [...this.#refs.keys().filter((index) => isWanted(this.#refs[index]))];
     if (indexes.length === 0) return undefined;
     const traceReader = new TraceReader(blocks);
-    const atHand = new Map<string, Span>();
+    const joined = new Map<string, Span>();
     const asSent = new Map<string, Span>();
     const nameOf = ({ spanId, open }: Span | SpanOutline): string => `${spanId}${open}`;
     using reader = new ValueReader();
@@ -162,27 +169,28 @@ export class TraceOutline {
         read,
         ([span, logs]) => attachments.join(span, { values: traceReader.values, logs, looked }),
       );
-      for (const span of spans.reverse()) atHand.set(nameOf(span), span);
+      for (const span of spans.reverse()) joined.set(nameOf(span), span);
     };
     const outdated = indexes.filter((index) => logs.isOutdated(this.#spans[index]));
     if (outdated.length > 0) await fetch(outdated.map((index) => this.#refs[index]));
     await reader.map(outdated, (index) => {
-      const span = atHand.get(nameOf(this.#spans[index]));
+      const span = joined.get(nameOf(this.#spans[index]));
       if (span) logs.setCurrent(this.#spans[index] = outlineOf(span));
     });
     const outline = indexes.map((index) => this.#spans[index]);
-    // The first span that the rules miss is read alone. If they miss another, all are read.
+    // The pieces of the first two spans that the rules ask for are read alone. After that, all are
+    // read.
     for (let misses = 0, missed: SpanOutline | undefined;; misses++) {
       try {
         return await reader.read(() =>
           readTrace(outline, (asked, alone) => {
-            const span = (alone ? asSent : atHand).get(nameOf(missed = asked));
-            if (span === undefined) throw NOT_AT_HAND;
+            const span = (alone ? asSent : joined).get(nameOf(missed = asked));
+            if (span === undefined) throw NOT_IN_MEMORY;
             return span;
           }).summary()
         );
       } catch (error) {
-        if (error !== NOT_AT_HAND || misses > 2) throw error;
+        if (error !== NOT_IN_MEMORY || misses > 2) throw error;
       }
       await fetch(misses < 2 ? [this.#refs[this.#spans.indexOf(missed!)]] : pieces);
     }

@@ -19,7 +19,10 @@ import type { StoredTrace } from "./row.ts";
 import { visitRows } from "./scan.ts";
 import { TraceOutline } from "./trace_outline.ts";
 
-/** An attachment does not name its trace, so open pages are told of this many of its session's. */
+/**
+ * An attachment names only its session, so open pages are told that this many of the session's
+ * traces have changed.
+ */
 const ANNOUNCED_TRACES = 64;
 const EARLIER_STARTS = 4;
 /** Summaries that need a read of the store wait for it together. */
@@ -35,7 +38,7 @@ export interface Sources {
 interface Update {
   pieces: [ref: number, piece: Piece][];
   arrival: number;
-  /** What was read of its spans before no longer holds. */
+  /** Its outline is out of date, and its spans have to be read again. */
   isStale?: boolean;
   /** When its notes changed, if they have to be read again. */
   noted?: number;
@@ -54,7 +57,7 @@ export class Updates {
   readonly changed: Set<string> = new Set();
   readonly #updates = new Map<string, Update>();
 
-  /** `generation` is that of the outlines from before the catalog was read. */
+  /** `generation` is the outline cache's, taken before the catalog was read. */
   constructor(
     private readonly catalog: Catalog,
     private readonly sources: Sources,
@@ -132,14 +135,17 @@ export class Updates {
         ? this.#rowWithNotes(traceId, old, update, update.noted)
         : (old || update.pieces.length > 0) && this.#rowAfter(traceId, old, update);
       if (!row) continue;
-      // A failure is met when the row is put.
+      // `putMade` handles a failure when it awaits this row.
       row.catch(() => {});
       if (making.push(row) === TRACES_AT_ONCE) await putMade();
     }
     await putMade();
   }
 
-  /** Notes that come before their trace begin its row, so new traces never have to look for any. */
+  /**
+   * A note that arrives before its trace creates the row, so a new trace never has to look for
+   * notes.
+   */
   async #rowWithNotes(
     traceId: string,
     old: StoredTrace | undefined,

@@ -5,12 +5,14 @@ import { type Block, type Piece, PIECES_PER_BLOCK, refOf } from "../spans/block.
 import { type Extent, writeRecipe } from "../spans/recipe.ts";
 import { type SplitSpan, writeStub } from "../spans/stub.ts";
 
-/** With the most that one more step adds, a block fits in a commit even if it does not compress. */
+/**
+ * A block is closed at this size. Even with one more span and no compression, it fits in a commit.
+ */
 const FULL_BYTES = 520 * 1024;
-/** The most that a piece, a borrowed ref and an extent with its ref take. */
+/** The most bytes that a piece's entry, a borrowed ref and an extent take in a block. */
 const PIECE_BYTES = 40, REF_BYTES = 7, EXTENT_BYTES = 22;
 
-/** Whose text a piece holds, for as long as later spans may refer to it. */
+/** The piece that holds some text, and its trace. */
 export interface Owner {
   readonly ref: number;
   readonly traceId: string;
@@ -18,7 +20,7 @@ export interface Owner {
   loans: number;
 }
 
-/** The memory in which one block after another is made. */
+/** Builds one block after another, and reuses its buffers. */
 export class BlockBuilder {
   id = 0;
   #origins = new Map<string, number>();
@@ -36,7 +38,7 @@ export class BlockBuilder {
     return this.#pieces.length === 0;
   }
 
-  /** Whether it takes more text, or a span with this many extents. */
+  /** Whether the block has room for more text, or for a span with this many extents. */
   hasRoom(extents = 0): boolean {
     return this.#stubs.pos + this.#text.pos + this.#listBytes + extents * EXTENT_BYTES < FULL_BYTES;
   }
@@ -71,7 +73,10 @@ export class BlockBuilder {
     return (piece.textLength += bytes.length) - bytes.length;
   }
 
-  /** Notes that the piece uses text of another trace's. False if that was known. */
+  /**
+   * Notes that the piece uses text of another trace's piece. Returns false if that was already
+   * noted.
+   */
   borrow(lender: Owner): boolean {
     if (this.#borrowed.has(lender.ref)) return false;
     this.#borrowed.add(lender.ref);
@@ -102,7 +107,7 @@ export class BlockBuilder {
     piece.stubsLength = this.#stubs.pos - piece.stubsAt;
   }
 
-  /** Hands out the block, in memory of its own, and is empty again. */
+  /** Returns a copy of the block, and empties the builder. */
   take(): Block {
     const block = {
       origins: Array.from(this.#origins.keys(), (key) => Buffer.from(key.slice(1), "latin1")),
@@ -117,7 +122,10 @@ export class BlockBuilder {
     return block;
   }
 
-  /** Each request repeats its resource and scope, and a block has them once. */
+  /**
+   * The number of a resource or scope in this block. Each request repeats them, and a block stores
+   * each once.
+   */
   #number(kind: "resource" | "scope", origin: Origin | undefined): number {
     let number = origin && this.#numbers.get(origin);
     if (number !== undefined) return number;

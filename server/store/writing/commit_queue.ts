@@ -28,7 +28,7 @@ export class StaleError extends StoreUnavailableError {
   override message = "Traces kept being deleted while their spans were being stored.";
 }
 
-/** A block, and what its senders wait for. */
+/** One block on its way to the database, with the promise that its senders wait for. */
 export class Batch {
   /** Set once it is packed, unless every span was a repeat. */
   content: (FilteredBlock & { packed: Uint8Array }) | undefined;
@@ -53,14 +53,14 @@ export interface BatchSource {
   open(): Batch;
   /** Adds that batch to the queue, and begins another. */
   close(): void;
-  /** Nothing may be based on what was known of these traces any more. */
+  /** Drops all that is remembered of these traces, so that no later block refers to them. */
   forget(isDeleted: (traceId: string) => boolean): void;
   willCommit(id: number, pieces: readonly Piece[]): void;
 }
 
 /** Compresses batches and commits them in order, several at a time. */
 export class CommitQueue {
-  /** They are as new as the deletions that each commit checks. */
+  /** These are kept as new as the `deletions` entry that each commit checks. */
   readonly tombstones: Tombstones;
   readonly #batches: Batch[] = [];
   readonly #group = new FilterGroup();
@@ -76,7 +76,10 @@ export class CommitQueue {
     this.tombstones = new Tombstones(database);
   }
 
-  /** Deletions count from here on, so what was known before is forgotten. */
+  /**
+   * Reads the deletions before the first commit. Anything remembered from before that may be of a
+   * deleted trace, so it is dropped.
+   */
   async ready(): Promise<void> {
     if (this.#deletions) return;
     const deletions = await readDeletions(this.database);
@@ -89,12 +92,12 @@ export class CommitQueue {
   add(batch: Batch, job: PackJob | undefined): void {
     this.#batches.push(batch);
     batch.packing = this.#pack(batch, job);
-    // A failure is met when the batch's turn comes.
+    // `#drain` handles a failure when it awaits this batch.
     batch.packing.catch(() => {});
   }
 
   start(): void {
-    // Not at once, because the caller may be in the middle of a span.
+    // Draining starts in a microtask, because the caller may be in the middle of adding a span.
     this.#draining ??= Promise.resolve().then(() => this.#drain());
   }
 

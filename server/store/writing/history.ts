@@ -5,9 +5,12 @@ import type { Owner } from "./block_builder.ts";
 const RING_BYTES = 32 * 1024 * 1024;
 const MAX_PASSAGES = 1 << 16;
 const TABLE_BITS = 19;
-/** Each stands for 64 KiB of an image or the like. */
+/** Each digest stands for 64 KiB of encoded data, such as an image. */
 const MAX_DIGESTS = 16_384;
-/** Deleting a trace reads those that borrow from it, so a piece lends only so often. */
+/**
+ * Deleting a trace reads every piece that uses its text, so only this many pieces may use one
+ * piece.
+ */
 const MAX_LOANS = 1000;
 
 /** Where some text is stored. */
@@ -27,9 +30,12 @@ export interface Passage extends Location {
   nextPosition: number;
 }
 
-/** A hash leads to a place in a passage. That is only a guess, until the bytes are compared. */
+/**
+ * Recent text in a ring buffer, with a hash table of places in it. A hit is only a guess until the
+ * caller has compared the bytes.
+ */
 export class History {
-  /** The oldest text gives way to the newest. Memory is taken only as it fills. */
+  /** New text overwrites the oldest. The system gives it memory only as it fills. */
   readonly ring: Uint8Array = new Uint8Array(RING_BYTES);
   readonly view: DataView = new DataView(this.ring.buffer);
   /** Where in the ring the last successful `find` points. */

@@ -1,7 +1,7 @@
 // The loops over bytes that find repeated text. They are the hottest code of ingest.
 import { OVERLAP_WEIGHT } from "../spans/recipe.ts";
 
-/** Ends the overlap of extents in text that is all white space. */
+/** Bounds the overlap of two extents in text that is all white space. */
 const MAX_OVERLAP = 1024;
 const BACKSLASH = 0x5c;
 /** A place is an anchor when these bits of the rolling hash are zero: once in 128 bytes. */
@@ -12,12 +12,18 @@ const MIN_ANCHOR_GAP = 24;
 /** A random number for each byte. No stored data depends on them. */
 const GEAR = crypto.getRandomValues(new Int32Array(256));
 
-/** Finds anchors: places that the 32 bytes before them choose, wherever those bytes stand. */
+/**
+ * Finds anchors, which are the places where a rolling hash of the last 32 bytes has a rare value.
+ * The same text has the same anchors wherever it stands.
+ */
 export class AnchorScanner {
   /** The hash of the anchor that was found last. */
   hash = 0;
 
-  /** The next anchor after `from`, or -1 if there is none up to `to`. Hashing goes on from before. */
+  /**
+   * The next anchor after `from`, or -1 if there is none up to `to`. The hash rolls on from the
+   * last call.
+   */
   next(bytes: Uint8Array, from: number, to: number): number {
     let hash = this.hash, at = from;
     for (const gapEnd = Math.min(to, from + MIN_ANCHOR_GAP); at < gapEnd; at++) {
@@ -76,7 +82,10 @@ export function sameBefore(
   return length;
 }
 
-/** White space and escapes weigh nothing, since a search takes any amount of them for one space. */
+/**
+ * What a byte adds to an overlap. White space and escapes add nothing, because a search treats any
+ * amount of them as one space.
+ */
 function weightAt(bytes: Uint8Array, at: number): number {
   return bytes[at] > 0x20 && bytes[at] !== BACKSLASH && bytes[at - 1] !== BACKSLASH ? 1 : 0;
 }

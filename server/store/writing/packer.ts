@@ -4,20 +4,24 @@ import { ownBuffers } from "../kv/compression.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
 import { type PackJob, type PackResult, runPackJob } from "./pack_job.ts";
 
-// The built packages hold it as JavaScript.
+// In the built packages the worker is JavaScript, as this file is.
 const WORKER = new URL(`./pack_worker${extname(import.meta.url)}`, import.meta.url);
-/** Less than this is packed sooner than it is handed over. */
+/** A smaller block is packed in less time than it takes to hand it to the thread. */
 const SMALL_BYTES = 8 * 1024;
-/** A thread takes 20 MB, so it runs only from this much traffic until the next lull. */
+/**
+ * The thread takes 20 MB, so it starts only after this much traffic, and ends when traffic pauses.
+ */
 const BUSY_BYTES = 2 * 1024 * 1024;
-const LULL_MS = 3000;
+const IDLE_MS = 3000;
 
-/** Packs blocks, under heavy traffic on a second thread, as that is a fifth of ingest's work. */
+/**
+ * Compresses blocks and builds their filters. Under heavy traffic it does so on a second thread.
+ */
 export class Packer {
   #worker: Worker | undefined;
   #isReady = false;
   #recentBytes = 0;
-  #lull: NodeJS.Timeout | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
   readonly #answers: PromiseWithResolvers<PackResult>[] = [];
 
   constructor(private readonly options: { mayUseThread: boolean }) {}
@@ -35,7 +39,7 @@ export class Packer {
   async pack(job: PackJob): Promise<PackResult> {
     const size = job.block.stubs.length + job.block.text.length;
     if (size < SMALL_BYTES || !this.options.mayUseThread) return runPackJob(job);
-    (this.#lull ??= setTimeout(() => this.#endIfIdle(), LULL_MS).unref()).refresh();
+    (this.#idleTimer ??= setTimeout(() => this.#endIfIdle(), IDLE_MS).unref()).refresh();
     if ((this.#recentBytes += size) >= BUSY_BYTES) this.#worker ??= this.#start();
     if (!this.#isReady) return runPackJob(job);
 
@@ -48,13 +52,13 @@ export class Packer {
   /** Ends the thread. Heavy traffic starts another. */
   endThread(): void {
     this.#stop();
-    clearTimeout(this.#lull);
-    this.#worker = this.#lull = undefined;
+    clearTimeout(this.#idleTimer);
+    this.#worker = this.#idleTimer = undefined;
     this.#recentBytes = 0;
   }
 
   #endIfIdle(): void {
-    if (this.backlog > 0) this.#lull!.refresh();
+    if (this.backlog > 0) this.#idleTimer!.refresh();
     else this.endThread();
   }
 

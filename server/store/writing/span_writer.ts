@@ -13,14 +13,18 @@ import { History, type Location } from "./history.ts";
 import type { Packer } from "./packer.ts";
 import { ValueEncoder } from "./value_encoder.ts";
 
-/** Block ids are reserved this many at a time, and again before the largest span could use them up. */
+/**
+ * Block ids are reserved in batches. The next batch is reserved while enough are left for the
+ * largest span.
+ */
 const RESERVED_IDS = 8192, SPARE_IDS = 512;
-/** A run of one trace's spans ends here, so that other requests get their turn. */
+/** At most this much of one trace is added at a time, so that other requests get their turn. */
 const RUN_SPANS = 512, RUN_BYTES = 4 * 1024 * 1024;
 const ATTEMPTS = 20;
 /**
- * A shorter value is left to the compression of its block. A trace that comes whole has its own
- * repeats in one block, so it is worth looking only for long ones.
+ * A shorter value is not matched against earlier text, and is only compressed with its block. The
+ * limit is higher for a trace that arrives whole, because compression finds its repeats within the
+ * block.
  */
 const MIN_SHARED_BYTES = 512, MIN_SHARED_BYTES_IF_WHOLE = 4096;
 
@@ -105,10 +109,10 @@ export class SpanWriter {
     arrival: number | ArrivalOf,
     restoresDeleted: boolean,
   ): Promise<Set<string>> {
-    // In this order: what is known of a trace must be no older than what is known of deletions.
+    // The deletions are read first, so that the outlines are at least as new as they are.
     await this.#queue.ready();
     using held = await this.indexer.hold(traces.keys());
-    // After the hold: a deletion that is learnt of from here on makes the held outlines stale.
+    // A deletion that becomes known from here on marks the held outlines as stale.
     const { tombstones } = this.#queue;
     if (restoresDeleted) await tombstones.restore(traces.keys());
     const deleted = await tombstones.findDeleted(restoresDeleted ? [] : traces.keys());
@@ -149,7 +153,10 @@ export class SpanWriter {
     return batches;
   }
 
-  /** Adds some of a trace's spans, from `at` on, and returns where it stopped. */
+  /**
+   * Adds some of a trace's spans, from the index `at` on, and returns the index at which it
+   * stopped.
+   */
   #addRun(spans: readonly EncodedSpan[], at: number): number {
     const outline = this.#outline;
     const { traceId } = outline;
@@ -174,7 +181,8 @@ export class SpanWriter {
 
   #addSpan(span: EncodedSpan): void {
     const builder = this.#builder;
-    // The outline's copy of the id is the owners' too, so comparing them takes no reading.
+    // The owners share this very string, so comparing it with theirs needs no look at its
+    // characters.
     const { traceId } = this.#outline;
     const split = splitSpan(span);
     const extents = split.cuts.length === 0

@@ -1,4 +1,5 @@
-// Stores a value as extents: references to the text that has been stored before, and the rest anew.
+// Stores a value as extents. Text that was stored before is referred to, and only the rest is
+// stored.
 import { createHash } from "node:crypto";
 import type { Extent } from "../spans/recipe.ts";
 import type { Owner } from "./block_builder.ts";
@@ -13,7 +14,9 @@ import {
   sameBefore,
 } from "./matching.ts";
 
-/** A shorter repeat amid new text saves less than its two overlaps and extents take. */
+/**
+ * A shorter match in the middle of new text would cost more in overlaps and extents than it saves.
+ */
 const MIN_MATCH_BYTES = 320;
 /** How much further a match must reach when it joins straight on to the one before. */
 const MIN_GAIN_BYTES = 16;
@@ -42,10 +45,16 @@ export class ValueEncoder {
   #isShort = false;
   /** The passage of the value's latest extent. */
   #last: Passage | undefined;
-  /** The extents so far reach to `#covered`, and the next must begin by `#needed`. */
+  /**
+   * The extents so far end at `#covered`. The next one begins at `#needed`, so that the two
+   * overlap.
+   */
   #covered = 0;
   #needed = 0;
-  /** How many extents there were, and how far they reached, before the latest short ones. */
+  /**
+   * The index of the first of the latest short extents, and where the value was covered to before
+   * it.
+   */
   #fragmentsFrom = 0;
   #fragmentBytes = 0;
   #coveredBeforeFragments = 0;
@@ -56,7 +65,7 @@ export class ValueEncoder {
     private readonly store: (bytes: Uint8Array) => Location,
   ) {}
 
-  /** The extents that make the given ranges of `bytes`, one after another. */
+  /** Returns the extents for the given ranges of `bytes`, in order. */
   encode(
     traceId: string,
     bytes: Uint8Array,
@@ -105,7 +114,10 @@ export class ValueEncoder {
     return true;
   }
 
-  /** Goes on until it finds a repeat or has a part's worth of new text, and covers that much. */
+  /**
+   * Scans for the next match, and covers the value up to its end. Without one, stores a part of new
+   * text.
+   */
   #scan(): void {
     const [bytes, { history }, scanner] = [this.#bytes, this, this.#scanner];
     const limit = Math.min(this.#to, this.#covered + PART_BYTES);
@@ -143,7 +155,9 @@ export class ValueEncoder {
     return from + sameAfter(this.#view, from, this.history.view, position, limit);
   }
 
-  /** Refers to a passage, in which `position` has the byte at `#needed`. */
+  /**
+   * Adds an extent in a passage. `position` is where the passage has the value's byte at `#needed`.
+   */
   #addMatch(passage: Passage, position: number, end: number): void {
     this.#cover(passage, position, end);
     const count = this.#extents.length - this.#fragmentsFrom;
@@ -192,8 +206,9 @@ export class ValueEncoder {
   }
 
   /**
-   * Encoded data that reaches to `limit` is stored in parts, counted from its start and known by
-   * their digests. In the ring, a few images would push out every conversation.
+   * If the value has encoded data up to `limit`, such as an image, stores that in fixed parts that
+   * are matched by their digests. The data stays out of the ring, where a few images would push out
+   * every conversation.
    */
   #addData(limit: number): boolean {
     const bytes = this.#bytes;
@@ -227,7 +242,7 @@ export class ValueEncoder {
 
   #append({ owner, offset }: Location, length: number, overlap: number): void {
     const last = this.#extents.at(-1);
-    // The start of a value that stands right after the one before it needs no extent of its own.
+    // A short value that is stored straight after the previous one shares its extent.
     const isAdjacent = last?.owner === owner && last.offset + last.length === offset;
     if (isAdjacent && this.#isShort) last.length += length;
     else this.#extents.push({ owner, ref: owner.ref, offset, length, overlap });
@@ -238,7 +253,10 @@ export class ValueEncoder {
     this.#needed = covered === this.#to ? covered : overlapStart(this.#bytes, covered, this.#from);
   }
 
-  /** Stands for the bytes around the end of the extents so far. */
+  /**
+   * A hash of the bytes on both sides of `#covered`, by which the history finds what came next
+   * before.
+   */
   #hashOfJoint(): number {
     const from = Math.max(this.#from, this.#covered - 32);
     return hashOf(this.#view, from, Math.min(this.#to, from + 48));
