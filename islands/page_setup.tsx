@@ -1,14 +1,19 @@
 import { useLayoutEffect } from "preact/hooks";
-import { offerCutText } from "../components/page/overflow_tooltips.ts";
-import { keepKeyboardPlace } from "../components/page/restore_focus.ts";
+import "../components/page/base_path.ts";
 import { localizeTimes } from "../components/page/local_times.ts";
+import { addOverflowTooltips } from "../components/page/overflow_tooltips.ts";
+import { restoreFocusOnBack } from "../components/page/restore_focus.ts";
 
-/** What the script does for every page, also for the parts that only the server draws. */
-export default function WholePage(): null {
+/**
+ * Sets up what every page needs, including the parts that only the server renders. It is the page's
+ * last island, so once it has hydrated, the controls that need a script can be shown.
+ */
+export default function PageSetup(): null {
   useLayoutEffect(() => {
+    document.documentElement.dataset.hydrated = "";
     localizeTimes();
-    offerCutText();
-    keepKeyboardPlace();
+    addOverflowTooltips();
+    restoreFocusOnBack();
   }, []);
   return null;
 }

@@ -1,13 +1,27 @@
 import type { VNode } from "preact";
 import { Icon } from "../components/icons.tsx";
-import type { ErrorProps } from "../server/http/route.ts";
+import { toHttpError } from "../server/http/errors.ts";
+import type { ErrorHandler, HttpError, PageProps } from "../server/http/route.ts";
+import { otlpFailure } from "../server/ingest/receiver.ts";
+
+/** Senders get an OTLP status, other programs get `{ message }`, and browsers get the page. */
+export const handler: ErrorHandler = ({ req, url, state, error: cause }) => {
+  const error = toHttpError(cause);
+  const { status, headers, message } = error;
+  if (url.pathname.startsWith("/v1/")) return otlpFailure(req, error);
+  if (/^\/(?:api|mcp)(?:\/|$)/.test(url.pathname)) {
+    return Response.json({ message }, { status, headers });
+  }
+  state.title = `Error ${status}`;
+  return { data: error, status, headers };
+};
 
 function headingOf(status: number): string {
   if (status === 404) return "Not found";
   return status < 500 ? "This request cannot be answered" : "Something went wrong";
 }
 
-export default function ErrorPage({ error: { status, message }, url }: ErrorProps): VNode {
+export default function ErrorPage({ data: { status, message }, url }: PageProps<HttpError>): VNode {
   return (
     <main id="main" class="empty">
       <Icon name={status === 404 ? "search" : "warning"} />

@@ -10,7 +10,7 @@ import type { Handlers, PageProps } from "../server/http/route.ts";
 
 const PAGE_ROWS = 200;
 
-type Data = { title: string } & ({ comparison: Comparison } | { picker: Picker });
+type Data = { comparison: Comparison } | { picker: Picker };
 
 export const handler: Handlers<Data> = {
   async GET(ctx) {
@@ -20,7 +20,8 @@ export const handler: Handlers<Data> = {
     );
     if (!a || !b) {
       const picker = await pickerFor(ctx, a?.trace ?? null, b?.trace ?? null);
-      return { data: { title: "Compare", picker }, status: picker.problem ? 400 : 200 };
+      ctx.state.title = "Compare";
+      return { data: { picker }, status: picker.problem ? 400 : 200 };
     }
     const comparison = await compareTraces(a, b, {
       row,
@@ -31,7 +32,8 @@ export const handler: Handlers<Data> = {
           PAGE_ROWS,
         ),
     }, ctx.req.signal);
-    return { data: { title: `Compare ${a.trace.shortId} and ${b.trace.shortId}`, comparison } };
+    ctx.state.title = `Compare ${a.trace.shortId} and ${b.trace.shortId}`;
+    return { data: { comparison } };
   },
 };
 

@@ -13,22 +13,22 @@ const SHOWN_TRACES = 25;
 const SHOWN_INPUT = 600, EDITED_ANSWER = 20_000;
 
 interface Data {
-  title: string;
   previews: CasePreview[];
   leftOut: string[];
   hasMore: boolean;
 }
 
 export const handler: Handlers<Data> = {
-  async GET({ req, url, state: { store } }) {
+  async GET({ req, url, state }) {
     const options = { limit: SHOWN_TRACES, signal: req.signal };
-    const { cases, skipped, hasMore } = await findCases(store, url.searchParams, options);
+    const { cases, skipped, hasMore } = await findCases(state.store, url.searchParams, options);
     const previews = cases.map(({ traceId, input, expected = "" }) => ({
       traceId,
       input: clip(textOf(input), SHOWN_INPUT),
       expected: textOf(expected).length > EDITED_ANSWER ? null : textOf(expected),
     }));
-    return { data: { title: "Add to dataset", previews, leftOut: skippedLines(skipped), hasMore } };
+    state.title = "Add to dataset";
+    return { data: { previews, leftOut: skippedLines(skipped), hasMore } };
   },
 };
 

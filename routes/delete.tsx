@@ -7,15 +7,11 @@ import { FORM_PAGE_HEADERS, requireFullAccess } from "../server/http/guards.ts";
 import { seeOther } from "../server/http/redirect.ts";
 import type { Handlers, PageProps } from "../server/http/route.ts";
 
-interface Data extends DeletionPreview {
-  title: string;
-}
-
-export const handler: Handlers<Data> = {
+export const handler: Handlers<DeletionPreview> = {
   async GET({ url, state }) {
     requireFullAccess({ state });
-    const data = { title: "Delete", ...await previewDeletion(state.store, url) };
-    return { data, headers: FORM_PAGE_HEADERS };
+    state.title = "Delete";
+    return { data: await previewDeletion(state.store, url), headers: FORM_PAGE_HEADERS };
   },
 
   async POST({ url, state }) {
@@ -24,7 +20,9 @@ export const handler: Handlers<Data> = {
   },
 };
 
-export default function Delete({ data: { count, examples, asOf }, url }: PageProps<Data>): VNode {
+export default function Delete(
+  { data: { count, examples, asOf }, url }: PageProps<DeletionPreview>,
+): VNode {
   const query = new URLSearchParams(url.search);
   query.set("asOf", String(asOf));
   const [thread, q] = [query.get("thread"), query.get("q")];

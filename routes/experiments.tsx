@@ -27,20 +27,19 @@ const PAGE_ROWS = 50;
 const FIRST_CASES = 12;
 
 type Data =
-  & { title: string }
-  & (
-    | { list: ExperimentList; offset: number }
-    | { chosen: ExperimentComparison; cases: ShownCases; names: string[] }
-    | { wanted: string[]; cases: ShownCases }
-    | { choice: RunChoice; found: RunList }
-  );
+  | { list: ExperimentList; offset: number }
+  | { chosen: ExperimentComparison; cases: ShownCases; names: string[] }
+  | { wanted: string[]; cases: ShownCases }
+  | { choice: RunChoice; found: RunList };
 
 export const handler: Handlers<Data> = {
-  async GET({ url, state: { store } }) {
+  async GET({ url, state }) {
+    const { store } = state;
     const choice = chosenRuns(url);
     if (choice) {
       const found = await findRuns(store, choice);
-      return { data: { title: `Runs of ${choice.name}`, choice, found } };
+      state.title = `Runs of ${choice.name}`;
+      return { data: { choice, found } };
     }
     const wanted = chosenNames(url);
     const title = wanted.join(" and ");
@@ -51,18 +50,21 @@ export const handler: Handlers<Data> = {
     if (url.searchParams.has("cases")) {
       const cursor = url.searchParams.get("cursor");
       const cases = await findCases(store, wanted, { cursor, limit: CASES_ON_A_PAGE });
-      return { data: { title: `Cases of ${title}`, wanted, cases: await shown(cases) } };
+      state.title = `Cases of ${title}`;
+      return { data: { wanted, cases: await shown(cases) } };
     }
     if (wanted.length > 0) {
       const { comparison: chosen, cases, choices: names } = await compareExperiments(store, wanted);
       // The charts follow the table, so it is short here, and all of it is one click away.
       const rows = cases.rows.slice(0, FIRST_CASES);
       const first = await shown({ ...cases, rows, cursor: cases.total > rows.length ? "" : null });
-      return { data: { title, chosen, cases: first, names } };
+      state.title = title;
+      return { data: { chosen, cases: first, names } };
     }
     const offset = integerParam(url, "offset", { fallback: 0, min: 0, max: 1e9 });
     const list = await listExperiments(store, { offset, limit: PAGE_ROWS });
-    return { data: { title: "Experiments", list, offset } };
+    state.title = "Experiments";
+    return { data: { list, offset } };
   },
 };
 

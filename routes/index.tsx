@@ -4,24 +4,19 @@ import TraceList from "../islands/trace_list.tsx";
 import type { Handlers, PageProps } from "../server/http/route.ts";
 import { listResults } from "../server/viewer/list_results.ts";
 
-interface Data {
-  title: string;
-  results: Results;
-}
-
-export const handler: Handlers<Data> = {
+export const handler: Handlers<Results> = {
   async GET(ctx) {
     const results = await listResults(ctx);
-    const data = { title: results.search.q || "Traces", results };
-    return { data, status: results.problem ? 400 : 200 };
+    ctx.state.title = results.search.q || "Traces";
+    return { data: results, status: results.problem ? 400 : 200 };
   },
 };
 
-export default function ListPage({ data, url, state }: PageProps<Data>): VNode {
+export default function ListPage({ data, url, state }: PageProps<Results>): VNode {
   return (
     <main id="main" class="list-page">
       <TraceList
-        initial={data.results}
+        initial={data}
         receiver={{ origin: url.origin, needsToken: !state.access.isOpen }}
       />
     </main>

@@ -14,12 +14,10 @@ import {
 import { withBody } from "../server/ingest/body.ts";
 import { fileResponse, share } from "../server/share/share.ts";
 
-type Data = SharePageProps & { title: string };
-
 async function respond(
   { req, url: { search, searchParams: query }, state }: Context,
   form: URLSearchParams,
-): Promise<Response | PageResult<Data>> {
+): Promise<Response | PageResult<SharePageProps>> {
   const request: ShareRequest = {
     traces: ["trace", "a", "b"].flatMap((name) => query.getAll(name)),
     thread: query.get("thread") ?? undefined,
@@ -32,7 +30,8 @@ async function respond(
     : b
     ? compareAddress({ a, b })
     : `/traces/${encodeURIComponent(a)}`;
-  const data = { title: "Share", request, action: `/share${search}`, back };
+  state.title = "Share";
+  const data = { request, action: `/share${search}`, back };
   try {
     const file = await share(state, request, req.signal);
     if (form.has("do")) return await fileResponse(state, file, form.get("do") === "preview");
@@ -44,7 +43,7 @@ async function respond(
   }
 }
 
-export const handler: Handlers<Data> = {
+export const handler: Handlers<SharePageProps> = {
   GET: (ctx) => respond(ctx, new URLSearchParams()),
   POST: async (ctx) =>
     respond(
@@ -53,6 +52,6 @@ export const handler: Handlers<Data> = {
     ),
 };
 
-export default function Share({ data }: PageProps<Data>): VNode {
+export default function Share({ data }: PageProps<SharePageProps>): VNode {
   return <SharePage {...data} />;
 }

@@ -6,11 +6,10 @@ import type { Handlers, PageProps } from "../server/http/route.ts";
 import { readForm } from "../server/ingest/body.ts";
 
 interface Data {
-  title: string;
   refused: boolean;
 }
 
-const title = "Sign in";
+const TITLE = "Sign in";
 
 /** Only a path on this server, so that a link cannot send a user elsewhere after signing in. */
 function nextPath(url: URL): string {
@@ -19,15 +18,19 @@ function nextPath(url: URL): string {
 }
 
 export const handler: Handlers<Data> = {
-  async GET({ req, url, state: { access, store } }) {
+  async GET({ req, url, state }) {
+    const { access, store } = state;
     if (canRead(await access.rightOf(req, store))) return seeOther(nextPath(url));
-    return { data: { title, refused: false }, headers: FORM_PAGE_HEADERS };
+    state.title = TITLE;
+    return { data: { refused: false }, headers: FORM_PAGE_HEADERS };
   },
 
-  async POST({ req, url, state: { access, store } }) {
+  async POST({ req, url, state }) {
+    const { access, store } = state;
     const right = access.rightOfToken((await readForm(req)).get("token")?.trim() ?? "");
     if (canRead(right)) return seeOther(nextPath(url), await access.signIn(req, store, right));
-    return { data: { title, refused: true }, status: 401, headers: FORM_PAGE_HEADERS };
+    state.title = TITLE;
+    return { data: { refused: true }, status: 401, headers: FORM_PAGE_HEADERS };
   },
 };
 

@@ -5,7 +5,6 @@ import type { Handlers, PageProps } from "../server/http/route.ts";
 import { type TestData, testData } from "../server/rerun/test_data.ts";
 
 interface Data {
-  title: string;
   test: TestData;
   runner: Runner;
 }
@@ -19,7 +18,8 @@ export const handler: Handlers<Data> = {
       : test.isOwn
       ? "deno"
       : "command";
-    return { data: { title: "Save as test", test, runner } };
+    state.title = "Save as test";
+    return { data: { test, runner } };
   },
 };
 

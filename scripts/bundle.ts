@@ -35,6 +35,7 @@ const COMMON = [
   "components/actions/download_button.tsx",
   "components/icons.tsx",
   "components/on_demand.ts",
+  "components/page/base_path.ts",
   "components/rerun/links.tsx",
   "components/actions/share_button.tsx",
   "components/span/fold.tsx",
@@ -182,8 +183,12 @@ if (
   writeFileSync(
     "build/manifest.tmp",
     `${stamp}import type { Manifest } from "../server/http/manifest.ts";\n` +
-      `const routes = ${lazyImports("routes", filesIn("routes"))};\nconst assets = ${assets};\n` +
-      `export const manifest: Manifest = { routes, assets, islands: () => import("./islands.ts") };\n`,
+      `export const manifest: Manifest = {
+routes: ${lazyImports("routes", filesIn("routes").filter((file) => file !== "_error.tsx"))},
+errorRoute: () => import("../routes/_error.tsx"),
+islands: () => import("./islands.ts"),
+assets: ${assets},
+};\n`,
   );
   // The manifest appears last and whole, so an interrupted build counts as stale.
   renameSync("build/manifest.tmp", "build/manifest.ts");

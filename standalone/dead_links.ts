@@ -1,5 +1,5 @@
 import { options, type VNode } from "preact";
-import "../server/http/links.ts";
+import "../components/page/base_path.ts";
 import { isOutside, linkTo, urlIn } from "./address.ts";
 
 /**

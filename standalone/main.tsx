@@ -3,10 +3,10 @@
 import { render, type VNode } from "preact";
 import { compareAddress } from "../components/compare/address.ts";
 import { FileBar, FileProblem } from "../components/share/file_bar.tsx";
-import { offerCutText } from "../components/page/overflow_tooltips.ts";
+import { addOverflowTooltips } from "../components/page/overflow_tooltips.ts";
 import { DATA_ID } from "../model/share/packing.ts";
 import { threadAddress } from "../model/views/addresses.ts";
-import { site } from "../model/views/site.ts";
+import { documentTitle, site } from "../model/views/site.ts";
 import { HttpError } from "../server/http/route.ts";
 import { isInFile, linkTo, showPlace, urlIn } from "./address.ts";
 import { removeDeadEnds } from "./dead_links.ts";
@@ -46,7 +46,7 @@ async function pageAt(url: URL): Promise<string | { title?: string; page: VNode 
     const { route, context, result } = await answer(store, url);
     if (result instanceof Response) return result.headers.get("location")!;
     const Page = route.default!;
-    return { ...result.data as { title?: string }, page: <Page {...context} data={result.data} /> };
+    return { title: context.state.title, page: <Page {...context} data={result.data} /> };
   } catch (error) {
     return { page: <FileProblem message={asHttpError(error).message} home={home} /> };
   }
@@ -63,7 +63,7 @@ async function visit(): Promise<void> {
     history.replaceState(null, "", linkTo(shown));
     return await visit();
   }
-  document.title = shown.title ? `${shown.title} · nodeartifact` : "nodeartifact";
+  document.title = documentTitle(shown.title);
   scrollTo(0, 0);
   render(
     <>
@@ -92,7 +92,7 @@ function open(href: string): void {
 site.canWrite = false;
 site.file = { href: linkTo, url: () => urlIn(location.hash), open, fetch: fetchInFile };
 removeDeadEnds((url) => hasPage(store, url));
-offerCutText();
+addOverflowTooltips();
 addEventListener("hashchange", ({ oldURL }) => arriveFrom(oldURL));
 addEventListener("click", (event) => {
   const href = (event.target as Element).closest("a")?.getAttribute("href");

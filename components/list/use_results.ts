@@ -5,6 +5,7 @@ import { follow } from "../browser/follow.ts";
 import { type Kept, keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
 import { isReading, notePlace } from "./scroll_position.ts";
 import { keepShownRows, PAGE_ROWS, type Results } from "../../model/views/results.ts";
+import { documentTitle } from "../../model/views/site.ts";
 import { onSearch } from "../search/address.ts";
 
 export interface LiveResults {
@@ -80,7 +81,7 @@ export function useResults(initial: Results): LiveResults {
         const found: Results = await response.json();
         setProblem(found.problem ?? null);
         if (!soFar) {
-          document.title = `${q || "Traces"} · nodeartifact`;
+          document.title = documentTitle(q || "Traces");
           scrollTo(0, 0);
         }
         if (found.problem) break;

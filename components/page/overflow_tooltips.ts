@@ -1,9 +1,9 @@
 /** Gives any text that its box cuts short a tooltip with the whole of it. */
-export function offerCutText(): void {
-  document.addEventListener("pointerover", offerWholeText);
+export function addOverflowTooltips(): void {
+  document.addEventListener("pointerover", addTooltip);
 }
 
-function offerWholeText({ target }: PointerEvent): void {
+function addTooltip({ target }: PointerEvent): void {
   const box = (target as Element).closest<HTMLElement>(".truncate, .figures dd");
   if (!box || box.closest("[title]")) return;
   if (box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight) return;

@@ -1,7 +1,7 @@
 import { recall, remember } from "../browser/mod.ts";
 
 /** An element as the one at this index among the matches of a selector. */
-type Place = [selector: string, index: number];
+type Locator = [selector: string, index: number];
 
 /** The attributes that tell an element from its neighbours, the most telling first. */
 const NAMING = ["href", "name", "role", "aria-label", "class"];
@@ -9,14 +9,14 @@ const NAMING = ["href", "name", "role", "aria-label", "class"];
 const key = (): string => `focus ${location.pathname}${location.search}`;
 
 /** After Back or Forward, puts the focus where it was when the page was left. */
-export function keepKeyboardPlace(): void {
-  addEventListener("pagehide", () => remember(key(), placeOf(document.activeElement)));
+export function restoreFocusOnBack(): void {
+  addEventListener("pagehide", () => remember(key(), locatorOf(document.activeElement)));
   const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  const place = visit?.type === "back_forward" && recall<Place>(key());
-  if (place) focusOnceDrawn(place);
+  const locator = visit?.type === "back_forward" && recall<Locator>(key());
+  if (locator) focusOnceDrawn(locator);
 }
 
-function placeOf(element: Element | null): Place | undefined {
+function locatorOf(element: Element | null): Locator | undefined {
   const name = NAMING.find((name) => element?.hasAttribute(name));
   if (!element || !name) return undefined;
   // Rows may have come or gone by the time that the reader is back.
@@ -27,7 +27,7 @@ function placeOf(element: Element | null): Place | undefined {
 }
 
 /** The element may come later, with a long search or a large step. The reader's own move ends that. */
-function focusOnceDrawn([selector, index]: Place): void {
+function focusOnceDrawn([selector, index]: Locator): void {
   const changes = new MutationObserver(focus);
   function focus(): void {
     const element = document.querySelectorAll<HTMLElement>(selector)[index];

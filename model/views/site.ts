@@ -29,3 +29,7 @@ export function withBase(address: string, basePath = site.basePath): string {
 export function withoutBase(path: string, basePath = site.basePath): string {
   return `${path}/`.startsWith(`${basePath}/`) ? path.slice(basePath.length) || "/" : path;
 }
+
+export function documentTitle(pageTitle: string | undefined): string {
+  return pageTitle ? `${pageTitle} · nodeartifact` : "nodeartifact";
+}

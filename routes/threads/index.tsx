@@ -10,24 +10,20 @@ import { findThreads } from "../../server/search/threads.ts";
 const PAGE_ROWS = 50;
 
 interface Data extends ThreadList {
-  title: string;
   search: Search;
   problem?: string;
 }
 
 export const handler: Handlers<Data> = {
-  async GET({ req: { signal }, url, state: { store } }) {
-    const page = { title: "Threads", search: readSearch(url.searchParams) };
+  async GET({ req: { signal }, url, state }) {
+    state.title = "Threads";
+    const search = readSearch(url.searchParams);
     try {
-      return {
-        data: {
-          ...page,
-          ...await findThreads(store, { ...page.search, limit: PAGE_ROWS, signal }),
-        },
-      };
+      const list = await findThreads(state.store, { ...search, limit: PAGE_ROWS, signal });
+      return { data: { search, ...list } };
     } catch (error) {
       if (!(error instanceof HttpError && error.status === 400)) throw error;
-      return { data: { ...page, threads: [], cursor: null, problem: error.message }, status: 400 };
+      return { data: { search, threads: [], cursor: null, problem: error.message }, status: 400 };
     }
   },
 };

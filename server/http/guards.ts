@@ -49,7 +49,11 @@ const READING_POST = /^\/(?:mcp|results|sign-out|share|api\/v1\/share)$/;
 /** What the host knows of a request, beside the request itself. */
 export interface Env {
   Bindings: { transport: Transport };
-  Variables: { right?: Right };
+  Variables: {
+    right?: Right;
+    /** A renderer that writes an inline script, as Fresh does, sets this to the script's nonce. */
+    scriptNonce?: string;
+  };
 }
 
 export function isIngest(method: string, path: string): boolean {
@@ -104,13 +108,18 @@ function readOnly(): HttpError {
   return new HttpError(403, "The read token can only read. This needs NODEARTIFACT_TOKEN.");
 }
 
-export function defaultHeaders({ access }: ServerState): MiddlewareHandler {
+export function defaultHeaders({ access }: ServerState): MiddlewareHandler<Env> {
   // Back shows a stored page without asking the server, even after a sign-out.
   const caching = access.isOpen ? "private, no-cache" : "no-store";
   const defaults = Object.entries({ ...DEFAULT_HEADERS, "cache-control": caching });
   return async (hono, next) => {
     await next();
     const { headers } = hono.res;
+    const nonce = hono.get("scriptNonce");
+    if (nonce) {
+      const policy = CONTENT_SECURITY_POLICY.replace("script-src", `$& 'nonce-${nonce}'`);
+      headers.set("content-security-policy", policy);
+    }
     for (const [name, value] of defaults) if (!headers.has(name)) headers.set(name, value);
   };
 }

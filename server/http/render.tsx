@@ -1,8 +1,8 @@
 import { type ComponentType, createContext, h, options, type VNode } from "preact";
 import { useContext } from "preact/hooks";
+import { jsxTemplate } from "preact/jsx-runtime";
 import { renderToString } from "preact-render-to-string";
-import { type Site, site } from "../../model/views/site.ts";
-import "./links.ts";
+import { withBase } from "../../model/views/site.ts";
 import type { Manifest } from "./manifest.ts";
 import type { PageProps, RouteModule } from "./route.ts";
 
@@ -41,20 +41,23 @@ function marker(name: string, Island: ComponentType<Props>): ComponentType<Props
   };
 }
 
-/** Renders a page inside `_app.tsx`. */
+/** Renders a page inside `_layout.tsx`, and then `_app.tsx` around the result, as Fresh does. */
 export async function renderPage(
   manifest: Manifest,
   Page: NonNullable<RouteModule["default"]>,
-  props: PageProps<unknown>,
-  pageSite: Site,
+  { data, ...props }: PageProps<unknown>,
 ): Promise<string> {
   if (markers.size === 0) {
     for (const [name, Island] of Object.entries((await manifest.islands()).default)) {
       markers.set(Island, marker(name, Island as ComponentType<Props>));
     }
   }
+  const Layout = (await manifest.routes["_layout"]()).default!;
   const App = (await manifest.routes["_app"]()).default!;
-  Object.assign(site, pageSite);
-  const Component = (): VNode => <Page {...props} />;
-  return `<!doctype html>${renderToString(<App {...props} Component={Component} />)}`;
+  const body = renderToString(
+    <Layout {...props} Component={() => <Page {...props} data={data} />} />,
+  );
+  const html = renderToString(<App {...props} Component={() => jsxTemplate([body])} />);
+  const script = `<script type="module" src="${withBase("/static/app.js")}"></script>`;
+  return `<!doctype html>${html.replace("</head>", `${script}</head>`)}`;
 }

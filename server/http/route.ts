@@ -19,12 +19,16 @@ export interface ServerState {
 
 /** What every route is given as `ctx.state`. */
 export interface State extends ServerState {
+  /** The sub-path that a proxy serves the viewer under, or the empty string. */
+  basePath: string;
   /** The browser's files, of which a shared file has some in it. */
   assets: Assets;
   /** "none" on the pages that need no token. */
   right: Right;
   /** The request has full access: it has the main token, or the server has none. */
   canWrite: boolean;
+  /** The page's title. Its handler sets this, and `_app.tsx` reads it. */
+  title?: string;
 }
 
 /** The part of Fresh's context that route modules may use. */
@@ -54,15 +58,13 @@ export interface PageProps<Data> extends Omit<Context, "req"> {
   data: Data;
 }
 
-/** Given to `_app.tsx`, which wraps `Component`, the page, in a document. */
-export interface AppProps extends PageProps<unknown> {
+/** The props of `_layout.tsx` and `_app.tsx`. As on Fresh, they do not get the page's data. */
+export interface WrapperProps extends Omit<Context, "req"> {
   Component: () => ComponentChildren;
 }
 
-/** Given to `_error.tsx`. */
-export interface ErrorProps extends PageProps<unknown> {
-  error: HttpError;
-}
+/** The handler of `_error.tsx`, which is given whatever a guard or a route threw. */
+export type ErrorHandler = (ctx: Context & { error: unknown }) => Response | PageResult<HttpError>;
 
 export interface RouteModule {
   handler?: Handlers<unknown>;

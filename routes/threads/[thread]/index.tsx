@@ -5,7 +5,6 @@ import { type Handlers, HttpError, type PageProps } from "../../../server/http/r
 import { threadData, threadParam } from "../../../server/viewer/thread_data.ts";
 
 interface Data {
-  title: string;
   thread: Thread;
   version: number;
 }
@@ -16,7 +15,8 @@ export const handler: Handlers<Data> = {
     const version = await ctx.state.store.getVersion();
     const thread = await threadData(ctx, await ctx.state.store.getThread(id));
     if (thread === null) throw new HttpError(404, `There is no thread ${id}.`);
-    return { data: { title: `Thread ${id}`, thread, version } };
+    ctx.state.title = `Thread ${id}`;
+    return { data: { thread, version } };
   },
 };
 

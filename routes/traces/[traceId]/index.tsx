@@ -7,13 +7,9 @@ import { headingOf } from "../../../server/viewer/heading_data.ts";
 import { chooseRun, openTrace } from "../../../server/viewer/open_run.ts";
 import { runViewProps } from "../../../server/viewer/run_view_props.ts";
 
-interface Data {
-  title: string;
-  view: RunViewProps;
-}
-
-export const handler: Handlers<Data> = {
-  async GET({ params: { traceId }, state: { store }, url: { searchParams } }) {
+export const handler: Handlers<RunViewProps> = {
+  async GET({ params: { traceId }, state, url: { searchParams } }) {
+    const { store } = state;
     const found = await openTrace(store, traceId);
     const run = await chooseRun(store, found, searchParams);
     if (!run && searchParams.get("run")) throw new HttpError(404, "The trace has no such run.");
@@ -21,15 +17,15 @@ export const handler: Handlers<Data> = {
       return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });
     }
     const heading = await headingOf(store, found);
-    const view = await runViewProps({ ...found, run, heading }, searchParams);
-    return { data: { title: traceTitle(found.summary), view } };
+    state.title = traceTitle(found.summary);
+    return { data: await runViewProps({ ...found, run, heading }, searchParams) };
   },
 };
 
-export default function GraphPage({ data }: PageProps<Data>): JSX.Element {
+export default function GraphPage({ data }: PageProps<RunViewProps>): JSX.Element {
   return (
     <main id="main" class="workspace">
-      <RunView {...data.view} />
+      <RunView {...data} />
     </main>
   );
 }

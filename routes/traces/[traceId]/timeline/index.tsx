@@ -14,13 +14,9 @@ import {
   timelineRows,
 } from "../../../../server/viewer/timeline_data.ts";
 
-interface Data {
-  title: string;
-  timeline: TimelineProps;
-}
-
-export const handler: Handlers<Data> = {
-  async GET({ params: { traceId }, state: { store }, url }) {
+export const handler: Handlers<TimelineProps> = {
+  async GET({ params: { traceId }, state, url }) {
+    const { store } = state;
     const found = await openTrace(store, traceId);
     const { summary, record, trace, version } = found;
     const initial = await timelineData(store, found);
@@ -31,15 +27,15 @@ export const handler: Handlers<Data> = {
     // Even a trace that looks finished may gain spans, from another service or a later batch.
     const live = summary.status === "running" ||
       Date.now() - record.lastArrival < STALLED_AFTER_MS;
-    const timeline = { initial, view, details, opening, version: live ? version : null };
-    return { data: { title: clip(traceTitle(summary)), timeline } };
+    state.title = clip(traceTitle(summary));
+    return { data: { initial, view, details, opening, version: live ? version : null } };
   },
 };
 
-export default function TimelinePage({ data }: PageProps<Data>): VNode {
+export default function TimelinePage({ data }: PageProps<TimelineProps>): VNode {
   return (
     <main id="main" class="workspace">
-      <Timeline {...data.timeline} />
+      <Timeline {...data} />
     </main>
   );
 }

@@ -11,7 +11,6 @@ import { linkedMatch } from "../../../../../server/viewer/linked_match.ts";
 import { openSpan } from "../../../../../server/viewer/open_span.ts";
 
 interface Data {
-  title: string;
   heading: Heading;
   details: Details;
   match: Excerpt | null;
@@ -22,7 +21,8 @@ export const handler: Handlers<Data> = {
     const { found, details } = await openSpan(ctx);
     const heading = await headingOf(ctx.state.store, found);
     const match = await linkedMatch(found, details.spanId, ctx.url);
-    return { data: { title: clip(details.name), heading, details, match } };
+    ctx.state.title = clip(details.name);
+    return { data: { heading, details, match } };
   },
 };
 

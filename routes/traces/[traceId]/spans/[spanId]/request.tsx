@@ -9,8 +9,9 @@ import type { Handlers, PageProps } from "../../../../../server/http/route.ts";
 import { openCall, type RecordedCall } from "../../../../../server/rerun/recorded_call.ts";
 import { headingOf } from "../../../../../server/viewer/heading_data.ts";
 
+const TITLE = "Copy as request";
+
 interface Data {
-  title: string;
   heading: Heading;
   call: RecordedCall;
 }
@@ -19,7 +20,8 @@ export const handler: Handlers<Data> = {
   async GET(ctx) {
     const { found, call } = await openCall(ctx);
     const heading = await headingOf(ctx.state.store, found);
-    return { data: { title: "Copy as request", heading, call } };
+    ctx.state.title = TITLE;
+    return { data: { heading, call } };
   },
 };
 
@@ -28,7 +30,7 @@ export default function RequestPage({ data, url }: PageProps<Data>): VNode {
   const format = FORMATS[Object.hasOwn(FORMATS, named) ? named as FormatName : data.call.format];
   const { request } = data.call;
   return (
-    <CallPage {...data}>
+    <CallPage {...data} title={TITLE}>
       <nav class="tabs" aria-label="APIs">
         {Object.values(FORMATS).map(({ name, title }) => (
           <a

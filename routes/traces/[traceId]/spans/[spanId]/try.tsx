@@ -12,8 +12,9 @@ import { openCall, type RecordedCall } from "../../../../../server/rerun/recorde
 import { headingOf } from "../../../../../server/viewer/heading_data.ts";
 import { spanOf } from "../../../../../server/viewer/open_run.ts";
 
+const TITLE = "Try";
+
 interface Data {
-  title: string;
   heading: Heading;
   call: RecordedCall;
 }
@@ -22,7 +23,8 @@ export const handler: Handlers<Data> = {
   async GET(ctx) {
     requireFullAccess(ctx);
     const { found, call } = await openCall(ctx);
-    return { data: { title: "Try", heading: await headingOf(ctx.state.store, found), call } };
+    ctx.state.title = TITLE;
+    return { data: { heading: await headingOf(ctx.state.store, found), call } };
   },
 
   async POST(ctx) {
@@ -44,7 +46,7 @@ export default function TryPage({ data, url, state }: PageProps<Data>): VNode {
   const providers = state.providers.map(({ name }) => ({ name, title: PROVIDERS[name].title }))
     .sort((a, b) => Number(b.name === recorded) - Number(a.name === recorded));
   return (
-    <CallPage {...data}>
+    <CallPage {...data} title={TITLE}>
       {providers.length > 0
         ? (
           <TryCall
