@@ -14,13 +14,21 @@ const ROUTES = new Map([
   ["/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", "/v1/metrics"],
 ]);
 
+const NOT_GRPC: Answer = {
+  headers: { ":status": "415", "content-type": "text/plain" },
+  body: {
+    bytes: new TextEncoder().encode("This port takes only OTLP/gRPC. Use the HTTP port.\n"),
+    trailers: {},
+  },
+};
+
 /** Answers one call, and never rejects. */
 export async function answerCall(
   fields: ReadonlyMap<string, string>,
   chunks: AsyncIterator<Buffer>,
   post: Post,
 ): Promise<Answer> {
-  if (!isGrpc(fields.get("content-type"))) return { headers: { ":status": "415" } };
+  if (!isGrpc(fields.get("content-type"))) return NOT_GRPC;
   const headers = { ":status": "200", ...GRPC_HEADERS };
   try {
     const bytes = frame(await exportMessage(fields, chunks, post));

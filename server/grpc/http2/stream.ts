@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { Body } from "../../ingest/body_buffer.ts";
-import { ProtocolError } from "./frames.ts";
+import { ConnectionError, FLOW_CONTROL_ERROR, StreamError } from "./errors.ts";
 
 /**
  * A request may send this far ahead of its reader, outside the receiver's memory budget. HTTP/2's
@@ -18,20 +18,34 @@ export class Stream {
   #spent = 0;
   #wake: (() => void) | undefined;
 
-  /** `allow` tells the client that it may send this many more bytes. */
-  constructor(private readonly allow: (bytes: number) => void) {}
+  /**
+   * @param allow Tells the client that it may send this many more bytes.
+   * @param bytesLeft The request's `content-length`, if it has one.
+   */
+  constructor(private readonly allow: (bytes: number) => void, private bytesLeft?: number) {}
 
   receive(content: Uint8Array, frameBytes: number): void {
-    if (this.state !== "open") return;
     this.#spent += frameBytes;
-    if (this.#spent > STREAM_WINDOW_BYTES) throw new ProtocolError("A stream passed its window.");
+    if (this.#spent > STREAM_WINDOW_BYTES) {
+      throw new ConnectionError("A stream passed its window.", FLOW_CONTROL_ERROR);
+    }
+    if (this.bytesLeft !== undefined && (this.bytesLeft -= content.length) < 0) {
+      throw new StreamError();
+    }
     if (content.length > 0) this.#unread.append(content);
     this.#wake?.();
   }
 
-  close(state: "ended" | "reset"): void {
-    if (this.state !== "reset") this.state = state;
-    if (state === "reset") this.#unread = new Body(0);
+  /** @throws {StreamError} if the body is shorter than its `content-length`. */
+  end(): void {
+    if ((this.bytesLeft ?? 0) !== 0) throw new StreamError();
+    this.state = "ended";
+    this.#wake?.();
+  }
+
+  reset(): void {
+    this.state = "reset";
+    this.#unread = new Body(0);
     this.#wake?.();
   }
 
