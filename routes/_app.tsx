@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { documentTitle, site } from "../model/views/site.ts";
+import { documentTitle, site, withBase } from "../model/views/site.ts";
 import type { WrapperProps } from "../server/http/route.ts";
 
 /** The document around every page. */
@@ -11,8 +11,8 @@ export default function App({ Component, state: { title } }: WrapperProps): VNod
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta name="color-scheme" content="light dark" />
         <title>{documentTitle(title)}</title>
-        <link rel="icon" href="/static/favicon.svg" type="image/svg+xml" />
-        <link rel="stylesheet" href="/static/styles.css" />
+        <link rel="icon" href={withBase("/static/favicon.svg")} type="image/svg+xml" />
+        <link rel="stylesheet" href={withBase("/static/styles.css")} />
       </head>
       <body>
         <Component />

@@ -10,13 +10,13 @@ Object.assign(site, JSON.parse(globalThis.document?.documentElement.dataset.site
 
 const nextHook = options.vnode;
 options.vnode = (vnode: VNode): void => {
-  if (typeof vnode.type === "string") {
-    const props = vnode.props as Record<string, unknown>;
-    for (const name of ADDRESSES) {
-      if (typeof props[name] === "string") props[name] = withBase(props[name]);
-    }
-    // Unless this is defined, Fresh marks every link to the page's own path as the current one.
-    if (vnode.type === "a") props["aria-current"] ??= null;
-  }
   nextHook?.(vnode);
+  // Fresh creates each `<link>` twice, so `_app.tsx` adds the base path to those itself.
+  if (typeof vnode.type !== "string" || vnode.type === "link") return;
+  const props = vnode.props as Record<string, unknown>;
+  for (const name of ADDRESSES) {
+    if (typeof props[name] === "string") props[name] = withBase(props[name]);
+  }
+  // Fresh takes every link to the page's own path for the current one, whatever its query.
+  if (props["data-current"] || props["data-ancestor"]) delete props["aria-current"];
 };

@@ -22,6 +22,7 @@ export function parseBasePath(text: string): string {
  * only where the start of a route's pattern follows it.
  */
 export function baseRemover(basePath: string, patterns: string[]): (path: string) => string {
+  if (basePath === "") return (path) => path;
   const firstName = (path: string): string => path.split("/", 2)[1];
   const known = new Set(patterns.map(firstName));
   return (path) => {

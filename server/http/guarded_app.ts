@@ -32,13 +32,17 @@ export function createGuardedApp(options: AppOptions, patterns: string[]): Guard
   const removeBase = baseRemover(basePath, [ASSETS, ...patterns]);
   const app = new Hono<Env>({ getPath: (req) => removeBase(getPath(req)) });
 
+  function urlOf(req: Request): URL {
+    const url = new URL(req.url);
+    if (basePath) url.pathname = removeBase(url.pathname);
+    return url;
+  }
+
   function contextOf(hono: HonoContext<Env>, params: Record<string, string> = {}): Context {
-    const url = new URL(hono.req.url);
-    url.pathname = removeBase(url.pathname);
     const right = hono.get("right") ?? "none";
     return {
       req: hono.req.raw,
-      url,
+      url: urlOf(hono.req.raw),
       params,
       state: { ...state, basePath, assets: manifest.assets, right, canWrite: right === "all" },
     };
@@ -50,7 +54,7 @@ export function createGuardedApp(options: AppOptions, patterns: string[]): Guard
     if (isIngest(method, path)) state.metrics.countRequest(env.transport, res.status);
   });
   if (basePath) app.use(redirectUnder(basePath));
-  app.use(defaultHeaders(state), guard(options, contextOf));
+  app.use(defaultHeaders(state), guard(options, state, urlOf));
   // On one machine, compressing takes longer than sending.
   if (!isLoopback(options.host) || !state.access.isOpen) app.use(compress());
   app.get(ASSETS, (hono) => serveAsset(manifest, hono.req.param("name"), hono.req.raw));

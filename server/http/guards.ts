@@ -1,4 +1,4 @@
-import type { Context as HonoContext, MiddlewareHandler } from "hono";
+import type { MiddlewareHandler } from "hono";
 import type { Transport } from "../metrics/metrics.ts";
 import type { Right } from "./access.ts";
 import { hostMatcher } from "./hosts.ts";
@@ -63,7 +63,8 @@ export function isIngest(method: string, path: string): boolean {
 /** What every request passes through. */
 export function guard(
   { host, allowedHosts, allowedOrigins = [] }: GuardOptions,
-  contextOf: (hono: HonoContext<Env>) => Context,
+  { access, store }: ServerState,
+  urlOf: (req: Request) => URL,
 ): MiddlewareHandler<Env> {
   const isOurs = allowedHosts === null ? () => true : hostMatcher(host, allowedHosts);
   const senders = new Set<string | null>(allowedOrigins.map(parseOrigin));
@@ -74,12 +75,10 @@ export function guard(
     if (!isOurs(name)) {
       throw new HttpError(400, "This host name is not allowed. Add it with --allowed-host.");
     }
-    const context = contextOf(hono);
-    const { access, store } = context.state;
 
     function admit(right: Right): Promise<void> {
       hono.set("right", right);
-      authorize(context, path, right);
+      authorize(req, path, right, urlOf);
       return next();
     }
 
@@ -133,7 +132,7 @@ function isFromAnotherSite({ method, headers }: Request, host: string): boolean 
   return origin !== null && URL.parse(origin)?.host !== host.toLowerCase();
 }
 
-function authorize({ req, url }: Context, path: string, right: Right): void {
+function authorize(req: Request, path: string, right: Right, urlOf: (req: Request) => URL): void {
   const { method } = req;
   if (right === "all") return;
   if (right === "read") {
@@ -147,7 +146,8 @@ function authorize({ req, url }: Context, path: string, right: Right): void {
     throw new HttpError(403, "The ingest token can only send spans.");
   }
   if (method === "GET" && req.headers.get("accept")?.includes("text/html")) {
-    const location = `/sign-in?${new URLSearchParams({ next: url.pathname + url.search })}`;
+    const { pathname, search } = urlOf(req);
+    const location = `/sign-in?${new URLSearchParams({ next: pathname + search })}`;
     throw new HttpError(303, "Sign in first.", { location });
   }
   throw new HttpError(

@@ -40,11 +40,16 @@ export function hostMatcher(bound: string, allowed: readonly string[]): (host: s
     }
     hosts.push(host);
   }
+  // Nearly every request has the same header as the one before it.
+  let lastAllowed: string | undefined;
   return (header) => {
+    if (header === lastAllowed) return true;
     const sent = parseHost(header);
-    return sent !== null &&
+    const isAllowed = sent !== null &&
       hosts.some(({ name, port }) =>
         name === sent.name && (port === undefined || port === (sent.port ?? 80))
       );
+    if (isAllowed) lastAllowed = header;
+    return isAllowed;
   };
 }
