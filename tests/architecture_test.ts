@@ -48,9 +48,10 @@ const files = ["tracing", "testing", "model", "components", "islands", "server",
       .map((path) => `${folder}/${path.replaceAll("\\", "/")}`)
   );
 
+const sourceOf = (file) => readFileSync(join(ROOT, file), "utf8");
+
 const imports = new Map(files.map((file) => {
-  const source = readFileSync(join(ROOT, file), "utf8");
-  const statements = source.matchAll(
+  const statements = sourceOf(file).matchAll(
     /^(?:import|export) (type )?(?:[^;]*? from )?"(\.[^"]+)";|\bimport\(\s*"(\.[^"]+)"/gm,
   );
   return [
@@ -92,9 +93,48 @@ Deno.test("no file imports itself by way of others, not even for a type", () => 
 Deno.test("only the store touches Deno KV", () => {
   const outside = files.filter((file) => !file.startsWith("server/store/"));
   assert.deepEqual(
-    outside.filter((file) =>
-      /Deno\.(open)?Kv|\.database\.\w+\(/.test(readFileSync(join(ROOT, file), "utf8"))
-    ),
+    outside.filter((file) => /Deno\.(open)?Kv|\.database\.\w+\(/.test(sourceOf(file))),
     [],
   );
+});
+
+// The tests below keep the rules that let Fresh mount routes/ and islands/ unchanged.
+
+/** The names of a file's exports, without its types. */
+function exportsOf(file) {
+  const exported = /^export (?!type |interface )(?:(default)|(?:async )?\w+\*? (\w+)|(.))/gm;
+  return Array.from(sourceOf(file).matchAll(exported), (match) => match[1] ?? match[2] ?? match[3]);
+}
+
+Deno.test("islands/ holds only islands, because Fresh takes every export there for one", () => {
+  const islands = files.filter((file) => file.startsWith("islands/"));
+  assert.ok(islands.length > 10);
+  for (const file of islands) {
+    assert.match(file, /^islands\/\w+\.tsx$/);
+    assert.deepEqual(exportsOf(file), ["default"], file);
+  }
+});
+
+Deno.test("a route exports a handler, and a .tsx route also a page", () => {
+  const routes = files.filter((file) => file.startsWith("routes/"));
+  assert.ok(routes.length > 50);
+  for (const file of routes) {
+    const isWrapper = /^routes\/_(app|layout)\.tsx$/.test(file);
+    const expected = [!isWrapper && "handler", file.endsWith(".tsx") && "default"];
+    assert.deepEqual(exportsOf(file), expected.filter(Boolean), file);
+  }
+});
+
+Deno.test("pages leave scripts and rendering to the host, and routes do not know of Hono", () => {
+  const host = /^server\/http\/(app|guarded_app|render|hydrate|manifest)\./;
+  for (const file of files.filter((file) => /^(routes|components|islands)\//.test(file))) {
+    assert.doesNotMatch(sourceOf(file), /<script|from "(hono|preact-render-to-string)/, file);
+    assert.deepEqual(imports.get(file).filter(({ target }) => host.test(target)), [], file);
+  }
+});
+
+Deno.test("every page puts its title in the state, because Fresh gives _app no data", () => {
+  const pages = files.filter((file) => /^routes\/(?!_app|_layout).*\.tsx$/.test(file));
+  assert.ok(pages.length > 10);
+  for (const file of pages) assert.match(sourceOf(file), /state\.title = |scopedPage/, file);
 });

@@ -10,8 +10,8 @@ import type { Timeline } from "./use_timeline.ts";
 import { viewAddress } from "./view.ts";
 import { scaleRange, shareOf, shiftRange, ticksOf } from "./zoom.ts";
 
-/** How many rows a page has before any script runs. */
-const STATIC_ROWS = 100;
+/** How many rows the server renders. They fill a screen, and each one delays the page. */
+const STATIC_ROWS = 40;
 const TICK_PIXELS = 64;
 
 /** The spans as an indented tree with their bars. Only the rows near the screen are drawn. */
