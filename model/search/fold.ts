@@ -1,6 +1,14 @@
 import { collapseWhitespace } from "../text/format.ts";
 
-const NOT_ASCII = /[^\0-\x7f]/;
+/** Common characters that folding only puts in lower case, which is ten times as quick. */
+const SIMPLE_RANGES = [
+  "\\0-\\xb4\\xb6-\\xde\\xe0-\\u012f\\u0132-\\u0148\\u014a-\\u017e", // Latin, without µ, ß, İ and ı
+  "\\u0400-\\u045f\\u05d0-\\u05ea\\u0621-\\u064a", // Cyrillic, Hebrew and Arabic letters
+  "\\u2010-\\u2015\\u2026\\u20ac\\u3000-\\u3029\\uff01-\\uff5e", // Punctuation and wide forms
+  "\\u3041-\\u3096\\u30a1-\\u30fc\\u4e00-\\u9fff\\uac00-\\ud7a3", // Japanese, Chinese and Korean
+  "\\ud83c-\\ud83e\\udc00-\\udfff", // Emoji
+];
+const NOT_SIMPLE = new RegExp(`[^${SIMPLE_RANGES.join("")}]`);
 /** Normalising turns these rare ideographs into common ones, which no index of bytes would expect. */
 const FOLDED = /[^\u{2f800}-\u{2fa1d}]+/gu;
 
@@ -16,12 +24,14 @@ export const ATTACHED = "[\\p{M}\\u1160-\\u11ff]";
  * foldCase("Straße") === foldCase("STRASSE");
  */
 export function foldCase(text: string): string {
-  if (!NOT_ASCII.test(text)) return text.toLowerCase();
-  return text.replace(
+  if (!NOT_SIMPLE.test(text)) return text.toLowerCase();
+  const straight = text.replace(/[‘’]/g, "'").replace(/[“”„]/g, '"');
+  if (!NOT_SIMPLE.test(straight)) return straight.toLowerCase();
+  return straight.replace(
     FOLDED,
     (run) =>
       run.normalize("NFD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ")
-        .replace(/i\u0307+/g, "i").replace(/[‘’]/g, "'").replace(/[“”„]/g, '"').normalize("NFC"),
+        .replace(/i\u0307+/g, "i").normalize("NFC"),
   );
 }
 

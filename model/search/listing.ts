@@ -11,7 +11,6 @@ import {
   statusAt,
   type TraceRecord,
 } from "../trace/summary.ts";
-import { foldCase, foldLine } from "./fold.ts";
 
 /** The fields of a record that plain words match, beside its id and its status. */
 export const WORD_FIELDS = ["input", "name", "thread", "service"] as const;
@@ -34,16 +33,14 @@ export class Listing {
     return this;
   }
 
-  /** Whether one of the fields that plain words match holds this folded text. */
-  hasWord(word: string): boolean {
-    const { input, name, thread, service } = this.record;
-    return foldCase(input ?? "").includes(word) ||
-      [name, thread, service].some((text) => text !== null && foldLine(text).includes(word)) ||
-      this.traceId.includes(word) || this.status.includes(word);
-  }
-
   get traceId(): string {
     return this.record.traceId;
+  }
+  get name(): string {
+    return this.record.name;
+  }
+  get input(): string | null {
+    return this.record.input;
   }
   get status(): Status {
     return statusAt(this.record, this.now);

@@ -5,6 +5,7 @@ import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";
 import { readValue } from "./keyed_filters.ts";
 import { nearestName } from "./nearest_name.ts";
+import { hasWord } from "./plain_word.ts";
 import { foldContent } from "./span_text.ts";
 
 /** A search is never cut, for that would widen it. Past this it is refused. */
@@ -235,10 +236,6 @@ function findSlip(terms: readonly Term[]): { hint: string; meant: string } | und
     const meant = minus + name + rest;
     return { hint: `There is no filter "${typed}". Did you mean ${clip(meant)}?`, meant };
   }
-}
-
-function hasWord(word: string): Condition {
-  return (trace) => trace.hasWord(word);
 }
 
 function hasValue({ value, source }: Term): boolean {

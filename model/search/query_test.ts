@@ -172,3 +172,12 @@ Deno.test("accents match however they are composed, and still count", () => {
     assert.ok(!foldCase(text.normalize("NFD")).includes(foldCase(word)), word);
   }
 });
+
+Deno.test("a common character folds alike with and without a rarer one in its text", () => {
+  const differing = [];
+  for (let code = 0; code < 0x20000; code++) {
+    const text = `A${String.fromCodePoint(code)}`;
+    if (`${foldCase(text)} ss` !== foldCase(`${text} ß`)) differing.push(code.toString(16));
+  }
+  assert.deepEqual(differing, []);
+});
