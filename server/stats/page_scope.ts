@@ -7,7 +7,6 @@ import type { Asked } from "./count.ts";
 import { askedBy } from "./params.ts";
 
 export interface ScopedData<Found> {
-  title: string;
   scope: PageScope;
   /** One of these is set. */
   found?: Found;
@@ -23,6 +22,7 @@ export async function scopedPage<Found>(
   title: string,
   find: (asked: Asked) => Promise<Found>,
 ): Promise<PageResult<ScopedData<Found>>> {
+  ctx.state.title = title;
   const asked = askedBy(ctx);
   let scope: PageScope = { q: "", timeless: "" };
   try {
@@ -31,11 +31,11 @@ export async function scopedPage<Found>(
     const hasTimes = readTerms(q).length > readTerms(timeless).length;
     const period = asked.period || (hasTimes ? undefined : await usualPeriod(ctx));
     scope = { q, timeless, period: hasTimes && period === "all" ? undefined : period };
-    return { data: { title, scope, found: await find({ ...asked, period }) } };
+    return { data: { scope, found: await find({ ...asked, period }) } };
   } catch (error) {
     // The page stays, with the search in its field to put right.
     if (!(error instanceof HttpError && error.status === 400)) throw error;
-    return { data: { title, scope, problem: error.message }, status: 400 };
+    return { data: { scope, problem: error.message }, status: 400 };
   }
 }
 
