@@ -1,54 +1,51 @@
 import assert from "node:assert/strict";
-import { manifest } from "../build/manifest.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
+import { shiftableClock } from "./support/clock.ts";
+import {
+  bearer,
+  fetchHead,
+  serveOnLoopback,
+  sessionCookie,
+  signIn,
+  statusOf,
+} from "./support/http.ts";
 import { runCli } from "./support/process.ts";
+import { routePaths } from "./support/routes.ts";
 import { PROTOBUF, startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf, traceId } from "./support/spans.ts";
 import { eventually } from "./support/wait.ts";
 
 const TOKENS = { token: "the-full-token", ingestToken: "the-ingest-token" };
-const bearer = (token) => ({ authorization: `Bearer ${token}` });
-
-async function ask(server, path, init = {}) {
-  const response = await fetch(server.url + path, { redirect: "manual", ...init });
-  await response.body?.cancel();
-  return response;
-}
-
-const signIn = (server, token, query = "", headers = {}) =>
-  ask(server, `/sign-in${query}`, {
-    method: "POST",
-    headers,
-    body: new URLSearchParams({ token }),
-  });
 
 Deno.test("with a token, every route but health and sign-in is closed", async () => {
   await using server = await startServer(TOKENS);
-  const paths = Object.keys(manifest.routes).filter((file) => !file.startsWith("_"))
-    .map((file) =>
-      `/${file}`.replace(/\/\(\w+\)|\/index$/g, "").replace(/\[\w+\]/g, traceId(1)) || "/"
-    );
+  const strangers = [{}, bearer("wrong"), { cookie: "nodeartifact-0123456789ab=forged" }];
   const open = [];
-  for (const path of [...paths, "/added/later", "/static/../api/v1/traces"]) {
+  for (const path of [...routePaths(), "/added/later", "/static/../api/v1/traces"]) {
     for (const method of ["GET", "POST", "DELETE"]) {
-      for (
-        const headers of [{}, bearer("wrong"), { cookie: "nodeartifact-0123456789ab=forged" }]
-      ) {
-        if ((await ask(server, path, { method, headers })).status !== 401) open.push(path);
+      for (const headers of strangers) {
+        if (await statusOf(server, path, { method, headers }) !== 401) open.push(path);
       }
-      const { status } = await ask(server, path, { method, headers: bearer(TOKENS.ingestToken) });
+      const { status } = await fetchHead(server, path, {
+        method,
+        headers: bearer(TOKENS.ingestToken),
+      });
       if (status !== 403 && !(method === "POST" && path.startsWith("/v1/"))) open.push(path);
     }
   }
   assert.deepEqual([...new Set(open)].sort(), ["/health", "/sign-in"]);
-  assert.equal((await ask(server, "/static/styles.css")).status, 200);
+  assert.equal(await statusOf(server, "/static/styles.css"), 200);
 });
 
 Deno.test("the ingest token sends spans, and a refusal comes in the sender's encoding", async () => {
   await using server = await startServer(TOKENS);
   const body = toProtobuf([jsonSpan(1, 1)]);
   const send = (token) =>
-    ask(server, "/v1/traces", { method: "POST", body, headers: { ...PROTOBUF, ...bearer(token) } });
+    fetchHead(server, "/v1/traces", {
+      method: "POST",
+      body,
+      headers: { ...PROTOBUF, ...bearer(token) },
+    });
   const refused = await send("wrong");
   assert.deepEqual([refused.status, refused.headers.get("content-type")], [
     401,
@@ -68,39 +65,37 @@ Deno.test("the cookie hides the token, is Secure behind TLS, and needs the same 
   assert.match(setCookie, /HttpOnly; SameSite=Lax/);
   assert.ok(!setCookie.includes(TOKENS.token));
   const headers = { cookie: setCookie.split(";")[0] };
-  assert.equal((await ask(twin, "/api/v1/traces", { headers })).status, 200);
-  assert.equal((await ask(stranger, "/api/v1/traces", { headers })).status, 401);
-  assert.equal((await ask(rotated, "/api/v1/traces", { headers })).status, 401);
+  assert.equal(await statusOf(twin, "/api/v1/traces", { headers }), 200);
+  assert.equal(await statusOf(stranger, "/api/v1/traces", { headers }), 401);
+  assert.equal(await statusOf(rotated, "/api/v1/traces", { headers }), 401);
 
   const origin = server.url.replace("http", "https");
   const proxied = await signIn(server, TOKENS.token, "", { origin, "x-forwarded-proto": "https" });
   assert.match(proxied.headers.get("set-cookie"), /Secure/);
 });
 
-const cookieOf = async (server) => ({
-  cookie: (await signIn(server, TOKENS.token)).headers.get("set-cookie").split(";")[0],
-});
-const signOut = (server, headers) => ask(server, "/sign-out", { method: "POST", headers });
-const statusWith = async (server, headers) => (await ask(server, "/results", { headers })).status;
+const cookieOf = async (server) => ({ cookie: await sessionCookie(server, TOKENS.token) });
+const signOut = (server, headers) => fetchHead(server, "/sign-out", { method: "POST", headers });
+const statusWith = (server, headers) => statusOf(server, "/results", { headers });
 
 Deno.test("a sign-out ends that cookie alone, on every server and after a restart", async () => {
   using folder = tempFolder();
   const options = { ...TOKENS, database: `${folder.path}/shared.db` };
-  let leaver, stayer;
+  let signedOut, signedIn;
   {
     await using first = await startServer(options);
     await using second = await startServer(options);
-    [leaver, stayer] = [await cookieOf(first), await cookieOf(first)];
-    assert.equal(await statusWith(first, leaver), 200);
-    assert.equal((await signOut(second, leaver)).status, 303);
-    assert.deepEqual([await statusWith(first, leaver), await statusWith(second, leaver)], [
+    [signedOut, signedIn] = [await cookieOf(first), await cookieOf(first)];
+    assert.equal(await statusWith(first, signedOut), 200);
+    assert.equal((await signOut(second, signedOut)).status, 303);
+    assert.deepEqual([await statusWith(first, signedOut), await statusWith(second, signedOut)], [
       401,
       401,
     ]);
   }
   await using restarted = await startServer(options);
-  assert.equal(await statusWith(restarted, leaver), 401);
-  assert.equal(await statusWith(restarted, stayer), 200);
+  assert.equal(await statusWith(restarted, signedOut), 401);
+  assert.equal(await statusWith(restarted, signedIn), 200);
 });
 
 Deno.test("a sign-out drops each of this server's cookies, and none of its neighbour's", async () => {
@@ -119,15 +114,11 @@ Deno.test("a sign-out drops each of this server's cookies, and none of its neigh
 Deno.test("a sign-in ends after thirty days", async () => {
   await using server = await startServer(TOKENS);
   const headers = await cookieOf(server);
-  const now = Date.now;
-  try {
-    for (const [days, status] of [[29, 200], [31, 401]]) {
-      Date.now = () => now() + days * 86_400_000;
-      assert.equal(await statusWith(server, headers), status);
-    }
-  } finally {
-    Date.now = now;
-  }
+  using clock = shiftableClock();
+  clock.advance(29 * 86_400_000);
+  assert.equal(await statusWith(server, headers), 200);
+  clock.advance(2 * 86_400_000);
+  assert.equal(await statusWith(server, headers), 401);
 });
 
 Deno.test("an open stream sends no trace after a sign-out on another server", async () => {
@@ -200,22 +191,16 @@ for (const tokens of [{}, TOKENS]) {
   Deno.test(name, BROWSER_TEST, async () => {
     await using server = await startServer(tokens);
     await server.send(toProtobuf([jsonSpan(1, 1)]));
-    // The same host on another port: the hardest case, since cookies are sent there too.
-    await using other = Deno.serve(
-      { hostname: "127.0.0.1", port: 0, onListen() {} },
-      () =>
-        new Response(
-          `<form method="post" action="${server.url}/delete?trace=${traceId(1)}"></form>`,
-          {
-            headers: { "content-type": "text/html" },
-          },
-        ),
+    // The same host on another port is the hardest case, since it shares the server's cookies.
+    const form = `<form method="post" action="${server.url}/delete?trace=${traceId(1)}"></form>`;
+    await using other = serveOnLoopback(() =>
+      new Response(form, { headers: { "content-type": "text/html" } })
     );
     await using browser = await openBrowser(server.url);
     const { page, context } = browser;
     if (tokens.token) await context.request.post("/sign-in", { form: { token: tokens.token } });
     const statuses = [];
-    await page.goto(`http://127.0.0.1:${other.addr.port}/`);
+    await page.goto(other.url);
     page.on("response", (response) => statuses.push(response.status()));
     const outcomes = await page.evaluate(async ([url, id]) => {
       const attempts = [

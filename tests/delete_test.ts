@@ -24,6 +24,7 @@ async function remove(server, path) {
   return [response.status, await response.text()];
 }
 
+/** A one-span trace that is named by its number, and is this many days old. */
 function aged(id, startDaysAgo, endDaysAgo = startDaysAgo) {
   const time = (days) => String(BigInt(Date.now() - days * DAY_MS) * 1_000_000n);
   return jsonSpan(id, 1, {
@@ -61,7 +62,7 @@ Deno.test("a confirmed deletion removes the traces that were counted, whatever h
   await server.send(toProtobuf([failed(3), failed(4), failed(5), failed(6), jsonSpan(1, 2, node)]));
   assert.equal((await remove(server, `?q=status:running&asOf=${asOf}`))[0], 409);
   assert.equal((await remove(server, `?q=status:failed&asOf=${asOf + 1}`))[0], 409);
-  // The confirmation may reach another process.
+  // The confirmation may reach another process than the one that counted.
   await using other = await startServer({ database: server.database });
   assert.deepEqual([count, await remove(other, `?q=status:failed&asOf=${asOf}`)], [2, [
     200,

@@ -3,9 +3,11 @@ import { fileURLToPath } from "node:url";
 import { prepareConversations } from "../bench/conversation_load.ts";
 import { ALL_DIALECTS } from "../bench/dialects.ts";
 import { sendNooa } from "../bench/journal_traffic.ts";
+import { sendLoad } from "../bench/load.ts";
 import { Traffic } from "../bench/traffic.ts";
 import { readBack } from "./formats/read_back.ts";
 import { BROWSER_TEST, openBrowser } from "./support/browser.ts";
+import { bearer, beginPost } from "./support/http.ts";
 import { startKvConnect } from "./support/kv_connect.ts";
 import { jsonLog, logsToProtobuf } from "./support/logs.ts";
 import { callTool } from "./support/mcp.ts";
@@ -33,14 +35,16 @@ async function findDeno(version) {
   return (await succeed(command, { cwd: Deno.env.get("HOME") })).trim();
 }
 
-/** As on Deploy, the runtime and not the program knows where the database is. */
-function startInstance(database) {
+/** As on Deploy, the database's address is given to the runtime, and not to the program. */
+async function startInstance(database) {
   const env = { ...ENV, ...database.env, DENO_KV_DEFAULT_PATH: database.url };
-  return spawnListener(DEPLOY_DENO, { args, env });
+  const instance = await spawnListener(DEPLOY_DENO, { args, env });
+  // A graceful stop takes seconds on this Deno, and the tests that need one ask for it.
+  return { ...instance, [Symbol.asyncDispose]: () => instance.kill() };
 }
 
 function post(server, body) {
-  const headers = { ...PROTOBUF, authorization: `Bearer ${token}` };
+  const headers = { ...PROTOBUF, ...bearer(token) };
   return fetch(`${server.url}/v1/traces`, { method: "POST", headers, body });
 }
 
@@ -65,7 +69,7 @@ Deno.test("an older Deno is refused in one line", async () => {
 Deno.test("on Deploy's runtime, conversations are taken, shown, searched, exported and deleted", async () => {
   await using database = startKvConnect();
   await using instance = await startInstance(database);
-  const headers = { authorization: `Bearer ${token}` };
+  const headers = bearer(token);
   const get = async (path, options = {}) => {
     const response = await fetch(instance.url + path, { headers, ...options });
     const text = await response.text();
@@ -73,7 +77,10 @@ Deno.test("on Deploy's runtime, conversations are taken, shown, searched, export
     return text;
   };
   const loads = ALL_DIALECTS.map((dialect, seed) => prepareConversations(seed, dialect, 1200));
-  for (const { bodies } of loads) for (const body of bodies) await instance.send(body);
+  for (const load of loads) {
+    const authorized = { ...load, headers: { ...load.headers, ...headers } };
+    await sendLoad(`${instance.url}/v1/traces`, authorized);
+  }
   await instance.sendSample("nodestep/subagent.jsonl");
   const spans = await instance.countSpans();
   assert.ok(spans > 3600);
@@ -84,7 +91,7 @@ Deno.test("on Deploy's runtime, conversations are taken, shown, searched, export
       await get(path);
     }
   }
-  assert.equal((await instance.json("/api/v1/traces?q=text:vuvuzelas")).traces.length >= 3, true);
+  assert.ok((await instance.json("/api/v1/traces?q=text:vuvuzelas")).traces.length >= 3);
   assert.match(await get("/metrics"), /nodeartifact_/);
 
   const [traceId] = loads[0].longest;
@@ -170,20 +177,20 @@ Deno.test("SIGINT lets a request that is under way be stored and answered", asyn
   await using database = startKvConnect();
   await using first = await startInstance(database);
   const body = toProtobuf([jsonSpan(1, 1)]);
-  const connection = await Deno.connect({
-    hostname: "127.0.0.1",
-    port: Number(new URL(first.url).port),
+  using request = await beginPost(first, "/v1/traces", {
+    ...PROTOBUF,
+    ...bearer(token),
+    host: "any.test",
+    expect: "100-continue",
+    "content-length": body.length,
   });
-  const head = "POST /v1/traces HTTP/1.1\r\nhost: any.test\r\nexpect: 100-continue\r\n" +
-    `authorization: Bearer ${token}\r\ncontent-type: application/x-protobuf\r\ncontent-length: ${body.length}\r\n\r\n`;
-  await connection.write(new TextEncoder().encode(head));
-  await connection.read(new Uint8Array(256));
+  assert.equal(await request.readStatus(), 100);
   const ended = first.kill("SIGINT");
   await eventually(async () =>
     assert.match(await (await fetch(`${first.url}/health`)).text(), /stopping/)
   );
-  await connection.write(body);
-  assert.match(await new Response(connection.readable).text(), /^HTTP\/1.1 200/);
+  await request.write(body);
+  assert.equal(await request.readStatus(), 200);
   assert.equal((await ended).code, 0);
 
   await using second = await startInstance(database);

@@ -5,6 +5,7 @@ import { toAttributes } from "../bench/traffic.ts";
 import { decodeRequest } from "../server/otlp/decode.ts";
 import { keys } from "../server/store/kv/keys.ts";
 import { Store } from "../server/store/store.ts";
+import { shiftableClock } from "./support/clock.ts";
 import { startKvConnect } from "./support/kv_connect.ts";
 import { startServer } from "./support/server.ts";
 import { decoded, jsonSpan, traceId } from "./support/spans.ts";
@@ -28,10 +29,8 @@ Deno.test("four instances take turns at every conversation, refuse nothing and l
 Deno.test("one instance writes the checkpoints for all, and another takes over when it has gone", async () => {
   await using stores = await openStores();
   const [follower, leader] = [stores[0], await Store.open(stores.location)];
-  const logIsEmptied = () =>
-    eventually(async () =>
-      assert.deepEqual(await follower.database.list({ prefix: keys.log }), [])
-    );
+  const assertLogIsEmpty = async () =>
+    assert.deepEqual(await follower.database.list({ prefix: keys.log }), []);
   await follower.appendSpans(decoded([jsonSpan(1, 1)]));
   await leader.appendSpans(decoded([jsonSpan(1, 2)]));
   await leader.indexer.checkpoint();
@@ -42,13 +41,18 @@ Deno.test("one instance writes the checkpoints for all, and another takes over w
   for (let span = 3; span < 7; span += 2) {
     await follower.appendSpans(decoded([jsonSpan(1, span)]));
     await leader.appendSpans(decoded([jsonSpan(1, span + 1)]));
-    await logIsEmptied();
+    await eventually(assertLogIsEmpty);
   }
-  assert.equal(commits.length, 2);
+  assert.equal(commits.length, 2, "the follower has committed its spans, and no checkpoint");
 
   leader.abandon();
   await follower.appendSpans(decoded([jsonSpan(1, 7)]));
-  await logIsEmptied();
+  // The follower takes over after ten seconds without a checkpoint from another process.
+  using clock = shiftableClock();
+  await eventually(() => {
+    clock.advance(10_000);
+    return assertLogIsEmpty();
+  });
   assert.equal((await follower.listRecords({ limit: 9 }))[0].spanCount, 7);
 });
 

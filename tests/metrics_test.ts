@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { connectGrpc } from "./support/grpc.ts";
+import { bearer } from "./support/http.ts";
 import { PROTOBUF, startServer } from "./support/server.ts";
 import { jsonSpan, toProtobuf, toRequest } from "./support/spans.ts";
 
 async function scrape(server, token) {
-  const response = await fetch(`${server.url}/metrics`, {
-    headers: { authorization: `Bearer ${token}` },
-  });
+  const response = await fetch(`${server.url}/metrics`, { headers: bearer(token) });
   const lines = (await response.text()).match(/^[a-z].*/gm);
   return Object.fromEntries(lines.map((line) => {
     const [name, value] = line.replace("nodeartifact_", "").split(" ");

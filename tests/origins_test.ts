@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { BROWSER_TEST, openBrowser } from "./support/browser.ts";
+import { bearer, serveOnLoopback } from "./support/http.ts";
 import { startServer } from "./support/server.ts";
 import { jsonSpan, toProtobuf, toRequest, traceId } from "./support/spans.ts";
 import { becomes } from "./viewer/page_support.ts";
@@ -7,11 +8,8 @@ import { becomes } from "./viewer/page_support.ts";
 const TOKENS = { token: "the-full-token", ingestToken: "the-ingest-token" };
 
 function serveApplication() {
-  const server = Deno.serve(
-    { hostname: "127.0.0.1", port: 0, onListen() {} },
-    () => new Response("<p>An application</p>", { headers: { "content-type": "text/html" } }),
-  );
-  return Object.assign(server, { origin: `http://127.0.0.1:${server.addr.port}` });
+  const headers = { "content-type": "text/html" };
+  return serveOnLoopback(() => new Response("<p>An application</p>", { headers }));
 }
 
 /** The status that the page's script sees, with the browser's cookies sent along. */
@@ -23,12 +21,12 @@ function fetchFrom(page, url, init) {
   }, [url, init]);
 }
 
-const sending = (trace, token) => ({
+const exportRequest = (trace, token) => ({
   method: "POST",
   bytes: [...toProtobuf([jsonSpan(trace, 1)])],
   headers: {
     "content-type": "application/x-protobuf",
-    ...token && { authorization: `Bearer ${token}` },
+    ...token && bearer(token),
   },
 });
 
@@ -38,7 +36,7 @@ Deno.test(
   async () => {
     await using listed = serveApplication();
     await using unlisted = serveApplication();
-    const allowedOrigins = [`${listed.origin}/`];
+    const allowedOrigins = [`${listed.url}/`];
     await using open = await startServer({ allowedOrigins });
     await using closed = await startServer({
       ...TOKENS,
@@ -49,36 +47,32 @@ Deno.test(
     const { page, context } = browser;
     await context.request.post(`${closed.url}/sign-in`, { form: { token: TOKENS.token } });
 
-    await page.goto(listed.origin);
-    assert.equal(await fetchFrom(page, `${open.url}/v1/traces`, sending(1)), 200);
+    await page.goto(listed.url);
+    assert.equal(await fetchFrom(page, `${open.url}/v1/traces`, exportRequest(1)), 200);
     await page.evaluate(
       ([url, body]) => navigator.sendBeacon(url, new Blob([body], { type: "application/json" })),
       [`${open.url}/v1/traces`, JSON.stringify(toRequest([jsonSpan(2, 1)]))],
     );
     await becomes(() => open.countSpans(), 2);
     assert.equal(
-      await fetchFrom(page, `${closed.url}/v1/traces`, sending(1, TOKENS.ingestToken)),
+      await fetchFrom(page, `${closed.url}/v1/traces`, exportRequest(1, TOKENS.ingestToken)),
       200,
     );
     // The page can read a refusal, and the reader's sign-in does not stand in for a token.
-    assert.equal(await fetchFrom(page, `${closed.url}/v1/traces`, sending(2)), 401);
+    assert.equal(await fetchFrom(page, `${closed.url}/v1/traces`, exportRequest(2)), 401);
     for (const { url } of [open, closed]) {
       const attempts = [
         ["/api/v1/traces", {}],
         [`/api/v1/traces/${traceId(1)}`, { method: "DELETE" }],
-        ["/api/v1/import", sending(3, TOKENS.token)],
+        ["/api/v1/import", exportRequest(3, TOKENS.token)],
       ];
       for (const [path, init] of attempts) {
-        assert.equal(
-          await fetchFrom(page, url + path, init),
-          "blocked",
-          path,
-        );
+        assert.equal(await fetchFrom(page, url + path, init), "blocked", path);
       }
     }
 
-    await page.goto(unlisted.origin);
-    assert.equal(await fetchFrom(page, `${open.url}/v1/traces`, sending(4)), "blocked");
+    await page.goto(unlisted.url);
+    assert.equal(await fetchFrom(page, `${open.url}/v1/traces`, exportRequest(4)), "blocked");
     assert.deepEqual([await open.countSpans(), await closed.countSpans()], [2, 1]);
     browser.problems.length = 0;
   },

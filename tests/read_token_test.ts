@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
-import { manifest } from "../build/manifest.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "./support/browser.ts";
+import { bearer, sessionCookie, statusOf } from "./support/http.ts";
+import { callTool } from "./support/mcp.ts";
 import { runCli } from "./support/process.ts";
+import { routePaths } from "./support/routes.ts";
 import { clientFor, JSON_TYPE, startServer } from "./support/server.ts";
 import { spanId, toProtobuf, traceId } from "./support/spans.ts";
 import { assertFitsAPhone, becomes, run, texts } from "./viewer/page_support.ts";
 
 const TOKENS = { token: "the-full-token", readToken: "the-read-token" };
-const AS_READER = { authorization: `Bearer ${TOKENS.readToken}` };
+const AS_READER = bearer(TOKENS.readToken);
 const ID = traceId(1);
 
 async function serverWithRun() {
@@ -15,23 +17,11 @@ async function serverWithRun() {
   await server.send(toProtobuf([run(1, "the question", { "session.id": ID })]));
   const note = await fetch(`${server.url}/api/v1/traces/${ID}/notes`, {
     method: "POST",
-    headers: { ...JSON_TYPE, authorization: `Bearer ${TOKENS.token}` },
+    headers: { ...JSON_TYPE, ...bearer(TOKENS.token) },
     body: JSON.stringify({ comment: "a good run", spanId: spanId(1) }),
   });
   assert.equal(note.status, 201, await note.text());
   return server;
-}
-
-async function statusOf(server, path, init) {
-  const response = await fetch(server.url + path, { redirect: "manual", ...init });
-  await response.body?.cancel();
-  return response.status;
-}
-
-async function cookieFor(server, token) {
-  const body = new URLSearchParams({ token });
-  const init = { method: "POST", body, redirect: "manual" };
-  return (await fetch(`${server.url}/sign-in`, init)).headers.get("set-cookie").split(";")[0];
 }
 
 Deno.test("with the read token no route writes, whatever the method", async () => {
@@ -41,12 +31,8 @@ Deno.test("with the read token no route writes, whatever the method", async () =
   const rows = async () =>
     (await Array.fromAsync(kv.list({ prefix: [] }))).map(({ key }) => `${key[0]}`);
   const before = await rows();
-  const paths = Object.keys(manifest.routes).filter((file) => !file.startsWith("_")).map((file) =>
-    `/${file}`.replace(/\/\(\w+\)|\/index$/g, "").replace("[spanId]", spanId(1))
-      .replace(/\[\w+\]/g, ID) || "/"
-  );
   const [closedToGet, openToOthers] = [[], []];
-  for (const path of [...paths, "/added/later"]) {
+  for (const path of [...routePaths(), "/added/later"]) {
     for (const method of ["GET", "POST", "PUT", "PATCH", "DELETE"]) {
       const status = await statusOf(server, `${path}?trace=${ID}`, { method, headers: AS_READER });
       assert.ok(status < 500, `${method} ${path}`);
@@ -70,17 +56,7 @@ Deno.test("with the read token no route writes, whatever the method", async () =
 Deno.test("the read token serves the API, MCP and the command line", async () => {
   await using server = await serverWithRun();
   assert.equal(await clientFor(server.url, TOKENS.readToken).countSpans(), 1);
-  const answer = await fetch(`${server.url}/mcp`, {
-    method: "POST",
-    headers: { ...JSON_TYPE, ...AS_READER, accept: "application/json, text/event-stream" },
-    body: JSON.stringify({
-      jsonrpc: "2.0",
-      id: 1,
-      method: "tools/call",
-      params: { name: "list", arguments: {} },
-    }),
-  });
-  assert.match(await answer.text(), /the question/);
+  assert.match(await callTool(server.url, "list", {}, TOKENS.readToken), /the question/);
   const env = { NODEARTIFACT_READ_TOKEN: TOKENS.readToken, NODEARTIFACT_SERVER: server.url };
   assert.match((await runCli(["list"], { env })).stdout, /the question/);
   const { code, stderr } = await runCli(["delete", ID, "--yes"], { env });
@@ -90,32 +66,31 @@ Deno.test("the read token serves the API, MCP and the command line", async () =>
 
 Deno.test("a reader's cookie cannot be turned into a full one, and ends with its own token", async () => {
   await using server = await serverWithRun();
-  const reader = await cookieFor(server, TOKENS.readToken);
-  const owner = await cookieFor(server, TOKENS.token);
-  const reach = async (server, cookie) => [
+  const reader = await sessionCookie(server, TOKENS.readToken);
+  const owner = await sessionCookie(server, TOKENS.token);
+  const statusesFor = async (server, cookie) => [
     await statusOf(server, "/results", { headers: { cookie } }),
     await statusOf(server, `/delete?trace=${ID}`, { headers: { cookie } }),
   ];
-  assert.deepEqual(await reach(server, reader), [200, 403]);
-  assert.deepEqual(await reach(server, reader.replace("=read.", "=")), [401, 401]);
-  assert.deepEqual(await reach(server, `${reader}; ${owner}`), [200, 200]);
+  assert.deepEqual(await statusesFor(server, reader), [200, 403]);
+  assert.deepEqual(await statusesFor(server, reader.replace("=read.", "=")), [401, 401]);
+  assert.deepEqual(await statusesFor(server, `${reader}; ${owner}`), [200, 200]);
   for (const readToken of ["another", undefined]) {
     await using changed = await startServer({ ...TOKENS, readToken, database: server.database });
-    assert.deepEqual(await reach(changed, reader), [401, 401]);
-    assert.deepEqual(await reach(changed, owner), [200, 200]);
+    assert.deepEqual(await statusesFor(changed, reader), [401, 401]);
+    assert.deepEqual(await statusesFor(changed, owner), [200, 200]);
   }
   await using promoted = await startServer({ token: TOKENS.readToken, database: server.database });
-  assert.deepEqual(await reach(promoted, reader), [401, 401]);
+  assert.deepEqual(await statusesFor(promoted, reader), [401, 401]);
 });
 
 Deno.test("a read token that would protect nothing is refused", async () => {
-  for (
-    const tokens of [{ readToken: "a" }, { token: "a", readToken: "a" }, {
-      token: "a",
-      readToken: "b",
-      ingestToken: "b",
-    }]
-  ) {
+  const cases = [
+    { readToken: "a" },
+    { token: "a", readToken: "a" },
+    { token: "a", readToken: "b", ingestToken: "b" },
+  ];
+  for (const tokens of cases) {
     await assert.rejects(startServer({ ...tokens, database: ":memory:" }), /READ_TOKEN/);
   }
 });

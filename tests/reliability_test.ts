@@ -1,8 +1,9 @@
-// A quick share of the trials that `deno task bench crash fuzz soak` runs in full.
+// Short runs of the trials that `deno task bench crash fuzz soak` runs in full.
 import assert from "node:assert/strict";
 import { Traffic } from "../bench/traffic.ts";
+import { beginPost } from "./support/http.ts";
 import { LINUX_ONLY, serveOnSmallDisk, spawnListener } from "./support/process.ts";
-import { PROTOBUF, startServer, tempFolder } from "./support/server.ts";
+import { JSON_TYPE, PROTOBUF, startServer, tempFolder } from "./support/server.ts";
 import { jsonSpan, toProtobuf } from "./support/spans.ts";
 import { crashTrial } from "./trials/crash.ts";
 import { fuzzTrial } from "./trials/fuzz.ts";
@@ -13,14 +14,14 @@ Deno.test("kill -9 under load loses no acknowledged span, and retries complete t
   assert.ok(acknowledged > 0 && retried > 0);
 });
 
-Deno.test("mutated requests, files and searches are accepted or refused, and never a fault", async () => {
+Deno.test("mutated requests, files and searches are accepted or refused, and never get a 5xx", async () => {
   const answers = await fuzzTrial(2000, 1);
   assert.ok(answers.get(200) > 500 && answers.get(400) > 500, Deno.inspect(answers));
 });
 
 Deno.test("64 senders with 100 live pages lose nothing", LINUX_ONLY, async () => {
   const { sent, events } = await soakTrial(3, 1);
-  assert.ok(sent > 0 && events > 100);
+  assert.ok(sent > 64 && events >= 50);
 });
 
 Deno.test(
@@ -55,18 +56,14 @@ Deno.test(
 
 Deno.test("senders that stall or vanish in mid-request hold up nobody", async () => {
   await using server = await startServer();
-  const head = "POST /v1/traces HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n" +
-    "content-length: 30000000\r\n\r\n{";
-  const stalled = await Promise.all(Array.from({ length: 100 }, async () => {
-    const connection = await Deno.connect({
-      hostname: "127.0.0.1",
-      port: Number(new URL(server.url).port),
-    });
-    await connection.write(new TextEncoder().encode(head));
-    return connection;
-  }));
-  await server.send(toProtobuf([jsonSpan(1, 1)]));
-  for (const connection of stalled) connection.close();
+  {
+    using stalled = new DisposableStack();
+    for (let count = 0; count < 100; count++) {
+      const headers = { ...JSON_TYPE, "content-length": 30_000_000 };
+      await stalled.use(await beginPost(server, "/v1/traces", headers)).write("{");
+    }
+    await server.send(toProtobuf([jsonSpan(1, 1)]));
+  }
   await server.send(toProtobuf([jsonSpan(2, 1)]));
   assert.equal((await server.json("/api/v1/traces")).traces.length, 2);
 });

@@ -4,6 +4,8 @@ import { UNCLAIMED_MS } from "../server/store/attachments/attachment.ts";
 import { addNotes } from "../server/store/notes/notes.ts";
 import { Store } from "../server/store/store.ts";
 import { reindexSome } from "../server/store/upkeep/reindex.ts";
+import { exported, imported } from "./support/files.ts";
+import { bearer } from "./support/http.ts";
 import { jsonLog, toLogsRequest } from "./support/logs.ts";
 import { JSON_TYPE, startServer } from "./support/server.ts";
 import { decoded, jsonSpan, toRequest, traceId } from "./support/spans.ts";
@@ -27,7 +29,7 @@ const noteKeys = ({ store }) => store.database.list({ prefix: ["note"] });
 async function post(server, body, token) {
   const response = await fetch(`${server.url}/v1/scores`, {
     method: "POST",
-    headers: { ...JSON_TYPE, ...token && { authorization: `Bearer ${token}` } },
+    headers: { ...JSON_TYPE, ...token && bearer(token) },
     body: JSON.stringify(body),
   });
   return { status: response.status, ...await response.json() };
@@ -35,15 +37,16 @@ async function post(server, body, token) {
 
 Deno.test("down, up, down ends as down, in whatever order the requests and the trace arrive", async () => {
   await using server = await startServer();
+  // T is the trace. A digit is the vote that was cast in that second, and only vote 1 is up.
   const orders = ["012T", "T021", "1T02", "12T0", "201T", "T210", "2T01102"];
   for (const [index, order] of orders.entries()) {
     const trace = index + 1;
     for (const step of order) {
-      if (step === "T") await sendTrace(server, trace);
-      else {await post(
-          server,
-          vote(trace, step === "1", { user: "ann", comment: step, ...at(step) }),
-        );}
+      if (step === "T") {
+        await sendTrace(server, trace);
+        continue;
+      }
+      await post(server, vote(trace, step === "1", { user: "ann", comment: step, ...at(step) }));
     }
     assert.partialDeepStrictEqual(
       await notesOn(server, trace),
@@ -165,20 +168,15 @@ Deno.test("a vote survives export and import, and an older file does not undo a 
   await using second = await startServer();
   await sendTrace(first, 1);
   await post(first, vote(1, 0, { user: "ann", comment: "Wrong order", ...at(1) }));
-  const body = await (await fetch(`${first.url}/api/v1/export`)).text();
-  const load = async () => {
-    const init = { method: "POST", body, headers: { "content-type": "application/x-ndjson" } };
-    const response = await fetch(`${second.url}/api/v1/import`, init);
-    assert.equal(response.status, 200, await response.text());
-  };
-  await load();
+  const file = await exported(first.url);
+  await imported(second.url, file);
   assert.deepEqual(await notesOn(second, 1), await notesOn(first, 1));
   await post(second, vote(1, 1, { user: "ann", ...at(2) }));
-  await load();
+  await imported(second.url, file);
   assert.deepEqual(await scoresIn(second), [{ thumbs: 1 }]);
 });
 
-Deno.test("scores go with their trace, and those of a trace that never comes go in the end", async () => {
+Deno.test("scores are deleted with their trace, or after a week if the trace never comes", async () => {
   await using server = await startServer();
   await sendTrace(server, 1);
   await post(server, [vote(1, 0), vote(2, 0)]);

@@ -4,6 +4,7 @@ import { findTraces, matchingRecords } from "../server/search/find_traces.ts";
 import { putJournalBlocks, putJournalCall } from "../server/store/attachments/journal.ts";
 import { Store } from "../server/store/store.ts";
 import { runsRequest, VERDICT_OFFSET } from "./support/experiments.ts";
+import { SAMPLES } from "./support/samples.ts";
 import { JSON_TYPE, startServer, type TestServer } from "./support/server.ts";
 import { decoded, jsonSpan, spanId, toRequest, traceId } from "./support/spans.ts";
 
@@ -17,7 +18,13 @@ async function assertFinds(server: TestServer, expected: Record<string, number[]
   assert.deepEqual(found, expected);
 }
 
-/** A graph run that starts at the trace's number. */
+async function sendSdkSamples(server: TestServer) {
+  for (const { name } of Deno.readDirSync(new URL("sdk/", SAMPLES))) {
+    if (/(?<!expected)\.(pb|json)$/.test(name)) await server.sendSample(`sdk/${name}`);
+  }
+}
+
+/** A graph run. Traces with higher numbers start later. */
 function run(trace: number, input: string, values = {}) {
   return jsonSpan(trace, 1, {
     name: "nodestep.graph agent",
@@ -26,7 +33,7 @@ function run(trace: number, input: string, values = {}) {
   });
 }
 
-/** Traces 1 to `count`, each in a block of its own. */
+/** A store with the traces 1 to `count`, each in a block of its own. */
 async function storeOf(count: number, said: (trace: number) => string) {
   const store = await Store.open(":memory:");
   for (let trace = 1; trace <= count; trace++) {
@@ -127,7 +134,7 @@ Deno.test("an age counts back from now", async () => {
   await assertFinds(server, { "after:2h": [1], "before:2h": [3] });
 });
 
-Deno.test("a pause that waits is told from one that was answered", async () => {
+Deno.test("pause: tells a run that waits from one that was answered", async () => {
   await using server = await startServer();
   const turn = (trace: number, thread: string, values = {}) =>
     run(trace, "Pay Bob", { "nodestep.thread_id": thread, ...values });
@@ -270,7 +277,7 @@ Deno.test("accents match however they are composed, in words, names and text", a
   await assertFinds(server, { "creme": [], "text:creme": [], "text:cre": [], "text:하": [] });
 });
 
-Deno.test("escaped and decomposed text is found where it parts from an earlier value", async () => {
+Deno.test("escaped and decomposed text is found where it diverges from an earlier value", async () => {
   await using server = await startServer();
   const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const filler = (tag: string) =>
@@ -315,11 +322,7 @@ Deno.test("a hit marks its words in the span where they first appeared", async (
 
 Deno.test("text: finds the answer in the trace of every SDK", async () => {
   await using server = await startServer();
-  const folder = new URL("samples/sdk/", import.meta.url);
-  const files = [...Deno.readDirSync(folder)].filter(({ name }) =>
-    /(?<!expected)\.(pb|json)$/.test(name)
-  );
-  for (const { name } of files) await server.sendSample(`sdk/${name}`);
+  await sendSdkSamples(server);
   let checked = 0;
   for (const { traceId } of (await server.json(address("tokens:>0"))).traces) {
     for (const { spanId } of (await server.json(`/api/v1/traces/${traceId}`)).spans) {
@@ -337,11 +340,8 @@ Deno.test("text: finds the answer in the trace of every SDK", async () => {
 });
 
 Deno.test("each part of the conversation is found as that part, in the trace of every SDK", async () => {
-  const folder = new URL("samples/sdk/", import.meta.url);
   await using server = await startServer();
-  for (const { name } of Deno.readDirSync(folder)) {
-    if (/(?<!expected)\.(pb|json)$/.test(name)) await server.sendSample(`sdk/${name}`);
-  }
+  await sendSdkSamples(server);
   const searches = new Set<string>();
   for (const { traceId } of (await server.json(address("tokens:>0"))).traces) {
     for (const { spanId, type } of (await server.json(`/api/v1/traces/${traceId}`)).spans) {

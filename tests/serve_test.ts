@@ -10,7 +10,7 @@ async function assertRefused(flags, message) {
   assert.match(stderr, message);
 }
 
-async function kvWith(path, key, value) {
+async function writeKvFile(path, key, value) {
   const kv = await Deno.openKv(path);
   await kv.set(key, value);
   kv.close();
@@ -51,19 +51,19 @@ Deno.test("a newer or foreign database is refused and left as it was", async () 
       database.exec("create table spans (id)");
       database.close();
     }, /another program's SQLite file/],
-    [(path) => kvWith(path, ["users", 1], "someone"), /another program's data/],
+    [(path) => writeKvFile(path, ["users", 1], "someone"), /another program's data/],
     [
-      (path) => kvWith(path, ["format"], { product: "nodeartifact", version: 99 }),
+      (path) => writeKvFile(path, ["format"], { product: "nodeartifact", version: 99 }),
       /format 99.*Upgrade/,
     ],
   ];
-  for (const [index, [make, message]] of makers.entries()) {
+  await Promise.all(makers.map(async ([make, message], index) => {
     const path = `${folder.path}/${index}.db`;
     await make(path);
     const before = Deno.readFileSync(path);
     await assertRefused(["--database", path], message);
     assert.deepEqual(Deno.readFileSync(path), before);
-  }
+  }));
   await assertRefused(["--database", `${folder.path}/missing/a.db`], /its folder does not exist/);
   await assertRefused(["--database", folder.path], /not a file/);
 });

@@ -108,7 +108,8 @@ Deno.test("two weeks of a help desk", async (t) => {
   });
 
   await t.step("the pages' rollups give what their rows give", async () => {
-    // The bars of ten years are so wide that whole pages fit in one.
+    // Over ten years a bar is so wide that whole catalog pages fit in it, so their rollups are used.
+    // The extra filter of the second search makes the server read each row instead.
     const times = `after:${new Date(now - 3650 * DAY).toISOString()}`;
     for (const by of ["tool", "node", "user", "tag", "service", "score"]) {
       const [rolled, read] = await Promise.all(
@@ -289,7 +290,7 @@ Deno.test("two weeks of a help desk", async (t) => {
   });
 });
 
-Deno.test("what is unknown, or had no room, is said and never shown as exact", async () => {
+Deno.test("figures that are unknown or truncated are marked, and never shown as exact", async () => {
   await using server = withApi(await startServer());
   const many = Array.from(
     { length: 600 },

@@ -5,6 +5,7 @@ import { parseAnnotation } from "../model/notes/notes_input.ts";
 import { journalKeys } from "../server/store/attachments/journal_keys.ts";
 import { addAnnotations } from "../server/store/notes/notes.ts";
 import { ALL_WAITING } from "../server/store/notes/notes_keys.ts";
+import { shiftableClock } from "./support/clock.ts";
 import { jsonLog, toLogsRequest } from "./support/logs.ts";
 import { CONVERSATION, run, spansRequest, texts } from "./support/nooa.ts";
 import { startServer } from "./support/server.ts";
@@ -14,19 +15,15 @@ import { eventually } from "./support/wait.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-Deno.test("logs, journals and notes whose spans never come go after a week, unasked", async () => {
+Deno.test("logs, journals and notes whose spans never come are deleted after a week", async () => {
   await using first = await startServer();
-  const now = Date.now;
   for (const [name, trace, days] of [["old", 1, 8], ["young", 2, 6]]) {
-    const clock = mock.method(Date, "now", () => now() - days * DAY_MS);
-    try {
-      await first.send(toLogsRequest([jsonLog(trace, 1, `${name} line`)]), "/v1/logs");
-      await sendNooa(first.url, run(trace, { session: name }).slice(0, -1));
-      await addAnnotations(first.store, [parseAnnotation({ session_id: name, name, score: 1 })]);
-      if (name === "old") await sendNooa(first.url, run(3));
-    } finally {
-      clock.mock.restore();
-    }
+    using clock = shiftableClock();
+    clock.advance(-days * DAY_MS);
+    await first.send(toLogsRequest([jsonLog(trace, 1, `${name} line`)]), "/v1/logs");
+    await sendNooa(first.url, run(trace, { session: name }).slice(0, -1));
+    await addAnnotations(first.store, [parseAnnotation({ session_id: name, name, score: 1 })]);
+    if (name === "old") await sendNooa(first.url, run(3));
   }
   await first.stop();
 

@@ -4,7 +4,7 @@ import { encodeRequest } from "../../server/otlp/encode.ts";
 
 export const ARRIVAL = 1_790_000_123_456;
 
-/** Writes a database of any size with the keys of format 1 that hold spans: a block for each list. */
+/** Writes the keys that hold spans in format 1. Each list of spans in `blocks` becomes one block. */
 export async function writeFormat1(database: string, blocks) {
   using kv = await Deno.openKv(database);
   await kv.set(["format"], { product: "nodeartifact", version: 1 });

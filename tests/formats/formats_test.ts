@@ -5,14 +5,14 @@ import { FORMAT_VERSION } from "../../server/store/kv/open.ts";
 import { copyDatabase } from "../support/database.ts";
 import { startServer } from "../support/server.ts";
 import { EMPTY_STORE, keyKinds } from "../support/store.ts";
-import { readBack, sentIn } from "./read_back.ts";
+import { readBack, storedPartOf } from "./read_back.ts";
 
 for (let format = 1; format <= FORMAT_VERSION; format++) {
   Deno.test(`a database in format ${format} opens whole, and takes repeats and deletions`, async () => {
     await using copy = await copyDatabase(new URL(`${format}.kv`, import.meta.url));
     const expected = JSON.parse(Deno.readTextFileSync(new URL(`${format}.json`, import.meta.url)));
     await using server = await startServer({ database: copy.location });
-    assert.deepEqual(await readBack(server), sentIn(expected));
+    assert.deepEqual(await readBack(server), storedPartOf(expected));
 
     const spans = await server.countSpans();
     await server.sendSample("nodestep/edited.jsonl");

@@ -1,16 +1,24 @@
 import assert from "node:assert/strict";
-import { setTimeout as delay } from "node:timers/promises";
 import { Conversations } from "../../bench/conversations.ts";
 import { decodeRequest } from "../../server/otlp/decode.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { Database } from "../../server/store/kv/database.ts";
 import { Store } from "../../server/store/store.ts";
 import { copyDatabase, newDatabase } from "../support/database.ts";
-import { LINUX_ONLY, MAIN, run, serveOnSmallDisk, spawnServer } from "../support/process.ts";
+import { contentsOf } from "../support/files.ts";
+import {
+  cliArgs,
+  LINUX_ONLY,
+  run,
+  serveArgs,
+  serveOnSmallDisk,
+  spawnListener,
+  spawnServer,
+} from "../support/process.ts";
 import { startServer, tempFolder } from "../support/server.ts";
 import { allRecords, assertKept, keyKinds } from "../support/store.ts";
 import { ARRIVAL, writeFormat1 } from "./format_1.ts";
-import { readBack, sentIn } from "./read_back.ts";
+import { searchResults } from "./read_back.ts";
 
 function conversations(count) {
   const traffic = new Conversations(1, "GenAI", { conversations: 24 });
@@ -36,7 +44,13 @@ async function assertMigrated(database, blocks) {
 }
 
 Deno.test("a migration that fails at any commit says so, and the next opening finishes it", async () => {
-  const expected = sentIn(JSON.parse(Deno.readTextFileSync(new URL("1.json", import.meta.url))));
+  async function stateAfterOpening(database) {
+    await using server = await startServer({ database });
+    return [await contentsOf(server.store), await searchResults(server)];
+  }
+  // formats_test.ts checks an undisturbed migration against what the old server read back.
+  await using undisturbed = await copyDatabase(new URL("1.kv", import.meta.url));
+  const expected = await stateAfterOpening(undisturbed.location);
   const { commit } = Database.prototype;
   for (let allowed = 0, isDone = false; !isDone; allowed++) {
     await using copy = await copyDatabase(new URL("1.kv", import.meta.url));
@@ -53,33 +67,28 @@ Deno.test("a migration that fails at any commit says so, and the next opening fi
     } finally {
       Database.prototype.commit = commit;
     }
-    await using server = await startServer({ database });
-    assert.deepEqual(await readBack(server), expected);
+    assert.deepEqual(await stateAfterOpening(database), expected);
   }
 });
 
 Deno.test("a migration shows its progress, and survives kill -9 again and again", async () => {
-  await using made = newDatabase();
-  const database = made.location;
-  const blocks = conversations(1500);
+  await using empty = newDatabase();
+  const database = empty.location;
+  const blocks = conversations(400);
   await writeFormat1(database, blocks);
-  let kills = 0;
-  for (let output = ""; !output.includes("100%"); kills++) {
-    const args = ["run", "-A", "-q", MAIN, "serve", "--port=0", "--database", database];
-    const server = new Deno.Command(Deno.execPath(), { args, stdout: "null", stderr: "piped" })
-      .spawn();
-    const errors = server.stderr.pipeThrough(new TextDecoderStream()).getReader();
-    output = await Promise.race([
-      errors.read().then(({ value }) => value),
-      delay(15_000, "100%", { ref: false }),
-    ]);
-    await delay(100 + 60 * kills);
-    server.kill("SIGKILL");
-    for (let next; (next = (await errors.read()).value);) output += next;
-    await server.status;
-    if (kills === 0) assert.match(output, /^Migrating the database to a new format/);
+  const preload = `--preload=${import.meta.resolve("./kill_at_commit.ts")}`;
+  const args = cliArgs(serveArgs(database), [preload]);
+  // Each block is deleted in a commit of its own, so these are too few to finish the migration.
+  for (const commit of [1, 3, 30, 270]) {
+    const env = { KILL_AT_COMMIT: `${commit}` };
+    const { code, stderr } = await run([Deno.execPath(), ...args], { env });
+    assert.equal(code, 128 + 9, stderr);
+    assert.doesNotMatch(stderr, /100%/);
+    if (commit > 3) assert.match(stderr, /^Migrating the database to a new format/);
   }
-  assert.ok(kills > 1);
+  await using server = await spawnListener(Deno.execPath(), { args, stderr: "piped" });
+  await server.kill();
+  assert.match(await server.readErrors(), /^Migrating the database to a new format.*100%\n$/s);
   await assertMigrated(database, blocks);
 });
 
@@ -101,8 +110,8 @@ Deno.test(
 );
 
 Deno.test("what format 1 had deleted, or never finished writing, does not come back", async () => {
-  await using made = newDatabase();
-  const database = made.location;
+  await using empty = newDatabase();
+  const database = empty.location;
   const blocks = conversations(60);
   const [deleted, sentAgain] = new Set(blocks.flat().map((span) => span.traceId));
   const early = blocks.findIndex((spans) => spans.some((span) => span.traceId === sentAgain)) + 1;
@@ -123,8 +132,8 @@ Deno.test("what format 1 had deleted, or never finished writing, does not come b
 });
 
 Deno.test("a server of format 1 that is still running cannot commit during the migration", async () => {
-  await using made = newDatabase();
-  const database = made.location;
+  await using empty = newDatabase();
+  const database = empty.location;
   await writeFormat1(database, conversations(20));
   using kv = await Deno.openKv(database);
   const before = await kv.get(["head"]);
@@ -132,6 +141,6 @@ Deno.test("a server of format 1 that is still running cannot commit during the m
   await (await Store.open(database, { onMigration: () => during ??= kv.get(["head"]) })).close();
   const { value, versionstamp } = await during;
   assert.notEqual(versionstamp, before.versionstamp);
-  // The first step of each of its commits.
+  // A server of format 1 computes this before each commit.
   assert.throws(() => value.version + 1, TypeError);
 });

@@ -1,11 +1,12 @@
-/** What was sent to a server, as it gives that back. Nothing here depends on how spans are read. */
+const SEARCHES = ["text:shipped", "text:kept-in-the-journal", "note:twice"];
+
+/**
+ * Reads back the spans and notes that a server was sent, and the results of some searches. It leaves
+ * out what the server derives from spans, since that changes between versions.
+ */
 export async function readBack(server) {
-  const ids = async (q) =>
-    (await server.json(`/api/v1/traces?${new URLSearchParams({ q })}`)).traces.map((row) =>
-      row.traceId
-    ).sort();
   const traces = [];
-  for (const traceId of await ids("")) {
+  for (const traceId of await findIds(server, "")) {
     const content = [];
     for (const { spanId } of (await server.json(`/api/v1/traces/${traceId}`)).spans) {
       const span = await server.json(`/api/v1/traces/${traceId}/spans/${spanId}`);
@@ -25,15 +26,23 @@ export async function readBack(server) {
       notes: notes.map((note) => note.comment),
     });
   }
-  const searches = ["text:shipped", "text:kept-in-the-journal", "note:twice"];
-  return {
-    traces,
-    found: Object.fromEntries(await Promise.all(searches.map(async (q) => [q, await ids(q)]))),
-  };
+  return { traces, found: await searchResults(server) };
 }
 
-/** The same part of a recorded reading. Format 1's also has what its server derived. */
-export function sentIn({ traces, found }) {
+/** For each of some searches, the ids of the traces that it finds. */
+export async function searchResults(server) {
+  const found = {};
+  for (const q of SEARCHES) found[q] = await findIds(server, q);
+  return found;
+}
+
+async function findIds(server, q) {
+  const { traces } = await server.json(`/api/v1/traces?${new URLSearchParams({ q })}`);
+  return traces.map(({ traceId }) => traceId).sort();
+}
+
+/** The part of an N.json file that `readBack` gives. 1.json also holds derived values. */
+export function storedPartOf({ traces, found }) {
   return {
     traces: traces.map(({ traceId, content, notes }) => ({ traceId, content, notes }))
       .sort((a, b) => a.traceId.localeCompare(b.traceId)),

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "../support/spans.ts";
 import { eventually } from "../support/wait.ts";
-import { cappedServer, numbered } from "./support.ts";
+import { cappedServer, localServer, numbered } from "./support.ts";
 
 const explore = (server, question, args) =>
   server.json(`/api/v1/explorer/${question}?${new URLSearchParams(args)}`);
@@ -9,7 +9,7 @@ const toolSpan = (trace, output) =>
   jsonSpan(trace, 1, { values: { "openinference.span.kind": "TOOL", "output.value": output } });
 
 Deno.test("show gives a value 12,000 characters at a time", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   for (const [trace, size, more] of [[1, 12_000, null], [2, 12_001, 12_000]]) {
     await server.send(toProtobuf([toolSpan(trace, "a".repeat(size))]));
     const args = { trace: traceId(trace), span: spanId(1), part: "result" };
@@ -19,7 +19,7 @@ Deno.test("show gives a value 12,000 characters at a time", async () => {
 });
 
 Deno.test("errors groups 1,000 runs, and a cursor goes on", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const failed = (trace) =>
     jsonSpan(trace, 1, { start: trace, status: { code: 2, message: "no" } });
   await server.send(toProtobuf(numbered(1000, failed)));
@@ -33,7 +33,7 @@ Deno.test("errors groups 1,000 runs, and a cursor goes on", async () => {
 });
 
 Deno.test("text: decodes 4 levels of JSON inside JSON", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const nested = (levels) => levels ? JSON.stringify({ a: nested(levels - 1) }) : "first\nsecond";
   await server.send(toProtobuf([toolSpan(4, nested(4)), toolSpan(5, nested(5))]));
   const found = async (query) =>
@@ -43,7 +43,7 @@ Deno.test("text: decodes 4 levels of JSON inside JSON", async () => {
 });
 
 Deno.test("an evaluation keeps 64 scorers", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   for (const count of [64, 65]) {
     const scores = numbered(count, (at) => [`eval.scorer.s${100 + at}.score`, 1]);
     const values = { "eval.score": 1, ...Object.fromEntries(scores) };
@@ -55,7 +55,7 @@ Deno.test("an evaluation keeps 64 scorers", async () => {
 });
 
 Deno.test("two experiments list 50 changed tests, and count them all", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const judge = (experiment, firstTrace, count, passed) => {
     const verdict = (at) =>
       jsonSpan(firstTrace + at, 1, { values: { "eval.test_id": `t${at}`, "eval.passed": passed } });
@@ -71,7 +71,7 @@ Deno.test("two experiments list 50 changed tests, and count them all", async () 
 
 Deno.test("8 imports run at once, and a ninth waits for one of them", async () => {
   await using server = await cappedServer();
-  // Over a pool's worth, so that some spans are stored while the upload is still open.
+  // An import stores 4,096 spans at a time, so some are stored while the upload is still open.
   const lines = (trace) =>
     numbered(4097, (id) => `${JSON.stringify(toRequest([jsonSpan(trace, id)]))}\n`).join("");
   function upload(trace) {
@@ -81,16 +81,16 @@ Deno.test("8 imports run at once, and a ninth waits for one of them", async () =
     writer.write(lines(trace));
     return () => writer.close().then(() => answer);
   }
-  const begun = async () => (await server.json("/api/v1/traces")).traces.length;
+  const importsBegun = async () => (await server.json("/api/v1/traces")).traces.length;
 
   const [finishFirst, ...others] = numbered(8, upload);
-  await eventually(async () => assert.equal(await begun(), 8));
+  await eventually(async () => assert.equal(await importsBegun(), 8));
   const ninth = upload(9)();
-  // A later and larger request has come and gone.
+  // Had the ninth import importsBegun, it would be stored before this later and larger request is.
   await server.send(toProtobuf(numbered(20_000, (id) => jsonSpan(1, id))));
-  assert.equal(await begun(), 8);
+  assert.equal(await importsBegun(), 8);
   await finishFirst();
   assert.equal((await ninth).status, 200);
-  assert.equal(await begun(), 9);
+  assert.equal(await importsBegun(), 9);
   await Promise.all(others.map((finish) => finish()));
 });

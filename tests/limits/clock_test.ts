@@ -1,19 +1,14 @@
-// Limits in time, tried against a clock that the test sets.
+// Time limits, tested against a fake clock.
 import assert from "node:assert/strict";
 import { retryWhileBusy } from "../../model/files/import_upload.ts";
 import { Access } from "../../server/http/access.ts";
 import { Store } from "../../server/store/store.ts";
-
-function replace(object, name, stand) {
-  const real = object[name];
-  object[name] = stand;
-  return { [Symbol.dispose]: () => object[name] = real };
-}
+import { replaceMethod } from "../support/clock.ts";
 
 Deno.test("a sign-in lasts 30 days", async () => {
   const store = await Store.open(":memory:");
   let now = Date.now();
-  using _clock = replace(Date, "now", () => now);
+  using _clock = replaceMethod(Date, "now", () => now);
   const access = new Access({ token: "secret" });
   const headers = await access.signIn(new Request("http://localhost/"), store, "all");
   const [cookie] = headers.get("set-cookie").split(";");
@@ -27,7 +22,7 @@ Deno.test("a sign-in lasts 30 days", async () => {
 
 Deno.test("an import tries a busy server for 30 s", async () => {
   let now = 0;
-  using _clock = replace(globalThis, "setTimeout", (run, ms) => run(now += ms));
+  using _clock = replaceMethod(globalThis, "setTimeout", (run, ms) => run(now += ms));
   const busyFor = (ms) => {
     now = 0;
     return retryWhileBusy(() => now < ms ? Promise.reject({ status: 503 }) : Promise.resolve("in"));

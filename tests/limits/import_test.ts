@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { jsonSpan, toRequest } from "../support/spans.ts";
-import { cappedServer, field, MIB, rawSpan } from "./support.ts";
+import { cappedServer, field, localServer, MIB, rawSpan } from "./support.ts";
 
 const imported = async (server, body) =>
   JSON.parse((await server.ask("/api/v1/import", body)).text);
 
-Deno.test("a document or a resource's spans may have 64 MiB, and more costs only itself", async () => {
+Deno.test("a document or a resource's spans may have 64 MiB, and a larger one is skipped alone", async () => {
   await using server = await cappedServer();
   const line = (trace, size) => {
     const values = { text: "a".repeat(size) };
@@ -26,14 +26,14 @@ Deno.test("a document or a resource's spans may have 64 MiB, and more costs only
 });
 
 Deno.test("100 problems of a file are listed, and all are counted", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   for (const count of [100, 101]) {
     const report = await imported(server, '{"resourceSpans":1}\n'.repeat(count));
     assert.deepEqual([report.problems.length, report.problemCount], [100, count]);
   }
 });
 
-Deno.test("a document with too many JSON values costs only itself", async () => {
+Deno.test("a document with too many JSON values is skipped, and the next is imported", async () => {
   await using server = await cappedServer();
   const huge = `{"resourceSpans":[],"unknown":[${"{},".repeat(20e6)}0]}`;
   const report = await imported(server, `${huge}\n${JSON.stringify(toRequest([jsonSpan(1, 1)]))}`);

@@ -1,20 +1,19 @@
 import assert from "node:assert/strict";
 import { nooaSpan } from "../../bench/journal_traffic.ts";
 import { toRequest, traceId } from "../support/spans.ts";
-import { assertLimit, cappedServer, MIB, numbered } from "./support.ts";
+import { assertLimit, cappedServer, localServer, MIB, numbered } from "./support.ts";
 
 const SESSION = { "x-session-id": "shop" };
 const nested = (depth) => JSON.parse(`${'{"a":'.repeat(depth)}0${"}".repeat(depth)}`);
 const call = (fields) => ({ call_id: "c", span_id: nooaSpan("shop", 1, 1).spanId, ...fields });
 
-async function serverWithRun() {
-  const server = await cappedServer();
+async function withRun(server) {
   await server.send(toRequest([nooaSpan("shop", 1, 0), nooaSpan("shop", 1, 1)]));
   return server;
 }
 
 Deno.test("each field of a note has its limit", async () => {
-  await using server = await serverWithRun();
+  await using server = await withRun(await localServer());
   const words = ["name", "label", "target", "source", "author"];
   const limits = [
     ...words.map((name) => [name, 200, (size) => "語".repeat(size)]),
@@ -34,7 +33,7 @@ Deno.test("each field of a note has its limit", async () => {
 });
 
 Deno.test("a note with every field at its limit is stored", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const word = (at) => String.fromCharCode(0x4e00 + at).repeat(200);
   const { status, text } = await server.ask("/api/annotations", {
     ...Object.fromEntries(
@@ -49,7 +48,7 @@ Deno.test("a note with every field at its limit is stored", async () => {
 });
 
 Deno.test("a journal's hashes, call ids and nesting have their limits", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const block = (size) =>
     server.ask("/v1/journal/blocks", [{ hash: "語".repeat(size), content: "a" }], SESSION);
   const send = (fields) => server.ask("/v1/journal/calls", call(fields), SESSION);
@@ -59,7 +58,7 @@ Deno.test("a journal's hashes, call ids and nesting have their limits", async ()
 });
 
 Deno.test("a call is rebuilt to 64 Mi characters, and further blocks are named as left out", async () => {
-  await using server = await serverWithRun();
+  await using server = await withRun(await cappedServer());
   await server.ask("/v1/journal/blocks", [{ hash: "h", content: "a".repeat(MIB) }], SESSION);
   for (const [blocks, leftOut] of [[64, 0], [65, 1]]) {
     const messages = numbered(blocks, () => ({ role: "user", parts: [{ block_hash: "h" }] }));
@@ -73,7 +72,7 @@ Deno.test("a call is rebuilt to 64 Mi characters, and further blocks are named a
   }
 });
 
-Deno.test("millions of wrong items are refused for the first", async () => {
+Deno.test("millions of wrong items are refused with the first one's error", async () => {
   await using server = await cappedServer();
   const items = `[${"1,".repeat(3.9e6)}1]`;
   const bodies = { blocks: items, calls: `{"call_id":"c","input_skeleton":${items}}` };

@@ -5,7 +5,7 @@ import { Markdown } from "../../components/values/markdown.tsx";
 import { diffJson } from "../../model/diff/diff.ts";
 import { jsonSpan, spanId, toProtobuf, traceId } from "../support/spans.ts";
 import { eventually } from "../support/wait.ts";
-import { cappedServer, numbered } from "./support.ts";
+import { localServer, numbered } from "./support.ts";
 
 const answering = (trace, content) =>
   jsonSpan(trace, 1, {
@@ -16,7 +16,7 @@ const answering = (trace, content) =>
   });
 
 Deno.test("a trace's header has 20,000 characters of its answer", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   for (const [size, isWhole] of [[20_000, true], [20_001, false]]) {
     const answer = "END".padStart(size, "word ");
     await server.send(toProtobuf([answering(size, answer)]));
@@ -29,7 +29,7 @@ Deno.test("a trace's header has 20,000 characters of its answer", async () => {
 
 Deno.test("Markdown is drawn up to 60,000 characters and under 1,500 marks a paragraph", async () => {
   const isDrawn = (text) => render(h(Markdown, { text })).includes("<em>a</em>");
-  // The parser loads apart from the component.
+  // The component loads its Markdown parser lazily.
   await eventually(() => assert.ok(isDrawn("*a*")));
   const marks = (count) => `*a* ${"* b ".repeat(count - 2)}`;
   assert.deepEqual([60_000, 60_001].map((size) => isDrawn("*a* ".padEnd(size, "b"))), [

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { jsonSpan, toProtobuf, traceId } from "../support/spans.ts";
-import { assertLimit, cappedServer, numbered } from "./support.ts";
+import { assertLimit, localServer, numbered } from "./support.ts";
 
 const search = (server, q) => server.ask(`/api/v1/traces?${new URLSearchParams({ q })}`);
 const mcp = (server, body) =>
@@ -14,14 +14,14 @@ const toolCall = (name, args) =>
   });
 
 Deno.test("a search may have 2,000 characters and 16 text: filters", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   await assertLimit(2000, (size) => search(server, "text:".padEnd(size, "é")), 400, /2000/);
   const texts = (count) => search(server, numbered(count, (at) => `text:word${at}`).join(" "));
   await assertLimit(16, texts, 400, /16 text: filters/);
 });
 
 Deno.test("plain words are never cut, so a long search finds only what matches it", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const asked = (trace, end) =>
     jsonSpan(trace, 1, {
       values: { "nodestep.input": `${"a ".repeat(150)}${end}` },
@@ -34,7 +34,7 @@ Deno.test("plain words are never cut, so a long search finds only what matches i
 });
 
 Deno.test("a page of the API has up to 1,000 rows", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   await server.send(toProtobuf(numbered(1001, (trace) => jsonSpan(trace, 1))));
   const paths = [
     "traces?",
@@ -49,7 +49,7 @@ Deno.test("a page of the API has up to 1,000 rows", async () => {
 });
 
 Deno.test("an MCP request may have 64 KiB, and ask for 50 rows", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   await assertLimit(65_536, (size) => mcp(server, toolCall("list", {}).padEnd(size)), 413, /65536/);
   for (const [limit, isError] of [[50, undefined], [51, true]]) {
     const { text } = await mcp(server, toolCall("list", { limit }));
@@ -58,7 +58,7 @@ Deno.test("an MCP request may have 64 KiB, and ask for 50 rows", async () => {
 });
 
 Deno.test("a summary cuts each text at its limit, and the span keeps all of it", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   const model = { "openinference.span.kind": "LLM" }, tool = { "openinference.span.kind": "TOOL" };
   const limits = [
     [
@@ -87,7 +87,7 @@ Deno.test("a summary cuts each text at its limit, and the span keeps all of it",
 });
 
 Deno.test("long thread and experiment names stay apart, and each finds only its own trace", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   let trace = 0;
   for (const size of [300, 4000, 4001, 6000]) {
     const names = ["x", "y"].map((last) => "a".repeat(size - 1) + last);
@@ -114,16 +114,10 @@ Deno.test("long thread and experiment names stay apart, and each finds only its 
 });
 
 Deno.test("a summary lists 64 models and 512 tools", async () => {
-  await using server = await cappedServer();
+  await using server = await localServer();
   let trace = 0;
-  for (
-    const [name, limit, kind, key] of [["models", 64, "LLM", "llm.model_name"], [
-      "tools",
-      512,
-      "TOOL",
-      "tool.name",
-    ]]
-  ) {
+  const limits = [["models", 64, "LLM", "llm.model_name"], ["tools", 512, "TOOL", "tool.name"]];
+  for (const [name, limit, kind, key] of limits) {
     for (const count of [limit, limit + 1]) {
       const names = numbered(count, (at) => `n${100 + at}`);
       trace++;

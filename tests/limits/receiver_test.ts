@@ -1,16 +1,19 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { bytesOnDisk, memoryOf } from "../../bench/measure.ts";
+import { manualTimers } from "../support/clock.ts";
+import { beginPost } from "../support/http.ts";
 import { LINUX_ONLY } from "../support/process.ts";
 import { JSON_TYPE } from "../support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "../support/spans.ts";
+import { eventually } from "../support/wait.ts";
 import {
   assertLimit,
   cappedServer,
   field,
+  localServer,
   MIB,
   numbered,
   rawRequest,
@@ -31,12 +34,8 @@ const withValues = (...values) =>
 
 Deno.test("32 MiB is accepted and a byte more is not, plain, chunked or inflated", async () => {
   await using server = await cappedServer();
-  for (
-    const [pack, headers] of [[(body) => body], [(body) => new Blob([body]).stream()], [
-      gzipSync,
-      GZIP,
-    ]]
-  ) {
+  const encodings = [[(body) => body], [(body) => new Blob([body]).stream()], [gzipSync, GZIP]];
+  for (const [pack, headers] of encodings) {
     const send = (size) =>
       server.ask("/v1/traces", pack(Buffer.from(ONE_SPAN.padEnd(size))), {
         ...JSON_TYPE,
@@ -136,31 +135,27 @@ Deno.test(
   },
 );
 
-Deno.test("a body may pause, and one that stays silent gets 408", async () => {
-  await using server = await cappedServer({
-    denoFlags: [`--preload=${import.meta.resolve("./fast_timers.ts")}`],
+// An OTLP body is checked for progress every 15 s, so its silence is noticed within 30 s.
+const PAUSES = [["/v1/traces", 15_000, 30_000], ["/api/v1/import", 60_000, 60_000]];
+
+for (const [path, allowedMs, refusedMs] of PAUSES) {
+  Deno.test(`a body for ${path} may pause for ${allowedMs} ms, and then gets 408`, async () => {
+    await using server = await localServer();
+    using timers = manualTimers(allowedMs);
+    async function postAfter(pauseMs, body) {
+      using post = await beginPost(server, path, { ...JSON_TYPE, "content-length": 2 });
+      await eventually(() => assert.equal(timers.pendingCount(), 1));
+      timers.advance(pauseMs);
+      if (body) await post.write(body);
+      return await post.readStatus();
+    }
+    assert.equal(await postAfter(allowedMs - 1, "{}"), 200);
+    assert.equal(await postAfter(refusedMs), 408);
   });
-  async function statusAfter(path, pause) {
-    using connection = await Deno.connect({
-      hostname: "127.0.0.1",
-      port: Number(new URL(server.url).port),
-    });
-    await connection.write(Buffer.from(
-      `POST ${path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n` +
-        "content-length: 2\r\n\r\n{",
-    ));
-    if (pause) await pause.then(() => connection.write(Buffer.from("}")));
-    const answer = Buffer.alloc(12);
-    await connection.read(answer);
-    return Number(answer.toString().slice(-3));
-  }
-  const statuses = ["/v1/traces", "/api/v1/import"]
-    .flatMap((path) => [statusAfter(path, delay(200)), statusAfter(path)]);
-  assert.deepEqual(await Promise.all(statuses), [200, 408, 200, 408]);
-});
+}
 
 Deno.test("a form may have 8 KiB", async () => {
-  await using server = await cappedServer({ env: { NODEARTIFACT_TOKEN: "secret" } });
+  await using server = await localServer({ token: "secret" });
   const type = { "content-type": "application/x-www-form-urlencoded" };
   const send = (size) => server.ask("/sign-in", "token=secret&rest=".padEnd(size, "a"), type);
   await assertLimit(8192, send, 413, /8192 bytes/);

@@ -23,7 +23,7 @@ Deno.test("a span may have 100,000 events or links and 2,000,000 values, and the
   assert.equal(await server.countSpans(), limits.length);
 });
 
-Deno.test("a group may not repeat its fields without end", async () => {
+Deno.test("a resource's spans may repeat their other fields 16 times", async () => {
   await using server = await cappedServer();
   const send = (count) =>
     server.ask("/v1/traces", field(1, repeated(field(3), count), field(2, rawSpan(1, 1))));

@@ -8,31 +8,31 @@ export interface ToolUse {
   error?: string;
 }
 
-export interface Script {
+export interface RunScript {
   question?: string;
   system?: string;
   model?: string;
   /** The tools that the model asks for in each turn. */
   turns?: ToolUse[][];
   answer?: string;
-  /** Runs the tools of a turn last to first. */
+  /** Whether the tools of a turn run in reverse order. */
   reversed?: boolean;
   /** How many messages a prompt or state records at most. */
   history?: number;
 }
 
 /**
- * A run of a graph that thinks and acts in turn, as OTLP/JSON spans. Like a real one, each has
- * ids and times of its own.
+ * The OTLP/JSON spans of a graph run that thinks and acts in turn. As in real runs, the times and
+ * the ids of messages and calls differ from one run to the next.
  */
-export function agentRun(trace: number, script: Script = {}): JsonSpan[] {
+export function agentRun(trace: number, script: RunScript = {}): JsonSpan[] {
   const { question = "Where is my order?", system = "You are a support agent." } = script;
   const { model = "gpt-4o-mini", turns = [], answer = "It has shipped.", history = 40 } = script;
   const spans: JsonSpan[] = [];
   const begin = trace * 3_600_000;
   let [clock, count, step] = [begin, 1, 0];
-  const say = (fields: object) => ({ id: crypto.randomUUID(), ...fields });
-  const messages = [say({ role: "user", content: question })];
+  const withId = (fields: object) => ({ id: crypto.randomUUID(), ...fields });
+  const messages = [withId({ role: "user", content: question })];
   const input = { messages: [...messages] };
 
   function add(
@@ -54,7 +54,7 @@ export function agentRun(trace: number, script: Script = {}): JsonSpan[] {
   }
   function node(name: string, work: (id: number) => object[]) {
     const [id, start, before] = [++count, clock += 2, { messages: messages.slice(-history) }];
-    const added = work(id).map(say);
+    const added = work(id).map(withId);
     messages.push(...added);
     add(id, 1, `nodestep.node ${name}`, start, {
       "nodestep.node.name": name,
@@ -85,11 +85,8 @@ export function agentRun(trace: number, script: Script = {}): JsonSpan[] {
     const asked = calls.map(({ id, name, args = {} }) => ({ id, name, arguments: args }));
     think({ role: "assistant", content: "", tool_calls: asked });
     node("act", (parent) => {
-      for (
-        const { id, name, args = {}, result = "ok", error } of script.reversed
-          ? calls.toReversed()
-          : calls
-      ) {
+      const inOrder = script.reversed ? calls.toReversed() : calls;
+      for (const { id, name, args = {}, result = "ok", error } of inOrder) {
         const start = clock;
         clock += 80;
         add(++count, parent, `execute_tool ${name}`, start, {
@@ -119,7 +116,7 @@ export function agentRun(trace: number, script: Script = {}): JsonSpan[] {
   return spans;
 }
 
-/** So many turns, in each of which the model reads another page. */
+/** `count` turns, in each of which the model reads the next page. */
 export function pages(
   count: number,
   result = (page: number): unknown => `Page ${page}`,

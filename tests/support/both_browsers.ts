@@ -1,5 +1,5 @@
-// For what browsers do differently, such as Back and the clipboard. Playwright drives only its own
-// build of Firefox, so these tests use Puppeteer, which drives the one that is installed.
+// Runs a test in Chromium and in Firefox, for what they do differently, such as Back and the
+// clipboard. It uses Puppeteer, because Playwright drives only its own build of Firefox.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -19,9 +19,9 @@ const BROWSERS = {
 } as const;
 
 /** Opens an address in a new tab, and waits until its islands are hydrated. */
-export type OpenTab = (url: string) => Promise<Page>;
+type OpenTab = (url: string) => Promise<Page>;
 
-/** One test for each browser. Firefox's shows as ignored on a machine that has none. */
+/** Registers the test once for each browser. It is ignored for Firefox if that is not installed. */
 export function testInBothBrowsers(
   name: string,
   test: (t: Deno.TestContext, openTab: OpenTab) => Promise<void>,

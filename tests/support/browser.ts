@@ -3,11 +3,11 @@ import axe from "axe-core";
 import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { findChromium } from "../../scripts/chromium.ts";
 
-/** Playwright keeps timers and pipes of its own. Pass this to `Deno.test`. */
+/** Options for `Deno.test`, which would otherwise report Playwright's timers and pipes as leaks. */
 export const BROWSER_TEST = { sanitizeOps: false, sanitizeResources: false };
 
 /**
- * A page in a new Chromium. Use `await using`: leaving the block fails the test if the page logged
+ * Opens a page in a new Chromium. Use `await using`: leaving the block fails the test if the page logged
  * an error or asked another origin for anything. A test that expects an error empties `problems`.
  */
 export async function openBrowser(origin: string, options: BrowserContextOptions = {}) {

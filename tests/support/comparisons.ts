@@ -6,7 +6,7 @@ import { ValueReader } from "../../model/span/value_reader.ts";
 import { lazySpans } from "./lazy_spans.ts";
 import { agent, span, summaryOf, tool } from "./model_spans.ts";
 
-/** Compares two runs whose values have to be loaded, and puts the findings into short lines. */
+/** Compares two runs whose values have to be loaded, and adds short texts to assert on. */
 export async function compare(a: Span[], b: Span[], row?: number) {
   using reader = new ValueReader();
   const alignment = await alignRuns(lazySpans(a).spans, lazySpans(b).spans, reader);
@@ -27,7 +27,7 @@ export async function compare(a: Span[], b: Span[], row?: number) {
   };
 }
 
-/** An agent that calls tools one after another. */
+/** The spans of an agent that calls these tools one after another. */
 export function calling(...uses: [name: string, args: unknown, result?: unknown][]) {
   return [
     span("root", agent(), { at: [0, 10 * uses.length] }),

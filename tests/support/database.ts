@@ -1,19 +1,20 @@
 import { DENOKV, startKvConnect } from "./kv_connect.ts";
+import { tempFolder } from "./temp_folder.ts";
 
-/** An empty database: a file, or with DENOKV set one on the real KV server. Use `await using`. */
+/** An empty database. It is a file, or on a real denokv if DENOKV is set. Use `await using`. */
 export function newDatabase() {
   if (DENOKV) {
     const server = startKvConnect();
     return { location: server.url, [Symbol.asyncDispose]: server[Symbol.asyncDispose] };
   }
-  const folder = Deno.makeTempDirSync({ prefix: "nodeartifact-" });
+  const folder = tempFolder();
   return {
-    location: `${folder}/test.db`,
-    [Symbol.asyncDispose]: () => Deno.remove(folder, { recursive: true }),
+    location: `${folder.path}/test.db`,
+    [Symbol.asyncDispose]: () => Promise.resolve(folder[Symbol.dispose]()),
   };
 }
 
-/** A new database with the keys of a file, which stays as it is. */
+/** A new database with the contents of a database file. The file itself is never opened. */
 export async function copyDatabase(file: string | URL) {
   const database = newDatabase();
   const copy = DENOKV ? Deno.makeTempFileSync() : database.location;

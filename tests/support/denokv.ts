@@ -1,13 +1,13 @@
+import { freePort } from "./http.ts";
+import { tempFolder } from "./temp_folder.ts";
 import { eventually } from "./wait.ts";
 
-/** The real denokv, on a new file and a free port. */
+/** Starts the real denokv on a new file and a free port. `answer` forwards a request to it. */
 export function startDenokv(program: string, token: string) {
-  const folder = Deno.makeTempDirSync({ prefix: "denokv-" });
-  const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const address = `127.0.0.1:${listener.addr.port}`;
-  listener.close();
+  const folder = tempFolder();
+  const address = `127.0.0.1:${freePort()}`;
   const child = new Deno.Command(program, {
-    args: ["--sqlite-path", `${folder}/kv.db`, "serve", "--addr", address],
+    args: ["--sqlite-path", `${folder.path}/kv.db`, "serve", "--addr", address],
     env: { DENO_KV_ACCESS_TOKEN: token, RUST_LOG: "error" },
   }).spawn();
   const listening = eventually(async () => (await fetch(`http://${address}`)).body?.cancel());
@@ -24,7 +24,7 @@ export function startDenokv(program: string, token: string) {
       isStopped = true;
       child.kill("SIGKILL");
       await child.status;
-      Deno.removeSync(folder, { recursive: true });
+      folder[Symbol.dispose]();
     },
   };
 }

@@ -2,7 +2,7 @@ import { toAttributes } from "../../bench/traffic.ts";
 import { jsonSpan, toRequest } from "./spans.ts";
 
 export interface RunSketch {
-  /** Numbers the trace, its session and its test. */
+  /** The number of the trace, of its session, and by default of its test. */
   id: number;
   experiment: string;
   test?: string;
@@ -10,7 +10,7 @@ export interface RunSketch {
   tokens?: number;
   model?: string;
   error?: string;
-  /** Makes it a graph run in this thread, which may pause, resume one that did, or both. */
+  /** Makes it a graph run in this thread. Such a run may pause, resume a paused run, or both. */
   thread?: string;
   pauses?: boolean;
   resumes?: boolean;
@@ -20,6 +20,7 @@ export interface RunSketch {
   score?: number;
 }
 
+/** A verdict's trace has the number of its run plus this. */
 export const VERDICT_OFFSET = 1_000_000;
 
 function graphRun({ id, thread, pauses, resumes, error }: RunSketch) {

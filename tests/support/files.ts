@@ -6,6 +6,7 @@ import { listNotes } from "../../server/store/notes/notes.ts";
 import type { Store } from "../../server/store/store.ts";
 import { allRecords, getTrace } from "./store.ts";
 
+/** The documents as JSON Lines. */
 export function lines(...documents: object[]) {
   return documents.map((document) => `${JSON.stringify(document)}\n`).join("");
 }

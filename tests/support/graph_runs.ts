@@ -24,7 +24,7 @@ export function nodeSpan(
   });
 }
 
-/** The span that ends the run of {@link nodeSpan}. */
+/** The root span of the run that {@link nodeSpan} makes steps for. */
 export function runSpan(trace: number, values: Values = {}) {
   return jsonSpan(trace, 1, {
     name: "nodestep.graph agent",

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { connect } from "node:http2";
 import { frame } from "../../server/grpc/message.ts";
 
-export const EXPORT_TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
+const EXPORT_TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
 
-/** One connection that makes gRPC calls byte by byte, also wrong ones. Use `using`. */
+/** A raw HTTP/2 client for gRPC calls, which can also make malformed ones. Use `using`. */
 export function connectGrpc(url: string, options = {}) {
   const session = connect(url, options);
   session.on("error", () => {});
@@ -21,8 +21,11 @@ export function connectGrpc(url: string, options = {}) {
     });
     const fields: Record<string, string> = {};
     const chunks: Buffer[] = [];
-    const note = (more: object) => Object.assign(fields, more);
-    stream.on("response", note).on("trailers", note).on("data", (chunk) => chunks.push(chunk));
+    const addFields = (more: object) => Object.assign(fields, more);
+    stream.on("response", addFields).on("trailers", addFields).on(
+      "data",
+      (chunk) => chunks.push(chunk),
+    );
     const answer = once(stream, "end").then(() => ({
       code: Number(fields["grpc-status"]),
       message: decodeURIComponent(fields["grpc-message"] ?? ""),

@@ -1,4 +1,5 @@
-// Stands in for denokv, in memory, for Deno's real client. `deno task interop denokv` compares the two.
+// An in-memory stand-in for denokv, which Deno's real KV Connect client talks to.
+// `deno task interop denokv` checks that the two answer alike.
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs";
 
@@ -53,17 +54,13 @@ export function kvStandIn(token: string) {
 
   function write({ checks, changes }: Decoded) {
     if (checks.length > 10) return refuse("Too many checks included in atomic write.");
-    if (
-      checks.some(({ key, stamp }: Decoded) =>
-        hex(entries.get(hex(key))?.stamp ?? []) !== hex(stamp)
-      )
-    ) {
-      return new Response(encode("Written", { status: CHECK_FAILED }));
-    }
+    const isStale = ({ key, stamp }: Decoded) =>
+      hex(entries.get(hex(key))?.stamp ?? []) !== hex(stamp);
+    if (checks.some(isStale)) return new Response(encode("Written", { status: CHECK_FAILED }));
     const stamp = Buffer.from(`${(++commits).toString(16).padStart(16, "0")}0000`, "hex");
     for (const { key, value, type, expires } of changes) {
       if (type === SUM) {
-        // As in denokv, the changes before this one stay.
+        // As in denokv, the earlier changes of a refused write are not rolled back.
         if ((entries.get(hex(key))?.encoding ?? UNSIGNED) !== UNSIGNED) {
           return refuse("Not a number.");
         }
@@ -72,14 +69,9 @@ export function kvStandIn(token: string) {
         const sum = value.data.readBigUInt64LE() + before.readBigUInt64LE();
         value.data.writeBigUInt64LE(BigInt.asUintN(64, sum));
       }
-      if (type !== SET && type !== SUM) entries.delete(hex(key));
-      else {entries.set(hex(key), {
-          key,
-          value: value.data,
-          encoding: value.encoding,
-          stamp,
-          expires,
-        });}
+      const entry = { key, value: value?.data, encoding: value?.encoding, stamp, expires };
+      if (type === SET || type === SUM) entries.set(hex(key), entry);
+      else entries.delete(hex(key));
     }
     for (const notify of watchers) notify();
     return new Response(encode("Written", { status: SUCCESS, stamp }));

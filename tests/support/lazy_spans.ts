@@ -1,7 +1,7 @@
 import { type LazyValue, NotLoadedError } from "../../model/span/value_reader.ts";
 import type { Span } from "../../model/span/span.ts";
 
-/** The spans as a store gives them: a text of over 40 characters has to be loaded to be read. */
+/** Wraps spans to behave like stored ones: a text of over 40 characters must be loaded first. */
 export function lazySpans(spans: readonly Span[]) {
   const usage = { loads: 0, loadedBytes: 0, peakBytes: 0 };
   const lazy = spans.map((span): Span => {

@@ -13,7 +13,7 @@ function pairsOf(values: object): object[] {
   return Object.entries(values).map(([key, value]) => ({ key, value: anyValue(value) }));
 }
 
-/** An OTLP/JSON log record for a numbered span. `at` is in the milliseconds of `jsonSpan`. */
+/** An OTLP/JSON log record for a numbered span. `at` counts like `start` in `jsonSpan`. */
 export function jsonLog(
   trace: number,
   span: number,

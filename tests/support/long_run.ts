@@ -4,7 +4,10 @@ import { jsonSpan } from "./spans.ts";
 export const [SLOW_TURN, COSTLY_TURN] = [1234, 1777];
 const TURN_MS = 1000;
 
-/** The five spans of a turn: a node that calls a model, recorded twice, and one that calls a tool. */
+/**
+ * The five spans of a turn: a node with a model call that two layers have recorded, and a node with
+ * a tool call.
+ */
 export function turnSpans(turn: number) {
   const span = (
     at: number,
@@ -46,7 +49,7 @@ export function turnSpans(turn: number) {
   ];
 }
 
-/** Trace 1, a graph run of this many turns. Its run span comes first. */
+/** A graph run of this many turns, as trace 1. Its root span comes first. */
 export function longRun(turns: number) {
   const root = jsonSpan(1, 1, {
     name: "nodestep.graph agent",

@@ -1,13 +1,14 @@
+import { bearer } from "./http.ts";
 import { JSON_TYPE } from "./server.ts";
 
-/** The text with which a server's MCP tool answers. */
+/** Calls one of a server's MCP tools, and returns the text of its answer. */
 export async function callTool(url: string, name: string, args: object, token?: string) {
   const response = await fetch(`${url}/mcp`, {
     method: "POST",
     headers: {
       ...JSON_TYPE,
       accept: "application/json, text/event-stream",
-      ...token && { authorization: `Bearer ${token}` },
+      ...token && bearer(token),
     },
     body: JSON.stringify({
       jsonrpc: "2.0",

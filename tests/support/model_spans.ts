@@ -8,7 +8,7 @@ export const EPOCH_MS = 1_768_467_600_000;
 
 type Values = Record<string, unknown>;
 
-export interface Sketch extends Partial<Pick<Span, "name" | "open" | "traceId">> {
+export interface SpanOptions extends Partial<Pick<Span, "name" | "open" | "traceId">> {
   parent?: string;
   /** Start and end, in milliseconds after {@link EPOCH_MS}. */
   at?: [number, number];
@@ -34,37 +34,37 @@ function attributes(values: Values): Map<string, AttributeValue> {
 }
 
 /** A span for tests of the model, with a readable id that is also its name unless one is given. */
-export function span(id: string, values: Values = {}, sketch: Sketch = {}): Span {
-  const [start, end] = (sketch.at ?? [0, 1]).map((ms) =>
+export function span(id: string, values: Values = {}, options: SpanOptions = {}): Span {
+  const [start, end] = (options.at ?? [0, 1]).map((ms) =>
     BigInt(EPOCH_MS) * 1_000_000n + BigInt(Math.round(ms * 1e6))
   );
   const origin = { droppedAttributes: 0, schemaUrl: "" };
   return {
-    traceId: sketch.traceId ?? "trace",
+    traceId: options.traceId ?? "trace",
     spanId: id,
-    parentSpanId: sketch.parent ?? null,
-    name: sketch.name ?? id,
+    parentSpanId: options.parent ?? null,
+    name: options.name ?? id,
     kind: 1,
     start,
-    end: sketch.open ? start : end,
-    open: sketch.open ?? false,
-    statusCode: sketch.error === undefined ? 0 : 2,
-    statusMessage: sketch.error ?? "",
+    end: options.open ? start : end,
+    open: options.open ?? false,
+    statusCode: options.error === undefined ? 0 : 2,
+    statusMessage: options.error ?? "",
     traceState: "",
     flags: 0,
     attributes: attributes(values),
-    events: Object.entries(sketch.events ?? {}).map(([name, values]) => ({
+    events: Object.entries(options.events ?? {}).map(([name, values]) => ({
       name,
       time: end,
       attributes: attributes(values),
       droppedAttributes: 0,
     })),
     links: [],
-    droppedAttributes: sketch.dropped ?? 0,
+    droppedAttributes: options.dropped ?? 0,
     droppedEvents: 0,
     droppedLinks: 0,
-    resource: { ...origin, attributes: attributes(sketch.resource ?? {}) },
-    scope: { ...origin, attributes: new Map(), name: sketch.scope ?? "", version: "" },
+    resource: { ...origin, attributes: attributes(options.resource ?? {}) },
+    scope: { ...origin, attributes: new Map(), name: options.scope ?? "", version: "" },
   };
 }
 
@@ -78,7 +78,7 @@ export function recordOf(spans: readonly Span[]): TraceRecord {
 }
 
 export const traceAnswer = (spans: readonly Span[]) => readSpans(spans).outcome();
-/** The spans as an open trace gives them to its views. */
+/** The spans with what reading their trace adds to them, as the views get them. */
 export const marked = (spans: readonly Span[]) => readSpans(spans).spans;
 
 export function summaryOf(...spans: Span[]): Summary {

@@ -1,13 +1,15 @@
 import { blockOf, nooaRequests, nooaSpan } from "../../bench/journal_traffic.ts";
 import { journalKeys } from "../../server/store/attachments/journal_keys.ts";
+import { statusOf } from "./http.ts";
 import { toRequest, traceId } from "./spans.ts";
 
-const TURNS = [["Is the kettle in stock?", "Seven are."], [
-  "And teapots?",
-  "None, 残念ながら.",
-]];
+const TURNS = [
+  ["Is the kettle in stock?", "Seven are."],
+  ["And teapots?", "None, 残念ながら."],
+];
 export const CONVERSATION = ["You run a shop.", ...TURNS.flat()];
 
+/** The requests with which NOOA sends a run of two turns. The last of them holds the spans. */
 export const run = (trace, changes = {}) =>
   nooaRequests({ session: "shop", trace, system: CONVERSATION[0], turns: TURNS, ...changes });
 export const spanIdOf = (trace, nth) => nooaSpan("", trace, nth).spanId;
@@ -27,6 +29,7 @@ export const blocksRequest = (...texts) => ({
   body: texts.map(blockOf),
 });
 
+/** The text of each message of a model call, as the API gives it. */
 export async function texts(server, trace, nth) {
   const { messages } = await readSpan(server, trace, nth);
   return [...messages.input, ...messages.output].map(({ parts }) => parts[0].text);
@@ -39,8 +42,4 @@ export async function storedHashes({ store }) {
 
 export const hashesOf = (list) => new Set(list.map((text) => blockOf(text).hash));
 
-export async function status(server, path, method = "GET") {
-  const response = await fetch(server.url + path, { method, redirect: "manual" });
-  await response.body?.cancel();
-  return response.status;
-}
+export const status = (server, path, method = "GET") => statusOf(server, path, { method });

@@ -12,12 +12,16 @@ import { createAgent, humanInTheLoopMiddleware } from "langchain";
 import { z } from "zod";
 import { ScriptedModel } from "../../examples/scripted_model.ts";
 
+/** Options for compiling a graph that has this name and can pause. */
 export const saved = (name: string) => ({ name, checkpointer: new MemorySaver() });
 export const threadConfig = (thread_id: string) => ({ configurable: { thread_id } });
 export const says = (content: string) => ({ messages: [{ role: "user", content }] });
 export const PROPOSAL = "I am transferring 500 EUR to Bob";
 
-/** A model proposes a transfer, and a node asks before it is made. `decide` gives its update. */
+/**
+ * A graph in which a model proposes a transfer, and a node pauses to have it confirmed. `decide`
+ * turns the answer into that node's update.
+ */
 export function transferGraph(decide) {
   const model = new ScriptedModel([{ text: PROPOSAL }]);
   return new StateGraph(Annotation.Root({ ...MessagesAnnotation.spec, status: Annotation() }))
@@ -27,7 +31,7 @@ export function transferGraph(decide) {
     .compile(saved("bank"));
 }
 
-/** Two nodes that each ask at the same time. */
+/** A graph in which two parallel nodes each pause with a question. */
 export function reviewGraph() {
   return new StateGraph(Annotation.Root({ legalSaid: Annotation(), financeSaid: Annotation() }))
     .addNode("legal", () => ({ legalSaid: interrupt("Is the contract sound?") }))

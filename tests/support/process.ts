@@ -3,13 +3,19 @@ import { fileURLToPath } from "node:url";
 import { DENO_FLAGS } from "../../packaging/deno_flags.ts";
 import { clientFor } from "./server.ts";
 
-/** The benchmark can time another checkout's server, such as a released one, on the same loads. */
+/** The program's entry point. With BENCH_MAIN the benchmark times another checkout's instead. */
 export const MAIN = Deno.env.get("BENCH_MAIN") ??
   fileURLToPath(new URL("../../main.ts", import.meta.url));
 /** Options for a test that needs /proc or prlimit. */
 export const LINUX_ONLY = { ignore: Deno.build.os !== "linux" };
 const V8_FLAGS = DENO_FLAGS.filter((flag) => flag.startsWith("--v8-flags"));
-const RUN_MAIN = ["run", "-A", "--quiet", ...V8_FLAGS, MAIN];
+
+/** The arguments with which Deno runs the command line, with the heap settings of the packages. */
+export function cliArgs(args: string[], denoFlags = V8_FLAGS) {
+  return ["run", "-A", "--quiet", ...denoFlags, MAIN, ...args];
+}
+
+export const serveArgs = (database: string) => ["serve", "--port=0", "--database", database];
 
 /** Runs a program to its end. */
 export async function run(
@@ -32,7 +38,7 @@ export async function run(
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
 }
 
-/** Runs a program, expects exit code 0, and gives its output. */
+/** Runs a program, expects exit code 0, and returns its standard output. */
 export async function succeed(command: string[], options: Deno.CommandOptions = {}, input = "") {
   const { code, stdout, stderr } = await run(command, options, input);
   assert.equal(code, 0, `${command.join(" ")}\n${stdout}\n${stderr}`);
@@ -41,23 +47,22 @@ export async function succeed(command: string[], options: Deno.CommandOptions = 
 
 /** Runs the command line to its end. */
 export function runCli(args: string[], options: Deno.CommandOptions = {}, input = "") {
-  return run([Deno.execPath(), "run", "-A", "--quiet", MAIN, ...args], options, input);
+  return run([Deno.execPath(), ...cliArgs(args)], options, input);
 }
 
-/** `nodeartifact serve` as a process of its own, on a free port. Use `await using`. */
+/** Starts `nodeartifact serve` in a process of its own, on a free port. Use `await using`. */
 export function spawnServer(database: string, flags: string[] = [], env = {}) {
-  const args = [...RUN_MAIN, "serve", "--port=0", "--database", database];
-  return spawnListener(Deno.execPath(), { args: [...args, ...flags], env });
+  const args = cliArgs([...serveArgs(database), ...flags]);
+  return spawnListener(Deno.execPath(), { args, env });
 }
 
 /**
- * Arguments for bash that run `nodeartifact serve` with a limit on the size of its files. That fails
- * writes as a full disk does, and can be lifted from outside.
+ * Arguments for bash that run `nodeartifact serve` with a limit on the size of its files. A write
+ * past the limit fails as on a full disk, and `prlimit` can lift the limit while the server runs.
  */
 export function serveOnSmallDisk(database: string, kibibytes: number) {
   const script = `trap "" XFSZ; ulimit -S -f ${kibibytes}; exec "$@"`;
-  const serve = ["run", "-A", "-q", MAIN, "serve", "--port=0", `--database=${database}`];
-  return ["-c", script, "bash", Deno.execPath(), ...serve];
+  return ["-c", script, "bash", Deno.execPath(), ...cliArgs(serveArgs(database))];
 }
 
 /** Starts a program, and waits until it prints the address that it listens on. */
@@ -74,6 +79,7 @@ export async function spawnListener(command: string, options: Deno.CommandOption
   })();
   let running = true;
   const status = child.status.finally(() => running = false);
+  /** Sends a signal, and waits until the program and all its children have closed their output. */
   async function kill(signal: Deno.Signal = "SIGKILL") {
     if (running) child.kill(signal);
     await drained;
@@ -82,7 +88,7 @@ export async function spawnListener(command: string, options: Deno.CommandOption
   return {
     ...clientFor(await address.promise, options.env?.NODEARTIFACT_TOKEN),
     pid: child.pid,
-    /** With `stderr: "piped"`, all that it writes there until it ends. */
+    /** All that the program writes to standard error until it ends. Needs `stderr: "piped"`. */
     readErrors: () => child.stderr.text(),
     kill,
     [Symbol.asyncDispose]: async () => void await kill("SIGTERM"),

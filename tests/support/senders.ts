@@ -1,4 +1,4 @@
-// What happened in each run of a real sender, and the check that a server has read just that.
+// Checks a server's reading of a real sender's run against the calls that the mock model received.
 import { calcPrice } from "@pydantic/genai-prices";
 import assert from "node:assert/strict";
 import type { MockCall } from "../../interop/support/mock_model/mod.ts";
@@ -11,7 +11,7 @@ import { openTrace } from "../../server/viewer/open_run.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import type { TestServer } from "./server.ts";
 
-/** What a run lacks, because its sender does not send it or its program cannot set it. */
+/** For each fact, the runs that lack it, because their sender or program does not provide it. */
 const GAPS: Record<string, RegExp> = {
   thread: /^(agent-framework|semantic-kernel|litellm(-anthropic-stream)?$)/,
   user: /^(adk(?!-logs)|agent-framework|semantic-kernel|nooa|spring-ai|litellm.*v2|gemini)/,
@@ -36,7 +36,7 @@ const GAPS: Record<string, RegExp> = {
   question: /^openai-agents-fail/,
 };
 
-/** Asserts that the server has read a run's traces as the mock model knows it to have gone. */
+/** Asserts that the server's reading of a run's traces agrees with the mock model's `calls`. */
 export async function assertReadRightly(
   server: TestServer,
   name: string,
@@ -45,11 +45,9 @@ export async function assertReadRightly(
 ): Promise<void> {
   const has = (what: string): boolean => !GAPS[what].test(name);
   const all = await Promise.all(traceIds.map((traceId) => readTrace(server, traceId)));
-  // An HTTP client's span may have lost its parent.
-  const traces = all.filter(({ summary }) => summary.modelCalls + summary.tools.length > 0).sort((
-    a,
-    b,
-  ) => a.summary.startTime.localeCompare(b.summary.startTime));
+  // An HTTP client's span may have lost its parent and become a trace, which is left out here.
+  const traces = all.filter(({ summary }) => summary.modelCalls + summary.tools.length > 0)
+    .sort((a, b) => a.summary.startTime.localeCompare(b.summary.startTime));
   const { summary, outcome, replayed } = traces.at(-1)!;
   const spans = traces.flatMap(({ spans }) => spans);
 
@@ -63,7 +61,7 @@ export async function assertReadRightly(
   }
   assert.deepEqual({
     input: summary.input,
-    // A sender may make up the id by itself.
+    // Some senders generate a UUID as the thread id.
     thread: summary.thread?.replace(/^[\da-f-]{36}$/, "th-1") ?? null,
     user: summary.user,
     tags: summary.tags.toSorted(),
@@ -184,27 +182,27 @@ function assertMessages(spans: SpanDetail[], calls: readonly MockCall[], has: Ha
 
 function assertTools(spans: SpanDetail[], calls: readonly MockCall[], has: Has): void {
   const tools = spans.filter(({ tool }) => tool);
-  const bare = (name: string): string => name.replace(/^(Shop-|discovered_tool_)/, "");
-  const called = calls.flatMap(({ tools }) => tools).map(bare);
+  const withoutPrefix = (name: string): string => name.replace(/^(Shop-|discovered_tool_)/, "");
+  const called = calls.flatMap(({ tools }) => tools).map(withoutPrefix);
   if (called.includes("execute_python")) {
     const printed = tools.map(({ tool }) => tool!.execution?.stdout);
     return assert.ok(printed.includes("A-1042 left the warehouse\n"), "what the code printed");
   }
-  // An agent that another one manages may be no tool.
+  // Some senders record a sub-agent only as an agent, with no tool span around it.
   const agents = spans.flatMap(({ agent }) => agent ?? []);
-  const ran = tools.map(({ tool }) => bare(tool!.name));
+  const ran = tools.map(({ tool }) => withoutPrefix(tool!.name));
   if (agents.includes("ask_expert") && !ran.includes("ask_expert")) ran.push("ask_expert");
   assert.deepEqual(ran.toSorted(), called.toSorted());
   if (called.length === 0) return;
 
-  const named = (name: string) => tools.find(({ tool }) => bare(tool!.name) === name)!;
+  const named = (name: string) => tools.find(({ tool }) => withoutPrefix(tool!.name) === name)!;
   if (has("toolContent")) {
     const { arguments: given, result } = named("lookup_order").tool!;
     assert.match(given!, /^(\{"order_id": ?"A-1042"\}|A-1042)$/);
     assert.match(result!, /^(\{"result": ?)?"?A-1042 left the warehouse"?\}?$/);
   }
   assert.deepEqual(
-    tools.filter(({ status }) => status === "failed").map(({ tool }) => bare(tool!.name)),
+    tools.filter(({ status }) => status === "failed").map(({ tool }) => withoutPrefix(tool!.name)),
     has("toolError") ? ["check_refund"] : [],
   );
   if (has("toolError") && has("toolReason")) {

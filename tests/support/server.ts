@@ -2,14 +2,17 @@ import assert from "node:assert/strict";
 import { manifest } from "../../build/manifest.ts";
 import { type ServerOptions, startServer as start } from "../../server/server.ts";
 import { newDatabase } from "./database.ts";
+import { bearer } from "./http.ts";
 import { readSampleRequests } from "./samples.ts";
+
+export { tempFolder } from "./temp_folder.ts";
 
 export const PROTOBUF = { "content-type": "application/x-protobuf" };
 export const JSON_TYPE = { "content-type": "application/json" };
 
-/** Calls to a running server, in this process or another. */
+/** A client for a running server, in this process or another. */
 export function clientFor(url: string, token?: string) {
-  const auth: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+  const auth = token ? bearer(token) : {};
   const client = {
     url,
     /** Posts protobuf bytes or an OTLP/JSON object, and expects it to be accepted. */
@@ -46,13 +49,7 @@ export function clientFor(url: string, token?: string) {
   return client;
 }
 
-/** A folder that `using` removes. */
-export function tempFolder() {
-  const path = Deno.makeTempDirSync({ prefix: "nodeartifact-" });
-  return { path, [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }) };
-}
-
-/** The whole server in this process, on a free port and a new database. Use `await using`. */
+/** Starts the server in this process, on a free port and a new database. Use `await using`. */
 export async function startServer(options: Partial<ServerOptions> = {}) {
   const own = options.database ? undefined : newDatabase();
   const database = options.database ?? own!.location;

@@ -17,7 +17,7 @@ export async function shared(url: string, request: object): Promise<SharedFile> 
   return JSON.parse(text);
 }
 
-/** All the text in a file but the viewer's code: its markup, its pieces, and those put together. */
+/** All the text in a shared file except the viewer's code: its markup and data, packed and unpacked. */
 export function textOfFile(html: string): string {
   const [marked, data] = /nodeartifact-data:1:([\w-]+):end/.exec(html)!;
   const [pieces, ...rest] = gunzipSync(Buffer.from(data, "base64url")).toString().split("\n");
@@ -27,7 +27,7 @@ export function textOfFile(html: string): string {
     .join("\n");
 }
 
-/** A Chromium that is offline, and fails the test on any request but that for a file it opened. */
+/** Opens an offline Chromium. The test fails if a page requests anything but its own file. */
 export async function openOffline(options = {}) {
   const folder = tempFolder();
   const browser = await openBrowser(pathToFileURL(folder.path).href, { offline: true, ...options });
@@ -52,7 +52,7 @@ export async function openOffline(options = {}) {
   };
 }
 
-/** Does what leads to another page of a file, and waits until that is drawn. */
+/** Runs an action that navigates within a shared file, and waits until the new page is hydrated. */
 export async function turnPage(page: Page, action: () => Promise<unknown>) {
   await page.evaluate(() => delete document.documentElement.dataset.hydrated);
   await action();

@@ -8,7 +8,7 @@ import { readBlock } from "../../server/store/spans/block_reader.ts";
 import { Store } from "../../server/store/store.ts";
 import { newDatabase } from "./database.ts";
 
-/** Stores on one new database, as separate server processes would have it. */
+/** Opens several stores on one new database, as separate server processes would. */
 export async function openStores(count = 1) {
   const database = newDatabase();
   const stores: Store[] = [];
@@ -22,7 +22,7 @@ export async function openStores(count = 1) {
   });
 }
 
-/** Throws unless each of these traces has just these spans, byte for byte, with their origins. */
+/** Asserts that each trace has exactly the spans sent, byte for byte, with resource and scope. */
 export async function assertKept(store: Store, sent: readonly EncodedSpan[]) {
   const digestOf = (span: EncodedSpan) =>
     createHash("sha256").update(encodeRequest([span])).digest("hex");
@@ -38,7 +38,7 @@ export async function storedBytes({ database }: Store) {
   return parts.reduce((sum, { value }) => sum + value.length, 0);
 }
 
-/** What a store that has been used keeps once all its traces are deleted. */
+/** The kinds of key that remain in a store once all its traces have been deleted. */
 export const EMPTY_STORE = [
   "block ids",
   "bytes",
@@ -50,11 +50,13 @@ export const EMPTY_STORE = [
   "version",
 ];
 
+/** The first parts of all the keys in the store, sorted. */
 export async function keyKinds(store: Store) {
   await store.indexer.checkpoint();
   const kinds = new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]));
-  // These come and go, and hold no content.
+  // These keys are temporary and hold no content.
   for (const kind of ["ledger", "deleted", "restored", "unwiped"]) kinds.delete(kind);
+  // These keys are temporary and hold no content.
   return [...kinds].sort();
 }
 

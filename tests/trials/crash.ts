@@ -28,17 +28,19 @@ async function assertStored(database: string, sent: Sent, traceIds: Iterable<str
     }
     assert.deepEqual([summary?.spanCount ?? 0, spans.length], [stored.size, stored.size]);
   }
-  // The next server is to find the log as the crash left it.
+  // Closing would write a checkpoint, and the next server must find the log as the crash left it.
   store.abandon();
 }
 
 /**
  * Kills a server at a random moment, again and again, while it takes conversations and deletes some
- * of their runs. What it had acknowledged must be there, and what it had not is sent again.
+ * of their runs. Every acknowledged span must be stored. Unanswered requests are sent again.
+ *
+ * The delays only choose the moments of the faults. The checks hold whenever those come.
  */
 export async function crashTrial(rounds: number, seed: number) {
-  await using made = newDatabase();
-  const database = made.location;
+  await using empty = newDatabase();
+  const database = empty.location;
   const traffic = new Traffic(seed);
   const { prose } = traffic;
   const sources = ALL_DIALECTS.map((dialect, at) =>
@@ -46,13 +48,13 @@ export async function crashTrial(rounds: number, seed: number) {
   );
   const sent: Sent = new Map();
   const unanswered: Uint8Array[] = [];
-  const [finished, doomed] = [[] as string[], new Set<string>()];
+  const [finished, deleted] = [[] as string[], new Set<string>()];
   let [retried, acknowledged] = [0, 0];
 
   function newRequest() {
     if (prose.random() < 0.97) return objectToProtobuf(prose.pick(sources).next().request).slice();
     const spans = traffic.spans(prose.pick([1, 500]));
-    // Too large for one commit.
+    // This span is too large for one commit.
     if (prose.random() < 0.3) {
       spans[0].attributes = toAttributes({ blob: randomBytes(2e6).toString("hex") });
     }
@@ -82,11 +84,11 @@ export async function crashTrial(rounds: number, seed: number) {
         }
       }
     });
-    // Later runs of their threads share their text.
+    // Some finished runs are deleted meanwhile. Later runs of their threads share text with them.
     const deleting = (async () => {
       await delay(prose.int(0, 400));
-      for (const traceId of isLast ? doomed : finished.splice(-40).slice(0, 3)) {
-        doomed.add(traceId);
+      for (const traceId of isLast ? deleted : finished.splice(-40).slice(0, 3)) {
+        deleted.add(traceId);
         await (await fetch(`${server.url}/api/v1/traces/${traceId}`, { method: "DELETE" })).body
           ?.cancel();
       }
@@ -96,18 +98,18 @@ export async function crashTrial(rounds: number, seed: number) {
       deleting,
       isLast || delay(prose.int(100, 900)).then(() => server.kill()),
     ]);
-    await assertStored(database, sent, touched.difference(doomed));
+    await assertStored(database, sent, touched.difference(deleted));
   }
 
-  const kept = new Set(sent.keys()).difference(doomed);
+  const kept = new Set(sent.keys()).difference(deleted);
   await assertStored(database, sent, kept);
   const store = await Store.open(database);
   const listed = new Map((await allRecords(store)).map((row) => [row.traceId, row.spanCount]));
   await store.close();
-  for (const traceId of doomed) listed.delete(traceId);
+  for (const traceId of deleted) listed.delete(traceId);
   assert.deepEqual(
     listed,
     new Map(kept.values().map((traceId) => [traceId, sent.get(traceId)!.size])),
   );
-  return { acknowledged, retried, deleted: doomed.size };
+  return { acknowledged, retried, deleted: deleted.size };
 }

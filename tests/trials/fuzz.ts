@@ -12,7 +12,7 @@ import { readSample, SAMPLES } from "../support/samples.ts";
 import { JSON_TYPE, PROTOBUF, startServer } from "../support/server.ts";
 
 const HANG_MS = 30_000;
-const SCRAPS = [
+const FRAGMENTS = [
   ...'"\\{}[],:-\0\n\ufeff<',
   ...[
     "null",
@@ -54,7 +54,7 @@ function mutateBytes(original: Uint8Array, prose: Prose) {
     const [inserted, removed] = prose.pick<[Uint8Array, number]>([
       [Buffer.of(prose.int(0, 255)), 1],
       [Buffer.of(prose.int(0, 255)), 1],
-      [Buffer.from(prose.pick(SCRAPS)), prose.int(0, 8)],
+      [Buffer.from(prose.pick(FRAGMENTS)), prose.int(0, 8)],
       [bytes.subarray(from, from + prose.int(1, 200)), 0],
       [Buffer.of(), prose.pick([1, 30, Infinity])],
     ]);
@@ -113,7 +113,7 @@ function tryJson(text: string) {
   }
 }
 
-/** Sends seeded mutations of real inputs. Throws on a 5xx or a hang; returns how each was answered. */
+/** Sends seeded mutations of real inputs. Throws on a 5xx or a hang, and counts the statuses. */
 export async function fuzzTrial(inputs: number, seed: number) {
   await using server = await startServer();
   const prose = new Prose(seed);
@@ -122,7 +122,7 @@ export async function fuzzTrial(inputs: number, seed: number) {
       .filter((name) => !/^(expected|README|logs)/.test(name))
       .map((name) => spansToJson(readSample(`${folder}/${name}`)))
   );
-  // Their mutations repeat most of what the server has stored, so they are stored as references.
+  // Mutated conversations repeat most of what is stored already, so they exercise deduplication.
   for (const dialect of ALL_DIALECTS) {
     const thread = new Conversations(seed, dialect, { runs: () => 1, turns: () => 3 }).thread();
     requests.push(toRequest(thread) as JsonObject);

@@ -3,9 +3,10 @@ import { readdirSync, statSync } from "node:fs";
 import { sendNooa } from "../../bench/journal_traffic.ts";
 import { Traffic } from "../../bench/traffic.ts";
 import { readBack } from "../formats/read_back.ts";
+import { serveOnLoopback } from "../support/http.ts";
 import { startKvConnect } from "../support/kv_connect.ts";
 import { run } from "../support/nooa.ts";
-import { MAIN, runCli } from "../support/process.ts";
+import { cliArgs, runCli } from "../support/process.ts";
 import { JSON_TYPE, startServer, tempFolder } from "../support/server.ts";
 import { toProtobuf, traceId } from "../support/spans.ts";
 
@@ -80,21 +81,15 @@ Deno.test("a backup replaces no file, and leaves an older format as it is", asyn
 Deno.test("a backup or an export that is stopped leaves no part of the data behind", async () => {
   let asked;
   // The answer begins and never ends.
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => {
+  await using server = serveOnLoopback(() => {
     asked.resolve();
     const body = new ReadableStream({ start: (out) => out.enqueue(new Uint8Array(9)) });
     return new Response(body, { headers: { "x-nodeartifact": "1" } });
   });
-  const url = `http://127.0.0.1:${server.addr.port}`;
-  for (
-    const [command, signal, code] of [[["backup"], "SIGINT", 130], [
-      ["export", "-o"],
-      "SIGTERM",
-      143,
-    ]]
-  ) {
+  const cases = [[["backup"], "SIGINT", 130], [["export", "-o"], "SIGTERM", 143]];
+  for (const [command, signal, code] of cases) {
     using folder = tempFolder();
-    const args = ["run", "-A", "-q", MAIN, ...command, `${folder.path}/a`, "--server", url];
+    const args = cliArgs([...command, `${folder.path}/a`, "--server", server.url]);
     asked = Promise.withResolvers();
     const child = new Deno.Command(Deno.execPath(), { args }).spawn();
     await asked.promise;
@@ -102,5 +97,4 @@ Deno.test("a backup or an export that is stopped leaves no part of the data behi
     child.kill(signal);
     assert.deepEqual([(await child.status).code, readdirSync(folder.path)], [code, []]);
   }
-  await server.shutdown();
 });

@@ -42,10 +42,8 @@ Deno.test("whichever page is damaged, an export has the rest, nothing wrong, and
   const { spans: sent } = await exportOf(`${folder.path}/whole.db`);
   using sqlite = new DatabaseSync(`${folder.path}/whole.db`);
   // Without the schema, or the root of the one table, nothing can be found.
-  const root = sqlite.prepare(
-    "select rootpage from sqlite_schema where name = 'kv'",
-  )
-    .all().map(({ rootpage }) => rootpage);
+  const root = sqlite.prepare("select rootpage from sqlite_schema where name = 'kv'").all()
+    .map(({ rootpage }) => rootpage);
 
   let reported = 0;
   const shares = [];
@@ -70,11 +68,11 @@ Deno.test("whichever page is damaged, an export has the rest, nothing wrong, and
       if (intact < sent.size) assert.ok(saved.damage && ++reported, where);
     }
   }
-  // Only a page near the root takes a branch of the tree along.
+  // Only damage near the root of SQLite's B-tree loses a whole branch.
   assert.ok(reported > 20 && percentile(shares, 0.1) > 0.85);
 });
 
-/** Forty traces, of which the tenth has lost a page. */
+/** Starts a server on forty traces. A page of the file that holds the tenth is damaged. */
 async function damagedServer(kind: keyof typeof DAMAGES, folder: string) {
   const database = `${folder}/a.db`;
   const store = await Store.open(database);
@@ -93,11 +91,11 @@ async function damagedServer(kind: keyof typeof DAMAGES, folder: string) {
 }
 
 for (const kind of Object.keys(DAMAGES)) {
-  Deno.test(`with ${kind}, searching, deleting and backing up go round the damaged trace`, async () => {
+  Deno.test(`with ${kind}, searching, deleting and backing up skip the damaged trace`, async () => {
     using folder = tempFolder();
     await using server = await damagedServer(kind, folder.path);
     const found = await server.json("/api/v1/traces?q=text:teapot");
-    // SQLite finds some other keys by way of the damaged one.
+    // SQLite compares with the damaged key to find its neighbours, so those are unreadable too.
     assert.ok(
       found.damaged > 0 && found.damaged < 12 && found.traces.length + found.damaged === 40,
     );
@@ -138,10 +136,10 @@ Deno.test("the list says how many traces a search could not read", BROWSER_TEST,
   await browser.page.getByRole("alert").getByText(/\d traces? could not be searched/).waitFor();
 });
 
-for (
-  const [part, key] of [["section", [...keys.section("fields", 2), 0]], ["header", keys.page(2)]]
-) {
-  Deno.test(`a catalog page with a damaged ${part} is made again from the spans, and its remains go`, async () => {
+const PAGE_KEYS = [["section", [...keys.section("fields", 2), 0]], ["header", keys.page(2)]];
+
+for (const [part, key] of PAGE_KEYS) {
+  Deno.test(`a catalog page with a damaged ${part} is made again from the spans, and its old keys are deleted`, async () => {
     using folder = tempFolder();
     const database = `${folder.path}/a.db`;
     const store = await Store.open(database);

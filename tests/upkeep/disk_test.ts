@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { deleteBeyond } from "../../server/store/upkeep/retention.ts";
 import { runCli, spawnServer } from "../support/process.ts";
 import { PROTOBUF, startServer, tempFolder } from "../support/server.ts";
@@ -97,7 +97,7 @@ Deno.test("--max-size deletes the oldest traces, and the file stays within it", 
   }
 });
 
-Deno.test("one huge old trace goes alone, without the many small ones behind it", async () => {
+Deno.test("the size limit deletes one huge old trace, and none of the small ones after it", async () => {
   await using stores = await openStores();
   const [store] = stores;
   await store.appendSpans(decoded([heavyTrace(1, 3e6)]));
@@ -108,15 +108,15 @@ Deno.test("one huge old trace goes alone, without the many small ones behind it"
   assert.ok(await store.size() < 1e6);
 });
 
-Deno.test("deleted text leaves the file, and its room comes back", async (test) => {
-  // Too short and too random for zstd, which then stores them as they are.
+Deno.test("deleted text leaves the file, and the file shrinks", async (test) => {
+  // These are too short and too random for zstd to compress, so they appear in the file as they are.
   const secrets = Array.from({ length: 200 }, () => crypto.randomUUID());
-  const inFiles = (folder) =>
-    secrets.filter((secret) =>
-      [...Deno.readDirSync(folder)].some(({ name }) =>
-        Buffer.from(Deno.readFileSync(`${folder}/${name}`)).includes(secret.slice(-12))
-      )
-    ).length;
+  function inFiles(folder) {
+    const bytes = Buffer.concat(
+      readdirSync(folder).map((name) => readFileSync(`${folder}/${name}`)),
+    );
+    return secrets.filter((secret) => bytes.includes(secret.slice(-12))).length;
+  }
   for (const ending of ["runs on", "stops", "is killed and starts again"]) {
     await test.step(`when the server ${ending}`, async () => {
       using folder = tempFolder();

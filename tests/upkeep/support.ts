@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { toAttributes } from "../../bench/traffic.ts";
-import { MAIN, run, spawnListener } from "../support/process.ts";
+import { cliArgs, run, serveArgs, spawnListener } from "../support/process.ts";
 import { tempFolder } from "../support/server.ts";
 import { jsonSpan } from "../support/spans.ts";
 
-/** A trace of one span that does not compress. A higher number started later. */
+/** A one-span trace with `bytes` of random data. Traces with higher numbers start later. */
 export function heavyTrace(number: number, bytes: number, name = `trace ${number}`) {
   const start = BigInt(Date.now() - 3_600_000 + number) * 1_000_000n;
   return jsonSpan(number, 1, {
@@ -21,9 +21,10 @@ export const CAN_MOUNT = {
     ?.code !== 0,
 };
 
-/** A real disk of 16 MB, which only the programs that are started through it can see. */
+/** Mounts a file system of 16 MB. Only the programs that are started through the result see it. */
 export async function smallDisk() {
   const folder = tempFolder();
+  // This process keeps the mount namespace alive until its input is closed.
   const holder = new Deno.Command("unshare", {
     args: ["-rm", "sh", "-c", 'mount -t tmpfs -o size=16m tmpfs "$0" && echo && cat', folder.path],
     stdin: "piped",
@@ -37,11 +38,11 @@ export async function smallDisk() {
     "--mount",
     "--preserve-credentials",
   ];
-  const main = [...enter, Deno.execPath(), "run", "-A", "-q", MAIN];
+  const main = [...enter, Deno.execPath(), ...cliArgs([])];
   const database = `${folder.path}/a.db`;
   const serve = (flags: string[], options: Deno.CommandOptions = {}) =>
     spawnListener(main[0], {
-      args: [...main.slice(1), "serve", "--port=0", `--database=${database}`, ...flags],
+      args: [...main.slice(1), ...serveArgs(database), ...flags],
       ...options,
     });
   return {

@@ -1,0 +1,64 @@
+// Lets a test skip time in its own process, so that it need not sleep.
+
+/** Replaces a method until the end of the `using` block. Unlike `mock.method`, it takes globals. */
+export function replaceMethod(object: object, name: string, fake: (...args: never[]) => unknown) {
+  const real = Reflect.get(object, name);
+  Reflect.set(object, name, fake);
+  return { [Symbol.dispose]: () => void Reflect.set(object, name, real) };
+}
+
+/**
+ * Until the end of the `using` block, `advance` moves `Date.now` and `performance.now` forward, or
+ * back for a negative time. Both keep running in between, and timers are not affected.
+ */
+export function shiftableClock() {
+  let offsetMs = 0;
+  const fakes = [Date, performance].map((clock) => {
+    const now = clock.now.bind(clock);
+    return replaceMethod(clock, "now", () => now() + offsetMs);
+  });
+  return {
+    advance: (ms: number) => void (offsetMs += ms),
+    [Symbol.dispose]: () => fakes.forEach((fake) => fake[Symbol.dispose]()),
+  };
+}
+
+/**
+ * Until the end of the `using` block, a global `setTimeout` or `setInterval` of `minMs` or longer
+ * fires only when `advance` reaches it. Shorter timers run as usual, so a server keeps working.
+ */
+export function manualTimers(minMs: number) {
+  const pending = new Set<{ dueMs: number; everyMs?: number; run: () => void }>();
+  let nowMs = 0;
+  const fakes = (["Timeout", "Interval"] as const).flatMap((kind) => {
+    const [set, clear] = [globalThis[`set${kind}`], globalThis[`clear${kind}`]];
+    return [
+      replaceMethod(globalThis, `set${kind}`, (callback, ms = 0, ...args) => {
+        if (ms < minMs) return set(callback, ms, ...args);
+        const timer = {
+          dueMs: nowMs + ms,
+          everyMs: kind === "Interval" ? ms : undefined,
+          run: () => callback(...args),
+          unref: () => timer,
+        };
+        pending.add(timer);
+        return timer;
+      }),
+      replaceMethod(globalThis, `clear${kind}`, (timer) => pending.delete(timer) || clear(timer)),
+    ];
+  });
+  return {
+    pendingCount: () => pending.size,
+    advance(ms: number) {
+      nowMs += ms;
+      for (const timer of [...pending]) {
+        while (pending.has(timer) && timer.dueMs <= nowMs) {
+          if (timer.everyMs) timer.dueMs += timer.everyMs;
+          else pending.delete(timer);
+          timer.run();
+        }
+      }
+    },
+    [Symbol.dispose]: () => fakes.forEach((fake) => fake[Symbol.dispose]()),
+  };
+}
