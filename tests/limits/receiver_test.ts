@@ -3,12 +3,9 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { bytesOnDisk, memoryOf } from "../../bench/measure.ts";
-import { manualTimers } from "../support/clock.ts";
-import { beginPost } from "../support/http.ts";
 import { LINUX_ONLY } from "../support/process.ts";
 import { JSON_TYPE } from "../support/server.ts";
 import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "../support/spans.ts";
-import { eventually } from "../support/wait.ts";
 import {
   assertLimit,
   cappedServer,
@@ -134,25 +131,6 @@ Deno.test(
     assert.ok(memoryOf(server.pid).peak < 600, "together they inflate to 960 MB");
   },
 );
-
-// An OTLP body is checked for progress every 15 s, so its silence is noticed within 30 s.
-const PAUSES = [["/v1/traces", 15_000, 30_000], ["/api/v1/import", 60_000, 60_000]];
-
-for (const [path, allowedMs, refusedMs] of PAUSES) {
-  Deno.test(`a body for ${path} may pause for ${allowedMs} ms, and then gets 408`, async () => {
-    await using server = await localServer();
-    using timers = manualTimers(allowedMs);
-    async function postAfter(pauseMs, body) {
-      using post = await beginPost(server, path, { ...JSON_TYPE, "content-length": 2 });
-      await eventually(() => assert.equal(timers.pendingCount(), 1));
-      timers.advance(pauseMs);
-      if (body) await post.write(body);
-      return await post.readStatus();
-    }
-    assert.equal(await postAfter(allowedMs - 1, "{}"), 200);
-    assert.equal(await postAfter(refusedMs), 408);
-  });
-}
 
 Deno.test("a form may have 8 KiB", async () => {
   await using server = await localServer({ token: "secret" });

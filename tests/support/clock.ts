@@ -28,37 +28,39 @@ export function shiftableClock() {
  * fires only when `advance` reaches it. Shorter timers run as usual, so a server keeps working.
  */
 export function manualTimers(minMs: number) {
-  const pending = new Set<{ dueMs: number; everyMs?: number; run: () => void }>();
+  const pending = new Map<unknown, { dueMs: number; everyMs?: number; run: () => void }>();
   let nowMs = 0;
   const fakes = (["Timeout", "Interval"] as const).flatMap((kind) => {
     const [set, clear] = [globalThis[`set${kind}`], globalThis[`clear${kind}`]];
     return [
       replaceMethod(globalThis, `set${kind}`, (callback, ms = 0, ...args) => {
         if (ms < minMs) return set(callback, ms, ...args);
-        const timer = {
-          dueMs: nowMs + ms,
-          everyMs: kind === "Interval" ? ms : undefined,
-          run: () => callback(...args),
-          unref: () => timer,
-        };
-        pending.add(timer);
-        return timer;
+        // A real timer that never fires serves as the handle, so that it can be unreferenced.
+        const handle = set(() => {}, 2 ** 31 - 1);
+        const everyMs = kind === "Interval" ? ms : undefined;
+        pending.set(handle, { dueMs: nowMs + ms, everyMs, run: () => callback(...args) });
+        return handle;
       }),
-      replaceMethod(globalThis, `clear${kind}`, (timer) => pending.delete(timer) || clear(timer)),
+      replaceMethod(globalThis, `clear${kind}`, (handle) => {
+        pending.delete(handle);
+        clear(handle);
+      }),
     ];
   });
   return {
-    pendingCount: () => pending.size,
     advance(ms: number) {
       nowMs += ms;
-      for (const timer of [...pending]) {
-        while (pending.has(timer) && timer.dueMs <= nowMs) {
+      for (const [handle, timer] of [...pending]) {
+        while (pending.has(handle) && timer.dueMs <= nowMs) {
           if (timer.everyMs) timer.dueMs += timer.everyMs;
-          else pending.delete(timer);
+          else clearTimeout(handle);
           timer.run();
         }
       }
     },
-    [Symbol.dispose]: () => fakes.forEach((fake) => fake[Symbol.dispose]()),
+    [Symbol.dispose]() {
+      for (const handle of pending.keys()) clearTimeout(handle);
+      for (const fake of fakes) fake[Symbol.dispose]();
+    },
   };
 }
