@@ -106,7 +106,8 @@ function eventsNamed(
   events: readonly SpanEvent[],
   name: string,
   isSame: (own: SpanEvent, logged: SpanEvent) => boolean = () => true,
-): SpanEvent[] {
+): readonly SpanEvent[] {
+  if (events.length === 0) return events;
   const named = events.filter((event) => event.name === name);
   const own = named.filter(({ isLog }) => !isLog);
   return named.filter((event) => !event.isLog || !own.some((other) => isSame(other, event)));

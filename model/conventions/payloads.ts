@@ -7,6 +7,7 @@ import { messageList, withSystem } from "./values.ts";
 
 /** The conversation in a request to any provider, or in a bare list, with the system prompt first. */
 export function requestMessages(json: unknown): Message[] | undefined {
+  if (json === undefined) return undefined;
   const request = asRecord(json);
   const list = request.messages ?? request.input ?? request.contents ?? json;
   // LangChain records a batch of one conversation.
@@ -19,6 +20,7 @@ export function requestMessages(json: unknown): Message[] | undefined {
 
 /** What the model said in a response of any provider, or in a bare message or list. */
 export function responseMessages(json: unknown): Message[] | undefined {
+  if (json === undefined) return undefined;
   const response = asRecord(json);
   const choices = choicesIn(response);
   const inner = response.message ?? asRecord(response.output).message ?? response.content;

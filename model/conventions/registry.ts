@@ -126,9 +126,19 @@ function selectRules(span: Span): Rules {
   return rules;
 }
 
+/** With the same properties in every convention, V8 reads each of them in one step. */
+const EVERY_PROPERTY = Object.fromEntries(
+  CONVENTIONS.flatMap(Object.keys).map((name) => [name, undefined]),
+);
+
 function mergeRules(conventions: readonly Convention[]): Rules {
   const patterns = conventions.flatMap(({ ownNames }) => ownNames?.source ?? []);
-  const rules: Rules = { conventions, keys: {}, readers: {}, ownNames: RegExp(patterns.join("|")) };
+  const rules: Rules = {
+    conventions: conventions.map((convention) => ({ ...EVERY_PROPERTY, ...convention })),
+    keys: {},
+    readers: {},
+    ownNames: RegExp(patterns.join("|")),
+  };
   // The standard's names come first: they are the commonest, and win over an older spelling.
   for (const { keys, readers = {} } of new Set([genAi, ...conventions])) {
     for (const [field, names] of Object.entries(keys)) {

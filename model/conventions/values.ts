@@ -59,11 +59,11 @@ export function toCount(value: unknown): number | null {
 /** The messages in a list that is known to be a conversation. No item is left out. */
 export function messageList(json: unknown, role: "user" | "assistant"): Message[] | undefined {
   if (json === undefined || json === null) return undefined;
-  const messages = (Array.isArray(json) ? json : [json]).flatMap((item) =>
+  const messages = (Array.isArray(json) ? json : [json]).map((item) =>
     readMessage(item) ?? readMessage({ content: null, ...asRecord(item) }) ??
-      readMessage({ role, content: asRecord(item).parts ?? asRecord(item).content ?? item }) ?? []
+      readMessage({ role, content: asRecord(item).parts ?? asRecord(item).content ?? item })
   );
-  return nameToolResults(messages);
+  return nameToolResults(messages.filter((message) => message !== null));
 }
 
 /** Bedrock names a part by its only key. */
@@ -98,15 +98,15 @@ export function indexed(source: Attributes | JsonRecord, prefix: string): JsonRe
   const flat: Pick<Attributes, "keys"> & { get(key: string): unknown } = isAttributes(source)
     ? source
     : new Map(Object.entries(source));
-  const items = new Map<number, JsonRecord>();
+  let items: Map<number, JsonRecord> | undefined;
   for (const key of flat.keys(prefix)) {
     const match = key.startsWith(prefix) && /^(\d+)\.(.+)/.exec(key.slice(prefix.length));
     if (!match) continue;
-    const item = items.get(+match[1]) ?? Object.create(null);
+    const item = (items ??= new Map()).get(+match[1]) ?? Object.create(null);
     item[match[2]] = flat.get(key);
     items.set(+match[1], item);
   }
-  return [...items].sort(([a], [b]) => a - b).map(([, item]) => item);
+  return items ? [...items].sort(([a], [b]) => a - b).map(([, item]) => item) : [];
 }
 
 function isAttributes(source: Attributes | JsonRecord): source is Attributes {
