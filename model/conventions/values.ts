@@ -95,15 +95,13 @@ export function withSystem(system: unknown, messages: Message[] = []): Message[]
  * by the rest, in the order of the numbers.
  */
 export function indexed(source: Attributes | JsonRecord, prefix: string): JsonRecord[] {
-  const flat: Pick<Attributes, "keys"> & { get(key: string): unknown } = isAttributes(source)
-    ? source
-    : new Map(Object.entries(source));
+  const isPlain = !isAttributes(source);
   let items: Map<number, JsonRecord> | undefined;
-  for (const key of flat.keys(prefix)) {
+  for (const key of isPlain ? Object.keys(source) : source.keys(prefix)) {
     const match = key.startsWith(prefix) && /^(\d+)\.(.+)/.exec(key.slice(prefix.length));
     if (!match) continue;
     const item = (items ??= new Map()).get(+match[1]) ?? Object.create(null);
-    item[match[2]] = flat.get(key);
+    item[match[2]] = isPlain ? source[key] : source.get(key);
     items.set(+match[1], item);
   }
   return items ? [...items].sort(([a], [b]) => a - b).map(([, item]) => item) : [];

@@ -11,7 +11,7 @@ import {
   toolResultParts,
 } from "./message_parts.ts";
 
-/** `omitted` is no speaker: it stands for the messages that the sender left out of a long list. */
+/** `omitted` is not a speaker. It marks the messages that the sender left out of a long list. */
 export type Role = "system" | "user" | "assistant" | "tool" | "omitted";
 
 /** A chat message, the same whichever SDK recorded it. */

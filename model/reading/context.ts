@@ -1,4 +1,4 @@
-// Whose work a span is, and what the application says of it.
+// Reads the user, the tags and the metadata that an application has put on a span.
 import { rulesOf, statedMetadata } from "../conventions/registry.ts";
 import type { Span } from "../span/span.ts";
 import { asArray, parseIfJson, textOf } from "../text/json.ts";
@@ -24,7 +24,7 @@ const USER_NAMES = [...idNames("user"), "user"];
 const TAGS = "tags";
 
 /** The spans of a run mostly repeat one context, which is then built once and shared. */
-let latest = { said: [] as unknown[], context: NO_CONTEXT };
+let latest = { inputs: [] as unknown[], context: NO_CONTEXT };
 
 /**
  * The user, the tags and the metadata of a span, without what SDKs add for their own use.
@@ -44,9 +44,12 @@ export function spanContext(span: Span): AppContext {
       entries.push([name, asScalar(value)]);
     }
   }
-  const said: unknown[] = [ownNames, user, listed];
-  for (const [name, value] of entries) said.push(name, value);
-  if (said.length === latest.said.length && said.every((value, at) => value === latest.said[at])) {
+  const inputs: unknown[] = [ownNames, user, listed];
+  for (const [name, value] of entries) inputs.push(name, value);
+  if (
+    inputs.length === latest.inputs.length &&
+    inputs.every((value, at) => value === latest.inputs[at])
+  ) {
     return latest.context;
   }
 
@@ -54,7 +57,7 @@ export function spanContext(span: Span): AppContext {
   const tags = [...new Set([listed, more].flatMap(listOf))]
     .filter((tag) => tag !== "" && !ownNames.test(tag));
   const context = { user: user ?? firstId(metadata, USER_NAMES) ?? null, tags, metadata };
-  latest = { said, context };
+  latest = { inputs, context };
   return context;
 }
 

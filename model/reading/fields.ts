@@ -35,7 +35,10 @@ export function fieldText(span: Span, field: Field): string | undefined {
   }
 }
 
-/** The first spelling that holds a number: two spellings of one count are never added up. */
+/**
+ * The number in the first of the field's attributes that has one. Two spellings of one count are
+ * never added up.
+ */
 export function fieldNumber(span: Span, field: Field, read = toCount): number | null {
   const own = readField(span, field);
   if (own !== undefined) return read(own);
@@ -94,7 +97,10 @@ export function spanUsage(span: Span): Usage | null {
   return withPartsIncluded(withUnnamedReasoning(usage, total, span), total);
 }
 
-/** Where a model's API counts its reasoning apart, a sender may leave that to the total alone. */
+/**
+ * Some APIs count reasoning apart from the output, and a sender may record it only as part of the
+ * total.
+ */
 function withUnnamedReasoning(usage: Usage, total: number | null, span: Span): Usage {
   const rest = (total ?? 0) - (usage.inputTokens ?? Infinity) - (usage.outputTokens ?? Infinity);
   const isReasoning = rest > 0 && usage.reasoningTokens === null &&

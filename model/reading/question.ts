@@ -59,7 +59,10 @@ export function spanQuestion(
   return questionIn(agentInput(span));
 }
 
-/** A second best: the user's last message in a graph's state, or an agent's input as JSON. */
+/**
+ * A fallback for the question: the user's last message in a graph's state, or an agent's input as
+ * JSON.
+ */
 export function spanHint(span: Span, kind: SpanKind): string | undefined {
   if (span.attributes.has(NODESTEP.before)) {
     return lastUserItem(asRecord(jsonAt(span.attributes, NODESTEP.before)).messages);
@@ -90,7 +93,10 @@ function lastUserItem(items: unknown): string | undefined {
   return lastUserText(asArray(items).flatMap((item) => readMessage(item) ?? []));
 }
 
-/** Unknown when messages after it were left out, as the user may have asked again among them. */
+/**
+ * The user's last message. It is unknown if later messages were left out, as the user may have
+ * asked again among them.
+ */
 function lastUserText(messages: readonly Message[]): string | undefined {
   const last = messages.findLast((item) =>
     item.role === "omitted" || (item.role === "user" && messageText(item).trim())

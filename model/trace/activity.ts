@@ -1,4 +1,5 @@
-// What a trace did, as far as the figures across runs need it.
+// The models, tools, nodes, sources and prompts of a trace, which the statistics across runs are
+// made of.
 import type { SpanSpend } from "../span/span.ts";
 import type { TreeRow } from "../span/tree.ts";
 import { LIMITS } from "../text/compact.ts";
@@ -11,15 +12,21 @@ import { Adder, type Totals } from "./totals.ts";
 
 type Row = TreeRow<SpanOutline>;
 
-/** For each list, the characters of names that a row has room for. */
-const ROOM = { model: 6_000, tool: 20_000, node: 20_000, source: 12_000, prompt: Infinity };
-/** What a name costs beside its characters. */
+/** For each list, how many characters of names a row may hold. */
+const MAX_CHARACTERS = {
+  model: 6_000,
+  tool: 20_000,
+  node: 20_000,
+  source: 12_000,
+  prompt: Infinity,
+};
+/** Each name counts as this many characters more than it has. */
 const PER_NAME = 12;
 /** Past this many bins in a list, the times of further names are left out. */
 const MAX_BINS = 6_000;
 
-export type ActivityList = keyof typeof ROOM;
-const LISTS = Object.keys(ROOM) as ActivityList[];
+export type ActivityList = keyof typeof MAX_CHARACTERS;
+const LISTS = Object.keys(MAX_CHARACTERS) as ActivityList[];
 
 export interface Activity {
   /** The finished calls by name. A tool's or a node's spend is that of the model calls inside. */
@@ -34,14 +41,14 @@ export interface Activity {
   prompts: readonly string[];
   /** The digests of its resources' attribute keys, or `null` if those are not known. */
   resourceKeys: readonly number[] | null;
-  /** The lists that lack something, for want of room. Edges count as part of the nodes' list. */
+  /** The lists that were cut at their limits. Edges count as part of the nodes' list. */
   cutLists: readonly ActivityList[];
 }
 
 /** Rows share it, which spares memory and the work of storing it. */
 const NONE: readonly never[] = [];
 
-const IDLE: Activity = {
+const NO_ACTIVITY: Activity = {
   modelTotals: NONE,
   toolTotals: NONE,
   nodeTotals: NONE,
@@ -52,17 +59,17 @@ const IDLE: Activity = {
   cutLists: NONE,
 };
 
-/** What a row has that was made before these rules. */
-export const UNKNOWN_ACTIVITY: Activity = { ...IDLE, cutLists: LISTS };
+/** The activity of a row that was made by rules which did not record it. */
+export const UNKNOWN_ACTIVITY: Activity = { ...NO_ACTIVITY, cutLists: LISTS };
 
-/** Keeps one list within its room. */
-class Allowance {
+/** Keeps one list within its limits. */
+class ListBudget {
   isExceeded = false;
   #characters: number;
   #bins = MAX_BINS;
 
   constructor(readonly list: ActivityList) {
-    this.#characters = ROOM[list];
+    this.#characters = MAX_CHARACTERS[list];
   }
 
   take(characters: number, isBelowLimit = true): boolean {
@@ -84,8 +91,8 @@ class Allowance {
   }
 }
 
-/** The adders of the tools and nodes around a span, each once. */
-type Around = readonly Adder[];
+/** The totals of the tools and nodes that enclose a span, each once. */
+type Enclosing = readonly Adder[];
 
 /** `isResumed` and `hasCompleted` tell how the trace as a whole began and ended. */
 export function activityOf(
@@ -100,15 +107,15 @@ export function activityOf(
 ): Activity {
   const resourceKeys = resourceKeysOf(rows);
   if (calls.length === 0 && rows.every(({ span }) => !span.node && !span.sources)) {
-    return { ...IDLE, resourceKeys };
+    return { ...NO_ACTIVITY, resourceKeys };
   }
-  const allowances = LISTS.map((list) => new Allowance(list));
-  const [forModels, forTools, forNodes, forSources, forPrompts] = allowances;
+  const budgets = LISTS.map((list) => new ListBudget(list));
+  const [forModels, forTools, forNodes, forSources, forPrompts] = budgets;
   const models = new NamedAdders(forModels, LIMITS.models);
   const tools = new NamedAdders(forTools, LIMITS.tools);
   const graphs = new GraphTotals(forNodes);
   const sources = new Set<string>();
-  const around: Around[] = [];
+  const around: Enclosing[] = [];
   let next = 0;
   for (const row of rows) {
     const { span, depth } = row;
@@ -143,7 +150,7 @@ export function activityOf(
   const modelTotals = forModels.totalsOf([...models.adders]);
   const toolTotals = forTools.totalsOf([...tools.adders]);
   const nodeTotals = forNodes.totalsOf(graphs.adders);
-  const cut = allowances.filter(({ isExceeded }) => isExceeded);
+  const cut = budgets.filter(({ isExceeded }) => isExceeded);
   return {
     modelTotals,
     toolTotals,
@@ -170,12 +177,12 @@ class NamedAdders {
   readonly adders = new Map<string | null, Adder>();
   #names = 0;
 
-  constructor(private readonly allowance: Allowance, private readonly limit: number) {}
+  constructor(private readonly budget: ListBudget, private readonly limit: number) {}
 
   adderOf(name: string | undefined): Adder {
-    const { adders, allowance, limit } = this;
+    const { adders, budget, limit } = this;
     const isKept = name !== undefined &&
-      (adders.has(name) || allowance.take(name.length, this.#names++ < limit));
+      (adders.has(name) || budget.take(name.length, this.#names++ < limit));
     const key = isKept ? name : null;
     return adders.get(key) ?? adders.set(key, new Adder()).get(key)!;
   }
@@ -192,19 +199,19 @@ class GraphTotals {
   readonly #graphs = new Map<string, Graph>();
   #unnamed: Adder | undefined;
 
-  constructor(private readonly allowance: Allowance) {}
+  constructor(private readonly budget: ListBudget) {}
 
   adderOf(row: Row): Adder {
     const { name, id } = row.span.node!;
     const graphName = graphOf(row);
     let graph = this.#graphs.get(graphName);
-    if (!graph && this.allowance.take(graphName.length)) {
+    if (!graph && this.budget.take(graphName.length)) {
       this.#graphs.set(graphName, graph = { nodes: new Map(), runs: new Map() });
     }
     const { parentSpanId } = row.span;
     if (graph && !graph.runs.get(parentSpanId)?.push(row)) graph.runs.set(parentSpanId, [row]);
     let node = graph?.nodes.get(name);
-    if (graph && !node && this.allowance.take(2 * name.length + (id?.length ?? 0))) {
+    if (graph && !node && this.budget.take(2 * name.length + (id?.length ?? 0))) {
       graph.nodes.set(name, node = { id, place: this.adders.push([name, new Adder()]) - 1 });
     }
     if (node) return this.adders[node.place][1];
@@ -223,7 +230,7 @@ class GraphTotals {
         const targets = targetsOf.get(from) ?? targetsOf.set(from, new Map()).get(from)!;
         const edge = targets.get(to);
         if (edge) edge[2]++;
-        else if (this.allowance.take(from.length + to.length)) {
+        else if (this.budget.take(from.length + to.length)) {
           targets.set(to, edges[edges.push([from, to, 1]) - 1]);
         }
       };
@@ -238,14 +245,14 @@ class GraphTotals {
 }
 
 /**
- * Reading a prompt takes the whole history with it. So only the first call is read that each
- * agent or node makes to each model.
+ * The versions of the system prompts. Reading one means parsing the call's whole history, so only
+ * the first call of each agent or node to each model is read.
  */
 function promptsOf(
   rows: readonly Row[],
   calls: readonly Call[],
   spanOf: SpanOf,
-  allowance: Allowance,
+  budget: ListBudget,
 ): readonly string[] {
   const asked = new Set<string>(), versions = new Set<string>();
   const callers: (string | undefined)[] = [];
@@ -258,7 +265,7 @@ function promptsOf(
     const key = `${call.model} ${caller ?? ""}`;
     if (asked.has(key)) continue;
     asked.add(key).add(`${call.model} `);
-    if (!allowance.take(0, ++reads <= LIMITS.prompts)) break;
+    if (!budget.take(0, ++reads <= LIMITS.prompts)) break;
     let version = promptOf(span, spanOf);
     for (const repeat of call.repeats) version ??= promptOf(repeat, spanOf);
     if (version) versions.add(version);
@@ -266,7 +273,10 @@ function promptsOf(
   return versions.size > 0 ? [...versions].sort() : NONE;
 }
 
-/** Looking for messages that were sent apart takes a read of the store, so the call's own come first. */
+/**
+ * The call's own messages are tried first, because looking for attached ones takes a read of the
+ * store.
+ */
 function promptOf(span: SpanOutline, spanOf: SpanOf): string | null | undefined {
   const own = ask(span, "ownPrompt", spanOf);
   return own === undefined ? ask(span, "prompt", spanOf) : own;

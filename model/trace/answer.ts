@@ -17,13 +17,16 @@ export interface Answer {
   spanId: string;
 }
 
-/** Fields that hold the answer whatever else was said, and those that do when nothing was. */
+/**
+ * Fields of a state that hold the answer. The first kind wins over the last message, and the second
+ * kind is used only without one.
+ */
 const ANSWER_FIELDS = ["final_output", "structuredResponse", "final_text", "answer", "output"];
 const TEXT_FIELDS = ["text", "content", "response", "reply"];
 
 /**
- * What the outermost agent or graph returned. Only where that was not recorded does the last model
- * call speak for it, because that call may have been a moderator's or a judge's.
+ * What the outermost agent or graph returned. The last model call is used only if that was not
+ * recorded, because it may have been a moderator's or a judge's.
  */
 export function findAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null {
   const top = rows.filter(({ parent }) => !parent);
@@ -33,22 +36,22 @@ export function findAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null 
 
 function answerAmong(rows: readonly Row[], spanOf: SpanOf): Answer | null {
   const isAgent = (row: Row): boolean => row.span.kind === "agent" || isGraph(row);
-  const speakers = outermost(rows, (row) => {
+  const candidates = outermost(rows, (row) => {
     const { kind, parentSpanId } = row.span;
     return isAgent(row) || kind === "chain" || kind === "model" ||
       (kind === "other" && parentSpanId === null);
   });
-  // A chain may be mere plumbing, so it speaks only when no model call ends after it.
-  const speaker = speakers.find(isAgent) ?? speakers.at(0);
-  if (!speaker || speaker.span.kind === "model") return lastSaid(rows, spanOf);
-  if (isGraph(speaker)) return graphAnswer(speaker, spanOf);
+  // A chain may be internal to an SDK, so its output counts only if no model call ends after it.
+  const source = candidates.find(isAgent) ?? candidates.at(0);
+  if (!source || source.span.kind === "model") return lastModelAnswer(rows, spanOf);
+  if (isGraph(source)) return graphAnswer(source, spanOf);
 
-  const graphs = outermost(speaker.children, isGraph);
-  const text = returnedBy(spanOf(speaker.span), graphs.length > 0);
-  if (text) return { text, spanId: speaker.span.spanId };
-  if (speaker.span.kind === "other") return answerAmong(speaker.children, spanOf);
+  const graphs = outermost(source.children, isGraph);
+  const text = returnedBy(spanOf(source.span), graphs.length > 0);
+  if (text) return { text, spanId: source.span.spanId };
+  if (source.span.kind === "other") return answerAmong(source.children, spanOf);
   if (graphs.length > 0) return graphAnswer(graphs[0], spanOf);
-  return lastSaid(speaker.span.kind === "agent" ? speaker.children : rows, spanOf);
+  return lastModelAnswer(source.span.kind === "agent" ? source.children : rows, spanOf);
 }
 
 function isGraph({ span, children }: Row): boolean {
@@ -60,7 +63,7 @@ function isNode({ span }: Row): boolean {
   return span.kind === "node";
 }
 
-/** The outermost rows that pass a test, the last to end first. What a tool does is its own affair. */
+/** The outermost rows that pass a test, the last to end first. Spans inside tools are left out. */
 function outermost(rows: readonly Row[], test: (row: Row) => boolean): Row[] {
   const found: Row[] = [];
   walk(rows, (row) => {
@@ -71,7 +74,10 @@ function outermost(rows: readonly Row[], test: (row: Row) => boolean): Row[] {
   return found.sort((a, b) => byEnd(b.span, a.span));
 }
 
-/** The answer in an agent's output. A graph inside it knows better what is new in its state. */
+/**
+ * The answer in an agent's output. If that is the state of a graph inside it, `graphAnswer` is
+ * better at telling what is new.
+ */
 function returnedBy(span: Span, hasGraph: boolean): string | undefined {
   const stated = readField(span, "answer");
   if (stated !== undefined) return asString(stated);
@@ -95,9 +101,9 @@ function graphAnswer(run: Row, spanOf: SpanOf): Answer | null {
     const text = textOfProduct(product);
     return text ? { text, spanId: span.spanId } : null;
   }
-  // Of a state that was recorded and cut off, only one with messages ends in what a model said.
+  // If the state was cut off, the last model call gives the answer only if the state had messages.
   const output = fieldText(span, "output");
-  return output && !output.includes('"messages"') ? null : lastSaid(run.children, spanOf);
+  return output && !output.includes('"messages"') ? null : lastModelAnswer(run.children, spanOf);
 }
 
 function textOfProduct(product: Product): string | undefined {
@@ -107,7 +113,7 @@ function textOfProduct(product: Product): string | undefined {
   if (said) return said;
   const fields = Object.entries(state).filter(([key]) => wrote(key));
   if (fields.length === 0) return undefined;
-  // A sentence speaks for itself, but a word such as "SAFE" needs the name of its field.
+  // A sentence can stand alone, but a word such as "SAFE" needs the name of its field.
   const only = fields.length === 1 && asString(fields[0][1]);
   return only && /\S\s+\S/.test(only) ? only : spacedJson(Object.fromEntries(fields));
 }
@@ -132,7 +138,7 @@ function resultText(last: Message | undefined): string | undefined {
 }
 
 /** What the model call that ended last said, leaving out those without messages. */
-function lastSaid(rows: readonly Row[], spanOf: SpanOf): Answer | null {
+function lastModelAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null {
   const calls = outermost(rows, ({ span }) => span.kind === "model");
   for (const row of calls) {
     const span = spanOf(row.span);

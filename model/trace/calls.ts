@@ -8,8 +8,8 @@ type Row = TreeRow<SpanOutline>;
 
 /** Two records of a call overlap by all but this much of the shorter, or by most of it. */
 const OVERLAP_SLACK = 2_000_000n;
-/** How many calls that are under way together are tried as a call's other record. */
-const MAX_RIVALS = 256;
+/** A call is compared with at most this many concurrent calls, to find another record of it. */
+const MAX_CONCURRENT = 256;
 
 /** A model or tool call, however many spans record it. */
 export interface Call {
@@ -46,16 +46,16 @@ export function findCalls(rows: readonly Row[]): Call[] {
   }
   if (!inner && !haveSeveralScopes(calls)) return calls;
 
-  // From the inside out, so that what lies in a call has been settled before the call is.
+  // Inner calls are merged first, so that each outer call sees what is left of them.
   const merged = new Set<Call>();
   const remaining = new Map<Call, Call[]>();
-  const settle = (group: Call[]): Call[] =>
+  const mergeGroup = (group: Call[]): Call[] =>
     mergeSiblings(group.flatMap((call) => remaining.get(call) ?? call), merged);
   for (const call of calls.toReversed()) {
     const inside = inner?.get(call);
-    if (inside) remaining.set(call, mergeNested(call, settle(inside), merged));
+    if (inside) remaining.set(call, mergeNested(call, mergeGroup(inside), merged));
   }
-  settle(outermost);
+  mergeGroup(outermost);
   return calls.filter((call) => !merged.has(call));
 }
 
@@ -73,7 +73,10 @@ function mergeNested(outer: Call, inside: Call[], merged: Set<Call>): Call[] {
   return [outer, ...inside.filter((call) => !merged.has(call))];
 }
 
-/** A call to another model with tokens of its own, such as a cache's embedding, is another call. */
+/**
+ * Whether two nested spans record one call. A call to another model with its own tokens, such as a
+ * cache's embedding, is a separate one.
+ */
 function isLayerOf(outer: Call, inner: Call): boolean {
   if (outer.span.kind === "tool") return isSameTool(outer.span, inner.span);
   return !hasTokens(outer) || !hasTokens(inner) || hasSameTokens(outer, inner) ||
@@ -86,13 +89,16 @@ function isSameTool(a: SpanOutline, b: SpanOutline): boolean {
   return a.tool === b.tool && a.scope !== b.scope;
 }
 
-/** An instrumentation that does not pass its context on gets the client's span as a sibling. */
+/**
+ * Merges siblings that record one call. They arise when an instrumentation does not make its span
+ * the current one.
+ */
 function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
   if (!haveSeveralScopes(calls)) return calls;
   const models = calls.filter(isFinishedModelCall);
   let underWay: Call[] = [];
   for (const call of models.sort((a, b) => compare(a.span.start, b.span.start))) {
-    underWay = underWay.filter(({ span }) => span.end >= call.span.start).slice(-MAX_RIVALS);
+    underWay = underWay.filter(({ span }) => span.end >= call.span.start).slice(-MAX_CONCURRENT);
     const first = underWay.find((earlier) => isOtherRecord(earlier, call));
     if (first) absorb(first, call, merged);
     else underWay.push(call);
@@ -135,7 +141,7 @@ function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
   merged.add(repeat);
 }
 
-/** How much a record knows of what the call took. */
+/** How complete a record's usage and cost are. */
 function detailOf({ spend }: Call): number {
   const known = [spend?.inputTokens, spend?.outputTokens, spend?.cost].filter(Boolean).length;
   return spend?.isPartial || spend?.costUpperBound ? known - 0.5 : known;

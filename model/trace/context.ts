@@ -24,7 +24,10 @@ export function boundedContext(whole: AppContext): AppContext {
   return latest.context;
 }
 
-/** Joins the contexts of spans, the outermost first. Tags add up, and else the first to speak wins. */
+/**
+ * Joins the contexts of spans, which come outermost first. Tags add up. For the user and each
+ * metadata key, the first value wins.
+ */
 export function joinContexts(spans: readonly { context?: AppContext }[]): AppContext {
   const first = spans.find(({ context }) => context)?.context ?? NO_CONTEXT;
   if (spans.every(({ context = first }) => context === first)) return first;

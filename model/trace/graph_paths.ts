@@ -8,7 +8,10 @@ import type { SpanOutline } from "./outline.ts";
 type Row = TreeRow<SpanOutline>;
 type Node = { name: string; id: string | null };
 
-/** Without a diagram, the edges between two wider supersteps would all be guesses. */
+/**
+ * Without a diagram, every pair of nodes in two supersteps counts as an edge, unless there are more
+ * pairs than this.
+ */
 const MAX_GUESSED_EDGES = 100;
 
 /** All of a trace's runs of one graph. */
@@ -26,8 +29,8 @@ export function graphOf({ span, parent }: Row): string {
 }
 
 /**
- * Tells of each edge that one run of a graph took. `visits` are the nodes under its span.
- * Between two supersteps these are all the edges that its diagram has, as in the replay.
+ * Calls `take` for each edge that one run of a graph took. `visits` are the nodes under its span.
+ * Between two supersteps, every edge of the diagram counts, as it does in the replay.
  */
 export function visitEdges(
   visits: readonly Row[],

@@ -58,7 +58,7 @@ export interface SpanOutline
   scope: string;
   /** Why it failed, on one line. */
   error?: string;
-  /** It failed and gave a reason of its own. */
+  /** It failed, and its error has a message. */
   hasReason?: boolean;
   /** A LangGraph node was interrupted, in a trace that may have no run span to say so. */
   isInterrupted?: boolean;
@@ -84,19 +84,25 @@ export interface SpanOutline
   isRefused?: boolean;
   evaluation?: Evaluation;
   scores?: Score[];
-  /** It scores the run that it is in, and is no part of that run's work. */
+  /** It belongs to a scorer of the run that it is in, and is not part of that run's work. */
   isScoring?: boolean;
   heartbeatMs?: number;
   /** It is open, and its end will not come. See `withAbandoned`. */
   isAbandoned?: boolean;
-  /** The topics that have been asked of it. */
+  /** The cached results of `ask`. */
   answers?: { [Name in Topic]?: ReturnType<typeof TOPICS[Name]> };
 }
 
-/** Gives the span that an outline was made of. With `alone`, it need not have what was sent apart. */
+/**
+ * Returns the span that an outline was made of. With `alone`, the span may lack its attachments,
+ * such as messages from a journal.
+ */
 export type SpanOf = (outline: SpanOutline, alone?: boolean) => Span;
 
-/** These take a span's large values to read, so they are asked only of the few spans that matter. */
+/**
+ * Facts that need a span's large values. They are read only of the few spans that a summary needs
+ * them of.
+ */
 const TOPICS = {
   input: (span: Span) => asQuestion(runInput(span)),
   question: (span: Span) => asQuestion(spanQuestion(span, spanKind(span), messagesOf)),
@@ -111,7 +117,10 @@ const TOPICS = {
 
 let latest: { span: Span; messages: Message[] } | undefined;
 
-/** The question and the prompt's version are often asked of one call, one after the other. */
+/**
+ * The latest result is cached, because the question and the prompt's version often come from one
+ * call.
+ */
 function messagesOf(span: Span): Message[] {
   if (latest?.span === span) return latest.messages;
   const messages = inputMessages(span);
@@ -142,14 +151,14 @@ export function ask<Name extends Topic>(
   return answers[topic] as ReturnType<typeof TOPICS[Name]> | undefined;
 }
 
-/** An outline with some fields replaced. What is asked of either is remembered in both. */
+/** A copy of an outline with some fields replaced. The two share their cached answers. */
 export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>): SpanOutline {
   outline.answers ??= {};
   return { ...outline, ...fields };
 }
 
 /**
- * A span that the rules cannot read keeps its place in the tree, as a plain span.
+ * Outlines a span. One that the rules cannot read keeps its place in the tree, as a plain span.
  *
  * @example
  * const { kind, spend } = outlineOf(span);
@@ -259,7 +268,10 @@ export function sessionOfSpan({ resource, attributes }: Span): string | undefine
   return textAt(resource.attributes, SESSION) || textAt(attributes, SESSION);
 }
 
-/** A thread's or another group's id as a summary has it. Two ids never become one. */
+/**
+ * An id, such as a thread's, as a summary stores it. A long one ends in its hash, so that two ids
+ * stay distinct.
+ */
 export function storedId(id: string): string {
   if (id.length <= LIMITS.id) return id;
   return cut(id, LIMITS.id - 32) + createHash("sha256").update(id).digest("hex").slice(0, 32);
@@ -269,7 +281,10 @@ function asId(id: string | undefined): string | undefined {
   return id ? storedId(id) : undefined;
 }
 
-/** Work on several spans whose text cannot be read gives nothing. A span that is not at hand throws. */
+/**
+ * Runs `read`, and returns `undefined` if the spans' content makes it throw. Errors that mean a
+ * span or a value has yet to be loaded are passed on.
+ */
 export function unlessUnreadable<T>(spanOf: SpanOf, read: (spanOf: SpanOf) => T): T | undefined {
   let isFetching = false;
   try {

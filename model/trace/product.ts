@@ -1,4 +1,5 @@
-// A graph's final state also holds its input, and all that earlier runs of its thread left there.
+// Works out what one run of a graph added to its state. The final state also holds the run's input,
+// and all that earlier runs of its thread left there.
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { type Message, messageText, readMessage } from "../messages/messages.ts";
 import { messagesIn } from "../reading/question.ts";
@@ -16,10 +17,12 @@ import {
 
 /** How many of a run's last updates are read to learn which fields it wrote. */
 const READ_UPDATES = 100;
-/** Enough of a message to tell it from another, and little enough to outlast shortening. */
+/** A message is identified by this much of its text, which survives shortening. */
 const MESSAGE_HEAD = 60;
 
-/** Each gives a node's span. Most runs state their own result, and no node has to be read. */
+/**
+ * Functions that load the nodes' spans. Most runs record their own result, and then none is called.
+ */
 type Nodes = readonly (() => Span)[];
 
 /** What one run of a graph added to its state. */
@@ -41,7 +44,7 @@ export function productOf(run: Span, nodes: Nodes): Product | null {
   const after = stateIn(final) ?? lastUpdate(nodes);
   if (!after) return null;
 
-  const message = plainlyNew(messagesIn(after), initial?.text ?? "") ??
+  const message = lastMessageIfNew(messagesIn(after), initial?.text ?? "") ??
     newMessage(messagesIn(initialState()), messagesIn(after));
   let written: Set<string> | null | undefined;
   const wrote = (key: string): boolean => {
@@ -108,8 +111,11 @@ function writtenFields(
   }));
 }
 
-/** The usual case, which spares reading a thread's history: the last message has a new id. */
-function plainlyNew(after: unknown[], before: string): Message | undefined {
+/**
+ * Returns the last message if its id is new. That is the usual case, and needs no parsing of the
+ * thread's history.
+ */
+function lastMessageIfNew(after: unknown[], before: string): Message | undefined {
   const last = after.length > 0 ? readMessage(after.at(-1)) : null;
   const isReply = last?.role === "assistant" || last?.role === "tool";
   // JSON could have escaped any other character.
@@ -124,7 +130,8 @@ function newMessage(before: unknown[], after: unknown[]): Message | undefined {
   const earlier = old.findLastIndex((message) => nameOf(message) === name);
   if (earlier < 0) return all[at];
   if (all[at].id) return undefined;
-  // Without ids, a repeat is told by its count, or by a question that had followed the old one.
+  // Without ids, a message that equals an old one is new if there are now more of them, or if fewer
+  // messages follow it.
   const count = (list: Message[]): number => list.filter((one) => nameOf(one) === name).length;
   return count(all) > count(old) || all.length - at < old.length - earlier ? all[at] : undefined;
 }

@@ -1,4 +1,5 @@
-// The one reading of a trace. The list, the pages, the API and the commands all show its result.
+// Works out a trace's calls, summary and outcome. The list, the pages, the API and the commands all
+// use this.
 import { runSpanName } from "../conventions/nodestep.ts";
 import type { SpanKind } from "../conventions/convention.ts";
 import type { Keyed } from "../reading/interrupts.ts";
@@ -48,7 +49,10 @@ export interface TraceReading {
   questions(): Keyed[];
 }
 
-/** Node's clock ticks in milliseconds, so a span often starts together with the one around it. */
+/**
+ * Kinds from the outermost in. They break ties, because Node's clock ticks in milliseconds and a
+ * span often starts together with its parent.
+ */
 const NESTING: readonly SpanKind[] = ["run", "agent", "chain", "node", "other", "tool", "model"];
 
 /**
@@ -97,7 +101,7 @@ function withoutScoring(rows: readonly Row[]): SpanOutline[] | null {
   return kept.length > 0 ? kept : null;
 }
 
-/** Times that are set right may change the order, so the tree is then built again. */
+/** Correcting the clocks may change the order of the spans, so the tree is then built again. */
 function treeOf(outline: readonly SpanOutline[], spanOf: SpanOf): { rows: Row[]; spanOf: SpanOf } {
   const rows = outermostFirst(spanTree(outline));
   const corrected = onOneClock(rows);
@@ -129,7 +133,7 @@ function summarizeRows(
 ): StoredSummary {
   const spans = rows.map(({ span }) => span);
   const [head] = spans;
-  /** From the outermost span, else from the earliest that has it. */
+  /** A field of the outermost span, or else of the earliest span that has it. */
   const first = <T>(read: (span: SpanOutline) => T | undefined): T | null => {
     let source: SpanOutline | undefined;
     for (const span of spans) {
@@ -208,7 +212,8 @@ function summarizeRows(
     prompts: activity.prompts,
     resourceKeys: activity.resourceKeys,
     cutLists: activity.cutLists,
-    // Last, since it may need a span that is not at hand, and what was asked before is remembered.
+    // The answer comes last. If it needs a span that is not in memory, the other fields' reads are
+    // already cached.
     answer: hasCompleted ? answerOf(rows, outer, spanOf) : null,
   };
 }
@@ -218,14 +223,17 @@ function answerOf(
   outer: SpanOutline | undefined,
   spanOf: SpanOf,
 ): string | null {
-  // Loose calls without their root are a run that is still going, and each would be read in turn.
+  // Several calls without a root belong to a run that is still going, and it has no answer yet.
   const [{ span: head, descendants }] = rows;
   if (!outer && head.parentSpanId !== null && descendants < rows.length - 1) return null;
   const text = unlessUnreadable(spanOf, (spanOf) => findAnswer(rows, spanOf)?.text);
   return text && cutLine(withoutImages(text), LIMITS.answer) || null;
 }
 
-/** An `eval` span apart from the run that it judges. One with an agent inside it is that run too. */
+/**
+ * Whether this is an `eval` span that judges another trace. One with an agent inside it is a run as
+ * well.
+ */
 function onlyJudges([head, ...inside]: readonly SpanOutline[]): boolean {
   return head.name === "eval" && head.kind !== "agent" && head.kind !== "run" &&
     !inside.some(({ kind }) => kind === "run" || kind === "agent" || kind === "chain");
@@ -253,7 +261,8 @@ function statusOf(rows: readonly Row[], outer: SpanOutline | undefined, spanOf: 
   if (!isRooted && rows.some(({ span, parent }) => span.isAborted && !parent)) return "stopped";
   if (outer?.kind === "chain" && inferredBreakpoint(rows, outer, spanOf)) return "paused";
   if (!outer && !isRooted) return failed.length > 0 ? "failed" : "completed";
-  // An agent that ended well dealt with what failed inside it, and a model deals with failed tools.
+  // A failure inside an agent that ended well was handled, and so is a tool's, since the model sees
+  // its error.
   const isUnhandled = ({ span: { kind, start } }: Row): boolean =>
     kind !== "tool" && !(outer && (outer.parentSpanId === null || start < outer.end));
   return failed.some(isUnhandled) ? "failed" : "completed";
@@ -264,14 +273,17 @@ function endsInFailure(rows: readonly Row[]): boolean {
   let last: SpanOutline | undefined;
   const outer = rows.find(({ span }) => span.kind === "agent");
   walk(outer?.children ?? [], ({ span }) => {
-    const speaks = span.kind === "agent" || span.kind === "model";
-    if (speaks && (!last || span.end > last.end)) last = span;
-    return !speaks && span.kind !== "tool";
+    const isAgentOrModel = span.kind === "agent" || span.kind === "model";
+    if (isAgentOrModel && (!last || span.end > last.end)) last = span;
+    return !isAgentOrModel && span.kind !== "tool";
   });
   return last?.error !== undefined;
 }
 
-/** A graph run's input, else what the outermost span that says so was asked, else a second best. */
+/**
+ * The trace's question: a graph run's input, or else the question of the outermost span that has
+ * one, or else a hint.
+ */
 function questionOf(spans: readonly SpanOutline[], spanOf: SpanOf): string | null {
   const [head] = spans;
   const runs = spans.filter(({ kind }) => kind === "run")
@@ -287,15 +299,18 @@ function questionOf(spans: readonly SpanOutline[], spanOf: SpanOf): string | nul
   }
   for (const topic of ["question", "hint"] as const) {
     for (const span of spans) {
-      const isMute = span.kind === "tool" || (span.kind === "other" && !span.hasContent);
-      const text = isMute || ask(span, topic, spanOf);
+      const hasNoQuestion = span.kind === "tool" || (span.kind === "other" && !span.hasContent);
+      const text = hasNoQuestion || ask(span, topic, spanOf);
       if (typeof text === "string") return text;
     }
   }
   return null;
 }
 
-/** The sum over the model calls. The spans around them stand in only when no call has tokens. */
+/**
+ * The sum over the model calls. The totals of the spans around them are used only when no call has
+ * tokens.
+ */
 function spendOf(rows: readonly Row[], calls: readonly Call[]): Spend {
   const modelCalls = calls.filter(({ span }) => span.kind === "model");
   const total = addUp(
@@ -331,7 +346,7 @@ function asSpend({ inputTokens, outputTokens, cost, costUpperBound, isPartial }:
   };
 }
 
-/** A start of zero is that of a span in a tree that has no time at all. */
+/** A start of zero means that the sender gave no time. */
 function timesOf(spans: readonly SpanOutline[]): Pick<StoredSummary, "startUs" | "durationMs"> {
   let earliest = 0n, latest = 0n;
   for (const { start, end } of spans) {

@@ -2,7 +2,7 @@ import type { SpanSpend } from "../span/span.ts";
 import { addAmounts, PICO } from "./spend.ts";
 import { type Bins, Timings } from "./timings.ts";
 
-/** What some calls, or some runs, come to. An amount that none of them states is `null`. */
+/** The totals of some calls or runs. An amount that none of them states is `null`. */
 export interface Totals extends SpanSpend {
   /** `null` stands for those that have no name, or whose names there was no room for. */
   name: string | null;

@@ -1,6 +1,7 @@
 import type { Buffer } from "node:buffer";
 
-const SLOT_BITS = 11;
+/** A flattened conversation has thousands of different keys. */
+const SLOT_BITS = 13;
 
 type Decode = (bytes: Buffer, start: number, end: number) => string;
 

@@ -15,7 +15,8 @@ export interface AttachmentSource {
   readonly prefixes: readonly string[];
   /** The group that a key is in. An attachment replaces the span's own keys a group at a time. */
   groupOf(key: string): string | undefined;
-  read(span: Span): Promise<Attachment>;
+  /** Returns a function that reads the span's attachment. That function does not hold the span. */
+  readerOf(span: Span): () => Promise<Attachment>;
 }
 
 /**

@@ -10,12 +10,13 @@ import {
   type Span,
   type SpanEvent,
 } from "../../../model/span/span.ts";
+import { readValues } from "../../../model/span/value_reader.ts";
 import { EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
 import { eventsOf } from "../../otlp/log_batch.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
 import { Lazy, type LazyValues } from "../spans/lazy.ts";
 import type { StoredSpan } from "../spans/stored_span.ts";
-import type { AttachmentSource } from "./attachment.ts";
+import type { Attachment, AttachmentSource } from "./attachment.ts";
 import { logsOf, withLogs } from "./logs.ts";
 
 const KEY = 10, VALUE = 18, STRING = 10;
@@ -37,11 +38,18 @@ export class Attachments {
     return this.sources.some((source) => source.mayAttach(span));
   }
 
+  /** For each source that may have an attachment for the span, a function that reads it. */
+  readersOf(span: Span): (() => Promise<Attachment>)[] {
+    return this.sources.filter((source) => source.mayAttach(span))
+      .map((source) => source.readerOf(span));
+  }
+
   /** The span with its attachments, which are read when asked for. */
   join(span: StoredSpan, { values, logs = [], looked }: JoinOptions): StoredSpan {
     return this.sources.filter((source) => source.mayAttach(span)).reduce((joined, source) => {
       const attached = new Lazy(`attached ${source.prefixes[0]}`, USUAL_BYTES, async () => {
-        const { attributes, addresses } = await source.read(span);
+        const read = await readValues(() => source.readerOf(span));
+        const { attributes, addresses } = await read();
         looked?.(addresses);
         return attributes;
       }, values);
@@ -68,7 +76,7 @@ export class Attachments {
   async readWithoutLogs(stored: StoredSpan): Promise<EncodedSpan> {
     let span = await stored.readWhole();
     for (const source of this.sources.filter((source) => source.mayAttach(span))) {
-      const { attributes } = await source.read(span);
+      const { attributes } = await source.readerOf(span)();
       if (attributes.size === 0) continue;
       const kept = new Set(new JoinedAttributes(span, source, () => attributes).keptKeys());
       const reader = new WireReader(encode(span.bytes, kept, attributes));

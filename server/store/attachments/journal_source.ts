@@ -10,7 +10,6 @@ import {
   messageAttributes,
 } from "../../../model/journal/journal_messages.ts";
 import type { Span } from "../../../model/span/span.ts";
-import { readValues } from "../../../model/span/value_reader.ts";
 import { sessionOfSpan } from "../../../model/trace/outline.ts";
 import type { Database } from "../kv/database.ts";
 import type { Attachment, AttachmentSource } from "./attachment.ts";
@@ -40,10 +39,13 @@ export class JournalSource implements AttachmentSource {
     return MESSAGE.exec(key)?.[0];
   }
 
-  async read(span: Span): Promise<Attachment> {
-    const session = await readValues(() => sessionOfSpan(span)!);
+  readerOf(span: Span): () => Promise<Attachment> {
+    return this.#read.bind(this, sessionOfSpan(span)!, span.spanId);
+  }
+
+  async #read(session: string, spanId: string): Promise<Attachment> {
     const keys = journalKeys(session);
-    const [json] = await this.#readTexts([[...keys.calls, span.spanId]]);
+    const [json] = await this.#readTexts([[...keys.calls, spanId]]);
     const call: CallMessages = json === undefined ? { input: [], output: [] } : JSON.parse(json);
     const hashes = new Set<string>();
     collectHashes(call, hashes);
@@ -55,7 +57,7 @@ export class JournalSource implements AttachmentSource {
       blocks.set(hash, texts[index]);
       this.#blocks.set(nameOf(hash), texts[index]);
     });
-    const parts = texts.includes(undefined) ? [span.spanId, ANY_BLOCK] : [span.spanId];
+    const parts = texts.includes(undefined) ? [spanId, ANY_BLOCK] : [spanId];
     return {
       attributes: messageAttributes(call, blocks),
       addresses: journalAddresses(session, parts),

@@ -4,6 +4,7 @@ import { outlineOf, type SpanOutline } from "../../../model/trace/outline.ts";
 import { readTrace } from "../../../model/trace/read_trace.ts";
 import type { StoredSummary } from "../../../model/trace/summary.ts";
 import { isLogBatch } from "../../otlp/log_batch.ts";
+import type { Attachment } from "../attachments/attachment.ts";
 import type { Attachments } from "../attachments/attachments.ts";
 import { LogPlaces } from "../attachments/log_places.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
@@ -34,6 +35,8 @@ export class TraceOutline {
   readonly #isOpen = new Map<string, boolean>();
   /** Where its summary has looked for attachments. Each list has the narrowest address first. */
   readonly #addresses: number[][] = [];
+  /** The spans that an early summary read as they were sent, and how to look for their attachments. */
+  #unchecked: Map<SpanOutline, (() => Promise<Attachment>)[]> | undefined;
   readonly #logs = new LogPlaces();
   #summary: { pieces: number; value: StoredSummary } | undefined;
   #startOfHead: bigint | undefined;
@@ -105,7 +108,10 @@ export class TraceOutline {
     try {
       const reading = readTrace(all, (outline, alone) => {
         const span = added[all.indexOf(outline, first) - first];
-        if (span === undefined || (!alone && attachments.mayAttach(span))) throw NOT_IN_MEMORY;
+        if (span === undefined) throw NOT_IN_MEMORY;
+        if (!alone && attachments.mayAttach(span)) {
+          (this.#unchecked ??= new Map()).set(outline, attachments.readersOf(span));
+        }
         return span;
       });
       const summary = reading.summary();
@@ -140,7 +146,8 @@ export class TraceOutline {
 
   /** The summary of these pieces if it is known already. */
   knownSummary(pieces: readonly number[]): StoredSummary | undefined {
-    const isCurrent = this.#summary?.pieces === this.pieces.size && this.#isAll(pieces);
+    const isCurrent = this.#summary?.pieces === this.pieces.size && this.#isAll(pieces) &&
+      !this.#unchecked?.size;
     return isCurrent ? this.#summary!.value : undefined;
   }
 
@@ -150,6 +157,9 @@ export class TraceOutline {
     blocks: BlockReader,
     attachments: Attachments,
   ): Promise<StoredSummary | undefined> {
+    await this.#checkAttachments();
+    const known = this.knownSummary(pieces);
+    if (known) return known;
     await this.catchUp(pieces, blocks);
     const wanted = this.#isAll(pieces) ? undefined : new Set(pieces);
     const isWanted = (ref: number): boolean => wanted?.has(ref) ?? true;
@@ -193,6 +203,18 @@ export class TraceOutline {
         if (error !== NOT_IN_MEMORY || misses > 2) throw error;
       }
       await fetch(misses < 2 ? [this.#refs[this.#spans.indexOf(missed!)]] : pieces);
+    }
+  }
+
+  /** Few spans that could have an attachment have one. What was read of those is forgotten. */
+  async #checkAttachments(): Promise<void> {
+    for (const [outline, readers] of this.#unchecked ?? []) {
+      for (const read of readers) {
+        const { attributes, addresses } = await read();
+        this.#addresses.push(addresses);
+        if (attributes.size > 0) outline.answers = this.#summary = undefined;
+      }
+      this.#unchecked!.delete(outline);
     }
   }
 
