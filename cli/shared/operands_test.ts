@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { tempFolder } from "../../tests/support/server.ts";
+import { tempFolder } from "../../tests/support/temp_folder.ts";
 import { asOperands, joinTerms, splitIds, splitTerms } from "./operands.ts";
 
 Deno.test("a search gets back the quotes that the shell took", () => {

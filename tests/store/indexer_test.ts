@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { Prose } from "../../../bench/prose.ts";
-import { RULES_VERSION } from "../../../model/trace/read_trace.ts";
-import { decoded, jsonSpan, traceId } from "../../../tests/support/spans.ts";
+import { Prose } from "../../bench/prose.ts";
+import { RULES_VERSION } from "../../model/trace/read_trace.ts";
+import { decoded, jsonSpan, traceId } from "../support/spans.ts";
 import {
   allRecords,
   EMPTY_STORE,
@@ -9,10 +9,10 @@ import {
   getTrace,
   keyKinds,
   openStores,
-} from "../../../tests/support/store.ts";
-import { findTraces } from "../../search/find_traces.ts";
-import { Store } from "../store.ts";
-import { reindexSome } from "../upkeep/reindex.ts";
+} from "../support/store.ts";
+import { findTraces } from "../../server/search/find_traces.ts";
+import { Store } from "../../server/store/store.ts";
+import { reindexSome } from "../../server/store/upkeep/reindex.ts";
 
 const range = (count, from = 1) => Array.from({ length: count }, (_, index) => from + index);
 const chat = (tokens) => ({ "gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": tokens });

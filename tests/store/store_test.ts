@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fc from "fast-check";
 import { Traffic } from "../../bench/traffic.ts";
-import { readSample } from "../../tests/support/samples.ts";
-import { decoded, jsonSpan, spanId, traceId } from "../../tests/support/spans.ts";
-import { Store } from "./store.ts";
+import { readSample } from "../support/samples.ts";
+import { decoded, jsonSpan, spanId, traceId } from "../support/spans.ts";
+import { Store } from "../../server/store/store.ts";
 import {
   allRecords,
   EMPTY_STORE,
@@ -12,7 +12,7 @@ import {
   keyKinds,
   openStores,
   storedText,
-} from "../../tests/support/store.ts";
+} from "../support/store.ts";
 
 const range = (count, from = 1) => Array.from({ length: count }, (_, index) => from + index);
 const listAll = async (store) => store.summarize(await store.listRecords({ limit: 1000 }));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { runsRequest } from "../../tests/support/experiments.ts";
-import { startServer } from "../../tests/support/server.ts";
+import { runsRequest } from "./support/experiments.ts";
+import { startServer } from "./support/server.ts";
 
 Deno.test("experiments join pauses and match tests from stored pages, of which they read only some whole", async () => {
   await using server = await startServer();

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import * as fc from "fast-check";
-import { Conversations } from "../../../bench/conversations.ts";
-import { ALL_DIALECTS } from "../../../bench/dialects.ts";
-import { Prose } from "../../../bench/prose.ts";
-import { decoded, jsonSpan, traceId } from "../../../tests/support/spans.ts";
+import { Conversations } from "../../bench/conversations.ts";
+import { ALL_DIALECTS } from "../../bench/dialects.ts";
+import { Prose } from "../../bench/prose.ts";
+import { decoded, jsonSpan, traceId } from "../support/spans.ts";
 import {
   assertKept,
   EMPTY_STORE,
@@ -14,10 +14,10 @@ import {
   openStores,
   storedBytes,
   storedText,
-} from "../../../tests/support/store.ts";
-import { decodeRequest } from "../../otlp/decode.ts";
-import { objectToProtobuf } from "../../otlp/from_json.ts";
-import { findTraces } from "../../search/find_traces.ts";
+} from "../support/store.ts";
+import { decodeRequest } from "../../server/otlp/decode.ts";
+import { objectToProtobuf } from "../../server/otlp/from_json.ts";
+import { findTraces } from "../../server/search/find_traces.ts";
 
 const found = async (store, text) =>
   (await findTraces(store, { q: `text:"${text}"`, limit: 1000 })).traces.map((row) => row.traceId)
