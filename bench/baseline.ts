@@ -1,4 +1,6 @@
-// The stated ingest baseline: decode everything, store one Deno KV key a span, answer once committed.
+// A naive server to compare ingest with. It decodes everything, stores one Deno KV key for each
+// span, and answers once they are committed.
+//
 // deno run -A bench/baseline.ts PORT DATABASE
 import protobuf from "protobufjs";
 

@@ -7,14 +7,14 @@ import { Traffic } from "./traffic.ts";
 
 const BASELINE = fileURLToPath(new URL("baseline.ts", import.meta.url));
 
-interface Lap {
+interface Round {
   rate: number;
   bytes: number;
   memory: number;
   peak: number;
 }
 
-async function lap(start: typeof spawnServer, load: Load): Promise<Lap> {
+async function measureRound(start: typeof spawnServer, load: Load): Promise<Round> {
   using folder = tempFolder();
   const database = `${folder.path}/bench.db`;
   await using server = await start(database);
@@ -29,7 +29,7 @@ function spawnBaseline(database: string): ReturnType<typeof spawnServer> {
   });
 }
 
-/** The same agent traffic to this server and to the baseline, in alternating runs. */
+/** Sends the same agent traffic to this server and to the baseline, in alternating rounds. */
 export async function benchBaseline(
   seed: number,
   spans: number,
@@ -37,22 +37,21 @@ export async function benchBaseline(
 ): Promise<Figure[]> {
   const traffic = new Traffic(seed);
   const load = prepareLoad(spans, () => traffic.agentRun(), STANDARD_SHAPE);
-  const ours: Lap[] = [];
-  const baseline: Lap[] = [];
+  const ours: Round[] = [];
+  const baseline: Round[] = [];
   for (let round = 0; round < rounds; round++) {
-    ours.push(await lap(spawnServer, load));
-    baseline.push(await lap(spawnBaseline, load));
+    ours.push(await measureRound(spawnServer, load));
+    baseline.push(await measureRound(spawnBaseline, load));
   }
-  const figures = (name: string, laps: Lap[]): Figure[] => [
-    { name: `${name}: ingest`, value: median(laps.map((lap) => lap.rate)), unit: "spans/s" },
-    { name: `${name}: on disk`, value: median(laps.map((lap) => lap.bytes)), unit: "bytes/span" },
-    {
-      name: `${name}: memory after the load`,
-      value: median(laps.map((lap) => lap.memory)),
-      unit: "MB",
-    },
-    { name: `${name}: memory at its peak`, value: median(laps.map((lap) => lap.peak)), unit: "MB" },
-  ];
+  const figures = (name: string, results: Round[]): Figure[] => {
+    const medianOf = (field: keyof Round): number => median(results.map((result) => result[field]));
+    return [
+      { name: `${name}: ingest`, value: medianOf("rate"), unit: "spans/s" },
+      { name: `${name}: on disk`, value: medianOf("bytes"), unit: "bytes/span" },
+      { name: `${name}: memory after the load`, value: medianOf("memory"), unit: "MB" },
+      { name: `${name}: memory at its peak`, value: medianOf("peak"), unit: "MB" },
+    ];
+  };
   const sent = load.bodies.reduce((sum, body) => sum + body.length, 0);
   const ratios = ours.map(({ rate }, round) => rate / baseline[round].rate);
   return [

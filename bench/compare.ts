@@ -1,9 +1,9 @@
-// Comparing long runs, and the start of the explorer's commands.
+// Times the comparison of two long runs, and a command that shows one of them.
 import { agentRun, pages } from "../tests/support/agent_runs.ts";
 import { runCli, spawnServer } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
 import { toProtobuf, traceId } from "../tests/support/spans.ts";
-import { type Figure, printFigure, timed } from "./measure.ts";
+import { type Figure, get, printFigure, timed } from "./measure.ts";
 
 const TURNS = 3;
 
@@ -15,20 +15,16 @@ export async function benchCompare(): Promise<Figure[]> {
     const turns = pages(1000, (page) => `Page ${page === 900 ? trace : page}`);
     await server.send(toProtobuf(agentRun(trace, { turns, history: 6 })));
   }
-  async function open(pair: number, rest = ""): Promise<string> {
-    const query = `a=${traceId(2 * pair + 1)}&b=${traceId(2 * pair + 2)}${rest}`;
-    const response = await fetch(`${server.url}/compare?${query}`);
-    if (!response.ok) throw new Error(`The comparison answered ${response.status}.`);
-    return await response.text();
+  const open = (pair: number, rest = ""): Promise<string> =>
+    get(server, `/compare?a=${traceId(2 * pair + 1)}&b=${traceId(2 * pair + 2)}${rest}`);
+  async function show(): Promise<void> {
+    const { code, stderr } = await runCli(["show", traceId(1), "--server", server.url]);
+    if (code !== 0) throw new Error(`show failed: ${stderr}`);
   }
   return [
     await timed("Compare two runs of 2,000 steps", TURNS, (turn) => open(turn)),
     await timed("Open another row of them", TURNS, (turn) => open(TURNS - 1, `&row=${turn + 1}`)),
-    await timed(
-      "nodeartifact show on one of them, from start to exit",
-      TURNS,
-      () => runCli(["show", traceId(1), "--server", server.url]),
-    ),
+    await timed("nodeartifact show on one of them, from start to exit", TURNS, show),
   ];
 }
 

@@ -1,5 +1,5 @@
 // The main load: many conversations under way at once, whose spans arrive in pieces as they end.
-import { type Dialect, DIALECTS, type Exchange, type RunWriter } from "./dialects.ts";
+import { type Dialect, DIALECTS, type RunWriter, type SpanContent } from "./dialects.ts";
 import { Prose } from "./prose.ts";
 import { type JsonSpan, toAttributes, toRequest } from "./traffic.ts";
 
@@ -8,7 +8,7 @@ const TOOLS = ["search_orders", "run_sql", "read_policy", "get_customer", "check
 const EPOCH_MS = 1_790_000_000_000;
 
 /** A span, and when it ends. */
-type Timed = [endMs: number, span: JsonSpan];
+type EndedSpan = [endMs: number, span: JsonSpan];
 
 export interface ConversationOptions {
   /** How many are under way at once. */
@@ -24,11 +24,11 @@ export interface ConversationOptions {
 /** Each second, each instance sends the spans that have ended since the last. */
 export class Conversations {
   readonly prose: Prose;
-  /** Put into the next tool result, once. */
+  /** A word to put into the next tool result only. */
   rareWord: string | undefined;
   readonly #system: string;
   readonly #tools: object[];
-  readonly #threads: { spans: Generator<Timed, number>; next: Timed }[];
+  readonly #threads: { spans: Generator<EndedSpan, number>; next: EndedSpan }[];
   #requests = 0;
 
   constructor(
@@ -59,7 +59,7 @@ export class Conversations {
     for (;;) {
       const instance = this.#requests % INSTANCES;
       const nowMs = 1000 * Math.floor(this.#requests++ / INSTANCES + 1);
-      const ended: Timed[] = [];
+      const ended: EndedSpan[] = [];
       for (let at = instance; at < this.#threads.length; at += INSTANCES) {
         while (this.#threads[at].next[0] <= nowMs) {
           const thread = this.#threads[at];
@@ -84,13 +84,13 @@ export class Conversations {
     return Array.from(this.#thread(0), ([, span]) => span);
   }
 
-  #begin(startMs: number): { spans: Generator<Timed, number>; next: Timed } {
+  #begin(startMs: number): { spans: Generator<EndedSpan, number>; next: EndedSpan } {
     const spans = this.#thread(startMs);
-    return { spans, next: spans.next().value as Timed };
+    return { spans, next: spans.next().value as EndedSpan };
   }
 
-  /** Returns the time at which it is over. */
-  *#thread(nowMs: number): Generator<Timed, number> {
+  /** Yields a thread's spans, and returns the time at which the thread ends. */
+  *#thread(nowMs: number): Generator<EndedSpan, number> {
     const { prose, options } = this;
     const writer = DIALECTS[this.dialect](`th-${prose.hex(8)}`, this.#system, this.#tools, prose);
     for (let runs = options.runs?.() ?? prose.int(1, 6); runs > 0; runs--) {
@@ -100,7 +100,7 @@ export class Conversations {
     return nowMs;
   }
 
-  *#run(writer: RunWriter, turns: number, startMs: number): Generator<Timed, number> {
+  *#run(writer: RunWriter, turns: number, startMs: number): Generator<EndedSpan, number> {
     const { prose } = this;
     const [traceId, rootId] = [prose.hex(16), prose.hex(8)];
     const time = (ms: number): string =>
@@ -110,8 +110,8 @@ export class Conversations {
       parentSpanId: string | undefined,
       from: number,
       to: number,
-      [name, values]: Exchange,
-    ): Timed => [
+      [name, values]: SpanContent,
+    ): EndedSpan => [
       to,
       {
         traceId,

@@ -4,7 +4,7 @@ import { DIAGRAM, type Values } from "./traffic.ts";
 
 const MODEL = "gpt-5-mini";
 
-export type Exchange = [name: string, values: Values];
+export type SpanContent = [name: string, values: Values];
 
 interface ToolCall {
   id: string;
@@ -12,22 +12,25 @@ interface ToolCall {
   arguments: object;
 }
 
-/** Writes the spans of one thread's runs. A step is a call, and the graph's node around it if any. */
+/**
+ * Writes the spans of one thread's runs. Each step gives a call's span, and in a graph also the
+ * node's span around it.
+ */
 export interface RunWriter {
   ask(question: string): void;
-  answer(text: string, call: ToolCall | undefined): [call: Exchange, node?: Exchange];
-  result(call: ToolCall, result: string): [call: Exchange, node?: Exchange];
-  end(): Exchange;
+  answer(text: string, call: ToolCall | undefined): [call: SpanContent, node?: SpanContent];
+  result(call: ToolCall, result: string): [call: SpanContent, node?: SpanContent];
+  end(): SpanContent;
 }
 
-type Begin = (thread: string, system: string, tools: object[], prose: Prose) => RunWriter;
+type NewWriter = (thread: string, system: string, tools: object[], prose: Prose) => RunWriter;
 
 const textMessage = (role: string, content: string): object => ({
   role,
   parts: [{ type: "text", content }],
 });
 
-const genAi: Begin = (thread, system, tools, prose) => {
+const genAi: NewWriter = (thread, system, tools, prose) => {
   const history: object[] = [];
   let asked = 0;
   return {
@@ -97,7 +100,7 @@ function flatten(prefix: string, messages: readonly ChatMessage[]): Values {
   return values;
 }
 
-const openInference: Begin = (thread, system, tools) => {
+const openInference: NewWriter = (thread, system, tools) => {
   const history: ChatMessage[] = [{ role: "system", content: system }];
   const kind = (name: string): Values => ({
     "openinference.span.kind": name,
@@ -149,12 +152,12 @@ const openInference: Begin = (thread, system, tools) => {
   };
 };
 
-const graph: Begin = (thread, system, tools, prose) => {
+const graph: NewWriter = (thread, system, tools, prose) => {
   const calls = genAi(thread, system, tools, prose);
   const messages: object[] = [];
   const names = { "nodestep.graph.name": "agent", "nodestep.thread_id": thread };
   let [input, before, step] = ["", "", 0];
-  const node = (name: string, message: object): Exchange => {
+  const node = (name: string, message: object): SpanContent => {
     const values = {
       ...names,
       "nodestep.node.name": name,
@@ -177,17 +180,11 @@ const graph: Begin = (thread, system, tools, prose) => {
         0,
       ];
     },
-    answer: (
-      content,
-      call,
-    ) => [
+    answer: (content, call) => [
       calls.answer(content, call)[0],
       node("think", { content, type: "ai", tool_calls: call ? [call] : [] }),
     ],
-    result: (
-      call,
-      content,
-    ) => [
+    result: (call, content) => [
       calls.result(call, content)[0],
       node("act", { content, type: "tool", name: call.name, tool_call_id: call.id }),
     ],
@@ -206,7 +203,7 @@ const graph: Begin = (thread, system, tools, prose) => {
 
 export const DIALECTS = { GenAI: genAi, OpenInference: openInference, graph } satisfies Record<
   string,
-  Begin
+  NewWriter
 >;
 export type Dialect = keyof typeof DIALECTS;
 export const ALL_DIALECTS = Object.keys(DIALECTS) as Dialect[];

@@ -11,7 +11,7 @@ const SPANS = 10_000;
 const ROUNDS = 3;
 const TRANSPORTS = ["HTTP", "gRPC"] as const;
 
-/** The conversation load by HTTP and by gRPC in turn, each time to a new server. */
+/** Sends the conversation load by HTTP and by gRPC in turn, each time to a new server. */
 export async function benchGrpc(seed: number, dialect: Dialect): Promise<Figure[]> {
   const load = prepareConversations(seed, dialect, SPANS);
   const rounds: Figure[][] = [];

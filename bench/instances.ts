@@ -10,7 +10,7 @@ import { cpuMsOf, type Figure, get, milliseconds, type Server } from "./measure.
 const WARM_UP_SPANS = 18_000, TIMED_SPANS = 17_500;
 const ROUND_TRIP_MS = 20;
 
-/** The conversation load on one and on four instances, with the real denokv 20 ms away. */
+/** Sends the conversation load to one and to four instances, with the real denokv 20 ms away. */
 export async function benchInstances(seed: number): Promise<Figure[]> {
   const denokv = await installDenokv();
   const { bodies, headers } = prepareConversations(seed, "GenAI", WARM_UP_SPANS + TIMED_SPANS);
@@ -21,9 +21,8 @@ export async function benchInstances(seed: number): Promise<Figure[]> {
   });
   const figures: Figure[] = [];
   for (const [instances, connections] of [[1, 8], [4, 8], [1, 32], [4, 32]]) {
-    for (
-      const { name, ...figure } of await round(denokv, instances, warmUp, { ...load, connections })
-    ) {
+    const measured = await round(denokv, instances, warmUp, { ...load, connections });
+    for (const { name, ...figure } of measured) {
       figures.push({ name: `${instances} with ${connections} senders: ${name}`, ...figure });
     }
   }

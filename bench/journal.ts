@@ -8,7 +8,7 @@ const SESSIONS = 500;
 const TURNS = 5;
 const LONG_TURNS = 200;
 
-/** NOOA's journal through HTTP: many short sessions, and one long conversation. */
+/** Times NOOA's journal over HTTP, with many short sessions and one long conversation. */
 export async function benchJournal(): Promise<Figure[]> {
   using folder = tempFolder();
   const database = `${folder.path}/journal.db`;
@@ -34,7 +34,7 @@ export async function benchJournal(): Promise<Figure[]> {
   await sendNooa(server.url, run(long, LONG_TURNS), 16);
   const lastCall = `${pathOf(long)}/spans/${nooaSpan("", long, LONG_TURNS).spanId}`;
   const remove = (trace: number): Promise<unknown> =>
-    fetch(server.url + pathOf(trace), { method: "DELETE" });
+    get(server, pathOf(trace), { method: "DELETE" });
   const single = run(long + 1, 20);
   return [
     { name: "NOOA requests, 16 at a time", value: requests.length / sending * 1000, unit: "/s" },
@@ -54,7 +54,7 @@ export async function benchJournal(): Promise<Figure[]> {
   ];
 }
 
-/** One session with a trace for each call, of which every other is deleted. */
+/** Stores one session with a trace for each call, and times deleting every other trace. */
 async function deleteHalf(calls: number): Promise<Figure> {
   using folder = tempFolder();
   await using server = await spawnServer(`${folder.path}/session.db`);

@@ -10,7 +10,10 @@ export interface NooaRequest {
 
 export interface NooaRun {
   session: string;
-  /** Numbers the trace, and its spans: the root is `trace * 2 ** 16`, then one for each turn. */
+  /**
+   * The trace's number. Its root span has the id `trace * 2 ** 16`, and each turn's span the next
+   * one.
+   */
   trace: number;
   system: string;
   /** What the user says, and what the model answers. */
@@ -22,7 +25,7 @@ export function blockOf(content: string): { hash: string; content: string } {
   return { hash: `sha256:${createHash("sha256").update(content).digest("hex")}`, content };
 }
 
-/** The span of a run's method, at 0, or of its nth model call. */
+/** Returns the span of a run's nth model call, or its root span if `nth` is 0. */
 export function nooaSpan(
   session: string,
   trace: number,
@@ -50,7 +53,10 @@ export function nooaSpan(
   };
 }
 
-/** For each turn its new blocks and its call, and at the end the spans. */
+/**
+ * Returns a run's requests: for each turn its new blocks and its call, and at the end all the
+ * spans.
+ */
 export function nooaRequests({ session, trace, system, turns, resource }: NooaRun): NooaRequest[] {
   const requests: NooaRequest[] = [];
   const history: object[] = [];

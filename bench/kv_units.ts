@@ -10,7 +10,10 @@ const SPANS = 4096;
 const IDLE_SECONDS = 30;
 const LAST_CHECKPOINT_MS = 3000;
 
-/** What a hosted database would bill, counted from the bytes that reach a KV Connect server. */
+/**
+ * Counts the units that a hosted database would bill, from the bytes that reach a KV Connect
+ * server.
+ */
 export async function benchKvUnits(seed: number): Promise<Figure[]> {
   await using database = startKvConnect();
   await using server = await spawnServer(database.url, [], database.env);

@@ -14,7 +14,10 @@ interface Turn {
   span: Uint8Array;
 }
 
-/** As OpenTelemetry's instrumentations log it: the whole history for each call, a record a message. */
+/**
+ * Logs a conversation as OpenTelemetry's instrumentations do: each call repeats the whole history,
+ * with one record for each message.
+ */
 function conversation(prose: Prose, trace: number, system: string): Turn[] {
   const history = [["system", system]];
   return Array.from({ length: TURNS }, (_, turn) => {
@@ -33,7 +36,7 @@ function conversation(prose: Prose, trace: number, system: string): Turn[] {
   });
 }
 
-/** Conversations with a 20 KB prompt whose messages come as logs, all at once. */
+/** Times concurrent conversations that have a 20 KB prompt and send their messages as logs. */
 export async function benchLogs(): Promise<Figure[]> {
   using folder = tempFolder();
   const database = `${folder.path}/logs.db`;

@@ -3,7 +3,7 @@ import type { spawnServer } from "../tests/support/process.ts";
 
 export type Server = Awaited<ReturnType<typeof spawnServer>>;
 
-/** The text of an answer, which has to be a success. */
+/** Returns the text of a response, and throws if the request failed. */
 export async function get(server: Server, path: string, init?: RequestInit): Promise<string> {
   const response = await fetch(server.url + path, init);
   const text = await response.text();
@@ -33,7 +33,7 @@ export async function milliseconds(action: () => Promise<unknown>): Promise<numb
   return performance.now() - start;
 }
 
-/** The median time of an action, which is told the number of its turn. */
+/** Runs an action several times, passing it the number of the turn, and returns its median time. */
 export async function timed(
   name: string,
   turns: number,
@@ -58,7 +58,7 @@ export function cpuMsOf(pid: number): number {
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
-/** With SQLite's write-ahead log. */
+/** The size of a database file together with its write-ahead log. */
 export function bytesOnDisk(database: string): number {
   return statSync(database).size +
     (statSync(`${database}-wal`, { throwIfNoEntry: false })?.size ?? 0);

@@ -30,7 +30,7 @@ async function timeScores(server: Server, traffic: Traffic): Promise<Figure[]> {
     get(server, `/api/v1/traces?${new URLSearchParams({ q })}`);
   await search("");
 
-  /** Until the last score can be searched for. */
+  /** Measures the rate of scores, up to the moment when the last one can be searched for. */
   async function rate(
     what: string,
     traceIds: string[],

@@ -21,7 +21,10 @@ const CASES: [string, Source, number, Partial<Shape>][] = [
   ["100 KB prompts, 16 a request", "longPrompt", 1 / 100, { spansPerRequest: 16 }],
 ];
 
-/** Ingest of each kind of traffic: by a new server of ours, or by any OTLP server at `endpoint`. */
+/**
+ * Times the ingest of each kind of traffic, by a new server of ours or by any OTLP server at
+ * `endpoint`.
+ */
 export async function benchShapes(
   seed: number,
   spans: number,

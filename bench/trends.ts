@@ -1,4 +1,4 @@
-// The figures across runs, in a store that is already full.
+// Times the figures across runs, on a store that is already full.
 import { type Figure, get, type Server, timed } from "./measure.ts";
 
 export async function timeTrends(server: Server): Promise<Figure[]> {
