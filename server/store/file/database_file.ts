@@ -1,54 +1,69 @@
-// What Deno KV leaves undone for a database in a file: its size, its disk, and its freed pages.
+// Looks after a database's SQLite file in the ways that Deno KV does not: it measures the file,
+// watches the free disk space, and removes what deletions leave behind.
 import { DatabaseSync } from "node:sqlite";
 import { Pacer } from "../../../model/span/pacer.ts";
 import { whenUnlocked } from "../kv/unlocked.ts";
 import { runLongSql } from "./long_sql.ts";
-import { COMMIT_ROOM_BYTES, diskOf, keepReserve, LOW_BYTES, releaseReserve } from "./reserve.ts";
+import {
+  COMMIT_ROOM_BYTES,
+  diskOf,
+  keepReserve,
+  LOW_DISK_BYTES,
+  releaseReserve,
+} from "./reserve.ts";
 
 /** Without this SQLite reuses freed pages, but never gives them back to the disk. */
 export const SHRINKABLE = "pragma auto_vacuum = incremental";
-const EMPTY_THE_LOG = "pragma wal_checkpoint(truncate)";
+const TRUNCATE_WAL = "pragma wal_checkpoint(truncate)";
 
 const PAGES_PER_SHRINK = 128;
 /** With less free space than this, SQLite's write-ahead log must not grow to its usual 4 MB. */
-const TIGHT_BYTES = 64 * 1024 * 1024;
-/** No sender fills a gigabyte this quickly. */
-const TRUST_DISK_MS = 1000;
+const VERY_LOW_DISK_BYTES = 64 * 1024 * 1024;
+/**
+ * A disk with a gigabyte free is not checked again for this long, as no sender fills it so quickly.
+ */
+const DISK_CHECK_INTERVAL_MS = 1000;
 /** A commit waits this long for the rewrite of a small file, and then stops it. */
 const REWRITE_WAIT_MS = 2000;
-/** A smaller file is rewritten in about a second. For a larger one, a commit would wait in vain. */
-export const QUICK_BYTES = 100e6;
+/**
+ * A file up to this size is rewritten in about a second. A commit does not wait for a larger one.
+ */
+export const QUICK_REWRITE_BYTES = 100e6;
 
 export class DatabaseFile {
   readonly #sqlite: DatabaseSync;
-  #hasPlentyUntil = 0;
+  #skipDiskCheckUntil = 0;
   #rewrite: { ended: Promise<unknown>; stop: AbortController; waitMs: number } | undefined;
 
   constructor(readonly path: string) {
     this.#sqlite = new DatabaseSync(path);
   }
 
-  /** What the file takes once it has shrunk. */
+  /** The size that the file would have without its free pages. */
   usedBytes(): Promise<number> {
     return whenUnlocked(() => this.#bytesOf("page_count") - this.#bytesOf("freelist_count"));
   }
 
-  /** False once the disk has only the room left that deleting needs. */
+  /** Returns false once the disk has only the space left that deleting needs. */
   async hasRoom(): Promise<boolean> {
-    if (performance.now() < this.#hasPlentyUntil) return true;
+    if (performance.now() < this.#skipDiskCheckUntil) return true;
     const { free } = diskOf(this.path);
-    if (free > LOW_BYTES) this.#hasPlentyUntil = performance.now() + TRUST_DISK_MS;
-    if (free < TIGHT_BYTES) this.#emptyTheLog();
-    // A file that cannot shrink has the room of deleted traces inside it.
+    if (free > LOW_DISK_BYTES) {
+      this.#skipDiskCheckUntil = performance.now() + DISK_CHECK_INTERVAL_MS;
+    }
+    if (free < VERY_LOW_DISK_BYTES) this.#truncateWal();
+    // A file that cannot shrink still has the free pages of deleted traces to write to.
     return keepReserve(this.path) ||
       await whenUnlocked(() => this.#bytesOf("freelist_count")) > COMMIT_ROOM_BYTES;
   }
 
-  /** For after a commit has found the disk full. */
-  makeRoom(): void {
-    this.#hasPlentyUntil = 0;
+  /**
+   * Releases the reserve and empties the write-ahead log, after a commit has found the disk full.
+   */
+  freeDiskSpace(): void {
+    this.#skipDiskCheckUntil = 0;
     releaseReserve(this.path);
-    this.#emptyTheLog();
+    this.#truncateWal();
   }
 
   /** Gives the freed pages back to the disk, a few at a time. */
@@ -58,16 +73,16 @@ export class DatabaseFile {
       const free = await whenUnlocked(() => this.#pragma("freelist_count"));
       if (free < PAGES_PER_SHRINK / 2 || free >= before) break;
       before = free;
-      if (diskOf(this.path).free < TIGHT_BYTES) this.#emptyTheLog();
+      if (diskOf(this.path).free < VERY_LOW_DISK_BYTES) this.#truncateWal();
       await whenUnlocked(() => this.#sqlite.exec(`pragma incremental_vacuum(${PAGES_PER_SHRINK})`));
       if (pacer.isDue(true)) await pacer.rest();
     }
-    this.#emptyTheLog();
+    this.#truncateWal();
   }
 
   /**
-   * Writes the file anew. Only that removes the remains of deleted values from pages that are still
-   * in use. False if a commit could not wait for it.
+   * Rewrites the whole file, which is the only way to remove the remains of deleted values from
+   * pages that are still in use. Returns false if it was stopped to let a commit through.
    *
    * @throws if the disk lacks the room.
    */
@@ -80,17 +95,17 @@ export class DatabaseFile {
       throw new Error("Wiping the database takes free disk of twice its size.");
     }
     const stop = new AbortController();
-    const sql = `${SHRINKABLE}; vacuum; ${EMPTY_THE_LOG}`;
+    const sql = `${SHRINKABLE}; vacuum; ${TRUNCATE_WAL}`;
     const result = runLongSql(this.path, "write", sql, stop.signal);
     const ended = result.catch(() => {}).then(() => this.#rewrite = undefined);
-    this.#rewrite = { ended, stop, waitMs: bytes > QUICK_BYTES ? 0 : REWRITE_WAIT_MS };
+    this.#rewrite = { ended, stop, waitMs: bytes > QUICK_REWRITE_BYTES ? 0 : REWRITE_WAIT_MS };
     await ended;
     try {
       await result;
       return true;
     } catch (error) {
       // The log may hold the whole file by now, which is too much to move on this thread.
-      await runLongSql(this.path, "write", `pragma wal_checkpoint(passive); ${EMPTY_THE_LOG}`)
+      await runLongSql(this.path, "write", `pragma wal_checkpoint(passive); ${TRUNCATE_WAL}`)
         .catch(() => {});
       if (stop.signal.aborted) return false;
       throw new Error(`Cannot rewrite the database: ${(error as Error).message}`, { cause: error });
@@ -111,9 +126,9 @@ export class DatabaseFile {
     this.#sqlite.close();
   }
 
-  #emptyTheLog(): void {
+  #truncateWal(): void {
     try {
-      this.#sqlite.exec(EMPTY_THE_LOG);
+      this.#sqlite.exec(TRUNCATE_WAL);
     } catch {
       // The log keeps what could not be moved into the file, and SQLite tries again by itself.
     }

@@ -13,8 +13,8 @@ const PROGRAM = `
   }`;
 
 /**
- * Runs SQL that goes through a whole file. It has a process of its own, because node:sqlite blocks
- * its thread and cannot be interrupted. SQLite undoes whatever the signal cuts short.
+ * Runs SQL that goes through a whole file. It runs in a child process, because node:sqlite blocks
+ * its thread and cannot be interrupted. If the signal ends the process, SQLite rolls back.
  */
 export async function runLongSql(
   file: string,

@@ -1,13 +1,16 @@
-// Deno KV finds a key through the keys above it in SQLite's tree, so one damaged page can hide many
-// values, and damage to its own tables ends the process. Plain SQL can step through the rest.
+// Deno KV looks a key up from the root of SQLite's B-tree, so one damaged page can hide many
+// values, and damage to Deno's own tables ends the process. Plain SQL can still read the other
+// rows.
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 
-/** Deno KV's number for a value that is plain bytes. */
-const BYTES = 3;
+/** The values of `v_encoding`, by which Deno KV marks a V8 object, a counter and plain bytes. */
+const V8 = 1, U64 = 2, BYTES = 3;
+const ENCODINGS = [V8, U64, BYTES];
 
 /** `"all"` reads the whole file. Otherwise only Deno KV's own small tables are read. */
 export function isDamaged(sqlite: DatabaseSync, extent: "all" | "Deno's tables"): boolean {
-  // The pragma takes the name of a table, or the number of faults at which to stop checking them all.
+  // The pragma takes a table's name, or else a number: it then checks every table, and stops after
+  // that many faults.
   const scopes = extent === "all" ? ["1"] : sqlite
     .prepare("select name from sqlite_schema where type = 'table' and name <> 'kv'").all()
     .map(({ name }) => `"${`${name}`.replaceAll('"', '""')}"`);
@@ -26,14 +29,17 @@ export function isFileDamaged(file: string, extent: "all" | "Deno's tables"): bo
   try {
     return isDamaged(sqlite, extent);
   } catch {
-    // It is no database at all, which opening it will say.
+    // The file is not a database at all. Opening it will report that.
     return false;
   } finally {
     sqlite.close();
   }
 }
 
-/** Copies what can be read to a new file. A damaged value is one zero byte there, and so reads as damaged. */
+/**
+ * Copies the rows that can be read to a new file. A damaged value becomes one zero byte, which
+ * fails its checksum and so still reads as damaged.
+ */
 export async function salvageRows(damaged: string, target: string): Promise<void> {
   (await Deno.openKv(target)).close();
   const [from, to] = [new DatabaseSync(damaged, { readOnly: true }), new DatabaseSync(target)];
@@ -47,18 +53,20 @@ export async function salvageRows(damaged: string, target: string): Promise<void
       const select = (columns: string, offset: number): Iterable<Record<string, SQLInputValue>> =>
         from.prepare(`select ${columns} from kv order by k ${order} limit -1 offset ${offset}`)
           .iterate();
-      for (let done = 0, isOver = false; !isOver;) {
-        isOver = !failsIn(() => {
-          for (const { k, v, v_encoding: encoding } of select("k, v, v_encoding", done)) {
-            const isValid = v instanceof Uint8Array && [1, 2, BYTES].includes(encoding as number);
-            if (k instanceof Uint8Array && isValid) insert.run(k, v, encoding);
-            done++;
-          }
-        }) || failsIn(() => {
-          const [{ k }] = select("k", done++);
-          insert.run(k, new Uint8Array(1), BYTES);
-        });
-      }
+      let done = 0;
+      const copyRest = (): void => {
+        for (const { k, v, v_encoding: encoding } of select("k, v, v_encoding", done)) {
+          const isValid = v instanceof Uint8Array && ENCODINGS.includes(encoding as number);
+          if (k instanceof Uint8Array && isValid) insert.run(k, v, encoding);
+          done++;
+        }
+      };
+      const copyNextKey = (): void => {
+        const [{ k }] = select("k", done++);
+        insert.run(k, new Uint8Array(1), BYTES);
+      };
+      // If the failed row's key can still be read, only its value is damaged, and the pass goes on.
+      while (failsIn(copyRest)) if (failsIn(copyNextKey)) break;
     }
     to.exec("commit");
   } finally {

@@ -13,8 +13,8 @@ export async function writeSnapshot(
 }
 
 /**
- * As a snapshot, but also of a file that SQLite cannot open in place or go through: a damaged one, or
- * one on a read-only disk. That is copied byte for byte, with its write-ahead log.
+ * Writes a snapshot if it can. SQLite cannot make one of a damaged file or of one on a read-only
+ * disk, so such a file is copied byte for byte, with its write-ahead log.
  */
 export async function copyDatabase(database: string, target: string): Promise<void> {
   try {

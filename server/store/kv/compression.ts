@@ -1,18 +1,25 @@
-// The store's one codec: zstd in WebAssembly, because Deno Deploy's runtime has none built in.
+// The store compresses with zstd in WebAssembly, because Deno Deploy's runtime has no zstd built
+// in.
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import * as zstd from "@bokuweb/zstd-wasm";
 import { DamagedError } from "./errors.ts";
 
 const QUICKEST_LEVEL = 1;
-/** What zstd calls a skippable frame: this number, a size, and here the next frame's CRC-32. */
+/**
+ * The checksum is in a frame that zstd decoders skip. It consists of this magic number, a size, and
+ * the CRC-32 of the frame that follows.
+ */
 const CHECKSUM_MAGIC = 0x184d2a50, CHECKSUM_BYTES = 12;
-/** More than any request holds. Memory that is not written to costs nothing. */
+/**
+ * The buffer size for a frame that does not state its size. No request is this large, and the part
+ * that is never written takes no memory.
+ */
 const MAX_PLAIN_BYTES = 128 * 1024 * 1024;
 
 await zstd.init();
 
-/** Standard zstd. It has a checksum, since SQLite does not notice damage inside a value. */
+/** Returns standard zstd with a checksum, since SQLite does not notice damage inside a value. */
 export function compress(bytes: Uint8Array): Buffer {
   const frame = zstd.compress(bytes, QUICKEST_LEVEL);
   const stored = Buffer.allocUnsafe(CHECKSUM_BYTES + frame.length);
@@ -40,13 +47,13 @@ export function decompress(stored: Uint8Array, plainBytes: number = MAX_PLAIN_BY
   }
 }
 
-/** The memory of those arrays that have it to themselves. Small buffers share theirs with others. */
+/** Returns the arrays' buffers, except the small ones, which may be a pool that others share. */
 export function ownBuffers(...arrays: Uint8Array[]): ArrayBuffer[] {
   return arrays.map(({ buffer }) => buffer as ArrayBuffer)
     .filter(({ byteLength }) => byteLength > Buffer.poolSize);
 }
 
-/** Gives memory back at once. Left to the garbage collector, spent blocks pile up. */
+/** Releases an array's memory at once. The garbage collector would let used blocks pile up. */
 export function free(bytes: Uint8Array): void {
   ownBuffers(bytes)[0]?.transfer(0);
 }

@@ -16,7 +16,9 @@ const ATTEMPTS = 100;
 
 export interface OpenedKv {
   kv: Deno.Kv;
-  /** For a file, a second connection: on the first, reads would wait behind commits. */
+  /**
+   * For a file this is a second connection, because on the first one reads would wait for commits.
+   */
   reader: Deno.Kv;
   file: DatabaseFile | null;
   remote: boolean;
@@ -25,16 +27,16 @@ export interface OpenedKv {
 export interface ListOptions {
   limit?: number;
   reverse?: boolean;
-  /** Rows to fetch at a time. Only one fetch is a snapshot. */
+  /** How many rows to fetch at a time. Only the rows of one fetch are a consistent snapshot. */
   batchSize?: number;
 }
 
-/** Deno KV without its read limits, and with failures that say whether to try again. */
+/** Wraps Deno KV. It reads any number of keys, and its errors say whether to try again. */
 export class Database {
   readonly file: DatabaseFile | null;
   /** How many keys one commit may check. Deno KV allows 100, and denokv only 10. */
   readonly maxChecks: number;
-  /** How often this process has gone round damage. */
+  /** How often this process has skipped damaged data. */
   damageCount = 0;
   readonly #kv: Deno.Kv;
   readonly #reader: Deno.Kv;
@@ -49,15 +51,15 @@ export class Database {
   }
 
   get<T>(key: Deno.KvKey): Promise<Deno.KvEntryMaybe<T>> {
-    return this.#guarded(() => this.#reader.get<T>(key)).then(decodeEntry);
+    return this.#call(() => this.#reader.get<T>(key)).then(decodeEntry);
   }
 
-  /** Each ten keys are one snapshot. */
+  /** Reads any number of keys. Only each group of ten is a consistent snapshot. */
   async getMany<T>(keys: readonly Deno.KvKey[]): Promise<Deno.KvEntryMaybe<T>[]> {
     const reads: Promise<Deno.KvEntryMaybe<T>[]>[] = [];
     for (let from = 0; from < keys.length; from += KEYS_PER_READ) {
       reads.push(
-        this.#guarded(() => this.#reader.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))),
+        this.#call(() => this.#reader.getMany<T[]>(keys.slice(from, from + KEYS_PER_READ))),
       );
     }
     return (await Promise.all(reads)).flat().map(decodeEntry);
@@ -100,8 +102,9 @@ export class Database {
   }
 
   /**
-   * Shows the rows to `visit`, going round damage: a range is read from both of its ends, a row at a
-   * time near the damage. False if some rows could not be reached. Then some may have come twice.
+   * Calls `visit` for each row of a range that is not damaged. When a read fails, it reads smaller
+   * batches up to the damage, and then does the same from the other end. Returns false if some rows
+   * could not be reached, in which case others may have been visited twice.
    */
   async visitReadable<T>(
     selector: Deno.KvListSelector,
@@ -122,12 +125,12 @@ export class Database {
     return false;
   }
 
-  /** Counts damage that was gone round. The first time, the operator is told. */
+  /** Counts damage that was skipped, and prints a warning the first time. */
   reportDamage({ message }: DamagedError = new DamagedError()): void {
     if (this.damageCount++ === 0) console.error(`nodeartifact: ${message}`);
   }
 
-  /** For work that goes on without a damaged part. */
+  /** A `catch` handler that reports damage and lets the work go on. It rethrows any other error. */
   readonly unlessDamaged = (error: unknown): undefined => {
     if (!(error instanceof DamagedError)) throw error;
     this.reportDamage(error);
@@ -140,30 +143,35 @@ export class Database {
     return write;
   }
 
-  /** For before a commit that adds to the store. The last of a disk is kept for deleting. */
+  /**
+   * Call this before a commit that adds data. It throws once the disk has only the space left that
+   * deleting needs.
+   */
   async assertRoom(): Promise<void> {
-    if (this.file && !await this.#guarded(() => this.file!.hasRoom())) throw new DiskFullError();
+    if (this.file && !await this.#call(() => this.file!.hasRoom())) throw new DiskFullError();
   }
 
   async commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {
     await this.file?.beforeCommit();
     try {
-      return await this.#guarded(() => write.commit());
+      return await this.#call(() => write.commit());
     } catch (error) {
       if (!(error instanceof DiskFullError && this.file)) throw error;
-      this.file.makeRoom();
-      return await this.#guarded(() => write.commit());
+      this.file.freeDiskSpace();
+      return await this.#call(() => write.commit());
     }
   }
 
-  /** Gives the room of what was deleted back to the disk. If that fails, later writes reuse it. */
+  /** Returns the space of deleted data to the disk. If that fails, later writes reuse the space. */
   async shrink(): Promise<void> {
     await this.file?.shrink().catch(() => {});
   }
 
   /** Deletes every key under the prefix, a bounded number at a time. */
   async deletePrefix(prefix: Deno.KvKey): Promise<void> {
-    for (let rows; (rows = await this.list({ prefix }, { limit: 32 })).length > 0;) {
+    for (;;) {
+      const rows = await this.list({ prefix }, { limit: 32 });
+      if (rows.length === 0) return;
       await this.deleteRows(rows);
     }
   }
@@ -190,21 +198,21 @@ export class Database {
     selector: Deno.KvListSelector,
     options: Deno.KvListOptions & { limit: number },
   ): Promise<{ entries: Deno.KvEntry<T>[]; cursor: string }> {
-    return this.#guarded(async () => {
+    return this.#call(async () => {
       const rows = this.#reader.list<T>(selector, { ...options, batchSize: options.limit });
       return { entries: (await Array.fromAsync(rows)).map(decodeEntry), cursor: rows.cursor };
     });
   }
 
-  #guarded<T>(operation: () => Promise<T>): Promise<T> {
+  #call<T>(operation: () => Promise<T>): Promise<T> {
     const result = whenUnlocked(operation);
-    return (this.#remote ? inTime(result) : result).catch((cause) =>
+    return (this.#remote ? withTimeout(result) : result).catch((cause) =>
       Promise.reject(storeError(cause))
     );
   }
 }
 
-/** Runs a conditional commit until no other process gets in first. */
+/** Repeats a conditional commit until it succeeds, with a random and growing delay in between. */
 export async function untilCommitted(attempt: () => Promise<boolean>): Promise<void> {
   for (let count = 1; count <= ATTEMPTS; count++) {
     if (await attempt()) return;
@@ -214,7 +222,7 @@ export async function untilCommitted(attempt: () => Promise<boolean>): Promise<v
 }
 
 /** Deno's KV Connect client retries for ever, and senders need an answer. */
-export async function inTime<T>(result: Promise<T>): Promise<T> {
+export async function withTimeout<T>(result: Promise<T>): Promise<T> {
   const { promise: late, reject } = Promise.withResolvers<never>();
   const timer = setTimeout(() => reject(new Error("it does not answer")), DATABASE_TIMEOUT_MS);
   try {
@@ -224,7 +232,9 @@ export async function inTime<T>(result: Promise<T>): Promise<T> {
   }
 }
 
-/** Deno KV's errors have no codes. */
+/**
+ * Turns an error of Deno KV into one of the store's. It goes by the message, as they have no codes.
+ */
 export function storeError(cause: unknown): Error {
   const { message } = cause as Error;
   if (cause instanceof DamagedError) return cause;

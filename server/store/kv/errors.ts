@@ -3,7 +3,9 @@ export class UnusableDatabaseError extends Error {
   override name = "UnusableDatabaseError";
 }
 
-/** The database failed for now: a full disk, a lost connection, too many writers. */
+/**
+ * The database has failed temporarily, as with a full disk, a lost connection or too many writers.
+ */
 export class StoreUnavailableError extends Error {
   override name = "StoreUnavailableError";
 }
@@ -42,7 +44,9 @@ export class DeletedError extends Error {
   override message = "The trace has been deleted.";
 }
 
-/** For a read that has nothing to do once its trace is gone. */
+/**
+ * A `catch` handler that gives `undefined` if the trace was deleted, and rethrows any other error.
+ */
 export function unlessDeleted(error: unknown): undefined {
   if (!(error instanceof DeletedError)) throw error;
 }

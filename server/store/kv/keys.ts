@@ -8,7 +8,7 @@ export function toHex(bytes: Deno.KvKeyPart): string {
   return (bytes as Uint8Array).toHex();
 }
 
-/** The trace ids in a run of them. */
+/** Splits bytes into the trace ids that were joined to make them, 16 bytes each. */
 export function splitTraceIds(bytes: Uint8Array): string[] {
   const hex = toHex(bytes);
   return Array.from({ length: bytes.length / 16 }, (_, at) => hex.substr(at * 32, 32));

@@ -4,7 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import { DatabaseFile, SHRINKABLE } from "../file/database_file.ts";
 import { COMMIT_ROOM_BYTES, diskOf, releaseReserve } from "../file/reserve.ts";
 import { isDamaged } from "../file/salvage.ts";
-import { inTime, type OpenedKv, storeError } from "./database.ts";
+import { type OpenedKv, storeError, withTimeout } from "./database.ts";
 import { DamagedError, UnusableDatabaseError } from "./errors.ts";
 import { keys } from "./keys.ts";
 import { whenUnlocked } from "./unlocked.ts";
@@ -16,7 +16,7 @@ export const FORMAT_VERSION = 2;
 export interface OpenOptions {
   /** Refuses a database that only this process can see. */
   shared?: boolean;
-  /** It holds the rows that were left of a damaged file. Any key may be missing, even the format. */
+  /** The database holds what could be read of a damaged file, so any key may be missing. */
   isSalvaged?: boolean;
 }
 
@@ -36,8 +36,8 @@ export async function openKv(
     if (file !== null) await whenUnlocked(() => prepareFile(file));
     kv = await whenUnlocked(() => Deno.openKv(file ?? location));
     const remote = file === null && location !== ":memory:";
-    const claimed = isSalvaged ? Promise.resolve() : whenUnlocked(() => claim(kv!));
-    await (remote ? inTime(claimed) : claimed);
+    const checked = isSalvaged ? Promise.resolve() : whenUnlocked(() => checkAndWriteFormat(kv!));
+    await (remote ? withTimeout(checked) : checked);
     if (shared) await checkShared(file ?? location);
     const reader = file === null ? kv : await whenUnlocked(() => Deno.openKv(file));
     return { kv, reader, file: file === null ? null : new DatabaseFile(file), remote };
@@ -61,7 +61,7 @@ function prepareFile(file: string): void {
   if (existing?.isFile() === false) throw new Error("it is not a file");
   // SQLite gives its journal files the mode of the database.
   if (existing === undefined) closeSync(openSync(file, "a", 0o600));
-  // Opening writes too, so on a full disk it takes the reserve.
+  // Opening the database writes to it, so on a full disk the reserve is released first.
   else if (diskOf(file).free < COMMIT_ROOM_BYTES) releaseReserve(file);
   const isNew = !existing?.size;
   // Deno KV would add its tables to any SQLite file, so look first, without writing.
@@ -78,7 +78,7 @@ function prepareFile(file: string): void {
   }
 }
 
-/** With no database attached, Deno Deploy hands out a new one in memory on every opening. */
+/** When no database is attached, Deno Deploy gives each opening a new one in memory. */
 async function checkShared(location: string | undefined): Promise<void> {
   using again = await whenUnlocked(() => Deno.openKv(location));
   if ((await again.get(keys.version)).versionstamp !== null) return;
@@ -90,11 +90,15 @@ interface Format {
   version?: number;
 }
 
-async function claim(kv: Deno.Kv): Promise<void> {
+/**
+ * Refuses another program's data or a newer format, and marks any other database as this format.
+ */
+async function checkAndWriteFormat(kv: Deno.Kv): Promise<void> {
   let entry = decodeEntry(await kv.get<Format | null>(keys.version));
   let isEmpty = false;
   if (entry.versionstamp === null) {
-    // In this order: once another server has written anything, it has written the format.
+    // The format is read second, because another server writes it before anything else. Otherwise
+    // that server's first data could be taken for another program's.
     const [anyEntry] = await Array.fromAsync(kv.list({ prefix: [] }, { limit: 1 }));
     entry = await kv.get<Format | null>(keys.format);
     isEmpty = anyEntry === undefined && entry.versionstamp === null;
@@ -110,10 +114,10 @@ async function claim(kv: Deno.Kv): Promise<void> {
         "Upgrade nodeartifact",
     );
   }
-  // Before any migration, so that an older server never opens a database that is half migrated.
-  // Such a server reads `format`, which is an object of V8's.
+  // The new version is written before the migration, so that an older server never opens a
+  // half-migrated database. Such a server reads the `format` key, which therefore is not CBOR.
   const format = { product: PRODUCT, version: FORMAT_VERSION };
   const { ok } = await kv.atomic().check(entry).set(keys.format, format)
     .set(keys.version, encodeValue(keys.version, format)).commit();
-  if (!ok) await claim(kv);
+  if (!ok) await checkAndWriteFormat(kv);
 }

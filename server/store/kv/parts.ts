@@ -1,4 +1,4 @@
-// Bytes that are too many for one value are stored in numbered parts under a common prefix.
+// Data that is too large for one value is stored in numbered parts under a common prefix.
 
 export const PART_BYTES = 64 * 1024;
 /** Deno KV takes 800 KiB in one atomic write. This leaves room for the keys and small values. */

@@ -3,7 +3,10 @@ import { setTimeout as delay } from "node:timers/promises";
 /** How long the database may take before a request is answered with 503. */
 export const DATABASE_TIMEOUT_MS = 5000;
 
-/** SQLite refuses at once, having done nothing, while another process writes to the file. */
+/**
+ * Retries an operation while another process has the file locked. This is safe, because SQLite
+ * refuses such an operation before it has done anything.
+ */
 export async function whenUnlocked<T>(operation: () => T | Promise<T>): Promise<T> {
   for (const deadline = Date.now() + DATABASE_TIMEOUT_MS;; await delay(Math.random() * 8)) {
     try {

@@ -6,7 +6,10 @@ import { crc32 } from "node:zlib";
 import { decode, type DecodeOptions, encode, type EncodeOptions, Token, Type } from "cborg";
 import { DamagedError } from "./errors.ts";
 
-/** These kinds of key hold parts of larger bytes, or are format 1's. Their values stay as they are. */
+/**
+ * The values of these kinds of key are stored unchanged. They are parts of larger data that has its
+ * own checksum, or they belong to format 1.
+ */
 const PLAIN_KINDS = new Set<unknown>([
   "spans",
   "catalog section",
@@ -15,7 +18,10 @@ const PLAIN_KINDS = new Set<unknown>([
   "words",
   "head",
 ]);
-/** The limits on notes reckon with two bytes a character, and UTF-8 may take three. */
+/**
+ * The size limits of notes assume two bytes a character, and UTF-8 may take three. A text that is
+ * longer in UTF-8, or has a lone surrogate, is stored as UTF-16 under this tag.
+ */
 const UTF_16_TAG = 65_016;
 
 const ENCODING: EncodeOptions = {
@@ -39,7 +45,7 @@ export function encodeValue([kind]: Deno.KvKey, value: unknown): unknown {
   return stored;
 }
 
-/** Sums, and the objects that format 1 stored, come decoded already. */
+/** Sums, and the objects that format 1 stored, are not CBOR and are returned unchanged. */
 export function decodeEntry<T extends Deno.KvEntryMaybe<unknown>>(entry: T): T {
   if (!(entry.value instanceof Uint8Array) || PLAIN_KINDS.has(entry.key[0])) return entry;
   const { buffer, byteOffset, length } = entry.value;

@@ -1,5 +1,5 @@
-// A writer refers to text that it stored earlier. Each of its commits checks this one key, so it
-// learns of a deletion before it can refer to deleted text.
+// A writer stores repeated text as a reference to text that it stored earlier. Each of its commits
+// checks the one `deletions` key, so it learns of a deletion before it can refer to deleted text.
 import type { Database } from "../kv/database.ts";
 import { keys, splitTraceIds, toBytes, toHex } from "../kv/keys.ts";
 
@@ -30,7 +30,10 @@ export function addDeletions(
   });
 }
 
-/** Tells which traces may have been deleted between two readings. After too many, that is any. */
+/**
+ * Returns a test of whether a trace may have been deleted between two readings of the key. If more
+ * were deleted than the key lists, the test is true for every trace.
+ */
 export function deletedBetween(
   before: DeletionsEntry,
   { value }: DeletionsEntry,

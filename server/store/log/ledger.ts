@@ -11,17 +11,24 @@ export interface Transaction {
 type Plan = (transaction: Transaction) => Promise<boolean> | boolean;
 
 /**
- * Puts the changes to the journals of all processes in one order. Each commit checks and
- * advances one key, so what a plan has read of them, and of which traces exist, still holds.
+ * Serialises the changes that all processes make to journals. Each commit checks and advances the
+ * `ledger` key and checks the `deletions` key, so it succeeds only if no journal has changed and no
+ * trace has been deleted since its plan began to read.
  */
 export class Ledger {
   readonly #oneAtATime = pLimit(1);
-  /** Saves a read. When they are stale, the commit's checks fail. */
+  /**
+   * The versions of both keys after the last commit. Reusing them saves a read, and if they are
+   * stale the commit fails and is tried again.
+   */
   #checks: Deno.AtomicCheck[] | undefined;
 
   constructor(private readonly database: Database, private readonly log: Log) {}
 
-  /** Runs `plan`, again if another process got in first, and commits unless it returns false. */
+  /**
+   * Runs `plan` and commits its writes, unless it returns false. If another process commits first,
+   * the plan is run again.
+   */
   transact(plan: Plan): Promise<void> {
     return this.#oneAtATime(() => untilCommitted(() => this.#attempt(plan)));
   }
@@ -33,7 +40,8 @@ export class Ledger {
     const notice: Notice = {};
     const write = this.database.atomic().check(...checks);
     if (!await plan({ write, notice })) {
-      // The plan's reasons for doing nothing have to hold too.
+      // The plan may have decided on stale data that there is nothing to write, so the keys are
+      // still checked.
       return (await this.database.commit(this.database.atomic().check(...checks))).ok;
     }
     this.log.addNotice(write, notice);

@@ -1,5 +1,5 @@
-// Whatever changes a trace adds an entry to the log, in the same commit and without reading
-// anything. The catalog takes the entries in later, and a checkpoint then removes them.
+// A commit that changes a trace also adds an entry to the log, which needs no read. The indexer
+// applies the entries to the catalog later, and a checkpoint then removes them.
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 
@@ -9,14 +9,14 @@ export interface Notice {
   changed?: string[];
   /** Traces whose senders have shown that they are alive, and when. */
   alive?: { traceIds: string[]; time: number };
-  /** Traces whose notes have changed, and when. They need not have come yet. */
+  /** Traces whose notes have changed, and when. Their spans may not have arrived yet. */
   noted?: { traceIds: string[]; time: number };
-  /** Sessions that have gained attachments, and the addresses at which they have. */
+  /** The sessions that have gained attachments, and the addresses of those attachments. */
   sessions?: string[];
   addresses?: number[];
 }
 
-/** A number names a block of spans, and its entry has no value. */
+/** An entry is either the id of a new block of spans, or a notice under a random id. */
 export type LogEntry = { id: number; notice: null } | { id: string; notice: Notice };
 
 /** Sends a `commit` event after each commit that this process makes through it. */
@@ -33,14 +33,17 @@ export class Log extends EventTarget {
     write.set(keys.logEntry(crypto.randomUUID()), notice);
   }
 
-  /** Counts the commit. A sum needs no check, so processes never wait for each other here. */
+  /**
+   * Commits, and adds 1 to the count of commits. A sum needs no check, so processes never wait for
+   * each other here.
+   */
   async commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {
     const result = await this.database.commit(write.sum(keys.commits, 1n));
     if (result.ok) this.dispatchEvent(new Event("commit"));
     return result;
   }
 
-  /** In the order of their commits. It is not whole if some entries are damaged. */
+  /** Reads the entries in the order of their commits. `isWhole` is false if some are damaged. */
   async read(): Promise<{ entries: LogEntry[]; isWhole: boolean }> {
     const rows = new Map<unknown, Deno.KvEntry<Notice | null>>();
     const isWhole = await this.database.visitReadable<Notice | null>(

@@ -1,5 +1,5 @@
-// The browsers that are signed in. Every process on the database reads the same rows, so a sign-out
-// holds for all of them, and after a restart.
+// Records which browsers are signed in. Every process reads the same rows, so a sign-out holds for
+// all of them, and after a restart.
 import type { Database } from "../kv/database.ts";
 
 interface HasDatabase {

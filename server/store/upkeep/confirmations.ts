@@ -1,5 +1,5 @@
-// A deletion's preview stores the ids that it counted, so that only those can go, whichever process
-// gets the confirmation and however the traces have changed meanwhile.
+// The preview of a deletion stores the ids that it counted. Confirming it deletes only those,
+// whichever process gets the confirmation and however the traces have changed meanwhile.
 import { digest } from "../attachments/journal_keys.ts";
 import type { Database } from "../kv/database.ts";
 import { keys, splitTraceIds, toBytes } from "../kv/keys.ts";
@@ -7,7 +7,7 @@ import { keys, splitTraceIds, toBytes } from "../kv/keys.ts";
 const IDS_PER_VALUE = 4000;
 const KEPT_MS = 24 * 60 * 60 * 1000;
 
-/** `selection` is how the traces were named. */
+/** Stores a preview's ids under its token and its `selection`, the text that named the traces. */
 export async function saveSelection(
   database: Database,
   selection: string,
@@ -21,7 +21,7 @@ export async function saveSelection(
   }
 }
 
-/** Null if there was no such preview, or it has expired. */
+/** Returns null if there was no such preview, or if it has expired. */
 export async function readSelection(
   database: Database,
   selection: string,

@@ -25,22 +25,24 @@ import type { StoredTrace } from "../summaries/row.ts";
 import { purgeSpans } from "./purge_spans.ts";
 import { markForWipe } from "./wipe.ts";
 
-/** One commit takes this many traces, this many refs of theirs, and pages of this size. */
+/** One commit removes at most this many traces, refs of theirs, and bytes of catalog pages. */
 const TRACES_PER_PURGE = 256, REFS_PER_PURGE = 2048, PAGE_BYTES_PER_PURGE = 560 * 1024;
-/** Purging reads all of a session's journal, so this many commits' traces are purged together. */
+/**
+ * A purge reads a session's whole journal, so the traces of this many commits are purged together.
+ */
 const PURGES_AT_ONCE = 64;
 
-interface Doomed extends Located {
+interface DeletedTrace extends Located {
   lastArrival: number;
 }
 
-/** How many of some traces a commit has looked at, and which it has removed. */
-interface Step {
+/** How many traces of the queue one commit has looked at, and which of them it has removed. */
+interface Removal {
   seen: number;
   removed: string[];
 }
 
-/** Whether a trace may go, as its row is at the moment of deleting it. */
+/** Decides whether to delete a trace, given its row at the moment of deletion. */
 export type MayDelete = (row: StoredTrace) => boolean;
 
 export class Deleter {
@@ -53,9 +55,9 @@ export class Deleter {
   async delete(traceIds: readonly string[], mayDelete: MayDelete = () => true): Promise<number> {
     const deleted = await this.#deleteRows(traceIds, mayDelete);
     if (deleted.length === 0) return 0;
-    // Spans that another commit stored just ahead of the deletion have begun their trace again.
+    // Spans that were committed just before the deletion may have created their trace again.
     await this.#deleteRows(deleted, mayDelete);
-    // The notice of the deletion names the traces, so it goes too.
+    // The log's entry for the deletion names the traces, and a checkpoint removes that entry.
     await this.indexer.checkpoint();
     await this.database.shrink();
     return deleted.length;
@@ -63,26 +65,29 @@ export class Deleter {
 
   /** Returns the ids of the traces that it deleted. */
   async #deleteRows(traceIds: readonly string[], mayDelete: MayDelete): Promise<string[]> {
-    const catalog = await this.indexer.read(async (catalog) => (await catalog.loadKeys(), catalog));
-    // The traces of one page go together, the oldest page first.
+    const catalog = await this.indexer.read(async (catalog) => {
+      await catalog.loadKeys();
+      return catalog;
+    });
+    // The traces of one catalog page are deleted together, starting with the oldest page.
     const byPage = Map.groupBy(new Set(traceIds), (traceId) => catalog.pagesOf(traceId)[0] ?? 0);
-    const queue = [...byPage].filter(([page]) => page > 0).sort(([a], [b]) => a - b).flatMap((
-      [, ids],
-    ) => ids);
+    const queue = [...byPage].filter(([page]) => page > 0).sort(([a], [b]) => a - b)
+      .flatMap(([, ids]) => ids);
     const deleted: string[] = [];
     for (let at = 0; at < queue.length;) {
       const before = deleted.length;
       try {
         for (let count = 0; count < PURGES_AT_ONCE && at < queue.length; count++) {
-          let step!: Step;
+          const some = queue.slice(at, at + TRACES_PER_PURGE);
+          let removal!: Removal;
           await this.indexer.exclusive(async (exclusive) => {
-            step = await this.#remove(exclusive, queue.slice(at, at + TRACES_PER_PURGE), mayDelete);
+            removal = await this.#remove(exclusive, some, mayDelete);
           });
-          at += step.seen;
-          deleted.push(...step.removed);
+          at += removal.seen;
+          deleted.push(...removal.removed);
         }
       } finally {
-        // Also after a failure, since on a full disk only a purge makes room.
+        // This also runs after a failure, because on a full disk only a purge frees space.
         if (deleted.length > before) await this.finishPurges();
       }
     }
@@ -92,12 +97,13 @@ export class Deleter {
   finishPurges(): Promise<void> {
     return this.#oneAtATime(async () => {
       const { database } = this;
-      const purges = await database.list<Doomed[]>({ prefix: keys.purges });
+      const purges = await database.list<DeletedTrace[]>({ prefix: keys.purges });
       if (purges.length === 0) return;
-      // First, while the spans can still say which calls were theirs.
+      // Journals are purged first, because only the spans tell which calls belonged to these
+      // traces.
       await this.#purgeSessions(purges.map(({ value }) => value)).catch(database.unlessDamaged);
       for (const { key, value } of purges) {
-        // What is damaged cannot be removed, and must not stand in the way of later purges.
+        // Damaged data cannot be removed, and must not block later purges.
         await this.indexer.read((catalog) => this.#purge(value, catalog))
           .catch(database.unlessDamaged);
         await database.commit(markForWipe(database, database.atomic().delete(key)));
@@ -110,8 +116,8 @@ export class Deleter {
     { catalog, commitWith }: Exclusive,
     traceIds: readonly string[],
     mayDelete: MayDelete,
-  ): Promise<Step> {
-    const doomed: Doomed[] = [];
+  ): Promise<Removal> {
+    const traces: DeletedTrace[] = [];
     let [seen, refs, pageBytes] = [0, 0, 0];
     for (; seen < traceIds.length; seen++) {
       const row = await catalog.get(traceIds[seen]);
@@ -121,50 +127,50 @@ export class Deleter {
       for (const page of catalog.pagesOf(traceId).map((number) => catalog.pages.get(number))) {
         if (page instanceof StoredPage) pageBytes += 4096 + storedSizeOf(page.bounds);
       }
-      if (doomed.length > 0 && (refs > REFS_PER_PURGE || pageBytes > PAGE_BYTES_PER_PURGE)) break;
-      doomed.push({ traceId, created, archived, pieces, borrowed: [], lastArrival });
+      if (traces.length > 0 && (refs > REFS_PER_PURGE || pageBytes > PAGE_BYTES_PER_PURGE)) break;
+      traces.push({ traceId, created, archived, pieces, borrowed: [], lastArrival });
       await catalog.remove(traceId);
     }
-    const ids = doomed.map(({ traceId }) => traceId);
-    if (doomed.length > 0) {
+    const ids = traces.map(({ traceId }) => traceId);
+    if (traces.length > 0) {
       const before = await readDeletions(this.database);
-      const write = this.database.atomic().set(keys.purge(before.value?.count ?? 0), doomed);
+      const write = this.database.atomic().set(keys.purge(before.value?.count ?? 0), traces);
       addDeletions(write, before, ids);
-      addTombstones(write, before, doomed);
+      addTombstones(write, before, traces);
       await commitWith(write, ids);
     }
     return { seen, removed: ids };
   }
 
   async #read(
-    doomed: readonly Doomed[],
+    traces: readonly DeletedTrace[],
   ): Promise<{ blocks: BlockReader; pieces: number[]; spans: StoredSpan[] }> {
     using blocks = new BlockReader(this.database, { skipsDamaged: true });
-    const refs = await Promise.all(doomed.map((trace) => locate(this.database, trace)));
+    const refs = await Promise.all(traces.map((trace) => locate(this.database, trace)));
     const pieces = refs.flatMap(({ pieces }) => pieces);
     return { blocks, pieces, spans: await new TraceReader(blocks).read(pieces) };
   }
 
-  async #purge(doomed: readonly Doomed[], catalog: Catalog): Promise<void> {
+  async #purge(traces: readonly DeletedTrace[], catalog: Catalog): Promise<void> {
     const { database } = this;
-    const { blocks, pieces, spans } = await this.#read(doomed);
+    const { blocks, pieces, spans } = await this.#read(traces);
     await purgeSpans({ database, blocks, catalog }, new Set(pieces), spans);
-    await purgeNotes(database, doomed.map(({ traceId }) => traceId));
-    for (const { traceId, created, archived } of doomed) {
+    await purgeNotes(database, traces.map(({ traceId }) => traceId));
+    for (const { traceId, created, archived } of traces) {
       if (archived > 0) await database.deletePrefix(keys.archive(traceId, created));
     }
   }
 
   /** Removes what NOOA sent apart from the spans: their journal, and the notes that wait for them. */
-  async #purgeSessions(purges: readonly Doomed[][]): Promise<void> {
+  async #purgeSessions(purges: readonly DeletedTrace[][]): Promise<void> {
     const { database } = this;
     const samples = await Promise.all(
       [ALL_FILTERS, ALL_WAITING].map((prefix) => database.list({ prefix }, { limit: 1 })),
     );
     if (samples.flat().length === 0) return;
     const deletions = new Map<string, Deletion>();
-    for (const doomed of purges) {
-      await this.#addSessions(doomed, deletions).catch(database.unlessDamaged);
+    for (const traces of purges) {
+      await this.#addSessions(traces, deletions).catch(database.unlessDamaged);
     }
     const isInUse = (session: string): Promise<boolean> =>
       this.indexer.read((catalog) => isSessionInUse(catalog, session));
@@ -174,10 +180,13 @@ export class Deleter {
     }
   }
 
-  async #addSessions(doomed: readonly Doomed[], deletions: Map<string, Deletion>): Promise<void> {
-    const arrivals = new Map(doomed.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
+  async #addSessions(
+    traces: readonly DeletedTrace[],
+    deletions: Map<string, Deletion>,
+  ): Promise<void> {
+    const arrivals = new Map(traces.map(({ traceId, lastArrival }) => [traceId, lastArrival]));
     using reader = new ValueReader();
-    for (const span of (await this.#read(doomed)).spans) {
+    for (const span of (await this.#read(traces)).spans) {
       const session = await reader.read(() => sessionOfSpan(span)).catch(unlessDeleted);
       if (session === undefined) continue;
       const deletion = deletions.get(session) ?? { spanIds: new Set(), lastArrival: 0 };

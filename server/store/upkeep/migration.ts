@@ -14,7 +14,7 @@ import { markForWipe } from "./wipe.ts";
 
 const BYTES_PER_STEP = 4 * 1024 * 1024;
 const PARTS_PER_READ = 64;
-/** In the order of deleting. While `head` is there, the migration is not finished. */
+/** The kinds of key that only format 1 has, in the order in which they are deleted. */
 const OLD_INDEXES = [
   "words",
   "page",
@@ -27,12 +27,13 @@ const OLD_INDEXES = [
   "purge",
   "trace",
 ];
+/** This key is deleted last. While it exists, the migration is not finished. */
 const OLD_HEAD = ["head"];
 
-/** Told the share of the work that is done, from 0 to 1. */
+/** Is called with the share of the work that is done, from 0 to 1. */
 export type OnProgress = (share: number) => void;
 
-/** A trace's row is arrays, and the first of them starts with the time of its last arrival. */
+/** Format 1 stored a trace's row as arrays. The first starts with the time of its last arrival. */
 type OldRow = [[lastArrival: number]];
 
 interface OldPurge {
@@ -50,7 +51,7 @@ export async function needsMigration(database: Database): Promise<boolean> {
   return Boolean((await database.get(OLD_HEAD).catch(database.unlessDamaged))?.value);
 }
 
-/** Looks without changing the file's format, which opening it as a store would. */
+/** Checks a file's format without migrating it, as opening it as a store would. */
 export async function isFormat1(file: string): Promise<boolean> {
   using kv = await Deno.openKv(file);
   return (await kv.get(OLD_HEAD)).value !== null;
@@ -80,7 +81,7 @@ export async function migrate(
       spans.filter(({ traceId }) => arrivals.has(traceId)),
       { arrivalOf: (traceId) => arrivals.get(traceId)! },
     );
-    // Each block in one commit, because half a block could not be read again.
+    // Each block is deleted in one commit, because half a block could not be read after a crash.
     for (const { parts } of step) {
       await database.commit(parts.reduce((write, { key }) => write.delete(key), database.atomic()));
     }
@@ -92,15 +93,16 @@ export async function migrate(
     onProgress?.(0.95 + 0.05 * index / OLD_INDEXES.length);
     for await (const rows of database.batches({ prefix: [name] })) await database.deleteRows(rows);
   }
-  // Format 1 left deleted text in the file, and could not give its room back.
+  // Format 1 left deleted text in the file and could not shrink it, so the file is rewritten.
   await database.commit(markForWipe(database, database.atomic().delete(OLD_HEAD)));
   onProgress?.(1);
 }
 
 /**
- * A server of format 1 may still be running, as in a rolling deployment, and what it acknowledged now
- * could be lost. Each of its commits adds 1 to the head's version, which throws on a bigint. Returns
- * the id of the last block.
+ * Makes every further commit of a format 1 server fail, and returns the id of its last block. Such
+ * a server may still be running, as in a rolling deployment, and spans that it acknowledged now
+ * could be lost. Each of its commits adds 1 to the head's version, which throws once that is a
+ * bigint.
  */
 async function stopOldWriters(database: Database): Promise<number> {
   let lastBlock = 1;
@@ -157,7 +159,10 @@ async function takeStep(blocks: AsyncGenerator<OldBlock, undefined>): Promise<Ol
   return step;
 }
 
-/** Two sizes, then a zstd frame of two OTLP requests: the finished spans, then the announcements. */
+/**
+ * A block is two sizes and a zstd frame. The frame holds two OTLP requests: the finished spans, and
+ * then the open ones.
+ */
 function unpack({ parts }: OldBlock): { finished: Uint8Array; open: Uint8Array } {
   const packed = Buffer.concat(parts.map(({ value }) => value));
   const bytes = decompress(packed.subarray(8), packed.readUInt32LE(0));
@@ -165,7 +170,7 @@ function unpack({ parts }: OldBlock): { finished: Uint8Array; open: Uint8Array }
   return { finished: bytes.subarray(0, finished), open: bytes.subarray(finished) };
 }
 
-/** Only of the traces that have a row. */
+/** Returns the time of each trace's last arrival. A trace without a row is left out. */
 async function readArrivals(
   database: Database,
   spans: readonly EncodedSpan[],

@@ -1,5 +1,5 @@
-// Takes deleted traces out of their blocks. Text that another trace still refers to stays, and
-// goes with the last trace that does. Every step may be repeated, by any process.
+// Removes deleted traces from their blocks. Text that another trace still refers to stays, and is
+// removed with the last such trace. Any process may repeat any step.
 import { Buffer } from "node:buffer";
 import { Pacer } from "../../../model/span/pacer.ts";
 import type { Database } from "../kv/database.ts";
@@ -30,14 +30,19 @@ import { rewriteBlocks } from "./rewrite_blocks.ts";
 export interface PurgeSources {
   database: Database;
   blocks: BlockReader;
-  /** As it is after the deletion. */
+  /** The catalog after the deletion. */
   catalog: Catalog;
 }
 
-/** By ref, text that no trace is known to use. */
+/** For each piece's ref, the ranges of its text that no remaining trace is known to use. */
 type Unused = Map<number, Ranges>;
 
-/** `pieces` are the deleted traces' own, and `spans` is what is left in them. */
+interface Referrer extends Located {
+  /** It has a deleted trace's id, so its row does not list that trace's text as borrowed. */
+  isOwner?: boolean;
+}
+
+/** `pieces` has the refs of the deleted traces' pieces, and `spans` the spans still in them. */
 export async function purgeSpans(
   sources: PurgeSources,
   pieces: ReadonlySet<number>,
@@ -45,27 +50,30 @@ export async function purgeSpans(
 ): Promise<void> {
   const unused: Unused = new Map(Array.from(pieces, (ref) => [ref, [[0, Infinity]]]));
   await visitExtents(spans, ({ ref, offset, length }) => {
-    if (!pieces.has(ref)) unused.set(ref, add(unused.get(ref) ?? [], offset, offset + length));
+    if (!pieces.has(ref)) unused.set(ref, addRange(unused.get(ref) ?? [], offset, offset + length));
   });
-  const users = await findUsers(sources, unused, pieces);
-  for (const user of users) {
-    const { pieces: own, borrowed } = await locate(sources.database, user);
-    if (!user.isOwner && !borrowed.some((ref) => unused.get(ref)?.length)) continue;
+  const referrers = await findReferrers(sources, unused, pieces);
+  for (const referrer of referrers) {
+    const { pieces: own, borrowed } = await locate(sources.database, referrer);
+    if (!referrer.isOwner && !borrowed.some((ref) => unused.get(ref)?.length)) continue;
     await visitExtents(
       await new TraceReader(sources.blocks).read(own),
       ({ ref, offset, length }) => {
-        if (unused.has(ref)) unused.set(ref, subtract(unused.get(ref)!, offset, offset + length));
+        if (unused.has(ref)) {
+          unused.set(ref, subtractRange(unused.get(ref)!, offset, offset + length));
+        }
       },
     );
   }
 
-  // Oldest first. A span refers only backwards, so it is there to be read until its lenders are done.
+  // The oldest block is rewritten first. A span refers only to older text, so after a crash it can
+  // still be read to find the text that is left to remove.
   const changed = [...unused].flatMap(([ref, ranges]) =>
     ranges.length > 0 || pieces.has(ref) ? blockOf(ref) : []
   );
   const ids = [...new Set(changed)].sort((a, b) => a - b);
   const { database } = sources;
-  await rewriteBlocks(database, ids, (block) => purged(block, unused, pieces));
+  await rewriteBlocks(database, ids, (block) => purgeBlock(block, unused, pieces));
   await renewFilters(database, ids).catch(database.unlessDamaged);
 }
 
@@ -80,12 +88,15 @@ async function visitExtents(
   }
 }
 
-/** The traces that may refer to the text. Pieces that a stored trace owns are taken off the list. */
-async function findUsers(
+/**
+ * Finds the remaining traces that may refer to the unused text. It also removes from `unused` the
+ * pieces that a remaining trace owns, since all their text stays.
+ */
+async function findReferrers(
   { database, blocks, catalog }: PurgeSources,
   unused: Unused,
   pieces: ReadonlySet<number>,
-): Promise<(Located & { isOwner?: boolean })[]> {
+): Promise<Referrer[]> {
   const byBlock = Map.groupBy(unused.keys(), blockOf);
   const byOwner = new Map<string, number[]>();
   await blocks.visit(byBlock.keys(), "stubs", (block) => {
@@ -94,7 +105,7 @@ async function findUsers(
       if (textLength > 0 && !byOwner.get(traceId)?.push(ref)) byOwner.set(traceId, [ref]);
     }
   });
-  const users: (Located & { isOwner?: boolean })[] = [];
+  const referrers: Referrer[] = [];
   const lent: number[] = [];
   for (const [traceId, refs] of byOwner) {
     const row = await catalog.get(traceId);
@@ -103,8 +114,9 @@ async function findUsers(
       if (own.has(ref) && !pieces.has(ref)) unused.delete(ref);
       else lent.push(ref);
     }
-    // Spans that were committed just before their trace was deleted have begun it again.
-    if (row && refs.some((ref) => unused.has(ref))) users.push({ ...row, isOwner: true });
+    // Spans that were committed just before their trace was deleted have created it again, and may
+    // refer to its old text.
+    if (row && refs.some((ref) => unused.has(ref))) referrers.push({ ...row, isOwner: true });
   }
   await visitRows(
     catalog,
@@ -114,19 +126,21 @@ async function findUsers(
       test: ({ archived, borrowed }) => archived > 0 || borrowed.some((ref) => unused.has(ref)),
     },
     ({ traceId, created, archived, pieces, borrowed }) =>
-      users.push({ traceId, created, archived, pieces, borrowed }),
+      referrers.push({ traceId, created, archived, pieces, borrowed }),
   );
-  return users;
+  return referrers;
 }
 
-/** The bytes to store of what stays in a block. None, if nothing does. */
-function purged(block: PackedBlock, unused: Unused, deleted: ReadonlySet<number>): Uint8Array {
+/**
+ * Returns the block without the deleted spans and the unused text, or no bytes if nothing is left.
+ */
+function purgeBlock(block: PackedBlock, unused: Unused, deleted: ReadonlySet<number>): Uint8Array {
   const { id } = block;
   const [stubs, texts]: Uint8Array[][] = [[], []];
   const pieces = block.pieces.map((piece, index): Piece => {
     const ref = refOf(id, index);
     const text = textOf(block, piece);
-    // A deleted piece whose own purge has yet to come is left to that.
+    // A piece of another deleted trace is left for that trace's own purge.
     if (!deleted.has(ref) && (piece.kept === null || !unused.has(ref))) {
       stubs.push(stubsOf(block, piece));
       texts.push(text);
@@ -134,7 +148,7 @@ function purged(block: PackedBlock, unused: Unused, deleted: ReadonlySet<number>
     }
     const before = piece.kept ?? [[0, text.length]];
     const kept = (unused.get(ref) ?? []).reduce(
-      (left, [from, to]) => subtract(left, from, to),
+      (left, [from, to]) => subtractRange(left, from, to),
       before,
     );
     const rest = Buffer.alloc(kept.at(-1)?.[1] ?? 0);
@@ -154,7 +168,10 @@ function purged(block: PackedBlock, unused: Unused, deleted: ReadonlySet<number>
     : new Uint8Array();
 }
 
-/** A resource may name a user or a session, so it goes with the last span that has it. */
+/**
+ * Blanks the resources and scopes that no span has any more, since one may name a user or a
+ * session.
+ */
 function withUsedOrigins(block: Block): Block {
   const used = new Set<number>();
   let at = 0;
@@ -169,16 +186,15 @@ function withUsedOrigins(block: Block): Block {
   };
 }
 
-function add(ranges: Ranges, from: number, to: number): Ranges {
+function addRange(ranges: Ranges, from: number, to: number): Ranges {
   if (ranges.some(([start, end]) => start <= from && to <= end)) return ranges;
-  const rest = subtract(ranges, from, to);
+  const rest = subtractRange(ranges, from, to);
   const at = rest.findIndex(([start]) => start >= to);
   return rest.toSpliced(at < 0 ? rest.length : at, 0, [from, to]);
 }
 
-function subtract(ranges: Ranges, from: number, to: number): Ranges {
-  return ranges.flatMap((
-    [start, end],
-  ): Ranges => [[start, Math.min(end, from)], [Math.max(start, to), end]])
+function subtractRange(ranges: Ranges, from: number, to: number): Ranges {
+  return ranges
+    .flatMap(([start, end]): Ranges => [[start, Math.min(end, from)], [Math.max(start, to), end]])
     .filter(([start, end]) => start < end);
 }

@@ -7,13 +7,13 @@ import type { Indexer } from "../summaries/indexer.ts";
 import { hasTokens, type PageBounds } from "../summaries/page_format.ts";
 import type { StoredTrace } from "../summaries/row.ts";
 
-/** Reads wait while this many traces are summarised. */
+/** This many traces are summarised at a time, and reads wait meanwhile. */
 const TRACES_PER_TURN = 4;
 
 export interface ReindexOptions {
-  /** Also the summaries that the present rules and prices made. */
+  /** Also renews the summaries that were made with the present rules and prices. */
   all?: boolean;
-  /** The `next` of the step before. */
+  /** The page to go on from, which is the `next` of the previous result. */
   from?: number;
   signal?: AbortSignal;
 }
@@ -22,24 +22,25 @@ export interface Reindexed {
   renewed: number;
   /** About how many traces are still to be looked at. */
   left: number;
-  /** Null after the last step. */
+  /** The page for the next call, or null if there is none. */
   next: number | null;
 }
 
 /**
- * Makes this process's prices those that stored summaries are brought to. Of several servers with
- * different prices the last to start has its way, so that they do not undo each other's work.
+ * Records that stored summaries are to be renewed with this process's prices. Of several servers
+ * with different prices, only the last to start renews them, so that they do not undo each other's
+ * work.
  */
 export async function claimPrices(database: Database): Promise<void> {
-  if (await hasClaim(database)) return;
+  if (await arePricesClaimed(database)) return;
   await database.commit(database.atomic().set(keys.prices, pricesDigest()));
 }
 
-async function hasClaim(database: Database): Promise<boolean> {
+async function arePricesClaimed(database: Database): Promise<boolean> {
   return ((await database.get<number>(keys.prices)).value ?? 0) === pricesDigest();
 }
 
-/** Makes some summaries again from their spans: those of one page of the catalog, the newest first. */
+/** Renews the stale summaries of one catalog page from their spans. The newest page comes first. */
 export async function reindexSome(
   { database, indexer, ledger }: { database: Database; indexer: Indexer; ledger: Ledger },
   { all = false, from = Infinity, signal }: ReindexOptions = {},
@@ -48,24 +49,27 @@ export async function reindexSome(
   const isOther = (prices: number): boolean => prices !== pricesDigest();
   const hasOtherPrices = ({ prices = [] }: PageBounds): boolean => prices.some(isOther);
   const reprices = !all && catalog.pages.values().some(({ bounds }) => hasOtherPrices(bounds)) &&
-    await hasClaim(database);
-  const hasDue = (bounds: PageBounds): boolean =>
+    await arePricesClaimed(database);
+  const hasStaleRows = (bounds: PageBounds): boolean =>
     all || bounds.rules < RULES_VERSION || (reprices && hasOtherPrices(bounds));
-  const isDue = (row: StoredTrace): boolean =>
+  const isStale = (row: StoredTrace): boolean =>
     all || row.rules < RULES_VERSION || (reprices && hasTokens(row) && isOther(row.prices));
   const [page, ...rest] = [...catalog.pages.values()]
-    .filter(({ number, bounds }) => number <= from && hasDue(bounds))
+    .filter(({ number, bounds }) => number <= from && hasStaleRows(bounds))
     .sort((a, b) => b.number - a.number);
   const view = page && await catalog.open(page.number);
   const traceIds = Array.from({ length: view?.count ?? 0 }, (_, slot) => view!.row(slot))
-    .filter(isDue).map(({ traceId }) => traceId);
+    .filter(isStale).map(({ traceId }) => traceId);
   if (traceIds.length > 0) {
     for (let at = 0; at < traceIds.length; at += TRACES_PER_TURN) {
       signal?.throwIfAborted();
       await indexer.summarizeAgain(traceIds.slice(at, at + TRACES_PER_TURN));
     }
-    // Through the log too, so that open pages and cached figures see the new summaries.
-    await ledger.transact(({ notice }) => Boolean(notice.changed = traceIds));
+    // The change is also logged, so that open pages and cached figures see the new summaries.
+    await ledger.transact(({ notice }) => {
+      notice.changed = traceIds;
+      return true;
+    });
     await indexer.checkpoint();
   }
   const left = rest.reduce((sum, { bounds }) => sum + bounds.count, 0);

@@ -1,9 +1,12 @@
-// Deletes the oldest traces, by their age or for the room that they take.
+// Deletes the oldest traces, to enforce an age limit or a size limit.
 import type { Store } from "../store.ts";
 import { endOf } from "../summaries/row.ts";
 
 const TRACES_PER_STEP = 1024;
-/** Once over its size, a store is taken a little below it, so that it is not over again at once. */
+/**
+ * A store that exceeds its limit is cut to this share of it, so that it does not exceed it again at
+ * once.
+ */
 const TARGET_SHARE = 0.95;
 
 /** Deletes the traces that ended before a moment, some at a time. Returns how many. */
@@ -29,7 +32,8 @@ export async function deleteBeyond(
   let size = await store.size();
   if (size <= maxBytes) return;
   const target = maxBytes * TARGET_SHARE;
-  // Traces differ in size by a thousand times and more, so each step goes by what the last one freed.
+  // Traces differ in size a thousandfold, so each step's count is estimated from what the last one
+  // freed.
   for (let count = 1; size > target && !signal?.aborted;) {
     if (await store.deleteTraces(await store.findOldest(count)) === 0) return;
     const before = size;

@@ -17,8 +17,8 @@ interface Rewritten {
 }
 
 /**
- * Changes those of the blocks that can be read, in the order given. Each commit waits for the disk,
- * and a quiet server's blocks are tiny, so as many as fit share one.
+ * Rewrites blocks in the order given, and skips any that are damaged. Each commit waits for the
+ * disk, and a quiet server's blocks are tiny, so a commit takes as many blocks as fit.
  */
 export async function rewriteBlocks(
   database: Database,
@@ -40,7 +40,8 @@ export async function rewriteBlocks(
   async function commitWaiting(): Promise<void> {
     if (waiting.length === 0) return;
     const isDone = await commit(database, waiting).catch(database.unlessDamaged);
-    // Another purge has got in first, or one of them is damaged, which must not cost the others.
+    // If the commit failed, another purge has changed a block or one is damaged. Each block is then
+    // tried alone, so that the others are still rewritten.
     for (const { id } of isDone ? [] : waiting) {
       await untilCommitted(async () => {
         const block = await read(id);
@@ -63,7 +64,7 @@ export async function rewriteBlocks(
   await commitWaiting();
 }
 
-/** False if a block has been rewritten since it was read. */
+/** Returns false if one of the blocks has been rewritten since it was read. */
 async function commit(database: Database, blocks: readonly Rewritten[]): Promise<boolean> {
   const write = database.atomic();
   let growth = 0;

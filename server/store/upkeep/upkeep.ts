@@ -9,15 +9,18 @@ import { deleteBeyond, deleteOlderThan } from "./retention.ts";
 import { wipe } from "./wipe.ts";
 
 const TICK_MS = 2000;
-const LONGEST_REST_MS = 10 * 60_000;
-/** A wipe writes the whole file, so the next one waits this long for each megabyte of it. */
-const WIPE_REST_MS_PER_MB = 10_000;
-const FAILED_WIPE_REST_MS = 60_000;
-/** Looking for the spans of waiting notes takes at most this share of the time. */
+const MAX_IDLE_INTERVAL_MS = 10 * 60_000;
+/** A wipe rewrites the whole file, so the next one waits this long for each megabyte of it. */
+const WIPE_INTERVAL_MS_PER_MB = 10_000;
+const WIPE_RETRY_MS = 60_000;
+/** Looking for the spans of waiting notes takes at most this share of the server's time. */
 const DELIVERY_SHARE = 0.01;
 
 export interface UpkeepOptions {
-  /** Traces that ended longer ago are deleted. Without it, none is for its age. */
+  /**
+   * Traces that ended longer ago than this are deleted. By default, no trace is deleted for its
+   * age.
+   */
   retentionMs?: number;
   /** While the store is larger, its oldest traces are deleted. */
   maxBytes?: number;
@@ -33,7 +36,8 @@ export interface UpkeepOptions {
 export async function purgeOrphanJournals(store: Store, olderThanMs: number): Promise<number> {
   const time = Date.now() - olderThanMs;
   await dropWaitingNotes(store, time);
-  // Nearly all are in use, and the catalog in memory tells that without a read for each.
+  // Nearly all sessions are in use, which the catalog in memory shows without a database read. Only
+  // the others are checked against the current catalog.
   const isInUse = async (session: string): Promise<boolean> =>
     await isSessionInUse(await store.indexer.latest(), session) ||
     await isSessionInUse(await store.indexer.current(), session);
@@ -41,70 +45,71 @@ export async function purgeOrphanJournals(store: Store, olderThanMs: number): Pr
 }
 
 /**
- * Keeps the store in order until the signal aborts: repairs it, deletes what is too old or too much,
- * wipes deleted text from a file, and renews stale summaries. While nothing is stored it looks only
- * every few minutes, since reads may cost money.
+ * Maintains the store until the signal aborts. It finishes interrupted deletions, enforces the
+ * retention and the size limit, wipes deleted text from a file, and renews stale summaries. While
+ * nothing is being stored it checks only every few minutes, since reads may cost money.
  */
 export async function maintain(
   store: Store,
   { retentionMs, maxBytes }: UpkeepOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const restMs = Math.min(LONGEST_REST_MS, (retentionMs ?? Infinity) / 10);
-  const waitMs = Math.min(UNCLAIMED_MS, retentionMs ?? Infinity);
-  let [restUntil, noWipeUntil, noSweepUntil, noDeliveryUntil] = [0, 0, 0, 0];
-  let hasNews = false;
-  let isStale = false;
-  let hasClaimed = false;
-  store.log.addEventListener("commit", () => hasNews = true, { signal });
+  const idleIntervalMs = Math.min(MAX_IDLE_INTERVAL_MS, (retentionMs ?? Infinity) / 10);
+  const orphanAgeMs = Math.min(UNCLAIMED_MS, retentionMs ?? Infinity);
+  let [nextIdleCheck, nextWipe, nextOrphanPurge, nextDelivery] = [0, 0, 0, 0];
+  let hasNewCommits = false;
+  let isReindexing = false;
+  let hasClaimedPrices = false;
+  store.log.addEventListener("commit", () => hasNewCommits = true, { signal });
   /** A task that fails, as on a full disk, must not hold up the others. */
   const attempt = (task: () => Promise<unknown>): Promise<unknown> =>
     task().catch(({ message }: Error) => {
       if (!signal.aborted) console.error(`Upkeep will be tried again. ${message}`);
     });
   while (!signal.aborted) {
-    const isRested = Date.now() >= restUntil;
-    const isDue = isRested || hasNews;
-    hasNews = false;
-    if (isRested) {
-      restUntil = Date.now() + restMs;
+    const isIdleCheck = Date.now() >= nextIdleCheck;
+    const isDue = isIdleCheck || hasNewCommits;
+    hasNewCommits = false;
+    if (isIdleCheck) {
+      nextIdleCheck = Date.now() + idleIntervalMs;
       await attempt(() => store.repair());
     }
-    if (isDue && Date.now() >= noDeliveryUntil) {
+    if (isDue && Date.now() >= nextDelivery) {
       const start = Date.now();
       await attempt(() => deliver(store));
-      noDeliveryUntil = start + (Date.now() - start) / DELIVERY_SHARE;
+      nextDelivery = start + (Date.now() - start) / DELIVERY_SHARE;
     }
     if (isDue && retentionMs !== undefined) {
       await attempt(() => deleteOlderThan(store, Date.now() - retentionMs, signal));
     }
-    if (Date.now() >= noSweepUntil) {
-      noSweepUntil = Date.now() + waitMs / 10;
-      await attempt(() => purgeOrphanJournals(store, waitMs));
+    if (Date.now() >= nextOrphanPurge) {
+      nextOrphanPurge = Date.now() + orphanAgeMs / 10;
+      await attempt(() => purgeOrphanJournals(store, orphanAgeMs));
     }
     if (isDue && maxBytes !== undefined) await attempt(() => deleteBeyond(store, maxBytes, signal));
     await attempt(async () => {
-      // Another program may be filling the disk, so the reserve is set aside in good time.
+      // Another program may be filling the disk, so the reserve is created even while nothing is
+      // stored.
       await store.database.file?.hasRoom();
-      if (Date.now() < noWipeUntil) return;
+      if (Date.now() < nextWipe) return;
       await wipe(store, (bytes) => {
-        noWipeUntil = Date.now() + bytes / 1e6 * WIPE_REST_MS_PER_MB;
+        nextWipe = Date.now() + bytes / 1e6 * WIPE_INTERVAL_MS_PER_MB;
       }).catch((error) => {
-        noWipeUntil = Math.max(noWipeUntil, Date.now() + FAILED_WIPE_REST_MS);
+        nextWipe = Math.max(nextWipe, Date.now() + WIPE_RETRY_MS);
         throw error;
       });
     });
     await attempt(async () => {
-      if (!hasClaimed) await claimPrices(store.database);
-      hasClaimed = true;
-      // For a tick at a time, so that retention is not kept waiting.
-      let goesOn = isRested || isStale;
-      isStale = false;
-      for (const end = Date.now() + TICK_MS; goesOn && Date.now() < end;) {
-        goesOn = (await reindexSome(store, { signal })).renewed > 0;
+      if (!hasClaimedPrices) await claimPrices(store.database);
+      hasClaimedPrices = true;
+      // Reindexing stops after one tick, so that it does not delay retention.
+      let hasMore = isIdleCheck || isReindexing;
+      isReindexing = false;
+      for (const end = Date.now() + TICK_MS; hasMore && Date.now() < end;) {
+        hasMore = (await reindexSome(store, { signal })).renewed > 0;
       }
-      isStale = goesOn;
+      isReindexing = hasMore;
     });
-    await delay(isStale ? 0 : TICK_MS, undefined, { signal }).catch(() => {/* Aborted. */});
+    await delay(isReindexing ? 0 : TICK_MS, undefined, { signal }).catch(() => {/* Aborted. */});
   }
 }

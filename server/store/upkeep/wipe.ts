@@ -1,5 +1,5 @@
 // SQLite leaves the bytes of a deleted value where they were, until the file is written anew.
-import { QUICK_BYTES } from "../file/database_file.ts";
+import { QUICK_REWRITE_BYTES } from "../file/database_file.ts";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 
@@ -9,12 +9,12 @@ interface Store {
   indexer: { checkpoint(): Promise<void> };
 }
 
-/** For a commit that removes what somebody wrote. The mark outlasts a restart. */
+/** Marks the file for a wipe, in a commit that removes users' text. The mark outlasts a restart. */
 export function markForWipe(database: Database, write: Deno.AtomicOperation): Deno.AtomicOperation {
   return database.file ? write.set(keys.unwiped, null) : write;
 }
 
-/** Rewrites the file if anything was deleted since the last time. `onStart` is told its size. */
+/** Rewrites the file if anything was deleted since the last wipe. `onStart` is given its size. */
 export async function wipe(
   { database, indexer }: Store,
   onStart?: (bytes: number) => void,
@@ -30,10 +30,10 @@ export async function wipe(
   }
 }
 
-/** If it fails or is cut short, the mark stays, and the next server wipes the file. */
+/** If this wipe fails or is interrupted, the mark stays, and the next server wipes the file. */
 export async function wipeBeforeClosing(store: Store): Promise<void> {
   await wipe(store, (bytes) => {
-    if (bytes > QUICK_BYTES) console.error("Wiping deleted text from the database file…");
+    if (bytes > QUICK_REWRITE_BYTES) console.error("Wiping deleted text from the database file…");
   }).catch(({ message }: Error) =>
     console.error(`Deleted text may be left in the file. ${message}`)
   );
