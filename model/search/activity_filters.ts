@@ -1,4 +1,4 @@
-// The filters on what a trace did, which its row keeps apart from its figures.
+// The filters on what a trace did. They read the details of its row, which are stored separately.
 import type { Totals } from "../trace/totals.ts";
 import type { Test } from "./comparisons.ts";
 import { A_NAME, type Filter, when } from "./filter.ts";
@@ -6,12 +6,12 @@ import type { Listing } from "./listing.ts";
 import { edgeName, inGraph } from "./terms.ts";
 import { readName, readPart } from "./values.ts";
 
-type Reading = Pick<Filter, "group" | "takes" | "read" | "readsDetails">;
+type FilterBase = Pick<Filter, "group" | "takes" | "read" | "readsDetails">;
 
 function activity(
   passes: (test: Test<string>, trace: Listing) => boolean,
   read = readName,
-): Reading {
+): FilterBase {
   const group = "What it did";
   return { group, takes: A_NAME, readsDetails: true, read: (value) => when(read(value), passes) };
 }
@@ -20,14 +20,16 @@ function someFailed(list: readonly Totals[], test: Test<string>): boolean {
   return list.some(({ name, errors }) => errors > 0 && test(name));
 }
 
-/** A node goes by its name alone, and by that behind its graph's. */
+/** A node matches by its own name, and also as `graph/node`. */
 function someNode(
   { graphs }: Listing,
   test: Test<string>,
-  passes: (place: number) => boolean,
+  passes: (totalsIndex: number) => boolean,
 ): boolean {
   return graphs.some(({ name: graph, nodes }) =>
-    nodes.some(([name, , place]) => (test(name) || test(inGraph(graph, name))) && passes(place))
+    nodes.some(([name, , totalsIndex]) =>
+      (test(name) || test(inGraph(graph, name))) && passes(totalsIndex)
+    )
   );
 }
 

@@ -1,4 +1,4 @@
-// `attr.KEY:`, which only a trace's spans can answer.
+// The filter `attr.KEY:`. A trace's row cannot answer it, so its spans have to be read.
 import type { Attributes, AttributeValue, Span } from "../span/span.ts";
 import type { Test } from "./comparisons.ts";
 import { foldContent } from "./span_text.ts";
@@ -8,8 +8,11 @@ export interface AttributeTerm {
   test: Test<string | number | boolean>;
 }
 
-/** A folded text that stands in the bytes of every span that has the attribute with this value. */
-export function clueOf(key: string, value: string): string {
+/**
+ * Returns a folded text that occurs in the stored bytes of every span that has the attribute with
+ * this value. The text index uses it to skip the blocks that cannot match.
+ */
+export function requiredTextOf(key: string, value: string): string {
   const pieces = value.startsWith("=") ? [value.slice(1)] : value.split("*");
   const [longest] = pieces.map(foldContent).sort((a, b) => b.length - a.length);
   // Numbers and booleans are not stored as text.
@@ -23,7 +26,7 @@ export function hasAttribute(span: Span, { key, test }: AttributeTerm): boolean 
     if (value === undefined) return false;
     if (Array.isArray(value) && value.length > 0) return value.some(passes);
     if (typeof value === "bigint") return test(String(value));
-    // Only * matches a value that has no text.
+    // An object, bytes or null has no text, so only * matches it.
     return test(typeof value === "object" ? "" : value);
   };
   const isIn = ({ attributes }: { attributes: Attributes }): boolean => passes(attributes.get(key));

@@ -18,18 +18,18 @@ const UNIT_MS: Record<string, number> = {
 export const NUMBER = String.raw`(\d+(?:\.\d+)?|\.\d+)`;
 const DURATION = new RegExp(`^${NUMBER}(${Object.keys(UNIT_MS).join("|")})$`);
 
-/** Without the error of binary fractions, by which 1.1 × 1,000 is more than 1,100. */
+/** Multiplies without the rounding error by which 1.1 × 1,000 would be more than 1,100. */
 export function scale(digits: string, factor: number): number {
   return Number((Number(digits) * factor).toPrecision(15));
 }
 
-/** Milliseconds, from `250ms` or `1.5s`. */
+/** Reads a duration such as `250ms` or `1.5s`, in milliseconds. */
 export function readDuration(text: string): number | undefined {
   const [, digits, unit] = DURATION.exec(text) ?? [];
   return digits ? scale(digits, UNIT_MS[unit]) : undefined;
 }
 
-/** From `>5`, `>=5`, `<5`, `<=5`, `5` or `1..5`. An unknown value passes none of them. */
+/** Reads `>5`, `>=5`, `<5`, `<=5`, `5` or `1..5`. An unknown value passes none of them. */
 export function readComparison(
   text: string,
   read: (text: string) => number | undefined,

@@ -1,4 +1,4 @@
-// What a filter is, and the kinds that several filters share.
+// The definition of a search filter, and the parts that several filters share.
 import type { Test } from "./comparisons.ts";
 import { foldCase } from "./fold.ts";
 import type { Listing } from "./listing.ts";
@@ -17,25 +17,33 @@ export interface Filter {
   meaning: string;
   /** Completes "`name:` takes …". */
   takes: string;
-  /** The colon may be left out before `<` and `>`. */
+  /** The filter takes a comparison, so the colon may be left out before `<` and `>`. */
   compares?: true;
   readsNotes?: true;
-  /** It reads a field that is stored apart from the figures. */
+  /** It reads a long field of the row, such as the notes' text. Those are loaded only on demand. */
   readsTexts?: true;
-  /** It reads the metadata or what the trace did, which are stored apart from both. */
+  /** It reads the metadata or what the trace did, which are also loaded only on demand. */
   readsDetails?: true;
   readsPauses?: true;
-  /** For a field that plain words match too: the folded texts that it must have for this value. */
+  /**
+   * Returns folded texts that every match has in a field that plain words search, which lets a scan
+   * skip pages.
+   */
   words?(value: string): string[];
-  /** The starts that a match for this value can have: from the first, up to but without the last. */
+  /**
+   * Returns the start times that a match can have. The first is included, and the second is not.
+   */
   bounds?(value: string, now: number): [sinceMs: number, untilMs: number];
-  /** For a name such as `meta.KEY`: what the filter is with a key in the place of its last part. */
+  /** For a name such as `meta.KEY`, returns the parts of the filter that depend on the key. */
   withKey?(key: string): Pick<Filter, "read" | "attribute">;
   /** The key of the attribute that a search inside the spans tests. */
   attribute?: string;
-  /** What a search inside the spans is limited to. */
+  /** The part of a span's text to which a text search is limited. */
   part?: TextPart;
-  /** Gives `undefined` for a bad value. Absent for `text:` and `attr.`, which a listing cannot answer. */
+  /**
+   * Returns the condition for a value, or `undefined` if the value is bad. `text:` and `attr.` lack
+   * this method, because they have to read the spans.
+   */
   read?(value: string, now: number): Condition | undefined;
 }
 
@@ -43,9 +51,9 @@ export const A_NAME = "a name, in which * stands for any text";
 const A_TIME =
   "a date such as 2026-01-15, a time such as 2026-01-15T09:30 (UTC), or an age such as 2h";
 
-type Reading = Pick<Filter, "takes" | "read" | "compares" | "bounds">;
+type FilterBase = Pick<Filter, "takes" | "read" | "compares" | "bounds">;
 
-export function named(field: "service" | "agent" | "user" | "experiment" | "batch"): Reading {
+export function named(field: "service" | "agent" | "user" | "experiment" | "batch"): FilterBase {
   return {
     takes: A_NAME,
     read: (value) => when(readName(value), (test, trace) => test(trace[field])),
@@ -55,7 +63,7 @@ export function named(field: "service" | "agent" | "user" | "experiment" | "batc
 export function oneOf<Choice extends string>(
   choices: readonly Choice[],
   choiceOf: (trace: Listing) => Choice | undefined,
-): Reading {
+): FilterBase {
   return {
     takes: `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`,
     read(value) {
@@ -66,6 +74,9 @@ export function oneOf<Choice extends string>(
   };
 }
 
+/**
+ * Makes a condition from a value's test, or passes on the `undefined` that stands for a bad value.
+ */
 export function when<Value>(
   test: Test<Value> | undefined,
   passes: (test: Test<Value>, trace: Listing) => boolean,
@@ -73,7 +84,7 @@ export function when<Value>(
   return test && ((trace) => passes(test, trace));
 }
 
-export function started(side: "after" | "before"): Reading {
+export function started(side: "after" | "before"): FilterBase {
   return {
     takes: A_TIME,
     read(value, now) {

@@ -73,7 +73,7 @@ export const FILTERS: readonly Filter[] = [
     example: "model:gpt-5",
     meaning: "Called a model with this in its name",
     takes: "part of a model's name",
-    read: (value) => when(readPart(value), (test, { models }) => !!models?.some(test)),
+    read: (value) => when(readPart(value), (test, { models }) => models.some(test)),
   },
   {
     name: "tool",
@@ -81,7 +81,7 @@ export const FILTERS: readonly Filter[] = [
     example: "tool:run_sql",
     meaning: "Called this tool",
     takes: A_NAME,
-    read: (value) => when(readName(value), (test, { tools }) => !!tools?.some(test)),
+    read: (value) => when(readName(value), (test, { tools }) => tools.some(test)),
   },
   ...ACTIVITY_FILTERS,
   {
@@ -169,7 +169,7 @@ export const FILTERS: readonly Filter[] = [
     meaning: "Took longer; also <, >=, <= and 1s..5s",
     takes: "a comparison or range with a unit (ms, s, m, h), such as >2s or 500ms..2s",
     compares: true,
-    // No run takes exactly two seconds, so a bare amount is a slip.
+    // No run takes exactly two seconds, so an amount without an operator is a mistake.
     read: (value) =>
       /^[<>=]|\.\./.test(value)
         ? when(readComparison(value, readDuration), (test, trace) => test(trace.durationMs))
@@ -240,12 +240,8 @@ export const FILTERS: readonly Filter[] = [
     meaning: "In a note; note:* for any",
     takes: "part of a note's comment, name, label or tags, in which * stands for any text",
     readsNotes: true,
-    read: (value) =>
-      when(
-        readPart(value),
-        (test, trace) => trace.noteTexts.some(test),
-      ),
     readsTexts: true,
+    read: (value) => when(readPart(value), (test, { noteTexts }) => noteTexts.some(test)),
   },
   {
     name: "label",
@@ -254,11 +250,7 @@ export const FILTERS: readonly Filter[] = [
     meaning: "Has a note with this label or tag",
     takes: A_NAME,
     readsNotes: true,
-    read: (value) =>
-      when(
-        readName(value),
-        (test, trace) => trace.noteLabels.some(test),
-      ),
+    read: (value) => when(readName(value), (test, { noteLabels }) => noteLabels.some(test)),
   },
   {
     name: "score",

@@ -9,7 +9,10 @@ const SIMPLE_RANGES = [
   "\\ud83c-\\ud83e\\udc00-\\udfff", // Emoji
 ];
 const NOT_SIMPLE = new RegExp(`[^${SIMPLE_RANGES.join("")}]`);
-/** Normalising turns these rare ideographs into common ones, which no index of bytes would expect. */
+/**
+ * Matches all but some rare ideographs, which are not folded. Normalising would turn them into
+ * common ones, under which the text index does not have them.
+ */
 const FOLDED = /[^\u{2f800}-\u{2fa1d}]+/gu;
 
 /** A pattern for what attaches to a letter: an accent, or the rest of a Korean syllable. */
@@ -36,8 +39,8 @@ export function foldCase(text: string): string {
 }
 
 /**
- * A text folded, and without its accents. It is the same for texts that fold alike, and can be made
- * one character at a time, so an index of it never misses what a search would find.
+ * Folds a text and removes its accents. The result is equal for texts that fold alike, and can be
+ * made one character at a time, so an index of it never misses what a search would find.
  *
  * @example
  * baseLetters("Crème"); // "creme"

@@ -1,6 +1,6 @@
 import { FILTERS } from "./filters.ts";
 
-/** The syntax apart from the filters. */
+/** The parts of the search syntax that are not filters. */
 export const BASICS: readonly { example: string; meaning: string }[] = [
   {
     example: "refund failed",

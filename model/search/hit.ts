@@ -7,6 +7,7 @@ import { endOfLetter, locate } from "./locate.ts";
 import { type Passage, passagesOf, valuesIn } from "./span_text.ts";
 import { textsOf } from "./text_parts.ts";
 
+/** A snippet has this many characters before and after its match, and marks at most this many. */
 const BEFORE = 40;
 const AFTER = 120;
 const MAX_MARKED = 200;
@@ -27,19 +28,22 @@ export interface Hit {
   range: [number, number];
 }
 
-/** A hit, with what it takes to choose between the hits of one trace. */
+/** A hit and its span's times, which decide between the hits of one trace. */
 export interface Finding extends Pick<Span, "spanId" | "start" | "end" | "open"> {
   hit: Hit;
 }
 
-/** Like an error, text travels outwards and onwards: the span that ended first is its source. */
+/**
+ * Orders spans so that the likely source of a text comes first. Text is copied to parents and to
+ * later spans, so its source is the span that ended first.
+ */
 export function bySource(a: Omit<Finding, "hit">, b: Omit<Finding, "hit">): number {
   return Number(a.open) - Number(b.open) || byEnd(a, b);
 }
 
 /**
- * The place where a folded text first appears in the spans of a trace. With `part`, only prompts,
- * answers or tool results count, so a span that merely repeats another's text may be the first.
+ * Finds where a folded text first appears in the spans of a trace. With `part`, only prompts,
+ * answers or tool results count, so the result may be a span that merely repeats another's text.
  *
  * @example
  * findText(spans, foldContent("Out of stock"), "result")?.hit.snippet;
@@ -57,43 +61,45 @@ export function findText(
     const [from, to] = locate(line, text)!;
     const snippet = snippetOf(line, from, Math.min(to, endOfLetter(line, from + MAX_MARKED)));
     const hit = { spanId, spanName: span.name, key: found.key, passage: found.index, ...snippet };
-    // A copy, because a slice would keep the whole attribute in memory.
+    // The hit is copied, because a slice would keep the whole attribute in memory.
     return { spanId, start, end, open, hit: structuredClone(hit) };
   }
 }
 
-type Numbered = Passage & { index: number };
+type NumberedPassage = Passage & { index: number };
 
-function* passagesWith(span: Span, text: string): Generator<Numbered, undefined> {
+function* passagesWith(span: Span, text: string): Generator<NumberedPassage, undefined> {
   let index = 0;
   for (const passage of passagesOf(span)) {
     if (foldLine(passage.text).includes(text)) yield { ...passage, index: index++ };
   }
 }
 
-/** Messages do not say which attribute they came from, so their text leads back to it. */
-function findInPart(span: Span, text: string, part: TextPart): Numbered | undefined {
+/** Messages do not record which attribute they came from, so the passage is found by its text. */
+function findInPart(span: Span, text: string, part: TextPart): NumberedPassage | undefined {
   const passages = [...passagesWith(span, text)];
-  const said = passages.length > 0 &&
-    textsOf(span, part).values().flatMap(valuesIn).find((said) => foldLine(said).includes(text));
-  if (!said) return undefined;
-  return passages.find((passage) => passage.text === said) ??
-    passages.find((passage) => said.includes(passage.text)) ?? passages[0];
+  const value = passages.length > 0 &&
+    textsOf(span, part).values().flatMap(valuesIn).find((value) => foldLine(value).includes(text));
+  if (!value) return undefined;
+  return passages.find((passage) => passage.text === value) ??
+    passages.find((passage) => value.includes(passage.text)) ?? passages[0];
 }
 
 /** A match with the text around it, as it was written. */
 export interface Excerpt {
-  /** As a hit's `key`. */
+  /** The attribute that holds the text, as in a hit's `key`. */
   label: string;
   before: string;
   match: string;
   after: string;
-  /** Where the match starts in its passage, and the length of that. */
+  /** Where the match starts in its passage, and the length of the passage. */
   offset: number;
   length: number;
 }
 
-/** The surroundings of a hit. If the span has changed since, those of its first match. */
+/**
+ * Returns the text around a hit, or around the span's first match if the span has changed since.
+ */
 export function excerptOf(span: Span, text: string, passage: number): Excerpt | null {
   const all = [...passagesWith(span, text)];
   const found = all.find(({ index }) => index === passage) ?? all[0];

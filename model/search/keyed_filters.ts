@@ -1,12 +1,12 @@
-// The filters whose name ends in a key of the user's own.
+// The filters whose name ends in a key that the user chooses, such as `meta.plan`.
 import { someVote } from "../scores/trace_scores.ts";
 import { readComparison, type Test } from "./comparisons.ts";
 import { type Filter, when } from "./filter.ts";
 import { readName, readNumber } from "./values.ts";
 
-export const A_VALUE = "a value, in which * stands for any text, or a comparison such as >5";
+const A_VALUE = "a value, in which * stands for any text, or a comparison such as >5";
 
-/** A comparison of a number, which may have been sent as text, or else a name. */
+/** Reads a comparison, which also applies to numbers that were sent as text, or else a name. */
 export function readValue(text: string): Test<string | number | boolean> | undefined {
   const isComparison = /^[<>]|^-?[\d.]+\.\.-?[\d.]+$/.test(text);
   const compares = readComparison(text, readNumber);
@@ -15,7 +15,7 @@ export function readValue(text: string): Test<string | number | boolean> | undef
   if (isComparison) return compares && isNumberThatPasses;
   const isName = readName(text);
   const isExact = text.startsWith("=");
-  // As text, 1.10 and 1.1 are different versions.
+  // Only a real number is compared as a number, because the versions "1.10" and "1.1" differ.
   return (value) =>
     value !== undefined && value !== null &&
     (isName(String(value)) ||

@@ -12,21 +12,21 @@ import {
   type TraceRecord,
 } from "../trace/summary.ts";
 
-/** The fields of a record that plain words match, beside its id and its status. */
+/** The fields of a record in which plain words are searched, apart from its id and its status. */
 export const WORD_FIELDS = ["input", "name", "thread", "service"] as const;
 
 /**
- * What searches and experiments read of a trace, as it stands at `now`. A scan of a million traces
- * moves one listing along them, and each field is read only when it is asked for.
+ * A view of a trace at the time `now`, for searches and experiments. A scan reuses one listing for
+ * all its traces, and each field is decoded only when it is read.
  */
 export class Listing {
-  /** What became of its pause. Set only for a search that asks. */
+  /** Whether the trace's pause has been answered. It is set only if the search needs it. */
   pause: PauseState | undefined;
   private record!: TraceRecord;
 
   constructor(private readonly now: number) {}
 
-  /** Moves the listing to a trace. */
+  /** Points the listing at another trace. */
   of(record: TraceRecord, pause?: PauseState): this {
     this.pause = pause;
     this.record = record;

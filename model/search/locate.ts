@@ -1,6 +1,6 @@
 import { ATTACHED, foldCase } from "./fold.ts";
 
-/** What belongs to the character before it, and must be folded together with it. */
+/** Matches the accents or further spaces that must be folded together with the character before. */
 const REST_OF_LETTER = new RegExp(String.raw`(?:(?<=\s)\s+)?${ATTACHED}*`, "uy");
 
 function fold(text: string): string {
@@ -8,7 +8,7 @@ function fold(text: string): string {
 }
 
 /**
- * Where a text first has some folded words, in UTF-16 units of the text as it is.
+ * Finds the first match of some folded words. The range is in UTF-16 units of the unfolded text.
  *
  * @example
  * locate("Die  Straße", "strasse"); // [5, 11]
@@ -19,7 +19,10 @@ export function locate(text: string, words: string): [from: number, to: number] 
   return [unfold(text, at), endOfLetter(text, unfold(text, at + words.length - 1) + 1)];
 }
 
-/** The start of the letter that this place in the folded text was made of. */
+/**
+ * Maps an offset in the folded text to the start of its letter in the original, in ever smaller
+ * steps.
+ */
 function unfold(text: string, foldedAt: number): number {
   let [at, left] = [0, foldedAt];
   for (const step of [4096, 64, 1]) {

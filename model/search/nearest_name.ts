@@ -1,5 +1,5 @@
-/** Shorter words are nearly anything. */
-const LEAST_LENGTH = 3;
+/** A shorter word would be close to almost any name. */
+const MIN_LENGTH = 3;
 
 /** The word, and each way to leave one letter out of it. */
 function shortenings(word: string): Set<string> {
@@ -7,15 +7,16 @@ function shortenings(word: string): Set<string> {
 }
 
 /**
- * The name that a word differs from by one slip of the fingers, else the one that it begins.
+ * Returns the name that differs from a word by one typing error, or else one that starts with it.
  *
  * @example
  * nearestName("stauts", ["status", "service"]); // "status"
  */
 export function nearestName(word: string, names: readonly string[]): string | undefined {
-  if (word.length < LEAST_LENGTH) return undefined;
+  if (word.length < MIN_LENGTH) return undefined;
   const typed = shortenings(word);
-  // A letter too many, too few, wrong or out of place is gone once each has lost at most one.
+  // If a letter is extra, missing, wrong or out of place, the two words become equal once each has
+  // lost at most one letter.
   return names.find((name) => !typed.isDisjointFrom(shortenings(name))) ??
     names.find((name) => name.startsWith(word));
 }

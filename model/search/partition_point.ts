@@ -1,4 +1,4 @@
-/** How many items pass, in a list where all that pass come first. A binary search. */
+/** Counts the items that pass by a binary search. All that pass must come first in the list. */
 export function partitionPoint<Item>(
   items: ArrayLike<Item>,
   passes: (item: Item) => boolean,

@@ -1,5 +1,5 @@
 import { clip } from "../text/format.ts";
-import { type AttributeTerm, clueOf } from "./attribute_term.ts";
+import { type AttributeTerm, requiredTextOf } from "./attribute_term.ts";
 import type { Condition, Filter, TextPart } from "./filter.ts";
 import { FILTERS } from "./filters.ts";
 import { foldCase } from "./fold.ts";
@@ -8,7 +8,7 @@ import { nearestName } from "./nearest_name.ts";
 import { hasWord } from "./plain_word.ts";
 import { foldContent } from "./span_text.ts";
 
-/** A search is never cut, for that would widen it. Past this it is refused. */
+/** A longer search is refused. Cutting it short would make it match more traces. */
 const MAX_LENGTH = 2000;
 const MAX_TEXTS = 16;
 
@@ -18,11 +18,11 @@ export class QueryError extends Error {
 }
 
 export interface TextTerm {
-  /** Folded. */
+  /** The text to find, already folded. */
   text: string;
-  /** For `findText`. A trace that lacks the text in this part may still have it elsewhere. */
+  /** Limits the search to prompts, answers or tool results. */
   part?: TextPart;
-  /** For `attr.`, where the text is only what a matching span must have in its bytes. */
+  /** Set for `attr.`. The text is then only something that a matching span must contain. */
   attribute?: AttributeTerm;
   excluded: boolean;
 }
@@ -31,22 +31,27 @@ export interface TextTerm {
 export interface Query {
   conditions: Condition[];
   texts: TextTerm[];
-  /** Folded texts that every match has where plain words are looked for. They let a scan skip ahead. */
+  /**
+   * Folded texts that every match has in a field that plain words search. A scan skips the pages
+   * that lack one.
+   */
   words: string[];
-  /** No match started earlier, so a scan can stop there. Milliseconds since the epoch. */
+  /**
+   * No match started before this time, in milliseconds since the epoch, so a scan can stop there.
+   */
   sinceMs: number;
   /** Every match started before this. */
   untilMs: number;
   readsNotes: boolean;
-  /** A condition asks what became of a pause, which only the rest of its thread tells. */
+  /** A condition asks whether a pause was answered, which only the rest of its thread shows. */
   readsPauses: boolean;
-  /** A condition reads a trace's question or thread, which are stored apart from its figures. */
+  /** A condition reads a long field, such as the question. Those are loaded only on demand. */
   readsTexts: boolean;
   readsDetails: boolean;
 }
 
 export interface Term {
-  /** As it was typed. */
+  /** The whole term as it was typed. */
   source: string;
   excluded: boolean;
   filter?: Filter;
@@ -61,7 +66,7 @@ const BY_NAME = new Map(
   FILTERS.filter(({ withKey }) => !withKey)
     .flatMap((filter) => [[filter.name, filter], [filter.alias ?? filter.name, filter]]),
 );
-/** By the part of the name before the key. */
+/** The filters that take a key, by the part of their name before it. */
 const BY_FAMILY = new Map(
   FILTERS.filter(({ withKey }) => withKey).map((filter) => [filter.name.split(".")[0], filter]),
 );
@@ -94,13 +99,13 @@ export function parseQuery(q: string, now: number): Query {
   };
   const terms = readTerms(q);
   refuseOperators(terms);
-  refuseSlips(terms, now);
+  refuseTypos(terms, now);
   for (const term of terms) {
     const { filter, value, excluded } = term;
     if (filter?.attribute !== undefined) {
       const [key, test] = [filter.attribute, hasValue(term) && readValue(value)];
       if (!test) throw badValue(term, filter);
-      query.texts.push({ text: clueOf(key, value), attribute: { key, test }, excluded });
+      query.texts.push({ text: requiredTextOf(key, value), attribute: { key, test }, excluded });
       query.readsDetails = true;
       continue;
     }
@@ -112,7 +117,7 @@ export function parseQuery(q: string, now: number): Query {
     }
     const passes = filter ? hasValue(term) && filter.read!(value, now) : hasWord(foldCase(value));
     if (!passes) throw badValue(term, filter!);
-    // Words go first: they rule out the most traces for the least work.
+    // Plain words are tested first, because they tend to rule out the most traces.
     if (excluded) query.conditions.push((trace) => !passes(trace));
     else query.conditions[filter ? "push" : "unshift"](passes);
     if (!excluded) query.words.push(...filter ? filter.words?.(value) ?? [] : [foldCase(value)]);
@@ -177,7 +182,7 @@ export function readTerms(q: string): Term[] {
   return terms;
 }
 
-/** A key keeps its case, as it is the user's own. */
+/** A filter's name may be in any case, but a key's case matters. */
 function filterNamed(name: string): Filter | undefined {
   const [, family, bare, quoted] = /^(\w+)\.(?:([^"].*)|"(.*)")$/s.exec(name) ?? [];
   const keyed = BY_FAMILY.get(family?.toLowerCase());
@@ -186,7 +191,9 @@ function filterNamed(name: string): Filter | undefined {
   return { ...keyed, name: `${family.toLowerCase()}.${key}`, ...keyed.withKey!(key) };
 }
 
-/** Taken for a word, the `OR` between two filters would find nothing, and not say why. */
+/**
+ * Refuses `AND`, `OR` and `NOT` before a filter. As plain words they would silently match nothing.
+ */
 function refuseOperators(terms: readonly Term[]): void {
   const operator = terms.find(({ source }, at) =>
     /^(?:AND|OR|NOT)$/.test(source) && terms[at + 1]?.filter
@@ -199,36 +206,42 @@ function refuseOperators(terms: readonly Term[]): void {
 }
 
 /**
- * For a search that finds nothing: the same search with its misspelt filters put right.
+ * Returns the search with its misspelt filters corrected, to suggest when it finds nothing.
  *
  * @example
  * correctSearch("refund staus:failed")?.q; // "refund status:failed"
  */
 export function correctSearch(q: string): { hint: string; q: string } | undefined {
   const terms = readTerms(q);
-  const slip = findSlip(terms);
-  const corrected = terms.map((term) => findSlip([term])?.meant ?? term.source);
-  return slip && { hint: slip.hint, q: corrected.join(" ") };
+  const typo = findTypo(terms);
+  const corrected = terms.map((term) => findTypo([term])?.meant ?? term.source);
+  return typo && { hint: typo.hint, q: corrected.join(" ") };
 }
 
-/** Excluded, a misspelt filter would match every trace, with no empty list to give the hint on. */
-function refuseSlips(terms: readonly Term[], now: number): void {
+/**
+ * Refuses a misspelt filter if its value makes the typo certain, or if it is excluded. An excluded
+ * one would match every trace, so the hint that an empty list shows would never appear.
+ */
+function refuseTypos(terms: readonly Term[], now: number): void {
   for (const term of terms) {
-    const slip = findSlip([term]);
-    if (!slip || !(term.excluded || hasTellingValue(slip.meant, now))) continue;
-    throw new QueryError(`${slip.hint} To search for the word itself, put it in quotes.`);
+    const typo = findTypo([term]);
+    if (!typo || !(term.excluded || hasDistinctiveValue(typo.meant, now))) continue;
+    throw new QueryError(`${typo.hint} To search for the word itself, put it in quotes.`);
   }
 }
 
-/** As `failed` tells of `status:`. Any word could be a name, and any number a port or an id. */
-function hasTellingValue(source: string, now: number): boolean {
+/**
+ * Whether the value is one that only this filter would take, as `failed` is for `status:`. A filter
+ * that takes any word proves nothing, and neither does a number, which may be a port or an id.
+ */
+function hasDistinctiveValue(source: string, now: number): boolean {
   const [{ filter, value }] = readTerms(source);
   const reads = (text: string): boolean => filter?.read?.(text, now) !== undefined;
   return reads(value) && !reads("word") && Number.isNaN(Number(value));
 }
 
-/** The first word that has the form of a filter, and nearly the name of one. */
-function findSlip(terms: readonly Term[]): { hint: string; meant: string } | undefined {
+/** Finds the first plain word that looks like a filter and is close to the name of one. */
+function findTypo(terms: readonly Term[]): { hint: string; meant: string } | undefined {
   for (const { source, filter } of terms) {
     const [, minus, typed, rest] = /^(-?)([a-z.]{1,20})([:<>](?!\/\/).+)$/is.exec(source) ?? [];
     const name = !filter && typed && nearestName(typed.toLowerCase(), [...BY_NAME.keys()]);

@@ -1,5 +1,5 @@
 // The text that `text:` searches: what a span says, without the syntax that it was recorded in.
-import { parseJson } from "../text/json.ts";
+import { nextQuote, parseJson } from "../text/json.ts";
 import {
   type Attributes,
   type AttributeValue,
@@ -18,7 +18,10 @@ export interface Passage {
   text: string;
 }
 
-/** SDKs' own records, which are the same in every run and would drown what was said. */
+/**
+ * Attributes that match both of these patterns are not searched. They hold SDKs' own metadata,
+ * which is the same in every run and would bury the real matches.
+ */
 const SDK_KEY =
   /^model_|^(gen_ai|llm|ai|tool_call|openinference|nodestep|nooa|traceloop|mastra|logfire|pydantic_ai|otel|tool|agent|input|output|operation|resource|session|code|generation|execution)\./;
 const BOOKKEEPING = new RegExp(
@@ -32,14 +35,14 @@ const BOOKKEEPING = new RegExp(
 const LOG_KEYS = [EVENT_NAME, LOG_SEVERITY];
 /** The name of a tool that is called is part of what the model said. */
 const TOOL_NAME = /(tool|toolCall|tool_call\.function|tool_calls\.\d+)\.name$/;
-const SHAPE_KEY = /^(role|type|finish_?reason)$/i;
-const SHAPE_WORD =
+const STRUCTURE_KEY = /^(role|type|finish_?reason)$/i;
+const STRUCTURE_VALUE =
   /^(user|human|assistant|ai|system|developer|model|function|text|reasoning|constructor|stop|tool([_-](calls?|use|result|call_response))?)$/;
 const JSON_START = /^\s*(\[\s*){0,8}(\{\s*"|\[\s*")/;
 const OUTER_PUNCTUATION = /^[\s,:[\]{}]+|(?<![\s,[\]{}])[\s,[\]{}]+$/g;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", b: "\b", f: "\f" };
 
-/** Puts characters in place of `\u` escapes, which also turn up in text that is not JSON. */
+/** Decodes `\u` escapes, which also occur in text that is not JSON. */
 function decodeUnicode(text: string): string {
   if (!text.includes("\\u")) return text;
   return text.replace(
@@ -54,8 +57,8 @@ export function foldContent(text: string): string {
 }
 
 /**
- * Every piece of text in a span: its error, attributes and events. JSON gives its values one by
- * one, decoded, also when the sender cut it short.
+ * Yields every piece of text in a span's error, attributes and events. JSON is yielded as its
+ * decoded values, one by one, even if the sender cut it short.
  */
 export function* passagesOf(span: Span): Generator<Passage> {
   if (span.statusMessage) yield { key: "error", text: decodeUnicode(span.statusMessage) };
@@ -68,7 +71,7 @@ export function* passagesOf(span: Span): Generator<Passage> {
   }
 }
 
-/** The pieces of text in a recorded value: those of its JSON, or else itself. */
+/** Yields the values in a text that is JSON, or else the text itself. */
 export function valuesIn(recorded: string): Generator<string> {
   return decode(recorded, 1);
 }
@@ -83,13 +86,15 @@ function* stringsIn(value: AttributeValue | undefined): Generator<string> {
   if (typeof value === "string") yield value;
   if (typeof value !== "object" || value === null || value instanceof Uint8Array) return;
   for (const [key, item] of Object.entries(value)) {
-    if (typeof item !== "string" || !isShape(key, item)) yield* stringsIn(item);
+    if (typeof item !== "string" || !isStructure(key, item)) yield* stringsIn(item);
   }
 }
 
-/** Such as `"role": "user"`, which gives a message its shape and is not something said. */
-function isShape(key: string, value: string): boolean {
-  return value.length < 20 && SHAPE_KEY.test(key) && SHAPE_WORD.test(value);
+/**
+ * Whether a member is part of a message's structure and not its content, such as `"role": "user"`.
+ */
+function isStructure(key: string, value: string): boolean {
+  return value.length < 20 && STRUCTURE_KEY.test(key) && STRUCTURE_VALUE.test(value);
 }
 
 function* decode(text: string, depth: number): Generator<string> {
@@ -100,25 +105,15 @@ function* decode(text: string, depth: number): Generator<string> {
   let key = "";
   for (let at = 0; at < text.length;) {
     const open = nextQuote(text, at);
-    // Between strings stand numbers, and whatever follows the JSON.
+    // The text between two strings may hold numbers, or whatever follows the JSON.
     const between = text.slice(at, open).replace(OUTER_PUNCTUATION, "");
     if (between && between !== "null") yield decodeUnicode(between);
     const close = nextQuote(text, open + 1);
     const value = unescape(text.slice(open + 1, close));
     colon.lastIndex = at = close + 1;
     if (colon.test(text)) key = value;
-    else if (value && !isShape(key, value)) yield* decode(value, depth + 1);
+    else if (value && !isStructure(key, value)) yield* decode(value, depth + 1);
   }
-}
-
-/** The next quote that is not escaped, or the end of the text. */
-function nextQuote(text: string, from: number): number {
-  for (let at = from; (at = text.indexOf('"', at)) >= 0; at++) {
-    let run = at;
-    while (run > from && text[run - 1] === "\\") run--;
-    if ((at - run) % 2 === 0) return at;
-  }
-  return text.length;
 }
 
 function unescape(body: string): string {

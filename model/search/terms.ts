@@ -16,7 +16,7 @@ export function filterTerm(name: string, value: string): string {
 }
 
 /**
- * The term for just this name, to the letter.
+ * The term that matches exactly this name, in this case and without wildcards.
  *
  * @example
  * nameTerm("batch", "Nightly run"); // batch:="Nightly run"
@@ -40,7 +40,7 @@ export function edgeName(from: string, to: string): string {
   return `${from}>${to}`;
 }
 
-/** A node or an edge of one graph alone, as `node:` and `edge:` take it. */
+/** The name of a node or an edge in one particular graph, as `node:` and `edge:` take it. */
 export function inGraph(graph: string, name: string): string {
   return `${graph}/${name}`;
 }

@@ -5,7 +5,10 @@ import { inputMessages, outputMessages } from "../reading/span_messages.ts";
 import type { Span } from "../span/span.ts";
 import type { TextPart } from "./filter.ts";
 
-/** As they were recorded, so some are JSON. A tool's or node's messages are data, and not said. */
+/**
+ * Returns the texts as they were recorded, so some may be JSON. Messages in a tool's or a node's
+ * span are only data, and count as neither prompts nor answers.
+ */
 export function textsOf(span: Span, part: TextPart): string[] {
   const kind = spanKind(span);
   const stated = (field: "input" | "output"): string[] => [fieldText(span, field) ?? ""];
@@ -18,12 +21,14 @@ export function textsOf(span: Span, part: TextPart): string[] {
   if (messages.length === 0) return kind === "model" ? stated(isPrompt ? "input" : "output") : [];
   return messages
     .filter(({ role }) => isPrompt ? role === "system" || role === "user" : role === "assistant")
-    .flatMap(({ parts }) => parts.flatMap((said) => said.type === "text" ? said.text : []));
+    .flatMap(({ parts }) =>
+      parts.flatMap((content) => content.type === "text" ? content.text : [])
+    );
 }
 
 /** Where tools are not traced, their results show only in the next call's messages. */
 function resultsIn(messages: readonly Message[]): string[] {
   return messages.flatMap(({ parts }) =>
-    parts.flatMap((said) => said.type === "tool_result" ? said.result : [])
+    parts.flatMap((content) => content.type === "tool_result" ? content.result : [])
   );
 }

@@ -7,7 +7,7 @@ const COUNT = new RegExp(`^${NUMBER}([km]?)$`);
 const AMOUNT = new RegExp(`^-?${NUMBER}$`);
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|utc|[+-]\d\d:\d\d)?)?$/;
 
-/** From `1200`, `1,200` or `1.2k`. */
+/** Reads `1200`, `1,200` or `1.2k`. */
 export function readCount(text: string): number | undefined {
   const [, digits, unit] = COUNT.exec(text.replace(/(?<=\d),(?=\d{3}\b)/g, "")) ?? [];
   return digits ? scale(digits, unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1) : undefined;
@@ -21,17 +21,19 @@ export function readDollars(text: string): number | undefined {
   return readNumber(text.replace(/^\$/, ""));
 }
 
-/** Milliseconds since the epoch, from a date or time (UTC unless it names a zone) or an age. */
+/** Reads an age, a date or a time, as milliseconds since the epoch. The default zone is UTC. */
 export function readTime(text: string, now: number): number | undefined {
   const age = readDuration(text);
   if (age !== undefined) return now - age;
   const [, day, time = "00:00", zone = "z"] = DATE.exec(text) ?? [];
   const moment = Date.parse(`${day}T${time}${/^[+-]/.test(zone) ? zone : "Z"}`);
-  // The parser takes 30 February for a day in March.
+  // `Date.parse` takes 30 February for a day in March, so the day is checked too.
   return Number.isNaN(moment) || !new Date(day).toISOString().startsWith(day) ? undefined : moment;
 }
 
-/** A whole name in any case, where `*` stands for any text. After `=`, the name to the letter. */
+/**
+ * Matches a whole name in any case, where `*` stands for any text. After `=`, the match is exact.
+ */
 export function readName(text: string): Test<string> {
   if (text.startsWith("=")) return (name) => name === text.slice(1);
   const [first, ...rest] = foldLine(text).split("*");
@@ -46,7 +48,7 @@ export function readName(text: string): Test<string> {
     }
     return name.length - last.length >= at && name.endsWith(last);
   };
-  // Most names come up again and again.
+  // Answers are cached, because most names occur in many traces.
   const answers = new Map<string, boolean>();
   return (name) => {
     if (typeof name !== "string") return false;

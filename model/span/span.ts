@@ -9,12 +9,15 @@ export type AttributeValue =
   | AttributeValue[]
   | { [key: string]: AttributeValue };
 
-/** A `Map` fits. On a received span `get` decodes the value, so prefer `has` where it will do. */
+/**
+ * A `Map` satisfies this. On a received span `get` decodes the value, so prefer `has` if it will
+ * do.
+ */
 export interface Attributes {
   readonly size: number;
   has(key: string): boolean;
   get(key: string): AttributeValue | undefined;
-  /** With a prefix it may leave out other keys, which can save loading them. */
+  /** Given a prefix, it may leave out the keys that lack it, which can save loading them. */
   keys(prefix?: string): Iterable<string>;
 }
 
@@ -75,15 +78,15 @@ export interface SpanSpend {
   costUpperBound?: boolean;
 }
 
-/** What a span's place in its trace says of it. See `markSpans`. */
+/** What is known of a span from the rest of its trace. See `markSpans`. */
 export interface SpanMarks {
-  /** The id of the span that stands for the call which this one records again. */
+  /** If several spans record one call, this is the id of the one that counts for it. */
   repeats?: string;
-  /** What its call took, when one of its repeats knows that better. */
+  /** The call's tokens and cost, if another span that records the same call knows them better. */
   spend?: SpanSpend;
   /** It failed because a span inside it did. */
   failedInside?: boolean;
-  /** It was sent without a start, and the one that it has only gives it a place in the order. */
+  /** It was sent without a start. The one that it has been given only places it in the order. */
   startUnknown?: boolean;
   /** It is open, and its end will not come: its sender has gone silent, or its run has ended. */
   abandoned?: boolean;
@@ -99,7 +102,7 @@ export interface Span {
   readonly start: bigint;
   /** Equal to `start` while the span is open. */
   readonly end: bigint;
-  /** Announced by its sender and not yet finished. The finished span replaces it. */
+  /** The span has begun and not yet ended. The finished span will replace it. */
   readonly open: boolean;
   readonly statusCode: number;
   readonly statusMessage: string;
@@ -121,12 +124,15 @@ export function isRunning({ open, marks }: Span): boolean {
   return open && !marks?.abandoned;
 }
 
-/** Null when the span was sent without one. */
+/** The span's start, or null if it was sent without one. */
 export function startOf({ start, marks }: Span): bigint | null {
   return start === 0n || marks?.startUnknown ? null : start;
 }
 
-/** In nanoseconds. Null while the span is open, and when its times cannot both be true. */
+/**
+ * The duration in nanoseconds. It is null while the span is open, or if its times are missing or
+ * reversed.
+ */
 export function durationOf(span: Span): bigint | null {
   const start = startOf(span);
   return span.open || start === null || span.end < start ? null : span.end - start;

@@ -2,7 +2,7 @@ import { compare } from "../text/compact.ts";
 import type { Span } from "./span.ts";
 
 /** What the tree needs of a span. */
-export type Placed = Pick<Span, "spanId" | "parentSpanId" | "start" | "end"> & { open?: boolean };
+type TreeSpan = Pick<Span, "spanId" | "parentSpanId" | "start" | "end"> & { open?: boolean };
 
 export interface TreeRow<T = Span> {
   span: T;
@@ -14,13 +14,22 @@ export interface TreeRow<T = Span> {
   descendants: number;
 }
 
-/** By start. Of spans that start in the same tick, the one that ended first ran first. */
-export function byStart(a: Placed, b: Placed): number {
+/**
+ * Orders spans by their start. Of two that start in the same tick, the one that ended first ran
+ * first.
+ */
+export function byStart(a: TreeSpan, b: TreeSpan): number {
   return compare(a.start, b.start) || compare(a.end, b.end) || compare(a.spanId, b.spanId);
 }
 
-/** An error or a text travels outwards, so the span that ended first, and began last, is its source. */
-export function byEnd(a: Omit<Placed, "parentSpanId">, b: Omit<Placed, "parentSpanId">): number {
+/**
+ * Orders spans by their end, with children before parents. An error or a text is passed from a
+ * child to its parents, so the first span in this order is its source.
+ */
+export function byEnd(
+  a: Omit<TreeSpan, "parentSpanId">,
+  b: Omit<TreeSpan, "parentSpanId">,
+): number {
   return compare(a.end, b.end) || compare(b.start, a.start) || compare(a.spanId, b.spanId);
 }
 
@@ -31,7 +40,7 @@ export function byEnd(a: Omit<Placed, "parentSpanId">, b: Omit<Placed, "parentSp
  * @example
  * for (const { span, depth } of spanTree(spans)) console.log("  ".repeat(depth) + span.name);
  */
-export function spanTree<T extends Placed>(spans: readonly T[]): TreeRow<T>[] {
+export function spanTree<T extends TreeSpan>(spans: readonly T[]): TreeRow<T>[] {
   const byId = new Map<string | null, TreeRow<T>>();
   for (const span of spans.toSorted(byStart)) {
     if (span.open && byId.has(span.spanId)) continue;
@@ -56,8 +65,11 @@ export function spanTree<T extends Placed>(spans: readonly T[]): TreeRow<T>[] {
   return rows;
 }
 
-/** Climbs from each row, using `depth` to mark which climb has been there. */
-function breakCycles<T extends Placed>(rows: Iterable<TreeRow<T>>): void {
+/**
+ * Makes the earliest span of each cycle a root. It follows the parents of each row in turn, and
+ * uses `depth` to record which climb has visited a row.
+ */
+function breakCycles<T extends TreeSpan>(rows: Iterable<TreeRow<T>>): void {
   let climb = 0;
   for (const first of rows) {
     climb++;

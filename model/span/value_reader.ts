@@ -8,7 +8,7 @@ const READ_AHEAD_BYTES = 4 * 1024 * 1024;
 
 /** A part of a span that is read from the store on demand. */
 export interface LazyValue {
-  /** Names the same part of other spans too, as an attribute's key does. */
+  /** The name of the part, such as an attribute's key. Other spans use it for the same part. */
   readonly label: string;
   readonly byteLength: number;
   /** Makes the value readable until the result is disposed of. */
@@ -37,7 +37,7 @@ export class NotLoadedError extends Error {
  */
 export class ValueReader implements Disposable {
   readonly #pacer: Pacer;
-  /** Oldest first. */
+  /** The loaded values and their sizes, the oldest first. */
   readonly #loaded = new Map<Disposable, number>();
   #loadedBytes = 0;
   /** By label, how many values the present piece of work has had loaded. */
@@ -52,7 +52,10 @@ export class ValueReader implements Disposable {
     return (await this.map([undefined], work))[0];
   }
 
-  /** Each item is a piece of work of its own, so the values of all need not fit in memory. */
+  /**
+   * Runs `work` for each item separately, so that the values of all items need not fit in memory at
+   * once.
+   */
   async map<Item, T>(items: readonly Item[], work: (item: Item, index: number) => T): Promise<T[]> {
     const results: T[] = [];
     for (const item of items) {
@@ -75,7 +78,10 @@ export class ValueReader implements Disposable {
     this.#release(-1);
   }
 
-  /** Work that misses a label again is likely to want it of every span, so the reads double. */
+  /**
+   * Work that keeps asking for one label probably wants it of every span, so each load reads twice
+   * as many.
+   */
   async #load(missed: LazyValue): Promise<void> {
     const earlier = this.#misses.get(missed.label) ?? 0;
     const values = [missed];

@@ -7,12 +7,12 @@ import type { Tally } from "./tally.ts";
 import { TraitCounts } from "./traits.ts";
 
 const MAX_AGENTS = 5;
-/** So many of the latest runs are tried for the pair that is most alike. */
+/** The pair of runs that is most alike is chosen from samples of these sizes. */
 const MATCHING_SAMPLE = 40, OTHER_SAMPLE = 250;
 
 export type Agent = Pick<TraceRecord, "service" | "agent">;
 
-/** Counts the matching runs of each agent. */
+/** Counts the matching runs of each agent. With `keepsIds`, `has` tells which runs those were. */
 export class AgentCounts implements Tally {
   readonly readsDetails = false;
   readonly #agents = new Map<string, Agent & { runs: number }>();
@@ -63,14 +63,14 @@ export class AgentTraits implements Tally {
 
   add(record: TraceRecord): void {
     const { service, agent } = record;
-    const own = this.agents.find((own) => own.agent === agent && own.service === service);
-    if (!own) return;
+    const entry = this.agents.find((entry) => entry.agent === agent && entry.service === service);
+    if (!entry) return;
     const matches = this.matches(record);
-    own.counts.add(record, matches);
+    entry.counts.add(record, matches);
     if (matches) {
-      if (own.matchingIds.length < MATCHING_SAMPLE) own.matchingIds.push(record.traceId);
-    } else if (own.otherIds.length < OTHER_SAMPLE && record.status !== "running") {
-      own.otherIds.push(record.traceId);
+      if (entry.matchingIds.length < MATCHING_SAMPLE) entry.matchingIds.push(record.traceId);
+    } else if (entry.otherIds.length < OTHER_SAMPLE && record.status !== "running") {
+      entry.otherIds.push(record.traceId);
     }
   }
 }

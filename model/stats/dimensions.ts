@@ -1,5 +1,5 @@
-// The ways to tell runs apart. Breakdowns, the list's filter menus and the search for what bad runs
-// have in common all read this table, so each value that they count has a term that finds its runs.
+// The dimensions by which runs are grouped. Breakdowns, the list's filter menus and the search for
+// what bad runs have in common all use them. Each value has a search term that finds its runs.
 import { errorPattern } from "../search/error_pattern.ts";
 import { edgeName, filterTerm, keyedName, nameTerm } from "../search/terms.ts";
 import { scoresOf } from "../scores/trace_scores.ts";
@@ -9,15 +9,17 @@ import { statusAt, type TraceRecord } from "../trace/summary.ts";
 import { namesOf, type Totals } from "../trace/totals.ts";
 
 export interface Dimension {
-  /** As `by` takes it. */
+  /** The name that the `by` parameter takes. */
   name: string;
   /** A run's values, each once. */
   values(run: TraceRecord, now: number): readonly string[];
-  /** For a dimension whose groups count calls and not runs. A name may come more than once. */
+  /**
+   * Only a dimension that counts calls, and not runs, has this. A name may occur more than once.
+   */
   calls?(run: TraceRecord): readonly Totals[];
-  /** Whether the run may have values that its row had no room for. */
+  /** Whether the run may have more values than its row keeps. */
   isCut?(run: TraceRecord): boolean;
-  /** It reads fields that are stored apart from the figures. */
+  /** It reads the details of a row, which are loaded only on demand. */
   readsDetails?: boolean;
   /** The term that finds the runs with a value, or without any. `null` if there is no such term. */
   term(value: string | null): string | null;
@@ -33,11 +35,11 @@ function termsOf(filter: string): Dimension["term"] {
   return (value) => value === null ? `-${filter}:*` : nameTerm(filter, value);
 }
 
-function single(name: "service" | "agent" | "user" | "experiment"): Dimension {
+function fieldDimension(name: "service" | "agent" | "user" | "experiment"): Dimension {
   return { name, values: (run) => listOf(run[name]), term: termsOf(name) };
 }
 
-function listed(name: string, list: ActivityList, values: Dimension["values"]): Dimension {
+function listDimension(name: string, list: ActivityList, values: Dimension["values"]): Dimension {
   const isCut = ({ cutLists }: TraceRecord): boolean => cutLists.includes(list);
   return { name, values, isCut, readsDetails: true, term: termsOf(name) };
 }
@@ -57,19 +59,21 @@ function failedIn(list: readonly Totals[]): readonly string[] {
   return list.some(hasErrors) ? namesIn(list.filter(hasErrors)) : NONE;
 }
 
-/** The calls of a kind, and those of them that failed. */
-function called(
+/**
+ * Makes two dimensions for a kind of call: one for all such calls, and one for those that failed.
+ */
+function callDimensions(
   kind: "model" | "tool" | "node",
   calls: NonNullable<Dimension["calls"]>,
 ): Dimension[] {
   return [
     {
-      ...listed(kind, kind, (run) => namesIn(calls(run))),
+      ...listDimension(kind, kind, (run) => namesIn(calls(run))),
       calls,
       term: (value) => value === null ? `unnamed:${kind}` : nameTerm(kind, value),
     },
     {
-      ...listed(`${kind}.failed`, kind, (run) => failedIn(calls(run))),
+      ...listDimension(`${kind}.failed`, kind, (run) => failedIn(calls(run))),
       term: (value) => value === null ? null : nameTerm(`${kind}.failed`, value),
     },
   ];
@@ -84,10 +88,10 @@ const FIXED: readonly Dimension[] = [
     values: (run, now) => [statusAt(run, now)],
     term: (value) => `status:${value}`,
   },
-  single("service"),
-  single("agent"),
-  single("user"),
-  single("experiment"),
+  fieldDimension("service"),
+  fieldDimension("agent"),
+  fieldDimension("user"),
+  fieldDimension("experiment"),
   {
     name: "tag",
     values: ({ tags }) => tags,
@@ -99,11 +103,11 @@ const FIXED: readonly Dimension[] = [
     values: ({ error }) => error === null ? NONE : [errorPattern(error)],
     term: (value) => value === null ? "-error:*" : filterTerm("error.kind", value),
   },
-  ...called("model", (run) => run.modelTotals),
-  ...called("tool", (run) => run.toolTotals),
-  ...called("node", (run) => run.nodeTotals),
-  listed("graph", "node", ({ graphs }) => graphs.map(({ name }) => name)),
-  listed(
+  ...callDimensions("model", (run) => run.modelTotals),
+  ...callDimensions("tool", (run) => run.toolTotals),
+  ...callDimensions("node", (run) => run.nodeTotals),
+  listDimension("graph", "node", ({ graphs }) => graphs.map(({ name }) => name)),
+  listDimension(
     "edge",
     "node",
     ({ graphs }) =>
@@ -111,8 +115,8 @@ const FIXED: readonly Dimension[] = [
         ? NONE
         : distinct(graphs.flatMap(({ edges }) => edges.map(([from, to]) => edgeName(from, to)))),
   ),
-  listed("source", "source", ({ sources }) => sources),
-  listed("prompt", "prompt", ({ prompts }) => prompts),
+  listDimension("source", "source", ({ sources }) => sources),
+  listDimension("prompt", "prompt", ({ prompts }) => prompts),
   {
     name: "meta",
     values: ({ metadata }) => Object.keys(metadata),

@@ -1,10 +1,11 @@
+import { compare } from "../text/compact.ts";
 import { counted, formatCount } from "../text/format.ts";
 import { type Breakdown, type Group, MAX_GROUPS } from "./groups.ts";
 import type { Figures } from "./views.ts";
 
 export function figuresOf(group: Group): Figures {
   const { count, errors, timings, inputTokens, outputTokens, cost } = group;
-  const scores = [...group.scores?.values() ?? []].sort(([a], [b]) => a < b ? -1 : 1);
+  const scores = [...group.scores?.values() ?? []].sort(([a], [b]) => compare(a, b));
   return {
     count,
     errors,
@@ -22,7 +23,7 @@ export function figuresOf(group: Group): Figures {
   };
 }
 
-/** A sum of binary fractions depends on their order in its last digits. */
+/** Rounds off the last digits of a sum, which depend on the order in which it was added up. */
 function withoutNoise(sum: number): number {
   return Number(sum.toPrecision(12));
 }
@@ -31,7 +32,7 @@ export function caveatsOf({ dimension, cutRuns, isFull }: Breakdown): string[] {
   return countCaveats(dimension.name, cutRuns, isFull);
 }
 
-/** What the counts by a dimension leave out. */
+/** Returns sentences that say what the counts by a dimension leave out. */
 export function countCaveats(dimension: string, cutRuns: number, isFull: boolean): string[] {
   const caveats: string[] = [];
   if (cutRuns > 0) {

@@ -8,7 +8,7 @@ import type { Period } from "./period.ts";
 import type { Tally } from "./tally.ts";
 import type { FilterValues } from "./views.ts";
 
-/** Counts the runs that have each value of a dimension with some text in it. */
+/** Counts the runs that have each value of a dimension, for the values that contain `part`. */
 export class ValueCounts implements Tally {
   readonly readsDetails: boolean;
   readonly rollupNames: readonly string[];

@@ -1,5 +1,5 @@
-// What sets the runs that match a search apart from the other runs of their agent.
-import { readTerms } from "../search/query.ts";
+// Finds what sets the runs that match a search apart from the other runs of their agent.
+import { readTerms, type Term } from "../search/query.ts";
 import { joinSearch } from "../search/terms.ts";
 import type { Dimension } from "./dimensions.ts";
 import { countCaveats } from "./figures.ts";
@@ -7,26 +7,38 @@ import { correctionFor, FisherTest } from "./fisher.ts";
 import type { TraitCount, TraitCounts } from "./traits.ts";
 import type { AgentFindings, Finding, Trait } from "./views.ts";
 
-/** Where nothing sets the runs apart, at most this share of searches gets any finding. */
-export const LEVEL = 0.01;
-/** Among a million runs any difference is significant. A finding's shares are this far apart. */
-const LEAST_DIFFERENCE = 0.05;
+/**
+ * The significance level. If nothing sets the runs apart, at most this share of searches gets a
+ * finding.
+ */
+const SIGNIFICANCE_LEVEL = 0.01;
+/**
+ * Among a million runs any difference is significant, so a trait's two shares must also be this far
+ * apart.
+ */
+const MIN_DIFFERENCE = 0.05;
 const MAX_FINDINGS = 10, MAX_ALIKE = 5, MAX_SYMPTOMS = 6;
 
-/** What a run may be remiss not to have. */
-const MAY_BE_MISSED = ["source", "tool", "node", "tag"];
-/** For a filter, the dimensions that only say again what it asks. */
+/**
+ * In these dimensions, the absence of a value can be a finding too, such as a tool that was not
+ * called.
+ */
+const TESTED_FOR_ABSENCE = ["source", "tool", "node", "tag"];
+/**
+ * The dimensions that would only restate a filter. For other filters, it is the one of the same
+ * name.
+ */
 const RESTATED: Record<string, string[]> = { edge: ["edge", "node"], node: ["node", "edge"] };
 
 export interface AgentRuns {
   service: string | null;
   agent: string | null;
   counts: TraitCounts;
-  /** Finds all of them. */
+  /** The search that finds all these runs. */
   q: string;
 }
 
-export interface Judged extends Omit<AgentFindings, "pair"> {
+export interface RankedFindings extends Omit<AgentFindings, "pair"> {
   /** A matching run that has the strongest finding's trait. */
   example: string | undefined;
 }
@@ -36,25 +48,27 @@ interface Candidate {
   value: string;
   isAbsent: boolean;
   count: TraitCount;
-  logChance: number;
+  logP: number;
 }
 
-/** `q` is the search that the runs match or not, without its times. */
-export function judge(
+/**
+ * Tests each agent's traits and ranks the significant ones. `q` is the search, without its times.
+ */
+export function rankFindings(
   agents: readonly AgentRuns[],
   q: string,
-): { agents: Judged[]; tried: number; caveats: string[] } {
-  const asked = new Asked(q);
-  const leastChances: number[] = [];
-  const candidates = agents.map(({ counts }) => candidatesOf(counts, asked, leastChances));
-  const logFactor = Math.log(correctionFor(leastChances, LEVEL));
-  const judged = agents.map(({ service, agent, counts, q: scope }, at): Judged => {
+): { agents: RankedFindings[]; tried: number; caveats: string[] } {
+  const criteria = new SearchCriteria(q);
+  const minLogPs: number[] = [];
+  const candidates = agents.map(({ counts }) => candidatesOf(counts, criteria, minLogPs));
+  const logFactor = Math.log(correctionFor(minLogPs, SIGNIFICANCE_LEVEL));
+  const ranked = agents.map(({ service, agent, counts, q: scope }, at): RankedFindings => {
     const [own, others] = [
       joinSearch(q, scope),
-      asked.opposite && joinSearch(asked.opposite, scope),
+      criteria.opposite && joinSearch(criteria.opposite, scope),
     ];
     const traitOf = (
-      { dimension, value, isAbsent, count }: Omit<Candidate, "logChance">,
+      { dimension, value, isAbsent, count }: Omit<Candidate, "logP">,
     ): Trait => {
       const term = (isAbsent ? "-" : "") + dimension.term(value);
       return {
@@ -67,10 +81,10 @@ export function judge(
         othersQ: others && joinSearch(term, others),
       };
     };
-    const passed = withoutMirrors(
-      candidates[at].filter(({ logChance }) => logChance + logFactor <= Math.log(LEVEL)),
-    ).sort((a, b) => a.logChance - b.logChance);
-    const alike = Map.groupBy(passed, ({ count }) => `${count.matching} ${count.others}`);
+    const significant = withoutImpliedAbsences(
+      candidates[at].filter(({ logP }) => logP + logFactor <= Math.log(SIGNIFICANCE_LEVEL)),
+    ).sort((a, b) => a.logP - b.logP);
+    const alike = Map.groupBy(significant, ({ count }) => `${count.matching} ${count.others}`);
     return {
       service,
       agent,
@@ -80,22 +94,28 @@ export function judge(
       othersQ: others,
       findings: [...alike.values()].slice(0, MAX_FINDINGS).map(([first, ...rest]): Finding => ({
         ...traitOf(first),
-        p: Number(Math.exp(first.logChance + logFactor).toPrecision(2)),
+        p: Number(Math.exp(first.logP + logFactor).toPrecision(2)),
         alike: rest.slice(0, MAX_ALIKE).map(traitOf),
       })),
-      symptoms: counts.dimensions.filter(({ dimension }) => asked.isSymptom(dimension))
+      symptoms: counts.dimensions.filter(({ dimension }) => criteria.isSymptom(dimension))
         .flatMap(({ dimension, values }) =>
           Array.from(values, ([value, count]) => ({ dimension, value, count, isAbsent: false }))
         ).filter(({ count }) => count.matching > 0)
         .sort((a, b) => b.count.matching - a.count.matching).slice(0, MAX_SYMPTOMS).map(traitOf),
-      example: passed[0]?.count.example,
+      example: significant[0]?.count.example,
     };
   });
-  return { agents: judged, tried: leastChances.length, caveats: caveatsOf(agents) };
+  return { agents: ranked, tried: minLogPs.length, caveats: caveatsOf(agents) };
 }
 
-/** What the search asks for, which is no news about the runs that it finds. */
-class Asked {
+/** Returns the opposite term. A plain word that starts with a minus, such as `--force`, has none. */
+function negate({ source, excluded }: Term): string | null {
+  if (excluded) return source.slice(1);
+  return source.startsWith("-") ? null : `-${source}`;
+}
+
+/** What a search itself asks for. All its matches have that, so it cannot be a finding. */
+class SearchCriteria {
   /** The term that finds the runs that do not match, if one does. */
   readonly opposite: string | null;
   readonly isByFailure: boolean;
@@ -114,46 +134,43 @@ class Asked {
         ? /failed/i.test(value) !== excluded
         : !excluded && /^error\b|^\w+\.failed$/.test(filter?.name ?? "")
     );
-    const [only] = terms;
-    this.opposite = terms.length !== 1
-      ? null
-      : only.excluded
-      ? only.source.slice(1)
-      : only.source.startsWith("-")
-      ? null
-      : `-${only.source}`;
+    this.opposite = terms.length === 1 ? negate(terms[0]) : null;
   }
 
   isSymptom({ name }: Dimension): boolean {
     return this.isByFailure && /^(error|\w+\.failed)$/.test(name) && !name.startsWith("meta.");
   }
 
-  isNews(dimension: Dimension): boolean {
+  mayBeFinding(dimension: Dimension): boolean {
     return !this.#restated.has(dimension.name) && !this.isSymptom(dimension);
   }
 }
 
-/** Adds to `leastChances` an entry for each test that it makes. */
-function candidatesOf(counts: TraitCounts, asked: Asked, leastChances: number[]): Candidate[] {
+/** Tests the traits of one agent. For each, it adds the smallest possible p-value to `minLogPs`. */
+function candidatesOf(
+  counts: TraitCounts,
+  criteria: SearchCriteria,
+  minLogPs: number[],
+): Candidate[] {
   const { matching, others } = counts;
   if (matching === 0 || others === 0) return [];
   const test = new FisherTest(matching, others);
   const candidates: Candidate[] = [];
-  const consider = (trait: Omit<Candidate, "logChance">): void => {
+  const consider = (trait: Omit<Candidate, "logP">): void => {
     const { count } = trait;
     const all = count.matching + count.others;
-    leastChances.push(test.leastLogChance(all));
-    if (count.matching / matching - count.others / others < LEAST_DIFFERENCE) return;
-    candidates.push({ ...trait, logChance: test.logChance(count.matching, all) });
+    minLogPs.push(test.minLogP(all));
+    if (count.matching / matching - count.others / others < MIN_DIFFERENCE) return;
+    candidates.push({ ...trait, logP: test.logP(count.matching, all) });
   };
   for (const { dimension, values, cutRuns } of counts.dimensions) {
-    if (!asked.isNews(dimension)) continue;
+    if (!criteria.mayBeFinding(dimension)) continue;
     // A run that fails ends early, and so lacks whatever would have come later.
-    const mayBeMissed = MAY_BE_MISSED.includes(dimension.name) && !asked.isByFailure &&
+    const testsAbsence = TESTED_FOR_ABSENCE.includes(dimension.name) && !criteria.isByFailure &&
       cutRuns === 0;
     for (const [value, count] of values) {
       consider({ dimension, value, count, isAbsent: false });
-      if (!mayBeMissed) continue;
+      if (!testsAbsence) continue;
       const lacking = { matching: matching - count.matching, others: others - count.others };
       consider({ dimension, value, count: { ...lacking, example: undefined }, isAbsent: true });
     }
@@ -161,12 +178,15 @@ function candidatesOf(counts: TraitCounts, asked: Asked, leastChances: number[])
   return candidates;
 }
 
-/** Runs that have one value more often have its rivals less often, which is no second finding. */
-function withoutMirrors(passed: Candidate[]): Candidate[] {
-  return passed.filter(({ isAbsent, dimension, logChance }) =>
+/**
+ * Drops a finding that a value is absent if a stronger one says that another value of the dimension
+ * is present, since the first follows from the second.
+ */
+function withoutImpliedAbsences(significant: Candidate[]): Candidate[] {
+  return significant.filter(({ isAbsent, dimension, logP }) =>
     !isAbsent ||
-    !passed.some((other) =>
-      !other.isAbsent && other.dimension === dimension && other.logChance <= logChance
+    !significant.some((other) =>
+      !other.isAbsent && other.dimension === dimension && other.logP <= logP
     )
   );
 }

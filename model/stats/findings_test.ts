@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Prose } from "../../bench/prose.ts";
 import { recordOf, span } from "../../tests/support/model_spans.ts";
 import { Adder } from "../trace/totals.ts";
-import { judge } from "./findings.ts";
+import { rankFindings } from "./findings.ts";
 import { FisherTest } from "./fisher.ts";
 import { TraitCounts } from "./traits.ts";
 
@@ -10,7 +10,7 @@ const BLANK = recordOf([span("a")]);
 const CALLED = new Adder().totals("");
 
 /** Runs with some 300 traits that mean nothing, and a request id each. */
-function judgeRuns(prose, runs, badShare, plant = () => {}, q = "score.thumbs:0") {
+function findingsOf(prose, runs, badShare, plant = () => {}, q = "score.thumbs:0") {
   const counts = new TraitCounts();
   const some = (
     prefix,
@@ -33,16 +33,16 @@ function judgeRuns(prose, runs, badShare, plant = () => {}, q = "score.thumbs:0"
     plant(run, isBad);
     counts.add(run, isBad);
   }
-  return judge([{ service: null, agent: "a", counts, q: "" }], q).agents[0];
+  return rankFindings([{ service: null, agent: "a", counts, q: "" }], q).agents[0];
 }
 
-Deno.test("Fisher's test gives the known chances", () => {
+Deno.test("Fisher's test gives the known p-values", () => {
   // The lady tasting tea: all four cups right, and three of them.
-  assert.ok(Math.abs(Math.exp(new FisherTest(4, 4).logChance(4, 4)) - 1 / 70) < 1e-12);
-  assert.ok(Math.abs(Math.exp(new FisherTest(4, 4).logChance(3, 4)) - 17 / 70) < 1e-12);
+  assert.ok(Math.abs(Math.exp(new FisherTest(4, 4).logP(4, 4)) - 1 / 70) < 1e-12);
+  assert.ok(Math.abs(Math.exp(new FisherTest(4, 4).logP(3, 4)) - 17 / 70) < 1e-12);
   const large = new FisherTest(30_000, 970_000);
-  assert.ok(large.logChance(29_000, 40_000) < large.logChance(28_000, 40_000));
-  assert.ok(Number.isFinite(large.logChance(29_000, 40_000)));
+  assert.ok(large.logP(29_000, 40_000) < large.logP(28_000, 40_000));
+  assert.ok(Number.isFinite(large.logP(29_000, 40_000)));
 });
 
 Deno.test("where there is no cause, about one search in a hundred or fewer has a finding", () => {
@@ -50,7 +50,7 @@ Deno.test("where there is no cause, about one search in a hundred or fewer has a
   let alarms = 0;
   for (let trial = 0; trial < 400; trial++) {
     const [runs, badShare] = prose.pick([[30, 0.3], [150, 0.08], [600, 0.1]]);
-    if (judgeRuns(prose, runs, badShare).findings.length > 0) alarms++;
+    if (findingsOf(prose, runs, badShare).findings.length > 0) alarms++;
   }
   assert.ok(alarms <= 4, `${alarms} of 400`);
 });
@@ -71,7 +71,7 @@ Deno.test("a planted cause of any kind comes first", () => {
   for (const [dimension, plant] of Object.entries(plants)) {
     let found = 0;
     for (let trial = 0; trial < 20; trial++) {
-      const { findings } = judgeRuns(
+      const { findings } = findingsOf(
         prose,
         150,
         0.1,
@@ -85,12 +85,12 @@ Deno.test("a planted cause of any kind comes first", () => {
 
 Deno.test("a step that was left out is a finding, unless the runs failed before it", () => {
   const skips = (run, isBad) => isBad && run.toolTotals.pop();
-  const [{ value, isAbsent, q }] = judgeRuns(new Prose(3), 150, 0.1, skips).findings;
+  const [{ value, isAbsent, q }] = findingsOf(new Prose(3), 150, 0.1, skips).findings;
   assert.deepEqual([value, isAbsent, q], ["check", true, "-tool:=check score.thumbs:0"]);
-  assert.deepEqual(judgeRuns(new Prose(3), 150, 0.1, skips, "status:failed").findings, []);
+  assert.deepEqual(findingsOf(new Prose(3), 150, 0.1, skips, "status:failed").findings, []);
 });
 
 Deno.test("what the search itself asks for is no finding", () => {
   const tags = (run, isBad) => isBad && run.tags.push("beta");
-  assert.deepEqual(judgeRuns(new Prose(4), 150, 0.1, tags, "tag:beta").findings, []);
+  assert.deepEqual(findingsOf(new Prose(4), 150, 0.1, tags, "tag:beta").findings, []);
 });

@@ -1,10 +1,10 @@
-// Fisher's exact test, for many traits of the same runs. Chances are natural logarithms, because
-// those of strong findings are too small for a number, and still have to be ranked.
+// Fisher's exact test, one-sided, for many traits of the same runs. P-values are natural
+// logarithms, because those of strong findings would underflow to zero and still have to be ranked.
 
 /** A tail's terms fall off quickly, and those below this share of the sum change nothing. */
 const NEGLIGIBLE = 1e-17;
 
-/** Some runs that match a search, and some others. */
+/** Compares the runs that match a search with the other runs. */
 export class FisherTest {
   readonly #logFactorials: Float64Array;
 
@@ -13,10 +13,14 @@ export class FisherTest {
     for (let n = 2; n < table.length; n++) table[n] = table[n - 1] + Math.log(n);
   }
 
-  /** The chance that at least `hits` of the `all` runs with a trait match, if it does not matter. */
-  logChance(hits: number, all: number): number {
+  /**
+   * The log of the probability that, by chance, at least `hits` of the `all` runs with a trait
+   * match.
+   */
+  logP(hits: number, all: number): number {
     const { matching, others } = this;
-    // At or below the expected count the chance is about a half or more, and the sum is unstable.
+    // At or below the expected count, p is about a half or more and the sum is unstable, so p is
+    // taken as 1.
     if (hits * (matching + others) <= all * matching) return 0;
     let sum = 1;
     for (let at = hits, term = 1; at < Math.min(all, matching) && term > sum * NEGLIGIBLE; at++) {
@@ -26,9 +30,9 @@ export class FisherTest {
       this.#logChoose(matching + others, all);
   }
 
-  /** The least chance that a trait of so many runs could have. */
-  leastLogChance(all: number): number {
-    return this.logChance(Math.min(all, this.matching), all);
+  /** The smallest p-value that a trait of this many runs could have, as a logarithm. */
+  minLogP(all: number): number {
+    return this.logP(Math.min(all, this.matching), all);
   }
 
   #logChoose(n: number, k: number): number {
@@ -38,11 +42,12 @@ export class FisherTest {
 }
 
 /**
- * Tarone's form of Bonferroni's correction: the number to multiply each chance by. A trait that is
- * too rare ever to pass, such as a request's id, cannot give a false finding, and does not count.
+ * Returns the factor for each p-value by Tarone's form of the Bonferroni correction. A trait that
+ * is too rare ever to be significant, such as a request's id, cannot give a false finding and is
+ * not counted.
  */
-export function correctionFor(leastLogChances: readonly number[], level: number): number {
-  const rising = Float64Array.from(leastLogChances).sort();
+export function correctionFor(minLogPs: readonly number[], level: number): number {
+  const rising = Float64Array.from(minLogPs).sort();
   let factor = 1;
   while (factor < rising.length && rising[factor] <= Math.log(level / factor)) factor++;
   return factor;

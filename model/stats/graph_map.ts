@@ -1,4 +1,4 @@
-// All the runs of one graph, on its diagram.
+// Adds up the runs of one graph, node by node and edge by edge, and draws them on its diagram.
 import { edgeName, inGraph, joinSearch, nameTerm } from "../search/terms.ts";
 import { DiagramWriter, END, nodeLabel, readEdges, START } from "../text/diagram.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
@@ -17,14 +17,14 @@ interface Edge {
 export class GraphTally implements Tally {
   readonly readsDetails = true;
   runs = 0;
-  /** That of the newest run, whose diagram is the one to draw. */
+  /** The service of the newest run, whose diagram is the one to draw. */
   service: string | null = null;
   readonly #nodes = new Map<string, { id: string | null; group: Group }>();
   readonly #edges = new Map<string, Map<string, Edge>>();
   readonly #run = new RunFacts();
   readonly #scoreNames = new ScoreNames();
   #newestMs = -Infinity;
-  #parts = 0;
+  #nodesAndEdges = 0;
   #cutRuns = 0;
 
   constructor(readonly period: Period, readonly name: string) {}
@@ -40,7 +40,7 @@ export class GraphTally implements Tally {
     const { nodeTotals } = record;
     for (const [name, id, place] of path.nodes) {
       let node = this.#nodes.get(name);
-      if (!node && this.#parts++ < MAX_GROUPS) {
+      if (!node && this.#nodesAndEdges++ < MAX_GROUPS) {
         this.#nodes.set(name, node = { id, group: new Group(this.#scoreNames) });
       }
       if (node && isNewest) node.id = id ?? node.id;
@@ -48,15 +48,17 @@ export class GraphTally implements Tally {
     }
     for (const [from, to, count] of path.edges) {
       const edge = this.#edges.get(from)?.get(to);
-      if (edge) [edge.count, edge.runs] = [edge.count + count, edge.runs + 1];
-      else if (this.#parts++ < MAX_GROUPS) {
+      if (edge) {
+        edge.count += count;
+        edge.runs++;
+      } else if (this.#nodesAndEdges++ < MAX_GROUPS) {
         this.#edges.set(from, (this.#edges.get(from) ?? new Map()).set(to, { count, runs: 1 }));
       }
     }
   }
 
   caveats(): string[] {
-    return countCaveats("node and edge", this.#cutRuns, this.#parts > MAX_GROUPS);
+    return countCaveats("node and edge", this.#cutRuns, this.#nodesAndEdges > MAX_GROUPS);
   }
 
   /** `sent` is the graph's own diagram, if it has one. `q` has the search's period in it. */
@@ -87,7 +89,10 @@ export class GraphTally implements Tally {
     };
   }
 
-  /** Those of the diagram in its order, and then any that an earlier version of the graph had. */
+  /**
+   * Returns the diagram's edges in its order, and then any that only earlier versions of the graph
+   * had.
+   */
   #allEdges(diagram: string): (Edge & { from: string; to: string })[] {
     const names = new Map(Array.from(this.#nodes, ([name, { id }]) => [id, name]));
     const nameOf = (id: string): string =>

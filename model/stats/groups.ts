@@ -6,11 +6,12 @@ import type { TraceRecord } from "../trace/summary.ts";
 import { Adder, type Totals } from "../trace/totals.ts";
 import type { Dimension } from "./dimensions.ts";
 
-/** Whatever comes once there are this many is left out whole, so the rest stays exact. */
+/** Names beyond these limits are left out entirely, so the figures of the others stay exact. */
 export const MAX_GROUPS = 20_000, MAX_SCORE_NAMES = 64;
 
 /** What groups need of a run. It is read from the row once, however many groups the run is in. */
 export class RunFacts implements Spend {
+  /** Tells one run from the next, since one object is reused for all of them. */
   serial = 0;
   startMs = 0;
   hasFailed = false;
@@ -45,7 +46,7 @@ export class RunFacts implements Spend {
 
 type ScoreSum = [name: string, count: number, sum: number];
 
-/** A group as a rollup keeps it. */
+/** The form in which a rollup stores a group. */
 export interface GroupTotals extends Totals {
   runs: number;
   firstMs: number;
@@ -53,7 +54,7 @@ export interface GroupTotals extends Totals {
   scores: ScoreSum[];
 }
 
-/** The names of scores that a tally has room for. */
+/** The names of the scores that a tally counts, up to their limit. */
 export class ScoreNames {
   isCut = false;
   readonly #names = new Set<string>();
@@ -81,12 +82,12 @@ export class Group extends Adder {
   addRun(run: RunFacts): void {
     this.addOne(run.hasFailed, run.durationMs);
     this.addSpend(run, lacksTokens(run), lacksCost(run));
-    this.#note(run);
+    this.#countRun(run);
   }
 
   addCalls(calls: Totals, run: RunFacts): void {
     this.addTotals(calls);
-    if (this.#lastSerial !== run.serial) this.#note(run);
+    if (this.#lastSerial !== run.serial) this.#countRun(run);
   }
 
   merge(other: GroupTotals): void {
@@ -103,7 +104,7 @@ export class Group extends Adder {
     return { ...super.totals(name), runs, firstMs, lastMs, scores };
   }
 
-  #note({ serial, startMs, scores }: RunFacts): void {
+  #countRun({ serial, startMs, scores }: RunFacts): void {
     this.#lastSerial = serial;
     this.runs++;
     if (startMs < this.firstMs) this.firstMs = startMs;
@@ -114,19 +115,23 @@ export class Group extends Adder {
 
   #addScore(name: string, count: number, sum: number): void {
     const known = this.scores?.get(name);
-    if (known) [known[1], known[2]] = [known[1] + count, known[2] + sum];
-    else if (this.scoreNames.admits(name)) {
+    if (known) {
+      known[1] += count;
+      known[2] += sum;
+    } else if (this.scoreNames.admits(name)) {
       (this.scores ??= new Map()).set(name, [name, count, sum]);
     }
   }
 }
 
-/** A group for each value of a dimension. The key `null` is for what has none. */
+/**
+ * Keeps a group for each value of a dimension. The key `null` is for runs or calls without a value.
+ */
 export class Breakdown {
   readonly groups: Map<string | null, Group> = new Map();
-  /** How many runs may have values that their rows had no room for. */
+  /** How many runs may have more values than their rows keep. */
   cutRuns = 0;
-  /** Some values came after there were too many. */
+  /** Some values were left out, because there were already `MAX_GROUPS`. */
   isFull = false;
 
   /** With `onlyNamed`, runs without a value are in no group. */
@@ -144,7 +149,7 @@ export class Breakdown {
       return;
     }
     const values = dimension.values(record, now);
-    if (values.length === 0) return this.onlyNamed ? undefined : this.#groupOf(null)!.addRun(run);
+    if (values.length === 0 && !this.onlyNamed) this.#groupOf(null)!.addRun(run);
     for (const value of values) this.#groupOf(value)?.addRun(run);
   }
 

@@ -5,10 +5,13 @@ import { costSign, formatCost, formatCount, formatMillis, UNKNOWN } from "../tex
 import { totalTokens } from "../trace/spend.ts";
 import type { Figures, GroupOrder } from "./views.ts";
 
-/** Percentiles are within 1%, so a smaller change may be none. */
-const LEAST_CHANGE = 0.02;
-/** A change is marked when it is this large, between figures of at least so many runs or calls. */
-const LARGE_CHANGE = 0.25, LARGE_POINTS = 0.03, ENOUGH = 20;
+/** Each percentile may be 1% off, so a smaller change than this is not shown. */
+const MIN_CHANGE = 0.02;
+/**
+ * A change is marked as worse only if it is this large, relatively and for a rate also in points,
+ * and both periods have this many runs or calls.
+ */
+const LARGE_CHANGE = 0.25, LARGE_POINTS = 0.03, MIN_COUNT = 20;
 
 export interface Measure {
   title: string;
@@ -17,9 +20,9 @@ export interface Measure {
   format(value: number): string;
   /** The value is a lower bound. */
   isPartial?(figures: Figures): boolean;
-  /** Its change is told as a difference in this form, and not as a ratio. */
+  /** Formats a change as a difference. Without this, a change is shown as a ratio. */
   formatDifference?(difference: number): string;
-  /** More of it is worse. */
+  /** A higher value is worse. */
   isBad?: boolean;
 }
 
@@ -103,16 +106,16 @@ export interface Change {
   isWorse: boolean;
 }
 
-/** `null` where there is no change to speak of, or it cannot be known. */
+/** Describes the change from the previous period. It is `null` if that is negligible or unknown. */
 export function changeOf(measure: Measure, now: Figures, before: Figures | null): Change | null {
   if (!before || measure.isPartial?.(now) || measure.isPartial?.(before)) return null;
   const [value, earlier] = [measure.value(now), measure.value(before)];
   if (value === null || earlier === null) return null;
   const difference = value - earlier;
   const share = Math.abs(difference / earlier);
-  if (!(share >= LEAST_CHANGE) || (earlier === 0 && !measure.formatDifference)) return null;
+  if (!(share >= MIN_CHANGE) || (earlier === 0 && !measure.formatDifference)) return null;
   const sign = difference > 0 ? "+" : "−";
-  const isLarge = share >= LARGE_CHANGE && Math.min(now.count, before.count) >= ENOUGH &&
+  const isLarge = share >= LARGE_CHANGE && Math.min(now.count, before.count) >= MIN_COUNT &&
     (!measure.formatDifference || difference >= LARGE_POINTS);
   return {
     text: measure.formatDifference

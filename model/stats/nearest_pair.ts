@@ -17,6 +17,7 @@ function profileOf(run: TraceRecord): Profile {
   return { traceId: run.traceId, words: new Set(words), traits: traitsOf(run) };
 }
 
+/** The Jaccard similarity: the share of all the items that are in both sets. */
 function overlap(a: Set<string>, b: Set<string>): number {
   let shared = 0;
   for (const item of a) if (b.has(item)) shared++;
@@ -24,8 +25,8 @@ function overlap(a: Set<string>, b: Set<string>): number {
 }
 
 /**
- * The matching run and the other run that are most alike, above all in their question. Where it is
- * possible, only the first has the trait, so that comparing them shows what it does.
+ * Finds the matching run and the other run that are most alike, above all in their question. If
+ * possible, only the matching run has the trait, so that comparing the two shows its effect.
  */
 export function nearestPair(
   matching: readonly TraceRecord[],

@@ -13,25 +13,26 @@ const STEPS = [
 ];
 const WEEK = 7 * DAY, FIRST_MONDAY = 4 * DAY;
 const MAX_BARS = 64;
-/** The times that a search can write. */
+/** The range of times that can be written in a search. */
 const EARLIEST = 0, LATEST = Date.UTC(9999, 0);
 
-/** From its start up to, but without, its end. An open side is infinite. */
+/** A period includes its start and excludes its end. An open side is infinite. */
 export interface Period {
   fromMs: number;
   toMs: number;
 }
 
-/** A search with its times taken out. */
+/** A search, divided into its period and its other terms. */
 export interface Scope {
-  /** The other terms. */
+  /** The terms other than `after:` and `before:`. */
   q: string;
   query: Query;
   period: Period;
 }
 
 /**
- * The period is what `after:` and `before:` leave, and at most `length`, such as `7d`, up to its end.
+ * Takes the period out of a search. It lies between `after:` and `before:`, and a `length` such as
+ * `7d` limits it to that long before its end.
  *
  * @throws {QueryError}
  */
@@ -77,7 +78,7 @@ export function searchIn(q: string, { fromMs, toMs }: Period): string {
   return joinSearch(q, term("after", fromMs), term("before", toMs));
 }
 
-/** Bars that begin at round times in UTC. The first and the last end where the period does. */
+/** A chart's bars, which begin at round times in UTC. The outer edges are those of the period. */
 export class Bars {
   readonly stepMs: number;
   readonly count: number;

@@ -1,5 +1,6 @@
-// Each page of the catalog keeps what its runs add up to. Trends over a whole store then merge a
-// few thousand rollups, and read only the rows of the pages that reach across two bars of a chart.
+// Each page of the catalog stores a rollup, which has the totals of its runs. Trends over a whole
+// store merge a few thousand rollups, and read the rows only of pages that span two bars of the
+// chart.
 import { startMsOf, type TraceRecord } from "../trace/summary.ts";
 import { type Dimension, findDimension } from "./dimensions.ts";
 import { Breakdown, Group, type GroupTotals, RunFacts, ScoreNames } from "./groups.ts";
@@ -7,7 +8,10 @@ import { Breakdown, Group, type GroupTotals, RunFacts, ScoreNames } from "./grou
 /** The name under which a rollup has all its runs as one group. */
 export const ALL_RUNS = "runs";
 
-/** None of them depends on the clock. */
+/**
+ * The dimensions that a rollup has. One that depends on the clock, such as the status, cannot be
+ * stored.
+ */
 // deno-fmt-ignore
 const ROLLED_UP = [
   "error", "service", "agent", "model", "tool", "node", "user", "tag", "experiment", "graph", "score",
@@ -16,7 +20,10 @@ const ROLLED_UP = [
 /** With more groups than this, the rows are nearly as quick to read. */
 const MAX_GROUPS = 64;
 
-/** By the name of a dimension, its groups. One that is missing has to be read from the rows. */
+/**
+ * The groups of each dimension, by its name. A dimension that is missing must be read from the
+ * rows.
+ */
 export type Rollup = Record<string, readonly GroupTotals[]>;
 
 export function rollUp(records: readonly TraceRecord[]): Rollup {
@@ -46,7 +53,9 @@ export function rollUp(records: readonly TraceRecord[]): Rollup {
   return rollup;
 }
 
-/** The one value of all the runs, `null` if none has any, and else `undefined`. */
+/**
+ * Returns the value that all the runs share, `null` if none has a value, and otherwise `undefined`.
+ */
 function sharedValue(
   dimension: Dimension,
   records: readonly TraceRecord[],

@@ -14,19 +14,22 @@ const MAX_VALUES = 4_000, MAX_KEYS = 64, MAX_TRAITS = 40_000;
 export interface TraitCount {
   matching: number;
   others: number;
-  /** A matching run that has it. */
+  /** The id of a matching run that has the trait. */
   example: string | undefined;
 }
 
-export interface Counted {
+export interface DimensionCounts {
   dimension: Dimension;
   values: Map<string, TraitCount>;
-  /** Which values get in does not depend on whether their runs match, so the test stays fair. */
+  /**
+   * Some values were left out. Which ones does not depend on whether their runs match, so the test
+   * is unbiased.
+   */
   isFull: boolean;
   cutRuns: number;
 }
 
-function counted(dimension: Dimension): Counted {
+function newCounts(dimension: Dimension): DimensionCounts {
   return { dimension, values: new Map(), isFull: false, cutRuns: 0 };
 }
 
@@ -34,11 +37,11 @@ export class TraitCounts {
   matching = 0;
   others = 0;
   hasMoreKeys = false;
-  readonly #fixed = DIMENSIONS.map(counted);
-  readonly #byKey = new Map<string, Counted>();
+  readonly #fixed = DIMENSIONS.map(newCounts);
+  readonly #byKey = new Map<string, DimensionCounts>();
   #traits = 0;
 
-  get dimensions(): Counted[] {
+  get dimensions(): DimensionCounts[] {
     return [...this.#fixed, ...this.#byKey.values()];
   }
 
@@ -46,34 +49,34 @@ export class TraitCounts {
     if (matches) this.matching++;
     else this.others++;
     const mayBeCut = run.cutLists.length > 0 || run.tags.length > 0;
-    for (const own of this.#fixed) {
-      if (mayBeCut && own.dimension.isCut?.(run)) own.cutRuns++;
-      for (const value of own.dimension.values(run, 0)) this.#count(own, value, run, matches);
+    for (const counts of this.#fixed) {
+      if (mayBeCut && counts.dimension.isCut?.(run)) counts.cutRuns++;
+      for (const value of counts.dimension.values(run, 0)) this.#count(counts, value, run, matches);
     }
     const { metadata } = run;
     for (const key of Object.keys(metadata)) {
-      let own = this.#byKey.get(key);
-      if (!own && this.#byKey.size < MAX_KEYS) {
-        this.#byKey.set(key, own = counted(metadataDimension(key)));
+      let counts = this.#byKey.get(key);
+      if (!counts && this.#byKey.size < MAX_KEYS) {
+        this.#byKey.set(key, counts = newCounts(metadataDimension(key)));
       }
-      if (own) this.#count(own, String(metadata[key]), run, matches);
+      if (counts) this.#count(counts, String(metadata[key]), run, matches);
       else this.hasMoreKeys = true;
     }
   }
 
-  #count(own: Counted, value: string, run: TraceRecord, matches: boolean): void {
-    let count = own.values.get(value);
+  #count(counts: DimensionCounts, value: string, run: TraceRecord, matches: boolean): void {
+    let count = counts.values.get(value);
     if (!count) {
-      const hasRoom = own.values.size < MAX_VALUES && this.#traits++ < MAX_TRAITS;
-      if (!hasRoom) return void (own.isFull = true);
-      own.values.set(value, count = { matching: 0, others: 0, example: undefined });
+      const hasRoom = counts.values.size < MAX_VALUES && this.#traits++ < MAX_TRAITS;
+      if (!hasRoom) return void (counts.isFull = true);
+      counts.values.set(value, count = { matching: 0, others: 0, example: undefined });
     }
     if (!matches) count.others++;
     else if (count.matching++ === 0) count.example = run.traceId;
   }
 }
 
-/** A run's traits as texts, to tell how alike two runs are. */
+/** Returns a run's traits as texts, for measuring how alike two runs are. */
 export function traitsOf(run: TraceRecord): Set<string> {
   return new Set([
     ...DIMENSIONS.flatMap(({ name, values }) => values(run, 0).map((value) => `${name} ${value}`)),

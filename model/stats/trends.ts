@@ -31,7 +31,7 @@ const ORDER_VALUES: Record<GroupOrder, (group: Group) => number | null> = {
 };
 
 /** The runs of one period. */
-interface Side {
+interface PeriodTotals {
   bars: Group[];
   causes: Breakdown;
   groups: Breakdown | undefined;
@@ -44,8 +44,8 @@ export class Trends implements Tally {
   readonly rollupNames: readonly string[];
   readonly #scoreNames = new ScoreNames();
   readonly #run = new RunFacts();
-  readonly #current: Side;
-  readonly #previous: Side;
+  readonly #current: PeriodTotals;
+  readonly #previous: PeriodTotals;
 
   constructor(
     private readonly shown: Period,
@@ -54,12 +54,12 @@ export class Trends implements Tally {
     private readonly by: Dimension | undefined,
     private readonly now: number,
   ) {
-    const side = (length: number): Side => ({
+    const newTotals = (length: number): PeriodTotals => ({
       bars: Array.from({ length }, () => new Group(this.#scoreNames)),
       causes: new Breakdown(ERROR, this.#scoreNames, true),
       groups: by && new Breakdown(by, this.#scoreNames),
     });
-    [this.#current, this.#previous] = [side(bars.count), side(1)];
+    [this.#current, this.#previous] = [newTotals(bars.count), newTotals(1)];
     this.period = { fromMs: (before ?? shown).fromMs, toMs: shown.toMs };
     this.readsDetails = by?.readsDetails ?? false;
     this.rollupNames = [ALL_RUNS, ERROR.name, ...by ? [by.name] : []];
@@ -93,12 +93,15 @@ export class Trends implements Tally {
     return total;
   }
 
-  /** Whether some times reach over at least half of the bars. */
+  /** Whether a period covers at least half of the bars. */
   fills({ fromMs, toMs }: Period): boolean {
     return this.bars.indexOf(toMs) - this.bars.indexOf(fromMs) + 1 >= this.bars.count / 2;
   }
 
-  /** `q` is the search without its times. With `hidesPrevious` that period was not read whole. */
+  /**
+   * `q` is the search without its times. Set `hidesPrevious` if the previous period was not fully
+   * read.
+   */
   describe(
     q: string,
     { order, limit, hidesPrevious }: { order: GroupOrder; limit: number; hidesPrevious: boolean },
@@ -111,6 +114,7 @@ export class Trends implements Tally {
     const previous = other ? { ...figuresOf(earlier), q: searchIn(q, before!) } : null;
     const failedQ = joinSearch("status:failed", total.q);
     const whole = { ...total, key: null, runs: total.count, errorsQ: failedQ, previous };
+    const ungrouped = total.count > 0 ? [whole] : [];
     return {
       kind: "stats",
       from: isoOrNull(shown.fromMs),
@@ -125,12 +129,8 @@ export class Trends implements Tally {
         ...figuresOf(bar),
         q: searchIn(q, bars.periodOf(index)),
       })),
-      groups: groups
-        ? describeGroups(groups, other?.groups, total.q, order, limit)
-        : total.count > 0
-        ? [whole]
-        : [],
-      groupCount: groups?.groups.size ?? Number(total.count > 0),
+      groups: groups ? describeGroups(groups, other?.groups, total.q, order, limit) : ungrouped,
+      groupCount: groups?.groups.size ?? ungrouped.length,
       causes: describeCauses(causes, other?.causes, total.q),
       causeCount: causes.groups.size,
       caveats: [
@@ -144,7 +144,7 @@ export class Trends implements Tally {
     };
   }
 
-  /** -1 for the period before. */
+  /** Returns the index of a run's bar, or -1 if the run is in the previous period. */
   #barOf(startMs: number): number {
     return startMs < this.shown.fromMs ? -1 : this.bars.indexOf(startMs);
   }

@@ -1,18 +1,21 @@
 // What the figures across runs look like to the pages, the API, the command line and MCP. Each `q`
 // is the search that finds exactly the runs that are counted beside it.
 
-/** What some runs, or their calls, come to. What none of them states is `null`. */
+/** The totals of some runs or of their calls. An amount that none of them states is `null`. */
 export interface Figures {
   count: number;
   /** How many failed. */
   errors: number;
-  /** Of those that have ended. */
+  /** The three times count only the runs or calls that have ended. */
   p50Ms: number | null;
   p95Ms: number | null;
   totalMs: number;
   inputTokens: number | null;
   outputTokens: number | null;
-  /** Some model call states no tokens, or has no known cost, so the sum is a lower bound. */
+  /**
+   * These flags say that some model call has no tokens or no known cost, so the sum is a lower
+   * bound.
+   */
   tokensPartial: boolean;
   cost: number | null;
   costPartial: boolean;
@@ -48,7 +51,7 @@ export interface ErrorCause {
   /** The runs with this error, and those of them that failed. */
   count: number;
   failed: number;
-  /** `null` if the period before has no runs to tell by. */
+  /** The count in the previous period, or `null` if that is not known. */
   previousCount: number | null;
   isNew: boolean;
   first: string;
@@ -69,13 +72,13 @@ export interface Stats extends Covered {
   by: string | null;
   counts: "runs" | "calls";
   total: Linked;
-  /** For the period of the same length before, if that has runs. */
+  /** The figures of the previous period of the same length, if it has any runs. */
   previous: Linked | null;
   stepMs: number;
   series: Bar[];
   groups: StatsGroup[];
   groupCount: number;
-  /** New ones first, and then the commonest. */
+  /** New causes come first, and then the commonest. */
   causes: ErrorCause[];
   causeCount: number;
 }
@@ -92,7 +95,7 @@ export interface FilterValues {
 
 export interface MapNode extends Figures {
   name: string;
-  /** In the diagram. */
+  /** Its id in the diagram. */
   id: string;
   runs: number;
   q: string;
@@ -102,7 +105,7 @@ export interface MapNode extends Figures {
 export interface MapEdge {
   from: string;
   to: string;
-  /** In the diagram. */
+  /** Its id in the diagram. */
   id: string;
   /** Zero for an edge of the graph that no matching run took. */
   count: number;
@@ -140,7 +143,7 @@ export interface Trait {
 }
 
 export interface Finding extends Trait {
-  /** The chance of such a difference between like runs, in any of the traits that were tried. */
+  /** The p-value, corrected for the number of traits that were tested. */
   p: number;
   /** Traits with the same counts, which the figures cannot tell from this one. */
   alike: Trait[];
@@ -155,7 +158,10 @@ export interface AgentFindings {
   othersQ: string | null;
   /** The strongest first. Empty when nothing stands out. */
   findings: Finding[];
-  /** For a search by failure, the errors and failed calls. They follow from it, and prove nothing. */
+  /**
+   * In a search for failures, the errors and failed calls. Every such run has some, so they are not
+   * findings.
+   */
   symptoms: Trait[];
   /** A matching run and the other run that is most like it. */
   pair: { matching: string; other: string } | null;
@@ -163,7 +169,7 @@ export interface AgentFindings {
 
 export interface Common extends Covered {
   kind: "common";
-  /** Those with the most matching runs. */
+  /** The agents with the most matching runs. */
   agents: AgentFindings[];
   /** How many traits were tested. */
   tried: number;

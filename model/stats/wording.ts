@@ -1,7 +1,7 @@
 import { counted, formatCount } from "../text/format.ts";
 import type { AgentFindings, Common, Trait } from "./views.ts";
 
-/** What runs did, and what they did not do. */
+/** For each dimension, the words for runs that have a value and for runs that lack it. */
 const VERBS: Record<string, [did: string, didNot?: string]> = {
   model: ["called the model"],
   prompt: ["used the system prompt"],
@@ -18,7 +18,7 @@ const VERBS: Record<string, [did: string, didNot?: string]> = {
   "node.failed": ["failed in the node"],
 };
 
-/** What stands between "9 of 11" and the trait's value. */
+/** The words between a count such as "9 of 11" and the trait's value. */
 export function verbOf({ dimension, isAbsent }: Trait): string {
   return dimension.startsWith("meta.")
     ? `have ${dimension.slice("meta.".length)} =`
@@ -37,7 +37,7 @@ export function agentName({ agent, service }: AgentFindings): string {
   return (agent ?? "An unnamed agent") + (service === null ? "" : ` in ${service}`);
 }
 
-/** For an agent without findings. */
+/** Explains why an agent has no findings. */
 export function whyNothing({ matching, others }: AgentFindings, { tried }: Common): string {
   if (others === 0) {
     return "All of this agent's runs in the period match, so there are none to compare them with.";

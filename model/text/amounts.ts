@@ -2,7 +2,7 @@ import { UNKNOWN } from "./format.ts";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-/** A share from 0 to 1. Only none is 0%, and only all is 100%. */
+/** Formats a share from 0 to 1 as a percentage. It never rounds to 0% or to 100%. */
 export function formatRate(rate: number | null): string {
   if (rate === null) return UNKNOWN;
   if (rate > 0 && rate < 0.001) return "<0.1%";

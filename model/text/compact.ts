@@ -15,12 +15,14 @@ export const LIMITS = {
   sessions: 16,
   diagrams: 4,
   sources: 256,
-  /** Model calls whose system prompt is read. */
+  /** The number of model calls whose system prompt is read. */
   prompts: 64,
   resourceKeys: 256,
 } as const;
 
-/** At most `limit` units of a text, as a string of its own that keeps no larger one alive. */
+/**
+ * Cuts a text to at most `limit` UTF-16 units. A cut text is a copy, so the original can be freed.
+ */
 export function cut(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return detach(`${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`);

@@ -4,7 +4,7 @@ export const START = "START";
 export const END = "END";
 
 export interface Edge {
-  /** As Mermaid puts it on the drawn edge. */
+  /** The id that Mermaid gives the edge when it draws it. */
   id: string;
   from: string;
   to: string;
@@ -27,7 +27,7 @@ export function readEdges(diagram: string): Edge[] {
   });
 }
 
-/** The text in a node's box, where that is plain, and else its id. */
+/** Returns a node's label if that is plain text, and otherwise its id. */
 export function nodeLabel(diagram: string, id: string): string {
   const declared = diagram.split("\n").map((line) => NODE.exec(line.trim()));
   return declared.find((match) => match?.[1] === id)?.[2] ?? id;
@@ -36,7 +36,10 @@ export function nodeLabel(diagram: string, id: string): string {
 const SHAPES = { box: ["[", "]"], round: ["(", ")"], frame: ["[[", "]]"] };
 const LABEL_LENGTH = 60;
 
-/** Mermaid takes any line with `direction TB` in it for a statement, quoted or not. */
+/**
+ * Escapes a label. The space after "direction" is escaped too, because Mermaid takes any line with
+ * `direction TB` in it for a statement, even inside quotes.
+ */
 function labelOf(text: string): string {
   return clip(text, LABEL_LENGTH).replace(
     /[^\p{L}\p{M}\p{N} .-]|(?<=direction) /gu,
@@ -57,7 +60,7 @@ export class DiagramWriter {
     const stem = name.slice(0, LABEL_LENGTH).replace(/\W/g, "_");
     const taken = this.#stems.get(stem) ?? 0;
     this.#stems.set(stem, taken + 1);
-    // The prefix keeps an id from being a keyword, and a number in it keeps alike names apart.
+    // The prefix keeps an id from being a keyword, and its number tells similar names apart.
     const id = `n${taken > 0 ? taken + 1 : ""}_${stem}`;
     this.#ids.set(`${shape} ${name}`, id);
     const label = [name, ...notes].map(labelOf).join("<br/>");

@@ -5,14 +5,14 @@ export function isEmbeddedImage(text: string): boolean {
   return /^data:image\/[\w.+-]+;base64,/i.test(text);
 }
 
-/** A browser logs an error for an image that shortening has cut. */
+/** Whether an embedded image is complete. A browser logs an error for one that was cut short. */
 export function isWholeImage(url: string): boolean {
   const data = url.slice(url.indexOf(",") + 1);
   return isEmbeddedImage(url) && data.length > 0 && data.length % 4 !== 1 &&
     !/[^a-z\d+/=\s]/i.test(data);
 }
 
-/** Text and the URLs of its embedded images by turns, starting and ending with text. */
+/** Splits a text so that the pieces at odd indexes are the URLs of its embedded images. */
 export function splitAtImages(text: string): string[] {
   return text.includes(";base64,") ? text.split(IMAGE_IN_TEXT) : [text];
 }
@@ -22,7 +22,7 @@ export function withoutImages(text: string): string {
   return splitAtImages(text).map((piece, index) => index % 2 ? "(image)" : piece).join("");
 }
 
-/** Ranges that cover a text. The URL of each embedded image is one of them. */
+/** Divides a text into ranges, such that the URL of each embedded image is a range of its own. */
 export function rangesAtImages(text: string): [number, number][] {
   if (!text.includes(";base64,")) return [[0, text.length]];
   const edges = Array.from(text.matchAll(new RegExp(IMAGE_IN_TEXT, "dgi")))

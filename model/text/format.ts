@@ -1,6 +1,6 @@
 import { stringifyJson } from "./json.ts";
 
-/** What stands for an unknown value. */
+/** The text that is shown for an unknown value. */
 export const UNKNOWN = "-";
 
 /**
@@ -134,7 +134,9 @@ export function respaceJson(json: string): string {
   });
 }
 
-/** What OTLP puts before a trace id of 64 bits. Zipkin and Jaeger show the id without it. */
+/**
+ * The zeros that OTLP puts before a 64-bit trace id. Zipkin and Jaeger show the id without them.
+ */
 export const ID_PADDING = "0".repeat(16);
 
 /** The start of a trace or span id, as it is shown and typed. */

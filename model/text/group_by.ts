@@ -1,4 +1,4 @@
-/** For the code that the testing entry loads, which also runs on Node 20. That has no `Map.groupBy`. */
+/** Stands in for `Map.groupBy` in the code that the testing entry loads, since Node 20 lacks it. */
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
   for (const item of items) {

@@ -1,4 +1,4 @@
-// What the checks of journal records and of notes have in common.
+// The validation that journal records and notes share.
 import { z } from "zod";
 import { clip } from "./format.ts";
 import { isRecord, type JsonRecord } from "./json.ts";
@@ -16,7 +16,8 @@ export const spanIdText: z.ZodString = z.string()
   .regex(/^[0-9a-f]{16}$/i, "expected 16 hex digits").toLowerCase();
 
 export function parseInput<T>(what: string, schema: z.ZodType<T>, value: unknown): T {
-  // Otherwise a list of a million wrong items gives a million issues, which take gigabytes.
+  // Stop at the first issue. A million wrong items would give a million issues, which take
+  // gigabytes.
   const firstOnly: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
   const { data, error } = schema.safeParse(value, firstOnly);
   if (error === undefined) return data;
@@ -25,7 +26,10 @@ export function parseInput<T>(what: string, schema: z.ZodType<T>, value: unknown
   throw new InvalidInputError(`Cannot read the ${what}: ${field}${clip(message, 300)}.`);
 }
 
-/** Writing JSON, and Deno KV's values, recurse, so they overflow on what a parser still takes. */
+/**
+ * Depth is limited because writing a value recurses, and would overflow the stack on one that still
+ * parses.
+ */
 function isShallow(value: unknown, levels: number = MAX_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return true;
   return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));

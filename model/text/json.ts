@@ -1,7 +1,10 @@
-/** What a browser or runtime with JSON source text access adds. */
+/** `JSON.rawJSON` is not yet in TypeScript's types. */
 const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
 
-/** Sixteen digits. With the first eight spelled out, V8 skips through a text seven times as fast. */
+/**
+ * Matches a number of sixteen digits. With the first eight spelled out, V8 scans a text seven times
+ * as fast.
+ */
 const LONG_INTEGER = /\d\d\d\d\d\d\d\d(?<=(?:^|[\s,:[-])\d{8})\d{8}/;
 
 /**
@@ -29,7 +32,9 @@ export function parseIfJson(text: string): unknown {
   return /^\s*[[{"]/.test(text) ? parseJson(text) ?? text : text;
 }
 
-/** JSON that was cut at a length limit, and so came back from {@link parseIfJson} as text. */
+/**
+ * Whether a value is JSON that was cut at a length limit, which {@link parseIfJson} leaves as text.
+ */
 export function isCutOff(value: unknown): boolean {
   return typeof value === "string" && /^(\{"|\[\{")/.test(value);
 }
@@ -52,6 +57,19 @@ export function stringifyJson(value: unknown, indent?: number): string {
 
 function writeInteger(_key: string, value: unknown): unknown {
   return typeof value === "bigint" ? rawJSON(String(value)) : value;
+}
+
+/**
+ * Finds the next quote that is not escaped, or the end of the text. A regular expression would
+ * overflow its stack on a string with millions of escapes.
+ */
+export function nextQuote(text: string, from: number): number {
+  for (let at = from; (at = text.indexOf('"', at)) >= 0; at++) {
+    let run = at;
+    while (run > from && text[run - 1] === "\\") run--;
+    if ((at - run) % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 /** A string as it is, and any other value as JSON. */

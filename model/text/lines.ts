@@ -7,12 +7,12 @@ export function lines(...items: Lines[]): string[] {
   );
 }
 
-/** Blocks of lines, with an empty line between those that have any. */
+/** Joins blocks of lines with an empty line between them, and leaves out the empty blocks. */
 export function blocks(...items: Lines[]): string {
   return items.map((item) => lines(item).join("\n")).filter(Boolean).join("\n\n");
 }
 
-/** Recorded text is always indented, so that none of it can pass for a line of ours. */
+/** Indents recorded text, so that none of it can be mistaken for a line that this program wrote. */
 export function indent(text: string): string {
   return `  ${text.replaceAll("\n", "\n  ")}`;
 }

@@ -1,4 +1,4 @@
-// The item that stands in a shortened list for those that its sender left out.
+// A sender that shortens a list puts this mark in place of the items that it left out.
 const LIST_MARK = /^…\[(\d+) items left out\]…$/;
 
 export function listMark(count: number): string {

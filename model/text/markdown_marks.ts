@@ -5,7 +5,7 @@ const LIST_ITEM = /^ *[-*+] (.+)$/gm;
 const TABLE_ROW = /^\|(.*)\|$/gm;
 
 /**
- * Markdown without its commonest marks, which are only noise once the lines run together.
+ * Removes the commonest Markdown syntax, which is only noise when a text is shown on one line.
  *
  * @example
  * withoutMarks("## It has **shipped**"); // "It has shipped"

@@ -7,8 +7,8 @@ const CONSTANTS = new Map([["None", null], ["True", true], ["False", false]]);
 const CLOSERS = new Map([["(", ")"], ["[", "]"], ["{", "}"]]);
 
 /**
- * Reads the Python value that a text starts with, or gives `undefined` when it is cut off. A tuple
- * becomes a list, and an object such as `Interrupt(id='a')` its arguments.
+ * Reads the Python value that a text starts with, or gives `undefined` if it is cut off. A tuple
+ * becomes a list, and an object such as `Interrupt(id='a')` becomes a record of its arguments.
  *
  * @example
  * parsePython("{'cache_read': 9000, 'audio': None}"); // { cache_read: 9000, audio: null }
@@ -47,7 +47,7 @@ export function parsePython(text: string): unknown {
   try {
     return value(next());
   } catch (error) {
-    // A value that is nested too deeply ends here too.
+    // The stack overflow of a value that is nested too deeply is a RangeError too.
     if (!(error instanceof RangeError)) throw error;
   }
 }

@@ -1,4 +1,4 @@
-/** A text as one word of a POSIX shell's command. */
+/** Quotes a text, if it needs that, so that a POSIX shell reads it as one word. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -3,8 +3,8 @@ import { isRecord, type JsonRecord, stringifyJson } from "./json.ts";
 import { itemsLeftOut } from "./list_mark.ts";
 
 /**
- * How a value was cut. In a `marked` one each cut says where it is and how much went. In an
- * `unmarked` one any list may have lost its oldest items, and nothing tells how many.
+ * How a value was shortened. In a `marked` value, a mark at each cut says how much was left out. In
+ * an `unmarked` one, any list may have lost its oldest items, and nothing says how many.
  */
 export type Cut = "none" | "marked" | "unmarked";
 
@@ -18,7 +18,10 @@ export function cutOf(value: unknown, shortened = false): Cut {
   return ANY_MARK.test(stringifyJson(value)) ? "marked" : "unmarked";
 }
 
-/** Senders that leave no marks cut into a list's item only when it is the last one left. */
+/**
+ * How the members of a container were cut. A sender that leaves no marks shortens an item of a list
+ * only after it has dropped all the others.
+ */
 export function cutWithin(container: unknown, cut: Cut): Cut {
   return cut === "unmarked" && Array.isArray(container) && container.length > 1 ? "none" : cut;
 }
@@ -27,7 +30,9 @@ type Hole = { position: number; count: number };
 
 const holes = new WeakMap<readonly unknown[], Hole | null>();
 
-/** Where a list has its mark. */
+/**
+ * Returns the position of a list's mark and the number of items that it replaces, if there is one.
+ */
 export function holeIn(list: readonly unknown[], cut: Cut): Hole | null {
   if (cut !== "marked") return null;
   if (!holes.has(list)) {
@@ -69,21 +74,24 @@ export function isBlank(value: unknown, cut: Cut): boolean {
   return cut !== "none" && value === ELLIPSIS;
 }
 
-/** What is left of a text. `length` is that of the whole, where the mark tells it. */
+/** What is left of a shortened text. `length` is the original length, if the mark gives it. */
 export interface CutText {
   head: string;
   tail: string;
   length: number | null;
 }
 
-/** JSON that was cut off no longer parses, and so is still a text. */
+/** Whether a value is JSON that was cut off. It no longer parses, so it is still a string. */
 export function isCutOffJson(value: unknown, cut: Cut): boolean {
   return cut === "unmarked" && typeof value === "string" && /^(?:\{\s*"|\[\s*[[{"])/.test(value) &&
     !/[\]}]\s*$/.test(value);
 }
 
-/** `isAll` says that the text is the whole shortened value, so it was cut even without a sign. */
-export function cutText(text: string, cut: Cut, isAll = false): CutText | null {
+/**
+ * Returns what is left of a text, or null if it was not cut. `isWholeValue` says that the text is
+ * the entire shortened value, and so was cut even if it shows no sign of that.
+ */
+export function cutText(text: string, cut: Cut, isWholeValue = false): CutText | null {
   const mark = cut === "marked" && TEXT_MARK.exec(text);
   if (mark) {
     const [head, tail] = [text.slice(0, mark.index), text.slice(mark.index + mark[0].length)];
@@ -91,17 +99,17 @@ export function cutText(text: string, cut: Cut, isAll = false): CutText | null {
   }
   if (cut !== "unmarked") return null;
   if (text.endsWith(ELLIPSIS)) return { head: text.slice(0, -1), tail: "", length: null };
-  return isAll || isCutOffJson(text, cut) ? { head: text, tail: "", length: null } : null;
+  return isWholeValue || isCutOffJson(text, cut) ? { head: text, tail: "", length: null } : null;
 }
 
-/** How many characters, items or keys a value had. When that is not exact, it is the least. */
+/** How many characters, items or keys a value had. A size that is not exact is a lower bound. */
 export function trueSize(
   value: unknown,
   cut: Cut,
-  isAll = false,
+  isWholeValue = false,
 ): { size: number; isExact: boolean } {
   if (typeof value === "string") {
-    const left = cutText(value, cut, isAll);
+    const left = cutText(value, cut, isWholeValue);
     if (!left) return { size: value.length, isExact: true };
     return { size: left.length ?? left.head.length, isExact: left.length !== null };
   }

@@ -8,14 +8,15 @@ import { OtlpError } from "./errors.ts";
 import { MEMBER, Origin } from "./origin.ts";
 import { WireReader } from "./wire_reader.ts";
 
+/** The protobuf tag of a request's `resource_spans` or `resource_logs`. */
 export const RESOURCE_GROUP = 10;
-/** Field 1000, where OTLP 0.15 to 0.18 had `instrumentation_library_spans`. */
+/** The tag of field 1000, which was `instrumentation_library_spans` in OTLP 0.15 to 0.18. */
 const OLD_SCOPE_GROUP = 8002;
 const ZERO_TRACE_ID = "0".repeat(32);
 const TIME_LIMIT = 2n ** 63n;
 
 export interface DecodeOptions {
-  /** The spans are announcements of spans that have not ended. */
+  /** Marks the spans as open: they have begun and not yet ended. */
   open?: boolean;
 }
 
@@ -33,7 +34,8 @@ export function readSpans(bytes: Uint8Array, options: DecodeOptions = {}): Gener
 }
 
 /**
- * Yields what `read` makes of each span or log record of a protobuf request, once it is entered.
+ * Calls `read` with the reader inside each span or log record of a protobuf request, and yields the
+ * results.
  *
  * @throws {OtlpError} if any part of the bytes cannot be decoded.
  */
@@ -62,6 +64,9 @@ export function* readMembers<T>(
   }
 }
 
+/**
+ * Enters each field that has one of two tags, yields while inside it, and skips all other fields.
+ */
 function* enterEach(reader: WireReader, wanted: number, older = wanted): Generator<void> {
   while (reader.more) {
     const tag = reader.tag();

@@ -3,7 +3,7 @@ import { RESOURCE_GROUP } from "./decode.ts";
 import type { EncodedSpan } from "./encoded_span.ts";
 import { MEMBER, type Origin } from "./origin.ts";
 
-/** A tag and the longest length prefix. */
+/** The most bytes that a field's tag and length prefix take. */
 const FRAME_BYTES = 6;
 
 /** A span or a log record. */
@@ -30,7 +30,7 @@ export function encodeRequest(
 }
 
 /** An upper bound on the bytes that `encodeRequest` writes. */
-export function encodedSize(spans: readonly Member[]): number {
+function encodedSize(spans: readonly Member[]): number {
   const origins = new Set<Origin>();
   let size = 0;
   for (const span of spans) {

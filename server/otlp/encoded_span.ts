@@ -4,6 +4,7 @@ import type { Origin } from "./origin.ts";
 import { EVENT, LINK } from "./schema.ts";
 import type { WireReader } from "./wire_reader.ts";
 
+// These are the protobuf tags of a span's fields: the field's number times 8, plus its wire type.
 const TRACE_ID = 10,
   SPAN_ID = 18,
   TRACE_STATE = 26,
@@ -16,7 +17,7 @@ const ATTRIBUTE = 74, DROPPED_ATTRIBUTES = 80, EVENT_ITEM = 90, DROPPED_EVENTS =
 const LINK_ITEM = 106, DROPPED_LINKS = 112, STATUS = 122, FLAGS = 133;
 const STATUS_MESSAGE = 18, STATUS_CODE = 24;
 
-/** For the code that works on a span's bytes. */
+/** The tags that the store needs in order to take a span's bytes apart. */
 export const SPAN_TAGS = {
   traceId: TRACE_ID,
   spanId: SPAN_ID,
@@ -29,13 +30,15 @@ export const SPAN_TAGS = {
   link: LINK_ITEM,
 } as const;
 
-/** Each takes two bytes to send, and hundreds in memory once it is read. */
+/** An event or a link can be sent in two bytes, but takes hundreds in memory once it is read. */
 export const MAX_EVENTS_AND_LINKS = 100_000;
 export const MAX_SPAN_VALUES = 2_000_000;
 
 export const ZERO_SPAN_ID = "0".repeat(16);
 
-/** A checked span that keeps the bytes it was sent as, and decodes its large parts on demand. */
+/**
+ * A validated span. It keeps the bytes that it was sent as, and decodes its large parts on demand.
+ */
 export class EncodedSpan implements Span {
   traceId = "";
   spanId = "";
@@ -52,7 +55,7 @@ export class EncodedSpan implements Span {
   droppedEvents = 0;
   droppedLinks = 0;
   eventsAndLinks = 0;
-  /** Of all its attributes, nested ones included. */
+  /** How many attribute values it has, nested ones included. */
   readonly valueCount: number;
   readonly attributes: Attributes;
   readonly byteLength: number;

@@ -7,10 +7,10 @@ import { ANY_VALUE, type Field, type Message, REQUEST } from "./schema.ts";
 
 const HEX = /^(?:[0-9a-f]{2})*$/i;
 const BASE64 = /^[\w+/-]*={0,2}$/;
-/** A span id or a trace id as protobuf's own JSON has it, which OTLP had before 1.0. */
+/** A span id or a trace id in base64, as protobuf's own JSON writes it and OTLP did before 1.0. */
 const BASE64_ID = /^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
-/** Room for a span id and a trace id, by their length in hex. */
+/** Reusable buffers for a span id and a trace id, by their length in hex digits. */
 const ID_BYTES: Record<number, Buffer> = { 16: Buffer.alloc(8), 32: Buffer.alloc(16) };
 const INT64 = new DataView(new ArrayBuffer(8));
 
@@ -22,22 +22,22 @@ class FieldError extends OtlpError {
 }
 
 /**
- * Turns OTLP/JSON into the protobuf request that means the same, in `room` if that is enough.
+ * Converts OTLP/JSON to the equivalent protobuf request, which is written to `buffer` if it fits.
  *
  * @throws {OtlpError} naming the field at fault.
  */
 export function jsonToProtobuf(
   text: string,
-  room: Buffer = Buffer.allocUnsafe(text.length),
+  buffer: Buffer = Buffer.allocUnsafe(text.length),
   schema: Message = REQUEST,
 ): Uint8Array {
   const request = parseJsonText(text);
   checkIsRequest(request, schema);
   try {
-    return objectToProtobuf(request, { room, schema, exact: false });
+    return objectToProtobuf(request, { room: buffer, schema, exact: false });
   } catch (error) {
     if (!(error instanceof RoundedNumber)) throw error;
-    return objectToProtobuf(parseExactly(text), { room, schema });
+    return objectToProtobuf(parseExactly(text), { room: buffer, schema });
   }
 }
 
@@ -56,7 +56,7 @@ function checkIsRequest(request: unknown, schema: Message): void {
 
 interface ObjectOptions {
   room?: Buffer;
-  /** Its numbers are taken not to be rounded. */
+  /** Whether the request's numbers are known not to have been rounded by parsing. */
   exact?: boolean;
   schema?: Message;
 }
@@ -132,14 +132,15 @@ class JsonWriter extends protobuf.BufferWriter {
         if (typeof value === "string" && field.names!.includes(value)) {
           return this.int32(field.names!.indexOf(value));
         }
-        return this.int32(Number(this.#fitting(value, BigInt.asIntN, 32)));
+        return this.int32(Number(this.#sizedInteger(value, BigInt.asIntN, 32)));
       case "uint32":
       case "fixed32":
-        return this[field.type](Number(this.#fitting(value, BigInt.asUintN, 32)));
+        return this[field.type](Number(this.#sizedInteger(value, BigInt.asUintN, 32)));
       case "int64":
-        return this.int64(toLong(this.#fitting(value, BigInt.asIntN, 64)));
+        return this.int64(toLong(this.#sizedInteger(value, BigInt.asIntN, 64)));
       case "time": {
-        // A time that does not fit costs its span, like any time past 2^63, and not the request.
+        // A time that does not fit is written as the largest one. Only its span is then rejected,
+        // like any with a time past 2^63, and the rest of the request is stored.
         const time = this.#integer(value);
         return this.fixed64(toLong(BigInt.asUintN(64, time) === time ? time : -1n));
       }
@@ -152,7 +153,11 @@ class JsonWriter extends protobuf.BufferWriter {
     return this.bytes(bytes);
   }
 
-  #fitting(value: unknown, wrap: (bits: number, value: bigint) => bigint, bits: number): bigint {
+  #sizedInteger(
+    value: unknown,
+    wrap: (bits: number, value: bigint) => bigint,
+    bits: number,
+  ): bigint {
     const integer = this.#integer(value);
     if (wrap(bits, integer) !== integer) throw mismatch(`an integer of ${bits} bits`, value);
     return integer;
@@ -167,7 +172,10 @@ class JsonWriter extends protobuf.BufferWriter {
   }
 }
 
-/** A group that lacks its list, and has objects under another name, has its spans in the wrong place. */
+/**
+ * Refuses a group that lacks its list of spans or logs and has a list of objects under an unknown
+ * name. OTLP would ignore that field, and its spans would be lost without an error.
+ */
 function checkContents(group: object, { byName, contents }: Message): void {
   const fields = Object.entries(group);
   if (fields.some(([name]) => byName.get(name) === contents)) return;

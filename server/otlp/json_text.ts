@@ -1,12 +1,16 @@
-// Parsing JSON from outside, in time and memory that its length bounds.
+// Parses untrusted JSON, in time and memory that are bounded by its length.
+import { nextQuote } from "../../model/text/json.ts";
 import { OtlpError } from "./errors.ts";
 
-/** Parsed, a value takes up to 30 times its bytes. 32 MiB of the shortest attributes has fewer. */
+/**
+ * A parsed value takes up to 30 times its bytes, so their number is limited. A valid request of 32
+ * MiB stays below this limit even with the shortest attributes.
+ */
 const MAX_JSON_VALUES = 4_000_000;
 
-const QUOTE = 34, COMMA = 44, OPEN_ARRAY = 91, BACKSLASH = 92, OPEN_OBJECT = 123;
+const QUOTE = 34, COMMA = 44, OPEN_ARRAY = 91, OPEN_OBJECT = 123;
 const BEFORE_VALUE = new Set(Array.from(":[, \t\r\n", (character) => character.charCodeAt(0)));
-/** What `JSON.parse` would refuse or round, as a whole value. */
+/** Matches a whole value that `JSON.parse` would refuse or round. */
 const LOSSY = /(?:NaN|-?Infinity|-?\d{16,400})(?=\s*[,\]}])/y;
 
 /**
@@ -35,7 +39,7 @@ export function parseExactly(text: string): unknown {
   let copied = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(text, at);
+    if (code === QUOTE) at = nextQuote(text, at + 1);
     else if (code > COMMA && BEFORE_VALUE.has(text.charCodeAt(at - 1))) {
       LOSSY.lastIndex = at;
       if (!LOSSY.test(text)) continue;
@@ -55,21 +59,11 @@ function checkValueCount(text: string): void {
   if (text.length <= MAX_JSON_VALUES) return;
   for (let at = 0, values = 1; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(text, at);
+    if (code === QUOTE) at = nextQuote(text, at + 1);
     else if (code === COMMA || code === OPEN_ARRAY || code === OPEN_OBJECT) values++;
     if (values > MAX_JSON_VALUES) {
       const limit = MAX_JSON_VALUES.toLocaleString("en-US");
       throw new OtlpError(`the JSON has more than the limit of ${limit} values`);
     }
   }
-}
-
-/** Not a regular expression, which overflows its stack on a string with millions of escapes. */
-function endOfString(text: string, start: number): number {
-  for (let at = start; (at = text.indexOf('"', at + 1)) >= 0;) {
-    let before = at - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
-    if ((at - before) % 2 === 1) return at;
-  }
-  return text.length;
 }

@@ -4,8 +4,11 @@ import { OtlpError } from "./errors.ts";
 import { type Message, RESOURCE, SCOPE } from "./schema.ts";
 import type { WireReader } from "./wire_reader.ts";
 
+// These are the tags of a group's `resource` or `scope` field, and of its `schema_url`.
 const DESCRIPTION = 10, SCHEMA_URL = 26;
-/** An encoder writes two. Protobuf allows repeats, and each is kept. */
+/**
+ * Encoders write each of those two fields once. Protobuf allows repeats, and this many are kept.
+ */
 const MAX_FIELDS = 16;
 
 /** The tag of the scopes in a resource group, and of the spans in a scope group. */

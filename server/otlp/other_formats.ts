@@ -7,8 +7,11 @@ const ZIPKIN_KEYS = new Set([
   "localEndpoint", "remoteEndpoint", "annotations", "tags",
 ]);
 
-/** A document is of a kind if it has all the keys of one of its lists. A dot goes one level in. */
-const SIGNS: Record<string, string[][]> = {
+/**
+ * A document is of a format if it has all the keys of one of that format's lists. A dot in a key
+ * may stand for a nested object.
+ */
+const KEYS_BY_FORMAT: Record<string, string[][]> = {
   "a LangSmith export": [["run_type", "inputs"], ["run_type", "dotted_order"]],
   "a Langfuse export": [
     ["observations"],
@@ -37,7 +40,10 @@ const SIGNS: Record<string, string[][]> = {
   "OTLP traces": [["resourceSpans"], ["resource_spans"]],
 };
 
-/** Other tools' spans have these two ids as well, and their attributes would be lost. */
+/**
+ * Other tools' spans also have `traceId` and `id`, and would lose their attributes if they were
+ * read as Zipkin's. So the remaining keys are checked too.
+ */
 export function isZipkinSpan(value: unknown): boolean {
   if (!isRecord(value) || !("traceId" in value && "id" in value)) return false;
   if ("attributes" in value || "binaryAnnotations" in value) return false;
@@ -49,18 +55,18 @@ export function isJaegerTrace(value: unknown): boolean {
   return Array.isArray(spans) && (processes !== undefined || traceID !== undefined);
 }
 
-/** Says what a document is, where `expected` was wanted. */
+/** Returns the error message for a document that lacks the key `expected`. */
 export function describeOther(document: unknown, expected: string): string {
   const samples = [document, ...Object.values(isRecord(document) ? document : {}).slice(0, 16)]
     .map(firstItem);
-  if (samples.some(isJaegerTrace)) return toBeImported("a Jaeger trace");
-  if (samples.some(isZipkinSpan)) return toBeImported("a Zipkin trace");
+  if (samples.some(isJaegerTrace)) return suggestImport("a Jaeger trace");
+  if (samples.some(isZipkinSpan)) return suggestImport("a Zipkin trace");
   if (samples.slice(1).some((sample) => has(sample, expected) || has(sample, "batches"))) {
-    return toBeImported("an answer of Tempo's or Jaeger's API");
+    return suggestImport("an answer of Tempo's or Jaeger's API");
   }
   for (const sample of samples) {
-    const kind = Object.keys(SIGNS).find((kind) =>
-      SIGNS[kind].some((keys) => keys.every((key) => has(sample, key)))
+    const kind = Object.keys(KEYS_BY_FORMAT).find((kind) =>
+      KEYS_BY_FORMAT[kind].some((keys) => keys.every((key) => has(sample, key)))
     );
     if (kind?.startsWith("OTLP")) return `expected "${expected}", but this is ${kind}`;
     if (kind) return `not OTLP: this looks like ${kind}, which nodeartifact does not read`;
@@ -71,11 +77,11 @@ export function describeOther(document: unknown, expected: string): string {
   return `not OTLP: expected "${expected}", but found ${found || "no key"}`;
 }
 
-function toBeImported(kind: string): string {
+function suggestImport(kind: string): string {
   return `not an OTLP request: this looks like ${kind}. Use "nodeartifact import"`;
 }
 
-/** Of a list, or of a list of lists. */
+/** The first item of a list or of a list of lists. Any other value is returned as it is. */
 function firstItem(value: unknown): unknown {
   const item = Array.isArray(value) ? value[0] : value;
   return Array.isArray(item) ? item[0] : item;

@@ -30,10 +30,13 @@ export interface Field {
 
 export class Message {
   readonly byTag: (Field | undefined)[] = [];
-  /** By its camelCase and its snake_case name. */
+  /** Each field is here under its camelCase name and under its snake_case name. */
   readonly byName: Map<string, Field> = new Map();
 
-  /** For a request and its groups: the field that holds what they are there to carry. */
+  /**
+   * In a request or one of its groups, this is the field that lists the groups, spans or logs
+   * inside.
+   */
   contents: Field | undefined;
 
   add(number: number, name: string, type: FieldType, more: Partial<Field> = {}): this {
@@ -44,7 +47,7 @@ export class Message {
     return this.#name(field, name);
   }
 
-  /** Another name under which JSON may have a field, such as the one that it had before OTLP 1.0. */
+  /** Adds another JSON name for a field, such as the one that it had before OTLP 1.0. */
   alias(name: string, other: string): this {
     return this.#name(this.byName.get(name)!, other);
   }
@@ -63,7 +66,7 @@ export class Message {
     return this.add(number, name, "message", { message, repeated: true });
   }
 
-  carrying(number: number, name: string, message: Message): this {
+  withContents(number: number, name: string, message: Message): this {
     this.contents = this.many(number, name, message).byName.get(name);
     return this;
   }
@@ -136,7 +139,7 @@ export const SCOPE: Message = new Message()
   .attributes(3);
 
 const SEVERITIES = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
-/** By severity number. */
+/** The names of the severities, indexed by their number. */
 export const SEVERITY_NAMES: readonly string[] = [
   "UNSPECIFIED",
   ...SEVERITIES.flatMap((name) => ["", 2, 3, 4].map((step) => name + step)),
@@ -160,14 +163,14 @@ export const LOG_RECORD: Message = new Message()
 function requestOf(signal: "Spans" | "Logs", members: string, member: Message): Message {
   const scopeGroup = new Message()
     .one(1, "scope", SCOPE).alias("scope", "instrumentationLibrary")
-    .carrying(2, members, member)
+    .withContents(2, members, member)
     .add(3, "schemaUrl", "string");
   const resourceGroup = new Message()
     .one(1, "resource", RESOURCE)
-    .carrying(2, `scope${signal}`, scopeGroup)
+    .withContents(2, `scope${signal}`, scopeGroup)
     .alias(`scope${signal}`, `instrumentationLibrary${signal}`)
     .add(3, "schemaUrl", "string");
-  return new Message().carrying(1, `resource${signal}`, resourceGroup);
+  return new Message().withContents(1, `resource${signal}`, resourceGroup);
 }
 
 /** Tempo calls the resource groups batches. */

@@ -19,7 +19,7 @@ export class StringCache {
     this.#decode = decode;
   }
 
-  /** `view` covers the same memory as `bytes`. */
+  /** `view` must cover the same memory as `bytes`. */
   decode(bytes: Buffer, view: DataView, start: number, end: number): string {
     const length = end - start;
     if (length < 4 || length > this.#maxBytes) return this.#decode(bytes, start, end);

@@ -1,10 +1,10 @@
-// Two passes: the first finds the agents of the matching runs, and the second counts the traits of
-// all the runs of those agents.
+// This takes two passes. The first finds the agents of the matching runs, and the second counts the
+// traits of all the runs of those agents.
 import { isEmpty, type Query } from "../../model/search/query.ts";
 import { joinSearch } from "../../model/search/terms.ts";
 import { type Agent, AgentCounts, AgentTraits } from "../../model/stats/agents.ts";
 import { findDimension } from "../../model/stats/dimensions.ts";
-import { judge } from "../../model/stats/findings.ts";
+import { rankFindings } from "../../model/stats/findings.ts";
 import { nearestPair } from "../../model/stats/nearest_pair.ts";
 import { isoOrNull, searchIn } from "../../model/stats/period.ts";
 import type { AgentFindings, Common } from "../../model/stats/views.ts";
@@ -12,19 +12,19 @@ import { HttpError } from "../http/route.ts";
 import { testOf } from "../search/matches.ts";
 import { coverageCaveats, isAnsweredByRows } from "../search/visit_matches.ts";
 import type { Store } from "../store/store.ts";
-import { type Asked, begin, count } from "./count.ts";
+import { count, prepareCount, type StatsRequest } from "./count.ts";
 
 /**
- * What sets the runs that match a search apart from the other runs of their agent in the period.
+ * Finds what sets the runs that match a search apart from their agent's other runs in the period.
  *
  * @example
  * const { agents: [{ findings }] } = await findCommon(store, { q: "score.thumbs:0", period: "7d" });
  *
  * @throws {HttpError} 400 if the search cannot be understood, or tells no runs apart.
  */
-export async function findCommon(store: Store, options: Asked): Promise<Common> {
-  const counting = begin(store, options);
-  const { query, now, q } = counting;
+export async function findCommon(store: Store, options: StatsRequest): Promise<Common> {
+  const context = prepareCount(store, options);
+  const { query, now, q } = context;
   if (isEmpty(query)) {
     throw new HttpError(
       400,
@@ -34,24 +34,24 @@ export async function findCommon(store: Store, options: Asked): Promise<Common> 
   }
   const byRows = isAnsweredByRows(query);
   const { tally: found, coverage } = await count(
-    counting,
-    () => new AgentCounts(counting.period, !byRows),
+    context,
+    () => new AgentCounts(context.period, !byRows),
   );
-  const period = { ...counting.period, fromMs: coverage.reachedMs ?? counting.period.fromMs };
+  const period = { ...context.period, fromMs: coverage.reachedMs ?? context.period.fromMs };
   const agents = found.commonest();
   const matches = byRows ? testOf(query, now) : found.has;
   const everything: Query = { ...query, conditions: [], texts: [], words: [], readsPauses: false };
   const { tally } = await count(
-    { ...counting, query: everything },
+    { ...context, query: everything },
     () => new AgentTraits(agents.length > 0 ? period : { fromMs: 0, toMs: 0 }, agents, matches),
   );
 
-  const judged = judge(
-    tally.agents.map((own) => ({ ...own, q: searchIn(searchFor(own), period) })),
+  const ranked = rankFindings(
+    tally.agents.map((agent) => ({ ...agent, q: searchIn(searchFor(agent), period) })),
     q,
   );
   const described: AgentFindings[] = [];
-  for (const [at, { example, ...agent }] of judged.agents.entries()) {
+  for (const [at, { example, ...agent }] of ranked.agents.entries()) {
     const { matchingIds, otherIds } = tally.agents[at];
     const pair = nearestPair(
       await store.getRecords([...matchingIds, ...example ? [example] : []]),
@@ -65,13 +65,13 @@ export async function findCommon(store: Store, options: Asked): Promise<Common> 
     from: isoOrNull(period.fromMs),
     to: isoOrNull(period.toMs),
     agents: described,
-    tried: judged.tried,
-    caveats: [...coverageCaveats(coverage), ...found.caveats(), ...judged.caveats],
+    tried: ranked.tried,
+    caveats: [...coverageCaveats(coverage), ...found.caveats(), ...ranked.caveats],
   };
 }
 
-function searchFor(own: Agent): string {
+function searchFor(agent: Agent): string {
   return joinSearch(
-    ...(["service", "agent"] as const).map((by) => findDimension(by)!.term(own[by])),
+    ...(["service", "agent"] as const).map((by) => findDimension(by)!.term(agent[by])),
   );
 }

@@ -9,20 +9,23 @@ import type { Catalog } from "../store/summaries/catalog.ts";
 import type { PageBounds } from "../store/summaries/page_format.ts";
 import { visitRollups } from "../store/summaries/rollups.ts";
 
-/** Well within the time that a client waits for an answer. */
+/** The default time limit. It is well below the time that a client waits for an answer. */
 const BUDGET_MS = 20_000;
 
-/** Which runs a question is about. */
-export interface Asked {
+/** Selects the runs to count. */
+export interface StatsRequest {
   q?: string;
-  /** Such as `7d`. Without one, the search's own times count, or else all time. */
+  /**
+   * A length such as `7d`. Without one, the search's `after:` and `before:` apply, or else all
+   * time.
+   */
   period?: string | null;
   /** How long a search inside spans may take before older runs are left out. */
   budgetMs?: number;
   signal?: AbortSignal;
 }
 
-export interface Counting extends Scope {
+export interface CountContext extends Scope {
   store: Store;
   now: number;
   budgetMs: number;
@@ -30,17 +33,20 @@ export interface Counting extends Scope {
 }
 
 /** @throws {HttpError} 400 if the search or the period cannot be understood. */
-export function begin(
+export function prepareCount(
   store: Store,
-  { q = "", period, budgetMs = BUDGET_MS, signal }: Asked,
-): Counting {
+  { q = "", period, budgetMs = BUDGET_MS, signal }: StatsRequest,
+): CountContext {
   const now = Date.now();
   return { store, now, budgetMs, signal, ...asBadRequest(() => readScope(q, period, now)) };
 }
 
-/** Shows the runs of a search to a new tally, a page's rollup at a time wherever it can. */
+/**
+ * Adds the runs that match a search to a new tally. Wherever it can, it merges a catalog page's
+ * rollup and does not read that page's rows.
+ */
 export function count<T extends Tally>(
-  { store, query, now, budgetMs, signal }: Counting,
+  { store, query, now, budgetMs, signal }: CountContext,
   newTally: (catalog: Catalog) => T,
 ): Promise<{ tally: T; coverage: Coverage }> {
   return withCatalog(store, async (catalog) => {

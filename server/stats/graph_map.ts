@@ -5,23 +5,24 @@ import { isoOrNull, searchIn } from "../../model/stats/period.ts";
 import type { GraphMap } from "../../model/stats/views.ts";
 import { coverageCaveats } from "../search/visit_matches.ts";
 import type { Store } from "../store/store.ts";
-import { type Asked, begin, count } from "./count.ts";
+import { count, prepareCount, type StatsRequest } from "./count.ts";
 
 const LISTED_GRAPHS = 50;
 
 /**
- * The runs of a graph that match a search, on its diagram. By default it is the commonest graph.
+ * Draws the matching runs of a graph on its diagram. The default graph is the one with the most
+ * runs.
  *
  * @throws {HttpError} 400 if the search or the period cannot be understood.
  */
 export async function findGraphMap(
   store: Store,
-  options: Asked & { graph?: string | null },
+  options: StatsRequest & { graph?: string | null },
 ): Promise<GraphMap> {
-  const counting = begin(store, options);
-  const { period, now, q } = counting;
+  const context = prepareCount(store, options);
+  const { period, now, q } = context;
   const listed = await count(
-    counting,
+    context,
     () => new ValueCounts(period, findDimension("graph")!, "", now),
   );
   const { values, caveats } = listed.tally.describe(LISTED_GRAPHS);
@@ -31,7 +32,7 @@ export async function findGraphMap(
   if (name === undefined) {
     return { ...map, graph: null, caveats: [...coverageCaveats(listed.coverage), ...caveats] };
   }
-  const { tally, coverage } = await count(counting, () => new GraphTally(period, name));
+  const { tally, coverage } = await count(context, () => new GraphTally(period, name));
   const graph = tally.runs > 0
     ? tally.describe(
       searchIn(q, { ...period, fromMs: coverage.reachedMs ?? period.fromMs }),

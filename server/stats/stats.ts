@@ -9,12 +9,15 @@ import { HttpError } from "../http/route.ts";
 import { coverageCaveats, isAnsweredByRows } from "../search/visit_matches.ts";
 import type { Store } from "../store/store.ts";
 import type { Catalog } from "../store/summaries/catalog.ts";
-import { type Asked, begin, count } from "./count.ts";
+import { count, prepareCount, type StatsRequest } from "./count.ts";
 
-/** Up to this many runs, counting them again to fit the bars to them is soon done. */
-const RECOUNTED_RUNS = 50_000;
+/**
+ * With no start given, the bars first span the whole store. Up to this many matching runs are then
+ * counted again, with bars that fit their own times.
+ */
+const MAX_RECOUNTED_RUNS = 50_000;
 
-export interface StatsOptions extends Asked {
+export interface StatsOptions extends StatsRequest {
   by?: string | null;
   /** The order of the groups. */
   sort?: string | null;
@@ -30,34 +33,34 @@ export interface StatsOptions extends Asked {
  * @throws {HttpError} 400 if an option cannot be understood.
  */
 export async function findStats(store: Store, options: StatsOptions): Promise<Stats> {
-  const counting = begin(store, options);
-  const { period, now } = counting;
+  const context = prepareCount(store, options);
+  const { period, now } = context;
   const by = options.by ? dimensionNamed(options.by) : undefined;
   const order = choiceOf("sort", options.sort, GROUP_ORDERS) ?? "count";
   const trends = (shown: (catalog: Catalog) => Period): ReturnType<typeof count<Trends>> =>
     count(
-      counting,
+      context,
       (catalog) =>
         new Trends(period, periodBefore(period, now), new Bars(period, shown(catalog)), by, now),
     );
 
-  let { tally, coverage } = await trends((catalog) => finitePart(period, catalog, now));
-  if (period.fromMs === -Infinity && isAnsweredByRows(counting.query)) {
+  let { tally, coverage } = await trends((catalog) => chartedPeriod(period, catalog, now));
+  if (period.fromMs === -Infinity && isAnsweredByRows(context.query)) {
     const { runs, firstMs, lastMs } = tally.total();
-    const own = { fromMs: firstMs, toMs: lastMs + 1 };
-    if (runs > 0 && runs <= RECOUNTED_RUNS && !tally.fills(own)) {
-      ({ tally, coverage } = await trends(() => own));
+    const ofMatches = { fromMs: firstMs, toMs: lastMs + 1 };
+    if (runs > 0 && runs <= MAX_RECOUNTED_RUNS && !tally.fills(ofMatches)) {
+      ({ tally, coverage } = await trends(() => ofMatches));
     }
   }
   const { reachedMs } = coverage;
   const isCutShort = reachedMs !== undefined && reachedMs > period.fromMs;
-  const q = isCutShort ? searchIn(counting.q, { fromMs: reachedMs, toMs: Infinity }) : counting.q;
+  const q = isCutShort ? searchIn(context.q, { fromMs: reachedMs, toMs: Infinity }) : context.q;
   const stats = tally.describe(q, {
     order,
     limit: options.limit,
     hidesPrevious: reachedMs !== undefined,
   });
-  // A search that ran out of time only in the period before has whole figures for this one.
+  // If time ran out only in the previous period, this period's figures are still complete.
   if (reachedMs !== undefined && !isCutShort) {
     coverage = { damaged: coverage.damaged };
     stats.caveats.push("Reading inside the spans took too long to compare with the period before.");
@@ -65,8 +68,11 @@ export async function findStats(store: Store, options: StatsOptions): Promise<St
   return { ...stats, caveats: [...coverageCaveats(coverage), ...stats.caveats] };
 }
 
-/** An open start is that of the oldest trace, and an open end is now, or else that of the newest. */
-function finitePart({ fromMs, toMs }: Period, { pages }: Catalog, now: number): Period {
+/**
+ * Closes the open sides of a period, for the chart. An open start becomes that of the oldest trace.
+ * An open end becomes now or, if the start is open too, the start of the newest trace.
+ */
+function chartedPeriod({ fromMs, toMs }: Period, { pages }: Catalog, now: number): Period {
   if (fromMs > -Infinity) return { fromMs, toMs: toMs < Infinity ? toMs : now };
   let [firstUs, lastUs] = [Infinity, 0];
   for (const { bounds } of pages.values()) {
@@ -78,19 +84,19 @@ function finitePart({ fromMs, toMs }: Period, { pages }: Catalog, now: number): 
 }
 
 /**
- * The values of a dimension that hold some text, with how many matching runs have each.
+ * Lists the values of a dimension that contain `part`, with how many matching runs have each.
  *
  * @throws {HttpError} 400 if an option cannot be understood.
  */
 export async function findValues(
   store: Store,
-  options: Asked & { of: string; part: string; limit: number },
+  options: StatsRequest & { of: string; part: string; limit: number },
 ): Promise<FilterValues> {
-  const counting = begin(store, options);
+  const context = prepareCount(store, options);
   const dimension = dimensionNamed(options.of);
   const { tally, coverage } = await count(
-    counting,
-    () => new ValueCounts(counting.period, dimension, options.part, counting.now),
+    context,
+    () => new ValueCounts(context.period, dimension, options.part, context.now),
   );
   const values = tally.describe(options.limit);
   return { ...values, caveats: [...coverageCaveats(coverage), ...values.caveats] };
