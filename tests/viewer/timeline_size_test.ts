@@ -57,7 +57,7 @@ Deno.test("a timeline of 50,000 spans", BROWSER_TEST, async (t) => {
     await plain.page.goto(address);
     await plain.page.getByText("Later spans").click();
     await becomes(async () => (await texts(plain.page, ".span-name"))[0], "span 43241");
-    await plain.page.getByRole("tree").getByText("span 43305").click();
-    await becomes(() => texts(plain.page, ".span-page h2"), ["span 43305"]);
+    await plain.page.getByRole("tree").getByText("span 43245").click();
+    await becomes(() => texts(plain.page, ".span-page h2"), ["span 43245"]);
   });
 });
