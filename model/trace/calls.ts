@@ -10,11 +10,14 @@ type Row = TreeRow<SpanOutline>;
 const OVERLAP_SLACK = 2_000_000n;
 /** A call is compared with at most this many concurrent calls, to find another record of it. */
 const MAX_CONCURRENT = 256;
+/** Among many nested calls, another record of a call is looked for only this many levels down. */
+const MAX_LEVELS = 32;
 
 /** A model or tool call, however many spans record it. */
 export interface Call {
   /** The span that stands for the call. */
   span: SpanOutline;
+  depth: number;
   /** The other spans that record it. They add to no total. */
   repeats: SpanOutline[];
   model: string | undefined;
@@ -39,7 +42,13 @@ export function findCalls(rows: readonly Row[]): Call[] {
       enclosing[depth] = span.kind === "other" || span.kind === "chain" ? around : undefined;
       continue;
     }
-    const call = enclosing[depth] = { span, repeats: [], model: span.model, spend: span.spend };
+    const call = enclosing[depth] = {
+      span,
+      depth,
+      repeats: [],
+      model: span.model,
+      spend: span.spend,
+    };
     calls.push(call);
     if (around?.span.kind !== span.kind) outermost.push(call);
     else if (!(inner ??= new Map()).get(around)?.push(call)) inner.set(around, [call]);
@@ -53,10 +62,16 @@ export function findCalls(rows: readonly Row[]): Call[] {
     mergeSiblings(group.flatMap((call) => remaining.get(call) ?? call), merged);
   for (const call of calls.toReversed()) {
     const inside = inner?.get(call);
-    if (inside) remaining.set(call, mergeNested(call, mergeGroup(inside), merged));
+    if (inside) remaining.set(call, nearest(call, mergeNested(call, mergeGroup(inside), merged)));
   }
   mergeGroup(outermost);
   return calls.filter((call) => !merged.has(call));
+}
+
+/** Handing every call up through a deep recursion would take quadratic time. */
+function nearest(outer: Call, calls: Call[]): Call[] {
+  if (calls.length <= MAX_LEVELS) return calls;
+  return calls.filter(({ depth }) => depth - outer.depth < MAX_LEVELS);
 }
 
 /** Returns the calls that are left of an outer call and those inside it. */

@@ -154,3 +154,14 @@ Deno.test("a finished span replaces its announcement, even one with an earlier s
     "completed",
   );
 });
+
+Deno.test("each call of a deep recursion counts once, when two spans record it", () => {
+  const spans = Array.from({ length: 4000 }, (_, at) => {
+    const values = tool("descend", { "gen_ai.tool.call.id": `call ${at >> 1}` });
+    return call(`${at}`, at === 0 ? "root" : `${at - 1}`, values);
+  });
+  assert.deepEqual(
+    counted(...spans)[2].split(","),
+    spans.map(({ spanId }) => spanId).filter((id) => id % 2),
+  );
+});
