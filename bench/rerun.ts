@@ -3,8 +3,15 @@ import { tool } from "@langchain/core/tools";
 import { createAgent } from "langchain";
 import { z } from "zod";
 import { ScriptedModel, type Turn } from "../examples/scripted_model.ts";
-import { enableTracing, exporters, flushTraces, instrument } from "../mod.ts";
-import { rerun } from "../testing.ts";
+import {
+  enableTracing,
+  exporters,
+  flushTraces,
+  instrument,
+  withSession,
+  withSpan,
+} from "../mod.ts";
+import { evaluate, rerun } from "../testing.ts";
 import { runCli } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
 import { type Figure, printFigure, timed } from "./measure.ts";
@@ -72,7 +79,41 @@ export async function benchRerun(): Promise<Figure[]> {
       ]);
       if (code !== 0) throw new Error(stderr);
     }),
+    ...await benchManyCalls(folder.path),
   ];
+}
+
+/** Runs with many small calls, where matching them to the recording is most of the work. */
+async function benchManyCalls(folder: string): Promise<Figure[]> {
+  const numbers = (count: number): number[] => Array.from({ length: count }, (_, at) => at);
+  const ask = (input: string): Promise<string> =>
+    withSpan("chat", { model: "gpt-6-luna", input }, () => Promise.resolve("Yes"));
+  const callTools = (): void =>
+    withSpan("agent", () => {
+      for (const id of numbers(3000)) withSpan("tool_execution.get", { input: { id } }, () => id);
+    });
+  const evaluateAll = (): Promise<unknown> =>
+    evaluate({
+      name: "bench",
+      data: numbers(1000).map((at) => ({ input: `Question ${at}`, expected: "Yes" })),
+      task: ({ input }) => ask(input),
+      scorers: { exact: ({ output, expected }) => output === expected },
+      quiet: true,
+    });
+  const figures: Figure[] = [];
+  const works = { "3,000 tool calls": callTools, "evaluate() of 1,000 cases": evaluateAll };
+  for (const [at, [name, work]] of Object.entries(works).entries()) {
+    enableTracing({ exporters: [exporters.jsonl(folder)] });
+    const record = async (): Promise<void> => {
+      await withSession(`many${at}`, () => work());
+      await flushTraces();
+    };
+    figures.push(await timed(`${name}, traced to a file`, 1, record));
+    enableTracing({ exporters: [] });
+    const again = (): Promise<unknown> => rerun(`${folder}/many${at}.jsonl`, () => work());
+    figures.push(await timed(`${name}, in rerun()`, 3, again));
+  }
+  return figures;
 }
 
 if (import.meta.main) (await benchRerun()).forEach(printFigure);

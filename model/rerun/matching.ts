@@ -19,6 +19,9 @@ export interface Place {
 /** How many recorded calls are tried as the one that a new call was meant to be. */
 const MAX_COUNTERPARTS = 8;
 
+const tasks = new WeakMap<Call, string>();
+const endings = new WeakMap<Ask, string>();
+
 /** Of equal calls, the one with the same id, then in the same task, then the earliest. */
 export function findMatch(
   sameness: Sameness,
@@ -27,7 +30,7 @@ export function findMatch(
   among: Iterable<Recorded>,
 ): Recorded | undefined {
   let best: [Recorded, Likeness] | undefined;
-  for (const record of candidates(asked, place, among)) {
+  for (const record of candidates(asked, place, among, endsAlike)) {
     if (!mayBeAlike(record, asked)) continue;
     const likeness = sameness.compare(record, asked);
     if (likeness.differences.length > 0) continue;
@@ -45,7 +48,10 @@ export function findCounterpart(
   place: Place,
   among: Iterable<Recorded>,
 ): [Recorded, Likeness] | undefined {
-  const all = candidates(asked, place, among).slice(0, MAX_COUNTERPARTS);
+  const all: Recorded[] = [];
+  for (const record of candidates(asked, place, among)) {
+    if (all.push(record) === MAX_COUNTERPARTS) break;
+  }
   // Calls that had to wait for one of the others are not yet due.
   const due = all.filter((later) =>
     !all.some((earlier) => earlier.call.span.end <= later.time && earlier !== later)
@@ -61,17 +67,51 @@ export function findCounterpart(
 
 /** The `task` of a recorded call's place. */
 export function taskIn(call: Call): string {
-  return callersOf(call).flatMap(({ span }) => span.attributes.get(NODESTEP.taskId) ?? []).join(
-    "/",
-  );
+  let task = tasks.get(call);
+  if (task === undefined) {
+    const ids = callersOf(call).flatMap(({ span }) => span.attributes.get(NODESTEP.taskId) ?? []);
+    tasks.set(call, task = ids.join("/"));
+  }
+  return task;
 }
 
-function candidates(asked: Ask, { task }: Place, among: Iterable<Recorded>): Recorded[] {
-  const rank = (record: Recorded): number =>
-    2 * Number(!asked.callId || record.callId !== asked.callId) +
-    Number(taskIn(record.call) !== task);
-  return [...among]
-    .filter(({ kind, name }) => kind === asked.kind && (kind !== "tool" || name === asked.name))
-    .map((record) => ({ record, rank: rank(record) }))
-    .sort((a, b) => a.rank - b.rank).map(({ record }) => record);
+/**
+ * The recorded calls of the same kind, the likeliest first: those with the same id, then those in the
+ * same task, then those that `isLikely` accepts. They are found lazily, since the first usually fits.
+ */
+function* candidates(
+  asked: Ask,
+  { task }: Place,
+  among: Iterable<Recorded>,
+  isLikely: (record: Recorded, asked: Ask) => boolean = () => true,
+): Generator<Recorded> {
+  const bestRank = asked.callId ? 0 : 4;
+  const later: Recorded[][] = [];
+  for (const record of among) {
+    if (record.kind !== asked.kind || record.kind === "tool" && record.name !== asked.name) {
+      continue;
+    }
+    const rank = 4 * Number(!asked.callId || record.callId !== asked.callId) +
+      2 * Number(taskIn(record.call) !== task) + Number(!isLikely(record, asked));
+    if (rank === bestRank) yield record;
+    else (later[rank] ??= []).push(record);
+  }
+  yield* later.flat();
+}
+
+/** A quick sign that two calls are equal, which spares comparing many parallel calls in full. */
+function endsAlike(record: Recorded, asked: Ask): boolean {
+  return endingOf(record) === endingOf(asked);
+}
+
+/** A call's last message, or else what it was given, as JSON. */
+function endingOf(ask: Ask): string {
+  let ending = endings.get(ask);
+  if (ending === undefined) {
+    endings.set(
+      ask,
+      ending = stringifyJson(ask.request?.messages.at(-1)?.parts ?? ask.given ?? null),
+    );
+  }
+  return ending;
 }

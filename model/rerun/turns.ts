@@ -1,5 +1,5 @@
 // What a recorded program was started with, each time that it was.
-import type { Call } from "../compare/calls.ts";
+import { type Call, callersOf } from "../compare/calls.ts";
 import { isResuming, NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
 import { INPUT_VALUE } from "../conventions/open_inference.ts";
 import { callArguments, jsonAt } from "../conventions/values.ts";
@@ -12,9 +12,10 @@ import { inputMessages } from "../reading/span_messages.ts";
 import type { Span } from "../span/span.ts";
 import { asArray, asRecord, isRecord } from "../text/json.ts";
 import { clip } from "../text/format.ts";
+import { groupBy } from "../text/group_by.ts";
 import { askKind, readAsk } from "./ask.ts";
 import { RerunError } from "./errors.ts";
-import { isInside, type Recording } from "./recording.ts";
+import type { Recording } from "./recording.ts";
 import { valueIn } from "./results.ts";
 
 export interface Turn {
@@ -34,8 +35,9 @@ export function turnsOf({ calls }: Pick<Recording, "calls">): Turn[] {
   const tops = calls.filter(({ parent, span }) => !parent && resumeAnswers(span) === undefined);
   const [first] = tops;
   const starts = first?.type === "model" ? [first] : tops.filter(({ name }) => name === first.name);
+  const byTop = groupBy(calls, (call) => callersOf(call)[0] ?? call);
   return starts.flatMap((call, index) => {
-    const inside = calls.filter((other) => other === call || isInside(other, call));
+    const inside = byTop.get(call)!;
     const run = inside.find(({ type }) => type === "run");
     // The code around a graph has an input of its own, also when it only resumes the graph.
     if (run && isResuming(run.span) && !call.span.attributes.has(INPUT_VALUE)) return [];

@@ -169,8 +169,7 @@ async function runTurns<T, Input>(
 
   /** The turn after those that the work has begun, if it is owed nothing from them. */
   function nextTurn(): number | undefined {
-    const begun = world.started.filter((name) => name === turns[0]?.call.span.name).length -
-      world.pauses.resumes;
+    const begun = (world.started.get(turns[0]?.call.span.name) ?? 0) - world.pauses.resumes;
     const madeLast = records.findLast((record) => script.isMade(record))?.time ?? -1n;
     const next = turns.findIndex(({ call }, at) =>
       at > turn && at >= begun && call.span.start > madeLast

@@ -1,7 +1,9 @@
 // Takes the library's calls during a rerun, and hands each to the part that answers its kind.
 import { type Context, type Span, SpanKind, trace, type Tracer } from "@opentelemetry/api";
+import type { Call as RecordedCall } from "../../model/compare/calls.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { RERUN_OF } from "../../model/conventions/rerun.ts";
+import { groupBy } from "../../model/text/group_by.ts";
 import type { Scope } from "../../tracing/scope.ts";
 import type { Instead, StandIn } from "../../tracing/stand_in.ts";
 import { answerRequest } from "./clients.ts";
@@ -25,14 +27,20 @@ const FOR_REAL: Instead = (call) => call();
 
 export class RecordedWorld implements StandIn<Scope> {
   readonly pauses: Pauses;
-  /** The names of the outermost spans that have started. */
-  readonly started: string[] = [];
+  /** How many outermost spans of each name have started. */
+  readonly started = new Map<string, number>();
   /** Every span, if the run is to be saved. */
   readonly spans: Span[] = [];
   readonly takeOver = takeOver;
+  /** The recording's outermost calls, and the same by their spans' names. */
+  readonly #tops: RecordedCall[];
+  readonly #topsByName: Map<string, RecordedCall[]>;
+  #startedCount = 0;
 
   constructor(private readonly rerun: Rerun, readonly spareTracer: Tracer) {
     this.pauses = new Pauses(rerun);
+    this.#tops = rerun.script.recording.calls.filter(({ parent }) => !parent);
+    this.#topsByName = groupBy(this.#tops, ({ span }) => span.name);
   }
 
   enter(inside: Context, { name, attributes, kind }: Call<"enter", 1>): Context {
@@ -81,11 +89,12 @@ export class RecordedWorld implements StandIn<Scope> {
 
   /** The id of the recorded trace that the next outermost span of a name runs again. */
   #counterpartOf(name: string): string {
-    const tops = this.rerun.script.recording.calls.filter(({ parent }) => !parent);
-    const earlier = this.started.filter((other) => other === name).length;
-    const named = tops.filter(({ span }) => span.name === name);
-    const { span } = named[earlier] ?? named.at(-1) ?? tops[this.started.length] ?? tops.at(-1)!;
-    this.started.push(name);
+    const earlier = this.started.get(name) ?? 0;
+    const named = this.#topsByName.get(name) ?? [];
+    const { span } = named[earlier] ?? named.at(-1) ?? this.#tops[this.#startedCount] ??
+      this.#tops.at(-1)!;
+    this.started.set(name, earlier + 1);
+    this.#startedCount++;
     return span.traceId;
   }
 }
