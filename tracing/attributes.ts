@@ -19,6 +19,7 @@ export const ATTR = {
   runName: "nodestep.run_name",
   cached: "nodestep.cached",
   resultForm: "nodeartifact.result_form",
+  resultTypes: "nodeartifact.result_types",
   kind: "openinference.span.kind",
   plugin: "nooa.viewer.plugin",
   agent: "agent.name",

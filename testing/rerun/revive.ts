@@ -1,9 +1,12 @@
 // Makes recorded JSON into the objects that it was written from.
+import { jsonAt } from "../../model/conventions/values.ts";
 import type { Recorded } from "../../model/rerun/recorded.ts";
 import { statusOf } from "../../model/rerun/results.ts";
-import { isRecord } from "../../model/text/json.ts";
+import { asArray, isRecord } from "../../model/text/json.ts";
+import { ATTR } from "../../tracing/attributes.ts";
 import type { Fields } from "../../tracing/fields.ts";
 import { END } from "../../tracing/values/langchain_shapes.ts";
+import { type TypedPath, withTypes } from "../../tracing/values/result_types.ts";
 import { langChain } from "./imports.ts";
 import type { RerunOptions } from "./options.ts";
 
@@ -35,6 +38,11 @@ export function revivedError(record: Recorded, classes: RerunOptions["errors"] =
 
 function errorClass(name: string): ErrorConstructor {
   return Object.defineProperty(class extends Error {}, "name", { value: name }) as ErrorConstructor;
+}
+
+/** A recorded result with its dates, maps, sets, URLs and big integers restored. */
+export function withRecordedTypes({ call }: Recorded, result: unknown): unknown {
+  return withTypes(result, asArray(jsonAt(call.span.attributes, ATTR.resultTypes)) as TypedPath[]);
 }
 
 /** A value in which LangChain's messages are objects of their classes again. */

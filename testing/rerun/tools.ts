@@ -9,7 +9,7 @@ import { isRecord } from "../../model/text/json.ts";
 import type { Fields } from "../../tracing/fields.ts";
 import type { Instead } from "../../tracing/stand_in.ts";
 import { langChain } from "./imports.ts";
-import { revivedCommand, revivedError } from "./revive.ts";
+import { revivedCommand, revivedError, withRecordedTypes } from "./revive.ts";
 import { forReal, placeIn, type Rerun, reserve, take } from "./state.ts";
 
 /** A tool of LangChain's, or of a provider's tool loop. */
@@ -40,7 +40,9 @@ export function answerTool(rerun: Rerun, asked: Ask, call: ToolCall): Instead {
     if (forms.includes("command") || (record.isOwn && isCommandShaped(result))) {
       return await revivedCommand(result as Fields, forms.includes("parent"));
     }
-    if (!toolCall?.id || !(record.error || record.shown?.failed)) return inTuple(result, artifact);
+    if (!toolCall?.id || !(record.error || record.shown?.failed)) {
+      return inTuple(withRecordedTypes(record, result), artifact);
+    }
     const { ToolMessage } = await langChain("core/messages");
     const { name } = asked;
     return inTuple(
@@ -82,7 +84,7 @@ export function replacedResult(rerun: Rerun, asked: Ask, record: Recorded | null
   const given = rerun.options.replace![asked.name];
   rerun.replaced.add(asked.name);
   const result = typeof given === "function"
-    ? given(asked.given, record ? parsedResult(record) : undefined)
+    ? given(asked.given, record ? withRecordedTypes(record, parsedResult(record)) : undefined)
     : given;
   if (result instanceof Error) throw result;
   return result;

@@ -13,7 +13,7 @@ import type { Instead } from "../../tracing/stand_in.ts";
 import { isTraced } from "./clients.ts";
 import { chunkFields, messageFields } from "./langchain_reply.ts";
 import { langChain } from "./imports.ts";
-import { revivedError } from "./revive.ts";
+import { revivedError, withRecordedTypes } from "./revive.ts";
 import { forReal, type Rerun } from "./state.ts";
 import { isReplaced, replacedResult, reserveTool } from "./tools.ts";
 
@@ -65,7 +65,7 @@ function resultOf(rerun: Rerun, record: Recorded): unknown {
   if (!record.reply) {
     const value = script.sameness.handOut(valueOf(record));
     const { yielded = value, value: returned } = Object(value);
-    return isStream ? streamOf(yielded ?? [], error, returned) : value;
+    return isStream ? streamOf(yielded ?? [], error, returned) : withRecordedTypes(record, value);
   }
   const reply = script.sameness.handOut(replyOf(record));
   script.guardTools(reply, (name) => isTraced(rerun, name));

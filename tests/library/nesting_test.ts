@@ -57,7 +57,8 @@ Deno.test("users' spans nest under the right call in 50 concurrent runs", async 
   const { tracerProvider, ...spans } = recorder();
   const tracer = tracerProvider.getTracer("app");
   const lookup = lookupTool(async ({ id }) => {
-    await new Promise((resolve) => setTimeout(resolve, id.length % 3));
+    // The calls end in another order than they began.
+    for (let turn = 0; turn <= id.length % 3; turn++) await new Promise(setImmediate);
     tracer.startSpan("sql", { attributes: { id } }).end();
     return "found";
   });

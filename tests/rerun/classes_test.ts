@@ -2,12 +2,13 @@ import { Embeddings } from "@langchain/core/embeddings";
 import { FakeVectorStore } from "@langchain/core/utils/testing";
 import assert from "node:assert/strict";
 import { mock } from "node:test";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { ScriptedModel } from "../../examples/scripted_model.ts";
 import { instrument, withSpan } from "../../mod.ts";
 import { rerun } from "../../testing.ts";
 import { ANSWER, GPT, provider, vectorOf } from "../library/providers.ts";
 import { alnum } from "../secrets/made_up.ts";
-import { collect, rejection, studio } from "./support.ts";
+import { collect, desk, rejection, studio } from "./support.ts";
 
 const madeUpKey = () => `sk-proj-${alnum(64)}`;
 /** Runs `work` as a span of the studio's, so that what it calls is traced. */
@@ -85,9 +86,31 @@ Deno.test("a search is answered with its documents, and nothing is embedded", as
   assert.equal(embedded, 0);
 });
 
+Deno.test("a result's dates, maps, sets, URLs and big integers come back as they were", async () => {
+  using place = studio();
+  const at = new Date("2026-03-01T10:00:00Z");
+  const result = {
+    at,
+    text: at.toISOString(),
+    rows: [{ id: 2n ** 70n, link: new URL("https://shop.example.com/a") }],
+    byName: new Map([["first", new Set([at, "x"])]]),
+    byId: new Map([[1, at], ["two", 2]]),
+  };
+  const { lookup, ran } = desk({ lookup: () => result });
+  const work = (give) =>
+    traced(place, async () => [
+      useTool("all", {}, give(result)),
+      useTool("date", {}, give(at)),
+      await instrument(lookup, place.options).invoke({ id: "A-1" }),
+    ]);
+  const { file } = await place.record(work((value) => () => value));
+  assert.deepEqual(await rerun(file, work(() => undefined)), [result, at, result]);
+  assert.deepEqual(ran, ["lookup"]);
+});
+
 Deno.test("calls in another order are a divergence, unless they ran side by side", async () => {
   using place = studio();
-  const step = (name) => useTool(name, {}, () => new Promise((resolve) => setTimeout(resolve, 1)));
+  const step = (name) => useTool(name, {}, () => nextTurn());
   const inTurn = (...names) =>
     traced(place, async () => {
       for (const name of names) await step(name);

@@ -1,6 +1,6 @@
 import { type Context, SpanStatusCode } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
-import { recordValue } from "../calls/value.ts";
+import { recordResultTypes, recordValue } from "../calls/value.ts";
 import { controlFlow } from "../control_flow.ts";
 import { startZeroConfig } from "../enable_tracing.ts";
 import { adoptInstalled } from "../langchain/discovery.ts";
@@ -86,6 +86,7 @@ export class WorkSpan implements Observer {
 
   protected recordOutput(value: unknown): void {
     recordValue(this.recording, "output", value);
+    if (this.forms && !this.#items) recordResultTypes(this.recording, value);
   }
 }
 

@@ -2,7 +2,7 @@ import { ATTR } from "../attributes.ts";
 import type { Scope } from "../scope.ts";
 import { isCommand, isMessage } from "../values/langchain_shapes.ts";
 import { CallSpan, type CallStart, usesOpenInference } from "./call.ts";
-import { recordValue } from "./value.ts";
+import { recordResultTypes, recordValue } from "./value.ts";
 
 /** What is known of a tool call when it starts. */
 export interface ToolStart extends CallStart {
@@ -57,6 +57,7 @@ export class ToolSpan extends CallSpan {
         [ATTR.resultForm]: content.graph ? ["command", "parent"] : ["command"],
       });
     }
+    if (!isCommand(content)) recordResultTypes(this.recording, result);
     if (this.#openInference) recordValue(this.recording, "output", result);
     else this.recording.setJson("gen_ai.tool.call.result", { result, artifact });
     this.end();

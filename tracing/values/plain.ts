@@ -54,6 +54,7 @@ export function toPlain(value: object): unknown {
   return value;
 }
 
-function mapEntry([key, item]: [unknown, unknown]): unknown {
+/** How an entry is recorded in a map that has keys other than strings. */
+export function mapEntry([key, item]: [unknown, unknown]): unknown {
   return typeof key === "string" ? { [key]: item } : [key, item];
 }
