@@ -113,6 +113,22 @@ Deno.test("a message that is said twice stays twice, and batches stand in order 
   assert.deepEqual(input.map(({ parts }) => parts[0].text), ["yes", "yes", "last"]);
 });
 
+Deno.test("records count once however a retry batches them, and a loop's equal lines all count", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1), jsonSpan(1, 2)]));
+  const bodies = async (span) =>
+    (await spanOf(server, 1, span)).events.map(({ attributes }) => attributes["log.body"]);
+  const texts = ["a", "b".repeat(5000), "c", "c", "d", "e"];
+  const records = texts.map((text, at) => jsonLog(1, 1, text, { at: text === "c" ? 2 : at }));
+  for (const [from, to] of [[0, 5], [1, 2], [2, 6], [5, 6]]) {
+    await sendLogs(server, ...records.slice(from, to));
+  }
+  assert.deepEqual(await bodies(1), texts);
+
+  for (const count of [3, 2]) await sendLogs(server, ...Array(count).fill(jsonLog(1, 2, "tick")));
+  assert.equal((await bodies(2)).length, 5);
+});
+
 Deno.test("a logged exception explains a failure, unless the span gives another cause", async () => {
   await using server = await startServer();
   const thrown = (trace) =>

@@ -1,8 +1,9 @@
 import { overlay, type Span, type SpanEvent } from "../../../model/span/span.ts";
 import { compare } from "../../../model/text/compact.ts";
 import { eventsOf } from "../../otlp/log_batch.ts";
+import { findRepeats } from "./log_repeats.ts";
 
-/** The span with the records of its log batches after its own events. */
+/** The span with the records of its log batches after its own events. It may read large values. */
 export function withLogs<T extends Span>(
   span: T,
   batches: readonly T[],
@@ -11,12 +12,17 @@ export function withLogs<T extends Span>(
   if (batches.length === 0) return span;
   // The sort is stable, so batches from one tick of the sender's clock stay in order of arrival.
   const logs = batches.toSorted((a, b) => compare(a.start, b.start) || compare(a.end, b.end));
-  // The rules ask for the events many times over, and a cached trace has no room for them.
+  const repeats = findRepeats(logs, eventsIn);
+  const newEventsIn = (batch: T): SpanEvent[] => {
+    const repeated = repeats.get(batch);
+    return repeated ? eventsIn(batch).filter((_, at) => !repeated.has(at)) : eventsIn(batch);
+  };
+  // The events are asked for many times in a row, but would take too much memory in a cached trace.
   let known: WeakRef<SpanEvent[]> | undefined;
   const fields = {
     logs,
     get events() {
-      const events = known?.deref() ?? span.events.concat(logs.flatMap(eventsIn));
+      const events = known?.deref() ?? span.events.concat(logs.flatMap(newEventsIn));
       known = new WeakRef(events);
       return events;
     },
