@@ -10,6 +10,7 @@ const MEDIA = /^(?:iVBORw0KGg|\/9j\/|R0lGOD|UklGR)/;
 const CONTAINER = /^(?:PK\x03\x04|%PDF-|\(\xb5\/\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf)/;
 const GZIP = Buffer.from([0x1f, 0x8b, 8]);
 const INFLATING = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: 32 * 2 ** 20 };
+const PART_BYTES = 128 * 1024;
 export const SHORTEST_FILE = 256;
 
 /** Matches what may be encoded: also in lines, as mail has it, and escaped for JSON or a URL. */
@@ -53,8 +54,12 @@ export function* decodings(stretch: string): Generator<string | null> {
 
 function* textsIn(bytes: Buffer, isInflated = false): Generator<string | null> {
   if (CONTAINER.test(bytes.toString("latin1", 0, 8))) return yield null;
-  // Without its zeros, Latin text in UTF-16 is found too.
-  yield bytes.toString().replaceAll("\0", "");
+  // No UTF-8 text has the byte 0xff, so cutting a large file there cuts through no text.
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = bytes.indexOf(0xff, start + PART_BYTES) + 1 || bytes.length;
+    // Without its zeros, Latin text in UTF-16 is found too.
+    yield bytes.toString("utf8", start, end).replaceAll("\0", "");
+  }
   const gzipAt = bytes.indexOf(GZIP);
   const isZlib = bytes.length > 10 && bytes[0] === 0x78 && bytes.readUInt16BE() % 31 === 0;
   if (gzipAt < 0 && !isZlib) return;

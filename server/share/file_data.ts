@@ -47,7 +47,10 @@ export class FileData {
   readonly #packer = new Packer();
   readonly #redactor: Redactor;
   readonly #pacer: Pacer;
-  /** Packed, for the viewer and for `import`. */
+  /**
+   * Each trace is packed twice: as spans for the viewer, and as the lines of an export for
+   * `import`.
+   */
   readonly #traces: string[] = [];
   readonly #lines: string[] = [];
   readonly #prices = new Map<string, ModelPrice>();
@@ -90,7 +93,7 @@ export class FileData {
     this.#people.add(record.user);
   }
 
-  /** In base64url. */
+  /** Returns the file's data, gzipped and in base64url. */
   async pack(subject: Saved["subject"]): Promise<string> {
     const saved: Saved = {
       subject,
@@ -118,11 +121,11 @@ export class FileData {
       assertWithin(bytes += chunk.length, SHARE_LIMITS.dataBytes, "without its repeats");
       text = "";
       yield chunk;
-      if (this.#pacer.isDue(true)) await this.#pacer.rest();
+      await this.#pace();
     }
   }
 
-  /** The data's text, and then null. */
+  /** Yields the data's text in parts, and then null to mark the end. */
   *#parts(saved: string): Generator<string | null> {
     yield "[";
     for (const [at, piece] of this.#packer.pieces.entries()) {
@@ -164,14 +167,25 @@ export class FileData {
         if (sent.damage) {
           throw new HttpError(500, "The database is damaged, so the file would lack parts.");
         }
+        if (!bare) await this.#redactor.masker.searchLargeFiles(text, this.#pacer);
+        await this.#pace();
         const line = this.#redactor.line(sent, bare);
         if (line === null) continue;
+        await this.#pace();
         this.#lines.push(this.#packer.pack(line));
-        yield Buffer.from(`${JSON.stringify(line)}\n`);
-        if (this.#pacer.isDue(true)) await this.#pacer.rest();
+        await this.#pace();
+        const bytes = Buffer.from(`${JSON.stringify(line)}\n`);
+        for (let at = 0; at < bytes.length; at += CHUNK_LENGTH) {
+          yield bytes.subarray(at, at + CHUNK_LENGTH);
+          await this.#pace();
+        }
       }
     }
     if (this.#lines.length === linesBefore) throw noSuchTrace(stored.traceId);
+  }
+
+  async #pace(): Promise<void> {
+    if (this.#pacer.isDue(true)) await this.#pacer.rest();
   }
 
   async #bare({ traceId }: StoredTrace): Promise<Map<string, BareSpan>> {

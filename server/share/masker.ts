@@ -3,17 +3,21 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { placeholder } from "../../model/share/request.ts";
 import { type Found, TextFinder } from "../../model/share/text_finder.ts";
+import type { Pacer } from "../../model/span/pacer.ts";
 import { decodings, isFile, isMedia, SHORTEST_FILE, stretches } from "./encoded.ts";
 
 const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-/** Only a mask with one of these can reach from one token of JSON into the next. */
+/** Only a mask that contains one of these can span two tokens of JSON. */
 const JSON_MARK = /["[\]{}]|\d\s*,\s*\d/;
 const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,4}\.[a-z]{2,24}\b/gi;
 const KEPT_EMAILS = 1000;
-const REMEMBERED_LENGTH = 8 * 2 ** 20;
+const LARGE_STRETCH = 128 * 1024;
+const CACHED_CHARACTERS = 8 * 2 ** 20;
 /** How many layers of base64 are looked through. Data that may have more is left out. */
-const DEEPEST = 4;
-/** In place of a mask's number, for what could hold any of them unseen. */
+const MAX_LAYERS = 4;
+/**
+ * Stands in for a mask's number when data cannot be decoded, and so could hide any of the masks.
+ */
 const UNREADABLE = -1;
 
 interface Masked {
@@ -37,9 +41,12 @@ export class Masker {
   readonly #crossesTokens: boolean[];
   readonly #stretches: RegExp;
   readonly #numbers = new Map<string, number>();
-  /** Each turn repeats the messages before it, and most stretches are common words. */
-  readonly #tokens = remembering<Masked>();
-  readonly #decoded = remembering<number | false>();
+  /**
+   * Results are cached, because each turn repeats the earlier messages and most stretches are
+   * common words.
+   */
+  readonly #tokens = boundedCache<Masked>();
+  readonly #decoded = boundedCache<number | false>();
 
   constructor(masks: readonly string[], private readonly dropsFiles = false) {
     this.found = masks.map(() => 0);
@@ -53,6 +60,23 @@ export class Masker {
     const masked = this.#mask(text);
     for (const index of masked.hits) this.found[index]++;
     return masked.text;
+  }
+
+  /**
+   * Searches the large encoded files in a text, and lets other requests in meanwhile. `mask` would
+   * search them without a pause, so call this first, and `mask` will find the results remembered.
+   */
+  async searchLargeFiles(text: string, pacer: Pacer): Promise<void> {
+    if (text.length < LARGE_STRETCH || this.found.length === 0) return;
+    for (const [stretch] of text.matchAll(this.#stretches)) {
+      if (pacer.isDue(stretch.length >= LARGE_STRETCH)) await pacer.rest();
+      if (stretch.length < LARGE_STRETCH || (this.dropsFiles && isFile(stretch))) continue;
+      const key = keyOf(stretch, 1);
+      if (this.#decoded.has(key)) continue;
+      let index: number | false = false;
+      for (index of this.#search(stretch, 1)) if (pacer.isDue(true)) await pacer.rest();
+      this.#decoded.set(key, index);
+    }
   }
 
   #mask(text: string): Masked {
@@ -91,7 +115,10 @@ export class Masker {
     return { text: masked, hits };
   }
 
-  /** Encoded data goes as a whole, since a part of it would be of no use. */
+  /**
+   * What replaces an encoded stretch, if anything. It is replaced whole, since a part of it is of
+   * no use.
+   */
   #replacementOf(stretch: string, hits: number[]): string | undefined {
     const file = isFile(stretch);
     if (file && this.dropsFiles) return `LEFT_OUT_${this.#numberOf(stretch)}`;
@@ -104,9 +131,12 @@ export class Masker {
     return `${placeholder(index)}_IN_${this.#numberOf(stretch)}`;
   }
 
-  /** Data that differed still differs, so that no comparison calls it the same. */
+  /**
+   * A number for each distinct stretch, so that a comparison never takes two removed files for the
+   * same.
+   */
   #numberOf(stretch: string): number {
-    const digest = createHash("sha256").update(stretch).digest("base64");
+    const digest = sha256(stretch);
     if (!this.#numbers.has(digest)) this.#numbers.set(digest, this.#numbers.size + 1);
     return this.#numbers.get(digest)!;
   }
@@ -114,30 +144,50 @@ export class Masker {
   /** The number of a mask whose text is encoded in a stretch. */
   #maskWithin(stretch: string, depth: number): number | false {
     if (this.found.length === 0) return false;
-    if (depth > DEEPEST) return UNREADABLE;
-    const key = `${depth} ${stretch}`;
+    if (depth > MAX_LAYERS) return UNREADABLE;
+    const key = keyOf(stretch, depth);
     let index = this.#decoded.get(key);
-    if (index === undefined) this.#decoded.set(key, index = this.#search(stretch, depth));
+    if (index === undefined) {
+      this.#decoded.set(key, index = [...this.#search(stretch, depth)].at(-1) ?? false);
+    }
     return index;
   }
 
-  #search(stretch: string, depth: number): number | false {
+  /** Yields the result for each text that a stretch decodes to, up to the first with a mask in it. */
+  *#search(stretch: string, depth: number): Generator<number | false> {
     for (const text of decodings(stretch)) {
-      if (text === null) return UNREADABLE;
-      const mask = this.#finder.first(text, isMedia(stretch));
-      if (mask) return mask.index;
-      for (const [inner] of text.matchAll(this.#stretches)) {
-        const index = this.#maskWithin(inner, depth + 1);
-        if (index !== false) return index;
-      }
+      const index = text === null ? UNREADABLE : this.#maskIn(text, isMedia(stretch), depth);
+      yield index;
+      if (index !== false) return;
+    }
+  }
+
+  #maskIn(decoded: string, isBinary: boolean, depth: number): number | false {
+    const mask = this.#finder.first(decoded, isBinary);
+    if (mask) return mask.index;
+    for (const [inner] of decoded.matchAll(this.#stretches)) {
+      const index = this.#maskWithin(inner, depth + 1);
+      if (index !== false) return index;
     }
     return false;
   }
 }
 
-function remembering<T extends object | number | boolean>(): LRUCache<string, T> {
+/** Inside JSON text, a stretch ends with the backslashes of the quotation mark that follows it. */
+function keyOf(stretch: string, depth: number): string {
+  if (stretch.length < LARGE_STRETCH) return `${depth} ${stretch}`;
+  let end = stretch.length;
+  while (stretch[end - 1] === "\\") end--;
+  return `${depth}#${sha256(stretch.slice(0, end))}`;
+}
+
+function sha256(text: string): string {
+  return createHash("sha256").update(text).digest("base64");
+}
+
+function boundedCache<T extends object | number | boolean>(): LRUCache<string, T> {
   return new LRUCache({
-    maxSize: REMEMBERED_LENGTH,
+    maxSize: CACHED_CHARACTERS,
     sizeCalculation: (_, key) => key.length + 64,
   });
 }

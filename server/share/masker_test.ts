@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { deflateSync, gzipSync } from "node:zlib";
 import * as fc from "fast-check";
+import { Pacer } from "../../model/span/pacer.ts";
 import { Masker } from "./masker.ts";
 
 const base64 = (text) => Buffer.from(text).toString("base64");
@@ -126,4 +127,20 @@ Deno.test("data with more layers than are looked through is left out", () => {
   let text = "The customer is Ann Lee.";
   for (let layer = 0; layer < 6; layer++) text = btoa(text);
   assert.equal(new Masker(["Ann Lee"]).mask(`payload: ${text}`), "payload: LEFT_OUT_1");
+});
+
+Deno.test("a large image is searched to its end, whether or not that is done beforehand", async () => {
+  const noise = Buffer.alloc(600_000, Buffer.from([0xff, 1, 0xc3, 7, 0x90]));
+  const image = (text) =>
+    Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), noise, Buffer.from(text), noise]);
+  for (const isPrepared of [false, true]) {
+    const [withName, without] = await Promise.all(["By Ann Lee", "By nobody"].map(async (text) => {
+      const masker = new Masker(["Ann Lee"]);
+      const json = JSON.stringify([`data:image/png;base64,${image(text).toString("base64")}`]);
+      if (isPrepared) await masker.searchLargeFiles(JSON.stringify(json), new Pacer());
+      const masked = masker.mask(json);
+      return masked === json ? "unchanged" : masked;
+    }));
+    assert.deepEqual([withName, without], ['["MASKED_1_IN_1"]', "unchanged"]);
+  }
 });
