@@ -59,6 +59,9 @@ export type Entries = [name: string, value: unknown][];
 
 export type Halt = "paused" | "stopped";
 
+/** The parts of a span that tell which SDK wrote it. */
+type SpanIdentity = Pick<Span, "name" | "scope" | "attributes">;
+
 /** The surroundings of a span, for senders that record its content elsewhere. */
 export interface SpanContext {
   parent?: Span;
@@ -70,7 +73,7 @@ export interface SpanContext {
  */
 export interface Convention {
   /** Whether it applies to a span. Without this, it is asked about every span. */
-  recognises?(span: Span): boolean;
+  recognises?(span: SpanIdentity): boolean;
   /** The attributes that hold each field, the preferred one first. */
   keys: Partial<Record<Field, readonly string[]>>;
   /** Functions for the fields that cannot be read from one attribute as it is. */
@@ -109,7 +112,10 @@ export interface Convention {
  * @example
  * const recognises = sentBy(/^livekit/, "lk.function_tool.name");
  */
-export function sentBy(scopes: RegExp, ...attributeKeys: string[]): (span: Span) => boolean {
+export function sentBy(
+  scopes: RegExp,
+  ...attributeKeys: string[]
+): (span: SpanIdentity) => boolean {
   // Consecutive spans mostly share a scope, so the last result is remembered.
   let [lastScope, isMatch] = ["", false];
   return ({ scope: { name }, attributes }) => {

@@ -114,7 +114,9 @@ export function rulesOf(span: Span): Rules {
   return cacheFor(span).rules;
 }
 
-function selectRules(span: Span): Rules {
+function selectRules({ name, scope, attributes }: Span): Rules {
+  // A stored span's fields are getters, which would otherwise run for each recogniser.
+  const span = { name, scope, attributes };
   let selection = 0;
   for (const recognises of RECOGNISERS) selection = 2 * selection + (recognises(span) ? 1 : 0);
   let rules = rulesOfSelection.get(selection);

@@ -45,11 +45,12 @@ export async function traceErrors(explored: Explored, args: Arguments): Promise<
   const answer = await reader.read(explored.outcome);
   const fatalId = answer?.kind === "failure" ? answer.spanId : null;
   const isFatal = ({ span }: Call): boolean => span.spanId === fatalId;
-  const origins = await reader.read(() =>
-    explored.calls
-      .filter((call) => isFatal(call) || hasFailed(call.span) && !call.span.marks?.failedInside)
-      .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byEnd(a.span, b.span))
+  const isOrigin = await reader.map(
+    explored.calls,
+    (call) => isFatal(call) || (!call.span.marks?.failedInside && hasFailed(call.span)),
   );
+  const origins = explored.calls.filter((_, at) => isOrigin[at])
+    .sort((a, b) => Number(isFatal(b)) - Number(isFatal(a)) || byEnd(a.span, b.span));
   const kinds = await reader.map(origins, (call) => digest(`${call.name}\n${errorOf(call)}`));
   const repeats = [...Map.groupBy(origins, (_, index) => kinds[index]).values()];
   const causes: Cause[] = [];

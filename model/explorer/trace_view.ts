@@ -7,7 +7,7 @@ import { inferRun } from "../run/inferred_run.ts";
 import { isRecord, parseIfJson, textOf } from "../text/json.ts";
 import { formatToolCall } from "../messages/messages.ts";
 import type { Note } from "../notes/notes.ts";
-import { findRun } from "../run/run.ts";
+import { findStepIds } from "../run/run.ts";
 import type { Span } from "../span/span.ts";
 import type { ValueReader } from "../span/value_reader.ts";
 import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
@@ -60,39 +60,58 @@ export interface Picked {
   outcome(): Outcome | null;
 }
 
+/** What questions about a trace need to know of all its spans. */
+interface CallIndex {
+  calls: readonly Call[];
+  /** The span ids of the steps of the outermost run. */
+  stepIds: readonly string[];
+  /** The short ids that several spans have. */
+  ambiguousIds: ReadonlySet<string>;
+}
+
+/** Questions about a trace come in a series. An index lasts while the trace is open and unchanged. */
+const indexes = new WeakMap<readonly Span[], CallIndex>();
+
+async function indexCalls(
+  spans: readonly Span[],
+  reader: ValueReader,
+  everySpan: boolean,
+): Promise<CallIndex> {
+  const known = indexes.get(spans);
+  if (known && !everySpan) return known;
+  const calls = await callTree(spans, reader, { everySpan });
+  if (known) return { ...known, calls };
+  const stepIds = await reader.read(() =>
+    findStepIds(spans) ?? inferRun(spans)?.steps.map(({ spanId }) => spanId) ?? []
+  );
+  const [seen, ambiguousIds] = [new Set<string>(), new Set<string>()];
+  await reader.map(spans, ({ spanId }) => {
+    const id = shortId(spanId);
+    (seen.has(id) ? ambiguousIds : seen).add(id);
+  });
+  const index = { calls, stepIds, ambiguousIds };
+  if (!everySpan) indexes.set(spans, index);
+  return index;
+}
+
 /** A trace as the explorer reads it, for the length of one question. */
 export class Explored {
+  readonly trace: Listed;
+  readonly spans: readonly Span[];
+  readonly outcome: Picked["outcome"];
+  readonly calls: readonly Call[];
+  readonly stepIds: readonly string[];
   readonly #steps: Map<string, number>;
-  readonly #byShortId: Map<string, Span[]>;
+  readonly #ambiguousIds: ReadonlySet<string>;
 
-  private constructor(
-    readonly trace: Listed,
-    readonly spans: readonly Span[],
-    readonly outcome: Picked["outcome"],
-    readonly reader: ValueReader,
-    readonly calls: readonly Call[],
-    /** The span ids of the steps of the outermost run. */
-    readonly stepIds: readonly string[],
-  ) {
-    this.#steps = new Map(stepIds.map((spanId, index) => [spanId, index + 1]));
-    this.#byShortId = Map.groupBy(spans, ({ spanId }) => shortId(spanId));
+  private constructor(picked: Picked, readonly reader: ValueReader, index: CallIndex) {
+    ({ trace: this.trace, spans: this.spans, outcome: this.outcome } = picked);
+    ({ calls: this.calls, stepIds: this.stepIds, ambiguousIds: this.#ambiguousIds } = index);
+    this.#steps = new Map(this.stepIds.map((spanId, at) => [spanId, at + 1]));
   }
 
-  static async open(
-    { trace, spans, outcome }: Picked,
-    reader: ValueReader,
-    everySpan = false,
-  ): Promise<Explored> {
-    const calls = await callTree(spans, reader, { everySpan });
-    const run = await reader.read(() => findRun(spans) ?? inferRun(spans));
-    return new Explored(
-      trace,
-      spans,
-      outcome,
-      reader,
-      calls,
-      run?.steps.map(({ spanId }) => spanId) ?? [],
-    );
+  static async open(picked: Picked, reader: ValueReader, everySpan = false): Promise<Explored> {
+    return new Explored(picked, reader, await indexCalls(picked.spans, reader, everySpan));
   }
 
   lines(calls: readonly Call[]): Promise<CallLine[]> {
@@ -111,7 +130,7 @@ export class Explored {
     const result = isLeaf ? contentOf(call, "result") : null;
     return {
       ...spanBrief(span),
-      shortId: this.#byShortId.get(short)!.length > 1 ? span.spanId : short,
+      shortId: this.#ambiguousIds.has(short) ? span.spanId : short,
       depth,
       label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),
       step: this.#steps.get(span.spanId) ?? null,

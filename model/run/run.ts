@@ -25,7 +25,7 @@ export interface Run {
   /** The run that called this one. */
   parentRunSpanId: string | null;
   graphName: string | null;
-  /** Mermaid source. Unless it is inferred it is the sender's text, and untrusted. */
+  /** Mermaid source. Unless the run is inferred, it comes from the sender and is untrusted. */
   diagram: string | null;
   inferred: boolean;
   live: boolean;
@@ -35,7 +35,10 @@ export interface Run {
   steps: Step[];
   /** The ids of the edges on which a completed run reached END. */
   endEdges: string[];
-  /** Those of the run span. A pause between two nodes or an error in a router is on no step. */
+  /**
+   * The run span's own interrupts and error. A pause between two nodes, or an error in a router,
+   * belongs to no step.
+   */
   interrupts: Interrupt[];
   error: SpanError | null;
 }
@@ -54,24 +57,20 @@ export interface RunOptions {
  * const run = findRun(spans) ?? inferRun(spans);
  */
 export function findRun(spans: readonly Span[], options: RunOptions = {}): Run | null {
-  if (!spans.some((span) => isNode(span) || hasDiagram(span))) return null;
-  const rows = spanTree(spans);
-  const spanId = options.runSpanId ?? outermostRunId(rows);
-  if (!spanId) return null;
-  const row = rows.find(({ span }) => span.spanId === spanId);
+  const located = locateRun(spans, options.runSpanId);
+  if (!located) return null;
+  const { rows, spanId, row, nodes } = located;
   const own = row?.span;
-  const nodes = rows.filter(({ span }) => span.parentSpanId === spanId && isNode(span))
-    .map((node) => ({ node, number: toCount(node.span.attributes.get(NODESTEP.step)) }))
-    .sort((a, b) =>
-      compare(a.node.span.start, b.node.span.start) || (a.number ?? 0) - (b.number ?? 0) ||
-      compare(a.node.span.spanId, b.node.span.spanId)
-    );
-  if (own ? !hasDiagram(own) && !(own.open && isRun(row)) : nodes.length === 0) return null;
 
   const live = own ? isRunning(own) : !spans.some(({ marks }) => marks?.abandoned);
   const nodeSpans = nodes.map(({ node }) => node.span);
   const steps = nodes.map(({ node }) =>
-    readStep(node, text(node.span, NODESTEP.nodeName)!, text(node.span, NODESTEP.mermaidId), isRun)
+    readStep(
+      node,
+      attributeText(node.span, NODESTEP.nodeName)!,
+      attributeText(node.span, NODESTEP.mermaidId),
+      isRun,
+    )
   );
   const groups = groupSteps(
     steps,
@@ -86,8 +85,9 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
     });
   }
 
-  const graphName = text(own, NODESTEP.graphName) ?? text(nodeSpans[0], NODESTEP.graphName);
-  const diagram = text(own, NODESTEP.diagram) ?? options.borrowedDiagram ?? null;
+  const graphName = attributeText(own, NODESTEP.graphName) ??
+    attributeText(nodeSpans[0], NODESTEP.graphName);
+  const diagram = attributeText(own, NODESTEP.diagram) ?? options.borrowedDiagram ?? null;
   const edges = readEdges(diagram ?? "");
   const fromStart = !own || !isResuming(own);
   const endEdges = markEdges(groups, edges, fromStart);
@@ -124,12 +124,42 @@ export function findRun(spans: readonly Span[], options: RunOptions = {}): Run |
   });
 }
 
-function text(span: Span | undefined, key: string): string | null {
+/** The span ids of the steps that `findRun` would give, without the cost of reading their calls. */
+export function findStepIds(spans: readonly Span[]): string[] | undefined {
+  return locateRun(spans)?.nodes.map(({ node }) => node.span.spanId);
+}
+
+interface LocatedRun {
+  rows: TreeRow[];
+  spanId: string;
+  /** The run's own row, unless its span has not arrived. */
+  row: TreeRow | undefined;
+  /** Its nodes in order, each with the number of its superstep. */
+  nodes: { node: TreeRow; number: number | null }[];
+}
+
+function locateRun(spans: readonly Span[], runSpanId?: string): LocatedRun | null {
+  if (!spans.some((span) => isNode(span) || hasDiagram(span))) return null;
+  const rows = spanTree(spans);
+  const spanId = runSpanId ?? outermostRunId(rows);
+  if (!spanId) return null;
+  const row = rows.find(({ span }) => span.spanId === spanId);
+  const nodes = rows.filter(({ span }) => span.parentSpanId === spanId && isNode(span))
+    .map((node) => ({ node, number: toCount(node.span.attributes.get(NODESTEP.step)) }))
+    .sort((a, b) =>
+      compare(a.node.span.start, b.node.span.start) || (a.number ?? 0) - (b.number ?? 0) ||
+      compare(a.node.span.spanId, b.node.span.spanId)
+    );
+  const isGraphRun = row ? hasDiagram(row.span) || (row.span.open && isRun(row)) : nodes.length > 0;
+  return isGraphRun ? { rows, spanId, row, nodes } : null;
+}
+
+function attributeText(span: Span | undefined, key: string): string | null {
   return (span && textAt(span.attributes, key)) ?? null;
 }
 
 function isNode(span: Span): boolean {
-  return span.attributes.has(NODESTEP.nodeName) && text(span, NODESTEP.nodeName) !== null;
+  return span.attributes.has(NODESTEP.nodeName) && attributeText(span, NODESTEP.nodeName) !== null;
 }
 
 function hasDiagram(span: Span): boolean {
@@ -155,13 +185,16 @@ function outermostRunId(rows: readonly TreeRow[]): string | null {
   return isNode(first.span) ? first.span.parentSpanId : first.span.spanId;
 }
 
-/** What only the run as a whole tells of its steps. */
+/**
+ * Adds to the steps what only the whole run shows: its interrupts, retries, and nodes that never
+ * ended.
+ */
 function refineSteps(steps: Step[], spans: Span[], interrupts: Interrupt[], live: boolean): void {
-  const taskOf = new Map(steps.map((step, i) => [step, text(spans[i], NODESTEP.taskId)]));
+  const taskOf = new Map(steps.map((step, i) => [step, attributeText(spans[i], NODESTEP.taskId)]));
   const lastOfTask = new Map(steps.map((step) => [taskOf.get(step), step]));
-  const told = new Set(steps.flatMap((step) => step.interrupts.map(({ key }) => key)));
+  const onSteps = new Set(steps.flatMap((step) => step.interrupts.map(({ key }) => key)));
   for (const interrupt of interrupts) {
-    if (told.has(interrupt.key)) continue;
+    if (onSteps.has(interrupt.key)) continue;
     const step = lastOfTask.get(interrupt.taskId ?? "") ??
       lastOfTask.get(interrupt.key?.split("/")[0] ?? "");
     step?.interrupts.push(interrupt);
@@ -185,7 +218,9 @@ function refineSteps(steps: Step[], spans: Span[], interrupts: Interrupt[], live
 function callingNodes(rows: readonly TreeRow[], runId: string, graph: string | null): Set<string> {
   return new Set(rows.flatMap(({ span, parent }) => {
     if (parent || span.parentSpanId === runId || isNode(span)) return [];
-    return text(span, NODESTEP.graphName) === graph ? text(span, NODESTEP.mermaidId) ?? [] : [];
+    return attributeText(span, NODESTEP.graphName) === graph
+      ? attributeText(span, NODESTEP.mermaidId) ?? []
+      : [];
   }));
 }
 
