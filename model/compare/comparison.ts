@@ -13,6 +13,7 @@ import { type Aspect, contentOf, GIVEN } from "./content.ts";
 import type { Doubt, Examiner, Forms } from "./examiner.ts";
 import { plainForm } from "./plain_form.ts";
 import type { Ignored } from "./reconcile.ts";
+import { isPartial } from "./wording.ts";
 
 export type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
 
@@ -24,7 +25,10 @@ export type Figures =
   & Changes
   & Partial<Pick<Summary, "status" | "tokensPartial" | "costPartial" | "costUpperBound">>;
 
-export type Side = Pick<SpanBrief, "spanId" | "status" | Figure> & { name: string };
+export type Side = Pick<SpanBrief, "spanId" | "status" | Figure> & {
+  name: string;
+  costUpperBound?: boolean;
+};
 
 export interface ComparedRow {
   /** From 1. */
@@ -105,13 +109,6 @@ export function isDifference({ verdict }: Pick<AlignedRow, "verdict">): boolean 
   return verdict !== "same" && verdict !== "unknown";
 }
 
-/** Whether a figure is only a lower bound. */
-export function isPartial(figures: Figures, figure: Figure): boolean {
-  if (figures.status === "running") return true;
-  return figure !== "durationMs" &&
-    (figure === "cost" ? figures.costPartial : figures.tokensPartial) === true;
-}
-
 /** @throws {RangeError} when there is no such row. */
 export async function describeComparison(
   [a, b]: readonly Summary[],
@@ -189,8 +186,11 @@ function gistOf(call: Call): string | null {
 }
 
 function sideOf({ span, name }: Call): Side {
-  const { spanId, status, durationMs, inputTokens, outputTokens, cost } = spanBrief(span);
-  return { spanId, name: clip(name), status, durationMs, inputTokens, outputTokens, cost };
+  const { spanId, status, durationMs, inputTokens, outputTokens, cost, costUpperBound } = spanBrief(
+    span,
+  );
+  const figures = { durationMs, inputTokens, outputTokens, cost };
+  return { spanId, name: clip(name), status, ...figures, ...costUpperBound && { costUpperBound } };
 }
 
 function changesBetween(a: Figures | null, b: Figures | null): Changes {

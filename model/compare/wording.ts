@@ -3,15 +3,14 @@ import type { SpanType } from "../conventions/convention.ts";
 import type { Doubt } from "./examiner.ts";
 import { costSign, counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { formatPath } from "../text/path.ts";
-import {
-  type Changes,
-  type ComparedRow,
-  type Comparison,
-  type Figure,
-  type Figures,
-  isPartial,
-  type RowDetail,
-  type Section,
+import type {
+  Changes,
+  ComparedRow,
+  Comparison,
+  Figure,
+  Figures,
+  RowDetail,
+  Section,
 } from "./comparison.ts";
 import type { Aspect } from "./content.ts";
 
@@ -146,6 +145,13 @@ export const FIGURES: readonly {
   { key: "outputTokens", name: "Tokens out", format: formatCount },
   { key: "cost", name: "Cost", format: (dollars) => formatCost(dollars) },
 ];
+
+/** Whether a figure is only a lower bound. */
+export function isPartial(figures: Figures, figure: Figure): boolean {
+  if (figures.status === "running") return true;
+  return figure !== "durationMs" &&
+    (figure === "cost" ? figures.costPartial : figures.tokensPartial) === true;
+}
 
 /** One of a run's or a call's figures. A lower bound says that it is one. */
 export function figureText(figures: Figures | null, figure: Figure): string {
