@@ -6,6 +6,7 @@ import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { logsToJson, spansToJson } from "../otlp/to_json.ts";
 import { DamagedError, DeletedError } from "../store/kv/errors.ts";
 import { listNotes, noteReader } from "../store/notes/notes.ts";
+import { blockOf } from "../store/spans/block.ts";
 import { BlockReader } from "../store/spans/block_reader.ts";
 import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 
@@ -13,10 +14,13 @@ import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 const LINE_SPAN_BYTES = 128 * 1024;
 const NOTES_PER_LINE = 16;
 const CHUNK_LENGTH = 64 * 1024;
+const REORDERED_TRACES = 4096;
 
 export interface ExportOptions {
   signal?: AbortSignal;
-  /** The store is what is left of a damaged one, so what it lacks was lost and not deleted. */
+  /**
+   * The store was salvaged from a damaged one, so anything that it lacks was lost and not deleted.
+   */
   isDamaged?: boolean;
 }
 
@@ -63,22 +67,24 @@ async function* documents(
   const notesOn = await noteReader(store).catch(database.unlessDamaged) ??
     ((traceId: string) => listNotes(store, traceId));
   const incomplete: string[] = [];
-  for await (const record of records) {
+  for await (const record of Symbol.asyncIterator in records ? byBlock(records) : records) {
     const { traceId, sessions } = record;
     const skippedBefore = blocks.skipped;
     let hasLostParts = false;
     const isIncomplete = (): boolean => hasLostParts || blocks.skipped > skippedBefore;
-    /** Gives `undefined` for what is damaged, or has just been deleted. */
-    const goRound = (error: unknown): undefined => {
+    /**
+     * Returns `undefined` for what is damaged or has just been deleted, and throws any other error.
+     */
+    const skipIfLost = (error: unknown): undefined => {
       if (isDamaged || error instanceof DamagedError) hasLostParts = true;
       if (!(error instanceof DeletedError)) database.unlessDamaged(error);
     };
     const read = async (stored: StoredSpan): Promise<EncodedSpan | undefined> =>
-      await store.attachments.readWithoutLogs(stored).catch(goRound) ??
+      await store.attachments.readWithoutLogs(stored).catch(skipIfLost) ??
         (isIncomplete() ? await stored.readRemains() : undefined);
 
     const source = store.spansOf(blocks);
-    const spans = await source.read(record).catch(goRound) ?? [];
+    const spans = await source.read(record).catch(skipIfLost) ?? [];
     for await (const some of inLines(spans.filter((span) => !span.open), read)) {
       yield JSON.stringify(spansToJson(some));
     }
@@ -86,14 +92,15 @@ async function* documents(
       const openResourceSpans = spansToJson(some).resourceSpans;
       yield JSON.stringify({ resourceSpans: [], openResourceSpans });
     }
-    // A line for each batch, so that importing it makes the same batch, which is then stored once.
+    // Each batch gets its own line, so that importing it makes the same batch, which is stored only
+    // once.
     const pacer = new Pacer();
     for (const stored of source.logs) {
       if (pacer.isDue(true)) await pacer.rest();
-      const batch = await stored.readWhole().catch(goRound);
+      const batch = await stored.readWhole().catch(skipIfLost);
       if (batch) yield JSON.stringify(logsToJson(batch));
     }
-    const notes = await notesOn(traceId).catch(goRound) ?? [];
+    const notes = await notesOn(traceId).catch(skipIfLost) ?? [];
     const annotations = notes.map((note) => toAnnotation(note, sessions[0] ?? null));
     while (spans.length > 0 && annotations.length > 0) {
       yield stringifyJson({
@@ -105,6 +112,20 @@ async function* documents(
     if (isIncomplete()) incomplete.push(traceId);
   }
   if (isDamaged || database.damageCount > damageBefore) yield damageLine(incomplete);
+}
+
+/**
+ * Reorders the results of a search a window at a time, so that traces which share a block are read
+ * one after another. In order of time, each of them could cost the decompression of a whole block.
+ */
+async function* byBlock(records: AsyncIterable<StoredTrace>): AsyncGenerator<StoredTrace> {
+  const window: StoredTrace[] = [];
+  const newestFirst = (a: StoredTrace, b: StoredTrace): number =>
+    blockOf(b.pieces[0]) - blockOf(a.pieces[0]);
+  for await (const record of records) {
+    if (window.push(record) === REORDERED_TRACES) yield* window.splice(0).sort(newestFirst);
+  }
+  yield* window.sort(newestFirst);
 }
 
 async function* inLines(
