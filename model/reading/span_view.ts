@@ -124,12 +124,13 @@ export function durationMsOf(span: Span): number | null {
 
 /**
  * The whole JSON form of a span. Integers beyond 2^53, NaN and the infinities become strings, and
- * bytes become base64.
- *
- * @example
- * Response.json(spanDetail(span, { parent }));
+ * bytes become base64. A caller that converts the events itself passes an empty list of them.
  */
-export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
+export function spanDetail(
+  span: Span,
+  context?: SpanContext,
+  events: readonly SpanEvent[] = span.events,
+): SpanDetail {
   const { scope, resource } = span;
   return {
     traceId: span.traceId,
@@ -145,7 +146,7 @@ export function spanDetail(span: Span, context?: SpanContext): SpanDetail {
     request: callSettings(span),
     retrieval: spanRetrieval(span),
     ...attributed(span),
-    events: span.events.map(jsonEvent),
+    events: events.map(jsonEvent),
     links: span.links.map(jsonLink),
     droppedEvents: span.droppedEvents,
     droppedLinks: span.droppedLinks,
