@@ -4,15 +4,15 @@ import { compress, decompress } from "../kv/compression.ts";
 import type { Database } from "../kv/database.ts";
 import { digest } from "./journal_keys.ts";
 
-const PART_BYTES = 62 * 1024;
-const PARTS_PER_COMMIT = 12;
+export const PART_BYTES = 62 * 1024;
+export const PARTS_PER_COMMIT = 12;
 
 export interface Entry {
   /** Milliseconds since the epoch. */
   arrived: number;
-  /** The start of the zstd frame, and as a rule all of it. */
+  /** The start of the zstd frame, which is usually all of it. */
   bytes: Uint8Array;
-  /** The rest is under the entry's key, this name and a number. */
+  /** The rest of the frame is stored under the entry's key, followed by this name and a number. */
   rest?: { name: string; parts: number };
   /** Which call this is, to choose between two that name one span. */
   call?: { id: string; started: number };
@@ -21,7 +21,7 @@ export interface Entry {
 export interface PackedEntry {
   key: Deno.KvKey;
   entry: Entry;
-  /** To be written first, so that a reader never finds half an entry. */
+  /** These are written before the entry, so that a reader never finds half an entry. */
   rest: Entry[];
 }
 
@@ -66,7 +66,7 @@ export function unpack(frame: Uint8Array): string {
   return decompress(frame).toString();
 }
 
-/** What a text filter needs of a call's JSON. Hashes would only fill it up. */
+/** A call's JSON without the hashes, which would only fill up a text filter. */
 export function withoutHashes(json: string): string {
   return json.replace(/_hash":"sha256:\w{64}/g, "");
 }

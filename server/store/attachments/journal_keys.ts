@@ -10,7 +10,7 @@ export function storedName(session: string): string {
   return cut(session, NAME_LENGTH);
 }
 
-/** Stands for any text in a key, with no need to compare the text itself. */
+/** A short digest that stands for a text of any length in a key. */
 export function digest(text: string | Uint8Array): string {
   return createHash("sha256").update(text).digest("base64url").slice(0, 22);
 }
@@ -20,11 +20,16 @@ export interface JournalKeys {
   blocks: Deno.KvKey;
   calls: Deno.KvKey;
   filters: Deno.KvKey;
+  sealed: Deno.KvKey;
 }
 
 export const ALL_FILTERS: Deno.KvKey = ["journal words"];
+export const ALL_SEALED: Deno.KvKey = ["sealed block"];
 
-/** Where a summary may have looked for a part of a session's journal, and the whole of that. */
+/**
+ * The addresses of some calls in a session's journal, followed by that of the whole journal. A
+ * summary that read from an address is made again when something is written to it.
+ */
 export function journalAddresses(session: string, spanIds: readonly string[]): number[] {
   return [...spanIds, ""].map((part) => crc32(`journal ${storedName(session)} ${part}`));
 }
@@ -39,5 +44,6 @@ export function journalKeys(session: string): JournalKeys {
     blocks: ["journal", id, "block"],
     calls: ["journal", id, "call"],
     filters: [...ALL_FILTERS, id],
+    sealed: [...ALL_SEALED, id],
   };
 }
