@@ -32,6 +32,7 @@ const USUAL: Record<string, Section> = {
   logs: async () => (await import("./logs.ts")).benchLogs(),
   files: async ({ seed }) => (await import("./files.ts")).benchFiles(seed),
   compare: async () => (await import("./compare.ts")).benchCompare(),
+  commands: async ({ seed }) => (await import("./commands.ts")).benchCommands(seed),
   rerun: async () => (await import("./rerun.ts")).benchRerun(),
   scores: async ({ seed }) => (await import("./scores.ts")).benchScores(seed),
   share: async ({ seed }) => (await import("./share.ts")).benchShare(seed),

@@ -150,7 +150,11 @@ async function longRuns(server: Server, seed: number): Promise<Figure[]> {
     ...await withWaits(
       server,
       "export one of them",
-      () => get(server, `/api/v1/export?trace=${ids[0]}`),
+      // Decoding the whole export as one text would hold up this process's own other requests.
+      async () =>
+        (await fetch(`${server.url}/api/v1/export?trace=${ids[0]}`)).body!.pipeTo(
+          new WritableStream(),
+        ),
     ),
     ...await withWaits(
       server,

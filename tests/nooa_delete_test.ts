@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { nooaSpan, sendNooa } from "../bench/journal_traffic.ts";
+import { blockOf, nooaSpan, sendNooa } from "../bench/journal_traffic.ts";
+import { Prose } from "../bench/prose.ts";
 import { journalCandidates } from "../server/store/attachments/journal.ts";
-import { journalKeys } from "../server/store/attachments/journal_keys.ts";
+import { ALL_SEALED, journalKeys } from "../server/store/attachments/journal_keys.ts";
 import {
   blocksRequest,
   CONVERSATION,
@@ -15,6 +16,8 @@ import { startServer } from "./support/server.ts";
 import { traceId } from "./support/spans.ts";
 import { EMPTY_STORE, keyKinds } from "./support/store.ts";
 import { purgeOrphanJournals } from "../server/store/upkeep/upkeep.ts";
+
+const ONLY_SEALED = [...EMPTY_STORE, ...ALL_SEALED].sort();
 
 Deno.test("deleting a trace removes what only it needed, and the last takes the journal", async () => {
   await using server = await startServer();
@@ -33,7 +36,22 @@ Deno.test("deleting a trace removes what only it needed, and the last takes the 
     new Set(["shop"]),
   ]);
   await server.store.deleteTraces([traceId(2)]);
-  assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
+  assert.deepEqual(await keyKinds(server.store), ONLY_SEALED);
+});
+
+Deno.test("a running session's later calls have their blocks after all its traces are deleted", async () => {
+  await using server = await startServer();
+  const system = `Serve the pangolins. ${new Prose(1).hex(100_000)}`;
+  await sendNooa(server.url, run(1, { system }));
+  await server.store.deleteTraces([traceId(1)]);
+  assert.deepEqual(await storedHashes(server), new Set());
+  const sealed = await server.store.database.list({ prefix: ALL_SEALED });
+  assert.ok(!JSON.stringify(sealed.map(({ key }) => key)).includes(blockOf(system).hash));
+
+  const withoutBlocks = run(2, { system }).filter(({ path }) => path !== "/v1/journal/blocks");
+  await sendNooa(server.url, withoutBlocks);
+  assert.deepEqual(await texts(server, 2, 2), [system, ...CONVERSATION.slice(1)]);
+  assert.deepEqual(await journalCandidates(server.store, ["pangolins"]), [new Set(["shop"])]);
 });
 
 Deno.test("deleting an old trace spares the blocks of a call that is under way", async () => {
@@ -60,7 +78,7 @@ Deno.test("a sub-agent's session keeps its journal while any trace holds its spa
   assert.equal(await purgeOrphanJournals(server.store, -1000), 0);
   assert.deepEqual(await texts(server, 2, 2), CONVERSATION);
   await server.store.deleteTraces([traceId(2)]);
-  assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
+  assert.deepEqual(await keyKinds(server.store), ONLY_SEALED);
 });
 
 Deno.test("a deletion that stops at any commit is finished by the next repair", async () => {
@@ -87,7 +105,7 @@ Deno.test("a deletion that stops at any commit is finished by the next repair", 
       const candidates = await journalCandidates(store, ["swordfish", "teapots"]);
       assert.deepEqual(candidates.map(({ size }) => size), [0, Number(withOther)]);
       await store.deleteTraces([traceId(other)]);
-      assert.deepEqual(await keyKinds(server.store), EMPTY_STORE);
+      assert.deepEqual(await keyKinds(server.store), ONLY_SEALED);
     }
   }
 });

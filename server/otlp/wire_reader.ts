@@ -4,6 +4,10 @@ import { checkDepth } from "./errors.ts";
 import { ANY_VALUE, type Message } from "./schema.ts";
 import { StringCache } from "./string_cache.ts";
 
+/** From this many bytes on, Deno's `TextDecoder` is about twice as fast as its `Buffer`. */
+const LONG_TEXT = 1024;
+const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
 // As a property name a string becomes unique, and comparing it with a literal is then immediate.
 const NAMES = new StringCache(
   96,
@@ -11,7 +15,13 @@ const NAMES = new StringCache(
     Object.keys({ __proto__: null, [bytes.toString("utf8", start, end)]: 0 })[0],
 );
 /** The rules read the same few short values, such as a model's name, from span after span. */
-const VALUES = new StringCache(48, (bytes, start, end) => bytes.toString("utf8", start, end));
+const VALUES = new StringCache(
+  48,
+  (bytes, start, end) =>
+    end - start < LONG_TEXT
+      ? bytes.toString("utf8", start, end)
+      : UTF8.decode(bytes.subarray(start, end)),
+);
 const IDS = new StringCache(16, (bytes, start, end) => bytes.toString("hex", start, end));
 
 /** The protobufjs reader, with nested messages and exact 64-bit integers. */

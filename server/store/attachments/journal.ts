@@ -7,6 +7,7 @@ import type { Database } from "../kv/database.ts";
 import { buildFilter, journalFilterTest } from "../spans/text_filter.ts";
 import { type PackedEntry, packEntry, withoutHashes, writeRest } from "./journal_entry.ts";
 import { ALL_FILTERS, ANY_BLOCK, journalAddresses, journalKeys } from "./journal_keys.ts";
+import { openSealedBlocks } from "./journal_sealed.ts";
 import {
   BYTES_PER_COMMIT,
   ENTRIES_PER_COMMIT,
@@ -70,8 +71,11 @@ export async function putJournalCall(
   await putEntries(store, session, [packed], withoutHashes(json), call.span_id);
 }
 
-/** The hashes of the blocks that a call names and its session lacks. */
-export async function missingBlocks(
+/**
+ * Returns the hashes of the blocks that a call names and its session lacks. It first restores those
+ * that a deletion has sealed.
+ */
+export async function resolveBlocks(
   store: Store,
   session: string,
   { input_skeleton: input, output_messages: output }: JournalCall,
@@ -81,7 +85,11 @@ export async function missingBlocks(
   const hashes = [...named];
   const prefix = journalKeys(session).blocks;
   const stored = await store.database.getValues(hashes.map((hash) => [...prefix, hash]));
-  return hashes.filter((_, index) => stored[index] === null);
+  const missing = hashes.filter((_, index) => stored[index] === null);
+  if (missing.length === 0) return missing;
+  const restored = await openSealedBlocks(store.database, session, missing);
+  await putJournalBlocks(store, session, restored);
+  return missing.filter((hash) => !restored.some((block) => block.hash === hash));
 }
 
 async function putEntries(

@@ -1,4 +1,5 @@
 // Deletes the oldest traces, to enforce an age limit or a size limit.
+import { ALL_SEALED } from "../attachments/journal_keys.ts";
 import type { Store } from "../store.ts";
 import { endOf } from "../summaries/row.ts";
 
@@ -29,15 +30,20 @@ export async function deleteBeyond(
   maxBytes: number,
   signal?: AbortSignal,
 ): Promise<void> {
-  let size = await store.size();
-  if (size <= maxBytes) return;
+  if (await store.size() <= maxBytes) return;
+  // Deleting seals the blocks of running NOOA sessions, and those must not push out more traces.
+  const sizeWithoutSealed = async (): Promise<number> => {
+    await store.database.deletePrefix(ALL_SEALED);
+    return await store.size();
+  };
+  let size = await sizeWithoutSealed();
   const target = maxBytes * TARGET_SHARE;
   // Traces differ in size a thousandfold, so each step's count is estimated from what the last one
   // freed.
   for (let count = 1; size > target && !signal?.aborted;) {
     if (await store.deleteTraces(await store.findOldest(count)) === 0) return;
     const before = size;
-    size = await store.size();
+    size = await sizeWithoutSealed();
     const stepsLeft = (size - target) / Math.max(before - size, 1);
     count = Math.min(Math.ceil(count * Math.min(stepsLeft, 4)), TRACES_PER_STEP);
   }
