@@ -3,7 +3,7 @@ import type { Comparison } from "../model/compare/comparison.ts";
 import { splitIds } from "./shared/operands.ts";
 import { questionCommand, type QuestionFlags } from "./shared/question_command.ts";
 
-/** Those of diff(1). */
+/** The exit codes of diff(1). */
 const [SAME, DIFFERENT, NOT_KNOWN] = [0, 1, 2];
 
 interface Flags extends QuestionFlags {

@@ -6,7 +6,7 @@ import { type SourceFlags, withSource } from "./shared/question_command.ts";
 export function addMcpCommand(program: Command): void {
   const command = program.command("mcp")
     .description(
-      "offer list, search, show, errors and diff as MCP tools on standard input and output",
+      "offer the commands that read traces as MCP tools on standard input and output",
     )
     .argument("[path...]", "trace files or folders to read in place of a server")
     .action((paths: string[], { server, file = [] }: SourceFlags) =>

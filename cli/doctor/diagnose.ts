@@ -1,4 +1,5 @@
-// Follows a span's way: the settings, the address, the token, and what the server then holds.
+// Checks each thing that a span depends on: the settings, the address, the token, and what the
+// server has stored.
 import { clip, shortId } from "../../model/text/format.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { readEnv } from "../../tracing/env.ts";
@@ -70,7 +71,7 @@ async function checkHttp(destination: Destination, url: URL): Promise<Checked> {
   const place = `${server.name} (${setting})`;
   const health = await probe(server.url("health"));
   if ("failure" in health || !health.isOurs) {
-    return { finding: await explainStranger(place, url, health) };
+    return { finding: await explainOtherService(place, url, health) };
   }
   const finding = checkPath(destination, url, server, health);
   if (finding) return { finding };
@@ -87,7 +88,7 @@ async function checkHttp(destination: Destination, url: URL): Promise<Checked> {
 }
 
 /** Says what is at an address where no nodeartifact server answered over HTTP. */
-async function explainStranger(
+async function explainOtherService(
   place: string,
   url: URL,
   health: Answer | Failure,
@@ -162,7 +163,7 @@ async function checkStored(server: Endpoint, authorization?: string): Promise<Fi
       `Set NODEARTIFACT_READ_TOKEN, and pass --server ${server.name}.`,
     );
   }
-  if (!answer.isOurs) return await explainStranger(server.name, url, answer);
+  if (!answer.isOurs) return await explainOtherService(server.name, url, answer);
   if (answer.status !== 200) return refused(server.name, answer);
   const [newest]: (Summary | undefined)[] = JSON.parse(answer.body).traces;
   if (newest === undefined) {

@@ -48,7 +48,7 @@ export function namedDestinations(): Destination[] {
   return destinations;
 }
 
-/** Stands for an address that is set in the agent's code, or not set at all. */
+/** The destination to check when no variable names one. The agent may set its address in code. */
 export function serverAsDestination(address: string): Destination {
   return {
     setting: "--server",

@@ -21,7 +21,10 @@ export class ExportedLines implements AsyncIterable<Uint8Array> {
     }
   }
 
-  /** For when all has been read and saved. */
+  /**
+   * Throws if the export ended by reporting damage. Call it after everything has been read and
+   * saved.
+   */
   assertWhole(): void {
     const damage = readDamage(new TextDecoder().decode(this.#end));
     if (damage) throw new Error(damage);

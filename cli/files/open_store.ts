@@ -16,8 +16,8 @@ export function openStore(
 }
 
 /**
- * Also opens a file that is read-only or damaged. Deno KV cannot, so it is given a copy. For a read
- * of everything, the whole file is checked for damage first.
+ * Opens a database for reading. Deno KV cannot open a read-only or damaged file, so it is given a
+ * copy of one. With `readsAll`, the whole file is checked for damage first.
  */
 export async function openForReading(
   database: string,

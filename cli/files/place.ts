@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { serverOption } from "../shared/client.ts";
 
-/** Where the traces are kept. A database goes before a server. */
+/** Where the traces are kept. If there is a database, the server is not used. */
 export interface Place {
   server: string;
   database?: string;

@@ -21,7 +21,7 @@ export class Progress implements Disposable {
     }
   }
 
-  /** Makes room for other output. */
+  /** Erases the line, so that other output can be printed. */
   clear(): void {
     if (this.#isDrawn) this.#write("");
     this.#isDrawn = false;

@@ -13,7 +13,7 @@ import type { Place } from "./place.ts";
 import { Progress } from "./progress.ts";
 import { temporary } from "./temporary.ts";
 
-/** A file is copied whole. A KV server has no file, so it is copied trace by trace, as a damaged file is. */
+/** Copies a database file whole. A KV server or a damaged file is copied trace by trace instead. */
 export async function runBackup(file: string, place: Place): Promise<void> {
   if (place.database !== undefined) assertExists(place.database);
   // SQLite would apply another database's write-ahead log to the backup.
@@ -33,7 +33,7 @@ export async function runBackup(file: string, place: Place): Promise<void> {
   lines.assertWhole();
 }
 
-/** False if the database cannot be copied that way. */
+/** Copies the database as a file, and returns false if that is not possible. */
 async function copyWhole({ server, database }: Place, target: string): Promise<boolean> {
   if (database !== undefined) {
     return !isUrl(database) && await writeSnapshot(database, target).then(() => true, () => false);

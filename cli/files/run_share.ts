@@ -25,7 +25,10 @@ export interface ShareFlags extends ExportFlags {
   dryRun?: true;
 }
 
-/** `export --html`. It says what the file holds, on standard error unless that is all it does. */
+/**
+ * Runs `export --html`. It describes the file's contents on standard error, or on standard output
+ * for a dry run.
+ */
 export async function runShare(
   operands: string[],
   flags: ShareFlags,
@@ -49,10 +52,10 @@ export async function runShare(
     masks: [...mask, ...maskFile === undefined ? [] : readMasks(maskFile)],
   });
   const { masks } = request;
-  const told = new TextFinder(masks).first(basename(flags.output ?? ""));
-  if (told) {
+  const leaked = new TextFinder(masks).first(basename(flags.output ?? ""));
+  if (leaked) {
     throw new Error(
-      `The file's name has "${masks[told.index]}" in it. Give another with --output.`,
+      `The file's name has "${masks[leaked.index]}" in it. Give another with --output.`,
     );
   }
 
@@ -74,7 +77,10 @@ export async function runShare(
   say(`Wrote ${output}.`);
 }
 
-/** In another encoding its texts would match nothing, and be shared. */
+/**
+ * Reads a file of masks. It must be UTF-8, since in another encoding its texts would match nothing
+ * and be shared.
+ */
 function readMasks(path: string): string[] {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
@@ -87,7 +93,10 @@ function readMasks(path: string): string[] {
   throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
 }
 
-/** What trace files hold, if that is one thread, one run or two. Two files of a run are compared. */
+/**
+ * Chooses what to share from trace files: their one thread, their one run, or their two runs as a
+ * comparison.
+ */
 async function allIn(
   store: Store,
   pathCount: number,

@@ -2,9 +2,9 @@ import { stdout } from "node:process";
 import {
   type ArgumentName,
   type Arguments,
+  type HintFormat,
   type Question,
   QUESTIONS,
-  type Voice,
 } from "../../model/explorer/questions.ts";
 import type { Reply } from "../../model/explorer/replies.ts";
 import { replyText } from "../../model/explorer/reply_text.ts";
@@ -29,7 +29,7 @@ export async function answer(
     : await (paths.length > 0 ? await askFiles(paths) : askServer(server))(question, args);
 
   const usual = Deno.env.get("NODEARTIFACT_SERVER") ?? DEFAULT_SERVER;
-  const voice: Voice = (next, args, side) => {
+  const formatHint: HintFormat = (next, args, side) => {
     const named = isOfTwoFiles && next === "diff" ? { ...args, a: undefined, b: undefined } : args;
     const files = isOfTwoFiles && side ? [paths[side === "a" ? 0 : 1]] : paths;
     const source = files.flatMap((path) => takesTerms(next) ? ["--file", path] : asPath(path));
@@ -39,7 +39,7 @@ export async function answer(
         " ",
       );
   };
-  print(json ? safeJson(reply) : printable(replyText(reply, args, voice)));
+  print(json ? safeJson(reply) : printable(replyText(reply, args, formatHint)));
   return reply;
 }
 
@@ -57,12 +57,12 @@ function wordsOf(question: Question, args: Arguments): string[] {
   return [...takesTerms(question) ? values.flatMap(asOperands) : values, ...flags];
 }
 
-/** A path that could be taken for an id or a flag says that it is one. */
+/** Puts `./` before a path that could be taken for an id or a flag. */
 function asPath(path: string): string {
   return /^[\da-f]+$|^-./i.test(path) ? `./${path}` : path;
 }
 
-/** JSON in which what a terminal would obey is escaped, and so not lost. */
+/** JSON with terminal control characters escaped, so that they are neither obeyed nor lost. */
 function safeJson(value: unknown): string {
   return stringifyJson(value, 2).replace(
     /[^\n -~]/g,

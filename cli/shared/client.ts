@@ -14,14 +14,14 @@ export function serverOption(): Option {
     });
 }
 
-/** The server answered, and not with success. */
+/** The server answered with an error status. */
 export class ServerError extends Error {
   constructor(readonly status: number, message: string) {
     super(message);
   }
 }
 
-/** Something answered, and not as this server would. */
+/** The error for an answer that does not come from a nodeartifact server. */
 export function notOurServer(server: string): Error {
   return new Error(`What answers at ${server} is not a nodeartifact server.`);
 }

@@ -1,7 +1,7 @@
 import { parse } from "lossless-json";
 import { readPrices, usePrices } from "../../model/reading/own_prices.ts";
 
-/** Has this process price tokens by a file. See docs/reading.md for its form. */
+/** Makes this process use the prices in a file. docs/reading.md describes the format. */
 export function usePriceFile(path: string): void {
   try {
     usePrices(readPrices(readJson(path)));

@@ -1,10 +1,10 @@
 import type { ValueReader } from "../span/value_reader.ts";
 
-/** What alignment knows of an item. Equal numbers stand for equal things. */
+/** The numbers by which items are paired. Equal numbers stand for equal values. */
 export interface Traits {
   /** Only items with the same key can be paired. */
   key: number;
-  /** What it called, what it was given and what it gave back. */
+  /** These stand for the calls that it made, its input and its result. */
   shape: number;
   given: number;
   result: number;
@@ -43,13 +43,14 @@ export async function align(
       continue;
     }
     // The window is wider on the side that has more left, where the extra items must be.
-    const surplus = (a.length - i) - (b.length - j);
-    const [rows, columns] = [surplus, -surplus].map((extra) =>
+    const lengthDifference = (a.length - i) - (b.length - j);
+    const [rows, columns] = [lengthDifference, -lengthDifference].map((extra) =>
       WINDOW + Math.min(Math.max(extra, 0), 3 * WINDOW)
     );
     const isLast = i + rows >= a.length && j + columns >= b.length;
     const found = await alignWhole(a.slice(i, i + rows), b.slice(j, j + columns), reader);
-    // The far half of a window may pair differently once what follows it is in sight.
+    // The far half of a window may pair differently with the items that follow it, so it is aligned
+    // again.
     const kept = isLast ? found : found.slice(0, WINDOW / 2);
     for (const [row, column] of kept) pairs.push([i + row, j + column]);
     if (isLast) break;
@@ -77,7 +78,8 @@ async function alignWhole(
   const pairs: [number, number][] = [];
   for (let i = 0, j = 0; i < a.length && j < b.length;) {
     const [at, fit] = [i * width + j, likeness(a[i], b[j])];
-    // All that came before the first two was equal, so they began alike: a likeness of its own.
+    // Everything before the first two items was equal, so an equal input is a further reason to
+    // pair them.
     const score = fit + Number(at === 0 && a[0].given === b[0].given) + best[at + width + 1];
     if (fit > 0 && score >= best[at]) pairs.push([i++, j++]);
     else if (best[at] === best[at + width]) i++;

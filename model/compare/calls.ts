@@ -13,7 +13,10 @@ import type { ValueReader } from "../span/value_reader.ts";
 /** A span that says what the agent did: a run, a step, a model call, a tool call and the like. */
 export interface Call {
   span: Span;
-  /** The span's own parent, which may be plumbing. Some SDKs record a call's answer there. */
+  /**
+   * The span's direct parent, which may be internal to the SDK. Some SDKs record a call's answer
+   * there.
+   */
   parentSpan: Span | undefined;
   type: SpanType;
   name: string;
@@ -25,8 +28,8 @@ export interface Call {
 }
 
 /**
- * The calls of a trace, depth first and in start order, without the SDK's plumbing between them.
- * A trace that records no agent at all keeps every span, and so does `everySpan`.
+ * The calls of a trace, depth first and in order of start, without the SDK's internal spans. With
+ * `everySpan`, or if the trace has no span of a known type, every span is a call.
  *
  * @example
  * for (const { name, depth } of await callTree(spans, reader)) console.log(depth, name);
@@ -44,8 +47,9 @@ export async function callTree(
   await reader.map(rows, (row, index) => {
     const [{ span }, type] = [row, types[index]];
     const above = nearest.get(row.parent) ?? null;
-    if (!keepsAll && !isTelling(span, type)) return void nearest.set(row, above);
-    // Some SDKs run a streamed answer's tools inside the model's span, and else after it.
+    if (!keepsAll && !isSignificant(span, type)) return void nearest.set(row, above);
+    // Some SDKs run tools inside the model's span when its answer is streamed. They become its
+    // siblings, as they are otherwise.
     const parent = !keepsAll && type === "tool" && above?.type === "model" ? above.parent : above;
     const call: Call = {
       span,
@@ -83,15 +87,15 @@ function inOrder(a: Call, b: Call): number {
     byStart(a.span, b.span);
 }
 
-function isTelling(span: Span, type: SpanType): boolean {
+function isSignificant(span: Span, type: SpanType): boolean {
   if (type !== "other" && !span.marks?.repeats) return true;
   if (hasFailed(span) && !span.marks?.failedInside) return true;
   const hasContent = fieldKey(span, "input") ?? fieldKey(span, "output");
-  return type === "other" && hasContent !== undefined && !isPlumbing(span);
+  return type === "other" && hasContent !== undefined && !isInternal(span);
 }
 
-/** The spans in which a framework repeats what the calls beside them hold. */
-function isPlumbing(span: Span): boolean {
+/** Whether a span is one in which a framework only repeats the content of the calls around it. */
+function isInternal(span: Span): boolean {
   if (spanKind(span) === "chain") return span.name === "generation" || !!langGraphPlace(span);
   return (mastra.kind!(span) ?? nooa.kind!(span)) !== undefined;
 }

@@ -26,7 +26,9 @@ export const WRITTEN_TIME = new RegExp(
   String.raw`\b(?:${DAY}(?:(?:,? (?:at )?|:)${TIME}|\b)|${TIME})`,
   "gi",
 );
-/** Much quicker than the pattern itself, which tries a date at every word. */
+/**
+ * A quick test to run before `WRITTEN_TIME`, which is slow because it tries a date at every word.
+ */
 export const MAY_HAVE_WRITTEN_TIME = /\d:\d\d|\b20\d\d\b/;
 
 export const SLACK_MS = 60_000;
@@ -40,12 +42,15 @@ export const ZONES_MS = Array.from({ length: 53 }, (_, half) => (half - 24) * HO
 const SHORT_RUN_MS = 10 * 60_000;
 const MS_PER_UNIT = [1e3, 1, 1e-3, 1e-6];
 
-/** The time during which a run ran. It tells a reading of its clock from any other time. */
+/** The period during which a run ran. It tells whether a time in a text was the current time. */
 export class Clock {
   readonly #from: number;
   readonly #to: number;
 
-  /** In milliseconds since the epoch. `zonesMs` are the zones in which the run may have told time. */
+  /**
+   * Times are in milliseconds since the epoch. `zonesMs` are the offsets of the zones that the run
+   * may have used.
+   */
   constructor(readonly startMs: number, readonly endMs: number, readonly zonesMs = [0]) {
     this.#from = startMs - SLACK_MS;
     this.#to = endMs + SLACK_MS;
@@ -104,7 +109,10 @@ export class Clock {
     });
   }
 
-  /** A time without a zone may be in any, unless it is a whole minute: people choose those. */
+  /**
+   * The zones to try for a time without one. A whole minute was probably chosen by a person, so it
+   * gets no further zones.
+   */
   #zonesFor(ms: number): number[] {
     return ms % 60_000 === 0 || this.lengthMs > SHORT_RUN_MS ? this.zonesMs : ZONES_MS;
   }

@@ -1,7 +1,7 @@
 import { type Call, callTree } from "./calls.ts";
-import { type Aspect, GIVEN } from "./content.ts";
+import { type Aspect, INPUT_ASPECT } from "./content.ts";
 import type { Traits } from "./align.ts";
-import { type Doubt, Examiner } from "./examiner.ts";
+import { CallComparer, type Doubt } from "./comparer.ts";
 import { History } from "./history.ts";
 import { Noise } from "./noise.ts";
 import type { Ignored } from "./reconcile.ts";
@@ -19,11 +19,11 @@ export interface AlignedRow {
   b: Call | null;
   verdict: Verdict;
   /**
-   * After the first divergence every state, and the history in every prompt, holds that
-   * difference. So only what is new in a call is listed.
+   * The aspects that differ. After the first divergence every state and every prompt's history
+   * repeats that difference, so only what is new in a call counts.
    */
   differs: Aspect[];
-  /** The aspects that may differ in what could not be compared. */
+  /** The aspects that could not be compared in full, each with the reason. */
   doubts: Partial<Record<Aspect, Doubt>>;
   /** It ran beside others, in an order that means nothing. */
   parallel: boolean;
@@ -40,7 +40,7 @@ export interface Alignment {
   ignored: (Ignored & { index: number })[];
   /** How many different ones there are. */
   ignoredCount: number;
-  examiner: Examiner;
+  comparer: CallComparer;
 }
 
 const MAX_IGNORED = 20;
@@ -62,14 +62,17 @@ export async function alignRuns(
   const parallel = new Set((await reader.map([a, b], parallelCalls)).flat());
   const traits = await readTraits([a, b], noises, parallel, reader);
   const traitsOf = (call: Call): Traits => traits.get(call)!;
-  const examiner = new Examiner([a, b], noises);
+  const comparer = new CallComparer([a, b], noises);
   const histories = [new History(), new History()];
   const ignored: [Ignored, AlignedRow][] = [];
-  const met = new Set<string>();
+  const seenIgnored = new Set<string>();
   const rows: AlignedRow[] = [];
   let first: AlignedRow | undefined;
-  /** The row whose input differs, for as long as that is being handed to its first call. */
-  let handing: AlignedRow | undefined;
+  /**
+   * The row whose input differs, until its first child has been compared. That child may be given
+   * the same input.
+   */
+  let passingInput: AlignedRow | undefined;
 
   async function enter([a, b]: Pair, parent: AlignedRow | null): Promise<AlignedRow> {
     const verdict = a && b ? "same" : a ? "onlyA" : "onlyB";
@@ -85,28 +88,34 @@ export async function alignRuns(
       parent,
     };
     if (a && b) {
-      const isFresh = !first || handing === parent;
-      await note(row, ["model", "settings", GIVEN[a.type]], isFresh);
-      // A different question is best seen at the first call that it reaches.
-      if (row.differs.length > 0 && isFresh) first = row;
+      const mayBeFirst = !first || passingInput === parent;
+      await compareAspects(row, ["model", "settings", INPUT_ASPECT[a.type]], mayBeFirst);
+      // A different input is best shown at the innermost call that it is passed on to.
+      if (row.differs.length > 0 && mayBeFirst) first = row;
     } else first ??= row;
-    handing = first === row && a?.type !== "tool" && a?.type !== "model" ? row : undefined;
+    passingInput = first === row && a?.type !== "tool" && a?.type !== "model" ? row : undefined;
     rows.push(row);
     return row;
   }
 
   async function leave(row: AlignedRow): Promise<void> {
-    if (row.a && row.b) await note(row, ["result", "error", "interrupt", "status"], !first);
+    if (row.a && row.b) {
+      await compareAspects(row, ["result", "error", "interrupt", "status"], !first);
+    }
     if (row.differs.length > 0) first ??= row;
-    handing = undefined;
+    passingInput = undefined;
   }
 
-  async function note(row: AlignedRow, aspects: Aspect[], isFresh: boolean): Promise<void> {
+  async function compareAspects(
+    row: AlignedRow,
+    aspects: Aspect[],
+    mayBeFirst: boolean,
+  ): Promise<void> {
     await reader.map(aspects, (aspect) => {
       if (aspect === "status" && row.differs.includes("error")) return;
-      const finding = examiner.examineNew([row.a!, row.b!], aspect, histories, !isFresh);
+      const finding = comparer.examineNew([row.a!, row.b!], aspect, histories, !mayBeFirst);
       for (const one of finding.ignored) {
-        const isNew = met.size < met.add(`${one.a}\n${one.b}`).size;
+        const isNew = seenIgnored.size < seenIgnored.add(`${one.a}\n${one.b}`).size;
         if (isNew && ignored.length < MAX_IGNORED) ignored.push([one, row]);
       }
       if (finding.differs) {
@@ -120,7 +129,7 @@ export async function alignRuns(
   }
 
   const stack: [AlignedRow | null, Iterator<Pair, undefined>][] = [];
-  stack.push([null, (await pairTops(a, b, traitsOf, reader)).values()]);
+  stack.push([null, (await pairRoots(a, b, traitsOf, reader)).values()]);
   while (stack.length > 0) {
     const [parent, pairs] = stack.at(-1)!;
     const { value: pair } = pairs.next();
@@ -137,13 +146,16 @@ export async function alignRuns(
     rows,
     divergence: first ? rows.indexOf(first) : null,
     ignored: ignored.map(([one, row]) => ({ ...one, index: rows.indexOf(row) })),
-    ignoredCount: met.size,
-    examiner,
+    ignoredCount: seenIgnored.size,
+    comparer,
   };
 }
 
-/** Two runs stand for each other whatever they are called, and one that is missing is skipped. */
-async function pairTops(
+/**
+ * Two outermost runs are paired whatever their names. If only one trace has such a run, its
+ * children are paired instead.
+ */
+async function pairRoots(
   a: readonly Call[],
   b: readonly Call[],
   traitsOf: (call: Call) => Traits,
@@ -151,7 +163,7 @@ async function pairTops(
 ): Promise<Pair[]> {
   let [left, right] = [a, b].map((calls) => calls.filter(({ parent }) => !parent));
   const isWrapper = (calls: Call[]): boolean =>
-    calls.length === 1 && GIVEN[calls[0].type] === "input";
+    calls.length === 1 && INPUT_ASPECT[calls[0].type] === "input";
   if (isWrapper(left) && isWrapper(right)) return [[left[0], right[0]]];
   // A run's own span arrives last, so one that is still going may be only its steps.
   if (isWrapper(left) && left[0].children.length > 0) left = left[0].children;

@@ -3,14 +3,14 @@ import type { SpanType } from "../conventions/convention.ts";
 import type { Change, Diff } from "../diff/diff.ts";
 import { cutOf, itemAt } from "../text/shortening.ts";
 import { asRecord, asString } from "../text/json.ts";
-import { glimpse } from "../explorer/abridge.ts";
+import { oneLine } from "../explorer/abridge.ts";
 import { clip } from "../text/format.ts";
 import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
 import type { ValueReader } from "../span/value_reader.ts";
 import type { Summary } from "../trace/summary.ts";
 import type { Call } from "./calls.ts";
-import { type Aspect, contentOf, GIVEN } from "./content.ts";
-import type { Doubt, Examiner, Forms } from "./examiner.ts";
+import { type Aspect, contentOf, INPUT_ASPECT } from "./content.ts";
+import type { CallComparer, Doubt, Forms } from "./comparer.ts";
 import { plainForm } from "./plain_form.ts";
 import type { Ignored } from "./reconcile.ts";
 import { isPartial } from "./wording.ts";
@@ -53,7 +53,7 @@ export interface Changed {
   roles: (string | null)[] | null;
 }
 
-/** A value that is in one run only, or in which no difference was found. It is then A's. */
+/** A value that only one run has, or A's value if no difference was found. */
 interface Unchanged {
   kind: Exclude<Verdict, "changed">;
   value: unknown;
@@ -98,7 +98,7 @@ export interface Comparison {
 export interface ComparisonOptions {
   /** The row to give in full: by default the first divergence, else the first unknown one. */
   row?: number;
-  /** Picks the rows to list, by their indexes, given that of the selected one. */
+  /** Returns the indexes of the rows to list, given the index of the selected row. */
   pick: (rows: readonly AlignedRow[], selected: number) => number[];
 }
 
@@ -112,7 +112,7 @@ export function isDifference({ verdict }: Pick<AlignedRow, "verdict">): boolean 
 /** @throws {RangeError} when there is no such row. */
 export async function describeComparison(
   [a, b]: readonly Summary[],
-  { rows, divergence, examiner, ignored, ignoredCount }: Alignment,
+  { rows, divergence, comparer, ignored, ignoredCount }: Alignment,
   { row, pick }: ComparisonOptions,
   reader: ValueReader,
 ): Promise<Comparison> {
@@ -144,7 +144,7 @@ export async function describeComparison(
       ...own,
       within,
       changes: changesBetween(own.a, own.b),
-      sections: await sectionsOf(selected, examiner, reader),
+      sections: await sectionsOf(selected, comparer, reader),
     },
     rowCount: rows.length,
     rows: await reader.map(pick(rows, row - 1), described),
@@ -153,7 +153,8 @@ export async function describeComparison(
 
 async function hasContent(rows: readonly AlignedRow[], reader: ValueReader): Promise<boolean> {
   const holdsContent = (call: Call | null): boolean =>
-    call !== null && (contentOf(call, "result") ?? contentOf(call, GIVEN[call.type])) !== null;
+    call !== null &&
+    (contentOf(call, "result") ?? contentOf(call, INPUT_ASPECT[call.type])) !== null;
   for (const { a, b } of rows) if (await reader.read(() => [a, b].every(holdsContent))) return true;
   return false;
 }
@@ -182,7 +183,7 @@ function describeRow(aligned: AlignedRow, index: number): ComparedRow {
 
 function gistOf(call: Call): string | null {
   const content = contentOf(call, call.type === "model" ? "result" : "arguments");
-  return content && glimpse(content, 80);
+  return content && oneLine(content, 80);
 }
 
 function sideOf({ span, name }: Call): Side {
@@ -210,22 +211,22 @@ function changesBetween(a: Figures | null, b: Figures | null): Changes {
 /** The row's own aspects, then the state of the step that it is in, when that differs. */
 async function sectionsOf(
   row: AlignedRow,
-  examiner: Examiner,
+  comparer: CallComparer,
   reader: ValueReader,
 ): Promise<Section[]> {
   const { type } = (row.a ?? row.b)!;
   const rare = (["model", "settings", "status"] as const)
     .filter((aspect) => row.differs.includes(aspect) || aspect in row.doubts);
-  const aspects = [...rare, "error", "interrupt", GIVEN[type], "result"] as const;
-  const sections = (await reader.map(aspects, (aspect) => sectionOf(row, aspect, examiner) ?? []))
+  const aspects = [...rare, "error", "interrupt", INPUT_ASPECT[type], "result"] as const;
+  const sections = (await reader.map(aspects, (aspect) => sectionOf(row, aspect, comparer) ?? []))
     .flat();
   const step = type !== "node" && row.parent;
-  const state = step && await reader.read(() => sectionOf(step, "state", examiner));
+  const state = step && await reader.read(() => sectionOf(step, "state", comparer));
   return state && state.kind === "changed" ? [...sections, state] : sections;
 }
 
-function sectionOf(row: AlignedRow, aspect: Aspect, examiner: Examiner): Section | null {
-  const found = row.a && row.b ? examiner.examine(row.a, row.b, aspect) : null;
+function sectionOf(row: AlignedRow, aspect: Aspect, comparer: CallComparer): Section | null {
+  const found = row.a && row.b ? comparer.examine(row.a, row.b, aspect) : null;
   const ignored = [...new Map(found?.ignored.map((one) => [`${one.a}\n${one.b}`, one])).values()];
   const notes = {
     aspect,

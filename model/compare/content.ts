@@ -24,8 +24,8 @@ export type Aspect =
   | "interrupt"
   | "status";
 
-/** What a call of each type is given. */
-export const GIVEN: Record<SpanType, Aspect> = {
+/** The aspect that is the input of each type of call. */
+export const INPUT_ASPECT: Record<SpanType, Aspect> = {
   run: "input",
   agent: "input",
   other: "input",
@@ -48,8 +48,8 @@ export const MASK = /\[REDACTED\]|__REDACTED__/;
 const SETTING = /^(?:gen_ai\.request|ai\.settings)\./;
 const TOOL_LIST = /^(?:gen_ai\.tool\.definitions$|ai\.prompt\.tools$|llm\.tools\.)/;
 const PARAMETERS = "llm.invocation_parameters";
-/** These say how a model was reached, or are compared elsewhere. */
-const NO_SETTING =
+/** These keys describe the connection to a model, or are compared as other aspects. */
+const NOT_A_SETTING =
   /^(?:model(?:_name)?|messages|api_\w+|base_url|\w*headers|timeout|user|metadata|(?:runtimeC|c)ontext\..*)$/;
 
 /** One aspect of a call, the same whichever SDK sent it, or `null` when it was not recorded. */
@@ -60,14 +60,14 @@ export function contentOf(
   const { span, type } = call;
   switch (aspect) {
     case "model":
-      return type === "model" ? whole(modelOf(span)) : null;
+      return type === "model" ? unshortened(modelOf(span)) : null;
     case "settings":
       return type === "model" ? settingsOf(span) : null;
     case "status":
-      return whole(spanStatus(span));
+      return unshortened(spanStatus(span));
     case "error": {
       const error = spanError(span);
-      return error && whole(errorText(error));
+      return error && unshortened(errorText(error));
     }
     case "interrupt": {
       const interrupts = spanInterrupts(span);
@@ -78,11 +78,11 @@ export function contentOf(
     case "result":
       return parsed(spanOutput(span, { parent: call.parentSpan }));
     default:
-      return aspect === GIVEN[type] ? parsed(spanInput(span)) : null;
+      return aspect === INPUT_ASPECT[type] ? parsed(spanInput(span)) : null;
   }
 }
 
-function whole(value: unknown): Content {
+function unshortened(value: unknown): Content {
   return { value, shortened: false };
 }
 
@@ -123,7 +123,7 @@ function settingsOf({ attributes }: Span): Content {
     return [[key.replace(SETTING, ""), jsonAt(attributes, key) ?? attributes.get(key)]];
   });
   return {
-    value: Object.fromEntries(entries.filter(([name]) => !NO_SETTING.test(name))),
+    value: Object.fromEntries(entries.filter(([name]) => !NOT_A_SETTING.test(name))),
     shortened: shortenedKeys(attributes).some((key) =>
       key === PARAMETERS || SETTING.test(key) || TOOL_LIST.test(key)
     ),

@@ -12,7 +12,7 @@ interface Items {
 }
 
 /** Where in a JSON text the items of a list after its first begin and end. */
-interface Stretch {
+interface ItemRange {
   from: number;
   to: number;
   count: number;
@@ -23,13 +23,16 @@ export interface Abridged {
   call: Call;
   /** How many items were left out of what has been read of the call. */
   skipped(): number;
-  /** Has the next call leave out what has been read of this one. */
+  /** Remembers what has been read of this call, so that the next call leaves it out. */
   remember(): void;
 }
 
 const SHORT_TEXT = 4_096;
 const PROBE = 200;
-/** Each holds a prompt or a state. An agent and its sub-agents have lists of their own. */
+/**
+ * How many lists are remembered. Each is a prompt or a state, and an agent and its sub-agents have
+ * their own.
+ */
 const MAX_LISTS = 8;
 
 /** The latest conversations of one run that have been compared. */
@@ -108,33 +111,36 @@ function isRepeat({ role, parts }: Message, earlier: Message | undefined): boole
 function find(items: string, text: string): number {
   const at = text.indexOf(items.slice(0, PROBE));
   const end = at + items.length;
-  // Outside a string a quotation mark has no backslash, so items that hold one are not in a string.
+  // Inside a string every quotation mark has a backslash, so items with a bare one are not inside a
+  // string.
   const isThere = at >= 0 && /^,\s*[[{]?\s*"/.test(items.slice(0, PROBE)) &&
     text.slice(at, end) === items;
   return isThere && /^\s*[,\]]/.test(text.slice(end, end + PROBE)) ? at : -1;
 }
 
-function longest(lists: readonly Stretch[]): Stretch | undefined {
-  return lists.reduce<Stretch | undefined>(
+function longest(lists: readonly ItemRange[]): ItemRange | undefined {
+  return lists.reduce<ItemRange | undefined>(
     (best, list) => !best || list.to - list.from > best.to - best.from ? list : best,
     undefined,
   );
 }
 
-/** The list that a JSON text is, or those that are the members of its object. */
-function listsIn(json: string): Stretch[] {
-  const lists: Stretch[] = [];
+/**
+ * The top-level list of a JSON text, or the lists that are direct members of its top-level object.
+ */
+function listsIn(json: string): ItemRange[] {
+  const lists: ItemRange[] = [];
   const level = json.startsWith("[") ? 1 : 2;
-  const signs = /["[\]{},]/g;
+  const punctuation = /["[\]{},]/g;
   let [depth, from, count] = [0, -1, 0];
-  while (signs.test(json)) {
-    const at = signs.lastIndex - 1;
-    const sign = json[at];
-    if (sign === '"') signs.lastIndex = endOfString(json, at);
-    else if (sign === "[" || sign === "{") {
+  while (punctuation.test(json)) {
+    const at = punctuation.lastIndex - 1;
+    const character = json[at];
+    if (character === '"') punctuation.lastIndex = endOfString(json, at);
+    else if (character === "[" || character === "{") {
       if (++depth === level) [from, count] = [-1, 0];
-    } else if (sign !== ",") {
-      if (depth-- === level && sign === "]") {
+    } else if (character !== ",") {
+      if (depth-- === level && character === "]") {
         lists.push({ from: from < 0 ? at : from, to: at, count });
       }
     } else if (depth === level && count++ === 0) from = at;

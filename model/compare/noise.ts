@@ -19,7 +19,10 @@ export function placeOfAspect(aspect: Aspect, type: SpanType): Place {
   return aspect === "arguments" ? "arguments" : type === "tool" ? "data" : "other";
 }
 
-/** An id or a time. Two with the same `noise` are no difference, and `null` is never noise. */
+/**
+ * An id or a time in a text. Two tokens with the same `noise` do not count as a difference. With
+ * `null`, a token always counts.
+ */
 export interface Token {
   kind: "id" | "time";
   text: string;
@@ -32,20 +35,23 @@ export interface Tokens {
   tokens: Token[];
 }
 
-/** What stands in the rest of a text where a token was. */
+/** The placeholders that replace the tokens in the rest of a text. */
 export const SIGNS = { id: "‹id›", time: "‹time›" };
 
 const UUID = String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
 const ULID = String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`;
 const ULID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz";
 const CALL_PREFIX = "call|toolu|chatcmpl|resp|req|fc|rs|cell";
-const TALK_PREFIX = "msg|run|thread";
-/** What looks generated. The first group is an id that says what it is the id of. */
+const CONVERSATION_PREFIX = "msg|run|thread";
+/**
+ * Matches ids that look generated. The first group matches those with a prefix or key that says
+ * what they identify.
+ */
 const ID = new RegExp(
   String.raw`(?<![a-z\d])(?:(${
     [
       String
-        .raw`(?:${CALL_PREFIX}|${TALK_PREFIX})[-_](?:${UUID}|(?=[a-z]*\d|[a-z]{20})[a-z\d]{8,})`,
+        .raw`(?:${CALL_PREFIX}|${CONVERSATION_PREFIX})[-_](?:${UUID}|(?=[a-z]*\d|[a-z]{20})[a-z\d]{8,})`,
       String.raw`(?<=(?:call|run|request|trace|span)_?id["']?[=:] ?["']?)[\w-]+`,
       String.raw`0x[\da-f]{6,16}(?=>)`,
     ].join("|")
@@ -60,21 +66,25 @@ const ID = new RegExp(
   "gi",
 );
 /** A tool may look up a message or a thread, and then its id is data. */
-const TALK_ID = new RegExp(`^(?:${TALK_PREFIX})[-_]`, "i");
+const CONVERSATION_ID = new RegExp(`^(?:${CONVERSATION_PREFIX})[-_]`, "i");
 
-/** Keys whose values label one request. The later ones do so in fewer places. */
+/**
+ * Keys whose values differ for every request. The first kind is ignored everywhere, and each later
+ * kind in fewer places.
+ */
 const LABEL_KEY = /^(?:(?:tool_?call|tool_?use|correlation)_?id|idempotency_?key|nonce)$/i;
 const REQUEST_KEY = /^(?:(?:call|run|request|response|trace|span)_?id|system_?fingerprint)$/i;
-const TALK_KEY = /^(?:thread|session|conversation|message|checkpoint)_?id$/i;
+const CONVERSATION_KEY = /^(?:thread|session|conversation|message|checkpoint)_?id$/i;
 const ELAPSED_KEY = /^(?:(?:elapsed|latency|duration|took)_?ms|elapsed|latency)$/i;
 
 /** The first word in the name of a tool that makes something. */
-const MAKES = /^(?:create|open|new|make|add|insert|start|generate|submit|upload|send|post)$/;
+const CREATING_VERB =
+  /^(?:create|open|new|make|add|insert|start|generate|submit|upload|send|post)$/;
 const SHORTEST_ID = 8;
 
 /**
- * Knows which ids and times of one run would be others in any other run: a reading of its own
- * clock, and an id that it is known to have made. Any other id or time may mean something.
+ * Recognises the ids and times of a run that would differ in any other run: the current time, and
+ * ids that the run is known to have created. Any other id or time may be meaningful.
  */
 export class Noise {
   /** The ids that the run made, each with a name that its counterpart in another run shares. */
@@ -91,7 +101,7 @@ export class Noise {
         fieldText(span, "toolCallId"),
         textAt(span.attributes, NODESTEP.runId),
       ];
-      const made = madeBy(call);
+      const made = idsCreatedBy(call);
       for (const id of own) if (id && id.length >= SHORTEST_ID) noise.#made.set(id, "id");
       for (const [id, name] of made) if (!noise.#made.has(id)) noise.#made.set(id, name);
     });
@@ -127,7 +137,7 @@ export class Noise {
   #labelOf(text: string, key: string, place: Place): string | undefined {
     if (LABEL_KEY.test(key)) return "id";
     if (place !== "arguments") {
-      if (REQUEST_KEY.test(key) || (place === "other" && TALK_KEY.test(key))) return "id";
+      if (REQUEST_KEY.test(key) || (place === "other" && CONVERSATION_KEY.test(key))) return "id";
       if (ELAPSED_KEY.test(key) && Number(text) <= this.clock.lengthMs) return "time";
     }
     return text.length <= 100 ? this.#made.get(text) : undefined;
@@ -135,7 +145,7 @@ export class Noise {
 
   #idNoise(id: string, isLabelled: boolean, place: Place): string | null {
     const isBookkeeping = isLabelled &&
-      (place === "other" || (place === "data" && !TALK_ID.test(id)));
+      (place === "other" || (place === "data" && !CONVERSATION_ID.test(id)));
     return this.#made.get(id) ?? (isBookkeeping || this.clock.isNow(timeIn(id)) ? "id" : null);
   }
 }
@@ -151,9 +161,9 @@ function timeIn(id: string): number {
 }
 
 /** The id of what a tool or step such as `create_ticket` made, but not those that it looked up. */
-function madeBy(call: Call): [id: string, name: string][] {
+function idsCreatedBy(call: Call): [id: string, name: string][] {
   const [verb, ...nouns] = wordsOf(call.name);
-  if (!MAKES.test(verb) || (call.type !== "tool" && call.type !== "node")) return [];
+  if (!CREATING_VERB.test(verb) || (call.type !== "tool" && call.type !== "node")) return [];
   const value = contentOf(call, "result")?.value;
   const given = stringifyJson(contentOf(call, call.type === "tool" ? "arguments" : "state")?.value);
   const fields = (isRecord(value) ? Object.entries(value) : [["result", value] as const])
@@ -173,7 +183,7 @@ function madeBy(call: Call): [id: string, name: string][] {
   const made = nouns.length === 0 && fields.length === 1
     ? fields
     : fields.filter(({ key }) => namesIt(key));
-  // The copy keeps no larger text alive, as a match would.
+  // A match would keep its whole text in memory, so the id is copied.
   return made.map(({ key, id }) => [structuredClone(id), `${maker} ${key}`]);
 }
 

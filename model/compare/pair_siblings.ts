@@ -30,7 +30,10 @@ function runsBeside(call: Call, before: Call, groupEnd: bigint): boolean {
     call.span.start + CLOCK_TICK < groupEnd;
 }
 
-/** Pairs the children of two calls. The pairs follow A's order, and B's own calls stand in theirs. */
+/**
+ * Pairs the children of two calls. The pairs are in A's order, and the calls that only B has keep
+ * their order among them.
+ */
 export async function pairSiblings(
   a: readonly Call[],
   b: readonly Call[],
@@ -47,8 +50,8 @@ export async function pairSiblings(
   const pairs = await align(left.map(traitsOf), right.map(traitsOf), reader);
   for (const [i, j] of pairs) join(left[i], right[j]);
 
-  // Sorting lines up two parallel groups only while they are alike. So each group is paired anew,
-  // in any order, with what stands across from it.
+  // Sorting aligns two parallel groups only if they are alike. So each group is paired again, in
+  // any order, with the calls opposite it.
   for (const [side, others] of [[groups[0], right], [groups[1], left]] as const) {
     const place = new Map(others.map((call, index) => [call, index]));
     for (const group of side.filter(({ length }) => length > 1)) {
@@ -56,10 +59,11 @@ export async function pairSiblings(
       if (places.length === 0) continue;
       let from = places.reduce((x, y) => Math.min(x, y));
       let to = places.reduce((x, y) => Math.max(x, y)) + 1;
-      const isLoose = (call?: Call): boolean => call?.type === group[0].type && !partner.has(call);
+      const isUnpaired = (call?: Call): boolean =>
+        call?.type === group[0].type && !partner.has(call);
       const [floor, ceiling] = [from - group.length, to + group.length];
-      while (from > floor && isLoose(others[from - 1])) from--;
-      while (to < ceiling && isLoose(others[to])) to++;
+      while (from > floor && isUnpaired(others[from - 1])) from--;
+      while (to < ceiling && isUnpaired(others[to])) to++;
       const members = new Set<Call | undefined>(group);
       const across = others.slice(from, to)
         .filter((call) => !partner.has(call) || members.has(partner.get(call)));
@@ -76,7 +80,7 @@ export async function pairSiblings(
     if (!other) following.get(latest)!.push(call);
     else if (!latest || index.get(other)! > index.get(latest)!) following.set(latest = other, []);
   }
-  // What B did in place of A's own calls comes after those.
+  // Where each run has calls that the other lacks, A's come first.
   const rows: Pair[] = [];
   let waiting = following.get(null)!;
   const flush = (): void => waiting.splice(0).forEach((call) => rows.push([null, call]));

@@ -15,15 +15,15 @@ export function plainForm(
   content: Content,
   inArguments: boolean,
 ): unknown {
-  function plain(value: unknown, depth: number, chosen: boolean): unknown {
+  function plain(value: unknown, depth: number, isArguments: boolean): unknown {
     // Tools often return JSON as text, inside a value that is JSON too.
     if (typeof value === "string" && /^\s*[[{]/.test(value)) value = parseIfJson(value);
     if (typeof value !== "object" || value === null) return value;
     if (depth >= MAX_DEPTH) return stringifyJson(value);
     if (!isRecord(value)) {
-      return Array.from(value as unknown[], (item) => plain(item, depth + 1, chosen));
+      return Array.from(value as unknown[], (item) => plain(item, depth + 1, isArguments));
     }
-    const message = !chosen && readMessage(value);
+    const message = !isArguments && readMessage(value);
     const forms = message && isOnlyMessage(value) ? plainMessage(message, depth) : [];
     // LangChain keeps beside a tool's message the data that the model is not shown.
     const artifact = asRecord(value.kwargs).artifact ?? value.artifact;
@@ -31,20 +31,20 @@ export function plainForm(
       return { ...asRecord(forms[0]), artifact: plain(artifact, depth + 1, false) };
     }
     if (forms.length > 0) return forms.length === 1 ? forms[0] : forms;
-    const isCall = !chosen && "name" in value && ARGUMENT_KEYS.some((key) => key in value);
+    const isCall = !isArguments && "name" in value && ARGUMENT_KEYS.some((key) => key in value);
     const keys = Object.keys(value).filter((key) => key !== "id" || !(message || isCall));
     return Object.fromEntries(
       keys.sort().map((key) => {
-        const isChosen = chosen || (isCall && ARGUMENT_KEYS.includes(key));
-        return [key, plain(value[key], depth + 1, isChosen)];
+        const holdsArguments = isArguments || (isCall && ARGUMENT_KEYS.includes(key));
+        return [key, plain(value[key], depth + 1, holdsArguments)];
       }),
     );
   }
 
   /** SDKs differ in whether the results of parallel tools share a message, so each gets its own. */
   function plainMessage(message: Message, depth: number): unknown[] {
-    const inner = (text: string, chosen = false): unknown =>
-      plain(parseIfJson(text), depth + 1, chosen);
+    const inner = (text: string, isArguments = false): unknown =>
+      plain(parseIfJson(text), depth + 1, isArguments);
     const results: JsonRecord[] = [];
     const lists: Record<string, unknown[]> = {};
     for (const part of message.parts) {
@@ -58,8 +58,8 @@ export function plainForm(
     }
     const text = messageText(message);
     if (message.role === "omitted") return [text];
-    const isSpent = results.length > 0 && text === "" && Object.keys(lists).length === 0;
-    return isSpent ? results : [...results, { role: message.role, content: text, ...lists }];
+    const hasOnlyResults = results.length > 0 && text === "" && Object.keys(lists).length === 0;
+    return hasOnlyResults ? results : [...results, { role: message.role, content: text, ...lists }];
   }
 
   return content.messages?.flatMap((message) => plainMessage(message, 0)) ??

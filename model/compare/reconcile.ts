@@ -15,7 +15,7 @@ export interface Ignored {
 export interface Allowances {
   /** Whether two ids or times that differ stand for each other. */
   standsFor(a: Token, b: Token): boolean;
-  /** B's value, with what A's sender hid hidden in it too. */
+  /** B's value, masked in the places where A's sender masked A's. */
   maskedLike(a: unknown, b: unknown): unknown;
 }
 
@@ -23,11 +23,11 @@ type Scalar = string | number | bigint;
 
 const MAX_SHOWN = 100;
 /** The start of a text is enough to tell which calls are alike. */
-const MAX_SKETCHED = 2_000;
+const MAX_MATCHED_LENGTH = 2_000;
 
 /**
- * Takes the noise out of the differences between two plain forms. `value` is B's form with A's
- * noise in place of its own, and is A's very form when they differ in nothing else.
+ * Removes the differences between two plain forms that are only noise. `value` is B's form with A's
+ * ids and times in place of its own. If they differ in nothing else, it is the same object as `a`.
  */
 export function reconcile(
   a: unknown,
@@ -61,7 +61,8 @@ export function reconcile(
       const items = b.map((item, at) => walk(a[at], item, key, place));
       return items.every((item, at) => item === a[at]) ? a : items;
     }
-    // Items stand for each other as far as the lists are alike from their starts and their ends.
+    // In lists of different lengths, only the items of the common start and the common end are
+    // paired.
     const isAlike = (at: number): boolean => {
       const known = ignored.length;
       const isSame = walk(a.at(at), b.at(at), key, place) === a.at(at);
@@ -77,7 +78,7 @@ export function reconcile(
 
   function isNoise(a: Scalar, b: Scalar, key: string, place: Place): boolean {
     if ((typeof a === "string") !== (typeof b === "string")) return false;
-    if (typeof a === "string" && a.length > MAX_SKETCHED && !a.startsWith("data:")) {
+    if (typeof a === "string" && a.length > MAX_MATCHED_LENGTH && !a.startsWith("data:")) {
       [a, b] = withoutCommonEnds(a, b as string);
       // Most long texts that differ do so at a place where there is no id or time.
       const near = a.slice(0, 2 * MAX_SHOWN);
@@ -91,7 +92,7 @@ export function reconcile(
     const isAllowed = ([x, y]: Token[]): boolean =>
       (x.noise !== null && x.noise === y.noise) || allowances?.standsFor(x, y) === true;
     if (unlike.length === 0 || !unlike.every(isAllowed)) return false;
-    // The copies keep no larger text alive, as matches would.
+    // Matches would keep their whole text in memory, so they are copied.
     for (const [x, y] of unlike) {
       ignored.push(
         structuredClone({
@@ -118,16 +119,16 @@ function withoutCommonEnds(a: string, b: string): [string, string] {
   return [a.slice(head, a.length - tail), b.slice(head, b.length - tail)];
 }
 
-/** A plain form without its noise, by which a call's counterpart in another run is looked for. */
-export function sketch(value: unknown, noise: Noise, place: Place, key = ""): unknown {
-  if (Array.isArray(value)) return value.map((item) => sketch(item, noise, place, key));
+/** A plain form without its noise. It is used to find a call's counterpart in another run. */
+export function withoutNoise(value: unknown, noise: Noise, place: Place, key = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutNoise(item, noise, place, key));
   if (isRecord(value)) {
     return Object.entries(value).map((
       [key, item],
-    ) => [key, sketch(item, noise, placeIn(value, key, place), key)]);
+    ) => [key, withoutNoise(item, noise, placeIn(value, key, place), key)]);
   }
   if (!isScalar(value)) return value;
-  const start = typeof value === "string" ? value.slice(0, MAX_SKETCHED) : value;
+  const start = typeof value === "string" ? value.slice(0, MAX_MATCHED_LENGTH) : value;
   const { rest, tokens } = noise.read(start, key, place);
   return [rest, ...tokens.map(({ text, noise }) => noise ?? text)];
 }

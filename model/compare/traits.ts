@@ -2,12 +2,12 @@ import type { ValueReader } from "../span/value_reader.ts";
 import { stringifyJson } from "../text/json.ts";
 import type { Traits } from "./align.ts";
 import type { Call } from "./calls.ts";
-import { type Aspect, type Content, contentOf, GIVEN } from "./content.ts";
+import { type Aspect, type Content, contentOf, INPUT_ASPECT } from "./content.ts";
 import { digest } from "./digest.ts";
 import { type Noise, placeOfAspect } from "./noise.ts";
 import { parallelGroups } from "./pair_siblings.ts";
 import { plainForm } from "./plain_form.ts";
-import { sketch } from "./reconcile.ts";
+import { withoutNoise } from "./reconcile.ts";
 
 /** The calls that ran beside others, in an order that means nothing. */
 export function parallelCalls(calls: readonly Call[]): Call[] {
@@ -39,13 +39,14 @@ export async function readTraits(
   function traitsOf(call: Call, noise: Noise): Traits {
     const { type, name, children } = call;
     const isLeaf = type === "tool" || type === "model" || children.length === 0;
-    // Prompts and states hold all that came before, and would tell every later call apart.
-    // Parallel steps of one node, though, are told apart by the state that each was sent.
-    const isGivenAnew = type === "node" ? parallel.has(call) : isLeaf && type !== "model";
+    // Prompts and states hold all that came before, so one difference would keep every later call
+    // from pairing. But parallel steps of one node can be told apart only by the state that each
+    // was sent.
+    const usesInput = type === "node" ? parallel.has(call) : isLeaf && type !== "model";
     const result = isLeaf ? contentOf(call, "result") : null;
     const ofContent = (content: Content | null, aspect: Aspect): number => {
       const form = content && plainForm(content, aspect === "arguments");
-      return numberOf(stringifyJson(sketch(form, noise, placeOfAspect(aspect, type))));
+      return numberOf(stringifyJson(withoutNoise(form, noise, placeOfAspect(aspect, type))));
     };
     const ofChildren = (trait: keyof Traits): number =>
       numberOf(`<${children.map((child) => traits.get(child)![trait]).sort()}>`);
@@ -54,8 +55,8 @@ export async function readTraits(
       shape: numberOf(
         type === "model" ? toolsAskedIn(result) : `${ofChildren("key")} ${ofChildren("shape")}`,
       ),
-      given: isGivenAnew
-        ? ofContent(contentOf(call, GIVEN[type]), GIVEN[type])
+      given: usesInput
+        ? ofContent(contentOf(call, INPUT_ASPECT[type]), INPUT_ASPECT[type])
         : ofChildren("given"),
       result: isLeaf ? ofContent(result, "result") : ofChildren("result"),
     };

@@ -1,6 +1,6 @@
 import type { Verdict } from "./compare.ts";
 import type { SpanType } from "../conventions/convention.ts";
-import type { Doubt } from "./examiner.ts";
+import type { Doubt } from "./comparer.ts";
 import { costSign, counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { formatPath } from "../text/path.ts";
 import type {

@@ -44,7 +44,7 @@ function byWords(before: string, after: string): Piece[] {
   return toPieces(edits?.map((edit) => ({ ...edit, value: edit.value.join("") })), before, after);
 }
 
-/** Each word that one text has more often is an edit, and counting those is quicker than a diff. */
+/** A lower bound on the edits between two texts, which is quicker to count than a diff. */
 function unsharedCount(from: readonly string[], to: readonly string[]): number {
   const surplus = new Map<string, number>();
   for (const word of from) surplus.set(word, (surplus.get(word) ?? 0) + 1);
@@ -54,7 +54,7 @@ function unsharedCount(from: readonly string[], to: readonly string[]): number {
   return count;
 }
 
-/** Texts that have too little in common for a list of edits replace each other whole. */
+/** Without `edits`, the texts had too little in common, and one replaces the other whole. */
 function toPieces(
   edits: { added: boolean; removed: boolean; value: string }[] | undefined,
   before: string,

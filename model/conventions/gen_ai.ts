@@ -13,8 +13,8 @@ export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
 export const TOOL_DEFINITIONS = "gen_ai.tool.definitions";
 export const TOOL_RESULT = "gen_ai.tool.call.result";
 export const FIRST_CHUNK_SECONDS = "gen_ai.response.time_to_first_chunk";
-export const RETRIEVAL_QUERY = "gen_ai.retrieval.query.text";
-export const RETRIEVAL_DOCUMENTS = "gen_ai.retrieval.documents";
+const RETRIEVAL_QUERY = "gen_ai.retrieval.query.text";
+const RETRIEVAL_DOCUMENTS = "gen_ai.retrieval.documents";
 /** The prefix of the attributes that hold a call's settings. */
 export const REQUEST_PREFIX = "gen_ai.request.";
 

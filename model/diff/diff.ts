@@ -52,7 +52,10 @@ type Cuts = readonly [before: Cut, after: Cut];
 
 /** Below this depth values are compared whole, which bounds the recursion and the work. */
 const MAX_DEPTH = 32;
-/** Long lists are cut first, so one this much smaller than another was left alone. */
+/**
+ * The sender shortens its longest lists first, so a list that is this many times smaller than
+ * another is whole.
+ */
 const UNTOUCHED_RATIO = 4;
 
 /**
@@ -114,7 +117,10 @@ export function diffJson(before: unknown, after: unknown, options: DiffOptions =
     }
   }
 
-  /** A list with a mark tells each item's index, but not which items moved while out of sight. */
+  /**
+   * Compares lists in which a mark replaces some items. The indexes are known, but not how items
+   * moved within the hidden part.
+   */
   function compareByIndex(before: unknown[], after: unknown[], path: Path, cuts: Cuts): void {
     gaps.push({ path, of: "items" });
     if (cuts.includes("unmarked")) return;
@@ -134,7 +140,8 @@ export function diffJson(before: unknown, after: unknown, options: DiffOptions =
 
   function compareLists(before: unknown[], after: unknown[], path: Path, cuts: Cuts): void {
     const inner = [cutWithin(before, cuts[0]), cutWithin(after, cuts[1])] as const;
-    // A system prompt that was recorded apart stands before whatever the messages lost.
+    // A system prompt that was recorded separately comes first even if the oldest messages were
+    // cut.
     const apart = Number(cuts.includes("unmarked") && [before, after].every(startsWithSystem));
     if (apart) compare(before[0], after[0], [...path, 0], inner);
     const { runs, byId } = alignLists(before.slice(apart), after.slice(apart));
@@ -176,7 +183,7 @@ export function diffJson(before: unknown, after: unknown, options: DiffOptions =
   return { changes, partial: cuts.some((cut) => cut !== "none"), gaps };
 }
 
-/** What was cut, when that leaves two values that may have been equal. */
+/** What the sender cut from two values, if they may have been equal before that. */
 function gapBetween(before: unknown, after: unknown, cuts: Cuts, isAll: boolean): Gap["of"] | null {
   if (cuts[0] === "none" && cuts[1] === "none") return null;
   const values = [before, after];
@@ -216,7 +223,10 @@ function startsWithSystem([first]: unknown[]): boolean {
   return readMessage(first)?.role === "system";
 }
 
-/** A list always keeps its last item, however large, so that one tells nothing. */
+/**
+ * The size of the largest list in a value. The last item is not counted, because shortening always
+ * keeps it.
+ */
 function largestList(value: unknown): number {
   return Object.values(asRecord(value)).reduce<number>(
     (most, field) =>

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { asRecord, stringifyJson } from "../text/json.ts";
 
-/** So many items differ, and then so many are the same. */
+/** A number of removed and added items, followed by a number of items that both lists have. */
 export interface ItemRun {
   removed: number;
   added: number;
@@ -19,7 +19,7 @@ export function alignLists(
   const byId = hasIds(before) && hasIds(after);
   const identify = byId ? idOf : (item: unknown): unknown => stringifyJson(item);
   const [old, next] = [before.map(identify), after.map(identify)];
-  return { runs: slid(old, next) ?? edited(old, next) ?? byPosition(old, next), byId };
+  return { runs: appended(old, next) ?? edited(old, next) ?? byPosition(old, next), byId };
 }
 
 function idOf(item: unknown): unknown {
@@ -34,7 +34,7 @@ function hasIds(items: unknown[]): boolean {
 }
 
 /** The usual case, at any size: the list gained items at its end, and maybe lost its oldest. */
-function slid(before: unknown[], after: unknown[]): ItemRun[] | undefined {
+function appended(before: unknown[], after: unknown[]): ItemRun[] | undefined {
   const first = before.indexOf(after[0]);
   if (first < 0 || before.some((key, i) => i >= first && key !== after[i - first])) return;
   const kept = before.length - first;

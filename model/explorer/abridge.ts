@@ -17,8 +17,10 @@ const LINE = 300;
 const STACK_LINES = 8;
 const IN_PACKAGE = /[\\/](?:node_modules|deno[\\/]npm)[\\/]|[ (](?:node|ext):/;
 
-/** A value on one line. Of a conversation, also one in a state, only the last message. */
-export function glimpse({ value, messages }: Content, limit: number): string {
+/**
+ * A value on one line. For a conversation, or a state that has one, it gives only the last message.
+ */
+export function oneLine({ value, messages }: Content, limit: number): string {
   const last = (messages ?? (isRecord(value) ? readMessages(value.messages) : null))?.at(-1);
   if (!last) {
     return clip(withoutImages(typeof value === "string" ? value : spacedJson(value)), limit);
@@ -34,9 +36,9 @@ export function abridge({ value, messages, shortened }: Content): string {
   if (!isRecord(value)) return typeof value === "string" ? value : spacedJson(value);
   const fields = Object.entries(value);
   return fields.map(([key, field]) => {
-    const said = readMessages(field);
-    return said
-      ? [`${clip(key)}:`, ...latestMessages(said, 2, shortened)].join("\n  ")
+    const conversation = readMessages(field);
+    return conversation
+      ? [`${clip(key)}:`, ...latestMessages(conversation, 2, shortened)].join("\n  ")
       : `${clip(key)}: ${cut(spacedJson(field), Math.max(100, 4 * LINE / fields.length | 0))}`;
   }).join("\n");
 }
@@ -62,7 +64,10 @@ function messageLine(message: Message): string {
   return [messageText(message), ...acts].filter(Boolean).join(" ");
 }
 
-/** Of an error that wraps others, the deepest is named, and its frames are given if it has any. */
+/**
+ * The stack frames to show for an error. If it wraps other errors, this names the deepest, and
+ * prefers its frames.
+ */
 export function innermostFrames({ stack }: SpanError): string | null {
   const [own, ...causes] = (stack ?? "").split(/^(?=Caused by: )/m);
   const deepest = causes.at(-1);

@@ -1,14 +1,14 @@
 import { type Call, callersOf } from "../compare/calls.ts";
-import { contentOf, GIVEN } from "../compare/content.ts";
+import { contentOf, INPUT_ASPECT } from "../compare/content.ts";
 import { digest } from "../compare/digest.ts";
 import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { errorText, hasFailed, spanError } from "../conventions/open_telemetry.ts";
 import { byEnd } from "../span/tree.ts";
-import { glimpse, innermostFrames } from "./abridge.ts";
+import { innermostFrames, oneLine } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
 import { nearestCallers } from "./span_parts.ts";
-import type { CallLine, Explored } from "./trace_view.ts";
+import type { CallLine, ExploredTrace } from "./trace_view.ts";
 
 const PAGE_CAUSES = 5;
 
@@ -22,7 +22,7 @@ export interface Cause {
   given: { name: string; text: string } | null;
   /** The model call that asked for the tool. */
   askedBy: CallLine | null;
-  /** The run failed of it. */
+  /** This error made the run fail. */
   fatal: boolean;
   /** The nearest call above that did not fail. */
   handledBy: CallLine | null;
@@ -39,7 +39,7 @@ export interface TraceErrors {
 }
 
 /** The cause that ended a run, if one did, and then the others as they happened. */
-export async function traceErrors(explored: Explored, args: Arguments): Promise<TraceErrors> {
+export async function traceErrors(explored: ExploredTrace, args: Arguments): Promise<TraceErrors> {
   const { reader } = explored;
   const { offset = 0, limit = PAGE_CAUSES, full } = args;
   const answer = await reader.read(explored.outcome);
@@ -56,19 +56,19 @@ export async function traceErrors(explored: Explored, args: Arguments): Promise<
   const causes: Cause[] = [];
   for (const calls of repeats.slice(offset, full ? undefined : offset + limit)) {
     const [call] = calls;
-    const { asker, handler, ...told } = await reader.read(() => {
-      const content = contentOf(call, GIVEN[call.type]);
+    const { asker, handler, ...facts } = await reader.read(() => {
+      const content = contentOf(call, INPUT_ASPECT[call.type]);
       return {
         error: full ? errorOf(call) : cut(errorOf(call), 600),
         frames: innermostFrames(spanError(call.span)!),
         given: content &&
-          { name: aspectName(GIVEN[call.type], call.type), text: glimpse(content, 400) },
+          { name: aspectName(INPUT_ASPECT[call.type], call.type), text: oneLine(content, 400) },
         asker: call.type === "tool" ? askerOf(call, explored.calls) : undefined,
         handler: callersOf(call).findLast(({ span }) => !hasFailed(span)),
       };
     });
     causes.push({
-      ...told,
+      ...facts,
       span: await explored.line(call),
       within: await nearestCallers(explored, call),
       askedBy: asker ? await explored.line(asker) : null,

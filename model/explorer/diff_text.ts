@@ -14,32 +14,33 @@ import {
   verdictClause,
   verdictText,
 } from "../compare/wording.ts";
-import { type Room, sectionLines } from "../compare/section_text.ts";
+import { sectionLines, type TextLimits } from "../compare/section_text.ts";
 import type { Ignored } from "../compare/reconcile.ts";
 import { clip, counted } from "../text/format.ts";
 import { blocks, hints, indent, type Lines, lines, nesting, table, traceLine } from "./lines.ts";
-import type { Arguments, Voice } from "./questions.ts";
+import type { Arguments, HintFormat } from "./questions.ts";
 import type { RunDiff } from "./replies.ts";
 
-export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string {
+export function diffText(reply: RunDiff, args: Arguments, formatHint: HintFormat): string {
   const { a, b, selected, divergence, next, rows } = reply;
   const runs = { a: a.shortId, b: b.shortId };
   const head = [`A  ${traceLine(a)}`, `B  ${traceLine(b)}`];
-  const room = roomFor(args);
+  const limits = limitsFor(args);
   if (divergence === null && args.row === undefined && !args.part) {
     const left = reply.counts.unknown - (args.offset ?? 0) - rows.length;
     return blocks(
       head,
       samenessText(reply),
       rows.length > 0 && ["Rows that may differ:", table(rows.map(rowCells))],
-      ignoredLines(reply, room),
+      ignoredLines(reply, limits),
       figureLines(reply),
       hints(
-        rows.length > 0 && ["What is known of a row", voice("diff", { ...runs, row: rows[0].row })],
+        rows.length > 0 &&
+          ["What is known of a row", formatHint("diff", { ...runs, row: rows[0].row })],
         left > 0 &&
           [
             counted(left, "more row"),
-            voice("diff", { ...args, ...runs, offset: reply.counts.unknown - left }),
+            formatHint("diff", { ...args, ...runs, offset: reply.counts.unknown - left }),
           ],
       ),
     );
@@ -52,7 +53,7 @@ export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string 
     const names = selected.sections.map(nameOf).join(", ") || "none";
     throw new RangeError(`This row has no part "${clip(args.part)}". It has: ${names}.`);
   }
-  const shown = room.offset + room.changes;
+  const shown = limits.offset + limits.changes;
   const listed = (args.offset ?? 0) + rows.length;
   const left = reply.counts.changed + reply.counts.onlyA + reply.counts.onlyB - listed;
   return blocks(
@@ -62,7 +63,7 @@ export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string 
       selected.row === divergence && earlierDoubtText(reply),
       sections.map((
         one,
-      ) => [sectionLines(one, nameOf(one), room), lines(ignoredLines(one, room)).map(indent)]),
+      ) => [sectionLines(one, nameOf(one), limits), lines(ignoredLines(one, limits)).map(indent)]),
     ],
     !args.part && figureLines(reply),
     !args.part && rows.length > 0 &&
@@ -76,23 +77,23 @@ export function diffText(reply: RunDiff, args: Arguments, voice: Voice): string 
           `${counted(section.diff.changes.length - shown, "more change")} in the ${
             nameOf(section)
           }`,
-          voice("diff", { ...runs, row: selected.row, part: nameOf(section), offset: shown }),
+          formatHint("diff", { ...runs, row: selected.row, part: nameOf(section), offset: shown }),
         ] as [string, string]
       ),
-      next !== null && ["Next difference", voice("diff", { ...runs, row: next })],
+      next !== null && ["Next difference", formatHint("diff", { ...runs, row: next })],
       !args.part && left > 0 &&
-        [counted(left, "more row"), voice("diff", { ...args, ...runs, offset: listed })],
+        [counted(left, "more row"), formatHint("diff", { ...args, ...runs, offset: listed })],
       ...(["a", "b"] as const).map((side) =>
         selected[side] && [
           `This span in ${side.toUpperCase()}`,
-          voice("show", { trace: runs[side], span: selected[side].spanId }, side),
+          formatHint("show", { trace: runs[side], span: selected[side].spanId }, side),
         ] as [string, string]
       ),
     ),
   );
 }
 
-function roomFor({ part, offset = 0, full }: Arguments): Room {
+function limitsFor({ part, offset = 0, full }: Arguments): TextLimits {
   if (full) return { offset: part ? offset : 0, changes: Infinity, characters: Infinity };
   return part
     ? { offset, changes: 10, characters: 1_500 }
@@ -109,9 +110,9 @@ function headline(row: RowDetail, divergence: number | null): string {
 
 function ignoredLines(
   { ignored, ignoredCount }: { ignored: (Ignored & { row?: number })[]; ignoredCount: number },
-  room: Room,
+  limits: TextLimits,
 ): Lines {
-  const shown = ignored.slice(0, 2 * room.changes);
+  const shown = ignored.slice(0, 2 * limits.changes);
   return ignoredCount > 0 && [
     `${ignoredText(ignoredCount)}${
       shown.length < ignoredCount ? `. The first ${shown.length}` : ""

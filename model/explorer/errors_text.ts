@@ -11,10 +11,10 @@ import {
   table,
   traceLine,
 } from "./lines.ts";
-import type { Arguments, Voice } from "./questions.ts";
+import type { Arguments, HintFormat } from "./questions.ts";
 import type { ErrorGroups } from "./replies.ts";
 
-export function causesText(reply: TraceErrors, args: Arguments, voice: Voice): string {
+export function causesText(reply: TraceErrors, args: Arguments, formatHint: HintFormat): string {
   const { trace, causes, offset, causeCount } = reply;
   const here = { trace: trace.shortId };
   const [first] = causes;
@@ -29,12 +29,12 @@ export function causesText(reply: TraceErrors, args: Arguments, voice: Voice): s
       next < causeCount &&
         [
           counted(causeCount - next, "more cause"),
-          voice("errors", { ...args, ...here, offset: next }),
+          formatHint("errors", { ...args, ...here, offset: next }),
         ],
-      first && ["The failed span", voice("show", { ...here, span: first.span.shortId })],
+      first && ["The failed span", formatHint("show", { ...here, span: first.span.shortId })],
       first?.askedBy &&
-        ["The prompt behind it", voice("show", { ...here, span: first.askedBy.shortId })],
-      ["The whole run", voice("show", here)],
+        ["The prompt behind it", formatHint("show", { ...here, span: first.askedBy.shortId })],
+      ["The whole run", formatHint("show", here)],
     ),
   );
 }
@@ -59,7 +59,7 @@ function causeLines(cause: Cause): Lines {
   ];
 }
 
-export function groupsText(reply: ErrorGroups, args: Arguments, voice: Voice): string {
+export function groupsText(reply: ErrorGroups, args: Arguments, formatHint: HintFormat): string {
   const { groups, offset, groupCount, traceCount, cursor } = reply;
   if (traceCount === 0) {
     return args.query
@@ -79,12 +79,12 @@ export function groupsText(reply: ErrorGroups, args: Arguments, voice: Voice): s
       ]),
     ]),
     hints(
-      groups[0] && ["One run's cause", voice("errors", { trace: groups[0].latest.shortId })],
+      groups[0] && ["One run's cause", formatHint("errors", { trace: groups[0].latest.shortId })],
       next < groupCount &&
-        [counted(groupCount - next, "more error"), voice("errors", { ...args, offset: next })],
+        [counted(groupCount - next, "more error"), formatHint("errors", { ...args, offset: next })],
       cursor !== null && [
         `Before these ${counted(traceCount, "run")}`,
-        voice("errors", { ...args, offset: undefined, cursor }),
+        formatHint("errors", { ...args, offset: undefined, cursor }),
       ],
     ),
   );

@@ -3,20 +3,22 @@ import { describeDamaged } from "../search/damaged.ts";
 import { correctSearch, readTerms } from "../search/query.ts";
 import { filterTerm } from "../search/terms.ts";
 import { blocks, hints, lines, startOf, table, titleOf } from "./lines.ts";
-import type { Arguments, Listed, Voice } from "./questions.ts";
+import type { Arguments, HintFormat, Listed } from "./questions.ts";
 import type { TraceList } from "./replies.ts";
 
 const HEADINGS = ["TRACE", "STATUS", "STARTED (UTC)", "TIME", "TOKENS", "COST", "INPUT"];
 
-export function listText(reply: TraceList, args: Arguments, voice: Voice): string {
+export function listText(reply: TraceList, args: Arguments, formatHint: HintFormat): string {
   const { traces, cursor, incomplete } = reply;
   const { query, sort, limit } = args;
-  const older = cursor && voice(query ? "search" : "list", { query, sort, limit, cursor });
+  const older = cursor && formatHint(query ? "search" : "list", { query, sort, limit, cursor });
   const onwards = older
     ? [incomplete ? "Search on" : sort ? "More" : "Older", older] as [string, string]
     : null;
   const damage = reply.damaged ? [describeDamaged(reply.damaged)] : [];
-  if (traces.length === 0) return blocks(emptyText(reply, args, voice), damage, hints(onwards));
+  if (traces.length === 0) {
+    return blocks(emptyText(reply, args, formatHint), damage, hints(onwards));
+  }
 
   const [headings, ...rows] = table([HEADINGS, ...traces.map(cellsOf)]);
   const [first] = traces;
@@ -25,9 +27,10 @@ export function listText(reply: TraceList, args: Arguments, voice: Voice): strin
     [headings, rows.map((row, at) => [row, notesOn(traces[at])])],
     damage,
     hints(
-      first.hit && ["The match", voice("show", { trace: first.shortId, span: first.hit.spanId })],
-      ["A run's calls", voice("show", { trace: first.shortId })],
-      failed && ["An error's cause", voice("errors", { trace: failed.shortId })],
+      first.hit &&
+        ["The match", formatHint("show", { trace: first.shortId, span: first.hit.spanId })],
+      ["A run's calls", formatHint("show", { trace: first.shortId })],
+      failed && ["An error's cause", formatHint("errors", { trace: failed.shortId })],
       onwards,
     ),
   );
@@ -36,7 +39,7 @@ export function listText(reply: TraceList, args: Arguments, voice: Voice): strin
 function emptyText(
   { incomplete, damaged }: TraceList,
   { query, cursor }: Arguments,
-  voice: Voice,
+  formatHint: HintFormat,
 ): string[] {
   if (incomplete || damaged) return ["No match so far."];
   if (!query) return [cursor ? "There are no older runs." : "There are no runs yet."];
@@ -47,7 +50,7 @@ function emptyText(
     correctSearch(query)?.hint,
     terms.length > 0 && terms.every(({ filter, excluded }) => !filter && !excluded) && [
       "Plain words match a run's input, name, id, thread, service and status.",
-      hints(["Inside its messages", voice("search", { query: inside })]),
+      hints(["Inside its messages", formatHint("search", { query: inside })]),
     ],
   );
 }

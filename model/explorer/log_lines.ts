@@ -6,7 +6,10 @@ import { clip, counted, formatDuration, isoTime, spacedJson } from "../text/form
 const MOST_LINES = 5000;
 const ABRIDGED = { lines: 10, characters: 190 };
 
-/** A span's logs, a line each. What led to its end is at theirs, so the latest are never left out. */
+/**
+ * A span's logs, one on each line. If there are too many, it keeps the latest, since they explain
+ * how the span ended.
+ */
 export function logTexts(span: Span): { text: string; abridged: string } {
   const logs = otherLogs(span);
   const lines = logs.slice(-MOST_LINES).map((log) => logLine(span, log));
@@ -19,12 +22,12 @@ export function logTexts(span: Span): { text: string; abridged: string } {
 /** As in `+12 ms WARN cart.saved: stock is low {"left": 2}`. */
 function logLine({ start }: Span, log: SpanEvent): string {
   const { time, severity, name, body, attributes } = readLog(log);
-  const said = body === undefined || typeof body === "string" ? body : spacedJson(body);
+  const message = body === undefined || typeof body === "string" ? body : spacedJson(body);
   return [
     time >= start ? `+${formatDuration(Number(time - start))}` : time > 0n && isoTime(time),
     severity,
-    name && (said ? `${name}:` : name),
-    said,
+    name && (message ? `${name}:` : name),
+    message,
     attributes.size > 0 && spacedJson(jsonAttributes(attributes)),
   ].filter(Boolean).join(" ").replaceAll("\n", "\n  ");
 }

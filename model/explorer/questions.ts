@@ -143,5 +143,7 @@ export interface Listed extends Summary {
   hit?: Hit;
 }
 
-/** Writes a question as the reader would ask it: as a command, or as a call of a tool. */
-export type Voice = (question: Question, args: Arguments, side?: "a" | "b") => string;
+/**
+ * Formats a question for a hint about what to ask next: as a command, or as a call of an MCP tool.
+ */
+export type HintFormat = (question: Question, args: Arguments, side?: "a" | "b") => string;

@@ -13,13 +13,13 @@ import {
   startOf,
   traceLine,
 } from "./lines.ts";
-import type { Arguments, Voice } from "./questions.ts";
+import type { Arguments, HintFormat } from "./questions.ts";
 import type { Part, SpanView } from "./span_parts.ts";
 import type { CallPage, TraceView } from "./trace_view.ts";
 
 const OUTCOMES = { answer: "Answer", failure: "Failure", pause: "Paused on" };
 
-export function traceText(view: TraceView, args: Arguments, voice: Voice): string {
+export function traceText(view: TraceView, args: Arguments, formatHint: HintFormat): string {
   const { trace, answer, calls, hidden, stepCount } = view;
   const here = { trace: trace.shortId };
   const named = (["service", "thread", "experiment"] as const)
@@ -37,23 +37,25 @@ export function traceText(view: TraceView, args: Arguments, voice: Voice): strin
     noteLines(view, args),
     callLines(view, 0),
     hints(
-      nextCalls(view, { ...args, ...here }, voice),
+      nextCalls(view, { ...args, ...here }, formatHint),
       trace.errorCount > 0 &&
-        [trace.status === "failed" ? "Why it failed" : "Its errors", voice("errors", here)],
-      focus && ["A span's content", voice("show", { ...here, span: focus.shortId })],
-      stepCount > 0 && [`A step, of ${formatCount(stepCount)}`, voice("show", { ...here, step })],
-      hidden > 0 && [counted(hidden, "more SDK span"), voice("show", { ...here, all: true })],
-      trace.replaces !== null && ["What the edit changed", voice("diff", { a: trace.shortId })],
-      view.newestOfSeveral && ["Runs before this newest", voice("list", {})],
+        [trace.status === "failed" ? "Why it failed" : "Its errors", formatHint("errors", here)],
+      focus && ["A span's content", formatHint("show", { ...here, span: focus.shortId })],
+      stepCount > 0 &&
+        [`A step, of ${formatCount(stepCount)}`, formatHint("show", { ...here, step })],
+      hidden > 0 && [counted(hidden, "more SDK span"), formatHint("show", { ...here, all: true })],
+      trace.replaces !== null &&
+        ["What the edit changed", formatHint("diff", { a: trace.shortId })],
+      view.newestOfSeveral && ["Runs before this newest", formatHint("list", {})],
     ),
   );
 }
 
-export function spanText(view: SpanView, args: Arguments, voice: Voice): string {
+export function spanText(view: SpanView, args: Arguments, formatHint: HintFormat): string {
   const { trace, span, within, parts, otherParts } = view;
   const here = { trace: trace.shortId, span: span.shortId };
   const part = (name: string, offset?: number): string =>
-    voice("show", { ...here, part: name, offset: offset || undefined });
+    formatHint("show", { ...here, part: name, offset: offset || undefined });
   const caller = within.at(-1);
   return blocks(
     [
@@ -67,16 +69,16 @@ export function spanText(view: SpanView, args: Arguments, voice: Voice): string 
         more !== null &&
         [`${more ? "More" : "All"} of the ${name}`, part(name, more)] as [string, string]
       ),
-      nextCalls(view, { ...here, all: args.all }, voice),
+      nextCalls(view, { ...here, all: args.all }, formatHint),
       !args.part && otherParts.length > 0 &&
         [`Raw ${otherParts.join(" or ")}`, part(otherParts[0])],
-      !args.part && caller && ["Its caller", voice("show", { ...here, span: caller.shortId })],
+      !args.part && caller && ["Its caller", formatHint("show", { ...here, span: caller.shortId })],
     ),
   );
 }
 
 function noteLines({ notes, noteCount }: TraceView, { full }: Arguments): Lines {
-  const said = notes.map(({ spanId, name, score, label, tags, comment }) => {
+  const noteTexts = notes.map(({ spanId, name, score, label, tags, comment }) => {
     const facts = lines(
       spanId && `span ${shortId(spanId)}`,
       name !== DEFAULT_NOTE_NAME && name,
@@ -90,7 +92,7 @@ function noteLines({ notes, noteCount }: TraceView, { full }: Arguments): Lines 
   const extent = noteCount > notes.length
     ? ` (the latest ${notes.length} of ${formatCount(noteCount)})`
     : "";
-  return noteCount > 0 && [`Notes${extent}:`, said];
+  return noteCount > 0 && [`Notes${extent}:`, noteTexts];
 }
 
 function partLines({ name, text, offset, length, more, shortened }: Part): Lines {
@@ -114,10 +116,10 @@ function callLines({ calls, callCount }: CallPage, depth: number): Lines {
 function nextCalls(
   { calls, offset, callCount }: CallPage,
   args: Arguments,
-  voice: Voice,
+  formatHint: HintFormat,
 ): [string, string] | null {
   const next = offset + calls.length;
   return next < callCount
-    ? [counted(callCount - next, "more call"), voice("show", { ...args, offset: next })]
+    ? [counted(callCount - next, "more call"), formatHint("show", { ...args, offset: next })]
     : null;
 }

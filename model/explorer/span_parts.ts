@@ -1,5 +1,5 @@
 import { type Call, callersOf } from "../compare/calls.ts";
-import { type Content, contentOf, GIVEN } from "../compare/content.ts";
+import { type Content, contentOf, INPUT_ASPECT } from "../compare/content.ts";
 import { aspectName } from "../compare/wording.ts";
 import { cut } from "../text/compact.ts";
 import { evaluationResults, verdictText } from "../conventions/gen_ai_events.ts";
@@ -15,7 +15,7 @@ import { jsonAttributes } from "../reading/span_view.ts";
 import { abridge, innermostFrames } from "./abridge.ts";
 import { logTexts } from "./log_lines.ts";
 import type { Arguments, Listed } from "./questions.ts";
-import type { CallLine, CallPage, Explored } from "./trace_view.ts";
+import type { CallLine, CallPage, ExploredTrace } from "./trace_view.ts";
 
 const PREVIEW = 1_000;
 const PAGE_CHARACTERS = 12_000;
@@ -51,14 +51,18 @@ interface Texts {
   shortened?: boolean;
 }
 
-/** A part that is put into words only when it is shown. */
+/** A part whose text is made only if it is shown. */
 interface Source {
   name: string;
   read(): Texts;
 }
 
 /** @throws {RangeError} when the span has no such part. */
-export async function spanView(explored: Explored, call: Call, args: Arguments): Promise<SpanView> {
+export async function spanView(
+  explored: ExploredTrace,
+  call: Call,
+  args: Arguments,
+): Promise<SpanView> {
   const parts = await explored.reader.read(() => partsOf(call, args));
   const { calls } = explored;
   const from = calls.indexOf(call) + 1;
@@ -76,18 +80,18 @@ export async function spanView(explored: Explored, call: Call, args: Arguments):
   };
 }
 
-export function nearestCallers(explored: Explored, call: Call): Promise<CallLine[]> {
+export function nearestCallers(explored: ExploredTrace, call: Call): Promise<CallLine[]> {
   return explored.lines(callersOf(call).slice(-NEAREST_CALLERS));
 }
 
 function partsOf(call: Call, args: Arguments): Pick<SpanView, "parts" | "otherParts"> {
-  const told = sourcesOf(call);
+  const content = sourcesOf(call);
   const raw = rawSources(call.span);
   const added = addedSources(call.span);
-  const sources = [...told, ...added, ...raw];
+  const sources = [...content, ...added, ...raw];
   const shown = args.part
     ? [findPart(sources, args.part, call)]
-    : [...told.length > 0 ? told : raw, ...added];
+    : [...content.length > 0 ? content : raw, ...added];
   return {
     parts: shown.map(({ name, read }) => {
       const texts = { name, ...read() };
@@ -97,7 +101,7 @@ function partsOf(call: Call, args: Arguments): Pick<SpanView, "parts" | "otherPa
   };
 }
 
-/** What was said about the span: by a judge, and in the program's log. */
+/** The evaluation results and the logs of a span. */
 function addedSources(span: Span): Source[] {
   const verdicts = evaluationResults(span).map((result) =>
     `${result.name}: ${verdictText(result)}`
@@ -139,7 +143,7 @@ function sourcesOf(call: Call): Source[] {
     ? Object.entries(tool.execution).flatMap(([name, text]) =>
       text ? { name, read: () => ({ text }) } : []
     )
-    : [GIVEN[call.type], "result" as const].flatMap((aspect) => {
+    : [INPUT_ASPECT[call.type], "result" as const].flatMap((aspect) => {
       const content = contentOf(call, aspect);
       return content ? { name: aspectName(aspect, call.type), read: () => textsOf(content) } : [];
     });
@@ -190,7 +194,7 @@ function jsonText(value: unknown): string {
 function preview(
   { name, text, abridged = text, shortened = false }: Texts & { name: string },
 ): Part {
-  // Indented JSON says less in the same room than prose does.
+  // Indented JSON is mostly white space, so it is abridged sooner than prose.
   const shown = text.length <= (text.startsWith("{\n") ? PREVIEW / 4 : PREVIEW)
     ? text
     : cut(abridged, 2 * PREVIEW);

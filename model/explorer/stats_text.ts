@@ -17,7 +17,7 @@ import {
 } from "../stats/wording.ts";
 import { clip, counted, formatCount, formatTime } from "../text/format.ts";
 import { blocks, hints, type Lines, lines, table } from "./lines.ts";
-import type { Arguments, Voice } from "./questions.ts";
+import type { Arguments, HintFormat } from "./questions.ts";
 
 const SHOWN_SCORES = 3, SHOWN_CAUSES = 10;
 
@@ -54,7 +54,11 @@ function figureTable(
   ]);
 }
 
-export function statsText(stats: Stats, { query, period, sort }: Arguments, voice: Voice): string {
+export function statsText(
+  stats: Stats,
+  { query, period, sort }: Arguments,
+  formatHint: HintFormat,
+): string {
   const { total, previous, by, counts, groups, groupCount, causes, causeCount, stepMs } = stats;
   if (total.count === 0) {
     return blocks(`No run ${query ? "matches" : "began"} ${periodText(stats)}.`, warnings(stats));
@@ -97,18 +101,18 @@ export function statsText(stats: Stats, { query, period, sort }: Arguments, voic
     ],
     hints(
       by === null &&
-        ["By tool", voice("stats", { query, period, by: "tool", sort: sort ?? "p95" })],
+        ["By tool", formatHint("stats", { query, period, by: "tool", sort: sort ?? "p95" })],
       by !== null && !!groups[0]?.q &&
-        ["The first group's runs", voice("search", { query: groups[0].q })],
+        ["The first group's runs", formatHint("search", { query: groups[0].q })],
       total.errors > 0 && [
         "What the failed runs share",
-        voice("common", { query: lines("status:failed", query).join(" "), period }),
+        formatHint("common", { query: lines("status:failed", query).join(" "), period }),
       ],
     ),
   );
 }
 
-export function commonText(common: Common, voice: Voice): string {
+export function commonText(common: Common, formatHint: HintFormat): string {
   const { agents } = common;
   if (agents.length === 0) return blocks(`No run matches ${periodText(common)}.`, warnings(common));
   return blocks(
@@ -134,8 +138,8 @@ export function commonText(common: Common, voice: Voice): string {
         ["How they failed:", symptoms.map((trait) => `  ${sentence(trait)}`)],
         hints(
           findings.length > 0 &&
-            ["The runs of finding 1", voice("search", { query: findings[0].q })],
-          pair && ["The nearest pair", voice("diff", { a: pair.other, b: pair.matching })],
+            ["The runs of finding 1", formatHint("search", { query: findings[0].q })],
+          pair && ["The nearest pair", formatHint("diff", { a: pair.other, b: pair.matching })],
         ),
       ];
     }),

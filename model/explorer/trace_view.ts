@@ -1,6 +1,6 @@
 import type { Outcome } from "../trace/outcome.ts";
 import { type Call, callTree } from "../compare/calls.ts";
-import { type Content, contentOf, GIVEN } from "../compare/content.ts";
+import { type Content, contentOf, INPUT_ASPECT } from "../compare/content.ts";
 import { cut } from "../text/compact.ts";
 import { clip, shortId } from "../text/format.ts";
 import { inferRun } from "../run/inferred_run.ts";
@@ -11,11 +11,11 @@ import { findStepIds } from "../run/run.ts";
 import type { Span } from "../span/span.ts";
 import type { ValueReader } from "../span/value_reader.ts";
 import { type SpanBrief, spanBrief } from "../reading/span_view.ts";
-import { glimpse } from "./abridge.ts";
+import { oneLine } from "./abridge.ts";
 import type { Arguments, Listed } from "./questions.ts";
 
 const PAGE_ROWS = 60;
-const GLIMPSE = 100;
+const PREVIEW_LENGTH = 100;
 const LATEST_NOTES = 5;
 
 /** A call on one line. */
@@ -53,8 +53,8 @@ export interface TraceView extends CallPage {
   newestOfSeveral: boolean;
 }
 
-/** A trace that a question names. */
-export interface Picked {
+/** The trace that a question is about. */
+export interface PickedTrace {
   trace: Listed;
   spans: readonly Span[];
   outcome(): Outcome | null;
@@ -95,23 +95,27 @@ async function indexCalls(
 }
 
 /** A trace as the explorer reads it, for the length of one question. */
-export class Explored {
+export class ExploredTrace {
   readonly trace: Listed;
   readonly spans: readonly Span[];
-  readonly outcome: Picked["outcome"];
+  readonly outcome: PickedTrace["outcome"];
   readonly calls: readonly Call[];
   readonly stepIds: readonly string[];
   readonly #steps: Map<string, number>;
   readonly #ambiguousIds: ReadonlySet<string>;
 
-  private constructor(picked: Picked, readonly reader: ValueReader, index: CallIndex) {
+  private constructor(picked: PickedTrace, readonly reader: ValueReader, index: CallIndex) {
     ({ trace: this.trace, spans: this.spans, outcome: this.outcome } = picked);
     ({ calls: this.calls, stepIds: this.stepIds, ambiguousIds: this.#ambiguousIds } = index);
     this.#steps = new Map(this.stepIds.map((spanId, at) => [spanId, at + 1]));
   }
 
-  static async open(picked: Picked, reader: ValueReader, everySpan = false): Promise<Explored> {
-    return new Explored(picked, reader, await indexCalls(picked.spans, reader, everySpan));
+  static async open(
+    picked: PickedTrace,
+    reader: ValueReader,
+    everySpan = false,
+  ): Promise<ExploredTrace> {
+    return new ExploredTrace(picked, reader, await indexCalls(picked.spans, reader, everySpan));
   }
 
   lines(calls: readonly Call[]): Promise<CallLine[]> {
@@ -125,16 +129,18 @@ export class Explored {
   #line(call: Call): CallLine {
     const { span, type, name, depth, children } = call;
     const short = shortId(span.spanId);
-    const given = type === "tool" ? contentOf(call, GIVEN.tool) : null;
+    const given = type === "tool" ? contentOf(call, INPUT_ASPECT.tool) : null;
     const isLeaf = type === "tool" || type === "model" || children.length === 0;
     const result = isLeaf ? contentOf(call, "result") : null;
     return {
       ...spanBrief(span),
       shortId: this.#ambiguousIds.has(short) ? span.spanId : short,
       depth,
-      label: given ? formatToolCall({ name, arguments: textOf(given.value) }, GLIMPSE) : clip(name),
+      label: given
+        ? formatToolCall({ name, arguments: textOf(given.value) }, PREVIEW_LENGTH)
+        : clip(name),
       step: this.#steps.get(span.spanId) ?? null,
-      result: result && glimpse(type === "tool" ? unwrapped(result) : result, GLIMPSE),
+      result: result && oneLine(type === "tool" ? unwrapped(result) : result, PREVIEW_LENGTH),
       failedInside: span.marks?.failedInside ?? false,
     };
   }

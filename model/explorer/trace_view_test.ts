@@ -9,12 +9,12 @@ import { ValueReader } from "../span/value_reader.ts";
 import { readSpans } from "../trace/marks.ts";
 import { traceErrors } from "./causes.ts";
 import { spanView } from "./span_parts.ts";
-import { Explored } from "./trace_view.ts";
+import { ExploredTrace } from "./trace_view.ts";
 
 async function explore(whole: Span[], lazy: Span[], reader: ValueReader) {
   const { spans, outcome } = await reader.read(() => readSpans(lazy));
   const trace = { ...summaryOf(...whole), shortId: "1" };
-  return await Explored.open({ trace, spans, outcome }, reader);
+  return await ExploredTrace.open({ trace, spans, outcome }, reader);
 }
 
 Deno.test("every sample reads the same when its values have to be loaded", async () => {

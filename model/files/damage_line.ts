@@ -1,11 +1,11 @@
-// An export is under way before any damage is met, so its last line says what is missing.
+// An export has already begun when it meets damage, so its last line says what is missing.
 import { counted } from "../text/format.ts";
 
 const NAMED_TRACES = 10;
 /** The line is never longer than this. */
 export const DAMAGE_LINE_BYTES = 1024;
 
-/** To other receivers it is an empty OTLP request. */
+/** The last line of a damaged export. Other receivers read it as an empty OTLP request. */
 export function damageLine(incomplete: readonly string[]): string {
   const more = incomplete.length > NAMED_TRACES ? " and more" : "";
   const named = incomplete.length === 0

@@ -19,7 +19,7 @@ export interface ImportReport {
   logs: number;
   /** Log records that name no span, and so were passed over. */
   logsWithoutSpan: number;
-  /** The first two: enough to tell a file of one trace. */
+  /** Only the first two, which is enough to tell whether the file holds a single trace. */
   traceIds: string[];
   /** The first problems, and how many there were. */
   problems: Problem[];

@@ -2,7 +2,7 @@ import { NO_SCORES, ScoreTotals, type TraceScore } from "../scores/trace_scores.
 import { DEFAULT_NOTE_NAME, type NoteContent, noteText } from "./notes.ts";
 
 /** The most characters of one trace's notes that a search reads. A repeated text counts once. */
-export const SEARCHED_CHARACTERS = { texts: 64_000, labels: 16_000 } as const;
+const SEARCHED_CHARACTERS = { texts: 64_000, labels: 16_000 } as const;
 
 /** What searches and trends read of a trace's notes, so that they never read the notes themselves. */
 export interface NoteSummary {
@@ -22,7 +22,7 @@ export async function summarizeNotes(notes: AsyncIterable<NoteContent>): Promise
   const texts = new FirstTexts(SEARCHED_CHARACTERS.texts);
   for await (const note of notes) {
     const { name, score, label, tags } = note;
-    // A label is a verdict only if the note says on what.
+    // A label counts as a score only if the note names what it judges.
     scores.add({ name, value: score, label: name === DEFAULT_NOTE_NAME ? null : label });
     for (const text of label === null ? tags : [label, ...tags]) labels.add(text);
     texts.add(noteText(note));

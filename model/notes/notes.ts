@@ -1,6 +1,9 @@
 import type { JsonRecord } from "../text/json.ts";
 
-/** In characters, but for `tags`, which is a count. A note fits in one KV value. */
+/**
+ * The limits are in characters, except `tags`, which is a count. They keep a note within one KV
+ * value.
+ */
 export const NOTE_LIMITS = {
   word: 200,
   comment: 16_000,
@@ -8,10 +11,10 @@ export const NOTE_LIMITS = {
   metadata: 4000,
 } as const;
 
-/** For a note that states none. */
+/** The name and the source of a note that states none. */
 export const DEFAULT_NOTE_NAME = "note";
 export const DEFAULT_NOTE_SOURCE = "human";
-/** For a vote that states none. */
+/** The source of a vote that states none. */
 export const DEFAULT_VOTE_SOURCE = "app";
 
 /** What a note says. Whatever it does not say is `null`. */

@@ -1,4 +1,4 @@
-// Apart from notes.ts, so that pages and start-up do not load the validator.
+// This is separate from notes.ts, so that pages and start-up do not load the validator.
 import { z } from "zod";
 import { toNumber } from "../conventions/values.ts";
 import { jsonObject, parseInput, sessionName, spanIdText } from "../text/input.ts";
@@ -25,7 +25,7 @@ const time = z.iso.datetime({ offset: true }).nullish()
 const isVote = z.boolean().nullish();
 const traceId = z.string().regex(/^[0-9a-f]{32}$/i, "expected 32 hex digits").toLowerCase();
 
-const said = {
+const contentFields = {
   name: word.transform((name) => name ?? DEFAULT_NOTE_NAME),
   score: z.number().nullish().transform((score) => score ?? null),
   label: word,
@@ -40,11 +40,21 @@ const said = {
   ),
 };
 
-/** What an answer adds, so that it can be sent again. */
-const answered = { id: z.unknown().optional(), traceId: z.unknown().optional() };
+/**
+ * The fields that the API adds to a stored note. They are accepted, so that a response can be
+ * posted again.
+ */
+const responseFields = { id: z.unknown().optional(), traceId: z.unknown().optional() };
 
 // Strict, or a note with `span_id` would silently be put on the whole trace.
-const note = z.strictObject({ spanId, ...said, author: word, createdAt: time, isVote, ...answered })
+const note = z.strictObject({
+  spanId,
+  ...contentFields,
+  author: word,
+  createdAt: time,
+  isVote,
+  ...responseFields,
+})
   .refine(
     ({ name, score, label, comment, tags }) =>
       name !== DEFAULT_NOTE_NAME || (score ?? label ?? comment ?? tags.at(0)) !== undefined,
@@ -55,7 +65,7 @@ const annotation = z.object({
   session_id: sessionName,
   trace_id: traceId.nullish(),
   span_id: spanId,
-  ...said,
+  ...contentFields,
   author_id: word,
   created_at: time,
   is_vote: isVote,
@@ -69,10 +79,10 @@ const vote = z.strictObject({
     [z.number(), z.boolean().transform(Number), z.string().trim().min(1).max(NOTE_LIMITS.word)],
     "expected a number, true, false or a label",
   ),
-  comment: said.comment,
+  comment: contentFields.comment,
   user: z.preprocess((user) => typeof user === "number" ? String(user) : user, word).default(null),
   source: word,
-  metadata: said.metadata,
+  metadata: contentFields.metadata,
   createdAt: time,
 });
 

@@ -15,7 +15,7 @@ export interface Keyed {
   texts: string[];
 }
 
-/** Such as `Approve transfer(amount: 500)`. */
+/** Words a tool call as a question, such as `Approve transfer(amount: 500)`. */
 export function approvalOf(name: string, given: unknown): string {
   return `Approve ${formatToolCall({ name, arguments: textOf(given ?? {}) }, LONGEST_CALL)}`;
 }
@@ -41,11 +41,11 @@ export function questionsOf({ id, key, payload }: Interrupt): Keyed {
   const approvals = approvalsIn(payload ?? "");
   return {
     key: id !== null && LANG_GRAPH_ID.test(id) ? shortId(id) : key,
-    texts: approvals.length > 0 ? approvals : [wordsOf(payload)],
+    texts: approvals.length > 0 ? approvals : [questionText(payload)],
   };
 }
 
-function wordsOf(payload: string | null): string {
+function questionText(payload: string | null): string {
   if (!payload) return "A question that was not recorded";
   const asked = parseIfJson(payload);
   const fields = asRecord(asked);
@@ -69,10 +69,10 @@ export function answersIn(json: string): Keyed[] {
   const entries = Object.entries(asRecord(answer));
   const isKeyed = entries.length > 0 &&
     entries.every(([key]) => LANG_GRAPH_ID.test(key) || key.includes(":"));
-  if (!isKeyed) return [{ key: null, texts: decisionsIn(answer) ?? [pairsOf(answer)] }];
+  if (!isKeyed) return [{ key: null, texts: decisionsIn(answer) ?? [fieldsText(answer)] }];
   return entries.map(([key, value]) => ({
     key: LANG_GRAPH_ID.test(key) ? shortId(key) : key,
-    texts: decisionsIn(value) ?? [bare(value)],
+    texts: decisionsIn(value) ?? [valueText(value)],
   }));
 }
 
@@ -83,16 +83,17 @@ function decisionsIn(answer: unknown): string[] | undefined {
   const isPlain = Object.keys(rest).length === 0 && list.every(({ type }) => asString(type));
   if (list.length === 0 || !isPlain) return undefined;
   return list.map(({ type, ...details }) =>
-    Object.keys(details).length === 0 ? `${type}` : `${type} (${pairsOf(details)})`
+    Object.keys(details).length === 0 ? `${type}` : `${type} (${fieldsText(details)})`
   );
 }
 
-function pairsOf(value: unknown): string {
+function fieldsText(value: unknown): string {
   const entries = isRecord(value) ? Object.entries(value) : [];
-  return entries.map(([key, field]) => `${key}: ${bare(field)}`).join(", ") || bare(value);
+  return entries.map(([key, field]) => `${key}: ${valueText(field)}`).join(", ") ||
+    valueText(value);
 }
 
-function bare(value: unknown): string {
+function valueText(value: unknown): string {
   return asString(value) ?? spacedJson(value);
 }
 
@@ -107,7 +108,7 @@ export interface Exchange {
   answer: string;
 }
 
-/** Each answer beside its question. Empty unless it is certain for all which answers which. */
+/** Pairs each answer with its question. The result is empty unless every pair is certain. */
 export function pairAnswers(questions: readonly Keyed[], answers: readonly Keyed[]): Exchange[] {
   const exchanges: Exchange[] = [];
   for (const { key, texts } of answers) {

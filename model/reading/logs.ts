@@ -18,12 +18,14 @@ export interface LogEntry extends Omit<SpanEvent, "name"> {
   body: AttributeValue | undefined;
 }
 
-/** Whether an event is a log record that the span's messages and evaluation results do not tell. */
+/**
+ * Whether an event is a log record that is not already shown as a message or an evaluation result.
+ */
 export function isOtherLog(event: SpanEvent): boolean {
   return event.isLog === true && !isGenAiEvent(event);
 }
 
-/** Those records of a span, in order of time. */
+/** A span's other logs, in order of time. */
 export function otherLogs({ events }: Span): SpanEvent[] {
   return events.filter(isOtherLog).sort((a, b) => compare(a.time, b.time));
 }

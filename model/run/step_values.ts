@@ -24,7 +24,7 @@ const UNRECORDED: NoChanges = {
   text: "What this step changed is not known, because the whole state was not recorded around it.",
 };
 
-/** JSON text as a rule. What was not recorded is `null`. */
+/** A step's values, which are usually JSON text. A value that was not recorded is `null`. */
 export interface StepValues {
   /** What the node returned, or the output of a call in an inferred graph. */
   update: Value | null;
@@ -42,7 +42,10 @@ export interface ValueSource {
   update(index: number): Value | null;
   before(index: number): Value | null;
   shared?(index: number): Value | null;
-  /** Where `before` is only what each node was given: whether that was a Send's payload. */
+  /**
+   * Whether a node's `before` is a Send's payload. It is present only if `before` is the node's
+   * input and not the whole state.
+   */
   isSent?(index: number): boolean;
   /** Absent when the steps share no state. */
   finalState?(): Value | null;

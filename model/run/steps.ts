@@ -32,7 +32,10 @@ export interface Step {
   childRuns: string[];
 }
 
-/** A step in no group yet. `isRun` tells the spans that have a graph view of their own. */
+/**
+ * Reads a step, which `groupSteps` later puts in a group. `isRun` tells which spans have a graph
+ * view of their own.
+ */
 export function readStep(
   row: TreeRow,
   node: string,
@@ -57,7 +60,10 @@ export function readStep(
     childRuns: [],
   };
 
-  /** Spans below a tool call, whose failures are that tool's own affair. */
+  /**
+   * The spans inside a tool call. A tool that fails there is not counted among the step's failed
+   * tools.
+   */
   const inTool = new Set<TreeRow | null>();
   walk([row], (inner) => {
     if (inner !== row && isRun(inner)) {

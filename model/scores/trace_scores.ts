@@ -2,7 +2,10 @@
 import { compare, cutLine, LIMITS } from "../text/compact.ts";
 import type { Score } from "./score.ts";
 
-/** Of each kind, numbers and labels. The lowest and the highest number are always among them. */
+/**
+ * How many distinct numbers, and how many labels, a score keeps. The lowest and the highest number
+ * are always kept.
+ */
 const DISTINCT_VOTES = 32;
 /** Each scorer of an evaluation, its overall score, and whether it passed. */
 const MAX_NAMES = LIMITS.scorers + 2;
@@ -22,7 +25,10 @@ export type TraceScore = readonly [
 
 export const NO_SCORES: readonly TraceScore[] = [];
 
-/** They are kept apart because each changes without the other being read. */
+/**
+ * Scores from spans and from notes are stored separately, so that either can change without reading
+ * the other.
+ */
 export interface Scored {
   spanScores: readonly TraceScore[];
   noteScores: readonly TraceScore[];

@@ -1,4 +1,4 @@
-// What a shared file holds, as the page and the command line tell it before it is passed on.
+// Describes what a shared file holds, so that its user can check it before passing it on.
 import { describeBytes } from "../files/import_upload.ts";
 import { counted, formatCount } from "../text/format.ts";
 import { type Part, PARTS, placeholder } from "./request.ts";
@@ -26,7 +26,7 @@ export interface Contents {
 }
 
 export interface SharedFile {
-  /** Made of ids alone. */
+  /** The name is made of ids alone, so that it reveals nothing that was masked. */
   name: string;
   html: string;
   contents: Contents;
@@ -76,7 +76,7 @@ export function describeMasks({ found }: Contents, masks: readonly string[]): st
   );
 }
 
-/** Where the masks did less, or more, than their user may think. */
+/** Warnings for where the masks removed less, or more, than their user may expect. */
 export function maskWarnings(contents: Contents, masks: readonly string[]): string[] {
   const { found, files, removedFiles } = contents;
   return [

@@ -4,7 +4,9 @@
 // of text, the second is what the viewer shows, and the others are the lines of an export. Long
 // texts are lists of pieces, since each turn repeats the conversation further back than gzip looks.
 
-/** The marks are plain text, so they outlast whatever rewrites the markup around them. */
+/**
+ * The marks are plain text, so they survive a mail program or a browser that rewrites the markup.
+ */
 export const DATA_MARK = "nodeartifact-data:";
 export const DATA_START = `${DATA_MARK}1:`, DATA_END = ":end";
 export const DATA_ID = "shared-data";
@@ -31,19 +33,22 @@ export class Packer {
     return JSON.stringify(mapLeaves(value, (leaf) => {
       if (typeof leaf === "string") {
         const isPlain = leaf.length < SHORTEST_PACKED && !leaf.startsWith(ESCAPE);
-        return isPlain ? leaf : `${ESCAPE}t${this.#cut(leaf)}`;
+        return isPlain ? leaf : `${ESCAPE}t${this.#split(leaf)}`;
       }
       if (typeof leaf === "bigint") return `${ESCAPE}i${leaf}`;
       if (typeof leaf === "number" && !Number.isFinite(leaf)) return `${ESCAPE}n${leaf}`;
       if (!(leaf instanceof Uint8Array)) return leaf;
       return `${ESCAPE}b${
-        this.#cut(Array.from(leaf, (byte) => String.fromCharCode(byte)).join(""))
+        this.#split(Array.from(leaf, (byte) => String.fromCharCode(byte)).join(""))
       }`;
     }));
   }
 
-  /** A rolling hash picks the cuts, so a passage is cut alike wherever it stands. */
-  #cut(text: string): number[] {
+  /**
+   * Splits a text into pieces and returns their numbers. A rolling hash picks the boundaries, so a
+   * passage is split the same way wherever it appears.
+   */
+  #split(text: string): number[] {
     const numbers: number[] = [];
     for (let at = 0, start = 0, hash = 0; at < text.length;) {
       hash = (hash << 1) + Math.imul(text.charCodeAt(at++), 0x9e3779b1) | 0;

@@ -102,7 +102,7 @@ export function maskLines(text: string): string[] {
   return text.split(/[\r\n]+/).filter((line) => line.trim());
 }
 
-/** What stands in the file for a masked text. As one word it is valid in JSON, URLs and Mermaid. */
+/** The placeholder for a masked text. It is one word, so it is valid in JSON, URLs and Mermaid. */
 export function placeholder(index: number): string {
   return `MASKED_${index + 1}`;
 }

@@ -14,7 +14,7 @@ export interface Found {
 interface Reading {
   text: string;
   from?: Reading;
-  /** Where each escape ends, here and in `from`, and where it began there. */
+  /** The start and the end of each undone escape, in this text and in `from`. */
   edits: { end: number; oldEnd: number; start: number; oldStart: number }[];
 }
 
@@ -81,7 +81,10 @@ function originalPlace({ from, edits }: Reading, place: number, side: "start" | 
   return originalPlace(from, old, side);
 }
 
-/** A slug or a form has a mark for a space, and an id has an underscore for whatever is no letter. */
+/**
+ * The pattern for a text. It also matches slugs and form data, which replace spaces, and ids, which
+ * replace punctuation with underscores.
+ */
 function patternOf(text: string): RegExp {
   const forms = new Set([text, text.normalize("NFC"), text.normalize("NFD")]);
   const sources = Array.from(
@@ -118,7 +121,10 @@ export class TextFinder {
     return [...places.values()];
   }
 
-  /** `isBinary` spares the work on escapes, which any bytes seem to be full of. */
+  /**
+   * Finds the first match. With `isBinary` it does not look for escapes, which binary data has by
+   * chance everywhere.
+   */
   first(text: string, isBinary = false): Found | undefined {
     return this.#find(text, isBinary).next().value;
   }

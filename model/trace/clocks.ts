@@ -14,9 +14,9 @@ interface Bounds {
 }
 
 /**
- * The outlines of a tree with times that can be compared, or `null` when they have those already.
- * Clocks are set right, an end before its start is dropped, and a span without a start begins with
- * the first span in it, else at its end, else with its parent.
+ * Returns the outlines with comparable times, or `null` if they need no change. It corrects clock
+ * skew, and gives no duration to a span that ends before it starts. A span without a start takes
+ * that of its first child, else its own end, else its parent's start.
  */
 export function onOneClock(rows: readonly TreeRow<SpanOutline>[]): SpanOutline[] | null {
   const shifts = clockShifts(rows);

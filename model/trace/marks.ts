@@ -4,8 +4,8 @@ import { copyOutline, outlineOf, type SpanOf, type SpanOutline } from "./outline
 import { readTrace, type TraceReading } from "./read_trace.ts";
 
 /**
- * The spans of a trace, depth first, as every view is to show them: on one clock, and with the
- * marks that only the whole tree can give.
+ * The spans of a trace as every view shows them: depth first, on one clock, and with the marks that
+ * depend on the whole tree.
  */
 export function markSpans(reading: TraceReading): Span[] {
   const { rows, calls, spanOf } = reading;
@@ -32,8 +32,8 @@ export function markSpans(reading: TraceReading): Span[] {
 }
 
 /**
- * The outlines of a trace, with the open spans marked whose end will not come: all of them when
- * their sender is taken for dead, and else the nodes of a run that has ended, with their calls.
+ * Marks the open spans that will never end. If their sender is presumed dead, that is all of them.
+ * Otherwise it is the nodes of a run that has ended, with their calls.
  */
 export function withAbandoned(
   outline: readonly SpanOutline[],

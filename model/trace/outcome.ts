@@ -1,4 +1,4 @@
-// How a trace came out. The pages, the commands and MCP all say this.
+// Finds how a trace ended. The pages, the commands and MCP all show this result.
 import { errorText, spanError } from "../conventions/open_telemetry.ts";
 import type { Span } from "../span/span.ts";
 import type { TreeRow } from "../span/tree.ts";
@@ -47,7 +47,7 @@ function outcome(kind: Outcome["kind"], text: string, spanId: string): Outcome {
   return { kind, text: withoutImages(text), spanId };
 }
 
-/** As much of an outcome as a page carries. */
+/** An outcome that is cut to the length that a page shows. */
 export interface ShownOutcome extends Outcome {
   spanName: string;
   /** The rest is on the span's page. */

@@ -6,7 +6,9 @@ const LOG_GROWTH = Math.log(1.02);
 const SHORTEST_MS = 1e-6, BINS = 2250;
 /** Up to here a list takes less memory than a counter for every bin. */
 const MAX_LISTED = 1024;
-/** Where a list's bins are counted, to put them in order. It is all zeros between two uses. */
+/**
+ * A shared array for sorting a list's bins by counting them. It is reset to zeros after each use.
+ */
 const SCRATCH = new Uint32Array(BINS);
 
 /** Pairs of a bin and its count, in rising order of the bins. */
@@ -23,7 +25,7 @@ export class Timings {
   totalMs = 0;
   #listed: number[] = [];
   #counts: Uint32Array | undefined;
-  /** No percentile lies outside these, so that of equal durations is exact. */
+  /** Percentiles are clamped to these, so they are exact when all durations are equal. */
   #least = Infinity;
   #most = 0;
 

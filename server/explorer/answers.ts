@@ -6,7 +6,7 @@ import { callLine } from "../../model/explorer/lines.ts";
 import type { Arguments } from "../../model/explorer/questions.ts";
 import type { Ask, Reply, RunDiff, TraceList } from "../../model/explorer/replies.ts";
 import { spanView } from "../../model/explorer/span_parts.ts";
-import { Explored } from "../../model/explorer/trace_view.ts";
+import { ExploredTrace } from "../../model/explorer/trace_view.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
 import { clip, counted } from "../../model/text/format.ts";
 import { HttpError } from "../http/route.ts";
@@ -20,7 +20,7 @@ import {
   choiceError,
   MAX_CHOICES,
   orNotFound,
-  type Picked,
+  type PickedTrace,
   pickTrace,
   withShortIds,
 } from "./pick_trace.ts";
@@ -75,7 +75,7 @@ async function show(store: Store, args: Arguments, signal?: AbortSignal): Promis
   }
   const picked = await pickTrace(store, args.trace);
   using reader = new ValueReader(signal);
-  let explored = await Explored.open(picked, reader, args.all);
+  let explored = await ExploredTrace.open(picked, reader, args.all);
   const prefix = args.step === undefined ? args.span : stepSpanId(explored, args.step);
   if (prefix === undefined && args.part === undefined) {
     const newestOfSeveral = !args.trace && (await store.listRecords({ limit: 2 })).length > 1;
@@ -91,9 +91,9 @@ async function show(store: Store, args: Arguments, signal?: AbortSignal): Promis
   if (ids.size === 0) {
     throw new HttpError(404, `No span id of this trace starts with "${clip(prefix)}".`);
   }
-  const matches = (): Explored["calls"] =>
+  const matches = (): ExploredTrace["calls"] =>
     explored.calls.filter(({ span }) => ids.has(span.spanId));
-  if (matches().length < ids.size) explored = await Explored.open(picked, reader, true);
+  if (matches().length < ids.size) explored = await ExploredTrace.open(picked, reader, true);
   if (ids.size > 1) {
     const choices = (await explored.lines(matches().slice(0, MAX_CHOICES))).map((line) =>
       `  ${callLine(line, 0)}`
@@ -103,7 +103,7 @@ async function show(store: Store, args: Arguments, signal?: AbortSignal): Promis
   return await orNotFound(spanView(explored, matches()[0], args));
 }
 
-function stepSpanId({ stepIds }: Explored, step: number): string {
+function stepSpanId({ stepIds }: ExploredTrace, step: number): string {
   if (step <= stepIds.length) return stepIds[step - 1];
   throw new HttpError(
     404,
@@ -116,7 +116,7 @@ async function errors(store: Store, args: Arguments, signal?: AbortSignal): Prom
   if (args.trace !== undefined) {
     const picked = await pickTrace(store, args.trace);
     using reader = new ValueReader(signal);
-    return await traceErrors(await Explored.open(picked, reader), args);
+    return await traceErrors(await ExploredTrace.open(picked, reader), args);
   }
   const q = `error:* ${query}`;
   const found = await findTraces(store, { q, limit: GROUPED_TRACES, cursor, signal });
@@ -159,8 +159,8 @@ async function impliedPair(store: Store, prefix: string | undefined): Promise<st
 
 /** The runs may come from different stores. */
 export async function diffOf(
-  a: Picked,
-  b: Picked,
+  a: PickedTrace,
+  b: PickedTrace,
   args: Arguments,
   signal?: AbortSignal,
 ): Promise<RunDiff> {

@@ -6,15 +6,18 @@ import {
 } from "../../model/compare/comparison.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
-import { orNotFound, type Picked } from "./pick_trace.ts";
+import { orNotFound, type PickedTrace } from "./pick_trace.ts";
 
-/** Each row is a request. An alignment lasts for as long as both traces stay open and unchanged. */
+/**
+ * Opening each row is a request of its own, so an alignment is kept while both traces are open and
+ * unchanged.
+ */
 const alignments = new WeakMap<object, WeakMap<object, Alignment>>();
 
 /** @throws {HttpError} 404 when there is no such row. */
 export async function compareTraces(
-  a: Picked,
-  b: Picked,
+  a: PickedTrace,
+  b: PickedTrace,
   options: ComparisonOptions,
   signal?: AbortSignal,
 ): Promise<Comparison & { a: Listed; b: Listed }> {

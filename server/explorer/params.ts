@@ -16,7 +16,10 @@ export function argumentsParam(url: URL): Arguments {
   return Object.fromEntries(given);
 }
 
-/** Dropped in silence, a misspelt argument would answer for the newest run or for all of them. */
+/**
+ * Refuses a misspelt argument. If it were ignored, the answer would be about the newest run or
+ * about all runs.
+ */
 export function refuseUnknownArguments({ searchParams: query }: URL): void {
   const names = Object.keys(ARGUMENTS);
   const unknown = query.keys().find((name) => !names.includes(name));

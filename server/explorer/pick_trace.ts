@@ -1,13 +1,13 @@
 import { startOf, traceLine } from "../../model/explorer/lines.ts";
 import type { Listed } from "../../model/explorer/questions.ts";
-import type { Picked } from "../../model/explorer/trace_view.ts";
+import type { PickedTrace } from "../../model/explorer/trace_view.ts";
 import { clip, ID_PADDING, shortId } from "../../model/text/format.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { HttpError } from "../http/route.ts";
 import type { Store, StoredTrace } from "../store/store.ts";
 import { openTrace } from "../viewer/open_run.ts";
 
-export type { Picked };
+export type { PickedTrace };
 
 export const MAX_CHOICES = 10;
 
@@ -51,7 +51,7 @@ export async function pickRecord(store: Store, prefix: string | undefined): Prom
 }
 
 /** {@link pickRecord}, with the trace's spans. */
-export async function pickTrace(store: Store, prefix: string | undefined): Promise<Picked> {
+export async function pickTrace(store: Store, prefix: string | undefined): Promise<PickedTrace> {
   const found = await openTrace(store, (await pickRecord(store, prefix)).traceId);
   const [trace] = await withShortIds(store, [found.summary]);
   return { trace, spans: found.trace.spans, outcome: found.trace.reading.outcome };

@@ -37,7 +37,7 @@ export class FileImport {
     this.#isEmpty = false;
     if (record.kind === "problem") {
       report.isTraceFile ||= record.inTraces;
-      return this.#note(record);
+      return this.#addProblem(record);
     }
     if (record.kind === "metrics") return;
     report.isTraceFile ||= record.kind !== "logs";
@@ -53,7 +53,7 @@ export class FileImport {
       if (![OtlpError, InvalidInputError, HttpError].some((kind) => error instanceof kind)) {
         throw error;
       }
-      this.#note({ line: record.line, message: (error as Error).message });
+      this.#addProblem({ line: record.line, message: (error as Error).message });
     }
   }
 
@@ -80,7 +80,8 @@ export class FileImport {
     let rejected = new Map<string, number>();
     for (const span of readSpans(request, { open })) {
       if (!SpanPool.takes(span)) {
-        // The receiver knows when such a resource would multiply on disk.
+        // A very large resource would be stored again with each block, and `ingest` enforces the
+        // limit on that.
         const whole = await ingest(
           { appendSpans: (spans) => this.store.appendSpans(spans, RESTORING) },
           request,
@@ -101,7 +102,7 @@ export class FileImport {
       this.#pool.add(span);
       if (this.#pool.isFull) await this.#pool.write();
     }
-    if (rejected.size > 0) this.#note({ line, message: describeRejections(rejected) });
+    if (rejected.size > 0) this.#addProblem({ line, message: describeRejections(rejected) });
   }
 
   /** A program's other logs are no fault of the file, so they are only counted. */
@@ -113,11 +114,11 @@ export class FileImport {
     report.logsWithoutSpan += rejected.get(NAMES_NO_SPAN) ?? 0;
     rejected.delete(NAMES_NO_SPAN);
     if (rejected.size > 0) {
-      this.#note({ line, message: describeRejections(rejected, "log record") });
+      this.#addProblem({ line, message: describeRejections(rejected, "log record") });
     }
   }
 
-  #note({ line, message }: Problem): void {
+  #addProblem({ line, message }: Problem): void {
     const report = this.#report;
     if (++report.problemCount <= PROBLEMS_LISTED) report.problems.push({ line, message });
   }

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { finished } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 
-/** Inflates to at most a thousand times as much. */
+/** Input is inflated this much at a time, since it may grow a thousandfold. */
 const STEP_BYTES = 16 * 1024;
 const HEAD_BYTES = 512;
 

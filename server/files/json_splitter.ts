@@ -26,8 +26,11 @@ export class JsonSplitter implements Splitter {
   #piece: { line: number; indent: number; fault?: Piece["fault"] } | undefined;
   #depth = 0;
   #inString = false;
-  /** An inner object that starts a line as the piece did, so that it may be the next piece. */
-  #rival: { offset: number; line: number; depth: number } | undefined;
+  /**
+   * An inner object with the same indentation as the piece. If the piece was cut short, this is the
+   * start of the next one.
+   */
+  #possibleNext: { offset: number; line: number; depth: number } | undefined;
   /** How many of the window's bytes have been looked at. */
   #scanned = 0;
 
@@ -77,11 +80,13 @@ export class JsonSplitter implements Splitter {
       else if (byte === QUOTE) this.#inString = true;
       else if (byte === OPEN_OBJECT) {
         this.#depth++;
-        if (outdented) this.#rival = { offset: at, line: this.#line, depth: this.#depth };
+        if (outdented) this.#possibleNext = { offset: at, line: this.#line, depth: this.#depth };
       } else if (byte === CLOSE_OBJECT) {
         if (--this.#depth === 0) return this.#finish(at + 1);
-      } else if (byte === COLON && this.#rival?.depth === this.#depth && endsRecordKey(bytes, at)) {
-        const { offset, line } = this.#rival;
+      } else if (
+        byte === COLON && this.#possibleNext?.depth === this.#depth && endsRecordKey(bytes, at)
+      ) {
+        const { offset, line } = this.#possibleNext;
         const cut = this.#finish(offset, "cut");
         this.#piece = { line, indent: piece.indent };
         this.#depth = 1;
@@ -114,7 +119,7 @@ export class JsonSplitter implements Splitter {
 
   #finish(length: number, otherwise?: Piece["fault"]): Piece {
     const { line, fault = length > MAX_PIECE_BYTES ? "large" : otherwise } = this.#piece!;
-    this.#piece = this.#rival = undefined;
+    this.#piece = this.#possibleNext = undefined;
     return { line, fault, bytes: this.#take(length) };
   }
 

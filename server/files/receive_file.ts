@@ -9,7 +9,7 @@ const FILE_TYPE = /^application\/(?!x-www-form-urlencoded)[\w.+-]+\s*(?:;|$)/i;
 const SILENCE_MS = 60_000;
 
 /** Each import holds a document and a pool of spans in memory. Later ones wait for their turn. */
-const inTurn = pLimit(8);
+const limitImports = pLimit(8);
 
 /**
  * Imports a request's body as it arrives.
@@ -24,7 +24,7 @@ export function receiveFile(req: Request, store: Store, name: string): Promise<I
     );
   }
   const reader = (req.body ?? ReadableStream.from<Uint8Array>([])).getReader();
-  return inTurn(async () => {
+  return limitImports(async () => {
     try {
       return await importFile(store, name, chunksOf(reader));
     } catch (error) {

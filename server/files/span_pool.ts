@@ -41,7 +41,10 @@ export class SpanPool {
     this.#bytes += span.byteLength;
   }
 
-  /** Like the store's, but they are committed only by `flush`. */
+  /**
+   * Has the signature of the store's `appendSpans`, but the spans are committed only once `flush`
+   * resolves.
+   */
   async appendSpans(spans: readonly EncodedSpan[]): Promise<Set<string>> {
     for (const span of spans) {
       this.add(span);

@@ -29,12 +29,13 @@ export class ByteWindow {
   append(chunk: Uint8Array): void {
     const needed = this.length + chunk.length;
     if (needed > this.#buffer.length) {
-      // Long strides leave few outgrown buffers for the collector.
+      // Growing in large steps leaves few discarded buffers for the garbage collector.
       const larger = new Uint8Array(Math.min(8 * needed, needed + MAX_PIECE_BYTES));
       larger.set(this.bytes);
       [this.#buffer, this.#start] = [larger, 0];
     } else if (this.#start > this.length || this.#start + needed > this.#buffer.length) {
-      // Keeping to the front leaves the spare room untouched, where it takes no memory.
+      // Moving the bytes to the front leaves the rest of the buffer untouched, and untouched pages
+      // take no memory.
       this.#buffer.copyWithin(0, this.#start, this.#start + this.length);
       this.#start = 0;
     }

@@ -6,7 +6,7 @@ import {
   QUESTIONS,
 } from "../../model/explorer/questions.ts";
 
-/** So many rows always fit in an answer. */
+/** This many rows always fit in an answer. */
 const MAX_ROWS = 50;
 
 /** The arguments of a question's tool. An answer has a bounded size, so none takes `full`. */

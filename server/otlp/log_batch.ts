@@ -96,7 +96,9 @@ function readHeaders({ attributes, resource, scope }: Span): LogRecord[] {
   return headers;
 }
 
-/** `writeHeader` puts the times first, and the first is the one that counts. */
+/**
+ * Reads each record's time. `writeHeader` writes the event's time first, or else the observed time.
+ */
 function readTimes({ attributes }: Span): bigint[] {
   const times: bigint[] = [];
   for (const reader = new WireReader(attributes.get(HEADERS) as Uint8Array); reader.more;) {

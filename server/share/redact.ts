@@ -1,5 +1,5 @@
-// Takes what the user chose out of the lines of an export. All else in a shared file is made from
-// what is left of them, so no title, summary or label can tell what is gone.
+// Removes what the user chose from the lines of an export. Everything else in a shared file is made
+// from the redacted lines, so no title, summary or label can reveal what was removed.
 import { SERVICE_NAME } from "../../model/conventions/open_telemetry.ts";
 import { type Note, NOTE_LIMITS } from "../../model/notes/notes.ts";
 import type { BareSpan, BareValue } from "../../model/share/bare_span.ts";
@@ -17,7 +17,7 @@ import { Masker } from "./masker.ts";
 
 const IDS = ["traceId", "spanId", "parentSpanId"];
 const BARE_FIELDS = [...IDS, "name", "kind", "startTimeUnixNano", "endTimeUnixNano"];
-/** Fewer digits are in an id by chance. */
+/** A mask that could be part of an id. A shorter one would be found in ids by chance. */
 const ID_PART = /^[\da-f]{8,}$/i;
 const BYTES_START = "data:;base64,";
 
@@ -88,7 +88,7 @@ export class Redactor {
     return [...new Map(redacted.filter(saysSomething).map((note) => [note.id, note])).values()];
   }
 
-  /** Every text is masked but ids and times, so a field that OTLP gains later is too. */
+  /** Masks every text except ids and times, so a field that OTLP adds later is masked too. */
   #masked(value: unknown, field: string): unknown {
     if (typeof value === "string") {
       if (IDS.includes(field)) return this.#checkedId(value);
@@ -107,7 +107,10 @@ export class Redactor {
     );
   }
 
-  /** Under its own name, an SDK's rules would read a meaning into what a span now lacks. */
+  /**
+   * Replaces a scope's name with a number. With the real name, the SDK's convention would misread
+   * the attributes that were left out.
+   */
   #scopeNumber(name: unknown): string {
     return `scope ${this.#scopes.indexOf(name) + 1 || this.#scopes.push(name)}`;
   }

@@ -13,8 +13,8 @@ import type { Store, StoredTrace } from "../store/store.ts";
 import { shellOf } from "./document.ts";
 import { FileData, tooLarge } from "./file_data.ts";
 
-/** A file is made in memory. */
-const fewAtOnce = pLimit(2);
+/** A file is made in memory, so only a few are made at once. */
+const limitShares = pLimit(2);
 
 /**
  * A trace, a thread or a comparison as one HTML file that has the viewer in it.
@@ -37,7 +37,7 @@ export async function share(
       : records.length > 1
       ? "comparison"
       : "trace";
-    return await fewAtOnce(async () => {
+    return await limitShares(async () => {
       const data = new FileData(store, request, signal);
       for (const record of records) await data.add(record);
       const html = (await shellOf(assets)).around(await data.pack(subject));

@@ -26,7 +26,10 @@ export interface ForeignSpan {
 const KINDS = ["unspecified", "internal", "server", "client", "producer", "consumer"];
 const OK = 1, ERROR = 2;
 
-/** Both leave out leading zeros, and a trace id may have 64 bits. Anything else costs its span. */
+/**
+ * Pads an id, since both formats omit leading zeros and allow 64-bit trace ids. An invalid id
+ * becomes empty, and its span is rejected.
+ */
 export function toId(id: unknown, digits: 16 | 32): string {
   const isHex = typeof id === "string" && /^[\da-f]+$/i.test(id);
   return isHex ? id.toLowerCase().padStart(Math.max(digits, id.length + id.length % 2), "0") : "";
@@ -79,7 +82,7 @@ function toSpan({ tags, events, start, duration, name, kind, ...ids }: ForeignSp
   };
 }
 
-/** Negative for what is no time, which costs its span. */
+/** Returns a negative number for an invalid time, and its span is then rejected. */
 function toNanos(micros: unknown): bigint {
   const number = Number(micros ?? 0);
   if (!Number.isFinite(number)) return -1n;

@@ -12,7 +12,10 @@ import {
 } from "../../../model/text/json.ts";
 import { type ForeignSpan, type Tags, toId, toRequest, toValue } from "./foreign_span.ts";
 
-/** A trace's records stand together as a rule. Until this much has been read, they need not. */
+/**
+ * Records are held until they reach this size, so those of one trace need not be next to each other
+ * in the file.
+ */
 const HELD_BYTES = 16 * 1024 * 1024;
 const SPANS_PER_REQUEST = 256;
 /** An event as OpenTelemetry's exporters write it: `name: {…}`, `"name":{…}` or `name|{…}|0`. */
@@ -27,7 +30,7 @@ interface Side {
 
 /** Gathers the records of a file, since a span's id and parent depend on the rest of its trace. */
 export class ZipkinSpans {
-  /** By trace id, the one that grew last at the end. */
+  /** The held records by trace id. The trace that grew most recently is last. */
   readonly #traces = new Map<string, { records: JsonRecord[]; bytes: number }>();
   #bytes = 0;
   #hasOverflowed = false;

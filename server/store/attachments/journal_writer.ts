@@ -88,10 +88,10 @@ export class JournalWriter {
   }
 
   async #setEntries({ write }: Transaction, entries: JournalWrite["entries"]): Promise<void> {
-    for (const rivals of Map.groupBy(entries, ({ key }) => key.join()).values()) {
-      const [{ key, entry }] = rivals;
+    for (const sameKey of Map.groupBy(entries, ({ key }) => key.join()).values()) {
+      const [{ key, entry }] = sameKey;
       const stored = entry.call && (await this.database.get<Entry>(key)).value;
-      write.set(key, rivals.map(({ entry }) => entry).reduce(later, stored ?? entry));
+      write.set(key, sameKey.map(({ entry }) => entry).reduce(later, stored ?? entry));
     }
   }
 

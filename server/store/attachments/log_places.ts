@@ -30,7 +30,10 @@ export class LogPlaces {
     this.byteLength += 256;
   }
 
-  /** Later pieces may not be committed yet, and more may be added while a summary is being made. */
+  /**
+   * A view of the logs in these pieces alone. Later pieces may not be committed yet, and more may
+   * arrive while a summary is being made.
+   */
   among(pieces: readonly number[]): LogView {
     const committed = new Set(this.isEmpty ? [] : pieces);
     const refsOf = ({ spanId }: { spanId: string }): number[] =>

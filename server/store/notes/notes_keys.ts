@@ -19,7 +19,10 @@ export function waitingFor(traceOrSession: string): Deno.KvKey {
   return [...ALL_WAITING, digest(storedName(traceOrSession))];
 }
 
-/** A voter has one id for each thing judged. Any other note has the hash of what it says. */
+/**
+ * A vote's id depends on its author and on what it judges, so a later vote replaces it. Any other
+ * note's id is a hash of its content.
+ */
 export function noteId(content: NoteContent): string {
   const { spanId, name, score, label, comment, tags, target, source, author, metadata } = content;
   if (content.isVote) return digest(JSON.stringify(["vote", spanId, name, author]));

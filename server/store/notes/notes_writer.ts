@@ -34,7 +34,7 @@ export class NoteWriter {
     this.#tombstones = new Tombstones(database);
   }
 
-  /** Those of some traces that were deleted lately, and have not been imported again. */
+  /** Which of these traces were deleted recently, and have not been imported again. */
   async findDeleted(traceIds: readonly string[]): Promise<Set<string>> {
     await this.#tombstones.catchUp(await readDeletions(this.database));
     return await this.#tombstones.findDeleted(traceIds);
@@ -54,7 +54,8 @@ export class NoteWriter {
     }
     for await (const some of this.#inCommits([...stored.values()])) {
       await untilCommitted(() => this.#tryCommit(some, stored));
-      // A sender of many pays for their rows itself, or the next reader would wait for all of them.
+      // A request with many notes waits for their rows to be indexed. Otherwise the next reader
+      // would have to.
       if (made.length >= MANY_NOTES) await this.indexer.current();
     }
     return made.map((note) => stored.get(nameOf(note))!);
@@ -126,9 +127,9 @@ export class NoteWriter {
     const changed = new Set<string>();
     entries.forEach((entry, at) => {
       const note = notes[at];
-      const isNews = entry.value === null || replaces(note, entry.value);
-      stored.set(nameOf(note), isNews ? note : entry.value!);
-      if (!isNews) return;
+      const isChanged = entry.value === null || replaces(note, entry.value);
+      stored.set(nameOf(note), isChanged ? note : entry.value!);
+      if (!isChanged) return;
       write.check(entry).set(entry.key, note);
       if (entry.value && !saysTheSame(note, entry.value)) markForWipe(database, write);
       changed.add(note.traceId);

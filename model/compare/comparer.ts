@@ -3,7 +3,7 @@ import type { Message } from "../messages/messages.ts";
 import { fieldKey } from "../reading/fields.ts";
 import { spanStatus } from "../reading/read_span.ts";
 import type { Call } from "./calls.ts";
-import { type Aspect, type Content, contentOf, GIVEN, requestedModel } from "./content.ts";
+import { type Aspect, type Content, contentOf, INPUT_ASPECT, requestedModel } from "./content.ts";
 import type { History } from "./history.ts";
 import { type Noise, placeOfAspect } from "./noise.ts";
 import { plainForm } from "./plain_form.ts";
@@ -32,7 +32,7 @@ const SAME: Finding = { differs: false, doubt: null, ignored: [] };
 const DIFFERENT: Finding = { ...SAME, differs: true };
 
 /** Compares the calls of two runs. Its methods read spans, so call them inside a `ValueReader`. */
-export class Examiner {
+export class CallComparer {
   readonly #noises: readonly Noise[];
   /** For each run, whether it records what its tools are given or give back. */
   readonly #recordsTools: boolean[];
@@ -52,8 +52,8 @@ export class Examiner {
   }
 
   /**
-   * Compares an aspect without what earlier calls have handed on to it. While the runs have not
-   * diverged, that is only what has been found to be the same.
+   * Compares only what is new in an aspect, and skips the history that it repeats from earlier
+   * calls. Before the runs diverge, it skips only history that was found to be the same.
    */
   examineNew(
     calls: [Call, Call],
@@ -73,10 +73,10 @@ export class Examiner {
     const repeated = contents.some((content) => content?.shortened) ? 0 : Math.min(
       ...contents.map((content, side) => histories[side].countRepeated(content?.messages)),
     );
-    const news = contents.map((content) =>
+    const newParts = contents.map((content) =>
       hasDiverged ? latestTurn(content) : withMessages(content, (_, index) => index >= repeated)
     );
-    const finding = this.#compare(calls, news, aspect);
+    const finding = this.#compare(calls, newParts, aspect);
     if (!hasDiverged && (finding.differs || !finding.forms)) return finding;
     for (const [side, content] of contents.entries()) {
       abridged[side].remember();
@@ -117,11 +117,14 @@ export class Examiner {
     return { differs, doubt, ignored, forms };
   }
 
-  /** What one run lacks is a difference where that run would have recorded it. */
+  /**
+   * Compares an aspect that one call or both lack. That is a difference only if the sender would
+   * have recorded a value.
+   */
   #compareAbsent(calls: [Call, Call], contents: (Content | null)[], aspect: Aspect): Finding {
     if (aspect === "error") return contents.some(Boolean) ? DIFFERENT : SAME;
     const [{ type }] = calls;
-    if (aspect !== "result" && aspect !== GIVEN[type]) return SAME;
+    if (aspect !== "result" && aspect !== INPUT_ASPECT[type]) return SAME;
     const lacking = [0, 1].filter((side) => !contents[side]);
     // A call that did not complete has no result, and its error or status tells that.
     if (
@@ -131,7 +134,7 @@ export class Examiner {
       type === "tool"
         ? this.#recordsTools[side] && (aspect === "result" || isOfOneSdk(calls))
         : aspect === "result" && type !== "model" && isOfOneSdk(calls) &&
-          contentOf(calls[side], GIVEN[type]) !== null;
+          contentOf(calls[side], INPUT_ASPECT[type]) !== null;
     if (lacking.every(isKnownEmpty)) return lacking.length === 1 ? DIFFERENT : SAME;
     // Many SDKs record nothing on a span that only wraps calls, and those calls are compared.
     const isWrapper = type !== "model" && type !== "tool" && calls[0].children.length > 0;
@@ -143,7 +146,10 @@ function isOfOneSdk([a, b]: [Call, Call]): boolean {
   return a.span.scope.name === b.span.scope.name;
 }
 
-/** Most calls name the version that answered, but some only the model that was asked for. */
+/**
+ * Compares the models of two calls. Most spans name the version that answered, but some name only
+ * the model that was asked for.
+ */
 function compareModels(calls: [Call, Call]): Finding {
   const [a, b] = calls.map(({ span }) => requestedModel(span));
   if (a && b && a !== b) return DIFFERENT;
