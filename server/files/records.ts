@@ -116,7 +116,7 @@ function parseRecords(text: string): PieceRecord[] {
 function recordsOf(document: JsonObject, size: number, exact: boolean): PieceRecord[] {
   if (isZipkinSpan(document)) return [{ kind: "zipkin", value: document, bytes: size }];
   const encode = (request: unknown, schema = REQUEST): Uint8Array =>
-    objectToProtobuf(request, { room: Buffer.allocUnsafe(size), exact, schema });
+    objectToProtobuf(request, { buffer: Buffer.allocUnsafe(size), exact, schema });
   const records: FileRecord[] = [];
   const spans = spansIn(document);
   if (spans) records.push({ kind: "spans", request: encode(spans), open: false });

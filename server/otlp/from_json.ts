@@ -34,10 +34,10 @@ export function jsonToProtobuf(
   const request = parseJsonText(text);
   checkIsRequest(request, schema);
   try {
-    return objectToProtobuf(request, { room: buffer, schema, exact: false });
+    return objectToProtobuf(request, { buffer, schema, exact: false });
   } catch (error) {
     if (!(error instanceof RoundedNumber)) throw error;
-    return objectToProtobuf(parseExactly(text), { room: buffer, schema });
+    return objectToProtobuf(parseExactly(text), { buffer, schema });
   }
 }
 
@@ -55,7 +55,7 @@ function checkIsRequest(request: unknown, schema: Message): void {
 }
 
 interface ObjectOptions {
-  room?: Buffer;
+  buffer?: Buffer;
   /** Whether the request's numbers are known not to have been rounded by parsing. */
   exact?: boolean;
   schema?: Message;
@@ -64,10 +64,10 @@ interface ObjectOptions {
 /** As `jsonToProtobuf`, for a parsed request. */
 export function objectToProtobuf(
   request: unknown,
-  { room = Buffer.allocUnsafe(256), exact = true, schema = REQUEST }: ObjectOptions = {},
+  { buffer = Buffer.allocUnsafe(256), exact = true, schema = REQUEST }: ObjectOptions = {},
 ): Uint8Array {
   const writer = new JsonWriter(exact);
-  writer.buf = room;
+  writer.buf = buffer;
   try {
     writer.message(request, schema, -1);
   } catch (error) {

@@ -13,7 +13,7 @@ export function statsRequestOf({ req, url: { searchParams } }: Context): StatsRe
  *
  * @throws {HttpError} 400 for a parameter that is neither of those nor among `others`.
  */
-export function askedOnly(ctx: Context, others: readonly string[] = []): StatsRequest {
+export function strictStatsRequestOf(ctx: Context, others: readonly string[] = []): StatsRequest {
   const names = ["q", "period", ...others];
   const unknown = ctx.url.searchParams.keys().find((name) => !names.includes(name));
   if (unknown === undefined) return statsRequestOf(ctx);

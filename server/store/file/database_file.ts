@@ -45,7 +45,7 @@ export class DatabaseFile {
   }
 
   /** Returns false once the disk has only the space left that deleting needs. */
-  async hasRoom(): Promise<boolean> {
+  async hasDiskSpace(): Promise<boolean> {
     if (performance.now() < this.#skipDiskCheckUntil) return true;
     const { free } = diskOf(this.path);
     if (free > LOW_DISK_BYTES) {

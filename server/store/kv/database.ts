@@ -147,8 +147,8 @@ export class Database {
    * Call this before a commit that adds data. It throws once the disk has only the space left that
    * deleting needs.
    */
-  async assertRoom(): Promise<void> {
-    if (this.file && !await this.#call(() => this.file!.hasRoom())) throw new DiskFullError();
+  async assertDiskSpace(): Promise<void> {
+    if (this.file && !await this.#call(() => this.file!.hasDiskSpace())) throw new DiskFullError();
   }
 
   async commit(write: Deno.AtomicOperation): Promise<Deno.KvCommitResult | Deno.KvCommitError> {

@@ -36,7 +36,7 @@ export class Ledger {
   async #attempt(plan: Plan): Promise<boolean> {
     const checks = this.#checks ?? await this.database.getMany([keys.ledger, keys.deletions]);
     this.#checks = undefined;
-    await this.database.assertRoom();
+    await this.database.assertDiskSpace();
     const notice: Notice = {};
     const write = this.database.atomic().check(...checks);
     if (!await plan({ write, notice })) {

@@ -91,7 +91,7 @@ export class Tombstones {
       for (const [traceId, { number }] of found.splice(0, RESTORED_PER_COMMIT)) {
         write.set(keys.restored(traceId), number, { expireIn: TOMBSTONE_MS });
       }
-      await database.assertRoom();
+      await database.assertDiskSpace();
       await database.commit(write);
     }
   }

@@ -57,7 +57,7 @@ export async function addAnnotations(
     }
     const id = noteId(content);
     const waiting: WaitingNote = { ...note, session: storedName(session), arrived: Date.now() };
-    await database.assertRoom();
+    await database.assertDiskSpace();
     await database.commit(database.atomic().set([...waitingFor(session), id], waiting));
     results.push({ id, traceId: null, ...content });
   }

@@ -135,7 +135,7 @@ export class NoteWriter {
       changed.add(note.traceId);
     });
     if (changed.size === 0) return true;
-    await database.assertRoom();
+    await database.assertDiskSpace();
     return await this.#commit(write, [...changed]);
   }
 

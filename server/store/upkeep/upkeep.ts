@@ -90,7 +90,7 @@ export async function maintain(
     await attempt(async () => {
       // Another program may be filling the disk, so the reserve is created even while nothing is
       // stored.
-      await store.database.file?.hasRoom();
+      await store.database.file?.hasDiskSpace();
       if (Date.now() < nextWipe) return;
       await wipe(store, (bytes) => {
         nextWipe = Date.now() + bytes / 1e6 * WIPE_INTERVAL_MS_PER_MB;

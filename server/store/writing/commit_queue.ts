@@ -168,7 +168,7 @@ export class CommitQueue {
       if (content) this.source.willCommit(content.id, content.pieces);
     }
     return untilCommitted(async () => {
-      await this.database.assertRoom();
+      await this.database.assertDiskSpace();
       const write = this.database.atomic().check(this.#deletions!);
       countBytes(write, batches.reduce((sum, batch) => sum + this.#plan(write, batch), 0));
       const isChange = batches.some(({ content, alive }) => content || alive.size > 0);

@@ -1,7 +1,7 @@
 import type { Handlers } from "../../../../server/http/route.ts";
 import { findCommon } from "../../../../server/stats/common.ts";
-import { askedOnly } from "../../../../server/stats/params.ts";
+import { strictStatsRequestOf } from "../../../../server/stats/params.ts";
 
 export const handler: Handlers = {
-  GET: async (ctx) => Response.json(await findCommon(ctx.state.store, askedOnly(ctx))),
+  GET: async (ctx) => Response.json(await findCommon(ctx.state.store, strictStatsRequestOf(ctx))),
 };

@@ -1,7 +1,7 @@
 import { MAX_LIMIT } from "../../../../model/explorer/questions.ts";
 import { integerParam } from "../../../../server/http/params.ts";
 import type { Handlers } from "../../../../server/http/route.ts";
-import { askedOnly } from "../../../../server/stats/params.ts";
+import { strictStatsRequestOf } from "../../../../server/stats/params.ts";
 import { findStats } from "../../../../server/stats/stats.ts";
 
 export const handler: Handlers = {
@@ -9,7 +9,7 @@ export const handler: Handlers = {
     const { url } = ctx;
     return Response.json(
       await findStats(ctx.state.store, {
-        ...askedOnly(ctx, ["by", "sort", "limit"]),
+        ...strictStatsRequestOf(ctx, ["by", "sort", "limit"]),
         by: url.searchParams.get("by"),
         sort: url.searchParams.get("sort"),
         limit: integerParam(url, "limit", { fallback: MAX_LIMIT, min: 1, max: MAX_LIMIT }),

@@ -1,10 +1,13 @@
 import type { Handlers } from "../../../../server/http/route.ts";
 import { findGraphMap } from "../../../../server/stats/graph_map.ts";
-import { askedOnly } from "../../../../server/stats/params.ts";
+import { strictStatsRequestOf } from "../../../../server/stats/params.ts";
 
 export const handler: Handlers = {
   async GET(ctx) {
-    const options = { ...askedOnly(ctx, ["graph"]), graph: ctx.url.searchParams.get("graph") };
+    const options = {
+      ...strictStatsRequestOf(ctx, ["graph"]),
+      graph: ctx.url.searchParams.get("graph"),
+    };
     return Response.json(await findGraphMap(ctx.state.store, options));
   },
 };
