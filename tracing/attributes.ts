@@ -38,7 +38,10 @@ export const ATTR = {
   exceptionStack: "exception.stacktrace",
 } as const;
 
-/** The event of a stopped run, of the nodes that it cut short, and of a reply that was left. */
+/**
+ * Marks a run that was stopped, the nodes that it cut short, and a reply that was not read to its
+ * end.
+ */
 export const CANCELLED_EVENT = "nodestep.cancelled";
 
 /** The fields of a flattened OpenInference message, after `<list>.<index>.message.`. */

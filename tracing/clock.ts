@@ -8,8 +8,8 @@ let origin = performance.timeOrigin;
 let latest = 0;
 
 /**
- * The time, later on every call. The SDK starts spans on whole milliseconds, which would leave
- * the order of quick steps to chance.
+ * Returns the current time, which strictly increases. The SDK's own clock starts spans on whole
+ * milliseconds, which would leave the order of quick steps to chance.
  */
 export function now(): HrTime {
   const elapsed = performance.now();

@@ -5,7 +5,9 @@ const PROBE = createContextKey("nodeartifact probe");
 
 let ensured = false;
 
-/** Nothing nests without a context manager. Registers one, unless the application already has. */
+/**
+ * Registers a context manager, which spans need in order to nest, unless the application has one.
+ */
 export function ensureContextManager(): void {
   if (ensured) return;
   ensured = true;

@@ -1,4 +1,4 @@
-// LangGraph steers a run by throwing. These tell its signals from failures.
+// LangGraph throws errors to pause or redirect a run. These functions tell those from failures.
 import { types } from "node:util";
 
 /** A pause for an answer, a stop between steps, or a command to the parent graph. */
@@ -19,7 +19,7 @@ interface Thrown {
   lc_error_code?: string;
 }
 
-/** The signal that a thrown value is, if it is one. */
+/** Returns the kind of control flow that a thrown value stands for, if any. */
 export function controlFlow(error: unknown): ControlFlow | undefined {
   const thrown = error as Thrown;
   // Reading any other thrown value could throw again.

@@ -46,9 +46,10 @@ export function startZeroConfig(): void {
 }
 
 /**
- * Sends the finished spans and the scores of every provider that this library made. It never rejects. A normal
- * exit does the same, so this is for code that reads its own traces or that may be frozen. It waits
- * for as long as a receiver keeps taking spans, and warns if it has to leave some for later.
+ * Sends the finished spans and the scores of every provider that this library made. It never
+ * rejects. A normal exit does the same, so this is for code that reads its own traces or that may
+ * be frozen. It waits for as long as a receiver keeps taking spans, and warns if it has to leave
+ * some for later.
  *
  * @example
  * ```ts

@@ -1,6 +1,6 @@
 import process from "node:process";
 
-/** The parts of Deno that `node:` modules do not stand in for. */
+/** The parts of the `Deno` namespace that the `node:` modules have no equivalent for. */
 interface Runtime {
   exitCode: number;
   env: { toObject(): Record<string, string> };
@@ -27,7 +27,7 @@ export function readEnv(name: string): string | undefined {
   }
 }
 
-/** An `OTEL_EXPORTER_OTLP_` variable. That for traces comes before that for all signals. */
+/** Reads `OTEL_EXPORTER_OTLP_TRACES_{name}`, or else `OTEL_EXPORTER_OTLP_{name}`. */
 export function readOtlpEnv(name: string): string | undefined {
   return readEnv(`OTEL_EXPORTER_OTLP_TRACES_${name}`) ?? readEnv(`OTEL_EXPORTER_OTLP_${name}`);
 }

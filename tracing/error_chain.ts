@@ -27,7 +27,7 @@ function causeOf(error: unknown): unknown {
 
 const MAX_NAMED_ERRORS = 3;
 
-/** What to add to the message of an `AggregateError`, which says nothing of the errors in it. */
+/** Lists the errors inside an `AggregateError`, whose own message does not name them. */
 export function innerErrors(error: unknown): string {
   if (!types.isNativeError(error)) return "";
   const { errors } = error as Partial<AggregateError>;

@@ -1,13 +1,15 @@
-/** An object of a provider's or of LangChain's, whose shape is known only from its fields. */
+/** An object from a provider's SDK or from LangChain, whose types this library does not import. */
 // deno-lint-ignore no-explicit-any
 export type Fields = Record<string, any>;
 
-/** The items of a list, each safe to read fields from. Anything else has none. */
+/**
+ * Returns the items of an array as objects whose fields can be read, or `[]` for any other value.
+ */
 export function listOf(value: unknown): Fields[] {
   return Array.isArray(value) ? value.map((item) => Object(item)) : [];
 }
 
-/** `fields` without those that hold nothing. */
+/** Returns `fields` without those that are null, undefined or an empty array. */
 export function filled<T extends Fields>(fields: T): Partial<T> {
   const kept: Fields = {};
   for (const key in fields) {
@@ -17,12 +19,15 @@ export function filled<T extends Fields>(fields: T): Partial<T> {
   return kept as Partial<T>;
 }
 
-/** The first of `values` that is a string with something in it. */
+/** The first of `values` that is a non-empty string. */
 export function firstText(...values: unknown[]): string | undefined {
   return values.find((value) => typeof value === "string" && value !== "") as string | undefined;
 }
 
-/** The value that JSON text stands for; the text itself if it is no JSON or would lose digits. */
+/**
+ * Parses JSON text. Returns the text itself if it is not JSON, or has a number that would lose
+ * digits.
+ */
 export function parseArguments(text: unknown): unknown {
   if (typeof text !== "string" || /\d{16}/.test(text)) return text;
   try {

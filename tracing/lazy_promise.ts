@@ -1,7 +1,7 @@
-// An SDK's own kind of promise may start its request, or read the response's body, only when it is
-// asked for its value. So only its caller may ask, and this listens for that.
+// An SDK's subclass of `Promise` may start its request, or read the response, only when it is
+// awaited. Tracing must not trigger that, so it waits until the caller does.
 
-/** Told once whether the caller has asked. */
+/** Is called once, with whether the caller has awaited the promise. */
 type Listener = (asked: boolean) => void;
 
 const ASKING = ["then", "catch", "finally"] as const;
@@ -31,6 +31,6 @@ export function whenAsked(promise: Promise<unknown>, listener: Listener): void {
     };
     Object.defineProperty(promise, name, { configurable: true, writable: true, value });
   }
-  // `await` asks in a microtask, which is queued after the first of these and before the second.
+  // `await` calls `then` in a microtask, which runs between these two.
   queueMicrotask(() => queueMicrotask(() => tell(false)));
 }

@@ -7,26 +7,31 @@ import { isWatched, watchPromise } from "./stored_promise.ts";
 import { followStream, isStream, type StreamListener } from "./streams.ts";
 import { guarded } from "./warn.ts";
 
-/** Hears how a call went. Either `returned` or `threw` is called, once. */
+/** Gets the outcome of a call. Either `returned` or `threw` is called, once. */
 export interface Observer {
   /** The context that the call, and each step of a stream, runs in. */
   context: Context;
-  /** Whether the call may keep the promise that it returns, to hand out again or to handle. */
+  /**
+   * Whether the called code may keep the promise that it returns, so that it must not be replaced.
+   */
   mayShareResult?: boolean;
   /** Whether a result that can be iterated asynchronously is a stream, whatever its class. */
   expectsStream?: boolean;
-  /** During a rerun, what is done in the call's place. */
+  /** During a rerun, this is called in place of the real call. */
   instead?: Instead;
-  /** A stream's item. Without this, no stream but a generator is followed. */
+  /**
+   * Gets each item of a stream. Without this method, the only streams that are followed are
+   * generators.
+   */
   yielded?(item: unknown): void;
-  /** `stopped`: the result was a stream, which its reader left or aborted. */
+  /** `stopped` is true if the result was a stream that its reader left or aborted. */
   returned(value: unknown, stopped?: boolean): void;
   threw(error: unknown): void;
 }
 
 /**
- * Runs `call` in the observer's context and hands back what it gives: a value stays synchronous,
- * and a promise or a stream is followed to its end.
+ * Runs `call` in the observer's context and returns its result. A plain value is reported at once,
+ * and a promise or a stream when it ends.
  */
 export function observe<T>(observer: Observer, call: () => T): T {
   let result: T;
@@ -38,7 +43,8 @@ export function observe<T>(observer: Observer, call: () => T): T {
     throw error;
   }
   if (!types.isPromise(result)) {
-    // Any other thenable may start work each time it is asked, as a query builder does.
+    // A thenable such as a query builder may start work each time `then` is called, so it is not
+    // awaited.
     resolved(observer, result);
   } else if (!isWatched(result) && result.constructor !== Promise) {
     followLazy(observer, result);
@@ -107,12 +113,17 @@ export function traceCall<T>(start: () => Observer | undefined, call: () => T): 
   return observer ? observe(observer, call) : call();
 }
 
-/** A fault here leaves a call untraced. In a rerun it is thrown, or the call would be made for real. */
+/**
+ * If `start` throws, the call runs untraced. In a rerun the error is thrown instead, since an
+ * untraced call would be made for real.
+ */
 export function startSpan<T>(start: () => T): T | undefined {
   return activeScope()?.standIn ? start() : guarded("start a span", start);
 }
 
-/** Runs `call` in `active`, as it does each step of a generator that `call` gives. */
+/**
+ * Runs `call` in the context `active`. If it returns a generator, each step of that runs there too.
+ */
 export function runIn<T>(active: Context, call: () => T): T {
   const result = context.with(active, call);
   if (types.isGeneratorObject(result)) {

@@ -1,6 +1,6 @@
 /**
- * Refuses options that would be ignored. `names` are the known ones, and `hints` say what to write
- * in place of some that people expect.
+ * Throws for an unknown option. `names` are the known ones, and `hints` map common mistakes to what
+ * should be written instead.
  */
 export function checkOptionNames(
   caller: string,
@@ -24,7 +24,7 @@ export function checkOptionNames(
   );
 }
 
-/** The same for `service_name` and `serviceName`. */
+/** Normalises a name, so that `service_name` equals `serviceName`. */
 function spelling(name: string): string {
   return name.replace(/[_-]/g, "").toLowerCase();
 }

@@ -63,16 +63,22 @@ const OPTION_HINTS = {
 
 /** The longest delay that a timer takes. */
 const NEVER_MS = 2 ** 31 - 1;
-/** The SDK's 128 would drop a long conversation's messages and a wide fan-out's interrupts. */
+/**
+ * The SDK's default of 128 would drop a long conversation's messages and a wide fan-out's
+ * interrupts.
+ */
 const DEFAULT_COUNT_LIMIT = 100_000;
 
 const processors = new WeakMap<BasicTracerProvider, ExportProcessor>();
-/** Weak, so that an idle provider can be collected. */
+/** The providers made so far. They are held weakly, so that an idle one can be collected. */
 let made: WeakRef<BasicTracerProvider>[] = [];
-/** A program that only sends scores may call `configure` and not keep what it gives. */
+/**
+ * Keeps the latest provider alive. A program that only sends scores may discard what `configure`
+ * returns.
+ */
 const kept: { provider?: BasicTracerProvider } = {};
 
-/** Refuses options that could not be honoured. `ownNames` are those that only `caller` takes. */
+/** Throws for an unknown or invalid option. `ownNames` are those that only `caller` takes. */
 export function checkProviderOptions(
   caller: string,
   options: ProviderOptions,
@@ -83,7 +89,7 @@ export function checkProviderOptions(
   checkTraceListener(options.onTrace);
 }
 
-/** What a processor is to do under `options`, but for where it sends. */
+/** The processor settings for `options`, except for the exporters. */
 export function settingsOf(options: ProviderOptions): ProcessorSettings & { capture: Capture } {
   const { scheduleDelayMillis, onTrace } = options;
   return {
@@ -94,7 +100,7 @@ export function settingsOf(options: ProviderOptions): ProcessorSettings & { capt
   };
 }
 
-/** The resource that `options` describe, over what the environment says. */
+/** The resource for `options`, which override the environment variables. */
 function resourceOf(options: ResourceOptions): Resource {
   const named = (serviceName?: string, experiment?: string): Attributes => ({
     ...serviceName && { "service.name": serviceName },
@@ -109,7 +115,10 @@ function resourceOf(options: ResourceOptions): Resource {
   });
 }
 
-/** What `options` capture. Values are shortened before the SDK would cut their JSON off. */
+/**
+ * The capture settings for `options`. The SDK's length limit would cut JSON off in the middle, so
+ * values are shortened to that limit first.
+ */
 function captureOf(options: CaptureOptions): Capture {
   const capture = mergeCapture(DEFAULT_CAPTURE, options);
   const limit = readPositiveEnv(

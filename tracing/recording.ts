@@ -64,7 +64,7 @@ export class Recording {
     for (const key of truncated) this.markTruncated(key);
   }
 
-  /** Sets how the span ends if the process ends first. Only this library's providers still send. */
+  /** Sets how the span ends if the process ends first. Other providers no longer export by then. */
   atExit(end: (ending: Ending) => void): void {
     if (this.scope.ownProvider && this.open) endAtExit(this, end);
   }

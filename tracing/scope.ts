@@ -55,7 +55,7 @@ const OPTION_HINTS = Object.fromEntries([
     .map((name) => [name, `withContext({ ${name} }, work)`]),
 ]);
 
-/** Refuses options that could not be honoured. `ownNames` are those that only `caller` takes. */
+/** Throws for an unknown or invalid option. `ownNames` are those that only `caller` takes. */
 export function checkInstrumentOptions(
   caller: string,
   options: InstrumentOptions,
@@ -66,23 +66,26 @@ export function checkInstrumentOptions(
   checkTraceListener(options.onTrace);
 }
 
-/** The span of a call, as far as its node may have to end it. */
+/** The methods that a node needs to end the span of an unfinished call. */
 export interface OpenCall {
   failWith(message: string): void;
   end(): void;
 }
 
-/** The node that is running, else its run, as model and tool calls see it. */
+/** What model and tool calls know of the running node. Outside any node, it describes the run. */
 export interface NodeScope {
-  /** What each call copies from its node. */
+  /** The attributes that each call copies from its node. */
   attributes: Attributes;
   /** Calls that have not ended; the node ends them if it ends first. */
   openCalls?: Set<OpenCall>;
-  /** The node's own function has returned; what goes wrong from here on is the run's failure. */
+  /**
+   * Reports that the node's own function has returned. A later error belongs to the run, not the
+   * node.
+   */
   functionReturned?(value: unknown): void;
   /** Aborts the node, and the `task()` calls that it has made. */
   signal?: AbortSignal;
-  /** The errors of the node's `task()` calls, by task, unless a retry has made up for them. */
+  /** The errors of the node's `task()` calls, by task. A retry removes its task's error. */
   taskErrors?: Map<unknown, unknown>;
 }
 
@@ -93,7 +96,7 @@ export interface MethodScope {
   callId: string;
 }
 
-/** What traced code hands down to the code that it calls. */
+/** The state that traced code passes on to the code that it calls. */
 export interface Scope {
   tracer: Tracer;
   capture: Capture;
@@ -108,7 +111,7 @@ export interface Scope {
   inWork?: boolean;
   /** The innermost call of a model, a tool, a retriever or a runnable. */
   call?: { readonly callee: object | undefined };
-  /** That of the innermost model call. */
+  /** Collects the tokens used inside the innermost model call. */
   tally?: Tally;
   /** Set during a rerun. */
   standIn?: StandIn<Scope>;
@@ -116,7 +119,10 @@ export interface Scope {
 
 const SCOPE = createContextKey("nodeartifact scope");
 
-/** By tracer, because a provider that was made global is handed out behind a proxy. */
+/**
+ * The capture settings of this library's providers. The key is the tracer, because the API hides a
+ * global provider behind a proxy.
+ */
 const ownCaptures = new WeakMap<Tracer, Capture>();
 
 /** Notes the capture settings of a provider that this library made. */
@@ -141,7 +147,7 @@ export function activeScope(active: Context = context.active()): Scope | undefin
   return active.getValue(SCOPE) as Scope | undefined;
 }
 
-/** A context that hands down `scope`. */
+/** Returns a context in which `scope` is the active one. */
 export function withScope(active: Context, scope: Scope): Context {
   return active.setValue(SCOPE, scope);
 }

@@ -1,15 +1,17 @@
-// The places at which a rerun answers calls from a recording. testing/ implements them.
+// The hooks through which a rerun answers calls from a recording. testing/ implements them.
 import type { Attributes, Context, SpanKind, Tracer } from "@opentelemetry/api";
 import type { Interrupt } from "./control_flow.ts";
 import type { Fields } from "./fields.ts";
 import type { Capture } from "./values/capture.ts";
 
-/** Gives a call's result or throws its error. `call` makes it for real. */
+/**
+ * Runs in place of a call, and returns its result or throws its error. `call` makes the real call.
+ */
 export type Instead = (call: () => unknown) => unknown;
 
-/** A call that can write what it asks for on a span in any scope. */
+/** A call that can record its request on a span in any scope, so that a rerun can compare it. */
 export interface Described<Scope> {
-  /** What the scope of the call keeps, if that is not the active scope. */
+  /** The call's capture settings, if they differ from those of the active scope. */
   capture?: Capture;
   describe(scope: Scope): { context: Context };
 }
@@ -25,20 +27,22 @@ export interface GraphRun {
   start(input: unknown, config?: Fields): AsyncGenerator<unknown>;
 }
 
-/** What becomes of a run of a graph. */
+/** What a rerun does with a run of a graph. */
 export interface GraphWatch {
-  /** The run that takes its place. */
+  /** The run to make instead of this one. */
   redirected?: AsyncGenerator<unknown>;
   onPause?(questions: Interrupt[]): void;
 }
 
-/** Answers for what lies outside the program. It takes the type of scope that hands it down. */
+/** The hooks of a rerun. The scope's type is a parameter to avoid a circular import. */
 export interface StandIn<Scope> {
-  /** Records spans when nothing else would. */
+  /** The tracer for code that has no provider of its own. */
   spareTracer: Tracer;
-  /** Hears of the span that `inside` has, and gives the context for what runs in that span. */
+  /**
+   * Is called when the span in `inside` starts, and returns the context for the code in that span.
+   */
   enter(inside: Context, span: { name: string; attributes: Attributes; kind?: SpanKind }): Context;
-  /** Has a LangChain model ask the rerun that is active, if any, before it asks its provider. */
+  /** Patches a LangChain model to ask the active rerun, if any, before it asks its provider. */
   takeOver(model: Fields): void;
   /** A request of a provider's client. `path` is such as `chat.completions.create`. */
   request(

@@ -1,17 +1,17 @@
-// Follows what a call returns when that is read piece by piece. Each kind of stream is followed in
-// place, so the caller keeps the very object, and none of them is read on the caller's behalf.
+// Follows a result that is read piece by piece. Each kind of stream is patched in place, so the
+// caller keeps the same object, and nothing is read on the caller's behalf.
 import { type Context, context } from "@opentelemetry/api";
 import { finished } from "node:stream";
 import { types } from "node:util";
 import type { Fields } from "./fields.ts";
 import { replaceMethod } from "./replace_method.ts";
 
-/** Hears how a stream goes. None of its methods throws. */
+/** Gets a stream's items and its end. None of its methods throws. */
 export interface StreamListener {
   /** The context in which the stream makes each item. */
   context: Context;
   item(value: unknown): void;
-  /** `stopped`: the reader left, or aborted it. */
+  /** `stopped` is true if the reader left the stream or aborted it. */
   end(value: unknown, stopped: boolean): void;
   error(error: unknown): void;
 }
@@ -19,7 +19,7 @@ export interface StreamListener {
 /** The events of OpenAI's and Anthropic's helpers that carry the API's own chunks. */
 const CHUNK_EVENTS = new Set(["chunk", "event", "streamEvent"]);
 
-/** Stands for the items of a stream that was read where they cannot be seen. */
+/** Is recorded as the output of a stream that was piped, whose items cannot be seen. */
 const UNSEEN_STREAM = new ReadableStream();
 
 /** Ends the span of a stream that was dropped before its end. */
@@ -28,8 +28,8 @@ const abandoned = new FinalizationRegistry<StreamListener>((listener) =>
 );
 
 /**
- * Whether a value is a stream and nothing else. A page of results, a cursor or a class of the
- * application's can be iterated too, but need never be.
+ * Whether a value is certainly a stream. A page of results or a cursor can be iterated too, but may
+ * never be, so its span must not wait for that.
  */
 export function isStream(value: unknown): boolean {
   if (types.isGeneratorObject(value) || value instanceof ReadableStream) return true;
@@ -48,10 +48,10 @@ export function followStream(stream: object, listener: StreamListener): void {
   abandoned.register(stream, once, once);
 }
 
-/** Has `change` called with each iterator that `stream` hands out, before anyone reads from it. */
+/** Calls `change` with each iterator that `stream` creates, before anything is read from it. */
 export function onIterator(stream: object, change: (iterator: Fields) => void): void {
   const seen = new WeakSet<object>();
-  // The SDKs' `tee()` used to go straight to the field that their `Symbol.asyncIterator` calls.
+  // In older SDKs, `tee()` calls the `iterator` field directly.
   for (const name of [Symbol.asyncIterator, "iterator"]) {
     replaceMethod(stream, name, (original, args) => {
       const iterator = original(...args) as Fields;
@@ -70,7 +70,10 @@ function isLiteral(value: object): boolean {
   return Object.getPrototypeOf(value) === Object.prototype;
 }
 
-/** Kept apart from the stream, which the listener must not hold on to. */
+/**
+ * Wraps a listener so that it ends once. This is a separate function so that the closure does not
+ * hold the stream, which could then never be collected.
+ */
 function endingOnce(listener: StreamListener): StreamListener {
   let ended = false;
   const isFirstEnd = (): boolean => {
@@ -86,7 +89,7 @@ function endingOnce(listener: StreamListener): StreamListener {
   return once;
 }
 
-/** `methods` give what an iterator's `next` gives, or a promise of that. */
+/** Follows the given methods, each of which returns an iterator result or a promise of one. */
 function followIterator(
   iterator: object,
   listener: StreamListener,
@@ -114,7 +117,7 @@ function followIterator(
   }
 }
 
-/** An SDK's `Stream`, or any other object with `Symbol.asyncIterator`. */
+/** Follows an SDK's `Stream`, or any other object with `Symbol.asyncIterator`. */
 function followIterable(stream: Fields, listener: StreamListener): void {
   const signal: AbortSignal | undefined = stream.controller?.signal;
   let reading = 0;
@@ -135,11 +138,13 @@ function followIterable(stream: Fields, listener: StreamListener): void {
       }
     });
   });
-  // The SDKs also abort a stream that fails, and the read under way then tells why.
+  // The SDKs also abort a stream that fails. A read that is under way then reports the real error.
   signal?.addEventListener?.("abort", () => reading > 0 || listener.end(undefined, true));
 }
 
-/** A pipe or a `Response` reads without these methods. It shows only when the stream has ended. */
+/**
+ * Follows a `ReadableStream`. A pipe or a `Response` bypasses its methods, so only its end is seen.
+ */
 function followWebStream(stream: ReadableStream, listener: StreamListener): void {
   let reads: "iterator" | "reader" | undefined;
   onIterator(stream, (iterator) => {
@@ -152,7 +157,7 @@ function followWebStream(stream: ReadableStream, listener: StreamListener): void
     if ((reads ??= "reader") === "reader") followIterator(reader, listener, ["read", "cancel"]);
     return reader;
   });
-  // The stream closes as its last item is handed out, which is heard a little later.
+  // The stream closes just before its last item reaches the listener, so the end is reported later.
   finished(stream as never, (error) => {
     const output = reads ? undefined : UNSEEN_STREAM;
     setTimeout(() => error ? listener.error(error) : listener.end(output, false));
@@ -160,8 +165,9 @@ function followWebStream(stream: ReadableStream, listener: StreamListener): void
 }
 
 /**
- * A helper such as `messages.stream()` reads by itself, and emits events. Listening for its errors
- * would keep them from being reported as unhandled, so this goes between it and its listeners.
+ * Follows an SDK helper such as `messages.stream()`, which reads by itself and emits events. An
+ * error listener would keep its errors from being reported as unhandled, so `_emit` is wrapped
+ * instead.
  */
 function followHelper(helper: Fields, listener: StreamListener): void {
   if (helper.ended) return listener.end(undefined, false);

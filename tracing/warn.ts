@@ -9,7 +9,10 @@ export function warnOnce(topic: string, message: string): void {
   console.warn(`nodeartifact: ${printable(maskText(message))}`);
 }
 
-/** Runs a piece of tracing work. A fault in it costs detail in the trace, never the user's run. */
+/**
+ * Runs tracing code. If that throws, it warns once and returns `undefined`, so the user's code goes
+ * on.
+ */
 export function guarded<T>(action: string, work: () => T): T | undefined {
   try {
     return work();
@@ -18,7 +21,7 @@ export function guarded<T>(action: string, work: () => T): T | undefined {
   }
 }
 
-/** Keeps text from steering the terminal that it is printed on. */
+/** Replaces control characters, which a terminal could take for commands. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}+/gu, " ");
 }

@@ -1,4 +1,4 @@
-// Stands in for the providers, on loopback.
+// A server on loopback that answers the program's model requests in place of the providers.
 import { context } from "@opentelemetry/api";
 import { exchange, exchangeEmbeddings, readWireRequest } from "../../model/rerun/exchange.ts";
 import type { Script } from "../../model/rerun/script.ts";
@@ -14,7 +14,7 @@ import type { Routing } from "./routing.ts";
 export interface ModelServerOptions {
   script: Script;
   routing: Routing;
-  /** Gets the model calls, if anyone is to see or keep them. */
+  /** Records the model calls, if the new run is to be shown or saved. */
   run?: NewRun;
   /** The result that the model is to be shown, by the name of a tool. */
   replace: Record<string, string>;
@@ -33,7 +33,7 @@ export class ModelServer {
     const address = { hostname: "127.0.0.1", port: 0, onListen() {} };
     const server = Deno.serve(address, (request) =>
       this.#answer(request).catch(({ message }) => {
-        // Whatever the program makes of this error, the run has not gone as it was meant to.
+        // The rerun is stopped too, since the program may catch this error and carry on.
         return errorResponse(FORMATS.chat, 502, options.script.stop(message).message);
       }));
     this.origin = `http://127.0.0.1:${server.addr.port}`;
@@ -66,7 +66,7 @@ export class ModelServer {
     return await context.with(run.context, () => traceExchange(run.scope, wire, answer));
   }
 
-  /** Gives whether the request has changed. */
+  /** Applies `--replace` to the tool results in a request, and returns whether any changed. */
   #replaceResults(wire: WireRequest): boolean {
     const { replace } = this.options;
     if (Object.keys(replace).length === 0) return false;

@@ -1,4 +1,5 @@
-// The trace of a rerun, as far as the model server sees it: one span, with the model calls in it.
+// The trace of a rerun, made from what the model server sees: one root span with the model calls in
+// it.
 import type { Context } from "@opentelemetry/api";
 import {
   BasicTracerProvider,
@@ -23,7 +24,7 @@ import { callServer } from "../shared/client.ts";
 export class NewRun {
   readonly scope: Scope;
   readonly context: Context;
-  /** The id of the trace that is run again. Of a thread, the first. */
+  /** The id of the trace that is run again. For a thread, it is that of the first trace. */
   readonly original: string;
   readonly #root: Recording;
   readonly #spans = new InMemorySpanExporter();
@@ -55,8 +56,8 @@ export class NewRun {
   }
 
   /**
-   * Gives the address of the run's comparison with the original. The program's own trace of it has
-   * more to compare, so this one is sent only if the server has none.
+   * Returns the address that compares this run with the original. The program's own trace has more
+   * detail, so this one is uploaded only if the server has no such trace.
    */
   async publish(server: string, lines: Buffer): Promise<string> {
     const { traces } = await (await callServer(server, "/api/v1/traces?limit=200")).json();

@@ -3,7 +3,10 @@ import { PROVIDERS } from "../../model/wire/providers.ts";
 
 type Variables = Record<string, string | undefined>;
 
-/** They are redirected so that nothing is paid for, although a recording cannot answer Bedrock. */
+/**
+ * These are redirected too, so that nothing is paid for, although a recording cannot answer
+ * Bedrock.
+ */
 const OTHERS = [
   {
     urlVariables: ["AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"],
@@ -21,9 +24,12 @@ const COMPATIBLE_KEY =
 const OWN_HEADERS = ["host", "connection", "content-length", "accept-encoding", "content-encoding"];
 
 export class Routing {
-  /** Only the program knows it, so no other process or page can spend the user's keys. */
+  /**
+   * A secret part of each path. Only the program knows it, so nothing else can spend the user's
+   * keys.
+   */
   readonly #secret = crypto.randomUUID();
-  /** By the name of a base's first variable: the start of our paths for it, and its real URL. */
+  /** Each provider's path on our server and its real URL, by the name of its first variable. */
   readonly #bases = new Map<
     string,
     { path: string; real: string | undefined; variables: string[] }
@@ -43,7 +49,8 @@ export class Routing {
       this.#bases.set(urlVariables[0], { path, real, variables: urlVariables });
       // A client that ignores our address then has no key to pay with.
       const names = keyVariables.filter((name) => given[name]);
-      // With the real model to come, a program that has no key here may read its own from a file.
+      // In a live rerun, an unset key stays unset, because the program may load its own from a
+      // file.
       for (const name of names.length > 0 || mayGoLive ? names : keyVariables.slice(0, 1)) {
         this.#variables[name] = `rerun-${name}-placeholder`;
         this.#keys.set(this.#variables[name], given[name] ?? "");

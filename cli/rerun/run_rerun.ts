@@ -33,7 +33,10 @@ const ADVICE = { live: "add --live-from divergence", runTools: "add --run-tools"
 /** How long a program has to end by itself once the rerun has stopped, and again after SIGTERM. */
 const PATIENCE_MS = 3_000;
 
-/** Gives the exit code. What it says goes to standard error, and standard output is the program's. */
+/**
+ * Returns the exit code. Messages go to standard error, so that standard output is the program's
+ * alone.
+ */
 export async function runRerun(
   source: string,
   command: string[],
@@ -81,7 +84,8 @@ export async function runRerun(
     return code;
   }
   if (savePath) await saveRun(savePath, lines, ["model"]);
-  // Before a numbered step, a call that differs is answered too.
+  // With a numbered `--live-from`, earlier calls are answered even if they differ from the
+  // recording.
   const isAsRecorded = (liveFrom ?? "divergence") === "divergence" && !script.isLive &&
     !script.next;
   const outcome = isAsRecorded ? "The run went as recorded" : "The run has ended";
@@ -152,7 +156,7 @@ function hintsOf({ requests, unknown }: ModelServer, code: number): string[] {
   ];
 }
 
-/** The program then failed when it was recorded, too. */
+/** Whether the recorded run ended in a failure, so that the program may fail again. */
 function endsInFailure({ calls }: Recording): boolean {
   return spanStatus(calls.findLast(({ parent }) => !parent)!.span) === "failed";
 }
@@ -166,7 +170,8 @@ async function publish(
 ): Promise<string> {
   const server = location.server ?? defaultServer;
   try {
-    // The comparison needs both runs, and prompts must not go to whatever else has that port.
+    // The recording is uploaded too, for the comparison. The server is checked first, so that
+    // prompts do not go to another program on that port.
     await checkServer(server);
     using progress = new Progress("Importing", null);
     for (const file of await findFiles(location.paths ?? [])) await upload(server, file, progress);

@@ -32,7 +32,7 @@ await refundAgent(modelThatRefunds(8000), {
 await flushTraces();
 
 // 2. The fixed code runs against that trace. The real model takes over where the prompt first
-// differs, and the new refund is only pretended.
+// differs, and the new refund gets a replaced result, so nothing is paid out.
 const fixed = refundAgent(modelThatRefunds(80), { tracerProvider });
 const { messages } = await rerun({ trace, server }, ({ input }) => fixed.invoke(input, thread), {
   liveFrom: "divergence",

@@ -25,7 +25,7 @@ export class DatasetError extends Error {
   override name = "DatasetError";
 }
 
-/** A line that opens or closes a block of Markdown. Cases that a model wrote come in one. */
+/** Matches the fence of a Markdown code block, which often surrounds cases that a model wrote. */
 export const CODE_FENCE = /^```\w*$/;
 
 /** What other tools call the fields, the first choice first. */
@@ -58,12 +58,15 @@ export function fieldsOf(names: readonly string[]): string[] {
   return fields;
 }
 
-/** Those of some cases that a dataset lacks. */
+/** Returns the offered cases that a dataset does not have yet. */
 export function newCases<T extends Case>(existing: readonly Case[], offered: readonly T[]): T[] {
   return offered.filter(firstOfItsKind(existing));
 }
 
-/** Passes a case unless an earlier one has its id, its trace, or its input and expected value. */
+/**
+ * Returns a filter that drops a case if an earlier one has its id, its trace, or its input and
+ * answer.
+ */
 export function firstOfItsKind(existing: readonly Case[] = []): (item: Case) => boolean {
   const marksOf = ({ id, traceId, input, expected }: Case): string[] => [
     ...id === undefined ? [] : [`id ${id}`],
@@ -79,7 +82,7 @@ export function firstOfItsKind(existing: readonly Case[] = []): (item: Case) => 
   };
 }
 
-/** Lines to go after a text, with the line ending that it has. */
+/** Joins lines to append to a text, using the line ending that the text already has. */
 export function linesAfter(text: string, lines: readonly string[]): string {
   const ending = /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
   const isOpen = lines.length > 0 && /[^\r\n]/.test(text.slice(-1));

@@ -12,7 +12,7 @@ const FORMULA = /^'*(?:[=@]|[+-](?![\d.,]+$))/;
 
 interface Row {
   cells: string[];
-  /** Where it ends, from 1. */
+  /** The line on which the row ends, from 1. */
   line: number;
 }
 
@@ -77,7 +77,10 @@ export function withCsv(text: string, cases: readonly Case[]): string {
   return start + linesAfter(start, lines);
 }
 
-/** The delimiter is the one under which a row has a column for the input, and the most others. */
+/**
+ * Finds the first row with an input column. Of several delimiters, it takes the one that gives most
+ * columns.
+ */
 function findHeader(text: string): Header {
   const headers = DELIMITERS.flatMap((delimiter) =>
     rowsOf(text, delimiter, 0, HEADER_WITHIN)
@@ -92,7 +95,7 @@ function findHeader(text: string): Header {
   throw new DatasetError(`it has no header with a column "input". It begins: ${clip(first, 120)}`);
 }
 
-/** The rows that are not empty, after a line. With a `limit`, rows that are no CSV are passed over. */
+/** The non-empty rows after a line. With a `limit`, rows that are not valid CSV are skipped. */
 function rowsOf(text: string, delimiter: string, afterLine: number, limit?: number): Row[] {
   const rows: Row[] = [];
   try {

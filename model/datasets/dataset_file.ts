@@ -48,7 +48,7 @@ export class DatasetFile {
   }
 }
 
-/** The name decides, and else what the text begins with. */
+/** The file's extension decides. Without a known one, the first character of the text does. */
 function isCsv(name: string, text: string): boolean {
   if (/\.(?:jsonl?|ndjson)$/i.test(name)) return false;
   return /\.csv$/i.test(name) || !/^\s*(?:[[{]|$)/.test(text);

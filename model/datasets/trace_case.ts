@@ -29,7 +29,10 @@ export interface FoundCases {
   hasMore: boolean;
 }
 
-/** Gives the reason if the trace makes no case. A run without a whole answer expects nothing. */
+/**
+ * Returns the case, or the reason why there is none. A run without a whole answer has no
+ * `expected`.
+ */
 export async function caseOf(
   { traceId, isVerdict, evaluation, evaluationSpanId }: TraceRecord,
   spans: readonly Span[],
@@ -60,20 +63,28 @@ export async function caseOf(
   };
 }
 
-/** A run of an evaluation knows what was expected, which its answer may not be. */
+/**
+ * The expected value that an evaluation recorded. It is preferred, since the run's answer may be
+ * wrong.
+ */
 function expectedBy(span: Span | undefined): string | undefined {
   if (!span || shortenedKeys(span.attributes).includes(EVAL.expected)) return undefined;
   return textAt(span.attributes, EVAL.expected);
 }
 
-/** A long history may be cut and leave the answer whole, so the answer itself has to show the cut. */
+/**
+ * Returns the answer unless it was shortened. A shortened span may have lost only older messages.
+ */
 function wholeAnswer(answer: string, { attributes }: Span): string | undefined {
   const isCut = shortenedKeys(attributes).length > 0 &&
     (cutOf(answer, true) === "marked" || answer.endsWith("…"));
   return isCut ? undefined : answer;
 }
 
-/** LangChain's recorded messages become those that it takes, without the ids of one run. */
+/**
+ * Converts recorded LangChain messages to the plain form that LangChain takes as input, without
+ * ids.
+ */
 function withPlainMessages(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withPlainMessages);
   if (!isRecord(value)) return value;

@@ -3,7 +3,7 @@ import { PASSED_SCORE } from "../scores/score.ts";
 import { Mean, ratio } from "./mean.ts";
 import { intervalOf } from "./significance.ts";
 
-/** One try at a case, and what the scorers made of it. */
+/** One run of a case, with its scores. */
 export interface Attempt {
   /** The task itself failed. */
   hasFailed: boolean;
@@ -13,7 +13,7 @@ export interface Attempt {
   verdicts: readonly (readonly [name: string, passed: boolean | null])[];
 }
 
-/** What all the attempts at a case come to. */
+/** The combined result of all attempts at a case. */
 export interface CaseOutcome {
   attempts: number;
   /** How many of them passed, and how many did not. */
@@ -99,7 +99,7 @@ export function changeOf(a: CaseOutcome, b: CaseOutcome): CaseChange {
   return isSame ? "same" : "changed";
 }
 
-/** Pairing takes out how much the cases differ from each other, which would hide a small change. */
+/** Compares scores case by case, because the variation between cases would hide a small change. */
 export class PairedDifferences {
   readonly #means = new Map<string, Mean>();
   readonly #passes = new Mean();

@@ -1,4 +1,4 @@
-// The cases of one or two experiments, by `eval.test_id`, and what each last came to.
+// Lists the cases of one or two experiments by `eval.test_id`, each with its latest result.
 import { OVERALL_SCORE, PASSED_SCORE } from "../scores/score.ts";
 import { isOverall } from "../scores/span_scores.ts";
 import type { Listing } from "../search/listing.ts";
@@ -30,7 +30,10 @@ const RANKS: readonly (CaseChange | null)[] = [
 
 /** A case in one experiment. */
 export interface CaseSide extends CaseOutcome {
-  /** The trace with the verdict, and the run that it judged. Of repeats, one that did not pass. */
+  /**
+   * The trace with the verdict, and the run that it judged. Among repeats, a failed one is
+   * preferred.
+   */
   traceId: string;
   runId: string | null;
 }
@@ -50,7 +53,7 @@ export interface CaseTable {
   shared: number;
   changes: Record<CaseChange, number>;
   differences: PairedDifference[];
-  /** That of the share of attempts that passed. */
+  /** The difference in the share of attempts that passed. */
   passDifference: PairedDifference | null;
   /** Where the next page begins. */
   next: CasePlace | null;

@@ -15,7 +15,7 @@ export function startOf({ startMs, traceId }: Started): Started {
   return { startMs, traceId };
 }
 
-/** The first items in an order, of any number that are offered. */
+/** Keeps the first `limit` items in a given order, however many are offered. */
 export class FirstFew<Item> {
   readonly items: Item[] = [];
   readonly #limit: number;
@@ -26,7 +26,7 @@ export class FirstFew<Item> {
     this.#order = order;
   }
 
-  /** @param copy Makes what is kept of an item that is among the first so far. */
+  /** Offers an item. If it is kept, `copy` makes the value to store. */
   offer(item: Item, copy: (item: Item) => Item = (item) => item): void {
     const { items } = this;
     if (items.length === this.#limit && this.#order(items[this.#limit - 1], item) <= 0) return;

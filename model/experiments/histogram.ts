@@ -45,7 +45,7 @@ export function histograms(spreads: readonly Spread[], measure: Measure): Bucket
   );
 }
 
-/** As the search reads it back. */
+/** Rounds an edge to the precision with which a search query can state it. */
 function round(edge: number): number {
   return Number(Number(edge.toPrecision(12)).toFixed(DECIMALS)) + 0;
 }

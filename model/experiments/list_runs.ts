@@ -3,7 +3,10 @@ import { measureRun, type RunMeasure } from "./measures.ts";
 import { type Pass, readExperiments } from "./read_experiments.ts";
 import { copyRun, type Run, RunReader } from "./runs.ts";
 
-/** Some of an experiment's runs. A search cannot select them, for it sees one trace at a time. */
+/**
+ * Selects some of an experiment's runs. A search cannot do that, because a run may be several
+ * traces.
+ */
 export interface RunChoice {
   name: string;
   /** As in a histogram's bucket: from `from` up to, but without, `to`. */

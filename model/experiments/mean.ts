@@ -21,7 +21,7 @@ export function ratio(part: number, whole: number): number | null {
   return whole === 0 ? null : tidy(part / whole);
 }
 
-/** Without the noise that adding binary fractions leaves. */
+/** Rounds away the error that adding floating-point numbers leaves. */
 export function tidy(value: number): number {
   return Number.isInteger(value) ? value : Number(value.toPrecision(12));
 }

@@ -10,7 +10,7 @@ export function queryFor(name: string, ...terms: string[]): string {
 export interface Measure {
   filter: string;
   unit: string;
-  /** The terms that leave the traces on which it is measured. */
+  /** The search terms that select the traces on which it is measured. */
   scope: string[];
 }
 

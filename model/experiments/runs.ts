@@ -26,12 +26,12 @@ export function copyRun(run: Run): Run {
   return { traceId, startMs, status, pauses, ...amounts, costUpperBound: run.costUpperBound };
 }
 
-/** A run that waits for an answer has more to do, as one in progress has. */
+/** Whether a run is over. A paused run is not, since it may be resumed. */
 export function hasEnded({ status }: Run): boolean {
   return status !== "running" && status !== "paused";
 }
 
-/** Makes runs of an experiment's traces. A verdict is no run. */
+/** Groups an experiment's traces into runs. A trace that only holds a verdict is not a run. */
 export class RunReader implements Reader {
   readonly #onRun: (run: Run, place: number) => void;
   readonly #threads = new Shard<{ place: number; parts: Part[] }>(THREADS_IN_A_PASS);

@@ -1,8 +1,9 @@
 const HASHES = 2 ** 32;
 
 /**
- * A map of bounded size, filled by passes over the same keys. When it is full it gives up half of
- * the keys' hashes to a later pass, so each key is held in exactly one pass, from start to end.
+ * A map of bounded size, filled in several passes over the same keys. When it is full, it leaves
+ * half of its range of hashes to a later pass. So each key is held for the whole of exactly one
+ * pass.
  */
 export class Shard<Value> {
   readonly #limit: number;

@@ -51,7 +51,10 @@ export class Spread {
     };
   }
 
-  /** In how many pairs of a value from here and one from there this is the larger. A tie is half. */
+  /**
+   * Counts the pairs of values in which this one's is larger than the other's. A tie counts as
+   * half.
+   */
   winsOver(other: Spread): number {
     let wins = 0;
     for (const { rising: own } of [this.#passed, this.#failed]) {

@@ -43,7 +43,9 @@ export async function tallyExperiments(
   return tallies.filter(({ isEmpty }) => !isEmpty);
 }
 
-/** Tokens or dollars. What a run does not know counts as nothing, and makes all a lower bound. */
+/**
+ * A sum of tokens or dollars. An unknown amount counts as zero, and makes the sum a lower bound.
+ */
 class Amount {
   readonly ended = new Mean();
   isUpperBound = false;

@@ -1,4 +1,5 @@
-// What code asks of the world outside it. A recorded call and a new one are read in the same way.
+// The request of a call that leaves the program. Recorded calls and new ones are read in the same
+// way.
 import { type Content, contentOf } from "../compare/content.ts";
 import { callName } from "../reading/call_identity.ts";
 import { OPERATION } from "../conventions/gen_ai.ts";
@@ -24,9 +25,11 @@ export interface Ask {
   callId?: string;
   /** Set for a model call. */
   request?: ModelRequest;
-  /** What any other call is given. `undefined` when that is not known. */
+  /** The input of any other kind of call, or `undefined` if it is not known. */
   given?: unknown;
-  /** This project's library described it, so it can be compared in every detail with another such. */
+  /**
+   * Whether this project's library recorded it. Two such requests can be compared in every detail.
+   */
   isOwn: boolean;
 }
 
@@ -47,12 +50,12 @@ export function askKind(span: Span): AskKind | undefined {
   return isEmbedding ? "embedding" : type;
 }
 
-/** What a span of a kind asked for. */
+/** Reads the request of a span whose kind is known. */
 export function readAsk(span: Span, kind: AskKind): Ask {
   const ask = { kind, name: callName(span, spanType(span)), isOwn: isOwn(span) };
   if (kind === "model") {
     const request = spanRequest(span);
-    // A call that was recorded by hand may have been given something that is no conversation.
+    // A call that `withSpan` recorded may have an input that is not a conversation.
     const given = request.messages.length === 0 ? jsonAt(span.attributes, INPUT_VALUE) : undefined;
     return { ...ask, request, given };
   }

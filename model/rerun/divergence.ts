@@ -1,4 +1,4 @@
-// Says where a rerun left its recording, in Compare's words and with its diff.
+// Describes where a rerun diverged from its recording, with the same wording and diff as Compare.
 import { callersOf } from "../compare/calls.ts";
 import { changesIn } from "../compare/comparison.ts";
 import { sectionLines } from "../compare/section_text.ts";
@@ -19,7 +19,7 @@ const GIVEN_NAMES = { pause: "question", resume: "answer", retrieval: "query" } 
   string
 >;
 
-/** Such as `model call 2, gpt-5 (in refunds › think)`. */
+/** Names a recorded call, as in `model call 2, gpt-5 (in refunds › think)`. */
 export function nameOf({ kind, name, number, call, isImplied }: Recorded): string {
   const within = isImplied ? [] : callersOf(call).map(({ name }) => name);
   return callText(kind === "model" ? `model call ${number},` : NOUNS[kind] ?? kind, name, within);

@@ -18,16 +18,16 @@ import type { Script } from "./script.ts";
 export interface ExchangeOptions {
   /** Sends the request to the real provider. */
   forward(): Promise<Response>;
-  /** The call, where the library has described it better than the wire can. */
+  /** The request as the library recorded it, if it did. That is more exact than the HTTP body. */
   asked?: Ask;
   place?: Place;
-  /** Whether something answers in the place of a tool. */
+  /** Whether the rerun can answer a tool's calls, so that the tool does not run. */
   isStoodIn?(tool: string): boolean;
 }
 
 export interface Exchange {
   response: Response;
-  /** The model's answer. It rejects when the call fails, which nobody need listen for. */
+  /** The model's answer. It rejects if the call fails, and that rejection may be ignored. */
   reply: Promise<Reply>;
   /** The recorded call that gave the response, if one did. */
   record: Recorded | null;
@@ -38,7 +38,9 @@ export function readWireRequest({ format, body, path }: WireRequest): ModelReque
   return { ...request, messages: request.messages.map(withoutHostedCalls) };
 }
 
-/** Once the rerun has stopped, the response is an error that gives the reason. */
+/**
+ * Answers one request. After the rerun has stopped, the response is an error that gives the reason.
+ */
 export async function exchange(
   script: Script,
   wire: WireRequest,
@@ -61,7 +63,7 @@ export async function exchange(
     record = script.take(asked, options.place);
     if (!record) {
       const live = withReply(await options.forward());
-      // An answer that may ask for a tool is held back until it is known that it does not.
+      // The answer is held back until it is known not to ask for a tool that must not run.
       if (!request.tools.every(({ name }) => script.mayRun(name))) {
         await live.reply.then((reply) => script.guardTools(reply, options.isStoodIn), () => {});
       }
@@ -87,7 +89,10 @@ export async function exchange(
   }
 }
 
-/** The program sends reasoning back, and a real provider refuses any that lacks its seal. */
+/**
+ * Drops reasoning that has no signature. The program would send it back, and a real provider
+ * refuses that.
+ */
 function withSealedReasoning(reply: Reply): Reply {
   if (reply.seals?.some((seal) => seal.signature || seal.encrypted_content)) return reply;
   const choices = reply.choices.map((message) => ({
@@ -119,7 +124,7 @@ export async function exchangeEmbeddings(
 }
 
 /**
- * `null` when the real model is to give them.
+ * Returns the vectors of a recorded embedding call, or `null` if the real model is to be asked.
  *
  * @throws {RerunError} when they were not kept, and the code may depend on them.
  */
@@ -128,7 +133,8 @@ export function recordedVectors(script: Script, record: Recorded): number[][] | 
   if (vectors.length > 0) return vectors;
   if (script.mayGoLive) return null;
   const size = Number(record.call.span.attributes.get("gen_ai.embeddings.dimension.count"));
-  // They only fill a store whose searches the recording answers, so any vectors will do.
+  // These vectors only fill a store whose searches the recording answers, so their values do not
+  // matter.
   const isSearched = script.answers("retrieval") &&
     script.recording.records.some(({ kind, time }) => kind === "retrieval" && time > record.time);
   if (isSearched && size > 0) return asArray(record.given).map(() => new Array(size).fill(1));

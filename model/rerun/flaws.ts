@@ -1,4 +1,4 @@
-// Why a recording cannot be run again. An answer made up from part of a value would be wrong.
+// Checks that a recording can be run again. An answer made from part of a value would be wrong.
 import { callersOf } from "../compare/calls.ts";
 import { INPUT_MESSAGES, OUTPUT_MESSAGES } from "../conventions/gen_ai.ts";
 import { NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
@@ -16,7 +16,7 @@ import { isInside, type Recording, STATUS_OK } from "./recording.ts";
 
 const NO_CONTENT = "Record the run again with content capture on";
 const SHORTENED = "Record the run again with a higher limit on values";
-/** These hold a call's labels, or a state that a rerun works out anew. */
+/** These attributes may be shortened: they hold labels, or a state that a rerun computes again. */
 const NOT_NEEDED = /^(?:metadata|user\.id|nodestep\.state\.\w+)$/;
 /** An SDK's limit on a value's length cuts these off in the middle, and leaves no other sign. */
 const JSON_KEYS = [INPUT_MESSAGES, OUTPUT_MESSAGES, "ai.prompt.messages", "ai.response.toolCalls"];
@@ -35,7 +35,7 @@ export function checkRecording({ calls, records }: Recording, kinds: readonly As
   }
 }
 
-/** What keeps one record from standing for its call, as the end of a sentence about it. */
+/** Why a record cannot answer its call, as the end of a sentence. Returns `undefined` if it can. */
 export function flawOf(record: Recorded): string | undefined {
   const { kind, call: { span }, request, given, reply, shown } = record;
   if (record.isImplied) return undefined;
@@ -66,7 +66,7 @@ export function flawOf(record: Recorded): string | undefined {
   return isOver && !hasResult && !gaveNothing ? `has no recorded result. ${NO_CONTENT}` : undefined;
 }
 
-/** A call that ended with no result and no error, because its node was paused or stopped. */
+/** Whether a call ended with no result and no error, because its node was paused or stopped. */
 export function isCutOff({ kind, call, reply, shown, error }: Recorded): boolean {
   const isPause = kind === "pause" || kind === "resume";
   const hasEnded = isPause || reply || error || shown || call.span.statusCode === STATUS_OK;

@@ -1,4 +1,5 @@
-// The forms in which a recorded call and a new one are compared, aspect by aspect.
+// Normalises a recorded call and a new one, so that their model, prompt and settings can be
+// compared.
 import type { Aspect } from "../compare/content.ts";
 import { plainForm } from "../compare/plain_form.ts";
 import type { Part } from "../messages/message_parts.ts";
@@ -29,13 +30,13 @@ const RESULT_KEYS = ["result", "output", "content", "return_value", "error"];
 /** A line of a JavaScript or Python stack, also in a JSON text. */
 const FRAME = /(?:\n|\\n)(?: {4}at [^\n"]*?(?=\n|\\n|"|$)| {2}File \\?"[^\n]*?", line \d+)/g;
 
-/** For each prompt: its exact form, and its loose one. */
+/** A cache of each prompt's loose form, at index 0, and its exact form, at index 1. */
 const promptForms = new WeakMap<ModelRequest, unknown[][]>();
 const answerCounts = new WeakMap<ModelRequest, number>();
 
 /**
- * What must be the same for a recorded call to answer a new one. Two descriptions by different SDKs
- * are compared only in what both state, and not in how they lay it out.
+ * The pairs of values that must be equal for a recorded call to answer a new one. If different SDKs
+ * recorded the two, only what both of them state is compared, and layout is ignored.
  */
 export function formPairs(recorded: Ask, asked: Ask): FormPair[] {
   const isExact = recorded.isOwn && asked.isOwn;
@@ -50,7 +51,7 @@ export function formPairs(recorded: Ask, asked: Ask): FormPair[] {
     a: promptForm(a, isExact),
     b: promptForm(b, isExact),
   };
-  // A model that does not say what it is, such as a test's fake, stands for any.
+  // A model without a name, such as a test's fake, matches any model and any settings.
   if (!a.model || !b.model) return [prompt];
   const model = isSameModel(a.model, b.model, isExact) ? a.model : b.model;
   return [
@@ -115,7 +116,9 @@ function settingsForm(own: ModelRequest, other: ModelRequest, isExact: boolean):
   });
 }
 
-/** Whether two prompts have as many answers. A long run then need not compare each with all. */
+/**
+ * Whether two prompts have equally many assistant messages. This quick test rules out most pairs.
+ */
 export function mayBeAlike({ request: a }: Ask, { request: b }: Ask): boolean {
   return !a || !b || answersIn(a) === answersIn(b);
 }
@@ -138,7 +141,7 @@ function promptForm(request: ModelRequest, isExact: boolean): unknown[] {
   }, false) as unknown[];
 }
 
-/** One API has several messages where another has one, and not all of them send reasoning back. */
+/** Joins adjacent messages and drops reasoning, because APIs differ in both. */
 function joined(messages: readonly Message[], isExact: boolean): Message[] {
   const result: Message[] = [];
   for (const { role, parts: all } of isExact ? messages : withResultsAsText(messages)) {
@@ -188,7 +191,7 @@ function squeezed(text: string): string {
 
 function bare(result: string): string {
   const parsed = parseIfJson(result);
-  // Bedrock's shape, which some SDKs record whichever provider they use.
+  // Some SDKs record a result as Bedrock's list of blocks, whichever provider they use.
   const [block, more] = asArray(parsed).map(asRecord);
   const value = !more && Object.keys(block ?? {}).length === 1
     ? block.text ?? block.json ?? parsed

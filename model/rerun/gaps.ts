@@ -1,4 +1,5 @@
-// Each prompt repeats the conversation so far, and so holds much that a sender left out elsewhere.
+// Fills in what a sender did not record. Each prompt repeats the conversation so far, so it often
+// holds the missing answers and tool results.
 import type { Message } from "../messages/messages.ts";
 import { spanUsage } from "../reading/fields.ts";
 import { compare } from "../text/compact.ts";

@@ -3,8 +3,8 @@ import { MASK } from "../compare/content.ts";
 const MASKS = new RegExp(`(${MASK.source})`);
 
 /**
- * A new text with the secrets hidden that were hidden in a recorded one. `piecesOf` cuts a stretch
- * of the recorded text at the ids and times in it, which the new text may have others of.
+ * Masks a new text in the places where a recorded text was masked. `piecesOf` splits the recorded
+ * text at its ids and times, which may differ in the new text.
  *
  * @example
  * hideLike("key [REDACTED] ok", "key sk-123 ok", (text) => [text]); // "key [REDACTED] ok"
@@ -14,7 +14,7 @@ export function hideLike(
   text: string,
   piecesOf: (stretch: string) => string[],
 ): string {
-  // Stretches of text, with the mask that follows each but the last.
+  // The even items are text, and the odd items are the masks between them.
   const parts = recorded.split(MASKS);
   let [hidden, copied, at] = ["", 0, 0];
   for (let index = 0; index < parts.length; index += 2) {
@@ -36,7 +36,10 @@ export function hideLike(
   return hidden + text.slice(copied);
 }
 
-/** A mask must not swallow words that were added after the secret. */
+/**
+ * Whether a stretch of text could be one secret. A mask must not hide words that were added after
+ * it.
+ */
 function isSecret(stretch: string, following: string): boolean {
   if (/^-----BEGIN[^]*-----$/.test(stretch)) return true;
   return /^["']/.test(following)

@@ -1,4 +1,4 @@
-// Finds the recorded call that a new one is, or that it was meant to be.
+// Finds the recorded call that equals a new one, or else the closest one for an error message.
 import { type Call, callersOf } from "../compare/calls.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { diffJson } from "../diff/diff.ts";
@@ -22,7 +22,10 @@ const MAX_COUNTERPARTS = 8;
 const tasks = new WeakMap<Call, string>();
 const endings = new WeakMap<Ask, string>();
 
-/** Of equal calls, the one with the same id, then in the same task, then the earliest. */
+/**
+ * Finds an equal recorded call. It prefers one with the same id, then the same task, then the
+ * earliest.
+ */
 export function findMatch(
   sameness: Sameness,
   asked: Ask,
@@ -52,7 +55,7 @@ export function findCounterpart(
   for (const record of candidates(asked, place, among)) {
     if (all.push(record) === MAX_COUNTERPARTS) break;
   }
-  // Calls that had to wait for one of the others are not yet due.
+  // A call that began after another candidate had ended is not expected yet.
   const due = all.filter((later) =>
     !all.some((earlier) => earlier.call.span.end <= later.time && earlier !== later)
   );

@@ -1,17 +1,22 @@
 import { type Call, callersOf } from "../compare/calls.ts";
 import { parallelGroups } from "../compare/pair_siblings.ts";
 
-/** Which calls of a recording must come before others. Where calls ran side by side, none must. */
+/**
+ * Tells which calls of a recording must come before others. Parallel calls may come in any order.
+ */
 export class Order {
   readonly #tops: Call[];
-  /** For each parent, the turn in which each child ran, or `null` when that is not certain. */
+  /**
+   * For each parent, the position of each child's parallel group, or `null` if the order is
+   * uncertain.
+   */
   readonly #turns = new Map<Call | null, Map<Call, number> | null>();
 
   constructor(calls: readonly Call[]) {
     this.#tops = calls.filter(({ parent }) => !parent);
   }
 
-  /** Whether the code, and not chance, had one call made before another. */
+  /** Whether the recorded code always makes one call before another. */
   mustPrecede(earlier: Call, later: Call): boolean {
     const [left, right] = [earlier, later].map((call) => [...callersOf(call), call]);
     const fork = left.findIndex((call, depth) => call !== right[depth]);

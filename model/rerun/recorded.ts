@@ -6,11 +6,17 @@ import type { Ask } from "./ask.ts";
 
 /** One record of a call. */
 export interface Recorded extends Ask {
-  /** Compare's call. For a pause or a resume it is the run, and for an implied tool the model's. */
+  /**
+   * The call in the trace. For a pause or a resume it is the run, and for an implied tool the model
+   * call.
+   */
   call: Call;
   /** When it was asked, in nanoseconds since the epoch. */
   time: bigint;
-  /** Which model call of the recording it is, from 1. Any other call has that of the next one. */
+  /**
+   * The number of this model call in the recording, from 1. Other calls have that of the next model
+   * call.
+   */
   number: number;
   /** All the records of this call, itself included. Several layers or SDKs may each make one. */
   records: Recorded[];

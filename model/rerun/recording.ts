@@ -23,12 +23,12 @@ import { type Recorded, recorded } from "./recorded.ts";
 export const STATUS_OK = 1;
 
 export interface Recording {
-  /** Compare's calls of every trace, the oldest trace first. */
+  /** The calls of every trace, the oldest trace first. */
   calls: Call[];
   /** In the order in which they were asked. */
   records: Recorded[];
   noise: Noise;
-  /** One for each trace. */
+  /** The period of each trace, for recognising timestamps in its texts. */
   clocks: Clock[];
   /** The names of the spans that only wrap a model call with a span of its own. */
   wrappers: Set<string>;
@@ -62,7 +62,10 @@ export function isInside(call: Call, outer: Call): boolean {
   return call.depth > outer.depth && callersOf(call)[outer.depth] === outer;
 }
 
-/** Oldest first. A rerun may have been sent to the thread that it ran again, and is no part of it. */
+/**
+ * Groups spans into traces, oldest first. It leaves out earlier reruns that were sent to the same
+ * thread.
+ */
 function originalTraces(spans: readonly Span[]): Span[][] {
   const traces = groupBy(spans.toSorted(byStart), ({ traceId }) => traceId);
   return [...traces.values()].filter((trace) =>
@@ -82,7 +85,8 @@ function recordsOf(spans: readonly Span[], calls: Call[], wrappers: Set<string>)
     record.error = spanError(span);
     if (record.request) record.reply = spanReply(span, { parent }, record.request.settings.n);
     records.set(span.spanId, record);
-    // `withSpan` around an instrumented client. Its work is run, and the client is answered.
+    // A `withSpan` around an instrumented client is not answered. Its work runs, and the client is
+    // answered.
     for (const { span: outer, type } of call.type === "model" ? callersOf(call) : []) {
       if (type !== "model" || !isOwn(span) || !isWrittenByHand(outer)) continue;
       wrappers.add(outer.name);
@@ -96,12 +100,18 @@ function recordsOf(spans: readonly Span[], calls: Call[], wrappers: Set<string>)
   return [...records.values(), ...pauses];
 }
 
-/** `withSpan` marks its span as having gone well, which the span of a LangChain model never is. */
+/**
+ * Whether `withSpan` made a span. It sets the status OK, which the span of a LangChain model never
+ * has.
+ */
 function isWrittenByHand(span: Span): boolean {
   return isOwn(span) && (span.statusCode === STATUS_OK || span.attributes.has(RESULT_FORM));
 }
 
-/** A subgraph's pause is that of the run around it. */
+/**
+ * The pause and the resume of an outermost run. A subgraph's pause is recorded on the run around it
+ * too.
+ */
 function pausesOf(call: Call): Recorded[] {
   const { span, name } = call;
   if (callersOf(call).some(({ type }) => type === "run")) return [];

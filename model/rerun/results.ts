@@ -1,4 +1,4 @@
-// What a recorded call gave back, as the values that code had in its hands.
+// Reads the result of a recorded call, in the form in which the code received it.
 import { callersOf } from "../compare/calls.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { OUTPUT_VALUE } from "../conventions/open_inference.ts";
@@ -23,7 +23,7 @@ const STATUSES: [RegExp, number][] = [
   [/InternalServer/, 500],
 ];
 
-/** A model's answer, from whichever record of the call has it. One that said nothing is empty. */
+/** A model's answer, from whichever record of the call has it. If none has, the answer is empty. */
 export function replyOf(record: Recorded): Reply {
   const reply = record.reply ?? record.records.find(({ reply }) => reply)?.reply;
   const model = reply?.model ?? record.request?.model ?? null;
@@ -38,7 +38,7 @@ export function statusOf({ call: { span }, error }: Recorded): number | undefine
   return STATUSES.find(([name]) => name.test(error?.type ?? ""))?.[1];
 }
 
-/** How the library says that a result was given, such as `promise` or `command`. */
+/** The forms in which a result was delivered, such as `promise` or `command`. */
 export function formsOf({ call }: Recorded): unknown[] {
   return asArray(call.span.attributes.get(RESULT_FORM));
 }
@@ -51,7 +51,7 @@ export function valueIn({ attributes }: Span, side: "input" | "output"): unknown
   return value === undefined ? text : value;
 }
 
-/** `undefined` for a tool that gave nothing. */
+/** A tool's recorded result, or `undefined` if it returned nothing. */
 export function toolResult(record: Recorded): { result: unknown; artifact?: unknown } | undefined {
   const { call: { span }, shown, isOwn, error } = record;
   const key = record.isImplied ? undefined : fieldKey(span, "output");
@@ -69,7 +69,7 @@ export function toolResult(record: Recorded): { result: unknown; artifact?: unkn
   return typeof text === "string" ? { result: text } : undefined;
 }
 
-/** A result that another SDK recorded as text, for code that expects the value. */
+/** A tool's result. One that another SDK recorded as JSON text is parsed. */
 export function parsedResult(record: Recorded): unknown {
   const result = toolResult(record)?.result;
   return !record.isOwn && typeof result === "string" ? parseIfJson(result) : result;
@@ -83,10 +83,7 @@ export function vectorsOf({ call: { span }, given }: Recorded): number[][] {
   return isWhole ? vectors : [];
 }
 
-/**
- * What a tool asked a person with `interrupt()`: in the attempts before this one, and in this one
- * if it was paused.
- */
+/** The questions that a tool asked with `interrupt()`, in its earlier attempts and in this one. */
 export function questionsOfTool({ records }: Recording, tool: Recorded): unknown[] {
   const isAttempt = ({ name, callId, given, call }: Recorded): boolean =>
     name === tool.name && callId === tool.callId && call.parent !== tool.call.parent &&
@@ -103,7 +100,7 @@ export function questionsOfTool({ records }: Recording, tool: Recorded): unknown
       other.kind === "tool" && other.call.parent === call.parent && isCutOff(other)
     );
     const questions = node ? questionsIn(node.span) : [];
-    // Of tools that pause side by side, LangGraph may hear only the first.
+    // When parallel tools pause, LangGraph may record only the first question.
     const at = Math.min(paused.findIndex((other) => other.call === call), questions.length - 1);
     return questions.slice(at, at + 1);
   });

@@ -1,4 +1,4 @@
-// What differs between any two runs of the same code, and so is no divergence.
+// Compares calls, and allows for what differs between any two runs of the same code: ids and times.
 import { Clock, DAY_MS, isDayAlone, SLACK_MS } from "../compare/clock.ts";
 import { MASK } from "../compare/content.ts";
 import { Noise, SIGNS, type Token } from "../compare/noise.ts";
@@ -11,7 +11,10 @@ import type { Recording } from "./recording.ts";
 
 /** How a new call compares with a recorded one. */
 export interface Likeness {
-  /** The aspects that differ, each with the recording's ids, times and masks in both forms. */
+  /**
+   * The aspects that differ. Allowed differences in ids, times and masks are removed from both
+   * sides.
+   */
   differences: FormPair[];
   /** How many ids and times differ, and were not counted. */
   ignored: number;
@@ -22,12 +25,18 @@ export interface Likeness {
 const WHOLE_MASK = new RegExp(`^(?:${MASK.source})$`);
 const SIGN = new RegExp(Object.values(SIGNS).join("|"));
 
-/** Compare's rules for noise, and what more is known when one of the two runs is fed by the other. */
+/**
+ * Compares new calls with recorded ones, and keeps track of which new id stands for which recorded
+ * id.
+ */
 export class Sameness {
   readonly #startMs = Date.now();
   /** The id that this run made in place of each that the recorded run made. */
   readonly #ids = new Map<string, string>();
-  /** What this run has been given from the recording. An id in there was not made by its code. */
+  /**
+   * The values that this run has received from the recording. An id in them was not made by its
+   * code.
+   */
   readonly #given: string[] = [];
 
   /** `mask` hides secrets as the library does. */
@@ -44,7 +53,8 @@ export class Sameness {
         (a.kind === "id" ? this.#isNewId(a, b, likeness.ids) : this.#isNewTime(a, b, clock)),
       maskedLike: (a, b) => this.#maskedLike(a, b),
     };
-    // A model chose the arguments of a call that has its id. The code chose any other's.
+    // The arguments of a tool call with an id were chosen by a model, and those of any other by the
+    // code.
     const place = asked.kind !== "tool" ? "other" : asked.callId ? "arguments" : "data";
     for (const { aspect, a, b } of formPairs(recorded, asked)) {
       const { value, ignored } = reconcile(a, b, noises, place, allowances);
@@ -54,12 +64,12 @@ export class Sameness {
     return likeness;
   }
 
-  /** From now on, the new ids of a match stand for the recorded ones. */
+  /** Remembers the ids of a match, so that later calls must use the same ones. */
   accept({ ids }: Likeness): void {
     for (const [recorded, made] of ids) this.#ids.set(recorded, made);
   }
 
-  /** A recorded value as this run is to get it: with its own ids, as a model or a tool would echo them. */
+  /** Prepares a recorded value for this run, by replacing the recorded ids with the run's own. */
   handOut<T>(value: T): T {
     const own = this.#ids.size > 0 ? this.#withOwnIds(value) as T : value;
     this.noteGiven(own);
@@ -98,7 +108,10 @@ export class Sameness {
     return true;
   }
 
-  /** Both tell their run's time, or lie equally far from it, as "a week ago" does. */
+  /**
+   * Whether two times are each the time of their own run, or are equally far from it, like "a week
+   * ago".
+   */
   #isNewTime({ text: recorded }: Token, { text: read }: Token, now: Clock): boolean {
     const { clocks } = this.recording;
     if (now.reads(read) && clocks.some((clock) => clock.reads(recorded))) return true;
@@ -129,7 +142,7 @@ export class Sameness {
   }
 }
 
-/** `NaN` for a time of day alone. */
+/** Parses a time to milliseconds since the epoch. A time of day without a date gives `NaN`. */
 function millisOf(time: string): number {
   if (!/^\d{10,}(?:\.\d+)?$/.test(time)) {
     return Date.parse(time.replace(/(?<=\d)(?:st|nd|rd|th)| at/g, ""));

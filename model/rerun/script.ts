@@ -22,16 +22,16 @@ export interface ScriptOptions {
   runTools?: boolean | readonly string[];
   /** Hides secrets as the library does. */
   mask(text: string): string;
-  /** How the user asks for the real model at a divergence, and for real tools. */
+  /** The words that tell the user how to allow the real model, and how to allow real tools. */
   advice: { live: string; runTools: string };
 }
 
 const NOWHERE: Place = { within: [], task: "" };
 
 export class Script {
-  /** Why the rerun has stopped. Whatever it asks for after that is refused. */
+  /** Why the rerun has stopped. Every later call is refused with this error. */
   failure: RerunError | undefined;
-  /** The real model is answering. */
+  /** Whether the real model has taken over. */
   isLive = false;
   readonly sameness: Sameness;
   readonly #options: ScriptOptions;
@@ -57,7 +57,7 @@ export class Script {
     return this.#liveFrom !== undefined;
   }
 
-  /** The first recorded call that the rerun still owes. */
+  /** The first recorded call that the rerun has yet to make. */
   get next(): Recorded | undefined {
     for (const record of this.#unmade) if (this.#isOwed(record)) return record;
     return undefined;
@@ -76,7 +76,7 @@ export class Script {
     return typeof runTools === "boolean" ? runTools : runTools.includes(tool);
   }
 
-  /** The recorded call that would answer a new one. It stays unmade. */
+  /** Finds the recorded call that would answer a new one, without marking it as made. */
   peek(asked: Ask, place = NOWHERE): Recorded | undefined {
     return findMatch(this.sameness, asked, place, this.#unmade);
   }
@@ -119,7 +119,7 @@ export class Script {
   }
 
   /**
-   * Stops before an answer would have the code run a tool for which nothing stands in.
+   * Stops the rerun if an answer asks for a tool that the rerun cannot intercept and may not run.
    *
    * @throws {RerunError}
    */
@@ -130,8 +130,8 @@ export class Script {
   }
 
   /**
-   * Stops if the recorded program ran a tool that no answer asks for by a tool call. It does so
-   * from its own code or from a model's text, so there is no later moment to stop at.
+   * Stops the rerun if the recorded program ran a tool that no model asked for. No answer will
+   * announce that call, so there is no later moment at which to stop.
    *
    * @throws {RerunError}
    */
@@ -154,7 +154,7 @@ export class Script {
     );
   }
 
-  /** Ends the rerun, unless it has been ended. Gives the first reason. */
+  /** Stops the rerun, and returns the error. If it has stopped already, the first error is kept. */
   stop(message: string, Kind = RerunError): RerunError {
     if (this.failure) return this.failure;
     this.failure = new Kind(printable(this.#options.mask(message)));
@@ -172,7 +172,9 @@ export class Script {
     if (this.next && !this.mayGoLive) throw this.#diverge(unmadeText(this.next), "");
   }
 
-  /** With the real model at work, a tool that the recording can answer is not run a second time. */
+  /**
+   * Whether a tool runs even if the recording has its result. With `liveFrom`, only named tools do.
+   */
   #runsAlways(tool: string): boolean {
     return this.mayRun(tool) && !(this.mayGoLive && this.#options.runTools === true);
   }
@@ -191,7 +193,10 @@ export class Script {
     for (const other of this.#unmade) if (isPartOf(other, record)) this.#unmade.delete(other);
   }
 
-  /** The past is kept even where the code now asks otherwise, as it does with a new system prompt. */
+  /**
+   * Finds the recorded call for one before `liveFrom`. It may differ, for example in its system
+   * prompt.
+   */
   #pastCall(liveFrom: number, asked: Ask, place: Place): Recorded | undefined {
     const past = [...this.#unmade].filter((record) =>
       record.number < liveFrom && (!this.isLive || taskIn(record.call) === place.task)

@@ -13,7 +13,7 @@ export type Runner = keyof typeof RUNNERS;
 /** What a test needs to know of its recording. */
 export interface TestFacts {
   title: string;
-  /** Safe in a shell and in a string. */
+  /** The recording's file name, which is safe in a shell and in a string. */
   fileName: string;
   /** How the recorded program is started: a graph or a chain, a class's method, or anything else. */
   entry: { kind: "invoke" | "other" } | { kind: "method"; name: string };

@@ -1,4 +1,4 @@
-// What a recorded program was started with, each time that it was.
+// Finds the turns of a recording: each time that the program was started, and its arguments.
 import { type Call, callersOf } from "../compare/calls.ts";
 import { isResuming, NODESTEP, shortenedKeys } from "../conventions/nodestep.ts";
 import { INPUT_VALUE } from "../conventions/open_inference.ts";
@@ -21,13 +21,13 @@ import { valueIn } from "./results.ts";
 export interface Turn {
   /** The outermost call of the turn. */
   call: Call;
-  /** A method's arguments. Anything else has one. */
+  /** The arguments of a method. Any other kind of call has one argument. */
   args: unknown[];
 }
 
 /**
- * The first outermost call, and the later ones of its name. A resume goes on with a turn, and so
- * does each further request of a program that records only its model calls.
+ * A turn is the first outermost call, or a later one with the same name. A resume does not start a
+ * turn. A recording of bare model calls is one turn.
  *
  * @throws {RerunError} when an input was shortened.
  */
@@ -39,7 +39,7 @@ export function turnsOf({ calls }: Pick<Recording, "calls">): Turn[] {
   return starts.flatMap((call, index) => {
     const inside = byTop.get(call)!;
     const run = inside.find(({ type }) => type === "run");
-    // The code around a graph has an input of its own, also when it only resumes the graph.
+    // Code that resumes a graph is a turn only if it has recorded an input of its own.
     if (run && isResuming(run.span) && !call.span.attributes.has(INPUT_VALUE)) return [];
     for (const { span } of inside) {
       const args = argumentsOf(span, index === 0);

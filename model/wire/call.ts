@@ -1,4 +1,4 @@
-// A call of a model, the same in every provider's API and in a span.
+// A model call in a form that is independent of any provider's API.
 import type { Usage } from "../conventions/convention.ts";
 import type { Part, ToolCallPart } from "../messages/message_parts.ts";
 import type { Message } from "../messages/messages.ts";
@@ -48,11 +48,16 @@ export interface Reply {
   /** One message for each answer that was asked for. */
   choices: Message[];
   usage: Usage | null;
-  /** For each piece of reasoning, what its provider wants back with it, such as a signature. */
+  /**
+   * For each piece of reasoning, the fields that its provider wants back with it, such as a
+   * signature.
+   */
   seals?: JsonRecord[];
 }
 
-/** Stands for a seal that was not recorded. Some SDKs refuse or rewrite reasoning that has none. */
+/**
+ * Replaces a signature that was not recorded. Some SDKs refuse or rewrite reasoning that has none.
+ */
 export const NO_SEAL = "bm90IHJlY29yZGVk";
 
 /** A piece of a reply, as a response or one of its events gives it. */
@@ -87,10 +92,10 @@ export interface WireFormat {
   writeReply(reply: Reply): JsonRecord;
   /** The events of a stream, in answer to the request `body`. */
   writeEvents(reply: Reply, body: JsonRecord): JsonRecord[];
-  /** The data that ends a stream, in an API that has such. */
+  /** The data of the event that ends a stream, if the API has one. */
   lastData?: string;
   writeError(status: number, message: string): JsonRecord;
-  /** Puts another text in each tool result of a request for which `textOf` gives one. */
+  /** Replaces each tool result in a request for which `textOf` returns a text. */
   replaceResults(
     body: JsonRecord,
     textOf: (id: unknown, name?: unknown) => string | undefined,
@@ -114,7 +119,9 @@ export function callIdOf({ id }: ToolCallPart, index: number): string {
   return id ?? `call_rerun${index}`;
 }
 
-/** Why a model stopped, also where that was not recorded or its provider says only "stop". */
+/**
+ * Why a model stopped. It is inferred if it was not recorded, or if the provider says only "stop".
+ */
 export function finishOf(message: Message): string {
   const { finishReason = "stop" } = message;
   if (finishReason === "length" || finishReason === "content_filter") return finishReason;
@@ -123,7 +130,7 @@ export function finishOf(message: Message): string {
 
 const MOST_PIECES = 32;
 
-/** A text in the pieces of a stream: its words, or runs of them when it is long. */
+/** Splits a text into the chunks of a stream: its words, or runs of words if it is long. */
 export function inPieces(text: string): string[] {
   const words = text.match(/\s*\S+|\s+/g) ?? [];
   const size = Math.ceil(words.length / MOST_PIECES);
@@ -139,7 +146,7 @@ export function embedded(url: string | null): { mediaType: string; data: string 
   return head ? { mediaType, data: url!.slice(head.length) } : undefined;
 }
 
-/** A list, or nothing in place of an empty one, which some providers refuse. */
+/** Returns `undefined` for an empty list, which some providers refuse. */
 export function some<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
 }

@@ -2,7 +2,7 @@ import { stringifyJson } from "../text/json.ts";
 import type { ModelRequest, WireFormat } from "./call.ts";
 import { PROVIDERS } from "./providers.ts";
 
-/** A request's JSON, with nothing in it that a terminal would obey. */
+/** A request's JSON, with every character escaped that a terminal could take for a command. */
 export function requestJson(format: WireFormat, request: ModelRequest): string {
   return stringifyJson(format.writeRequest(request, false), 2).replace(
     /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g,

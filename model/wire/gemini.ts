@@ -142,7 +142,7 @@ export const gemini: WireFormat = {
 function readPart({ text, thought, functionCall }: JsonRecord): Delta {
   if (!isRecord(functionCall)) return thought ? { reasoning: text } : { text };
   const { id, name, args = {} } = functionCall;
-  // A call always comes whole.
+  // Gemini never splits a call across events, so the object itself serves as its key.
   return { call: { key: functionCall, id, name, arguments: textOf(args) } };
 }
 

@@ -1,4 +1,4 @@
-// Reads from a span the call that it records, as it could be sent and answered again.
+// Reads a model call from its span, in enough detail to send it or answer it again.
 import { requestedModel } from "../compare/content.ts";
 import type { SpanContext } from "../conventions/convention.ts";
 import { OUTPUT_MESSAGES } from "../conventions/gen_ai.ts";
@@ -27,7 +27,10 @@ export function spanRequest(span: Span): ModelRequest {
   };
 }
 
-/** `null` when the span has no answer. `count` is how many were asked for. */
+/**
+ * Reads a span's reply, or returns `null` if it has none. `count` is how many answers were asked
+ * for.
+ */
 export function spanReply(span: Span, context: SpanContext, count = 1): Reply | null {
   const { attributes } = span;
   const messages = outputMessages(span, context);
@@ -48,7 +51,7 @@ export function spanReply(span: Span, context: SpanContext, count = 1): Reply | 
   };
 }
 
-/** A call that the provider ran is over, and must not reach the application as one to make. */
+/** Removes the calls of tools that the provider ran itself, which the application must not run. */
 export function withoutHostedCalls(message: Message): Message {
   if (message.role !== "assistant" && message.role !== "tool") return message;
   const answered = message.parts.flatMap((part) => part.type === "tool_result" ? [part.id] : []);

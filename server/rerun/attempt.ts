@@ -26,7 +26,10 @@ const part = z.union([
   z.object({ type: z.enum(["image", "file"]), mediaType: name, url: name, name }),
 ]);
 
-/** Strict, so that a setting which would not be sent is refused, and not dropped in silence. */
+/**
+ * The schema is strict, so that a setting which would not be sent is refused and not silently
+ * dropped.
+ */
 const attempt = z.strictObject({
   provider: z.enum(["openai", "anthropic", "gemini"]),
   request: z.strictObject({
@@ -106,7 +109,8 @@ export function sendAttempt(
         },
       );
     } catch (cause) {
-      // The runtime's own errors name the address, which is the operator's to know.
+      // The runtime's own errors are not shown, because they name an address that only the operator
+      // should see.
       const said = cause instanceof ProviderError
         ? cause.message
         : `${PROVIDERS[name].title} did not answer in full.`;

@@ -5,7 +5,7 @@ import { PROVIDERS } from "../../model/wire/providers.ts";
 export interface TryProvider {
   name: Provider;
   baseUrl: string;
-  /** Empty for a model of the operator's own that needs none. */
+  /** The API key. It is empty for a self-hosted model that needs none. */
   key: string;
 }
 

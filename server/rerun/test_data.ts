@@ -21,7 +21,7 @@ export interface TestData extends TestFacts {
   selected: Selected;
   runs: number;
   modelCalls: number;
-  /** This project's library recorded it. */
+  /** Whether this project's library recorded it. */
   isOwn: boolean;
   /** Why it cannot be run again. A large recording is checked only when it is run. */
   flaw: string | null;

@@ -15,7 +15,7 @@ import { asScorer } from "./judge_calls.ts";
 import type { EvaluateOptions, NamedScorer } from "./options.ts";
 import type { CaseResult } from "./result.ts";
 
-/** The same in every experiment, so that Compare pairs the roots of two runs. */
+/** The root has the same name in every experiment, so that Compare pairs the roots of two runs. */
 const TASK_NAME = "task";
 
 /** What all the attempts of an evaluation share. */
@@ -88,7 +88,7 @@ export async function attempt(plan: Plan, item: NamedCase, repeat: number): Prom
   };
 }
 
-/** The scorers take turns, so that `concurrency` also bounds the calls of judges. */
+/** Runs the scorers one after another, so that `concurrency` also limits the calls of judges. */
 async function judge(
   plan: Plan,
   run: Recording | undefined,
@@ -132,7 +132,10 @@ function scoreIn(result: unknown): unknown {
     : result;
 }
 
-/** A scorer that forgets to return, or divides by zero, has failed and has not given a zero. */
+/**
+ * Throws unless a scorer's result is a score. A missing result or `NaN` is a failure and not a
+ * zero.
+ */
 function checked<T>(result: T): T {
   const { error } = Object(result);
   if (error) throw error;

@@ -21,7 +21,8 @@ export interface Baseline {
 }
 
 /**
- * Null if there is none to compare with: also when its file is the one that this run is to save.
+ * Returns null if there is no baseline, or if its file is missing and this run is to save that
+ * file.
  *
  * @param viewer Gives the address of the viewer that the traces go to.
  */

@@ -45,7 +45,8 @@ export async function readCases(data: EvaluateOptions["data"]): Promise<NamedCas
     if (!isRecord(item) || !("input" in item)) refuse(`case ${cases.size + 1} has no input`);
     let id = storedId(String(item.id ?? ""));
     if (id === "") {
-      // Unlike its place in the file, this stays the same when cases are added or sorted.
+      // A hash of the input stays the same when cases are added or sorted, which a position would
+      // not.
       const hash = createHash("sha256").update(textOf(item.input)).digest("hex").slice(0, 12);
       const copy = copies.set(hash, (copies.get(hash) ?? 0) + 1).get(hash)!;
       id = copy > 1 ? `${hash}-${copy}` : hash;

@@ -119,7 +119,10 @@ async function runAll(
   return results;
 }
 
-/** An agent that was given `configure()`'s provider must not have its runs' roots sent elsewhere. */
+/**
+ * The latest provider of `configure()`. The agent probably uses it, and a case's root must go there
+ * too.
+ */
 function configuredProvider(): TracerProvider | undefined {
   if (activeScope() || hasGlobalProvider()) return undefined;
   return ownProviders()

@@ -93,7 +93,7 @@ export function refuse(cause: string): never {
   throw new TypeError(`Cannot evaluate: ${cause}`);
 }
 
-/** Refuses options that could not be honoured, before anything is paid for. */
+/** Throws for an unknown or invalid option, before any model is paid for. */
 export function checkOptions(options: EvaluateOptions): void {
   checkOptionNames("evaluate()", options, Object.keys(OPTION_NAMES), OPTION_HINTS);
   const { name, task, failOn, save } = options;

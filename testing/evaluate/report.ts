@@ -77,7 +77,7 @@ function errorLines(cases: readonly CaseResult[]): string[] {
       text: `The scorer ${name} threw ${text}`,
     })),
   ]);
-  // Masked before it is cut, or the start of a secret could be left.
+  // A text is masked before it is cut, or the start of a secret could be left.
   const kinds = [...groupBy(errors, ({ text }) => clip(maskText(text), 200))];
   const lines = kinds.slice(0, LISTED)
     .map(([text, group]) => `${text}, on ${listOf([...new Set(group.map(({ id }) => id))])}`);

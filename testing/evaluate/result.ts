@@ -13,7 +13,7 @@ import { groupBy } from "../../model/text/group_by.ts";
 export interface CaseResult<Input = any, Output = any, Expected = any>
   extends Pick<Case<Input, Expected>, "input" | "expected"> {
   id: string;
-  /** From 1. */
+  /** The number of this repeat, from 1. */
   repeat: number;
   /** Undefined if the task threw. */
   output: Output | undefined;
@@ -27,7 +27,7 @@ export interface CaseResult<Input = any, Output = any, Expected = any>
   scorerErrors: Record<string, string>;
   /** Whether it passed every scorer. Null if that is not known. */
   passed: boolean | null;
-  /** Of the task alone. */
+  /** The time that the task took, without the scorers. */
   durationMs: number;
   /** Null if tracing is off. */
   traceId: string | null;
@@ -40,9 +40,9 @@ export interface BaselineComparison {
   shared: number;
   broken: string[];
   fixed: string[];
-  /** The baseline has a score for them, and that scorer now fails. */
+  /** The cases that the baseline has a score for, and on which that scorer now fails. */
   unscored: string[];
-  /** Only this evaluation has them, or only the baseline. */
+  /** The cases that only this evaluation has. `removed` are those that only the baseline has. */
   added: string[];
   removed: string[];
   differences: PairedDifference[];
@@ -74,13 +74,16 @@ export class RegressionError extends Error {
     this.#result = result;
   }
 
-  /** What `evaluate` would have resolved with. A getter, or a test runner would print every case. */
+  /**
+   * What `evaluate` would have resolved with. It is a getter, or test runners would print every
+   * case.
+   */
   get result(): EvaluationResult {
     return this.#result;
   }
 }
 
-/** By id, what each case's repeats come to. */
+/** The outcome of each case over all its repeats, by id. */
 export function outcomesOf(cases: readonly CaseResult[]): Map<string, CaseOutcome> {
   const byId = groupBy(cases, ({ id }) => id);
   return new Map(Array.from(byId, ([id, repeats]) => [id, outcomeOf(repeats.map(toAttempt))]));

@@ -1,5 +1,5 @@
-// Answers an instrumented client of OpenAI's or Anthropic's SDK where it would reach the network, so
-// that its own parsing, helpers and error classes are at work.
+// Answers an instrumented OpenAI or Anthropic client at its `fetch`, so that its own parsing,
+// helpers and error classes still run.
 import { context, createContextKey } from "@opentelemetry/api";
 import type { Ask } from "../../model/rerun/ask.ts";
 import { exchange, exchangeEmbeddings, type ExchangeOptions } from "../../model/rerun/exchange.ts";
@@ -61,10 +61,11 @@ export function answerRequest(
 
 /** Whether the recording shows that the library sees the calls of a tool, and can answer them. */
 export function isTraced({ script, options }: Rerun, tool: string): boolean {
-  // A judge gives its verdict as the call of a tool that nobody runs.
+  // A judge returns its verdict as a tool call, which is never run.
   if (isInScorer() && !script.recording.records.some(({ name }) => name === tool)) return true;
   const tools = script.recording.records.filter(({ kind, isOwn }) => kind === "tool" && isOwn);
-  // A tool that the recording lacks is taken to be traced only where the user says what it gives.
+  // A tool that the recording lacks is assumed to be traced only if the user has replaced its
+  // result.
   return tools.some(({ name }) => name === tool) ||
     (tools.length > 0 && Object.hasOwn(options.replace ?? {}, tool));
 }
@@ -75,7 +76,7 @@ function takeOver(client: Fields): void {
   const { fetch } = client;
   client.fetch = (url: unknown, init?: RequestInit): Promise<Response> => {
     const answer = context.active().getValue(ANSWER) as Answer | undefined;
-    // A copy of the client has this function inside its own.
+    // The key is removed, because a copy of the client wraps this function again.
     const real = (): Promise<Response> =>
       context.with(context.active().deleteValue(ANSWER), () => fetch(url, init));
     return answer ? answer(init?.body, real) : real();

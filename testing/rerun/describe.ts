@@ -1,4 +1,5 @@
-// Reads a new call as its recorded twin is read: the library writes it on a span that goes nowhere.
+// Reads a new call in the same way as a recorded one, by writing it on a span that is never
+// exported.
 import { trace } from "@opentelemetry/api";
 import {
   BasicTracerProvider,
@@ -12,16 +13,18 @@ import type { Described } from "../../tracing/stand_in.ts";
 import { type Capture, DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
 import { encodeJson } from "../../tracing/values/encode.ts";
 
-/** Its spans are not sampled, so no listener hears of them. */
+/** Its spans are not sampled, so `onTrace` is not called for them. */
 const tracer = new BasicTracerProvider({
   sampler: { shouldSample: () => ({ decision: SamplingDecision.RECORD }) },
   spanLimits: { attributeCountLimit: Infinity, attributeValueLengthLimit: Infinity },
 }).getTracer(LIBRARY.name);
 
-/** The library keeps the messages that it has copied for as long as the capture is the same object. */
+/**
+ * The library's cache of copied messages is keyed by the capture object, so each is made only once.
+ */
 const captures = new WeakMap<Capture, Capture>();
 
-/** Whole and unmasked, whatever the application keeps, but rewritten by its redactors as before. */
+/** Capture settings that keep every value whole. Only the application's redactors still apply. */
 function wholeCapture(capture = activeScope()?.capture ?? DEFAULT_CAPTURE): Capture {
   if (!captures.has(capture)) {
     const { redactors } = capture;

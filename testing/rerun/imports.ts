@@ -7,7 +7,7 @@ import type { Fields } from "../../tracing/fields.ts";
 const inFirstContext = AsyncLocalStorage.snapshot();
 let emptyModules = 0;
 
-/** The name is no literal, or a bundler or JSR would make LangChain a dependency. */
+/** The name is not a literal, or a bundler or JSR would make LangChain a dependency. */
 function load(name: string): Promise<Fields> {
   return inFirstContext(() => import(/* webpackIgnore: true */ /* @vite-ignore */ name));
 }
@@ -17,7 +17,10 @@ export function langChain(entry: string): Promise<Fields> {
   return load(`@langchain/${entry}`);
 }
 
-/** Undoes what an `import()` in the work has left behind, by one more from outside the rerun. */
+/**
+ * Clears the context that an `import()` in the work left behind, by another import outside the
+ * rerun.
+ */
 export async function restoreContext(): Promise<void> {
   if (deno) await load(`data:text/javascript,//${emptyModules++}`);
 }

@@ -23,7 +23,7 @@ type Answer = (rerun: Rerun, model: Fields, args: unknown[], real: () => unknown
 
 const takenOver = new WeakSet<object>();
 
-/** Changes one model for good, since tests that run side by side may share it. */
+/** Patches one model permanently, since tests that run in parallel may share it. */
 export function takeOver(model: Fields): void {
   if (takenOver.has(model)) return;
   takenOver.add(model);
@@ -32,7 +32,8 @@ export function takeOver(model: Fields): void {
   // The base class tells by these whether a model can stream.
   if (model[CHUNKS] !== base[CHUNKS]) override(model, CHUNKS, stream);
   override(model, EVENTS, (_, model, args) => base[EVENTS].apply(model, args));
-  // A cache would answer before the rerun hears of the call, and would keep recorded answers.
+  // The model's cache is off in a rerun. It would hide calls from the rerun, and store recorded
+  // answers.
   let { cache } = model;
   Object.defineProperty(model, "cache", {
     configurable: true,
@@ -54,13 +55,16 @@ function override(model: Fields, name: string, answer: Answer): void {
   Object.defineProperty(model, name, { configurable: true, writable: true, value });
 }
 
-/** `null` when the real model is to answer. */
+/** Returns the recorded call that answers this one, or `null` if the real model is to answer. */
 function recordFor(rerun: Rerun, model: Fields, [prompt, options]: unknown[]): Recorded | null {
   const start = chatStart(model, [prompt].flat(), options);
   return take(rerun, askOf({ describe: (scope) => new ChatSpan(scope, start) }));
 }
 
-/** LangChain's tools are stood in for. A recording shows it when the code ran a tool by itself. */
+/**
+ * Stops the rerun before a tool would run for real. LangChain's tools are intercepted. A tool that
+ * the code runs by itself has no span in the recording.
+ */
 function guardTools({ script, graphTools }: Rerun, names: string[], reply?: Reply): void {
   // `createAgent` makes up the result of the call in which a structured answer comes.
   if (placeIn()?.within.at(-1) === "model_request") return;

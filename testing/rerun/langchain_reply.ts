@@ -10,7 +10,10 @@ import {
 } from "../../model/wire/call.ts";
 import { type Fields, filled } from "../../tracing/fields.ts";
 
-/** The fields of the `AIMessage` for one of a reply's choices. `inBlocks`: its content is a list. */
+/**
+ * The fields of the `AIMessage` for one of a reply's choices. With `inBlocks`, its content is a
+ * list.
+ */
 export function messageFields(reply: Reply, message: Message, inBlocks: boolean): Fields {
   const calls = partsOf(message, "tool_call").map((call, at) => ({
     id: callIdOf(call, at),
@@ -68,7 +71,10 @@ function parseCall(text: string): unknown {
   }
 }
 
-/** Anthropic wants each thought back with its signature, should the real model go on. */
+/**
+ * The content blocks of a message. Thoughts keep their signatures, which Anthropic needs in a live
+ * rerun.
+ */
 function blocksOf({ seals = [] }: Reply, message: Message): Fields[] {
   return [
     ...partsOf(message, "reasoning").flatMap(({ text }, at) => {

@@ -41,7 +41,7 @@ const HINTS = {
   update: "save",
 };
 
-/** Refuses options that could not be honoured. */
+/** Throws for an unknown or invalid option. */
 export function checkRerunOptions(options: RerunOptions): void {
   checkOptionNames("rerun()", options, NAMES, HINTS);
   const { liveFrom = 1, runTools = false, replace = {}, errors = [], save = false } = options;

@@ -1,4 +1,5 @@
-// Checks a graph's pauses and resumes against the recording, and resumes one that the test leaves.
+// Checks a graph's pauses and resumes against the recording, and resumes a run that the test left
+// paused.
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { spanInterrupts } from "../../model/reading/read_span.ts";
 import type { Ask } from "../../model/rerun/ask.ts";
@@ -23,7 +24,7 @@ export class Pauses {
   /** How many runs have been resumed. */
   resumes = 0;
   #waiting: Pause[] = [];
-  /** What takes the place of the next run that starts. */
+  /** The resume to make in place of the next run that starts. */
   #redirect: { pause: Pause; input: unknown } | undefined;
 
   constructor(private readonly rerun: Rerun) {}
@@ -58,7 +59,10 @@ export class Pauses {
     };
   }
 
-  /** Has the next run that starts resume a paused one, with its recorded answer. False if none waits. */
+  /**
+   * Turns the next run that starts into the resume of a paused one. Returns false if none is
+   * paused.
+   */
   async prepareResume(): Promise<boolean> {
     const { script } = this.rerun;
     const threadOf = ({ call }: Recorded): unknown => call.span.attributes.get(NODESTEP.thread);
@@ -87,7 +91,9 @@ function askFor(kind: "pause" | "resume", given: unknown): Ask {
   return { kind, name: "a graph", given, isOwn: true };
 }
 
-/** An answer for each of several interrupts names them by their ids, which are new in each run. */
+/**
+ * Answers to several interrupts are keyed by their ids, so the keys are changed to this run's ids.
+ */
 function answerFor({ record, questions }: Pause, answer: unknown): unknown {
   if (!isKeyedByInterrupt(answer)) return answer;
   const open = [...questions];

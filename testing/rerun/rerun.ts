@@ -45,7 +45,10 @@ export interface RecordedRun<Input = any> {
 }
 
 const ADVICE = { live: 'pass { liveFrom: "divergence" }', runTools: "pass { runTools: true }" };
-/** How long work may go on retrying after the rerun has stopped, before it is left behind. */
+/**
+ * How long work may go on after the rerun has stopped, before `rerun` rejects without waiting for
+ * it.
+ */
 const PATIENCE_MS = 2_000;
 
 /**
@@ -116,7 +119,7 @@ export async function rerun<T, Input = any>(
   }
 }
 
-/** For code that has no provider. Its spans go to the `server` of the recording, or nowhere. */
+/** The provider for code that has none. Its spans go to the recording's `server`, or nowhere. */
 function spareProvider(server?: string): TracerProvider & { shutdown(): Promise<void> } {
   const settings = settingsOf({});
   const processor = new ExportProcessor({ defaultSession: false });
@@ -126,7 +129,10 @@ function spareProvider(server?: string): TracerProvider & { shutdown(): Promise<
   return provider;
 }
 
-/** The work may catch the reason why the rerun has stopped, or throw another error because of it. */
+/**
+ * Waits for the work. If the rerun has stopped, it throws that reason, whatever the work has
+ * thrown.
+ */
 async function untilStopped<T>(script: Script, working: Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let isOver = false;
@@ -167,7 +173,7 @@ async function runTurns<T, Input>(
     resumes: records.filter(({ kind }) => kind === "resume").map(({ given }) => given),
   };
 
-  /** The turn after those that the work has begun, if it is owed nothing from them. */
+  /** The next turn to start, unless the work has yet to make a recorded call of an earlier one. */
   function nextTurn(): number | undefined {
     const begun = (world.started.get(turns[0]?.call.span.name) ?? 0) - world.pauses.resumes;
     const madeLast = records.findLast((record) => script.isMade(record))?.time ?? -1n;

@@ -1,4 +1,4 @@
-// Makes recorded JSON into the objects that it was written from.
+// Rebuilds errors, messages and other objects from the JSON that was recorded for them.
 import { jsonAt } from "../../model/conventions/values.ts";
 import type { Recorded } from "../../model/rerun/recorded.ts";
 import { statusOf } from "../../model/rerun/results.ts";

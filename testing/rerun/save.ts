@@ -16,7 +16,7 @@ import { describeError } from "../../tracing/warn.ts";
 import { replaceFile } from "../replace_file.ts";
 import type { Location } from "./source.ts";
 
-/** `true` stands for the recording's own file. */
+/** The path to save the new run to. `true` means the recording's own file. */
 export function savePathOf({ paths }: Location, save?: boolean | string | URL): string | undefined {
   if (save !== true) return save instanceof URL ? fileURLToPath(save) : save || undefined;
   if (paths?.length === 1) return paths[0];

@@ -98,7 +98,7 @@ export async function getFromServer(server: string, path: string): Promise<Respo
   throw new Error(`${server} answered ${response.status}${said ? `: ${said}` : "."}${hint}`);
 }
 
-/** Runs `read`, and names the recording in a refusal. */
+/** Runs `read`, and adds the recording's name to any `RerunError` that it throws. */
 export async function explaining<T>({ name }: Location, read: () => Promise<T>): Promise<T> {
   try {
     return await read();

@@ -1,4 +1,4 @@
-// Takes the library's calls during a rerun, and hands each to the part that answers its kind.
+// Implements the library's rerun hooks, by passing each call to the module that answers its kind.
 import { type Context, type Span, SpanKind, trace, type Tracer } from "@opentelemetry/api";
 import type { Call as RecordedCall } from "../../model/compare/calls.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
@@ -19,10 +19,10 @@ type Call<
   At extends number = 0,
 > = Parameters<StandIn<Scope>[Name]>[At];
 
-/** What a span's name says beside the name of its graph, node, method or tool. */
+/** The prefix of a span's name before the name of its graph, node, method or tool. */
 const NAME_PREFIX = /^(?:nodestep\.\w+ |method\.|execute_tool |tool_execution\.|invoke_agent )/;
 
-/** Inside a call that is made for real, so is every request. */
+/** Makes the real call. It is used inside a call that is itself real. */
 const FOR_REAL: Instead = (call) => call();
 
 export class RecordedWorld implements StandIn<Scope> {
@@ -49,7 +49,7 @@ export class RecordedWorld implements StandIn<Scope> {
     const outer = placeIn(inside);
     if (!outer) span.setAttribute(RERUN_OF, this.#counterpartOf(name));
     const { within = [], task = "" } = outer ?? {};
-    // A model's own span is no place in the code.
+    // A model's own span is not added to the path, which says where in the code a call is made.
     if (kind === SpanKind.CLIENT) return withPlace(inside, { within, task });
     return withPlace(inside, {
       within: [...within, name.replace(NAME_PREFIX, "")],

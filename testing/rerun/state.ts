@@ -28,12 +28,12 @@ export function withRerun(active: Context, rerun: Rerun): Context {
   return active.setValue(RERUN, rerun);
 }
 
-/** Makes a call that has been allowed, so that no layer below it asks again. */
+/** Makes an allowed call outside the rerun, so that no layer below it intercepts it again. */
 export function forReal<T>(call: () => T): T {
   return runIn(context.active().deleteValue(RERUN), call);
 }
 
-/** `undefined` outside every span of the rerun. */
+/** Where in the code the caller is, or `undefined` outside every span of the rerun. */
 export function placeIn(active = context.active()): Place | undefined {
   return active.getValue(PLACE) as Place | undefined;
 }
@@ -43,8 +43,8 @@ export function withPlace(active: Context, place: Place | undefined): Context {
 }
 
 /**
- * Takes a call's answer now, while the order of calls is known, and gives it when asked. That may
- * throw the reason why the rerun has stopped. `null` stands for the real call.
+ * Matches a call now, while the order of calls is known. The returned function gives the record,
+ * gives `null` for a real call, or throws the reason why the rerun has stopped.
  */
 export function reserve(take: () => Recorded | null): () => Recorded | null {
   try {

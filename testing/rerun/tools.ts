@@ -64,7 +64,9 @@ export function answerTool(rerun: Rerun, asked: Ask, call: ToolCall): Instead {
   };
 }
 
-/** The recording need not have a call that will not run in any case. */
+/**
+ * Matches a tool call. In a live rerun, a refused or replaced call need not be in the recording.
+ */
 export function reserveTool(rerun: Rerun, asked: Ask, isRefused = false): () => Recorded | null {
   return reserve(() => {
     const isHarmless = isRefused || isReplaced(rerun, asked);
@@ -79,7 +81,7 @@ export function isReplaced({ options }: Rerun, { kind, name }: Ask): boolean {
   return kind === "tool" && Object.hasOwn(options.replace ?? {}, name);
 }
 
-/** Gives or throws what the user has put in the place of a tool's result. */
+/** Returns the user's replacement for a tool's result, or throws it if it is an error. */
 export function replacedResult(rerun: Rerun, asked: Ask, record: Recorded | null): unknown {
   const given = rerun.options.replace![asked.name];
   rerun.replaced.add(asked.name);
@@ -90,7 +92,9 @@ export function replacedResult(rerun: Rerun, asked: Ask, record: Recorded | null
   return result;
 }
 
-/** A recording from before the library marked commands has only their shape to go by. */
+/**
+ * Recordings by version 0.1 of the library do not mark commands, so they are recognised by shape.
+ */
 function isCommandShaped(result: unknown): boolean {
   return isRecord(result) && Object.keys(result).join() === "update,goto";
 }

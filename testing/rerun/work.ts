@@ -49,7 +49,10 @@ export function answerWork(rerun: Rerun, asked: Ask, work: object): Instead {
   };
 }
 
-/** A real answer goes straight to the work's caller, which the recording shows running tools. */
+/**
+ * Stops before a live call if the recording has untraced tools, because the answer cannot be
+ * checked.
+ */
 function guardUntracedTools({ script }: Rerun): void {
   const tool = script.recording.records.find(({ isImplied, name }) =>
     isImplied && !script.mayRun(name)
@@ -88,7 +91,10 @@ function valueOf(record: Recorded): unknown {
   return value === undefined ? spanRetrieval(span)?.documents ?? undefined : value;
 }
 
-/** It can be read with `for` and with `for await`, since either may have been meant. */
+/**
+ * A stream of recorded items. It supports both `for` and `for await`, as the original may have been
+ * either.
+ */
 function streamOf(items: unknown[], error?: Error, returned?: unknown): Iterable<unknown> {
   function* all(): Generator<unknown> {
     yield* items;
@@ -106,7 +112,10 @@ async function langChainResult(reply: Reply, isStream: boolean, error?: Error): 
     : new AIMessage(messageFields(reply, reply.choices[0], false));
 }
 
-/** The fields under which the library finds an answer in a result of no known shape. */
+/**
+ * Builds a result for a call whose shape is unknown, with the answer under all the common field
+ * names.
+ */
 function plainResult({ id, model, choices: [message], usage }: Reply, text: string): unknown {
   const calls = partsOf(message, "tool_call")
     .map(({ id, name, arguments: given }) => ({ id, name, args: parseIfJson(given) }));

@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { deno } from "../env.ts";
 
-/** What a class's source tells of its methods. */
+/** What can be read from a class's source code. */
 export interface ClassSource {
   /** The first line of each method's JSDoc comment. */
   docstrings: Map<string, string>;
-  /** The methods that it takes off an emitter or a list again, which knows them by identity. */
+  /**
+   * The methods that the class passes to `off()` or the like. They are removed by identity, so a
+   * wrapper would never be removed.
+   */
   listeners: Set<string>;
 }
 
@@ -15,7 +18,10 @@ const REMOVED = /\b(?:off|remove\w*|unsub\w*|unregister\w*|delete)\([^()]*\bthis
 
 const sources = new WeakMap<object, ClassSource>();
 
-/** Reads the class that `prototype` belongs to, once. An instance has nothing to tell. */
+/**
+ * Reads the source of the class that `prototype` belongs to, once. Returns `undefined` for an
+ * instance.
+ */
 export function classSource(prototype: object): ClassSource | undefined {
   const Class = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
   if (sources.has(prototype) || typeof Class !== "function") return sources.get(prototype);
@@ -31,7 +37,10 @@ export function classSource(prototype: object): ClassSource | undefined {
   return source;
 }
 
-/** No stand-in for a class can reach these. A compiler may have moved their declarations out of it. */
+/**
+ * Whether a class has `static #private` members, which a proxy of it could not reach. A compiler
+ * may have moved their declarations out of the class.
+ */
 export function hasPrivateStatics(Class: object): boolean {
   const source = Function.prototype.toString.call(Class);
   const declared = new Set(source.match(/(?<![.\w])#[\w$]+/g));
@@ -40,8 +49,8 @@ export function hasPrivateStatics(Class: object): boolean {
 }
 
 /**
- * Deno runs TypeScript without its comments, so the class is looked for in the calling files. Of
- * two classes with its name either could be the one, so neither counts.
+ * Deno strips comments from the code that it runs, so this looks for the class in the source files
+ * on the stack. If two classes there have its name, neither is used.
  */
 function writtenSource(name: string): string {
   if (!deno || !/^\w+$/.test(name)) return "";

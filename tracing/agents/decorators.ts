@@ -4,7 +4,9 @@ import { guarded } from "../warn.ts";
 import { hasPrivateStatics } from "./class_source.ts";
 import { type Callable, traceFunction, traceMethods, untraced } from "./methods.ts";
 
-/** A decorator takes no options. One object, so that its wrappers are known again. */
+/**
+ * The options of every decorated method. It is one object, so that its wrappers can be recognised.
+ */
 const DECORATED = {};
 
 /** Any class. */
@@ -61,7 +63,9 @@ export function traced(
   return traceClass(target as AnyClass);
 }
 
-/** A compiler may have made a class a function, which then has methods or a parent. */
+/**
+ * A class may have been compiled to a plain function. Its prototype then has methods or a parent.
+ */
 function isClass(target: object): boolean {
   const { value, writable } = Object.getOwnPropertyDescriptor(target, "prototype") ?? {};
   if (!value || types.isGeneratorFunction(target)) return false;
@@ -70,7 +74,8 @@ function isClass(target: object): boolean {
 }
 
 function traceClass(Class: AnyClass): AnyClass {
-  // In place, because code inside the class, such as a static factory, names the class itself.
+  // The prototype is changed in place, because code inside the class, such as a static factory,
+  // refers to the original class and not to the proxy.
   guarded("trace a class", () => traceMethods(Class.prototype, DECORATED));
   if (hasPrivateStatics(Class)) return Class;
   // Arrow-function fields and a subclass's methods exist only once there is an instance.

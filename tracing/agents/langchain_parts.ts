@@ -1,5 +1,6 @@
 // Lets a chain, a model, a tool, a retriever, a vector store or embeddings start a trace. Their
-// classes are patched to record calls in traced code, and this makes their own calls traced code.
+// classes are patched to record only the calls made from traced code, so this runs each call of an
+// instrumented object as traced code.
 import { context } from "@opentelemetry/api";
 import type { Fields } from "../fields.ts";
 import { adopt, isRunnable } from "../langchain/discovery.ts";
@@ -15,7 +16,7 @@ const CALLS = [
   ...["invoke", "batch", "stream", "streamEvents", "transform", "generate", "_streamIterator"],
   ...["addDocuments", ...SEARCH_METHODS, ...EMBEDDING_METHODS],
 ];
-/** The methods whose result is the same thing with other settings, or with more steps. */
+/** These methods return a new runnable that is built on this one, and that should be traced too. */
 const DERIVATIONS = [
   ...["withConfig", "withRetry", "withFallbacks", "pipe", "asRetriever"],
   ...["bindTools", "withStructuredOutput"],
@@ -23,7 +24,7 @@ const DERIVATIONS = [
 
 const settings = new WeakMap<object, InstrumentOptions>();
 
-/** Whether a value is one of LangChain's things that get spans of their own kind. */
+/** Whether a value is a LangChain object that has its own kind of span. */
 export function isLangChainPart(value: object): boolean {
   return isRunnable(value) || isVectorStore(value) || isEmbeddings(value);
 }
@@ -51,7 +52,7 @@ function override(part: Fields, names: string[], around: (call: () => unknown) =
     if (typeof part[name] !== "function") continue;
     const own = Object.hasOwn(part, name) ? part[name] : undefined;
     const value = function (this: unknown, ...args: unknown[]): unknown {
-      // Looked up at each call, because the class may be patched later.
+      // The method is looked up at each call, because the class may be patched later.
       return around(() => (own ?? Object.getPrototypeOf(part)[name]).apply(this, args));
     };
     Reflect.defineProperty(part, name, { configurable: true, writable: true, value });

@@ -9,11 +9,14 @@ import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
 import { WorkSpan } from "./work.ts";
 
-/** The span of a `withSpan` around a model call. What it cannot read as one is kept as a value. */
+/**
+ * The span of a `withSpan` around a model call. An input or a result that is not a conversation is
+ * recorded as a plain value.
+ */
 export class LlmSpan extends WorkSpan {
   readonly expectsStream = true;
   readonly #call: ModelCall;
-  /** The latest counts in any chunk, for a stream of text or of no known shape. */
+  /** The latest token counts in any chunk. They are used when the assembled reply has none. */
   #usage: Usage = {};
   #hasReply = false;
 
@@ -61,7 +64,10 @@ export class LlmSpan extends WorkSpan {
   }
 }
 
-/** Whose shape a response or a stream's first chunk has. The span keeps only its messages. */
+/**
+ * Names the API that a response or a stream's first chunk comes from. The span keeps only the
+ * messages, so a rerun needs this name to rebuild the response.
+ */
 function shapeOf(response: unknown): string {
   if (typeof response === "string") return "text";
   if (isMessage(response)) return "langchain";

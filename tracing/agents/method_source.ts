@@ -1,10 +1,15 @@
 import { types } from "node:util";
 
-/** What a function's source tells of it. */
+/** What can be read from a function's source code. */
 export interface MethodSource {
-  /** Without their defaults, which may hold anything; a destructured one is `{…}` or `[…]`. */
+  /**
+   * The parameters' names. Defaults are left out, since they may hold secrets. A destructured
+   * parameter is `{…}` or `[…]`.
+   */
   parameters?: string[];
-  /** Whether it returns a variable or a field, and so maybe a promise that others hold too. */
+  /**
+   * Whether the function returns a stored value, which may be a promise that other code also holds.
+   */
   mayShareResult: boolean;
 }
 
@@ -16,7 +21,7 @@ const STRINGS_AND_COMMENTS = /(["'`])(?:\\.|(?!\1)[^\\])*\1|\/\*[^]*?\*\/|\/\/.*
 
 const sources = new WeakMap<object, MethodSource>();
 
-/** Reads a function, once. */
+/** Reads a function's source, and caches the result. */
 export function methodSource(method: object): MethodSource {
   let source = sources.get(method);
   if (!source) {

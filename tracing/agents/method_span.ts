@@ -18,11 +18,14 @@ export interface MethodCall {
   args: unknown[];
 }
 
-/** Methods that are named after what they take, or after what they give. */
+/** A method such as `setApiKey` names its last argument, and one such as `getToken` its result. */
 const SETTER = /^[_#]?(?:set|with|use)[A-Z_]/;
 const GETTER = /^[_#]?(?:get|fetch|load|read|create|generate|refresh|resolve)[A-Z_]/;
 
-/** The span of a method call. Its name and its parameters' give secrets away as a property's does. */
+/**
+ * The span of a method call. The names of the method and its parameters show which values are
+ * secrets.
+ */
 export class MethodSpan extends WorkSpan {
   readonly #name: string;
 

@@ -14,7 +14,7 @@ export type Callable = (...args: never[]) => unknown;
 /** The functions that `@noTrace` has marked. */
 export const untraced: WeakSet<object> = new WeakSet();
 
-/** What is behind each wrapper, so that instrumenting twice traces once. */
+/** The original of each wrapper, so that a method that is instrumented twice is traced once. */
 const wrapped = new WeakMap<object, { method: Callable; options: InstrumentOptions }>();
 
 /** A traced call takes several frames, so a deep recursion would overflow the stack. */
@@ -64,10 +64,10 @@ export function traceMethods(target: object, options: InstrumentOptions): void {
   }
 }
 
-/** What is known of a method beside the function itself. */
+/** Where a method comes from. */
 interface Origin {
   owner?: object;
-  /** The function whose source counts, since a bound one has none. */
+  /** The function whose source is read. A bound function has no source of its own. */
   declared?: Callable;
   docstring?: string;
 }
@@ -111,7 +111,7 @@ function unwrap(method: Callable): Callable {
   return wrapped.get(method)?.method ?? method;
 }
 
-/** The method behind `this.name = this.name.bind(this)`. */
+/** Returns the prototype's method if `value` was made by `this.name = this.name.bind(this)`. */
 function boundMethod(instance: object, key: PropertyKey, value: Callable): Callable | undefined {
   return value.name === `bound ${String(key)}` ? Object.getPrototypeOf(instance)?.[key] : undefined;
 }
@@ -123,7 +123,7 @@ function isTraceable(key: PropertyKey, value: unknown): value is Callable {
   return Object.getOwnPropertyDescriptor(value, "prototype")?.writable !== false;
 }
 
-/** Stops at what the runtime provides: `Object`, `Map`, `EventTarget`, `EventEmitter` and the like. */
+/** Whether a prototype is the application's, and not a built-in one such as that of `Map`. */
 function isUserCode(prototype: object | null, target: object): boolean {
   if (prototype === target) return true;
   if (prototype === null || prototype === EventEmitter.prototype) return false;

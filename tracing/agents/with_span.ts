@@ -114,7 +114,7 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
   return new (name === VERDICT_NAME ? VerdictSpan : WorkSpan)(recording, methodSource(work));
 }
 
-/** What NOOA records on the spans that it names. */
+/** The attributes that NOOA, NVIDIA's agent framework, gives to spans of these names. */
 function namedAttributes(name: string, scope: Scope): Attributes {
   const [, prefix = name, subject] = /^(tool_execution|method_call)\.(.+)$/s.exec(name) ?? [];
   const tool = (toolName: string, more: Attributes): Attributes => ({

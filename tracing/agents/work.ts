@@ -14,7 +14,7 @@ import { isReading } from "../values/reading.ts";
 import { guarded } from "../warn.ts";
 import type { MethodSource } from "./method_source.ts";
 
-/** A generator's older items are dropped at this multiple of what its output could hold. */
+/** A generator's older items are dropped when they take this many times `maxValueBytes`. */
 const MAX_KEPT_VALUES = 4;
 
 /** The scope for a method call or a piece of work; undefined if it is not to be traced. */
@@ -31,7 +31,9 @@ export class WorkSpan implements Observer {
   readonly context: Context;
   readonly mayShareResult: boolean;
   instead: Instead | undefined;
-  /** How the work gives its result. Set for the kinds of work that a rerun stands in for. */
+  /**
+   * How the work delivers its result, such as `promise`. Only work that a rerun answers has this.
+   */
   forms: Set<string> | undefined;
   protected readonly recording: Recording;
   #items: unknown[] | undefined;
@@ -44,7 +46,7 @@ export class WorkSpan implements Observer {
     this.context = recording.context;
   }
 
-  /** Notes what a rerun must know, beside its JSON, to give the result as the work did. */
+  /** Records one fact about the result's form, which a rerun needs and the JSON does not show. */
   noteForm(form: string): void {
     if (!this.forms || this.forms.has(form)) return;
     this.recording.set({ [ATTR.resultForm]: [...this.forms.add(form)] });
@@ -70,7 +72,7 @@ export class WorkSpan implements Observer {
     const items = this.#items;
     const output = items && value !== undefined ? { yielded: items, value } : items ?? value;
     guarded("record a result", () => this.recordOutput(output));
-    // An error that the work itself put on its span stands.
+    // A status that the work has set on its own span is kept.
     const { status } = recording.span as { status?: { code: SpanStatusCode } };
     if (recording.open && status?.code === SpanStatusCode.UNSET) {
       recording.span.setStatus({ code: SpanStatusCode.OK });
@@ -90,7 +92,7 @@ export class WorkSpan implements Observer {
   }
 }
 
-/** No more than an item's size in a JSON list. */
+/** A lower bound of an item's size in a JSON list. */
 function sizeOf(item: unknown): number {
   if (item instanceof LeftOut) return 0;
   return 2 +

@@ -9,23 +9,25 @@ import type { Instead } from "../stand_in.ts";
 
 /** What is known of any call when it starts. */
 export interface CallStart {
-  /** The object that is called, so that its inner calls of itself are not traced again. */
+  /** The object being called. Its calls of its own methods are part of the same span. */
   callee?: object;
   /** LangChain's config of the call, for its tags, metadata and name. */
   config?: unknown;
 }
 
-/** The start of a call's span. */
+/** What a call's span starts with. */
 export interface CallSpanStart extends CallStart {
-  /** Gets the name that the caller gave this one run, if any. */
+  /** The span's name, or a function that makes it from LangChain's `runName`. */
   name: string | ((runName?: string) => string);
-  /** The run name that LangChain gives the call by itself, and hands down to what it calls. */
+  /** The default `runName` of the call. It is not recorded, because the user did not choose it. */
   ownName?: string;
   attributes?: Attributes;
   kind?: SpanKind;
 }
 
-/** The span of a call: of a model, a tool, a retriever. In a graph it ends with its node at the latest. */
+/**
+ * The span of a call of a model, a tool or a retriever. In a graph, it ends no later than its node.
+ */
 export abstract class CallSpan implements Observer {
   readonly context: Context;
   readonly callee: object | undefined;
@@ -63,12 +65,14 @@ export abstract class CallSpan implements Observer {
   }
 }
 
-/** Under an agent's method or `withSpan`, LangChain's calls are written as NOOA writes its own. */
+/**
+ * Whether a call uses OpenInference's attributes, as it does under a traced method or `withSpan`.
+ */
 export function usesOpenInference({ inWork, node }: Scope): boolean {
   return inWork === true && !node;
 }
 
-/** `scope` for a call that may go on after its node has ended, and still ends by itself. */
+/** Returns a scope whose calls are not ended when their node ends. */
 export function outlivingNode(scope: Scope): Scope {
   return { ...scope, node: scope.node && { attributes: scope.node.attributes } };
 }

@@ -42,7 +42,7 @@ export class ChatSpan extends CallSpan {
     super.threw(error);
   }
 
-  /** Gives whether the model came to its end. */
+  /** Records the reply, and returns whether it has a finish reason. */
   #recordReply(response: unknown): boolean {
     if (!this.recording.open) return false;
     const reply = guarded("record a model's reply", () => this.call.finish(response));

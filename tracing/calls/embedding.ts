@@ -20,7 +20,9 @@ const OPERATION = "embeddings";
 
 /** The span of a call of an embedding model. */
 export class EmbeddingSpan extends CallSpan {
-  /** A retrieval records its documents, so nobody needs the vector that found them. */
+  /**
+   * False inside a retrieval, because a rerun answers that from its documents and needs no vector.
+   */
   readonly #keepsVector: boolean;
   #tokens: number | undefined;
 
@@ -44,7 +46,7 @@ export class EmbeddingSpan extends CallSpan {
   /** Counts the tokens of one of the provider's responses. Many texts take several requests. */
   addResponse(response: unknown): void {
     const { model, usage, meta, prompt_eval_count }: Fields = Object(response);
-    // The later names are Voyage's, Cohere's and Ollama's.
+    // The fallbacks are the field names of Voyage, Cohere and Ollama.
     const tokens = usageOf(response).input ?? usage?.total_tokens ??
       meta?.billedUnits?.inputTokens ?? prompt_eval_count;
     if (Number.isSafeInteger(tokens)) this.#tokens = (this.#tokens ?? 0) + tokens;
@@ -62,7 +64,8 @@ export class EmbeddingSpan extends CallSpan {
     const vectors = typeof listed?.[0] === "number" ? [listed] : listed;
     const vector = vectors?.[0];
     if (typeof vector?.[0] === "number") {
-      // One vector is a query's, and lets the call be answered again. A corpus's would be huge.
+      // A single vector is kept, so that a rerun can answer the call. Many would make the span
+      // huge.
       const isKept = vectors.length === 1 && this.#keepsVector && this.recording.capturing;
       this.recording.set({
         "gen_ai.embeddings.dimension.count": vector.length,

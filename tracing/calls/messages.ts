@@ -21,7 +21,7 @@ const BARE_ITEM = /_|^(?:reasoning|compaction)$/;
 const DATA_URL = /^data:([^;,]+);base64,/;
 const RESULT = "tool_call_response";
 
-/** Any form of a message, in the GenAI shape. */
+/** Converts a message in any supported form to the GenAI shape. */
 export function genAiMessage(given: unknown): GenAiMessage {
   const message = asMessage(given);
   if (!message.role && BARE_ITEM.test(message.type)) {
@@ -129,7 +129,7 @@ function toolResultPart(block: Fields): Fields {
 function mediaPart(block: Fields): Fields | undefined {
   const { type, source, image_url: image, input_audio: sound, file, ...outer } = block;
   const inner = typeof image === "string" ? { url: image } : source ?? image ?? sound ?? file;
-  // A search result names its source, and these others hold no media.
+  // A search result has a `source` too. It holds no media, and nor do the other two cases.
   if (typeof inner === "string" || inner?.type === "text" || type === "redacted_thinking") {
     return undefined;
   }

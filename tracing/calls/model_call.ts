@@ -20,8 +20,8 @@ export interface ModelRequest {
 }
 
 /**
- * Writes one call of a model on a span, in the names of OpenTelemetry's GenAI conventions. With
- * `openInference`, also in those that NOOA uses. The span's scope must have a tally of its own.
+ * Writes one model call on a span, with the attributes of OpenTelemetry's GenAI conventions.
+ * `openInference` adds those of OpenInference. The span's scope must have its own `nestedUsage`.
  */
 export class ModelCall {
   readonly #recording: Recording;
@@ -59,7 +59,7 @@ export class ModelCall {
     });
   }
 
-  /** Adds the next chunk to the reply. False if no model streams like that. */
+  /** Adds the next chunk to the reply. Returns false if the chunk is in no known format. */
   addChunk(chunk: unknown): boolean {
     this.startStreaming();
     this.#stream ??= streamedReply(chunk);
@@ -67,7 +67,10 @@ export class ModelCall {
     return this.#stream !== undefined;
   }
 
-  /** Records the reply: what was streamed, else `response`. `stated` counts if it has no usage. */
+  /**
+   * Records the streamed reply, or else `response`. `stated` is the usage for a reply that has
+   * none.
+   */
   finish(response?: unknown, stated: Usage = {}): Reply {
     const recording = this.#recording;
     const reply = readReply(this.#stream?.response() ?? response);

@@ -5,12 +5,15 @@ import type { Recording } from "../recording.ts";
 import { encodeJson } from "../values/encode.ts";
 import type { MappedList } from "../values/plain.ts";
 
-/** For each side of a call. It leaves room for the rest under the SDK's default limit of 128. */
+/**
+ * The most attributes for a call's input, and for its output, under a provider that is not ours.
+ * OpenTelemetry's SDK keeps only 128 by default.
+ */
 const FOREIGN_ATTRIBUTE_BUDGET = 40;
 
 /**
- * Records a list of GenAI messages as one attribute. With `flatten`, as OpenInference's attribute
- * for each field instead, provided that those can hold all of it.
+ * Records a list of GenAI messages as one attribute. With `flatten`, it writes one OpenInference
+ * attribute for each field instead, if that loses nothing.
  */
 export function recordMessages<T>(
   recording: Recording,
@@ -34,7 +37,7 @@ export function recordMessages<T>(
   }
 }
 
-/** Undefined if a message has more than one text, its tool calls, or one tool's result. */
+/** Returns `undefined` unless each message has at most one text or tool result, plus tool calls. */
 function flattened(list: string, messages: Fields[]): Attributes | undefined {
   const fields: Attributes = {};
   for (const [index, { role, parts, name }] of messages.entries()) {

@@ -11,7 +11,7 @@ export interface Choice {
 
 /** What a response says, whichever API or library it comes from. */
 export interface Reply {
-  /** Absent if the response is in no known shape. */
+  /** Missing if the response has an unknown shape. */
   choices?: Choice[];
   id?: string;
   model?: string;
@@ -74,13 +74,17 @@ function endOf(fields: Fields | null, toolCalls: unknown[] = []): string | undef
   return calls || toolCalls?.length > 0 ? "tool_calls" : "stop";
 }
 
-/** LangChain lists, for each prompt, the model's replies to it. Usually that is one and one. */
+/**
+ * LangChain's result has a list of replies for each prompt. Usually there is one prompt and one
+ * reply.
+ */
 function readGenerations({ generations, llmOutput }: Fields): Reply {
   const byPrompt = listOf(generations).map((replies) =>
     listOf(replies).map(({ message, text, generationInfo }) =>
       readReply({
         ...message ?? { content: text },
-        // A call that was streamed for a listener keeps its model and finish reason apart.
+        // When a call is streamed for a callback, its model and finish reason are in
+        // `generationInfo`.
         response_metadata: { ...generationInfo, ...message?.response_metadata },
       })
     )

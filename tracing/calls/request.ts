@@ -76,7 +76,10 @@ function settingsOf(request: Fields): Attributes {
   return attributes;
 }
 
-/** A function is `{ type, name, description, parameters }`. A provider's own tool stays as it is. */
+/**
+ * Converts a function to `{ type, name, description, parameters }`. A provider's built-in tool
+ * keeps its own fields.
+ */
 function toolDefinitions(tool: Fields): Fields[] {
   if (tool.functionDeclarations) return listOf(tool.functionDeclarations).flatMap(toolDefinitions);
   if (tool.lc_namespace) {
@@ -89,7 +92,7 @@ function toolDefinitions(tool: Fields): Fields[] {
   const { type, name, parameters, input_schema, inputSchema, ...rest } = tool.function ??
     tool.toolSpec ?? tool;
   const schema = parameters ?? input_schema ?? inputSchema?.json;
-  // A tool runner's tools carry their code.
+  // The tools of an SDK's tool runner also have their functions, which are not recorded.
   const stated = Object.entries(rest).filter(([, value]) => typeof value !== "function");
   return [{
     type: schema || !(type ?? tool.type) ? "function" : type ?? tool.type,

@@ -9,7 +9,7 @@ import { recordValue } from "./value.ts";
 export interface RetrievalStart extends CallStart {
   /** The name of the retriever or the store. */
   source: string;
-  /** Absent in a search by a vector. */
+  /** Missing in a search by vector. */
   query?: unknown;
   /** How many documents are asked for. */
   count?: unknown;
@@ -22,7 +22,9 @@ const OPERATION = "retrieval";
 
 /** The span of a search: its query, and the documents in the order of their rank. */
 export class RetrievalSpan extends CallSpan {
-  /** A store drops the scores before a retriever sees the documents. */
+  /**
+   * The documents' scores are kept here, because a store drops them before its retriever returns.
+   */
   readonly #scores = new WeakMap<object, number>();
 
   constructor(scope: Scope, start: RetrievalStart) {

@@ -12,7 +12,7 @@ export class StepSpan extends CallSpan {
   /** Records one side of the step. A streamed input is known only after the step has begun. */
   record(side: "input" | "output", value: unknown): void {
     const { toChatMessages } = Object(value);
-    // What a prompt template gives would serialise as a tree of constructor calls.
+    // A prompt template's result would otherwise be serialised as a tree of constructor calls.
     const shown = typeof toChatMessages === "function" ? toChatMessages.call(value) : value;
     recordValue(this.recording, side, shown);
   }

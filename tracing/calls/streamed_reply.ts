@@ -10,7 +10,10 @@ export interface StreamedReply {
   response(): unknown;
 }
 
-/** A collector for the stream that starts with `first`. Undefined if no model streams like that. */
+/**
+ * Returns a collector for the stream that starts with `first`, or `undefined` for an unknown
+ * format.
+ */
 export function streamedReply(first: unknown): StreamedReply | undefined {
   if (typeof first === "string") return textChunks();
   if (isMessage(first)) return "concat" in first ? messageChunks() : undefined;
@@ -70,7 +73,7 @@ function completionChunks(): StreamedReply {
   };
 }
 
-/** Fields that a delta states whole. Any other string in it is the next piece of a text. */
+/** A delta replaces these fields. Any other string in it is appended to the text so far. */
 const WHOLE_FIELDS = new Set(["role", "type", "id", "name"]);
 
 function extend(target: Fields, delta: Fields): void {
@@ -85,7 +88,7 @@ function extend(target: Fields, delta: Fields): void {
   }
 }
 
-/** The tool call that a delta goes on with. Some compatible servers number none of them. */
+/** Finds the tool call that a delta continues. Some compatible servers leave out its index. */
 function itemFor(items: Fields[], { index, id }: Fields): Fields {
   const known = items.findLast((item) => item.index === index && (!id || item.id === id));
   return known ?? items[items.push({}) - 1];
@@ -119,7 +122,7 @@ function anthropicEvents(): StreamedReply {
   return {
     add({ type, message: started, index, content_block, delta, usage }): void {
       if (type === "message_start") {
-        // Its count of output tokens is of the first few only.
+        // The first event's count of output tokens is not final, so it is dropped.
         message = { ...started, usage: { ...started.usage, output_tokens: undefined } };
       } else if (type === "message_delta") {
         message = { ...message, ...delta, usage: { ...message.usage, ...filled(usage ?? {}) } };

@@ -8,7 +8,7 @@ import { observe, type Observer } from "../observe.ts";
 import { replaceMethod } from "../replace_method.ts";
 import { guarded } from "../warn.ts";
 
-/** What else is to be done as the caller takes the response. */
+/** Callbacks for the moment at which the caller takes the response. */
 export interface RequestHooks {
   /** The caller asks for the raw response, and not for its parsed body. */
   takenRaw(): void;
@@ -16,7 +16,7 @@ export interface RequestHooks {
   parsed(body: unknown): void;
 }
 
-/** Sends a request in the observer's context, and gives the SDK's own kind of promise of it. */
+/** Sends a request in the observer's context, and returns the SDK's own `APIPromise` for it. */
 export function observeRequest(
   client: object,
   observer: Observer,
@@ -47,7 +47,7 @@ export function observeRequest(
     if (taken !== "parsed") readCopy(client, promise, props, follow).catch(fail);
   }, (error: unknown) => {
     fail(error);
-    // As it would be untraced, a failure that nobody waits for is left unhandled.
+    // A failure that nobody awaits stays an unhandled rejection, as it is without tracing.
     if (!taken) throw error;
   });
 
@@ -78,7 +78,7 @@ export function observeRequest(
   }));
 }
 
-/** Has the SDK parse a copy of a response whose caller does not, or not yet. */
+/** Parses a copy of a response that the caller reads raw, or has not yet awaited. */
 async function readCopy(
   client: object,
   promise: Fields,
@@ -89,8 +89,8 @@ async function readCopy(
   const controller = new AbortController();
   const copy = response.clone();
   if (options?.stream) {
-    // A caller that cancels the body wants the model to stop, which the copy would prevent. After
-    // a whole body the copy has all its bytes too, and needs only this turn to parse them.
+    // Reading the copy would keep the model going after the caller has cancelled the body, so the
+    // copy is aborted when the body ends. The delay lets it parse the bytes that it already has.
     finished(response.body, () => setTimeout(() => controller.abort()));
   }
   // Before version 5 of OpenAI's SDK, the parser took no client.

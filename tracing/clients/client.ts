@@ -21,7 +21,7 @@ interface Endpoint {
   path: string[];
   method?: string;
   operation: "chat" | "text_completion" | "embeddings";
-  /** `openai.api.type` */
+  /** The value of the attribute `openai.api.type`. */
   api?: string;
 }
 
@@ -67,7 +67,7 @@ export function traceClient(client: Fields, options: InstrumentOptions): void {
   hideKeys(client);
   // Anthropic's client would record each call a second time, under any global provider.
   if (client._tracer) client._tracer = undefined;
-  // A request ends by itself, so a node that does not wait for it need not end its span.
+  // A request may outlive a node that does not await it, so the node does not end its span.
   const openScope = (): Scope | undefined => {
     const scope = workScope(settings.get(client)!);
     return scope && { ...outlivingNode(scope), inWork: false };
@@ -102,7 +102,7 @@ export function traceClient(client: Fields, options: InstrumentOptions): void {
 }
 
 function startCall(scope: Scope, client: Fields, endpoint: Endpoint, request: Fields): Observer {
-  // A key may have been replaced since, or come from a function.
+  // The client's key may have changed since it was instrumented.
   hideKeys(client);
   const { operation, api } = endpoint;
   const url = URL.canParse(client.baseURL) ? new URL(client.baseURL) : undefined;

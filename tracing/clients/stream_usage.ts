@@ -7,8 +7,8 @@ import type { RequestHooks } from "./api_promise.ts";
 const OPENAI = /^https:\/\/(?:\w+\.)?api\.openai\.com\//;
 
 /**
- * OpenAI counts the tokens of a streamed chat completion only when asked. This asks, and keeps
- * the answer from a caller that did not, whose code may not expect a chunk with no choices.
+ * OpenAI reports the tokens of a streamed chat completion only when the request asks for them. This
+ * asks, and hides the extra chunk from the caller, whose code may not expect one without choices.
  */
 export function askForUsage(
   client: Fields,
@@ -19,7 +19,7 @@ export function askForUsage(
   const body = { ...given as Fields, stream_options: { ...options, include_usage: true } };
   return {
     body,
-    // Nothing can be kept from a caller that reads the bytes. The request is not yet serialised.
+    // The chunk cannot be hidden in raw bytes, so the option is removed before the request is sent.
     takenRaw: () => void (body.stream_options = options),
     parsed: (chunks) =>
       onIterator(chunks as object, (iterator) =>

@@ -23,7 +23,7 @@ class LoopSpan extends CallSpan {
     });
   }
 
-  /** Makes a helper count as a stream, which is followed to its end. */
+  /** Having this method makes the span last until the SDK's runner has finished. */
   yielded(): void {}
 
   returned(_: unknown, stopped = false): void {
@@ -46,7 +46,7 @@ export function traceRunTools(completions: object, openScope: () => Scope | unde
   });
 }
 
-/** A copy of a tool, because `zodFunction()` makes its callback read-only. */
+/** Returns a traced copy of a tool. `zodFunction()` makes the original's callback read-only. */
 function tracedTool(tool: Fields, answered: WeakSet<object>): Fields {
   const run = tool.$callback ?? tool.function?.function;
   if (typeof run !== "function") return tool;
@@ -105,7 +105,7 @@ export function traceToolRunner(messages: object, openScope: () => Scope | undef
   });
 }
 
-/** In place, because the runner knows its tools by identity. */
+/** Patches the tool in place, because the runner recognises its tools by identity. */
 function traceRunnableTool(tool: Fields): void {
   patch<Fields>(nearestOwnerOf(tool, "run"), "run", (self, args, original) =>
     callTool(

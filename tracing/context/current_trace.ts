@@ -18,13 +18,13 @@ export interface TraceInfo {
   url: string | undefined;
 }
 
-/** Hears of each trace once, as its first span starts. */
+/** Is called once for each trace, when its first span starts. */
 export type TraceListener = (trace: TraceInfo) => unknown;
 
 const LISTENERS = createContextKey("nodeartifact trace listeners");
 const REMEMBERED_TRACES = 10_000;
 
-/** The traces that each listener has heard of. */
+/** The traces that each listener has already been called for. */
 const heard = new WeakMap<TraceListener, Map<string, true>>();
 
 /**
@@ -42,27 +42,29 @@ export function currentTrace(): TraceInfo | undefined {
   return { traceId: span.traceId, url: traceUrl(span.traceId) };
 }
 
-/** A context whose traces `listener` hears of, beside those that already listen. */
+/** Returns a context that has `listener` in addition to its other listeners. */
 export function withTraceListener(active: Context, listener: TraceListener | undefined): Context {
   const listeners = listenersIn(active);
   if (!listener || listeners.includes(listener)) return active;
   return active.setValue(LISTENERS, [...listeners, listener]);
 }
 
-/** Tells the listeners of `active`, whose span has just started, of a trace that is new to them. */
+/**
+ * Calls the listeners of `active` whose span has just started, unless they know its trace already.
+ */
 export function announceTrace(active: Context): void {
   for (const listener of listenersIn(active)) {
     const { traceId } = trace.getSpanContext(active)!;
     if (!heard.has(listener)) heard.set(listener, new RecentMap(REMEMBERED_TRACES));
     if (heard.get(listener)!.has(traceId)) continue;
     heard.get(listener)!.set(traceId, true);
-    // The listener runs at once, and may fail then or later.
+    // The listener runs synchronously. The promise catches both a throw and a rejection.
     new Promise((resolve) => resolve(context.with(active, () => listener(currentTrace()!))))
       .catch((error) => warnOnce("onTrace", `onTrace failed: ${describeError(error).text}`));
   }
 }
 
-/** Refuses an `onTrace` that could not be called. */
+/** Throws unless `onTrace` is a function or missing. */
 export function checkTraceListener(listener: unknown): void {
   if (listener === undefined || typeof listener === "function") return;
   throw new TypeError(`Cannot trace: onTrace must be a function, not ${typeof listener}`);

@@ -2,7 +2,7 @@ import { type Attributes, type Context, createContextKey } from "@opentelemetry/
 import { type Capture, cleanText } from "../values/capture.ts";
 import { type Encoded, encodeJson, encodeText } from "../values/encode.ts";
 
-/** Whose work a span is, and what the application says of it. */
+/** The user, tags and metadata that the application gives its spans. */
 export interface Labels {
   user?: string;
   tags?: string[];
@@ -10,30 +10,30 @@ export interface Labels {
 }
 
 const LABELS = createContextKey("nodeartifact labels");
-/** Those of work that nobody has labelled. */
+/** The labels outside any `withContext`. */
 export const NO_LABELS: Labels = {};
 
-/** OpenInference's names. */
+/** These attribute names are OpenInference's. */
 const USER = "user.id";
 const TAGS = "tag.tags";
 const METADATA = "metadata";
 
-/** Labels as a span has them. */
+/** Labels as span attributes. */
 export interface EncodedLabels {
   attributes: Attributes;
   /** The attributes that were shortened. */
   truncated: string[];
 }
 
-/** Every span of a run has the same labels. */
+/** A cache, since every span of a run has the same labels. */
 const encodedLabels = new WeakMap<Labels, EncodedLabels & { capture: Capture }>();
 
-/** The labels of a span that starts in `active`. The same object for as long as they stay the same. */
+/** The labels of a span that starts in `active`. Unchanged labels are always the same object. */
 export function labelsIn(active: Context): Labels {
   return active.getValue(LABELS) as Labels | undefined ?? NO_LABELS;
 }
 
-/** Lays `added` over the labels of `active`. Tags add up, and metadata is merged key by key. */
+/** Merges `added` into the labels of `active`. Tags add up, and metadata is merged key by key. */
 export function withLabels(active: Context, added: Labels): Context {
   if (added.user === undefined && !added.tags?.length && !added.metadata) return active;
   const outer = labelsIn(active);
@@ -51,7 +51,7 @@ export function withLabels(active: Context, added: Labels): Context {
   });
 }
 
-/** Labels are no content, so they stay when capture is off. They are masked like any value. */
+/** Masks and encodes labels. They are not content, so `captureContent: false` keeps them. */
 export function encodeLabels(labels: Labels, capture: Capture): EncodedLabels {
   const known = encodedLabels.get(labels);
   if (known?.capture === capture) return known;

@@ -10,15 +10,15 @@ export interface RunConfig {
   configurable?: Record<string, unknown>;
 }
 
-/** What LangChain and LangGraph add to a config for their own use. */
+/** These match the tags and metadata keys that LangChain and LangGraph add for their own use. */
 const ENGINE_TAG =
   /^(?:graph:step|seq:step|map:key|retry:attempt|branch|condition|langsmith):|^nostream$/;
 const ENGINE_KEY = /^(?:langgraph_|checkpoint_|ls_|lc_|__)|^(?:thread_id|timeoutMs)$/;
 const RUN_NAME = createContextKey("nodeartifact run name");
 
 /**
- * What the application put in LangChain's configs of a call, the later over the earlier: the
- * context for its span, which has its user, tags and metadata, and the name of this one run.
+ * Reads the LangChain configs of a call, in which later ones win. Returns a parent context with
+ * their user, tags and metadata, and the call's `runName`.
  */
 export function readRunConfig(...configs: unknown[]): { parent: Context; runName?: string } {
   let parent = context.active();

@@ -1,13 +1,15 @@
 import { RecentMap } from "../recent_map.ts";
 
-/** An exporter, as far as links need it. */
+/** The part of an exporter that a trace's link needs. */
 interface Destination {
   viewerAddress?(): string | undefined;
 }
 
 const REMEMBERED_TRACES = 10_000;
 
-/** By trace, because a process may have several providers that send to different places. */
+/**
+ * The exporters of each trace. A process may have several providers that send to different places.
+ */
 const destinations = new RecentMap<string, Destination[]>(REMEMBERED_TRACES);
 
 /** Notes where a trace's spans go. The provider of its first span decides. */

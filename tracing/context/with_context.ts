@@ -6,7 +6,7 @@ import { inSession } from "../session.ts";
 import { checkTraceListener, type TraceListener, withTraceListener } from "./current_trace.ts";
 import { withLabels } from "./labels.ts";
 
-/** Whose work {@link withContext} runs. What is left out stays as it was. */
+/** The labels that {@link withContext} sets. An option that is left out keeps its value. */
 export interface ContextOptions {
   /** The conversation that the work belongs to, as `withSession` sets it. */
   session?: string;

@@ -2,9 +2,9 @@ import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { Buffer } from "node:buffer";
 import { readPositiveEnv } from "../env.ts";
 
-/** The most that a request of several spans has. It is under nginx's default limit of 1 MiB. */
+/** The largest request of several spans. It is under nginx's default limit of 1 MiB. */
 export const MAX_REQUEST_BYTES = 1_000_000;
-/** What requests are filled to by {@link bytesOf}, which does not count JSON's escapes. */
+/** Batches are filled only to this size, because {@link bytesOf} does not count JSON's escapes. */
 export const TARGET_REQUEST_BYTES = 750_000;
 
 const SPAN_OVERHEAD = 256;
@@ -22,7 +22,7 @@ export function bytesOf(span: ReadableSpan): number {
   for (const { attributes } of [span, ...span.events, ...span.links]) {
     for (const key in attributes) {
       const text = String(attributes[key]);
-      // Counting bytes is a call out of JavaScript, which a name or an id is not worth.
+      // `byteLength` is a slow native call, so short texts are measured by their length.
       const size = text.length > SHORT_TEXT ? Buffer.byteLength(text) : text.length;
       bytes += ATTRIBUTE_OVERHEAD + key.length + size;
     }

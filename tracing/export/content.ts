@@ -1,4 +1,4 @@
-// Where other instrumentations put what a model, a tool or a retriever was told, and what it said.
+// Lists the attributes in which other instrumentations record prompts, replies and other content.
 
 /** The starts of the attributes' names, by convention or SDK. */
 const CONTENT = new RegExp(

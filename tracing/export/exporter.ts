@@ -5,9 +5,9 @@ import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
 export interface Delivery {
   /** Aborted when nobody waits for the attempt any longer. */
   signal: AbortSignal;
-  /** Tells those who wait that the receiver is alive and the attempt is getting on. */
+  /** Reports that the attempt is making progress, so that a flush keeps waiting. */
   progress(): void;
-  /** Whether connecting, which keeps the process from ending, may take the whole timeout. */
+  /** Whether connecting may take the whole timeout, although it keeps the process from exiting. */
   mayHoldProcess?(): boolean;
 }
 
@@ -16,7 +16,7 @@ export type Defer = (wait: () => void) => void;
 
 /** A place that spans go to. The functions of `exporters` make them. */
 export interface Exporter {
-  /** How a warning names it. */
+  /** The exporter's name in warnings. */
   readonly name: string;
   /** Whether `send` may be called while an earlier call is under way. */
   readonly allowsParallel?: boolean;
@@ -35,11 +35,11 @@ export interface Exporter {
   readonly scores?: Exporter;
   /** Whether losing spans is expected, as when no viewer runs, and so not worth a warning. */
   isOptional?(): boolean;
-  /** Frees what it holds. */
+  /** Releases the exporter's resources. */
   close?(): Promise<void>;
 }
 
-/** A failed delivery, and whether another attempt could succeed. */
+/** A failed delivery. Its `kind` says whether another attempt could succeed. */
 export class DeliveryError extends Error {
   /**
    * - `down`: the connection was refused or closed.

@@ -131,7 +131,7 @@ function local(
   return address ? connectTo(address) : searchingExporter(connectTo);
 }
 
-/** Headers passed bare would otherwise go unsent, and every span be refused. */
+/** Throws for headers that are not wrapped in `{ headers }`, which would silently not be sent. */
 function headersOf(options: HttpOptions): Record<string, string> | undefined {
   checkOptionNames("the exporter", options, ["headers"]);
   return options.headers;

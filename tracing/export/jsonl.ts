@@ -10,11 +10,13 @@ import { bySession } from "./sessions.ts";
 
 const PLAIN_NAME = /^(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[\w-][\w.-]{0,199}$/i;
 const NEWLINE = Buffer.from("\n");
-// A link planted in a shared folder must not lead the write elsewhere.
+// `O_NOFOLLOW` keeps a symbolic link in a shared folder from redirecting the write.
 const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND |
   (constants.O_NOFOLLOW ?? 0);
 
-/** A session's file name. An id that is not a plain name is made one, and kept apart by a hash. */
+/**
+ * A session's file name. An id that is not a safe name is cleaned, and gets a hash to stay unique.
+ */
 function sessionFileName(session: string): string {
   if (PLAIN_NAME.test(session)) return `${session}.jsonl`;
   const hash = createHash("sha256").update(session, "utf16le").digest("hex").slice(0, 16);
@@ -31,7 +33,8 @@ export function jsonlExporter(directory: string): Exporter {
 }
 
 function lineWriter(folder: string, toLine: (span: ReadableSpan) => Uint8Array): Exporter {
-  // Synchronous, so that a dying process neither cuts a line short nor writes it twice.
+  // The write is synchronous, so that a dying process neither cuts a line short nor writes it
+  // twice.
   const sendNow = (spans: ReadableSpan[]): void => {
     mkdirSync(folder, { recursive: true });
     for (const [session, group] of bySession(spans)) {

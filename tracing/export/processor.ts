@@ -24,7 +24,7 @@ import { ExportQueue } from "./queue/queue.ts";
 import { scrubAttributes, scrubSpan } from "./scrub.ts";
 import { limitAttributes } from "./span_limits.ts";
 
-/** What a processor does with spans. What is left out stays as it was. */
+/** A processor's settings. One that is left out keeps its value. */
 export interface ProcessorSettings {
   exporters?: (Exporter | SpanExporter)[];
   resource?: Resource;
@@ -33,7 +33,9 @@ export interface ProcessorSettings {
   onTrace?: TraceListener;
 }
 
-/** Each exporter has a queue of its own, so that a dead one holds up no other. */
+/**
+ * An exporter with its queues. Each has its own, so that a dead exporter does not delay the others.
+ */
 interface Route {
   exporter: Exporter;
   queue: ExportQueue;
@@ -56,7 +58,10 @@ export class ExportProcessor implements SpanProcessor {
   /** The settings under which each queued span ended, since they may change before it is sent. */
   readonly #endedUnder = new WeakMap<ReadableSpan, [Resource, Capture]>();
 
-  /** `defaultSession`: whether spans outside any session get the one made up for the process. */
+  /**
+   * With `defaultSession`, spans outside any session get the session that is generated for the
+   * process.
+   */
   constructor(options: { defaultSession: boolean; heartbeatMs?: number }) {
     this.#heartbeatMs = options.heartbeatMs ?? HEARTBEAT_MS;
     this.#defaultSession = options.defaultSession;
@@ -144,7 +149,8 @@ export class ExportProcessor implements SpanProcessor {
 
   /** Gives another instrumentation's span the labels that it does not set itself. */
   #label(span: Span, parent: Context): void {
-    // What the traced caller redacts on its own spans must not show on this one.
+    // The traced caller's redactors apply too, or this span would show what they hide on the
+    // caller's.
     const capture = (activeScope(parent)?.capture.redactors ?? [])
       .reduce((merged, redact) => mergeCapture(merged, { redact }), this.#capture);
     const { attributes, truncated } = encodeLabels(labelsIn(parent), capture);

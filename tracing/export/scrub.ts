@@ -10,7 +10,7 @@ import { type Capture, cleanText } from "../values/capture.ts";
 import { type Cleaned, cleanedParts } from "../values/cleaned.ts";
 import { CONTENT_EVENT, isContent } from "./content.ts";
 
-/** What ties spans together. A redactor that rewrote these would tear the trace apart. */
+/** These attributes link spans together. They are never redacted, or the trace would fall apart. */
 const STRUCTURE = new RegExp(
   "^(?:" + [
     /nodestep\.(?:status|node\.mermaid_id|\w*run_id|branch_id|truncated)/,
@@ -19,8 +19,8 @@ const STRUCTURE = new RegExp(
 );
 
 /**
- * A copy of a span that is fit to leave the process. This library's own values are masked as they
- * are recorded; this covers the rest, such as the user's spans and other instrumentations'.
+ * Returns a masked copy of a span, ready to export. This library's own values are masked when they
+ * are recorded. This covers the rest, such as the user's spans and those of other instrumentations.
  */
 export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Capture): ReadableSpan {
   if (capture.maskSecrets) refreshSecretVariables();
@@ -46,7 +46,7 @@ export function scrubSpan(span: ReadableSpan, resource: Resource, capture: Captu
   });
 }
 
-/** Masks attributes, but for those that are known to be `cleaned`. */
+/** Masks attributes, except those that `cleaned` lists as masked already. */
 export function scrubAttributes(
   attributes: Attributes,
   capture: Capture,
@@ -67,13 +67,13 @@ export function scrubAttributes(
   return scrubbed;
 }
 
-/** What an attribute's name says. `isNamed`: it may be a secret's. */
+/** What an attribute's name tells. `isNamed` means that the name may be that of a secret. */
 interface KeyFacts {
   isStructure: boolean;
   isNamed: boolean;
 }
 
-/** Spans have the same few names again and again. */
+/** A cache, since most spans have the same few attribute names. */
 const knownKeys = new RecentMap<string, KeyFacts>(4096);
 
 function readKey(key: string): KeyFacts {

@@ -1,4 +1,4 @@
-// What is left out of a span that has more than a receiver, or OpenTelemetry's variables, allow.
+// Cuts down a span that is larger than a receiver or OpenTelemetry's variables allow.
 import type { Attributes } from "@opentelemetry/api";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { Buffer } from "node:buffer";
@@ -22,7 +22,7 @@ export function limitAttributes(span: ReadableSpan, maxCount: number): ReadableS
   const ranked = entries.sort(([a], [b]) => rankOf(a) - rankOf(b));
   const listsAfter = (count: number): string[] =>
     ranked.slice(count).flatMap(([key]) => FLATTENED_MESSAGE.exec(key)?.[1] ?? []);
-  // The note of what was cut takes a place too.
+  // The attribute that lists the cuts counts towards the limit too.
   const hasNote = maxCount > 0 && listsAfter(maxCount).length > 0;
   const kept = Object.fromEntries(ranked.slice(0, hasNote ? maxCount - 1 : maxCount));
   return copySpan(span, {
@@ -31,7 +31,10 @@ export function limitAttributes(span: ReadableSpan, maxCount: number): ReadableS
   });
 }
 
-/** Lowest for what is no message, then the reply, the system prompt, and the latest messages. */
+/**
+ * Ranks attributes for keeping: other attributes first, then the reply, the system prompt and the
+ * latest messages.
+ */
 function rankOf(key: string): number {
   const [, list, index] = FLATTENED_MESSAGE.exec(key) ?? [];
   if (!list) return 0;
@@ -65,7 +68,10 @@ export function shortenSpan(span: ReadableSpan, maxBytes: number): ReadableSpan 
   return short;
 }
 
-/** Shortens as on recording, so that JSON stays valid. The text is masked already. */
+/**
+ * Shortens a text that is already masked, in the same way as when recording, so that JSON stays
+ * valid.
+ */
 function shortenText(text: string, key: string, maxValueBytes: number): string {
   const capture = { ...DEFAULT_CAPTURE, maskSecrets: false, maxValueBytes };
   let short: string;
@@ -74,7 +80,8 @@ function shortenText(text: string, key: string, maxValueBytes: number): string {
   } catch {
     short = encodeText(text, key, capture).text;
   }
-  // A cut that swallows the mark of an earlier one does not know how much is missing.
+  // A new cut may remove the mark of an earlier one. Its count would then be wrong, so none is
+  // given.
   return text.search(COUNTED_CUT) < 0 ? short : short.replace(COUNTED_CUT, "…");
 }
 

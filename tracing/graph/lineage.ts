@@ -9,7 +9,7 @@ export interface Lineage {
   branchId: string;
 }
 
-/** A checkpoint, as far as ancestry goes. Ids sort by time. */
+/** The fields of a checkpoint that give its ancestry. Ids sort by time. */
 export interface Checkpoint {
   id: string;
   parentId?: string;
@@ -30,7 +30,9 @@ export const MAIN_BRANCH = "main";
 
 const REMEMBERED_THREADS = 10_000;
 
-/** Where each thread's last run ended, which spares the next one reading the history. */
+/**
+ * By the checkpoint on which a run ended, what the next run inherits. It saves reading the history.
+ */
 export const threadHeads: Map<string, Inheritance> = new RecentMap(REMEMBERED_THREADS);
 
 /** A branch is named after the nearest ancestor that is not its parent's first child. */

@@ -23,7 +23,7 @@ export interface NodeStart {
   /** The task's config. A retry repeats its step number and its task id. */
   config?: RunConfig;
   hasTimeout?: boolean;
-  /** Whether LangGraph's cache answers in the node's place. */
+  /** Whether the result comes from LangGraph's cache, so that the node does not run. */
   cached?: true;
 }
 
@@ -115,7 +115,10 @@ export class NodeSpan implements Observer, OpenNode {
     else this.#recording.fail(this.#taskErrors.values().next().value);
   }
 
-  /** A `Send` or an input schema gives a node less than the state, or something else. */
+  /**
+   * Records the whole state, although a `Send` or an input schema may give the node only part of
+   * it.
+   */
   #recordStateBefore(input: unknown): void {
     const { state } = this.#run;
     if (!isRecord(state)) return this.#recording.setJson(ATTR.stateBefore, input);

@@ -25,7 +25,7 @@ export interface RunStart {
   signal?: AbortSignal;
   /** LangChain's configs: the graph's own, and that of the call. */
   configs: unknown[];
-  /** Hears what a run that pauses asks. */
+  /** Is called with the interrupts of a run that pauses. */
   onPause?(questions: Interrupt[]): void;
 }
 
@@ -56,9 +56,9 @@ export class Run {
   readonly openNodes: Set<OpenNode> = new Set();
   /** The events of the interrupts that its nodes raised. */
   readonly interrupts: Attributes[] = [];
-  /** The interrupts themselves, if anyone is to hear of them. */
+  /** The interrupts themselves. They are kept only if there is an `onPause`. */
   readonly questions: Interrupt[] | undefined;
-  /** The task whose failure is taking the current superstep down. */
+  /** The task that failed first in the current superstep. */
   failedTask: string | undefined;
   /** The state after the last superstep that finished. */
   state: unknown;
@@ -100,7 +100,8 @@ export class Run {
     if (diagram && this.recording.open) {
       this.recording.setEncoded(ATTR.mermaid, { text: diagram.source, partial: false });
     }
-    // At once, so that the first announcement has it however slow the checkpointer is.
+    // The input is recorded now, so that the first announcement has it even if the checkpointer is
+    // slow.
     if (!nested) this.recordInput();
     signal?.addEventListener("abort", this.#cancel);
     this.recording.atExit((ending) => {
@@ -119,7 +120,10 @@ export class Run {
     });
   }
 
-  /** Records the input, or the answers of a resume. Only the engine knows that a subgraph resumes. */
+  /**
+   * Records the input, or the answers of a resume. `engineResumes` is LangGraph's own flag, which
+   * is the only sign that a subgraph resumes.
+   */
   recordInput(engineResumes = false): void {
     if (this.#inputRecorded) return;
     this.#inputRecorded = true;
@@ -159,7 +163,7 @@ export class Run {
     return { step: this.#step, taskId };
   }
 
-  /** Ends the run by what it threw, which is not always a failure. */
+  /** Ends a run that threw. LangGraph also throws to pause a run or to hand over to its parent. */
   endByThrow(error: unknown): void {
     const statuses: Record<ControlFlow, Status> = {
       interrupt: "paused",
@@ -188,7 +192,7 @@ export class Run {
     }
     recording.set({ "nodestep.status": status });
     recording.end();
-    // A socket or timer made during the run keeps this object alive through its context.
+    // The state is released, because a socket or timer made during the run keeps this object alive.
     this.state = this.#input = undefined;
   }
 }

@@ -17,7 +17,7 @@ export function followCaller({ caller }: { caller?: object }): void {
       const send = args[position] as (...args: unknown[]) => unknown;
       // With `maxConcurrency`, a queued request would run in the context of the call ahead of it.
       const request = span instanceof EmbeddingSpan
-        // Embeddings hand on the vectors alone, so this is the only place to see their tokens.
+        // LangChain's embeddings return only the vectors, so their tokens can be seen only here.
         ? (...given: unknown[]) =>
           observe(
             { context: active, returned: (response) => span.addResponse(response), threw() {} },

@@ -1,6 +1,7 @@
-// Finds the LangChain classes that the application really uses. An import cannot: in a bundle,
-// from JSR or beside a second copy of @langchain/core it gives other classes, or none. So each
-// copy's `Runnable`, reached through any object of that copy, is made to report its subclasses.
+// Finds the LangChain classes that the application really uses. Importing them is not enough: in a
+// bundle, from JSR or beside a second copy of @langchain/core, an import gives other classes or
+// none. So `Runnable` is reached through a live object, and patched to report each subclass that is
+// called.
 import { readFileSync } from "node:fs";
 import { createRequire, Module } from "node:module";
 import { fileURLToPath } from "node:url";
@@ -18,8 +19,8 @@ import { traceAsTool, traceToolClass, traceToolNode } from "./tools.ts";
 const SPLIT_OPTIONS = "_separateRunnableConfigFromCallOptions";
 
 /**
- * The classes whose objects can be called without passing any hook: their package under
- * `@langchain`, their entry, and their file in a CommonJS build.
+ * These classes can be called without going through `Runnable`, so they are loaded by name. Each
+ * row has the class, its package under `@langchain`, its entry point, and its CommonJS file.
  */
 const INSTALLED_CLASSES = [
   ["StructuredTool", "core", "/tools", "tools/index.cjs"],
@@ -27,13 +28,13 @@ const INSTALLED_CLASSES = [
   ["VectorStore", "core", "/vectorstores", "vectorstores.cjs"],
   ["OpenAIEmbeddings", "openai", "", "embeddings.cjs"],
 ];
-/** The folder of a package of which the application has required a file. */
+/** Matches the folder of a LangChain package in the path of a CommonJS file. */
 const COMMONJS_PACKAGE = /^.*@langchain[\\/](\w+)[\\/]dist[\\/](?=.*\.cjs$)/;
 
 const seenClasses = new WeakSet<object>();
 /** The `Runnable` prototypes that have been patched. */
 const seenCopies = new WeakSet<object>();
-/** Those whose `StructuredTool` has been found. */
+/** The `Runnable` prototypes whose `StructuredTool` has been patched too. */
 const copiesWithTools = new WeakSet<object>();
 const seenBuilders = new WeakSet<object>();
 let searched = false;
@@ -44,8 +45,8 @@ export function isRunnable(value: unknown): value is Fields {
 }
 
 /**
- * From now on, traces the class of `value`, and the runnables of the copy of LangChain that it
- * comes from. They are recorded only when traced code calls them.
+ * Patches the class of `value`, and the runnables of the copy of LangChain that it comes from. The
+ * patches record a call only when traced code makes it.
  */
 export function adopt(value: unknown): void {
   guarded("trace LangChain's classes", () => {
@@ -75,7 +76,10 @@ function adoptCopy(runnable: object): void {
   guarded("trace the tools that asTool() makes", () => traceAsTool(runnable));
 }
 
-/** A `ToolNode` that a node calls by hand shows itself through the class of that node's function. */
+/**
+ * Patches a LangGraph class. A `ToolNode` that user code calls directly shares a base class with
+ * the nodes, so it is found through that class's `invoke`.
+ */
 function adoptEngineClass(runnable: object): void {
   if ("func" in runnable) adoptOnCall(nearestOwnerOf(runnable, "invoke"), "invoke");
   traceToolNode(runnable);
@@ -102,7 +106,9 @@ export function toolsAreTraced(graph: object): boolean {
   return copiesWithTools.has(ownerOf(graph, SPLIT_OPTIONS) ?? graph);
 }
 
-/** Adopts the copies of LangChain that can be reached by name, once the application has loaded one. */
+/**
+ * Patches the copies of LangChain that can be loaded by name, once the application has loaded one.
+ */
 export function adoptInstalled(): void {
   if (searched || !("lc_block_translators_registry" in globalThis)) return;
   searched = true;
@@ -116,7 +122,8 @@ export function adoptInstalled(): void {
   for (const [className, name, entry, file] of INSTALLED_CLASSES) {
     const adoptFrom = async (read: () => Fields | Promise<Fields>): Promise<void> => {
       try {
-        // Nothing is awaited if it can be helped, so that the call about to be made is not missed.
+        // The module is loaded synchronously if possible, so that the call about to be made is
+        // traced.
         const module = read();
         const exports = module instanceof Promise ? await module : module;
         adopt(Object.create(exports[className].prototype));
@@ -127,12 +134,14 @@ export function adoptInstalled(): void {
     for (const [folder, found] of required) {
       if (found === name) void adoptFrom(() => load(folder + file));
     }
-    // Not a literal, or a bundler or JSR would make LangChain a dependency.
+    // The name is not a literal, or a bundler or JSR would make LangChain a dependency.
     void adoptFrom(() => loadEsModule(import.meta.resolve(`@langchain/${name}${entry}`)));
   }
 }
 
-/** The instance of an ES module that `import` gives: at once, or later before Node 20.19. */
+/**
+ * Loads the same instance of an ES module as `import` does. Before Node 20.19 it returns a promise.
+ */
 function loadEsModule(url: string): Fields | Promise<Fields> {
   const path = fileURLToPath(url);
   if (deno) return createRequire(url)(path);

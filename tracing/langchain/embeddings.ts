@@ -26,7 +26,7 @@ function embed(embeddings: Fields, args: unknown[], original: Method): unknown {
   return traceCall(() => {
     const scope = activeScope();
     if (!scope || scope.call?.callee === embeddings) return undefined;
-    // A cache in front of a model is no call of one.
+    // A wrapper such as a cache gets no span. The model inside it does.
     const wrapped = Object.values(embeddings).filter(isEmbeddings);
     wrapped.forEach(traceEmbeddings);
     if (wrapped.length > 0) return undefined;
@@ -34,7 +34,7 @@ function embed(embeddings: Fields, args: unknown[], original: Method): unknown {
     const start = {
       callee: embeddings,
       model: firstText(embeddings.model, embeddings.modelName),
-      // The price list knows any other provider's models by their names.
+      // Only OpenAI's classes are recognised. Other providers' models are priced by their names.
       provider: "embeddingWithRetry" in embeddings && "clientConfig" in embeddings
         ? "azureOpenAIApiVersion" in embeddings ? "azure.ai.openai" : "openai"
         : undefined,

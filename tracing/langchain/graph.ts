@@ -82,7 +82,7 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
   const names = Object.keys(graph.nodes);
   const diagram = guarded("draw a graph", () => diagramOf(graph.builder, names));
 
-  // A subclass, because `withConfig()` builds its result from the constructor.
+  // It has to be a subclass, because `withConfig()` builds its result from the constructor.
   class Traced extends Base {
     override async *_streamIterator(input: unknown, config?: RunConfig): AsyncGenerator<unknown> {
       const threadId = config?.configurable?.thread_id ?? this.config?.configurable?.thread_id;
@@ -110,7 +110,8 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
         });
       });
       if (!run) return yield* super._streamIterator(input, config);
-      // A tool shows itself only to a callback manager, which an empty list brings into being.
+      // LangChain serialises a tool, which reveals its class to us, only if there is a callback
+      // manager. An empty list of callbacks makes it create one.
       const watched = toolsAreTraced(this)
         ? config
         : { ...config, callbacks: config?.callbacks ?? [] };
@@ -125,7 +126,7 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
         throw error;
       } finally {
         await chunks.return(undefined);
-        // A run ends with its loop, unless that never began or could not be followed.
+        // Normally the loop has ended the run already. This covers a loop that was never followed.
         const status = run.interrupts.length > 0 ? "paused" : "completed";
         guarded("end a run's span", () => run.end(status));
       }

@@ -1,5 +1,5 @@
-// Reads a run's state and ancestry off LangGraph's loop: no callbacks, and no second read of the
-// checkpoint. Internals: `PregelLoop`, as `Pregel._runLoop` receives it.
+// Reads a run's state and ancestry from LangGraph's loop, which needs no callbacks and no second
+// read of the checkpoint. Internals: `PregelLoop`, as `Pregel._runLoop` receives it.
 import { randomUUID } from "node:crypto";
 import { clearTimeout, setTimeout } from "node:timers";
 import { controlFlow } from "../control_flow.ts";
@@ -46,7 +46,9 @@ const NEW_THREAD_STEP = -2;
 const MAX_HISTORY = 1000;
 const HISTORY_PATIENCE_MS = 500;
 
-/** Follows `loop` while `drive` runs it, and ends `run` with it, whether or not anyone reads it. */
+/**
+ * Observes `loop` while `drive` runs it. `run` ends with the loop, even if nobody reads its stream.
+ */
 export async function followLoop(run: Run, loop: Loop, drive: () => Promise<void>): Promise<void> {
   const follower = guarded("follow LangGraph's loop", () => new Follower(run, loop));
   if (!follower) return drive();
@@ -93,7 +95,8 @@ class Follower {
         this.#stepped();
         return more;
       } catch (error) {
-        // A breakpoint comes after a whole step; any other error may leave half of one applied.
+        // A breakpoint comes after a whole step. Any other error may leave a step half applied, so
+        // the state is not read then.
         if (controlFlow(error)) {
           this.interrupted = true;
           this.#stepped();

@@ -20,7 +20,8 @@ export function isModel(runnable: object): boolean {
 /** Patches the `BaseChatModel` or `BaseLLM` that `model` descends from. */
 export function traceModelClass(model: object): void {
   const base: Fields = ownerOf(model, "_generateUncached")!;
-  // A class is found in the middle of its first `generate`, and the inner method catches that call.
+  // A class is discovered during its first `generate`, so the inner method is patched to catch that
+  // call.
   patch(base, "generate", generate);
   patch(base, "_generateUncached", generate);
   patch<Fields>(base, "_streamIterator", (self, args, original) =>
@@ -53,7 +54,7 @@ function generate(model: Fields, args: unknown[], original: Method): unknown {
   );
 }
 
-/** A call that gives one reply may still stream it, for a listener or because the model is set to. */
+/** Times the first chunk of a call that returns one reply, but streams it internally. */
 function timeFirstChunk(model: unknown, args: unknown[], original: Method): unknown {
   return traceCall(() => {
     const span = activeScope()?.call;
@@ -87,7 +88,10 @@ export function chatStart(model: Fields, messages: unknown[], given: unknown): C
   };
 }
 
-/** What the model sends to its provider. One that does not tell has the call's own options. */
+/**
+ * The settings that the model sends to its provider. If it does not say, the call's options are
+ * used.
+ */
 function settingsOf(model: Fields, options: Fields, named: Fields): Fields {
   const sent = filled(attempt(() => model.invocationParams(options)) ?? {});
   if (Object.keys(sent).length > 0) return sent;
@@ -101,7 +105,10 @@ export function isTextModel(model: object): boolean {
   return !("disableStreaming" in model);
 }
 
-/** What fails here is about to fail in the model's own call, whose span then has the error. */
+/**
+ * Returns `undefined` if `read` throws. The model's own call then fails too, and its span has the
+ * error.
+ */
 function attempt<T>(read: () => T): T | undefined {
   try {
     return read();

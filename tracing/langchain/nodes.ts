@@ -50,7 +50,7 @@ export function traceNode(name: string, node: GraphNode): GraphNode {
     const tracedInvoke: Runnable["invoke"] = (input, config) =>
       traceCall(() => start(input, config), () => invoke(input, config));
     if (runnable.first !== bound) return withInvoke(runnable, tracedInvoke);
-    // The sequence is made anew for each task, so it is ours to change.
+    // LangGraph makes a new sequence for each task, so changing it affects nothing else.
     runnable.first = reporting;
     runnable.invoke = tracedInvoke;
     return runnable;

@@ -5,7 +5,7 @@ export type Method = (this: unknown, ...args: unknown[]) => unknown;
 
 const patches = new WeakSet<object>();
 
-/** The most basic prototype of `value` that defines `name`. */
+/** The prototype furthest up the chain of `value` that defines `name`. */
 export function ownerOf(value: object, name: string): object | undefined {
   let owner: object | undefined;
   for (let at = value; at; at = Object.getPrototypeOf(at)) if (Object.hasOwn(at, name)) owner = at;
@@ -17,7 +17,7 @@ export function nearestOwnerOf(value: object, name: string): object | undefined 
   for (let at = value; at; at = Object.getPrototypeOf(at)) if (Object.hasOwn(at, name)) return at;
 }
 
-/** Puts `around` in the place of an object's own method, once. Does nothing if there is none. */
+/** Wraps a method that `owner` itself defines, unless it is wrapped already or missing. */
 export function patch<Self>(
   owner: object | undefined,
   name: string,
@@ -32,12 +32,12 @@ export function patch<Self>(
   Object.defineProperty(owner, name, { value: patched });
 }
 
-/** Keeps {@link patch} off a method that already leads to a patched one. */
+/** Marks a method that already calls a patched one, so that {@link patch} skips it. */
 export function markPatched(method: Method): void {
   patches.add(method);
 }
 
-/** Says, once, that an internal is missing and what that costs. */
+/** Warns once that an internal of LangGraph is missing, and says what is not traced as a result. */
 export function warnUnexpected(lost: string): void {
   warnOnce("langgraph", `this version of LangGraph is not one we know, so ${lost} are not traced`);
 }

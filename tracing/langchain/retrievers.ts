@@ -31,7 +31,8 @@ export function isVectorStore(value: unknown): value is Fields {
 
 /** Patches the class of a retriever. */
 export function traceRetrieverClass(retriever: object): void {
-  // A class may be found in the middle of its first `invoke`, and the inner method catches that.
+  // A class may be discovered during its first `invoke`, so the inner method is patched to catch
+  // that.
   patch(nearestOwnerOf(retriever, RETRIEVE), RETRIEVE, retrieve);
   patch(nearestOwnerOf(retriever, "invoke"), "invoke", retrieve);
 }
@@ -77,7 +78,8 @@ function startSearch(store: Fields, method: string, args: unknown[]): Observer |
   if (!scope) return undefined;
   traceVectorStore(store);
   const { call } = scope;
-  // A store's own retriever and its searches, one inside the other, are all one search.
+  // A store's retriever calls the store's search methods, which call each other. They share one
+  // span.
   const callee: Fields | undefined = call?.callee;
   const isSame = callee === store ||
     (callee?.vectorStore === store && "_vectorstoreType" in callee);

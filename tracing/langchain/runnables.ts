@@ -46,9 +46,9 @@ export function traceRunnables(runnable: Fields, adopt: (step: unknown) => void)
   patch(Object.getPrototypeOf(runnable.withConfig.call(sample, {})), "_mergeConfig", keepOwnName);
 }
 
-/** Patches the `invoke` of a class of the application's, which may go through none of the above. */
+/** Patches `invoke` of an application's own runnable class, which may bypass the methods above. */
 export function traceRunnableClass(runnable: Fields): void {
-  // A binding only hands its config on.
+  // A binding gets no span, since it only passes its config on.
   if (!("bound" in runnable) && !isEngine(runnable)) {
     patch(nearestOwnerOf(runnable, "invoke"), "invoke", call);
   }
@@ -92,7 +92,8 @@ class RunnableSpan extends StepSpan {
     if (!this.recording.capturing) return;
     const chunks = this.#streamed[side] ??= [];
     if (chunks.length !== 1) return void chunks.push(chunk);
-    // A parser's output chunks replace one another. Its input adds up by the base class's rule.
+    // A parser merges its output chunks by its own rule, which replaces them. Input chunks are
+    // concatenated by the base class's rule.
     const rule: Fields = side === "output" ? this.callee! : ownerOf(this.callee!, CONCAT)!;
     try {
       chunks[0] = rule[CONCAT](chunks[0], chunk);

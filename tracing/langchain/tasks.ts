@@ -17,7 +17,7 @@ interface Task {
   name: string;
   input: unknown;
   config?: RunConfig;
-  /** That of a `task()` call ends in `true`. */
+  /** The path of a `task()` call ends in `true`. */
   path?: unknown[];
   proc: object;
   writes: [channel: string, value: unknown][];

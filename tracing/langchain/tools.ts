@@ -24,7 +24,7 @@ interface Dispatch {
   reachedTool: boolean;
 }
 
-/** Errors that already have a span, so that a tool which calls a tool reports none twice. */
+/** The errors that already have a span, so that one from a nested tool is not recorded twice. */
 const recorded = new WeakSet<object>();
 const RUNNING_CALL = createContextKey("nodeartifact tool call");
 const DISPATCH = createContextKey("nodeartifact tool dispatch");
@@ -49,7 +49,8 @@ export function traceAsTool(runnable: object): void {
   const { asTool } = runnable as { asTool: Method };
   const sample = asTool.call({ lc_runnable: true }, { name: "", description: "", schema: {} });
   const prototype = Object.getPrototypeOf(sample);
-  // It inherits the method, from a class that is not only for tools.
+  // The method is copied down first, because the class that it is inherited from is not only for
+  // tools.
   const inherited = { value: prototype.invoke, configurable: true, writable: true };
   Object.defineProperty(prototype, "invoke", inherited);
   patch<Tool>(prototype, "invoke", (tool, args, original) =>
@@ -109,7 +110,10 @@ function run(tool: Tool, args: unknown[], original: Method): unknown {
   return observe(observer, () => original.apply(tool, args));
 }
 
-/** Arguments that fail the schema never reach `_call`, yet the model is told of the failure. */
+/**
+ * Records a call whose arguments fail the schema. It never reaches `_call`, but the model sees the
+ * error.
+ */
 function validateAndRun(tool: Tool, args: unknown[], original: Method): unknown {
   if (!activeScope()) return original.apply(tool, args);
   guarded("trace a tool", () => traceImplementation(tool));

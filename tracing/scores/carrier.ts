@@ -1,5 +1,5 @@
-// A score waits in a queue of its own, in the attributes of a span that is never exported. So it is
-// batched, retried, flushed and sent at exit by the code that does all that for spans.
+// A queued score is wrapped in a span that is never exported, called its carrier. That lets scores
+// share the code that batches, retries and flushes spans.
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
 import { emptyResource } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
@@ -28,7 +28,7 @@ export interface QueuedScore extends SentScore {
   session: string;
 }
 
-/** A score with its texts masked, as a queue holds it. A comment is content. */
+/** Masks a score and wraps it for a queue. Its comment is left out if content is not captured. */
 export function toCarrier({ session, ...score }: QueuedScore, capture: Capture): ReadableSpan {
   if (capture.maskSecrets) refreshSecretVariables();
   const { traceId, value, comment, user } = score;
@@ -36,7 +36,8 @@ export function toCarrier({ session, ...score }: QueuedScore, capture: Capture):
     const cleaned = cleanText(text, key, capture);
     return cleaned.length > limit ? `${cleaned.slice(0, limit - 1)}…` : cleaned;
   };
-  // Two users who are masked or cut alike must not replace each other's votes.
+  // A changed id gets a hash, or two users whose ids are masked alike would replace each other's
+  // votes.
   const voter = (id: string): string =>
     clean(id, "user.id", MAX_WORD) === id
       ? id
@@ -77,7 +78,7 @@ export function fromCarrier({ attributes }: ReadableSpan): SentScore {
   return { traceId, spanId, name, value, comment, user, createdAt } as SentScore;
 }
 
-/** The score as a line of a trace file has it, which is how the viewer exports one. */
+/** Formats a score as a line of a trace file, in the same form as the viewer's export. */
 export function toFileLine(carrier: ReadableSpan): Uint8Array {
   const { traceId, spanId, name, value, comment, user, createdAt } = fromCarrier(carrier);
   const annotation = {

@@ -1,4 +1,5 @@
-// Feedback often comes long after its trace, or in another process, so it has no scope to go by.
+// Chooses where a score goes. Feedback often comes long after its trace or in another process, so
+// there is no active scope to take a provider from.
 import type { TracerProvider } from "@opentelemetry/api";
 import { readEnv, readOtlpEnv } from "../env.ts";
 import { otlp } from "../export/exporters.ts";
@@ -7,7 +8,7 @@ import { ExportProcessor } from "../export/processor.ts";
 import { ownProviders, settingsOf } from "../provider.ts";
 import { shared } from "../scope.ts";
 
-/** For a process that this library does not trace. */
+/** Sends the scores of a process that has none of this library's providers. */
 let fallback: ExportProcessor | undefined;
 
 /** @throws {TypeError} if `chosen` is not a provider of this library. */
@@ -24,7 +25,7 @@ export function processorsFor(traceId: string, chosen?: TracerProvider): ExportP
   return wanted.length > 0 || shared.provider ? wanted : [fallback ??= startFallback()];
 }
 
-/** It goes where the application's own OpenTelemetry sends, or else looks for the viewer. */
+/** Sends to the endpoint in OpenTelemetry's variables, or else looks for the viewer. */
 function startFallback(): ExportProcessor {
   const endpoint = readEnv("OTLP_ENDPOINT") ? undefined : readOtlpEnv("ENDPOINT");
   const processor = new ExportProcessor({ defaultSession: false });

@@ -4,7 +4,9 @@ import { WorkSpan } from "../agents/work.ts";
 /** The name under which `withSpan` records a verdict. */
 export const VERDICT_NAME = "eval";
 
-/** Takes what the work returns, a boolean, a number or `{ passed, score }`, for its verdict. */
+/**
+ * Records the work's result as a verdict. That may be a boolean, a number or `{ passed, score }`.
+ */
 export class VerdictSpan extends WorkSpan {
   protected override recordOutput(value: unknown): void {
     super.recordOutput(value);

@@ -14,7 +14,7 @@ const MAX_LISTED = 256;
 
 const OTHER_FORMS = [
   /<(?<name>[\w:.-]{0,40}(?:key|token|secret|pass)[\w.-]{0,40})>\s{0,64}(?<secret>[^<\s](?:[^<\n]{0,4096}[^<\s])?)\s{0,64}<\//dgi,
-  // As in Kubernetes' YAML and .NET's XML.
+  // Kubernetes' YAML and .NET's XML give the name and the value as two fields.
   /\b(?:name|key)(?:: |=)["']?(?<name>[\w.:/-]{1,100})["']?\s{1,64}value(?:: |=)["']?(?<secret>(?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'][^\r\n]*)/dgi,
   /\bENV (?<name>\w{1,100}) (?<secret>[^\r\n]+)/dg,
 ];
@@ -22,7 +22,10 @@ const COOKIES =
   /cookie: (?<secret>[^\s=]{1,128}=[^\r\n"'\\]*(?:(?<==)"[^\r\n"]*"[^\r\n"'\\]*){0,64})/dgi;
 const BEARER = /bearer[ \t]{1,8}(?<secret>[\w.~+/=-]{16}[\w.~+/=-]*)/dgi;
 
-/** Finds the values whose names give them away, by the same rule as a property's. */
+/**
+ * Finds the values that are assigned to secret names, by the same rules as for an object's
+ * properties.
+ */
 export function findAssigned(text: string): Found[] {
   const found: Found[] = [];
   for (let lead, from = 0; (lead = nextLead(text, from));) {
@@ -84,7 +87,7 @@ function findBlock(text: string, { name, before }: Lead, start: number): Found[]
   return isSecret ? [{ start: end - value.length, end }] : [];
 }
 
-/** The items or fields below a name in YAML, or a value that stands alone on the next line. */
+/** Finds secrets in the YAML items or fields below a name, or in a value alone on the next line. */
 function findListed(text: string, { name, before, start }: Lead): Found[] {
   const found: Found[] = [];
   YAML_MEMBER.lastIndex = start;

@@ -7,7 +7,7 @@ import { isSecretField, nameKind } from "./names.ts";
 const WORD = String
   .raw`\\?["']?(?<secret>(?<=")[^"\n]*[^"\n\\]|(?<=')[^'\n]+|(?:[^\s"'\x60\\]+|\\[^\snr"']){1,256})`;
 const FLAG = new RegExp(String.raw`(?<![\w-])(?<flag>--?[a-z][\w-]{3,48})[ =](?!-)${WORD}`, "dg");
-/** Short flags, which mean a password to some programs alone. */
+/** These short flags and keywords introduce a password only in certain programs. */
 const PASSWORD_FLAGS = [
   /curl\b(?:\\\r?\n|[^\n]){0,400}?\s(?:-[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:]{1,128}:/,
   /(?:mysql(?:dump|admin)?|mariadb)\b[^\n|;&]{0,200}? -p/,
@@ -30,7 +30,7 @@ export const COMMAND_HINT: RegExp =
 export function isSecretArgument(flag: string, value: string): boolean {
   const kind = /^--?(?!-|no-|ask-|with-|use-|show-)[\w-]+$/.test(flag) ? nameKind(flag) : undefined;
   if (!kind || isPlaceholder(value) || isLocation(value)) return false;
-  // Capitals are how a usage line names an argument.
+  // A word in capitals is usually a placeholder in a usage line.
   if (/^[A-Z_]+\]?$/.test(value) && (value.length <= 6 || nameKind(value))) return false;
   if (/^[-<|>&[]/.test(value) || isCommonWord(value)) return false;
   return /token$/i.test(flag) && kind !== "key" || isSecretField(flag.replace(/^-+/, ""), value);

@@ -1,4 +1,5 @@
-// Tells `token = getToken(req)` from `token = abc123`. Where both readings are likely, it is a secret.
+// Tells code such as `token = getToken(req)` from a secret such as `token = abc123`. When in doubt,
+// the value is treated as a secret.
 import type { Lead } from "./leads.ts";
 import { nameKind } from "./names.ts";
 
@@ -9,7 +10,7 @@ const KEYWORD =
 const SETTINGS_OBJECT =
   /^(?:process|os|Deno|import|this|self|env|config|settings|options|opts|args|props|params|req|request|var|local|secrets)\??\./;
 const DECLARATION = /\b(?:const|let|var|val|final|mut) $/;
-/** Arguments, an index or a type's parameters, and then their end or that of the line. */
+/** These match the start and the end of a call's arguments, an index or a type's parameters. */
 const BRACKET = /^(?:\((?:[\w"'`{[(&*.$ )-]|$)|\[[\w"'\]:-]|<[\w[(])/;
 const BRACKET_END = /[)\]>({,]\W{0,8}$|[)\]>][\s.;,]/;
 const END_OF_OPERAND = /^(?:[,;)\]}]|\s+(?:[}=|?+&*]|(?:or|if|as|and) ))/;
@@ -27,7 +28,8 @@ export function isExpression(lead: Lead, value: string, after: string): boolean 
     return true;
   }
 
-  // A variable is named for what it holds, and so is a type. People name passwords so too.
+  // An identifier such as `apiToken` is probably a variable or a type. One that ends in a digit,
+  // such as `password1`, is more likely a password.
   const isNamed = nameKind(identifier) !== undefined && !/\d$/.test(identifier);
   const isPath = /\.|::|->/.test(identifier);
   if (isNamed && (isPath || /^[$&*]/.test(identifier))) return true;

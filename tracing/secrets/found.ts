@@ -1,4 +1,4 @@
-/** What stands in a secret's place. */
+/** The text that replaces a secret. */
 export const REDACTED = "[REDACTED]";
 
 /** Where a secret is in a text. */

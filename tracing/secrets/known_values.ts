@@ -14,7 +14,9 @@ const MAX_VALUES = 1000;
 const VARIABLES_MAX_AGE_MS = 100;
 /** A secret is looked for by this many of its last characters, as keys share their first ones. */
 const ENDING_LENGTH = 6;
-/** Defaults and stand-ins. They guard nothing, and masking them would take words out of prose. */
+/**
+ * Well-known defaults and placeholders. They protect nothing, and masking them would damage prose.
+ */
 const STAND_IN =
   /^(?:postgres(?:ql)?|password|change[_-]?me|development|production|localhost|placeholder|anything|required|optional|disabled|database|rabbitmq|keycloak|wordpress|lm-studio|not[_ -](?:needed|required|set|used)|(?:(?:test|fake|dummy|mock|no)[_-])?(?:api[_-]?)?key)$/i;
 
@@ -37,7 +39,10 @@ let permittedNames: string[] | undefined;
 let version = 0;
 let index: { endings: RegExp; byEnding: Map<string, string[]> } | undefined;
 
-/** Has `value` masked from now on, wherever it appears, unless it is too plain to tell from text. */
+/**
+ * Masks `value` from now on, wherever it appears, unless it is too short or common to tell from
+ * text.
+ */
 export function addSecretValue(value: string): void {
   if (typeof value === "string") remember(added, value);
 }

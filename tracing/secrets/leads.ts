@@ -1,10 +1,10 @@
 import { isRandom, isWords } from "./looks.ts";
 import { isSecretField, isVariableName, NAME_STEM, nameKind } from "./names.ts";
 
-/** A name in text that may hold a secret, with what stands around it. */
+/** The start of an assignment in a text: a name that may be a secret's, and what surrounds it. */
 export interface Lead {
   name: string;
-  /** The end of what its line has before it. */
+  /** The text before the name on its line, or the end of that text if it is long. */
   before: string;
   /** What joins it to its value, such as `=`, `:` or ` is `, with the spaces before that. */
   operator: string;
@@ -22,11 +22,11 @@ export interface Lead {
 /** The name given to `key` and `appid` in a URL, where many APIs take their key so. */
 const URL_KEY = "url_key";
 
-/** What `?key=` holds when it is an API's key, and when it is a record's, such as `PROJ-1042`. */
+/** These tell an API key in `?key=` from a record's key, such as `PROJ-1042`. */
 const URL_KEY_VALUE = /^(?=.*\d|.*(?:secret|key)|[a-z]{16})[\w-]{6,}$/i;
 const RECORD_KEY = /^(?:[a-z]+[_-])*[\d-]+$/i;
 
-/** What closes a name in quotes or in Markdown, and then its type, if it is declared with one. */
+/** Matches the quote or Markdown that closes a name, and then a type annotation if there is one. */
 const AFTER_NAME = /(?<closer>\\{0,7}["']\]?|\*\*|`)?(?:(?:: ?| )(?:string|&?str)(?= ?=))?/;
 const OPERATORS = [
   // An assignment, or the default for a variable that is not set.
@@ -35,7 +35,7 @@ const OPERATORS = [
   // In a sentence or a table, where only a value in quotes or with a digit is worth a look.
   / is (?=["'`])|(?: is:? | {1,32}\| | |\t)(?=["'`]?[^\s\d]{0,40}\d)/,
 ].map(({ source }) => source).join("|");
-/** From a name's stem to where its value starts. */
+/** Matches from the telling part of a name, such as `token`, to the start of its value. */
 const LEAD = new RegExp(
   `(?<end>${NAME_STEM}[\\w.-]{0,40})${AFTER_NAME.source}(?<operator>${OPERATORS})[ \\t]{0,32}`,
   "gi",
@@ -46,7 +46,7 @@ const IN_QUERY = /(?:[?&]|&amp;)$/;
 /** A line may start with a list's dash, a diff's sign, or its number. */
 const LINE_START = /^\s*(?:\d+[\t:→|]\s*)?(?:[+-]\s*)?(?:export )?$/;
 
-/** The first lead at or after `from`. */
+/** Finds the first assignment to a possibly secret name at or after `from`. */
 export function nextLead(text: string, from: number): Lead | undefined {
   LEAD.lastIndex = from;
   for (let match; (match = LEAD.exec(text));) {
@@ -83,7 +83,10 @@ function nameStart(line: string): number {
   return line.length - NAME_START.exec(line)![1].length;
 }
 
-/** Whether a lead gives a value away. In a sentence the value has to look the part as well. */
+/**
+ * Whether an assigned value is a secret. In a sentence or a table, the value must also look like
+ * one.
+ */
 export function isSecretValue(
   { name, operator, isNameQuoted }: Lead,
   value: string,

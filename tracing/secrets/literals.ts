@@ -11,7 +11,10 @@ const COLON = /\s{0,8}:/y;
 interface Member {
   key?: string;
   value: unknown;
-  /** Its strings and numbers, as a range of the text's leaves. */
+  /**
+   * The member's strings and numbers are `leaves[firstLeaf]` up to, but not including,
+   * `leaves[endLeaf]`.
+   */
   firstLeaf: number;
   endLeaf: number;
 }
@@ -25,11 +28,14 @@ interface Group {
   members: Member[];
 }
 
-/** Finds the members that their keys or neighbours give away, and what `findInString` finds. */
+/**
+ * Finds the members whose keys or neighbours mark them as secrets, and runs `findInString` on each
+ * string.
+ */
 export function findInLiterals(text: string, findInString: (value: string) => Found[]): Found[] {
   const found: Found[] = [];
   const leaves: Found[] = [];
-  /** For a leaf at which a secret member starts, the leaf after its last. */
+  /** Maps the first leaf of each secret member to the leaf after its last. */
   const secretEnds = new Map<number, number>();
   const open: Group[] = [{ name: "", isObject: true, firstLeaf: 0, members: [] }];
   let key: string | undefined;
@@ -88,7 +94,7 @@ export function findInLiterals(text: string, findInString: (value: string) => Fo
   return found;
 }
 
-/** The value that a group amounts to, and its secret members. */
+/** Returns the value of a parsed list or object, and those of its members that are secrets. */
 function judge({ name, isObject, members }: Group): { value: unknown; secrets: Member[] } {
   const items = members.map(({ value }) => value);
   const read = (key: string): unknown => fields().get(key);
@@ -131,7 +137,7 @@ function unescape(raw: string): string {
     : raw;
 }
 
-/** Moves what was found in a string's value, in order, to its place in the string's source. */
+/** Converts sorted positions in an unescaped string to positions in its escaped source. */
 function inRawText(raw: string, found: Found[], offset: number): Found[] {
   let [at, read] = [0, 0];
   const place = (index: number): number => {

@@ -1,6 +1,6 @@
-// What a value looks like. A name alone seldom settles whether its value is a secret.
+// Classifies values by their form, since a name alone seldom settles whether its value is a secret.
 
-/** A type, a setting or a stand-in, where the secret itself could be. */
+/** Matches a type, a setting or a placeholder that stands where a secret could be. */
 const PLACEHOLDER = new RegExp(
   String.raw`^(?:(?:bearer|basic|token) )?(?:` + [
     /string|str|null|nil|none|undefined|true|false|yes|no|include|omit|same-origin/,
@@ -12,9 +12,9 @@ const PLACEHOLDER = new RegExp(
 );
 const SHELL_VARIABLE =
   /^(?:\w+ )?\$(?:[A-Z_][A-Z\d_]*|\d|[a-z_]*(?:pass|secret|token|key)[a-z_]*)$/;
-/** The parts that a name is read in: `getHTTPPort2` has four. */
+/** Splits a name into its parts. `getHTTPPort2` has four. */
 const SYLLABLES = /\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+(?!\p{Ll})|\d+/gu;
-/** As much of a value as it takes to judge it. */
+/** Only this many characters of a value are examined. */
 export const SAMPLE_LENGTH = 256;
 
 /** Whether a value stands for a secret, or says that there is none. */

@@ -10,7 +10,7 @@ import { findInUrls } from "./urls.ts";
 export { REDACTED };
 
 const HAS_NAME = new RegExp(`${NAME_STEM}|bearer`, "i");
-/** A URL, an escape that may hide a secret, or a private key. */
+/** Matches the start of a URL or a private key, or an escape that may hide a secret. */
 const HAS_SIGN = /:\/\/|\\|-----B/;
 const MIN_SECRET_LENGTH = 6;
 /** Strings within strings are read as such to this depth, and below it as plain text. */
@@ -18,14 +18,14 @@ const MAX_NESTING = 8;
 
 /** A state's strings are recorded again at every step, so the latest are masked only once. */
 const cache = { masked: new Map<string, string>(), characters: 0, secretsVersion: 0 };
-/** A shorter text is passed over more quickly than it is looked up. */
+/** For a text shorter than this, the quick check costs less than a lookup in the cache. */
 const LONG_TEXT = 1024;
 const MAX_CACHED_STRINGS = 50_000;
 const MAX_CACHED_CHARACTERS = 2 ** 23;
 
 /**
- * Masks the secrets that the process knows, well-known token shapes, and values that the words
- * around them give away. JSON text is masked value by value, so it stays valid.
+ * Masks the secrets that the process knows, well-known token formats, and values whose surrounding
+ * words mark them as secrets. JSON text is masked value by value, so it stays valid.
  */
 export function maskText(text: string): string {
   if (text.length < LONG_TEXT && !mayHoldSecret(text)) return text;
@@ -48,7 +48,7 @@ export function maskText(text: string): string {
   return masked;
 }
 
-/** Most text holds no secret, and this says so quickly. */
+/** A quick check that rules out most texts. */
 function mayHoldSecret(text: string): boolean {
   return text.length >= MIN_SECRET_LENGTH &&
     (HAS_NAME.test(text) || HAS_SIGN.test(text) || COMMAND_HINT.test(text) || hasLongWord(text) ||
@@ -65,7 +65,7 @@ function mask(text: string): string {
   return copied === 0 ? text : masked + text.slice(copied);
 }
 
-/** The secrets in a text, in order and apart from each other. */
+/** Finds the secrets in a text. The ranges are sorted and do not overlap. */
 function findSecrets(text: string, nesting: number): Found[] {
   if (!mayHoldSecret(text)) return [];
   const known = findKnownSecrets(text);

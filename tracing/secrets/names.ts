@@ -1,5 +1,5 @@
-// Tells a secret by the name that it goes under: a property's, a parameter's or a header's. The
-// surer the name, the less the value has to look like a secret.
+// Recognises secrets by the name of their property, parameter or header. The more certain the name
+// is, the less the value has to look like a secret.
 import {
   isLocation,
   isPlaceholder,
@@ -9,7 +9,7 @@ import {
   SAMPLE_LENGTH,
 } from "./looks.ts";
 
-/** Every name that may hold a secret has one of these in it. Most are passed over by this alone. */
+/** Every name that may hold a secret contains one of these, so this alone rules out most names. */
 export const NAME_STEM =
   "(?:key|token|secret|pass|pw|auth|jwt|cookie|credential|assertion|verifier|sig|mnemonic|app_?id)";
 const HAS_STEM = new RegExp(NAME_STEM, "i");
@@ -17,15 +17,17 @@ const HAS_STEM = new RegExp(NAME_STEM, "i");
 /**
  * What a name says of its value:
  *
- * - `secret`: whatever it holds is one, as with `password`.
- * - `credential`: it is an everyday word too, as `authorization` is, so a phrase is no secret.
- * - `service`: a service's token, as `GITHUB_TOKEN` is, unless it is as short as a ticker.
- * - `token`: it often names other things, so a word is no secret.
- * - `key`: it mostly names other things, so only a random value is a secret.
+ * - `secret`, such as `password`: any value is a secret.
+ * - `credential`, such as `authorization`: any value but a phrase is a secret.
+ * - `service`, such as `GITHUB_TOKEN`: any value is a secret, unless it is as short as `ETH`.
+ * - `token`: any value but a single word is a secret.
+ * - `key`: only a value that looks random is a secret.
  */
 export type NameKind = "secret" | "credential" | "service" | "token" | "key";
 
-/** How names end, in snake case. The first that matches counts, and `undefined` is no secret. */
+/**
+ * The endings of names, in snake case. The first match counts, and `undefined` means not a secret.
+ */
 const ENDINGS: [NameKind | undefined, RegExp][] = [
   ["secret", /(?:pass(?:words?|wd|_?phrase)|secrets?|api_?keys?)$/],
   [
@@ -101,9 +103,12 @@ const VERDICT = /^(?:approved|denied|granted|pending|required|passed|failed|enab
 /** A form's label or error, such as "Password is required". */
 const LABEL =
   /^(?:[A-Z][a-z]+ (?:your|an?|the) (?:\w+ )?(?:password|secret|key|token)\b|(?:Password|Secret|Token|API key) (?:is|must|should|cannot) )/;
-/** A coin's address, a colour and a way to sign in. */
+/**
+ * Values that are often named `token` and are not secret: a coin's address, a colour, a sign-in
+ * method.
+ */
 const NO_TOKEN = /^(?:0x[a-f\d]{40}|#[a-f\d]{6}|oauth2)$/i;
-/** As a model's token is. One in the middle of a sentence starts with a space. */
+/** Matches a single word, such as a language model's token, which may start with a space. */
 const ONE_WORD = /^(?:\p{L}{1,10}|\s+\p{L}+)(?:['’]\p{L}+)?\p{P}?\s*$/u;
 
 /** Whether a property holds a secret, judged by its name and its value together. */
@@ -155,7 +160,9 @@ function isSentence(text: string): boolean {
   return isWords(text.replace(/(?<=^|\s)\d{1,4}\b|[.!]$/g, ""));
 }
 
-/** A flag, a phrase, or another variable's name. */
+/**
+ * Matches a flag, a phrase or a variable's name, none of which is the value of the name before it.
+ */
 const NO_PAIRED_VALUE = /^-|^[^=]*\s|^[A-Z\d]+(?:_[A-Z\d]+)+$/;
 
 /** Whether two items are a secret's name and value, as in a list of headers, and not two names. */

@@ -1,4 +1,5 @@
-// Secrets whose name is a neighbour's value. Live values and JSON text share these rules.
+// Finds secrets whose name is in a neighbouring value, as in `["--token", "x"]` or `{ name, value
+// }`. Live values and JSON text share these rules.
 import { findInCommands, isSecretArgument } from "./commands.ts";
 import { isSecretField, isSecretPair, nameKind } from "./names.ts";
 
@@ -16,7 +17,7 @@ export function nameOfValue(key: string, read: (key: string) => unknown): string
   return key;
 }
 
-/** Whether the item before it gives an item away: a header's name, or a program's flag. */
+/** Whether a list item is a secret because it follows a header's name or a program's flag. */
 export function isSecretItem(items: readonly unknown[], index: number, key: string): boolean {
   const [before, item] = [items[index - 1], items[index]];
   if (typeof before !== "string" || typeof item !== "string") return false;

@@ -1,9 +1,9 @@
-// Tokens that their own shape gives away.
+// Finds tokens by their well-known formats.
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { findGroups, type Found } from "./found.ts";
 import { isWords } from "./looks.ts";
 
-/** In quoted code or a URL a token can follow an escape, whose last character is no part of it. */
+/** A token starts at a word boundary, or after an escape such as `\n` or `%20`. */
 const START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]|%[\dA-F]{2}|/bot))`;
 
 /**
@@ -27,7 +27,7 @@ const SHAPES = new RegExp(
   ].map(({ source }) => source).join("|") + ")",
   "dg",
 );
-/** A key that is cut off runs as far as its encoding does. */
+/** Matches a private key, also one whose last line has been cut off. */
 const PRIVATE_KEY =
   /(?<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?<body>(?:[^-]|-(?!----)){0,65536})(?<end>-----END [A-Z ]{0,40}-----)?)/dg;
 
@@ -35,15 +35,15 @@ const PRIVATE_KEY =
 const LONG_WORD = /(?:\\[nrt]|(?<![\w.\\-])|\\)([\w.-]{23,65536})/g;
 const MIN_TOKEN_LENGTH = 20;
 const HEX_ID = /^[a-f\d-]+$/;
-/** By code, whether a character can be part of a token, or of the escape before one. */
+/** For each ASCII code, whether the character can be part of a token or of an escape before one. */
 const IN_TOKEN = Uint8Array.from(
   { length: 128 },
   (_, code) => Number(/[\w.:+/=%\\-]/.test(String.fromCharCode(code))),
 );
 
 /**
- * The start of the next stretch that could hold a token, or -1. It looks at the far end of each
- * stretch first, so it reads little of ordinary prose or code.
+ * Returns the start of the next run of token characters that is long enough, or -1. It checks the
+ * far end of each candidate first, so it skips most of ordinary prose or code.
  */
 function nextStretch(text: string, from: number): number {
   for (let start = from, at; (at = start + MIN_TOKEN_LENGTH - 1) < text.length; start = at + 1) {
@@ -83,7 +83,7 @@ export function findShapes(text: string): Found[] {
   return words.length > 0 ? found.concat(findWithSecretlint(words)) : found;
 }
 
-/** Code that looks for a key's first line has no key after it. */
+/** False for a header line with no key after it, as in source code that checks for that line. */
 function hasKeyMaterial({ body, end }: Record<string, string>): boolean {
   return end !== undefined && body.length > 16 || /[A-Za-z\d+/]{40}/.test(body.slice(0, 300));
 }

@@ -15,10 +15,10 @@ const NEXT_SETTING = /(?:&(?:amp;)?|[;,])[a-z_][a-z_.[\]-]{0,64}\d?=|%26/i;
 /** Punctuation, or the start of a list, an object or a tag. */
 const NO_WORD = /^(?:[[{(<](?:\D*$|.*["':,]|\d+\W*$)|[^\p{L}\d]{0,5}$)/u;
 const WHOLE_WORD = /\S+/y;
-/** A sentence could as well have these before a colon. */
+/** These names are also ordinary words, which may stand before a colon in a sentence. */
 const EVERYDAY_NAME = /^(?:secrets?|authorization|credentials|cookies?|pass|auth|token)$/i;
 
-/** Finds the secret that follows a lead, if it is one. */
+/** Finds the unquoted value of an assignment, if it is a secret. */
 export function findUnquoted(text: string, lead: Lead): Found[] {
   const scheme = lead.operator.includes(":") ? matchAt(SCHEME, text, lead.start) : "";
   const start = lead.start + scheme.length;
@@ -63,7 +63,7 @@ function lengthAfterScheme({ name }: Lead, value: string): number {
 
 function lengthInVariable(lead: Lead, value: string, after: string, text: string): number {
   if (/^(?:process\.env|os\.environ|os\.getenv|Deno\.env)\b/.test(value)) return 0;
-  // In a list of variables the line is the value. Elsewhere a command follows.
+  // In a list of variables, the value runs to the end of the line. Elsewhere a command follows it.
   const phrase = lead.startsLine && /^(?: [\p{L}\d]+)+$/u.test(after);
   const around = text.slice(Math.max(0, lead.start - 300), lead.start + 600);
   return value.length + (phrase && /^\w+=.*\r?\n\w+=/m.test(around) ? after.length : 0);
@@ -75,7 +75,7 @@ function lengthInText(lead: Lead, value: string, after: string): number {
   if (isRandom(value)) return value.length;
   const hasColon = operator.startsWith(":");
   const isWord = isWords(value);
-  // As in a path, an ARN or the description of a parameter.
+  // The colon is part of a path, an ARN or the description of a parameter.
   if (hasColon && (/(?:[/:]|:param |:type )$/.test(before) || !isSpaced && isWord && !startsLine)) {
     return 0;
   }

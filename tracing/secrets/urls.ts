@@ -1,4 +1,4 @@
-// Secrets that only their place in a URL gives away. Named parameters are assignments.
+// Finds secrets by their position in a URL. Query parameters are handled as assignments.
 import { findGroups, type Found } from "./found.ts";
 import { isPlaceholder, isRandom } from "./looks.ts";
 
@@ -10,7 +10,9 @@ const USER =
 const WEBHOOK =
   /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks)\/(?<secret>[\w/-]+)/dg;
 
-/** A database or a shell has users with names. On the web a user without a password is rare. */
+/**
+ * Whether a URL's user name is really a token. That is common in an HTTP URL, and rare in others.
+ */
 function isToken({ scheme, secret }: Record<string, string>): boolean {
   return isRandom(secret) || scheme !== undefined && /(?:\d\D*){3}|[a-z\d]{20}|token/i.test(secret);
 }

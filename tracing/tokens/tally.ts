@@ -1,8 +1,9 @@
 import { addUsage, type Usage } from "./usage.ts";
 
 /**
- * The tokens of the model calls inside a model call. A router, a proxy or a `withSpan` hands on the
- * reply of the model that it calls, usage and all, and a trace's total must count that once.
+ * Adds up the tokens of the model calls inside another model call. A router, a proxy or a
+ * `withSpan` returns the inner reply with its usage, and a trace's total must count that usage
+ * once.
  */
 export class Tally {
   readonly #outer: Tally | undefined;
@@ -17,7 +18,7 @@ export class Tally {
   settle(usage: Usage): Usage {
     const { input, output } = usage;
     const isStated = input !== undefined || output !== undefined;
-    // A wrapper that states nothing has no unknown cost: its inner calls account for it.
+    // A wrapper without usage gets zero and not unknown, because its inner calls account for it.
     if (!isStated) return this.#total ? { input: 0, output: 0 } : usage;
     if (this.#outer) this.#outer.#add(usage);
     const repeats = [this.#latest, this.#total].some((inner) =>

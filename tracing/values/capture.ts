@@ -30,7 +30,7 @@ export interface Capture {
   maxValueBytes: number;
 }
 
-/** The names of the options. As a record, so that the compiler notices one that is not listed. */
+/** The options' names. It is a record, so that the compiler notices one that is not listed. */
 export const CAPTURE_OPTIONS: Record<keyof CaptureOptions, true> = {
   captureContent: true,
   maskSecrets: true,
@@ -49,7 +49,7 @@ export const DEFAULT_CAPTURE: Capture = {
   redactors: [],
 };
 
-/** Refuses options that could not be honoured. */
+/** Throws for an invalid option. */
 export function checkCaptureOptions({ maxValueBytes, redact }: CaptureOptions): void {
   if (maxValueBytes !== undefined && !(maxValueBytes >= MIN_VALUE_BYTES)) {
     throw new RangeError(
@@ -61,7 +61,9 @@ export function checkCaptureOptions({ maxValueBytes, redact }: CaptureOptions): 
   }
 }
 
-/** Lays `options` over `base`. A redactor is added to those of `base`, and never replaces them. */
+/**
+ * Merges `options` into `base`. A redactor is added to those of `base`, and never replaces them.
+ */
 export function mergeCapture(base: Capture, options: CaptureOptions): Capture {
   const {
     captureContent = base.captureContent,

@@ -1,9 +1,11 @@
 import type { Attributes } from "@opentelemetry/api";
 
-/** What a span holds that is already masked. A second pass on export would redact it twice. */
+/**
+ * The parts of a span that are already masked, and that the export must not redact a second time.
+ */
 export interface Cleaned {
   attributes: Attributes;
-  /** Those of its events and its status. */
+  /** The masked texts of its events and its status. */
   texts?: Set<string>;
 }
 

@@ -22,9 +22,9 @@ import {
 /** A copy of a value, with what is known of its size. */
 export interface Piece {
   tree: Tree;
-  /** No more than the size of its JSON text, unless masking shortens a `RawText` in it. */
+  /** A lower bound of the size of its JSON, unless masking later shortens a `RawText` in it. */
   bytes: number;
-  /** The same, with each string as short as shortening makes it before it drops items. */
+  /** The size that it would have with every string cut to `MIN_STRING_LENGTH`. */
   floor: number;
   /** Whether anything was already left out. */
   partial: boolean;
@@ -45,14 +45,14 @@ export function copyValue(value: unknown, key: string, capture: Capture): Piece 
 }
 
 const MAX_DEPTH = 64;
-/** A list or an object is read this far, however large its members are. */
+/** At least this many members of a list or an object are read, however large they are. */
 const MIN_MEMBERS = 64;
 const FIELD_NAME = /^[a-z_][A-Za-z_]{0,19}$/;
 
 const plainKeys = new Set<string>();
 const MAX_PLAIN_KEYS = 4096;
 
-/** Whether a key is a field's name that says nothing of secrets. Most are, again and again. */
+/** Whether a key is an ordinary field name that cannot mark a secret. The answer is cached. */
 function isPlainKey(key: string): boolean {
   if (plainKeys.has(key)) return true;
   if (!FIELD_NAME.test(key) || nameKind(key) || /value$/i.test(key)) return false;
@@ -83,7 +83,7 @@ class Copier {
   /** Bounds the work on a huge or heavily shared value. */
   readonly #maxFloor: number;
   #floor = 0;
-  /** What the strings have beyond their floor. */
+  /** The characters of strings beyond `MIN_STRING_LENGTH`. */
   #excess = 0;
   #cuts = 0;
 
@@ -211,8 +211,8 @@ class Copier {
   }
 
   /**
-   * The floor at which a list or an object that starts here stops reading. It takes at most half of
-   * the work that is left, so that those after it are read too.
+   * The size at which a list or an object that starts here stops being read. It gets at most half
+   * of the remaining budget, so that later values are read too.
    */
   #stopFloor(): number {
     return this.#floor + Math.min(this.#capture.maxValueBytes, (this.#maxFloor - this.#floor) / 2);
@@ -234,7 +234,7 @@ class Copier {
       tail.push(this.#item(items, headLength + --unread, key, convert));
     }
     if (unread > 0) {
-      // A list has one mark, so one that it came with takes in the items that were not read.
+      // A list has only one mark, so the count of an earlier cut is added to the new one.
       head.push(this.#leftOut(new LeftOut(unread - 1 + countOf(items[headLength]))));
     }
     return head.concat(tail.reverse());

@@ -1,5 +1,5 @@
-// LangChain's and LangGraph's values in the shapes that nodestep records. They are recognised by
-// their fields, so any copy or version of those packages will do.
+// Converts LangChain's and LangGraph's values to the shapes that nodestep, a Python graph library,
+// records. They are recognised by their fields, so any copy or version of those packages works.
 
 /** The fields of a LangChain message that are recorded. */
 export interface Message {

@@ -1,4 +1,4 @@
-// What stands where something was cut. The viewer reads these, and docs/values.md describes them.
+// The marks that show where a value was cut. The viewer reads them, and docs/values.md lists them.
 
 /** Stands for a value of which nothing is kept, and is the key of an object's mark. */
 export const ELLIPSIS = "…";
@@ -10,7 +10,10 @@ export function leftOutMark(count: number, unit: Unit): string {
   return `${ELLIPSIS}[${count} ${unit} left out]${ELLIPSIS}`;
 }
 
-/** Members that were cut. It follows a list's first item or system messages, and ends an object. */
+/**
+ * The mark for members that were cut. In a list it follows the first item or the system messages,
+ * and in an object it comes last.
+ */
 export class LeftOut {
   readonly count: number;
   readonly #unit: Unit;
@@ -25,7 +28,7 @@ export class LeftOut {
   }
 }
 
-/** How many members one stands for: itself, or those of an earlier cut. */
+/** How many members this one represents: 1, or the count of an earlier cut if it is a mark. */
 export function countOf(member: unknown): number {
   return member instanceof LeftOut ? member.count : 1;
 }

@@ -14,7 +14,7 @@ export class Tuple {
 /** A list that is converted item by item, so that items that cannot be kept cost nothing. */
 export class MappedList<T = unknown> {
   readonly items: readonly T[];
-  /** Should be the same function each time: it keys the cache of copied messages. */
+  /** Pass the same function each time, because it is the key of the cache of copied messages. */
   readonly convert: (item: T) => unknown;
 
   constructor(items: readonly T[], convert: (item: T) => unknown) {
@@ -24,8 +24,8 @@ export class MappedList<T = unknown> {
 }
 
 /**
- * What stands for a class instance in JSON; the instance itself if its own fields will do. A map
- * that comes back has strings for keys.
+ * Converts a built-in object to a value that JSON can hold, and returns any other instance as it
+ * is. A returned `Map` has only string keys.
  */
 export function toPlain(value: object): unknown {
   if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) {

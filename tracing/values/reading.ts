@@ -1,6 +1,8 @@
 let depth = 0;
 
-/** Runs the user's getters, `toJSON` or redactor for the library's sake. */
+/**
+ * Runs work that may call the user's getters, `toJSON` or redactor, without tracing those calls.
+ */
 export function reading<T>(work: () => T): T {
   depth++;
   try {
@@ -10,7 +12,9 @@ export function reading<T>(work: () => T): T {
   }
 }
 
-/** Whether the calls being made are the library's own. Tracing those would never end. */
+/**
+ * Whether the library is reading a value. Tracing the calls made for that would recurse for ever.
+ */
 export function isReading(): boolean {
   return depth > 0;
 }

@@ -13,13 +13,18 @@ import {
 
 /** Items are dropped before strings get shorter than this, so ids and roles stay whole. */
 export const MIN_STRING_LENGTH = 128;
-/** Masked beyond what is kept, so that a secret across a cut is found. It spans a private key. */
+/**
+ * This much beyond a cut is masked too, so that a secret across the cut is found. It fits a private
+ * key.
+ */
 const MASK_MARGIN = 8192;
 /** The longest mark, in bytes. */
 const MARK_BYTES = leftOutMark(2 ** 32, "characters").length + 4;
-/** Lists and objects lose members together down to this many, and below it lists go first. */
+/**
+ * Lists and objects are cut together down to this many members. Below that, lists are cut first.
+ */
 const FEW_KEYS = 32;
-/** How many of a conversation's latest messages count as its prompt does. */
+/** This many of a conversation's latest messages are kept as long as its system prompt. */
 const LATEST_MESSAGES = 2;
 const PROMPT_KEY = /^(?:system(?:_?(?:prompt|instructions?))?|instructions)$/i;
 const DATA_URL_HEADER = /^data:[\w/+.-]{1,100};base64,/;
@@ -64,7 +69,7 @@ function fit(limit: number, write: (budget: number) => string): string {
   }
 }
 
-/** Lowers one cap after another, each as little as will do. */
+/** Lowers one cap after another, each by as little as is needed to fit the budget. */
 function chooseCaps(tree: Tree, budget: number, limit: number): Caps {
   const fits = (caps: Caps): boolean => estimate(tree, caps, budget, 0, false) <= budget;
   const atLeastMin = (length: number): number => Math.max(MIN_STRING_LENGTH, Math.floor(length));
@@ -75,7 +80,10 @@ function chooseCaps(tree: Tree, budget: number, limit: number): Caps {
     keys: limit,
     depth: limit,
   };
-  /** Sets a cap to the most that fits. If not even `least` does, it is left there. */
+  /**
+   * Sets a cap to the largest value that fits. If not even `least` fits, it sets that and returns
+   * false.
+   */
   const lower = (cap: keyof Caps, least: number): boolean => {
     let [low, high] = [least, Math.floor(caps[cap]) + 1];
     caps[cap] = least;
@@ -162,7 +170,7 @@ function visitItems(items: Tree[], cap: number, isPrompt: boolean, visit: Visit)
   const gapEnd = items.length - (cap - 1);
   for (let i = 0; i < items.length; i++) {
     if (i === gapStart && gapEnd > gapStart) {
-      // A mark that the list came with is where the gap starts.
+      // The mark of an earlier cut would be at this position, so its count is added.
       if (!visit(new LeftOut(gapEnd - gapStart - 1 + countOf(items[i])), false)) return;
       i = gapEnd - 1;
     } else if (!visit(items[i], isPrompt || i < systemCount || i >= firstLatest)) return;
@@ -195,7 +203,7 @@ function cutString(string: string | RawText, cap: number): string {
   const reach = half + MASK_MARGIN;
   if (length <= 2 * reach) return cutString(string.masked(), cap);
   const [head, tail] = [string.masked(0, reach), string.masked(-reach)];
-  // Masking may shorten an end, and its margin must still go.
+  // Masking may shorten an end, and the margin must still be cut from what is left.
   const kept = (end: string): number => Math.max(0, Math.min(half, end.length - MASK_MARGIN));
   const maskedLength = length - 2 * reach + head.length + tail.length;
   return joinEnds(head, tail, kept(head), kept(tail), maskedLength);

@@ -54,7 +54,9 @@ export class SharedTree {
   }
 }
 
-/** As `JSON.stringify`, but quicker for a conversation, alone or as a field of a state. */
+/**
+ * Like `JSON.stringify`, but it reuses the text of messages in a list, at the top or in a field.
+ */
 export function writeJson(tree: Tree): string {
   if (Object.getPrototypeOf(tree ?? 0) !== Object.prototype) return writeField(tree);
   const object = tree as TreeObject;
@@ -76,7 +78,7 @@ function writeField(tree: Tree): string {
   return `[${items.join()}]`;
 }
 
-/** Keeps apart the members of one object whose keys are the same once they are masked or cut. */
+/** Numbers the keys of one object that become equal when they are masked or cut. */
 export class KeyNumbering {
   readonly #uses = new Map<string, number>();
 

@@ -5,7 +5,7 @@ import { type Defer, DeliveryError } from "../exporter.ts";
 import { exitTimeoutMs, exportTimeoutMs } from "../timeouts.ts";
 import { type Answer, expectSuccess, type Outgoing, tlsOptions, VIEWER_HEADER } from "./request.ts";
 
-/** Where a request stands. The worker writes one of these, and at last the answer's status. */
+/** The steps of a request. The worker writes each to shared memory, and finally the HTTP status. */
 const STEP = { starting: 0, connecting: 1, handshake: 2, sending: 3, failed: 4 };
 
 const REQUEST = `
@@ -41,7 +41,7 @@ export function startBlockingRequest({ url, headers, body }: Outgoing): () => An
   return () => waitForAnswer(shared);
 }
 
-/** Starts a request, and hands `defer` the wait for its success. */
+/** Starts a request, and passes `defer` a function that blocks until it has succeeded. */
 export function deferRequest(outgoing: Outgoing, defer: Defer): void {
   const wait = startBlockingRequest(outgoing);
   defer(() => {

@@ -19,10 +19,13 @@ import { OtlpExporter } from "./otlp.ts";
 import { type Answer, expectSuccess, request } from "./request.ts";
 
 const REMEMBERED_BLOCKS = 50_000;
-/** NOOA's own server does not say which blocks it lacks, so what it took is trusted only so long. */
+/** NOOA's own server does not report missing blocks, so a block is sent again after this time. */
 const BLOCK_MEMORY_MS = 3_600_000;
 const PARALLEL_REQUESTS = 4;
-/** What a header carries unchanged. The blocks of any other session could not be filed under it. */
+/**
+ * The session ids that survive in an HTTP header. Other sessions keep their messages in their
+ * spans.
+ */
 const HEADER_SAFE = /^[!-~](?:[ -~]{0,510}[!-~])?$/;
 
 /** Sends each message of a session once, and spans that refer to them, in NOOA's wire format. */
@@ -74,7 +77,9 @@ export class JournalExporter implements Exporter {
     this.#otlp.sendNow(spans, defer);
   }
 
-  /** Sends the spans' messages ahead, and gives back the spans without those that were taken. */
+  /**
+   * Sends the spans' messages first, and returns the spans without the messages that were accepted.
+   */
   async #journal(session: string, spans: ReadableSpan[], to: Delivery): Promise<ReadableSpan[]> {
     if (!this.#hasJournal || !HEADER_SAFE.test(session)) return spans;
     const entries = spans.map((span) => journalEntry(span, session));
@@ -128,7 +133,7 @@ function missingBlocks({ body }: Answer): unknown[] {
   }
 }
 
-/** The spans with their session on the resource too, where NOOA's receivers look first. */
+/** Copies the session to the spans' resource, where NOOA's receivers look for it first. */
 function inSession(spans: ReadableSpan[], session: string): ReadableSpan[] {
   const resources = new Map<Resource, Resource>();
   return spans.map((span) => {

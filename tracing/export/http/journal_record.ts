@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { ATTR, CALL_FIELD, MESSAGE_FIELD } from "../../attributes.ts";
 import { copySpan } from "../scrub.ts";
 
-/** A model call taken apart: the span without its messages, and what rebuilds them. */
+/** A model call split into a span without messages, and the records that rebuild those messages. */
 export interface JournalEntry {
   span: ReadableSpan;
   call: object;
@@ -22,7 +22,10 @@ interface Skeleton {
 const MESSAGE_KEY = /^llm\.(in|out)put_messages\./;
 const MESSAGE_PARTS = /^(\d{1,5})\.message\.(?:tool_calls\.(\d{1,4})\.tool_call\.)?(.+)$/;
 
-/** Takes an OpenInference model call apart. Undefined if the journal could not rebuild it whole. */
+/**
+ * Splits an OpenInference model call. Returns `undefined` if the journal could not rebuild all of
+ * it.
+ */
 export function journalEntry(span: ReadableSpan, session: string): JournalEntry | undefined {
   if (span.attributes[ATTR.kind] !== "LLM") return undefined;
   const lists: Record<string, Skeleton[]> = { in: [], out: [] };
@@ -50,7 +53,7 @@ export function journalEntry(span: ReadableSpan, session: string): JournalEntry 
   const { traceId, spanId } = span.spanContext();
   const { [ATTR.promptTokens]: prompt, [ATTR.completionTokens]: completion } = kept;
   const call = {
-    // The same on a retry, so that the record replaces itself.
+    // The id is the same on a retry, so that the record replaces itself.
     call_id: (traceId.slice(0, 16) + spanId).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
     session_id: session,
     span_id: spanId,

@@ -8,8 +8,9 @@ import { Endpoint } from "./endpoint.ts";
 import { OtlpExporter } from "./otlp.ts";
 
 /**
- * What becomes an observation's input and output. Langfuse does not know a graph's attributes, so
- * they are renamed. It reads the standard ones itself, and asks for its own names on a root.
+ * The attributes that become a Langfuse observation's input and output. A graph's are renamed,
+ * because Langfuse does not know them. The standard ones are copied only on a root span, where
+ * Langfuse requires its own names.
  */
 const OBSERVATION_FIELDS = {
   "langfuse.observation.input": {

@@ -55,7 +55,8 @@ export class OtlpExporter implements Exporter {
     if (this.isViewer === undefined) {
       const { headers } = this.#endpoint;
       const health = await request({ url: this.#endpoint.url("health"), headers }, delivery);
-      // A proxy in front of a viewer that is still starting says nothing of what is behind it.
+      // This may be a proxy in front of a viewer that is still starting, so it is asked again
+      // later.
       if (health.status >= 500) throw new DeliveryError("busy", `status ${health.status}`);
       this.isViewer = health.fromViewer;
     }

@@ -80,7 +80,7 @@ function writeAttributes(writer: Writer, number: number, attributes: Attributes 
   }
 }
 
-/** An `AnyValue`. One that is null stays empty. */
+/** Writes an `AnyValue`. For null it writes no field. */
 function writeValue(writer: Writer, value: unknown): Writer {
   if (typeof value === "string") return writeText(writer, 1, value);
   if (typeof value === "boolean") return field(writer, 2, VARINT).bool(value);
@@ -109,7 +109,7 @@ function writeId(writer: Writer, number: number, hex: string): void {
   field(writer, number, DELIMITED).bytes(Buffer.from(hex, "hex"));
 }
 
-/** Half a surrogate pair is no UTF-8, and a collector would refuse the whole request for it. */
+/** A lone surrogate is not valid UTF-8, and a collector would refuse the whole request for it. */
 function writeText(writer: Writer, number: number, text: string): Writer {
   return field(writer, number, DELIMITED).string(text.toWellFormed());
 }

@@ -10,7 +10,7 @@ import { type Delivery, DeliveryError } from "../exporter.ts";
 import { Stopwatch } from "../stopwatch.ts";
 import { exitTimeoutMs, exportTimeoutMs } from "../timeouts.ts";
 
-/** A request: a POST if it has a body. */
+/** An HTTP request. It is a POST if it has a body. */
 export interface Outgoing {
   url: URL;
   headers?: Record<string, string>;
@@ -18,7 +18,7 @@ export interface Outgoing {
   timeoutMs?: number;
 }
 
-/** An answer, whatever its status. */
+/** An HTTP response with any status. */
 export interface Answer {
   status: number;
   /** Whether the server says that it is the nodeartifact viewer. */
@@ -31,13 +31,16 @@ export interface Answer {
 export const VIEWER_HEADER = "x-nodeartifact";
 
 const PIECE_BYTES = 65_536;
-/** Room for the journal's list of the blocks that a very long conversation lacks. */
+/** This is large enough for the journal's list of missing blocks in a very long conversation. */
 const MAX_ANSWER_BYTES = 8 << 20;
 const BUSY_STATUSES = new Set([408, 429, 502, 503, 504]);
-/** The exit that a stalled request has held up follows within this time, and does not try again. */
+/**
+ * A stalled connection delays the exit. For this long afterwards, requests to that receiver fail at
+ * once, so that the flush at exit does not stall a second time.
+ */
 const AFTER_STALL_MS = 250;
 
-/** The steps of a request, by the words for their failure. */
+/** The steps of a request. Each value is the message for a timeout in that step. */
 const STEP = {
   lookup: "no address",
   connect: "no connection",
@@ -49,7 +52,7 @@ const STEP = {
 const agents: { http?: http.Agent; https?: https.Agent } = {};
 const lastStalls = new Map<string, { at: number; error: DeliveryError }>();
 
-/** The authority to trust and the client's certificate, as OpenTelemetry's variables name them. */
+/** Reads the CA certificate and the client's certificate that OpenTelemetry's variables name. */
 export function tlsOptions(): Partial<Record<"ca" | "cert" | "key", string>> {
   const read = (name: string): string | undefined => {
     const path = readOtlpEnv(name);
@@ -106,7 +109,7 @@ export function request(outgoing: Outgoing, delivery?: Delivery): Promise<Answer
     delivery?.signal.addEventListener("abort", abandon);
     sent.on("error", (error: Error & { code?: string }) => {
       if (isDecided) return;
-      // A kept-alive connection that has closed meanwhile says nothing of the receiver.
+      // The receiver may just have closed an idle connection, so the request is repeated at once.
       if (sent.reusedSocket) resolve(request(outgoing, delivery));
       fail(new DeliveryError("down", error.message || `${error.code}`));
     });

@@ -25,8 +25,9 @@ export function zeroConfigExporter(onMissing: () => void): Exporter {
 }
 
 /**
- * Starts looking for a receiver, and holds spans back until it knows. Without `OTLP_ENDPOINT`, only
- * a server that says it is the viewer gets any: prompts must not go to a stranger on that port.
+ * Starts looking for a receiver, and holds spans back until the search ends. Without
+ * `OTLP_ENDPOINT`, only a server that identifies as the viewer gets spans, so that no other program
+ * on that port gets prompts.
  */
 export function searchingExporter(connect: Connect, onMissing?: () => void): Exporter {
   const chosen = readEnv("OTLP_ENDPOINT");
@@ -58,7 +59,7 @@ export function searchingExporter(connect: Connect, onMissing?: () => void): Exp
     },
   ).finally(() => isSearching = false);
 
-  /** For a caller that cannot wait for the search. */
+  /** Finishes the search synchronously, for a caller that cannot await it. */
   const findNow = (): Exporter | undefined => {
     if (found || !isSearching) return found;
     isSearching = false;
@@ -68,7 +69,9 @@ export function searchingExporter(connect: Connect, onMissing?: () => void): Exp
     return found = address ? connect(address, chosen ? undefined : true) : undefined;
   };
 
-  /** Sends by the exporter that the search finds, or by the one for its scores. */
+  /**
+   * Makes an exporter that delegates to the one that the search finds, or to that one's `scores`.
+   */
   const sending = (pick: (found?: Exporter) => Exporter | undefined): Exporter => ({
     name,
     allowsParallel: true,

@@ -6,16 +6,16 @@ import { type Exporter, isRetryable } from "../exporter.ts";
 import { copySpan } from "../scrub.ts";
 import { Backoff } from "./backoff.ts";
 
-/** The viewer takes a run for dead after 2.5 of these without news. */
+/** The viewer shows a run as stopped when it has missed 2.5 heartbeats. */
 export const HEARTBEAT_MS = 8000;
 const HEARTBEAT_ATTRIBUTE = "nodeartifact.heartbeat_ms";
 /** Bounds the spans that are kept because they never end and the viewer never answers. */
 const MAX_WAITING = 10_000;
 
-/** What an {@link Announcer} works with. */
+/** The options of an {@link Announcer}. */
 export interface AnnouncerOptions {
   prepare(span: ReadableSpan): ReadableSpan;
-  /** That of the finished spans, whose `Retry-After` holds for announcements too. */
+  /** The backoff of the queue of finished spans. Its `Retry-After` applies to announcements too. */
   queueBackoff: Backoff;
   heartbeatMs: number;
 }
@@ -28,7 +28,10 @@ export class Announcer {
   readonly #exporter: Exporter;
   readonly #options: AnnouncerOptions;
   readonly #waiting = new Set<ReadableSpan>();
-  /** By span id, outer spans first. Weak, because a span that nobody holds can never end. */
+  /**
+   * The announced spans by id, outer ones first. They are held weakly, because a span that the
+   * program has dropped can never end.
+   */
   readonly #announced = new Map<string, WeakRef<ReadableSpan>>();
   readonly #backoff = new Backoff();
   readonly #stopped = new AbortController();
@@ -51,7 +54,7 @@ export class Announcer {
     this.#schedule();
   }
 
-  /** The finished span is on its way, so it needs no announcement. */
+  /** Forgets a span that has ended, since the queue now sends it. */
   ended(span: ReadableSpan): void {
     if (this.#waiting.delete(span) || this.#announced.delete(span.spanContext().spanId)) {
       this.#schedule();
@@ -117,7 +120,7 @@ export class Announcer {
     }
   }
 
-  /** False if the viewer may take the spans later. */
+  /** Returns false if the spans should be announced again later. */
   async #send(spans: ReadableSpan[]): Promise<boolean> {
     if (spans.length === 0) return true;
     if (this.#retryAfterMs() > 0) return false;

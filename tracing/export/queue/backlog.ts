@@ -5,7 +5,7 @@ import { bytesOf, maxBatchSpans, TARGET_REQUEST_BYTES } from "../batch.ts";
 
 const MAX_BYTES = 384 << 20;
 const MAX_SPANS = 200_000;
-/** No receiver's limit is taken to be lower than this. */
+/** Every receiver is assumed to accept requests of this size. */
 export const SMALL_REQUEST_BYTES = 16_384;
 
 /** The spans of one request. */
@@ -14,9 +14,9 @@ export interface Batch {
   bytes: number;
   /** How many spans had been added before the first of these. */
   position: number;
-  /** How many times it has been sent. Once it has been, no span is added to it. */
+  /** How many times the batch has been sent. No span is added after the first attempt. */
   attempts: number;
-  /** How many requests the receiver had taken when this one was moved to the back. */
+  /** How many requests had been delivered when this batch was moved to the back of the queue. */
   deferredAt?: number;
   /** Set for a span that is too large for the receiver: the size that it is shortened to. */
   shortenTo?: number;
@@ -24,7 +24,7 @@ export interface Batch {
 
 /** The spans that an exporter has yet to deliver, in batches, within limits of number and size. */
 export class Backlog {
-  /** In the order of sending. */
+  /** The batches, in the order in which they are sent. */
   readonly batches: Batch[] = [];
   /** How many spans have ever been added. */
   added = 0;
@@ -77,8 +77,8 @@ export class Backlog {
   }
 
   /**
-   * Halves a batch that was too large, and makes later ones no larger. A single span is marked to
-   * be shortened instead. False if it is small already.
+   * Splits a batch that was too large, and lowers the size of later ones. A batch of one span is
+   * marked to be shortened instead. Returns false if that span is small already.
    */
   shrink(batch: Batch): boolean {
     const { spans, bytes, position, shortenTo = bytes } = batch;

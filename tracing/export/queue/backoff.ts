@@ -2,7 +2,10 @@ import type { DeliveryError } from "../exporter.ts";
 
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 5000;
-/** A receiver's mistake, such as a date in another year, must not end tracing for good. */
+/**
+ * Caps `Retry-After`, so that a wrong value, such as a date next year, does not end tracing for
+ * good.
+ */
 const MAX_RETRY_AFTER_MS = 3_600_000;
 
 /** The failures since a receiver's last success, and when to try it again. */
@@ -42,7 +45,7 @@ export class Backoff {
     this.#retryAfter = Math.max(this.#retryAfter, now + askedMs + jitterMs);
   }
 
-  /** The receiver has answered for good, whether it took the spans or not. */
+  /** Resets the backoff after a final answer, whether that accepted or refused the spans. */
   succeeded(): void {
     this.failures = 0;
     this.lastFailure = undefined;

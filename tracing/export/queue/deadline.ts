@@ -3,8 +3,8 @@ import { exitTimeoutMs, exportTimeoutMs } from "../timeouts.ts";
 import type { Backoff } from "./backoff.ts";
 
 /**
- * Decides when a flush stops waiting. It goes on for as long as the receiver takes spans, and keeps
- * the process alive meanwhile, which no request does.
+ * Decides when a flush stops waiting. A flush goes on for as long as the receiver accepts spans.
+ * Its timer keeps the process alive meanwhile, because the requests themselves do not.
  */
 export class Deadline {
   readonly isAtExit: boolean;
@@ -20,12 +20,12 @@ export class Deadline {
     this.#stopwatch = new Stopwatch(onTick, { holdsProcess: true });
   }
 
-  /** A request is getting on. Retries do not count, or a failing receiver would be tried for ever. */
+  /** Notes that a request makes progress. Retries do not count, or a flush could go on for ever. */
   progressed(): void {
     if (this.#failures === 0) this.#stopwatch.reset();
   }
 
-  /** The receiver has answered for good. */
+  /** Notes that the receiver has given a final answer. */
   succeeded(): void {
     this.#failures = 0;
     this.#stopwatch.reset();
@@ -42,8 +42,9 @@ export class Deadline {
     const kind = lastFailure?.kind;
     // One failure proves nothing, because a single connection can break.
     if (this.#failures > 1 && (kind === "down" || kind === "stalled")) return true;
-    // A receiver that names a time is alive. One that has just timed out must not cost every
-    // flush the whole timeout again.
+    // The short timeout applies at exit, unless the receiver has sent `Retry-After` and so is
+    // alive. It also applies after a timeout, so that a silent receiver does not cost every flush
+    // the long one.
     const isBrief = this.isAtExit ? !lastFailure?.retryAfterMs : kind === "silent";
     const limitMs = isBrief ? exitTimeoutMs(latencyMs) : exportTimeoutMs();
     return this.#stopwatch.elapsedMs + retryAfterMs >= limitMs;

@@ -10,15 +10,15 @@ import { Backoff } from "./backoff.ts";
 import { Deadline } from "./deadline.ts";
 import { DeliveryWarnings } from "./warnings.ts";
 
-/** An exit does not wait long for answers, so it writes this many requests without them. */
+/** An exit waits only briefly for answers, so it sends this many requests at once. */
 const PARALLEL_AT_EXIT = 16;
-/** One retry in so many may take the whole timeout to connect, for a link that is always slow. */
+/** Every nth retry may take the whole timeout to connect, in case the link is always slow. */
 const FULL_TIMEOUT_EVERY = 8;
-/** After so many attempts, a batch's size is suspected of being what makes it fail. */
+/** After this many failed attempts, the batch's size is suspected as the cause. */
 const SUSPECT_AFTER_ATTEMPTS = 3;
 const WARN_OF_OUTAGE_MS = 30_000;
 
-/** Sends finished spans to one exporter, and keeps them for as long as it may yet take them. */
+/** Sends finished spans to one exporter, and keeps them for as long as a retry could succeed. */
 export class ExportQueue implements PendingQueue {
   readonly backoff = new Backoff();
   readonly #exporter: Exporter;
@@ -29,7 +29,7 @@ export class ExportQueue implements PendingQueue {
   readonly #inFlight = new Map<Batch, AbortController>();
   /** The flushes that wait, each with the function that ends it if it is over. */
   readonly #flushes = new Map<Deadline, () => void>();
-  /** How many of the spans that were added have waited for their delay. */
+  /** How many of the spans added so far have waited out the export delay. */
   #due = 0;
   #delivered = 0;
   #latencyMs = 0;
@@ -174,7 +174,9 @@ export class ExportQueue implements PendingQueue {
     return shortenTo ? prepared.map((span) => shortenSpan(span, shortenTo)) : prepared;
   }
 
-  /** The receiver has taken a batch, or will never take it as it is. */
+  /**
+   * Handles a final answer: the receiver has accepted the batch, or will never accept it as it is.
+   */
   #answered(batch: Batch, failure?: { error: unknown }): void {
     this.backoff.succeeded();
     this.#flushes.forEach((_, deadline) => deadline.succeeded());
@@ -196,8 +198,9 @@ export class ExportQueue implements PendingQueue {
     if (this.backoff.outageMs >= WARN_OF_OUTAGE_MS) {
       this.#warnings.delayed(this.#backlog.spanCount, error);
     }
-    // Some receivers hang up on a large request instead of answering 413. Such a batch must not
-    // hold up the rest for ever, and if the rest gets through, its size was the cause.
+    // Some receivers close the connection on a large request instead of answering 413. Such a batch
+    // goes to the back of the queue. If the others then get through, its size was the cause and it
+    // is split.
     const isLarge = (batch.shortenTo ?? batch.bytes) > SMALL_REQUEST_BYTES;
     const isOverloaded = error.status === 429 || error.status === 503;
     if (!isLarge || isOverloaded || batch.attempts % SUSPECT_AFTER_ATTEMPTS !== 0) return;

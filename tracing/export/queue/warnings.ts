@@ -3,7 +3,7 @@ import type { DeliveryError, Exporter } from "../exporter.ts";
 
 const NO_ANSWER = "no answer came in time";
 
-/** Tells the user of one exporter's trouble, once for each kind of it. */
+/** Warns about one exporter's problems, once for each kind. */
 export class DeliveryWarnings {
   readonly #exporter: Exporter;
   readonly #noun: string;
@@ -14,7 +14,7 @@ export class DeliveryWarnings {
     this.#exporter = exporter;
   }
 
-  /** Spans were refused, or found no room. */
+  /** Warns that spans were refused, or did not fit in the queue. */
   lost(count: number, cause: string): void {
     const { name } = this.#exporter;
     this.#warn(
@@ -23,7 +23,7 @@ export class DeliveryWarnings {
     );
   }
 
-  /** Spans are still queued when the user may think that they have arrived. */
+  /** Warns that spans are still queued after a flush or a long outage. */
   delayed(count: number, cause?: DeliveryError): void {
     if (this.#delay === "untold" && !this.#exporter.isOptional?.()) this.#delay = "told";
     this.#warn(
@@ -35,7 +35,9 @@ export class DeliveryWarnings {
     );
   }
 
-  /** The queue was dropped. That needs no second warning if the user has been told to expect it. */
+  /**
+   * Warns that the queue was dropped, unless `delayed` has already warned that this could happen.
+   */
   gaveUp(count: number, cause?: DeliveryError): void {
     if (count === 0 || this.#delay === "told") return;
     if (cause && cause.kind !== "silent") return this.lost(count, cause.message);
@@ -46,12 +48,12 @@ export class DeliveryWarnings {
     );
   }
 
-  /** The receiver has taken spans. */
+  /** Notes that the receiver accepts spans again. */
   delivered(): void {
     if (this.#delay === "told") this.#delay = "over";
   }
 
-  /** A span of this size was sent in part. */
+  /** Warns that a span was shortened to fit the receiver's limit. */
   shortened(bytes: number): void {
     this.#warn(
       "size",
