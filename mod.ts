@@ -29,5 +29,5 @@ export { instrument } from "./tracing/instrument.ts";
 export type { ResourceOptions } from "./tracing/provider.ts";
 export type { InstrumentOptions } from "./tracing/scope.ts";
 export { score, type ScoreOptions } from "./tracing/scores/score.ts";
-export { getSession, setSession, withSession } from "./tracing/session.ts";
+export { getSession, setSession, withSession } from "./tracing/context/session.ts";
 export type { CaptureOptions } from "./tracing/values/capture.ts";

@@ -1,5 +1,5 @@
 import { fetchForScorer, isInScorer } from "./evaluate/judge_calls.ts";
-import { fetchInRerun } from "./rerun/fetch.ts";
+import { fetchInRerun } from "./rerun/answers/fetch.ts";
 import { activeRerun } from "./rerun/state.ts";
 
 let wrapped: typeof fetch | undefined;

@@ -10,7 +10,7 @@ export function listOf(value: unknown): Fields[] {
 }
 
 /** Returns `fields` without those that are null, undefined or an empty array. */
-export function filled<T extends Fields>(fields: T): Partial<T> {
+export function withoutEmpty<T extends Fields>(fields: T): Partial<T> {
   const kept: Fields = {};
   for (const key in fields) {
     const value = fields[key];

@@ -1,7 +1,7 @@
 import { isLangChainPart, traceStandalone } from "./agents/langchain_parts.ts";
 import { traceMethods } from "./agents/methods.ts";
 import { isClient, traceClient } from "./clients/client.ts";
-import { ensureContextManager } from "./context_manager.ts";
+import { ensureContextManager } from "./context/context_manager.ts";
 import { startZeroConfig } from "./enable_tracing.ts";
 import { copyAgent, copyGraph, isAgent, isBuilder, isGraph } from "./langchain/graph.ts";
 import { checkInstrumentOptions, type InstrumentOptions } from "./scope.ts";

@@ -3,7 +3,7 @@ import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import { AlwaysOffSampler, BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
-import { ensureContextManager } from "./context_manager.ts";
+import { ensureContextManager } from "./context/context_manager.ts";
 import { readEnv, readLimitEnv, readPositiveEnv } from "./env.ts";
 import type { ExportProcessor, ProcessorSettings } from "./export/processor.ts";
 import { checkOptionNames } from "./options.ts";
@@ -71,7 +71,7 @@ const DEFAULT_COUNT_LIMIT = 100_000;
 
 const processors = new WeakMap<BasicTracerProvider, ExportProcessor>();
 /** The providers made so far. They are held weakly, so that an idle one can be collected. */
-let made: WeakRef<BasicTracerProvider>[] = [];
+let providers: WeakRef<BasicTracerProvider>[] = [];
 /**
  * Keeps the latest provider alive. A program that only sends scores may discard what `configure`
  * returns.
@@ -146,13 +146,13 @@ export function createProvider(processor: ExportProcessor): BasicTracerProvider 
     forceFlushTimeoutMillis: NEVER_MS,
   });
   processors.set(provider, processor);
-  made = [...made.filter((earlier) => earlier.deref()), new WeakRef(provider)];
+  providers = [...providers.filter((earlier) => earlier.deref()), new WeakRef(provider)];
   if (processor.hasDestination) kept.provider = provider;
   return provider;
 }
 
 /** The providers that this library has made and that are still in use, the oldest first. */
 export function ownProviders(): { provider: BasicTracerProvider; processor: ExportProcessor }[] {
-  return made.flatMap((reference) => reference.deref() ?? [])
+  return providers.flatMap((reference) => reference.deref() ?? [])
     .map((provider) => ({ provider, processor: processors.get(provider)! }));
 }

@@ -9,11 +9,11 @@ import {
 } from "@opentelemetry/api";
 import { VERSION } from "../packaging/version.ts";
 import { checkTraceListener, type TraceListener } from "./context/current_trace.ts";
-import { ensureContextManager } from "./context_manager.ts";
+import { ensureContextManager } from "./context/context_manager.ts";
 import { checkOptionNames } from "./options.ts";
 import { readSecretVariables } from "./secrets/known_values.ts";
-import type { StandIn } from "./stand_in.ts";
-import type { Tally } from "./tokens/tally.ts";
+import type { RerunHooks } from "./rerun_hooks.ts";
+import type { NestedUsage } from "./tokens/nested_usage.ts";
 import {
   type Capture,
   CAPTURE_OPTIONS,
@@ -112,9 +112,9 @@ export interface Scope {
   /** The innermost call of a model, a tool, a retriever or a runnable. */
   call?: { readonly callee: object | undefined };
   /** Collects the tokens used inside the innermost model call. */
-  tally?: Tally;
+  nestedUsage?: NestedUsage;
   /** Set during a rerun. */
-  standIn?: StandIn<Scope>;
+  rerun?: RerunHooks<Scope>;
 }
 
 const SCOPE = createContextKey("nodeartifact scope");
@@ -155,7 +155,7 @@ export function withScope(active: Context, scope: Scope): Context {
 /** The scope for work traced with `options`; undefined when its spans would go nowhere. */
 export function openScope(options: InstrumentOptions): Scope | undefined {
   const outer = activeScope();
-  const hasProvider = outer && outer.tracer !== outer.standIn?.spareTracer;
+  const hasProvider = outer && outer.tracer !== outer.rerun?.fallbackTracer;
   const provider = options.tracerProvider ?? (hasProvider ? undefined : defaultProvider());
   if (!provider && !outer) return undefined;
   ensureContextManager();
@@ -170,8 +170,8 @@ export function openScope(options: InstrumentOptions): Scope | undefined {
     generationId: outer?.generationId,
     inWork: outer?.inWork,
     call: outer?.call,
-    tally: outer?.tally,
-    standIn: outer?.standIn,
+    nestedUsage: outer?.nestedUsage,
+    rerun: outer?.rerun,
     tracer,
     capture: mergeCapture(capture, options),
     ownProvider: own !== undefined,

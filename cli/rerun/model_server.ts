@@ -1,7 +1,7 @@
 // A server on loopback that answers the program's model requests in place of the providers.
 import { context } from "@opentelemetry/api";
 import { exchange, exchangeEmbeddings, readWireRequest } from "../../model/rerun/exchange.ts";
-import type { Script } from "../../model/rerun/script.ts";
+import type { Replay } from "../../model/rerun/replay.ts";
 import { clip } from "../../model/text/format.ts";
 import { isRecord, parseJson, stringifyJson } from "../../model/text/json.ts";
 import { partsOf } from "../../model/wire/call.ts";
@@ -12,7 +12,7 @@ import type { NewRun } from "./new_run.ts";
 import type { Routing } from "./routing.ts";
 
 export interface ModelServerOptions {
-  script: Script;
+  replay: Replay;
   routing: Routing;
   /** Records the model calls, if the new run is to be shown or saved. */
   run?: NewRun;
@@ -34,13 +34,13 @@ export class ModelServer {
     const server = Deno.serve(address, (request) =>
       this.#answer(request).catch(({ message }) => {
         // The rerun is stopped too, since the program may catch this error and carry on.
-        return errorResponse(FORMATS.chat, 502, options.script.stop(message).message);
+        return errorResponse(FORMATS.chat, 502, options.replay.stop(message).message);
       }));
     this.origin = `http://127.0.0.1:${server.addr.port}`;
   }
 
   async #answer(request: Request): Promise<Response> {
-    const { script, routing, run } = this.options;
+    const { replay, routing, run } = this.options;
     const path = routing.pathOf(request);
     if (path === undefined) return new Response(null, { status: 404 });
     const text = request.body ? await request.text() : undefined;
@@ -48,20 +48,20 @@ export class ModelServer {
     // The AI SDK takes Anthropic's base URL to end in its version.
     const format = formatAt(path) ?? formatAt(`/v1${path}`);
     if (!isRecord(body) || !(format || EMBEDDINGS_PATHS.test(path))) {
-      if (script.isLive) return await routing.forward(request, text);
+      if (replay.isLive) return await routing.forward(request, text);
       const name = `${request.method} ${clip(path.split("?")[0], 100)}`;
       this.unknown.add(name);
       return errorResponse(FORMATS.chat, 404, `A recording cannot answer ${name}.`);
     }
     this.requests++;
     if (!format) {
-      return await exchangeEmbeddings(script, body, {
+      return await exchangeEmbeddings(replay, body, {
         forward: () => routing.forward(request, text),
       });
     }
     const wire = { format, path, body };
     const sent = this.#replaceResults(wire) ? stringifyJson(body) : text;
-    const answer = () => exchange(script, wire, { forward: () => routing.forward(request, sent) });
+    const answer = () => exchange(replay, wire, { forward: () => routing.forward(request, sent) });
     if (!run) return (await answer()).response;
     return await context.with(run.context, () => traceExchange(run.scope, wire, answer));
   }

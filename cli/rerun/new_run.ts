@@ -13,11 +13,11 @@ import { SERVICE_NAME } from "../../model/conventions/open_telemetry.ts";
 import { RERUN_OF } from "../../model/conventions/rerun.ts";
 import { textAt } from "../../model/conventions/values.ts";
 import { UPLOAD_HEADERS, uploadPath } from "../../model/files/import_upload.ts";
-import type { Recording as Recorded } from "../../model/rerun/recording.ts";
+import type { Recording } from "../../model/rerun/recording/recording.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { toJsonLines } from "../../testing/rerun/save.ts";
 import { settingsOf } from "../../tracing/provider.ts";
-import { Recording } from "../../tracing/recording.ts";
+import { SpanRecorder } from "../../tracing/span_recorder.ts";
 import { openScope, type Scope } from "../../tracing/scope.ts";
 import { callServer } from "../shared/client.ts";
 
@@ -26,11 +26,11 @@ export class NewRun {
   readonly context: Context;
   /** The id of the trace that is run again. For a thread, it is that of the first trace. */
   readonly original: string;
-  readonly #root: Recording;
+  readonly #root: SpanRecorder;
   readonly #spans = new InMemorySpanExporter();
   readonly #startTime = new Date().toISOString();
 
-  constructor({ calls: [{ span, name }] }: Recorded) {
+  constructor({ calls: [{ span, name }] }: Recording) {
     const tracerProvider = new BasicTracerProvider({
       resource:
         settingsOf({ serviceName: textAt(span.resource.attributes, SERVICE_NAME) }).resource,
@@ -41,7 +41,7 @@ export class NewRun {
     });
     this.original = span.traceId;
     this.scope = openScope({ tracerProvider })!;
-    this.#root = new Recording(this.scope, name, {
+    this.#root = new SpanRecorder(this.scope, name, {
       [OPERATION]: "invoke_agent",
       [RERUN_OF]: this.original,
     });

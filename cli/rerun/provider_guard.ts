@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import type { Script } from "../../model/rerun/script.ts";
+import type { Replay } from "../../model/rerun/replay.ts";
 import { isProviderHost } from "../../model/wire/providers.ts";
 
 type Variables = Record<string, string | undefined>;
@@ -15,9 +15,9 @@ const MAX_HEAD_BYTES = 16_384;
  * Starts a proxy that stops the rerun when the program connects to a provider, and tunnels any other
  * connection. Returns the variables that point the program at it.
  */
-export async function startProviderGuard(script: Script, given: Variables): Promise<Variables> {
+export async function startProviderGuard(replay: Replay, given: Variables): Promise<Variables> {
   const recorded = new Set(
-    script.recording.records.filter(({ kind }) => kind === "model").map(({ call: { span } }) =>
+    replay.recording.records.filter(({ kind }) => kind === "model").map(({ call: { span } }) =>
       `${span.attributes.get("server.address")}:${span.attributes.get("server.port") ?? 443}`
     ),
   );
@@ -31,10 +31,10 @@ export async function startProviderGuard(script: Script, given: Variables): Prom
     client.on("error", () => client.destroy());
     const [, host, port] = CONNECT.exec(await readHead(client)) ?? [];
     if (!host) return client.end("HTTP/1.1 405 Method Not Allowed\r\n\r\n");
-    if (script.isLive || !(isProviderHost(host) || recorded.has(`${host}:${port}`))) {
+    if (replay.isLive || !(isProviderHost(host) || recorded.has(`${host}:${port}`))) {
       return tunnel(client, host, Number(port), upstream || undefined);
     }
-    script.stop(
+    replay.stop(
       `Stopped, because the program would have asked the real model at ${host}. It must take its ` +
         "base URL from a variable such as OPENAI_BASE_URL.",
     );

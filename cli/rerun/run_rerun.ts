@@ -4,13 +4,13 @@ import { constants } from "node:os";
 import { RERUN_OF } from "../../model/conventions/rerun.ts";
 import { spanStatus } from "../../model/reading/read_span.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
-import { readRecording, type Recording } from "../../model/rerun/recording.ts";
-import { Script } from "../../model/rerun/script.ts";
+import { readRecording, type Recording } from "../../model/rerun/recording/recording.ts";
+import { Replay } from "../../model/rerun/replay.ts";
 import { counted } from "../../model/text/format.ts";
 import { printable } from "../../model/text/printable.ts";
 import { findFiles } from "../../server/files/paths.ts";
 import { savePathOf, saveRun } from "../../testing/rerun/save.ts";
-import { explaining, locate, type Location, readSource } from "../../testing/rerun/source.ts";
+import { locate, type Location, namingSource, readSource } from "../../testing/rerun/source.ts";
 import { maskText } from "../../tracing/secrets/mask.ts";
 import { Progress } from "../files/progress.ts";
 import { checkServer, upload } from "../files/upload.ts";
@@ -31,7 +31,7 @@ export interface RerunFlags {
 
 const ADVICE = { live: "add --live-from divergence", runTools: "add --run-tools" };
 /** How long a program has to end by itself once the rerun has stopped, and again after SIGTERM. */
-const PATIENCE_MS = 3_000;
+const GRACE_PERIOD_MS = 3_000;
 
 /**
  * Returns the exit code. Messages go to standard error, so that standard output is the program's
@@ -45,10 +45,10 @@ export async function runRerun(
   const location = locationOf(source, flags);
   const savePath = savePathOf(location, flags.save);
   const { liveFrom, runTools, replace } = flags;
-  const script = await explaining(
+  const replay = await namingSource(
     location,
     async () =>
-      new Script(await readRecording(await readSource(location)), {
+      new Replay(await readRecording(await readSource(location)), {
         kinds: ["model"],
         liveFrom,
         runTools,
@@ -56,38 +56,38 @@ export async function runRerun(
         advice: ADVICE,
       }),
   );
-  script.guardUnaskedTools();
+  replay.guardUnaskedTools();
   const given = Deno.env.toObject();
-  const routing = new Routing(given, script.mayGoLive);
-  const run = new NewRun(script.recording);
-  const isKept = script.mayGoLive || savePath !== undefined;
-  const server = new ModelServer({ script, routing, replace, run: isKept ? run : undefined });
+  const routing = new Routing(given, replay.mayGoLive);
+  const run = new NewRun(replay.recording);
+  const isKept = replay.mayGoLive || savePath !== undefined;
+  const server = new ModelServer({ replay, routing, replace, run: isKept ? run : undefined });
   const label = [given.OTEL_RESOURCE_ATTRIBUTES, `${RERUN_OF}=${run.original}`];
-  const code = await runProgram(command, script, {
+  const code = await runProgram(command, replay, {
     ...given,
     ...routing.variables(server.origin),
-    ...await startProviderGuard(script, given),
+    ...await startProviderGuard(replay, given),
     OTEL_RESOURCE_ATTRIBUTES: label.filter(Boolean).join(),
     // Another `nodeartifact` in the command would take this one's launcher for its own.
     NODEARTIFACT_LAUNCHER_PID: undefined,
   });
 
-  const failure = failureOf(script, server, replace);
+  const failure = failureOf(replay, server, replace);
   const lines = run.end(failure ?? (code === 0 ? undefined : `The program exited with ${code}.`));
-  if (script.isLive) say(await publish(location, flags.server, run, lines));
+  if (replay.isLive) say(await publish(location, flags.server, run, lines));
   if (failure) {
     say([failure, ...hintsOf(server, code)].join("\n"));
     return 1;
   }
-  if (code !== 0 && (script.isLive || !endsInFailure(script.recording))) {
+  if (code !== 0 && (replay.isLive || !endsInFailure(replay.recording))) {
     say(`The model calls were answered, but the program exited with ${code}.`);
     return code;
   }
   if (savePath) await saveRun(savePath, lines, ["model"]);
   // With a numbered `--live-from`, earlier calls are answered even if they differ from the
   // recording.
-  const isAsRecorded = (liveFrom ?? "divergence") === "divergence" && !script.isLive &&
-    !script.next;
+  const isAsRecorded = (liveFrom ?? "divergence") === "divergence" && !replay.isLive &&
+    !replay.next;
   const outcome = isAsRecorded ? "The run went as recorded" : "The run has ended";
   say(
     `${outcome}: ${counted(server.requests, "request")}.${
@@ -111,20 +111,20 @@ function locationOf(source: string, { server, thread }: RerunFlags): Location {
 /** Gives the program's exit code, as a shell would. */
 async function runProgram(
   [program, ...args]: string[],
-  script: Script,
+  replay: Replay,
   env: Record<string, string | undefined>,
 ): Promise<number> {
   const child = spawn(program, args, { env, stdio: "inherit" });
   for (const signal of Deno.build.os === "windows" ? [] : ["SIGINT", "SIGTERM"] as const) {
     Deno.addSignalListener(signal, () => {
-      script.stop(`Stopped by ${signal}.`);
+      replay.stop(`Stopped by ${signal}.`);
       child.kill(signal);
     });
   }
   // A program may retry for a long time, or wait for input.
-  script.onStop(() => {
-    setTimeout(() => child.kill("SIGTERM"), PATIENCE_MS);
-    setTimeout(() => child.kill("SIGKILL"), 2 * PATIENCE_MS);
+  replay.onStop(() => {
+    setTimeout(() => child.kill("SIGTERM"), GRACE_PERIOD_MS);
+    setTimeout(() => child.kill("SIGKILL"), 2 * GRACE_PERIOD_MS);
   });
   const [code, signal] = await once(child, "exit").catch((cause) => {
     const reason = cause.code === "ENOENT" ? "there is no such program" : cause.message;
@@ -133,9 +133,9 @@ async function runProgram(
   return code ?? 128 + constants.signals[signal as NodeJS.Signals];
 }
 
-function failureOf(script: Script, server: ModelServer, replace: object): string | undefined {
+function failureOf(replay: Replay, server: ModelServer, replace: object): string | undefined {
   try {
-    script.finish();
+    replay.finish();
   } catch (error) {
     if (error instanceof RerunError) return error.message;
     throw error;

@@ -60,14 +60,14 @@ export function fieldsOf(names: readonly string[]): string[] {
 
 /** Returns the offered cases that a dataset does not have yet. */
 export function newCases<T extends Case>(existing: readonly Case[], offered: readonly T[]): T[] {
-  return offered.filter(firstOfItsKind(existing));
+  return offered.filter(duplicateFilter(existing));
 }
 
 /**
  * Returns a filter that drops a case if an earlier one has its id, its trace, or its input and
  * answer.
  */
-export function firstOfItsKind(existing: readonly Case[] = []): (item: Case) => boolean {
+export function duplicateFilter(existing: readonly Case[] = []): (item: Case) => boolean {
   const marksOf = ({ id, traceId, input, expected }: Case): string[] => [
     ...id === undefined ? [] : [`id ${id}`],
     ...traceId ? [`trace ${traceId}`] : [],

@@ -18,10 +18,10 @@ export class DatasetFile {
   /** @throws {DatasetError} */
   constructor(private readonly name: string, bytes: Uint8Array) {
     const buffer = Buffer.from(bytes);
-    const text = this.#text = this.#explaining("read", () => toText(buffer));
+    const text = this.#text = this.#namingFile("read", () => toText(buffer));
     this.#isCsv = isCsv(name, text);
     this.#needsMark = this.#isCsv && (!isUtf8(buffer) || text === "" || buffer[0] === 0xef);
-    this.cases = this.#explaining("read", () => (this.#isCsv ? readCsv : readJsonLines)(text));
+    this.cases = this.#namingFile("read", () => (this.#isCsv ? readCsv : readJsonLines)(text));
   }
 
   /**
@@ -31,14 +31,14 @@ export class DatasetFile {
    */
   add<T extends Case>(offered: readonly T[]): { text: string; added: T[] } {
     const added = newCases(this.cases, offered);
-    const text = this.#explaining(
+    const text = this.#namingFile(
       "add to",
       () => (this.#isCsv ? withCsv : withJsonLines)(this.#text, added),
     );
     return { text: (this.#needsMark ? BYTE_ORDER_MARK : "") + text, added };
   }
 
-  #explaining<T>(action: string, work: () => T): T {
+  #namingFile<T>(action: string, work: () => T): T {
     try {
       return work();
     } catch (cause) {

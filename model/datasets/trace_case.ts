@@ -4,7 +4,7 @@ import { shortenedKeys } from "../conventions/nodestep.ts";
 import { EVAL } from "../conventions/nooa.ts";
 import { textAt } from "../conventions/values.ts";
 import { RerunError } from "../rerun/errors.ts";
-import { turnsOf } from "../rerun/turns.ts";
+import { turnsOf } from "../rerun/recording/turns.ts";
 import type { Span } from "../span/span.ts";
 import { ValueReader } from "../span/value_reader.ts";
 import { asArray, asRecord, isRecord, type JsonRecord } from "../text/json.ts";

@@ -1,7 +1,7 @@
 // How the cases of one evaluation compare with those of another. The page and `evaluate` share it.
 import { PASSED_SCORE } from "../scores/score.ts";
-import { Mean, ratio } from "./mean.ts";
-import { intervalOf } from "./significance.ts";
+import { Mean, ratio } from "./statistics/mean.ts";
+import { intervalOf } from "./statistics/significance.ts";
 
 /** One run of a case, with its scores. */
 export interface Attempt {

@@ -13,9 +13,9 @@ import {
   type PairedDifference,
   PairedDifferences,
 } from "./attempts.ts";
-import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
+import { newestFirst, type Started, startOf, TopN } from "./top_n.ts";
 import type { Reader } from "./read_experiments.ts";
-import { Shard } from "./shard.ts";
+import { PartitionedMap } from "./partitioned_map.ts";
 
 const CASES_IN_A_PASS = 50_000;
 /** The order of the table. With one experiment, the cases that did not pass come first. */
@@ -89,10 +89,12 @@ function inOrder(a: CasePlace, b: CasePlace): number {
 }
 
 export class CaseReader implements Reader {
-  readonly #cases = new Shard<{ id: string; sides: (Latest | undefined)[] }>(CASES_IN_A_PASS);
+  readonly #cases = new PartitionedMap<{ id: string; sides: (Latest | undefined)[] }>(
+    CASES_IN_A_PASS,
+  );
   readonly #changes = { broken: 0, unscored: 0, fixed: 0, changed: 0, same: 0 };
   readonly #differences = new PairedDifferences();
-  readonly #page: FirstFew<Ranked>;
+  readonly #page: TopN<Ranked>;
   #total = 0;
   #left = 0;
   /** For each side, the runs of the sessions on the page. One last pass looks for them. */
@@ -104,7 +106,7 @@ export class CaseReader implements Reader {
     limit: number,
     private readonly after?: CasePlace,
   ) {
-    this.#page = new FirstFew<Ranked>(limit, inOrder);
+    this.#page = new TopN<Ranked>(limit, inOrder);
   }
 
   get readsThreads(): boolean {

@@ -1,8 +1,13 @@
 import { OVERALL_SCORE } from "../scores/score.ts";
 import type { PairedDifference } from "./attempts.ts";
 import type { CaseTable } from "./cases.ts";
-import type { Mean } from "./mean.ts";
-import { compareMeans, compareRanks, compareShares, compareTails } from "./significance.ts";
+import type { Mean } from "./statistics/mean.ts";
+import {
+  compareMeans,
+  compareRanks,
+  compareShares,
+  compareTails,
+} from "./statistics/significance.ts";
 import type { Tally } from "./tally.ts";
 
 /**

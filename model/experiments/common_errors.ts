@@ -1,9 +1,9 @@
 import { errorPattern } from "../search/error_pattern.ts";
 import type { Listing } from "../search/listing.ts";
 import { filterTerm } from "../search/terms.ts";
-import { FirstFew, newestFirst, type Started, startOf } from "./first_few.ts";
+import { newestFirst, type Started, startOf, TopN } from "./top_n.ts";
 import type { Reader } from "./read_experiments.ts";
-import { Shard } from "./shard.ts";
+import { PartitionedMap } from "./partitioned_map.ts";
 
 const ERRORS = 5;
 const KINDS_IN_A_PASS = 20_000;
@@ -49,8 +49,8 @@ class ErrorKind {
 
 /** Finds the commonest errors of each experiment. */
 export class ErrorReader implements Reader {
-  readonly #kinds = new Shard<{ place: number; kind: ErrorKind }>(KINDS_IN_A_PASS);
-  readonly #commonest: FirstFew<ErrorKind>[] = [];
+  readonly #kinds = new PartitionedMap<{ place: number; kind: ErrorKind }>(KINDS_IN_A_PASS);
+  readonly #commonest: TopN<ErrorKind>[] = [];
 
   get isDone(): boolean {
     return this.#kinds.isDone;
@@ -64,7 +64,7 @@ export class ErrorReader implements Reader {
 
   endPass(): void {
     for (const { place, kind } of this.#kinds.drain()) {
-      (this.#commonest[place] ??= new FirstFew(ERRORS, commonestFirst)).offer(kind);
+      (this.#commonest[place] ??= new TopN(ERRORS, commonestFirst)).offer(kind);
     }
   }
 

@@ -1,5 +1,5 @@
 import { type Measure, MEASURES, queryFor } from "./measures.ts";
-import type { Spread } from "./spread.ts";
+import type { Distribution } from "./statistics/distribution.ts";
 
 const MAX_BUCKETS = 24;
 /** Over a wider range than this, equal steps would put most values in the first bucket. */
@@ -32,7 +32,7 @@ export function bucketQuery(name: string, measure: Measure, { from, to }: Bucket
 }
 
 /** One histogram for each spread, all with the same buckets. Without any value they have none. */
-export function histograms(spreads: readonly Spread[], measure: Measure): Bucket[][] {
+export function histograms(spreads: readonly Distribution[], measure: Measure): Bucket[][] {
   const min = Math.min(...spreads.map((spread) => spread.at(0) ?? Infinity));
   const max = Math.max(...spreads.map((spread) => spread.at(spread.size - 1) ?? -Infinity));
   const leastPositive = Math.min(

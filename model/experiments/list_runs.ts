@@ -1,4 +1,4 @@
-import { FirstFew, newestFirst, type Started } from "./first_few.ts";
+import { newestFirst, type Started, TopN } from "./top_n.ts";
 import { measureRun, type RunMeasure } from "./measures.ts";
 import { type Pass, readExperiments } from "./read_experiments.ts";
 import { copyRun, type Run, RunReader } from "./runs.ts";
@@ -21,7 +21,7 @@ export async function listRuns(
   { name, within, after }: RunChoice,
   limit: number,
 ): Promise<{ runs: Run[]; total: number; older: number }> {
-  const page = new FirstFew<Run>(limit, newestFirst);
+  const page = new TopN<Run>(limit, newestFirst);
   let [total, left] = [0, 0];
   const reader = new RunReader((run) => {
     if (within) {

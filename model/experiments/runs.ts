@@ -1,7 +1,7 @@
 import type { Listing } from "../search/listing.ts";
-import { newestFirst } from "./first_few.ts";
+import { newestFirst } from "./top_n.ts";
 import type { Reader } from "./read_experiments.ts";
-import { Shard } from "./shard.ts";
+import { PartitionedMap } from "./partitioned_map.ts";
 
 const THREADS_IN_A_PASS = 25_000;
 
@@ -34,7 +34,7 @@ export function hasEnded({ status }: Run): boolean {
 /** Groups an experiment's traces into runs. A trace that only holds a verdict is not a run. */
 export class RunReader implements Reader {
   readonly #onRun: (run: Run, place: number) => void;
-  readonly #threads = new Shard<{ place: number; parts: Part[] }>(THREADS_IN_A_PASS);
+  readonly #threads = new PartitionedMap<{ place: number; parts: Part[] }>(THREADS_IN_A_PASS);
   #isFirstPass = true;
 
   /** @param onRun Is called once for each run, which is valid only during the call. */

@@ -5,13 +5,13 @@ import { Pacer } from "../span/pacer.ts";
 import { compare } from "../text/compact.ts";
 import { type CommonError, ErrorReader } from "./common_errors.ts";
 import type { EvaluationTotals, Experiment, Total } from "./experiment.ts";
-import { FirstFew, newestFirst } from "./first_few.ts";
-import { Mean, ratio, tidy } from "./mean.ts";
+import { newestFirst, TopN } from "./top_n.ts";
+import { Mean, ratio, tidy } from "./statistics/mean.ts";
 import { type MeasureName, measureRun, queryFor, RUN_MEASURES } from "./measures.ts";
 import { type Pass, type Reader, readExperiments } from "./read_experiments.ts";
 import { copyRun, hasEnded, type Run, RunReader } from "./runs.ts";
-import { rankOfP95, type Share } from "./significance.ts";
-import { Spread } from "./spread.ts";
+import { rankOfP95, type Share } from "./statistics/significance.ts";
+import { Distribution } from "./statistics/distribution.ts";
 
 const LATEST_RUNS = 60;
 
@@ -74,13 +74,13 @@ class Amount {
 /** What one experiment adds up to. It keeps a few numbers of each run, and no object. */
 export class Tally {
   readonly name: string;
-  readonly spreads: Record<MeasureName, Spread> = {
-    duration: new Spread(),
-    tokens: new Spread(),
-    cost: new Spread(),
-    score: new Spread(),
+  readonly spreads: Record<MeasureName, Distribution> = {
+    duration: new Distribution(),
+    tokens: new Distribution(),
+    cost: new Distribution(),
+    score: new Distribution(),
   };
-  readonly latestRuns = new FirstFew<Run>(LATEST_RUNS, newestFirst);
+  readonly latestRuns = new TopN<Run>(LATEST_RUNS, newestFirst);
   readonly failures: Share = { part: 0, whole: 0 };
   readonly passes: Share = { part: 0, whole: 0 };
   readonly tokens = new Amount();

@@ -7,11 +7,11 @@ import { indent, type Lines, lines } from "../text/lines.ts";
 import { formatToolCall, messageText, withSpeaker } from "../messages/messages.ts";
 import { clip, spacedJson } from "../text/format.ts";
 import { textOf } from "../text/json.ts";
-import type { Ask } from "./ask.ts";
-import type { FormPair } from "./forms.ts";
-import type { Recorded } from "./recorded.ts";
+import type { CallRequest } from "./recording/call_request.ts";
+import type { FormPair } from "./matching/forms.ts";
+import type { CallRecord } from "./recording/call_record.ts";
 
-const ROOM = { offset: 0, changes: 8, characters: 1_200 };
+const DIFF_LIMITS = { offset: 0, changes: 8, characters: 1_200 };
 const NO_NOTES = { doubt: null, ignored: [], ignoredCount: 0 };
 const NOUNS = { pause: "the pause of", resume: "the resume of" } as Record<string, string>;
 const GIVEN_NAMES = { pause: "question", resume: "answer", retrieval: "query" } as Record<
@@ -20,7 +20,7 @@ const GIVEN_NAMES = { pause: "question", resume: "answer", retrieval: "query" } 
 >;
 
 /** Names a recorded call, as in `model call 2, gpt-5 (in refunds › think)`. */
-export function nameOf({ kind, name, number, call, isImplied }: Recorded): string {
+export function nameOf({ kind, name, number, call, isImplied }: CallRecord): string {
   const within = isImplied ? [] : callersOf(call).map(({ name }) => name);
   return callText(kind === "model" ? `model call ${number},` : NOUNS[kind] ?? kind, name, within);
 }
@@ -30,7 +30,7 @@ function callText(noun: string, name: string, within: readonly string[]): string
   return `${noun} ${clip(name)}${path && ` (in ${path})`}`;
 }
 
-export function changedText(recorded: Recorded, differences: readonly FormPair[]): string {
+export function changedText(recorded: CallRecord, differences: readonly FormPair[]): string {
   const partOf = ({ aspect }: FormPair): string => GIVEN_NAMES[recorded.kind] ?? aspect;
   const parts = new Intl.ListFormat("en-GB").format(differences.map(partOf));
   return text(
@@ -44,33 +44,37 @@ export function changedText(recorded: Recorded, differences: readonly FormPair[]
         isConversation: aspect === "prompt",
         diff: () => diffJson(a, b),
       });
-      return sectionLines({ aspect, ...NO_NOTES, ...changes }, partOf(pair), ROOM);
+      return sectionLines({ aspect, ...NO_NOTES, ...changes }, partOf(pair), DIFF_LIMITS);
     }),
   );
 }
 
 /** `next` is what the recording would have gone on with. */
-export function unrecordedText(asked: Ask, within: readonly string[], next?: Recorded): string {
+export function unrecordedText(
+  asked: CallRequest,
+  within: readonly string[],
+  next?: CallRecord,
+): string {
   return text(
     `${callText(NOUNS[asked.kind] ?? asked.kind, asked.name, within)} is not in the recording.`,
-    indent(`+ ${gistOf(asked)}`),
+    indent(`+ ${previewOf(asked)}`),
     next
-      ? [`The recording goes on with ${nameOf(next)}:`, indent(`- ${gistOf(next)}`)]
+      ? [`The recording goes on with ${nameOf(next)}:`, indent(`- ${previewOf(next)}`)]
       : "The recording has no more calls.",
   );
 }
 
 /** `instead` is the later call that the code made first. */
-export function unmadeText(unmade: Recorded, instead?: Recorded): string {
+export function unmadeText(unmade: CallRecord, instead?: CallRecord): string {
   return text(
     `${nameOf(unmade)} is in the recording, but was not made${
       instead ? ` before ${nameOf(instead)}` : ""
     }.`,
-    indent(`- ${gistOf(unmade)}`),
+    indent(`- ${previewOf(unmade)}`),
   );
 }
 
-export function gistOf({ kind, name, given, request }: Ask): string {
+export function previewOf({ kind, name, given, request }: CallRequest): string {
   const last = request?.messages.at(-1);
   if (!last) {
     return kind === "tool"

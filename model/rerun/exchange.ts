@@ -6,23 +6,23 @@ import { openAiChat } from "../wire/openai_chat.ts";
 import { embeddingsResponse } from "../wire/openai_embeddings.ts";
 import { readResponse } from "../wire/read_response.ts";
 import { withoutHostedCalls } from "../wire/span_call.ts";
-import type { Ask } from "./ask.ts";
+import type { CallRequest } from "./recording/call_request.ts";
 import { nameOf } from "./divergence.ts";
 import { RerunError } from "./errors.ts";
-import { isCutOff } from "./flaws.ts";
-import type { Place } from "./matching.ts";
-import type { Recorded } from "./recorded.ts";
-import { replyOf, statusOf, vectorsOf } from "./results.ts";
-import type { Script } from "./script.ts";
+import { isCutOff } from "./recording/check_recording.ts";
+import type { Place } from "./matching/find_match.ts";
+import type { CallRecord } from "./recording/call_record.ts";
+import { replyOf, statusOf, vectorsOf } from "./recording/results.ts";
+import type { Replay } from "./replay.ts";
 
 export interface ExchangeOptions {
   /** Sends the request to the real provider. */
   forward(): Promise<Response>;
   /** The request as the library recorded it, if it did. That is more exact than the HTTP body. */
-  asked?: Ask;
+  asked?: CallRequest;
   place?: Place;
   /** Whether the rerun can answer a tool's calls, so that the tool does not run. */
-  isStoodIn?(tool: string): boolean;
+  isIntercepted?(tool: string): boolean;
 }
 
 export interface Exchange {
@@ -30,7 +30,7 @@ export interface Exchange {
   /** The model's answer. It rejects if the call fails, and that rejection may be ignored. */
   reply: Promise<Reply>;
   /** The recorded call that gave the response, if one did. */
-  record: Recorded | null;
+  record: CallRecord | null;
 }
 
 export function readWireRequest({ format, body, path }: WireRequest): ModelRequest {
@@ -42,12 +42,12 @@ export function readWireRequest({ format, body, path }: WireRequest): ModelReque
  * Answers one request. After the rerun has stopped, the response is an error that gives the reason.
  */
 export async function exchange(
-  script: Script,
+  replay: Replay,
   wire: WireRequest,
   options: ExchangeOptions,
 ): Promise<Exchange> {
   const { format } = wire;
-  let record: Recorded | null = null;
+  let record: CallRecord | null = null;
   const withReply = (
     response: Response,
     reply = readResponse(format, response.clone()),
@@ -59,21 +59,21 @@ export async function exchange(
     const request = options.asked?.request ?? readWireRequest(wire);
     const asked = options.asked ??
       { kind: "model", name: request.model ?? "", request, isOwn: false };
-    script.guardUnaskedTools(options.isStoodIn);
-    record = script.take(asked, options.place);
+    replay.guardUnaskedTools(options.isIntercepted);
+    record = replay.take(asked, options.place);
     if (!record) {
       const live = withReply(await options.forward());
       // The answer is held back until it is known not to ask for a tool that must not run.
-      if (!request.tools.every(({ name }) => script.mayRun(name))) {
-        await live.reply.then((reply) => script.guardTools(reply, options.isStoodIn), () => {});
+      if (!request.tools.every(({ name }) => replay.mayRun(name))) {
+        await live.reply.then((reply) => replay.guardTools(reply, options.isIntercepted), () => {});
       }
       return live;
     }
-    const recorded = script.sameness.handOut(replyOf(record));
-    const reply = script.mayGoLive ? withSealedReasoning(recorded) : recorded;
+    const recorded = replay.comparer.prepareResult(replyOf(record));
+    const reply = replay.mayGoLive ? withSignedReasoning(recorded) : recorded;
     const { error } = record;
     if (!error && !isCutOff(record)) {
-      script.guardTools(reply, options.isStoodIn);
+      replay.guardTools(reply, options.isIntercepted);
       return withReply(replyResponse(wire, reply), Promise.resolve(reply));
     }
     const message = error?.message ?? "The recorded call was stopped before it had an answer.";
@@ -93,8 +93,10 @@ export async function exchange(
  * Drops reasoning that has no signature. The program would send it back, and a real provider
  * refuses that.
  */
-function withSealedReasoning(reply: Reply): Reply {
-  if (reply.seals?.some((seal) => seal.signature || seal.encrypted_content)) return reply;
+function withSignedReasoning(reply: Reply): Reply {
+  if (reply.signatures?.some((fields) => fields.signature || fields.encrypted_content)) {
+    return reply;
+  }
   const choices = reply.choices.map((message) => ({
     ...message,
     parts: message.parts.filter(({ type }) => type !== "reasoning"),
@@ -104,18 +106,18 @@ function withSealedReasoning(reply: Reply): Reply {
 
 /** {@link exchange} for a request to OpenAI's embeddings. */
 export async function exchangeEmbeddings(
-  script: Script,
+  replay: Replay,
   body: JsonRecord,
   { forward, asked, place }: ExchangeOptions,
 ): Promise<Response> {
   const name = asString(body.model) ?? "";
   try {
     const given = [body.input].flat();
-    const record = script.take(asked ?? { kind: "embedding", name, given, isOwn: false }, place);
+    const record = replay.take(asked ?? { kind: "embedding", name, given, isOwn: false }, place);
     if (record?.error) {
       return errorResponse(openAiChat, statusOf(record) ?? 500, record.error.message);
     }
-    const vectors = record && recordedVectors(script, record);
+    const vectors = record && recordedVectors(replay, record);
     return vectors ? embeddingsResponse(body, vectors) : await forward();
   } catch (error) {
     if (!(error instanceof RerunError)) throw error;
@@ -128,17 +130,17 @@ export async function exchangeEmbeddings(
  *
  * @throws {RerunError} when they were not kept, and the code may depend on them.
  */
-export function recordedVectors(script: Script, record: Recorded): number[][] | null {
+export function recordedVectors(replay: Replay, record: CallRecord): number[][] | null {
   const vectors = vectorsOf(record);
   if (vectors.length > 0) return vectors;
-  if (script.mayGoLive) return null;
+  if (replay.mayGoLive) return null;
   const size = Number(record.call.span.attributes.get("gen_ai.embeddings.dimension.count"));
   // These vectors only fill a store whose searches the recording answers, so their values do not
   // matter.
-  const isSearched = script.answers("retrieval") &&
-    script.recording.records.some(({ kind, time }) => kind === "retrieval" && time > record.time);
+  const isSearched = replay.answers("retrieval") &&
+    replay.recording.records.some(({ kind, time }) => kind === "retrieval" && time > record.time);
   if (isSearched && size > 0) return asArray(record.given).map(() => new Array(size).fill(1));
-  throw script.stop(
+  throw replay.stop(
     `Stopped, because the recording did not keep the vectors of ${nameOf(record)}.`,
   );
 }

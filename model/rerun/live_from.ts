@@ -1,6 +1,6 @@
 import { counted } from "../text/format.ts";
 import { RerunError } from "./errors.ts";
-import type { Recording } from "./recording.ts";
+import type { Recording } from "./recording/recording.ts";
 
 /** The number of the first model call that is not to be answered from the recording. */
 export function firstLiveCall(

@@ -7,13 +7,13 @@ import { asArray, asRecord, asString, type JsonRecord, parseJson, textOf } from 
 import {
   callIdOf,
   type Delta,
-  embedded,
   finishOf,
-  inPieces,
-  NO_SEAL,
+  NO_SIGNATURE,
+  nonEmpty,
+  parseDataUrl,
   partsOf,
   type Reply,
-  some,
+  toChunks,
   type WireFormat,
 } from "./call.ts";
 import { readSettings, readTools } from "./settings.ts";
@@ -64,7 +64,7 @@ export const anthropic: WireFormat = {
         role: role === "assistant" ? role : "user",
         content: parts.flatMap(writeBlock),
       })),
-      tools: some(
+      tools: nonEmpty(
         tools.map(({ parameters = { type: "object" }, ...tool }) => ({
           ...tool,
           input_schema: parameters,
@@ -143,7 +143,7 @@ function readBlock({ type, text, thinking, id, name, input }: JsonRecord, key: u
     : { text, reasoning: thinking };
 }
 
-function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply): JsonRecord {
+function writeReply({ id, model, choices: [message], usage, signatures = [] }: Reply): JsonRecord {
   const [read, written] = [usage?.cachedTokens ?? 0, usage?.cacheWriteTokens ?? 0];
   return {
     id: id ?? "msg_rerun",
@@ -154,7 +154,7 @@ function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply)
       ...partsOf(message, "reasoning").map(({ text }, at) => ({
         type: "thinking",
         thinking: text,
-        signature: seals[at]?.signature ?? NO_SEAL,
+        signature: signatures[at]?.signature ?? NO_SIGNATURE,
       })),
       ...message.parts.flatMap(writeBlock)
         .map((block) => block.type === "text" ? { ...block, citations: null } : block),
@@ -175,7 +175,7 @@ function blockEvents(block: JsonRecord, index: number): JsonRecord[] {
   const isCall = block.type === "tool_use";
   const deltas: JsonRecord[] = isCall
     ? [{ type: "input_json_delta", partial_json: textOf(block.input) }]
-    : inPieces(`${block[field]}`).map((piece) => ({ type: `${field}_delta`, [field]: piece }));
+    : toChunks(`${block[field]}`).map((piece) => ({ type: `${field}_delta`, [field]: piece }));
   if (block.signature) deltas.push({ type: "signature_delta", signature: block.signature });
   const empty = isCall
     ? { input: {} }
@@ -202,7 +202,7 @@ function writeBlock(part: Part, at: number): JsonRecord[] {
     }];
   }
   if (!("url" in part)) return part.type === "text" ? [{ type: "text", text: part.text }] : [];
-  const inline = embedded(part.url);
+  const inline = parseDataUrl(part.url);
   const source = inline
     ? { type: "base64", media_type: inline.mediaType, data: inline.data }
     : { type: "url", url: part.url };

@@ -52,13 +52,13 @@ export interface Reply {
    * For each piece of reasoning, the fields that its provider wants back with it, such as a
    * signature.
    */
-  seals?: JsonRecord[];
+  signatures?: JsonRecord[];
 }
 
 /**
  * Replaces a signature that was not recorded. Some SDKs refuse or rewrite reasoning that has none.
  */
-export const NO_SEAL = "bm90IHJlY29yZGVk";
+export const NO_SIGNATURE = "bm90IHJlY29yZGVk";
 
 /** A piece of a reply, as a response or one of its events gives it. */
 export interface Delta {
@@ -128,12 +128,12 @@ export function finishOf(message: Message): string {
   return partsOf(message, "tool_call").length > 0 ? "tool_calls" : "stop";
 }
 
-const MOST_PIECES = 32;
+const MAX_CHUNKS = 32;
 
 /** Splits a text into the chunks of a stream: its words, or runs of words if it is long. */
-export function inPieces(text: string): string[] {
+export function toChunks(text: string): string[] {
   const words = text.match(/\s*\S+|\s+/g) ?? [];
-  const size = Math.ceil(words.length / MOST_PIECES);
+  const size = Math.ceil(words.length / MAX_CHUNKS);
   return Array.from(
     { length: Math.ceil(words.length / (size || 1)) },
     (_, at) => words.slice(at * size, (at + 1) * size).join(""),
@@ -141,12 +141,12 @@ export function inPieces(text: string): string[] {
 }
 
 /** The media type and the base64 text of a `data:` URL. */
-export function embedded(url: string | null): { mediaType: string; data: string } | undefined {
+export function parseDataUrl(url: string | null): { mediaType: string; data: string } | undefined {
   const [head, mediaType] = /^data:([^;,]*);base64,/.exec(url ?? "") ?? [];
   return head ? { mediaType, data: url!.slice(head.length) } : undefined;
 }
 
 /** Returns `undefined` for an empty list, which some providers refuse. */
-export function some<T>(items: T[]): T[] | undefined {
+export function nonEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
 }

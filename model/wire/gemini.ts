@@ -5,12 +5,12 @@ import type { Message } from "../messages/messages.ts";
 import { asArray, asRecord, isRecord, type JsonRecord, parseJson, textOf } from "../text/json.ts";
 import {
   type Delta,
-  embedded,
   finishOf,
-  inPieces,
+  nonEmpty,
+  parseDataUrl,
   type Reply,
   type Settings,
-  some,
+  toChunks,
   type WireFormat,
 } from "./call.ts";
 import { readSettings, readTools } from "./settings.ts";
@@ -66,9 +66,9 @@ export const gemini: WireFormat = {
       parametersJsonSchema: parameters,
     }));
     return {
-      systemInstruction: some(system) && { parts: system },
+      systemInstruction: nonEmpty(system) && { parts: system },
       contents,
-      tools: some(functionDeclarations) && [{ functionDeclarations }],
+      tools: nonEmpty(functionDeclarations) && [{ functionDeclarations }],
       toolConfig: settings.tool_choice && writeChoice(settings.tool_choice),
       generationConfig: {
         temperature: settings.temperature,
@@ -110,7 +110,7 @@ export const gemini: WireFormat = {
     return candidates.flatMap(({ index, content: { role, parts }, finishReason }) => {
       const pieces = parts.flatMap((part) =>
         typeof part.text === "string" && part.text
-          ? inPieces(part.text).map((text) => ({ ...part, text }))
+          ? toChunks(part.text).map((text) => ({ ...part, text }))
           : part
       );
       return pieces.map((part, at) => {
@@ -163,7 +163,7 @@ function writeReply(
       index,
       content: {
         role: "model",
-        parts: some(
+        parts: nonEmpty(
           message.parts.flatMap((part) =>
             part.type === "reasoning" ? { text: part.text, thought: true } : writePart(part)
           ),
@@ -211,7 +211,7 @@ function writePart(part: Part): JsonRecord[] {
     return [{ functionResponse: { id: part.id ?? undefined, name: part.name, response } }];
   }
   if (!("url" in part)) return part.type === "text" ? [{ text: part.text }] : [];
-  const inline = embedded(part.url);
+  const inline = parseDataUrl(part.url);
   return inline
     ? [{ inlineData: { mimeType: inline.mediaType, data: inline.data } }]
     : [{ fileData: { mimeType: part.mediaType ?? undefined, fileUri: part.url } }];

@@ -8,11 +8,11 @@ import {
   callIdOf,
   type Delta,
   finishOf,
-  inPieces,
+  nonEmpty,
   partsOf,
   reasoningOf,
   type Reply,
-  some,
+  toChunks,
   type WireFormat,
 } from "./call.ts";
 import { readSettings, readTools } from "./settings.ts";
@@ -39,7 +39,7 @@ export const openAiChat: WireFormat = {
     return {
       model,
       messages: messages.flatMap(writeMessage),
-      tools: some(tools.map((tool) => ({ type: "function", function: tool }))),
+      tools: nonEmpty(tools.map((tool) => ({ type: "function", function: tool }))),
       tool_choice: typeof choice === "object" ? { type: "function", function: choice } : choice,
       response_format: schema === true
         ? { type: "json_object" }
@@ -91,8 +91,8 @@ export const openAiChat: WireFormat = {
     const chunks = reply.choices.flatMap((message, index) =>
       [
         { role: "assistant", content: "" },
-        ...inPieces(reasoningOf(message)).map((reasoning_content) => ({ reasoning_content })),
-        ...inPieces(messageText(message, "")).map((content) => ({ content })),
+        ...toChunks(reasoningOf(message)).map((reasoning_content) => ({ reasoning_content })),
+        ...toChunks(messageText(message, "")).map((content) => ({ content })),
         ...toolCalls(message).flatMap((call, index) => [
           { tool_calls: [{ index, ...call, function: { ...call.function, arguments: "" } }] },
           { tool_calls: [{ index, function: { arguments: call.function.arguments } }] },
@@ -145,7 +145,7 @@ function toolCalls(message: Message): { id: string; type: string; function: Json
 }
 
 function assistantMessage(message: Message): JsonRecord {
-  const calls = some(toolCalls(message));
+  const calls = nonEmpty(toolCalls(message));
   const content = messageText(message, "") || (calls ? null : "");
   return { role: "assistant", content, tool_calls: calls };
 }

@@ -7,11 +7,11 @@ import {
   callIdOf,
   type Delta,
   finishOf,
-  inPieces,
-  NO_SEAL,
+  NO_SIGNATURE,
+  nonEmpty,
   partsOf,
   type Reply,
-  some,
+  toChunks,
   type WireFormat,
 } from "./call.ts";
 import { openAiChat } from "./openai_chat.ts";
@@ -41,7 +41,7 @@ export const openAiResponses: WireFormat = {
     return {
       model,
       input: messages.flatMap(writeItems),
-      tools: some(tools.map((tool) => ({ type: "function", ...tool, strict: false }))),
+      tools: nonEmpty(tools.map((tool) => ({ type: "function", ...tool, strict: false }))),
       tool_choice: typeof choice === "object" ? { type: "function", ...choice } : choice,
       parallel_tool_calls: settings.parallel_tool_calls,
       previous_response_id: settings.previous_response_id,
@@ -107,7 +107,7 @@ function readEnd({ id, model, usage, incomplete_details: details }: JsonRecord):
   };
 }
 
-function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply): JsonRecord {
+function writeReply({ id, model, choices: [message], usage, signatures = [] }: Reply): JsonRecord {
   const stem = id?.replace(/^resp_/, "") ?? "rerun";
   const text = messageText(message, "");
   const calls = functionCalls(message);
@@ -126,9 +126,9 @@ function writeReply({ id, model, choices: [message], usage, seals = [] }: Reply)
     output: [
       ...partsOf(message, "reasoning").map(({ text }, at) => ({
         type: "reasoning",
-        id: seals[at]?.id ?? `rs_${stem}${at}`,
+        id: signatures[at]?.id ?? `rs_${stem}${at}`,
         summary: [{ type: "summary_text", text }],
-        encrypted_content: seals[at]?.encrypted_content ?? NO_SEAL,
+        encrypted_content: signatures[at]?.encrypted_content ?? NO_SIGNATURE,
       })),
       ...text || calls.length === 0
         ? [{ type: "message", id: `msg_${stem}`, role: "assistant", status: "completed", content }]
@@ -172,7 +172,7 @@ function itemEvents(item: JsonRecord, output_index: number): JsonRecord[] {
   const at = { [`${list}_index`]: 0, logprobs: part.logprobs };
   return around({ [list]: [] }, [
     event(`${partName}.added`, { ...at, part: { ...part, text: "" } }),
-    ...inPieces(`${part.text}`).map((delta) => event(`${textName}.delta`, { ...at, delta })),
+    ...toChunks(`${part.text}`).map((delta) => event(`${textName}.delta`, { ...at, delta })),
     event(`${textName}.done`, { ...at, text: part.text }),
     event(`${partName}.done`, { ...at, part }),
   ]);

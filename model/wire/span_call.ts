@@ -45,7 +45,7 @@ export function spanReply(span: Span, context: SpanContext, count = 1): Reply | 
     model: fieldText(span, "model") ?? null,
     choices: choices.map((choice) => withoutHostedCalls({ ...choice, role: "assistant" })),
     usage: spanUsage(span),
-    seals: asArray(jsonAt(attributes, OUTPUT_MESSAGES))
+    signatures: asArray(jsonAt(attributes, OUTPUT_MESSAGES))
       .flatMap((message) => asArray(asRecord(message).parts)).map(asRecord)
       .filter(({ type, content }) => type === "reasoning" && content),
   };

@@ -1,4 +1,4 @@
-import { firstOfItsKind } from "../../model/datasets/case.ts";
+import { duplicateFilter } from "../../model/datasets/case.ts";
 import { caseOf, type FoundCases } from "../../model/datasets/trace_case.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import { readValues } from "../../model/span/value_reader.ts";
@@ -25,7 +25,7 @@ export async function findCases(
     throw new HttpError(400, "Name the traces to make cases of: by id, by thread or by a search.");
   }
   const found: FoundCases = { cases: [], skipped: [], hasMore: false };
-  const isNew = firstOfItsKind();
+  const isNew = duplicateFilter();
   const pacer = new Pacer(signal);
   let [traces, characters] = [0, 0];
   for await (const { traceId } of (await selectTraces(store, query, signal)).records) {

@@ -1,9 +1,9 @@
 import { methodName } from "../../model/conventions/nooa.ts";
 import { textAt } from "../../model/conventions/values.ts";
-import { ALL_KINDS, isOwn } from "../../model/rerun/ask.ts";
+import { ALL_KINDS, isOwn } from "../../model/rerun/recording/call_request.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
-import { checkRecording } from "../../model/rerun/flaws.ts";
-import { readRecording } from "../../model/rerun/recording.ts";
+import { checkRecording } from "../../model/rerun/recording/check_recording.ts";
+import { readRecording } from "../../model/rerun/recording/recording.ts";
 import type { TestFacts } from "../../model/rerun/test_source.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import type { Span } from "../../model/span/span.ts";

@@ -7,7 +7,7 @@ import { clip } from "../../model/text/format.ts";
 import { ATTR } from "../../tracing/attributes.ts";
 import { recordValue } from "../../tracing/calls/value.ts";
 import { now } from "../../tracing/clock.ts";
-import { Recording } from "../../tracing/recording.ts";
+import { SpanRecorder } from "../../tracing/span_recorder.ts";
 import type { Scope } from "../../tracing/scope.ts";
 import { describeError, guarded } from "../../tracing/warn.ts";
 import type { NamedCase } from "./data.ts";
@@ -91,7 +91,7 @@ export async function attempt(plan: Plan, item: NamedCase, repeat: number): Prom
 /** Runs the scorers one after another, so that `concurrency` also limits the calls of judges. */
 async function judge(
   plan: Plan,
-  run: Recording | undefined,
+  run: SpanRecorder | undefined,
   judged: NamedCase & { output: unknown },
 ): Promise<Judgement[]> {
   if (plan.scorers.length === 0) return [];
@@ -150,8 +150,8 @@ function checked<T>(result: T): T {
 }
 
 /** Each case starts a trace, even when `evaluate` is called inside a span. */
-function startRun({ scope, name, round }: Plan, id: string): Recording | undefined {
-  return scope && new Recording({ ...scope, inWork: true }, TASK_NAME, {
+function startRun({ scope, name, round }: Plan, id: string): SpanRecorder | undefined {
+  return scope && new SpanRecorder({ ...scope, inWork: true }, TASK_NAME, {
     [ATTR.kind]: "CHAIN",
     [EVAL.experiment]: name,
     [EVAL.test]: id,
@@ -159,18 +159,18 @@ function startRun({ scope, name, round }: Plan, id: string): Recording | undefin
   }, { parent: trace.deleteSpan(context.active()) });
 }
 
-function startEvaluator(parent: Recording | undefined, name: string): Recording | undefined {
+function startEvaluator(parent: SpanRecorder | undefined, name: string): SpanRecorder | undefined {
   const attributes = { [ATTR.kind]: "EVALUATOR", [EVAL.scoring]: true };
-  return parent && new Recording(parent.scope, name, attributes, { parent: parent.context });
+  return parent && new SpanRecorder(parent.scope, name, attributes, { parent: parent.context });
 }
 
-function record(span: Recording | undefined, side: "input" | "output", value: unknown): void {
+function record(span: SpanRecorder | undefined, side: "input" | "output", value: unknown): void {
   if (span) guarded("record a case", () => recordValue(span, side, value));
 }
 
 /** Runs `work` within the time limit, and notes on the span how it went. */
 async function settle<T>(
-  span: Recording | undefined,
+  span: SpanRecorder | undefined,
   inside: Context | undefined,
   { timeoutMs }: Plan,
   work: (signal: AbortSignal) => T | PromiseLike<T>,

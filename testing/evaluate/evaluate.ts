@@ -2,7 +2,7 @@
 import type { TracerProvider } from "@opentelemetry/api";
 import { counted } from "../../model/text/format.ts";
 import { workScope } from "../../tracing/agents/work.ts";
-import { ensureContextManager } from "../../tracing/context_manager.ts";
+import { ensureContextManager } from "../../tracing/context/context_manager.ts";
 import { flushTraces } from "../../tracing/enable_tracing.ts";
 import { ownProviders } from "../../tracing/provider.ts";
 import {

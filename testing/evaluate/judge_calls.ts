@@ -39,7 +39,7 @@ export function fetchForScorer(
   const { span } = context.active().getValue(SCORER) as { span?: Span };
   const scope = span && span === trace.getActiveSpan() ? activeScope() : undefined;
   // A rerun records these calls itself.
-  if (!scope || scope.standIn) return forward();
+  if (!scope || scope.rerun) return forward();
   return traceRequest(scope, url, asRecord(parseJson(init.body)), forward);
 }
 

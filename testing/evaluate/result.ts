@@ -6,7 +6,7 @@ import {
   outcomeOf,
   type PairedDifference,
 } from "../../model/experiments/attempts.ts";
-import { Mean } from "../../model/experiments/mean.ts";
+import { Mean } from "../../model/experiments/statistics/mean.ts";
 import { groupBy } from "../../model/text/group_by.ts";
 
 /** One run of a case. */

@@ -24,11 +24,11 @@ export function isModelRequest(body: JsonRecord): boolean {
 
 /** Stops the rerun for a request to a provider, unless real models or real tools are allowed. */
 export function refuseProviderRequest(
-  { script, options }: Rerun,
+  { replay, options }: Rerun,
   { hostname, pathname }: Pick<URL, "hostname" | "pathname">,
 ): RerunError | undefined {
-  if (!isProviderHost(hostname) || script.isLive || options.runTools) return undefined;
-  return script.stop(
+  if (!isProviderHost(hostname) || replay.isLive || options.runTools) return undefined;
+  return replay.stop(
     `Stopped, because the recording cannot answer a request to ${hostname}${pathname}. ` +
       'Make the request inside withSpan(name, { kind: "TOOL" }, work), and record the run again.',
   );
@@ -61,7 +61,7 @@ function checkFetchOptions(this: RequestInit): undefined {
   if (!rerun || typeof this.body !== "string") return;
   if (!isModelRequest(asRecord(parseJson(this.body)))) return;
   if (!FETCH_FRAME.test(new Error().stack ?? "")) return;
-  throw rerun.script.stop(
+  throw rerun.replay.stop(
     "Stopped, because a client would have asked the real model. It was made before " +
       '"nodeartifact/testing" was imported, or has a fetch of its own. Import that first, or pass ' +
       "the client to instrument().",
@@ -75,8 +75,8 @@ function checkHttpRequest(message: unknown): void {
   const address = { hostname: request.host, pathname: request.path.split("?")[0] };
   // The body cannot be seen here, and only these two paths are too unusual for another service.
   const isModelCall = [FORMATS.chat, FORMATS.gemini].some(({ paths }) => paths.test(request.path));
-  const refusal = isModelCall && !rerun.script.isLive
-    ? rerun.script.stop(
+  const refusal = isModelCall && !rerun.replay.isLive
+    ? rerun.replay.stop(
       `Stopped, because a client would have asked the real model at ${address.hostname}. The ` +
         "recording answers only requests that are made with fetch.",
     )

@@ -6,10 +6,14 @@ import {
   type ReadableSpan,
   SamplingDecision,
 } from "@opentelemetry/sdk-trace-base";
-import { type Ask, askKind, readAsk } from "../../model/rerun/ask.ts";
+import {
+  callKind,
+  type CallRequest,
+  readCallRequest,
+} from "../../model/rerun/recording/call_request.ts";
 import type { Span } from "../../model/span/span.ts";
 import { activeScope, LIBRARY, type Scope } from "../../tracing/scope.ts";
-import type { Described } from "../../tracing/stand_in.ts";
+import type { Described } from "../../tracing/rerun_hooks.ts";
 import { type Capture, DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
 import { encodeJson } from "../../tracing/values/encode.ts";
 
@@ -34,7 +38,7 @@ function wholeCapture(capture = activeScope()?.capture ?? DEFAULT_CAPTURE): Capt
   return captures.get(capture)!;
 }
 
-export function askOf({ describe, capture }: Described<Scope>): Ask {
+export function requestOf({ describe, capture }: Described<Scope>): CallRequest {
   const scope: Scope = { tracer, capture: wholeCapture(capture), ownProvider: false };
   const written = describe(scope);
   const { name, attributes } = trace.getSpan(written.context) as unknown as ReadableSpan;
@@ -47,7 +51,7 @@ export function askOf({ describe, capture }: Described<Scope>): Ask {
     resource: nothing,
     scope: { ...nothing, ...LIBRARY },
   } as Partial<Span> as Span;
-  return readAsk(span, askKind(span)!);
+  return readCallRequest(span, callKind(span)!);
 }
 
 /** A value as a span would have it. */

@@ -1,16 +1,16 @@
 import { context, type TracerProvider } from "@opentelemetry/api";
 import { clearTimeout, setTimeout } from "node:timers";
 import { spanStatus } from "../../model/reading/read_span.ts";
-import { ALL_KINDS } from "../../model/rerun/ask.ts";
+import { ALL_KINDS } from "../../model/rerun/recording/call_request.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
-import { readRecording } from "../../model/rerun/recording.ts";
-import { Script } from "../../model/rerun/script.ts";
-import { type Turn, turnsOf } from "../../model/rerun/turns.ts";
-import { ensureContextManager } from "../../tracing/context_manager.ts";
+import { readRecording } from "../../model/rerun/recording/recording.ts";
+import { Replay } from "../../model/rerun/replay.ts";
+import { type Turn, turnsOf } from "../../model/rerun/recording/turns.ts";
+import { ensureContextManager } from "../../tracing/context/context_manager.ts";
 import { startZeroConfig } from "../../tracing/enable_tracing.ts";
 import { localOtlp } from "../../tracing/export/exporters.ts";
 import { ExportProcessor } from "../../tracing/export/processor.ts";
-import { adoptInstalled } from "../../tracing/langchain/discovery.ts";
+import { traceInstalledClasses } from "../../tracing/langchain/discovery.ts";
 import { createProvider, settingsOf } from "../../tracing/provider.ts";
 import {
   LIBRARY,
@@ -26,8 +26,8 @@ import { restoreContext } from "./imports.ts";
 import { checkRerunOptions, type RerunOptions } from "./options.ts";
 import { withMessages } from "./revive.ts";
 import { savePathOf, saveRun, toJsonLines } from "./save.ts";
-import { explaining, locate, readSource, type RecordingSource } from "./source.ts";
-import { RecordedWorld } from "./stand_in.ts";
+import { locate, namingSource, readSource, type RecordingSource } from "./source.ts";
+import { RecordedAnswers } from "./answers/recorded_answers.ts";
 import { type Rerun, withPlace, withRerun } from "./state.ts";
 
 /** What the recorded program was given. */
@@ -49,7 +49,7 @@ const ADVICE = { live: 'pass { liveFrom: "divergence" }', runTools: "pass { runT
  * How long work may go on after the rerun has stopped, before `rerun` rejects without waiting for
  * it.
  */
-const PATIENCE_MS = 2_000;
+const GRACE_PERIOD_MS = 2_000;
 
 /**
  * Runs `work`, and answers its model calls, tool calls, retrievals and approvals from a recording.
@@ -81,46 +81,46 @@ export async function rerun<T, Input = any>(
   const location = locate(recording);
   const savePath = savePathOf(location, options.save);
   const { liveFrom, runTools } = options;
-  const [script, turns] = await explaining(location, async () => {
+  const [replay, turns] = await namingSource(location, async () => {
     const read = await readRecording(await readSource(location));
     const settings = { kinds: ALL_KINDS, liveFrom, runTools, mask: maskText, advice: ADVICE };
-    return [new Script(read, settings), turnsOf(read)] as const;
+    return [new Replay(read, settings), turnsOf(read)] as const;
   });
-  const state: Rerun = { script, options, graphTools: new Set(), replaced: new Set() };
+  const state: Rerun = { replay, options, graphTools: new Set(), replaced: new Set() };
 
   ensureContextManager();
   wrapFetch();
-  adoptInstalled();
+  traceInstalledClasses();
   // A run with the real model is one to look at, so it goes to the viewer if nothing else is set.
-  if (script.mayGoLive && !location.server) startZeroConfig();
-  const spare = spareProvider(script.mayGoLive ? location.server : undefined);
-  const world = new RecordedWorld(state, spare.getTracer(LIBRARY.name, LIBRARY.version));
+  if (replay.mayGoLive && !location.server) startZeroConfig();
+  const fallback = fallbackProvider(replay.mayGoLive ? location.server : undefined);
+  const answers = new RecordedAnswers(state, fallback.getTracer(LIBRARY.name, LIBRARY.version));
   const scope: Scope = {
-    ...openScope({}) ?? openScope({ tracerProvider: spare })!,
-    standIn: world,
+    ...openScope({}) ?? openScope({ tracerProvider: fallback })!,
+    rerun: answers,
   };
   const active = withPlace(withRerun(withScope(context.active(), scope), state), undefined);
   const unblock = blockBypasses();
   try {
     const value = await untilStopped(
-      script,
-      context.with(active, () => runTurns(state, world, turns, work)),
+      replay,
+      context.with(active, () => runTurns(state, answers, turns, work)),
     );
-    script.finish();
+    replay.finish();
     const unused = Object.keys(options.replace ?? {}).find((name) => !state.replaced.has(name));
     if (unused) {
       throw new RerunError(`Cannot replace the result of ${unused}: no such tool was called.`);
     }
-    if (savePath) await saveRun(savePath, toJsonLines(world.spans), ALL_KINDS);
+    if (savePath) await saveRun(savePath, toJsonLines(answers.spans), ALL_KINDS);
     return value;
   } finally {
     unblock();
-    await Promise.all([spare.shutdown(), restoreContext()]);
+    await Promise.all([fallback.shutdown(), restoreContext()]);
   }
 }
 
 /** The provider for code that has none. Its spans go to the recording's `server`, or nowhere. */
-function spareProvider(server?: string): TracerProvider & { shutdown(): Promise<void> } {
+function fallbackProvider(server?: string): TracerProvider & { shutdown(): Promise<void> } {
   const settings = settingsOf({});
   const processor = new ExportProcessor({ defaultSession: false });
   processor.update({ ...settings, exporters: server ? [localOtlp(server)] : [] });
@@ -133,16 +133,16 @@ function spareProvider(server?: string): TracerProvider & { shutdown(): Promise<
  * Waits for the work. If the rerun has stopped, it throws that reason, whatever the work has
  * thrown.
  */
-async function untilStopped<T>(script: Script, working: Promise<T>): Promise<T> {
+async function untilStopped<T>(replay: Replay, working: Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let isOver = false;
   try {
     return await new Promise<T>((resolve, reject) => {
-      script.onStop(() => void (isOver || (timer = setTimeout(reject, PATIENCE_MS))));
+      replay.onStop(() => void (isOver || (timer = setTimeout(reject, GRACE_PERIOD_MS))));
       working.then(resolve, reject);
     });
   } catch (error) {
-    throw script.failure ?? error;
+    throw replay.failure ?? error;
   } finally {
     isOver = true;
     clearTimeout(timer);
@@ -150,17 +150,17 @@ async function untilStopped<T>(script: Script, working: Promise<T>): Promise<T> 
 }
 
 async function runTurns<T, Input>(
-  { script }: Rerun,
-  world: RecordedWorld,
+  { replay }: Rerun,
+  answers: RecordedAnswers,
   turns: Turn[],
   work: (run: RecordedRun<Input>) => T,
 ): Promise<Awaited<T>> {
-  const { records } = script.recording;
+  const { records } = replay.recording;
   const given = await withMessages(turns.map(({ args }) => args)) as Input[][];
   let [turn, readsInput] = [0, false];
   const argsNow =
     (): Input[] => (readsInput = true,
-      script.sameness.noteGiven(turns[turn]?.args),
+      replay.comparer.noteGiven(turns[turn]?.args),
       given[turn] ?? []);
   const run: RecordedRun<Input> = {
     get input() {
@@ -175,14 +175,14 @@ async function runTurns<T, Input>(
 
   /** The next turn to start, unless the work has yet to make a recorded call of an earlier one. */
   function nextTurn(): number | undefined {
-    const begun = (world.started.get(turns[0]?.call.span.name) ?? 0) - world.pauses.resumes;
-    const madeLast = records.findLast((record) => script.isMade(record))?.time ?? -1n;
+    const begun = (answers.started.get(turns[0]?.call.span.name) ?? 0) - answers.pauses.resumes;
+    const madeLast = records.findLast((record) => replay.isMade(record))?.time ?? -1n;
     const next = turns.findIndex(({ call }, at) =>
       at > turn && at >= begun && call.span.start > madeLast
     );
-    const owesEarlier = !script.mayGoLive && script.next &&
-      script.next.time < turns[next]?.call.span.start;
-    return readsInput && next > 0 && !owesEarlier && !script.failure ? next : undefined;
+    const expectsEarlier = !replay.mayGoLive && replay.next &&
+      replay.next.time < turns[next]?.call.span.start;
+    return readsInput && next > 0 && !expectsEarlier && !replay.failure ? next : undefined;
   }
 
   while (true) {
@@ -196,7 +196,7 @@ async function runTurns<T, Input>(
       turn = next;
       continue;
     }
-    if (!script.failure && await world.pauses.prepareResume()) continue;
+    if (!replay.failure && await answers.pauses.prepareResume()) continue;
     const next = nextTurn();
     if (!next) return value;
     turn = next;

@@ -1,7 +1,7 @@
 // Rebuilds errors, messages and other objects from the JSON that was recorded for them.
 import { jsonAt } from "../../model/conventions/values.ts";
-import type { Recorded } from "../../model/rerun/recorded.ts";
-import { statusOf } from "../../model/rerun/results.ts";
+import type { CallRecord } from "../../model/rerun/recording/call_record.ts";
+import { statusOf } from "../../model/rerun/recording/results.ts";
 import { asArray, isRecord } from "../../model/text/json.ts";
 import { ATTR } from "../../tracing/attributes.ts";
 import type { Fields } from "../../tracing/fields.ts";
@@ -18,7 +18,7 @@ const MESSAGE_CLASSES: Record<string, string> = {
 };
 
 /** The error that a recorded call failed with. */
-export function revivedError(record: Recorded, classes: RerunOptions["errors"] = []): Error {
+export function revivedError(record: CallRecord, classes: RerunOptions["errors"] = []): Error {
   const { type, message, stack } = record.error ??
     { type: "AbortError", message: "The recorded call was stopped", stack: null };
   // A class that sets no name calls itself "Error", and only the stack shows that.
@@ -41,7 +41,7 @@ function errorClass(name: string): ErrorConstructor {
 }
 
 /** A recorded result with its dates, maps, sets, URLs and big integers restored. */
-export function withRecordedTypes({ call }: Recorded, result: unknown): unknown {
+export function withRecordedTypes({ call }: CallRecord, result: unknown): unknown {
   return withTypes(result, asArray(jsonAt(call.span.attributes, ATTR.resultTypes)) as TypedPath[]);
 }
 

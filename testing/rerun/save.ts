@@ -5,10 +5,10 @@ import { Buffer } from "node:buffer";
 import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
-import type { AskKind } from "../../model/rerun/ask.ts";
+import type { CallKind } from "../../model/rerun/recording/call_request.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
-import { checkRecording } from "../../model/rerun/flaws.ts";
-import { readRecording } from "../../model/rerun/recording.ts";
+import { checkRecording } from "../../model/rerun/recording/check_recording.ts";
+import { readRecording } from "../../model/rerun/recording/recording.ts";
 import { spansInFiles } from "../../server/files/spans_in_files.ts";
 import { scrubSpan } from "../../tracing/export/scrub.ts";
 import { DEFAULT_CAPTURE } from "../../tracing/values/capture.ts";
@@ -44,7 +44,7 @@ export function toJsonLines(spans: readonly (Span | ReadableSpan)[]): Buffer {
 export async function saveRun(
   path: string,
   lines: Buffer,
-  kinds: readonly AskKind[],
+  kinds: readonly CallKind[],
 ): Promise<void> {
   try {
     checkRecording(await readRecording(await spansInFiles([() => Readable.from([lines])])), kinds);

@@ -99,7 +99,7 @@ export async function getFromServer(server: string, path: string): Promise<Respo
 }
 
 /** Runs `read`, and adds the recording's name to any `RerunError` that it throws. */
-export async function explaining<T>({ name }: Location, read: () => Promise<T>): Promise<T> {
+export async function namingSource<T>({ name }: Location, read: () => Promise<T>): Promise<T> {
   try {
     return await read();
   } catch (error) {

@@ -1,14 +1,14 @@
 // What the parts of one rerun share, and where in the code it is.
 import { type Context, context, createContextKey } from "@opentelemetry/api";
-import type { Ask } from "../../model/rerun/ask.ts";
-import type { Place } from "../../model/rerun/matching.ts";
-import type { Recorded } from "../../model/rerun/recorded.ts";
-import type { Script } from "../../model/rerun/script.ts";
-import { runIn } from "../../tracing/observe.ts";
+import type { CallRequest } from "../../model/rerun/recording/call_request.ts";
+import type { Place } from "../../model/rerun/matching/find_match.ts";
+import type { CallRecord } from "../../model/rerun/recording/call_record.ts";
+import type { Replay } from "../../model/rerun/replay.ts";
+import { runIn } from "../../tracing/observe/observe.ts";
 import type { RerunOptions } from "./options.ts";
 
 export interface Rerun {
-  script: Script;
+  replay: Replay;
   options: RerunOptions;
   /** The names of the tools that the graphs of this rerun hold. */
   graphTools: Set<string>;
@@ -29,7 +29,7 @@ export function withRerun(active: Context, rerun: Rerun): Context {
 }
 
 /** Makes an allowed call outside the rerun, so that no layer below it intercepts it again. */
-export function forReal<T>(call: () => T): T {
+export function outsideRerun<T>(call: () => T): T {
   return runIn(context.active().deleteValue(RERUN), call);
 }
 
@@ -46,7 +46,7 @@ export function withPlace(active: Context, place: Place | undefined): Context {
  * Matches a call now, while the order of calls is known. The returned function gives the record,
  * gives `null` for a real call, or throws the reason why the rerun has stopped.
  */
-export function reserve(take: () => Recorded | null): () => Recorded | null {
+export function reserve(take: () => CallRecord | null): () => CallRecord | null {
   try {
     const record = take();
     return () => record;
@@ -57,6 +57,6 @@ export function reserve(take: () => Recorded | null): () => Recorded | null {
   }
 }
 
-export function take({ script }: Rerun, asked: Ask): Recorded | null {
-  return script.take(asked, placeIn());
+export function take({ replay }: Rerun, asked: CallRequest): CallRecord | null {
+  return replay.take(asked, placeIn());
 }

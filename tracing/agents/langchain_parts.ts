@@ -3,11 +3,11 @@
 // instrumented object as traced code.
 import { context } from "@opentelemetry/api";
 import type { Fields } from "../fields.ts";
-import { adopt, isRunnable } from "../langchain/discovery.ts";
+import { isRunnable, traceClassOf } from "../langchain/discovery.ts";
 import { EMBEDDING_METHODS, isEmbeddings } from "../langchain/embeddings.ts";
 import { markPatched } from "../langchain/patch.ts";
 import { isVectorStore, SEARCH_METHODS } from "../langchain/retrievers.ts";
-import { runIn } from "../observe.ts";
+import { runIn } from "../observe/observe.ts";
 import { type InstrumentOptions, withScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
 import { workScope } from "./work.ts";
@@ -34,8 +34,8 @@ export function traceStandalone(part: Fields, options: InstrumentOptions): void 
   const isNew = !settings.has(part);
   settings.set(part, options);
   if (!isNew) return;
-  adopt(part);
-  for (let at = part.bound; isRunnable(at); at = at.bound) adopt(at);
+  traceClassOf(part);
+  for (let at = part.bound; isRunnable(at); at = at.bound) traceClassOf(at);
   override(part, CALLS, (call) => {
     const scope = guarded("start a span", () => workScope(settings.get(part)!));
     return scope ? runIn(withScope(context.active(), scope), call) : call();

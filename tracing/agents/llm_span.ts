@@ -1,8 +1,8 @@
 import { ModelCall } from "../calls/model_call.ts";
 import { messagesOf } from "../calls/request.ts";
 import { recordValue } from "../calls/value.ts";
-import { type Fields, filled, firstText } from "../fields.ts";
-import type { Recording } from "../recording.ts";
+import { type Fields, firstText, withoutEmpty } from "../fields.ts";
+import type { SpanRecorder } from "../span_recorder.ts";
 import { type Usage, usageOf } from "../tokens/usage.ts";
 import { isMessage } from "../values/langchain_shapes.ts";
 import { guarded } from "../warn.ts";
@@ -20,18 +20,18 @@ export class LlmSpan extends WorkSpan {
   #usage: Usage = {};
   #hasReply = false;
 
-  constructor(recording: Recording, source: MethodSource, { model, input }: Fields) {
-    super(recording, source);
+  constructor(recorder: SpanRecorder, source: MethodSource, { model, input }: Fields) {
+    super(recorder, source);
     const given = typeof input === "string" || Array.isArray(input) ? { input } : Object(input);
     const request = messagesOf(given).length > 0 ? given : {};
-    if (request !== given) recordValue(recording, "input", input);
-    this.#call = new ModelCall(recording, { model: firstText(model, given.model), request }, true);
+    if (request !== given) recordValue(recorder, "input", input);
+    this.#call = new ModelCall(recorder, { model: firstText(model, given.model), request }, true);
   }
 
   override yielded(chunk: unknown): void {
     this.#noteShape(chunk);
     this.noteForm("stream");
-    this.#usage = { ...this.#usage, ...filled(usageOf(chunk)) };
+    this.#usage = { ...this.#usage, ...withoutEmpty(usageOf(chunk)) };
     if (!this.#call.addChunk(chunk)) super.yielded(chunk);
   }
 
@@ -54,7 +54,7 @@ export class LlmSpan extends WorkSpan {
 
   #recordReply(response: unknown): void {
     guarded("record a result", () => {
-      const usage = { ...this.#usage, ...filled(usageOf(response)) };
+      const usage = { ...this.#usage, ...withoutEmpty(usageOf(response)) };
       this.#hasReply = this.#call.finish(response, usage).choices !== undefined;
     });
   }

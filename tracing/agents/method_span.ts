@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ATTR } from "../attributes.ts";
 import { recordValue } from "../calls/value.ts";
-import { Recording } from "../recording.ts";
+import { SpanRecorder } from "../span_recorder.ts";
 import type { Scope } from "../scope.ts";
 import { REDACTED } from "../secrets/mask.ts";
 import { isSecretField, isSecretPair } from "../secrets/names.ts";
@@ -32,7 +32,7 @@ export class MethodSpan extends WorkSpan {
   constructor(scope: Scope, { agent, name, source, docstring, args }: MethodCall) {
     const { parameters } = source;
     const call = { agent, name, callId: randomUUID() };
-    const recording = new Recording({ ...scope, method: call, inWork: true }, `method.${name}`, {
+    const recorder = new SpanRecorder({ ...scope, method: call, inWork: true }, `method.${name}`, {
       [ATTR.kind]: "AGENT",
       [ATTR.plugin]: "method",
       [ATTR.agent]: agent,
@@ -41,20 +41,20 @@ export class MethodSpan extends WorkSpan {
       "agent.parent_call_id": scope.method?.callId,
       "agent.method_signature": parameters && `${name}(${parameters.join(", ")})`,
     });
-    super(recording, source);
+    super(recorder, source);
     this.#name = name;
-    if (docstring) recording.setText("agent.docstring", docstring);
+    if (docstring) recorder.setText("agent.docstring", docstring);
     const isSecret = (arg: unknown, i: number): boolean =>
       isSecretField(parameters?.[i] ?? "", arg) || isSecretPair(args[i - 1], arg) ||
       (i === args.length - 1 && SETTER.test(name) && isSecretField(name, arg));
     const shown = args.map((arg, i) =>
       scope.capture.maskSecrets && isSecret(arg, i) ? REDACTED : arg
     );
-    recordValue(recording, "input", { args: new Tuple(shown), kwargs: {} });
+    recordValue(recorder, "input", { args: new Tuple(shown), kwargs: {} });
   }
 
   protected override recordOutput(value: unknown): void {
-    const isSecret = this.recording.scope.capture.maskSecrets && typeof value === "string" &&
+    const isSecret = this.recorder.scope.capture.maskSecrets && typeof value === "string" &&
       GETTER.test(this.#name) && isSecretField(this.#name, value);
     super.recordOutput(isSecret ? REDACTED : value);
   }

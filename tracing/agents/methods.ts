@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
-import { adopt } from "../langchain/discovery.ts";
-import { traceCall } from "../observe.ts";
+import { traceClassOf } from "../langchain/discovery.ts";
+import { traceCall } from "../observe/observe.ts";
 import type { InstrumentOptions } from "../scope.ts";
 import { warnOnce } from "../warn.ts";
 import { classSource } from "./class_source.ts";
@@ -47,7 +47,7 @@ export function traceMethods(target: object, options: InstrumentOptions): void {
       if (seen.has(key)) continue;
       seen.add(key);
       const { value } = Object.getOwnPropertyDescriptor(at, key)!;
-      adopt(value);
+      traceClassOf(value);
       if (!isTraceable(key, value)) continue;
       const declared = boundMethod(at, key, value) ?? value;
       if (untraced.has(declared) || wrapped.get(declared)?.options === options) continue;

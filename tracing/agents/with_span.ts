@@ -9,11 +9,11 @@ import { randomUUID } from "node:crypto";
 import { types } from "node:util";
 import { ATTR } from "../attributes.ts";
 import { recordValue } from "../calls/value.ts";
-import { traceCall } from "../observe.ts";
-import { Recording } from "../recording.ts";
+import { traceCall } from "../observe/observe.ts";
+import { SpanRecorder } from "../span_recorder.ts";
 import { checkInstrumentOptions, type InstrumentOptions, type Scope } from "../scope.ts";
 import { VERDICT_NAME, VerdictSpan } from "../scores/verdict_span.ts";
-import { Tally } from "../tokens/tally.ts";
+import { NestedUsage } from "../tokens/nested_usage.ts";
 import { LlmSpan } from "./llm_span.ts";
 import { methodSource } from "./method_source.ts";
 import { workScope, WorkSpan } from "./work.ts";
@@ -76,7 +76,7 @@ export function withSpan<T>(
     started = describe(scope);
     if (OUTSIDE_KINDS.includes(kindOf(name, options, scope))) {
       started.forms = new Set();
-      started.instead = scope.standIn?.work({ name, work, describe, capture: scope.capture });
+      started.intercept = scope.rerun?.work({ name, work, describe, capture: scope.capture });
     }
     span = trace.getSpan(started.context)!;
     return started;
@@ -94,8 +94,8 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
   const generationId = name === "generation" ? randomUUID() : scope.generationId;
   const named = namedAttributes(name, scope);
   const kind = kindOf(name, options, scope);
-  const tally = kind === "LLM" ? new Tally(scope.tally) : scope.tally;
-  const recording = new Recording({ ...scope, generationId, tally, inWork: true }, name, {
+  const nestedUsage = kind === "LLM" ? new NestedUsage(scope.nestedUsage) : scope.nestedUsage;
+  const recorder = new SpanRecorder({ ...scope, generationId, nestedUsage, inWork: true }, name, {
     ...named,
     [ATTR.kind]: kind,
     [ATTR.agent]: scope.method?.agent,
@@ -107,11 +107,11 @@ function startWork(scope: Scope, name: string, options: SpanOptions, work: objec
     ...options.attributes,
   }, { kind: kind === "LLM" ? SpanKind.CLIENT : SpanKind.INTERNAL });
 
-  if (kind === "LLM") return new LlmSpan(recording, methodSource(work), { model, input });
+  if (kind === "LLM") return new LlmSpan(recorder, methodSource(work), { model, input });
   const isCode = name === "code_execution" && typeof input === "string";
-  if (isCode) recording.set({ "code.length": input.length });
-  recordValue(recording, "input", isCode ? { code: input } : input);
-  return new (name === VERDICT_NAME ? VerdictSpan : WorkSpan)(recording, methodSource(work));
+  if (isCode) recorder.set({ "code.length": input.length });
+  recordValue(recorder, "input", isCode ? { code: input } : input);
+  return new (name === VERDICT_NAME ? VerdictSpan : WorkSpan)(recorder, methodSource(work));
 }
 
 /** The attributes that NOOA, NVIDIA's agent framework, gives to spans of these names. */

@@ -3,11 +3,11 @@ import { ATTR } from "../attributes.ts";
 import { recordResultTypes, recordValue } from "../calls/value.ts";
 import { controlFlow } from "../control_flow.ts";
 import { startZeroConfig } from "../enable_tracing.ts";
-import { adoptInstalled } from "../langchain/discovery.ts";
-import type { Observer } from "../observe.ts";
-import type { Recording } from "../recording.ts";
+import { traceInstalledClasses } from "../langchain/discovery.ts";
+import type { Observer } from "../observe/observe.ts";
+import type { SpanRecorder } from "../span_recorder.ts";
 import { activeScope, type InstrumentOptions, openScope, type Scope } from "../scope.ts";
-import type { Instead } from "../stand_in.ts";
+import type { Interceptor } from "../rerun_hooks.ts";
 import { Snapshot } from "../values/encode.ts";
 import { countOf, LeftOut } from "../values/marks.ts";
 import { isReading } from "../values/reading.ts";
@@ -22,7 +22,7 @@ export function workScope(options: InstrumentOptions): Scope | undefined {
   if (isReading()) return undefined;
   if (!options.tracerProvider && !activeScope()) startZeroConfig();
   const scope = openScope(options);
-  if (scope) adoptInstalled();
+  if (scope) traceInstalledClasses();
   return scope;
 }
 
@@ -30,32 +30,32 @@ export function workScope(options: InstrumentOptions): Scope | undefined {
 export class WorkSpan implements Observer {
   readonly context: Context;
   readonly mayShareResult: boolean;
-  instead: Instead | undefined;
+  intercept: Interceptor | undefined;
   /**
    * How the work delivers its result, such as `promise`. Only work that a rerun answers has this.
    */
   forms: Set<string> | undefined;
-  protected readonly recording: Recording;
+  protected readonly recorder: SpanRecorder;
   #items: unknown[] | undefined;
   /** Roughly the size of the items. */
   #bytes = 0;
 
-  constructor(recording: Recording, { mayShareResult }: MethodSource) {
+  constructor(recorder: SpanRecorder, { mayShareResult }: MethodSource) {
     this.mayShareResult = mayShareResult;
-    this.recording = recording;
-    this.context = recording.context;
+    this.recorder = recorder;
+    this.context = recorder.context;
   }
 
   /** Records one fact about the result's form, which a rerun needs and the JSON does not show. */
   noteForm(form: string): void {
     if (!this.forms || this.forms.has(form)) return;
-    this.recording.set({ [ATTR.resultForm]: [...this.forms.add(form)] });
+    this.recorder.set({ [ATTR.resultForm]: [...this.forms.add(form)] });
   }
 
   yielded(item: unknown): void {
     this.noteForm("stream");
-    if (!this.recording.capturing) return;
-    const { capture } = this.recording.scope;
+    if (!this.recorder.capturing) return;
+    const { capture } = this.recorder.scope;
     // A generator may yield one object again and again, changed each time.
     const kept = typeof item === "object" ? new Snapshot(item, ATTR.output, capture) : item;
     const items = this.#items ??= [];
@@ -68,27 +68,27 @@ export class WorkSpan implements Observer {
   }
 
   returned(value: unknown): void {
-    const { recording } = this;
+    const { recorder } = this;
     const items = this.#items;
     const output = items && value !== undefined ? { yielded: items, value } : items ?? value;
     guarded("record a result", () => this.recordOutput(output));
     // A status that the work has set on its own span is kept.
-    const { status } = recording.span as { status?: { code: SpanStatusCode } };
-    if (recording.open && status?.code === SpanStatusCode.UNSET) {
-      recording.span.setStatus({ code: SpanStatusCode.OK });
+    const { status } = recorder.span as { status?: { code: SpanStatusCode } };
+    if (recorder.open && status?.code === SpanStatusCode.UNSET) {
+      recorder.span.setStatus({ code: SpanStatusCode.OK });
     }
-    recording.end();
+    recorder.end();
   }
 
   threw(error: unknown): void {
     if (this.#items) guarded("record a result", () => this.recordOutput(this.#items));
-    if (!controlFlow(error)) this.recording.fail(error);
-    this.recording.end();
+    if (!controlFlow(error)) this.recorder.fail(error);
+    this.recorder.end();
   }
 
   protected recordOutput(value: unknown): void {
-    recordValue(this.recording, "output", value);
-    if (this.forms && !this.#items) recordResultTypes(this.recording, value);
+    recordValue(this.recorder, "output", value);
+    if (this.forms && !this.#items) recordResultTypes(this.recorder, value);
   }
 }
 

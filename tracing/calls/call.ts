@@ -2,10 +2,10 @@ import type { Attributes, Context, SpanKind } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
 import { readRunConfig } from "../context/run_config.ts";
 import { controlFlow } from "../control_flow.ts";
-import type { Observer } from "../observe.ts";
-import { Recording } from "../recording.ts";
+import type { Observer } from "../observe/observe.ts";
+import { SpanRecorder } from "../span_recorder.ts";
 import type { Scope } from "../scope.ts";
-import type { Instead } from "../stand_in.ts";
+import type { Interceptor } from "../rerun_hooks.ts";
 
 /** What is known of any call when it starts. */
 export interface CallStart {
@@ -31,14 +31,14 @@ export interface CallSpanStart extends CallStart {
 export abstract class CallSpan implements Observer {
   readonly context: Context;
   readonly callee: object | undefined;
-  instead: Instead | undefined;
-  protected readonly recording: Recording;
+  intercept: Interceptor | undefined;
+  protected readonly recorder: SpanRecorder;
 
   constructor(scope: Scope, start: CallSpanStart) {
     const { name, ownName, attributes, kind, callee, config } = start;
     const { parent, runName } = readRunConfig({ runName: ownName }, config);
     this.callee = callee;
-    this.recording = new Recording(
+    this.recorder = new SpanRecorder(
       { ...scope, call: this },
       typeof name === "string" ? name : name(runName),
       {
@@ -48,20 +48,20 @@ export abstract class CallSpan implements Observer {
       },
       { kind, parent },
     );
-    this.context = this.recording.context;
-    scope.node?.openCalls?.add(this.recording);
+    this.context = this.recorder.context;
+    scope.node?.openCalls?.add(this.recorder);
   }
 
   abstract returned(value: unknown): void;
 
   threw(error: unknown): void {
-    if (!controlFlow(error)) this.recording.fail(error);
+    if (!controlFlow(error)) this.recorder.fail(error);
     this.end();
   }
 
   protected end(): void {
-    this.recording.scope.node?.openCalls?.delete(this.recording);
-    this.recording.end();
+    this.recorder.scope.node?.openCalls?.delete(this.recorder);
+    this.recorder.end();
   }
 }
 

@@ -1,7 +1,7 @@
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import { CANCELLED_EVENT } from "../attributes.ts";
 import type { Scope } from "../scope.ts";
-import { Tally } from "../tokens/tally.ts";
+import { NestedUsage } from "../tokens/nested_usage.ts";
 import { guarded } from "../warn.ts";
 import { CallSpan, type CallStart, spanName, usesOpenInference } from "./call.ts";
 import { ModelCall, type ModelRequest } from "./model_call.ts";
@@ -18,22 +18,22 @@ export class ChatSpan extends CallSpan {
 
   constructor(scope: Scope, start: ChatStart) {
     const { operation = "chat", model } = start;
-    super({ ...scope, tally: new Tally(scope.tally) }, {
+    super({ ...scope, nestedUsage: new NestedUsage(scope.nestedUsage) }, {
       name: spanName(operation, model),
       kind: SpanKind.CLIENT,
       ...start,
     });
     this.#operation = operation;
-    this.call = new ModelCall(this.recording, start, usesOpenInference(scope));
+    this.call = new ModelCall(this.recorder, start, usesOpenInference(scope));
   }
 
   yielded(chunk: unknown): void {
-    if (this.recording.open) this.call.addChunk(chunk);
+    if (this.recorder.open) this.call.addChunk(chunk);
   }
 
   returned(response: unknown, stopped = false): void {
     const isWhole = this.#recordReply(response);
-    if (stopped && !isWhole) this.recording.event(CANCELLED_EVENT);
+    if (stopped && !isWhole) this.recorder.event(CANCELLED_EVENT);
     this.end();
   }
 
@@ -44,9 +44,9 @@ export class ChatSpan extends CallSpan {
 
   /** Records the reply, and returns whether it has a finish reason. */
   #recordReply(response: unknown): boolean {
-    if (!this.recording.open) return false;
+    if (!this.recorder.open) return false;
     const reply = guarded("record a model's reply", () => this.call.finish(response));
-    if (reply?.model) this.recording.span.updateName(spanName(this.#operation, reply.model));
+    if (reply?.model) this.recorder.span.updateName(spanName(this.#operation, reply.model));
     return reply?.choices?.some(({ finishReason }) => finishReason) ?? false;
   }
 }

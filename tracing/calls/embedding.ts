@@ -40,7 +40,7 @@ export class EmbeddingSpan extends CallSpan {
       },
     });
     this.#keepsVector = !(scope.call instanceof RetrievalSpan);
-    recordValue(this.recording, "input", input);
+    recordValue(this.recorder, "input", input);
   }
 
   /** Counts the tokens of one of the provider's responses. Many texts take several requests. */
@@ -50,7 +50,7 @@ export class EmbeddingSpan extends CallSpan {
     const tokens = usageOf(response).input ?? usage?.total_tokens ??
       meta?.billedUnits?.inputTokens ?? prompt_eval_count;
     if (Number.isSafeInteger(tokens)) this.#tokens = (this.#tokens ?? 0) + tokens;
-    this.recording.set({
+    this.recorder.set({
       [ATTR.responseModel]: firstText(model),
       [ATTR.inputTokens]: this.#tokens,
     });
@@ -66,8 +66,8 @@ export class EmbeddingSpan extends CallSpan {
     if (typeof vector?.[0] === "number") {
       // A single vector is kept, so that a rerun can answer the call. Many would make the span
       // huge.
-      const isKept = vectors.length === 1 && this.#keepsVector && this.recording.capturing;
-      this.recording.set({
+      const isKept = vectors.length === 1 && this.#keepsVector && this.recorder.capturing;
+      this.recorder.set({
         "gen_ai.embeddings.dimension.count": vector.length,
         "embedding.embeddings.0.embedding.vector": isKept ? Array.from<number>(vector) : undefined,
       });

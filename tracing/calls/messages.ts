@@ -1,7 +1,7 @@
 // Turns a message of LangChain, OpenAI or Anthropic into one of OpenTelemetry's GenAI conventions.
 // A part keeps the fields that only its provider has, such as a thought's signature or a cache
 // mark, because the provider wants them back when the call is sent again.
-import { type Fields, filled, firstText, listOf, parseArguments } from "../fields.ts";
+import { type Fields, firstText, listOf, parseArguments, withoutEmpty } from "../fields.ts";
 import { isMessage, type Message, toolCalls } from "../values/langchain_shapes.ts";
 import { Tuple } from "../values/plain.ts";
 
@@ -99,14 +99,16 @@ function blockParts(given: unknown): Fields[] {
 }
 
 function textPart({ type: _, text, ...rest }: Fields): Fields | undefined {
-  return typeof text === "string" ? { type: "text", content: text, ...filled(rest) } : undefined;
+  return typeof text === "string"
+    ? { type: "text", content: text, ...withoutEmpty(rest) }
+    : undefined;
 }
 
 function reasoningPart(block: Fields): Fields {
   const { type: _, thinking, reasoning, text, summary, content, ...rest } = block;
   const pieces = [...listOf(summary), ...listOf(content)].map((piece) => piece.text);
   const thought = firstText(thinking, reasoning, text, content) ?? pieces.join("\n\n");
-  return { type: "reasoning", content: thought, ...filled(rest) };
+  return { type: "reasoning", content: thought, ...withoutEmpty(rest) };
 }
 
 function toolCallPart(call: Fields): Fields {
@@ -116,13 +118,18 @@ function toolCallPart(call: Fields): Fields {
     id: call.call_id ?? call.id,
     name,
     arguments: text === undefined ? args ?? input : parseArguments(text),
-    ...filled({ cache_control: call.cache_control, extra_content: call.extra_content }),
+    ...withoutEmpty({ cache_control: call.cache_control, extra_content: call.extra_content }),
   };
 }
 
 function toolResultPart(block: Fields): Fields {
   const { type: _, id: __, tool_use_id, call_id, content, output, ...rest } = block;
-  return { type: RESULT, id: tool_use_id ?? call_id, response: content ?? output, ...filled(rest) };
+  return {
+    type: RESULT,
+    id: tool_use_id ?? call_id,
+    response: content ?? output,
+    ...withoutEmpty(rest),
+  };
 }
 
 /** An image, a sound or a file that is given as base64 or by its address. */
@@ -144,5 +151,5 @@ function mediaPart(block: Fields): Fields | undefined {
   const modality = /image|audio|video/.exec(type)?.[0] ?? "document";
   const mime = embeddedType ?? media_type ?? mime_type ?? mimeType;
   const body = content ? { type: "blob", content } : { type: "uri", uri: address };
-  return { ...body, modality, mime_type: mime, ...filled(rest) };
+  return { ...body, modality, mime_type: mime, ...withoutEmpty(rest) };
 }

@@ -1,6 +1,6 @@
 import { ATTR } from "../attributes.ts";
 import type { Fields } from "../fields.ts";
-import type { Recording } from "../recording.ts";
+import type { SpanRecorder } from "../span_recorder.ts";
 import type { Usage } from "../tokens/usage.ts";
 import { MappedList } from "../values/plain.ts";
 import { guarded } from "../warn.ts";
@@ -24,28 +24,28 @@ export interface ModelRequest {
  * `openInference` adds those of OpenInference. The span's scope must have its own `nestedUsage`.
  */
 export class ModelCall {
-  readonly #recording: Recording;
+  readonly #recorder: SpanRecorder;
   readonly #openInference: boolean;
   readonly #startedAt = performance.now();
   #streaming = false;
   #stream: StreamedReply | undefined;
 
-  constructor(recording: Recording, start: ModelRequest, openInference: boolean) {
+  constructor(recorder: SpanRecorder, start: ModelRequest, openInference: boolean) {
     const { operation = "chat", model, provider, request } = start;
-    this.#recording = recording;
+    this.#recorder = recorder;
     this.#openInference = openInference;
-    recording.set({
+    recorder.set({
       [ATTR.operation]: operation,
       [ATTR.requestModel]: model,
-      [ATTR.provider]: recording.scope.providerName ?? provider,
+      [ATTR.provider]: recorder.scope.providerName ?? provider,
       ...openInference && { [ATTR.kind]: "LLM", [ATTR.model]: model },
     });
     guarded("record a model's request", () => {
       const messages = messagesOf(request);
       if (messages.length > 0) {
-        recordMessages(recording, "input", new MappedList(messages, genAiMessage), openInference);
+        recordMessages(recorder, "input", new MappedList(messages, genAiMessage), openInference);
       }
-      recordRequest(recording, request);
+      recordRequest(recorder, request);
     });
   }
 
@@ -53,7 +53,7 @@ export class ModelCall {
   startStreaming(): void {
     if (this.#streaming) return;
     this.#streaming = true;
-    this.#recording.set({
+    this.#recorder.set({
       [ATTR.stream]: true,
       "gen_ai.response.time_to_first_chunk": (performance.now() - this.#startedAt) / 1000,
     });
@@ -72,13 +72,13 @@ export class ModelCall {
    * none.
    */
   finish(response?: unknown, stated: Usage = {}): Reply {
-    const recording = this.#recording;
+    const recorder = this.#recorder;
     const reply = readReply(this.#stream?.response() ?? response);
     const { choices = [], id, model, error } = reply;
     const isCounted = (reply.usage.input ?? reply.usage.output) !== undefined;
-    const usage = recording.scope.tally!.settle(isCounted ? reply.usage : stated);
+    const usage = recorder.scope.nestedUsage!.settle(isCounted ? reply.usage : stated);
     const reasons = choices.flatMap(({ finishReason }) => finishReason ?? []);
-    recording.set({
+    recorder.set({
       "gen_ai.response.id": id,
       [ATTR.responseModel]: model,
       "gen_ai.response.finish_reasons": reasons.length > 0 ? reasons : undefined,
@@ -98,9 +98,9 @@ export class ModelCall {
       },
     });
     if (choices.length > 0) {
-      recordMessages(recording, "output", new MappedList(choices, genAiReply), this.#openInference);
+      recordMessages(recorder, "output", new MappedList(choices, genAiReply), this.#openInference);
     }
-    if (error) recording.fail(error);
+    if (error) recorder.fail(error);
     return reply;
   }
 }

@@ -1,7 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import { ATTR, CALL_FIELD, MESSAGE_FIELD } from "../attributes.ts";
 import type { Fields } from "../fields.ts";
-import type { Recording } from "../recording.ts";
+import type { SpanRecorder } from "../span_recorder.ts";
 import { encodeJson } from "../values/encode.ts";
 import type { MappedList } from "../values/plain.ts";
 
@@ -16,24 +16,24 @@ const FOREIGN_ATTRIBUTE_BUDGET = 40;
  * attribute for each field instead, if that loses nothing.
  */
 export function recordMessages<T>(
-  recording: Recording,
+  recorder: SpanRecorder,
   side: "input" | "output",
   messages: MappedList<T>,
   flatten: boolean,
 ): void {
-  if (!recording.capturing) return;
-  const { capture, ownProvider } = recording.scope;
+  if (!recorder.capturing) return;
+  const { capture, ownProvider } = recorder.scope;
   const key = `gen_ai.${side}.messages`;
   const encoded = encodeJson(messages, key, capture);
   const fields = flatten && !encoded.partial &&
     flattened(ATTR[`${side}Messages`], JSON.parse(encoded.text));
   if (!fields || (!ownProvider && Object.keys(fields).length > FOREIGN_ATTRIBUTE_BUDGET)) {
-    return recording.setEncoded(key, encoded);
+    return recorder.setEncoded(key, encoded);
   }
   for (const [name, value] of Object.entries(fields)) {
     if (value == null) continue;
     const text = typeof value === "string" ? value : JSON.stringify(value);
-    recording.setEncoded(name, { text, partial: false });
+    recorder.setEncoded(name, { text, partial: false });
   }
 }
 

@@ -1,8 +1,8 @@
 // Reads a provider's request, as its client or LangChain's `invocationParams()` has it.
 import type { Attributes } from "@opentelemetry/api";
 import { ATTR } from "../attributes.ts";
-import { type Fields, filled, firstText, listOf } from "../fields.ts";
-import type { Recording } from "../recording.ts";
+import { type Fields, firstText, listOf, withoutEmpty } from "../fields.ts";
+import type { SpanRecorder } from "../span_recorder.ts";
 import { Tuple } from "../values/plain.ts";
 import { contentParts } from "./messages.ts";
 
@@ -36,20 +36,20 @@ export function messagesOf({ messages, input, prompt }: Fields): readonly unknow
 }
 
 /** Records all of a request but its model and its conversation. */
-export function recordRequest(recording: Recording, request: Fields): void {
+export function recordRequest(recorder: SpanRecorder, request: Fields): void {
   const { model: _, messages: __, input: ___, stream, system, instructions, tools, ...rest } =
     request;
   // The Responses API names a stored template by an object.
   if (typeof rest.prompt === "string" || Array.isArray(rest.prompt)) delete rest.prompt;
-  recording.set({ [ATTR.stream]: stream === true || undefined, ...settingsOf(rest) });
-  if (!recording.capturing) return;
+  recorder.set({ [ATTR.stream]: stream === true || undefined, ...settingsOf(rest) });
+  if (!recorder.capturing) return;
   const prompt = contentParts(system ?? instructions);
-  if (prompt.length > 0) recording.setJson("gen_ai.system_instructions", new Tuple(prompt));
+  if (prompt.length > 0) recorder.setJson("gen_ai.system_instructions", new Tuple(prompt));
   const definitions = listOf(tools ?? rest.toolConfig?.tools).flatMap(toolDefinitions);
-  if (definitions.length > 0) recording.setJson("gen_ai.tool.definitions", new Tuple(definitions));
+  if (definitions.length > 0) recorder.setJson("gen_ai.tool.definitions", new Tuple(definitions));
   // The conventions have no name for a response's schema, a tool choice and much else.
-  const parameters = filled(rest);
-  if (Object.keys(parameters).length > 0) recording.setJson(ATTR.parameters, parameters);
+  const parameters = withoutEmpty(rest);
+  if (Object.keys(parameters).length > 0) recorder.setJson(ATTR.parameters, parameters);
 }
 
 function settingsOf(request: Fields): Attributes {

@@ -1,5 +1,5 @@
 import { ATTR } from "../attributes.ts";
-import { type Fields, filled } from "../fields.ts";
+import { type Fields, withoutEmpty } from "../fields.ts";
 import type { Scope } from "../scope.ts";
 import { Tuple } from "../values/plain.ts";
 import { CallSpan, type CallStart, spanName } from "./call.ts";
@@ -39,10 +39,10 @@ export class RetrievalSpan extends CallSpan {
         [ATTR.topK]: Number.isFinite(count) ? count as number : undefined,
       },
     });
-    if (typeof query === "string") this.recording.setText("gen_ai.retrieval.query.text", query);
-    else recordValue(this.recording, "input", query);
-    if (filter != null) this.recording.setJson("nodestep.retrieval.filter", filter);
-    this.instead = scope.standIn?.retrieval({
+    if (typeof query === "string") this.recorder.setText("gen_ai.retrieval.query.text", query);
+    else recordValue(this.recorder, "input", query);
+    if (filter != null) this.recorder.setJson("nodestep.retrieval.filter", filter);
+    this.intercept = scope.rerun?.retrieval({
       hasScores: start.hasScores,
       describe: (on) => new RetrievalSpan(on, start),
     });
@@ -57,10 +57,10 @@ export class RetrievalSpan extends CallSpan {
 
   /** `results` lists documents, or pairs of a document and its score. */
   returned(results: unknown): void {
-    if (this.recording.capturing && Array.isArray(results)) {
+    if (this.recorder.capturing && Array.isArray(results)) {
       this.addScores(results);
       const documents = results.map((result) => this.#describe(Object([result].flat()[0])));
-      this.recording.setJson("gen_ai.retrieval.documents", new Tuple(documents));
+      this.recorder.setJson("gen_ai.retrieval.documents", new Tuple(documents));
     }
     this.end();
   }
@@ -69,6 +69,6 @@ export class RetrievalSpan extends CallSpan {
     const { id, pageContent: content, metadata } = document;
     // Rerankers and search services put their score among the metadata.
     const scores = [metadata?.relevanceScore, this.#scores.get(document), metadata?.score];
-    return filled({ id, score: scores.find(Number.isFinite), content, metadata });
+    return withoutEmpty({ id, score: scores.find(Number.isFinite), content, metadata });
   }
 }

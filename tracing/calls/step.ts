@@ -14,7 +14,7 @@ export class StepSpan extends CallSpan {
     const { toChatMessages } = Object(value);
     // A prompt template's result would otherwise be serialised as a tree of constructor calls.
     const shown = typeof toChatMessages === "function" ? toChatMessages.call(value) : value;
-    recordValue(this.recording, side, shown);
+    recordValue(this.recorder, side, shown);
   }
 
   returned(value: unknown): void {

@@ -1,6 +1,6 @@
 // Puts the chunks of a stream together into the response that the same call gives unstreamed.
 // Whatever is kept of a chunk is copied, because the SDKs' helpers go on to change theirs.
-import { type Fields, filled, listOf, parseArguments } from "../fields.ts";
+import { type Fields, listOf, parseArguments, withoutEmpty } from "../fields.ts";
 import { isMessage } from "../values/langchain_shapes.ts";
 
 /** Collects the chunks of one reply. */
@@ -77,7 +77,7 @@ function completionChunks(): StreamedReply {
 const WHOLE_FIELDS = new Set(["role", "type", "id", "name"]);
 
 function extend(target: Fields, delta: Fields): void {
-  for (const [key, value] of Object.entries(filled(delta))) {
+  for (const [key, value] of Object.entries(withoutEmpty(delta))) {
     if (key === "__proto__") continue;
     if (Array.isArray(value)) {
       for (const item of listOf(value)) extend(itemFor(target[key] ??= [], item), item);
@@ -125,7 +125,11 @@ function anthropicEvents(): StreamedReply {
         // The first event's count of output tokens is not final, so it is dropped.
         message = { ...started, usage: { ...started.usage, output_tokens: undefined } };
       } else if (type === "message_delta") {
-        message = { ...message, ...delta, usage: { ...message.usage, ...filled(usage ?? {}) } };
+        message = {
+          ...message,
+          ...delta,
+          usage: { ...message.usage, ...withoutEmpty(usage ?? {}) },
+        };
       } else if (type === "content_block_start") blocks.set(index, structuredClone(content_block));
       else if (type === "content_block_delta") {
         const { type: _, citation, ...pieces } = delta;

@@ -40,26 +40,26 @@ export class ToolSpan extends CallSpan {
     this.#hasArtifact = hasArtifact;
     this.#openInference = openInference;
     const named = Object(args) === args ? args : { input: args };
-    if (openInference) recordValue(this.recording, "input", named);
-    else this.recording.setJson("gen_ai.tool.call.arguments", named);
-    this.instead = scope.standIn?.tool({ ...start, describe: (on) => new ToolSpan(on, start) });
+    if (openInference) recordValue(this.recorder, "input", named);
+    else this.recorder.setJson("gen_ai.tool.call.arguments", named);
+    this.intercept = scope.rerun?.tool({ ...start, describe: (on) => new ToolSpan(on, start) });
   }
 
   returned(value: unknown): void {
     const [content, artifact] = this.#hasArtifact && Array.isArray(value) ? value : [value];
     const result = isMessage(content) ? content.content : content ?? null;
     if (isMessage(content) && content.status === "error") {
-      this.recording.fail({ name: "ToolError", message: content.content });
+      this.recorder.fail({ name: "ToolError", message: content.content });
     }
     // The command's JSON does not say which graph it is for.
     if (isCommand(content)) {
-      this.recording.set({
+      this.recorder.set({
         [ATTR.resultForm]: content.graph ? ["command", "parent"] : ["command"],
       });
     }
-    if (!isCommand(content)) recordResultTypes(this.recording, result);
-    if (this.#openInference) recordValue(this.recording, "output", result);
-    else this.recording.setJson("gen_ai.tool.call.result", { result, artifact });
+    if (!isCommand(content)) recordResultTypes(this.recorder, result);
+    if (this.#openInference) recordValue(this.recorder, "output", result);
+    else this.recorder.setJson("gen_ai.tool.call.result", { result, artifact });
     this.end();
   }
 }

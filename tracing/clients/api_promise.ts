@@ -4,7 +4,7 @@
 import { context } from "@opentelemetry/api";
 import { finished } from "node:stream";
 import type { Fields } from "../fields.ts";
-import { observe, type Observer } from "../observe.ts";
+import { observe, type Observer } from "../observe/observe.ts";
 import { replaceMethod } from "../replace_method.ts";
 import { guarded } from "../warn.ts";
 

@@ -7,7 +7,7 @@ import { outlivingNode } from "../calls/call.ts";
 import { ChatSpan } from "../calls/chat.ts";
 import { EmbeddingSpan } from "../calls/embedding.ts";
 import { type Fields, firstText } from "../fields.ts";
-import { type Observer, startSpan } from "../observe.ts";
+import { type Observer, startSpan } from "../observe/observe.ts";
 import { activeScope, type InstrumentOptions, type Scope } from "../scope.ts";
 import { addSecretValue } from "../secrets/known_values.ts";
 import { replaceMethod } from "../replace_method.ts";
@@ -81,7 +81,7 @@ export function traceClient(client: Fields, options: InstrumentOptions): void {
         return scope && startCall(scope, client, endpoint, Object(body));
       });
       const send = (sent: unknown): unknown =>
-        activeScope()?.standIn?.request({
+        activeScope()?.rerun?.request({
           client,
           path: [...endpoint.path, endpoint.method ?? "create"].join("."),
           describe: (on) => startCall(on, client, endpoint, Object(body)),

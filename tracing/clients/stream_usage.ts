@@ -1,6 +1,6 @@
 import type { Fields } from "../fields.ts";
 import { replaceMethod } from "../replace_method.ts";
-import { onIterator } from "../streams.ts";
+import { onIterator } from "../observe/streams.ts";
 import type { RequestHooks } from "./api_promise.ts";
 
 /** Servers that only imitate this API may refuse a request that has `stream_options`. */

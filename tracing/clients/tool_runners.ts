@@ -7,7 +7,7 @@ import { CallSpan, spanName } from "../calls/call.ts";
 import { ToolSpan, type ToolStart } from "../calls/tool.ts";
 import { type Fields, listOf, parseArguments } from "../fields.ts";
 import { nearestOwnerOf, patch } from "../langchain/patch.ts";
-import { traceCall } from "../observe.ts";
+import { traceCall } from "../observe/observe.ts";
 import { activeScope, type Scope } from "../scope.ts";
 import { replaceMethod } from "../replace_method.ts";
 import { guarded } from "../warn.ts";
@@ -27,7 +27,7 @@ class LoopSpan extends CallSpan {
   yielded(): void {}
 
   returned(_: unknown, stopped = false): void {
-    if (stopped) this.recording.event(CANCELLED_EVENT);
+    if (stopped) this.recorder.event(CANCELLED_EVENT);
     this.end();
   }
 }

@@ -25,7 +25,7 @@ const LISTENERS = createContextKey("nodeartifact trace listeners");
 const REMEMBERED_TRACES = 10_000;
 
 /** The traces that each listener has already been called for. */
-const heard = new WeakMap<TraceListener, Map<string, true>>();
+const reportedTraces = new WeakMap<TraceListener, Map<string, true>>();
 
 /**
  * The trace that the calling code is part of. Undefined outside traced code, and in a trace that
@@ -55,9 +55,11 @@ export function withTraceListener(active: Context, listener: TraceListener | und
 export function announceTrace(active: Context): void {
   for (const listener of listenersIn(active)) {
     const { traceId } = trace.getSpanContext(active)!;
-    if (!heard.has(listener)) heard.set(listener, new RecentMap(REMEMBERED_TRACES));
-    if (heard.get(listener)!.has(traceId)) continue;
-    heard.get(listener)!.set(traceId, true);
+    if (!reportedTraces.has(listener)) {
+      reportedTraces.set(listener, new RecentMap(REMEMBERED_TRACES));
+    }
+    if (reportedTraces.get(listener)!.has(traceId)) continue;
+    reportedTraces.get(listener)!.set(traceId, true);
     // The listener runs synchronously. The promise catches both a throw and a rejection.
     new Promise((resolve) => resolve(context.with(active, () => listener(currentTrace()!))))
       .catch((error) => warnOnce("onTrace", `onTrace failed: ${describeError(error).text}`));

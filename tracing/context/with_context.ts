@@ -1,8 +1,8 @@
 import { context } from "@opentelemetry/api";
-import { ensureContextManager } from "../context_manager.ts";
-import { runIn } from "../observe.ts";
+import { ensureContextManager } from "./context_manager.ts";
+import { runIn } from "../observe/observe.ts";
 import { checkOptionNames } from "../options.ts";
-import { inSession } from "../session.ts";
+import { inSession } from "./session.ts";
 import { checkTraceListener, type TraceListener, withTraceListener } from "./current_trace.ts";
 import { withLabels } from "./labels.ts";
 

@@ -13,7 +13,7 @@ export function untraced<T>(work: () => T): T {
 }
 
 /** Runs export work after a delay, unless the process has ended by then. */
-export function later(delayMs: number, work: () => void): Timer {
+export function setBackgroundTimeout(delayMs: number, work: () => void): Timer {
   const timer = untraced(() => setTimeout(work, delayMs));
   timer.unref();
   return timer;

@@ -13,7 +13,7 @@ import { isDestination, noteDestination } from "../context/viewer_url.ts";
 import { readLimitEnv, readPositiveEnv } from "../env.ts";
 import { activeScope, LIBRARY } from "../scope.ts";
 import { type QueuedScore, toCarrier } from "../scores/carrier.ts";
-import { chosenSession, defaultSession } from "../session.ts";
+import { chosenSession, defaultSession } from "../context/session.ts";
 import { type Capture, DEFAULT_CAPTURE, mergeCapture } from "../values/capture.ts";
 import { cleanedParts } from "../values/cleaned.ts";
 import { describeError, guarded, warnOnce } from "../warn.ts";

@@ -1,6 +1,6 @@
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { ATTR } from "../attributes.ts";
-import { defaultSession } from "../session.ts";
+import { defaultSession } from "../context/session.ts";
 import { groupBy } from "./group_by.ts";
 
 /** Groups spans by their session, keeping their order. */

@@ -9,8 +9,8 @@ import {
   isAbortOf,
   isWrongReturnType,
 } from "../control_flow.ts";
-import type { Observer } from "../observe.ts";
-import { Recording } from "../recording.ts";
+import type { Observer } from "../observe/observe.ts";
+import { SpanRecorder } from "../span_recorder.ts";
 import type { OpenCall } from "../scope.ts";
 import { encodeJson } from "../values/encode.ts";
 import { nodeUpdate } from "../values/langchain_shapes.ts";
@@ -39,7 +39,7 @@ const innerKeys = new WeakMap<Interrupt, string>();
 export class NodeSpan implements Observer, OpenNode {
   readonly context: Context;
   readonly #run: Run;
-  readonly #recording: Recording;
+  readonly #recorder: SpanRecorder;
   readonly #name: string;
   readonly #taskId: string;
   readonly #signal: AbortSignal | undefined;
@@ -63,13 +63,13 @@ export class NodeSpan implements Observer, OpenNode {
       signal: config?.signal,
       taskErrors: this.#taskErrors,
     };
-    const scope = { ...run.recording.scope, node };
+    const scope = { ...run.recorder.scope, node };
     this.#run = run;
     this.#name = name;
     this.#taskId = taskId;
     this.#signal = config?.signal;
     this.#hasTimeout = hasTimeout;
-    this.#recording = new Recording(scope, `nodestep.node ${name}`, {
+    this.#recorder = new SpanRecorder(scope, `nodestep.node ${name}`, {
       "nodestep.node.name": name,
       "nodestep.step": step,
       "nodestep.task_id": taskId,
@@ -77,8 +77,8 @@ export class NodeSpan implements Observer, OpenNode {
       [ATTR.cached]: cached,
       ...attributes,
     }, readRunConfig(config));
-    this.context = this.#recording.context;
-    if (this.#recording.capturing) this.#recordStateBefore(input);
+    this.context = this.#recorder.context;
+    if (this.#recorder.capturing) this.#recordStateBefore(input);
     run.openNodes.add(this);
   }
 
@@ -97,22 +97,22 @@ export class NodeSpan implements Observer, OpenNode {
     this.#run.failedTask ??= this.#taskId;
     if (isAbortOf(this.#signal, error)) {
       this.#cutShort(this.#hasTimeout && !otherFailed ? TIMED_OUT : UNFINISHED_NODE);
-    } else if (!this.#update) this.#recording.fail(error);
-    else if (isWrongReturnType(error)) this.#recording.failWith(UNFINISHED_NODE);
+    } else if (!this.#update) this.#recorder.fail(error);
+    else if (isWrongReturnType(error)) this.#recorder.failWith(UNFINISHED_NODE);
     else return this.#complete(this.#update.value);
     this.#end("failed");
   }
 
   abandon(status: Status): void {
-    if (status === "cancelled") this.#recording.event(CANCELLED_EVENT);
+    if (status === "cancelled") this.#recorder.event(CANCELLED_EVENT);
     if (status === "failed") this.#cutShort(UNFINISHED_NODE);
     this.#end(status);
   }
 
   /** LangGraph aborts a node whose `task()` throws, before the error can reach the node's code. */
   #cutShort(message: string): void {
-    if (this.#taskErrors.size === 0) this.#recording.failWith(message);
-    else this.#recording.fail(this.#taskErrors.values().next().value);
+    if (this.#taskErrors.size === 0) this.#recorder.failWith(message);
+    else this.#recorder.fail(this.#taskErrors.values().next().value);
   }
 
   /**
@@ -121,24 +121,24 @@ export class NodeSpan implements Observer, OpenNode {
    */
   #recordStateBefore(input: unknown): void {
     const { state } = this.#run;
-    if (!isRecord(state)) return this.#recording.setJson(ATTR.stateBefore, input);
+    if (!isRecord(state)) return this.#recorder.setJson(ATTR.stateBefore, input);
     const seen = isRecord(input) ? { ...state, ...input } : input;
-    this.#recording.setJson(ATTR.stateBefore, seen);
+    this.#recorder.setJson(ATTR.stateBefore, seen);
     if (isRecord(seen) && Object.keys(seen).every((key) => Object.is(seen[key], state[key]))) {
       return;
     }
-    this.#recording.setJson("nodestep.state.shared", state);
+    this.#recorder.setJson("nodestep.state.shared", state);
   }
 
   #complete(update: unknown): void {
-    if (this.#recording.capturing) this.#recording.setJson("nodestep.update", nodeUpdate(update));
+    if (this.#recorder.capturing) this.#recorder.setJson("nodestep.update", nodeUpdate(update));
     this.#end("completed");
   }
 
   #pause(interrupts: Interrupt[]): void {
     for (const interrupt of interrupts) {
       const event = this.#interruptEvent(interrupt);
-      this.#recording.event(INTERRUPT_EVENT, event);
+      this.#recorder.event(INTERRUPT_EVENT, event);
       this.#run.interrupts.push(event);
       this.#run.questions?.push(interrupt);
     }
@@ -150,8 +150,8 @@ export class NodeSpan implements Observer, OpenNode {
     const innerKey = innerKeys.get(interrupt);
     const key = innerKey ? `${this.#taskId}/${innerKey}` : `${this.#taskId}:${id}`;
     innerKeys.set(interrupt, key);
-    const payload = this.#recording.capturing
-      ? encodeJson(interrupt.value, PAYLOAD, this.#recording.scope.capture)
+    const payload = this.#recorder.capturing
+      ? encodeJson(interrupt.value, PAYLOAD, this.#recorder.scope.capture)
       : undefined;
     return {
       "nodestep.interrupt.key": key,
@@ -171,7 +171,7 @@ export class NodeSpan implements Observer, OpenNode {
     this.#openCalls.clear();
     this.#update = undefined;
     this.#run.openNodes.delete(this);
-    this.#recording.end();
+    this.#recorder.end();
   }
 }
 

@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { ATTR, CANCELLED_EVENT } from "../attributes.ts";
 import { readRunConfig } from "../context/run_config.ts";
 import { type ControlFlow, controlFlow, type Interrupt } from "../control_flow.ts";
-import { CUT_SHORT, Recording } from "../recording.ts";
+import { CUT_SHORT, SpanRecorder } from "../span_recorder.ts";
 import type { Scope } from "../scope.ts";
-import { withThread } from "../session.ts";
+import { withThread } from "../context/session.ts";
 import { inputWithIds, isCommand } from "../values/langchain_shapes.ts";
 import { guarded } from "../warn.ts";
 import { type Lineage, MAIN_BRANCH } from "./lineage.ts";
@@ -48,7 +48,7 @@ export function activeRun(): Run | undefined {
 
 /** One run of a graph, and its span. */
 export class Run {
-  readonly recording: Recording;
+  readonly recorder: SpanRecorder;
   readonly context: Context;
   readonly graphName: string;
   readonly diagram: Diagram | undefined;
@@ -89,23 +89,23 @@ export class Run {
     this.questions = start.onPause && [];
     const attributes = { [ATTR.graphName]: graphName };
     // A router on START calls models and tools before there is a node.
-    this.recording = new Recording(
+    this.recorder = new SpanRecorder(
       { ...scope, node: { attributes }, call: undefined },
       `nodestep.graph ${runName ?? graphName}`,
       { [ATTR.threadId]: this.threadId, [ATTR.runName]: runName, ...attributes },
       { parent: withThread(parent, threadId) },
     );
-    this.context = this.recording.context.setValue(RUN, this);
+    this.context = this.recorder.context.setValue(RUN, this);
     this.identify({ runId, rootRunId: runId, branchId: this.#branchId });
-    if (diagram && this.recording.open) {
-      this.recording.setEncoded(ATTR.mermaid, { text: diagram.source, partial: false });
+    if (diagram && this.recorder.open) {
+      this.recorder.setEncoded(ATTR.mermaid, { text: diagram.source, partial: false });
     }
     // The input is recorded now, so that the first announcement has it even if the checkpointer is
     // slow.
     if (!nested) this.recordInput();
     signal?.addEventListener("abort", this.#cancel);
-    this.recording.atExit((ending) => {
-      if (ending === "failed") this.recording.failWith(CUT_SHORT);
+    this.recorder.atExit((ending) => {
+      if (ending === "failed") this.recorder.failWith(CUT_SHORT);
       this.end(ending === "failed" ? "failed" : "cancelled");
     });
   }
@@ -113,7 +113,7 @@ export class Run {
   /** Records the run's place in its thread. */
   identify({ runId, rootRunId, branchId }: Lineage): void {
     this.#branchId = branchId;
-    this.recording.set({
+    this.recorder.set({
       "nodestep.run_id": runId,
       "nodestep.root_run_id": rootRunId,
       "nodestep.branch_id": branchId,
@@ -130,18 +130,18 @@ export class Run {
     const input = this.#input;
     const answers = isCommand(input) ? input.resume : undefined;
     const resuming = engineResumes || input == null || answers != null;
-    this.recording.set({ "nodestep.resuming": resuming });
-    if (answers != null) this.recording.setJson("nodestep.resume", answers);
+    this.recorder.set({ "nodestep.resuming": resuming });
+    if (answers != null) this.recorder.setJson("nodestep.resume", answers);
     if (resuming) this.#input = undefined;
-    else this.recording.setJson(INPUT, input);
+    else this.recorder.setJson(INPUT, input);
   }
 
   /** Records the state that the first node starts from, which includes the input. */
   recordStateBefore(state: unknown): void {
-    if (!this.recording.capturing) return;
-    this.recording.setJson(ATTR.stateBefore, state);
+    if (!this.recorder.capturing) return;
+    this.recorder.setJson(ATTR.stateBefore, state);
     const input = inputWithIds(this.#input, state);
-    if (input) this.recording.setJson(INPUT, input);
+    if (input) this.recorder.setJson(INPUT, input);
   }
 
   /** Numbers a task as nodestep does: steps from 0, and `name`, `name[1]` within a step. */
@@ -172,26 +172,26 @@ export class Run {
     };
     const flow = controlFlow(error);
     const status = flow ? statuses[flow] : this.#signal?.aborted ? "cancelled" : "failed";
-    if (status === "failed") this.recording.fail(error);
+    if (status === "failed") this.recorder.fail(error);
     this.end(status);
   }
 
   /** Ends the run and the nodes that it leaves behind. Only the first call counts. */
   end(status: Status): void {
     this.#signal?.removeEventListener("abort", this.#cancel);
-    const { recording } = this;
+    const { recorder } = this;
     if (status === "paused" && !this.#hasEnded) this.#onPause?.(this.questions!);
     this.#hasEnded = true;
-    if (!recording.open) return;
+    if (!recorder.open) return;
     for (const node of this.openNodes) node.abandon(status);
     this.recordInput();
-    if (this.state !== undefined) recording.setJson("nodestep.state.after", this.state);
-    if (status === "cancelled") recording.event(CANCELLED_EVENT);
+    if (this.state !== undefined) recorder.setJson("nodestep.state.after", this.state);
+    if (status === "cancelled") recorder.event(CANCELLED_EVENT);
     if (status === "paused") {
-      for (const interrupt of this.interrupts) recording.event(INTERRUPT_EVENT, interrupt);
+      for (const interrupt of this.interrupts) recorder.event(INTERRUPT_EVENT, interrupt);
     }
-    recording.set({ "nodestep.status": status });
-    recording.end();
+    recorder.set({ "nodestep.status": status });
+    recorder.end();
     // The state is released, because a socket or timer made during the run keeps this object alive.
     this.state = this.#input = undefined;
   }

@@ -36,15 +36,15 @@ export class TaskSpan extends StepSpan implements OpenNode {
   }
 
   override threw(error: unknown): void {
-    const { signal, taskErrors } = this.recording.scope.node!;
+    const { signal, taskErrors } = this.recorder.scope.node!;
     if (isAbortOf(signal, error)) return this.abandon("failed");
     if (!controlFlow(error)) taskErrors?.set(this.#id, error);
     super.threw(error);
   }
 
   abandon(status: Status): void {
-    if (status === "failed") this.recording.failWith(UNFINISHED_TASK);
-    else this.recording.event(CANCELLED_EVENT);
+    if (status === "failed") this.recorder.failWith(UNFINISHED_TASK);
+    else this.recorder.event(CANCELLED_EVENT);
     this.end();
   }
 

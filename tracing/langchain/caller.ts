@@ -1,7 +1,7 @@
 // Patches the `AsyncCaller` through which a model queues and retries its requests.
 import { context } from "@opentelemetry/api";
 import { EmbeddingSpan } from "../calls/embedding.ts";
-import { observe } from "../observe.ts";
+import { observe } from "../observe/observe.ts";
 import { activeScope } from "../scope.ts";
 import { patch } from "./patch.ts";
 

@@ -12,7 +12,7 @@ import { traceEmbeddings } from "./embeddings.ts";
 import { isModel, traceModelClass } from "./models.ts";
 import { nearestOwnerOf, ownerOf, patch } from "./patch.ts";
 import { isRetriever, traceRetrieverClass, traceVectorStore } from "./retrievers.ts";
-import { hideStep, isEngine, traceRunnableClass, traceRunnables } from "./runnables.ts";
+import { hideStep, isLangGraphInternal, traceRunnableClass, traceRunnables } from "./runnables.ts";
 import { traceAsTool, traceToolClass, traceToolNode } from "./tools.ts";
 
 /** `Runnable`'s method that every model call passes through before it does any work. */
@@ -48,7 +48,7 @@ export function isRunnable(value: unknown): value is Fields {
  * Patches the class of `value`, and the runnables of the copy of LangChain that it comes from. The
  * patches record a call only when traced code makes it.
  */
-export function adopt(value: unknown): void {
+export function traceClassOf(value: unknown): void {
   guarded("trace LangChain's classes", () => {
     if (!isRunnable(value)) {
       traceVectorStore(value);
@@ -58,21 +58,21 @@ export function adopt(value: unknown): void {
     if (seenClasses.has(Object.getPrototypeOf(value))) return;
     seenClasses.add(Object.getPrototypeOf(value));
     const runnable = ownerOf(value, SPLIT_OPTIONS)!;
-    if (!seenCopies.has(runnable)) adoptCopy(runnable);
+    if (!seenCopies.has(runnable)) traceLangChainCopy(runnable);
     if (isModel(value)) traceModelClass(value);
     else if (traceToolClass(value)) copiesWithTools.add(runnable);
     else if (isRetriever(value)) traceRetrieverClass(value);
-    else if (isEngine(value)) adoptEngineClass(value);
+    else if (isLangGraphInternal(value)) traceLangGraphClass(value);
     else traceRunnableClass(value);
   });
 }
 
-function adoptCopy(runnable: object): void {
+function traceLangChainCopy(runnable: object): void {
   seenCopies.add(runnable);
   for (const name of [SPLIT_OPTIONS, "stream", "transform", "toJSON"]) {
-    adoptOnCall(ownerOf(runnable, name), name);
+    traceClassOnCall(ownerOf(runnable, name), name);
   }
-  guarded("trace plain runnables", () => traceRunnables(runnable, adopt));
+  guarded("trace plain runnables", () => traceRunnables(runnable, traceClassOf));
   guarded("trace the tools that asTool() makes", () => traceAsTool(runnable));
 }
 
@@ -80,14 +80,14 @@ function adoptCopy(runnable: object): void {
  * Patches a LangGraph class. A `ToolNode` that user code calls directly shares a base class with
  * the nodes, so it is found through that class's `invoke`.
  */
-function adoptEngineClass(runnable: object): void {
-  if ("func" in runnable) adoptOnCall(nearestOwnerOf(runnable, "invoke"), "invoke");
+function traceLangGraphClass(runnable: object): void {
+  if ("func" in runnable) traceClassOnCall(nearestOwnerOf(runnable, "invoke"), "invoke");
   traceToolNode(runnable);
 }
 
-function adoptOnCall(owner: object | undefined, name: string): void {
+function traceClassOnCall(owner: object | undefined, name: string): void {
   patch(owner, name, (self, args, original) => {
-    adopt(self);
+    traceClassOf(self);
     return original.apply(self, args);
   });
 }
@@ -109,7 +109,7 @@ export function toolsAreTraced(graph: object): boolean {
 /**
  * Patches the copies of LangChain that can be loaded by name, once the application has loaded one.
  */
-export function adoptInstalled(): void {
+export function traceInstalledClasses(): void {
   if (searched || !("lc_block_translators_registry" in globalThis)) return;
   searched = true;
   const load = createRequire("/");
@@ -120,22 +120,22 @@ export function adoptInstalled(): void {
     }),
   );
   for (const [className, name, entry, file] of INSTALLED_CLASSES) {
-    const adoptFrom = async (read: () => Fields | Promise<Fields>): Promise<void> => {
+    const traceClassFrom = async (read: () => Fields | Promise<Fields>): Promise<void> => {
       try {
         // The module is loaded synchronously if possible, so that the call about to be made is
         // traced.
         const module = read();
         const exports = module instanceof Promise ? await module : module;
-        adopt(Object.create(exports[className].prototype));
+        traceClassOf(Object.create(exports[className].prototype));
       } catch {
         // No copy is installed under that name, as in a bundle. Live objects lead to it instead.
       }
     };
     for (const [folder, found] of required) {
-      if (found === name) void adoptFrom(() => load(folder + file));
+      if (found === name) void traceClassFrom(() => load(folder + file));
     }
     // The name is not a literal, or a bundler or JSR would make LangChain a dependency.
-    void adoptFrom(() => loadEsModule(import.meta.resolve(`@langchain/${name}${entry}`)));
+    void traceClassFrom(() => loadEsModule(import.meta.resolve(`@langchain/${name}${entry}`)));
   }
 }
 

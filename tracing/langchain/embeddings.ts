@@ -2,7 +2,7 @@
 // patched when an object of it is first seen.
 import { EmbeddingSpan } from "../calls/embedding.ts";
 import { type Fields, firstText } from "../fields.ts";
-import { traceCall } from "../observe.ts";
+import { traceCall } from "../observe/observe.ts";
 import { activeScope, type Scope } from "../scope.ts";
 import { followCaller } from "./caller.ts";
 import { type Method, nearestOwnerOf, patch } from "./patch.ts";
@@ -42,7 +42,7 @@ function embed(embeddings: Fields, args: unknown[], original: Method): unknown {
     };
     const describe = (on: Scope): EmbeddingSpan => new EmbeddingSpan(on, start);
     const span = describe(scope);
-    span.instead = scope.standIn?.embeddings({ isList: Array.isArray(args[0]), describe });
+    span.intercept = scope.rerun?.embeddings({ isList: Array.isArray(args[0]), describe });
     return span;
   }, () => original.apply(embeddings, args));
 }

@@ -4,7 +4,7 @@ import type { RunConfig } from "../context/run_config.ts";
 import { activeRun, Run } from "../graph/run.ts";
 import { activeScope, type InstrumentOptions, openScope } from "../scope.ts";
 import { guarded } from "../warn.ts";
-import { adopt, adoptInstalled, toolsAreTraced } from "./discovery.ts";
+import { toolsAreTraced, traceClassOf, traceInstalledClasses } from "./discovery.ts";
 import { type Builder, diagramOf } from "./edges.ts";
 import { followLoop, type Loop } from "./loop.ts";
 import { type GraphNode, traceNode } from "./nodes.ts";
@@ -65,7 +65,7 @@ export function copyAgent(original: object, options: InstrumentOptions, config =
     new (agent.constructor as Class<Agent>)(agent.options);
   copy.graph.checkpointer = agent.graph.checkpointer;
   copy.graph.store = agent.graph.store;
-  adopt(agent.options.model);
+  traceClassOf(agent.options.model);
   traceInPlace(copy.graph, options);
   if (!withConfig) return copy;
   return Object.defineProperty(copy, "withConfig", {
@@ -87,7 +87,7 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
     override async *_streamIterator(input: unknown, config?: RunConfig): AsyncGenerator<unknown> {
       const threadId = config?.configurable?.thread_id ?? this.config?.configurable?.thread_id;
       const nested = config?.configurable?.__pregel_task_id !== undefined;
-      const { redirected, onPause } = activeScope()?.standIn?.graphRun({
+      const { redirected, onPause } = activeScope()?.rerun?.graphRun({
         tools: toolsOf(this),
         isOutermost: !nested && !activeRun(),
         input,
@@ -143,10 +143,10 @@ function traceInPlace(graph: Graph, options: InstrumentOptions): void {
   Object.setPrototypeOf(graph, Traced.prototype);
   graph.nodes = Object.fromEntries(names.map((name) => [name, traceNode(name, graph.nodes[name])]));
 
-  adopt(graph);
-  adoptInstalled();
-  for (const { bound } of Object.values(graph.nodes)) adopt(bound);
-  toolsOf(graph).forEach(adopt);
+  traceClassOf(graph);
+  traceInstalledClasses();
+  for (const { bound } of Object.values(graph.nodes)) traceClassOf(bound);
+  toolsOf(graph).forEach(traceClassOf);
 }
 
 /** The tools of a graph's `ToolNode`s. */

@@ -44,16 +44,16 @@ export interface Loop {
 /** The step of the empty checkpoint that a new thread starts on. */
 const NEW_THREAD_STEP = -2;
 const MAX_HISTORY = 1000;
-const HISTORY_PATIENCE_MS = 500;
+const HISTORY_TIMEOUT_MS = 500;
 
 /**
  * Observes `loop` while `drive` runs it. `run` ends with the loop, even if nobody reads its stream.
  */
 export async function followLoop(run: Run, loop: Loop, drive: () => Promise<void>): Promise<void> {
-  const follower = guarded("follow LangGraph's loop", () => new Follower(run, loop));
-  if (!follower) return drive();
+  const observer = guarded("follow LangGraph's loop", () => new LoopObserver(run, loop));
+  if (!observer) return drive();
   guarded("follow LangGraph's tasks", () => followTasks(run, loop));
-  await follower.readAncestry();
+  await observer.readAncestry();
   try {
     await drive();
   } catch (error) {
@@ -66,11 +66,11 @@ export async function followLoop(run: Run, loop: Loop, drive: () => Promise<void
   } catch (error) {
     return guarded("end a run's span", () => run.endByThrow(error));
   }
-  const paused = follower.interrupted || loop.status !== "done";
+  const paused = observer.interrupted || loop.status !== "done";
   guarded("end a run's span", () => run.end(paused ? "paused" : "completed"));
 }
 
-class Follower {
+class LoopObserver {
   interrupted = false;
   readonly #run: Run;
   readonly #loop: Loop;
@@ -79,7 +79,7 @@ class Follower {
   #started = false;
   #inheritance: Inheritance | undefined;
   /** What the next run inherits from this one. */
-  #legacy: Inheritance | undefined;
+  #forNextRun: Inheritance | undefined;
   #headId: string;
 
   constructor(run: Run, loop: Loop) {
@@ -109,7 +109,7 @@ class Follower {
   /** Never rejects. Reads the history only for a fork, or a thread that this process has not run. */
   async readAncestry(): Promise<void> {
     const { checkpointer, isNested, config, checkpointMetadata } = this.#loop;
-    if (!checkpointer || isNested || !this.#run.recording.open) return;
+    if (!checkpointer || isNested || !this.#run.recorder.open) return;
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
       this.#inheritance = checkpointMetadata.step === NEW_THREAD_STEP
@@ -119,10 +119,10 @@ class Follower {
         : threadHeads.get(this.#startId);
       if (this.#inheritance) return;
       const history: Checkpoint[] = [];
-      const deadline = performance.now() + HISTORY_PATIENCE_MS;
+      const deadline = performance.now() + HISTORY_TIMEOUT_MS;
       await Promise.race([
         this.#readHistory(history, deadline),
-        new Promise((resolve) => timer = setTimeout(resolve, HISTORY_PATIENCE_MS)),
+        new Promise((resolve) => timer = setTimeout(resolve, HISTORY_TIMEOUT_MS)),
       ]);
       this.#inheritance = inherit(this.#startId, history);
     } catch (error) {
@@ -149,7 +149,7 @@ class Follower {
   }
 
   #stepped(): void {
-    if (!this.#run.recording.open) return;
+    if (!this.#run.recorder.open) return;
     guarded("read a run's state", () => {
       this.#placeInThread();
       // The input reaches the state through a hidden first node.
@@ -167,23 +167,23 @@ class Follower {
     const { id } = this.#loop.checkpoint;
     const { forks, branchId: inherited, rootRunId: root } = this.#inheritance;
     // A fork is named after its first checkpoint, and a new run after the one that took its input.
-    if (!this.#legacy && (id !== this.#startId || (this.#resuming && !forks))) {
+    if (!this.#forNextRun && (id !== this.#startId || (this.#resuming && !forks))) {
       const runId = this.#resuming ? randomUUID() : id;
       const rootRunId = this.#resuming ? root ?? runId : runId;
       const branchId = forks ? id : inherited;
       this.#run.identify({ runId, rootRunId, branchId });
-      this.#legacy = { rootRunId, branchId, forks: false };
+      this.#forNextRun = { rootRunId, branchId, forks: false };
     }
-    if (!this.#legacy) return;
+    if (!this.#forNextRun) return;
     threadHeads.delete(this.#headId);
-    threadHeads.set(this.#headId = id, this.#legacy);
+    threadHeads.set(this.#headId = id, this.#forNextRun);
   }
 }
 
 function readState({ channels, streamKeys }: Loop): unknown {
-  const filled = (key: string): boolean => channels[key]?.isAvailable();
+  const hasValue = (key: string): boolean => channels[key]?.isAvailable();
   if (typeof streamKeys === "string") {
-    return filled(streamKeys) ? channels[streamKeys].get() : null;
+    return hasValue(streamKeys) ? channels[streamKeys].get() : null;
   }
-  return Object.fromEntries(streamKeys.filter(filled).map((key) => [key, channels[key].get()]));
+  return Object.fromEntries(streamKeys.filter(hasValue).map((key) => [key, channels[key].get()]));
 }

@@ -3,8 +3,8 @@
 // `_streamChatModelEvents`, `_convertInputToPromptValue` and `_useResponsesApi`.
 import { ATTR } from "../attributes.ts";
 import { ChatSpan, type ChatStart } from "../calls/chat.ts";
-import { type Fields, filled, firstText } from "../fields.ts";
-import { traceCall } from "../observe.ts";
+import { type Fields, firstText, withoutEmpty } from "../fields.ts";
+import { traceCall } from "../observe/observe.ts";
 import { activeScope } from "../scope.ts";
 import { followCaller } from "./caller.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
@@ -67,7 +67,7 @@ function timeFirstChunk(model: unknown, args: unknown[], original: Method): unkn
 function startChat(model: Fields, messages: unknown[], given: unknown): ChatSpan | undefined {
   const scope = activeScope();
   if (!scope || scope.call?.callee === model) return undefined;
-  scope.standIn?.takeOver(model);
+  scope.rerun?.interceptModel(model);
   return new ChatSpan(scope, chatStart(model, messages, given));
 }
 
@@ -93,7 +93,7 @@ export function chatStart(model: Fields, messages: unknown[], given: unknown): C
  * used.
  */
 function settingsOf(model: Fields, options: Fields, named: Fields): Fields {
-  const sent = filled(attempt(() => model.invocationParams(options)) ?? {});
+  const sent = withoutEmpty(attempt(() => model.invocationParams(options)) ?? {});
   if (Object.keys(sent).length > 0) return sent;
   const { tools, tool_choice, response_format, stop } = options;
   const { ls_temperature: temperature, ls_max_tokens: max_tokens } = named;

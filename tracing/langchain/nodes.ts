@@ -2,7 +2,7 @@
 import type { RunConfig } from "../context/run_config.ts";
 import { NodeSpan } from "../graph/node.ts";
 import { activeRun } from "../graph/run.ts";
-import { traceCall } from "../observe.ts";
+import { traceCall } from "../observe/observe.ts";
 import { activeScope } from "../scope.ts";
 import { START } from "../values/langchain_shapes.ts";
 import { warnUnexpected } from "./patch.ts";

@@ -2,7 +2,7 @@
 import { context } from "@opentelemetry/api";
 import { RetrievalSpan } from "../calls/retrieval.ts";
 import type { Fields } from "../fields.ts";
-import { type Observer, traceCall } from "../observe.ts";
+import { type Observer, traceCall } from "../observe/observe.ts";
 import { activeScope } from "../scope.ts";
 import { traceEmbeddings } from "./embeddings.ts";
 import { type Method, nearestOwnerOf, patch } from "./patch.ts";

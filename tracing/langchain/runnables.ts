@@ -5,28 +5,28 @@ import { type Context, context } from "@opentelemetry/api";
 import { StepSpan } from "../calls/step.ts";
 import { hasInheritedName } from "../context/run_config.ts";
 import type { Fields } from "../fields.ts";
-import { runIn, traceCall } from "../observe.ts";
+import { runIn, traceCall } from "../observe/observe.ts";
 import { activeScope, type Scope } from "../scope.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
 
 /** The runnables that LangChain and LangGraph build around the application's own code. */
-const plumbing = new WeakSet<object>();
+const hiddenSteps = new WeakSet<object>();
 
 const CONCAT = "_concatOutputChunks";
 
-let adoptStep: (step: unknown) => void;
+let traceStepClass: (step: unknown) => void;
 
 /** Keeps a runnable out of the trace. What it calls is still traced. */
 export function hideStep(runnable: unknown): void {
-  if (Object(runnable) === runnable) plumbing.add(runnable as object);
+  if (Object(runnable) === runnable) hiddenSteps.add(runnable as object);
 }
 
 /**
- * Patches a copy of `Runnable`, and the classes of that copy that compose others. `adopt` gets the
+ * Patches a copy of `Runnable`, and the classes of that copy that compose others. `traceClassOf` gets the
  * steps of a chain before they run.
  */
-export function traceRunnables(runnable: Fields, adopt: (step: unknown) => void): void {
-  adoptStep = adopt;
+export function traceRunnables(runnable: Fields, traceClassOf: (step: unknown) => void): void {
+  traceStepClass = traceClassOf;
   // Most runnables do their work through one of these two.
   patch<Fields>(
     runnable,
@@ -49,13 +49,13 @@ export function traceRunnables(runnable: Fields, adopt: (step: unknown) => void)
 /** Patches `invoke` of an application's own runnable class, which may bypass the methods above. */
 export function traceRunnableClass(runnable: Fields): void {
   // A binding gets no span, since it only passes its config on.
-  if (!("bound" in runnable) && !isEngine(runnable)) {
+  if (!("bound" in runnable) && !isLangGraphInternal(runnable)) {
     patch(nearestOwnerOf(runnable, "invoke"), "invoke", call);
   }
 }
 
 /** Whether a runnable is one of LangGraph's own, such as a node or a channel's writer. */
-export function isEngine(runnable: Fields): boolean {
+export function isLangGraphInternal(runnable: Fields): boolean {
   return runnable.lc_namespace?.[0] === "langgraph" || runnable.lg_is_pregel === true;
 }
 
@@ -89,7 +89,7 @@ class RunnableSpan extends StepSpan {
   }
 
   addChunk(side: "input" | "output", chunk: unknown): void {
-    if (!this.recording.capturing) return;
+    if (!this.recorder.capturing) return;
     const chunks = this.#streamed[side] ??= [];
     if (chunks.length !== 1) return void chunks.push(chunk);
     // A parser merges its output chunks by its own rule, which replaces them. Input chunks are
@@ -117,20 +117,20 @@ class RunnableSpan extends StepSpan {
 
 function startStep(runnable: Fields, input: unknown, config: unknown): RunnableSpan | undefined {
   const scope = activeScope();
-  if (!scope || isPlumbing(runnable, config)) return undefined;
+  if (!scope || isInternalStep(runnable, config)) return undefined;
   const { call } = scope;
   // One call may pass through several of the patched methods.
   if (call?.callee === runnable && call instanceof RunnableSpan && Object.is(call.input, input)) {
     return undefined;
   }
-  for (const step of Object.values(runnable.steps ?? {})) adoptStep(step);
+  for (const step of Object.values(runnable.steps ?? {})) traceStepClass(step);
   return new RunnableSpan(scope, runnable, input, config);
 }
 
-function isPlumbing(runnable: Fields, config: unknown): boolean {
-  if (plumbing.has(runnable) || isEngine(runnable)) return true;
+function isInternalStep(runnable: Fields, config: unknown): boolean {
+  if (hiddenSteps.has(runnable) || isLangGraphInternal(runnable)) return true;
   // LangGraph runs a node as a sequence that ends in its writers.
-  if (runnable.last && isEngine(runnable.last)) return true;
+  if (runnable.last && isLangGraphInternal(runnable.last)) return true;
   if (Object(runnable.constructor).lc_name?.() === "RunnablePassthrough") return !runnable.func;
   // `createReactAgent` pipes a step of this name into its model, whose span has the same messages.
   const { config: named, bound } = runnable.first ?? {};
@@ -145,7 +145,7 @@ function isPlumbing(runnable: Fields, config: unknown): boolean {
  * its first chunk of input, and the step before it runs outside that span.
  */
 function transform(runnable: Fields, args: unknown[], original: Method): unknown {
-  if (!activeScope() || isPlumbing(runnable, args[2])) return original.apply(runnable, args);
+  if (!activeScope() || isInternalStep(runnable, args[2])) return original.apply(runnable, args);
   const outer: Context = context.active();
   const source = (args[0] as AsyncIterable<unknown>)[Symbol.asyncIterator]();
   const pull = (): Promise<IteratorResult<unknown>> => context.with(outer, () => source.next());

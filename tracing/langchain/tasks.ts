@@ -5,7 +5,7 @@ import type { RunConfig } from "../context/run_config.ts";
 import { NodeSpan } from "../graph/node.ts";
 import type { Run } from "../graph/run.ts";
 import { TaskSpan } from "../graph/task.ts";
-import { traceCall } from "../observe.ts";
+import { traceCall } from "../observe/observe.ts";
 import { activeScope } from "../scope.ts";
 import { replaceMethod } from "../replace_method.ts";
 import { END } from "../values/langchain_shapes.ts";

@@ -4,7 +4,7 @@ import { context, createContextKey } from "@opentelemetry/api";
 import { ToolSpan } from "../calls/tool.ts";
 import { controlFlow } from "../control_flow.ts";
 import type { Fields } from "../fields.ts";
-import { observe, type Observer, startSpan, traceCall } from "../observe.ts";
+import { observe, type Observer, startSpan, traceCall } from "../observe/observe.ts";
 import { activeScope } from "../scope.ts";
 import { describeError, guarded } from "../warn.ts";
 import { type Method, nearestOwnerOf, ownerOf, patch } from "./patch.ts";
@@ -30,7 +30,7 @@ const RUNNING_CALL = createContextKey("nodeartifact tool call");
 const DISPATCH = createContextKey("nodeartifact tool dispatch");
 
 /** The prototype of the `StructuredTool` that `value` descends from, if it is a tool. */
-export function toolBaseOf(value: object): object | undefined {
+function toolBaseOf(value: object): object | undefined {
   const base = ownerOf(value, "call");
   return base && String(Reflect.get(base, "lc_namespace")) === "langchain,tools" ? base : undefined;
 }
@@ -100,7 +100,7 @@ function run(tool: Tool, args: unknown[], original: Method): unknown {
   if (!span) return original.apply(tool, args);
   const observer: Observer = {
     context: span.context.setValue(RUNNING_CALL, config),
-    instead: span.instead,
+    intercept: span.intercept,
     returned: (value) => span.returned(value),
     threw(error): void {
       if (Object(error) === error) recorded.add(error as object);

@@ -2,7 +2,7 @@ import { context, type TracerProvider } from "@opentelemetry/api";
 import { labelsIn } from "../context/labels.ts";
 import { checkOptionNames } from "../options.ts";
 import { RecentMap } from "../recent_map.ts";
-import { getSession } from "../session.ts";
+import { getSession } from "../context/session.ts";
 import { guarded } from "../warn.ts";
 import { MAX_WORD, type QueuedScore } from "./carrier.ts";
 import { processorsFor } from "./destinations.ts";

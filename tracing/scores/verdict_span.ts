@@ -13,8 +13,8 @@ export class VerdictSpan extends WorkSpan {
     const { passed, score } = typeof value === "object"
       ? Object(value)
       : { passed: value, score: value };
-    const { attributes: own } = this.recording.span as { attributes?: Attributes };
-    this.recording.set({
+    const { attributes: own } = this.recorder.span as { attributes?: Attributes };
+    this.recorder.set({
       "eval.passed": own?.["eval.passed"] ?? (typeof passed === "boolean" ? passed : undefined),
       "eval.score": own?.["eval.score"] ?? (Number.isFinite(score) ? score : undefined),
     });

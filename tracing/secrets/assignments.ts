@@ -1,8 +1,8 @@
 // Secrets that follow their name in text: `name=value` and `name: value`, in a settings file, a
 // query string, a log, source code or a sentence.
-import { findGroups, type Found, matchAt } from "./found.ts";
-import { isSecretValue, type Lead, nextLead } from "./leads.ts";
-import { isLocation, isPlaceholder, isQuantity, isWords } from "./looks.ts";
+import { findGroups, matchAt, type SecretRange } from "./secret_range.ts";
+import { type Assignment, isSecretValue, nextAssignment } from "./next_assignment.ts";
+import { isLocation, isPlaceholder, isQuantity, isWords } from "./value_forms.ts";
 import { isSecretField, isSecretPair } from "./names.ts";
 import { findUnquoted } from "./unquoted.ts";
 
@@ -26,12 +26,12 @@ const BEARER = /bearer[ \t]{1,8}(?<secret>[\w.~+/=-]{16}[\w.~+/=-]*)/dgi;
  * Finds the values that are assigned to secret names, by the same rules as for an object's
  * properties.
  */
-export function findAssigned(text: string): Found[] {
-  const found: Found[] = [];
-  for (let lead, from = 0; (lead = nextLead(text, from));) {
-    const values = findValue(text, lead);
+export function findAssigned(text: string): SecretRange[] {
+  const found: SecretRange[] = [];
+  for (let assignment, from = 0; (assignment = nextAssignment(text, from));) {
+    const values = findValue(text, assignment);
     for (const value of values) found.push(value);
-    from = values.at(-1)?.end ?? lead.start;
+    from = values.at(-1)?.end ?? assignment.start;
   }
   return found.concat(
     ...OTHER_FORMS.map((form) =>
@@ -42,21 +42,21 @@ export function findAssigned(text: string): Found[] {
   );
 }
 
-function findValue(text: string, lead: Lead): Found[] {
-  const quote = matchAt(OPENING_QUOTE, text, lead.start);
-  if (quote) return findQuoted(text, lead, quote);
-  if (/=>|\|\||\?\?/.test(lead.operator)) return [];
-  if (lead.operator === ":") {
-    const header = matchAt(BLOCK_SCALAR, text, lead.start);
-    if (header) return findBlock(text, lead, lead.start + header.length);
-    if (/[\r\n]/.test(text[lead.start])) return findListed(text, lead);
+function findValue(text: string, assignment: Assignment): SecretRange[] {
+  const quote = matchAt(OPENING_QUOTE, text, assignment.start);
+  if (quote) return findQuoted(text, assignment, quote);
+  if (/=>|\|\||\?\?/.test(assignment.operator)) return [];
+  if (assignment.operator === ":") {
+    const header = matchAt(BLOCK_SCALAR, text, assignment.start);
+    if (header) return findBlock(text, assignment, assignment.start + header.length);
+    if (/[\r\n]/.test(text[assignment.start])) return findListed(text, assignment);
   }
-  return findUnquoted(text, lead);
+  return findUnquoted(text, assignment);
 }
 
-function findQuoted(text: string, lead: Lead, opening: string): Found[] {
+function findQuoted(text: string, assignment: Assignment, opening: string): SecretRange[] {
   const quote = opening.replace(/^[bfru]/, "");
-  const start = lead.start + opening.length;
+  const start = assignment.start + opening.length;
   let end = start;
   while (end < text.length && text[end] !== "\n") {
     // YAML and SQL write a quote inside quotes twice.
@@ -68,14 +68,14 @@ function findQuoted(text: string, lead: Lead, opening: string): Found[] {
   end = Math.min(end, text.length);
   const value = text.slice(start, end);
   // In `prompt("Password: ")` the quote ends a string.
-  const isInString = !lead.isNameQuoted && lead.before.split(quote).length % 2 === 0;
+  const isInString = !assignment.isNameQuoted && assignment.before.split(quote).length % 2 === 0;
   if (isInString && /^(?:[\s)\]},;+.>]|$)/.test(value)) return [];
-  if (quote === "`" && (lead.operator.trim() === "" || value.includes("${"))) return [];
-  return isSecretValue(lead, value, true) ? [{ start, end }] : [];
+  if (quote === "`" && (assignment.operator.trim() === "" || value.includes("${"))) return [];
+  return isSecretValue(assignment, value, true) ? [{ start, end }] : [];
 }
 
 /** A YAML block runs for as long as its lines are indented further than its name. */
-function findBlock(text: string, { name, before }: Lead, start: number): Found[] {
+function findBlock(text: string, { name, before }: Assignment, start: number): SecretRange[] {
   let end = start;
   for (let at = start, line; (line = matchAt(/[^\n]+\n?|\n/y, text, at)); at += line.length) {
     const indent = line.search(/\S/);
@@ -88,8 +88,8 @@ function findBlock(text: string, { name, before }: Lead, start: number): Found[]
 }
 
 /** Finds secrets in the YAML items or fields below a name, or in a value alone on the next line. */
-function findListed(text: string, { name, before, start }: Lead): Found[] {
-  const found: Found[] = [];
+function findListed(text: string, { name, before, start }: Assignment): SecretRange[] {
+  const found: SecretRange[] = [];
   YAML_MEMBER.lastIndex = start;
   for (let match, count = 0; count < MAX_LISTED && (match = YAML_MEMBER.exec(text)); count++) {
     const { indent, key, value } = match.groups!;

@@ -1,6 +1,6 @@
 // Secrets in command lines and SQL.
-import { findGroups, type Found } from "./found.ts";
-import { isCommonWord, isLocation, isPlaceholder } from "./looks.ts";
+import { findGroups, type SecretRange } from "./secret_range.ts";
+import { isCommonWord, isLocation, isPlaceholder } from "./value_forms.ts";
 import { isSecretField, nameKind } from "./names.ts";
 
 /** One word of a shell command, without its quotes. */
@@ -37,7 +37,7 @@ export function isSecretArgument(flag: string, value: string): boolean {
 }
 
 /** Finds the secrets that follow a flag or a keyword. */
-export function findInCommands(text: string): Found[] {
+export function findInCommands(text: string): SecretRange[] {
   if (!COMMAND_HINT.test(text)) return [];
   return [
     ...findGroups(text, FLAG, ({ flag, secret }) => isSecretArgument(flag, secret)),

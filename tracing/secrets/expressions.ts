@@ -1,6 +1,6 @@
 // Tells code such as `token = getToken(req)` from a secret such as `token = abc123`. When in doubt,
 // the value is treated as a secret.
-import type { Lead } from "./leads.ts";
+import type { Assignment } from "./next_assignment.ts";
 import { nameKind } from "./names.ts";
 
 const IDENTIFIER = /^[&*!@$]?[a-z_$][\w$]*(?:(?:[?!]?\.|::|->)[a-z_$#][\w$]*)*[?!]?/i;
@@ -16,8 +16,8 @@ const BRACKET_END = /[)\]>({,]\W{0,8}$|[)\]>][\s.;,]/;
 const END_OF_OPERAND = /^(?:[,;)\]}]|\s+(?:[}=|?+&*]|(?:or|if|as|and) ))/;
 
 /** Whether an unquoted value is code: a variable, a call or a type. `after` is the rest of its line. */
-export function isExpression(lead: Lead, value: string, after: string): boolean {
-  const { name, before, operator, isSpaced } = lead;
+export function isExpression(assignment: Assignment, value: string, after: string): boolean {
+  const { name, before, operator, isSpaced } = assignment;
   const identifier = IDENTIFIER.exec(value)?.[0];
   if (!identifier) return OTHER_CODE.test(value);
   const rest = value.slice(identifier.length, identifier.length + 256) + after;

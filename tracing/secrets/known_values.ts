@@ -3,8 +3,8 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import { deno } from "../env.ts";
 import { findAssigned } from "./assignments.ts";
-import type { Found } from "./found.ts";
-import { isLocation, isPlaceholder } from "./looks.ts";
+import type { SecretRange } from "./secret_range.ts";
+import { isLocation, isPlaceholder } from "./value_forms.ts";
 import { isSecretField, SCHEME } from "./names.ts";
 import { findUrlPasswords } from "./urls.ts";
 
@@ -17,7 +17,7 @@ const ENDING_LENGTH = 6;
 /**
  * Well-known defaults and placeholders. They protect nothing, and masking them would damage prose.
  */
-const STAND_IN =
+const DUMMY_VALUE =
   /^(?:postgres(?:ql)?|password|change[_-]?me|development|production|localhost|placeholder|anything|required|optional|disabled|database|rabbitmq|keycloak|wordpress|lm-studio|not[_ -](?:needed|required|set|used)|(?:(?:test|fake|dummy|mock|no)[_-])?(?:api[_-]?)?key)$/i;
 
 /** Deno cannot list the names in `--allow-env=A,B`, so these are asked for one by one. */
@@ -50,7 +50,7 @@ export function addSecretValue(value: string): void {
 function remember(values: Set<string>, given: string): void {
   const value = given.trim().replace(SCHEME, "");
   const minLength = /\d/.test(value) && /\p{L}/u.test(value) ? ENDING_LENGTH : 8;
-  if (value.length < minLength || STAND_IN.test(value) || isPlaceholder(value)) return;
+  if (value.length < minLength || DUMMY_VALUE.test(value) || isPlaceholder(value)) return;
   const isNew = !values.delete(value);
   values.add(value);
   if (!isNew) return;
@@ -131,10 +131,10 @@ export function mayHoldKnownSecret(text: string): boolean {
 }
 
 /** Finds each known secret, in any of its encodings. */
-export function findKnownSecrets(text: string): Found[] {
+export function findKnownSecrets(text: string): SecretRange[] {
   if (version === 0) return [];
   const { endings, byEnding } = currentIndex();
-  const found: Found[] = [];
+  const found: SecretRange[] = [];
   endings.lastIndex = 0;
   for (let match; (match = endings.exec(text)); endings.lastIndex = match.index + 1) {
     const end = match.index + ENDING_LENGTH;

@@ -1,6 +1,6 @@
 // Secrets in JSON text, and in the lists and objects that logs and source code print. The text need
 // not be valid or whole. Members are judged by the same rules as those of a live value.
-import { type Found, REDACTED } from "./found.ts";
+import { REDACTED, type SecretRange } from "./secret_range.ts";
 import { isSecretField, nameKind } from "./names.ts";
 import { isSecretItem, nameOfValue } from "./pairs.ts";
 
@@ -32,9 +32,12 @@ interface Group {
  * Finds the members whose keys or neighbours mark them as secrets, and runs `findInString` on each
  * string.
  */
-export function findInLiterals(text: string, findInString: (value: string) => Found[]): Found[] {
-  const found: Found[] = [];
-  const leaves: Found[] = [];
+export function findInLiterals(
+  text: string,
+  findInString: (value: string) => SecretRange[],
+): SecretRange[] {
+  const found: SecretRange[] = [];
+  const leaves: SecretRange[] = [];
   /** Maps the first leaf of each secret member to the leaf after its last. */
   const secretEnds = new Map<number, number>();
   const open: Group[] = [{ name: "", isObject: true, firstLeaf: 0, members: [] }];
@@ -46,7 +49,7 @@ export function findInLiterals(text: string, findInString: (value: string) => Fo
   };
   const close = (): void => {
     const group = open.pop()!;
-    const { value, secrets } = judge(group);
+    const { value, secrets } = findSecretMembers(group);
     for (const { firstLeaf, endLeaf } of secrets) secretEnds.set(firstLeaf, endLeaf);
     key = group.key;
     addMember(value, group.firstLeaf);
@@ -95,7 +98,9 @@ export function findInLiterals(text: string, findInString: (value: string) => Fo
 }
 
 /** Returns the value of a parsed list or object, and those of its members that are secrets. */
-function judge({ name, isObject, members }: Group): { value: unknown; secrets: Member[] } {
+function findSecretMembers(
+  { name, isObject, members }: Group,
+): { value: unknown; secrets: Member[] } {
   const items = members.map(({ value }) => value);
   const read = (key: string): unknown => fields().get(key);
   let byKey: Map<string, unknown> | undefined;
@@ -138,7 +143,7 @@ function unescape(raw: string): string {
 }
 
 /** Converts sorted positions in an unescaped string to positions in its escaped source. */
-function inRawText(raw: string, found: Found[], offset: number): Found[] {
+function inRawText(raw: string, found: SecretRange[], offset: number): SecretRange[] {
   let [at, read] = [0, 0];
   const place = (index: number): number => {
     for (; read < index; read++) {

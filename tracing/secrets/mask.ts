@@ -1,6 +1,6 @@
 import { findAssigned } from "./assignments.ts";
 import { COMMAND_HINT, findInCommands } from "./commands.ts";
-import { type Found, REDACTED } from "./found.ts";
+import { REDACTED, type SecretRange } from "./secret_range.ts";
 import { findKnownSecrets, knownSecretsVersion, mayHoldKnownSecret } from "./known_values.ts";
 import { findInLiterals } from "./literals.ts";
 import { NAME_STEM } from "./names.ts";
@@ -66,11 +66,11 @@ function mask(text: string): string {
 }
 
 /** Finds the secrets in a text. The ranges are sorted and do not overlap. */
-function findSecrets(text: string, nesting: number): Found[] {
+function findSecrets(text: string, nesting: number): SecretRange[] {
   if (!mayHoldSecret(text)) return [];
   const known = findKnownSecrets(text);
   const mayNest = nesting < MAX_NESTING;
-  const findInString = (value: string): Found[] => findSecrets(value, nesting + 1);
+  const findInString = (value: string): SecretRange[] => findSecrets(value, nesting + 1);
   if (mayNest && isJson(text)) {
     // A known secret may itself be JSON, as a cloud's credentials are.
     const objects = known.filter(({ start, end }) => isJson(text.slice(start, end)))
@@ -93,9 +93,9 @@ function isJson(text: string): boolean {
   }
 }
 
-function merge(found: Found[]): Found[] {
+function merge(found: SecretRange[]): SecretRange[] {
   if (found.length === 0) return found;
-  const merged: Found[] = [];
+  const merged: SecretRange[] = [];
   for (const next of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = merged.at(-1);
     if (last && next.start < last.end) last.end = Math.max(last.end, next.end);

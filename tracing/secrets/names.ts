@@ -7,7 +7,7 @@ import {
   isRandom,
   isWords,
   SAMPLE_LENGTH,
-} from "./looks.ts";
+} from "./value_forms.ts";
 
 /** Every name that may hold a secret contains one of these, so this alone rules out most names. */
 export const NAME_STEM =

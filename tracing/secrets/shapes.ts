@@ -1,7 +1,7 @@
 // Finds tokens by their well-known formats.
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
-import { findGroups, type Found } from "./found.ts";
-import { isWords } from "./looks.ts";
+import { findGroups, type SecretRange } from "./secret_range.ts";
+import { isWords } from "./value_forms.ts";
 
 /** A token starts at a word boundary, or after an escape such as `\n` or `%20`. */
 const START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]|%[\dA-F]{2}|/bot))`;
@@ -64,7 +64,7 @@ export function hasLongWord(text: string): boolean {
 }
 
 /** Finds well-known kinds of token, and private keys. */
-export function findShapes(text: string): Found[] {
+export function findShapes(text: string): SecretRange[] {
   const found = text.includes("-----BEGIN") ? findGroups(text, PRIVATE_KEY, hasKeyMaterial) : [];
   const words: Word[] = [];
   for (let start, end = 0; (start = nextStretch(text, end)) >= 0;) {
@@ -112,7 +112,7 @@ let scanners: Scanner[] | undefined;
  * Secretlint's engine is asynchronous and a value is masked on the spot, so its rules are run
  * directly. They see only long words: that is quicker, and no comment in the text turns them off.
  */
-function findWithSecretlint(words: Word[]): Found[] {
+function findWithSecretlint(words: Word[]): SecretRange[] {
   const starts = new Map<number, number>();
   let content = "";
   for (const { word, start } of words) {

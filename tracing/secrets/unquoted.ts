@@ -1,8 +1,8 @@
 // A value without quotes may be code or prose, and nothing marks where it ends.
 import { isExpression } from "./expressions.ts";
-import { type Found, matchAt } from "./found.ts";
-import { isSecretValue, type Lead } from "./leads.ts";
-import { isCommonWord, isPlaceholder, isRandom, isWords, SAMPLE_LENGTH } from "./looks.ts";
+import { matchAt, type SecretRange } from "./secret_range.ts";
+import { type Assignment, isSecretValue } from "./next_assignment.ts";
+import { isCommonWord, isPlaceholder, isRandom, isWords, SAMPLE_LENGTH } from "./value_forms.ts";
 import { isSecretField, nameKind } from "./names.ts";
 
 const SCHEME = /(?:bearer|basic|token|api-?key|key|bot|negotiate) (?=[\w$<{[/+])/iy;
@@ -19,26 +19,26 @@ const WHOLE_WORD = /\S+/y;
 const EVERYDAY_NAME = /^(?:secrets?|authorization|credentials|cookies?|pass|auth|token)$/i;
 
 /** Finds the unquoted value of an assignment, if it is a secret. */
-export function findUnquoted(text: string, lead: Lead): Found[] {
-  const scheme = lead.operator.includes(":") ? matchAt(SCHEME, text, lead.start) : "";
-  const start = lead.start + scheme.length;
-  const value = readWord(text, start, lead);
+export function findUnquoted(text: string, assignment: Assignment): SecretRange[] {
+  const scheme = assignment.operator.includes(":") ? matchAt(SCHEME, text, assignment.start) : "";
+  const start = assignment.start + scheme.length;
+  const value = readWord(text, start, assignment);
   if (isPlaceholder(value) || /^(?:\$[{(]|\[REDACTED)/.test(value)) return [];
-  if (!isSecretValue(lead, scheme + value)) return [];
+  if (!isSecretValue(assignment, scheme + value)) return [];
   const after = matchAt(REST_OF_LINE, text, start + value.length);
   const length = scheme
-    ? lengthAfterScheme(lead, value)
-    : lead.isVariable
-    ? lengthInVariable(lead, value, after, text)
-    : lengthInText(lead, value, after);
+    ? lengthAfterScheme(assignment, value)
+    : assignment.isVariable
+    ? lengthInVariable(assignment, value, after, text)
+    : lengthInText(assignment, value, after);
   if (length === 0) return [];
   const more = length === SAMPLE_LENGTH ? matchAt(/[^\s"'&<\\]*/y, text, start + length) : "";
   return [{ start, end: start + length + more.length }];
 }
 
 /** An unquoted value up to its first space, or a sample of a long one. */
-function readWord(text: string, start: number, lead: Lead): string {
-  const { before, operator, isSpaced, isVariable, startsLine } = lead;
+function readWord(text: string, start: number, assignment: Assignment): string {
+  const { before, operator, isSpaced, isVariable, startsLine } = assignment;
   // Reading no further keeps a line of many settings from being read again for each of them.
   const near = text.slice(start, start + SAMPLE_LENGTH);
   // On a line of its own a password may hold any character.
@@ -56,21 +56,26 @@ function readWord(text: string, start: number, lead: Lead): string {
 
 // Each of these gives the length of the secret that starts with `value`, or 0 if there is none.
 
-function lengthAfterScheme({ name }: Lead, value: string): number {
+function lengthAfterScheme({ name }: Assignment, value: string): number {
   const isHeader = /(?:authorization|auth)$/i.test(name) && !isCommonWord(value);
   return isHeader || !isWords(value) ? value.length : 0;
 }
 
-function lengthInVariable(lead: Lead, value: string, after: string, text: string): number {
+function lengthInVariable(
+  assignment: Assignment,
+  value: string,
+  after: string,
+  text: string,
+): number {
   if (/^(?:process\.env|os\.environ|os\.getenv|Deno\.env)\b/.test(value)) return 0;
   // In a list of variables, the value runs to the end of the line. Elsewhere a command follows it.
-  const phrase = lead.startsLine && /^(?: [\p{L}\d]+)+$/u.test(after);
-  const around = text.slice(Math.max(0, lead.start - 300), lead.start + 600);
+  const phrase = assignment.startsLine && /^(?: [\p{L}\d]+)+$/u.test(after);
+  const around = text.slice(Math.max(0, assignment.start - 300), assignment.start + 600);
   return value.length + (phrase && /^\w+=.*\r?\n\w+=/m.test(around) ? after.length : 0);
 }
 
-function lengthInText(lead: Lead, value: string, after: string): number {
-  const { name, before, operator, isSpaced, startsLine } = lead;
+function lengthInText(assignment: Assignment, value: string, after: string): number {
+  const { name, before, operator, isSpaced, startsLine } = assignment;
   if (NO_WORD.test(value)) return 0;
   if (isRandom(value)) return value.length;
   const hasColon = operator.startsWith(":");
@@ -79,7 +84,7 @@ function lengthInText(lead: Lead, value: string, after: string): number {
   if (hasColon && (/(?:[/:]|:param |:type )$/.test(before) || !isSpaced && isWord && !startsLine)) {
     return 0;
   }
-  if (isExpression(lead, value, after) || isWord && isCommonWord(value)) return 0;
+  if (isExpression(assignment, value, after) || isWord && isCommonWord(value)) return 0;
 
   const rest = hasColon ? /^(?: +[^\s#]\S*)*/.exec(after)![0] : "";
   if (isWord && hasColon && EVERYDAY_NAME.test(name) && (rest || !startsLine)) return 0;

@@ -1,6 +1,6 @@
 // Finds secrets by their position in a URL. Query parameters are handled as assignments.
-import { findGroups, type Found } from "./found.ts";
-import { isPlaceholder, isRandom } from "./looks.ts";
+import { findGroups, type SecretRange } from "./secret_range.ts";
+import { isPlaceholder, isRandom } from "./value_forms.ts";
 
 /** A password may hold `@`, so it runs to the last one. Digits before `?` or `#` are a port. */
 const PASSWORD =
@@ -18,12 +18,12 @@ function isToken({ scheme, secret }: Record<string, string>): boolean {
 }
 
 /** Finds the password of each URL. */
-export function findUrlPasswords(text: string): Found[] {
+export function findUrlPasswords(text: string): SecretRange[] {
   return findGroups(text, PASSWORD, ({ secret }) => !isPlaceholder(secret));
 }
 
 /** Finds passwords, tokens that stand as the user, and the paths of webhooks. */
-export function findInUrls(text: string): Found[] {
+export function findInUrls(text: string): SecretRange[] {
   if (!text.includes("://")) return [];
   return [
     ...findUrlPasswords(text),

@@ -20,19 +20,19 @@ import {
 } from "./tree.ts";
 
 /** A copy of a value, with what is known of its size. */
-export interface Piece {
+export interface CopiedValue {
   tree: Tree;
   /** A lower bound of the size of its JSON, unless masking later shortens a `RawText` in it. */
   bytes: number;
   /** The size that it would have with every string cut to `MIN_STRING_LENGTH`. */
-  floor: number;
+  minBytes: number;
   /** Whether anything was already left out. */
   partial: boolean;
 }
 
 /** A value as it was at one moment, to be recorded later as part of another. */
 export class Snapshot {
-  readonly piece: Piece;
+  readonly piece: CopiedValue;
 
   constructor(value: unknown, key: string, capture: Capture) {
     this.piece = copyValue(value, key, capture);
@@ -40,7 +40,7 @@ export class Snapshot {
 }
 
 /** Copies and masks a value. Of one that is far past the limit, it reads only what could be kept. */
-export function copyValue(value: unknown, key: string, capture: Capture): Piece {
+export function copyValue(value: unknown, key: string, capture: Capture): CopiedValue {
   return reading(() => new Copier(capture).piece(value, key));
 }
 
@@ -62,7 +62,7 @@ function isPlainKey(key: string): boolean {
 
 type Convert = (item: never) => unknown;
 
-interface CachedMessage extends Piece {
+interface CachedMessage extends CopiedValue {
   capture: Capture;
   secretsVersion: number;
   id: unknown;
@@ -81,20 +81,25 @@ class Copier {
   readonly #capture: Capture;
   readonly #ancestors: object[] = [];
   /** Bounds the work on a huge or heavily shared value. */
-  readonly #maxFloor: number;
-  #floor = 0;
+  readonly #budget: number;
+  #minBytes = 0;
   /** The characters of strings beyond `MIN_STRING_LENGTH`. */
   #excess = 0;
   #cuts = 0;
 
   constructor(capture: Capture) {
     this.#capture = capture;
-    this.#maxFloor = 3 * capture.maxValueBytes + 2 ** 20;
+    this.#budget = 3 * capture.maxValueBytes + 2 ** 20;
   }
 
-  piece(value: unknown, key: string): Piece {
+  piece(value: unknown, key: string): CopiedValue {
     const tree = this.#value(value, key);
-    return { tree, bytes: this.#floor + this.#excess, floor: this.#floor, partial: this.#cuts > 0 };
+    return {
+      tree,
+      bytes: this.#minBytes + this.#excess,
+      minBytes: this.#minBytes,
+      partial: this.#cuts > 0,
+    };
   }
 
   #value(value: unknown, key: string): Tree {
@@ -102,7 +107,7 @@ class Copier {
       case "string":
         return this.#string(value, key);
       case "number":
-        this.#floor += Number.isInteger(value) && Math.abs(value) < 100 ? 1 : 3;
+        this.#minBytes += Number.isInteger(value) && Math.abs(value) < 100 ? 1 : 3;
         return value;
       case "function":
         return this.#word("[Function]");
@@ -111,27 +116,27 @@ class Copier {
         return this.#string(String(value), key);
     }
     if (value && typeof value === "object") return this.#object(value, key, nodestepShape);
-    this.#floor += 4;
+    this.#minBytes += 4;
     return value as boolean | null ?? null;
   }
 
   #word(text: string): string {
-    this.#floor += text.length + 2;
+    this.#minBytes += text.length + 2;
     return text;
   }
 
   #string(text: string, key: string): Tree {
     const isPastLimit = text.length > MIN_STRING_LENGTH &&
-      this.#floor + this.#excess + text.length > this.#capture.maxValueBytes;
+      this.#minBytes + this.#excess + text.length > this.#capture.maxValueBytes;
     if (!isPastLimit) text = cleanText(text, key, this.#capture);
-    this.#floor += Math.min(text.length, MIN_STRING_LENGTH) + 2;
+    this.#minBytes += Math.min(text.length, MIN_STRING_LENGTH) + 2;
     this.#excess += Math.max(0, text.length - MIN_STRING_LENGTH);
     return isPastLimit ? new RawText(text, key, this.#capture) : text;
   }
 
   #object(value: object, key: string, convert: Convert): Tree {
     if (this.#ancestors.includes(value)) return this.#word("[Circular]");
-    if (this.#ancestors.length >= MAX_DEPTH || this.#floor > this.#maxFloor) {
+    if (this.#ancestors.length >= MAX_DEPTH || this.#minBytes > this.#budget) {
       this.#cuts++;
       return ELLIPSIS;
     }
@@ -160,15 +165,15 @@ class Copier {
       cached.id === id && cached.content === content
     ) return this.#reuse(cached);
 
-    const before = { floor: this.#floor, excess: this.#excess, cuts: this.#cuts };
+    const before = { minBytes: this.#minBytes, excess: this.#excess, cuts: this.#cuts };
     const tree = new SharedTree(this.#converted(convert(message as never), key));
-    const floor = this.#floor - before.floor;
-    const bytes = floor + this.#excess - before.excess;
+    const minBytes = this.#minBytes - before.minBytes;
+    const bytes = minBytes + this.#excess - before.excess;
     if (this.#cuts === before.cuts) {
       cache.set(message, {
         tree,
         bytes,
-        floor,
+        minBytes,
         partial: false,
         capture,
         secretsVersion,
@@ -179,9 +184,9 @@ class Copier {
     return tree;
   }
 
-  #reuse({ tree, bytes, floor, partial }: Piece): Tree {
-    this.#floor += floor;
-    this.#excess += bytes - floor;
+  #reuse({ tree, bytes, minBytes, partial }: CopiedValue): Tree {
+    this.#minBytes += minBytes;
+    this.#excess += bytes - minBytes;
     if (partial) this.#cuts++;
     return tree;
   }
@@ -214,23 +219,24 @@ class Copier {
    * The size at which a list or an object that starts here stops being read. It gets at most half
    * of the remaining budget, so that later values are read too.
    */
-  #stopFloor(): number {
-    return this.#floor + Math.min(this.#capture.maxValueBytes, (this.#maxFloor - this.#floor) / 2);
+  #stopSize(): number {
+    return this.#minBytes +
+      Math.min(this.#capture.maxValueBytes, (this.#budget - this.#minBytes) / 2);
   }
 
   /** Reads the first items, and then from the latest back until nothing older could be kept. */
   #list(items: readonly unknown[], key: string, convert?: Convert): Tree[] {
     const { length } = items;
-    const stopFloor = this.#stopFloor();
+    const stopSize = this.#stopSize();
     const headLength = length > MIN_MEMBERS ? Math.max(1, countSystemMessages(items)) : length;
     const head: Tree[] = [];
-    this.#floor++;
+    this.#minBytes++;
     while (head.length < headLength) head.push(this.#item(items, head.length, key, convert));
     if (headLength === length) return head;
 
     const tail: Tree[] = [];
     let unread = length - headLength;
-    while (unread > 0 && (tail.length < MIN_MEMBERS || this.#floor <= stopFloor)) {
+    while (unread > 0 && (tail.length < MIN_MEMBERS || this.#minBytes <= stopSize)) {
       tail.push(this.#item(items, headLength + --unread, key, convert));
     }
     if (unread > 0) {
@@ -241,7 +247,7 @@ class Copier {
   }
 
   #item(items: readonly unknown[], index: number, key: string, convert?: Convert): Tree {
-    this.#floor++;
+    this.#minBytes++;
     const item = items[index];
     if (convert) {
       return Object(item) === item
@@ -255,11 +261,11 @@ class Copier {
 
   #record(keys: string[], read: (key: string) => unknown): TreeObject {
     const copy: TreeObject = {};
-    const stopFloor = this.#stopFloor();
+    const stopSize = this.#stopSize();
     let numbering: KeyNumbering | undefined;
-    this.#floor++;
+    this.#minBytes++;
     for (let i = 0; i < keys.length; i++) {
-      if (i >= MIN_MEMBERS && this.#floor > stopFloor) {
+      if (i >= MIN_MEMBERS && this.#minBytes > stopSize) {
         copy[ELLIPSIS] = this.#leftOut(new LeftOut(keys.length - i, "keys"));
         break;
       }
@@ -270,7 +276,7 @@ class Copier {
       // A key can be data too, such as a token, an address or a name that a table is keyed by.
       let name = isPlain || FIELD_NAME.test(key) ? key : cleanText(key, "", this.#capture);
       if (name !== key) name = (numbering ??= new KeyNumbering()).distinct(name);
-      this.#floor += name.length + 4;
+      this.#minBytes += name.length + 4;
       setMember(copy, name, member);
     }
     return copy;

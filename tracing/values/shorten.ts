@@ -106,9 +106,15 @@ function chooseCaps(tree: Tree, budget: number, limit: number): Caps {
   return caps;
 }
 
-/** About the size of `cut`'s result as JSON. It stops counting once it is past `room`. */
-function estimate(tree: Tree, caps: Caps, room: number, depth: number, isPrompt: boolean): number {
-  if (tree instanceof SharedTree) return estimate(tree.tree, caps, room, depth, isPrompt);
+/** About the size of `cut`'s result as JSON. It stops counting once it is past `budget`. */
+function estimate(
+  tree: Tree,
+  caps: Caps,
+  budget: number,
+  depth: number,
+  isPrompt: boolean,
+): number {
+  if (tree instanceof SharedTree) return estimate(tree.tree, caps, budget, depth, isPrompt);
   if (typeof tree === "string" || tree instanceof RawText) {
     const text = typeof tree === "string" ? tree : tree.text;
     const cap = stringCap(caps, isPrompt);
@@ -122,8 +128,8 @@ function estimate(tree: Tree, caps: Caps, room: number, depth: number, isPrompt:
   let size = 1;
   const count = (member: Tree, isPrompt: boolean, key?: string): boolean => {
     size += 1 + (key === undefined ? 0 : Math.min(key.length, caps.string) + 3);
-    size += estimate(member, caps, room - size, depth + 1, isPrompt);
-    return size <= room;
+    size += estimate(member, caps, budget - size, depth + 1, isPrompt);
+    return size <= budget;
   };
   visitKept(tree, caps, isPrompt, count);
   return Math.max(size, 2);

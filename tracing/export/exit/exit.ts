@@ -3,7 +3,7 @@ import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 import { deno } from "../../env.ts";
 import { RecentMap } from "../../recent_map.ts";
-import { pollWatchedPromises } from "../../stored_promise.ts";
+import { pollWatchedPromises } from "../../observe/stored_promise.ts";
 import { guarded } from "../../warn.ts";
 import { SignalWatcher } from "./signals.ts";
 

@@ -1,6 +1,6 @@
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { clearTimeout } from "node:timers";
-import { later, type Timer } from "../background.ts";
+import { setBackgroundTimeout, type Timer } from "../background.ts";
 import { bytesOf, inRequests } from "../batch.ts";
 import { type Exporter, isRetryable } from "../exporter.ts";
 import { copySpan } from "../scrub.ts";
@@ -76,12 +76,13 @@ export class Announcer {
       this.#announceTimer = undefined;
     } else if (!this.#isAnnouncing && !this.#announceTimer) {
       const delayMs = Math.max(this.#delayMs, this.#backoff.waitMs, this.#retryAfterMs());
-      this.#announceTimer = later(delayMs, () => void this.#announce());
+      this.#announceTimer = setBackgroundTimeout(delayMs, () => void this.#announce());
     }
     if (this.#announced.size === 0) {
       clearTimeout(this.#heartbeatTimer);
       this.#heartbeatTimer = undefined;
-    } else this.#heartbeatTimer ??= later(this.#options.heartbeatMs, () => void this.#beat());
+    } else {this.#heartbeatTimer ??= setBackgroundTimeout(this.#options.heartbeatMs, () =>
+        void this.#beat());}
   }
 
   #retryAfterMs(): number {

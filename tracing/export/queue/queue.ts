@@ -1,7 +1,7 @@
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { clearTimeout } from "node:timers";
 import { describeError } from "../../warn.ts";
-import { later, type Timer, untraced } from "../background.ts";
+import { setBackgroundTimeout, type Timer, untraced } from "../background.ts";
 import { flushAtExit, markSent, type PendingQueue } from "../exit/exit.ts";
 import { type DeliveryError, type Exporter, isRetryable } from "../exporter.ts";
 import { shortenSpan } from "../span_limits.ts";
@@ -51,9 +51,9 @@ export class ExportQueue implements PendingQueue {
       return this.#warnings.lost(1, `the queue is full: ${cause}`);
     }
     flushAtExit(this);
-    this.#delayTimer ??= later(delayMs, () => this.#sendAll());
+    this.#delayTimer ??= setBackgroundTimeout(delayMs, () => this.#sendAll());
     if (this.#inFlight.size === 0 && backlog.isClosed(backlog.batches[0])) {
-      this.#sendTimer ??= later(0, () => this.#sendDue());
+      this.#sendTimer ??= setBackgroundTimeout(0, () => this.#sendDue());
     }
   }
 
@@ -128,7 +128,9 @@ export class ExportQueue implements PendingQueue {
     this.#sendTimer = undefined;
     if (this.#backlog.spanCount === 0) return;
     const { waitMs, failures } = this.backoff;
-    if (waitMs > 0) return void (this.#sendTimer = later(waitMs, () => this.#sendDue()));
+    if (waitMs > 0) {
+      return void (this.#sendTimer = setBackgroundTimeout(waitMs, () => this.#sendDue()));
+    }
     const limit = failures === 0 && this.#isAwaited({ isAtExit: true }) ? this.#parallelAtExit : 1;
     for (const batch of this.#backlog.batches.slice(0, limit)) {
       const isDue = batch.position < this.#due || this.#backlog.isClosed(batch);

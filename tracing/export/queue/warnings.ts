@@ -19,7 +19,9 @@ export class DeliveryWarnings {
     const { name } = this.#exporter;
     this.#warn(
       "loss",
-      `lost ${this.#counted(count)} for ${name}: ${cause} (later losses are not reported)`,
+      `lost ${
+        this.#counted(count)
+      } for ${name}: ${cause} (setBackgroundTimeout losses are not reported)`,
     );
   }
 
