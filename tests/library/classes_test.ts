@@ -14,7 +14,7 @@ import { InMemorySpanExporter } from "@opentelemetry/sdk-trace-base";
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";
 import { chain, drain, lookupTool, orderModel } from "./agents.ts";
-import { captureWarnings, json, recorder, spanViews } from "./support.ts";
+import { captureWarnings, json, recorder, spanViews, until } from "./support.ts";
 
 /** The spans of `work`, under process-wide tracing. */
 async function tracing(work, options = {}) {
@@ -180,7 +180,7 @@ Deno.test("the decorators also take the arguments of experimentalDecorators", as
   assert.deepEqual(spans.tree(), ["method.shown"]);
 });
 
-Deno.test("instrument() leaves alone what is not the object's own behaviour", () => {
+Deno.test("instrument() leaves alone what is not the object's own behaviour", async () => {
   const { tracerProvider, ...spans } = recorder();
   let asked = 0;
   const lazy = { then: () => asked++ };
@@ -210,6 +210,7 @@ Deno.test("instrument() leaves alone what is not the object's own behaviour", ()
   assert.equal(service.Failure, Failure);
   assert.equal(service.client.baseUrl, "here");
   assert.equal(service.query(), lazy);
+  await until(() => spans.all().length > 0);
   assert.equal(asked, 0);
   assert.equal(service.self(), service);
   assert.deepEqual(spans.tree(), ["method.query", "method.self"]);

@@ -36,7 +36,8 @@ function movableClock() {
 
 Deno.test("a flush waits until a slow receiver has stored every span", async () => {
   using warnings = captureWarnings();
-  await using server = store(() => delay(2000));
+  // The first answer takes longer than an exit would wait.
+  await using server = store(() => server.stored.length === 0 ? delay(2000) : undefined);
   sendTo(server.url);
   for (let i = 0; i < 1000; i++) record("work", i);
   await flushTraces();

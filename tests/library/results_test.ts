@@ -14,7 +14,7 @@ function openAi({ text }) {
   });
 }
 
-Deno.test("an SDK's own kind of promise is followed once its caller asks it", async () => {
+Deno.test("an SDK's own kind of promise is followed once its caller awaits it", async () => {
   await using server = receiver(openAi);
   const { tracerProvider, ...spans } = recorder();
   const { completions } = new OpenAIClient({ apiKey: "test", baseURL: server.url }).chat;
@@ -31,13 +31,13 @@ Deno.test("an SDK's own kind of promise is followed once its caller asks it", as
   assert.equal(await agent.ask("unknown").catch((error) => error.status), 404);
   for (const { status } of spans.all().slice(2)) assert.match(status.message, /no such model/);
 
-  // Had the library asked too, the body would be gone.
+  // The body would be used up if the library had awaited the promise too.
   const response = await agent.ask("luna").asResponse();
   assert.equal((await response.json()).usage.prompt_tokens, 5);
   assert.equal(spans.all().length, 6);
 });
 
-Deno.test("a lazy promise that nobody asks is not started, and its span ends", async () => {
+Deno.test("a lazy promise that nobody awaits is not started, and its span ends", async () => {
   const { tracerProvider, ...spans } = recorder();
   let started = 0;
   class Query extends Promise {
@@ -49,6 +49,36 @@ Deno.test("a lazy promise that nobody asks is not started, and its span ends", a
   withSpan("prepare", { tracerProvider }, () => new Query(() => {}));
   await until(() => spans.all().length > 0);
   assert.deepEqual([started, json(spans.one("prepare"), "output.value")], [0, "[Promise]"]);
+});
+
+Deno.test("a query builder that is awaited runs once, and its span has the outcome", async () => {
+  const { tracerProvider, ...spans } = recorder();
+  let runs = 0;
+  class Query {
+    constructor(table) {
+      this.table = table;
+    }
+    then(...handlers) {
+      runs++;
+      const found = withSpan("sql", () => this.table && [{ id: 1 }]);
+      return (found ? Promise.resolve(found) : Promise.reject(new Error("no table"))).then(
+        ...handlers,
+      );
+    }
+  }
+  const store = instrument({ find: (table) => withSpan("query", () => new Query(table)) }, {
+    tracerProvider,
+  });
+  const query = store.find("orders");
+  assert.deepEqual([await query, Object.hasOwn(query, "then")], [[{ id: 1 }], false]);
+  assert.deepEqual(spans.tree(), ["method.find", "  query", "    sql"]);
+  assert.deepEqual(json(spans.one("method.find"), "output.value"), [{ id: 1 }]);
+
+  await assert.rejects(async () => await store.find(""), /no table/);
+  assert.equal(spans.named("method.find")[1].status.message, "Error: no table");
+  store.find("unused");
+  await until(() => spans.named("method.find").length === 3);
+  assert.equal(runs, 2);
 });
 
 Deno.test("a generator that an async method resolves to is followed to its end", async () => {

@@ -6,10 +6,10 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { randomUUID } from "node:crypto";
-import { types } from "node:util";
 import { ATTR } from "../attributes.ts";
 import { recordValue } from "../calls/value.ts";
 import { traceCall } from "../observe/observe.ts";
+import { isThenable } from "../observe/thenable.ts";
 import { SpanRecorder } from "../span_recorder.ts";
 import { checkInstrumentOptions, type InstrumentOptions, type Scope } from "../scope.ts";
 import { VERDICT_NAME, VerdictSpan } from "../scores/verdict_span.ts";
@@ -81,7 +81,7 @@ export function withSpan<T>(
     span = trace.getSpan(started.context)!;
     return started;
   }, () => work(span));
-  if (types.isPromise(result)) started?.noteForm("promise");
+  if (isThenable(result)) started?.noteForm("promise");
   return result;
 }
 

@@ -5,6 +5,7 @@ import { activeScope } from "../scope.ts";
 import type { Interceptor } from "../rerun_hooks.ts";
 import { isWatched, watchPromise } from "./stored_promise.ts";
 import { followStream, isStream, type StreamListener } from "./streams.ts";
+import { followThenable, isThenable } from "./thenable.ts";
 import { guarded } from "../warn.ts";
 
 /** Gets the outcome of a call. Either `returned` or `threw` is called, once. */
@@ -43,9 +44,16 @@ export function observe<T>(observer: Observer, call: () => T): T {
     throw error;
   }
   if (!types.isPromise(result)) {
-    // A thenable such as a query builder may start work each time `then` is called, so it is not
-    // awaited.
-    resolved(observer, result);
+    if (!isThenable(result) || isStreamFor(observer, result)) resolved(observer, result);
+    else {
+      guarded("follow a thenable", () =>
+        followThenable(result, {
+          context: observer.context,
+          fulfilled: (value) => resolved(observer, value),
+          rejected: (error) => threw(observer, error),
+          notAwaited: () => resolved(observer, result),
+        }));
+    }
   } else if (!isWatched(result) && result.constructor !== Promise) {
     followLazy(observer, result);
   } else if (isWatched(result) || observer.mayShareResult || Object.keys(result).length > 0) {
