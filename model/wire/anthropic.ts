@@ -13,6 +13,7 @@ import {
   parseDataUrl,
   partsOf,
   type Reply,
+  sourcesOf,
   toChunks,
   type WireFormat,
 } from "./call.ts";
@@ -143,7 +144,8 @@ function readBlock({ type, text, thinking, id, name, input }: JsonRecord, key: u
     : { text, reasoning: thinking };
 }
 
-function writeReply({ id, model, choices: [message], usage, signatures = [] }: Reply): JsonRecord {
+function writeReply(reply: Reply): JsonRecord {
+  const { id, model, choices: [message], usage, signatures = [] } = reply;
   const [read, written] = [usage?.cachedTokens ?? 0, usage?.cacheWriteTokens ?? 0];
   return {
     id: id ?? "msg_rerun",
@@ -157,7 +159,11 @@ function writeReply({ id, model, choices: [message], usage, signatures = [] }: R
         signature: signatures[at]?.signature ?? NO_SIGNATURE,
       })),
       ...message.parts.flatMap(writeBlock)
-        .map((block) => block.type === "text" ? { ...block, citations: null } : block),
+        .map((block) =>
+          block.type === "text"
+            ? { ...block, citations: sourcesOf(reply, block.text, "citations") ?? null }
+            : block
+        ),
     ],
     stop_reason: STOP_REASONS[finishOf(message)],
     stop_sequence: null,

@@ -53,6 +53,8 @@ export interface Reply {
    * signature.
    */
   signatures?: JsonRecord[];
+  /** The texts that cite sources, each with Anthropic's `citations` or OpenAI's `annotations`. */
+  citedTexts?: JsonRecord[];
 }
 
 /**
@@ -108,6 +110,15 @@ export function partsOf<Type extends Part["type"]>(
   type: Type,
 ): (Part & { type: Type })[] {
   return parts.filter((part): part is Part & { type: Type } => part.type === type);
+}
+
+/** The sources that a reply's text cites, under the field that its provider has for them. */
+export function sourcesOf(
+  { citedTexts = [] }: Reply,
+  text: unknown,
+  field: "citations" | "annotations",
+): unknown {
+  return citedTexts.find(({ content }) => content === text)?.[field];
 }
 
 export function reasoningOf(message: Message): string {

@@ -11,6 +11,7 @@ import {
   nonEmpty,
   partsOf,
   type Reply,
+  sourcesOf,
   toChunks,
   type WireFormat,
 } from "./call.ts";
@@ -107,14 +108,16 @@ function readEnd({ id, model, usage, incomplete_details: details }: JsonRecord):
   };
 }
 
-function writeReply({ id, model, choices: [message], usage, signatures = [] }: Reply): JsonRecord {
+function writeReply(reply: Reply): JsonRecord {
+  const { id, model, choices: [message], usage, signatures = [] } = reply;
   const stem = id?.replace(/^resp_/, "") ?? "rerun";
   const text = messageText(message, "");
   const calls = functionCalls(message);
   const finish = finishOf(message);
   const reason = finish === "length" ? "max_output_tokens" : finish === "content_filter" && finish;
   const [input, output] = [usage?.inputTokens ?? 0, usage?.outputTokens ?? 0];
-  const content = [{ type: "output_text", text, annotations: [], logprobs: [] }];
+  const annotations = sourcesOf(reply, text, "annotations") ?? [];
+  const content = [{ type: "output_text", text, annotations, logprobs: [] }];
   return {
     id: id ?? "resp_rerun",
     object: "response",

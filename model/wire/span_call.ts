@@ -39,15 +39,16 @@ export function spanReply(span: Span, context: SpanContext, count = 1): Reply | 
   const choices = count > 1
     ? messages
     : [{ ...messages.at(-1)!, parts: messages.flatMap(({ parts }) => parts) }];
+  const recordedParts = asArray(jsonAt(attributes, OUTPUT_MESSAGES))
+    .flatMap((message) => asArray(asRecord(message).parts)).map(asRecord);
   return {
     id: textAt(attributes, "gen_ai.response.id") ?? textAt(attributes, "ai.response.id") ??
       asString(asRecord(jsonAt(attributes, OUTPUT_VALUE)).id) ?? null,
     model: fieldText(span, "model") ?? null,
     choices: choices.map((choice) => withoutHostedCalls({ ...choice, role: "assistant" })),
     usage: spanUsage(span),
-    signatures: asArray(jsonAt(attributes, OUTPUT_MESSAGES))
-      .flatMap((message) => asArray(asRecord(message).parts)).map(asRecord)
-      .filter(({ type, content }) => type === "reasoning" && content),
+    signatures: recordedParts.filter(({ type, content }) => type === "reasoning" && content),
+    citedTexts: recordedParts.filter(({ citations, annotations }) => citations ?? annotations),
   };
 }
 

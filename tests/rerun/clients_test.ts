@@ -143,6 +143,33 @@ Deno.test("the SDK's own tool loop, parsing, embeddings and errors work from a r
   assert.deepEqual([api.sent().length, runs], [5, 1]);
 });
 
+Deno.test("an answer cites the sources that it cited when it was recorded", async () => {
+  using place = studio();
+  const citations = [{ type: "char_location", cited_text: "Shipped", document_index: 0 }];
+  const annotations = [{ type: "url_citation", url: "https://shop.example.com", end_index: 3 }];
+  const content = [{ type: "text", text: "It " }, { type: "text", text: "shipped", citations }];
+  const parts = [{ type: "output_text", text: "Yes", annotations }];
+  const output = [{ type: "message", role: "assistant", content: parts }];
+  await using api = provider([
+    { body: JSON.stringify({ type: "message", model: CLAUDE, content, stop_reason: "end_turn" }) },
+    { body: JSON.stringify({ object: "response", model: GPT, status: "completed", output }) },
+  ]);
+  const { openai, anthropic } = clientsOf(api, place);
+  const body = { model: CLAUDE, max_tokens: 99, messages: QUESTION };
+  const work = (stream) => async () => [
+    (await (stream
+      ? anthropic.messages.stream(body).finalMessage()
+      : anthropic.messages.create(body)))
+      .content[1].citations,
+    (await openai.responses.create({ model: GPT, input: "Sure?" })).output[0].content[0]
+      .annotations,
+  ];
+  const { file } = await place.record(work(false));
+  for (const stream of [false, true]) {
+    assert.deepEqual(await rerun(file, work(stream)), [citations, annotations]);
+  }
+});
+
 Deno.test("a stream that broke off does so again", async () => {
   using place = studio();
   await using api = provider([{ ...ANSWER, cut: 3, then: [{ error: { message: "Overloaded" } }] }]);

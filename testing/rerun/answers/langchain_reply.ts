@@ -6,6 +6,7 @@ import {
   partsOf,
   reasoningOf,
   type Reply,
+  sourcesOf,
   toChunks,
 } from "../../../model/wire/call.ts";
 import { type Fields, withoutEmpty } from "../../../tracing/fields.ts";
@@ -21,7 +22,7 @@ export function messageFields(reply: Reply, message: Message, inBlocks: boolean)
     args: parseCall(call.arguments),
   }));
   const blocks = blocksOf(reply, message);
-  const isList = inBlocks || blocks.some(({ type }) => type === "thinking");
+  const isList = inBlocks || blocks.some(({ type, citations }) => type === "thinking" || citations);
   return {
     ...endFields(reply, message),
     content: isList ? blocks : messageText(message, ""),
@@ -43,7 +44,7 @@ export function chunkFields(reply: Reply, inBlocks: boolean): Fields[] {
   const pieces = !isList
     ? toChunks(content)
     : content.flatMap((block, index) =>
-      block.type === "text"
+      block.type === "text" && !(block.citations ?? block.annotations)
         ? toChunks(block.text).map((text) => [{ type: "text", text, index }])
         : [[{ ...block, index }]]
     );
@@ -77,13 +78,21 @@ function parseCall(text: string): unknown {
  * The content blocks of a message. Thoughts keep their signatures, which Anthropic needs in a live
  * rerun.
  */
-function blocksOf({ signatures = [] }: Reply, message: Message): Fields[] {
+function blocksOf(reply: Reply, message: Message): Fields[] {
+  const { signatures = [] } = reply;
   return [
     ...partsOf(message, "reasoning").flatMap(({ text }, at) => {
       const { signature } = signatures[at] ?? {};
       return signature ? { type: "thinking", thinking: text, signature } : [];
     }),
-    ...partsOf(message, "text").map(({ text }) => ({ type: "text", text })),
+    ...partsOf(message, "text").map(({ text }) => ({
+      type: "text",
+      text,
+      ...withoutEmpty({
+        citations: sourcesOf(reply, text, "citations"),
+        annotations: sourcesOf(reply, text, "annotations"),
+      }),
+    })),
   ];
 }
 
