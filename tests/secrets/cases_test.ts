@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as first from "./cases.ts";
-import { failedHarmless, failedSecrets } from "./judge.ts";
-import * as second from "./more_cases.ts";
+import { failedHarmless, failedSecrets } from "./check_cases.ts";
+import * as second from "./second_cases.ts";
 import * as third from "./third_cases.ts";
 
 for (const { SECRETS, HARMLESS } of [first, second, third]) {
