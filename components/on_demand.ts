@@ -2,7 +2,10 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 interface OnDemand<Component> {
   load(): Promise<void>;
-  /** A hook. It gives the component once that has arrived, and asks for it while it is wanted. */
+  /**
+   * A hook that starts loading when `isWanted` is true, and returns the component once it has
+   * loaded.
+   */
   use(isWanted: boolean): Component | undefined;
 }
 

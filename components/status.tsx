@@ -1,15 +1,7 @@
 import type { VNode } from "preact";
 import type { SpanType } from "../model/conventions/convention.ts";
-import type { Status } from "../model/trace/summary.ts";
+import { type Status, statusText } from "../model/trace/summary.ts";
 import { Icon } from "./icons.tsx";
-
-const STATUS_TEXT: Record<Status, string> = {
-  completed: "Completed",
-  paused: "Paused",
-  stopped: "Stopped",
-  failed: "Failed",
-  running: "Running",
-};
 
 /** Each status has a shape of its own, so that colour never carries the meaning alone. */
 export function StatusIcon({ status }: { status: Status }): VNode {
@@ -21,7 +13,7 @@ export function StatusLabel({ status, badge }: { status: Status; badge?: boolean
   return (
     <span class={badge ? "badge" : "status"} data-status={status}>
       <StatusIcon status={status} />
-      <span>{STATUS_TEXT[status]}</span>
+      <span>{statusText(status)}</span>
     </span>
   );
 }

@@ -5,10 +5,12 @@ import SearchField from "../islands/search_field.tsx";
 import SignOut from "../islands/sign_out.tsx";
 
 /** The viewer's main pages. */
-const SECTIONS = [{ href: "/", name: "Traces" }, { href: "/threads", name: "Threads" }, {
-  href: "/stats",
-  name: "Trends",
-}, { href: "/experiments", name: "Experiments" }];
+const SECTIONS = {
+  "/": "Traces",
+  "/threads": "Threads",
+  "/stats": "Trends",
+  "/experiments": "Experiments",
+};
 
 /** The pages that a search narrows, and the parameters that a new search leaves as they are. */
 const SEARCHED: Record<string, string[]> = {
@@ -38,7 +40,7 @@ export function TopBar(
       {url.pathname !== "/sign-in" && (
         <>
           <nav aria-label="Main">
-            {SECTIONS.map(({ href, name }) => (
+            {Object.entries(SECTIONS).map(([href, name]) => (
               <a key={href} href={href} aria-current={section === href ? "page" : undefined}>
                 {name}
               </a>

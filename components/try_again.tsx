@@ -2,7 +2,10 @@ import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { isReconnecting } from "./browser/mod.ts";
 
-/** Stands beside what failed to load. It also presses itself when a lost connection is back. */
+/**
+ * A retry button for something that failed to load. It also retries by itself when a lost
+ * connection is back.
+ */
 export function TryAgain({ retry }: { retry(): void }): VNode {
   const isLost = isReconnecting.value;
   const wasLost = useRef(isLost);

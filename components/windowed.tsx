@@ -5,7 +5,7 @@ interface WindowedProps {
   count: number;
   /** A guess in pixels, for rows that have not been drawn yet. */
   rowHeight: number;
-  /** Rows to a block. */
+  /** The number of rows in one block. */
   blockSize?: number;
   /** A row that is drawn wherever it is, so that it can be scrolled to or hold the focus. */
   keep?: number;
@@ -13,8 +13,9 @@ interface WindowedProps {
 }
 
 /**
- * Draws a list of any length in blocks, and only the blocks near the screen. The rows stay in the
- * page's flow: they may wrap or open, any ancestor may scroll, and the server renders the first.
+ * Renders a list of any length in blocks, and only the blocks near the screen. The rows stay in the
+ * page's normal flow, so they may wrap or expand, and any ancestor may scroll. The server renders
+ * the first block.
  */
 export function Windowed(
   { count, rowHeight, blockSize = 60, keep = 0, row }: WindowedProps,
@@ -22,7 +23,7 @@ export function Windowed(
   const rows = (start: number): ComponentChildren =>
     Array.from({ length: Math.min(blockSize, count - start) }, (_, offset) => row(start + offset));
 
-  // Blocks of blocks keep the number of placeholders small.
+  // Blocks are nested, which keeps the number of placeholders small.
   function blocks(start: number, size: number): ComponentChildren {
     const end = Math.min(count, start + size * FAN_OUT);
     return Array.from({ length: Math.ceil((end - start) / size) }, (_, index) => {

@@ -46,7 +46,7 @@ export default function AddToDataset(
 
   async function addToFile(): Promise<string> {
     const [handle] = await browser.showOpenFilePicker!({ id: "dataset", types: [JSON_LINES] });
-    // First, while the click still allows asking for leave to write.
+    // This comes first, because the browser asks for write permission only shortly after a click.
     const writer = await handle.createWritable();
     try {
       const cases = await readCases();

@@ -5,7 +5,7 @@ import { Icon } from "../components/icons.tsx";
 
 const WARNING = "This page may be out of date";
 
-/** Says when the page is cut off from the server, and takes it away when its sign-in has ended. */
+/** Shows when the page has lost its connection, and leaves the page when its sign-in has ended. */
 export default function Connection({ hasToken }: { hasToken: boolean }): VNode {
   useLayoutEffect(() => void (hasToken && watchForSignOut()), []);
   return (

@@ -9,7 +9,7 @@ import { Icon } from "../components/icons.tsx";
 import { SaveAsTest } from "../components/rerun/links.tsx";
 import { ShareButton } from "../components/actions/share_button.tsx";
 import { Cost, Tokens } from "../components/spend.tsx";
-import { PAGE_TURNS, type RunPlace, type Thread } from "../model/views/thread.ts";
+import { PAGE_TURNS, type RunLink, type Thread } from "../model/views/thread.ts";
 import { TurnView } from "../components/thread/turn.tsx";
 import { Time } from "../components/time.tsx";
 import { Figure } from "../components/trace/figure.tsx";
@@ -33,7 +33,7 @@ export default function Conversation(
     });
   }, []);
 
-  const addressOf = ({ number, traceId }: RunPlace): string =>
+  const addressOf = ({ number, traceId }: RunLink): string =>
     number < first || number > last ? threadAddress(id, { run: traceId }) : `#run-${traceId}`;
   const some = (count: number): string | null => count > 0 ? formatCount(count) : null;
   return (

@@ -23,14 +23,17 @@ const MENUS = {
 const menu = onDemand(() => import("../components/list/value_menu.tsx"));
 
 interface FilterBarProps {
-  /** A search that can be understood. */
+  /** The search, which must be valid. */
   q: string;
   /** The page, and its other parameters. */
   path: string;
   params: { period?: string; [name: string]: string | boolean | undefined };
 }
 
-/** Builds a search without its syntax: a menu of the values of each filter, and its terms to remove. */
+/**
+ * Lets the reader build a search without typing. Each filter has a menu of its values, and each
+ * term can be removed.
+ */
 export default function FilterBar({ q, path, params }: FilterBarProps): VNode {
   const [open, setOpen] = useState<string>();
   const Menu = menu.use(open !== undefined);

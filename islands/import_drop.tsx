@@ -3,8 +3,8 @@ import { useReducer, useRef } from "preact/hooks";
 import { Icon } from "../components/icons.tsx";
 import { chosen, type ChosenFile } from "../components/import/dropped_files.ts";
 import { ImportJob } from "../components/import/import_job.ts";
-import { CutImportStatus, ImportStatus } from "../components/import/import_status.tsx";
-import { useCutImport } from "../components/import/use_interrupted_import.ts";
+import { ImportStatus, InterruptedImportStatus } from "../components/import/import_status.tsx";
+import { useInterruptedImport } from "../components/import/use_interrupted_import.ts";
 import { useFileDrop } from "../components/import/use_file_drop.ts";
 import { useLeaveGuard } from "../components/import/use_leave_guard.ts";
 
@@ -14,17 +14,17 @@ export default function ImportDrop(): VNode {
   const button = useRef<HTMLButtonElement>(null);
   const job = useRef<ImportJob | null>(null);
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  const [cut, dismissCut] = useCutImport(job);
+  const [interrupted, dismissInterrupted] = useInterruptedImport(job);
   useLeaveGuard(job.current?.isRunning ?? false);
 
   function start(files: ChosenFile[]): void {
-    dismissCut();
+    dismissInterrupted();
     if (!job.current?.isRunning) job.current = new ImportJob(redraw);
     job.current.add(files);
   }
 
   function close(): void {
-    dismissCut();
+    dismissInterrupted();
     job.current = null;
     redraw();
     button.current!.focus();
@@ -62,7 +62,7 @@ export default function ImportDrop(): VNode {
           </p>
         </div>
       )}
-      {cut && <CutImportStatus {...cut} onClose={close} />}
+      {interrupted && <InterruptedImportStatus {...interrupted} onClose={close} />}
       {job.current && <ImportStatus job={job.current} onClose={close} />}
     </>
   );

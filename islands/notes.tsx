@@ -4,13 +4,13 @@ import { Icon } from "../components/icons.tsx";
 import type { Note } from "../model/notes/notes.ts";
 import { counted } from "../model/text/format.ts";
 import { site } from "../model/views/site.ts";
-import { dropFurtherClicks } from "../components/notes/double_click.ts";
+import { ignoreRestOfDoubleClick } from "../components/notes/double_click.ts";
 import { getDraft, loadDrafts, setDraft } from "../components/notes/drafts.ts";
 import { deletedNotes, editedNotes, removeNote, saveNote } from "../components/notes/edits.ts";
 import { NoteForm } from "../components/notes/note_form.tsx";
 import { NoteItem } from "../components/notes/note_item.tsx";
 
-export interface NotesProps {
+interface NotesProps {
   traceId: string;
   /** Shows and adds only this span's notes. Without it, all of the trace's show. */
   spanId?: string;
@@ -38,7 +38,8 @@ function NoteList(
 ): VNode | null {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState("");
-  // A form that only comes back with its draft leaves the keyboard where it is.
+  // Only a click on the button moves the focus into the form. A form that is restored from a draft
+  // does not.
   const [openings, setOpenings] = useState(0);
   const opener = useRef<HTMLButtonElement>(null);
   const noun = spanId ? "span" : "trace";
@@ -48,7 +49,7 @@ function NoteList(
   const draft = site.canWrite ? getDraft(subject) : undefined;
   if (!site.canWrite && shown.length === 0) return null;
 
-  /** The control that was used is gone, so the keyboard needs a new place. */
+  /** The control that was used has been removed, so the focus moves to the button. */
   const focusOpener = (): void => opener.current?.focus();
 
   function close(): void {
@@ -58,14 +59,14 @@ function NoteList(
   }
 
   function toggleForm(): void {
-    dropFurtherClicks();
+    ignoreRestOfDoubleClick();
     if (draft && !Object.values(draft).some(Boolean)) return close();
     setDraft(subject, draft ?? {});
     setOpenings(openings + 1);
   }
 
   async function attempt(change: Promise<void>, done: () => void): Promise<void> {
-    dropFurtherClicks();
+    ignoreRestOfDoubleClick();
     setBusy(true);
     setProblem("");
     await change.then(done, (error: Error) => setProblem(error.message));
@@ -126,7 +127,7 @@ function NoteList(
           busy={busy}
           onChange={(next) => setDraft(subject, next)}
           onCancel={() => {
-            dropFurtherClicks();
+            ignoreRestOfDoubleClick();
             close();
           }}
           onSave={(content) => attempt(saveNote(traceId, { ...content, spanId }), close)}

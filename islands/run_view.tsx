@@ -8,11 +8,11 @@ import { StepList } from "../components/graph/step_list.tsx";
 import { StepPanel } from "../components/graph/step_panel.tsx";
 import { TraceHeading } from "../components/trace/heading.tsx";
 import { Diagram } from "../components/diagram/diagram.tsx";
-import { type RunAsServed, useLiveRun } from "../components/graph/use_live_run.ts";
+import { type InitialRun, useLiveRun } from "../components/graph/use_live_run.ts";
 import { useReplay } from "../components/graph/use_replay.ts";
 import { useStepDetail } from "../components/graph/use_step_detail.ts";
 
-export interface RunViewProps extends RunAsServed {
+export interface RunViewProps extends InitialRun {
   selection: Selection;
   /** Of the selected step, unless it is large. */
   detail?: StepDetail;
@@ -30,7 +30,7 @@ export default function RunView(props: RunViewProps): JSX.Element {
     () => error ? -1 : run.steps.findIndex(({ spanId }) => spanId === detail?.spanId),
     [run, detail, error],
   );
-  // Mermaid keeps the page busy for a while, and a large first step should not queue behind it.
+  // Mermaid blocks the page for a while, so the diagram waits until a large first step has loaded.
   const awaitsStep = props.outline.steps.length > 0 && !detail && !error;
 
   return (

@@ -20,7 +20,7 @@ interface SearchFieldProps {
 export default function SearchField({ q, path, kept, onList }: SearchFieldProps): VNode {
   const [text, setText] = useState(q);
   const timer = useRef<ReturnType<typeof setTimeout>>();
-  // One history entry for each stretch of typing, not for each letter.
+  // A burst of typing makes one history entry, and not one for each letter.
   const entry = useRef<"push" | "replace">("push");
 
   function search(words: string): void {

@@ -17,7 +17,7 @@ import { useTimeline } from "../components/timeline/use_timeline.ts";
 import { readView, type View } from "../components/timeline/view.ts";
 
 const totals = onDemand(() => import("../components/timeline/totals.tsx"));
-// A page that opens on the table is drawn by the server, and must find it again when it hydrates.
+// If the server rendered the totals table, its component must be loaded before hydration.
 if (typeof document === "undefined" || readView(pageQuery()).totals) {
   await totals.load();
 }
@@ -25,7 +25,10 @@ if (typeof document === "undefined" || readView(pageQuery()).totals) {
 export interface TimelineProps {
   initial: TimelineData;
   view: View;
-  /** The span that is selected at first, and the one that is while the address names none. */
+  /**
+   * `details` is the span that is selected at first. `opening` is the one that is selected while
+   * the address names none.
+   */
   details: Details;
   opening: string;
   /** The store version to follow the trace from, or null when no more spans are expected. */

@@ -31,9 +31,10 @@ const up = (): void => focusRow(-1);
 export default function TraceList(
   { initial, receiver }: { initial: Results; receiver: Receiver },
 ): VNode {
-  const { results, showHeld, searching, toggleSearch, problem, retry, live, setLive } = useResults(
-    initial,
-  );
+  const { results, showPending, searching, toggleSearch, problem, retry, live, setLive } =
+    useResults(
+      initial,
+    );
   const { search, traces, older, incomplete, damaged } = results;
   const { q, cursor, sort, answers } = search;
   const step = results.problem ? undefined : stepTermOf(q)?.source;
@@ -85,8 +86,8 @@ export default function TraceList(
           <p>{describeDamaged(damaged)}</p>
         </div>
       )}
-      {showHeld && (
-        <button type="button" class="button primary list-held" onClick={showHeld}>
+      {showPending && (
+        <button type="button" class="button primary list-held" onClick={showPending}>
           <Icon name="up" />Show new traces
         </button>
       )}

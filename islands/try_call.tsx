@@ -11,7 +11,7 @@ import { useAttempt } from "../components/rerun/use_attempt.ts";
 
 interface TryCallProps {
   address: string;
-  /** The likeliest first. */
+  /** The recorded call's provider comes first. */
   providers: { name: Provider; title: string }[];
   request: ModelRequest;
   recorded: Answer;

@@ -3,7 +3,7 @@ import { TryAgain } from "../components/try_again.tsx";
 import { useFetched } from "../components/browser/use_fetched.ts";
 import { Value, type ValueProps } from "../components/values/value.tsx";
 
-export interface ValueViewProps extends Omit<ValueProps, "text"> {
+interface ValueViewProps extends Omit<ValueProps, "text"> {
   text?: string;
   /** Where the text is, when it is too large to send with the page. */
   src?: string;

@@ -37,7 +37,7 @@ async function respond(
     if (form.has("do")) return await fileResponse(state, file, form.get("do") === "preview");
     return { data: { ...data, file }, headers: FORM_PAGE_HEADERS };
   } catch (error) {
-    // The form is shown again, so that what was typed can be put right.
+    // The form is shown again, so that the user can correct what they typed.
     if (!(error instanceof HttpError && error.status === 400 && (a || thread))) throw error;
     return { data: { ...data, problem: error.message }, status: 400, headers: FORM_PAGE_HEADERS };
   }

@@ -11,7 +11,9 @@ interface Data {
 
 const TITLE = "Sign in";
 
-/** Only a path on this server, so that a link cannot send a user elsewhere after signing in. */
+/**
+ * Accepts only a path on this server, so that a link cannot send a user elsewhere after signing in.
+ */
 function nextPath(url: URL): string {
   const next = URL.parse(url.searchParams.get("next") ?? "/", url);
   return next?.origin === url.origin ? next.pathname.replace(/^\/+/, "/") + next.search : "/";

@@ -12,7 +12,9 @@ const SOURCES = [
   ...["server/http", "server/viewer", "server/explorer"],
 ];
 
-/** What the viewer in a shared file has in place of the modules that need a server or are large. */
+/**
+ * The viewer in a shared file uses these stand-ins for modules that need a server or are too large.
+ */
 const STAND_INS = {
   "node:buffer": "buffer.ts",
   "node:crypto": "crypto.ts",
@@ -23,8 +25,9 @@ const STAND_INS = {
 };
 
 /**
- * Small modules that nearly every page uses. The bundler makes a file for each set of islands that
- * share a module, and such files cost more than they hold, so every island is made to import these.
+ * Nearly every page uses these small modules. The bundler makes a chunk for each set of islands
+ * that share a module, and many tiny chunks compress badly. So every island is made to import all
+ * of these, which puts them into one chunk.
  */
 const COMMON = [
   "components/browser/mod.ts",
@@ -45,6 +48,7 @@ const COMMON = [
   "components/trace/heading.tsx",
   "components/trace/figure.tsx",
   "components/try_again.tsx",
+  "components/values/collapsed.ts",
   "components/values/copy_action.tsx",
   "components/browser/use_fetched.ts",
   "islands/copy_button.tsx",
@@ -88,7 +92,10 @@ function lazyImports(folder: string, files: string[]): string {
   return `{\n${lines.join("")}}`;
 }
 
-/** The islands are the .tsx files directly in islands/. Its folders hold their parts. */
+/**
+ * Writes an entry for each file in islands/, and the tables by which the server and the browser
+ * find them.
+ */
 function writeIslands(): void {
   const files = filesIn("islands").filter((file) => /^\w+\.tsx$/.test(file));
   const names = files.map((file) => file.replace(".tsx", ""));
@@ -190,6 +197,6 @@ islands: () => import("./islands.ts"),
 assets: ${assets},
 };\n`,
   );
-  // The manifest appears last and whole, so an interrupted build counts as stale.
+  // The manifest is written last and by a rename, so an interrupted build counts as stale.
   renameSync("build/manifest.tmp", "build/manifest.ts");
 }

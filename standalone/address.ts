@@ -1,6 +1,6 @@
 // A file cannot change its own path, so the page's address is its fragment: `run.html#/traces/ID`.
 
-/** Only a base for parsing. Nothing is asked of it. */
+/** This origin is used only to parse addresses. No request is sent to it. */
 const ROOT = "https://shared.invalid";
 
 export function isOutside(address: string): boolean {
@@ -25,8 +25,11 @@ export function linkTo(address: string): string {
   return `${file}#${pathname}${search}${hash}`;
 }
 
-/** A browser does not know the `#run-ID` within the fragment for a place on the page. */
-export function showPlace({ hash }: URL): boolean {
+/**
+ * Scrolls to an anchor such as `#run-ID`. The browser does not, because the anchor is inside the
+ * fragment.
+ */
+export function scrollToAnchor({ hash }: URL): boolean {
   const place = document.getElementById(hash.slice(1));
   if (!place) return false;
   if (place.tabIndex < 0) place.tabIndex = -1;

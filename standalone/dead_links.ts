@@ -3,11 +3,11 @@ import "../components/page/base_path.ts";
 import { isOutside, linkTo, urlIn } from "./address.ts";
 
 /**
- * Takes the address from every link, and hides every form, that leads to no page in the file. So a
- * control that needs the server is gone without knowing of shared files: static/share.css hides such
- * a link if it is a button, and else leaves its words.
+ * Removes the address of every link, and hides every form, that leads to a page that is not in the
+ * file. So components need not know about shared files. static/share.css hides such a link if it is
+ * a button, and otherwise leaves its text.
  */
-export function removeDeadEnds(hasPage: (url: URL) => boolean): void {
+export function removeDeadLinks(hasPage: (url: URL) => boolean): void {
   const isDead = (address: unknown): boolean =>
     typeof address === "string" && !isOutside(address) && !hasPage(urlIn(linkTo(address)));
   const nextHook = options.vnode;

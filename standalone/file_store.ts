@@ -13,17 +13,17 @@ import {
 
 interface Unpacked {
   notes: Note[];
-  /** No value is left to be read, so none has a hole. */
+  /** Every value is in memory, so no span has a value that is still to be loaded. */
   spans: (Span & { holes: never[] })[];
 }
 
-/** As much of `Store` as the pages of a trace, a thread and a comparison read. */
+/** Implements the part of `Store` that the trace, thread and comparison pages read. */
 export class FileStore {
   readonly saved: Saved;
   readonly #relations: Map<string, Relation>;
   readonly #unpacked = new Map<string, Unpacked>();
 
-  /** From the text between a file's marks, with the marks. */
+  /** Takes the file's data, including the markers at its start and end. */
   static async open(marked: string): Promise<FileStore> {
     const data = marked.replace(/\s/g, "").slice(DATA_START.length, -DATA_END.length);
     const binary = atob(data.replaceAll("-", "+").replaceAll("_", "/"));
@@ -68,7 +68,7 @@ export class FileStore {
     );
   }
 
-  /** A file has one whole thread or none, since a part would pass for the whole. */
+  /** A file has a whole thread or none of it, because a part could be mistaken for the whole. */
   getThread(): Promise<TraceRecord[]> {
     return Promise.resolve(this.saved.subject === "thread" ? this.saved.records : []);
   }
@@ -79,7 +79,7 @@ export class FileStore {
     );
   }
 
-  /** The spans are in memory anyway, so keeping what is made of them costs little. */
+  /** The spans are in memory anyway, so they count as one byte in the cache of open traces. */
   spansOf(): { byteLength: number; read(record: TraceRecord): Promise<Span[]> } {
     return { byteLength: 1, read: ({ traceId }) => Promise.resolve(this.#trace(traceId).spans) };
   }

@@ -8,8 +8,8 @@ import { DATA_ID } from "../model/share/packing.ts";
 import { threadAddress } from "../model/views/addresses.ts";
 import { documentTitle, site } from "../model/views/site.ts";
 import { HttpError } from "../server/http/route.ts";
-import { isInFile, linkTo, showPlace, urlIn } from "./address.ts";
-import { removeDeadEnds } from "./dead_links.ts";
+import { isInFile, linkTo, scrollToAnchor, urlIn } from "./address.ts";
+import { removeDeadLinks } from "./dead_links.ts";
 import { FileStore } from "./file_store.ts";
 import { answer, hasPage } from "./router.ts";
 
@@ -38,7 +38,7 @@ function asHttpError(error: unknown): HttpError {
   return new HttpError(500, `This page could not be made: ${error}`);
 }
 
-/** Gives an address if the route redirects. */
+/** Renders the page at a URL, or returns the new address if its route redirects. */
 async function pageAt(url: URL): Promise<string | { title?: string; page: VNode }> {
   if (url.pathname === "/") return home;
   try {
@@ -55,7 +55,7 @@ async function pageAt(url: URL): Promise<string | { title?: string; page: VNode 
 async function visit(): Promise<void> {
   const [number, url] = [++visits, urlIn(location.hash)];
   delete document.documentElement.dataset.hydrated;
-  // As on a server, a page starts afresh. The last one must not write its address over this one's.
+  // The previous page is unmounted first, so that its timers cannot overwrite this page's address.
   render(null, root);
   const shown = await pageAt(url);
   if (number !== visits) return;
@@ -72,28 +72,31 @@ async function visit(): Promise<void> {
     </>,
     root,
   );
-  showPlace(url);
+  scrollToAnchor(url);
   document.documentElement.dataset.hydrated = "";
 }
 
-function arriveFrom(link: string): void {
+function navigateFrom(link: string): void {
   const [from, to] = [link, location.href].map(urlIn);
   const isSamePage = from.pathname + from.search === to.pathname + to.search;
-  if (!isSamePage || !showPlace(to)) visit();
+  if (!isSamePage || !scrollToAnchor(to)) visit();
 }
 
-/** A sandboxed frame may change its history where it may not follow a link to itself. */
+/**
+ * This uses the history, because a sandboxed frame may change that even where it may not follow a
+ * link to itself.
+ */
 function open(href: string): void {
   const from = location.href;
   history.pushState(null, "", href);
-  arriveFrom(from);
+  navigateFrom(from);
 }
 
 site.canWrite = false;
 site.file = { href: linkTo, url: () => urlIn(location.hash), open, fetch: fetchInFile };
-removeDeadEnds((url) => hasPage(store, url));
+removeDeadLinks((url) => hasPage(store, url));
 addOverflowTooltips();
-addEventListener("hashchange", ({ oldURL }) => arriveFrom(oldURL));
+addEventListener("hashchange", ({ oldURL }) => navigateFrom(oldURL));
 addEventListener("click", (event) => {
   const href = (event.target as Element).closest("a")?.getAttribute("href");
   const isForAnotherTab = event.ctrlKey || event.metaKey || event.shiftKey;
@@ -101,7 +104,7 @@ addEventListener("click", (event) => {
   event.preventDefault();
   open(href);
 });
-// A browser's Save keeps the page as it was drawn.
+// A file that was saved again from a browser contains the page that was showing.
 root.replaceChildren();
 await visit();
 document.getElementById("shared-status")!.hidden = true;

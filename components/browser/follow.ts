@@ -1,7 +1,7 @@
 import { lostStreams, request } from "./mod.ts";
 import { site, withBase } from "../../model/views/site.ts";
 
-/** By event name. Each gets the event's parsed data. */
+/** Maps event names to listeners. Each listener gets the event's parsed data. */
 export type Listeners = Record<string, (data: never) => void>;
 
 const RETRY_MS = 1000;
@@ -9,10 +9,10 @@ const RETRY_MS = 1000;
 const SILENCE_MS = 25_000;
 
 /**
- * Listens to an `eventStream` from the store version `after`, until its `end` event or a call of the
- * returned function. With an `idle` listener it also stops at that event. While it is cut off, it
- * counts among `lostStreams`. A browser allows six connections to a server, so a hidden tab gives its
- * own up, and catches up when it is shown again.
+ * Listens to an `eventStream` from the store version `after`, until its `end` event or until the
+ * returned function is called. If there is an `idle` listener, it also stops at that event. While
+ * it is disconnected, it counts in `lostStreams`. A browser allows only six connections to a
+ * server, so a hidden tab closes its stream, and catches up when it is shown again.
  *
  * @example
  * ```ts ignore
@@ -63,7 +63,10 @@ export function follow(path: string, after: number | string, listeners: Listener
     listeners[type]?.(JSON.parse(data) as never);
   }
 
-  /** An `EventSource` does not tell what it was refused with. `request` deals with a 401. */
+  /**
+   * An `EventSource` does not expose the status of a refusal, so this asks again. `request` handles
+   * a 401.
+   */
   async function askWhyRefused(): Promise<void> {
     const { status, headers } = await request(url, { method: "HEAD", signal: following.signal });
     // A proxy may answer 404 too, while the server behind it is down.
@@ -88,7 +91,8 @@ export function follow(path: string, after: number | string, listeners: Listener
   }
 
   document.addEventListener("visibilitychange", connect, { signal: following.signal });
-  // A server on this machine still answers when the network has gone, so only trying tells.
+  // A server on this machine still answers when the network is down, so the stream reconnects to
+  // find out.
   addEventListener("offline", connect, { signal: following.signal });
   connect();
   return stop;

@@ -10,3 +10,12 @@ export function openPage(address: string): void {
   if (site.file) site.file.open(withBase(address));
   else location.assign(withBase(address));
 }
+
+/** Handles a click on a link without loading a page, unless the click is to open a new tab. */
+export function inPage(action: () => void): (event: MouseEvent) => void {
+  return (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  };
+}

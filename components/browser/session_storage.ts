@@ -1,5 +1,5 @@
-// What a tab keeps from one page to the next. A browser may refuse storage, or have no more room,
-// and then the pages work without it.
+// Keeps values from one page to the next in the same tab. A browser may refuse storage or run out
+// of it, and the pages then work without it.
 import { site } from "../../model/views/site.ts";
 
 /** Under a sub-path, other applications use the same storage. */

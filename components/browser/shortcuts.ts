@@ -1,7 +1,7 @@
 import { useLayoutEffect } from "preact/hooks";
 
 /** What each key does, by `KeyboardEvent.key`. */
-export type Shortcuts = Record<string, () => void>;
+type Shortcuts = Record<string, () => void>;
 
 /** Runs the key's shortcut, unless the key belongs to the browser, an input method or a control. */
 export function runShortcut(event: KeyboardEvent, shortcuts: Shortcuts): void {

@@ -3,19 +3,27 @@ import { signal } from "@preact/signals";
 import { withBase, withoutBase } from "../../model/views/site.ts";
 import { forgetAll } from "./session_storage.ts";
 
-/** Servers under different sub-paths share an origin. */
+/**
+ * The channel's name has the base path in it, because servers under different sub-paths share an
+ * origin.
+ */
 const openChannel = (): BroadcastChannel => new BroadcastChannel(withBase("/sign-out"));
 
-/** Set while the page leaves for the sign-in form, which nothing may hold up. */
+/**
+ * True while the page navigates to the sign-in form, which no "leave this page?" prompt may block.
+ */
 export const isSignedOut = signal(false);
 
-/** For a sign-in that the server has refused. The tab keeps its drafts, and comes back here. */
+/**
+ * Call this when the server has refused the sign-in. The tab keeps its drafts, and returns here
+ * after signing in.
+ */
 export function leaveSignedOut(): void {
   const next = withoutBase(location.pathname) + location.search;
   leave(`/sign-in?signed-out&${new URLSearchParams({ next })}`);
 }
 
-/** For the reader's own sign-out, once the server has taken it. */
+/** Call this after the server has accepted the reader's own sign-out. */
 export function signOutEveryWindow(): void {
   openChannel().postMessage(null);
   forgetAll();
@@ -27,7 +35,8 @@ export function watchForSignOut(): void {
     forgetAll();
     leaveSignedOut();
   };
-  // Some browsers keep even a `no-store` page alive for Back, where it hears of no sign-out.
+  // Some browsers keep even a `no-store` page in their back-forward cache, where it misses the
+  // sign-out message.
   addEventListener("pageshow", ({ persisted }) => {
     if (!persisted) return;
     document.body.replaceChildren();

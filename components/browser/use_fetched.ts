@@ -7,7 +7,9 @@ export interface Fetched<T> {
   retry(): void;
 }
 
-/** What is at a URL. It is fetched again when `revision` changes, and the old answer stays till then. */
+/**
+ * Fetches a URL, and again when `revision` changes. The old data stays until the new has arrived.
+ */
 export function useFetched<T>(
   url: string | undefined,
   as: "text" | "json",

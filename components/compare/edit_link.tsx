@@ -2,7 +2,10 @@ import type { VNode } from "preact";
 import type { Summary } from "../../model/trace/summary.ts";
 import { compareAddress } from "./address.ts";
 
-/** Nothing, unless the run is a rerun or an edit. */
+/**
+ * Links a rerun or an edit to its comparison with the original run. For other runs it renders
+ * nothing.
+ */
 export function CompareWithEdited(
   { summary: { traceId, replaces, rerunOf } }: { summary: Summary },
 ): VNode | null {

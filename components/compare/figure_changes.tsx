@@ -3,8 +3,8 @@ import type { Changes, Figures } from "../../model/compare/comparison.ts";
 import { FIGURES, figureText, percentage, signed } from "../../model/compare/wording.ts";
 
 /**
- * Time, tokens and cost in A and in B, and the change. What neither states is left out. One run
- * against one cannot show that a change is for the better, so it has no colour.
+ * Shows time, tokens and cost in A and in B, and the change. A figure that neither run has is left
+ * out. A change has no colour, because two single runs cannot show that one is better.
  */
 export function FigureChanges(
   { a, b, changes }: { a: Figures | null; b: Figures | null; changes: Changes },

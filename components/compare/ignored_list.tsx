@@ -3,7 +3,7 @@ import type { Ignored } from "../../model/compare/reconcile.ts";
 import { ignoredText } from "../../model/compare/wording.ts";
 import { formatCount } from "../../model/text/format.ts";
 
-/** More than these are folded at first. */
+/** A longer list starts collapsed. */
 const FEW = 5;
 
 interface IgnoredListProps {
@@ -12,7 +12,9 @@ interface IgnoredListProps {
   addressOf?: (row: number) => string;
 }
 
-/** The ids and times that differ and were taken for noise, so that the reader can judge that. */
+/**
+ * Lists the differing ids and times that the comparison ignored, so that the reader can check them.
+ */
 export function IgnoredList({ ignored, ignoredCount, addressOf }: IgnoredListProps): VNode | null {
   if (ignoredCount === 0) return null;
   return (

@@ -26,7 +26,7 @@ export function PickerPage({ picker }: { picker: Picker }): VNode {
   const { a, b, q, problem, groups, cursor } = picker;
   const chosen = { a: a?.traceId, b: b?.traceId };
   function addressWith({ traceId }: Summary): string {
-    // The run before an edit or a rerun is the one to measure from.
+    // The original of an edit or a rerun is the baseline, so it becomes A.
     if (a?.replaces === traceId || a?.rerunOf === traceId) {
       return compareAddress({ a: traceId, b: a.traceId });
     }

@@ -7,6 +7,12 @@ import { StatusIcon, TypeIcon } from "../status.tsx";
 import { SideTag } from "./run_cards.tsx";
 
 const MAX_INDENT = 8;
+const COUNTED_VERDICTS = [
+  ["changed", "changed"],
+  ["onlyA", "only in A"],
+  ["onlyB", "only in B"],
+  ["unknown", "may differ"],
+] as const;
 
 interface RowListProps {
   comparison: Comparison;
@@ -17,10 +23,7 @@ interface RowListProps {
 export function RowList({ comparison, addressOf }: RowListProps): VNode {
   const { rows, rowCount, counts, selected, divergence } = comparison;
   const [first, last] = [rows[0].row, rows.at(-1)!.row];
-  const tally = ([["changed", "changed"], ["onlyA", "only in A"], ["onlyB", "only in B"], [
-    "unknown",
-    "may differ",
-  ]] as const)
+  const tally = COUNTED_VERDICTS
     .filter(([verdict]) => counts[verdict] > 0)
     .map(([verdict, name]) => `${formatCount(counts[verdict])} ${name}`);
   return (

@@ -6,7 +6,7 @@ import { Labels, StatusLabel } from "../status.tsx";
 import { Time } from "../time.tsx";
 import { compareAddress } from "./address.ts";
 
-export type SideName = "a" | "b";
+type SideName = "a" | "b";
 
 export function SideTag({ side }: { side: SideName }): VNode {
   return <span class="side-tag" data-side={side}>{side.toUpperCase()}</span>;

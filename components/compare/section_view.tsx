@@ -12,9 +12,9 @@ import { partialText } from "../../model/diff/wording.ts";
 import { IgnoredList } from "./ignored_list.tsx";
 import { Icon } from "../icons.tsx";
 
-/** Beyond these, edited texts go to the list that draws only what is in sight. */
+/** Any further text edits go to `CompareChanges`, which renders only the rows on screen. */
 const MAX_TEXT_EDITS = 20;
-/** A value that is the same in both runs is not worth more of the page. */
+/** A longer value is not sent with the page if it is the same in both runs. */
 const MAX_SAME_TEXT = 200_000;
 const SHORT_TEXT = 200;
 const CONTEXT = 160;
@@ -102,7 +102,7 @@ function ChangedValue({ section }: { section: Section & { kind: "changed" } }): 
   );
 }
 
-/** A single word, such as an id, reads best whole. */
+/** A single word, such as an id, is easier to read whole than as a word diff. */
 function isTextEdit(change: Change): boolean {
   return change.kind === "changed" && typeof change.before === "string" &&
     typeof change.after === "string" && /[\s\P{ASCII}]/u.test(change.before + change.after);

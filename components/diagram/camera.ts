@@ -6,7 +6,7 @@ export interface Camera {
   fit(): void;
   /** Brings a node into view. `legible` also zooms in on a drawing too small to read. */
   show(node: Element, legible?: boolean): void;
-  /** Whether the press that is ending moved the drawing, and so is no click. */
+  /** Whether the pointer moved during the last press, which makes it a drag and not a click. */
   dragged(): boolean;
   destroy(): void;
 }
@@ -27,7 +27,7 @@ export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onLayout: (
     maxScale: 200,
     cursor: "",
     touchAction: "",
-    // The frame clips: a hidden overflow would scroll to a focused node behind our back.
+    // With `overflow: hidden`, the browser would scroll to a focused node without Panzoom knowing.
     overflow: "clip",
   });
   // Panzoom moves to its starting place in a timer of its own.
@@ -61,7 +61,10 @@ export function createCamera(stage: HTMLElement, svg: SVGSVGElement, onLayout: (
     if (inside && !zoom) return;
     const drawn = svg.getBBox();
     if (zoom) panzoom.zoom(0.9 / fitted);
-    /** The pan that centres the node, short of bringing an end of the drawing into the frame. */
+    /**
+     * The pan that centres the node, limited so that no empty space shows beyond the drawing's
+     * edge.
+     */
     function along(axis: "x" | "y", size: "width" | "height"): number {
       const centring = (all[axis] + all[size] / 2 - box[axis] - box[size] / 2) / scale;
       const overhang = drawn[size] * fitted - (view[size] - 4 * MARGIN) / panzoom.getScale();

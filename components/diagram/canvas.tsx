@@ -15,7 +15,7 @@ export interface DiagramProps {
   onSelect: (index: number) => void;
 }
 
-/** Where edges share a stretch, the later in this order is on top. */
+/** Where edges overlap, the one that is later in this order is drawn on top. */
 const LAYERS: (Phase | undefined)[] = [undefined, "ahead", "past", "parallel", "current"];
 
 /** A drawing with the run marked on it. */
@@ -26,7 +26,7 @@ export function Canvas(
   const camera = useRef<Camera>();
   const visits = useMemo(() => visitsByNode(run), [run]);
   const phases = useMemo(() => phasesAt(run, index), [run, index]);
-  // Preact skips an element that it was given before, so a step redraws no shape.
+  // Preact skips a vnode that it has rendered before, so changing the step renders no shape again.
   const shapes = useMemo(() => {
     const parts = [drawing.clusters, drawing.edges, drawing.labels, drawing.nodes].flat();
     return new Map(parts.map((part) => [part, part.shapes.map(elementOf)]));

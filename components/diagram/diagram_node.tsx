@@ -76,7 +76,7 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
   );
 }
 
-/** How the node fared in the selected step, or in a step that ran beside it. */
+/** The node's status in the selected step, or in a step that ran in parallel with it. */
 function shownStatus(
   { run: { steps }, index, phase, visits }: DiagramNodeProps,
 ): Status | undefined {

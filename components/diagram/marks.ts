@@ -6,7 +6,7 @@ import type { Status } from "../../model/trace/summary.ts";
 export type Phase = "ahead" | "past" | "parallel" | "current";
 
 export interface Visits {
-  /** From 1. */
+  /** The numbers of the steps that visited the node, counted from 1. */
   numbers: number[];
   /** What went wrong in the latest visit where anything did. */
   trouble?: Status | "warning";
@@ -24,14 +24,14 @@ export function visitsByNode({ steps }: RunOutline): Map<string | null, Visits> 
   return nodes;
 }
 
-/** Such as "1, 3" or, above three numbers, "1, 3 … 9". */
+/** Gives "1, 3", or "1, 3 … 9" for more than three numbers. */
 export function badgeText(numbers: readonly number[]): string {
   return numbers.length > 3
     ? `${numbers[0]}, ${numbers[1]} … ${numbers.at(-1)}`
     : numbers.join(", ");
 }
 
-export interface Phases {
+interface Phases {
   nodes: Map<string | null, Phase>;
   edges: Map<string, Phase>;
 }

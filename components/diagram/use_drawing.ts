@@ -7,7 +7,10 @@ interface Drawn<Module> {
   error?: string;
 }
 
-/** Loads a module that brings Mermaid with it, and lays a diagram out. Without a source it waits. */
+/**
+ * Loads a module that imports Mermaid, and lays out a diagram with it. It does nothing while the
+ * source is null.
+ */
 export function useDrawing<Module extends { draw: typeof draw }>(
   source: string | null,
   load: () => Promise<Module>,

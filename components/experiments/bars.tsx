@@ -3,14 +3,14 @@ import type { VNode } from "preact";
 export interface Bar {
   href: string;
   label: string;
-  /** Of the chart's height, from 0 to 1. */
+  /** A fraction of the chart's height, from 0 to 1. */
   height: number;
   /** The share of the bar that stands for failures. */
   failed: number;
 }
 
-/** Even one trace among thousands stays visible. */
-const LEAST_HEIGHT = 3;
+/** This keeps a bar of one trace among thousands visible. */
+const MIN_HEIGHT = 3;
 
 /** A bar chart of links. The small kind repeats what a larger one shows, so the Tab key passes it. */
 export function Bars(
@@ -26,8 +26,8 @@ export function Bars(
     >
       {bars.map((bar, at) => {
         if (bar === null) return null;
-        const height = Math.max(Math.round(bar.height * 100), LEAST_HEIGHT);
-        const failed = bar.failed && Math.max(Math.round(height * bar.failed), LEAST_HEIGHT);
+        const height = Math.max(Math.round(bar.height * 100), MIN_HEIGHT);
+        const failed = bar.failed && Math.max(Math.round(height * bar.failed), MIN_HEIGHT);
         const x = at * 10;
         return (
           <a key={at} href={bar.href} tabindex={small ? -1 : undefined}>

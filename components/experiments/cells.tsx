@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import type { Experiment, Total } from "../../model/experiments/experiment.ts";
 import { costSign, counted, formatCount, UNKNOWN } from "../../model/text/format.ts";
-import { formatRate, runsAddress, tracesAddress } from "./wording.ts";
+import { formatRate } from "../../model/text/amounts.ts";
+import { runsAddress, tracesAddress } from "./wording.ts";
 
 export function Unknown(): VNode {
   return <span class="faint">{UNKNOWN}</span>;

@@ -17,8 +17,8 @@ import { CHARTS, Histogram, topShare } from "./histogram.tsx";
 import { Picker } from "./picker.tsx";
 import { experimentAddress, tracesAddress } from "./wording.ts";
 
-/** A few runs are drawn as narrow bars, and not as slabs. */
-const LEAST_SLOTS = 30;
+/** The chart has at least this many slots, so that a few runs do not become very wide bars. */
+const MIN_SLOTS = 30;
 
 /** One experiment in full, or two side by side on the same scales. */
 export function Comparison(
@@ -156,7 +156,7 @@ function LatestRuns({ name, latestRuns, longest }: ExperimentDetail & { longest:
     height: run.durationMs / (longest || 1),
     failed: Number(run.status === "failed"),
   }));
-  const gap = Array<null>(Math.max(LEAST_SLOTS - bars.length, 0)).fill(null);
+  const gap = Array<null>(Math.max(MIN_SLOTS - bars.length, 0)).fill(null);
   return (
     <>
       <Bars label={`The latest runs of ${name}`} bars={[...gap, ...bars]} />

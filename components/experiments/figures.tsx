@@ -15,7 +15,7 @@ interface Figure {
   };
 }
 
-const MOST_TILES_IN_A_ROW = 6;
+const MAX_TILES_PER_ROW = 6;
 
 function rounded(amount: number, digits: number, unit = ""): string {
   return (Number(Math.abs(amount).toFixed(digits)) || `<${1 / 10 ** digits}`) + unit;
@@ -109,8 +109,8 @@ function figuresOf(experiments: readonly Experiment[]): Figure[] {
 /** The figures of one experiment, as tiles. */
 export function FigureTiles({ experiment }: { experiment: Experiment }): VNode {
   const figures = figuresOf([experiment]);
-  // Rows of even length, so that no tile stands alone on the last.
-  const columns = Math.ceil(figures.length / Math.ceil(figures.length / MOST_TILES_IN_A_ROW));
+  // The rows get equal lengths, so that no tile is alone on the last one.
+  const columns = Math.ceil(figures.length / Math.ceil(figures.length / MAX_TILES_PER_ROW));
   return (
     <dl class="panel figure-tiles" style={`--columns:${columns}`}>
       {figures.map(({ name, show }) => (

@@ -5,7 +5,8 @@ import { type Bucket, bucketQuery } from "../../model/experiments/histogram.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { listAddress } from "../../model/views/addresses.ts";
 import { Bars } from "./bars.tsx";
-import { formatCompact, runsAddress } from "./wording.ts";
+import { formatCompact } from "../../model/text/amounts.ts";
+import { runsAddress } from "./wording.ts";
 
 const TICKS = 5;
 
@@ -38,7 +39,10 @@ export function topShare(buckets: readonly Bucket[]): number {
   return Math.max(0, ...buckets.map(({ count }) => count)) / (sizeOf(buckets) || 1);
 }
 
-/** A search sees one trace at a time, so it cannot list runs by what several add up to. */
+/**
+ * A search matches single traces, so it cannot find a resumed run by the sum of its traces. Such
+ * experiments link to their own list of runs.
+ */
 function bucketAddress({ experiment: { name, resumed }, measure }: Props, bucket: Bucket): string {
   return resumed > 0 && measure !== "score"
     ? runsAddress({ name, within: { measure, from: bucket.from, to: bucket.to } })

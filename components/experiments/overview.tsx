@@ -1,19 +1,14 @@
 import type { VNode } from "preact";
 import type { EvaluationTotals } from "../../model/experiments/experiment.ts";
 import type { ExperimentList } from "../../model/experiments/views.ts";
+import { formatCompact } from "../../model/text/amounts.ts";
 import { counted, formatCost, formatCount, formatMillis } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { Time } from "../time.tsx";
 import { Amount, Failures, PassRate, Runs, Unknown } from "./cells.tsx";
 import { Sparkline } from "./histogram.tsx";
 import { Picker } from "./picker.tsx";
-import {
-  experimentAddress,
-  formatCompact,
-  formatMean,
-  formatMeanScore,
-  tracesAddress,
-} from "./wording.ts";
+import { experimentAddress, formatMean, formatMeanScore, tracesAddress } from "./wording.ts";
 
 const LISTED_SCORES = 2;
 

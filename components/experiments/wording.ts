@@ -7,7 +7,7 @@ export function experimentAddress(a: string, b?: string): string {
   return `/experiments?${new URLSearchParams(b === undefined ? { a } : { a, b })}`;
 }
 
-/** A page of their cases. The first has an empty cursor. */
+/** The address of a page of the experiments' cases. The first page has an empty cursor. */
 export function casesAddress([a, b]: readonly string[], cursor: string): string {
   return `${experimentAddress(a, b)}&cases${cursor && `&${new URLSearchParams({ cursor })}`}`;
 }
@@ -22,7 +22,7 @@ export function runsAddress({ name, within }: RunChoice, cursor?: string): strin
   return `/experiments?${new URLSearchParams(values.map(([key, value]) => [key, `${value}`]))}`;
 }
 
-/** Always with two decimals, so that a column of means lines up. */
+/** A mean always has two decimals, so that a column of them lines up. */
 export function formatMeanScore(score: number | null): string {
   return score === null ? UNKNOWN : score.toFixed(2);
 }
@@ -31,5 +31,3 @@ export function formatMeanScore(score: number | null): string {
 export function formatMean(count: number | null): string {
   return formatCount(count === null ? null : Math.round(count));
 }
-
-export { formatCompact, formatRate } from "../../model/text/amounts.ts";

@@ -13,8 +13,8 @@ import { MessageList } from "../values/message_list.tsx";
 import { useFetched } from "../browser/use_fetched.ts";
 import { Value } from "../values/value.tsx";
 import { Windowed } from "../windowed.tsx";
-import { graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
-import type { CallDetail, CallOutline, ChildRun } from "./replay_data.ts";
+import { dataAddress, graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
+import type { CallDetail, CallOutline, ChildRun, StepDetail } from "./replay_data.ts";
 
 /** Links to the sub-agents and child graphs that a step ran. */
 export function ChildRuns({ place, runs }: { place: RunPlace; runs: ChildRun[] }): JSX.Element {
@@ -37,13 +37,17 @@ export function ChildRuns({ place, runs }: { place: RunPlace; runs: ChildRun[] }
 }
 
 export function CallList(
-  { place, calls }: { place: RunPlace; calls: CallOutline[] },
+  { place, detail }: { place: RunPlace; detail: StepDetail },
 ): JSX.Element | null {
-  if (calls.length === 0) return null;
+  const { spanId, callCount } = detail;
+  const [wantsAll, setWantsAll] = useState(false);
+  const url = wantsAll ? `${dataAddress(place, `steps/${spanId}`)}&allCalls` : undefined;
+  const { data: { calls } = detail, error, retry } = useFetched<StepDetail>(url, "json", detail);
+  if (callCount === 0) return null;
   return (
     <div class="step-calls">
       <h3 class="section-title">
-        Calls <span class="faint number">{formatCount(calls.length)}</span>
+        Calls <span class="faint number">{formatCount(callCount)}</span>
       </h3>
       <div class="calls">
         <Windowed
@@ -59,11 +63,34 @@ export function CallList(
           )}
         />
       </div>
+      {calls.length < callCount && (
+        <p class="value-note" role="status">
+          {error
+            ? (
+              <>
+                The calls could not be loaded. {error} <TryAgain retry={retry} />
+              </>
+            )
+            : wantsAll
+            ? "Loading all calls…"
+            : (
+              <>
+                These are the first calls, and all that failed.{" "}
+                <button type="button" class="button needs-script" onClick={() => setWantsAll(true)}>
+                  Show all {formatCount(callCount)} calls
+                </button>
+              </>
+            )}
+        </p>
+      )}
     </div>
   );
 }
 
-/** A reader who opens a model call wants the next step's too, so the first of its type opens. */
+/**
+ * Remembers by type whether the reader left a call open. If so, the next step's first call of that
+ * type opens too.
+ */
 const leftOpen = { model: false, tool: false };
 
 function Call(

@@ -14,11 +14,11 @@ import type { Status } from "../../model/trace/summary.ts";
 import type { Heading } from "../trace/heading.tsx";
 
 export interface StepOutline extends Omit<Step, "interrupts" | "error" | "calls" | "childRuns"> {
-  /** Other than `node` in an inferred graph, where a step may be a call or an agent. */
+  /** This is `node`, except in an inferred graph, where a step may be a call or an agent. */
   type: SpanType;
-  /** The tools that it called, else the models. */
+  /** The names of the tools that the step called, or else of its models. */
   hint: string;
-  /** It began, and its end never arrived. */
+  /** The step began, and its end never arrived. */
   abandoned?: boolean;
 }
 
@@ -28,7 +28,7 @@ export interface RunOutline extends
     "graphName" | "diagram" | "inferred" | "live" | "status" | "currentNode" | "endEdges"
   > {
   steps: StepOutline[];
-  /** The run's own, where no step shows them. */
+  /** The run's own interrupts and error, unless a step already shows them. */
   interrupts: Interrupt[];
   error: SpanError | null;
 }
@@ -59,7 +59,9 @@ export interface ChildRun {
 
 export interface StepDetail extends Pick<Step, "spanId" | "interrupts" | "error"> {
   values: StepValues;
+  /** A step with many calls sends only the first ones and those that failed, unless asked for all. */
   calls: CallOutline[];
+  callCount: number;
   childRuns: ChildRun[];
 }
 

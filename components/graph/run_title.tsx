@@ -3,13 +3,13 @@ import { isReconnecting } from "../browser/mod.ts";
 import { Icon } from "../icons.tsx";
 import type { RunOutline } from "./replay_data.ts";
 
-/** The way back from a child run. */
+/** The link from a child run back to the step that called it. */
 export interface Caller {
   label: string;
   href: string;
 }
 
-/** Whether new spans reach the page, and if they have stopped to, why. */
+/** Whether the page follows new spans. "idle" means that it stopped after a long silence. */
 export type Following = "no" | "live" | "idle";
 
 interface RunTitleProps {

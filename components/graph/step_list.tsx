@@ -5,7 +5,8 @@ import { Icon } from "../icons.tsx";
 import { StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { Windowed } from "../windowed.tsx";
 import { graphAddress, type RunPlace } from "../../model/views/graph_addresses.ts";
-import { inPage, type Replay } from "./replay.ts";
+import { inPage } from "../browser/mod.ts";
+import type { Replay } from "./replay.ts";
 import type { RunOutline, StepOutline } from "./replay_data.ts";
 
 const ROW_HEIGHT = 46;
@@ -118,7 +119,7 @@ function Remark(
   );
 }
 
-/** Scrolls the list alone: on a narrow screen the page stays on the diagram. */
+/** Scrolls only the list, so that on a narrow screen the page stays on the diagram. */
 function showCurrent(list: HTMLElement): void {
   const row = list.querySelector<HTMLElement>("[aria-current]");
   if (!row) return;

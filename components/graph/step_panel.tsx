@@ -76,7 +76,7 @@ export function StepPanel(
                 peers={peers}
                 isCall={step.type !== "node"}
               />
-              <CallList place={place} calls={detail.calls} />
+              <CallList place={place} detail={detail} />
             </>
           )
           : (

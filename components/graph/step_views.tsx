@@ -13,7 +13,8 @@ import {
   type View,
   VIEWS,
 } from "../../model/views/graph_addresses.ts";
-import { inPage, type Replay } from "./replay.ts";
+import { inPage } from "../browser/mod.ts";
+import type { Replay } from "./replay.ts";
 import type { StepDetail } from "./replay_data.ts";
 
 const NAMES: Record<View, string> = {
@@ -40,7 +41,8 @@ export function StepViews(
   { place, replay, index, detail, peers, isCall }: StepViewsProps,
 ): JSX.Element {
   const { update, before, shared = before, after, noChanges } = detail.values;
-  // A live run sends the step again and again, and the reader's folds should outlast that.
+  // A live run sends the step repeatedly. The diff depends only on the texts, so that expanded rows
+  // stay expanded.
   const diff = useMemo(() => noChanges ? null : diffOf(shared, after), [
     shared?.text,
     after?.text,
@@ -114,7 +116,10 @@ function diffOf(before: Recorded | null, after: Recorded | null): Diff | null {
   });
 }
 
-/** Points out a field that the step did not write: a parallel step did, or a Send's payload. */
+/**
+ * Marks a changed field that is not in the step's update, because a parallel step or a Send's
+ * payload wrote it.
+ */
 function remarkOn(update: Recorded | null): (change: Change) => string | undefined {
   const json = update && !update.shortened ? parseJson(update.text) : undefined;
   const fields = isRecord(json) && "goto" in json ? json.update ?? {} : json;

@@ -6,7 +6,7 @@ import type { Heading } from "../trace/heading.tsx";
 import { site } from "../../model/views/site.ts";
 import { follow } from "../browser/follow.ts";
 
-export interface RunAsServed {
+export interface InitialRun {
   place: RunPlace;
   heading: Heading;
   outline: RunOutline;
@@ -16,7 +16,7 @@ export interface RunAsServed {
 
 /** The trace's heading and its run as they stand, kept up to date while the run is going. */
 export function useLiveRun(
-  { place, heading, outline, followFrom }: RunAsServed,
+  { place, heading, outline, followFrom }: InitialRun,
 ): { heading: Heading; run: RunOutline; following: Following; presence?: "followed" | "deleted" } {
   const [latest, setLatest] = useState({ heading, run: outline });
   const [following, setFollowing] = useState<Following | "deleted">(
@@ -31,12 +31,12 @@ export function useLiveRun(
       idle: () => setFollowing("idle"),
     });
   }, []);
-  // A stalled trace, or one that lacks its root, is followed too, but without a word of it.
+  // A stalled trace, or one that lacks its root span, is followed too, but shows no "Live" badge.
   const { status, labels } = latest.heading.summary;
-  const isLively = status === "running" && (following === "idle" || !labels.includes("stalled"));
+  const isActive = status === "running" && (following === "idle" || !labels.includes("stalled"));
   return {
     ...latest,
-    following: isLively && following !== "deleted" ? following : "no",
+    following: isActive && following !== "deleted" ? following : "no",
     presence: following === "deleted" ? following : following === "live" ? "followed" : undefined,
   };
 }

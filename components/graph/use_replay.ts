@@ -16,7 +16,10 @@ const STEP_MS = 1200;
 /** Browsers ignore a page that rewrites its address many times a second. */
 const ADDRESS_DELAY_MS = 80;
 
-/** A step is held by its span, since one that arrives late renumbers those after it. */
+/**
+ * A step is identified by its span, because a step that arrives late changes the numbers of those
+ * after it.
+ */
 interface Choice {
   spanId?: string;
   view?: View;
@@ -46,18 +49,18 @@ export function useReplay(place: RunPlace, run: RunOutline, initial: Selection):
     return () => clearTimeout(timer);
   }, [address]);
 
-  function choose(change: Choice, inPassing = false): void {
+  function choose(change: Choice, replaceHistory = false): void {
     const next = { ...choice, ...change };
     const nextAddress = graphAddress(place, selectionOf(next));
-    if (!inPassing && nextAddress !== written.current) {
+    if (!replaceHistory && nextAddress !== written.current) {
       history.pushState(null, "", withBase(written.current = nextAddress));
     }
     setChoice(next);
   }
 
-  function goTo(to: number, inPassing?: boolean): void {
+  function goTo(to: number, replaceHistory?: boolean): void {
     setPlaying(false);
-    if (steps[to]) choose({ spanId: steps[to].spanId }, inPassing);
+    if (steps[to]) choose({ spanId: steps[to].spanId }, replaceHistory);
   }
 
   function goToLast(): void {

@@ -10,7 +10,10 @@ interface Loaded {
   error?: string;
 }
 
-/** The detail of a step, or of the one before it while that loads. Its neighbours load behind it. */
+/**
+ * Loads the detail of a step, and then prefetches its neighbours. Until it arrives, the previous
+ * detail is returned.
+ */
 export function useStepDetail(
   place: RunPlace,
   run: RunOutline,
@@ -41,9 +44,10 @@ export function useStepDetail(
     }
 
     const known = steps.get(run.steps[index].spanId);
-    // The failure of one step says nothing of the next.
+    // An error from loading one step must not be shown for the next.
     setLoaded((last) => known ? { detail: known } : last.error ? {} : last);
-    // One request at a time, so that a held key or a busy run skips steps and queues none.
+    // Only one request runs at a time, so a held key or a busy run skips steps instead of queueing
+    // requests.
     queue.current = queue.current.then(async () => {
       try {
         const detail = await load(index);

@@ -2,9 +2,9 @@ import { isWorthReading } from "../../model/files/import_report.ts";
 
 export interface ChosenFile {
   name: string;
-  /** Found in a folder, and not chosen by itself. */
+  /** The file was found in a dropped folder, and was not chosen by itself. */
   inFolder: boolean;
-  /** Or why it cannot be read. */
+  /** The file, or the reason why it cannot be read. */
   file: File | Error;
 }
 

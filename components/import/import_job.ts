@@ -13,7 +13,7 @@ const FILES_AT_ONCE = 3;
 
 /** Files on their way to the server. More may be added until it has ended. */
 export class ImportJob {
-  /** Of the files that are done. */
+  /** There is one report for each finished file. */
   readonly reports: ImportReport[] = [];
   files = 0;
   bytes = 0;

@@ -11,11 +11,11 @@ import {
 } from "../../model/files/import_report.ts";
 import { describeBytes } from "../../model/files/import_upload.ts";
 import type { ImportJob } from "./import_job.ts";
-import type { CutImport } from "./use_interrupted_import.ts";
+import type { InterruptedImport } from "./use_interrupted_import.ts";
 
 const FILES_LISTED = 20;
 
-/** A card in the page's corner: how far an import is, and then what came of it. */
+/** A card in the page's corner, which shows an import's progress and then its result. */
 export function ImportStatus({ job, onClose }: { job: ImportJob; onClose(): void }): VNode {
   const { reports, isRunning, isStopped } = job;
   const failed = reports.filter((report) => report.problemCount > 0);
@@ -62,7 +62,9 @@ export function ImportStatus({ job, onClose }: { job: ImportJob; onClose(): void
 }
 
 /** The same card, for an import that ended because its page was left. */
-export function CutImportStatus({ done, files, onClose }: CutImport & { onClose(): void }): VNode {
+export function InterruptedImportStatus(
+  { done, files, onClose }: InterruptedImport & { onClose(): void },
+): VNode {
   return (
     <section class="panel import-status" aria-label="Import">
       <header>

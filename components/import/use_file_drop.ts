@@ -6,7 +6,8 @@ export function useFileDrop(onDrop: (files: ChosenFile[]) => void): boolean {
   const [isOver, setOver] = useState(false);
   useLayoutEffect(() => {
     const listening = new AbortController();
-    // Each element on the way is entered before the last one is left.
+    // The browser fires `dragenter` on the next element before `dragleave` on the last, so the two
+    // are counted.
     let depth = 0;
     function on(
       type: "dragenter" | "dragover" | "dragleave" | "drop",
@@ -26,7 +27,8 @@ export function useFileDrop(onDrop: (files: ChosenFile[]) => void): boolean {
       depth = 0;
       droppedFiles(data).then(onDrop);
     });
-    // A row that is replaced under the pointer is never left. Pointers do not move during a drag.
+    // A row that is replaced during a drag fires no `dragleave`. `pointermove` never fires during a
+    // drag, so it shows that the drag is over.
     document.addEventListener("pointermove", () => setOver(Boolean(depth = 0)), listening);
     return () => listening.abort();
   }, []);

@@ -4,18 +4,23 @@ import { recall, remember } from "../browser/mod.ts";
 import type { ImportJob } from "./import_job.ts";
 
 /** How far an import had come when its page was left. */
-export interface CutImport {
+export interface InterruptedImport {
   done: number;
   files: number;
 }
 
-const KEY = "cut import";
+const KEY = "interrupted import";
 
-/** The import that ended because the tab left its page, and what dismisses the news of it. */
-export function useCutImport(job: RefObject<ImportJob>): [CutImport | undefined, () => void] {
-  const [cut, setCut] = useState<CutImport>();
+/**
+ * Returns the import that was interrupted by leaving the page, if any, and a function that
+ * dismisses its notice.
+ */
+export function useInterruptedImport(
+  job: RefObject<ImportJob>,
+): [InterruptedImport | undefined, () => void] {
+  const [interrupted, setInterrupted] = useState<InterruptedImport>();
   useLayoutEffect(() => {
-    setCut(recall(KEY));
+    setInterrupted(recall(KEY));
     addEventListener("pagehide", () => {
       if (!job.current?.isRunning) return;
       remember(KEY, { done: job.current.reports.length, files: job.current.files });
@@ -25,7 +30,7 @@ export function useCutImport(job: RefObject<ImportJob>): [CutImport | undefined,
 
   function dismiss(): void {
     remember(KEY, undefined);
-    setCut(undefined);
+    setInterrupted(undefined);
   }
-  return [cut, dismiss];
+  return [interrupted, dismiss];
 }

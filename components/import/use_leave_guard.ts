@@ -2,8 +2,8 @@ import { useLayoutEffect } from "preact/hooks";
 import { isSignedOut } from "../browser/mod.ts";
 
 /**
- * Keeps the page open while it is sending files, which end with it. Links open in a new tab, and the
- * browser asks before any other way of leaving.
+ * Keeps the page open while it uploads files, because leaving would stop them. Links open in a new
+ * tab, and the browser asks before any other navigation.
  */
 export function useLeaveGuard(isSending: boolean): void {
   useLayoutEffect(() => {

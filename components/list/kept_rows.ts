@@ -7,8 +7,10 @@ import type { Results } from "../../model/views/results.ts";
 
 const PAUSE_MS = 1000;
 
-/** By trace id, the row as it is now. A trace that is gone or no longer matches has none. */
-export type Refreshed = Map<string, Summary | undefined>;
+/**
+ * Maps a trace id to its current row, or to undefined if the trace is deleted or no longer matches.
+ */
+type Refreshed = Map<string, Summary | undefined>;
 
 export interface Kept {
   q: string;
@@ -25,8 +27,9 @@ export function withRefreshed(results: Results, refreshed: Refreshed): Results {
 }
 
 /**
- * Returns what to call when the kept rows may have changed. It reads them at most once a second,
- * tries until it succeeds, and leaves out a row that is no longer kept when the answer comes.
+ * Returns a function to call when the kept rows may have changed. It fetches them at most once a
+ * second, retries until it succeeds, and ignores a row that is no longer kept when the answer
+ * arrives.
  */
 export function keptRowsRefresher(
   kept: () => Kept,

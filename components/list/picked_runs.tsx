@@ -5,7 +5,7 @@ import { traceTitle } from "../../model/trace/title.ts";
 import { compareAddress } from "../compare/address.ts";
 import { Icon } from "../icons.tsx";
 
-/** The first pick stays as A, so that one run can be held against several others in turn. */
+/** The first pick stays as A, so that one run can be compared with several others in turn. */
 export function togglePick(picked: readonly Summary[], trace: Summary): Summary[] {
   const others = picked.filter(({ traceId }) => traceId !== trace.traceId);
   return others.length < picked.length ? others : [...others.slice(0, 1), trace];

@@ -7,7 +7,10 @@ import { Icon } from "../icons.tsx";
 
 const SHOWN = 3;
 
-/** A row's scores, tags and user. The keyboard has the filter menus, so Tab passes these by. */
+/**
+ * A row's scores, tags and user. Tab skips these links, because the filter menus offer the same
+ * searches.
+ */
 export function RowFacts(
   { scores, tags, user }: Pick<Summary, "scores" | "tags" | "user">,
 ): VNode | null {

@@ -3,8 +3,11 @@ export function isReading(): boolean {
   return scrollY > 0 || document.activeElement?.closest(".traces tbody") != null;
 }
 
-/** Notes the focus and the row at the top of the screen, and returns what puts both back. */
-export function notePlace(): () => void {
+/**
+ * Saves the focus and the position of the top visible row, and returns a function that restores
+ * both.
+ */
+export function saveScrollPosition(): () => void {
   const focused = document.activeElement as HTMLElement;
   const rows = scrollY > 0 ? Array.from(document.querySelectorAll(".traces tbody tr")) : [];
   const tops = rows.map((row) => [row, row.getBoundingClientRect().top] as const);

@@ -3,20 +3,23 @@ import { type Search, searchAddress } from "../../model/views/addresses.ts";
 import { requestOk } from "../browser/mod.ts";
 import { follow } from "../browser/follow.ts";
 import { type Kept, keptRowsRefresher, withRefreshed } from "./kept_rows.ts";
-import { isReading, notePlace } from "./scroll_position.ts";
+import { isReading, saveScrollPosition } from "./scroll_position.ts";
 import { keepShownRows, PAGE_ROWS, type Results } from "../../model/views/results.ts";
 import { documentTitle } from "../../model/views/site.ts";
 import { onSearch } from "../search/address.ts";
 
-export interface LiveResults {
+interface LiveResults {
   results: Results;
-  /** Set while newer rows wait, because they would take the reader's place away. */
-  showHeld: (() => void) | null;
+  /**
+   * This is set while newer rows are waiting, because showing them would lose the reader's
+   * position.
+   */
+  showPending: (() => void) | null;
   searching: boolean;
   /** Stops a search that is under way, or goes on with one that was stopped. */
   toggleSearch(): void;
   problem: string | null;
-  /** Set when the problem is a request that failed, and not the search's words. */
+  /** This is set when the problem is a failed request, and not a mistake in the search. */
   retry: (() => void) | null;
   live: boolean;
   setLive(live: boolean): void;
@@ -25,24 +28,24 @@ export interface LiveResults {
 /** The list's rows, following the address bar's search and the store. */
 export function useResults(initial: Results): LiveResults {
   const [results, setResults] = useState(initial);
-  const [held, setHeld] = useState<Results | null>(null);
+  const [pending, setPending] = useState<Results | null>(null);
   const [searching, setSearching] = useState(false);
   const [problem, setProblem] = useState(initial.problem ?? null);
   const [retry, setRetry] = useState<(() => void) | null>(null);
   const [live, setLive] = useState(true);
   const shown = useRef(initial);
-  /** The last page that was read whole. The shown rows that are not its own are kept ones. */
+  /** The newest page that the server sent. Any shown rows that are not in it are kept rows. */
   const newest = useRef(initial);
-  const restorePlace = useRef<() => void>();
+  const restoreScrollPosition = useRef<() => void>();
   const request = useRef<AbortController>();
 
   function show(next: Results): void {
-    setHeld(null);
+    setPending(null);
     setResults(newest.current = shown.current = next);
   }
 
   function showInPlace(next: Results): void {
-    restorePlace.current = notePlace();
+    restoreScrollPosition.current = saveScrollPosition();
     setResults(shown.current = next);
   }
 
@@ -62,7 +65,7 @@ export function useResults(initial: Results): LiveResults {
   function showLatest(latest: Results): void {
     const next = isReading() ? keepShownRows(shown.current, latest) : latest;
     newest.current = latest;
-    setHeld(next ? null : latest);
+    setPending(next ? null : latest);
     if (next) showInPlace(next);
     refreshKept();
   }
@@ -117,13 +120,13 @@ export function useResults(initial: Results): LiveResults {
   }, [live, searching, problem]);
 
   useLayoutEffect(() => {
-    restorePlace.current?.();
-    restorePlace.current = undefined;
+    restoreScrollPosition.current?.();
+    restoreScrollPosition.current = undefined;
   }, [results]);
 
-  const showHeld = held && ((): void => {
-    show(held);
+  const showPending = pending && ((): void => {
+    show(pending);
     scrollTo(0, 0);
   });
-  return { results, showHeld, searching, toggleSearch, problem, retry, live, setLive };
+  return { results, showPending, searching, toggleSearch, problem, retry, live, setLive };
 }

@@ -6,10 +6,10 @@ import { TryAgain } from "../try_again.tsx";
 import { useFilterValues } from "./use_filter_values.ts";
 
 const TYPING_PAUSE_MS = 150;
-/** The values of these are the keys of further dimensions. */
+/** For these filters the menu first lists keys, and then the values of the chosen key. */
 const FAMILIES = ["meta", "score"];
 
-export interface ValueMenuProps {
+interface ValueMenuProps {
   dimension: string;
   title: string;
   q: string;
@@ -32,7 +32,7 @@ export default function ValueMenu(
   useLayoutEffect(() => field.current!.focus(), []);
 
   function choose(next: string | undefined): void {
-    // The button is about to go, and the menu would close with its focus.
+    // The clicked button is about to be removed, and losing the focus would close the menu.
     field.current!.focus();
     setPart(field.current!.value = "");
     setKey(next);

@@ -5,7 +5,7 @@ import { recall, remember } from "../browser/mod.ts";
 /** The form's fields, as they were typed. */
 export type Draft = Partial<Record<"comment" | "label" | "score" | "name" | "tags", string>>;
 
-/** By the trace or span that each is on. A draft's form is open. */
+/** The key is the trace or span that the note is about. A form is open while it has a draft. */
 const drafts = signal<Record<string, Draft | undefined> | null>(null);
 
 function load(): void {
@@ -16,7 +16,7 @@ function load(): void {
 export function loadDrafts(): void {
   if (drafts.value !== null) return;
   load();
-  // A page that Back brings to life again may hold a draft that has been saved since.
+  // A page from the back-forward cache may hold a draft that has been saved since.
   addEventListener("pageshow", ({ persisted }) => persisted && load());
 }
 

@@ -1,10 +1,11 @@
-// What the reader has changed since the page was drawn. It is shared, because a page may show a
-// note both in its header and beside its span. Only event handlers write it, so never the server.
+// The notes that the reader has saved or deleted since the page loaded. The state is global,
+// because a page may show a note both in its header and beside its span. Only event handlers write
+// it, so it stays empty on the server.
 import { signal } from "@preact/signals";
 import { postJson, refusalOf, request, requestOk } from "../browser/mod.ts";
 import type { Note, NoteContent } from "../../model/notes/notes.ts";
 
-/** By trace id and note id. Null is a deleted note. */
+/** The key is the trace id and the note id. Null stands for a deleted note. */
 const edits = signal<ReadonlyMap<string, Note | null>>(new Map());
 
 /** The notes that Undo can bring back, in the order of their deletion. */

@@ -1,4 +1,4 @@
-/** Gives any text that its box cuts short a tooltip with the whole of it. */
+/** Gives any truncated text a tooltip with the whole text. */
 export function addOverflowTooltips(): void {
   document.addEventListener("pointerover", addTooltip);
 }

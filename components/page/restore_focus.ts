@@ -1,9 +1,9 @@
 import { recall, remember } from "../browser/mod.ts";
 
-/** An element as the one at this index among the matches of a selector. */
+/** Identifies an element by a selector, and by its index among the selector's matches. */
 type Locator = [selector: string, index: number];
 
-/** The attributes that tell an element from its neighbours, the most telling first. */
+/** The attributes that can identify an element, with the most specific first. */
 const NAMING = ["href", "name", "role", "aria-label", "class"];
 
 const key = (): string => `focus ${location.pathname}${location.search}`;
@@ -26,7 +26,10 @@ function locatorOf(element: Element | null): Locator | undefined {
   return [selector, Array.from(document.querySelectorAll(selector)).indexOf(element)];
 }
 
-/** The element may come later, with a long search or a large step. The reader's own move ends that. */
+/**
+ * The element may appear later, after a long search or a large step has loaded. Any input from the
+ * reader ends the wait.
+ */
 function focusOnceDrawn([selector, index]: Locator): void {
   const changes = new MutationObserver(focus);
   function focus(): void {

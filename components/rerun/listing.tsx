@@ -6,7 +6,7 @@ interface ListingProps {
   /** What the text is, as in "Copy the test". */
   name: string;
   text: string;
-  /** Stands in the head, before the button. */
+  /** This is shown in the header, before the copy button. */
   children: ComponentChildren;
 }
 

@@ -5,7 +5,7 @@ import type { Message, Role } from "../../model/messages/messages.ts";
 
 interface MessageEditorProps {
   message: Message;
-  /** From 1. */
+  /** The message's position, counted from 1. */
   number: number;
   /** `null` removes the message. */
   onChange(message: Message | null): void;

@@ -6,7 +6,7 @@ export interface Sending {
   /** The text so far. */
   text: string;
   reasoning: string;
-  /** Set once it has ended. */
+  /** This is null until the attempt has ended. */
   answer: Answer | null;
 }
 

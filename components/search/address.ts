@@ -3,8 +3,8 @@ import { readSearch, type Search, searchAddress } from "../../model/views/addres
 import { withBase } from "../../model/views/site.ts";
 
 /**
- * The search in the address bar, once it is no longer the one that the page came with. The field
- * writes it, and the field and the list follow it.
+ * The search in the address bar, or null while it is still the one that the page loaded with. The
+ * search field writes it, and both the field and the list follow it.
  */
 const newSearch = signal<Search | null>(null);
 
@@ -19,7 +19,10 @@ export function showSearch(q: string, entry: "push" | "replace"): void {
   readAddress();
 }
 
-/** Calls the listener with each new search, also one from before the call or from Back. */
+/**
+ * Calls the listener with each new search, including one from the Back button or from before this
+ * call.
+ */
 export function onSearch(listener: (search: Search) => void): void {
   addEventListener("popstate", readAddress);
   newSearch.subscribe((search) => search && listener(search));

@@ -17,25 +17,25 @@ interface SearchExamplesProps {
   field: RefObject<HTMLInputElement>;
   showsAll: boolean;
   /** The start of a filter's name that is being typed, or nothing. */
-  begun: string;
+  prefix: string;
   close(): void;
   keepFocus(event: Event): void;
 }
 
 /** The whole search syntax, or the filters that fit what is being typed. */
 export default function SearchExamples(
-  { field, showsAll, begun, close, keepFocus }: SearchExamplesProps,
+  { field, showsAll, prefix, close, keepFocus }: SearchExamplesProps,
 ): VNode {
-  const fitting = begun ? FILTERS.filter(({ name }) => `${name}:`.startsWith(begun)) : [];
+  const fitting = prefix ? FILTERS.filter(({ name }) => `${name}:`.startsWith(prefix)) : [];
 
-  const of = HAS_VALUES.test(begun) ? begun.slice(0, -1) : undefined;
-  const rest = field.current!.value.slice(0, -begun.length).replace(/-$/, "");
+  const of = HAS_VALUES.test(prefix) ? prefix.slice(0, -1) : undefined;
+  const rest = field.current!.value.slice(0, -prefix.length).replace(/-$/, "");
   const values = useFilterValues(of, { q: rest }).data?.values.slice(0, 8) ?? [];
 
   /** Adds the example with its value selected, so that typing puts the user's own in its place. */
   function insert(example: string, isWhole: boolean): void {
     const input = field.current!;
-    const kept = begun ? input.value.slice(0, -begun.length) : input.value.replace(/\S$/, "$& ");
+    const kept = prefix ? input.value.slice(0, -prefix.length) : input.value.replace(/\S$/, "$& ");
     const head = /^(-?[\w.]+:[<>]?)?"?/.exec(example)![0];
     input.value = kept + example;
     input.focus();

@@ -4,13 +4,13 @@ import { Icon } from "../icons.tsx";
 import { onDemand } from "../on_demand.ts";
 
 /** The last term, if it could be the start of a filter that has no value yet. */
-const BEGUN = /(?<=(?:^|\s)-?)(?:[a-z.]{2,}:?|(?:meta|score)\.[^\s:"]+:)$/;
+const FILTER_PREFIX = /(?<=(?:^|\s)-?)(?:[a-z.]{2,}:?|(?:meta|score)\.[^\s:"]+:)$/;
 
 const examples = onDemand(() => import("./examples.tsx"));
 
 /**
- * Teaches the syntax under a search field. It shows all of it on request or on a click in the empty
- * field, and the filters that fit while one is being typed. Put it in the field's form.
+ * Shows the search syntax under the field: all of it on request or on a click in the empty field,
+ * and the matching filters while one is being typed. It must be inside the field's form.
  */
 export function SearchHelp(
   { field, text }: { field: RefObject<HTMLInputElement>; text: string },
@@ -21,7 +21,8 @@ export function SearchHelp(
     const input = field.current!;
     const form = input.form!;
     const isInside = (target: EventTarget | null): boolean => form.contains(target as Node);
-    // Focus alone opens nothing, so that Tab passes the field in two steps and not in twenty.
+    // Focus alone does not open the help, so that Tab does not have to pass through all its
+    // examples.
     for (const type of ["click", "input"]) input.addEventListener(type, () => setMode("typing"));
     form.addEventListener("submit", () => setMode("closed"));
     form.addEventListener(
@@ -37,7 +38,8 @@ export function SearchHelp(
     });
   }, []);
 
-  const begun = mode === "typing" && text.split('"').length % 2 === 1 && BEGUN.exec(text)?.[0] ||
+  const prefix =
+    mode === "typing" && text.split('"').length % 2 === 1 && FILTER_PREFIX.exec(text)?.[0] ||
     "";
   const showsAll = mode === "all" || (mode === "typing" && text.trim() === "");
   const Examples = examples.use(mode !== "closed");
@@ -62,7 +64,7 @@ export function SearchHelp(
       </button>
       {Examples && (
         <Examples
-          {...{ field, showsAll, begun, keepFocus }}
+          {...{ field, showsAll, prefix, keepFocus }}
           close={() => setMode("closed")}
         />
       )}

@@ -5,7 +5,7 @@ import { counted } from "../../model/text/format.ts";
 import { Icon } from "../icons.tsx";
 import { Time } from "../time.tsx";
 
-/** Stands in a shared file where the viewer has its top bar, and says what the file lacks. */
+/** The top bar of a shared file. It says what was left out or masked. */
 export function FileBar({ saved, home }: { saved: Saved; home: string }): VNode {
   const { subject, savedAt, leftOut, maskCount } = saved;
   const lacks = [

@@ -10,7 +10,7 @@ import { Icon } from "../icons.tsx";
 
 export interface SharePageProps {
   request: ShareRequest;
-  /** The page's own address, and that of what it shares. */
+  /** `action` is the page's own address, and `back` that of what is being shared. */
   action: string;
   back: string;
   /** The file that the request makes, or why it makes none. */
@@ -34,7 +34,7 @@ export function SharePage({ request, action, back, file, problem }: SharePagePro
         <h2 class="panel-header" id="share-holds">What the file holds</h2>
         <div class="panel-body">
           {problem && <Warning status="failed" text={problem} />}
-          {file && <Holdings {...file} masks={masks} />}
+          {file && <FileContents {...file} masks={masks} />}
         </div>
       </section>
       {/* The texts to mask are posted, so that they stay out of addresses and logs. */}
@@ -80,7 +80,7 @@ export function SharePage({ request, action, back, file, problem }: SharePagePro
   );
 }
 
-function Holdings(
+function FileContents(
   { name, contents, masks }: { name: string; contents: Contents; masks: string[] },
 ): VNode {
   const masked = describeMasks(contents, masks);

@@ -2,7 +2,7 @@ import type { SpanReading } from "../../model/reading/read_span.ts";
 import type { Message } from "../../model/messages/messages.ts";
 import type { Status } from "../../model/trace/summary.ts";
 
-/** A value that came with the page, or where to get one that was too large to. */
+/** A value that came with the page as `text`, or the `src` to fetch it from if it was too large. */
 export interface Shown {
   label: string;
   text?: string;
@@ -11,7 +11,7 @@ export interface Shown {
 }
 
 export interface Attribute extends Shown {
-  /** Set on a value that opens to a tree or to its whole text: how it begins, and its length. */
+  /** This is set if the row can be expanded to a tree or to its whole text. */
   folded?: { preview: string; length?: number };
 }
 
@@ -25,7 +25,7 @@ export interface Attributed {
 /** One result of a search. */
 export interface ShownDocument {
   rank: number | null;
-  /** Its source, else its id. */
+  /** The document's source, or else its id. */
   title: string | null;
   score: number | null;
   /** The start of its text. */
@@ -39,7 +39,7 @@ export type Section =
   | (Omit<Shown, "text"> & { as: "messages"; messages?: Message[]; count: number; open: boolean })
   | (Shown & { as: "documents"; documents: ShownDocument[]; count: number })
   | (Shown & { as: "rows"; rows: Attribute[]; count?: number })
-  /** Stands in the span's head. */
+  /** A figure is shown in the span's header. */
   | (Shown & { as: "figure" });
 
 /** When something happened: as ISO text, and in nanoseconds after its span's start. */
@@ -51,7 +51,7 @@ export interface Timed {
 export interface ShownLog extends Attributed, Timed {
   name: string | null;
   severity: string | null;
-  /** Its body, if that is a short text. Any other is among its attributes. */
+  /** The log's body, if that is a short text. Any other body is among its attributes. */
   line: string | null;
 }
 
@@ -77,7 +77,7 @@ export interface Details extends Pick<SpanReading, Meaning> {
   /** The name is null while the parent has not arrived. */
   parent: { spanId: string; name: string | null } | null;
   hasGraph: boolean;
-  /** It is a model call that could be sent again. */
+  /** The span is a model call that could be sent again. */
   hasPrompt: boolean;
   error: { text: string; stack: Shown | null } | null;
   interrupts: Shown[];
@@ -87,7 +87,7 @@ export interface Details extends Pick<SpanReading, Meaning> {
   /** `rest` has the records without an entry of their own. */
   logs: { entries: ShownLog[]; rest: Attribute[]; count: number };
   links: (Attributed & { traceId: string; spanId: string })[];
-  /** Those that have no row of their own, in batches. */
+  /** The events and links that have no row of their own, in batches. */
   rest: { events: Attribute[]; links: Attribute[] };
   counts: { attributes: number; events: number; links: number };
   dropped: { attributes: number; events: number; links: number };

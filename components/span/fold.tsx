@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../icons.tsx";
+import { Collapsed, ON_SERVER } from "../values/collapsed.ts";
 
 interface FoldProps {
   /** A text, or a whole `<summary>`. */
@@ -12,7 +13,7 @@ interface FoldProps {
 export function Fold({ title, children }: FoldProps): VNode {
   const element = useRef<HTMLDetailsElement>(null);
   // Without a script nothing can be added later, so the server sends all of it.
-  const [drawn, setDrawn] = useState(typeof document === "undefined");
+  const [drawn, setDrawn] = useState(ON_SERVER);
   useLayoutEffect(() => setDrawn(element.current!.open), []);
   return (
     <details class="fold" ref={element} onToggle={() => setDrawn(true)}>
@@ -22,7 +23,7 @@ export function Fold({ title, children }: FoldProps): VNode {
           {title}
         </summary>
       )}
-      {drawn && children}
+      {drawn && <Collapsed.Provider value={ON_SERVER}>{children}</Collapsed.Provider>}
     </details>
   );
 }

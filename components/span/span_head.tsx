@@ -20,7 +20,7 @@ const TYPE_NAMES: Record<Details["type"], string> = {
   other: "Span",
 };
 
-/** A span's name, figures and notes. `beside` says that it stands beside the timeline's tree. */
+/** A span's name, figures and notes. `beside` is set in the timeline's side pane. */
 export function SpanHead(
   { details, notes, beside }: { details: Details; notes: readonly Note[]; beside?: boolean },
 ): VNode {

@@ -12,7 +12,7 @@ import { DocumentList } from "./document_list.tsx";
 import { Fold } from "./fold.tsx";
 import type { Section, Shown } from "./details.ts";
 
-/** A longer conversation opens on its end, where the news is. */
+/** A longer conversation shows only its latest messages at first. */
 const LATEST_MESSAGES = 6;
 
 interface PartProps {

@@ -7,7 +7,7 @@ export interface Series {
   /** The name of a design token. */
   color: string;
   values: (number | null)[];
-  /** The places of the values that are lower bounds. */
+  /** The indexes of the values that are lower bounds. */
   partial?: number[];
   /** Added to a bar's search, it finds the runs that this series counts. */
   term?: string;

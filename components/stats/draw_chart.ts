@@ -130,7 +130,10 @@ function configurationOf(canvas: HTMLCanvasElement, data: ChartData): ChartConfi
   };
 }
 
-/** On an axis, only as much of a time as tells the bars apart. */
+/**
+ * Formats a time. An axis label has only the parts that tell the bars apart, and a tooltip has them
+ * all.
+ */
 function timeFormat(stepMs: number, lengthMs: number, isWhole: boolean): (time: Date) => string {
   const day = { month: "short", day: "numeric" } as const;
   const clock = {

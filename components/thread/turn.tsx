@@ -8,7 +8,7 @@ import { Cost, Tokens } from "../spend.tsx";
 import { Labels, StatusIcon, StatusLabel, TypeIcon } from "../status.tsx";
 import { Time } from "../time.tsx";
 import { OutcomeLine, WholeOutcome } from "../trace/outcome_line.tsx";
-import type { RunPlace, Turn } from "../../model/views/thread.ts";
+import type { RunLink, Turn } from "../../model/views/thread.ts";
 
 const WITHOUT_OUTCOME = {
   completed: "No answer was recorded.",
@@ -20,17 +20,17 @@ const WITHOUT_OUTCOME = {
 
 interface TurnProps {
   turn: Turn;
-  addressOf: (run: RunPlace) => string;
+  addressOf: (run: RunLink) => string;
 }
 
 /** What was asked, the tools that the run used, and how it came out. */
 export function TurnView({ turn, addressOf }: TurnProps): VNode {
   const { number, summary, branch, edits, editedBy, outcome, resumedWith } = turn;
   const { traceId, status } = summary;
-  const runLink = (run: RunPlace): VNode => (
+  const runLink = (run: RunLink): VNode => (
     <a class="link" href={addressOf(run)}>run {run.number}</a>
   );
-  // These two have a place of their own in the turn.
+  // The turn shows these two labels elsewhere.
   const labels = summary.labels.filter((label) => !/^(resumed|edit of)/.test(label));
   return (
     <li id={`run-${traceId}`} class="turn" data-branch={branch ?? undefined}>

@@ -5,8 +5,11 @@ export const ROW_HEIGHT = 28;
 /** The window moves by this many rows at a time, and reaches as far past each edge of the screen. */
 const STRIDE = 12;
 
-interface Place {
-  /** Of the selected row, or -1. It is scrolled into sight whenever one of the keys changes. */
+interface RowWindowOptions {
+  /**
+   * The position of the selected row, or -1. It is scrolled into view whenever one of the keys
+   * changes.
+   */
   position: number;
   /** Changes with the selection. */
   revealKey: string;
@@ -18,12 +21,12 @@ interface Place {
 }
 
 /**
- * The positions of the rows to draw, or null until the page is live. A reader at the end stays
- * there as rows arrive.
+ * Returns the range of rows to render, or null before hydration. A reader who has scrolled to the
+ * end stays there as rows arrive.
  */
 export function useRowWindow(
   scroller: RefObject<HTMLElement>,
-  { position, revealKey, orderKey, opensAtTop, rowCount }: Place,
+  { position, revealKey, orderKey, opensAtTop, rowCount }: RowWindowOptions,
 ): readonly [from: number, to: number] | null {
   const [from, setFrom] = useState(0);
   const [count, setCount] = useState(0);
@@ -63,11 +66,11 @@ export function useRowWindow(
       return measure();
     }
     if (position < 0) return;
-    const room = element.clientHeight - element.firstElementChild!.clientHeight - ROW_HEIGHT;
+    const viewHeight = element.clientHeight - element.firstElementChild!.clientHeight - ROW_HEIGHT;
     const offset = position * ROW_HEIGHT - element.scrollTop;
-    const overshoot = offset < 0 ? offset : Math.max(offset - room, 0);
-    // A step scrolls by a step. After a jump the row sits in the middle, among its neighbours.
-    element.scrollTop += Math.abs(overshoot) > 2 * ROW_HEIGHT ? offset - room / 2 : overshoot;
+    const overshoot = offset < 0 ? offset : Math.max(offset - viewHeight, 0);
+    // A move to a nearby row scrolls just enough to show it. After a jump, the row is centred.
+    element.scrollTop += Math.abs(overshoot) > 2 * ROW_HEIGHT ? offset - viewHeight / 2 : overshoot;
     measure();
   }, [revealKey, orderKey, count > 0]);
 

@@ -19,7 +19,10 @@ export const KINDS = {
 export interface Filter {
   text: string;
   kind: keyof typeof KINDS;
-  /** As it was typed: `2s` for at least that, or a comparison such as `<5ms` or `1s..5s`. */
+  /**
+   * The text as it was typed: `2s` for at least that long, or a comparison such as `<5ms` or
+   * `1s..5s`.
+   */
   duration: string;
   /** One row of the time and cost table, such as `tool:run_sql`. */
   of: string;
@@ -41,10 +44,10 @@ const IS_OF_KIND: Record<Filter["kind"], (row: Row) => boolean> = {
   errors: ({ status }) => status === "failed",
 };
 
-/** The rows with their family ties. Everything is by index into `rows`. */
+/** The rows with their parents and descendants. Every array is indexed like `rows`. */
 export interface Tree {
   rows: readonly Row[];
-  /** -1 at the top level. */
+  /** A top-level row has the parent -1. */
   parents: Int32Array;
   descendants: Int32Array;
   /** Failed spans below each row, so that folding never hides a failure. */
@@ -115,7 +118,10 @@ export function unfoldTo(
   return remaining;
 }
 
-/** Folds every row with children, but leaves a lone root open, since one line says nothing. */
+/**
+ * Folds every row that has children. A single root stays open, because one line alone would show
+ * nothing.
+ */
 export function foldAll({ rows, descendants }: Tree): Set<string> {
   const from = descendants[0] === rows.length - 1 ? 1 : 0;
   return new Set(
@@ -123,7 +129,7 @@ export function foldAll({ rows, descendants }: Tree): Set<string> {
   );
 }
 
-/** The candidate after or before a row in the order shown, going round at the ends. */
+/** Finds the next or previous candidate in the order shown, wrapping around at the ends. */
 export function nextAmong(
   order: readonly number[],
   isCandidate: (index: number) => boolean,

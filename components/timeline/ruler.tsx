@@ -10,7 +10,7 @@ interface RulerProps {
 }
 
 /** A drag narrower than this share of the ruler is a click. */
-const LEAST_DRAG = 0.01;
+const MIN_DRAG = 0.01;
 
 export function percent(share: number): string {
   return `${+(share * 100).toFixed(3)}%`;
@@ -36,7 +36,7 @@ export function Ruler({ range, ticks, total, onZoom }: RulerProps): VNode {
   }
 
   function finish(): void {
-    if (high - low > LEAST_DRAG) onZoom([momentAt(low), momentAt(high)]);
+    if (high - low > MIN_DRAG) onZoom([momentAt(low), momentAt(high)]);
     setDrag(null);
   }
 

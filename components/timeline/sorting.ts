@@ -22,7 +22,8 @@ export function sortedRows(
   matches: ReadonlySet<number> | null,
   sort: Exclude<Sort, "tree">,
 ): number[] {
-  // A model call of unknown cost may be the costliest, so it stands before the spans that have none.
+  // A model call of unknown cost may be the costliest, so it sorts before the spans that are not
+  // model calls.
   const amounts = rows.map((row) => AMOUNTS[sort](row) ?? (row.spend ? -1 : -2));
   return Array.from(matches ?? rows.keys()).sort((a, b) => amounts[b] - amounts[a]);
 }

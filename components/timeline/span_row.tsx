@@ -90,7 +90,7 @@ function Label(
   { row, depth, descendants, failures, folded }: LabelProps & { depth: number },
 ): VNode {
   const { name, type, status, note, repeats } = row;
-  // The word that names the operation repeats on every row, so it steps back.
+  // The operation's name, such as "execute_tool", repeats on many rows, so it is shown faintly.
   const prefix = type === "other" ? "" : /^[a-z_.]+ (?=\D)/.exec(name)?.[0] ?? "";
   return (
     <span class="span-label" title={note ? `${name} ${note}` : name}>

@@ -2,14 +2,14 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { pointerShare } from "./ruler.tsx";
 
-const [LEAST, USUAL, MOST] = [30, 58, 80];
+const [MIN_PERCENT, DEFAULT_PERCENT, MAX_PERCENT] = [30, 58, 80];
 const STEPS: Record<string, number> = { ArrowLeft: -4, ArrowRight: 4 };
 
 /** The line between two panes. It sets `--split` on their parent. */
 export function Splitter(): VNode {
   const element = useRef<HTMLDivElement>(null);
-  const [split, setSplit] = useState(USUAL);
-  const move = (to: number): void => setSplit(Math.min(Math.max(to, LEAST), MOST));
+  const [split, setSplit] = useState(DEFAULT_PERCENT);
+  const move = (to: number): void => setSplit(Math.min(Math.max(to, MIN_PERCENT), MAX_PERCENT));
   useLayoutEffect(() => element.current!.parentElement!.style.setProperty("--split", `${split}%`));
   return (
     <div
@@ -19,11 +19,11 @@ export function Splitter(): VNode {
       tabIndex={0}
       aria-label="Width of the span tree"
       aria-orientation="vertical"
-      aria-valuemin={LEAST}
-      aria-valuemax={MOST}
+      aria-valuemin={MIN_PERCENT}
+      aria-valuemax={MAX_PERCENT}
       aria-valuenow={Math.round(split)}
       onKeyDown={({ key }) => move(split + (STEPS[key] ?? 0))}
-      onDblClick={() => move(USUAL)}
+      onDblClick={() => move(DEFAULT_PERCENT)}
       onPointerDown={(event) => {
         event.preventDefault();
         event.currentTarget.setPointerCapture(event.pointerId);

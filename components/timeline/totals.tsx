@@ -8,7 +8,7 @@ import { totalTokens } from "../../model/trace/spend.ts";
 import type { Sort } from "./sorting.ts";
 import type { Timeline } from "./use_timeline.ts";
 
-const MOST_GROUPS = 100;
+const MAX_GROUPS = 100;
 const TITLES: Record<Grouping, string> = { node: "Node", model: "Model", tool: "Tool" };
 const AMOUNTS: Record<Exclude<Sort, "tree">, (group: Group) => number | null> = {
   duration: ({ timeMs }) => timeMs,
@@ -41,9 +41,9 @@ export default function Totals({ timeline }: { timeline: Timeline }): VNode {
         const groups = breakdown[grouping].toSorted((a, b) => amountOf(b) - amountOf(a));
         return (
           <table key={grouping} class="table" aria-label={`Time and cost by ${grouping}`}>
-            {groups.length > MOST_GROUPS && (
+            {groups.length > MAX_GROUPS && (
               <caption>
-                {counted(groups.length - MOST_GROUPS, `more ${grouping}`)} not shown
+                {counted(groups.length - MAX_GROUPS, `more ${grouping}`)} not shown
               </caption>
             )}
             <thead>
@@ -60,7 +60,7 @@ export default function Totals({ timeline }: { timeline: Timeline }): VNode {
               </tr>
             </thead>
             <tbody>
-              {groups.slice(0, MOST_GROUPS).map((group) => (
+              {groups.slice(0, MAX_GROUPS).map((group) => (
                 <GroupRow key={group.name} {...{ timeline, grouping, group, sort }} />
               ))}
             </tbody>

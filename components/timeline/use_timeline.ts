@@ -1,4 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
+import { inPage } from "../browser/mod.ts";
 import {
   foldAll,
   linkRows,
@@ -84,11 +85,7 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
   function linkTo(change: Partial<View>): Link {
     return {
       href: viewAddress({ ...view, ...change }),
-      onClick(event): void {
-        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        filter(change, "push");
-      },
+      onClick: inPage(() => filter(change, "push")),
     };
   }
 
@@ -121,7 +118,7 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
     },
     foldEverything: (fold) => setFolded(fold ? foldAll(tree) : new Set()),
     zoomBy(factor): void {
-      // Towards the selected span, which would otherwise slide out of sight.
+      // The zoom centres on the selected span, which would otherwise move out of view.
       const middle = (rows[selected].start + endOf(rows[selected])) / 2;
       const anchor = (middle - range[0]) / (range[1] - range[0]);
       zoomTo(scaleRange(range, factor, anchor >= 0 && anchor <= 1 ? anchor : 0.5));

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { pageQuery } from "../browser/mod.ts";
+import { withParams } from "../../model/views/addresses.ts";
 import { withBase } from "../../model/views/site.ts";
 import { type Filter, KINDS } from "./rows.ts";
 import { type Sort, SORTS } from "./sorting.ts";
@@ -10,11 +11,11 @@ export interface View extends Filter {
   span: string | null;
   zoom: Range | null;
   sort: Sort;
-  /** The time and cost table stands in place of the spans. */
+  /** Whether the time and cost table is shown in place of the spans. */
   totals: boolean;
 }
 
-export type ChangeView = (change: Partial<View>, history?: "push") => void;
+type ChangeView = (change: Partial<View>, history?: "push") => void;
 
 export function readView(query: URLSearchParams): View {
   const kind = query.get("show") ?? "";
@@ -33,7 +34,7 @@ export function readView(query: URLSearchParams): View {
 }
 
 export function viewAddress({ span, text, kind, duration, of, sort, totals, zoom }: View): string {
-  const values = {
+  return withParams("timeline", {
     view: totals && "totals",
     span,
     filter: text,
@@ -42,9 +43,7 @@ export function viewAddress({ span, text, kind, duration, of, sort, totals, zoom
     of,
     sort: sort !== "tree" && sort,
     zoom: zoom?.join("-"),
-  };
-  const given = Object.entries(values).filter(([, value]) => value) as [string, string][];
-  return given.length > 0 ? `timeline?${new URLSearchParams(given)}` : "timeline";
+  });
 }
 
 /** Browsers refuse to change the address as often as a held key or a wheel would. */

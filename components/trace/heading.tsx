@@ -25,7 +25,7 @@ import { OutcomeLine } from "./outcome_line.tsx";
 import { ScoreFigures } from "./score_figures.tsx";
 import type { ShownOutcome } from "../../model/trace/outcome.ts";
 
-/** Plain data, so that a live page can draw the header again. */
+/** The heading's data is plain JSON, so that a live page can receive it and render it again. */
 export interface Heading {
   summary: Summary;
   outcome: ShownOutcome | null;
@@ -37,11 +37,14 @@ export type Tab = "graph" | "timeline";
 
 interface TraceHeadingProps extends Heading {
   tab?: Tab;
-  /** What the page's own stream knows. Without one, the heading watches for a deletion itself. */
+  /**
+   * Whether the page's own stream follows the trace or has seen it deleted. If this is absent, the
+   * heading watches for a deletion itself.
+   */
   presence?: "followed" | "deleted";
 }
 
-/** What stands above each view of a trace. */
+/** The header above each view of a trace. */
 export function TraceHeading(
   { summary, outcome, graph, notes, tab, presence }: TraceHeadingProps,
 ): VNode {

@@ -11,20 +11,20 @@ interface OutcomeProps {
   outcome: ShownOutcome;
 }
 
-const LOOKS = {
+const STYLES = {
   answer: { word: "Answer", icon: "reply", status: undefined },
   failure: { word: "Failure", icon: "failed", status: "failed" },
   pause: { word: "Asked", icon: "paused", status: "paused" },
 } as const;
 
-/** No longer text is sure to fit in the lines that show at first. */
+/** A longer text may not fit in the lines that show at first, so it can be expanded. */
 const SHORT = 140;
 const PREVIEW = 500;
 
 /** How a trace came out, on a line or two that open to the whole text. */
 export function OutcomeLine({ traceId, outcome }: OutcomeProps): VNode {
   const { kind, text, spanId, spanName } = outcome;
-  const { word, icon, status } = LOOKS[kind];
+  const { word, icon, status } = STYLES[kind];
   const plain = isProse(outcome) && prosePreview(text, PREVIEW) || clip(text, PREVIEW);
   const preview = <span class="outcome-text">{plain}</span>;
   return (

@@ -4,7 +4,7 @@ import type { Summary } from "../../model/trace/summary.ts";
 import { withParams } from "../../model/views/addresses.ts";
 import { Figure } from "./figure.tsx";
 
-/** A trace's scores among its figures, whatever gave them, and the case that it is a run of. */
+/** Shows a trace's scores from all sources, and the evaluation case that it ran. */
 export function ScoreFigures(
   { scores, evaluation, experiment }: Pick<Summary, "scores" | "evaluation" | "experiment">,
 ): VNode {

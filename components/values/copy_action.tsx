@@ -4,7 +4,7 @@ import { Icon } from "../icons.tsx";
 
 interface CopyActionProps {
   label: string;
-  /** Called on the click, since a large value takes time to write out. */
+  /** This is called only on the click, because a large value takes time to serialise. */
   text: () => string;
   tabIndex?: number;
   children?: ComponentChildren;

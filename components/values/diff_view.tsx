@@ -11,12 +11,12 @@ import { JsonTree } from "./json_tree.tsx";
 import { MessageRow } from "./message_list.tsx";
 import { Shortened } from "./tree/shortening.ts";
 import { sizeOf } from "./tree/nodes.ts";
-import { contents, Scalar } from "./tree/row.tsx";
+import { Scalar, valuePreview } from "./tree/row.tsx";
 import { useTree } from "./tree/use_tree.ts";
 import { Windowed } from "../windowed.tsx";
 
 const SIGNS = { added: "+", removed: "−", changed: "~" };
-/** More than these scroll in a box of their own, so that what follows stays within reach. */
+/** A longer list scrolls in its own box, so that what follows it stays within reach. */
 const FEW_CHANGES = 20;
 const SHORT_TEXT = 400;
 const WORD_DIFF_TEXT = 20_000;
@@ -157,7 +157,7 @@ function Side({ value, open }: { value: unknown; open?: boolean }): JSX.Element 
   return (
     <details class="change-folded">
       <summary>
-        <code class="truncate">{contents(value)}</code>
+        <code class="truncate">{valuePreview(value)}</code>
         <Icon name="right" class="message-chevron" />
       </summary>
       <Nested value={value} />

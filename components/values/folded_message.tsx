@@ -4,11 +4,11 @@ import { isWholeImage } from "../../model/text/embedded_images.ts";
 import type { Part } from "../../model/messages/message_parts.ts";
 import { formatToolCall, type Message, type Role } from "../../model/messages/messages.ts";
 import { Icon, type IconName } from "../icons.tsx";
-import { ON_SERVER } from "./markdown.tsx";
-import { type DrawsValues, MessageBody } from "./message_body.tsx";
+import { Collapsed, ON_SERVER } from "./collapsed.ts";
+import { MessageBody, type ValueRenderer } from "./message_body.tsx";
 import { PREVIEW_LENGTH, previewOf, prosePreview } from "../../model/views/previews.ts";
 
-interface FoldedMessageProps extends DrawsValues {
+interface FoldedMessageProps extends ValueRenderer {
   message: Message;
   open?: boolean;
 }
@@ -21,7 +21,10 @@ const ROLES: Record<Role, [name: string, icon: IconName]> = {
   omitted: ["Left out", "info"],
 };
 
-/** What the reader has opened, which has to outlast the row's scrolling out of sight. */
+/**
+ * Which messages the reader has opened. This is kept outside the component, which unmounts when its
+ * row scrolls out of view.
+ */
 const opened = new WeakMap<Message, boolean>();
 
 /** A message on a few lines, which opens to the whole of it. */
@@ -30,7 +33,7 @@ export function FoldedMessage({ message, open, Value }: FoldedMessageProps): JSX
   const [, redraw] = useState({});
   const isOpen = opened.get(message) ?? open ?? false;
   function onToggle(): void {
-    // The event comes a moment late, when the reader may have moved on.
+    // The `toggle` event is asynchronous, so the component may have unmounted by now.
     if (!element.current) return;
     opened.set(message, element.current.open);
     redraw({});
@@ -61,7 +64,11 @@ export function FoldedMessage({ message, open, Value }: FoldedMessageProps): JSX
         <Icon name="right" class="message-chevron" />
       </summary>
       {/* Without a script nothing can be added later, so the server sends every body. */}
-      {(isOpen || ON_SERVER) && <MessageBody message={message} plain={!isOpen} Value={Value} />}
+      {(isOpen || ON_SERVER) && (
+        <Collapsed.Provider value={!isOpen}>
+          <MessageBody message={message} Value={Value} />
+        </Collapsed.Provider>
+      )}
     </details>
   );
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ON_SERVER } from "./collapsed.ts";
 import { PlainText } from "./plain_text.tsx";
 
 /** Parsing a longer text, or a paragraph with more emphasis marks, would hold up the page. */
@@ -7,8 +8,6 @@ const MAX_LENGTH = 60_000;
 const MAX_MARKS = 1500;
 /** Text with none of these reads the same either way, and needs no parser. */
 const MARKUP = /[*_`#>|~[&\\]|^[ \t]*(?:[-+=]|\d+[.)])|:\/\//m;
-
-export const ON_SERVER = typeof document === "undefined";
 
 let parser: typeof import("./markdown_nodes.tsx") | undefined;
 const loadParser = async (): Promise<unknown> => parser = await import("./markdown_nodes.tsx");

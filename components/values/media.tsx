@@ -2,7 +2,9 @@ import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { isEmbeddedImage, isWholeImage } from "../../model/text/embedded_images.ts";
 
-/** A link only to the web or to mail. Any other address leaves just the text. */
+/**
+ * Renders a link only for web and mail addresses. For any other address it renders just the text.
+ */
 export function ExternalLink(
   { url, children }: { url: string; children: ComponentChildren },
 ): JSX.Element {
@@ -10,7 +12,10 @@ export function ExternalLink(
   return <a href={url} title={url} target="_blank" rel="noopener noreferrer">{children}</a>;
 }
 
-/** An embedded image is drawn. A remote one is named and never fetched, as that would tell its host. */
+/**
+ * Shows an embedded image. A remote image is only named, because fetching it would tell its host
+ * that the trace is being read.
+ */
 export function Media({ url, label }: { url: string; label: string }): JSX.Element {
   const [large, setLarge] = useState(false);
   const [broken, setBroken] = useState(false);

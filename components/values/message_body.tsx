@@ -1,24 +1,28 @@
 import type { ComponentType, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import { splitAtImages, withoutImages } from "../../model/text/embedded_images.ts";
 import type { Part } from "../../model/messages/message_parts.ts";
 import { type Message, messageText } from "../../model/messages/messages.ts";
 import { Icon } from "../icons.tsx";
+import { Collapsed } from "./collapsed.ts";
 import { CopyAction } from "./copy_action.tsx";
 import { Markdown } from "./markdown.tsx";
 import { Media } from "./media.tsx";
 import { PlainText } from "./plain_text.tsx";
 
-/** A value may hold messages, which hold values, so the component for a value is handed down. */
-export interface DrawsValues {
+/**
+ * Values can hold messages, which hold values. The `Value` component is passed as a prop, to avoid
+ * an import cycle.
+ */
+export interface ValueRenderer {
   Value: ComponentType<{ text: string; label: string; compact: boolean }>;
 }
 
-/** `plain` saves the formatting of a body that is not shown. */
 export function MessageBody(
-  { message, plain, Value }: { message: Message; plain: boolean } & DrawsValues,
+  { message, Value }: { message: Message } & ValueRenderer,
 ): JSX.Element {
   const [raw, setRaw] = useState(false);
+  const isCollapsed = useContext(Collapsed);
   return (
     <div class="message-body">
       {message.parts.some(({ type }) => type === "text") && (
@@ -36,13 +40,15 @@ export function MessageBody(
         </div>
       )}
       {message.parts.map((part, key) => (
-        <WholePart key={key} part={part} raw={raw || plain} Value={Value} />
+        <WholePart key={key} part={part} raw={raw || isCollapsed} Value={Value} />
       ))}
     </div>
   );
 }
 
-function WholePart({ part, raw, Value }: { part: Part; raw: boolean } & DrawsValues): JSX.Element {
+function WholePart(
+  { part, raw, Value }: { part: Part; raw: boolean } & ValueRenderer,
+): JSX.Element {
   switch (part.type) {
     case "text":
       return <Prose text={part.text} raw={raw} Value={Value} />;
@@ -80,7 +86,7 @@ function WholePart({ part, raw, Value }: { part: Part; raw: boolean } & DrawsVal
   }
 }
 
-function Prose({ text, raw, Value }: { text: string; raw: boolean } & DrawsValues): JSX.Element {
+function Prose({ text, raw, Value }: { text: string; raw: boolean } & ValueRenderer): JSX.Element {
   if (raw) return <PlainText text={withoutImages(text)} />;
   // A structured answer reads better as a tree.
   const isJson = /^\s*(\{\s*"|\[\s*[{"])/.test(text) && /[\]}]$/.test(text.trimEnd());

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
+import { withoutImages } from "../../model/text/embedded_images.ts";
 import { parseJson } from "../../model/text/json.ts";
 import { Icon } from "../icons.tsx";
+import { Collapsed } from "./collapsed.ts";
 import { CopyAction } from "./copy_action.tsx";
 import { Shortened } from "./tree/shortening.ts";
 import { sizeOf } from "./tree/nodes.ts";
@@ -16,14 +18,24 @@ export interface ValueProps {
   label: string;
   /** The sender left part of it out. */
   shortened?: boolean;
-  /** A short value does without the search. */
+  /** If this is set, a short value has no search toolbar. */
   compact?: boolean;
 }
 
 const SHORT_TEXT = 1000;
 
 /** A recorded value as a JSON tree, as messages or as text. */
-export function Value({ text, label, shortened, compact }: ValueProps): JSX.Element {
+export function Value(props: ValueProps): JSX.Element {
+  return useContext(Collapsed)
+    ? (
+      <div class="plain-text mono" role="group" aria-label={props.label}>
+        {withoutImages(props.text)}
+      </div>
+    )
+    : <ValueTree {...props} />;
+}
+
+function ValueTree({ text, label, shortened, compact }: ValueProps): JSX.Element {
   const json = useMemo(() => parseJson(text), [text]);
   const value = json === undefined ? text : json;
   const tree = useTree(value);

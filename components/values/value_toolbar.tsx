@@ -11,7 +11,10 @@ interface ToolbarProps {
   label: string;
 }
 
-/** By label. A reader who looks for a word in one step's state wants it in the next step's too. */
+/**
+ * The last query for each label. A reader who searches one step's state usually wants the same word
+ * in the next step's.
+ */
 const lastQueries = new Map<string, string>();
 
 export function ValueToolbar({ tree, text, label }: ToolbarProps): JSX.Element {

@@ -1,15 +1,15 @@
 /** The addresses of the viewer's pages. */
 
-/** The amounts that the list sorts by, the greatest first. */
+/** The amounts that the list can be sorted by, in descending order. */
 export const SORTS = ["duration", "cost", "tokens"] as const;
 export type Sort = typeof SORTS[number];
 
 export interface Search {
   q: string;
   cursor: string | null;
-  /** Without it, the newest come first. */
+  /** If this is absent, the newest traces come first. */
   sort?: Sort;
-  /** Rows show their answers. */
+  /** Each row also shows its run's answer. */
   answers?: true;
 }
 
@@ -23,10 +23,10 @@ export function readSearch(query: URLSearchParams): Search {
   };
 }
 
-/** A path with those of the parameters that have a value. */
+/** Adds a query to a path, leaving out the parameters that are empty, zero or false. */
 export function withParams(
   path: string,
-  params: Record<string, string | boolean | null | undefined>,
+  params: Record<string, string | number | boolean | null | undefined>,
 ): string {
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(params)) if (value) query.set(name, String(value));

@@ -1,4 +1,4 @@
-/** Which run of which trace. Without `run` it is the outermost. */
+/** Identifies a run within a trace. Without `run`, it is the outermost run. */
 export interface RunPlace {
   traceId: string;
   run?: string;
@@ -7,7 +7,7 @@ export interface RunPlace {
 export const VIEWS = ["changes", "update", "state_before", "state_after"] as const;
 export type View = typeof VIEWS[number];
 
-/** Steps count from 1. Without one the view is on the last, and follows a live run. */
+/** Steps count from 1. Without a step, the view shows the last one and follows a live run. */
 export interface Selection {
   step?: number;
   view?: View;
@@ -31,7 +31,7 @@ export function graphAddress({ traceId, run }: RunPlace, { step, view }: Selecti
   return `/traces/${traceId}?${query.filter(Boolean).join("&")}`;
 }
 
-/** A data route of the run, such as `live`. */
+/** The address of one of the run's data routes, such as `live`. */
 export function dataAddress({ traceId, run }: RunPlace, path: string): string {
   return `/traces/${traceId}/${path}?${run ? `run=${run}` : "graph"}`;
 }

@@ -3,14 +3,17 @@ import type { TimedSpan } from "../run/breakdown.ts";
 /** One span in the timeline. Rows come in tree order, so a row's descendants follow it. */
 export interface Row extends TimedSpan {
   name: string;
-  /** Shown after the name: a nested run's input, an error, a tool's arguments or tokens. */
+  /**
+   * This follows the name. It is a nested run's input, an error, a tool's arguments or a token
+   * count.
+   */
   note?: string;
 }
 
-type Look = Pick<Row, "name" | "type" | "status" | "subject" | "repeats">;
+type SharedFields = Pick<Row, "name" | "type" | "status" | "subject" | "repeats">;
 type Cells = [
   id: string,
-  look: number,
+  sharedIndex: number,
   depth: number,
   start: number,
   duration: number,
@@ -20,23 +23,26 @@ type Cells = [
   cost?: number | null,
   costUpperBound?: true,
 ];
-/** A stretch of the rows that the browser already has. */
+/** A range of the rows that the browser already has. */
 type Kept = { from: number; to: number };
 
-/** Rows as they travel to the browser, at half the size: what many rows share is sent once. */
+/**
+ * The form in which rows are sent to the browser. Fields that many rows share are sent once, which
+ * halves the size.
+ */
 export interface PackedRows {
-  looks: Look[];
+  shared: SharedFields[];
   cells: (Cells | Kept)[];
 }
 
 /** @param before The rows that were sent last. Those that are unchanged are not sent again. */
 export function packRows(rows: readonly Row[], before: readonly Row[] = []): PackedRows {
-  const packed: PackedRows = { looks: [], cells: [] };
-  const looks = new Map<string, number>();
-  const places = new Map(before.map(({ id }, at) => [id, at]));
+  const packed: PackedRows = { shared: [], cells: [] };
+  const sharedIndexes = new Map<string, number>();
+  const indexesBefore = new Map(before.map(({ id }, at) => [id, at]));
   let kept: Kept | undefined;
   for (const row of rows) {
-    const at = places.get(row.id);
+    const at = indexesBefore.get(row.id);
     if (at !== undefined && isSame(row, before[at])) {
       if (kept?.to !== at) packed.cells.push(kept = { from: at, to: at });
       kept.to++;
@@ -44,10 +50,10 @@ export function packRows(rows: readonly Row[], before: readonly Row[] = []): Pac
     }
     kept = undefined;
     const { id, depth, start, duration, note, spend, name, type, status, subject, repeats } = row;
-    const look = { name, type, status, subject, repeats };
-    const key = JSON.stringify(look);
-    if (!looks.has(key)) looks.set(key, packed.looks.push(look) - 1);
-    const cells: Cells = [id, looks.get(key)!, depth, start, duration];
+    const fields = { name, type, status, subject, repeats };
+    const key = JSON.stringify(fields);
+    if (!sharedIndexes.has(key)) sharedIndexes.set(key, packed.shared.push(fields) - 1);
+    const cells: Cells = [id, sharedIndexes.get(key)!, depth, start, duration];
     if (note || spend) cells.push(note ?? "");
     if (spend) cells.push(spend.inputTokens, spend.outputTokens, spend.cost);
     if (spend?.costUpperBound) cells.push(true);
@@ -64,8 +70,8 @@ function isSame(a: Row, b: Row): boolean {
     a.spend?.outputTokens === b.spend?.outputTokens;
 }
 
-/** A row that was not sent again stays the same object, and so need not be drawn again. */
-export function unpackRows({ looks, cells }: PackedRows, before: readonly Row[] = []): Row[] {
+/** A row that was not sent again stays the same object, so Preact does not render it again. */
+export function unpackRows({ shared, cells }: PackedRows, before: readonly Row[] = []): Row[] {
   const rows: Row[] = [];
   for (const item of cells) {
     if (!Array.isArray(item)) {
@@ -74,7 +80,7 @@ export function unpackRows({ looks, cells }: PackedRows, before: readonly Row[] 
     }
     const [
       id,
-      look,
+      sharedIndex,
       depth,
       start,
       duration,
@@ -84,15 +90,15 @@ export function unpackRows({ looks, cells }: PackedRows, before: readonly Row[] 
       cost,
       costUpperBound,
     ] = item;
-    const { name, type, status, subject, repeats } = looks[look];
+    const { name, type, status, subject, repeats } = shared[sharedIndex];
     const spend = cost === undefined ? undefined : {
       inputTokens: inputTokens!,
       outputTokens: outputTokens!,
       cost,
       ...costUpperBound && { costUpperBound },
     };
-    const shared = { name, type, status, subject, repeats };
-    rows.push({ id, depth, start, duration, note: note || undefined, spend, ...shared });
+    const fields = { name, type, status, subject, repeats };
+    rows.push({ id, depth, start, duration, note: note || undefined, spend, ...fields });
   }
   return rows;
 }

@@ -6,24 +6,28 @@ import type { Search } from "./addresses.ts";
 export interface Results {
   search: Search;
   traces: (Summary & { hit?: Hit })[];
-  /** The search ran out of time, with this share of the store behind it. It goes on at `older`. */
+  /**
+   * Set when the search ran out of time after reading this fraction of the store. It continues from
+   * the cursor `older`.
+   */
   incomplete?: { searched: number };
   /** How many traces could not be searched, because they are damaged. */
   damaged?: number;
   /** The cursor of the next page. */
   older: string | null;
-  /** The store's version before these were read. */
+  /** The version that the store had before the traces were read. */
   version: number;
   /** Why the search cannot be understood. There are no traces then. */
   problem?: string;
 }
 
 export const PAGE_ROWS = 100;
-export const MOST_ROWS = 5 * PAGE_ROWS;
+export const MAX_ROWS = 5 * PAGE_ROWS;
 
 /**
- * The latest page followed by the shown rows that it pushed off its end, for a reader who is down
- * among them. Null when the two do not join up, or would be too many.
+ * Appends to the latest page the shown rows that new traces have pushed off it, so that a reader
+ * who has scrolled down does not lose them. Returns null if the two pages do not overlap, or if the
+ * result would be too long.
  */
 export function keepShownRows(shown: Results, latest: Results): Results | null {
   if (latest.older === null || shown.traces.length === 0) return latest;
@@ -31,5 +35,5 @@ export function keepShownRows(shown: Results, latest: Results): Results | null {
   if (current.has(shown.traces.at(-1)!.traceId)) return latest;
   const joint = shown.traces.findLastIndex(({ traceId }) => current.has(traceId));
   const traces = latest.traces.concat(shown.traces.slice(joint + 1));
-  return joint < 0 || traces.length > MOST_ROWS ? null : { ...latest, traces, older: shown.older };
+  return joint < 0 || traces.length > MAX_ROWS ? null : { ...latest, traces, older: shown.older };
 }

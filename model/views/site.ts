@@ -1,9 +1,9 @@
 // Code writes every address from the viewer's root, as in `/traces/ID`. The sub-path that a proxy
 // serves it under is added only where an address leaves the code.
 
-/** What holds for the whole of a page, on the server that draws it and in the browser. */
-export interface Site {
-  /** Empty, or a path such as `/tools/traces`. */
+/** The settings of one page, which the server and the browser share. */
+interface Site {
+  /** The empty string, or a path such as `/tools/traces`. */
   basePath: string;
   /** False for the read token, whose pages leave out every control that changes something. */
   canWrite: boolean;
@@ -16,16 +16,16 @@ export interface Site {
   };
 }
 
-/** The host sets this before it draws or hydrates a page. Drawing is synchronous. */
+/** On the server, `_layout.tsx` sets this for each page. The browser reads it from the document. */
 export const site: Site = { basePath: "", canWrite: true };
 
-/** An address as the browser must be given it. One that is not from the root stays as it is. */
+/** Adds the base path to an address that starts at the root. Any other address stays as it is. */
 export function withBase(address: string, basePath = site.basePath): string {
   if (site.file) return site.file.href(address);
   return /^\/(?!\/)/.test(address) ? basePath + address : address;
 }
 
-/** The path from the viewer's root. */
+/** Removes the base path. */
 export function withoutBase(path: string, basePath = site.basePath): string {
   return `${path}/`.startsWith(`${basePath}/`) ? path.slice(basePath.length) || "/" : path;
 }

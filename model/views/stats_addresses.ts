@@ -5,7 +5,7 @@ export interface PageScope {
   q: string;
   /** The search without its `after:` and `before:`. */
   timeless: string;
-  /** Absent while the search's own times set the period. */
+  /** This is absent when the search has its own `after:` or `before:`. */
   period?: string;
 }
 

@@ -3,7 +3,7 @@ import type { RunTotals, Summary } from "../trace/summary.ts";
 import type { ShownOutcome } from "../trace/outcome.ts";
 
 /** Another run of the thread. Runs are numbered from 1. */
-export interface RunPlace {
+export interface RunLink {
   number: number;
   traceId: string;
 }
@@ -19,21 +19,24 @@ export interface ToolUse {
 export interface Turn {
   number: number;
   summary: Summary;
-  /** The answer that a paused run was resumed with. Empty when it had none. */
+  /**
+   * The answer that a paused run was resumed with, or the empty string if it was resumed without
+   * one.
+   */
   resumedWith: string | null;
-  /** Where the pause had several questions, each answer beside its own. */
+  /** If the pause asked several questions, this pairs each with its answer. */
   exchanges: Exchange[];
-  /** Null on the main branch. */
+  /** This is null on the main branch. */
   branch: string | null;
-  edits: RunPlace | null;
-  editedBy: RunPlace | null;
-  /** The first of its tool calls, and how many it made in all. */
+  edits: RunLink | null;
+  editedBy: RunLink | null;
+  /** The run's first few tool calls. `toolCount` counts all of them. */
   tools: ToolUse[];
   toolCount: number;
   outcome: ShownOutcome | null;
 }
 
-/** Some of a thread's turns, and the figures of all of them. */
+/** One page of a thread's turns, with the totals of the whole thread. */
 export interface Thread {
   id: string;
   runCount: number;

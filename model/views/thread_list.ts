@@ -8,7 +8,7 @@ export interface ThreadRow extends RunTotals {
   /** The question of its first run, or else that run's name. */
   input: string;
   user: string | null;
-  /** Those of its latest run. */
+  /** The service and the status are those of the thread's latest run. */
   service: string | null;
   status: Status;
   /** When its first and its latest run began, as ISO 8601 in UTC. */

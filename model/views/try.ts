@@ -1,9 +1,9 @@
-// What the page that tries a model call and the server both know of it.
+// The types that the Try page and the server share.
 import type { Message } from "../messages/messages.ts";
 import type { SpanSpend } from "../span/span.ts";
 import type { ModelRequest, Provider } from "../wire/call.ts";
 
-/** One answer, with what it took. */
+/** A model's answer, with its tokens, cost and duration. */
 export interface Answer extends SpanSpend {
   model: string | null;
   messages: Message[];

@@ -10,7 +10,7 @@ import { findValues } from "../../server/stats/stats.ts";
 
 const OFFERED_SCORES = 4;
 
-/** Without a search, the names of the scores to offer one by. */
+/** Without a search, the data has the names of scores, from which the page suggests searches. */
 type Data = ScopedData<Common | FilterValues>;
 
 export const handler: Handlers<Data> = {

@@ -5,7 +5,7 @@ import type { Answer } from "./http2/connection.ts";
 import { frame, readMessage } from "./message.ts";
 import { GRPC_HEADERS, isGrpc, OK, refusalOf, trailersOfRefusal } from "./status.ts";
 
-/** Gives a POST to the HTTP receiver, by its path from the server's root. */
+/** Sends a POST to the HTTP receiver in this process. The path does not include the base path. */
 export type Post = (path: string, init: RequestInit) => Promise<Response>;
 
 const ROUTES = new Map([
@@ -39,8 +39,8 @@ export async function answerCall(
 }
 
 /**
- * OTLP has the same messages in gRPC as in HTTP, so the call becomes a request to the HTTP receiver,
- * and has its guards, its limits and its promise: an answer means committed.
+ * OTLP has the same messages in gRPC as in HTTP, so the call becomes a request to the HTTP
+ * receiver. It thus has the same guards and limits, and is acknowledged only after its commit.
  */
 async function exportMessage(
   fields: ReadonlyMap<string, string>,
@@ -56,7 +56,8 @@ async function exportMessage(
   if (isCompressed && encoding !== "gzip") {
     throw new HttpError(415, `The compression must be gzip or none, and it is ${encoding}.`);
   }
-  // A header cannot hold every character, and no host name or token has the others.
+  // `Headers` throws on some characters. No valid host name or token has them, so they are
+  // replaced.
   const plain = (text = ""): string => text.replace(/[^ -~]/g, "?");
   const response = await post(route, {
     body,

@@ -41,7 +41,7 @@ export function listenForGrpc(
         // Setting an option fails on a socket that the client has already reset.
         serve(await listener.accept()).catch(() => {});
       } catch {
-        // There may be no file descriptor left, which passes.
+        // The process may be out of file descriptors for a moment, so it tries again later.
         if (isOpen) await delay(ACCEPT_AGAIN_MS);
       }
     }

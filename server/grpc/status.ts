@@ -1,4 +1,4 @@
-// How a gRPC call ends. OTLP's specification says after which codes a sender tries again.
+// The status that ends a gRPC call. OTLP's specification says which codes make a sender retry.
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import { HttpError } from "../http/route.ts";
@@ -12,7 +12,10 @@ const INTERNAL = 13;
 const UNAVAILABLE = 14;
 const UNAUTHENTICATED = 16;
 
-/** Senders retry RESOURCE_EXHAUSTED only with a delay, so a request that is too large has none. */
+/**
+ * Maps HTTP statuses to gRPC codes. Senders retry RESOURCE_EXHAUSTED only if it names a delay, so
+ * the answer to an oversized request names none.
+ */
 const CODES: Record<number, number> = {
   400: INVALID_ARGUMENT,
   401: UNAUTHENTICATED,
@@ -25,7 +28,10 @@ const CODES: Record<number, number> = {
   503: UNAVAILABLE,
 };
 
-/** Clients drop an answer with more than 8 KiB of metadata, and an escaped character takes 9. */
+/**
+ * Clients drop an answer with more than 8 KiB of metadata, and one escaped character can take 9
+ * bytes.
+ */
 const MESSAGE_LENGTH = 400;
 
 export const GRPC_HEADERS = {

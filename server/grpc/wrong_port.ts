@@ -10,7 +10,10 @@ export function whereToGo(grpcPort: number | undefined): string {
     "or set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf.";
 }
 
-/** A status that is not retried. gRPC lets it stand in the headers when there is no body. */
+/**
+ * Answers with a status that senders do not retry. gRPC allows the status in the headers when there
+ * is no body.
+ */
 export function refuseCall(message: string): Response {
   const trailers = trailersOfRefusal(new HttpError(404, message));
   return new Response(null, { headers: { ...GRPC_HEADERS, ...trailers } });

@@ -4,26 +4,31 @@ import { parse, serialize } from "hono/utils/cookie";
 import { addSignIn, hasSignIn, removeSignIn } from "../store/sign_ins/sign_ins.ts";
 import type { Store } from "../store/store.ts";
 
-/** Servers on one host share their cookies, whatever their ports, so each name has a random end. */
+/**
+ * Servers on one host share their cookies, whatever their ports, so each cookie's name has a random
+ * suffix.
+ */
 const COOKIE_PREFIX = "nodeartifact-";
-/** Bounds the reads for one request. A browser sends its newest cookies last. */
-const MOST_COOKIES = 20;
+/** This limits the store reads for one request. A browser sends its newest cookies last. */
+const MAX_COOKIES = 20;
 const SIGN_IN_SECONDS = 30 * 24 * 3600;
-/** A reader's cookie starts with this, which tells the token to check it with. */
-const READER_MARK = "read.";
+/**
+ * The cookie of a read-only sign-in starts with this, which says which token to check it against.
+ */
+const READER_PREFIX = "read.";
 
 export interface Tokens {
-  /** Opens everything. Without one, the server is open. */
+  /** This token gives full access. Without it, the server is open to all who can reach it. */
   token?: string;
-  /** Can read everything and change nothing. */
+  /** This token can read everything and change nothing. */
   readToken?: string;
-  /** Can send spans and nothing else. */
+  /** This token can send spans and do nothing else. */
   ingestToken?: string;
 }
 
 export type Right = "all" | "read" | "ingest" | "none";
 
-/** The rights that can open pages, and so sign in. */
+/** Whether a right can open pages, and therefore sign in. */
 export function canRead(right: Right): right is "all" | "read" {
   return right === "all" || right === "read";
 }
@@ -34,7 +39,10 @@ interface SignIn {
   right: Right;
 }
 
-/** Who may do what. A sign-in holds on every server that has its token and this database. */
+/**
+ * Decides what a request may do. A sign-in is valid on every server with the same token and
+ * database.
+ */
 export class Access {
   readonly #tokens = new Map<Right, string>();
   readonly #cookiePath: string;
@@ -67,7 +75,7 @@ export class Access {
     return this.#tokens.has("read");
   }
 
-  /** By the request's token if it has one, and else by its cookies. */
+  /** Uses the request's bearer token if it has one, and otherwise its cookies. */
   async rightOf(req: Request, store: Store): Promise<Right> {
     if (this.isOpen || bearerOf(req) !== undefined) return this.rightOfBearer(req);
     const signIns = await this.#signInsOf(req, store);
@@ -85,8 +93,8 @@ export class Access {
   /** Records a new sign-in, and gives the header with its cookie. */
   async signIn(req: Request, store: Store, right: "all" | "read"): Promise<Headers> {
     const cookie = COOKIE_PREFIX + randomBytes(6).toString("hex");
-    const secret = (right === "read" ? READER_MARK : "") + randomBytes(32).toString("base64url");
-    await addSignIn(store, this.#claimOf(cookie, secret)!.id, SIGN_IN_SECONDS * 1000);
+    const secret = (right === "read" ? READER_PREFIX : "") + randomBytes(32).toString("base64url");
+    await addSignIn(store, this.#signInOf(cookie, secret)!.id, SIGN_IN_SECONDS * 1000);
     return new Headers([this.#setCookie(req, cookie, secret, SIGN_IN_SECONDS)]);
   }
 
@@ -100,18 +108,19 @@ export class Access {
   async #signInsOf(req: Request, store: Store): Promise<SignIn[]> {
     const sent = Object.entries(parse(req.headers.get("cookie") ?? ""))
       .filter(([name]) => name.startsWith(COOKIE_PREFIX))
-      .slice(-MOST_COOKIES)
-      .flatMap(([cookie, secret]) => this.#claimOf(cookie, secret) ?? []);
+      .slice(-MAX_COOKIES)
+      .flatMap(([cookie, secret]) => this.#signInOf(cookie, secret) ?? []);
     const known = await Promise.all(sent.map(({ id }) => hasSignIn(store, id)));
     return sent.filter((_, at) => known[at]);
   }
 
   /**
-   * The sign-in that a cookie claims. A copy of the database yields no cookie, a changed mark gives
-   * an unknown id, and a new token ends the sign-ins made with the old one.
+   * The sign-in that a cookie stands for, if the store has its id. The id is an HMAC of the cookie
+   * under the token. So a copy of the database reveals no cookie, an edited prefix gives an unknown
+   * id, and changing the token ends all its sign-ins.
    */
-  #claimOf(cookie: string, secret: string): SignIn | undefined {
-    const right = secret.startsWith(READER_MARK) ? "read" : "all";
+  #signInOf(cookie: string, secret: string): SignIn | undefined {
+    const right = secret.startsWith(READER_PREFIX) ? "read" : "all";
     const token = this.#tokens.get(right);
     if (token === undefined) return;
     return { cookie, right, id: createHmac("sha256", token).update(secret).digest("base64url") };

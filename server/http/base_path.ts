@@ -17,9 +17,9 @@ export function parseBasePath(text: string): string {
 }
 
 /**
- * Gives the path that routes see. A path without the base is answered too, for programs that reach
- * the server's own port. The base may be the name of a route, such as `/traces`, so it is taken off
- * only where the start of a route's pattern follows it.
+ * Returns a function that removes the base path from a request's path. A path without the base is
+ * accepted too, for programs that reach the server's own port. The base may also be the name of a
+ * route, such as `/traces`, so it is removed only where the first segment of a route follows it.
  */
 export function baseRemover(basePath: string, patterns: string[]): (path: string) => string {
   if (basePath === "") return (path) => path;

@@ -5,7 +5,7 @@ import { HttpError } from "./route.ts";
 /** Seconds after which a sender should try again. */
 export const RETRY_AFTER: HeadersInit = { "retry-after": "1" };
 
-/** The answer that an error deserves. Only a fault of our own is logged. */
+/** Chooses the status and message for an error. Only unexpected errors are logged. */
 export function toHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   if (error instanceof OtlpError) {
@@ -14,7 +14,7 @@ export function toHttpError(error: unknown): HttpError {
   if (error instanceof DeletedError) return new HttpError(404, error.message);
   if (error instanceof DamagedError) return new HttpError(500, error.message);
   if (error instanceof StoreUnavailableError) return new HttpError(503, error.message, RETRY_AFTER);
-  // The list gives up a search at every keystroke.
+  // The list cancels its search at every keystroke, so this is no fault.
   if (error instanceof DOMException && error.name === "AbortError") {
     return new HttpError(400, "The request was cancelled.");
   }

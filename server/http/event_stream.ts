@@ -5,7 +5,7 @@ import type { Context } from "./route.ts";
 
 export interface ServerEvent {
   name: string;
-  /** Sent as JSON. It must not change once it has been given. */
+  /** This is sent as JSON. It must not be changed afterwards, because its JSON text is cached. */
   data: unknown;
 }
 
@@ -15,8 +15,8 @@ export interface StreamTiming {
 }
 
 /**
- * The events for a change to these traces, or with null to any trace. No events: the change does
- * not concern this stream.
+ * Returns the events for a change to these traces. Null means that any trace may have changed. It
+ * returns no events if the change does not concern this stream.
  */
 export type ReadEvents = (
   traceIds: ReadonlySet<string> | null,
@@ -28,11 +28,11 @@ const TIMING: StreamTiming = { quietMs: 600_000, heartbeatMs: 10_000 };
 const MIN_PAUSE_MS = 30;
 
 /**
- * Answers with server-sent events that follow the store, from `Last-Event-ID`, else `?after=`, else
- * with how things stand now. The stream closes after an event named `end`, and with `idle` after ten
- * minutes without an event. It also closes when the reader's sign-in has ended or the database is
- * away, and the answer to the next request says which. `follow` in components/browser/follow.ts is the
- * other side.
+ * Answers with server-sent events that follow the store. The stream starts after the version in
+ * `Last-Event-ID` or `?after=`, or else with the current state. It closes after an event named
+ * `end`, and with an `idle` event after ten minutes of silence. It also closes when the reader's
+ * sign-in has ended or the database is unavailable, and the answer to the next request says which.
+ * The browser's side is `follow` in components/browser/follow.ts.
  *
  * @example
  * ```ts ignore
@@ -54,7 +54,8 @@ export async function eventStream(
 
   const resumeFrom = req.headers.get("last-event-id") ?? url.searchParams.get("after") ?? "";
   const resumes = /^\d{1,15}$/.test(resumeFrom);
-  // Read even when it is not needed, so that no stream opens while the database is away.
+  // The version is read even when it is not needed, so that no stream opens while the database is
+  // unavailable.
   const version = await state.store.getVersion();
   const after = resumes ? Number(resumeFrom) : version;
   const done = new AbortController();
@@ -73,7 +74,10 @@ export async function eventStream(
     return canRead(await state.access.rightOf(req, state.store));
   }
 
-  /** It is an event and not a comment, because a page cannot see comments. */
+  /**
+   * The heartbeat is an event and not a comment, because `EventSource` does not show comments to a
+   * page.
+   */
   async function sendHeartbeat(): Promise<void> {
     const [allowed] = await Promise.all([isAllowed(), state.store.getVersion()]);
     if (!allowed) return close();
@@ -109,7 +113,8 @@ export async function eventStream(
       if (events.length === 0) continue;
       if (!await isAllowed() || done.signal.aborted) return close();
 
-      // A burst becomes few events, and a costly stream takes at most a third of the server's time.
+      // The pause merges a burst of changes into few events, and limits a costly stream to a third
+      // of the server's time.
       resumeAt = performance.now() + Math.max(MIN_PAUSE_MS, 2 * (performance.now() - began));
       clearTimeout(quiet);
       quiet = setTimeout(idle, quietMs);
@@ -136,7 +141,7 @@ export async function eventStream(
   return new Response(body, { headers });
 }
 
-/** Every open list is given the same object, which is written out once for all of them. */
+/** Every open list is sent the same object, so its JSON text is made only once. */
 const written = new WeakMap<object, string>();
 
 function format({ name, data }: ServerEvent): string {

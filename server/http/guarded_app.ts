@@ -15,7 +15,7 @@ export interface AppOptions extends GuardOptions {
   basePath: string;
 }
 
-export interface GuardedApp {
+interface GuardedApp {
   app: Hono<Env>;
   /** Builds the context that a route is given, with the rights that the guards found. */
   contextOf(hono: HonoContext<Env>, params?: Record<string, string>): Context;

@@ -8,7 +8,7 @@ import { type Context, HttpError, type ServerState } from "./route.ts";
 export interface GuardOptions {
   /** The address that the server is bound to. */
   host: string;
-  /** Null answers to every name, which is safe only with a token. */
+  /** Null accepts every host name, which is safe only with a token. */
   allowedHosts: readonly string[] | null;
   /** Origins whose pages may send spans, and do nothing else. */
   allowedOrigins?: readonly string[];
@@ -37,7 +37,10 @@ const DEFAULT_HEADERS = {
   "cross-origin-opener-policy": "same-origin",
 };
 
-/** For a page with a form. Under `no-referrer`, browsers send the form's origin as "null". */
+/**
+ * The headers for a page with a form. Under `no-referrer`, browsers would send the form's origin as
+ * "null".
+ */
 export const FORM_PAGE_HEADERS: HeadersInit = { "referrer-policy": "same-origin" };
 
 /** Everything else needs the token, so a new route is closed until it is named here. */
@@ -60,7 +63,7 @@ export function isIngest(method: string, path: string): boolean {
   return method === "POST" && INGEST_PATH.test(path);
 }
 
-/** What every request passes through. */
+/** Checks each request's host name, origin and token. */
 export function guard(
   { host, allowedHosts, allowedOrigins = [] }: GuardOptions,
   { access, store }: ServerState,
@@ -95,7 +98,7 @@ export function guard(
 }
 
 /**
- * For a GET that writes, or anything that spends money.
+ * A handler calls this if its GET writes to the store or leads to spending money.
  *
  * @throws {HttpError} 403 for the read token.
  */
@@ -108,7 +111,7 @@ function readOnly(): HttpError {
 }
 
 export function defaultHeaders({ access }: ServerState): MiddlewareHandler<Env> {
-  // Back shows a stored page without asking the server, even after a sign-out.
+  // The Back button shows a cached page without asking the server, even after a sign-out.
   const caching = access.isOpen ? "private, no-cache" : "no-store";
   const defaults = Object.entries({ ...DEFAULT_HEADERS, "cache-control": caching });
   return async (hono, next) => {

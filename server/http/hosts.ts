@@ -12,7 +12,7 @@ function parseHost(text: string): Host | null {
   return { name: name.toLowerCase(), port: port === undefined ? undefined : Number(port) };
 }
 
-/** An address as a URL or a Host header writes it. */
+/** Writes an address as a URL or a Host header does, with IPv6 in brackets. */
 export function hostName(address: string): string {
   return address.includes(":") && !address.startsWith("[") ? `[${address}]` : address.toLowerCase();
 }

@@ -2,7 +2,8 @@ import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 
 /**
- * An origin as a browser sends it. Extensions and web views have schemes of their own.
+ * Normalises an origin to the form that a browser sends. Extensions and web views have their own
+ * schemes.
  *
  * @throws unless the text names exactly one origin.
  */

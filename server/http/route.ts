@@ -4,14 +4,14 @@ import type { TryProvider } from "../rerun/providers.ts";
 import type { Store } from "../store/store.ts";
 import type { Access, Right } from "./access.ts";
 
-/** By file name: the file, gzipped and in base64. */
+/** Maps a file name to the file, gzipped and in base64. */
 export type Assets = Record<string, { etag: string; load: () => Promise<{ default: string }> }>;
 
 export interface ServerState {
   store: Store;
   access: Access;
   metrics: Metrics;
-  /** What Try may send a call to. Without any, it is off. */
+  /** The providers that Try may send a call to. If there are none, Try is off. */
   providers: readonly TryProvider[];
   /** Aborts when the server begins to stop, so that long answers can end. */
   stopping: AbortSignal;
@@ -21,9 +21,9 @@ export interface ServerState {
 export interface State extends ServerState {
   /** The sub-path that a proxy serves the viewer under, or the empty string. */
   basePath: string;
-  /** The browser's files, of which a shared file has some in it. */
+  /** The browser's files. Sharing embeds some of them in the shared file. */
   assets: Assets;
-  /** "none" on the pages that need no token. */
+  /** This is "none" on the pages that need no token. */
   right: Right;
   /** The request has full access: it has the main token, or the server has none. */
   canWrite: boolean;
@@ -34,7 +34,7 @@ export interface State extends ServerState {
 /** The part of Fresh's context that route modules may use. */
 export interface Context {
   req: Request;
-  /** Without the base path. */
+  /** The URL has had the base path removed. */
   url: URL;
   params: Record<string, string>;
   state: State;
@@ -73,7 +73,7 @@ export interface RouteModule {
   default?: ComponentType<any>;
 }
 
-/** Thrown by a route. Browsers get the error page, and programs get `{ message }`. */
+/** A route throws this to refuse a request. `_error.tsx` turns it into the answer. */
 export class HttpError extends Error {
   override name = "HttpError";
 

@@ -1,4 +1,4 @@
-// Its successor, @prometheus-io/client, opens a BroadcastChannel, which ends the process on Deno 2.5.
+// prom-client's successor, @prometheus-io/client, opens a BroadcastChannel, which crashes Deno 2.5.
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { VERSION } from "../../packaging/version.ts";
 import type { Store } from "../store/store.ts";
@@ -6,10 +6,10 @@ import type { Store } from "../store/store.ts";
 export type Transport = "http" | "grpc";
 type Kind = "spans" | "log_records" | "scores";
 
-/** A commit that takes more than 5 s is given up. */
+/** The buckets end at 5 s, because a commit times out then. */
 const COMMIT_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
 
-/** What this process has taken in since it started. No label holds a sender's text. */
+/** Counts what this process has ingested since it started. No label holds a sender's text. */
 export class Metrics {
   readonly #registry = new Registry();
   readonly #taken = {
@@ -34,7 +34,8 @@ export class Metrics {
       ...this.#named("nodeartifact_build_info", "Always 1."),
       labelNames: ["version"],
     }).set({ version: VERSION }, 1);
-    // The other figures matter most while the database is away.
+    // A scrape must not fail while the database is unavailable, which is when the other metrics
+    // matter most.
     this.#gauge(
       "nodeartifact_store_size_bytes",
       "Bytes stored.",
@@ -46,7 +47,8 @@ export class Metrics {
       "When the process started.",
       () => performance.timeOrigin / 1000,
     );
-    // A series that begins with its first failure shows no increase, so no alert would fire.
+    // Each series starts at 0. One that first appears with a failure shows no increase, so no alert
+    // would fire.
     for (const transport of ["http", "grpc"]) {
       for (const status of [200, 400, 401, 403, 408, 413, 415, 500, 503]) {
         this.#requests.inc({ transport, status }, 0);
@@ -54,7 +56,7 @@ export class Metrics {
     }
   }
 
-  /** The store, with the time of each commit recorded, also of one that fails. */
+  /** A wrapper of the store that records how long each commit takes, whether or not it succeeds. */
   readonly timedStore: Pick<Store, "appendSpans"> = {
     appendSpans: (spans) => {
       const stop = spans.length > 0 ? this.#commits.startTimer() : undefined;

@@ -3,7 +3,10 @@ import { matchingRecords } from "../search/find_traces.ts";
 import type { Store } from "../store/store.ts";
 import { HttpError } from "../http/route.ts";
 
-/** Rows that a list is showing, as they are now, without those that are gone or no longer match. */
+/**
+ * Reads the current version of the rows that a list shows. Rows that are deleted or no longer match
+ * are left out.
+ */
 export async function currentRows(
   store: Store,
   traceIds: readonly string[],
@@ -24,7 +27,8 @@ export async function currentRows(
       matching.add(traceId);
     }
   } catch (error) {
-    // A search at the length limit cannot be narrowed. Its rows stay, with their current facts.
+    // The added terms can push a search over the length limit. Its rows are then kept, with their
+    // current values.
     if (error instanceof HttpError && error.status === 400) return rows;
     throw error;
   }

@@ -20,7 +20,10 @@ export async function headingOf(
   return { summary, outcome, graph, notes };
 }
 
-/** An attachment may bring the answer later, and it changes the store's version but no span. */
+/**
+ * Late logs or journal entries can supply the answer without changing a span, so the result is
+ * cached by the store's version.
+ */
 export function readOutcome(trace: OpenTrace, version: number): Promise<ShownOutcome | null> {
   return trace.once(
     `outcome ${version}`,

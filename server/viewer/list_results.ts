@@ -8,11 +8,17 @@ import { SharedRead } from "./shared_read.ts";
 
 /** How long a search may keep the reader waiting for what it has found so far. */
 const BUDGET_MS = 400;
-/** Running durations and searches by age change even when the store does not. */
+/**
+ * Results expire, because the durations of running traces and searches by age change with time
+ * alone.
+ */
 const FRESH_MS = 1000;
 const KEPT_SEARCHES = 64;
 
-/** Every open list asks again at each change of the store, and most ask the same. */
+/**
+ * Every open list searches again whenever the store changes, and most have the same search, so they
+ * share it.
+ */
 const searches = new WeakMap<Store, LRUCache<string, SharedRead<Results>>>();
 
 /** The page of the trace list that the request's `q` and `cursor` ask for. */
@@ -34,7 +40,8 @@ function sharedSearch(store: Store, search: Search, budgetMs: number): SharedRea
   let changesSeen = -1;
   return new SharedRead(async (signal) => {
     const version = await store.getVersion();
-    // A lapsed heartbeat is a change, but no new version.
+    // A run whose heartbeat has lapsed changes its status without a new version, so this compares
+    // the indexer's count of changes.
     const { count } = store.indexer.history;
     if (last && changesSeen === count && performance.now() < freshUntil) return last;
     try {
@@ -44,7 +51,7 @@ function sharedSearch(store: Store, search: Search, budgetMs: number): SharedRea
       changesSeen = count;
       return last = { search, traces, older: cursor, version, ...shortfall };
     } catch (error) {
-      // A filter that is half typed is no failure: the list says what is wrong with it.
+      // A half-typed filter is not an error of the server. The list says what is wrong with it.
       if (!(error instanceof HttpError && error.status === 400)) throw error;
       return { search, traces: [], older: null, version, problem: error.message };
     }

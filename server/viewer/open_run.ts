@@ -18,13 +18,17 @@ export interface FoundTrace {
 const KEPT_BYTES = 32 * 1024 * 1024;
 const KEPT_UNUSED_MS = 120_000;
 
-/** Each step of a replay is a request, and so is each new span of a watched trace. */
+/**
+ * Recent traces are cached, because each step of a replay and each new span of a watched trace
+ * reads the trace again.
+ */
 const recent = new WeakMap<Store, LRUCache<string, GrowingTrace>>();
 
 function recentOf(store: Store): LRUCache<string, GrowingTrace> {
   const cache = recent.get(store) ?? new LRUCache({
     maxSize: KEPT_BYTES,
-    // Even the two longest traces must fit, or each click in their comparison would read them anew.
+    // Any two traces must fit, however long, or each click in their comparison would read them
+    // again.
     sizeCalculation: ({ byteLength }) => Math.min(byteLength, KEPT_BYTES / 2),
     ttl: KEPT_UNUSED_MS,
     ttlAutopurge: true,
@@ -35,8 +39,8 @@ function recentOf(store: Store): LRUCache<string, GrowingTrace> {
 }
 
 /**
- * The spans that a record has, without their large values. Null if it has just been deleted.
- * `status` is that of its summary, so that the two agree on whether the run is still going.
+ * Opens a trace's spans without their large values, or returns null if it has just been deleted.
+ * `status` must come from its summary, so that the two agree on whether the run is still going.
  */
 export async function openRecord(
   store: Store,
@@ -47,13 +51,13 @@ export async function openRecord(
   const growing = cache.get(record.traceId) ?? new GrowingTrace(store);
   cache.set(record.traceId, growing);
   const trace = await growing.open(record, status === "stopped" && record.status === "running");
-  // The cache weighs an entry only when it is new.
+  // The cache measures an entry only when it is added, and the trace may have grown.
   cache.delete(record.traceId);
   if (trace) cache.set(record.traceId, growing);
   return trace;
 }
 
-/** Null when no such trace is stored. */
+/** Returns null if no such trace is stored. */
 export async function findTrace(store: Store, traceId: string): Promise<FoundTrace | null> {
   const version = await store.getVersion();
   const [record] = await store.getRecords([traceId]);
@@ -80,8 +84,8 @@ export function spanOf({ trace }: FoundTrace, spanId: string): Span {
 }
 
 /**
- * The run that a URL asks for. One is inferred only on request, and a live run without a diagram
- * borrows that of an earlier run.
+ * Finds the run that a URL asks for. A run is inferred from the spans only if the URL asks for a
+ * graph. A live run that has not sent its diagram yet uses that of an earlier run.
  */
 export async function chooseRun(
   store: Store,

@@ -11,9 +11,12 @@ import type { TraceSpans } from "../store/trace_spans.ts";
 
 const MAX_RESULTS = 24;
 
-/** A trace at one moment, and what pages have made of it. Read its spans inside a `ValueReader`. */
+/**
+ * A snapshot of a trace, with a cache of the results derived from it. Read its spans inside a
+ * `ValueReader`.
+ */
 export class OpenTrace {
-  /** Depth first, with the marks that the whole tree gives them. */
+  /** The spans in depth-first order, with the marks that depend on the whole tree. */
   readonly spans: readonly Span[];
   readonly reading: TraceReading;
   readonly #byId: Map<string | null, Span>;
@@ -37,7 +40,7 @@ export class OpenTrace {
     return this.#stored.get(spanId)!.holes.reduce((sum, { length }) => sum + length, 0);
   }
 
-  /** One of its spans with all of its values, and with the times that it was sent with. */
+  /** Loads one of its spans with all of its values, and with the times that it was sent with. */
   async whole({ spanId, marks }: Span): Promise<Span> {
     return overlay<Span>(await this.store.readWhole(this.#stored.get(spanId)!), { marks });
   }
@@ -56,7 +59,10 @@ export class OpenTrace {
         : null);
   }
 
-  /** Makes something of the trace once, for all who ask. A failure is not kept. */
+  /**
+   * Computes a result once for all callers with the same key. It is not cached if it fails, or if
+   * `keeps` rejects it.
+   */
   once<T>(
     key: string,
     make: () => Promise<T>,
@@ -74,7 +80,7 @@ export class OpenTrace {
   }
 }
 
-/** A trace that is opened again and again. Each span is read, and its outline made, only once. */
+/** A trace that may gain spans between two openings. Each span is read and outlined only once. */
 export class GrowingTrace {
   readonly #source: TraceSpans;
   readonly #oneAtATime = pLimit(1);
@@ -85,7 +91,7 @@ export class GrowingTrace {
     this.#source = store.spansOf();
   }
 
-  /** With the outlines, the tree and the rows of a page, which take about as much again. */
+  /** The outlines, the tree and a page's rows take about as much memory again as the spans. */
   get byteLength(): number {
     return 2 * this.#source.byteLength;
   }

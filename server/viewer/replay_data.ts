@@ -19,11 +19,17 @@ import { ValueReader } from "../../model/span/value_reader.ts";
 import { stepValues } from "../../model/run/step_values.ts";
 import type { Step } from "../../model/run/steps.ts";
 import type { Summary } from "../../model/trace/summary.ts";
+import { hasFailed } from "../../model/conventions/open_telemetry.ts";
 import type { OpenTrace } from "./open_trace.ts";
 import { toolCallLine } from "./tool_call_line.ts";
 
-/** Whether more spans may come. Of other SDKs' traces, only a missing root tells that. */
-export function isGoing(
+const FIRST_CALLS = 100;
+
+/**
+ * Whether more spans may arrive. In the traces of other SDKs, the only sign of that is a missing
+ * root span.
+ */
+export function mayGrow(
   { status, labels }: Summary,
   { spans }: OpenTrace,
   run: Run | null,
@@ -32,7 +38,7 @@ export function isGoing(
   return run?.inferred === true && spans.every((span) => span.parentSpanId !== null);
 }
 
-/** Every page that follows the run is given the same one. */
+/** The outline is cached, so that all pages that follow the run share one object. */
 export function runOutline(trace: OpenTrace, run: Run): Promise<RunOutline> {
   const name = JSON.stringify([run.spanId, run.inferred, run.diagram?.length]);
   return trace.once(`outline ${name}`, () => readOutline(trace, run));
@@ -79,15 +85,24 @@ function runName(span: Span): string {
   return callName(span, spanType(span));
 }
 
-export async function stepDetail(trace: OpenTrace, run: Run, index: number): Promise<StepDetail> {
+/** Unless `allCalls` is set, this reads only the step's first calls and those that failed. */
+export async function stepDetail(
+  trace: OpenTrace,
+  run: Run,
+  index: number,
+  { allCalls = false } = {},
+): Promise<StepDetail> {
   using reader = new ValueReader();
   const { spanId, interrupts, error, calls, childRuns } = run.steps[index];
+  const listed = calls.map((id) => trace.span(id)!)
+    .filter((span, at) => allCalls || at < FIRST_CALLS || hasFailed(span));
   return {
     spanId,
     interrupts,
     error,
     values: await reader.read(() => stepValues(run, index)),
-    calls: await reader.map(calls, (id) => callOutline(trace.span(id)!)),
+    calls: await reader.map(listed, callOutline),
+    callCount: calls.length,
     childRuns: await reader.map(childRuns, (id) => childRun(trace.span(id)!)),
   };
 }

@@ -1,6 +1,6 @@
 /**
- * Lets many callers share one reading. Each gets the result of a reading that began after its call,
- * so none misses a change that it knows of. A reading is aborted once all its callers have left.
+ * Lets many callers share one read. Each gets the result of a read that began after its call, so no
+ * caller misses a change that it knows of. A read is aborted once all its callers have aborted.
  */
 export class SharedRead<T> {
   #current: Promise<unknown> = Promise.resolve();

@@ -15,12 +15,12 @@ import { SpanValues } from "./span_values.ts";
 const KINDS = ["unspecified", "internal", "server", "client", "producer", "consumer"];
 const STATUS_CODES = ["unset", "ok", "error"];
 const ALWAYS_GROUPED = ["gen_ai", "nodestep"];
-/** A longer error is whole among the span's events or fields. */
+/** A longer error is cut here. The span's events or fields show all of it. */
 const LONGEST_ERROR = 4000;
 
 export interface Described {
   details: Details;
-  /** Give the texts that its `src` addresses stand for. */
+  /** One function for each `src` address in `details`, which returns that value's text. */
   large: readonly (() => string)[];
 }
 
@@ -115,7 +115,10 @@ function fields(values: SpanValues, named: Record<string, string | number | null
   );
 }
 
-/** A group for each first word that several keys share, and one at the end for the rest. */
+/**
+ * Groups attributes by the first segment of their keys. Keys that share it with no other go into a
+ * last group.
+ */
 function groupByNamespace(attributes: Attribute[]): Details["groups"] {
   const byWord = Map.groupBy(attributes, ({ label }) => label.slice(0, label.indexOf(".") + 1));
   const isGroup = (word: string): boolean =>

@@ -12,7 +12,7 @@ import { counted, isoTime } from "../../model/text/format.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import type { SpanValues } from "./span_values.ts";
 
-/** A longer or a structured body gets a row that opens. */
+/** A body that is longer than this, or structured, is shown as a row that can be expanded. */
 const LONGEST_LINE = 400;
 const LONGEST_SEVERITY = 20;
 
@@ -26,7 +26,10 @@ export function evaluationSections(span: Span, values: SpanValues): Section[] {
   return [{ as: "rows", label: "Evaluations", rows: rows.concat(rest), count: results.length }];
 }
 
-/** A call logs its whole conversation, which the page has shown already, so that takes one row. */
+/**
+ * A model call logs its whole conversation. The page shows that elsewhere, so those records share
+ * one row.
+ */
 export function describeLogs(span: Span, values: SpanValues): Details["logs"] {
   const others = otherLogs(span);
   const { first, rest } = values.split("Logs", others, (batch) => batch.map(jsonEvent));
@@ -45,13 +48,13 @@ export function describeLogs(span: Span, values: SpanValues): Details["logs"] {
       attributes: opened.concat(attributes),
     };
   });
-  const told = span.events.filter((event) => event.isLog && isGenAiEvent(event));
-  if (told.length > 0) {
+  const genAiEvents = span.events.filter((event) => event.isLog && isGenAiEvent(event));
+  if (genAiEvents.length > 0) {
     const row = values.show(
-      counted(told.length, "GenAI record"),
-      stringifyJson(told.map(jsonEvent)),
+      counted(genAiEvents.length, "GenAI record"),
+      stringifyJson(genAiEvents.map(jsonEvent)),
     );
     rest.push({ ...row, folded: { preview: "Open as JSON" } });
   }
-  return { entries, rest, count: told.length + others.length };
+  return { entries, rest, count: genAiEvents.length + others.length };
 }

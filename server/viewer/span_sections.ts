@@ -9,7 +9,7 @@ import type { Span } from "../../model/span/span.ts";
 import { requestSections, retrievalSections } from "./call_sections.ts";
 import type { SpanValues } from "./span_values.ts";
 
-type Look = "value" | "code" | "output" | "error output";
+type Format = "value" | "code" | "output" | "error output";
 
 /** What a span took in and gave out, in the form that suits its type. */
 export function sectionsOf(
@@ -18,11 +18,11 @@ export function sectionsOf(
   { input, output, tool, shortened }: SpanReading,
   values: SpanValues,
 ): Section[] {
-  function value(label: string, shown: Partial<Value> | null, as: Look = "value"): Section[] {
+  function value(label: string, shown: Partial<Value> | null, as: Format = "value"): Section[] {
     return shown?.text ? [{ as, ...values.show(label, shown.text, shown.shortened) }] : [];
   }
 
-  function text(label: string, text: string | null, as?: Look): Section[] {
+  function text(label: string, text: string | null, as?: Format): Section[] {
     return value(label, { text: text ?? "" }, as);
   }
 

@@ -6,30 +6,33 @@ import { stringifyJson, textOf } from "../../model/text/json.ts";
 import type { Attributes } from "../../model/span/span.ts";
 import { jsonAttributes } from "../../model/reading/span_view.ts";
 
-/** How much text comes with a span: in one value, and in all. A short value always does. */
+/**
+ * A value is sent with the page if it is `SHORT`, or if it is within `LARGE` and the page's total
+ * is within `BUDGET`.
+ */
 const [SHORT, LARGE, BUDGET] = [160, 50_000, 400_000];
-/** How many attributes, events and links have rows: in one list, and in all. */
+/** The number of attributes, events and links that get a row, in one list and on the whole page. */
 const [LIST_ROWS, ALL_ROWS] = [2000, 20_000];
-/** The others are fetched as JSON, so many at a time. */
+/** Items without a row are fetched as JSON, in batches of this size. */
 const BATCH = 50_000;
-/** Flattened lists number their keys, and 10 belongs after 9. */
+/** The keys of a flattened list have numbers in them, and 10 must sort after 9. */
 const BY_NAME = new Intl.Collator("en", { numeric: true });
 
 /** Decides which of a span's values come with it, and numbers the others so they can be fetched. */
 export class SpanValues {
   readonly large: (() => string)[] = [];
-  #room = BUDGET;
-  #rows = ALL_ROWS;
+  #lengthLeft = BUDGET;
+  #rowsLeft = ALL_ROWS;
 
   /** `logCount` is in each address, since a log that comes later may change the values' numbers. */
   constructor(private readonly address: string, private readonly logCount = 0) {}
 
   show(label: string, text: string, shortened?: boolean): Shown {
     const shown = { label, shortened: shortened || undefined };
-    if (text.length > SHORT && text.length > Math.min(LARGE, this.#room)) {
+    if (text.length > SHORT && text.length > Math.min(LARGE, this.#lengthLeft)) {
       return { ...shown, src: this.#defer(() => text) };
     }
-    this.#room -= text.length;
+    this.#lengthLeft -= text.length;
     return { ...shown, text };
   }
 
@@ -54,14 +57,17 @@ export class SpanValues {
       .concat(rest);
   }
 
-  /** The items that there are rows for, and a row that opens to each batch of the others. */
+  /**
+   * Splits a list into the items that get a row, and one expandable row for each batch of the
+   * others.
+   */
   split<T>(
     name: string,
     items: readonly T[],
     toJson: (batch: T[]) => unknown,
   ): { first: T[]; rest: Attribute[] } {
-    const first = items.slice(0, Math.min(LIST_ROWS, this.#rows));
-    this.#rows -= first.length;
+    const first = items.slice(0, Math.min(LIST_ROWS, this.#rowsLeft));
+    this.#rowsLeft -= first.length;
     const rest: Attribute[] = [];
     for (let from = first.length; from < items.length; from += BATCH) {
       const to = Math.min(items.length, from + BATCH);

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import {
   PAGE_TURNS,
-  type RunPlace,
+  type RunLink,
   type Thread,
   type ToolUse,
   type Turn,
@@ -40,14 +40,14 @@ export function threadParam({ params, url }: Context): string {
   return url.searchParams.get("id") ?? params.thread;
 }
 
-/** One page of a thread's turns. Null when the thread has no runs. */
+/** Returns one page of a thread's turns, or null if the thread has no runs. */
 export async function threadData(ctx: Context, records: StoredTrace[]): Promise<Thread | null> {
   if (records.length === 0) return null;
   const { store } = ctx.state;
   const [version, now] = [await store.getVersion(), Date.now()];
   const first = firstShown(ctx.url, records);
   const places = new Map(records.map(({ traceId }, at) => [traceId, { traceId, number: at + 1 }]));
-  const editors = new Map<string | null, RunPlace>(
+  const editors = new Map<string | null, RunLink>(
     relate(records, Date.now()).entries().map((
       [traceId, { replaces }],
     ) => [replaces, places.get(traceId)!]),
@@ -117,7 +117,10 @@ async function toolsOf(trace: OpenTrace): Promise<Pick<Turn, "tools" | "toolCoun
   };
 }
 
-/** Where the page begins: at `?from=`, else so that `?run=` shows, else so that the last run does. */
+/**
+ * The index of the page's first run. It is `?from=`, or else the page with `?run=`, or else the
+ * last page.
+ */
 function firstShown(url: URL, records: readonly StoredTrace[]): number {
   const latest = Math.max(records.length - PAGE_TURNS, 0);
   const wanted = url.searchParams.get("run");

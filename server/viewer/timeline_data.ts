@@ -20,10 +20,12 @@ import { headingOf } from "./heading_data.ts";
 import type { FoundTrace } from "./open_run.ts";
 import type { OpenTrace } from "./open_trace.ts";
 
-/** The header of a trace. Every page that follows the trace is given the same object. */
+/**
+ * The header of a trace. It is cached, so that all pages that follow the trace share one object.
+ */
 function sharedHeading(store: Store, found: FoundTrace): Promise<TimelineData["heading"]> {
   const { summary, trace, version } = found;
-  // The duration of a running trace grows by the clock.
+  // The duration of a running trace grows with time, so the key changes four times a second.
   const key = `heading ${version} ${summary.status} ${summary.durationMs / 250 | 0}`;
   return trace.once(key, () => headingOf(store, found));
 }
@@ -52,7 +54,10 @@ export async function timelineData(
   };
 }
 
-/** What a span's row says whatever else arrives. A watched trace is drawn again for each new span. */
+/**
+ * The parts of a row that depend on its span alone. They are cached, because a watched trace's rows
+ * are rebuilt for each new span.
+ */
 const described = new WeakMap<SpanOutline, Pick<Row, "type" | "status" | "note" | "subject">>();
 
 async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<Row[]> {
@@ -130,7 +135,7 @@ function noteOf(span: Span, type: SpanType): string | undefined {
   const [model = "", usage] = [fieldText(span, "model"), spanUsage(span)];
   const tokens = usage &&
     `${formatCount(usage.inputTokens)} in ${formatCount(usage.outputTokens)} out`;
-  // A name such as "chat gpt-5" has the model already, if not its exact version.
+  // A name such as "chat gpt-5" already names the model, though perhaps not its exact version.
   const isNamed = model.startsWith(span.name.split(" ").at(-1)!);
   return [!isNamed && clip(model), tokens].filter(Boolean).join(" · ") || undefined;
 }

@@ -1,4 +1,7 @@
-/** A rest for `Pacer`. A hidden tab's timers run once a second, and its messages at once. */
+/**
+ * The pause that `Pacer` takes. It uses a message, because a hidden tab's timers run only once a
+ * second.
+ */
 export function setTimeout(_milliseconds: 0): Promise<unknown> {
   const { port1, port2 } = new MessageChannel();
   port2.postMessage(null);

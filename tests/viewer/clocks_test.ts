@@ -23,7 +23,7 @@ Deno.test("times that cannot be true", BROWSER_TEST, async (t) => {
     return { spans, trace };
   }
 
-  await t.step("a clock that is 5 s behind is set right", async () => {
+  await t.step("a clock that is 5 s behind is corrected", async () => {
     await server.sendSample("reports/clock-skew.json");
     const { trace } = await assertOrder(
       readSample("reports/clock-skew.json")[0].traceId,

@@ -75,7 +75,7 @@ Deno.test("a stream that misbehaves", BROWSER_TEST, async (t) => {
   await using view = await openGraphView();
   const { page, server, visit } = view;
 
-  await t.step("the empty list and a thread listen on after ten quiet minutes", async () => {
+  await t.step("the empty list and a thread keep listening after ten quiet minutes", async () => {
     const idle = { contentType: "text/event-stream", body: "event: idle\ndata: {}\n\n" };
     for (const [trace, path] of [[1, "/"], [2, "/threads/t"]] as const) {
       await page.route("**/live?*", (route) => route.fulfill(idle), { times: 1 });

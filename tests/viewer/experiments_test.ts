@@ -152,7 +152,7 @@ Deno.test(
 
 Deno.test("a call refused with 429 costs nothing, and its run stays in the mean", async () => {
   await using server = await startServer();
-  // The dear runs of "new" were each refused once. Without them it would look 70% cheaper.
+  // The costly runs of "new" were each refused once. Without them it would look 70% cheaper.
   const runs = (experiment: string, from: number, count: number, fields: Partial<RunSketch>) =>
     Array.from({ length: count }, (_, at) => ({ id: from + at, experiment, ...fields }));
   await server.send(runsRequest([

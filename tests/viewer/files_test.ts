@@ -82,7 +82,7 @@ Deno.test("an import can be stopped", BROWSER_TEST, async () => {
   await card(page).getByText("Stopped.").waitFor();
 });
 
-Deno.test("an import does not end without a word", BROWSER_TEST, async (t) => {
+Deno.test("an import is never interrupted silently", BROWSER_TEST, async (t) => {
   await using server = await startServer();
   await using browser = await openBrowser(server.url);
   const { page, context } = browser;
@@ -123,7 +123,7 @@ Deno.test("an import does not end without a word", BROWSER_TEST, async (t) => {
   });
 });
 
-Deno.test("Download saves the search, the trace or the thread on show", BROWSER_TEST, async () => {
+Deno.test("Download saves the search, trace or thread that is shown", BROWSER_TEST, async () => {
   await using server = await startServer();
   await using browser = await openBrowser(server.url);
   const { page } = browser;

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { assertAccessible, BROWSER_TEST } from "../support/browser.ts";
-import { loopRun } from "../support/graph_runs.ts";
-import { toRequest, traceId } from "../support/spans.ts";
+import { largeJson, loopRun, nodeSpan, runSpan } from "../support/graph_runs.ts";
+import { jsonSpan, spanId, toRequest, traceId } from "../support/spans.ts";
+import { eventually } from "../support/wait.ts";
 import { openGraphView } from "./graph_page.ts";
 
 Deno.test("replaying a run", BROWSER_TEST, async (t) => {
@@ -127,3 +128,39 @@ Deno.test("without scripts, a long list says that it has more rows", BROWSER_TES
     /More rows show when scripts are on/,
   );
 });
+
+Deno.test(
+  "a step with many calls lists the first and the failed, and all on request",
+  BROWSER_TEST,
+  async () => {
+    await using view = await openGraphView();
+    const calls = Array.from({ length: 300 }, (_, at) =>
+      jsonSpan(1, at + 10, {
+        parent: 2,
+        status: at === 250 ? { code: 2, message: "No stock" } : {},
+        values: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": `tool_${at}` },
+      }));
+    await view.show(1, [nodeSpan(1, 1), ...calls, runSpan(1)]);
+    await view.panel.getByText("Tool error in tool_250").waitFor();
+    const detail = await view.server.json(`/traces/${traceId(1)}/steps/${spanId(2)}`);
+    assert.deepEqual([detail.calls.length, detail.callCount], [101, 300]);
+
+    await view.button("Show all 300 calls").click();
+    await eventually(async () => {
+      await view.panel.locator(".step-body").evaluate((body) => body.scrollTop = body.scrollHeight);
+      assert.match(await view.panel.locator(".call-title").last().textContent(), /tool_299/);
+    });
+  },
+);
+
+Deno.test(
+  "a large final state is left out of the page, and loaded by it",
+  BROWSER_TEST,
+  async () => {
+    await using view = await openGraphView();
+    await view.show(1, [nodeSpan(1, 1), runSpan(1, { "nodestep.state.after": largeJson(1e6) })]);
+    await view.atStep(1);
+    const html = await (await fetch(view.page.url())).text();
+    assert.ok(html.length < 200_000, `${html.length} characters`);
+  },
+);

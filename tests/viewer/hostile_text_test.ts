@@ -51,7 +51,7 @@ function hostileRun(trace: number, text: string, status: string) {
   ], { "service.name": text, experiment: text });
 }
 
-/** The page's own words that a sender's direction mark has turned around. */
+/** The page's own words that a sender's right-to-left mark has reversed. */
 function reversedWords(page: Page) {
   return page.evaluate((reverse) => {
     const found: string[] = [];

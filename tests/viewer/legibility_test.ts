@@ -6,7 +6,7 @@ import { jsonSpan, spanId, toRequest, traceId } from "../support/spans.ts";
 import { openGraphView } from "./graph_page.ts";
 import { run, texts } from "./page_support.ts";
 
-Deno.test("text that is long or says little", BROWSER_TEST, async (t) => {
+Deno.test("text that is long or nearly empty", BROWSER_TEST, async (t) => {
   await using view = await openGraphView();
   const { page, server, visit } = view;
 

@@ -67,43 +67,49 @@ Deno.test("a long, live trace list", BROWSER_TEST, async (t) => {
     },
   );
 
-  await t.step("holds back a flood that would take that place away", async () => {
-    const before = await reading.boundingBox();
-    await server.send(orders(261, 400));
-    await page.getByText("Show new traces").waitFor();
-    assert.deepEqual(await reading.boundingBox(), before);
-    await page.getByText("Show new traces").click();
-    await becomes(newest, "order 400");
-  });
+  await t.step(
+    "holds back new rows when they would push the focused row off the list",
+    async () => {
+      const before = await reading.boundingBox();
+      await server.send(orders(261, 400));
+      await page.getByText("Show new traces").waitFor();
+      assert.deepEqual(await reading.boundingBox(), before);
+      await page.getByText("Show new traces").click();
+      await becomes(newest, "order 400");
+    },
+  );
 
-  await t.step("keeps a scrolled list true, below the first page and behind a flood", async () => {
-    await using other = await startServer();
-    await using reader = await openBrowser(other.url);
-    const row = (trace: number) => reader.page.locator(`#trace-${traceId(trace)}`);
-    const status = (trace: number) => row(trace).locator(".trace-status").textContent();
-    await other.send(orders(1, 20));
-    await other.send(
-      toRequest([21, 22].map(begun)),
-    );
-    await other.send(orders(23, 110));
-    await reader.visit("/");
-    await row(12).locator(".trace-link").focus();
+  await t.step(
+    "keeps scrolled rows up to date, below the first page and while new rows wait",
+    async () => {
+      await using other = await startServer();
+      await using reader = await openBrowser(other.url);
+      const row = (trace: number) => reader.page.locator(`#trace-${traceId(trace)}`);
+      const status = (trace: number) => row(trace).locator(".trace-status").textContent();
+      await other.send(orders(1, 20));
+      await other.send(
+        toRequest([21, 22].map(begun)),
+      );
+      await other.send(orders(23, 110));
+      await reader.visit("/");
+      await row(12).locator(".trace-link").focus();
 
-    for (const [from, to, ending, deleted] of [[111, 140, 21, 15], [141, 300, 22, 100]]) {
-      await other.send(orders(from, to));
-      await (to === 300 ? reader.page.getByText("Show new traces") : row(to)).waitFor();
-      assert.equal(await status(ending), "Running");
-      await other.send(orders(ending, ending));
-      await other.store.deleteTraces([traceId(deleted)]);
-      await becomes(() => status(ending), "Completed");
-      await row(deleted).waitFor({ state: "detached" });
-      assert.deepEqual(await texts(reader.page, ".trace-link:focus"), ["order 12"]);
-    }
+      for (const [from, to, ending, deleted] of [[111, 140, 21, 15], [141, 300, 22, 100]]) {
+        await other.send(orders(from, to));
+        await (to === 300 ? reader.page.getByText("Show new traces") : row(to)).waitFor();
+        assert.equal(await status(ending), "Running");
+        await other.send(orders(ending, ending));
+        await other.store.deleteTraces([traceId(deleted)]);
+        await becomes(() => status(ending), "Completed");
+        await row(deleted).waitFor({ state: "detached" });
+        assert.deepEqual(await texts(reader.page, ".trace-link:focus"), ["order 12"]);
+      }
 
-    await other.store.deleteTraces(numbers(1, 140).map(traceId));
-    await row(300).waitFor();
-    assert.equal(await row(12).count(), 0);
-  });
+      await other.store.deleteTraces(numbers(1, 140).map(traceId));
+      await row(300).waitFor();
+      assert.equal(await row(12).count(), 0);
+    },
+  );
 
   await t.step("drops a kept row that no longer matches the search, and no other", async () => {
     await using other = await startServer();

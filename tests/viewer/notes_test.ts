@@ -54,7 +54,7 @@ Deno.test("notes are hard to lose", BROWSER_TEST, async (t) => {
     await page.keyboard.press(key);
   };
 
-  await t.step("a draft waits with its span, and does not take the keyboard", async () => {
+  await t.step("a draft stays with its span, and does not take the focus", async () => {
     await pane.getByRole("button", { name: "Add note" }).click();
     await page.keyboard.type("half a\nthought");
     await pane.getByLabel("Score").pressSequentially("-0.50");
@@ -66,7 +66,7 @@ Deno.test("notes are hard to lose", BROWSER_TEST, async (t) => {
     await assertAccessible(page);
   });
 
-  await t.step("it outlasts Add note and a change of page, until it is saved", async () => {
+  await t.step("a draft survives Add note and a change of page, until it is saved", async () => {
     await pane.getByRole("button", { name: "Add note" }).click();
     await visit(`/traces/${traceId(1)}/spans/${spanId(2)}`);
     await pane.getByRole("button", { name: "Save note" }).click();

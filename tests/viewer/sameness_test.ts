@@ -67,31 +67,38 @@ Deno.test("nothing is called the same that is not known to be", BROWSER_TEST, as
     assert.equal(await page.evaluate("navigator.clipboard.readText()"), "orders[1990]");
   });
 
-  await t.step("the span page gives no false index, and no speaker to a mark", async () => {
-    const state = { orders: ["first", "…[1989 items left out]…", "wanted"] };
-    const messages = [{ role: "user", content: "First question" }, "…[40 items left out]…", {
-      role: "assistant",
-      content: "Latest",
-    }];
-    const node = shortenedRun(6, state, state).find(({ name }) => name === "nodestep.node think")!;
-    const call = jsonSpan(7, 1, { values: { "gen_ai.input.messages": JSON.stringify(messages) } });
-    await server.send(toRequest([node, call]));
-    await visit(`/traces/${traceId(6)}/spans/${node.spanId}`);
-    const value = page.getByRole("group", { name: "State before" });
-    await value.getByText("some items or texts are left out").waitFor();
-    const row = value.locator(".json-row", { hasText: "wanted" });
-    await row.hover();
-    await row.getByRole("button", { name: "Copy path" }).click();
-    assert.equal(await page.evaluate("navigator.clipboard.readText()"), "orders[1990]");
+  await t.step(
+    "the span page shows no false index, and gives the marker of a cut no role",
+    async () => {
+      const state = { orders: ["first", "…[1989 items left out]…", "wanted"] };
+      const messages = [{ role: "user", content: "First question" }, "…[40 items left out]…", {
+        role: "assistant",
+        content: "Latest",
+      }];
+      const node = shortenedRun(6, state, state).find(({ name }) =>
+        name === "nodestep.node think"
+      )!;
+      const call = jsonSpan(7, 1, {
+        values: { "gen_ai.input.messages": JSON.stringify(messages) },
+      });
+      await server.send(toRequest([node, call]));
+      await visit(`/traces/${traceId(6)}/spans/${node.spanId}`);
+      const value = page.getByRole("group", { name: "State before" });
+      await value.getByText("some items or texts are left out").waitFor();
+      const row = value.locator(".json-row", { hasText: "wanted" });
+      await row.hover();
+      await row.getByRole("button", { name: "Copy path" }).click();
+      assert.equal(await page.evaluate("navigator.clipboard.readText()"), "orders[1990]");
 
-    await visit(`/traces/${traceId(7)}/spans/${call.spanId}`);
-    assert.deepEqual(await page.locator(".messages .message-role").allInnerTexts(), [
-      "User",
-      "Left out",
-      "Assistant",
-    ]);
-    assert.equal((await server.json(`/api/v1/traces/${traceId(7)}`)).trace.input, null);
-  });
+      await visit(`/traces/${traceId(7)}/spans/${call.spanId}`);
+      assert.deepEqual(await page.locator(".messages .message-role").allInnerTexts(), [
+        "User",
+        "Left out",
+        "Assistant",
+      ]);
+      assert.equal((await server.json(`/api/v1/traces/${traceId(7)}`)).trace.input, null);
+    },
+  );
 
   await t.step("two runs with shortened states", async () => {
     await visit(`/compare?a=${traceId(1)}&b=${traceId(1)}`);

@@ -48,7 +48,7 @@ Deno.test("what a search leads to", BROWSER_TEST, async (t) => {
     assert.deepEqual(await texts(page, ".search-match p"), ["Where is my voucher now?"]);
   });
 
-  await t.step("a misspelt filter is put right with a click", async () => {
+  await t.step("a misspelt filter is corrected with a click", async () => {
     const { message } = await (await fetch(`${server.url}/api/v1/traces?q=staus:failed`)).json();
     assert.match(message, /Did you mean status:failed\?/);
     await visit("/?q=eror:timeout");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { toAttributes } from "../../bench/traffic.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
+import { largeJson } from "../support/graph_runs.ts";
 import { readSample } from "../support/samples.ts";
 import { startServer } from "../support/server.ts";
 import { jsonSpan, spanId, toRequest, traceId } from "../support/spans.ts";
@@ -221,4 +222,15 @@ Deno.test("the span page", BROWSER_TEST, async (t) => {
     await assertAccessible(page);
     assert.ok(browser.problems.splice(0).every((problem) => problem.includes("404")));
   });
+});
+
+Deno.test("the server renders a collapsed value as text, and not as a tree", async () => {
+  await using server = await startServer();
+  const values = Object.fromEntries(
+    Array.from({ length: 50 }, (_, at) => [`doc.${at}`, largeJson(1000)]),
+  );
+  await server.send(toRequest([jsonSpan(1, 1, { values })]));
+  const html = await (await fetch(`${server.url}/traces/${traceId(1)}/spans/${spanId(1)}`)).text();
+  assert.equal(html.match(/<div class="plain-text mono"[^<]+the needle/g).length, 50);
+  assert.doesNotMatch(html, /json-row/);
 });

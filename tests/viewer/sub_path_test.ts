@@ -136,7 +136,7 @@ Deno.test("a sub-path may be a route's name, and the server's own port needs non
   }
 });
 
-Deno.test("a script that hands the browser an address adds the base path", () => {
+Deno.test("every script that navigates or fetches adds the base path", () => {
   const handsOver =
     /\b(?:fetch|location\.(?:assign|replace)|(?:push|replace)State|State`\]|request\.open)\((?![^;]*withBase)/;
   const forgetful = ["components", "islands"].flatMap((folder) =>

@@ -5,7 +5,7 @@ import { splitText } from "../plain_text.tsx";
 
 /** A row of the JSON tree. Its children are made when they are first needed. */
 export interface TreeNode {
-  /** Null for the root, and for a range. */
+  /** The key is null for the root and for a range. */
   key: string | number | null;
   value: unknown;
   parent: TreeNode | null;
@@ -13,7 +13,7 @@ export interface TreeNode {
   open: boolean;
   /** The row stands for part of its parent: a piece of a long text, or some of many items. */
   range?: [number, number];
-  /** What the value reads as, when it is an item of a list of chat messages. */
+  /** The value as a message, if it is an item in a list of chat messages. */
   message?: Message;
   children?: TreeNode[];
 }
@@ -22,7 +22,7 @@ const INLINE_TEXT = 400;
 const RANGE_ITEMS = 10_000;
 export const FIRST_ROWS = 120;
 /** Browsers cannot scroll a box that is much taller than this many rows. */
-export const MOST_ROWS = 500_000;
+export const MAX_ROWS = 500_000;
 
 export function createTree(value: unknown, rows: number = FIRST_ROWS): TreeNode {
   const root: TreeNode = { key: null, value, parent: null, depth: 0, open: true };
@@ -77,7 +77,10 @@ function makeChildren(parent: TreeNode): TreeNode[] {
   });
 }
 
-/** The mark in a conversation that was cut is drawn as it is in any other list. */
+/**
+ * The marker of omitted messages is not treated as a message, so it looks the same as in any other
+ * shortened list.
+ */
 function messagesAmong(items: unknown[]): (Message | undefined)[] | undefined {
   return readMessages(items)?.map((message) => message.role === "omitted" ? undefined : message);
 }

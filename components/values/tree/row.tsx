@@ -121,7 +121,9 @@ export function Scalar(
     );
     return <span class="json-string">"{pieces}"</span>;
   }
-  if (typeof value === "object" && value) return <span class="json-null">{glimpse(value)}</span>;
+  if (typeof value === "object" && value) {
+    return <span class="json-null">{briefPreview(value)}</span>;
+  }
   const kind = value === null ? "null" : typeof value === "boolean" ? "boolean" : "number";
   return <span class={`json-${kind}`}>{show(String(value))}</span>;
 }
@@ -133,23 +135,25 @@ function Outline({ node, shortened }: { node: TreeNode; shortened: boolean }): J
     counted(typeof value === "string" ? value.length : sizeOf(value), noun);
   return (
     <>
-      {!open && <span class="json-glimpse">{contents(value)}</span>}{" "}
+      {!open && <span class="json-glimpse">{valuePreview(value)}</span>}{" "}
       <span class="json-size">{size}</span>
     </>
   );
 }
 
 /** The start of a folded value, at a cost that does not depend on its size. */
-export function contents(value: unknown): string {
+export function valuePreview(value: unknown): string {
   if (typeof value === "string") return `"${clip(withoutImages(value.slice(0, 2000)), 160)}"`;
   const more = sizeOf(value) > 6 ? ", …" : "";
-  if (Array.isArray(value)) return `[${value.slice(0, 6).map(glimpse).join(", ")}${more}]`;
+  if (Array.isArray(value)) return `[${value.slice(0, 6).map(briefPreview).join(", ")}${more}]`;
   const record = value as JsonRecord;
-  const fields = keysOf(record).slice(0, 6).map((key) => `${clip(key)}: ${glimpse(record[key])}`);
+  const fields = keysOf(record).slice(0, 6).map((key) =>
+    `${clip(key)}: ${briefPreview(record[key])}`
+  );
   return `{${fields.join(", ")}${more}}`;
 }
 
-function glimpse(value: unknown): string {
+function briefPreview(value: unknown): string {
   if (typeof value === "string") {
     return isEmbeddedImage(value) ? "image" : `"${clip(withoutImages(value.slice(0, 2000)), 40)}"`;
   }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { FoldedMessage } from "../folded_message.tsx";
-import type { DrawsValues } from "../message_body.tsx";
+import type { ValueRenderer } from "../message_body.tsx";
 import type { TreeNode } from "./nodes.ts";
 import { indentOf, Scalar, TreeRow } from "./row.tsx";
 import type { Tree } from "./use_tree.ts";
@@ -10,7 +10,7 @@ import { Windowed } from "../../windowed.tsx";
 const MOVES: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
 /** The rows of a tree. Up and Down move between them. */
-export function TreeRows({ tree, Value }: { tree: Tree } & DrawsValues): JSX.Element {
+export function TreeRows({ tree, Value }: { tree: Tree } & ValueRenderer): JSX.Element {
   const { root, rows, raw, pattern, matches, position, matchRow } = tree;
   const element = useRef<HTMLDivElement>(null);
   const [focused, setFocused] = useState<TreeNode>();

@@ -8,7 +8,7 @@ export interface Match {
   offset: number;
 }
 
-/** Finds the text as it is, in any case. */
+/** Builds a pattern that matches the query literally, ignoring case. */
 export function searchPattern(query: string): RegExp | null {
   return query ? new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu") : null;
 }
@@ -34,7 +34,7 @@ export function findMatches(root: TreeNode, pattern: RegExp): Match[] {
   return matches;
 }
 
-/** Unfolds the way to a match, and gives the row that shows it. */
+/** Expands the ancestors of a match, and returns the row that shows it. */
 export function reveal({ node, inKey, offset }: Match): TreeNode {
   const inPiece = !inKey && isFoldable(node);
   const row = inPiece ? childrenOf(node).find(({ range }) => offset < range![1])! : node;

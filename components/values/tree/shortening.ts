@@ -18,7 +18,10 @@ export const Shortened = createContext(false);
 
 const rootCuts = new WeakMap<TreeNode, Cut>();
 
-/** The rows from the root's child down to a node, and how each one's container was cut. */
+/**
+ * Returns the rows from the root's child down to a node, and how the sender shortened each one's
+ * container.
+ */
 function descend(node: TreeNode, shortened: boolean): { way: [TreeNode, Cut][]; cut: Cut } {
   const rows: TreeNode[] = [];
   let root = node;

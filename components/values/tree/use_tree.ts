@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { createTree, FIRST_ROWS, MOST_ROWS, type TreeNode, unfold, walk } from "./nodes.ts";
+import { createTree, FIRST_ROWS, MAX_ROWS, type TreeNode, unfold, walk } from "./nodes.ts";
 import { findMatches, type Match, reveal, searchPattern } from "./search.tsx";
 
 export interface Tree {
@@ -23,7 +23,10 @@ export interface Tree {
   moveMatch(by: number): void;
 }
 
-/** The folds and the search of a JSON tree. Folds live on the nodes, of which there may be millions. */
+/**
+ * The state of a JSON tree's folds and search. Nodes are changed in place, because there may be
+ * millions of them.
+ */
 export function useTree(value: unknown, firstRows: number = FIRST_ROWS): Tree {
   const root = useMemo(() => createTree(value, firstRows), [value]);
   const [folds, setFolds] = useState(0);
@@ -56,7 +59,7 @@ export function useTree(value: unknown, firstRows: number = FIRST_ROWS): Tree {
       refold();
     },
     unfoldAll(): void {
-      unfold(root, MOST_ROWS, raw);
+      unfold(root, MAX_ROWS, raw);
       refold();
     },
     setRaw(raw): void {

@@ -1,6 +1,8 @@
 import type { Handlers } from "../../../server/http/route.ts";
 
-/** What has been answered is already readable. This also waits for the spans being committed. */
+/**
+ * Acknowledged spans are readable already, so this only has to wait for the commits in progress.
+ */
 export const handler: Handlers = {
   async POST({ state }) {
     await state.store.settled();

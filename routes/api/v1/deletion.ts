@@ -3,7 +3,7 @@ import { requireFullAccess } from "../../../server/http/guards.ts";
 import type { Handlers } from "../../../server/http/route.ts";
 
 export const handler: Handlers = {
-  /** A preview stores the ids that it counted. */
+  /** This needs full access, because a preview writes the ids that it counted to the store. */
   async GET({ url, state }) {
     requireFullAccess({ state });
     return Response.json(await previewDeletion(state.store, url));

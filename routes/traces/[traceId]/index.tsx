@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { timelineAddress } from "../../../model/views/addresses.ts";
 import RunView, { type RunViewProps } from "../../../islands/run_view.tsx";
 import { traceTitle } from "../../../model/trace/title.ts";
+import { redirectTo } from "../../../server/http/redirect.ts";
 import { type Handlers, HttpError, type PageProps } from "../../../server/http/route.ts";
 import { headingOf } from "../../../server/viewer/heading_data.ts";
 import { chooseRun, openTrace } from "../../../server/viewer/open_run.ts";
@@ -13,9 +14,7 @@ export const handler: Handlers<RunViewProps> = {
     const found = await openTrace(store, traceId);
     const run = await chooseRun(store, found, searchParams);
     if (!run && searchParams.get("run")) throw new HttpError(404, "The trace has no such run.");
-    if (!run) {
-      return new Response(null, { status: 302, headers: { location: timelineAddress(traceId) } });
-    }
+    if (!run) return redirectTo(timelineAddress(traceId));
     const heading = await headingOf(store, found);
     state.title = traceTitle(found.summary);
     return { data: await runViewProps({ ...found, run, heading }, searchParams) };

@@ -3,7 +3,7 @@ import { eventStream, type ServerEvent } from "../../../server/http/event_stream
 import type { Handlers } from "../../../server/http/route.ts";
 import { headingOf } from "../../../server/viewer/heading_data.ts";
 import { chooseRun, findTrace, openTrace } from "../../../server/viewer/open_run.ts";
-import { isGoing, runOutline } from "../../../server/viewer/replay_data.ts";
+import { mayGrow, runOutline } from "../../../server/viewer/replay_data.ts";
 
 /** Sends `spans` for each change to the trace, then `end` once it has finished or is deleted. */
 export const handler: Handlers = {
@@ -21,7 +21,7 @@ export const handler: Handlers = {
         heading: await headingOf(store, found),
         graph: run && await runOutline(trace, run),
       };
-      const end = isGoing(summary, trace, run)
+      const end = mayGrow(summary, trace, run)
         ? []
         : [{ name: "end", data: { status: summary.status } }];
       return [{ name: "spans", data }, ...end];

@@ -37,7 +37,7 @@ const MAX_FIELD_BYTES = 16 * 1024;
 const LINGER_MS = 1000;
 
 export interface Answer {
-  /** These, like the trailers, must fit one frame. */
+  /** The headers must fit in one frame, and so must the trailers. */
   headers: Fields;
   body?: { bytes: Uint8Array; trailers: Fields };
 }
@@ -276,7 +276,7 @@ export class Connection {
       .then((answer) => this.#answer(id, stream, answer))
       .catch(console.error)
       .finally(() => {
-        // The rest of the request is not wanted.
+        // The answer is complete, so the client can stop sending its request.
         if (stream.state === "open") this.#sendReset(id, errors.NO_ERROR);
         stream.reset();
         this.#streams.delete(id);
@@ -309,7 +309,10 @@ export class Connection {
     sendFields(body.trailers, frames.END_STREAM);
   }
 
-  /** Frames that are sent together share a write. A failure shows where the socket is read. */
+  /**
+   * Frames that are queued in the same turn share one write. A failed write is ignored here,
+   * because the next read of the socket fails too.
+   */
   #send(...frame: Parameters<typeof encodeFrame>): void {
     if (this.#output.push(encodeFrame(...frame)) > 1) return;
     this.#written = this.#written.then(async () => {

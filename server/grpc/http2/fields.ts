@@ -12,7 +12,7 @@ const NOT_INDEXED = 0;
 const LONG_TEXT = 127;
 
 /** The names in a header block, with their values, in the order in which they were sent. */
-export type FieldList = [name: string, value: string][];
+type FieldList = [name: string, value: string][];
 
 /**
  * Returns the decoder for one connection. A block may refer to earlier ones, so every block has to be

@@ -10,11 +10,11 @@ export const STREAM_WINDOW_BYTES = 256 * 1024;
 
 /** One request's body, which the client may send only as fast as it is read. */
 export class Stream {
-  /** How much of the answer the client has allowed, beyond its setting for every stream. */
+  /** What the client's window updates have added to its initial window, less what was sent. */
   extraSendWindow = 0;
   state: "open" | "ended" | "reset" = "open";
   #unread = new Body(STREAM_WINDOW_BYTES);
-  /** What the client has spent of its window, padding included. */
+  /** How many bytes of its window the client has used, including padding. */
   #spent = 0;
   #wake: (() => void) | undefined;
 

@@ -1,6 +1,9 @@
 import type { Handlers } from "../../../../server/http/route.ts";
 
-/** A process whose probe takes two seconds traces nothing, so this does not touch the store. */
+/**
+ * NOOA turns tracing off if this probe takes two seconds, so the answer does not wait for the
+ * store.
+ */
 export const handler: Handlers = {
   GET: () => Response.json({ status: "healthy" }),
 };

@@ -8,6 +8,7 @@ export const handler: Handlers = {
     const run = await trace.run(url.searchParams.get("run") || undefined);
     const index = run?.steps.findIndex((step) => step.spanId === params.spanId) ?? -1;
     if (!run || index < 0) throw new HttpError(404, "The run has no such step.");
-    return Response.json(await stepDetail(trace, run, index));
+    const allCalls = url.searchParams.has("allCalls");
+    return Response.json(await stepDetail(trace, run, index, { allCalls }));
   },
 };
