@@ -47,10 +47,11 @@ export function decompress(stored: Uint8Array, plainBytes: number = MAX_PLAIN_BY
   }
 }
 
-/** Returns the arrays' buffers, except the small ones, which may be a pool that others share. */
+/** Returns the arrays' buffers, except those that may be a pool, which small arrays share. */
 export function ownBuffers(...arrays: Uint8Array[]): ArrayBuffer[] {
-  return arrays.map(({ buffer }) => buffer as ArrayBuffer)
-    .filter(({ byteLength }) => byteLength > Buffer.poolSize);
+  return arrays.filter(({ buffer, length }) =>
+    buffer.byteLength > Buffer.poolSize || length > Buffer.poolSize / 2
+  ).map(({ buffer }) => buffer as ArrayBuffer);
 }
 
 /** Releases an array's memory at once. The garbage collector would let used blocks pile up. */

@@ -1,5 +1,6 @@
 import { Pacer } from "../../../model/span/pacer.ts";
 import { marksThread } from "../../../model/trace/labels.ts";
+import { free } from "../kv/compression.ts";
 import { LostPageError } from "../kv/errors.ts";
 import { toBytes } from "../kv/keys.ts";
 import { MAX_ROWS } from "./columns.ts";
@@ -12,7 +13,7 @@ import {
   type PageView,
   StoredPage,
 } from "./page.ts";
-import type { PageCache, Sections } from "./page_cache.ts";
+import type { PageCache, ReadSections } from "./page_cache.ts";
 import { type Section, sizeOfRow } from "./page_format.ts";
 import { lookupKeys, type StoredTrace } from "./row.ts";
 
@@ -25,9 +26,8 @@ const PAGES_PER_READ = 100;
 const WHOLE: readonly Section[] = ["keys", "fields", "texts", "details"];
 
 /** A page with some of its sections. A changed page needs none. */
-export interface LoadedPage {
+export interface LoadedPage extends ReadSections {
   page: Page;
-  sections: Sections;
 }
 
 /**
@@ -81,10 +81,10 @@ export class Catalog {
     const sections = await this.cache.readSections(stored, wanted)
       .catch(this.cache.database.unlessDamaged) ?? await this.#dropDamaged(stored, wanted);
     const loaded = new Map<number, LoadedPage>(
-      pages.map((page) => [page.number, { page, sections: {} }]),
+      pages.map((page) => [page.number, { page, sections: {}, uncached: [] }]),
     );
     const rewritten = stored.filter((page, index) =>
-      sections[index] ? void loaded.set(page.number, { page, sections: sections[index] }) : true
+      sections[index] ? void loaded.set(page.number, { page, ...sections[index] }) : true
     );
     if (rewritten.length === 0) return [...loaded.values()];
     const again = rewritten.map(({ number }) => number);
@@ -243,4 +243,9 @@ export class Catalog {
 
 export function viewOf({ page, sections }: LoadedPage): PageView {
   return page instanceof ChangedPage ? page : new ColumnView(page, sections);
+}
+
+/** Frees what was read for a scan and is in no cache. The page's view must not be used again. */
+export function release({ uncached }: LoadedPage): void {
+  uncached.forEach(free);
 }

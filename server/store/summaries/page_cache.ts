@@ -11,19 +11,29 @@ import {
   sectionSize,
   unpackSection,
 } from "./page_format.ts";
+import { SectionCache } from "./section_cache.ts";
 
-/** Enough for the small columns and the word filters of a million traces. */
-const SCANNED_BYTES = 64 * 1024 * 1024;
-const WHOLE_PAGE_BYTES = 8 * 1024 * 1024;
+const MIB = 1024 * 1024;
+/**
+ * The sections that a search goes through for every page. Filters of words are quick to read again,
+ * because they are not compressed.
+ */
+const SCANNED_BYTES = { fields: 26 * MIB, rollup: 8 * MIB, words: 4 * MIB };
+const WHOLE_PAGE_BYTES = 8 * MIB;
 /** Decoded, a page takes about this many times its plain bytes. */
 const DECODED_FACTOR = 4;
 
 const ROW_SECTIONS: readonly Section[] = ["fields", "texts", "details"];
-const SCANNED_SECTIONS: readonly Section[] = ["fields", "words", "rollup"];
 
 export const ALL_REFS = { minRef: 0, maxRef: Infinity };
 
 export type Sections = Partial<Record<Section, Uint8Array>>;
+
+export interface ReadSections {
+  sections: Sections;
+  /** Those of them that no cache holds, which their reader may free. */
+  uncached: Uint8Array[];
+}
 
 /** Reads the sections of stored pages. Entries are named by versionstamp, so they never go stale. */
 export class PageCache {
@@ -34,11 +44,9 @@ export class PageCache {
    * it makes their rows again.
    */
   readonly lost: Pick<PageHeader, "minRef" | "maxRef">[] = [];
-  /** The sections that a search goes through for every page. */
-  readonly #scanned = new LRUCache<string, Uint8Array>({
-    maxSize: SCANNED_BYTES,
-    sizeCalculation: ({ length }) => length + 256,
-  });
+  readonly #scanned = new Map(
+    Object.entries(SCANNED_BYTES).map(([section, bytes]) => [section, new SectionCache(bytes)]),
+  );
   /** The pages that single traces were read from. */
   readonly #whole = new LRUCache<StoredPage, ColumnView>({
     maxSize: WHOLE_PAGE_BYTES,
@@ -70,35 +78,25 @@ export class PageCache {
   async readSections(
     pages: readonly StoredPage[],
     wanted: readonly Section[],
-  ): Promise<(Sections | undefined)[]> {
-    const found = pages.map((): Sections => ({}));
-    const missing = pages.flatMap((page, index) =>
-      wanted.flatMap((section) => {
-        if (section === "keys" && page.ids) return [];
-        if ((found[index][section] = this.#scanned.get(nameOf(page, section)))) return [];
-        return {
-          page,
-          index,
-          section,
-          parts: countParts(sectionSize(page.bounds, section).stored),
-        };
-      })
-    );
-    if (missing.length === 0) return found;
-    const entries = await this.database.getMany<Uint8Array>(
-      missing.flatMap(({ page, section, parts }) =>
-        Array.from({ length: parts }, (_, part) => [...keys.section(section, page.number), part])
-      ),
-    );
-    const rewritten = new Set<number>();
-    for (const { page, index, section, parts: count } of missing) {
-      const parts = entries.splice(0, count).map(({ value }) => value);
-      const bytes = parts.every((part) => part !== null) &&
-        unpackSection(page.bounds, section, parts);
-      if (bytes) this.#keep(page, section, found[index][section] = bytes);
-      else rewritten.add(index);
-    }
-    return found.map((sections, index) => rewritten.has(index) ? undefined : sections);
+  ): Promise<(ReadSections | undefined)[]> {
+    const found = pages.map((): ReadSections | undefined => ({ sections: {}, uncached: [] }));
+    await Promise.all(wanted.map(async (section) => {
+      const missing = [...pages.keys()].filter((at) =>
+        section === "keys"
+          ? !pages[at].ids
+          : !(found[at]!.sections[section] = this.#scanned.get(section)?.get(pages[at]))
+      );
+      if (missing.length === 0) return;
+      const stored = await this.#readParts(missing.map((at) => pages[at]), section);
+      missing.forEach((at, index) => {
+        const bytes = stored[index] && unpackSection(pages[at].bounds, section, stored[index]);
+        if (!bytes) found[at] = undefined;
+        if (!bytes || !found[at]) return;
+        found[at].sections[section] = bytes;
+        if (!this.#keep(pages[at], section, bytes)) found[at].uncached.push(bytes);
+      });
+    }));
+    return found;
   }
 
   wholeView(page: StoredPage): ColumnView | undefined {
@@ -120,21 +118,46 @@ export class PageCache {
   /** Frees the memory of a page that has been replaced. */
   drop(page: StoredPage): void {
     this.#whole.delete(page);
-    for (const section of SCANNED_SECTIONS) this.#scanned.delete(nameOf(page, section));
+    for (const cache of this.#scanned.values()) cache.delete(page.number);
   }
 
-  #keep(page: StoredPage, section: Section, bytes: Uint8Array): void {
-    if (section === "keys") {
-      page.setKeys(bytes);
-      this.ids.addAll(page.ids!, page.number);
-    } else if (SCANNED_SECTIONS.includes(section)) this.#scanned.set(nameOf(page, section), bytes);
+  /** The stored parts of a section of each page, or `undefined` where one is missing. */
+  async #readParts(
+    pages: readonly StoredPage[],
+    section: Section,
+  ): Promise<(Uint8Array[] | undefined)[]> {
+    const partKeys = pages.map(({ number, bounds }) =>
+      Array.from(
+        { length: countParts(sectionSize(bounds, section).stored) },
+        (_, part) => [...keys.section(section, number), part],
+      )
+    );
+    const numbers = pages.map(({ number }) => number);
+    const [first, last] = [Math.min(...numbers), Math.max(...numbers)];
+    // Reading a range takes a quarter of the work for each key. If it meets damage, that may be
+    // another page's, so the keys are then read one by one.
+    const isDense = pages.length > 1 && last - first < 2 * pages.length;
+    const range = { start: keys.section(section, first), end: keys.section(section, last + 1) };
+    const listed = isDense &&
+      await this.database.list<Uint8Array>(range).catch(this.database.unlessDamaged);
+    const entries = listed || await this.database.getMany<Uint8Array>(partKeys.flat());
+    const nameOf = (key: Deno.KvKey): string => key.slice(-2).join();
+    const values = new Map(entries.map(({ key, value }) => [nameOf(key), value]));
+    return partKeys.map((some) => {
+      const parts = some.map((key) => values.get(nameOf(key)));
+      return parts.every((part) => part instanceof Uint8Array) ? parts : undefined;
+    });
+  }
+
+  /** Returns whether a cache now holds the bytes. */
+  #keep(page: StoredPage, section: Section, bytes: Uint8Array): boolean {
+    if (section !== "keys") return this.#scanned.get(section)?.offer(page, bytes) ?? false;
+    page.setKeys(bytes);
+    this.ids.addAll(page.ids!, page.number);
+    return true;
   }
 }
 
 function toPage({ key, value, versionstamp }: Deno.KvEntry<PageHeader>): StoredPage {
   return new StoredPage(key[1] as number, value, versionstamp);
-}
-
-function nameOf({ number, versionstamp }: StoredPage, section: Section): string {
-  return `${section} ${number} ${versionstamp}`;
 }

@@ -1,7 +1,7 @@
 import { Pacer } from "../../../model/span/pacer.ts";
 import type { GroupTotals } from "../../../model/stats/groups.ts";
 import { RULES_VERSION } from "../../../model/trace/read_trace.ts";
-import type { Catalog } from "./catalog.ts";
+import { type Catalog, release } from "./catalog.ts";
 import { Columns } from "./columns.ts";
 import { StoredPage } from "./page.ts";
 import type { PageBounds } from "./page_format.ts";
@@ -40,6 +40,7 @@ export async function visitRollups(
       reader.take(page.bounds, lists as GroupTotals[][]);
       taken.add(page.number);
     }
+    loaded.forEach(release);
     if (pacer.isDue(true)) await pacer.rest();
   }
   return taken;

@@ -1,10 +1,9 @@
 // Goes through the catalog in the order of the list. Pages are in the order of arrival, so they are
 // read newest first, and a match is given out once no unread page can hold a newer one.
 import { Pacer } from "../../../model/span/pacer.ts";
-import { free } from "../kv/compression.ts";
 import { toHex } from "../kv/keys.ts";
 import { filterTest } from "../spans/text_filter.ts";
-import { type Catalog, type LoadedPage, viewOf } from "./catalog.ts";
+import { type Catalog, type LoadedPage, release, viewOf } from "./catalog.ts";
 import { StoredPage } from "./page.ts";
 import { type PageBounds, probesOf, type Section } from "./page_format.ts";
 import { readAhead } from "./read_ahead.ts";
@@ -143,9 +142,10 @@ export async function visitRows(
   };
   const load = async (queued: readonly Queued[]): Promise<LoadedPage[]> => {
     const likely = await loadLikely(catalog, queued, options);
-    const lacking = new Set(likely.filter(lacksSections).map(({ page }) => page.number));
-    return likely.filter(({ page }) => !lacking.has(page.number))
-      .concat(await catalog.load([...lacking], wanted));
+    const lacking = new Set(likely.filter(lacksSections));
+    lacking.forEach(release);
+    return likely.filter((loaded) => !lacking.has(loaded))
+      .concat(await catalog.load(Array.from(lacking, ({ page }) => page.number), wanted));
   };
   const queue = (await queueOf(catalog, options)).reverse();
   for await (const pages of readAhead(queue, PAGES_PER_VISIT, (some) => load(some.reverse()))) {
@@ -160,12 +160,6 @@ export async function visitRows(
     }
     if (pacer.isDue(true)) await pacer.rest();
   }
-}
-
-/** Frees the bulky sections that a scan has read. No cache holds them. */
-function release({ sections: { texts, details } }: LoadedPage): void {
-  if (texts) free(texts);
-  if (details) free(details);
 }
 
 interface Queued {
@@ -208,9 +202,11 @@ async function loadLikely(
   if (words.length > 0) {
     const tests = words.map(wordTest);
     const wanted: Section[] = words.some(mayBeInId) ? ["words", "keys"] : ["words"];
-    numbers = (await catalog.load(numbers, wanted)).filter(({ page, sections }) =>
+    const loaded = await catalog.load(numbers, wanted);
+    numbers = loaded.filter(({ page, sections }) =>
       !(page instanceof StoredPage) || tests.every((test) => test(page, sections.words!))
     ).map(({ page }) => page.number);
+    loaded.forEach(release);
   }
   return await catalog.load(numbers, sectionsFor(selector));
 }
