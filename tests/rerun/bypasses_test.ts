@@ -3,16 +3,16 @@ import { rerun } from "../../testing.ts";
 import { withSpan } from "../../mod.ts";
 import { receiver, ROOT, runDeno } from "../library/support.ts";
 import { checkBypasses } from "./bypasses.ts";
-import { rejection, studio } from "./support.ts";
+import { recordingFolder, rejection } from "./support.ts";
 
 Deno.test("a client that bypasses the recording stops the rerun before it sends", () =>
   checkBypasses((options) => runDeno(`${ROOT}tests/library/programs/bypasses.mjs`, options)));
 
 Deno.test("a provider's API that no recording answers stops the rerun, and other services are asked", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using service = receiver();
-  const step = () => withSpan("tool_execution.step", place.options, () => 1);
-  const { file } = await place.record(step);
+  const step = () => withSpan("tool_execution.step", recordings.options, () => 1);
+  const { file } = await recordings.record(step);
   const { fetch: original } = globalThis;
   // Whatever address the code names, only the mock is asked.
   globalThis.fetch = (_url, init) => original(service.url, init);

@@ -8,18 +8,18 @@ import { instrument, withSpan } from "../../mod.ts";
 import { rerun } from "../../testing.ts";
 import { ANSWER, GPT, provider, vectorOf } from "../library/providers.ts";
 import { alnum } from "../secrets/made_up.ts";
-import { collect, desk, rejection, studio } from "./support.ts";
+import { collect, countingTools, recordingFolder, rejection } from "./support.ts";
 
 const madeUpKey = () => `sk-proj-${alnum(64)}`;
-/** Runs `work` as a span of the studio's, so that what it calls is traced. */
-const traced = (place, work) => () => withSpan("job", place.options, work);
+/** Runs `work` as a span of the recording provider, so that what it calls is traced. */
+const traced = (recordings, work) => () => withSpan("job", recordings.options, work);
 const useTool = (name, input, work = () => assert.fail(`${name} ran`)) =>
   withSpan(`tool_execution.${name}`, { input }, work);
 
 Deno.test("a traced class gets each result in the form in which its work gave it", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([ANSWER]);
-  const [plain, openai] = [api.openai(), instrument(api.openai(), place.options)];
+  const [plain, openai] = [api.openai(), instrument(api.openai(), recordings.options)];
   const body = { model: GPT, messages: [{ role: "user", content: "Hi" }] };
   let runs = 0;
   class Desk {
@@ -43,15 +43,15 @@ Deno.test("a traced class gets each result in the form in which its work gave it
       ];
     }
   }
-  const desk = instrument(new Desk(), place.options);
-  const { file, value } = await place.record(() => desk.answer("A-1", 2));
+  const desk = instrument(new Desk(), recordings.options);
+  const { file, value } = await recordings.record(() => desk.answer("A-1", 2));
   assert.equal(value.length, 9);
   assert.deepEqual(await rerun(file, ({ args }) => desk.answer(...args)), value);
   assert.deepEqual([runs, api.sent().length], [5, 2]);
 });
 
 Deno.test("a search is answered with its documents, and nothing is embedded", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   let embedded = 0;
   class Topics extends Embeddings {
     embedQuery(text) {
@@ -62,7 +62,7 @@ Deno.test("a search is answered with its documents, and nothing is embedded", as
     }
   }
   const workFor = (query) =>
-    traced(place, async () => {
+    traced(recordings, async () => {
       const store = instrument(new FakeVectorStore(new Topics({})));
       await store.addDocuments(
         ["We ship daily.", "A refund takes a week."].map((pageContent, page) => ({
@@ -76,7 +76,7 @@ Deno.test("a search is answered with its documents, and nothing is embedded", as
         await store.embeddings.embedQuery("ship"),
       ];
     });
-  const { file, value } = await place.record(workFor("refund"));
+  const { file, value } = await recordings.record(workFor("refund"));
   embedded = 0;
   assert.deepEqual(await rerun(file, workFor("refund")), value);
   assert.match(
@@ -87,7 +87,7 @@ Deno.test("a search is answered with its documents, and nothing is embedded", as
 });
 
 Deno.test("a result's dates, maps, sets, URLs and big integers come back as they were", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const at = new Date("2026-03-01T10:00:00Z");
   const result = {
     at,
@@ -96,41 +96,41 @@ Deno.test("a result's dates, maps, sets, URLs and big integers come back as they
     byName: new Map([["first", new Set([at, "x"])]]),
     byId: new Map([[1, at], ["two", 2]]),
   };
-  const { lookup, ran } = desk({ lookup: () => result });
+  const { lookup, ran } = countingTools({ lookup: () => result });
   const work = (give) =>
-    traced(place, async () => [
+    traced(recordings, async () => [
       useTool("all", {}, give(result)),
       useTool("date", {}, give(at)),
-      await instrument(lookup, place.options).invoke({ id: "A-1" }),
+      await instrument(lookup, recordings.options).invoke({ id: "A-1" }),
     ]);
-  const { file } = await place.record(work((value) => () => value));
+  const { file } = await recordings.record(work((value) => () => value));
   assert.deepEqual(await rerun(file, work(() => undefined)), [result, at, result]);
   assert.deepEqual(ran, ["lookup"]);
 });
 
 Deno.test("calls in another order are a divergence, unless they ran side by side", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const step = (name) => useTool(name, {}, () => nextTurn());
   const inTurn = (...names) =>
-    traced(place, async () => {
+    traced(recordings, async () => {
       for (const name of names) await step(name);
     });
-  const { file } = await place.record(inTurn("check", "refund"));
+  const { file } = await recordings.record(inTurn("check", "refund"));
   assert.match(
     await rejection(rerun(file, inTurn("refund", "check"))),
     /tool check is in the recording, but was not made before tool refund/,
   );
-  const together = await place.record(
-    traced(place, () => Promise.all([step("check"), step("refund")])),
+  const together = await recordings.record(
+    traced(recordings, () => Promise.all([step("check"), step("refund")])),
   );
   await rerun(together.file, inTurn("refund", "check"));
 });
 
 Deno.test("new ids, clock readings and masked secrets are no divergence", async (t) => {
-  using place = studio();
+  using recordings = recordingFolder();
   const ORDER = "0d5c7a52-3f0e-4c55-9d4b-6f1e2a3b4c5d";
   const workWith = ({ order, note = "", days = 7, isSwapped = false } = {}) =>
-    traced(place, async () => {
+    traced(recordings, async () => {
       const [ticket, batch, now] = [crypto.randomUUID(), crypto.randomUUID(), new Date()];
       const since = new Date(now.getTime() - days * 86_400_000).toISOString();
       const found = useTool(
@@ -152,7 +152,7 @@ Deno.test("new ids, clock readings and masked secrets are no divergence", async 
       }, () => 1);
       return text.includes(ticket);
     });
-  const { file } = await place.record(workWith());
+  const { file } = await recordings.record(workWith());
   assert.match(Deno.readTextFileSync(file), /Use \[REDACTED\]/);
   mock.timers.enable({ apis: ["Date"], now: Date.now() + 40 * 86_400_000 + 5_000_000 });
   try {
@@ -176,18 +176,19 @@ Deno.test("new ids, clock readings and masked secrets are no divergence", async 
 });
 
 Deno.test("a recording that is unfit is refused, with the reason", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const model = new ScriptedModel([{ text: "Yes" }]);
   const refusal = (source) => rejection(rerun(source, () => assert.fail("it ran")), "RerunError");
   const recorded = async (options, work = () => model.invoke("word ".repeat(200))) =>
-    (await place.record(() => withSpan("job", { ...place.options, ...options }, work))).file;
+    (await recordings.record(() => withSpan("job", { ...recordings.options, ...options }, work)))
+      .file;
   assert.match(
     await refusal(await recorded({ maxValueBytes: 256 })),
     /model call 1.* was shortened/,
   );
   assert.match(await refusal(await recorded({ captureContent: false })), /has no recorded prompt/);
   assert.match(await refusal(await recorded({}, () => 1)), /holds no call/);
-  assert.match(await refusal(`${place.path}/none.jsonl`), /none.jsonl: there is no such file/);
+  assert.match(await refusal(`${recordings.path}/none.jsonl`), /none.jsonl: there is no such file/);
   const file = await recorded({});
   Deno.writeTextFileSync(file, Deno.readTextFileSync(file).slice(0, -40));
   assert.match(await refusal(file), /cut short/);

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { instrument, withSpan } from "../../mod.ts";
 import { rerun } from "../../testing.ts";
 import { ANSWER, CLAUDE, EMBEDDER, GPT, LOOKUP, provider } from "../library/providers.ts";
-import { collect, rejection, studio } from "./support.ts";
+import { collect, recordingFolder, rejection } from "./support.ts";
 
 const QUESTION = [{ role: "user", content: "Where is A-1001?" }];
 const PARAMETERS = { type: "object", properties: { id: { type: "string" } } };
@@ -75,14 +75,14 @@ const clientsOf = (api, { options }) => ({
 
 for (const [name, loop] of Object.entries(LOOPS)) {
   Deno.test(`a tool loop over ${name} reruns, streamed or not`, async () => {
-    using place = studio();
+    using recordings = recordingFolder();
     await using api = provider([LOOKUP, ANSWER]);
-    const clients = clientsOf(api, place);
+    const clients = clientsOf(api, recordings);
     let runs = 0;
     const lookup = () => `shipped ${++runs}`;
     const traced = (input) =>
-      withSpan("tool_execution.lookup", { input, ...place.options }, lookup);
-    const { file } = await place.record(() => loop(clients, traced, false));
+      withSpan("tool_execution.lookup", { input, ...recordings.options }, lookup);
+    const { file } = await recordings.record(() => loop(clients, traced, false));
     const bare = { openai: api.openai(), anthropic: api.anthropic() };
     for (
       const [given, stream] of [[clients, false], [clients, true], [bare, false], [bare, true]]
@@ -93,12 +93,12 @@ for (const [name, loop] of Object.entries(LOOPS)) {
   });
 
   Deno.test(`over ${name}, a tool that is not traced is not handed out`, async () => {
-    using place = studio();
+    using recordings = recordingFolder();
     await using api = provider([LOOKUP, ANSWER]);
-    const clients = clientsOf(api, place);
+    const clients = clientsOf(api, recordings);
     let runs = 0;
     const work = () => loop(clients, () => (runs++, "shipped"), true);
-    const { file } = await place.record(work);
+    const { file } = await recordings.record(work);
     assert.match(
       await rejection(rerun(file, work), "RerunError"),
       /lookup\(id: "A-1001"\).*runTools/,
@@ -111,12 +111,12 @@ for (const [name, loop] of Object.entries(LOOPS)) {
 }
 
 Deno.test("the SDK's own tool loop, parsing, embeddings and errors work from a recording", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([LOOKUP, ANSWER, { text: '{"total":80}' }, {
     status: 429,
     text: "Slow",
   }]);
-  const { openai } = clientsOf(api, place);
+  const { openai } = clientsOf(api, recordings);
   let runs = 0;
   const lookup = {
     name: "lookup",
@@ -137,14 +137,14 @@ Deno.test("the SDK's own tool loop, parsing, embeddings and errors work from a r
     await openai.chat.completions.create(body)
       .catch((error) => [error instanceof OpenAI.RateLimitError, error.message]),
   ];
-  const { file, value } = await place.record(work);
+  const { file, value } = await recordings.record(work);
   assert.deepEqual(value, [ANSWER.text, { total: 80 }, [0, 2, 0], [true, "429 Slow"]]);
   assert.deepEqual(await rerun(file, work), value);
   assert.deepEqual([api.sent().length, runs], [5, 1]);
 });
 
 Deno.test("an answer cites the sources that it cited when it was recorded", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const citations = [{ type: "char_location", cited_text: "Shipped", document_index: 0 }];
   const annotations = [{ type: "url_citation", url: "https://shop.example.com", end_index: 3 }];
   const content = [{ type: "text", text: "It " }, { type: "text", text: "shipped", citations }];
@@ -154,7 +154,7 @@ Deno.test("an answer cites the sources that it cited when it was recorded", asyn
     { body: JSON.stringify({ type: "message", model: CLAUDE, content, stop_reason: "end_turn" }) },
     { body: JSON.stringify({ object: "response", model: GPT, status: "completed", output }) },
   ]);
-  const { openai, anthropic } = clientsOf(api, place);
+  const { openai, anthropic } = clientsOf(api, recordings);
   const body = { model: CLAUDE, max_tokens: 99, messages: QUESTION };
   const work = (stream) => async () => [
     (await (stream
@@ -164,16 +164,16 @@ Deno.test("an answer cites the sources that it cited when it was recorded", asyn
     (await openai.responses.create({ model: GPT, input: "Sure?" })).output[0].content[0]
       .annotations,
   ];
-  const { file } = await place.record(work(false));
+  const { file } = await recordings.record(work(false));
   for (const stream of [false, true]) {
     assert.deepEqual(await rerun(file, work(stream)), [citations, annotations]);
   }
 });
 
 Deno.test("a stream that broke off does so again", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([{ ...ANSWER, cut: 3, then: [{ error: { message: "Overloaded" } }] }]);
-  const { openai } = clientsOf(api, place);
+  const { openai } = clientsOf(api, recordings);
   const work = async () => {
     let text = "";
     try {
@@ -187,16 +187,16 @@ Deno.test("a stream that broke off does so again", async () => {
       return [text, message];
     }
   };
-  const { file } = await place.record(work);
+  const { file } = await recordings.record(work);
   assert.deepEqual(await rerun(file, work), ["It has shi", "Overloaded"]);
 });
 
 Deno.test("a client that the library does not know is answered too, and its run can be saved", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([ANSWER]);
-  const { openai } = clientsOf(api, place);
+  const { openai } = clientsOf(api, recordings);
   const model = "gemini-2.5-flash";
-  const { file } = await place.record(() =>
+  const { file } = await recordings.record(() =>
     openai.chat.completions.create({ model, messages: QUESTION })
   );
   const { models } = new GoogleGenAI({

@@ -4,7 +4,7 @@ import { ANSWER, LOOKUP, provider } from "../library/providers.ts";
 import { HAS_OPENSSL, slowTlsProxy } from "../library/slow_tls.ts";
 import { receiver, ROOT, runDeno } from "../library/support.ts";
 import { startServer } from "../support/server.ts";
-import { studio } from "./support.ts";
+import { recordingFolder } from "./support.ts";
 
 const MODELS = {
   chat: "gpt-5-mini",
@@ -17,9 +17,9 @@ const PROXY_VARIABLES = ["HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 const AGENT = [Deno.execPath(), "run", "-A", "--quiet", "tests/rerun/programs/agent.ts"];
 
 /** A recording of the program's loop, once for each API. */
-async function recordingOf(place, apis, turns = [LOOKUP, ANSWER]) {
+async function recordingOf(recordings, apis, turns = [LOOKUP, ANSWER]) {
   await using api = provider(turns);
-  const { chat } = instrument(api.openai(), place.options);
+  const { chat } = instrument(api.openai(), recordings.options);
   const loop = async (model) => {
     const messages = [{ role: "system", content: "Be kind." }, {
       role: "user",
@@ -30,8 +30,8 @@ async function recordingOf(place, apis, turns = [LOOKUP, ANSWER]) {
     messages.push(message, { role: "tool", tool_call_id: "call_1", content });
     await chat.completions.create({ model, messages });
   };
-  const { file } = await place.record(() =>
-    withSpan("agent", { kind: "AGENT", ...place.options }, async () => {
+  const { file } = await recordings.record(() =>
+    withSpan("agent", { kind: "AGENT", ...recordings.options }, async () => {
       for (const name of apis) await loop(MODELS[name.split("+")[0]]);
     })
   );
@@ -42,9 +42,9 @@ const rerun = (args, command, env = {}) =>
   runDeno(`${ROOT}main.ts`, { args: ["rerun", ...args, "--", ...command], env });
 
 Deno.test("the real clients get the recorded answers in each format, streamed or not", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const apis = Object.keys(MODELS).flatMap((api) => [api, `${api}+stream`]);
-  const file = await recordingOf(place, apis);
+  const file = await recordingOf(recordings, apis);
   assert.deepEqual(await rerun([file, "--run-tools"], [...AGENT, ...apis]), {
     code: 0,
     stdout: apis.map(() => `lookup A-1001\n${ANSWER.text}`).join("\n"),
@@ -53,8 +53,8 @@ Deno.test("the real clients get the recorded answers in each format, streamed or
 });
 
 Deno.test("nothing real happens, and a run that leaves the recording fails", async (t) => {
-  using place = studio();
-  const file = await recordingOf(place, ["chat"]);
+  using recordings = recordingFolder();
+  const file = await recordingOf(recordings, ["chat"]);
   await t.step("it stops before the first tool call", async () => {
     const { code, stdout, stderr } = await rerun([file], [...AGENT, "chat+stream"]);
     assert.deepEqual([code, stdout], [1, ""]);
@@ -94,7 +94,7 @@ Deno.test({
   name: "a fixed address of a model stops the rerun, and other HTTPS services are reached",
   ignore: !HAS_OPENSSL,
   async fn() {
-    using place = studio();
+    using recordings = recordingFolder();
     await using service = receiver(() => new Response("reached"));
     await using model = await slowTlsProxy(service.url, 0);
     await using other = await slowTlsProxy(service.url, 0);
@@ -103,8 +103,12 @@ Deno.test({
       url.replace("127.0.0.1", "localhost")
     );
     const attributes = { "server.address": "localhost", "server.port": +new URL(modelUrl).port };
-    const { file } = await place.record(() =>
-      withSpan("chat", { model: "m", input: "Hi", attributes, ...place.options }, () => "Hello")
+    const { file } = await recordings.record(() =>
+      withSpan(
+        "chat",
+        { model: "m", input: "Hi", attributes, ...recordings.options },
+        () => "Hello",
+      )
     );
     const script = `
       const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Hi" }] });
@@ -125,21 +129,21 @@ Deno.test({
 });
 
 Deno.test("a recorded error is sent again, and a program that failed then may fail now", async () => {
-  using place = studio();
-  const file = await recordingOf(place, ["anthropic"], [{ status: 429, text: "Slow down" }]);
+  using recordings = recordingFolder();
+  const file = await recordingOf(recordings, ["anthropic"], [{ status: 429, text: "Slow down" }]);
   const { code, stderr } = await rerun([file], [...AGENT, "anthropic"]);
   assert.equal(code, 0);
   assert.match(stderr, /429 .*Slow down[^]*went as recorded: 1 request/);
 });
 
 Deno.test("a fix is tried from a trace on the server, compared, and saved", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using server = await startServer({ basePath: "/traces" });
   await using live = provider([{ text: "It is lost." }]);
-  const file = await recordingOf(place, ["chat"]);
+  const file = await recordingOf(recordings, ["chat"]);
   await runDeno(`${ROOT}main.ts`, { args: ["import", file, "--server", server.url] });
   const { traces: [{ traceId }] } = await server.json("/api/v1/traces");
-  const saved = `${place.path}/new.jsonl`;
+  const saved = `${recordings.path}/new.jsonl`;
   const flags = ["--run-tools", "--replace", "lookup=Timed out"];
   const env = {
     OPENAI_BASE_URL: live.options.baseURL,
@@ -170,11 +174,11 @@ Deno.test("a fix is tried from a trace on the server, compared, and saved", asyn
 });
 
 Deno.test("a program that ran a tool by itself is not started without --run-tools", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider();
-  const { chat } = instrument(api.openai(), place.options);
-  const { file } = await place.record(async () => {
-    withSpan("tool_execution.refund", { input: "A-1", ...place.options }, () => "Refunded");
+  const { chat } = instrument(api.openai(), recordings.options);
+  const { file } = await recordings.record(async () => {
+    withSpan("tool_execution.refund", { input: "A-1", ...recordings.options }, () => "Refunded");
     await chat.completions.create({
       model: MODELS.chat,
       messages: [{ role: "user", content: "Hi" }],

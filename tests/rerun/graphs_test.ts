@@ -18,7 +18,7 @@ import { ScriptedModel } from "../../examples/scripted_model.ts";
 import { instrument } from "../../mod.ts";
 import { rerun } from "../../testing.ts";
 import { GPT, provider as mockProvider } from "../library/providers.ts";
-import { ask, call, collect, desk, rejection, studio } from "./support.ts";
+import { ask, call, collect, countingTools, recordingFolder, rejection } from "./support.ts";
 
 const TURNS = [
   { text: "", calls: [call("lookup"), call("lookup", "B-2")] },
@@ -38,11 +38,11 @@ function agentOf(api, { options }, tools, more = {}, fields = {}) {
 
 for (const useResponsesApi of [false, true]) {
   Deno.test(`an agent reruns with no model and no tool, useResponsesApi ${useResponsesApi}`, async () => {
-    using place = studio();
+    using recordings = recordingFolder();
     await using api = provider(TURNS.map((turn) => ({ thought: "Hm.", ...turn })));
-    const { tools, ran } = desk();
-    const agent = agentOf(api, place, tools, {}, { useResponsesApi });
-    const { file, value } = await place.record(() => agent.invoke(ask()));
+    const { tools, ran } = countingTools();
+    const agent = agentOf(api, recordings, tools, {}, { useResponsesApi });
+    const { file, value } = await recordings.record(() => agent.invoke(ask()));
     const again = await rerun(file, ({ input }) => agent.invoke(input));
     assert.deepEqual(texts(again), texts(value));
     assert.equal(again.messages.at(-1).usage_metadata.input_tokens, 1000);
@@ -59,15 +59,15 @@ for (const useResponsesApi of [false, true]) {
 }
 
 Deno.test("a divergence is a diff that names the step", async (t) => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider(TURNS);
-  const { tools, lookup, ran } = desk();
-  const { file } = await place.record(() => agentOf(api, place, tools).invoke(ask()));
+  const { tools, lookup, ran } = countingTools();
+  const { file } = await recordings.record(() => agentOf(api, recordings, tools).invoke(ask()));
   const failure = (agent) => rejection(rerun(file, ({ input }) => agent.invoke(input)));
 
   await t.step("a new prompt", async () => {
     assert.equal(
-      await failure(agentOf(api, place, tools, { systemPrompt: "Be brief." })),
+      await failure(agentOf(api, recordings, tools, { systemPrompt: "Be brief." })),
       `First divergence: model call 1, gpt-5-mini (in LangGraph › model_request) differs in its prompt.
 prompt:
   ~ message 1 (system): Be [-kind-]{+brief+}.
@@ -75,17 +75,20 @@ To ask the real model from there on, pass { liveFrom: "divergence" }.`,
     );
   });
   await t.step("another model, setting or set of tools", async () => {
-    assert.match(await failure(agentOf(api, place, tools, {}, { model: "gpt-5" })), /its model/);
     assert.match(
-      await failure(agentOf(api, place, tools, {}, { maxTokens: 9 })),
+      await failure(agentOf(api, recordings, tools, {}, { model: "gpt-5" })),
+      /its model/,
+    );
+    assert.match(
+      await failure(agentOf(api, recordings, tools, {}, { maxTokens: 9 })),
       /\+ max_tokens: 9/,
     );
-    assert.match(await failure(agentOf(api, place, [lookup])), /- tools\.refund/);
+    assert.match(await failure(agentOf(api, recordings, [lookup])), /- tools\.refund/);
   });
   await t.step("other arguments, although the agent catches the error", async () => {
     const wrapToolCall = (request, next) =>
       next({ ...request, toolCall: { ...request.toolCall, args: { id: "C-3" } } });
-    const agent = agentOf(api, place, tools, { middleware: [{ name: "swap", wrapToolCall }] });
+    const agent = agentOf(api, recordings, tools, { middleware: [{ name: "swap", wrapToolCall }] });
     assert.match(
       await failure(agent),
       /tool lookup \(in LangGraph › tools\).*\n.*\n.*"A-1" → "C-3"/,
@@ -93,7 +96,7 @@ To ask the real model from there on, pass { liveFrom: "divergence" }.`,
   });
   await t.step("a call that is left unmade, or is one too many", async () => {
     assert.match(await rejection(rerun(file, () => "done")), /model call 1, .* was not made/);
-    const agent = agentOf(api, place, tools);
+    const agent = agentOf(api, recordings, tools);
     const twice = async ({ input }) => [await agent.invoke(input), await agent.invoke(input)];
     assert.match(await rejection(rerun(file, twice)), /is not in the recording.\n.*Refund order/);
   });
@@ -105,12 +108,12 @@ To ask the real model from there on, pass { liveFrom: "divergence" }.`,
 });
 
 Deno.test("reruns of one agent go side by side, and beside a real run", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([{ text: "One" }, { text: "Two" }, { text: "Real" }]);
-  const agent = agentOf(api, place, []);
+  const agent = agentOf(api, recordings, []);
   const [one, two] = [
-    await place.record(() => agent.invoke(ask())),
-    await place.record(() => agent.invoke(ask())),
+    await recordings.record(() => agent.invoke(ask())),
+    await recordings.record(() => agent.invoke(ask())),
   ];
   const runs = await Promise.all([
     ...[one, two, one, two].map(({ file }) => rerun(file, ({ input }) => agent.invoke(input))),
@@ -126,12 +129,12 @@ Deno.test("reruns of one agent go side by side, and beside a real run", async ()
 });
 
 Deno.test("structured output comes back parsed", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const schema = z.object({ total: z.number() }).meta({ title: "sum" });
   const asCall = { text: "", calls: [{ id: "call_1", name: "sum", args: { total: 80 } }] };
   await using api = provider([{ text: '{"total":80}' }, asCall, asCall]);
-  const model = instrument(new ChatOpenAI({ model: GPT, ...api.langChain }), place.options);
-  const agent = agentOf(api, place, [], { responseFormat: toolStrategy(schema) });
+  const model = instrument(new ChatOpenAI({ model: GPT, ...api.langChain }), recordings.options);
+  const agent = agentOf(api, recordings, [], { responseFormat: toolStrategy(schema) });
   const work = async () => [
     await model.withStructuredOutput(schema).invoke("Sum?"),
     await model.withStructuredOutput(schema, { method: "functionCalling", name: "sum" }).invoke(
@@ -139,13 +142,13 @@ Deno.test("structured output comes back parsed", async () => {
     ),
     (await agent.invoke(ask())).structuredResponse,
   ];
-  const { file } = await place.record(work);
+  const { file } = await recordings.record(work);
   assert.deepEqual(await rerun(file, work), [{ total: 80 }, { total: 80 }, { total: 80 }]);
   assert.equal(api.sent().length, 3);
 });
 
 Deno.test("equal calls in parallel tasks each get their own answer, in any order", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   const State = Annotation.Root({ votes: Annotation({ reducer: (a, b) => ({ ...a, ...b }) }) });
   const graphOf = (model, order) => {
     const gates = [0, 1, 2].map(() => Promise.withResolvers());
@@ -158,11 +161,11 @@ Deno.test("equal calls in parallel tasks each get their own answer, in any order
         return { votes: { [judge]: text } };
       }).addConditionalEdges(START, () => [..."abc"].map((judge) => new Send("vote", { judge })))
         .compile(),
-      place.options,
+      recordings.options,
     );
   };
   const model = new ScriptedModel(["yes", "no", "maybe"].map((text) => ({ text })));
-  const { file, value } = await place.record(() => graphOf(model, "abc").invoke({}));
+  const { file, value } = await recordings.record(() => graphOf(model, "abc").invoke({}));
   assert.deepEqual(
     await rerun(file, () => graphOf(new ScriptedModel([]), "cab").invoke({})),
     value,
@@ -170,19 +173,21 @@ Deno.test("equal calls in parallel tasks each get their own answer, in any order
 });
 
 Deno.test("recorded errors happen again: a tool's, a refused call's and a model's", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   class OrderError extends Error {}
   const bad = [call("lookup"), { id: "call_2", name: "refund", args: {} }, call("nothing")];
   await using api = provider([{ text: "", calls: bad }, { status: 429, text: "Slow down" }]);
-  const { tools, ran } = desk({ lookup: () => Promise.reject(new OrderError("No such order\n")) });
-  const agent = agentOf(api, place, tools);
-  const { file, value } = await place.record(() => agent.invoke(ask()));
+  const { tools, ran } = countingTools({
+    lookup: () => Promise.reject(new OrderError("No such order\n")),
+  });
+  const agent = agentOf(api, recordings, tools);
+  const { file, value } = await recordings.record(() => agent.invoke(ask()));
   const error = await rerun(file, ({ input }) => agent.invoke(input)).catch((error) => error);
   assert.deepEqual([error.message, error.status], [value.message, 429]);
   assert.deepEqual([api.sent().length, ran], [2, ["lookup"]]);
 
-  const lookup = instrument(tools[0], place.options);
-  const alone = await place.record(() => lookup.invoke({ id: "A-1" }));
+  const lookup = instrument(tools[0], recordings.options);
+  const alone = await recordings.record(() => lookup.invoke({ id: "A-1" }));
   await assert.rejects(
     rerun(alone.file, ({ input }) => lookup.invoke(input), { errors: [OrderError] }),
     OrderError,
@@ -190,8 +195,8 @@ Deno.test("recorded errors happen again: a tool's, a refused call's and a model'
 });
 
 Deno.test("a sub-agent is answered with its tool, or run when its tool is named", async () => {
-  using place = studio();
-  const { lookup, ran } = desk();
+  using recordings = recordingFolder();
+  const { lookup, ran } = countingTools();
   const supervisorOf = (systemPrompt, outer = [], inner = []) => {
     const helper = instrument(
       createAgent({
@@ -205,9 +210,12 @@ Deno.test("a sub-agent is answered with its tool, or run when its tool is named"
       ran.push("research");
       return (await helper.invoke(ask(id))).messages.at(-1).text;
     }, { name: "research", description: "Asks.", schema: z.object({ id: z.string() }) });
-    return instrument(reactGraph(new ScriptedModel(outer), [research]).compile(), place.options);
+    return instrument(
+      reactGraph(new ScriptedModel(outer), [research]).compile(),
+      recordings.options,
+    );
   };
-  const { file, value } = await place.record(() =>
+  const { file, value } = await recordings.record(() =>
     supervisorOf("Dig.", [{ calls: [call("research")] }, { text: "Done" }], [
       { calls: [call("lookup")] },
       { text: "Shipped" },
@@ -224,17 +232,17 @@ Deno.test("a sub-agent is answered with its tool, or run when its tool is named"
 });
 
 Deno.test("a tool's command updates the state again", async () => {
-  using place = studio();
-  const { tools } = desk({
+  using recordings = recordingFolder();
+  const { tools } = countingTools({
     lookup: (_, { toolCall }) =>
       new Command({
         update: { messages: [new ToolMessage({ content: "Noted", tool_call_id: toolCall.id })] },
       }),
   });
   const graphOf = (turns) =>
-    instrument(reactGraph(new ScriptedModel(turns), tools).compile(), place.options);
+    instrument(reactGraph(new ScriptedModel(turns), tools).compile(), recordings.options);
   const turns = [{ calls: [call("lookup")] }, { text: "Done" }];
-  const { file, value } = await place.record(() => graphOf(turns).invoke(ask()));
+  const { file, value } = await recordings.record(() => graphOf(turns).invoke(ask()));
   assert.deepEqual(
     texts(await rerun(file, ({ input }) => graphOf([]).invoke(input))),
     texts(value),
@@ -242,12 +250,14 @@ Deno.test("a tool's command updates the state again", async () => {
 });
 
 Deno.test("a pause is resumed with its recorded answer", async (t) => {
-  using place = studio();
-  const { tools, ran } = desk({ refund: ({ id }) => `${interrupt(`Refund ${id}?`)}d ${id}` });
+  using recordings = recordingFolder();
+  const { tools, ran } = countingTools({
+    refund: ({ id }) => `${interrupt(`Refund ${id}?`)}d ${id}`,
+  });
   const graphOf = (turns = []) =>
     instrument(
       reactGraph(new ScriptedModel(turns), tools).compile({ checkpointer: new MemorySaver() }),
-      place.options,
+      recordings.options,
     );
   const byHand = (graph, resume, config = thread()) => async () => {
     const paused = await graph.invoke(ask(), config);
@@ -255,7 +265,7 @@ Deno.test("a pause is resumed with its recorded answer", async (t) => {
     return await graph.invoke(new Command({ resume }), config);
   };
   const turns = [{ calls: [call("refund")] }, { text: "Done" }];
-  const { file, value } = await place.record(byHand(graphOf(turns), "approve"));
+  const { file, value } = await recordings.record(byHand(graphOf(turns), "approve"));
   ran.length = 0;
 
   await t.step("by the work itself", async () => {
@@ -273,19 +283,19 @@ Deno.test("a pause is resumed with its recorded answer", async (t) => {
 });
 
 Deno.test("an approval that the code no longer asks for is a divergence", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([{ text: "", calls: [call("refund")] }, { text: "Done" }]);
-  const { tools, ran } = desk();
+  const { tools, ran } = countingTools();
   const middleware = [humanInTheLoopMiddleware({ interruptOn: { refund: true } })];
-  const careful = agentOf(api, place, tools, { middleware, checkpointer: new MemorySaver() });
-  const { file } = await place.record(async () => {
+  const careful = agentOf(api, recordings, tools, { middleware, checkpointer: new MemorySaver() });
+  const { file } = await recordings.record(async () => {
     const { __interrupt__: [{ id }] } = await careful.invoke(ask(), thread("t"));
     const resume = { [id]: { decisions: [{ type: "approve" }] } };
     await careful.invoke(new Command({ resume }), thread("t"));
   });
   const { messages } = await rerun(file, ({ input }) => careful.invoke(input, thread()));
   assert.equal(messages.at(-1).text, "Done");
-  const careless = agentOf(api, place, tools);
+  const careless = agentOf(api, recordings, tools);
   assert.match(
     await rejection(rerun(file, ({ input }) => careless.invoke(input))),
     /the pause of LangGraph is in the recording, but was not made.\n.*refund/,
@@ -294,12 +304,12 @@ Deno.test("an approval that the code no longer asks for is a divergence", async 
 });
 
 Deno.test("a thread is rerun turn by turn, and one turn of it with its past", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider([...TURNS, { text: "You are welcome." }]);
-  const { tools } = desk();
-  const agent = agentOf(api, place, tools, { checkpointer: new MemorySaver() });
-  const first = await place.record(() => agent.invoke(ask(), thread("t")));
-  const second = await place.record(() => agent.invoke(ask("Thanks."), thread("t")));
+  const { tools } = countingTools();
+  const agent = agentOf(api, recordings, tools, { checkpointer: new MemorySaver() });
+  const first = await recordings.record(() => agent.invoke(ask(), thread("t")));
+  const second = await recordings.record(() => agent.invoke(ask("Thanks."), thread("t")));
   for (const files of [[second.file, first.file], second.file]) {
     const config = thread();
     const again = await rerun(files, ({ input }) => agent.invoke(input, config));
@@ -313,13 +323,15 @@ Deno.test("a thread is rerun turn by turn, and one turn of it with its past", as
 });
 
 Deno.test("a fix is tried with the real model from a step on", async (t) => {
-  using place = studio();
-  const { tools, ran } = desk();
+  using recordings = recordingFolder();
+  const { tools, ran } = countingTools();
   await using recorded = provider(TURNS);
-  const { file } = await place.record(() => agentOf(recorded, place, tools).invoke(ask()));
+  const { file } = await recordings.record(() =>
+    agentOf(recorded, recordings, tools).invoke(ask())
+  );
   const attempt = async (turns, options, source = file) => {
     await using api = provider(turns);
-    const agent = agentOf(api, place, tools, { systemPrompt: options.prompt ?? "Be kind." });
+    const agent = agentOf(api, recordings, tools, { systemPrompt: options.prompt ?? "Be kind." });
     ran.length = 0;
     const work = ({ input }) => agent.invoke(input);
     const { messages } = await rerun(source, work, { ...options, prompt: undefined });
@@ -328,7 +340,7 @@ Deno.test("a fix is tried with the real model from a step on", async (t) => {
 
   await t.step("the past is kept under a new prompt, and a matching tool is not run", async () => {
     const turns = [{ text: "", calls: [call("refund", "A-1", "call_new")] }, { text: "New" }];
-    const save = `${place.path}/new/run.jsonl`;
+    const save = `${recordings.path}/new/run.jsonl`;
     const { answer, sent } = await attempt(turns, { liveFrom: 2, prompt: "Be brief.", save });
     assert.deepEqual([answer, sent.map(({ messages }) => messages.length), ran], [
       "New",
@@ -337,7 +349,7 @@ Deno.test("a fix is tried with the real model from a step on", async (t) => {
     ]);
     const { traceId } =
       JSON.parse(Deno.readTextFileSync(file)).resourceSpans[0].scopeSpans[0].spans[0];
-    const labels = place.spans().flatMap(({ attributes }) =>
+    const labels = recordings.spans().flatMap(({ attributes }) =>
       attributes["nodeartifact.rerun_of"] ?? []
     );
     assert.deepEqual(labels, [traceId]);
@@ -369,9 +381,9 @@ Deno.test("a fix is tried with the real model from a step on", async (t) => {
 });
 
 Deno.test("a rerun whose work imports a module", async () => {
-  using place = studio();
-  const model = instrument(new ScriptedModel([{ text: "Yes" }]), place.options);
-  const { file } = await place.record(() => model.invoke("Well?"));
+  using recordings = recordingFolder();
+  const model = instrument(new ScriptedModel([{ text: "Yes" }]), recordings.options);
+  const { file } = await recordings.record(() => model.invoke("Well?"));
   await rerun(
     file,
     ({ input }) => import("data:text/javascript,//new").then(() => model.invoke(input)),

@@ -22,7 +22,7 @@ import { z } from "zod";
 import { instrument, withSpan } from "../../mod.ts";
 import { rerun } from "../../testing.ts";
 import { ANSWER, CLAUDE, GPT, LOOKUP, provider } from "../library/providers.ts";
-import { ask, call, collect, studio } from "./support.ts";
+import { ask, call, collect, recordingFolder } from "./support.ts";
 
 const schema = z.object({ id: z.string() });
 const thread = () => ({ configurable: { thread_id: crypto.randomUUID() } });
@@ -131,14 +131,14 @@ const SHAPES = {
 };
 
 async function check(turns, work, again = work, options = {}) {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider(turns.map((turn) => ({ id: crypto.randomUUID(), ...turn })));
   let runs = 0;
   const toolOf = (name, run, more) =>
     tool((...args) => (runs++, run(...args)), { name, description: name, schema, ...more });
   const start = (work) => work(new ChatOpenAI({ model: GPT, ...api.langChain }), toolOf, api);
-  const { file, value } = await place.record(() =>
-    withSpan("job", { ...place.options, ...options }, () => start(work))
+  const { file, value } = await recordings.record(() =>
+    withSpan("job", { ...recordings.options, ...options }, () => start(work))
   );
   assert.ok(value && !(value instanceof Error), value?.stack);
   const real = [runs, api.sent().length];

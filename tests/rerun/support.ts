@@ -14,7 +14,7 @@ import { tempFolder } from "../support/server.ts";
 enableTracing({ exporters: [] });
 
 /** A provider, and a way to make what it has recorded into a file. */
-export function studio() {
+export function recordingFolder() {
   const folder = tempFolder();
   const exporter = new InMemorySpanExporter();
   const tracerProvider = new BasicTracerProvider({
@@ -38,7 +38,7 @@ export function studio() {
 }
 
 /** LangChain tools that note each time they really run. */
-export function desk(results = {}) {
+export function countingTools(results = {}) {
   const ran = [];
   const make = (name, result) =>
     tool((args, config) => {

@@ -3,7 +3,7 @@ import { instrument, withSpan } from "../../mod.ts";
 import { readProviders } from "../../server/rerun/providers.ts";
 import { rerun } from "../../testing.ts";
 import { ANSWER, GPT, LOOKUP, provider } from "../library/providers.ts";
-import { studio } from "../rerun/support.ts";
+import { recordingFolder } from "../rerun/support.ts";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
 import { run } from "../support/process.ts";
 import { JSON_TYPE, startServer } from "../support/server.ts";
@@ -13,7 +13,7 @@ const QUESTION = `Where is $(touch pwned) \`A-1001\`? ${MARKUP}\nJSON\n'"`;
 const TOOLS = [{ type: "function", function: { name: "lookup", parameters: { type: "object" } } }];
 
 /** Sends a server the trace of a class that asks twice, and gives the class and its last call. */
-async function recordDesk(server, place, options = {}) {
+async function recordDesk(server, recordings, options = {}) {
   await using api = provider([LOOKUP, ANSWER]);
   const { chat } = instrument(api.openai());
   class Desk {
@@ -31,8 +31,8 @@ async function recordDesk(server, place, options = {}) {
       return (await ask()).choices[0].message.content;
     }
   }
-  const desk = instrument(new Desk(), { ...place.options, ...options });
-  const { file } = await place.record(() => desk.answer(QUESTION));
+  const desk = instrument(new Desk(), { ...recordings.options, ...options });
+  const { file } = await recordings.record(() => desk.answer(QUESTION));
   const request = JSON.parse(Deno.readTextFileSync(file));
   await server.send(request);
   const { traceId, spanId } = request.resourceSpans[0].scopeSpans[0].spans.findLast(({ name }) =>
@@ -45,9 +45,9 @@ Deno.test(
   "Save as test gives a recording that its test runs, and the rerun links to it",
   BROWSER_TEST,
   async () => {
-    using place = studio();
+    using recordings = recordingFolder();
     await using server = await startServer();
-    const { desk, traceId } = await recordDesk(server, place);
+    const { desk, traceId } = await recordDesk(server, recordings);
     await using browser = await openBrowser(server.url);
     const { page } = browser;
     await browser.visit(`/traces/${traceId}`);
@@ -56,7 +56,7 @@ Deno.test(
       page.click("text=Save as test"),
     ]);
     const name = download.suggestedFilename();
-    await download.saveAs(`${place.path}/${name}`);
+    await download.saveAs(`${recordings.path}/${name}`);
     await assertAccessible(page);
     await assertFitsAPhone(page);
 
@@ -68,9 +68,9 @@ Deno.test(
       assert,
       rerun,
       desk,
-      `file://${place.path}/`,
+      `file://${recordings.path}/`,
     );
-    const { file } = await place.record(test);
+    const { file } = await recordings.record(test);
     await server.send(JSON.parse(Deno.readTextFileSync(file)));
     await page.click("text=Any language");
     await becomes(() => texts(page, "#test"), [
@@ -88,9 +88,9 @@ Deno.test(
 );
 
 Deno.test("Save as test says why a recording could not be run", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using server = await startServer();
-  const { traceId } = await recordDesk(server, place, { captureContent: false });
+  const { traceId } = await recordDesk(server, recordings, { captureContent: false });
   const page = await (await fetch(`${server.url}/test?trace=${traceId}`)).text();
   assert.match(page, /cannot be run again:.*model call 1, .* has no recorded prompt/);
 });
@@ -99,10 +99,10 @@ Deno.test(
   "Copy as request gives a command that sends the call, in each API",
   BROWSER_TEST,
   async () => {
-    using place = studio();
+    using recordings = recordingFolder();
     await using server = await startServer();
     await using api = provider();
-    const { call } = await recordDesk(server, place);
+    const { call } = await recordDesk(server, recordings);
     await using browser = await openBrowser(server.url);
     const { page } = browser;
     await browser.visit(call);
@@ -114,7 +114,7 @@ Deno.test(
     const send = async () => {
       const script = `curl() { printf '%s\\n' "$@"; cat; }\n${await page.textContent("#curl")}`;
       const env = { OPENAI_BASE_URL: api.options.baseURL, OPENAI_API_KEY: "key" };
-      const { stdout } = await run(["sh", "-c", script], { env, cwd: place.path });
+      const { stdout } = await run(["sh", "-c", script], { env, cwd: recordings.path });
       const at = stdout.indexOf("{");
       assert.deepEqual(JSON.parse(stdout.slice(at)), JSON.parse(await page.textContent("#json")));
       return { head: stdout.slice(0, at), body: JSON.parse(stdout.slice(at)) };
@@ -157,7 +157,7 @@ Deno.test(
   "Try sends the edited call, and shows its answer beside the recorded one",
   BROWSER_TEST,
   async () => {
-    using place = studio();
+    using recordings = recordingFolder();
     const stalling = { text: "It is on its way.", cut: 3 };
     await using api = provider([{ text: "It is lost." }, LOOKUP, stalling, {
       status: 401,
@@ -168,7 +168,7 @@ Deno.test(
       `anthropic=${api.options.baseURL}`,
     ], (name) => name.endsWith("KEY") ? "sesame" : undefined);
     await using server = await startServer({ providers });
-    const { call } = await recordDesk(server, place);
+    const { call } = await recordDesk(server, recordings);
     await using browser = await openBrowser(server.url);
     const { page } = browser;
     await browser.visit(call);
@@ -215,7 +215,7 @@ Deno.test(
 );
 
 Deno.test("Try is closed without a provider, to the read token, and to a page's own address", async () => {
-  using place = studio();
+  using recordings = recordingFolder();
   await using api = provider();
   const request = {
     model: GPT,
@@ -229,7 +229,7 @@ Deno.test("Try is closed without a provider, to the read token, and to a page's 
       readToken: "the-read-token",
       ...options,
     });
-    const { call } = await recordDesk(server, place);
+    const { call } = await recordDesk(server, recordings);
     const response = await fetch(`${server.url}${call}/try`, {
       method: "POST",
       headers: { ...JSON_TYPE, authorization: `Bearer the-${token}-token` },
