@@ -38,6 +38,8 @@ const MAX_LISTS = 8;
 /** The latest conversations of one run that have been compared. */
 export class History {
   readonly #lists = new Map<string, Items>();
+  /** A `ValueReader` runs work again after loading a value, and what was decoded is kept for that. */
+  #pending: { call: Call; abridged: Abridged } | undefined;
 
   /** The messages of the latest prompt, for senders that give each an attribute of its own. */
   messages: readonly Message[] = [];
@@ -50,9 +52,15 @@ export class History {
 
   forget(): void {
     this.#lists.clear();
+    this.#pending = undefined;
   }
 
   abridge(call: Call): Abridged {
+    if (this.#pending?.call !== call) this.#pending = { call, abridged: this.#abridge(call) };
+    return this.#pending.abridged;
+  }
+
+  #abridge(call: Call): Abridged {
     const own = call.span.attributes;
     const isWhole = shortenedKeys(own).length === 0;
     const read = new Map<string, { text: string; rest: string; at: number; known?: Items }>();
