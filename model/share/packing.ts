@@ -27,6 +27,8 @@ function mapLeaves(value: unknown, map: (leaf: unknown) => unknown): unknown {
 /** Writes values as JSON, with their bigints and bytes, and keeps each piece of their text once. */
 export class Packer {
   readonly #numbers = new Map<string, number>();
+  /** For each piece, the one that last came after it. */
+  readonly #followers = new Map<number, number>();
   readonly pieces: string[] = [];
 
   pack(value: unknown): string {
@@ -44,18 +46,21 @@ export class Packer {
     }));
   }
 
-  /**
-   * Splits a text into pieces and returns their numbers. A rolling hash picks the boundaries, so a
-   * passage is split the same way wherever it appears.
-   */
+  /** Splits a text into pieces, and returns their numbers. */
   #split(text: string): number[] {
     const numbers: number[] = [];
-    for (let at = 0, start = 0, hash = 0; at < text.length;) {
-      hash = (hash << 1) + Math.imul(text.charCodeAt(at++), 0x9e3779b1) | 0;
-      const length = at - start;
-      const isCut = hash >>> 23 === 0 && length >= SHORTEST_PIECE;
-      if (!isCut && length < LONGEST_PIECE && at < text.length) continue;
-      numbers.push(this.#numberOf(text.slice(start, start = at)));
+    for (let start = 0; start < text.length; start += this.pieces[numbers.at(-1)!].length) {
+      // Most of a text repeats an earlier one, and checking a guess is quicker than hashing.
+      const previous = numbers.at(-1) ?? -1;
+      const guess = this.#followers.get(previous);
+      const guessed = guess === undefined ? undefined : this.pieces[guess];
+      if (guessed !== undefined && text.slice(start, start + guessed.length) === guessed) {
+        numbers.push(guess!);
+        continue;
+      }
+      const end = endOfPiece(text, start);
+      numbers.push(this.#numberOf(text.slice(start, end)));
+      if (end < text.length) this.#followers.set(previous, numbers.at(-1)!);
     }
     return numbers;
   }
@@ -69,6 +74,16 @@ export class Packer {
     }
     return number;
   }
+}
+
+/** A rolling hash picks the boundaries, so a passage is split the same way wherever it appears. */
+function endOfPiece(text: string, start: number): number {
+  const limit = Math.min(text.length, start + LONGEST_PIECE);
+  for (let at = start, hash = 0; at < limit;) {
+    hash = (hash << 1) + Math.imul(text.charCodeAt(at++), 0x9e3779b1) | 0;
+    if (hash >>> 23 === 0 && at - start >= SHORTEST_PIECE) return at;
+  }
+  return limit;
 }
 
 /** Gives back what a `Packer` was given, from its parsed JSON. `onPiece` is told of each one used. */

@@ -46,6 +46,7 @@ export class Masker {
    * common words.
    */
   readonly #tokens = boundedCache<Masked>();
+  readonly #plainTexts = boundedCache<Masked>();
   readonly #decoded = boundedCache<number | false>();
 
   constructor(masks: readonly string[], private readonly dropsFiles = false) {
@@ -57,7 +58,7 @@ export class Masker {
   }
 
   mask(text: string): string {
-    const masked = this.#mask(text);
+    const masked = this.#plainTexts.get(text) ?? this.#mask(text);
     for (const index of masked.hits) this.found[index]++;
     return masked.text;
   }
@@ -67,7 +68,7 @@ export class Masker {
    * search them without a pause, so call this first, and `mask` will find the results remembered.
    */
   async searchLargeFiles(text: string, pacer: Pacer): Promise<void> {
-    if (text.length < LARGE_STRETCH || this.found.length === 0) return;
+    if (this.found.length === 0 || !mayHaveLargeStretch(text)) return;
     for (const [stretch] of text.matchAll(this.#stretches)) {
       if (pacer.isDue(stretch.length >= LARGE_STRETCH)) await pacer.rest();
       if (stretch.length < LARGE_STRETCH || (this.dropsFiles && isFile(stretch))) continue;
@@ -80,7 +81,11 @@ export class Masker {
   }
 
   #mask(text: string): Masked {
-    if (!isJson(text)) return this.#maskPlain(text);
+    if (!isJson(text)) {
+      const masked = this.#maskPlain(text);
+      this.#plainTexts.set(text, masked);
+      return masked;
+    }
     const hits: number[] = [];
     const byToken = text.replace(JSON_TOKEN, (token) => {
       const masked = this.#tokens.get(token) ?? this.#maskToken(token);
@@ -171,6 +176,15 @@ export class Masker {
     }
     return false;
   }
+}
+
+/** A large stretch has no space, so it covers one of these windows that has none. */
+function mayHaveLargeStretch(text: string): boolean {
+  const window = LARGE_STRETCH / 2;
+  for (let at = 0; at + window <= text.length; at += window) {
+    if (!text.slice(at, at + window).includes(" ")) return true;
+  }
+  return false;
 }
 
 /** Inside JSON text, a stretch ends with the backslashes of the quotation mark that follows it. */
