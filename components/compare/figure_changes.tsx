@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Changes, Figures } from "../../model/compare/comparison.ts";
+import type { Changes, Figures } from "../../model/compare/figures.ts";
 import { FIGURES, figureText, percentage, signed } from "../../model/compare/wording.ts";
 
 /**

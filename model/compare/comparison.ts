@@ -13,17 +13,7 @@ import { type Aspect, contentOf, INPUT_ASPECT } from "./content.ts";
 import type { CallComparer, Doubt, Forms } from "./comparer.ts";
 import { plainForm } from "./plain_form.ts";
 import type { Ignored } from "./reconcile.ts";
-import { isPartial } from "./wording.ts";
-
-export type Figure = "durationMs" | "inputTokens" | "outputTokens" | "cost";
-
-/** B's figure less A's, or `null` when either is unknown or partial. */
-export type Changes = Record<Figure, number | null>;
-
-/** A run's or a call's figures, with what a run's summary says of how complete they are. */
-export type Figures =
-  & Changes
-  & Partial<Pick<Summary, "status" | "tokensPartial" | "costPartial" | "costUpperBound">>;
+import { type Changes, changesBetween, type Figure } from "./figures.ts";
 
 export type Side = Pick<SpanBrief, "spanId" | "status" | Figure> & {
   name: string;
@@ -192,20 +182,6 @@ function sideOf({ span, name }: Call): Side {
   );
   const figures = { durationMs, inputTokens, outputTokens, cost };
   return { spanId, name: clip(name), status, ...figures, ...costUpperBound && { costUpperBound } };
-}
-
-function changesBetween(a: Figures | null, b: Figures | null): Changes {
-  const change = (figure: Figure): number | null => {
-    const [from, to] = [a, b].map((side) => side && !isPartial(side, figure) ? side[figure] : null);
-    // Twelve places are finer than any price, and coarser than the error of the subtraction.
-    return from === null || to === null ? null : Number((to - from).toFixed(12));
-  };
-  return {
-    durationMs: change("durationMs"),
-    inputTokens: change("inputTokens"),
-    outputTokens: change("outputTokens"),
-    cost: change("cost"),
-  };
 }
 
 /** The row's own aspects, then the state of the step that it is in, when that differs. */

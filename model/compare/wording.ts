@@ -3,15 +3,8 @@ import type { SpanType } from "../conventions/convention.ts";
 import type { Doubt } from "./comparer.ts";
 import { costSign, counted, formatCost, formatCount, formatMillis } from "../text/format.ts";
 import { formatPath } from "../text/path.ts";
-import type {
-  Changes,
-  ComparedRow,
-  Comparison,
-  Figure,
-  Figures,
-  RowDetail,
-  Section,
-} from "./comparison.ts";
+import type { ComparedRow, Comparison, RowDetail, Section } from "./comparison.ts";
+import { type Changes, type Figure, type Figures, isPartial } from "./figures.ts";
 import type { Aspect } from "./content.ts";
 
 export const TYPE_NAMES: Record<SpanType, string> = {
@@ -145,13 +138,6 @@ export const FIGURES: readonly {
   { key: "outputTokens", name: "Tokens out", format: formatCount },
   { key: "cost", name: "Cost", format: (dollars) => formatCost(dollars) },
 ];
-
-/** Whether a figure is only a lower bound. */
-export function isPartial(figures: Figures, figure: Figure): boolean {
-  if (figures.status === "running") return true;
-  return figure !== "durationMs" &&
-    (figure === "cost" ? figures.costPartial : figures.tokensPartial) === true;
-}
 
 /** One of a run's or a call's figures. A lower bound says that it is one. */
 export function figureText(figures: Figures | null, figure: Figure): string {
