@@ -13,7 +13,7 @@ import { now } from "./clock.ts";
 import { announceTrace, withTraceListener } from "./context/current_trace.ts";
 import { encodeLabels, type Labels, labelsIn, NO_LABELS } from "./context/labels.ts";
 import { innerErrors, stackWithCauses } from "./error_chain.ts";
-import { endAtExit, type Ending, markEnded } from "./export/exit/exit.ts";
+import { endAtExit, type Ending, listenForExit, markEnded } from "./export/exit/exit.ts";
 import { type Scope, withScope } from "./scope.ts";
 import { chosenSession } from "./context/session.ts";
 import { type Cleaned, cleanedParts } from "./values/cleaned.ts";
@@ -39,6 +39,8 @@ export class SpanRecorder {
     { kind, parent = context.active() }: { kind?: SpanKind; parent?: Context } = {},
   ) {
     this.scope = scope;
+    // The first call starts a thread, and that time must not count as part of this span.
+    if (scope.ownProvider) listenForExit();
     this.span = scope.tracer.startSpan(name, { kind, startTime: now() }, parent);
     const inside = withScope(trace.setSpan(parent, this.span), scope);
     this.context = withTraceListener(

@@ -34,7 +34,7 @@ let isListening = false;
 /** Registers `queue` to be flushed when the process exits. */
 export function flushAtExit(queue: PendingQueue): void {
   pendingQueues.add(queue);
-  listen();
+  listenForExit();
 }
 
 /** Notes that `queue` is empty. */
@@ -45,7 +45,6 @@ export function markSent(queue: PendingQueue): void {
 /** Calls `end` if the process ends before `span` does. The span would otherwise never be sent. */
 export function endAtExit(span: object, end: (ending: Ending) => void): void {
   openSpans.set(span, end);
-  listen();
 }
 
 /** Notes that `span` has ended. */
@@ -70,7 +69,8 @@ export async function releaseSignal(): Promise<void> {
   if (pendingQueues.size + openSpans.size === 0) signals.stopWatchingSigterm();
 }
 
-function listen(): void {
+/** Listens for every way in which the process can end. Call it before {@link endAtExit}. */
+export function listenForExit(): void {
   signals.start();
   if (isListening) return;
   isListening = true;
