@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import process from "node:process";
-import { childOf, SIGNALS } from "./launch.ts";
+import { childCommand, FORWARDED_SIGNALS } from "./launch.ts";
 import { stopWithParent } from "./parent.ts";
 
 function fail({ message }: Error): never {
@@ -13,7 +13,7 @@ function fail({ message }: Error): never {
   process.exit(1);
 }
 
-/** The executable itself: the `deno` package's command is a wrapper that passes on no signal. */
+/** Finds the executable itself, because the `deno` package's command does not forward signals. */
 function findDeno(): string {
   try {
     return createRequire(import.meta.url)("deno/install_api.cjs").runInstall();
@@ -22,16 +22,17 @@ function findDeno(): string {
   }
 }
 
-// npx passes a signal to the shell that it runs this command in, and some shells just die of it.
+// npx runs this command in a shell and sends signals to that shell. Some shells then exit without
+// forwarding the signal, so the loss of the parent has to count as one.
 const { npm_lifecycle_event: event, npm_lifecycle_script: script } = process.env;
 if (event === "npx" && script?.includes("nodeartifact")) stopWithParent(process.ppid);
 
-const { args, env } = childOf(process.pid, process.argv.slice(2));
+const { args, env } = childCommand(process.pid, process.argv.slice(2));
 const child = spawn(findDeno(), args, { stdio: "inherit", env: { ...process.env, ...env } });
 
-// Windows tells every process of the console itself, and its `kill` allows no time to finish.
+// On Windows Ctrl-C reaches the child by itself, and `kill` would end it with no time to finish.
 if (process.platform === "win32") process.on("SIGINT", () => {});
-else for (const signal of SIGNALS) process.on(signal, () => child.kill(signal));
+else for (const signal of FORWARDED_SIGNALS) process.on(signal, () => child.kill(signal));
 
 child.on("error", fail).on("exit", (code, signal) => {
   // A shell stops its script only if the command itself died of the signal.

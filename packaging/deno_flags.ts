@@ -1,6 +1,6 @@
 import config from "../deno.json" with { type: "json" };
 
-/** What the launchers pass to `deno run`. The build writes the value in place of this module. */
+/** What the launchers pass to `deno run`. The build replaces this module with the value. */
 export const DENO_FLAGS: readonly string[] = [
   "--allow-all",
   "--quiet",

@@ -1,11 +1,11 @@
 // What the launchers for Deno (serve.ts) and for Node (command.ts) have in common.
 import { DENO_FLAGS } from "./deno_flags.ts";
 
-/** Passed on to the child. Ctrl-C thus reaches it twice, which stops it no differently. */
-export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+/** The child gets Ctrl-C twice, from the terminal and from the launcher. That does no harm. */
+export const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
-/** What Deno needs to run the bundled command line for the launcher with this process id. */
-export function childOf(
+/** The arguments and variables with which a launcher, whose process id is `pid`, starts Deno. */
+export function childCommand(
   pid: number,
   args: readonly string[],
 ): { args: string[]; env: Record<string, string> } {

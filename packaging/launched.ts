@@ -1,4 +1,4 @@
-// What the launchers run: the command line, which stops if its launcher is killed outright.
+// The launchers run this module. It is the command line, but stops if its launcher gets SIGKILL.
 import { stopWithParent } from "./parent.ts";
 
 const launcher = Deno.env.get("NODEARTIFACT_LAUNCHER_PID");

@@ -1,17 +1,18 @@
 // The entry point of @nodeartifact/serve. It imports no node: module, as those slow Deno's start.
-import { childOf, SIGNALS } from "./launch.ts";
+import { childCommand, FORWARDED_SIGNALS } from "./launch.ts";
 
 const PROGRAM_FLAGS = ["-h", "--help", "-V", "--version"];
 
 const [first] = Deno.args;
-const implied = first === undefined || first.startsWith("-") && !PROGRAM_FLAGS.includes(first);
-const args = implied ? ["serve", ...Deno.args] : Deno.args;
-const child = new Deno.Command(Deno.execPath(), childOf(Deno.pid, args)).spawn();
+const isServeImplied = first === undefined ||
+  first.startsWith("-") && !PROGRAM_FLAGS.includes(first);
+const args = isServeImplied ? ["serve", ...Deno.args] : Deno.args;
+const child = new Deno.Command(Deno.execPath(), childCommand(Deno.pid, args)).spawn();
 
-// Windows tells every process of the console itself, and its `kill` allows no time to finish.
+// On Windows Ctrl-C reaches the child by itself, and `kill` would end it with no time to finish.
 const listeners = Deno.build.os === "windows"
   ? [["SIGINT", (): void => {}] as const]
-  : SIGNALS.map((signal) => [signal, (): void => forward(signal)] as const);
+  : FORWARDED_SIGNALS.map((signal) => [signal, (): void => forward(signal)] as const);
 for (const [signal, listener] of listeners) Deno.addSignalListener(signal, listener);
 
 function forward(signal: Deno.Signal): void {
@@ -27,7 +28,7 @@ for (const [signal, listener] of listeners) Deno.removeSignalListener(signal, li
 // A shell stops its script only if the command itself died of the signal.
 if (signal) {
   Deno.kill(Deno.pid, signal);
-  // Deno dies of it on another thread, a moment later.
+  // Deno handles the signal on another thread, and exiting first would hide it from the shell.
   await new Promise((resolve) => setTimeout(resolve, 2000));
 }
 Deno.exit(code);

@@ -21,7 +21,7 @@ const server = new Deno.Command(Deno.execPath(), {
   cwd: ROOT,
   stdout: "piped",
 }).spawn();
-let stopping = false;
+let isStopping = false;
 const token = Deno.env.get("NODEARTIFACT_INGEST_TOKEN") ?? Deno.env.get("NODEARTIFACT_TOKEN");
 
 /** Passes on the server's output. Gives the first URL in it, or undefined if the server ends first. */
@@ -60,8 +60,8 @@ async function runExample(name: string, url: URL): Promise<boolean> {
 }
 
 function stop(): void {
-  if (stopping) return;
-  stopping = true;
+  if (isStopping) return;
+  isStopping = true;
   try {
     server.kill("SIGTERM");
   } catch {
@@ -72,20 +72,26 @@ function stop(): void {
 Deno.addSignalListener("SIGINT", stop);
 if (Deno.build.os !== "windows") Deno.addSignalListener("SIGTERM", stop);
 
+/** Returns whether all the runs were sent. */
+async function fill(url: URL): Promise<boolean> {
+  for (const name of EXAMPLES) {
+    if (isStopping || !await runExample(name, url)) return false;
+  }
+  try {
+    console.log(`  scripts/help_desk_traffic.ts: ${await sendHelpDeskTraffic(url.origin, token)}`);
+    return true;
+  } catch (error) {
+    if (!isStopping) console.error((error as Error).message);
+    return false;
+  }
+}
+
 const url = await listeningUrl();
-let failed = false;
-for (const name of EXAMPLES) {
-  if (url && !stopping && !await runExample(name, url)) failed = !stopping;
-}
-if (url && !stopping && !failed) {
-  await sendHelpDeskTraffic(url.origin, token).then(
-    (sent) => console.log(`  scripts/help_desk_traffic.ts: ${sent}`),
-    (error) => (failed = !stopping) && console.error(error.message),
-  );
-}
-if (failed) stop();
-else if (url && !stopping) {
+// After Ctrl-C an example may fail only because the server has gone.
+const hasFailed = url !== undefined && !await fill(url) && !isStopping;
+if (hasFailed) stop();
+else if (url && !isStopping) {
   console.log(`\nOpen ${url.href} to see the runs. Ctrl-C stops the server.`);
 }
 const { code } = await server.status;
-Deno.exit(failed ? 1 : stopping ? 0 : code);
+Deno.exit(hasFailed ? 1 : isStopping ? 0 : code);

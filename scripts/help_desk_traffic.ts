@@ -44,7 +44,7 @@ const TOPICS = {
 };
 const STALE_ANSWER = "I am sorry, but returns are possible only within 14 days.";
 
-export interface Vote {
+interface Vote {
   traceId: string;
   name: string;
   value: number;
@@ -57,7 +57,7 @@ export function helpDeskTraffic(now: number, seed = 1): { requests: object[]; vo
   const [requests, votes] = [[] as object[], [] as Vote[]];
   for (let day = 14; day > 0; day--) {
     const spans: JsonSpan[] = [];
-    for (let tries = 0; tries < 180; tries++) {
+    for (let attempt = 0; attempt < 180; attempt++) {
       const timeOfDay = prose.random();
       // Fewer customers write at night. The days count back from now, so the runs are always the same.
       if (prose.random() > 0.6 + 0.35 * Math.cos(2 * Math.PI * timeOfDay)) continue;
@@ -83,7 +83,7 @@ class HelpDeskRun {
     private readonly prose: Prose,
     day: number,
     private clockMs: number,
-    private readonly isNew: boolean,
+    private readonly isNewRelease: boolean,
   ) {
     const traceId = this.#traceId = prose.hex(16);
     const customer = Math.floor(200 * prose.random() ** 2);
@@ -94,7 +94,7 @@ class HelpDeskRun {
         .replace("#", String(prose.int(10_000, 99_999)));
     const input = { messages: [{ role: "user", content: question }] };
     const state = this.#state = { ...input };
-    const isStale = isNew && topic === "refund" && prose.random() < 0.7;
+    const isStale = isNewRelease && topic === "refund" && prose.random() < 0.7;
     const error = this.#span(`nodestep.graph ${GRAPH}`, undefined, (run) => {
       const error = this.#graph(run, topic, isStale);
       return [{
@@ -107,7 +107,10 @@ class HelpDeskRun {
         "nodestep.status": error ? "failed" : "completed",
         "user.id": user,
         "tag.tags": [prose.pick(["web", "web", "mobile"])],
-        metadata: { plan: customer % 4 === 0 ? "pro" : "free", release: isNew ? "2.4.0" : "2.3.1" },
+        metadata: {
+          plan: customer % 4 === 0 ? "pro" : "free",
+          release: isNewRelease ? "2.4.0" : "2.3.1",
+        },
       }, error];
     });
     if (error || prose.random() > 0.45) return;
@@ -119,7 +122,7 @@ class HelpDeskRun {
     };
   }
 
-  /** Each of these gives the error that it failed with, if any. */
+  /** This method and those below return the message of the error that they failed with, if any. */
   #graph(run: string, topic: keyof typeof TOPICS | null, isStale: boolean): string | undefined {
     const { prose } = this;
     const triage = (node: string): string | undefined =>
@@ -135,17 +138,13 @@ class HelpDeskRun {
       prose.pick(["faq.md", "contact.md", "warranty.md"]),
     ];
     const answer = isStale ? STALE_ANSWER : right;
+    const agent = (update: object, reply: string): string | undefined =>
+      this.#node(run, "agent", update, (node) => this.#chat(node, "agent", reply));
+    const useTool = (): string | undefined =>
+      agent({ tool }, "Let me check.") ??
+        this.#node(run, "tools", { isChecked: true }, (node) => this.#tool(node, tool));
     return this.#node(run, "retrieve", { sources }, (node) => this.#retrieve(node, sources)) ??
-      (prose.random() < 0.8
-        ? this.#node(
-          run,
-          "agent",
-          { tool },
-          (node) => this.#chat(node, "agent", "Let me check."),
-        ) ??
-          this.#node(run, "tools", { isChecked: true }, (node) => this.#tool(node, tool))
-        : undefined) ??
-      this.#node(run, "agent", { answer }, (node) => this.#chat(node, "agent", answer));
+      (prose.random() < 0.8 ? useTool() : undefined) ?? agent({ answer }, answer);
   }
 
   #node(
@@ -177,7 +176,7 @@ class HelpDeskRun {
       parts: [{ type: "text", content }],
     });
     return this.#span(`chat ${model}`, node, () => {
-      this.#wait(role === "triage" ? 350 : 900);
+      this.#advanceClock(role === "triage" ? 350 : 900);
       const request = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "openai",
@@ -201,7 +200,7 @@ class HelpDeskRun {
 
   #retrieve(node: string, sources: readonly string[]): string | undefined {
     return this.#span("retrieval help_articles", node, () => {
-      this.#wait(70);
+      this.#advanceClock(70);
       return [{
         "gen_ai.operation.name": "retrieval",
         "gen_ai.retrieval.query.text": this.#question,
@@ -215,7 +214,7 @@ class HelpDeskRun {
   #tool(node: string, name: string): string | undefined {
     const order = /\d+/.exec(this.#question)![0];
     return this.#span(`execute_tool ${name}`, node, () => {
-      const isSlow = this.isNew && name === "track_parcel";
+      const isSlow = this.isNewRelease && name === "track_parcel";
       const chance = this.prose.random();
       const error = isSlow && chance < 0.3
         ? `The carrier did not answer for parcel ${order} within 8000 ms`
@@ -223,7 +222,7 @@ class HelpDeskRun {
         ? `No order ${order}`
         : undefined;
       if (isSlow && chance < 0.3) this.clockMs += 8000;
-      else this.#wait(isSlow ? 2200 : name === "track_parcel" ? 400 : 150);
+      else this.#advanceClock(isSlow ? 2200 : name === "track_parcel" ? 400 : 150);
       return [{
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": name,
@@ -233,7 +232,7 @@ class HelpDeskRun {
     });
   }
 
-  #wait(usualMs: number): void {
+  #advanceClock(usualMs: number): void {
     this.clockMs += Math.round(usualMs * 2 ** (this.prose.random() + this.prose.random() - 1));
   }
 
@@ -259,7 +258,7 @@ class HelpDeskRun {
   }
 }
 
-/** Sends the traffic to a server, and says what to look for in it. */
+/** Sends the traffic to a server, and returns a hint of what to look for in it. */
 export async function sendHelpDeskTraffic(url: string, token?: string): Promise<string> {
   const { requests, votes } = helpDeskTraffic(Date.now());
   const post = async (path: string, body: object): Promise<void> => {

@@ -1,11 +1,11 @@
-// Recordings of NOOA's own client, and OpenTelemetry's example requests, through HTTP.
+// Sends recordings of NOOA's own client, and OpenTelemetry's example requests, over HTTP.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { sendNooa } from "../../bench/journal_traffic.ts";
 import { startServer } from "../../tests/support/server.ts";
 import { observe, read } from "./support.ts";
 
-/** What the exporter sent, or what `nooa import-traces` sends for a line of a file. */
+/** The requests for a line, which is a recorded request or a line of NOOA's own trace file. */
 function toRequests(line) {
   const { method, path, headers, body, nooaJournal } = JSON.parse(line);
   if (method) return method === "POST" ? [{ path, session: headers["X-Session-Id"], body }] : [];

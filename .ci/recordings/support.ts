@@ -4,7 +4,7 @@ export const RECORDINGS = Deno.env.get("RECORDINGS");
 
 export const read = (path) => Deno.readTextFileSync(`${RECORDINGS}/${path}`);
 
-/** What the API says of a trace, in the shape of nooa/expected.json. */
+/** Reads a trace through the API, in the shape of nooa/expected.json. */
 export async function observe(server, traceId) {
   const { trace, spans } = await server.json(`/api/v1/traces/${traceId}`);
   const counts = {};

@@ -11,6 +11,7 @@ const denokv = await installDenokv();
 const SUITES = {
   "the store's tests": [
     "server/store",
+    "tests/store",
     "tests/delete_test.ts",
     "tests/notes_test.ts",
     "tests/scores_test.ts",
@@ -32,7 +33,7 @@ for (const [name, args] of Object.entries(SUITES)) {
 const times = <T>(length: number, make: (at: number) => T): T[] =>
   Array.from({ length }, (_, at) => make(at));
 
-/** Each gives something that can be compared, or throws. */
+/** Each probe's result, or its error, must be the same on both servers. */
 const PROBES: Record<string, (kv: Deno.Kv) => Promise<unknown>> = {
   ...Object.fromEntries([10, 11].map((count) => [
     `${count} checks`,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { type Daemon, freePort, startDaemon } from "../support/daemon.ts";
-import { installOnce, NICE } from "../support/python.ts";
-import { runStep, toolFolder } from "../support/tools.ts";
+import { freePort } from "../../tests/support/http.ts";
+import { type Daemon, startDaemon } from "../support/daemon.ts";
+import { installOnce, NICE, runStep, toolFolder } from "../support/tools.ts";
 
 const MODULES = [
   "otelcol@v0.166.0",
@@ -45,7 +45,7 @@ export async function startCollector(
           endpoint,
           tls: { insecure: true },
           headers: { authorization: `Bearer ${token}` },
-          // So short that any longer wait is one that the server has asked for.
+          // This is so short that any longer wait must be one that the server has asked for.
           retry_on_failure: { initial_interval: "10ms" },
         },
       },

@@ -1,12 +1,12 @@
 // nginx and Prometheus, with the configurations of the manual.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { freePort } from "../../tests/support/http.ts";
 import { succeed } from "../../tests/support/process.ts";
-import { type Daemon, freePort, startDaemon } from "../support/daemon.ts";
-import { installOnce, NICE } from "../support/python.ts";
-import { runStep, toolFolder } from "../support/tools.ts";
+import { type Daemon, startDaemon } from "../support/daemon.ts";
+import { installOnce, NICE, runStep, toolFolder } from "../support/tools.ts";
 
-/** Stands for the proxy's name. The server does not take it for its own, as it would 127.0.0.1. */
+/** The proxy's host name. Unlike 127.0.0.1, the server answers to it only if it is allowed. */
 export const PROXY_HOST = "127.0.0.2";
 const PACKAGES = ["nginx=1.31.1", "prometheus=2.34.0"];
 const MANUAL = Deno.readTextFileSync(new URL("../../docs/access.md", import.meta.url));
@@ -71,7 +71,7 @@ export async function startNginx(
   return { ...daemon, origin: `https://${PROXY_HOST}:${port}`, certificate };
 }
 
-/** Scrapes through the proxy. `query` gives the values that an expression has now. */
+/** Starts a Prometheus that scrapes through the proxy. `query` evaluates an expression. */
 export async function startPrometheus(
   folder: string,
   proxy: Proxy,

@@ -1,6 +1,6 @@
 // Records real agents against the mock model, stops the model, and runs them again.
 import assert from "node:assert/strict";
-import { MAIN, runCli } from "../../tests/support/process.ts";
+import { cliArgs, MAIN, runCli } from "../../tests/support/process.ts";
 import { startServer, tempFolder } from "../../tests/support/server.ts";
 import { runSender } from "../senders/run_sender.ts";
 import { node } from "../senders/runtimes.ts";
@@ -23,7 +23,7 @@ const FRAMEWORKS: Record<string, Sender> = {
   },
 };
 
-/** Their programs do not read OTEL_RESOURCE_ATTRIBUTES, which holds the label. */
+/** These programs do not read OTEL_RESOURCE_ATTRIBUTES, by which a rerun names its recording. */
 const UNLABELLED = ["adk-js", "ai-sdk", "genkit"];
 
 /** Each framework, with the options of its program. */
@@ -46,20 +46,11 @@ const RUNS = [
 /** The same program, started by `nodeartifact rerun`. */
 function underRerun(sender: Sender, flags: string[]): Sender {
   const config = MAIN.replace(/main\.ts$/, "deno.json");
-  const rerun = [
-    Deno.execPath(),
-    "run",
-    "-A",
-    "--quiet",
-    "--cached-only",
-    "--config",
-    config,
-    MAIN,
-  ];
+  const cli = [Deno.execPath(), ...cliArgs([], ["--cached-only", "--config", config])];
   return {
     ...sender,
     env: { ...sender.env, DENO_DIR: denoCache(), DENO_NO_UPDATE_CHECK: "1" },
-    runtime: async () => [...rerun, "rerun", ...flags, "--", ...await sender.runtime()],
+    runtime: async () => [...cli, "rerun", ...flags, "--", ...await sender.runtime()],
   };
 }
 

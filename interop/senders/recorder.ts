@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { gunzipSync } from "node:zlib";
 import { jsonToProtobuf } from "../../server/otlp/from_json.ts";
 import { LOGS_REQUEST, REQUEST } from "../../server/otlp/schema.ts";
+import { serveOnLoopback } from "../../tests/support/http.ts";
 import { PROGRAMS } from "./runtimes.ts";
 
 const SCHEMAS = new Map([["/v1/traces", REQUEST], ["/v1/logs", LOGS_REQUEST]]);
@@ -13,10 +14,10 @@ export interface Recorder extends AsyncDisposable {
   recorded(path: string): Uint8Array;
 }
 
-/** Stands in front of a server, and keeps a copy of what it is sent. */
+/** Starts a proxy for a server, which keeps a copy of the traces and logs that pass through. */
 export function startRecorder(target: string): Recorder {
   const requests: { path: string; body: Uint8Array }[] = [];
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+  const server = serveOnLoopback(async (request) => {
     const { method, headers, url } = request;
     const path = new URL(url).pathname;
     const sent = method === "POST" ? await request.bytes() : undefined;
@@ -30,22 +31,21 @@ export function startRecorder(target: string): Recorder {
     return await fetch(target + path, { method, headers, body: sent });
   });
   return {
-    url: `http://127.0.0.1:${server.addr.port}`,
+    url: server.url,
     recorded: (wanted) =>
-      withoutPlaces(
+      maskLocalNames(
         Buffer.concat(requests.filter(({ path }) => path === wanted).map(({ body }) => body)),
       ),
     [Symbol.asyncDispose]: () => server.shutdown(),
   };
 }
 
-/** Stacks name this machine's folders. A filler of the same length keeps the protobuf valid. */
-function withoutPlaces(bytes: Buffer): Buffer {
-  for (
-    const place of [PROGRAMS, `${homedir()}/`, Deno.hostname()].filter(({ length }) => length > 5)
-  ) {
-    const filler = place.replace(/[^/]/g, "x");
-    for (let at = -1; (at = bytes.indexOf(place, at + 1)) >= 0;) bytes.write(filler, at);
+/** Masks this machine's folders and host name. A filler of the same length keeps protobuf valid. */
+function maskLocalNames(bytes: Buffer): Buffer {
+  const names = [PROGRAMS, `${homedir()}/`, Deno.hostname()];
+  for (const name of names.filter(({ length }) => length > 5)) {
+    const filler = name.replace(/[^/]/g, "x");
+    for (let at = -1; (at = bytes.indexOf(name, at + 1)) >= 0;) bytes.write(filler, at);
   }
   return bytes;
 }

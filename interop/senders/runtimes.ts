@@ -1,8 +1,8 @@
 // How a program in `programs/` is installed and started.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { installOnce, NICE, pythonWith } from "../support/python.ts";
-import { runStep, toolFolder } from "../support/tools.ts";
+import { pythonWith } from "../support/python.ts";
+import { installOnce, NICE, runStep, toolFolder } from "../support/tools.ts";
 
 export const PROGRAMS = join(import.meta.dirname!, "programs");
 
@@ -11,7 +11,7 @@ export type Runtime = () => Promise<string[]>;
 
 const SDK = "opentelemetry-sdk";
 
-/** OpenTelemetry's SDK and exporter come with it. A requirement may name another version. */
+/** OpenTelemetry's SDK and exporter are always installed. A requirement may pin the SDK's version. */
 export function python(name: string, ...requirements: string[]): Runtime {
   const sdk = requirements.find((one) => one.startsWith(`${SDK}==`)) ?? `${SDK}==1.45.2`;
   const otel = [sdk, sdk.replace(SDK, "opentelemetry-exporter-otlp-proto-http")];

@@ -6,7 +6,7 @@ type Variables = Record<string, string>;
 export interface Sender {
   runtime: Runtime;
   env?: Variables;
-  /** By the options that the program is given, the variables that this run adds. */
+  /** Each key is the program's options for one run, and its value the variables that the run adds. */
   runs: Record<string, Variables>;
 }
 
@@ -23,7 +23,7 @@ const LITELLM = {
 };
 const OPENAI = "openai==3.77.0";
 const ANTHROPIC = "anthropic==2.25.0";
-/** Some import it without requiring it. */
+/** Some senders import this package without declaring it. */
 const HTTPX = "httpx==0.28.1";
 const BOTO = "boto3==1.45.11";
 

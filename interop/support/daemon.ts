@@ -2,12 +2,6 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { eventually } from "../../tests/support/wait.ts";
 
-/** For a program that cannot choose a port and tell it. */
-export function freePort(hostname = "127.0.0.1"): number {
-  using listener = Deno.listen({ hostname, port: 0 });
-  return listener.addr.port;
-}
-
 export interface Daemon extends AsyncDisposable {
   /** What it has written to standard error so far. */
   log(): string;

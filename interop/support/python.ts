@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { runStep, toolFolder } from "./tools.ts";
+import { installOnce, NICE, runStep, toolFolder } from "./tools.ts";
 
 const UV = "uv==0.14.0";
-/** Every sender supports it, and NOOA no earlier one. */
+/** Every sender supports this version, and NOOA supports no earlier one. */
 const PYTHON = "3.12";
 
 /**
@@ -17,7 +17,7 @@ export async function pythonWith(name: string, requirements: readonly string[]):
   const python = join(folder, "bin", "python");
   await installOnce(folder, requirements, async () => {
     const uv = await findUv();
-    // A Python that is missing is an error, and is not downloaded. One of pyenv's will do.
+    // uv must use an installed Python, which may be pyenv's, and never download one.
     const env = { UV_PYTHON_DOWNLOADS: "never", UV_NO_PROGRESS: "1", PYENV_VERSION: PYTHON };
     const venv = [uv, "venv", "-q", "--allow-existing", "--python", PYTHON, folder];
     if (!existsSync(python)) await runStep(venv, { env });
@@ -26,23 +26,6 @@ export async function pythonWith(name: string, requirements: readonly string[]):
     });
   });
   return python;
-}
-
-/** Runs an installation at the lowest priority. */
-export const NICE: readonly string[] = ["nice", "-n", "19"];
-
-/** Installs into a folder unless it has just these packages. Other processes wait meanwhile. */
-export async function installOnce(
-  folder: string,
-  packages: readonly string[],
-  install: () => Promise<void>,
-): Promise<void> {
-  const path = join(folder, "installed.txt");
-  using record = await Deno.open(path, { create: true, write: true });
-  await record.lock(true);
-  if (await Deno.readTextFile(path) === packages.join("\n")) return;
-  await install();
-  await Deno.writeTextFile(path, packages.join("\n"));
 }
 
 async function findUv(): Promise<string> {

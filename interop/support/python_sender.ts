@@ -6,7 +6,7 @@ const PACKAGES = ["opentelemetry-distro==0.67b1", "opentelemetry-exporter-otlp-p
 
 /**
  * Runs a program under Python's OpenTelemetry distribution, which sends traces, logs and metrics
- * by gRPC unless it is told otherwise. Gives what its exporters complained of.
+ * by gRPC unless it is told otherwise. Returns its standard error, with the exporters' warnings.
  *
  * @param settings Variables, without `OTEL_EXPORTER_OTLP_`.
  */

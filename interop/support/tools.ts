@@ -18,3 +18,20 @@ export async function runStep(
   const { code } = await new Deno.Command(program, { args, ...options }).spawn().status;
   if (code !== 0) throw new Error(`${program} ${args.join(" ")} ended with status ${code}.`);
 }
+
+/** The prefix for a command that is to run at the lowest priority. */
+export const NICE: readonly string[] = ["nice", "-n", "19"];
+
+/** Runs `install` unless the folder has exactly these packages. Other processes wait meanwhile. */
+export async function installOnce(
+  folder: string,
+  packages: readonly string[],
+  install: () => Promise<void>,
+): Promise<void> {
+  const path = join(folder, "installed.txt");
+  using record = await Deno.open(path, { create: true, write: true });
+  await record.lock(true);
+  if (await Deno.readTextFile(path) === packages.join("\n")) return;
+  await install();
+  await Deno.writeTextFile(path, packages.join("\n"));
+}

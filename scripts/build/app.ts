@@ -6,7 +6,7 @@ import { write } from "./files.ts";
 import { noticesFor } from "./notices.ts";
 
 const ENTRY = "packaging/launched.ts";
-/** What the viewer in a shared file uses, beside the packages of the app. */
+/** It imports the one package that a shared file's viewer has and the app has not. */
 const STANDALONE = "standalone/stand_ins/crypto.ts";
 const PACK_WORKER = "server/store/writing/pack_worker.ts";
 const ZSTD = "@bokuweb/zstd-wasm";
@@ -43,7 +43,7 @@ function rebaseRequire(folder: string): void {
   }
 }
 
-/** The package reads its WebAssembly from a file, and an app that is run from a URL has no files. */
+/** Embeds the package's WebAssembly, because an app that is run from a URL cannot read it as a file. */
 function embeddedZstd({ npmPackages }: Graph): string {
   const { localPath } = Object.values(npmPackages).find(({ name }) => name === ZSTD)!;
   const entry = JSON.stringify(pathToFileURL(`${localPath}/dist/web/index.web.js`).href);

@@ -19,10 +19,14 @@ export async function writeCommand(folder: string, library: string): Promise<voi
 /** npm reads package.json before it builds a git dependency, so the list cannot be generated. */
 function checkDependencies(needed: Record<string, string>): void {
   const listed: Record<string, string> = manifest.dependencies;
-  const missing = Object.entries(needed).filter(([name, range]) => listed[name] !== range);
-  if (missing.length === 0) return;
+  const names = new Set([...Object.keys(needed), ...Object.keys(listed)]);
+  const wrong = [...names].filter((name) => listed[name] !== needed[name]);
+  if (wrong.length === 0) return;
+  const changes = wrong.map((name) =>
+    needed[name] ? `set ${name} to ${needed[name]}` : `remove ${name}`
+  );
   throw new Error(
     "package.json differs from what the library imports through deno.json. " +
-      `Its dependencies need ${JSON.stringify(Object.fromEntries(missing))}.`,
+      `In its dependencies, ${changes.join(", ")}.`,
   );
 }

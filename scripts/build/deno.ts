@@ -12,7 +12,7 @@ export interface Graph {
   npmPackages: Record<string, NpmPackage>;
 }
 
-/** Runs Deno and gives its output. What it says on standard error is shown only if it fails. */
+/** Runs Deno and returns its output. Its standard error is shown only if it fails. */
 export async function deno(args: string[], cwd?: string): Promise<string> {
   const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd })
     .output();

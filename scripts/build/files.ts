@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { DENO_FLAGS } from "../../packaging/deno_flags.ts";
 import { VERSION } from "../../packaging/version.ts";
 
-/** Sources for the modules that read the repository's own JSON files, which no package holds. */
+/** Replacements for the modules that read package.json or deno.json, which the packages lack. */
 export const CONSTANTS: Record<string, string> = {
   "packaging/version.ts": `export const VERSION: string = ${JSON.stringify(VERSION)};\n`,
   "packaging/deno_flags.ts": `export const DENO_FLAGS = ${JSON.stringify(DENO_FLAGS)};\n`,

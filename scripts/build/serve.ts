@@ -15,7 +15,7 @@ const ENTRY = `/**
 import "./serve.js";
 `;
 
-/** Makes the JSR package @nodeartifact/serve of a folder that holds the bundled app. */
+/** Turns a folder that holds the bundled app into the JSR package @nodeartifact/serve. */
 export async function writeServe(folder: string): Promise<void> {
   await bundle(["--output", `${folder}/serve.js`, "packaging/serve.ts"]);
   write(`${folder}/mod.ts`, ENTRY);

@@ -1,4 +1,4 @@
-// What every installed form of the command must do.
+// Checks that every installed form of the command must pass.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -7,7 +7,9 @@ import { prepareLoad, sendLoad, STANDARD_SHAPE } from "../../bench/load.ts";
 import { Traffic } from "../../bench/traffic.ts";
 import { VERSION } from "../../packaging/version.ts";
 import { openBrowser } from "../support/browser.ts";
+import { beginPost } from "../support/http.ts";
 import { run, spawnListener, succeed } from "../support/process.ts";
+import { JSON_TYPE } from "../support/server.ts";
 import { eventually } from "../support/wait.ts";
 import { ROOT } from "./workspace.ts";
 
@@ -30,7 +32,7 @@ export async function checkViewer(url: string, nodes: string[]) {
   await (await opened).locator(".diagram .node", { hasText: nodes[0] }).waitFor();
 }
 
-/** Enough to start the packing thread, which the package holds as a file of its own. */
+/** Sends enough to start the compression worker, which is a separate file in the package. */
 export async function checkHeavyTraffic(command: string[], options: Deno.CommandOptions) {
   const args = [...command, "serve", "--database", ":memory:"];
   await using server = await serve(args, { ...options, stderr: "piped" });
@@ -70,7 +72,7 @@ export async function checkMcp([command, ...args]: string[], { cwd, env }: Deno.
   }
 }
 
-/** `command` must be the launcher itself. A `kill` returns once every process has closed its output. */
+/** `command` must start the launcher directly, so that the signals reach it and not npx. */
 export async function checkSignals(t: Deno.TestContext, command: string[], options) {
   const endings = { SIGINT: 0, SIGTERM: 0, SIGHUP: "SIGHUP", SIGKILL: "SIGKILL" };
   for (const [signal, ending] of Object.entries(endings)) {
@@ -84,21 +86,15 @@ export async function checkSignals(t: Deno.TestContext, command: string[], optio
 
   await t.step("Ctrl-C, which reaches both processes, lets a request finish", async () => {
     await using server = await serve([...command, "serve"], { ...options, detached: true });
-    const socket = await Deno.connect({ hostname: "127.0.0.1", port: +new URL(server.url).port });
-    const reader = socket.readable.pipeThrough(new TextDecoderStream()).getReader();
-    const send = (text: string) => socket.write(new TextEncoder().encode(text));
-    await send(
-      "POST /v1/traces HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n" +
-        "content-length: 2\r\nexpect: 100-continue\r\n\r\n",
-    );
-    assert.match((await reader.read()).value!, /^HTTP\/1.1 100/);
+    const headers = { ...JSON_TYPE, "content-length": 2, expect: "100-continue" };
+    using request = await beginPost(server, "/v1/traces", headers);
+    assert.equal(await request.readStatus(), 100);
     Deno.kill(-server.pid, "SIGINT");
     await eventually(async () => {
       assert.equal((await fetch(`${server.url}/health`, { method: "HEAD" })).status, 503);
     });
-    await send("{}");
-    assert.match((await reader.read()).value!, /^HTTP\/1.1 200/);
-    await reader.cancel();
+    await request.write("{}");
+    assert.equal(await request.readStatus(), 200);
     // Signal 0 sends nothing, so this only waits.
     assert.equal((await server.kill(0 as never)).code, 0);
   });

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { manifest } from "../../build/manifest.ts";
 import { VERSION } from "../../packaging/version.ts";
+import { statusOf } from "../support/http.ts";
 import { run, spawnListener, succeed } from "../support/process.ts";
+import { routePaths } from "../support/routes.ts";
 import { startServer } from "../support/server.ts";
 import {
   checkHeavyTraffic,
@@ -69,18 +70,16 @@ export async function checkJsr(t: Deno.TestContext, { clone, folder, at }: Works
   });
 
   await t.step("with no argument it serves, and asks the registry for nothing more", async () => {
-    jsr.asked.length = 0;
+    jsr.requestedPaths.length = 0;
     const [command, ...args] = SERVE;
     const options = at("empty", { ...env, NODEARTIFACT_PORT: "0" });
     await using server = await spawnListener(command, { ...options, args });
     assert.equal(await server.countSpans(), 7);
-    for (const route of Object.keys(manifest.routes).filter((name) => !/\b_|live$/.test(name))) {
-      const path = route.replace(/\(\w+\)\/|\/?index$/g, "").replace(/\[\w+\]/g, "1");
-      const answer = await fetch(`${server.url}/${path}`);
-      await answer.body?.cancel();
-      assert.ok(answer.status < 500, `/${path} gave ${answer.status}`);
+    for (const path of routePaths().filter((path) => !path.endsWith("/live"))) {
+      const status = await statusOf(server, path);
+      assert.ok(status < 500, `${path} gave ${status}`);
     }
-    assert.deepEqual(jsr.asked, []);
+    assert.deepEqual(jsr.requestedPaths, []);
   });
 
   await t.step("another project's deno.json and package.json do not reach it", async () => {
@@ -108,7 +107,8 @@ export async function checkJsr(t: Deno.TestContext, { clone, folder, at }: Works
     const app = Object.entries(read(`${ROOT}deno.json`)).filter(([name]) =>
       /^@langchain|^zod/.test(name)
     );
-    // `deno publish` writes a package's import map into its files. Here the application holds it.
+    // `deno publish` writes a package's import map into its files. The stand-in registry does not,
+    // so the application's import map has those entries too.
     const imports = {
       ...Object.fromEntries(app),
       ...read(`${clone}/dist/jsr/tracing/deno.json`),

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
+import { serveOnLoopback } from "../support/http.ts";
 
 /** A JSR package's files by their path from its root, such as `/mod.ts`. */
 export function packageFiles(folder: string) {
@@ -8,7 +9,7 @@ export function packageFiles(folder: string) {
   return new Map(paths.map((path) => [`/${path}`, readFileSync(`${folder}/${path}`)]));
 }
 
-/** Serves built packages on loopback as JSR does. Deno asks it in JSR's place if JSR_URL is `url`. */
+/** Serves built packages on loopback as JSR does. Deno uses it when JSR_URL is set to `url`. */
 export function serveJsr(folders: string[]) {
   const bodies = new Map<string, BodyInit>();
   for (const folder of folders) {
@@ -22,15 +23,15 @@ export function serveJsr(folders: string[]) {
     bodies.set(`/${name}/meta.json`, JSON.stringify({ versions: { [version]: {} } }));
     bodies.set(`/${name}/${version}_meta.json`, JSON.stringify({ manifest, exports }));
   }
-  const asked: string[] = [];
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+  const requestedPaths: string[] = [];
+  const server = serveOnLoopback((request) => {
     const path = decodeURI(new URL(request.url).pathname);
-    asked.push(path);
+    requestedPaths.push(path);
     return new Response(bodies.get(path), { status: bodies.has(path) ? 200 : 404 });
   });
   return {
-    url: `http://127.0.0.1:${server.addr.port}/`,
-    asked,
+    url: `${server.url}/`,
+    requestedPaths,
     [Symbol.asyncDispose]: () => server.shutdown(),
   };
 }

@@ -1,11 +1,11 @@
-// A reader's first hour: the commands are taken from the pages, and run as they are typed.
+// Follows the README and the manual as a new reader would, with the commands taken from the pages.
 import assert from "node:assert/strict";
 import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { checkPrograms, manualPrograms, programsOf, readPage } from "../library/manual.ts";
 import { run, succeed } from "../support/process.ts";
 import { ROOT, type Workspace } from "./workspace.ts";
 
-/** The graph that the README's program takes the reader to have. */
+/** The README's program assumes that the reader already has a graph. */
 const READERS_GRAPH = `
 import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 const graph = new StateGraph(MessagesAnnotation)
@@ -20,7 +20,7 @@ function commandOn(page: string, pattern: RegExp) {
 }
 
 /** Installs the clone as the README says, and what the manual's programs need beside it. */
-export async function installAsTold({ at, clone, folder }: Workspace) {
+export async function installFromGit({ at, clone, folder }: Workspace) {
   const options = at("reader");
   await succeed(["npm", "init", "--yes"], options);
   const commands = [
@@ -28,7 +28,7 @@ export async function installAsTold({ at, clone, folder }: Workspace) {
     commandOn("docs/start.md", /^npm install .*\btsx\b.*$/m),
   ];
   for (const command of commands) await succeed(["sh", "-c", command], options);
-  // Only building, which a git install does, may use this machine's Deno cache.
+  // The git install built the package with this machine's Deno cache. Running it must not need that.
   return at("reader", { DENO_DIR: folder("reader_cache") });
 }
 
@@ -45,7 +45,7 @@ export function checkManual(t: Deno.TestContext, project) {
   });
 }
 
-/** The manual's runner makes a second copy of a module that is required, which is of no use. */
+/** Under tsx, `require` loads a second copy of a module, and tracing must patch the imported one. */
 export async function checkPartsUnderTsx(project) {
   copyFileSync(`${ROOT}tests/install/parts.mts.txt`, `${project.cwd}/parts.mts`);
   const printed = await succeed(["npx", "tsx", "parts.mts"], project);

@@ -12,14 +12,19 @@ import {
   checkViewer,
   serve,
 } from "./command_checks.ts";
-import { checkManual, checkPartsUnderTsx, installAsTold, writePrograms } from "./manual_checks.ts";
+import { checkManual, checkPartsUnderTsx, writePrograms } from "./manual_checks.ts";
 import { ROOT, type Workspace } from "./workspace.ts";
 
 const NPX = ["npx", "--no", "--", "nodeartifact"];
+const TSC_FLAGS = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"];
+const TSC = ["npx", "--no", "--", "tsc", ...TSC_FLAGS];
 const APP_PACKAGES = ["@langchain/core", "@langchain/langgraph", "@types/node", "zod"]
   .map((name) => config.imports[name].replace("npm:", ""));
 
-/** A Node project with `packages`, whose commands find no Deno and an empty Deno cache. */
+/**
+ * Makes a Node project with these packages. Returns the options for running commands in it, with no
+ * Deno on the PATH and an empty Deno cache.
+ */
 async function install({ at, folder }: Workspace, name: string, packages: string[]) {
   writeFileSync(`${folder(name)}/package.json`, '{ "type": "module" }');
   await succeed(["npm", "install", ...packages], at(name));
@@ -29,7 +34,7 @@ async function install({ at, folder }: Workspace, name: string, packages: string
 /** Type-checks and compiles an agent with `tsc`, and traces it into `npx nodeartifact serve`. */
 async function checkAgent(options) {
   copyFileSync(`${ROOT}tests/install/agent.mts.txt`, `${options.cwd}/agent.mts`);
-  await succeed(["npx", "--no", "--", "tsc", ...TSC_FLAGS, "--skipLibCheck", "agent.mts"], options);
+  await succeed([...TSC, "--skipLibCheck", "agent.mts"], options);
   await using server = await serve([...NPX, "serve"], options);
   assert.equal(await succeed(["node", "agent.mjs", server.url], options), "shipped\n");
   const { traces: [{ traceId }] } = await server.json("/api/v1/traces");
@@ -54,16 +59,14 @@ async function checkRerun(options) {
   }
 }
 
-const TSC_FLAGS = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"];
+const tarballIn = ({ clone }: Workspace) => `${clone}/nodeartifact-${VERSION}.tgz`;
 
-export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
-  const tarball = `${workspace.clone}/nodeartifact-${VERSION}.tgz`;
-  const options = await install(workspace, "tarball", [
-    tarball,
-    "typescript@7",
-    "vitest@3",
-    ...APP_PACKAGES,
-  ]);
+export function installTarball(workspace: Workspace) {
+  const packages = [tarballIn(workspace), "typescript@7", "vitest@3", ...APP_PACKAGES];
+  return install(workspace, "tarball", packages);
+}
+
+export async function checkTarball(t: Deno.TestContext, workspace: Workspace, options) {
   // Deno would refuse to start if it read the project's own configuration.
   writeFileSync(`${options.cwd}/deno.json`, "{ not JSON");
   await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
@@ -88,7 +91,7 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   await t.step(
     "with --omit=optional the library loads, and the command asks for Deno",
     async () => {
-      const lean = await install(workspace, "lean", [tarball, "--omit=optional"]);
+      const lean = await install(workspace, "lean", [tarballIn(workspace), "--omit=optional"]);
       const script =
         'import("nodeartifact").then(({ configure }) => console.log(typeof configure))';
       assert.equal(await succeed(["node", "--eval", script], lean), "function\n");
@@ -99,13 +102,12 @@ export async function checkTarball(t: Deno.TestContext, workspace: Workspace) {
   );
 }
 
-export async function checkGit(t: Deno.TestContext, workspace: Workspace) {
-  const options = await installAsTold(workspace);
+export async function checkGit(t: Deno.TestContext, options) {
   await checkManual(t, options);
   await t.step("tools and retrievers are traced under tsx", () => checkPartsUnderTsx(options));
   await succeed(["npm", "install", "typescript@7", ...APP_PACKAGES], options);
   await t.step("the manual's programs pass the type checker", async () => {
-    const tsc = ["npx", "--no", "--", "tsc", ...TSC_FLAGS, "--skipLibCheck", "--noEmit"];
+    const tsc = [...TSC, "--skipLibCheck", "--noEmit"];
     await succeed([...tsc, ...writePrograms(options)], options);
   });
   await t.step("a typed agent is traced into the viewer", () => checkAgent(options));
@@ -134,7 +136,7 @@ export async function checkLibrary(t: Deno.TestContext, workspace: Workspace) {
 
   await t.step("its declarations are sound, and /auto traces a class", async () => {
     copyFileSync(`${ROOT}tests/install/plain.mts.txt`, `${options.cwd}/plain.mts`);
-    await succeed(["npx", "--no", "--", "tsc", ...TSC_FLAGS, "plain.mts"], options);
+    await succeed([...TSC, "plain.mts"], options);
     await using server = await startServer();
     const env = { ...options.env, OTLP_ENDPOINT: server.url };
     assert.equal(await succeed(["node", "plain.mjs"], { ...options, env }), "Hello, Ada\n");

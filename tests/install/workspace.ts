@@ -7,13 +7,13 @@ import { tempFolder } from "../support/server.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** What a machine with only Node has, and git for installing from a repository. */
+/** The programs of a machine that has only Node, and git for installing from a repository. */
 const PROGRAMS = "node npm npx git sh env basename sed uname tar gzip".split(" ");
-const LEFT_OUT = /^(\.git|build|dist|node_modules)$/;
+const NOT_COPIED = /^(\.git|build|dist|node_modules)$/;
 
 /**
- * A temporary folder with a fresh repository of the sources as they are now, and a PATH that has
- * no Deno on it. Use `using`.
+ * Makes a temporary folder with a fresh repository of the current sources. Commands run there with
+ * a PATH that has no Deno on it. Use `using`.
  */
 export async function createWorkspace() {
   const temporary = tempFolder();
@@ -58,7 +58,10 @@ export async function createWorkspace() {
   });
 
   const clone = folder("clone");
-  cpSync(ROOT, clone, { recursive: true, filter: (file) => !LEFT_OUT.test(relative(ROOT, file)) });
+  cpSync(ROOT, clone, {
+    recursive: true,
+    filter: (file) => !NOT_COPIED.test(relative(ROOT, file)),
+  });
   const git = ["git", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"];
   for (const args of [["init"], ["add", "."], ["commit", "--no-verify", "-m", "Sources"]]) {
     await succeed([...git, ...args], at("clone"));

@@ -1,5 +1,3 @@
-import time
-
 import shop
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware, before_model
@@ -36,8 +34,8 @@ def ask_expert(question: str) -> str:
 
 @before_model
 def wait(state, runtime):
-    """LangSmith exports a run in two steps once it takes as long as a real one."""
-    time.sleep(1)
+    """Makes LangSmith export the start of the run before its end, as it does for a slow model."""
+    wait_for_all_tracers()
 
 
 tools = [shop.lookup_order, shop.check_refund, ask_expert]

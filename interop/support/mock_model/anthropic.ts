@@ -3,14 +3,14 @@ import { type Api, type Body, eventStream, pieces } from "./api.ts";
 export const anthropicMessages: Api = {
   provider: "anthropic",
   path: /\/v1\/messages$/,
-  lacks: { reasoning: 0 },
+  unreported: { reasoning: 0 },
   read: ({ model, stream, tools, messages }) => ({
     model,
     isStream: Boolean(stream),
     tools: (tools ?? []).map(({ name, input_schema }: Body) => (
       { name, parameters: input_schema }
     )),
-    hasSpoken: messages.some(({ role }: Body) => role === "assistant"),
+    hasAssistantTurn: messages.some(({ role }: Body) => role === "assistant"),
   }),
   respond({ text, reasoning, toolCalls, usage: counts }, { model, isStream }) {
     const content = [

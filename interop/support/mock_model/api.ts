@@ -9,8 +9,8 @@ export interface Api {
   provider: string;
   path: RegExp;
   read(body: Body, path: string): Prompt;
-  /** The parts of a turn's usage that this API has no count of. */
-  lacks?: Partial<MockUsage>;
+  /** The token counts that this API does not report, each as zero. */
+  unreported?: Partial<MockUsage>;
   respond(turn: Turn, prompt: Prompt): Response;
 }
 
@@ -23,7 +23,7 @@ export function eventStream(events: readonly (Body | string)[]): Response {
   return new Response(text.join(""), { headers: { "content-type": "text/event-stream" } });
 }
 
-/** A text in the pieces that a stream brings it in. */
+/** Splits a text into the deltas of a stream. */
 export function pieces(text: string): string[] {
   return text.match(/.{1,12}/gs) ?? [];
 }

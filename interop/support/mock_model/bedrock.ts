@@ -6,14 +6,14 @@ const PATH = /^\/model\/(.+)\/converse$/;
 export const bedrockConverse: Api = {
   provider: "aws",
   path: PATH,
-  lacks: { reasoning: 0 },
+  unreported: { reasoning: 0 },
   read: ({ toolConfig, messages }, path) => ({
     model: decodeURIComponent(PATH.exec(path)![1]),
     isStream: false,
     tools: (toolConfig?.tools ?? []).flatMap(({ toolSpec }: Body) =>
       toolSpec ? { name: toolSpec.name, parameters: toolSpec.inputSchema.json } : []
     ),
-    hasSpoken: messages.some(({ role }: Body) => role === "assistant"),
+    hasAssistantTurn: messages.some(({ role }: Body) => role === "assistant"),
   }),
   respond({ text, reasoning, toolCalls, usage }) {
     const reasoningText = { text: reasoning, signature: "c2ln" };

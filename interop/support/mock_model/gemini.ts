@@ -5,14 +5,14 @@ const PATH = /\/models\/([^:]+):(generateContent|streamGenerateContent)$/;
 export const gemini: Api = {
   provider: "google",
   path: PATH,
-  lacks: { written: 0 },
+  unreported: { written: 0 },
   read: ({ tools, contents }, path) => ({
     model: PATH.exec(path)![1],
     isStream: path.endsWith("streamGenerateContent"),
     tools: (tools ?? []).flatMap((tool: Body) => tool.functionDeclarations ?? []).map((
       { name, parameters, parametersJsonSchema, parameters_json_schema }: Body,
     ) => ({ name, parameters: parameters ?? parametersJsonSchema ?? parameters_json_schema })),
-    hasSpoken: contents.some(({ role }: Body) => role === "model"),
+    hasAssistantTurn: contents.some(({ role }: Body) => role === "model"),
   }),
   respond({ text, reasoning, toolCalls, usage }, { model, isStream }) {
     const parts = [

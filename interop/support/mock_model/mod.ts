@@ -1,4 +1,5 @@
 // A model on loopback that speaks the APIs of OpenAI, Anthropic, Gemini and Bedrock.
+import { serveOnLoopback } from "../../../tests/support/http.ts";
 import { anthropicMessages } from "./anthropic.ts";
 import { bedrockConverse } from "./bedrock.ts";
 import { gemini } from "./gemini.ts";
@@ -23,9 +24,9 @@ export interface MockCall {
   tools: string[];
 }
 
-export interface MockModel extends AsyncDisposable {
+interface MockModel extends AsyncDisposable {
   url: string;
-  /** The variables that point the providers' clients at it, with keys that open nothing. */
+  /** The variables that point the providers' clients at it, with dummy API keys. */
   env: Record<string, string>;
   calls: MockCall[];
 }
@@ -39,7 +40,7 @@ export interface MockModel extends AsyncDisposable {
  */
 export function startMockModel(): MockModel {
   const calls: MockCall[] = [];
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+  const server = serveOnLoopback(async (request) => {
     const { pathname } = new URL(request.url);
     const api = APIS.find(({ path }) => path.test(pathname));
     if (!api) return new Response(`The mock model has no ${pathname}.`, { status: 501 });
@@ -52,16 +53,16 @@ export function startMockModel(): MockModel {
       return Response.json({ error, message: REFUSAL }, { status: 404 });
     }
     const turn = nextTurn(prompt, text);
-    const usage = Object.assign(turn.usage, api.lacks);
+    const usage = Object.assign(turn.usage, api.unreported);
     calls.push({ ...call, usage, tools: turn.toolCalls.map(({ name }) => name) });
     return api.respond(turn, prompt);
   });
-  const url = `http://127.0.0.1:${server.addr.port}`;
+  const { url } = server;
   return { url, env: modelVariables(url), calls, [Symbol.asyncDispose]: () => server.shutdown() };
 }
 
 /** The variables that point the providers' clients at an address, and keep them from any other. */
-export function modelVariables(url: string): Record<string, string> {
+function modelVariables(url: string): Record<string, string> {
   return {
     OPENAI_BASE_URL: `${url}/v1`,
     OPENAI_API_BASE: `${url}/v1`,

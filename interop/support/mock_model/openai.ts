@@ -2,18 +2,18 @@ import { type Api, type Body, eventStream, pieces } from "./api.ts";
 
 const CREATED = 1_767_225_600;
 
-/** An agent may put a call of its own into the model's mouth before the first turn. */
+/** An agent may begin the history with a tool call that the model never made. */
 const isPrefill = (call: Body): boolean => Boolean(call?.id.startsWith("prefill"));
 
 export const openAiChat: Api = {
   provider: "openai",
   path: /\/chat\/completions$/,
-  lacks: { written: 0 },
+  unreported: { written: 0 },
   read: ({ model, stream, tools, messages }) => ({
     model,
     isStream: Boolean(stream),
     tools: (tools ?? []).map((tool: Body) => tool.function),
-    hasSpoken: messages.some(({ role, tool_calls: calls }: Body) =>
+    hasAssistantTurn: messages.some(({ role, tool_calls: calls }: Body) =>
       role === "assistant" && !isPrefill(calls?.[0])
     ),
   }),
@@ -59,13 +59,14 @@ export const openAiChat: Api = {
 export const openAiResponses: Api = {
   provider: "openai",
   path: /\/responses$/,
-  lacks: { written: 0 },
+  unreported: { written: 0 },
   read: ({ model, stream, tools, input, instructions }) => ({
     model,
     instructions,
     isStream: Boolean(stream),
     tools: tools ?? [],
-    hasSpoken: Array.isArray(input) && input.some(({ type }) => type === "function_call_output"),
+    hasAssistantTurn: Array.isArray(input) &&
+      input.some(({ type }) => type === "function_call_output"),
   }),
   respond({ text, reasoning, toolCalls, usage }, { model, isStream, instructions }) {
     const status = "completed";
@@ -138,8 +139,8 @@ function itemEvents(item: Body, output_index: number): Body[] {
 export const openAiEmbeddings: Api = {
   provider: "openai",
   path: /\/embeddings$/,
-  lacks: { cached: 0, written: 0, output: 0, reasoning: 0 },
-  read: ({ model }) => ({ model, isStream: false, tools: [], hasSpoken: false }),
+  unreported: { cached: 0, written: 0, output: 0, reasoning: 0 },
+  read: ({ model }) => ({ model, isStream: false, tools: [], hasAssistantTurn: false }),
   respond: ({ usage }, { model }) =>
     Response.json({
       object: "list",

@@ -5,7 +5,7 @@ export const QUESTION = "Où est ma commande A-1042?";
 export const REASONING = "I should look the order up.";
 export const ANSWER = "Order A-1042 has shipped.";
 export const EXPERT_QUESTION = "How long does a parcel take?";
-export const EXPERT_ANSWER = "A parcel takes two days.";
+const EXPERT_ANSWER = "A parcel takes two days.";
 /** What `check_refund` throws. Some agents then pass on the error alone. */
 export const TOOL_ERROR = "The refund service is down";
 /** A model with this in its name is refused. */
@@ -20,7 +20,7 @@ const ARGUMENTS = {
   execute_python: 'print(self.lookup_order("A-1042"))',
 };
 
-export interface OfferedTool {
+interface OfferedTool {
   name: string;
   /** A JSON Schema. */
   parameters?: { properties?: Record<string, unknown> };
@@ -32,11 +32,11 @@ export interface Prompt {
   /** The Responses API repeats them in its answer. */
   instructions?: string;
   tools: OfferedTool[];
-  /** The model has spoken in this conversation. */
-  hasSpoken: boolean;
+  /** Whether the history holds a reply of the model. */
+  hasAssistantTurn: boolean;
 }
 
-export interface MockToolCall {
+interface MockToolCall {
   id: string;
   name: string;
   arguments: Record<string, string>;
@@ -66,11 +66,11 @@ export function isRefused({ model }: Prompt): boolean {
  * The model first calls every tool that it knows, and then answers. Offered none of them, it
  * answers at once, as the expert if it was asked the expert's question.
  */
-export function nextTurn({ tools, hasSpoken }: Prompt, request: string): Turn {
+export function nextTurn({ tools, hasAssistantTurn }: Prompt, request: string): Turn {
   const known = Object.entries(ARGUMENTS).flatMap(([name, value]) =>
     tools.filter((tool) => tool.name.endsWith(name)).map((tool) => callOf(tool, value))
   );
-  if (known.length > 0 && !hasSpoken && !request.includes(TOOL_ERROR)) {
+  if (known.length > 0 && !hasAssistantTurn && !request.includes(TOOL_ERROR)) {
     return { text: "", reasoning: REASONING, toolCalls: known, usage: usageOf(0) };
   }
   const isExpert = known.length === 0 && request.includes(EXPERT_QUESTION);
@@ -87,7 +87,7 @@ function callOf({ name, parameters }: OfferedTool, value: string): MockToolCall 
   return { id: `call_${name.replace(/\W/g, "_")}`, name, arguments: { [key]: value } };
 }
 
-/** The parts are smaller than the rest, so that no total betrays whether it includes them. */
+/** The cached and reasoning tokens are few, so a reader cannot guess whether a total includes them. */
 function usageOf(turn: number): MockUsage {
   return {
     input: 1200 + 110 * turn,
