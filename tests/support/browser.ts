@@ -43,12 +43,18 @@ export async function openBrowser(origin: string, options: BrowserContextOptions
   };
 }
 
+/** The two schemes differ only in colour, so the other rules need to run only once. */
+const AXE_OPTIONS = { dark: { runOnly: ["color-contrast", "link-in-text-block"] }, light: {} };
+
 /** Fails on a serious or critical axe finding, in light or in dark. */
 export async function assertAccessible(page: Page) {
   await page.evaluate(axe.source);
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await page.evaluate("axe.run()") as axe.AxeResults;
+    // Describing and returning every element that passes would take longer than the check itself.
+    const options = JSON.stringify({ ...AXE_OPTIONS[colorScheme], resultTypes: ["violations"] });
+    const script = `axe.run(${options}).then(({ violations }) => violations)`;
+    const violations = await page.evaluate<axe.Result[]>(script);
     const findings = violations
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .flatMap(({ id, nodes }) =>
