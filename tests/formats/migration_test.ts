@@ -81,7 +81,9 @@ Deno.test("a migration shows its progress, and survives kill -9 again and again"
   // Each block is deleted in a commit of its own, so these are too few to finish the migration.
   for (const commit of [1, 3, 30, 270]) {
     const env = { KILL_AT_COMMIT: `${commit}` };
-    const { code, stderr } = await run([Deno.execPath(), ...args], { env });
+    // A server that finishes the migration would otherwise run for ever.
+    const signal = AbortSignal.timeout(120_000);
+    const { code, stderr } = await run([Deno.execPath(), ...args], { env, signal });
     assert.equal(code, 128 + 9, stderr);
     assert.doesNotMatch(stderr, /100%/);
     if (commit > 3) assert.match(stderr, /^Migrating the database to a new format/);
