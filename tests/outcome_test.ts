@@ -16,10 +16,10 @@ import {
   DECISIONS,
   PROPOSAL,
   reviewGraph,
-  saved,
   says,
   threadConfig,
   transferGraph,
+  withCheckpointer,
 } from "./support/outcomes.ts";
 
 const THREAD = threadConfig("t");
@@ -109,7 +109,7 @@ for (const sender of ["nodeartifact", "OpenInference"]) {
     });
 
     await t.step("a graph without messages answers with what it wrote, each time", async () => {
-      const graph = traced(postGraph(saved("posts")));
+      const graph = traced(postGraph(withCheckpointer("posts")));
       for (const _ of [1, 2]) {
         const { text } = await after(graph.invoke({ topic: "lamps" }, THREAD));
         assert.equal(text, "Lamps are back in stock.");
@@ -146,7 +146,7 @@ for (const sender of ["nodeartifact", "OpenInference"]) {
     });
 
     await t.step("a breakpoint is a pause, with the call that waits", async () => {
-      const graph = traced(orderGraph({ ...saved("agent"), interruptBefore: ["act"] }));
+      const graph = traced(orderGraph({ ...withCheckpointer("agent"), interruptBefore: ["act"] }));
       const { status, outcome } = await after(graph.invoke(QUESTION, THREAD));
       assert.deepEqual(
         [status, outcome?.text, outcome?.unasked],
@@ -162,7 +162,9 @@ for (const sender of ["nodeartifact", "OpenInference"]) {
         twoNodes(() => ({}), () => ({})).addConditionalEdges("first", () => new Send("second", {})),
       ];
       for (const builder of builders) {
-        const graph = traced(builder.compile({ ...saved("two"), interruptBefore: ["second"] }));
+        const graph = traced(
+          builder.compile({ ...withCheckpointer("two"), interruptBefore: ["second"] }),
+        );
         const { status, text } = await after(graph.invoke({ value: 1 }, THREAD));
         assert.equal(status, "paused");
         assert.match(text, /^At a breakpoint after first/);
@@ -173,7 +175,7 @@ for (const sender of ["nodeartifact", "OpenInference"]) {
     await t.step("a router's label that leads to the end is no pause", async () => {
       const builder = twoNodes(() => ({}), () => ({}))
         .addConditionalEdges("first", () => "enough", { enough: END, more: "second" });
-      const graph = traced(builder.compile(saved("two")));
+      const graph = traced(builder.compile(withCheckpointer("two")));
       assert.equal((await after(graph.invoke({ value: 1 }, THREAD))).status, "completed");
     });
 
@@ -198,7 +200,7 @@ Deno.test("a breakpoint names the next node where the diagram leaves no doubt", 
   await using run = await recording();
   const nodes = { draft: () => {}, "send mail": () => ({}) };
   const pausedBefore = (node) =>
-    run.traced(chain(nodes, { ...saved("mail"), interruptBefore: [node] }));
+    run.traced(chain(nodes, { ...withCheckpointer("mail"), interruptBefore: [node] }));
   const textOf = async (graph) => (await run.after(graph.invoke({}, THREAD))).text;
   assert.equal(await textOf(pausedBefore("draft")), "At a breakpoint before draft.");
   assert.equal(
@@ -207,7 +209,7 @@ Deno.test("a breakpoint names the next node where the diagram leaves no doubt", 
   );
 
   const outer = run.traced(
-    chain({ mail: chain(nodes, { interruptBefore: ["send mail"] }) }, saved("outer")),
+    chain({ mail: chain(nodes, { interruptBefore: ["send mail"] }) }, withCheckpointer("outer")),
   );
   const { text, run: { steps } } = await run.after(outer.invoke({}, THREAD));
   assert.deepEqual([text, steps.map(({ status }) => status)], [
@@ -268,7 +270,7 @@ Deno.test("the outcome of a long run with a large state is read from the store",
         "work",
         ({ count }) => count < 60 ? "work" : "ask",
       )
-      .compile(saved("orders")),
+      .compile(withCheckpointer("orders")),
   );
   const config = { ...THREAD, recursionLimit: 100 };
   assert.equal((await run.after(graph.invoke({ log, count: 0 }, config))).text, "Ship them?");

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { readSample, readSampleRequests, SAMPLES } from "./support/samples.ts";
-import { assertReadRightly } from "./support/senders.ts";
+import { assertMatchesMockCalls } from "./support/senders.ts";
 import { startServer } from "./support/server.ts";
 
 const readJson = (path) => JSON.parse(readFileSync(new URL(path, SAMPLES), "utf8"));
@@ -17,7 +17,7 @@ Deno.test("each real sender's run reads as the mock model knows it went", async 
         await server.send(readSampleRequests(logs)[0], "/v1/logs");
       }
       const traceIds = new Set(readSample(spans).map(({ traceId }) => traceId));
-      await assertReadRightly(server, name, calls, [...traceIds]);
+      await assertMatchesMockCalls(server, name, calls, [...traceIds]);
     });
   }
 });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { SAMPLES } from "../../tests/support/samples.ts";
-import { assertReadRightly } from "../../tests/support/senders.ts";
+import { assertMatchesMockCalls } from "../../tests/support/senders.ts";
 import { startServer } from "../../tests/support/server.ts";
 import { type MockCall, startMockModel } from "../support/mock_model/mod.ts";
 import { ANSWER } from "../support/mock_model/script.ts";
@@ -25,7 +25,7 @@ for (const [senderName, sender] of Object.entries(SENDERS)) {
 
       const { traces } = await server.json("/api/v1/traces");
       const traceIds = traces.map(({ traceId }: { traceId: string }) => traceId);
-      await assertReadRightly(server, name, model.calls, traceIds);
+      await assertMatchesMockCalls(server, name, model.calls, traceIds);
     });
   }
 }

@@ -70,12 +70,12 @@ Deno.test("the first divergence is the cause, and not the run or step around it"
 });
 
 Deno.test("a model that answers where the other went on diverges at that call", async () => {
-  const { first, lonely } = await scripts({ turns: pages(2) }, {
+  const { first, unmatched } = await scripts({ turns: pages(2) }, {
     turns: pages(1),
     answer: "No idea.",
   });
   assert.equal(first, "gpt-4o-mini: result");
-  assert.deepEqual(lonely, ["onlyA act", "onlyA read", "onlyA think", "onlyA gpt-4o-mini"]);
+  assert.deepEqual(unmatched, ["onlyA act", "onlyA read", "onlyA think", "onlyA gpt-4o-mini"]);
 });
 
 Deno.test("later calls that only carry an earlier difference are the same, and still show it", async () => {
@@ -92,11 +92,11 @@ Deno.test("later calls that only carry an earlier difference are the same, and s
 Deno.test("an inserted turn of a loop is found where it is, in a run of 2,000 steps", async () => {
   const turns = pages(1000);
   const retried = turns.toSpliced(700, 0, [{ name: "read", args: { page: -1 } }]);
-  const { lonely, divergence, counts } = await scripts({ turns, history: 1 }, {
+  const { unmatched, divergence, counts } = await scripts({ turns, history: 1 }, {
     turns: retried,
     history: 1,
   });
-  assert.deepEqual(lonely, ["onlyB think", "onlyB gpt-4o-mini", "onlyB act", "onlyB read"]);
+  assert.deepEqual(unmatched, ["onlyB think", "onlyB gpt-4o-mini", "onlyB act", "onlyB read"]);
   assert.equal(divergence, 2 + 4 * 700);
   assert.equal(counts.changed, 0);
 });
@@ -121,11 +121,11 @@ Deno.test("tools that a model asked for together may run in either order", async
 });
 
 Deno.test("calls in sequence that change places do diverge", async () => {
-  const { lonely } = await compare(
+  const { unmatched } = await compare(
     calling(["pay", {}], ["ship", {}]),
     calling(["ship", {}], ["pay", {}]),
   );
-  assert.equal(lonely.length, 2);
+  assert.equal(unmatched.length, 2);
 });
 
 Deno.test("parallel steps of one node are paired by their state, in any order", async () => {
@@ -177,11 +177,11 @@ Deno.test("a difference inside a sub-agent is found there", async () => {
 
 Deno.test("runs of two SDKs are aligned by their calls, whatever plumbing lies between", async () => {
   for (const file of ["mastra.json", "pydantic-ai.pb"]) {
-    const { rows, lonely } = await compare(
+    const { rows, unmatched } = await compare(
       readSample("sdk/vercel-ai7.pb"),
       readSample(`sdk/${file}`),
     );
-    assert.deepEqual(lonely, []);
+    assert.deepEqual(unmatched, []);
     assert.deepEqual(rows.map(({ type }) => type), [
       "agent",
       "model",
@@ -295,7 +295,7 @@ Deno.test("runs without recorded content say that only their calls were compared
 
 Deno.test("a run whose own span has not arrived is aligned by its steps", async () => {
   const [whole, going] = [1, 2].map((trace) => decoded(agentRun(trace, { turns: pages(1) })));
-  assert.deepEqual((await compare(whole, going.slice(0, 4))).lonely, [
+  assert.deepEqual((await compare(whole, going.slice(0, 4))).unmatched, [
     "onlyA think",
     "onlyA gpt-4o-mini",
   ]);

@@ -18,7 +18,7 @@ export async function compare(a: Span[], b: Span[], row?: number) {
   return {
     ...comparison,
     first: divergence && `${selected.name}: ${selected.differs.join() || selected.verdict}`,
-    lonely: rows.filter(({ a, b }) => !a || !b).map((row) => `${row.verdict} ${row.name}`),
+    unmatched: rows.filter(({ a, b }) => !a || !b).map((row) => `${row.verdict} ${row.name}`),
     places: selected.sections.flatMap((section) =>
       section.kind === "changed"
         ? section.diff.changes.map((_, at) => `${section.aspect} ${placeOf(section, at)}`)

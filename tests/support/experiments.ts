@@ -1,7 +1,7 @@
 import { toAttributes } from "../../bench/traffic.ts";
 import { jsonSpan, toRequest } from "./spans.ts";
 
-export interface RunSketch {
+export interface RunOptions {
   /** The number of the trace, of its session, and by default of its test. */
   id: number;
   experiment: string;
@@ -23,7 +23,7 @@ export interface RunSketch {
 /** A verdict's trace has the number of its run plus this. */
 export const VERDICT_OFFSET = 1_000_000;
 
-function graphRun({ id, thread, pauses, resumes, error }: RunSketch) {
+function graphRun({ id, thread, pauses, resumes, error }: RunOptions) {
   const values = {
     "nodestep.thread_id": thread!,
     "nodestep.status": error ? "failed" : pauses ? "paused" : "completed",
@@ -35,13 +35,13 @@ function graphRun({ id, thread, pauses, resumes, error }: RunSketch) {
 }
 
 /** The requests of an agent run with one model call, and of its verdict in a trace of its own. */
-function runRequests(sketch: RunSketch): object[] {
-  const { id, experiment, ms = 1000, tokens = 100, model = "gpt-4o-mini", error, score } = sketch;
+function runRequests(options: RunOptions): object[] {
+  const { id, experiment, ms = 1000, tokens = 100, model = "gpt-4o-mini", error, score } = options;
   const start = id * 60_000;
   const resource = { experiment, "session.id": `session-${id}` };
   const root = jsonSpan(id, 1, {
     start,
-    ...sketch.thread ? graphRun(sketch) : {
+    ...options.thread ? graphRun(options) : {
       name: "answer",
       values: { "openinference.span.kind": "AGENT", "input.value": `Question ${id}` },
     },
@@ -64,7 +64,7 @@ function runRequests(sketch: RunSketch): object[] {
     values: { "gen_ai.operation.name": "chat", "gen_ai.request.model": model, "error.type": "429" },
     status: { code: 2, message: "429 Too Many Requests" },
   });
-  const run = toRequest(sketch.refused ? [root, refusal, call] : [root, call], resource);
+  const run = toRequest(options.refused ? [root, refusal, call] : [root, call], resource);
   if (score === undefined) return [run];
   const scores = ["eval.score", "eval.scorer.judge.score"];
   const verdict = jsonSpan(VERDICT_OFFSET + id, 1, {
@@ -75,11 +75,11 @@ function runRequests(sketch: RunSketch): object[] {
       ...scores.map((key) => ({ key, value: { doubleValue: score } })),
     ],
   });
-  return [run, toRequest([verdict], { ...resource, "eval.test_id": sketch.test ?? `test-${id}` })];
+  return [run, toRequest([verdict], { ...resource, "eval.test_id": options.test ?? `test-${id}` })];
 }
 
 /** All the runs as one request. */
-export function runsRequest(sketches: RunSketch[]): object {
-  const requests = sketches.flatMap(runRequests) as { resourceSpans: object[] }[];
+export function runsRequest(runs: RunOptions[]): object {
+  const requests = runs.flatMap(runRequests) as { resourceSpans: object[] }[];
   return { resourceSpans: requests.flatMap(({ resourceSpans }) => resourceSpans) };
 }

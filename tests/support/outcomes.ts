@@ -13,7 +13,7 @@ import { z } from "zod";
 import { ScriptedModel } from "../../examples/scripted_model.ts";
 
 /** Options for compiling a graph that has this name and can pause. */
-export const saved = (name: string) => ({ name, checkpointer: new MemorySaver() });
+export const withCheckpointer = (name: string) => ({ name, checkpointer: new MemorySaver() });
 export const threadConfig = (thread_id: string) => ({ configurable: { thread_id } });
 export const says = (content: string) => ({ messages: [{ role: "user", content }] });
 export const PROPOSAL = "I am transferring 500 EUR to Bob";
@@ -28,7 +28,7 @@ export function transferGraph(decide) {
     .addNode("propose", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
     .addNode("confirm", (state) => decide(interrupt("Transfer?"), state))
     .addEdge(START, "propose").addEdge("propose", "confirm").addEdge("confirm", END)
-    .compile(saved("bank"));
+    .compile(withCheckpointer("bank"));
 }
 
 /** A graph in which two parallel nodes each pause with a question. */
@@ -37,7 +37,7 @@ export function reviewGraph() {
     .addNode("legal", () => ({ legalSaid: interrupt("Is the contract sound?") }))
     .addNode("finance", () => ({ financeSaid: interrupt({ question: "Is there a budget?" }) }))
     .addEdge(START, "legal").addEdge(START, "finance")
-    .compile(saved("review"));
+    .compile(withCheckpointer("review"));
 }
 
 /** LangChain's agent, whose model asks for two transfers that each need approval. */
@@ -50,7 +50,7 @@ export function approvalAgent() {
     model: new ScriptedModel([{ text: PROPOSAL, calls }, { text: "Eve was not paid." }]),
     tools: [tool(() => "sent", { name: "transfer", schema })],
     middleware: [humanInTheLoopMiddleware({ interruptOn: { transfer: true } })],
-    ...saved("bank"),
+    ...withCheckpointer("bank"),
   });
 }
 

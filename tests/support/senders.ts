@@ -37,7 +37,7 @@ const GAPS: Record<string, RegExp> = {
 };
 
 /** Asserts that the server's reading of a run's traces agrees with the mock model's `calls`. */
-export async function assertReadRightly(
+export async function assertMatchesMockCalls(
   server: TestServer,
   name: string,
   calls: readonly MockCall[],

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { assertAccessible, BROWSER_TEST, openBrowser } from "../support/browser.ts";
-import { type RunSketch, runsRequest } from "../support/experiments.ts";
+import { type RunOptions, runsRequest } from "../support/experiments.ts";
 import { startServer } from "../support/server.ts";
 import { jsonSpan, toRequest, traceId } from "../support/spans.ts";
 
 const ODD_NAME = '<b>__proto__ "x"*';
 
 /** Twenty runs of 1 to 20 seconds, of which the four longest fail, and twenty twice as quick. */
-const RUNS: RunSketch[] = Array.from({ length: 20 }, (_, at): RunSketch[] => [{
+const RUNS: RunOptions[] = Array.from({ length: 20 }, (_, at): RunOptions[] => [{
   id: 1 + at,
   experiment: "base",
   test: `test-${at}`,
@@ -153,7 +153,7 @@ Deno.test(
 Deno.test("a call refused with 429 costs nothing, and its run stays in the mean", async () => {
   await using server = await startServer();
   // The costly runs of "new" were each refused once. Without them it would look 70% cheaper.
-  const runs = (experiment: string, from: number, count: number, fields: Partial<RunSketch>) =>
+  const runs = (experiment: string, from: number, count: number, fields: Partial<RunOptions>) =>
     Array.from({ length: count }, (_, at) => ({ id: from + at, experiment, ...fields }));
   await server.send(runsRequest([
     ...runs("old", 100, 20, { tokens: 9960 }),
@@ -174,8 +174,8 @@ Deno.test("a call refused with 429 costs nothing, and its run stays in the mean"
 });
 
 /** Runs of 3 s and 220 tokens, in two traces each. One more fails after two pauses, and one waits. */
-function approvals(count: number): RunSketch[] {
-  const sketches: Omit<RunSketch, "id" | "experiment">[] = [
+function approvals(count: number): RunOptions[] {
+  const sketches: Omit<RunOptions, "id" | "experiment">[] = [
     ...Array.from({ length: count }, (_, at) => [
       { thread: `t${at % 7}`, pauses: true },
       { thread: `t${at % 7}`, resumes: true, ms: 2000 },
