@@ -16,6 +16,8 @@ const PAGES_PER_VISIT = MAX_PAGES_PER_READ / 2;
 /** With more matches than this waiting for their turn, the older ones are left for another pass. */
 const MAX_WAITING = 8192;
 const ROWS_PER_STRETCH = 128;
+/** Pages that overlap in time are opened again for each read, so a long scan reads more at once. */
+const MAX_ROWS_PER_READ = 2048;
 
 export interface Selector {
   /** The row is valid only during the call. Without `readsTexts`, it lacks the bulky fields. */
@@ -60,6 +62,7 @@ interface Waiting extends Position {
 export async function* scan(catalog: Catalog, options: ScanOptions): AsyncGenerator<Stretch> {
   const { asOfUs = Infinity, test } = options;
   const pacer = new Pacer(options.signal);
+  let rowsPerRead = ROWS_PER_STRETCH;
   for (let { after } = options;;) {
     const queue = await queueOf(catalog, options, after);
     const total = queue.length;
@@ -91,9 +94,14 @@ export async function* scan(catalog: Catalog, options: ScanOptions): AsyncGenera
       const waitFrom = waiting.findIndex(({ startUs }) => startUs <= newestUnread);
       const due = waiting.splice(0, waitFrom < 0 ? Infinity : waitFrom);
       while (due.length > 0) {
-        if (pacer.isDue(true)) await pacer.rest();
-        const some = due.splice(0, ROWS_PER_STRETCH);
-        yield { matches: await rowsOf(catalog, some, test), reached: some.at(-1)!, searched };
+        const batch = due.splice(0, rowsPerRead);
+        rowsPerRead = Math.min(2 * rowsPerRead, MAX_ROWS_PER_READ);
+        const rows = await rowsOf(catalog, batch, pacer);
+        while (batch.length > 0) {
+          if (pacer.isDue(true)) await pacer.rest();
+          const some = batch.splice(0, ROWS_PER_STRETCH);
+          yield { matches: stillMatching(some, rows, test), reached: some.at(-1)!, searched };
+        }
       }
       // No trace has this id, and it sorts before all of them.
       const reached = { startUs: newestUnread, traceId: "" };
@@ -226,17 +234,35 @@ function wordTest(word: string): (page: StoredPage, filter: Uint8Array) => boole
   };
 }
 
-/** The rows may have changed, moved or gone since they were tested. */
+/** Opens each page once. The rows may have moved or gone since they were tested. */
 async function rowsOf(
   catalog: Catalog,
-  matches: Waiting[],
+  matches: readonly Waiting[],
+  pacer: Pacer,
+): Promise<Map<Waiting, StoredTrace>> {
+  const rows = new Map<Waiting, StoredTrace>();
+  for (const [page, ofPage] of Map.groupBy(matches, ({ page }) => page)) {
+    if (pacer.isDue(true)) await pacer.rest();
+    for (const match of ofPage) {
+      const view = await catalog.open(page);
+      const slot = view?.find(match.traceId) ?? -1;
+      const row = slot >= 0 ? view!.row(slot) : await catalog.get(match.traceId);
+      if (row) rows.set(match, row);
+    }
+  }
+  return rows;
+}
+
+/** The rows may have changed since they were tested. */
+function stillMatching(
+  matches: readonly Waiting[],
+  rows: ReadonlyMap<Waiting, StoredTrace>,
   test: Selector["test"],
-): Promise<Listed[]> {
+): Listed[] {
   const listed: Listed[] = [];
-  for (const { page, ...position } of matches) {
-    const view = await catalog.open(page);
-    const slot = view?.find(position.traceId) ?? -1;
-    const row = slot >= 0 ? view!.row(slot) : await catalog.get(position.traceId);
+  for (const match of matches) {
+    const row = rows.get(match);
+    const position = { startUs: match.startUs, traceId: match.traceId };
     const isRepeat = row?.traceId === listed.at(-1)?.row.traceId;
     if (row && !isRepeat && (test?.(row) ?? true)) listed.push({ row, position });
   }
