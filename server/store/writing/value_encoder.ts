@@ -96,19 +96,23 @@ export class ValueEncoder {
   #follow(): boolean {
     const last = this.#last;
     // Most values go on as the one before did, and this spares a look into the large hash table.
+    // A short match is not trusted, because the table may know a longer one.
     const isAsBefore = last?.next !== undefined && lends(last.next, this.#traceId) &&
-      this.#continueIn(last.next, last.nextPosition);
+      this.#continueIn(last.next, last.nextPosition, MIN_MATCH_BYTES / 2);
     if (isAsBefore) return true;
     const passage = this.history.find(this.#hashOfJoint(), this.#traceId);
-    return passage !== undefined && this.#continueIn(passage, this.history.position);
+    const gain = this.#covered === this.#from ? MIN_MATCH_BYTES / 2 : MIN_GAIN_BYTES;
+    return passage !== undefined && this.#continueIn(passage, this.history.position, gain);
   }
 
-  /** Refers to a passage if it matches, with `joint` as the position of the byte at `#covered`. */
-  #continueIn(passage: Passage, joint: number): boolean {
+  /**
+   * Adds an extent in a passage, if that matches at least `gain` bytes more. `joint` is where the
+   * passage would have the value's byte at `#covered`.
+   */
+  #continueIn(passage: Passage, joint: number, gain: number): boolean {
     const position = joint - (this.#covered - this.#needed);
     if (position < passage.from || joint >= passage.to) return false;
     const end = this.#matchEnd(this.#needed, passage, position);
-    const gain = this.#covered === this.#from ? MIN_MATCH_BYTES / 2 : MIN_GAIN_BYTES;
     if (end < Math.min(this.#covered + gain, this.#to)) return false;
     this.#addMatch(passage, position, end);
     return true;
