@@ -1,6 +1,6 @@
 // Rebuilds a journal call's messages as the attributes that OpenInference would have written.
 import { INPUT_PREFIX, OUTPUT_PREFIX } from "../conventions/open_inference.ts";
-import { printedParts } from "./journal_printed.ts";
+import { parsePython } from "../text/python.ts";
 import { asArray, asRecord, asString, type JsonRecord, parseIfJson, textOf } from "../text/json.ts";
 
 export interface CallMessages {
@@ -79,6 +79,15 @@ function asChatMessage(item: JsonRecord): JsonRecord {
   }
   const isMessage = type === undefined || type === "message" || item.role !== undefined;
   return isMessage ? item : { ...item, role: "assistant", content: item };
+}
+
+/** NOOA passes a Responses API message's list of parts through Python's `str`. This reads them back. */
+function printedParts(printed: string): string[] | undefined {
+  if (!printed.startsWith("[{'") || !printed.endsWith("}]")) return undefined;
+  const texts = asArray(parsePython(printed)).map(asRecord).flatMap(({ text, refusal }) =>
+    asString(text ?? refusal) ?? []
+  );
+  return texts.length > 0 ? texts : undefined;
 }
 
 type SetField = (name: string, value: unknown) => void;
