@@ -195,3 +195,19 @@ Deno.test("Gemini CLI's counts are whole when its log names the span, and else p
     true,
   ]]);
 });
+
+Deno.test("a cancelled LangGraph run in Python is stopped, also if its root never arrives", () => {
+  const chain = (metadata) => ({ "openinference.span.kind": "CHAIN", metadata });
+  const stack = "Traceback (most recent call last):\n  File 'main.py', line 1";
+  const statusOf = (thrown, hasRoot) => {
+    const error = `${thrown}${stack}`;
+    const node = span("act", chain({ langgraph_node: "act" }), { parent: "graph", error });
+    const root = span("graph", chain({ ls_integration: "langgraph" }), { error });
+    return summaryOf(node, ...hasRoot ? [root] : []).status;
+  };
+  for (const hasRoot of [true, false]) {
+    assert.equal(statusOf("CancelledError()", hasRoot), "stopped");
+    assert.equal(statusOf("GeneratorExit()", hasRoot), "stopped");
+    assert.equal(statusOf("TimeoutError()", hasRoot), "failed");
+  }
+});
