@@ -9,8 +9,16 @@ const ANCHOR_MASK = 0xfe000000 | 0;
 /** Keeps text that repeats a few characters from being all anchors. */
 const MIN_ANCHOR_GAP = 24;
 
-/** A random number for each byte. No stored data depends on them. */
-const GEAR = crypto.getRandomValues(new Int32Array(256));
+/**
+ * A pseudo-random number for each byte, from xorshift. No stored data depends on them. They are
+ * fixed so that the same traffic always takes the same room.
+ */
+const GEAR = new Int32Array(256);
+for (let byte = 0, state = 79_191; byte < GEAR.length; byte++) {
+  state ^= state << 13;
+  state ^= state >>> 17;
+  GEAR[byte] = state ^= state << 5;
+}
 
 /**
  * Finds anchors, which are the places where a rolling hash of the last 32 bytes has a rare value.

@@ -58,6 +58,7 @@ export class ValueEncoder {
   #fragmentsFrom = 0;
   #fragmentBytes = 0;
   #coveredBeforeFragments = 0;
+  #lastBeforeFragments: Passage | undefined;
 
   /** `store` adds text to the piece that is being written. */
   constructor(
@@ -96,9 +97,8 @@ export class ValueEncoder {
   #follow(): boolean {
     const last = this.#last;
     // Most values go on as the one before did, and this spares a look into the large hash table.
-    // A short match is not trusted, because the table may know a longer one.
     const isAsBefore = last?.next !== undefined && lends(last.next, this.#traceId) &&
-      this.#continueIn(last.next, last.nextPosition, MIN_MATCH_BYTES / 2);
+      this.#continueIn(last.next, last.nextPosition, MIN_GAIN_BYTES);
     if (isAsBefore) return true;
     const passage = this.history.find(this.#hashOfJoint(), this.#traceId);
     const gain = this.#covered === this.#from ? MIN_MATCH_BYTES / 2 : MIN_GAIN_BYTES;
@@ -170,6 +170,7 @@ export class ValueEncoder {
     }
     if (count < MAX_FRAGMENTS) return;
     this.#extents.length = this.#fragmentsFrom;
+    this.#last = this.#lastBeforeFragments;
     this.#advance(this.#coveredBeforeFragments);
     this.#anchors.length = 0;
     for (let at = this.#needed; (at = this.#scanner.next(this.#bytes, at, end)) >= 0;) {
@@ -182,6 +183,7 @@ export class ValueEncoder {
   #endFragments(): void {
     this.#fragmentsFrom = this.#extents.length;
     this.#coveredBeforeFragments = this.#covered;
+    this.#lastBeforeFragments = this.#last;
   }
 
   /** Stores the text from `#needed` to `end`, unless the extents reach that far already. */
