@@ -3,7 +3,7 @@ import { type Call, callTree } from "../compare/calls.ts";
 import { type Content, contentOf, INPUT_ASPECT } from "../compare/content.ts";
 import { cut } from "../text/compact.ts";
 import { clip, shortId } from "../text/format.ts";
-import { inferRun } from "../run/inferred_run.ts";
+import { inferStepIds } from "../run/inferred_run.ts";
 import { isRecord, parseIfJson, textOf } from "../text/json.ts";
 import { formatToolCall } from "../messages/messages.ts";
 import type { Note } from "../notes/notes.ts";
@@ -81,9 +81,7 @@ async function indexCalls(
   if (known && !everySpan) return known;
   const calls = await callTree(spans, reader, { everySpan });
   if (known) return { ...known, calls };
-  const stepIds = await reader.read(() =>
-    findStepIds(spans) ?? inferRun(spans)?.steps.map(({ spanId }) => spanId) ?? []
-  );
+  const stepIds = await reader.read(() => findStepIds(spans)) ?? await inferStepIds(spans, reader);
   const [seen, ambiguousIds] = [new Set<string>(), new Set<string>()];
   await reader.map(spans, ({ spanId }) => {
     const id = shortId(spanId);

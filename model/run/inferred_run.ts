@@ -10,6 +10,7 @@ import { DiagramWriter, END, readEdges, START } from "../text/diagram.ts";
 import type { Run, RunOptions } from "./run.ts";
 import { isRunning, type Span } from "../span/span.ts";
 import { breakpointAfter } from "../trace/pause.ts";
+import type { ValueReader } from "../span/value_reader.ts";
 import { withValues } from "./step_values.ts";
 import { groupSteps, markEdges, nodesOf, readStep, type Step } from "./steps.ts";
 import { ancestor, byStart, spanTree, type TreeRow, walk } from "../span/tree.ts";
@@ -31,15 +32,11 @@ export function inferRun(
   { runSpanId }: Pick<RunOptions, "runSpanId"> = {},
 ): Run | null {
   const rows = spanTree(spans);
-  const types = typesOf(rows);
+  const types = new Map(rows.map(withType));
   const isRun = runTest(rows, types);
-  let own = rows.find(({ span }) => span.spanId === runSpanId);
-  if (runSpanId !== undefined && !own) return null;
-  let visits = visitsIn(own?.children ?? rows.filter((row) => !row.parent), types);
-  while (visits.length === 1 && isRun(visits[0])) {
-    own = visits[0];
-    visits = visitsIn(own.children, types);
-  }
+  const start = rows.find(({ span }) => span.spanId === runSpanId);
+  if (runSpanId !== undefined && !start) return null;
+  let { own, visits } = findVisits(rows, types, isRun, start);
   if (visits.length === 0) return null;
   const sharesState = visits.every((row) => types.get(row) === "node");
   if (sharesState && visits[0].parent === visits.at(-1)!.parent) own = visits[0].parent ?? own;
@@ -107,9 +104,32 @@ export function inferRun(
   });
 }
 
+/** The span ids of the steps that `inferRun` would give, without the cost of reading the steps. */
+export async function inferStepIds(spans: readonly Span[], reader: ValueReader): Promise<string[]> {
+  const rows = await reader.read(() => spanTree(spans));
+  const types = new Map(await reader.map(rows, withType));
+  const { visits } = await reader.read(() => findVisits(rows, types, runTest(rows, types)));
+  return visits.map(({ span }) => span.spanId);
+}
+
+/** The steps inside `own`, or inside the trace. A lone run is entered, and its steps are given. */
+function findVisits(
+  rows: readonly TreeRow[],
+  types: Types,
+  isRun: (row: TreeRow) => boolean,
+  own?: TreeRow,
+): { own: TreeRow | undefined; visits: TreeRow[] } {
+  let visits = visitsIn(own?.children ?? rows.filter((row) => !row.parent), types);
+  while (visits.length === 1 && isRun(visits[0])) {
+    own = visits[0];
+    visits = visitsIn(own.children, types);
+  }
+  return { own, visits };
+}
+
 /** A span that records a call again is no step. */
-function typesOf(rows: readonly TreeRow[]): Types {
-  return new Map(rows.map((row) => [row, row.span.marks?.repeats ? "other" : spanType(row.span)]));
+function withType(row: TreeRow): [TreeRow, SpanType] {
+  return [row, row.span.marks?.repeats ? "other" : spanType(row.span)];
 }
 
 /** An agent or graph is a run of its own when there is something to show inside it. */
