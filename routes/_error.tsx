@@ -4,14 +4,14 @@ import { toHttpError } from "../server/http/errors.ts";
 import type { ErrorHandler, HttpError, PageProps } from "../server/http/route.ts";
 import { otlpFailure } from "../server/ingest/receiver.ts";
 
-/** Senders get an OTLP status, other programs get `{ message }`, and browsers get the page. */
+/** Senders get an OTLP status, other programs and scripts get `{ message }`, and readers the page. */
 export const handler: ErrorHandler = ({ req, url, state, error: cause }) => {
   const error = toHttpError(cause);
   const { status, headers, message } = error;
   if (url.pathname.startsWith("/v1/")) return otlpFailure(req, error);
-  if (/^\/(?:api|mcp)(?:\/|$)/.test(url.pathname)) {
-    return Response.json({ message }, { status, headers });
-  }
+  const wantsJson = /^\/(?:api|mcp)(?:\/|$)/.test(url.pathname) ||
+    req.headers.get("accept") === "application/json";
+  if (wantsJson) return Response.json({ message }, { status, headers });
   state.title = `Error ${status}`;
   return { data: error, status, headers };
 };

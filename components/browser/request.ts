@@ -3,7 +3,10 @@ import { leaveSignedOut } from "./sign_in.ts";
 
 /** `fetch`, which leaves the page when its sign-in has ended. */
 export async function request(url: string | URL, init?: RequestInit): Promise<Response> {
-  const response = await (site.file?.fetch ?? fetch)(withBase(String(url)), init).catch((cause) => {
+  // Without this header, a refusal would be the error page, from which no message can be read.
+  const headers = { accept: "application/json", ...init?.headers };
+  const send = site.file?.fetch ?? fetch;
+  const response = await send(withBase(String(url)), { ...init, headers }).catch((cause) => {
     throw new Error("The server did not answer.", { cause });
   });
   if (response.status === 401) leaveSignedOut();

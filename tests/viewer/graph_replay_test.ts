@@ -164,3 +164,13 @@ Deno.test(
     assert.ok(html.length < 200_000, `${html.length} characters`);
   },
 );
+
+Deno.test("a step that the server refuses shows the server's reason", BROWSER_TEST, async () => {
+  await using view = await openGraphView();
+  await view.show(1, loopRun(1, 5));
+  await view.server.store.deleteTraces([traceId(1)]);
+  await view.button("First").click();
+  await view.panel.getByText(`There is no trace ${traceId(1)}.`).waitFor();
+  const others = view.problems.splice(0).filter((problem) => !problem.includes("404"));
+  assert.deepEqual(others, []);
+});
