@@ -71,7 +71,7 @@ async function receiveWhole(req: Request, size: number, reservation: Reservation
   using _watched = watch(() => --checksLeft === 0 && reject(stalled()));
   wholeTotalBytes += size;
   try {
-    req.arrayBuffer().then(resolve, () => reject(cutShort()));
+    req.arrayBuffer().then(resolve, (error) => reject(readFailure(error)));
     const body = Body.of(await promise);
     await reservation.add(body.size);
     return body;
@@ -106,7 +106,7 @@ async function receiveStream(
   } catch (error) {
     // Under overload, refused bodies would otherwise wait for the garbage collector.
     body[Symbol.dispose]();
-    throw error instanceof HttpError ? error : cutShort();
+    throw readFailure(error);
   }
   if (silent) throw stalled();
   return body;
@@ -116,8 +116,12 @@ function stalled(): HttpError {
   return new HttpError(408, "The body stopped arriving.");
 }
 
-/** A sender that is still listening should try again, and exporters do not after a 400. */
-function cutShort(): HttpError {
+/**
+ * A gRPC call's body fails with a refusal of its own if it is malformed. After any other failure, a
+ * sender that is still listening should try again, which exporters do not do after a 400.
+ */
+function readFailure(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
   return new HttpError(503, "The body was cut short.", RETRY_AFTER);
 }
 
