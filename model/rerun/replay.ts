@@ -18,12 +18,12 @@ export interface ReplayOptions {
   kinds: readonly CallKind[];
   /** A model call's number, a step's name, the start of a span's id, or "divergence". */
   liveFrom?: number | string;
-  /** Whether tools may run, or the names of those that may. */
-  runTools?: boolean | readonly string[];
+  /** Which tools run for real: all, those named, or only the calls that the recording lacks. */
+  runTools?: boolean | "new" | readonly string[];
   /** Hides secrets as the library does. */
   mask(text: string): string;
   /** The words that tell the user how to allow the real model, and how to allow real tools. */
-  advice: { live: string; runTools: string };
+  advice: { live: string; runTools: string; runNewTools?: string };
 }
 
 const TOP_LEVEL: Place = { within: [], task: "" };
@@ -71,9 +71,10 @@ export class Replay {
     return !this.#unmade.has(record);
   }
 
+  /** Whether a tool runs for real, even if the recording has its result. */
   mayRun(tool: string): boolean {
-    const { runTools = false } = this.#options;
-    return typeof runTools === "boolean" ? runTools : runTools.includes(tool);
+    const { runTools } = this.#options;
+    return typeof runTools === "object" ? runTools.includes(tool) : runTools === true;
   }
 
   /** Finds the recorded call that would answer a new one, without marking it as made. */
@@ -96,7 +97,7 @@ export class Replay {
     }
     if (match) {
       this.#checkOrder(match);
-      const isRun = asked.kind === "tool" && this.#runsAlways(asked.name);
+      const isRun = asked.kind === "tool" && this.mayRun(asked.name);
       this.#make(match, !isRun);
       return isRun ? null : match;
     }
@@ -105,13 +106,13 @@ export class Replay {
       this.mayGoLive ? kind === "tool" || kind === "retrieval" : !asked.isOwn && error && !reply
     );
     const repeated = findMatch(this.comparer, asked, place, again.reverse());
-    if (repeated) return asked.kind === "tool" && this.#runsAlways(asked.name) ? null : repeated;
+    if (repeated) return asked.kind === "tool" && this.mayRun(asked.name) ? null : repeated;
     if (!this.mayGoLive) throw this.#diverge(this.#mismatchText(asked, place));
-    if (asked.kind === "tool" && !this.mayRun(asked.name)) {
-      const { runTools } = this.#options.advice;
+    const { runTools, advice } = this.#options;
+    if (asked.kind === "tool" && runTools !== "new" && !this.mayRun(asked.name)) {
       throw this.#diverge(
         this.#mismatchText(asked, place),
-        `To run the tool for real, ${runTools}.`,
+        `To run the tool for real, ${advice.runNewTools ?? advice.runTools}.`,
       );
     }
     if (this.#liveFrom === "divergence") this.isLive = true;
@@ -170,13 +171,6 @@ export class Replay {
   finish(): void {
     if (this.failure) throw this.failure;
     if (this.next && !this.mayGoLive) throw this.#diverge(unmadeText(this.next), "");
-  }
-
-  /**
-   * Whether a tool runs even if the recording has its result. With `liveFrom`, only named tools do.
-   */
-  #runsAlways(tool: string): boolean {
-    return this.mayRun(tool) && !(this.mayGoLive && this.#options.runTools === true);
   }
 
   #isExpected(record: CallRecord): boolean {

@@ -21,10 +21,10 @@ export interface RerunOptions {
    */
   liveFrom?: number | "divergence" | (string & Record<never, never>);
   /**
-   * Runs tools for real: all of them, or those that are named. With `liveFrom`, `true` runs only
-   * the calls that the recording cannot answer.
+   * Runs tools for real, even where the recording has their results: all of them, or those that are
+   * named. With `liveFrom`, `"new"` runs only the calls that the recording cannot answer.
    */
-  runTools?: boolean | readonly string[];
+  runTools?: boolean | "new" | readonly string[];
   /** Other results for some tools, by the tool's name. */
   replace?: Record<string, Replacement>;
   /** Your own error classes, so that a recorded error is an instance of its class again. */
@@ -53,9 +53,10 @@ export function checkRerunOptions(options: RerunOptions): void {
       "liveFrom must be a model call's number, a step's name or \"divergence\"",
     ],
     [
-      typeof runTools === "boolean" || isListOf(runTools, "string"),
-      "runTools must be true, false or a list of tools' names",
+      typeof runTools === "boolean" || runTools === "new" || isListOf(runTools, "string"),
+      'runTools must be true, false, "new" or a list of tools\' names',
     ],
+    [runTools !== "new" || options.liveFrom !== undefined, 'runTools "new" needs liveFrom'],
     [
       typeof replace === "object" && replace !== null && !Array.isArray(replace),
       "replace must be an object of results, by the tools' names",

@@ -44,7 +44,11 @@ export interface RecordedRun<Input = any> {
   readonly resumes: unknown[];
 }
 
-const ADVICE = { live: 'pass { liveFrom: "divergence" }', runTools: "pass { runTools: true }" };
+const ADVICE = {
+  live: 'pass { liveFrom: "divergence" }',
+  runTools: "pass { runTools: true }",
+  runNewTools: 'pass { runTools: "new" }',
+};
 /**
  * How long work may go on after the rerun has stopped, before `rerun` rejects without waiting for
  * it.

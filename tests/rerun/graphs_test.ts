@@ -357,10 +357,26 @@ Deno.test("a fix is tried with the real model from a step on", async (t) => {
   });
   await t.step("a tool that the recording cannot answer runs only if that is allowed", async () => {
     const turns = [{ text: "", calls: [call("refund", "B-2"), call("lookup")] }, { text: "New" }];
-    assert.match(await rejection(attempt(turns, { liveFrom: 2 })), /"A-1" → "B-2"[^]*runTools/);
+    assert.match(
+      await rejection(attempt(turns, { liveFrom: 2 })),
+      /"A-1" → "B-2"[^]*runTools: "new"/,
+    );
     assert.deepEqual(ran, []);
-    await attempt(turns, { liveFrom: 2, runTools: true });
+    await attempt(turns, { liveFrom: 2, runTools: "new" });
     assert.deepEqual(ran, ["refund"]);
+    await assert.rejects(attempt(turns, { runTools: "new" }), /"new" needs liveFrom/);
+  });
+  await t.step("a fix inside a tool reaches the model, and the saved run guards it", async () => {
+    const { name, description, schema } = tools[0];
+    const fixed = [tool(() => "Lost", { name, description, schema }), tools[1]];
+    await using api = provider([{ text: "It is lost." }]);
+    const work = (given) => ({ input }) => agentOf(api, recordings, given).invoke(input);
+    const save = `${recordings.path}/new/fixed.jsonl`;
+    const options = { runTools: true, liveFrom: "divergence", save };
+    assert.equal((await rerun(file, work(fixed), options)).messages.at(-1).text, "It is lost.");
+    await rerun(save, work(fixed), { runTools: true });
+    assert.match(await rejection(rerun(save, work(tools), { runTools: true })), /Lost[^]*shipped/);
+    assert.equal(api.sent().length, 1);
   });
   await t.step("a replaced result is the divergence from which the model goes on", async () => {
     const replace = { lookup: ({ id }, order) => id === "A-1" ? new Error("Timed out") : order };
