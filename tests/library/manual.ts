@@ -41,11 +41,7 @@ export async function checkPrograms(t, programs, runProgram) {
       await using server = await startServer();
       await using model = provider();
       using folder = tempFolder();
-      const redirected = code.replaceAll(DEFAULT_ENDPOINT, server.url)
-        .replace(/\bconfigure\((?:\{(?![^}]*\bendpoint:)|(?=\)))/g, (call) => {
-          const endpoint = `endpoint: "${server.url}",`;
-          return call.endsWith("{") ? call + endpoint : `${call}{ ${endpoint} }`;
-        });
+      const redirected = code.replaceAll(DEFAULT_ENDPOINT, server.url);
       const { baseURL, apiKey } = model.options;
       const result = await runProgram(redirected, {
         cwd: folder.path,

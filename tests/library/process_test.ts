@@ -119,6 +119,22 @@ Deno.test("OTLP_ENDPOINT gets the spans whatever it is, or one warning if it is 
   assert.deepEqual(viewer.requests, []);
 });
 
+Deno.test("configure() takes the address and token that doctor checks", async () => {
+  await using named = receiver();
+  await using vendor = receiver();
+  const env = { OTLP_ENDPOINT: named.url, NODEARTIFACT_INGEST_TOKEN: "ours" };
+  const send = (args, more) =>
+    runDeno(`${PROGRAMS}/configured.mjs`, { args, env: { ...env, ...more } });
+  await send([]);
+  await send([], { OTEL_EXPORTER_OTLP_HEADERS: "Authorization=theirs" });
+  await send([vendor.url]);
+  const tokensOf = ({ requests }) =>
+    requests.filter(({ path }) => path === "/v1/traces").map(({ headers }) =>
+      new Headers(headers).get("authorization")
+    );
+  assert.deepEqual([tokensOf(named), tokensOf(vendor)], [["Bearer ours", "theirs"], [null]]);
+});
+
 Deno.test("a long run leaves nothing behind in memory", async () => {
   const { stdout, stderr } = await run(Deno.execPath(), [
     ...["run", "-A", "--quiet", "--v8-flags=--expose-gc"],
