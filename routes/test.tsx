@@ -13,10 +13,11 @@ export const handler: Handlers<Data> = {
   async GET({ url, state }) {
     const test = await testData(state.store, url.searchParams);
     const named = url.searchParams.get("runner") ?? "";
+    // A test for `node:test` also runs on Deno.
     const runner = Object.hasOwn(RUNNERS, named)
       ? named as Runner
       : test.isOwn
-      ? "deno"
+      ? "node"
       : "command";
     state.title = "Save as test";
     return { data: { test, runner } };

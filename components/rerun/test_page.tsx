@@ -6,6 +6,8 @@ import { threadAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { Listing } from "./listing.tsx";
 
+const RUN_TOOL = 'runTools: ["its_name"]';
+
 interface TestPageProps extends TestFacts {
   selected: { trace: string } | { thread: string };
   runs: number;
@@ -68,7 +70,8 @@ export function TestPage(
             <p class="muted">
               {runner === "command"
                 ? "No model is paid. The program's tools run for real with --run-tools, and without it the run stops before the first."
-                : "No model is paid and no tool runs."}{" "}
+                : "No model is paid and no tool runs: the test stops before a tool that has no tool span, unless you add runTools."}
+              {" "}
               The test fails with a diff at the first call that differs from the recording.
             </p>
             <h2>3. Try a fix</h2>
@@ -82,6 +85,13 @@ export function TestPage(
               for one run. The real model takes over where the code first differs, and the new run
               becomes the recording.
             </p>
+            {runner !== "command" && facts.hasTools && (
+              <p class="muted">
+                If the fix is inside a tool, also add{" "}
+                <code>{RUN_TOOL}</code>, and keep it in the test. Otherwise the recording answers
+                for that tool, and the fix never runs.
+              </p>
+            )}
           </>
         )}
     </main>

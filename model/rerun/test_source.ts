@@ -2,8 +2,8 @@
 import { clip } from "../text/format.ts";
 
 export const RUNNERS = {
-  deno: "Deno",
   node: "node:test",
+  deno: "Deno",
   vitest: "Vitest",
   command: "Any language",
 } as const;

@@ -60,11 +60,12 @@ Deno.test(
     await assertAccessible(page);
     await assertFitsAPhone(page);
 
+    assert.match(await page.textContent("main"), /inside a tool, also add runTools/);
     const source = await page.textContent("#test");
     const body = source.replace(/^import .*$/gm, "").replace("import.meta.url", "base");
     let test;
-    new Function("Deno", "assert", "rerun", "agent", "base", body)(
-      { test: (_, work) => test = work },
+    new Function("test", "assert", "rerun", "agent", "base", body)(
+      (_, work) => test = work,
       assert,
       rerun,
       desk,
