@@ -27,7 +27,9 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
   const status = shownStatus(props);
   const sign = isRunning ? "running" : visits?.trouble;
   const numbers = visits && badgeText(visits.numbers);
-  const badgeWidth = numbers ? Math.max(17, 8 + numbers.length * 5.4) : 0;
+  const badgeWidth = numbers ? Math.max(17, 10 + numbers.length * 5.4) : 0;
+  // It lies as far outside the node as it may, to keep clear of the arrows that come from above.
+  const badgeOffset = Math.min(badgeWidth / 2 - 9, BADGE_REACH - badgeWidth / 2);
   const select = (): void => onSelect(true);
   const control = visits && {
     role: "button" as const,
@@ -54,7 +56,7 @@ export function DiagramNode(props: DiagramNodeProps): JSX.Element {
       <g class="node-shape">{props.children}</g> {numbers && (
         <g
           class="node-badge"
-          transform={`translate(${right - Math.max(2, badgeWidth / 2 - BADGE_REACH)} ${top})`}
+          transform={`translate(${right + badgeOffset} ${top})`}
         >
           <rect x={-badgeWidth / 2} y={-8.5} width={badgeWidth} height={17} rx={8.5} />
           <text y={3.5} text-anchor="middle">{numbers}</text>

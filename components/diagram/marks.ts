@@ -1,5 +1,6 @@
 import type { RunOutline } from "../graph/replay_data.ts";
 import { END, START } from "../../model/text/diagram.ts";
+import { formatCount } from "../../model/text/format.ts";
 import type { Status } from "../../model/trace/summary.ts";
 
 /** Where a part of the diagram is in the replay. A part that the run never touched has none. */
@@ -24,11 +25,12 @@ export function visitsByNode({ steps }: RunOutline): Map<string | null, Visits> 
   return nodes;
 }
 
-/** Gives "1, 3", or "1, 3 … 9" for more than three numbers. */
+/**
+ * Gives "1, 3", or a count such as "×40" for more than three numbers. A longer badge would cover the
+ * arrows into its node.
+ */
 export function badgeText(numbers: readonly number[]): string {
-  return numbers.length > 3
-    ? `${numbers[0]}, ${numbers[1]} … ${numbers.at(-1)}`
-    : numbers.join(", ");
+  return numbers.length > 3 ? `×${formatCount(numbers.length)}` : numbers.join(", ");
 }
 
 interface Phases {

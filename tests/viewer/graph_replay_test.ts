@@ -14,7 +14,7 @@ Deno.test("replaying a run", BROWSER_TEST, async (t) => {
 
   await t.step("numbers the visited nodes and marks the edges taken so far", async () => {
     await atStep(9);
-    assert.deepEqual(await page.locator(".node-badge").allTextContents(), ["1, 3 … 9", "2, 4 … 8"]);
+    assert.deepEqual(await page.locator(".node-badge").allTextContents(), ["×5", "×4"]);
     assert.deepEqual(await view.ids('.edge[data-phase="past"]'), [
       "START-think",
       "think-END",
