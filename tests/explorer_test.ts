@@ -214,6 +214,11 @@ Deno.test("a long run is short by default, and a reader that closes the pipe cau
   const first = await cli("show", path);
   assert.ok(first.split("\n").length < 75);
   assert.match(await follow(first, "1,143 more calls"), /read\(page: 15\)/);
+  const shorter = writeRun(`${folder.path}/shorter.jsonl`, 1, { turns: pages(40), history: 1 });
+  assert.match(
+    await follow(await cli("show", shorter), "All 163 calls"),
+    /page: 0\)[^]*page: 39\)/,
+  );
 
   const child = new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", "--quiet", MAIN, "show", path, "--full", "--json"],

@@ -29,7 +29,8 @@ export interface Call {
 
 /**
  * The calls of a trace, depth first and in order of start, without the SDK's internal spans. With
- * `everySpan`, or if the trace has no span of a known type, every span is a call.
+ * `everySpan`, or if the trace has no span of a known type, every span is a call. Spans of the
+ * types in `without` are left out, and the calls inside them take their place.
  *
  * @example
  * for (const { name, depth } of await callTree(spans, reader)) console.log(depth, name);
@@ -37,7 +38,7 @@ export interface Call {
 export async function callTree(
   spans: readonly Span[],
   reader: ValueReader,
-  { everySpan = false } = {},
+  { everySpan = false, without = [] as readonly SpanType[] } = {},
 ): Promise<Call[]> {
   const rows = await reader.read(() => spanTree(spans));
   const types = await reader.map(rows, ({ span }) => spanType(span));
@@ -47,7 +48,9 @@ export async function callTree(
   await reader.map(rows, (row, index) => {
     const [{ span }, type] = [row, types[index]];
     const above = nearest.get(row.parent) ?? null;
-    if (!keepsAll && !isSignificant(span, type)) return void nearest.set(row, above);
+    if (without.includes(type) || (!keepsAll && !isSignificant(span, type))) {
+      return void nearest.set(row, above);
+    }
     // Some SDKs run tools inside the model's span when its answer is streamed. They become its
     // siblings, as they are otherwise.
     const parent = !keepsAll && type === "tool" && above?.type === "model" ? above.parent : above;

@@ -1,4 +1,4 @@
-import { asArray, asString } from "../text/json.ts";
+import { asArray, asString, isRecord, parseIfJson } from "../text/json.ts";
 import type { Attributes, Span } from "../span/span.ts";
 import type { Convention } from "./convention.ts";
 import { textAt } from "./values.ts";
@@ -110,4 +110,10 @@ export function readInterrupts(span: Span): Interrupt[] {
       shortened: shortenedKeys(attributes).length > 0,
     };
   });
+}
+
+/** A tool's result without the `{"result": …}` around it, in which JSON text is escaped twice. */
+export function unwrapResult(value: unknown): unknown {
+  if (!isRecord(value) || Object.keys(value).join() !== "result") return value;
+  return typeof value.result === "string" ? parseIfJson(value.result) : value.result;
 }

@@ -43,7 +43,7 @@ function causeLines(cause: Cause): Lines {
   const { error, frames, span, within, given, askedBy, fatal, handledBy, count } = cause;
   const name = callName({ ...span, label: span.toolName ? clip(span.toolName) : span.label });
   const effect = fatal
-    ? "the run failed of this"
+    ? "this made the run fail"
     : handledBy && `${callName(handledBy)} went on without failing`;
   const facts = [
     ["in", `${name} (span ${span.shortId})${count > 1 ? `, ${formatCount(count)} times` : ""}`],

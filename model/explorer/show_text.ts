@@ -13,14 +13,14 @@ import {
   startOf,
   traceLine,
 } from "./lines.ts";
-import type { Arguments, HintFormat } from "./questions.ts";
+import { type Arguments, type HintFormat, MAX_LIMIT } from "./questions.ts";
 import type { Part, SpanView } from "./span_parts.ts";
 import type { CallPage, TraceView } from "./trace_view.ts";
 
 const OUTCOMES = { answer: "Answer", failure: "Failure", pause: "Paused on" };
 
 export function traceText(view: TraceView, args: Arguments, formatHint: HintFormat): string {
-  const { trace, answer, calls, hidden, stepCount } = view;
+  const { trace, answer, calls, callCount, hidden, stepCount } = view;
   const here = { trace: trace.shortId };
   const named = (["service", "thread", "experiment"] as const)
     .map((field) => trace[field] && `${field} ${clip(trace[field])}`);
@@ -38,6 +38,11 @@ export function traceText(view: TraceView, args: Arguments, formatHint: HintForm
     callLines(view, 0),
     hints(
       nextCalls(view, { ...args, ...here }, formatHint),
+      calls.length < callCount && callCount <= MAX_LIMIT &&
+        [
+          `All ${formatCount(callCount)} calls`,
+          formatHint("show", { ...here, all: args.all, limit: callCount }),
+        ],
       trace.errorCount > 0 &&
         [trace.status === "failed" ? "Why it failed" : "Its errors", formatHint("errors", here)],
       focus && ["A span's content", formatHint("show", { ...here, span: focus.shortId })],

@@ -1,10 +1,11 @@
 import type { Outcome } from "../trace/outcome.ts";
 import { type Call, callTree } from "../compare/calls.ts";
-import { type Content, contentOf, INPUT_ASPECT } from "../compare/content.ts";
+import { contentOf, INPUT_ASPECT } from "../compare/content.ts";
+import { unwrapResult } from "../conventions/nodestep.ts";
 import { cut } from "../text/compact.ts";
 import { clip, shortId } from "../text/format.ts";
 import { inferStepIds } from "../run/inferred_run.ts";
-import { isRecord, parseIfJson, textOf } from "../text/json.ts";
+import { textOf } from "../text/json.ts";
 import { formatToolCall } from "../messages/messages.ts";
 import type { Note } from "../notes/notes.ts";
 import { findStepIds } from "../run/run.ts";
@@ -138,7 +139,11 @@ export class ExploredTrace {
         ? formatToolCall({ name, arguments: textOf(given.value) }, PREVIEW_LENGTH)
         : clip(name),
       step: this.#steps.get(span.spanId) ?? null,
-      result: result && oneLine(type === "tool" ? unwrapped(result) : result, PREVIEW_LENGTH),
+      result: result &&
+        oneLine(
+          type === "tool" ? { ...result, value: unwrapResult(result.value) } : result,
+          PREVIEW_LENGTH,
+        ),
       failedInside: span.marks?.failedInside ?? false,
     };
   }
@@ -169,12 +174,4 @@ export class ExploredTrace {
       ...await this.page(this.calls, args),
     };
   }
-}
-
-/** nodestep records what is not an object as `{"result": …}`, which would escape JSON twice. */
-function unwrapped(content: Content): Content {
-  const { value } = content;
-  if (!isRecord(value) || Object.keys(value).join() !== "result") return content;
-  const { result } = value;
-  return { ...content, value: typeof result === "string" ? parseIfJson(result) : result };
 }

@@ -53,7 +53,9 @@ const A_TIME =
 
 type FilterBase = Pick<Filter, "takes" | "read" | "compares" | "bounds">;
 
-export function named(field: "service" | "agent" | "user" | "experiment" | "batch"): FilterBase {
+export function named(
+  field: "service" | "agent" | "user" | "experiment" | "batch" | "rerunOf",
+): FilterBase {
   return {
     takes: A_NAME,
     read: (value) => when(readName(value), (test, trace) => test(trace[field])),

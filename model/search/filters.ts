@@ -163,6 +163,13 @@ export const FILTERS: readonly Filter[] = [
     ...named("batch"),
   },
   {
+    name: "rerun",
+    group: "Run",
+    example: "-rerun:*",
+    meaning: "Not a test's rerun of a recording",
+    ...named("rerunOf"),
+  },
+  {
     name: "duration",
     group: "Time and size",
     example: "duration:>2s",

@@ -69,6 +69,9 @@ export class Listing {
   get batch(): string | null {
     return this.record.batch;
   }
+  get rerunOf(): string | null {
+    return this.record.rerunOf;
+  }
   get error(): string | null {
     return this.record.error;
   }

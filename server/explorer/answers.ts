@@ -21,6 +21,7 @@ import {
   MAX_CHOICES,
   orNotFound,
   type PickedTrace,
+  pickPair,
   pickTrace,
   withShortIds,
 } from "./pick_trace.ts";
@@ -144,7 +145,7 @@ async function errors(store: Store, args: Arguments, signal?: AbortSignal): Prom
 
 async function diff(store: Store, args: Arguments, signal?: AbortSignal): Promise<RunDiff> {
   const [a, b] = args.b === undefined ? await impliedPair(store, args.a) : [args.a, args.b];
-  return await diffOf(await pickTrace(store, a), await pickTrace(store, b), args, signal);
+  return await diffOf(...await pickPair(store, a, b), args, signal);
 }
 
 /** A run and the one that it edits or runs again, or the only two that there are. */

@@ -57,6 +57,29 @@ export async function pickTrace(store: Store, prefix: string | undefined): Promi
   return { trace, spans: found.trace.spans, outcome: found.trace.reading.outcome };
 }
 
+/**
+ * The two runs of a comparison.
+ *
+ * @throws {HttpError} as {@link pickRecord} does. If the first is the recording that the second ran
+ * against, the error says how to get it.
+ */
+export async function pickPair(
+  store: Store,
+  a: string | undefined,
+  b: string | undefined,
+): Promise<[PickedTrace, PickedTrace]> {
+  const second = await pickTrace(store, b);
+  const { rerunOf, shortId: id } = second.trace;
+  if (a && a === rerunOf && (await store.findTraceIds([a], 1))[0].length === 0) {
+    throw new HttpError(
+      404,
+      `Run ${id} is a rerun of the recording ${shortId(a)}, which is not here. ` +
+        "Import the test's file, with Import or nodeartifact import FILE.",
+    );
+  }
+  return [await pickTrace(store, a), second];
+}
+
 /** An error that lists the traces among which the user has to choose. */
 export async function choiceError(
   store: Store,
