@@ -1,4 +1,5 @@
-import { type Call, callTree } from "./calls.ts";
+import type { Call } from "./calls.ts";
+import { comparableTrees } from "./comparable_trees.ts";
 import { type Aspect, INPUT_ASPECT } from "./content.ts";
 import type { Traits } from "./align.ts";
 import { CallComparer, type Doubt } from "./comparer.ts";
@@ -57,7 +58,7 @@ export async function alignRuns(
   spansB: readonly Span[],
   reader: ValueReader,
 ): Promise<Alignment> {
-  const [a, b] = [await callTree(spansA, reader), await callTree(spansB, reader)];
+  const [a, b] = await comparableTrees([spansA, spansB], reader);
   const noises = [await Noise.learn(a, reader), await Noise.learn(b, reader)];
   const parallel = new Set((await reader.map([a, b], parallelCalls)).flat());
   const traits = await readTraits([a, b], noises, parallel, reader);

@@ -1,3 +1,4 @@
+import { unwrapResult } from "../conventions/nodestep.ts";
 import { type Diff, diffJson } from "../diff/diff.ts";
 import type { Message } from "../messages/messages.ts";
 import { fieldKey } from "../reading/fields.ts";
@@ -73,14 +74,30 @@ export class CallComparer {
     const repeated = contents.some((content) => content?.shortened) ? 0 : Math.min(
       ...contents.map((content, side) => histories[side].countRepeated(content?.messages)),
     );
+    const isPrompt = aspect === "prompt";
+    const comparedRoles = {
+      system: !isPrompt ||
+        contents.some((content, side) =>
+          histories[side].hasNewInstructions(calls[side], content?.messages)
+        ),
+      // Tool results are otherwise compared in the tools' own rows.
+      tool: !this.#recordsTools.every(Boolean),
+    };
     const newParts = contents.map((content) =>
-      hasDiverged ? latestTurn(content) : withMessages(content, (_, index) => index >= repeated)
+      hasDiverged
+        ? latestTurn(content, comparedRoles)
+        : withMessages(content, (_, index) => index >= repeated)
     );
     const finding = this.#compare(calls, newParts, aspect);
+    if (isPrompt && finding.forms && finding.doubt === null) {
+      contents.forEach((content, side) =>
+        histories[side].noteInstructions(calls[side], content?.messages)
+      );
+    }
     if (!hasDiverged && (finding.differs || !finding.forms)) return finding;
     for (const [side, content] of contents.entries()) {
       abridged[side].remember();
-      if (aspect === "prompt") {
+      if (isPrompt) {
         histories[side].messages = finding.doubt === "shortened" ? [] : content?.messages ?? [];
       }
     }
@@ -95,7 +112,14 @@ export class CallComparer {
     const [{ type }] = calls;
     if (!left || !right) return this.#compareAbsent(calls, [left, right], aspect);
     if (!left.messages !== !right.messages) return { ...SAME, doubt: "unlike" };
-    const [a, own] = [left, right].map((content) => plainForm(content, aspect === "arguments"));
+    // Only some SDKs wrap a tool's result.
+    const unwraps = type === "tool" && aspect === "result" && !isOfOneSdk(calls);
+    const [a, own] = [left, right].map((content) =>
+      plainForm(
+        unwraps ? { ...content, value: unwrapResult(content.value) } : content,
+        aspect === "arguments",
+      )
+    );
     const { value: b, ignored } = reconcile(a, own, this.#noises, placeOfAspect(aspect, type));
     const diff = (): Diff =>
       diffJson(a, b, { beforeShortened: left.shortened, afterShortened: right.shortened });
@@ -171,11 +195,15 @@ function withMessages(
   return messages ? { ...content!, value: messages, messages } : content;
 }
 
-/** Of a conversation, the instructions and what the user has said since the last answer. */
-function latestTurn(content: Content | null): Content | null {
+/** Of a conversation, the instructions and the messages since the last answer. */
+function latestTurn(
+  content: Content | null,
+  keeps: { system: boolean; tool: boolean },
+): Content | null {
   const answered = content?.messages?.findLastIndex(({ role }) => role === "assistant") ?? -1;
   return withMessages(
     content,
-    ({ role }, index) => role === "system" || (index > answered && role !== "tool"),
+    ({ role }, index) =>
+      role === "system" ? keeps.system : index > answered && (role !== "tool" || keeps.tool),
   );
 }

@@ -38,6 +38,8 @@ const MAX_LISTS = 8;
 /** The latest conversations of one run that have been compared. */
 export class History {
   readonly #lists = new Map<string, Items>();
+  /** The latest system messages at each depth, because a sub-agent has its own. */
+  readonly #instructions = new Map<number, Message[]>();
   /** A `ValueReader` runs work again after loading a value, and what was decoded is kept for that. */
   #pending: { call: Call; abridged: Abridged } | undefined;
 
@@ -48,6 +50,17 @@ export class History {
   countRepeated(messages: readonly Message[] = []): number {
     const firstNew = messages.findIndex((message, at) => !isRepeat(message, this.messages[at]));
     return firstNew < 0 ? messages.length : firstNew;
+  }
+
+  /** Whether a prompt's system messages differ from those last compared at its depth. */
+  hasNewInstructions({ depth }: Call, messages: readonly Message[] = []): boolean {
+    const [now, before] = [messages.filter(isSystem), this.#instructions.get(depth)];
+    return now.length !== before?.length ||
+      !now.every((message, at) => isRepeat(message, before[at]));
+  }
+
+  noteInstructions({ depth }: Call, messages: readonly Message[] = []): void {
+    this.#instructions.set(depth, messages.filter(isSystem));
   }
 
   forget(): void {
@@ -106,6 +119,10 @@ export class History {
       },
     };
   }
+}
+
+function isSystem({ role }: Message): boolean {
+  return role === "system";
 }
 
 function isRepeat({ role, parts }: Message, earlier: Message | undefined): boolean {
