@@ -1,5 +1,6 @@
 // A retry of the same request makes the same batches, which the store keeps once. A Collector may
 // also cut the same records into other requests, and those repeats are found here, on reading.
+import { groupBy } from "../../../model/text/group_by.ts";
 import type { Span, SpanEvent } from "../../../model/span/span.ts";
 import { stringifyJson } from "../../../model/text/json.ts";
 import { jsonAttributes } from "../../../model/reading/span_view.ts";
@@ -24,7 +25,7 @@ export function findRepeats<T extends Span>(
       time > 0n && (time <= earlierEnd || time >= nextStart);
     if (isShared(batch.start) || isShared(batch.end)) {
       const shared = [...eventsIn(batch).entries()].filter(([, { time }]) => isShared(time));
-      for (const [record, copies] of Map.groupBy(shared, ([, event]) => identityOf(event))) {
+      for (const [record, copies] of groupBy(shared, ([, event]) => identityOf(event))) {
         const before = seen.get(record) ?? 0;
         seen.set(record, Math.max(before, copies.length));
         // A loop can log one line many times in a tick of the clock, and a batch may end among them.
