@@ -4,7 +4,7 @@ import { type Picker, PickerPage } from "../components/compare/picker_page.tsx";
 import type { Comparison } from "../model/compare/comparison.ts";
 import { compareTraces, indexes } from "../server/explorer/compare_traces.ts";
 import { argumentsParam } from "../server/explorer/params.ts";
-import { pickTrace } from "../server/explorer/pick_trace.ts";
+import { pickPair, pickTrace } from "../server/explorer/pick_trace.ts";
 import { pickerFor } from "../server/explorer/picker.ts";
 import type { Handlers, PageProps } from "../server/http/route.ts";
 
@@ -15,9 +15,11 @@ type Data = { comparison: Comparison } | { picker: Picker };
 export const handler: Handlers<Data> = {
   async GET(ctx) {
     const { row, ...args } = argumentsParam(ctx.url);
-    const [a, b] = await Promise.all(
-      [args.a, args.b].map((id) => id ? pickTrace(ctx.state.store, id) : null),
-    );
+    const [a, b] = args.a && args.b
+      ? await pickPair(ctx.state.store, args.a, args.b)
+      : await Promise.all(
+        [args.a, args.b].map((id) => id ? pickTrace(ctx.state.store, id) : null),
+      );
     if (!a || !b) {
       const picker = await pickerFor(ctx, a?.trace ?? null, b?.trace ?? null);
       ctx.state.title = "Compare";

@@ -11,6 +11,8 @@ import { callName } from "../../model/reading/call_identity.ts";
 import { errorText, readSpan, spanType, toolName, type Value } from "../../model/reading/mod.ts";
 import type { Message } from "../../model/messages/messages.ts";
 import { type SpanContent, spanInput, spanOutput } from "../../model/reading/span_content.ts";
+import { unwrapResult } from "../../model/conventions/nodestep.ts";
+import { parseIfJson, textOf } from "../../model/text/json.ts";
 import { clip } from "../../model/text/format.ts";
 import type { Run } from "../../model/run/run.ts";
 import type { Span } from "../../model/span/span.ts";
@@ -21,7 +23,7 @@ import type { Step } from "../../model/run/steps.ts";
 import type { Summary } from "../../model/trace/summary.ts";
 import { hasFailed } from "../../model/conventions/open_telemetry.ts";
 import type { OpenTrace } from "./open_trace.ts";
-import { toolCallLine } from "./tool_call_line.ts";
+import { argumentsPreview, toolCallLine } from "./tool_call_line.ts";
 
 const FIRST_CALLS = 100;
 
@@ -72,8 +74,14 @@ function hintOf(trace: OpenTrace, { spanId, calls, childRuns }: Step): string {
   const inner = (ids: string[]): Span[] =>
     ids.flatMap((id) => id === spanId ? [] : trace.span(id)!);
   const spans = inner(calls);
-  const tools = spans.filter((span) => spanType(span) === "tool").map(toolName);
-  const names = [...tools, ...inner(childRuns).map(runName)];
+  const tools = spans.filter((span) => spanType(span) === "tool");
+  // In a loop, only the arguments tell one step from the next.
+  const own = trace.span(spanId)!;
+  if (spanType(own) === "tool" && childRuns.length === 0) return argumentsPreview(own) ?? "";
+  if (tools.length === 1 && childRuns.length === 0) {
+    return clip(toolName(tools[0])) + (argumentsPreview(tools[0]) ?? "");
+  }
+  const names = [...tools.map(toolName), ...inner(childRuns).map(runName)];
   return clip([...new Set(names.length > 0 ? names : spans.map(modelName))].join(", "));
 }
 
@@ -115,7 +123,7 @@ function callOutline(span: Span): CallOutline {
   const name = tool?.name ?? modelName(span);
   const result = tool?.execution
     ? tool.execution.stdout || tool.execution.returned || tool.execution.stderr
-    : tool?.result;
+    : tool?.result && textOf(unwrapResult(parseIfJson(tool.result)));
   return {
     ...{ spanId, status, durationMs, inputTokens, outputTokens, cost, costUpperBound },
     type: tool ? "tool" : "model",

@@ -7,7 +7,6 @@ import { spanStatus } from "../../model/reading/read_span.ts";
 import { callName } from "../../model/reading/call_identity.ts";
 import { cut, LIMITS } from "../../model/text/compact.ts";
 import { clip, formatCount } from "../../model/text/format.ts";
-import { formatToolCall } from "../../model/messages/messages.ts";
 import { durationOf, isRunning, type Span, startOf } from "../../model/span/span.ts";
 import { spanBrief } from "../../model/reading/span_view.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
@@ -19,6 +18,7 @@ import type { Store } from "../store/store.ts";
 import { headingOf } from "./heading_data.ts";
 import type { FoundTrace } from "./open_run.ts";
 import type { OpenTrace } from "./open_trace.ts";
+import { argumentsPreview } from "./tool_call_line.ts";
 
 /**
  * The header of a trace. It is cached, so that all pages that follow the trace share one object.
@@ -127,9 +127,7 @@ function noteOf(span: Span, type: SpanType): string | undefined {
   if (type === "tool") {
     const code = readCodeExecution(span)?.code;
     if (code) return clip(code);
-    const given = fieldText(span, "input");
-    return given &&
-      formatToolCall({ name: "", arguments: given.slice(0, 1000) }, 80);
+    return argumentsPreview(span);
   }
   if (type !== "model") return undefined;
   const [model = "", usage] = [fieldText(span, "model"), spanUsage(span)];

@@ -171,6 +171,18 @@ Deno.test("a fix is tried from a trace on the server, compared, and saved", asyn
     [0, tried.stdout, 1],
     offline.stderr,
   );
+
+  assert.deepEqual(
+    await Promise.all(
+      ["rerun:*", "-rerun:*"].map(async (q) =>
+        (await server.json(`/api/v1/traces?q=${q}`)).traces.map((trace) => trace.traceId)
+      ),
+    ),
+    [[again.traceId], [traceId]],
+  );
+  await runDeno(`${ROOT}main.ts`, { args: ["delete", traceId], env });
+  const diff = await runDeno(`${ROOT}main.ts`, { args: ["diff", again.traceId], env });
+  assert.match(diff.stderr, /rerun of the recording \w{8}, which is not here\. Import/);
 });
 
 Deno.test("a program that ran a tool by itself is not started without --run-tools", async () => {

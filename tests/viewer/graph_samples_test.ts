@@ -55,6 +55,18 @@ Deno.test("the graph view of the sample runs", BROWSER_TEST, async (t) => {
     }
   });
 
+  await t.step(
+    "names a step's only tool call with its arguments, and shows its bare result",
+    async () => {
+      await open("order", "?step=2");
+      assert.match(
+        await page.textContent(".step[aria-current] .step-remark"),
+        /\w\(order_id: "A-1001"\)/,
+      );
+      assert.match(await panel.locator(".call-result").textContent(), /^→ (?!\{"result")/);
+    },
+  );
+
   await t.step("opens on what the last step changed, beside its other values", async () => {
     await open("order");
     const changes = await panel.locator(".change-head").allTextContents();
