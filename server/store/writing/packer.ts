@@ -6,8 +6,8 @@ import { type PackJob, type PackResult, runPackJob } from "./pack_job.ts";
 
 // In the built packages the worker is JavaScript, as this file is.
 const WORKER = new URL(`./pack_worker${extname(import.meta.url)}`, import.meta.url);
-/** A smaller block is packed in less time than it takes to hand it to the thread. */
-const SMALL_BYTES = 8 * 1024;
+/** For a smaller block, waking the thread and waiting for its answer cost more than they save. */
+const SMALL_BYTES = 96 * 1024;
 /**
  * The thread takes 20 MB, so it starts only after this much traffic, and ends when traffic pauses.
  */
