@@ -9,6 +9,23 @@ import { cpuMsOf, type Figure, get, milliseconds, type Server } from "./measure.
 /** The first spans are not timed: each instance compiles its code while it takes them. */
 const WARM_UP_SPANS = 18_000, TIMED_SPANS = 17_500;
 const ROUND_TRIP_MS = 20;
+const SLICES = 4, SLICE_MS = 10;
+
+interface Setup {
+  instances: number;
+  senders: number;
+  /** Each instance runs only a quarter of the time, so that four do not compete for the cores. */
+  isSliced?: boolean;
+}
+
+const SETUPS: readonly Setup[] = [
+  { instances: 1, senders: 8 },
+  { instances: 4, senders: 8 },
+  { instances: 1, senders: 64 },
+  { instances: 4, senders: 64 },
+  { instances: 1, senders: 64, isSliced: true },
+  { instances: 4, senders: 64, isSliced: true },
+];
 
 /** Sends the conversation load to one and to four instances, with the real denokv 20 ms away. */
 export async function benchInstances(seed: number): Promise<Figure[]> {
@@ -20,26 +37,44 @@ export async function benchInstances(seed: number): Promise<Figure[]> {
     return { bodies, headers, spans, connections: 64 };
   });
   const figures: Figure[] = [];
-  for (const [instances, connections] of [[1, 8], [4, 8], [1, 32], [4, 32]]) {
-    const measured = await round(denokv, instances, warmUp, { ...load, connections });
+  for (const setup of SETUPS) {
+    const { instances, senders, isSliced } = setup;
+    const label = `${instances}${isSliced ? " sliced" : ""} with ${senders} senders`;
+    const measured = await round(denokv, setup, warmUp, { ...load, connections: senders });
     for (const { name, ...figure } of measured) {
-      figures.push({ name: `${instances} with ${connections} senders: ${name}`, ...figure });
+      figures.push({ name: `${label}: ${name}`, ...figure });
     }
   }
   return figures;
 }
 
-async function round(denokv: string, count: number, warmUp: Load, load: Load): Promise<Figure[]> {
+/** Lets each instance run in its own slice of time, and stops it in the others, until disposal. */
+function sliceTime(instances: readonly Server[]): Disposable {
+  let slice = 0;
+  const timer = setInterval(() => {
+    slice = (slice + 1) % SLICES;
+    instances.forEach(({ pid }, at) => Deno.kill(pid, at === slice ? "SIGCONT" : "SIGSTOP"));
+  }, SLICE_MS);
+  return {
+    [Symbol.dispose](): void {
+      clearInterval(timer);
+      for (const { pid } of instances) Deno.kill(pid, "SIGCONT");
+    },
+  };
+}
+
+async function round(denokv: string, setup: Setup, warmUp: Load, load: Load): Promise<Figure[]> {
   await using database = startKvConnect({ denokv, roundTripMs: ROUND_TRIP_MS });
   await using stack = new AsyncDisposableStack();
   const start = async (): Promise<Server> =>
     stack.use(await spawnServer(database.url, [], database.env));
-  const instances = await Promise.all(Array.from({ length: count }, start));
+  const instances = await Promise.all(Array.from({ length: setup.instances }, start));
   // Each request goes to the next instance, so every trace is spread over all of them.
   const endpoints = instances.map(({ url }) => `${url}/v1/traces`);
   await sendLoad(endpoints, warmUp);
   const cpuMs = (): number => instances.reduce((sum, { pid }) => sum + cpuMsOf(pid), 0);
   const [usageBefore, cpuBefore] = [{ ...database.usage }, cpuMs()];
+  if (setup.isSliced) stack.use(sliceTime(instances));
   const seconds = await sendLoad(endpoints, load);
   const listMs = await milliseconds(() => get(instances[0], "/"));
   const cpu = cpuMs() - cpuBefore;

@@ -5,7 +5,7 @@ import { PAUSE_STATES, type PauseState } from "../../model/trace/labels.ts";
 import type { TraceRecord } from "../../model/trace/summary.ts";
 import { deliver } from "../store/notes/notes_waiting.ts";
 import type { Position, Store, StoredTrace } from "../store/store.ts";
-import type { PageBounds } from "../store/summaries/page_format.ts";
+import type { PageBounds } from "../store/catalog/page_format.ts";
 import type { Cursor } from "./cursor.ts";
 import { TextSearch } from "./text_search.ts";
 

@@ -5,7 +5,7 @@ import type { Query } from "../../model/search/query.ts";
 import type { Sort } from "../../model/views/addresses.ts";
 import { HttpError } from "../http/route.ts";
 import type { Position, Store } from "../store/store.ts";
-import { comparePositions } from "../store/summaries/row.ts";
+import { comparePositions } from "../store/catalog/row.ts";
 import { visitMatches, withCatalog } from "./visit_matches.ts";
 
 /** An amount that is not known comes after every known one. */

@@ -2,7 +2,7 @@ import type { Query } from "../../model/search/query.ts";
 import { addUpRuns, startMsOf } from "../../model/trace/summary.ts";
 import type { ThreadList, ThreadRow } from "../../model/views/thread_list.ts";
 import type { Position, Store } from "../store/store.ts";
-import { comparePositions, lookupKeys } from "../store/summaries/row.ts";
+import { comparePositions, lookupKeys } from "../store/catalog/row.ts";
 import { formatCursor, parseCursor } from "./cursor.ts";
 import { readQuery } from "./find_traces.ts";
 import { findMatches } from "./matches.ts";

@@ -5,8 +5,8 @@ import type { Query } from "../../model/search/query.ts";
 import { formatTime } from "../../model/text/format.ts";
 import { deliver } from "../store/notes/notes_waiting.ts";
 import type { Store, StoredTrace } from "../store/store.ts";
-import type { Catalog } from "../store/summaries/catalog.ts";
-import { visitRows } from "../store/summaries/scan.ts";
+import type { Catalog } from "../store/catalog/catalog.ts";
+import { visitRows } from "../store/catalog/scan.ts";
 import { findMatches, mayStartIn, testOf } from "./matches.ts";
 
 export interface VisitOptions {

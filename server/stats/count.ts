@@ -5,9 +5,9 @@ import { startMsOf } from "../../model/trace/summary.ts";
 import { asBadRequest } from "../search/find_traces.ts";
 import { type Coverage, visitMatches, withCatalog } from "../search/visit_matches.ts";
 import type { Store } from "../store/store.ts";
-import type { Catalog } from "../store/summaries/catalog.ts";
-import type { PageBounds } from "../store/summaries/page_format.ts";
-import { visitRollups } from "../store/summaries/rollups.ts";
+import type { Catalog } from "../store/catalog/catalog.ts";
+import type { PageBounds } from "../store/catalog/page_format.ts";
+import { visitRollups } from "../store/catalog/rollups.ts";
 
 /** The default time limit. It is well below the time that a client waits for an answer. */
 const BUDGET_MS = 20_000;

@@ -8,7 +8,7 @@ import { choiceOf } from "../http/choice.ts";
 import { HttpError } from "../http/route.ts";
 import { coverageCaveats, isAnsweredByRows } from "../search/visit_matches.ts";
 import type { Store } from "../store/store.ts";
-import type { Catalog } from "../store/summaries/catalog.ts";
+import type { Catalog } from "../store/catalog/catalog.ts";
 import { count, prepareCount, type StatsRequest } from "./count.ts";
 
 /**

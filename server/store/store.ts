@@ -22,19 +22,19 @@ import type { StoredSpan } from "./spans/stored_span.ts";
 import { ChangeFeed } from "./summaries/change_feed.ts";
 import type { Changes } from "./summaries/change_history.ts";
 import { Indexer } from "./summaries/indexer.ts";
-import * as lookups from "./summaries/lookups.ts";
-import { findOldest } from "./summaries/oldest.ts";
-import { StoredPage } from "./summaries/page.ts";
-import { storedSizeOf } from "./summaries/page_format.ts";
-import { findPauseStates } from "./summaries/pauses.ts";
-import type { Position, StoredTrace } from "./summaries/row.ts";
+import * as lookups from "./catalog/lookups.ts";
+import { findOldest } from "./catalog/oldest.ts";
+import { StoredPage } from "./catalog/page.ts";
+import { storedSizeOf } from "./catalog/page_format.ts";
+import { findPauseStates } from "./catalog/pauses.ts";
+import type { Position, StoredTrace } from "./catalog/row.ts";
 import {
   scan,
   type ScanOptions,
   type Stretch,
   type VisitOptions,
   visitRows,
-} from "./summaries/scan.ts";
+} from "./catalog/scan.ts";
 import { tick } from "./summaries/updates.ts";
 import { TraceSpans } from "./trace_spans.ts";
 import { Deleter, type MayDelete } from "./upkeep/deletion.ts";

@@ -6,8 +6,8 @@ import type { Database } from "./kv/database.ts";
 import type { BlockReader } from "./spans/block_reader.ts";
 import type { StoredSpan } from "./spans/stored_span.ts";
 import { TraceReader } from "./spans/trace_reader.ts";
-import { locate } from "./summaries/archive.ts";
-import type { StoredTrace } from "./summaries/row.ts";
+import { locate } from "./catalog/archive.ts";
+import type { StoredTrace } from "./catalog/row.ts";
 
 /** The spans of one trace, without their large values. As the trace grows, only the new ones are read. */
 export class TraceSpans {

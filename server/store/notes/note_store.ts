@@ -1,6 +1,6 @@
 import type { Span } from "../../../model/span/span.ts";
 import type { Database } from "../kv/database.ts";
-import type { StoredTrace } from "../summaries/row.ts";
+import type { StoredTrace } from "../catalog/row.ts";
 import type { NoteWriter } from "./notes_writer.ts";
 
 /** The parts of a store that its notes need. */

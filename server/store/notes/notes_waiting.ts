@@ -1,7 +1,7 @@
 // NOOA names a session and a span, not a trace. A note that comes before its spans therefore waits
 // under a key of its own.
 import type { AddressedNote, Note, NoteContent } from "../../../model/notes/notes.ts";
-import type { StoredTrace } from "../summaries/row.ts";
+import type { StoredTrace } from "../catalog/row.ts";
 import { markForWipe } from "../upkeep/wipe.ts";
 import { ALL_WAITING, noteId, notesOn, type WaitingNote } from "./notes_keys.ts";
 import type { NewNote } from "./notes_writer.ts";

@@ -5,11 +5,11 @@ import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
 import { countOf } from "../log/log.ts";
-import { archiveChunk, needsArchiving } from "./archive.ts";
-import type { Catalog } from "./catalog.ts";
-import type { ChangedPage } from "./page.ts";
-import type { PageCache } from "./page_cache.ts";
-import { type PackedPage, packPage, SECTIONS } from "./page_format.ts";
+import { archiveChunk, needsArchiving } from "../catalog/archive.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { ChangedPage } from "../catalog/page.ts";
+import type { PageCache } from "../catalog/page_cache.ts";
+import { type PackedPage, packPage, SECTIONS } from "../catalog/page_format.ts";
 
 const KEPT_CHANGES = 256;
 const PAGES_PER_COMMIT = 32;

@@ -4,8 +4,8 @@ import { LostPageError } from "../kv/errors.ts";
 import type { Log, LogEntry } from "../log/log.ts";
 import type { Piece } from "../spans/block.ts";
 import { BlockReader } from "../spans/block_reader.ts";
-import { locate } from "./archive.ts";
-import { Catalog } from "./catalog.ts";
+import { locate } from "../catalog/archive.ts";
+import { Catalog } from "../catalog/catalog.ts";
 import { ChangeHistory } from "./change_history.ts";
 import {
   changedSince,
@@ -17,7 +17,7 @@ import {
 import { CheckpointTimer } from "./checkpoint_timer.ts";
 import { findBlocks, findDamagedHeaders, removePage } from "./lost_pages.ts";
 import { OutlineCache } from "./outline_cache.ts";
-import { ALL_REFS, PageCache } from "./page_cache.ts";
+import { ALL_REFS, PageCache } from "../catalog/page_cache.ts";
 import type { TraceOutline } from "./trace_outline.ts";
 import { type Sources, Updates } from "./updates.ts";
 

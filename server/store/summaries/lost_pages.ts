@@ -2,7 +2,7 @@ import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
 import { blockOf } from "../spans/block.ts";
-import { type PageBounds, SECTIONS } from "./page_format.ts";
+import { type PageBounds, SECTIONS } from "../catalog/page_format.ts";
 
 const PARTS_PER_READ = 64;
 

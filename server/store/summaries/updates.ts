@@ -10,13 +10,13 @@ import { readNoteSummary } from "../notes/notes_reader.ts";
 import type { LogEntry } from "../log/log.ts";
 import { type Piece, refOf } from "../spans/block.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
-import { locate } from "./archive.ts";
-import type { Catalog } from "./catalog.ts";
-import { tracesOfSession } from "./lookups.ts";
+import { locate } from "../catalog/archive.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import { tracesOfSession } from "../catalog/lookups.ts";
 import type { OutlineCache } from "./outline_cache.ts";
-import { BLANK_ROW } from "./page_format.ts";
-import type { StoredTrace } from "./row.ts";
-import { visitRows } from "./scan.ts";
+import { BLANK_ROW } from "../catalog/page_format.ts";
+import type { StoredTrace } from "../catalog/row.ts";
+import { visitRows } from "../catalog/scan.ts";
 import { TraceOutline } from "./trace_outline.ts";
 
 /**

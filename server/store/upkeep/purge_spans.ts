@@ -22,9 +22,9 @@ import type { Extent } from "../spans/recipe.ts";
 import type { StoredSpan } from "../spans/stored_span.ts";
 import { readStubs } from "../spans/stub.ts";
 import { TraceReader } from "../spans/trace_reader.ts";
-import { locate, type Located } from "../summaries/archive.ts";
-import type { Catalog } from "../summaries/catalog.ts";
-import { visitRows } from "../summaries/scan.ts";
+import { locate, type Located } from "../catalog/archive.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import { visitRows } from "../catalog/scan.ts";
 import { rewriteBlocks } from "./rewrite_blocks.ts";
 
 export interface PurgeSources {

@@ -4,8 +4,8 @@ import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import type { Ledger } from "../log/ledger.ts";
 import type { Indexer } from "../summaries/indexer.ts";
-import { hasTokens, type PageBounds } from "../summaries/page_format.ts";
-import type { StoredTrace } from "../summaries/row.ts";
+import { hasTokens, type PageBounds } from "../catalog/page_format.ts";
+import type { StoredTrace } from "../catalog/row.ts";
 
 /** This many traces are summarised at a time, and reads wait meanwhile. */
 const TRACES_PER_TURN = 4;

@@ -1,7 +1,7 @@
 // Deletes the oldest traces, to enforce an age limit or a size limit.
 import { ALL_SEALED } from "../attachments/journal_keys.ts";
 import type { Store } from "../store.ts";
-import { endOf } from "../summaries/row.ts";
+import { endOf } from "../catalog/row.ts";
 
 const TRACES_PER_STEP = 1024;
 /**

@@ -3,7 +3,7 @@ import { UNCLAIMED_MS } from "../attachments/attachment.ts";
 import { dropUnusedJournals } from "../attachments/journal_purge.ts";
 import { deliver, dropWaitingNotes } from "../notes/notes_waiting.ts";
 import type { Store } from "../store.ts";
-import { isSessionInUse } from "../summaries/lookups.ts";
+import { isSessionInUse } from "../catalog/lookups.ts";
 import { claimPrices, reindexSome } from "./reindex.ts";
 import { deleteBeyond, deleteOlderThan } from "./retention.ts";
 import { wipe } from "./wipe.ts";

@@ -1,6 +1,6 @@
 import { keys } from "../kv/keys.ts";
 import { Store } from "../store.ts";
-import { visitRows } from "../summaries/scan.ts";
+import { visitRows } from "../catalog/scan.ts";
 import { isFormat1 } from "./migration.ts";
 
 /**
