@@ -27,7 +27,8 @@ export function Cost({ cost, costPartial, costUpperBound, modelCalls }: CostProp
   }
   const reasons = [
     costPartial && "Some model calls have no known cost",
-    costUpperBound && "The sender did not record cached tokens, so all input is at the full price",
+    costUpperBound &&
+    "The sender did not record cached tokens, or which calls of a rerun were live, so all are at the full price",
   ];
   return (
     <span title={reasons.filter(Boolean).join(". ") || undefined}>

@@ -74,8 +74,10 @@ export interface SpanSpend {
   cost: number | null;
   /** The sender left some of the tokens out. */
   isPartial?: true;
-  /** A sender did not say how much of the input was cached, so the true cost may be lower. */
+  /** The true cost may be lower: some input may have been cached, or the call replayed. */
   costUpperBound?: boolean;
+  /** A rerun answered the call from its recording, so it cost nothing. */
+  isReplayed?: true;
 }
 
 /** What is known of a span from the rest of its trace. See `markSpans`. */

@@ -148,10 +148,13 @@ function isOtherRecord(earlier: Call, call: Call): boolean {
 
 function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
   for (const span of [repeat.span, ...repeat.repeats]) call.repeats.push(span);
+  const isReplayed = call.spend?.isReplayed ?? repeat.spend?.isReplayed;
   if (detailOf(repeat) > detailOf(call)) {
     call.spend = repeat.spend;
     call.model = repeat.model ?? call.model;
   }
+  // Another instrumentation's record of a replayed call has a price that nobody paid.
+  if (isReplayed) call.spend = { ...call.spend!, cost: 0, costUpperBound: false, isReplayed };
   call.model ??= repeat.model;
   merged.add(repeat);
 }
