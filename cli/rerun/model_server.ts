@@ -1,6 +1,11 @@
 // A server on loopback that answers the program's model requests in place of the providers.
 import { context } from "@opentelemetry/api";
-import { exchange, exchangeEmbeddings, readWireRequest } from "../../model/rerun/exchange.ts";
+import {
+  type Exchange,
+  exchange,
+  exchangeEmbeddings,
+  readWireRequest,
+} from "../../model/rerun/exchange.ts";
 import type { Replay } from "../../model/rerun/replay.ts";
 import { clip } from "../../model/text/format.ts";
 import { isRecord, parseJson, stringifyJson } from "../../model/text/json.ts";
@@ -9,6 +14,7 @@ import { errorResponse, formatAt, FORMATS, type WireRequest } from "../../model/
 import { EMBEDDINGS_PATHS } from "../../model/wire/openai_embeddings.ts";
 import { traceExchange } from "../../testing/rerun/trace_exchange.ts";
 import type { NewRun } from "./new_run.ts";
+import { ResponseIds } from "./response_ids.ts";
 import type { Routing } from "./routing.ts";
 
 export interface ModelServerOptions {
@@ -28,6 +34,7 @@ export class ModelServer {
   readonly replaced = new Set<string>();
   /** The requests that are in no format that a recording can answer. */
   readonly unknown = new Set<string>();
+  readonly #ids = new ResponseIds();
 
   constructor(private readonly options: ModelServerOptions) {
     const address = { hostname: "127.0.0.1", port: 0, onListen() {} };
@@ -60,8 +67,12 @@ export class ModelServer {
       });
     }
     const wire = { format, path, body };
-    const sent = this.#replaceResults(wire) ? stringifyJson(body) : text;
-    const answer = () => exchange(replay, wire, { forward: () => routing.forward(request, sent) });
+    const changes = [this.#ids.restore(body), this.#replaceResults(wire)];
+    const sent = changes.includes(true) ? stringifyJson(body) : text;
+    const answer = async (): Promise<Exchange> => {
+      const given = await exchange(replay, wire, { forward: () => routing.forward(request, sent) });
+      return replay.mayGoLive ? await this.#ids.mark(given) : given;
+    };
     if (!run) return (await answer()).response;
     return await context.with(run.context, () => traceExchange(run.scope, wire, answer));
   }

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { RERUN_OF } from "../../model/conventions/rerun.ts";
+import { REPLAYED, RERUN_OF } from "../../model/conventions/rerun.ts";
 import { spanStatus } from "../../model/reading/read_span.ts";
 import { RerunError } from "../../model/rerun/errors.ts";
 import { readRecording, type Recording } from "../../model/rerun/recording/recording.ts";
@@ -62,7 +62,11 @@ export async function runRerun(
   const run = new NewRun(replay.recording);
   const isKept = replay.mayGoLive || savePath !== undefined;
   const server = new ModelServer({ replay, routing, replace, run: isKept ? run : undefined });
-  const label = [given.OTEL_RESOURCE_ATTRIBUTES, `${RERUN_OF}=${run.original}`];
+  const label = [
+    given.OTEL_RESOURCE_ATTRIBUTES,
+    `${RERUN_OF}=${run.original}`,
+    `${REPLAYED}=${replay.mayGoLive ? "maybe" : "yes"}`,
+  ];
   const code = await runProgram(command, replay, {
     ...given,
     ...routing.variables(server.origin),

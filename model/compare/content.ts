@@ -5,6 +5,7 @@ import { errorText, spanError } from "../conventions/open_telemetry.ts";
 import { callName } from "../reading/call_identity.ts";
 import { spanInterrupts, spanStatus } from "../reading/read_span.ts";
 import { type SpanContent, spanInput, spanOutput } from "../reading/span_content.ts";
+import { REPLAYED_ID } from "../conventions/rerun.ts";
 import { jsonAt, textAt } from "../conventions/values.ts";
 import { asRecord, asString, parseIfJson } from "../text/json.ts";
 import type { Message } from "../messages/messages.ts";
@@ -122,8 +123,13 @@ function settingsOf({ attributes }: Span): Content {
     if (!SETTING.test(key) && !TOOL_LIST.test(key)) return [];
     return [[key.replace(SETTING, ""), jsonAt(attributes, key) ?? attributes.get(key)]];
   });
+  const value = Object.fromEntries(entries.filter(([name]) => !NOT_A_SETTING.test(name)));
+  // A rerun marks the ids of recorded responses, and a request may continue one of them.
+  if (typeof value.previous_response_id === "string") {
+    value.previous_response_id = value.previous_response_id.replace(REPLAYED_ID, "");
+  }
   return {
-    value: Object.fromEntries(entries.filter(([name]) => !NOT_A_SETTING.test(name))),
+    value,
     shortened: shortenedKeys(attributes).some((key) =>
       key === PARAMETERS || SETTING.test(key) || TOOL_LIST.test(key)
     ),

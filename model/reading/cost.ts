@@ -1,6 +1,7 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { Usage } from "../conventions/convention.ts";
 import { firstAnswer, rulesOf } from "../conventions/registry.ts";
+import { replayedOf } from "../conventions/rerun.ts";
 import { RESTATED } from "../conventions/restated.ts";
 import { cacheWrites1hIn } from "../conventions/usage.ts";
 import { textAt, toAmount } from "../conventions/values.ts";
@@ -18,13 +19,22 @@ const MIN_CACHED_PROMPT_TOKENS = 1024;
 /** These instrumentations record cached tokens whenever there are any, and omit a count of zero. */
 const OMITS_ZERO_COUNTS = /^(nodeartifact|pydantic-ai|gcp\.vertex\.agent|strands)/;
 
-export type SpanCost = Pick<SpanSpend, "cost" | "costUpperBound">;
+export type SpanCost = Pick<SpanSpend, "cost" | "costUpperBound" | "isReplayed">;
+
+/** What was paid for a call, in US dollars. One that a recording answered was free. */
+export function spanCost(span: Span, usage: Usage | null, model?: string): SpanCost {
+  const price = priceOf(span, usage, model);
+  if (!usage && price.cost === null) return price;
+  const replayed = replayedOf(span);
+  if (replayed === "yes") return { cost: 0, isReplayed: true };
+  return replayed === "maybe" && price.cost ? { ...price, costUpperBound: true } : price;
+}
 
 /**
  * What a span's tokens cost in US dollars. The team's own price comes first, then the cost that the
  * span states, and then the list price on the day of the call. Without any, the cost is `null`.
  */
-export function spanCost(span: Span, usage: Usage | null, model?: string): SpanCost {
+function priceOf(span: Span, usage: Usage | null, model?: string): SpanCost {
   const stated: SpanCost = { cost: fieldNumber(span, "cost", toAmount) };
   if (!usage) return stated;
   if (stated.cost && span.attributes.has(RESTATED.costUpperBound)) stated.costUpperBound = true;
@@ -39,11 +49,12 @@ export function spanCost(span: Span, usage: Usage | null, model?: string): SpanC
 /** The tokens and the cost that a span states or implies, if any. */
 export function spendOf(span: Span, model?: string): SpanSpend | undefined {
   const usage = spanUsage(span);
-  const { cost, costUpperBound } = spanCost(span, usage, model);
+  const { cost, costUpperBound, isReplayed } = spanCost(span, usage, model);
   if (!usage && cost === null) return undefined;
   const { inputTokens = null, outputTokens = null } = usage ?? {};
   const spend: SpanSpend = { inputTokens, outputTokens, cost: cost! < MAX_COST ? cost : null };
   if (costUpperBound) spend.costUpperBound = true;
+  if (isReplayed) spend.isReplayed = true;
   if (firstAnswer(span, (convention) => convention.undercounts?.(span))) spend.isPartial = true;
   return spend;
 }

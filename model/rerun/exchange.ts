@@ -109,6 +109,7 @@ export async function exchangeEmbeddings(
   replay: Replay,
   body: JsonRecord,
   { forward, asked, place }: ExchangeOptions,
+  onAnswer?: (record: CallRecord | null) => void,
 ): Promise<Response> {
   const name = asString(body.model) ?? "";
   try {
@@ -118,6 +119,7 @@ export async function exchangeEmbeddings(
       return errorResponse(openAiChat, statusOf(record) ?? 500, record.error.message);
     }
     const vectors = record && recordedVectors(replay, record);
+    onAnswer?.(vectors && record);
     return vectors ? embeddingsResponse(body, vectors) : await forward();
   } catch (error) {
     if (!(error instanceof RerunError)) throw error;

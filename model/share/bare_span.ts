@@ -5,6 +5,7 @@ import { genAi } from "../conventions/gen_ai.ts";
 import { langGraphPlace } from "../conventions/lang_graph.ts";
 import { NODESTEP } from "../conventions/nodestep.ts";
 import { spanError, wasRefused } from "../conventions/open_telemetry.ts";
+import { REPLAYED, replayedOf } from "../conventions/rerun.ts";
 import { RESTATED } from "../conventions/restated.ts";
 import { spendOf } from "../reading/cost.ts";
 import {
@@ -64,6 +65,7 @@ export function bareSpan(span: Span, run?: { status: Status; thread: string | nu
     [RESTATED.hidesFailure, hidesFailure(span) || undefined],
     [RESTATED.undercounts, spend?.isPartial],
     [RESTATED.costUpperBound, spend?.costUpperBound],
+    [REPLAYED, spend && replayedOf(span)],
     [RESTATED.metadata, kind === "chain" && type !== "other" ? JSON.stringify(place) : undefined],
     ...GRAPH_KEYS.map((key): [string, unknown] => [key, span.attributes.get(key)]),
     ...Object.entries(fields).map(([field, value]): [string, unknown] => [

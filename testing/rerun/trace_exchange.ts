@@ -1,9 +1,11 @@
+import { trace } from "@opentelemetry/api";
 import { FROM_WIRE } from "../../model/conventions/rerun.ts";
 import { type Exchange, readWireRequest } from "../../model/rerun/exchange.ts";
 import type { WireRequest } from "../../model/wire/formats.ts";
 import { openAiChat } from "../../model/wire/openai_chat.ts";
 import { ChatSpan } from "../../tracing/calls/chat.ts";
 import type { Scope } from "../../tracing/scope.ts";
+import { markReplayed } from "./mark_replayed.ts";
 
 /** Records a call that is known only from the wire, so that the new run has it too. */
 export async function traceExchange(
@@ -20,7 +22,8 @@ export async function traceExchange(
     attributes: { [FROM_WIRE]: true },
   });
   try {
-    const { response, reply } = await answer();
+    const { response, reply, record } = await answer();
+    markReplayed(record, trace.getSpan(span.context));
     reply.then(
       (whole) => span.returned(openAiChat.writeReply(whole)),
       (error) => span.threw(error),

@@ -1,6 +1,6 @@
 // Answers an instrumented OpenAI or Anthropic client at its `fetch`, so that its own parsing,
 // helpers and error classes still run.
-import { context, createContextKey } from "@opentelemetry/api";
+import { context, createContextKey, trace } from "@opentelemetry/api";
 import type { CallRequest } from "../../../model/rerun/recording/call_request.ts";
 import {
   exchange,
@@ -13,6 +13,7 @@ import type { FormatName } from "../../../model/wire/call.ts";
 import { FORMATS } from "../../../model/wire/formats.ts";
 import type { Fields } from "../../../tracing/fields.ts";
 import { isInScorer } from "../../evaluate/judge_calls.ts";
+import { markReplayed } from "../mark_replayed.ts";
 import { revivedError } from "../revive.ts";
 import { outsideRerun, placeIn, type Rerun } from "../state.ts";
 
@@ -41,6 +42,7 @@ export function answerRequest(
   }
   interceptClient(client);
   const place = placeIn();
+  const span = trace.getActiveSpan();
   let isLive = false;
   const answer: Answer = async (text, real) => {
     // The SDK retries a real request that has failed.
@@ -53,8 +55,16 @@ export function answerRequest(
       place,
       isIntercepted: (name) => isTraced(rerun, name),
     };
-    if (!format) return await exchangeEmbeddings(replay, body, options);
+    if (!format) {
+      return await exchangeEmbeddings(
+        replay,
+        body,
+        options,
+        (record) => markReplayed(record, span),
+      );
+    }
     const { response, record } = await exchange(replay, { format, path: "", body }, options);
+    markReplayed(record, span);
     // The SDK turns this into its error for a connection that failed or timed out.
     if (record?.error && !record.reply && !statusOf(record)) throw revivedError(record);
     return response;

@@ -7,6 +7,7 @@ import { EMBEDDINGS_PATHS } from "../../../model/wire/openai_embeddings.ts";
 import { activeScope } from "../../../tracing/scope.ts";
 import { isModelRequest, refuseProviderRequest } from "../bypasses.ts";
 import { isTraced } from "./clients.ts";
+import { markReplayed } from "../mark_replayed.ts";
 import { outsideRerun, placeIn, type Rerun } from "../state.ts";
 import { traceExchange } from "../trace_exchange.ts";
 
@@ -59,7 +60,7 @@ async function answerFetch(
     isIntercepted: (name: string) => isTraced(rerun, name),
   };
   const format = formatAt(path);
-  if (!format) return await exchangeEmbeddings(rerun.replay, body, options);
+  if (!format) return await exchangeEmbeddings(rerun.replay, body, options, markReplayed);
   const wire = { format, path, body };
   return await traceExchange(activeScope()!, wire, () => exchange(rerun.replay, wire, options));
 }

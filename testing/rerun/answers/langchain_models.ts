@@ -13,6 +13,7 @@ import { markPatched, type Method, ownerOf } from "../../../tracing/langchain/pa
 import { requestOf } from "../describe.ts";
 import { chunkFields, messageFields } from "./langchain_reply.ts";
 import { langChain } from "../imports.ts";
+import { markReplayed } from "../mark_replayed.ts";
 import { revivedError } from "../revive.ts";
 import { activeRerun, outsideRerun, placeIn, type Rerun, take } from "../state.ts";
 
@@ -58,7 +59,9 @@ function override(model: Fields, name: string, answer: Answer): void {
 /** Returns the recorded call that answers this one, or `null` if the real model is to answer. */
 function recordFor(rerun: Rerun, model: Fields, [prompt, options]: unknown[]): CallRecord | null {
   const start = chatStart(model, [prompt].flat(), options);
-  return take(rerun, requestOf({ describe: (scope) => new ChatSpan(scope, start) }));
+  const record = take(rerun, requestOf({ describe: (scope) => new ChatSpan(scope, start) }));
+  markReplayed(record);
+  return record;
 }
 
 /**

@@ -14,6 +14,7 @@ import { isRecord } from "../../../model/text/json.ts";
 import type { Fields } from "../../../tracing/fields.ts";
 import type { Interceptor } from "../../../tracing/rerun_hooks.ts";
 import { langChain } from "../imports.ts";
+import { markReplayed } from "../mark_replayed.ts";
 import { revivedCommand, revivedError, withRecordedTypes } from "../revive.ts";
 import { outsideRerun, placeIn, type Rerun, reserve, take } from "../state.ts";
 
@@ -128,6 +129,7 @@ export function answerRetrieval(rerun: Rerun, asked: CallRequest, hasScores = fa
 export function answerEmbeddings(rerun: Rerun, asked: CallRequest, isList: boolean): Interceptor {
   return answering(rerun, asked, (record) => {
     const vectors = recordedVectors(rerun.replay, record);
+    if (vectors) markReplayed(record);
     return isList ? vectors : vectors && vectors[0];
   });
 }

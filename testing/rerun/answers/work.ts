@@ -19,6 +19,7 @@ import type { Interceptor } from "../../../tracing/rerun_hooks.ts";
 import { isTraced } from "./clients.ts";
 import { chunkFields, messageFields } from "./langchain_reply.ts";
 import { langChain } from "../imports.ts";
+import { markReplayed } from "../mark_replayed.ts";
 import { revivedError, withRecordedTypes } from "../revive.ts";
 import { outsideRerun, type Rerun } from "../state.ts";
 import { isReplaced, replacedResult, reserveTool } from "./tools.ts";
@@ -43,6 +44,7 @@ export function answerWork(rerun: Rerun, asked: CallRequest, work: object): Inte
       if (isAsync) return Promise.reject(error);
       throw error;
     }
+    if (asked.kind !== "tool") markReplayed(record);
     if (!record && !isReplaced(rerun, asked)) {
       if (asked.kind === "model") guardUntracedTools(rerun);
       return asked.kind === "tool" ? run() : outsideRerun(run);
