@@ -1,5 +1,5 @@
-import { freePort } from "../interop/support/daemon.ts";
 import { connectGrpc } from "../tests/support/grpc.ts";
+import { freePort } from "../tests/support/http.ts";
 import { spawnServer } from "../tests/support/process.ts";
 import { tempFolder } from "../tests/support/server.ts";
 import { prepareConversations } from "./conversation_load.ts";

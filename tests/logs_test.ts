@@ -6,6 +6,8 @@ import { BatchLogRecordProcessor, LoggerProvider } from "@opentelemetry/sdk-logs
 import { Prose } from "../bench/prose.ts";
 import { describeImport } from "../model/files/import_report.ts";
 import { ingestLogs } from "../server/ingest/logs.ts";
+import { objectToProtobuf } from "../server/otlp/from_json.ts";
+import { LOGS_REQUEST } from "../server/otlp/schema.ts";
 import { exported, imported, lines } from "./support/files.ts";
 import { jsonLog, logsToProtobuf, toLogsRequest } from "./support/logs.ts";
 import { callTool } from "./support/mcp.ts";
@@ -127,6 +129,22 @@ Deno.test("records count once however a retry batches them, and a loop's equal l
 
   for (const count of [3, 2]) await sendLogs(server, ...Array(count).fill(jsonLog(1, 2, "tick")));
   assert.equal((await bodies(2)).length, 5);
+});
+
+Deno.test("equal lines of two loggers at one time are both kept", async () => {
+  await using server = await startServer();
+  await server.send(toRequest([jsonSpan(1, 1)]));
+  const request = toLogsRequest([jsonLog(1, 1, "retrying", { at: 1 })]);
+  request.resourceLogs[0].scopeLogs.push({
+    scope: { name: "http" },
+    logRecords: [jsonLog(1, 1, "retrying", { at: 1 }), jsonLog(1, 1, "done", { at: 2 })],
+  });
+  await ingestLogs(server.store, objectToProtobuf(request, { schema: LOGS_REQUEST }));
+  const { events } = await spanOf(server, 1, 1);
+  assert.deepEqual(
+    events.map(({ attributes }) => attributes["log.body"]),
+    ["retrying", "retrying", "done"],
+  );
 });
 
 Deno.test("a logged exception explains a failure, unless the span gives another cause", async () => {

@@ -70,13 +70,14 @@ async function receiveWhole(req: Request, size: number, reservation: Reservation
   let checksLeft = 2 + Math.floor(size / SLOWEST_BYTES_PER_MS / SILENCE_MS);
   using _watched = watch(() => --checksLeft === 0 && reject(stalled()));
   wholeTotalBytes += size;
+  const reading = req.arrayBuffer().then(resolve, (error) => reject(readFailure(error)));
   try {
-    req.arrayBuffer().then(resolve, (error) => reject(readFailure(error)));
     const body = Body.of(await promise);
     await reservation.add(body.size);
     return body;
   } finally {
-    wholeTotalBytes -= size;
+    // A read that has timed out holds its memory until the connection closes.
+    reading.then(() => wholeTotalBytes -= size);
   }
 }
 

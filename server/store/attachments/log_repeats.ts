@@ -25,7 +25,7 @@ export function findRepeats<T extends Span>(
       time > 0n && (time <= earlierEnd || time >= nextStart);
     if (isShared(batch.start) || isShared(batch.end)) {
       const shared = [...eventsIn(batch).entries()].filter(([, { time }]) => isShared(time));
-      for (const [record, copies] of groupBy(shared, ([, event]) => identityOf(event))) {
+      for (const [record, copies] of groupBy(shared, ([, event]) => identityOf(batch, event))) {
         const before = seen.get(record) ?? 0;
         seen.set(record, Math.max(before, copies.length));
         // A loop can log one line many times in a tick of the clock, and a batch may end among them.
@@ -41,6 +41,6 @@ export function findRepeats<T extends Span>(
   return repeats;
 }
 
-function identityOf({ time, name, attributes }: SpanEvent): string {
-  return `${time} ${name} ${stringifyJson(jsonAttributes(attributes))}`;
+function identityOf({ scope }: Span, { time, name, attributes }: SpanEvent): string {
+  return `${time} ${scope.name} ${name} ${stringifyJson(jsonAttributes(attributes))}`;
 }
