@@ -7,7 +7,7 @@ import { type PackJob, type PackResult, runPackJob } from "./pack_job.ts";
 // In the built packages the worker is JavaScript, as this file is.
 const WORKER = new URL(`./pack_worker${extname(import.meta.url)}`, import.meta.url);
 /** For a smaller block, waking the thread and waiting for its answer cost more than they save. */
-const SMALL_BYTES = 96 * 1024;
+const SMALL_BYTES = 128 * 1024;
 /**
  * The thread takes 20 MB, so it starts only after this much traffic, and ends when traffic pauses.
  */

@@ -7,7 +7,7 @@ import { BlockBuilder } from "./block_builder.ts";
 import { runPackJob } from "./pack_job.ts";
 import { Packer } from "./packer.ts";
 
-const texts = [70_000, 30_000, 20_000].map((words, id) => Buffer.from(new Prose(id).text(words)));
+const texts = [70_000, 40_000, 25_000].map((words, id) => Buffer.from(new Prose(id).text(words)));
 /** Packing uses a job up, so each use needs a new one. */
 function jobOf(id) {
   const builder = new BlockBuilder();
