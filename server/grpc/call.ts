@@ -67,6 +67,8 @@ async function exportMessage(
       "content-type": "application/x-protobuf",
       "content-encoding": encoding,
       "content-length": String(size),
+      // The receiver then reads it as a stream, and frees each chunk at once.
+      "transfer-encoding": "chunked",
     },
   });
   if (!response.ok) throw await refusalOf(response);

@@ -58,9 +58,10 @@ export function tooLarge(measured: string): HttpError {
 
 /** Reading a body in one call takes half the work of reading its stream, and leaves no garbage. */
 function receive(req: Request, reservation: Reservation): Promise<Body> {
-  const stated = req.headers.has("transfer-encoding") ? null : req.headers.get("content-length");
-  const size = Number(stated ?? MAX_BODY_BYTES);
-  return size <= MAX_WHOLE_BYTES && wholeTotalBytes + size <= MAX_WHOLE_TOTAL_BYTES
+  const size = Number(req.headers.get("content-length") ?? MAX_BODY_BYTES);
+  const fits = size <= MAX_WHOLE_BYTES && wholeTotalBytes + size <= MAX_WHOLE_TOTAL_BYTES;
+  // Nothing holds a body that comes in chunks to its stated size.
+  return fits && !req.headers.has("transfer-encoding")
     ? receiveWhole(req, size, reservation)
     : receiveStream(req, size, reservation);
 }
