@@ -12,9 +12,10 @@ const MAX_FORM_BYTES = 8192;
 
 /**
  * A body whose stated size is within the first limit is read in one call, for as long as all such
- * reads together stay within the second.
+ * reads together stay within the second. The first is low because Deno keeps about three times the
+ * size of the largest such body for as long as its connection is open.
  */
-const MAX_WHOLE_BYTES = 2 * 1024 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
+const MAX_WHOLE_BYTES = 256 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
 /** One call shows no progress, so it gets the time that the body would take on a very slow link. */
 const SLOWEST_BYTES_PER_MS = 8;
 
