@@ -1,5 +1,5 @@
 import type { Message } from "../messages/messages.ts";
-import type { Span } from "../span/span.ts";
+import type { Attributes, Scope, Span } from "../span/span.ts";
 
 export type SpanType = "run" | "node" | "agent" | "model" | "tool" | "other";
 
@@ -59,8 +59,12 @@ export type Entries = [name: string, value: unknown][];
 
 export type Halt = "paused" | "stopped";
 
-/** The parts of a span that tell which SDK wrote it. */
-type SpanIdentity = Pick<Span, "name" | "scope" | "attributes">;
+/** The parts of a span that tell which SDK wrote it. No value is among them. */
+interface SpanIdentity {
+  name: string;
+  scope: Pick<Scope, "name">;
+  attributes: Pick<Attributes, "has">;
+}
 
 /** The surroundings of a span, for senders that record its content elsewhere. */
 export interface SpanContext {

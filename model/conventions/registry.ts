@@ -72,11 +72,17 @@ export const NOT_PROVIDERS: ReadonlySet<unknown> = new Set(
   CONVENTIONS.flatMap(({ notProviders = [] }) => notProviders),
 );
 
+/** Where a span may state a field. */
+export interface FieldSources {
+  readers: readonly FieldReader[];
+  /** The preferred one first. */
+  keys: readonly string[];
+}
+
 /** The conventions that apply to a span, with their keys and readers merged for each field. */
 export interface Rules {
   conventions: readonly Convention[];
-  keys: Partial<Record<Field, string[]>>;
-  readers: Partial<Record<Field, FieldReader[]>>;
+  fields: ReadonlyMap<Field, FieldSources>;
   ownNames: RegExp;
 }
 
@@ -89,6 +95,11 @@ const CACHE_SIZE = 256;
 
 /** The key has one bit for each recogniser, which is set if it matched. */
 const rulesOfSelection = new Map<number, Rules>();
+
+/** By a span's layout and name, the rules of the latest such span, and its scope's name. */
+const rulesOfLayout = new Map<object, Map<string, { scope: string; rules: Rules }>>();
+const MAX_NAMES = 4096, MAX_NAME_LENGTH = 200;
+let nameCount = 0;
 
 interface CachedSpan {
   attributes: Attributes;
@@ -104,7 +115,7 @@ function cacheFor(span: Span): CachedSpan {
   if (attributes === latest?.attributes) return latest;
   // A span keeps its whole request in memory, so it is released when the current task ends.
   if (!latest) queueMicrotask(() => latest = undefined);
-  return latest = { attributes, rules: selectRules(span), metadata: undefined };
+  return latest = { attributes, rules: findRules(span), metadata: undefined };
 }
 
 /**
@@ -112,6 +123,32 @@ function cacheFor(span: Span): CachedSpan {
  */
 export function rulesOf(span: Span): Rules {
   return cacheFor(span).rules;
+}
+
+/** Spans of one kind have one layout. Their rules leave out the keys that they do not have. */
+function findRules(span: Span): Rules {
+  const { name, scope: { name: scope }, attributes } = span;
+  const { layout } = attributes;
+  if (layout === undefined || name.length > MAX_NAME_LENGTH) return selectRules(span);
+  const byName = rulesOfLayout.get(layout) ?? new Map();
+  const known = byName.get(name);
+  if (known?.scope === scope) return known.rules;
+  const selected = selectRules(span);
+  // Spans that differ only in name, such as requests to many addresses, share their rules.
+  const other: Rules | undefined = byName.values().next().value?.rules;
+  const rules = other?.conventions === selected.conventions ? other : narrow(selected, attributes);
+  if (++nameCount % MAX_NAMES === 0) rulesOfLayout.clear();
+  rulesOfLayout.set(layout, byName.set(name, { scope, rules }));
+  return rules;
+}
+
+function narrow({ conventions, fields, ownNames }: Rules, attributes: Attributes): Rules {
+  const stated = new Map<Field, FieldSources>();
+  for (const [field, { readers, keys: all }] of fields) {
+    const keys = all.filter((key) => attributes.has(key));
+    if (readers.length + keys.length > 0) stated.set(field, { readers, keys });
+  }
+  return { conventions, fields: stated, ownNames };
 }
 
 function selectRules({ name, scope, attributes }: Span): Rules {
@@ -135,22 +172,20 @@ const EVERY_PROPERTY = Object.fromEntries(
 
 function mergeRules(conventions: readonly Convention[]): Rules {
   const patterns = conventions.flatMap(({ ownNames }) => ownNames?.source ?? []);
-  const rules: Rules = {
-    conventions: conventions.map((convention) => ({ ...EVERY_PROPERTY, ...convention })),
-    keys: {},
-    readers: {},
-    ownNames: RegExp(patterns.join("|")),
-  };
+  const fields = new Map<Field, { readers: FieldReader[]; keys: string[] }>();
+  const sourcesOf = (field: string) =>
+    fields.get(field as Field) ??
+      fields.set(field as Field, { readers: [], keys: [] }).get(field as Field)!;
   // The standard's names come first: they are the commonest, and win over an older spelling.
   for (const { keys, readers = {} } of new Set([genAi, ...conventions])) {
-    for (const [field, names] of Object.entries(keys)) {
-      (rules.keys[field as Field] ??= []).push(...names);
-    }
-    for (const [field, reader] of Object.entries(readers)) {
-      (rules.readers[field as Field] ??= []).push(reader);
-    }
+    for (const [field, names] of Object.entries(keys)) sourcesOf(field).keys.push(...names);
+    for (const [field, reader] of Object.entries(readers)) sourcesOf(field).readers.push(reader);
   }
-  return rules;
+  return {
+    conventions: conventions.map((convention) => ({ ...EVERY_PROPERTY, ...convention })),
+    fields,
+    ownNames: RegExp(patterns.join("|")),
+  };
 }
 
 /**

@@ -41,5 +41,5 @@ export function replayedOf({ attributes, resource }: Span): Replayed | undefined
 /** The trace that a span's own trace is a rerun of. */
 export function rerunOf({ attributes, resource }: Span): string | undefined {
   const id = textAt(attributes, RERUN_OF) ?? textAt(resource.attributes, RERUN_OF);
-  return /^[\da-f]{32}$/.test(id ?? "") ? id : undefined;
+  return id && /^[\da-f]{32}$/.test(id) ? id : undefined;
 }

@@ -77,7 +77,7 @@ function mayHaveCacheDiscount({ scope }: Span, usage: Usage, prices: ModelPrice)
 /** How many of a call's cache writes are kept for an hour. Most senders leave that in raw usage. */
 function cacheWrites1h(span: Span): number {
   let count = fieldNumber(span, "cacheWrite1hTokens");
-  for (const key of rulesOf(span).keys.rawUsage ?? []) {
+  for (const key of rulesOf(span).fields.get("rawUsage")?.keys ?? []) {
     count ??= cacheWrites1hIn(textAt(span.attributes, key) ?? "");
   }
   return count ?? 0;

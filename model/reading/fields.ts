@@ -3,34 +3,39 @@ import type { Field, Halt, SpanKind, SpanType, Usage } from "../conventions/conv
 import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
 import { langGraphPlace, thrownSignal } from "../conventions/lang_graph.ts";
 import { isWorkflowStep } from "../conventions/mastra.ts";
-import { firstAnswer, NOT_PROVIDERS, rulesOf } from "../conventions/registry.ts";
+import { type FieldSources, firstAnswer, NOT_PROVIDERS, rulesOf } from "../conventions/registry.ts";
 import { withPartsIncluded } from "../conventions/usage.ts";
 import { textAt, toCount } from "../conventions/values.ts";
 import { isEmbeddingWrapper } from "../conventions/vercel.ts";
 import { textOf } from "../text/json.ts";
 
 const REASONS_APART = /gemini|grok/i;
-const NONE: readonly never[] = [];
 
 /** The attribute in which a span states a field. */
 export function fieldKey(span: Span, field: Field): string | undefined {
-  for (const key of rulesOf(span).keys[field] ?? NONE) if (span.attributes.has(key)) return key;
+  return rulesOf(span).fields.get(field)?.keys.find((key) => span.attributes.has(key));
 }
 
 /** What a convention's own reader makes of a field. See `FieldReader`. */
 export function readField(span: Span, field: Field): unknown {
-  for (const read of rulesOf(span).readers[field] ?? NONE) {
+  const sources = rulesOf(span).fields.get(field);
+  return sources && readWith(sources, span);
+}
+
+function readWith({ readers }: FieldSources, span: Span): unknown {
+  for (const read of readers) {
     const value = read(span);
     if (value !== undefined) return value;
   }
 }
 
 export function fieldText(span: Span, field: Field): string | undefined {
-  const value = readField(span, field);
+  const sources = rulesOf(span).fields.get(field);
+  if (sources === undefined) return undefined;
+  const value = readWith(sources, span);
   if (value !== undefined) return value === null ? undefined : textOf(value) || undefined;
-  const { attributes } = span;
-  for (const key of rulesOf(span).keys[field] ?? NONE) {
-    const text = attributes.has(key) && textAt(attributes, key);
+  for (const key of sources.keys) {
+    const text = textAt(span.attributes, key);
     if (text && !(field === "provider" && NOT_PROVIDERS.has(text))) return text;
   }
 }
@@ -40,9 +45,11 @@ export function fieldText(span: Span, field: Field): string | undefined {
  * never added up.
  */
 export function fieldNumber(span: Span, field: Field, read = toCount): number | null {
-  const own = readField(span, field);
+  const sources = rulesOf(span).fields.get(field);
+  if (sources === undefined) return null;
+  const own = readWith(sources, span);
   if (own !== undefined) return read(own);
-  for (const key of rulesOf(span).keys[field] ?? NONE) {
+  for (const key of sources.keys) {
     const value = read(span.attributes.get(key));
     if (value !== null) return value;
   }

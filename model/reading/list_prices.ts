@@ -1,7 +1,7 @@
 // Finds a model in the bundled price list, under the names that SDKs and gateways give it.
 import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
 
-/** Senders choose the model names, so the cache is emptied when it reaches this size. */
+/** Senders choose the model names, so the cache is emptied after this many additions. */
 const CACHE_SIZE = 2_000;
 const MINUTE = 60_000_000_000n;
 
@@ -31,7 +31,9 @@ interface Listing {
   minute?: bigint;
 }
 
-const listings = new Map<string, Listing>();
+/** By provider, and then by model. A joined key would have to be hashed for every call. */
+const listings = new Map<string | undefined, Map<string, Listing>>();
+let lookUps = 0;
 
 /** A model's list prices at a time, in nanoseconds since the epoch. */
 export function listPrices(
@@ -39,11 +41,11 @@ export function listPrices(
   provider: string | undefined,
   time: bigint,
 ): ModelPrice | null {
-  const key = `${provider ?? ""} ${model}`;
-  let listing = listings.get(key);
+  let listing = listings.get(provider)?.get(model);
   if (!listing || (listing.minute !== undefined && listing.minute !== time / MINUTE)) {
-    if (listings.size >= CACHE_SIZE) listings.clear();
-    listings.set(key, listing = lookUp(model, provider, time / MINUTE));
+    if (++lookUps % CACHE_SIZE === 0) listings.clear();
+    listing = lookUp(model, provider, time / MINUTE);
+    listings.set(provider, (listings.get(provider) ?? new Map()).set(model, listing));
   }
   return listing.prices;
 }

@@ -15,6 +15,8 @@ export type AttributeValue =
  */
 export interface Attributes {
   readonly size: number;
+  /** If two have the same layout, they have the same keys. So it can be the key of a cache. */
+  readonly layout?: object;
   has(key: string): boolean;
   get(key: string): AttributeValue | undefined;
   /** Given a prefix, it may leave out the keys that lack it, which can save loading them. */

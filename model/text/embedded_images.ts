@@ -19,6 +19,7 @@ export function splitAtImages(text: string): string[] {
 
 /** The text with `(image)` for each embedded image. */
 export function withoutImages(text: string): string {
+  if (!text.includes(";base64,")) return text;
   return splitAtImages(text).map((piece, index) => index % 2 ? "(image)" : piece).join("");
 }
 

@@ -113,8 +113,8 @@ export function activityOf(
   const [forModels, forTools, forNodes, forSources, forPrompts] = budgets;
   const models = new NamedAdders(forModels, LIMITS.models);
   const tools = new NamedAdders(forTools, LIMITS.tools);
-  const graphs = new GraphTotals(forNodes);
-  const sources = new Set<string>();
+  let graphs: GraphTotals | undefined;
+  let sources: Set<string> | undefined;
   const around: Enclosing[] = [];
   let next = 0;
   for (const row of rows) {
@@ -123,12 +123,13 @@ export function activityOf(
     const outside = around[depth] = depth > 0 ? around[depth - 1] : NONE;
     if (span.open) continue;
     for (const source of span.sources ?? NONE) {
+      sources ??= new Set();
       if (!sources.has(source) && forSources.take(source.length, sources.size < LIMITS.sources)) {
         sources.add(source);
       }
     }
     const adder = span.node
-      ? graphs.adderOf(row)
+      ? (graphs ??= new GraphTotals(forNodes)).adderOf(row)
       : span.kind === "tool"
       ? call && tools.adderOf(span.tool)
       : call && models.adderOf(call.model);
@@ -142,21 +143,21 @@ export function activityOf(
     } else if (!outside.includes(adder)) around[depth] = [...outside, adder];
   }
 
-  const paths = graphs.paths((run) => ({
+  const paths = graphs?.paths((run) => ({
     fromStart: run === outer ? !isResumed : !run?.isResuming,
     toEnd: run === outer && run !== undefined ? hasCompleted : hasEndedWell(run),
-  }));
+  })) ?? NONE;
   const prompts = promptsOf(rows, calls, spanOf, forPrompts);
   const modelTotals = forModels.totalsOf([...models.adders]);
   const toolTotals = forTools.totalsOf([...tools.adders]);
-  const nodeTotals = forNodes.totalsOf(graphs.adders);
+  const nodeTotals = forNodes.totalsOf(graphs?.adders ?? NONE);
   const cut = budgets.filter(({ isExceeded }) => isExceeded);
   return {
     modelTotals,
     toolTotals,
     nodeTotals,
     graphs: paths,
-    sources: sources.size > 0 ? [...sources].sort() : NONE,
+    sources: sources?.size ? [...sources].sort() : NONE,
     prompts,
     resourceKeys,
     cutLists: cut.length > 0 ? cut.map(({ list }) => list) : NONE,
@@ -254,23 +255,22 @@ function promptsOf(
   spanOf: SpanOf,
   budget: ListBudget,
 ): readonly string[] {
-  const asked = new Set<string>(), versions = new Set<string>();
+  const asked: [model: string | undefined, caller: string | undefined][] = [];
+  const versions: string[] = [];
   const callers: (string | undefined)[] = [];
-  let next = 0, reads = 0;
+  let next = 0;
   for (const { span, depth } of rows) {
     const call = calls[next]?.span === span ? calls[next++] : undefined;
     const caller = callers[depth] = span.node?.name ?? span.agent ?? callers[depth - 1];
     if (!call || span.kind !== "model" || span.open) continue;
     // While a trace grows, its latest call has no parent yet, and is seldom a new caller's.
-    const key = `${call.model} ${caller ?? ""}`;
-    if (asked.has(key)) continue;
-    asked.add(key).add(`${call.model} `);
-    if (!budget.take(0, ++reads <= LIMITS.prompts)) break;
+    if (asked.some((pair) => pair[0] === call.model && (!caller || pair[1] === caller))) continue;
+    if (!budget.take(0, asked.push([call.model, caller]) <= LIMITS.prompts)) break;
     let version = promptOf(span, spanOf);
     for (const repeat of call.repeats) version ??= promptOf(repeat, spanOf);
-    if (version) versions.add(version);
+    if (version && !versions.includes(version)) versions.push(version);
   }
-  return versions.size > 0 ? [...versions].sort() : NONE;
+  return versions.length > 0 ? versions.sort() : NONE;
 }
 
 /**

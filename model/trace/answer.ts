@@ -29,9 +29,11 @@ const TEXT_FIELDS = ["text", "content", "response", "reply"];
  * recorded, because it may have been a moderator's or a judge's.
  */
 export function findAnswer(rows: readonly Row[], spanOf: SpanOf): Answer | null {
-  const top = rows.filter(({ parent }) => !parent);
   // A trace may be all inside a tool, as that of an MCP server is.
-  return answerAmong(top.flatMap((row) => row.span.kind === "tool" ? row.children : row), spanOf);
+  const top = rows.filter(({ span, parent }) =>
+    parent ? !parent.parent && parent.span.kind === "tool" : span.kind !== "tool"
+  );
+  return answerAmong(top, spanOf);
 }
 
 function answerAmong(rows: readonly Row[], spanOf: SpanOf): Answer | null {

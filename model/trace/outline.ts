@@ -90,7 +90,7 @@ export interface SpanOutline
   /** It is open, and its end will not come. See `withAbandoned`. */
   isAbandoned?: boolean;
   /** The cached results of `ask`. */
-  answers?: { [Name in Topic]?: ReturnType<typeof TOPICS[Name]> };
+  answers?: Answers;
 }
 
 /**
@@ -137,23 +137,28 @@ function promptOf(span: Span): string | null | undefined {
 
 export type Topic = keyof typeof TOPICS;
 
+/** Each topic that was read, followed by its answer. A span is asked about few. */
+type Answers = unknown[];
+
 /** Reads a topic from the span once, and remembers it in the outline. */
 export function ask<Name extends Topic>(
   outline: SpanOutline,
   topic: Name,
   spanOf: SpanOf,
 ): ReturnType<typeof TOPICS[Name]> | undefined {
-  const answers: Partial<Record<Topic, unknown>> = outline.answers ??= {};
-  if (!(topic in answers)) {
+  const answers = outline.answers ??= [];
+  let at = 0;
+  while (at < answers.length && answers[at] !== topic) at += 2;
+  if (at === answers.length) {
     const span = spanOf(outline, topic === "ownPrompt");
-    answers[topic] = ifReadable(() => TOPICS[topic](span));
+    answers.push(topic, ifReadable(() => TOPICS[topic](span)));
   }
-  return answers[topic] as ReturnType<typeof TOPICS[Name]> | undefined;
+  return answers[at + 1] as ReturnType<typeof TOPICS[Name]> | undefined;
 }
 
 /** A copy of an outline with some fields replaced. The two share their cached answers. */
 export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>): SpanOutline {
-  outline.answers ??= {};
+  outline.answers ??= [];
   return { ...outline, ...fields };
 }
 
@@ -165,6 +170,7 @@ export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>):
  */
 export function outlineOf(span: Span): SpanOutline {
   const { spanId, parentSpanId, start, end, open } = span;
+  // deno-fmt-ignore
   const outline: SpanOutline = {
     spanId,
     parentSpanId,
@@ -176,6 +182,15 @@ export function outlineOf(span: Span): SpanOutline {
     isServer: span.kind === 2,
     sender: senderOf(span.resource),
     scope: span.scope.name,
+    // With the same properties in every outline, V8 reads each of them in one step.
+    error: undefined, hasReason: undefined, isInterrupted: undefined, isAborted: undefined,
+    outcome: undefined, graph: undefined, hasDiagram: undefined, branch: undefined,
+    hasContent: undefined, thread: undefined, conversation: undefined, session: undefined,
+    context: undefined, rerunOf: undefined, model: undefined, tool: undefined,
+    toolCallId: undefined, spend: undefined, isRefused: undefined, evaluation: undefined,
+    scores: undefined, isScoring: undefined, heartbeatMs: undefined, isAbandoned: undefined,
+    answers: undefined, agent: undefined, isGraph: undefined, edges: undefined,
+    isResuming: undefined, node: undefined, sources: undefined,
   };
   ifReadable(() => describe(span, outline));
   ifReadable(() => describeActivity(span, outline.kind, outline));

@@ -31,15 +31,16 @@ export function addUp(parts: readonly Spend[]): Spend {
     outputTokens = addAmounts(outputTokens, part.outputTokens);
     if (part.cost !== null) cost = (cost ?? 0) + Math.round(part.cost * PICO);
   }
-  return {
+  const total: Spend = {
     modelCalls,
     inputTokens,
     outputTokens,
     tokensPartial: (inputTokens ?? outputTokens) !== null && parts.some(lacksTokens),
     cost: cost && cost / PICO,
     costPartial: cost !== null && parts.some(lacksCost),
-    ...parts.some(({ costUpperBound }) => costUpperBound) && { costUpperBound: true },
   };
+  if (parts.some(({ costUpperBound }) => costUpperBound)) total.costUpperBound = true;
+  return total;
 }
 
 /** Some or all of the model calls state no tokens. */

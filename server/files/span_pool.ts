@@ -45,7 +45,7 @@ export class SpanPool {
    * Has the signature of the store's `appendSpans`, but the spans are committed only once `flush`
    * resolves.
    */
-  async appendSpans(spans: readonly EncodedSpan[]): Promise<Set<string>> {
+  async appendSpans(spans: Iterable<EncodedSpan>): Promise<Set<string>> {
     for (const span of spans) {
       this.add(span);
       if (this.isFull) await this.write();

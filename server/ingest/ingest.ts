@@ -27,7 +27,7 @@ export async function ingest(
   options?: DecodeOptions,
 ): Promise<Ingested> {
   const result: Ingested = { accepted: 0, rejected: new Map() };
-  let spans: EncodedSpan[] = [];
+  const spans: EncodedSpan[] = [];
   let repeatedBytes = 0;
   const pacer = new Pacer();
   for (const span of readSpans(request, options)) {
@@ -41,30 +41,33 @@ export async function ingest(
       throw tooLarge("eight times over, with its large resource counted once for each span");
     }
   }
-  const append = async (some: EncodedSpan[]): Promise<void> =>
+  const valid = (): IteratorObject<EncodedSpan> =>
+    readSpans(request, options).filter((span) => rejectionOf(span) === null);
+  const rest = valid().drop(SPANS_AT_ONCE);
+  for (let from = 0, count = result.accepted; from < count; from += SPANS_AT_ONCE) {
+    while (from > 0 && spans.length < Math.min(SPANS_AT_ONCE, count - from)) {
+      spans.push(rest.next().value!);
+    }
+    // Spans that stayed in memory during their commit would be most of the collector's work, so
+    // any use but the first decodes them again.
+    const some = {
+      [Symbol.iterator]: () =>
+        spans.length > 0 ? spans.splice(0).values() : valid().drop(from).take(SPANS_AT_ONCE),
+    };
     rejectDeleted(result, some, await store.appendSpans(some));
-  const hasMore = result.accepted > SPANS_AT_ONCE;
-  await append(spans);
-  if (!hasMore) return result;
-
-  spans = [];
-  const valid = readSpans(request, options).filter((span) => rejectionOf(span) === null);
-  for (const span of valid.drop(SPANS_AT_ONCE)) {
-    if (spans.push(span) === SPANS_AT_ONCE) await append(spans.splice(0));
   }
-  await append(spans);
   return result;
 }
 
 /** Moves the items of deleted traces, which the store has left out, from accepted to rejected. */
 export function rejectDeleted(
   result: Ingested,
-  items: readonly { traceId: string }[],
+  items: Iterable<{ traceId: string }>,
   deleted: ReadonlySet<string>,
 ): void {
   if (deleted.size === 0) return;
   const reason = "its trace was deleted within the last hour; only an import brings it back";
-  const count = items.filter(({ traceId }) => deleted.has(traceId)).length;
+  const count = [...items].filter(({ traceId }) => deleted.has(traceId)).length;
   result.accepted -= count;
   result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + count);
 }

@@ -29,6 +29,7 @@ export async function ingestLogs(sink: BatchSink, request: Uint8Array): Promise<
     if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
     else if (++result.accepted <= RECORDS_AT_ONCE) records.push(record);
   }
+  if (result.accepted === 0) return result;
   const append = async (some: LogRecord[]): Promise<void> =>
     rejectDeleted(result, some, await sink.appendSpans(await toBatches(some, pacer)));
   const hasMore = result.accepted > RECORDS_AT_ONCE;

@@ -59,7 +59,7 @@ export class Metrics {
   /** A wrapper of the store that records how long each commit takes, whether or not it succeeds. */
   readonly timedStore: Pick<Store, "appendSpans"> = {
     appendSpans: (spans) => {
-      const stop = spans.length > 0 ? this.#commits.startTimer() : undefined;
+      const stop = this.#commits.startTimer();
       return this.store.appendSpans(spans).finally(stop);
     },
   };

@@ -1,21 +1,17 @@
 import type { Attributes, AttributeValue } from "../../model/span/span.ts";
+import { KeyList } from "./key_list.ts";
 import { ANY_VALUE } from "./schema.ts";
 import type { WireReader } from "./wire_reader.ts";
 
 const KEY = 10, VALUE = 18, ITEM = 10;
 const STRING = 10, BOOL = 16, INT = 24, DOUBLE = 33, ARRAY = 42, KVLIST = 50, BYTES = 58;
 const NO_VALUE = -1;
-const FEW_KEYS = 24;
 
 /** Attributes whose values stay in the request's bytes until they are asked for. */
 export class EncodedAttributes implements Attributes {
   readonly #reader: WireReader;
-  readonly #keys: string[] = [];
+  #keys = KeyList.empty;
   readonly #positions: number[] = [];
-  /** Only for many keys: among a few, searching is quicker than building a map. */
-  #places: Map<string, number> | undefined;
-  /** A bit for the length of each key. The rules ask for many keys that a span does not have. */
-  #lengths = 0;
 
   constructor(reader: WireReader) {
     this.#reader = reader;
@@ -36,41 +32,31 @@ export class EncodedAttributes implements Attributes {
       } else reader.skipField(tag);
     }
     reader.leave(outer);
-    let place = this.#placeOf(key);
-    if (place < 0) {
-      place = this.#keys.push(key) - 1;
-      this.#lengths |= 1 << key.length;
-      if (place === FEW_KEYS) this.#places = new Map(this.#keys.map((key, at) => [key, at]));
-      this.#places?.set(key, place);
-    }
-    this.#positions[place] = position;
+    this.#keys = this.#keys.with(key);
+    this.#positions[this.#keys.placeOf(key)] = position;
   }
 
   get size(): number {
-    return this.#keys.length;
+    return this.#positions.length;
+  }
+
+  get layout(): object | undefined {
+    return this.#keys.isShared ? this.#keys : undefined;
   }
 
   has(key: string): boolean {
-    return this.#placeOf(key) >= 0;
+    return this.#keys.placeOf(key) >= 0;
   }
 
   get(key: string): AttributeValue | undefined {
-    const place = this.#placeOf(key);
+    const place = this.#keys.placeOf(key);
     if (place < 0) return undefined;
     const position = this.#positions[place];
     return position === NO_VALUE ? null : this.#reader.at(position, readValue);
   }
 
   keys(prefix = ""): Iterable<string> {
-    return prefix === "" ? this.#keys : this.#keys.filter((key) => key.startsWith(prefix));
-  }
-
-  #placeOf(key: string): number {
-    if ((this.#lengths & 1 << key.length) === 0) return -1;
-    if (this.#places) return this.#places.get(key) ?? -1;
-    const keys = this.#keys;
-    for (let place = 0; place < keys.length; place++) if (keys[place] === key) return place;
-    return -1;
+    return prefix === "" ? this.#keys.keys : this.#keys.startingWith(prefix);
   }
 }
 

@@ -121,7 +121,7 @@ export class Store {
    * Resolves once the spans are durable. A span that is already stored stays as it is. Those of a
    * trace that was deleted lately are left out, and the result has its id.
    */
-  appendSpans(spans: readonly EncodedSpan[], options?: AppendOptions): Promise<Set<string>> {
+  appendSpans(spans: Iterable<EncodedSpan>, options?: AppendOptions): Promise<Set<string>> {
     return this.#writer.append(spans, options);
   }
 

@@ -17,15 +17,16 @@ export interface LogView {
 export class LogPlaces {
   byteLength = 0;
   /** By span id. */
-  readonly #refs = new Map<string, Set<number>>();
+  #refs: Map<string, Set<number>> | undefined;
   /** For an outline that was made with logs, how many pieces of them there were. */
   #joined: WeakMap<SpanOutline, number> | undefined;
 
   get isEmpty(): boolean {
-    return this.#refs.size === 0;
+    return this.#refs === undefined;
   }
 
   add({ parentSpanId }: Span, ref: number): void {
+    this.#refs ??= new Map();
     this.#refs.set(parentSpanId!, (this.#refs.get(parentSpanId!) ?? new Set<number>()).add(ref));
     this.byteLength += 256;
   }
@@ -37,10 +38,10 @@ export class LogPlaces {
   among(pieces: readonly number[]): LogView {
     const committed = new Set(this.isEmpty ? [] : pieces);
     const refsOf = ({ spanId }: { spanId: string }): number[] =>
-      [...this.#refs.get(spanId) ?? []].filter((ref) => committed.has(ref));
+      [...this.#refs?.get(spanId) ?? []].filter((ref) => committed.has(ref));
     return {
       isOutdated: (outline) =>
-        this.#refs.has(outline.spanId) &&
+        this.#refs?.has(outline.spanId) === true &&
         refsOf(outline).length !== (this.#joined?.get(outline) ?? 0),
       setCurrent: (outline) => {
         (this.#joined ??= new WeakMap()).set(outline, refsOf(outline).length);

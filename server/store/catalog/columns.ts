@@ -22,14 +22,21 @@ export function writeColumns<Row>(
   totalsNames: readonly (keyof Row & string)[] = [],
 ): Uint8Array {
   const writer = new protobuf.Writer();
+  // One array serves every column. V8 would give each its own kind of elements, and then compile
+  // the functions below again for every page.
+  const values = new Array<unknown>(rows.length).fill(undefined);
   for (const name of names) {
-    const values = rows.map((row) => row[name]);
+    let [isNumeric, isConstant] = [true, true];
+    for (let slot = 0; slot < rows.length; slot++) {
+      const value = values[slot] = rows[slot][name];
+      isNumeric &&= value === null || typeof value === "number";
+      isConstant &&= value === values[0];
+    }
     writer.string(name).fork();
-    const isNumeric = values.every((value) => value === null || typeof value === "number");
     if (totalsNames.includes(name)) writeTotals(writer.uint32(TOTALS), values as Totals[][]);
-    else if (isNumeric && values.some((value) => value !== values[0])) {
-      writeNumbers(writer, values as (number | null)[]);
-    } else writeDictionary(writer, values);
+    else if (isConstant) writeDistinct(writer, [values[0]]);
+    else if (isNumeric) writeNumbers(writer, values as (number | null)[]);
+    else writeDictionary(writer, values);
     writer.ldelim();
   }
   return writer.finish();
@@ -37,7 +44,8 @@ export function writeColumns<Row>(
 
 /** Each distinct value once, as JSON, and unless there is only one, a byte for each row. */
 function writeDictionary(writer: protobuf.Writer, values: readonly unknown[]): void {
-  const numbers = new Map<unknown, number>();
+  // Most lists have one item or none, and are told apart by that item without any JSON.
+  const [byItem, byJson] = [new Map<unknown, number>(), new Map<unknown, number>()];
   const distinct: unknown[] = [];
   const indexes = new Uint8Array(values.length);
   for (let slot = 0; slot < values.length; slot++) {
@@ -46,38 +54,42 @@ function writeDictionary(writer: protobuf.Writer, values: readonly unknown[]): v
       indexes[slot] = indexes[slot - 1];
       continue;
     }
-    const key = keyOf(value);
+    const item = Array.isArray(value) && value.length <= 1 ? value.at(0) : value;
+    const isPlain = typeof item !== "object" || item === null;
+    const [numbers, key] = isPlain ? [byItem, item] : [byJson, JSON.stringify(value)];
     let number = numbers.get(key);
     if (number === undefined) numbers.set(key, number = distinct.push(value) - 1);
     indexes[slot] = number;
   }
-  writer.uint32(DICTIONARY).bytes(Buffer.from(JSON.stringify(distinct)));
+  writeDistinct(writer, distinct);
   if (distinct.length > 1) writer.raw(indexes);
 }
 
-/** Equal for equal values of one column. Most lists have one item or none, and need no JSON. */
-function keyOf(value: unknown): unknown {
-  if (typeof value !== "object" || value === null) return value;
-  if (!Array.isArray(value) || value.length > 1) return JSON.stringify(value);
-  if (value.length === 0) return undefined;
-  return typeof value[0] === "number" ? value[0] : JSON.stringify(value);
+function writeDistinct(writer: protobuf.Writer, distinct: readonly unknown[]): void {
+  writer.uint32(DICTIONARY).bytes(Buffer.from(JSON.stringify(distinct)));
 }
 
 /** Whole numbers take as few bytes as their range needs, with zero standing for null. */
 function writeNumbers(writer: protobuf.Writer, values: readonly (number | null)[]): void {
-  const known = values.filter((value) => value !== null);
-  const base = Math.min(...known) - 1;
-  const range = Math.max(...known) - base;
-  if (range >= 2 ** 32 || !known.every(Number.isSafeInteger)) {
+  let [least, most, areWhole] = [Infinity, -Infinity, true];
+  for (const value of values) {
+    if (value === null) continue;
+    least = Math.min(least, value);
+    most = Math.max(most, value);
+    areWhole &&= Number.isSafeInteger(value);
+  }
+  const base = least - 1;
+  const range = most - base;
+  if (range >= 2 ** 32 || !areWhole) {
     writer.uint32(DOUBLES);
     for (const value of values) writer.double(value ?? NaN);
     return;
   }
   const width = range < 2 ** 8 ? 1 : range < 2 ** 16 ? 2 : 4;
-  const bytes = Buffer.allocUnsafe(values.length * width);
-  values.forEach((value, slot) =>
-    bytes.writeUIntLE(value === null ? 0 : value - base, slot * width, width)
-  );
+  const bytes = new Uint8Array(values.length * width);
+  for (let at = 0; at < bytes.length; at++) {
+    bytes[at] = (values[at / width | 0] ?? base) - base >>> at % width * 8;
+  }
   writer.uint32(INTEGERS).double(base).uint32(width).raw(bytes);
 }
 

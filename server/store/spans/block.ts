@@ -47,8 +47,15 @@ export interface Block {
   text: Uint8Array;
 }
 
-/** The bytes to store: four sizes, a frame with the list of pieces and the stubs, and one of text. */
-export function packBlock(id: number, { origins, pieces, stubs, text }: Block): Uint8Array {
+/** A block as nothing but bytes, which another thread can be given without a copy. */
+export interface PlainBlock {
+  /** The list of pieces, and from `stubsAt` on the stubs. */
+  outline: Uint8Array;
+  stubsAt: number;
+  text: Uint8Array;
+}
+
+export function toPlainBlock(id: number, { origins, pieces, stubs, text }: Block): PlainBlock {
   const writer = new protobuf.Writer().uint32(origins.length);
   for (const origin of origins) writer.bytes(origin);
   const time = pieces[0].arrival;
@@ -63,7 +70,12 @@ export function packBlock(id: number, { origins, pieces, stubs, text }: Block): 
     writer.uint32(kept === null ? 0 : kept.length + 1);
     for (const [from, to] of kept ?? []) writer.uint32(from).uint32(to);
   }
-  const outline = writer.raw(stubs).finish(true);
+  const stubsAt = writer.pos;
+  return { outline: writer.raw(stubs).finish(true), stubsAt, text };
+}
+
+/** The bytes to store: four sizes, a frame of the outline, and one of text. It frees the outline. */
+export function packBlock({ outline, text }: PlainBlock): Uint8Array {
   const frames = [outline, text].map((bytes) => bytes.length > 0 ? compress(bytes) : bytes);
   const packed = Buffer.concat([new Uint8Array(HEADER_BYTES), ...frames]);
   [packed.length, frames[0].length, outline.length, text.length]

@@ -95,7 +95,7 @@ function findCuts(span: EncodedSpan): Cut[] | null {
   const reader = new protobuf.Reader(source);
   const cuts: Cut[] = [];
   /** Encoders write all of a span's events in one run, and all of its links. */
-  const begun = new Set<HoleKind>();
+  const begun: HoleKind[] = [];
   let attributes = 0;
   let run: Cut | undefined;
   const endRun = (): void => {
@@ -119,9 +119,11 @@ function findCuts(span: EncodedSpan): Cut[] | null {
     if (tag !== TAG.attribute) {
       const kind = tag === TAG.event ? "events" : "links";
       if (run?.kind === kind) run.to = to;
-      else if (begun.has(kind)) return null;
-      else beginRun(kind, from, to, NO_LABEL);
-      begun.add(kind);
+      else if (begun.includes(kind)) return null;
+      else {
+        begun.push(kind);
+        beginRun(kind, from, to, NO_LABEL);
+      }
       reader.pos = to;
       continue;
     }

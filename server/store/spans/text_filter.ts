@@ -25,8 +25,8 @@ const SYMBOLS = Int16Array.from({ length: 256 }, (_, byte) => {
 const foldedSymbols = new Array<number[] | undefined>(0x10000);
 /** Where a quote last stood, by a hash of what follows it. */
 const lastQuotes = new Int32Array(4096);
-const seen = new Uint8Array(MAX_BITS);
-const seenWords = new Int32Array(seen.buffer);
+/** The filter that is being built. */
+const marks = new Int32Array(MAX_BITS / 32);
 
 function symbolsOf(code: number): number[] {
   return foldedSymbols[code] ??= Array.from(
@@ -48,6 +48,11 @@ function advance(run: number, symbol: number): number {
 
 function slotOf(run: number): number {
   return Math.imul(run, 0x9e3779b1 | 0) >>> 16;
+}
+
+function mark(run: number): void {
+  const slot = slotOf(run);
+  marks[slot >> 5] |= 1 << slot;
 }
 
 /** The character that a UTF-8 sequence or a \u escape spells, as `code << 3 | length`. */
@@ -82,20 +87,13 @@ export const THREE_OR_FOUR_LETTERS: readonly Probe[] = [
 ];
 
 /** Marks the runs of plain ASCII, and returns where that ends. */
-function markPlain(
-  bytes: Uint8Array,
-  at: number,
-  mask: number,
-  salt: number,
-  symbols: Int16Array,
-  marks: Uint8Array,
-): number {
+function markPlain(bytes: Uint8Array, at: number, mask: number, salt: number): number {
   let run = current[0];
   for (const end = bytes.length; at < end; at++) {
-    const symbol = symbols[bytes[at]];
+    const symbol = SYMBOLS[bytes[at]];
     if (symbol < 0) break;
     run = advance(run, symbol);
-    marks[slotOf(run & mask | salt)] = 1;
+    mark(run & mask | salt);
   }
   current[0] = run;
   return at;
@@ -137,7 +135,7 @@ function markRuns(bytes: Uint8Array, [mask, salt]: Probe): void {
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   current[0] = 0;
   lastQuotes.fill(-1);
-  for (let at = 0; (at = markPlain(bytes, at, mask, salt, SYMBOLS, seen)) < bytes.length;) {
+  for (let at = 0; (at = markPlain(bytes, at, mask, salt)) < bytes.length;) {
     if (bytes[at] === QUOTE) {
       current[0] = 0;
       at = startOfRun(bytes, at + repeatedLength(words, at), at + 1);
@@ -150,7 +148,7 @@ function markRuns(bytes: Uint8Array, [mask, salt]: Probe): void {
     if (character >> 3 === 0) current[0] = 0;
     else {
       for (const symbol of symbolsOf(character >> 3)) {
-        seen[slotOf((current[0] = advance(current[0], symbol)) & mask | salt)] = 1;
+        mark((current[0] = advance(current[0], symbol)) & mask | salt);
       }
     }
   }
@@ -168,20 +166,11 @@ export function fullSizeFilter(
   texts: readonly Uint8Array[],
   probes: readonly Probe[] = FOUR_LETTERS,
 ): Uint8Array {
-  seen.fill(0);
+  marks.fill(0);
   for (const { buffer, byteOffset, length } of texts) {
     for (const probe of probes) markRuns(new Uint8Array(buffer, byteOffset, length), probe);
   }
-  return packBits(seenWords);
-}
-
-/** Turns each eight bytes that are 0 or 1 into eight bits. */
-function packBits(words: Int32Array): Uint8Array {
-  const filter = new Uint8Array(words.length / 2);
-  for (let byte = 0; byte < filter.length; byte++) {
-    filter[byte] = Math.imul(words[2 * byte] | words[2 * byte + 1] << 4, 0x01020408) >>> 24;
-  }
-  return filter;
+  return new Uint8Array(marks.slice().buffer);
 }
 
 /** Makes the first filter also pass whatever the second does. Both have one size. */
@@ -194,12 +183,20 @@ function wordsOf({ buffer, byteOffset, length }: Uint8Array): Int32Array {
   return new Int32Array(buffer, byteOffset, length / 4);
 }
 
+/** Adds up each word's bits in pairs, then in fours, and then in bytes. */
+function countBits(words: Int32Array): number {
+  let count = 0;
+  for (let at = 0; at < words.length; at++) {
+    const pairs = words[at] - (words[at] >>> 1 & 0x55555555);
+    const fours = (pairs & 0x33333333) + (pairs >>> 2 & 0x33333333);
+    count += Math.imul(fours + (fours >>> 4) & 0x0f0f0f0f, 0x01010101) >>> 24;
+  }
+  return count;
+}
+
 /** Folds a filter in half for as long as it stays sparse enough. This overwrites the given one. */
 export function shrinkFilter(filter: Uint8Array): Uint8Array {
-  let marked = 0;
-  for (let word of wordsOf(filter)) {
-    for (; word !== 0; word &= word - 1) marked++;
-  }
+  const marked = countBits(wordsOf(filter));
   let size = filter.length;
   while (size > MIN_BYTES && marked <= size * 4 * MAX_FILL) {
     size /= 2;

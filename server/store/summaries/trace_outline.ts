@@ -26,10 +26,10 @@ export class TraceOutline {
   isForgotten = false;
   /** The pieces that it has taken in. The latest may not be committed yet. */
   readonly pieces: Set<number> = new Set();
-  readonly #spans: SpanOutline[] = [];
+  #spans: SpanOutline[] = [];
   /** For each span, its piece. */
-  readonly #refs: number[] = [];
-  /** The pieces whose spans were added without being outlined. */
+  #refs: number[] = [];
+  /** The pieces whose spans have come, but are not among the outlines. */
   #unread: Set<number> | undefined;
   /** By span id, whether only its announcement has come. */
   readonly #isOpen = new Map<string, boolean>();
@@ -117,6 +117,10 @@ export class TraceOutline {
       const summary = reading.summary();
       this.#summary = { pieces: this.pieces.size, value: summary };
       this.#startOfHead = summary.input === null ? undefined : reading.rows[0].span.start;
+      // The trace is held until the next checkpoint, and the collector would have to copy these.
+      if (!this.isWorthKeeping && !this.#unchecked?.size) {
+        [this.#spans, this.#refs, this.#unread] = [[], [], new Set(this.pieces)];
+      }
     } catch (error) {
       if (error !== NOT_IN_MEMORY) throw error;
       this.#startOfHead = head ?? all[first].start;

@@ -15,6 +15,7 @@ import {
   refOf,
   stubsOf,
   textOf,
+  toPlainBlock,
 } from "../spans/block.ts";
 import { renewFilters } from "../spans/block_filters.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
@@ -164,7 +165,7 @@ function purgeBlock(block: PackedBlock, unused: Unused, deleted: ReadonlySet<num
     text: Buffer.concat(texts),
   };
   return pieces.some(({ traceId }) => traceId !== "")
-    ? packBlock(id, withUsedOrigins(left))
+    ? packBlock(toPlainBlock(id, withUsedOrigins(left)))
     : new Uint8Array();
 }
 

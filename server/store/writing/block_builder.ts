@@ -1,7 +1,13 @@
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import type { Origin } from "../../otlp/origin.ts";
-import { type Block, type Piece, PIECES_PER_BLOCK, refOf } from "../spans/block.ts";
+import {
+  type Piece,
+  PIECES_PER_BLOCK,
+  type PlainBlock,
+  refOf,
+  toPlainBlock,
+} from "../spans/block.ts";
 import { type Extent, writeRecipe } from "../spans/recipe.ts";
 import { type SplitSpan, writeStub } from "../spans/stub.ts";
 
@@ -18,6 +24,12 @@ export interface Owner {
   readonly traceId: string;
   /** How many pieces of other traces have borrowed from it. */
   loans: number;
+}
+
+export interface BuiltBlock {
+  id: number;
+  pieces: readonly Piece[];
+  plain: PlainBlock;
 }
 
 /** Builds one block after another, and reuses its buffers. */
@@ -108,18 +120,19 @@ export class BlockBuilder {
   }
 
   /** Returns a copy of the block, and empties the builder. */
-  take(): Block {
-    const block = {
+  take(): BuiltBlock {
+    const [id, pieces] = [this.id, this.#pieces];
+    const plain = toPlainBlock(id, {
       origins: Array.from(this.#origins.keys(), (key) => Buffer.from(key.slice(1), "latin1")),
-      pieces: this.#pieces,
-      stubs: this.#stubs.buf.slice(0, this.#stubs.pos),
+      pieces,
+      stubs: this.#stubs.buf.subarray(0, this.#stubs.pos),
       text: this.#text.buf.slice(0, this.#text.pos),
-    };
+    });
     this.#origins = new Map();
     this.#numbers = new Map();
     this.#pieces = [];
     this.#stubs.pos = this.#text.pos = this.#listBytes = 0;
-    return block;
+    return { id, pieces, plain };
   }
 
   /**

@@ -14,7 +14,7 @@ import {
   type NewFilter,
   setFilter,
 } from "../spans/block_filters.ts";
-import type { PackJob } from "./pack_job.ts";
+import type { BuiltBlock } from "./block_builder.ts";
 import type { Packer } from "./packer.ts";
 
 /** A notice of this many trace ids fits in one value. */
@@ -89,9 +89,9 @@ export class CommitQueue {
     this.#forget(() => true);
   }
 
-  add(batch: Batch, job: PackJob | undefined): void {
+  add(batch: Batch, block: BuiltBlock | undefined): void {
     this.#batches.push(batch);
-    batch.packing = this.#pack(batch, job);
+    batch.packing = this.#pack(batch, block);
     // `#drain` handles a failure when it awaits this batch.
     batch.packing.catch(() => {});
   }
@@ -154,11 +154,11 @@ export class CommitQueue {
     return ready;
   }
 
-  async #pack(batch: Batch, job: PackJob | undefined): Promise<void> {
-    if (job) {
-      const { id, block: { pieces, stubs, text } } = job;
-      const plainBytes = stubs.length + text.length;
-      batch.content = { id, pieces, plainBytes, ...await this.packer.pack(job) };
+  async #pack(batch: Batch, block: BuiltBlock | undefined): Promise<void> {
+    if (block) {
+      const { id, pieces, plain } = block;
+      const plainBytes = plain.outline.length + plain.text.length;
+      batch.content = { id, pieces, plainBytes, ...await this.packer.pack(plain) };
     }
     batch.isPacked = true;
   }

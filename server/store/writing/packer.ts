@@ -2,7 +2,8 @@ import { extname } from "node:path";
 import { clearTimeout, setTimeout } from "node:timers";
 import { ownBuffers } from "../kv/compression.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
-import { type PackJob, type PackResult, runPackJob } from "./pack_job.ts";
+import type { PlainBlock } from "../spans/block.ts";
+import { type PackResult, runPackJob } from "./pack_job.ts";
 
 // In the built packages the worker is JavaScript, as this file is.
 const WORKER = new URL(`./pack_worker${extname(import.meta.url)}`, import.meta.url);
@@ -32,18 +33,18 @@ export class Packer {
   }
 
   /**
-   * The block's stubs and text are gone afterwards.
+   * The block's bytes are gone afterwards.
    *
    * @throws {StoreUnavailableError} if the thread ends while it has the job.
    */
-  async pack(job: PackJob): Promise<PackResult> {
-    const size = job.block.stubs.length + job.block.text.length;
+  async pack(job: PlainBlock): Promise<PackResult> {
+    const size = job.outline.length + job.text.length;
     if (size < SMALL_BYTES || !this.options.mayUseThread) return runPackJob(job);
     (this.#idleTimer ??= setTimeout(() => this.#endIfIdle(), IDLE_MS).unref()).refresh();
     if ((this.#recentBytes += size) >= BUSY_BYTES) this.#worker ??= this.#start();
     if (!this.#isReady) return runPackJob(job);
 
-    this.#worker!.postMessage(job, ownBuffers(job.block.stubs, job.block.text));
+    this.#worker!.postMessage(job, ownBuffers(job.outline, job.text));
     const answer = Promise.withResolvers<PackResult>();
     this.#answers.push(answer);
     return await answer.promise;

@@ -13,7 +13,7 @@ function jobOf(id) {
   const builder = new BlockBuilder();
   builder.beginPiece("ab".repeat(16), 1000);
   builder.addText(texts[id]);
-  return { id, block: builder.take() };
+  return builder.take().plain;
 }
 const hexOf = ({ packed, bits }) => Buffer.concat([packed, bits]).toString("hex");
 const expected = texts.map((_, id) => hexOf(runPackJob(jobOf(id))));

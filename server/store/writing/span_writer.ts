@@ -75,14 +75,18 @@ export class SpanWriter {
     });
   }
 
-  /** Resolves once the spans are committed, with the deleted traces whose spans were left out. */
+  /**
+   * Resolves once the spans are committed, with the deleted traces whose spans were left out. It
+   * does not keep the spans while it waits, and goes through them again if it has to begin anew.
+   */
   async append(
-    spans: readonly EncodedSpan[],
+    spans: Iterable<EncodedSpan>,
     { arrivalOf, restoresDeleted = false }: AppendOptions = {},
   ): Promise<Set<string>> {
     const now = Date.now();
-    const traces = Map.groupBy(spans, (span) => span.traceId);
-    for (let attempt = 1; traces.size > 0; attempt++) {
+    for (let attempt = 1;; attempt++) {
+      const traces = Map.groupBy(spans, (span) => span.traceId);
+      if (traces.size === 0) return new Set();
       try {
         return await this.#write(traces, arrivalOf ?? now, restoresDeleted);
       } catch (error) {
@@ -91,7 +95,6 @@ export class SpanWriter {
         throw error instanceof DamagedError ? new StoreUnavailableError(error.message) : error;
       }
     }
-    return new Set();
   }
 
   /** Resolves once everything appended so far is committed or has failed. */
@@ -119,6 +122,8 @@ export class SpanWriter {
     const taken = traces.entries().filter(([traceId]) => !deleted.has(traceId));
     const batches = await this.#addTraces(taken, held.outlines, arrival)
       .finally(() => this.#queue.start());
+    // Their bytes are in the blocks now, and the collector would only copy them from here on.
+    for (const spans of traces.values()) spans.length = 0;
     await Promise.all(Array.from(batches, ({ committed }) => committed.promise));
     return deleted;
   }
@@ -131,6 +136,7 @@ export class SpanWriter {
   ): Promise<Set<Batch>> {
     const batches = new Set<Batch>();
     const pacer = new Pacer();
+    const { isSummarizedElsewhere } = this.indexer;
     for (const [traceId, spans] of traces) {
       const outline = outlines.get(traceId)!;
       const isWhole = outline.pieces.size === 0 &&
@@ -145,7 +151,7 @@ export class SpanWriter {
         this.#isLive = typeof arrival === "number";
         this.#arrival = typeof arrival === "number" ? arrival : arrival(traceId);
         this.#minSharedBytes = isWhole ? MIN_SHARED_BYTES_IF_WHOLE : MIN_SHARED_BYTES;
-        at = this.#addRun(spans, at);
+        at = this.#addRun(spans, at, isSummarizedElsewhere);
         // Batches are committed in order, and one that fails takes those behind it along.
         batches.add(this.#batch);
       }
@@ -157,10 +163,9 @@ export class SpanWriter {
    * Adds some of a trace's spans, from the index `at` on, and returns the index at which it
    * stopped.
    */
-  #addRun(spans: readonly EncodedSpan[], at: number): number {
+  #addRun(spans: readonly EncodedSpan[], at: number, isSummarizedElsewhere: boolean): number {
     const outline = this.#outline;
     const { traceId } = outline;
-    const { isSummarizedElsewhere } = this.indexer;
     const added: EncodedSpan[] = [];
     this.#batch.traceIds.add(traceId);
     for (let bytes = 0; at < spans.length && added.length < RUN_SPANS && bytes < RUN_BYTES; at++) {
@@ -221,7 +226,7 @@ export class SpanWriter {
   #closeBatch(): void {
     const [batch, builder] = [this.#batch, this.#builder];
     this.#batch = new Batch();
-    this.#queue.add(batch, builder.isEmpty ? undefined : { id: builder.id, block: builder.take() });
+    this.#queue.add(batch, builder.isEmpty ? undefined : builder.take());
   }
 
   async #reserveIds(): Promise<void> {
