@@ -25,16 +25,31 @@ export async function readMessage(chunks: AsyncIterator<Buffer>): Promise<Messag
     .finally(() => clearTimeout(timer));
   const size = prefix.readUInt32BE(1);
 
-  async function* body(): AsyncGenerator<Uint8Array> {
-    let left = size;
-    for (let chunk = first; chunk; chunk = (await chunks.next()).value) {
-      left -= chunk.length;
+  let [chunk, left] = [first, size - first.length];
+  const body = new ReadableStream({
+    type: "bytes",
+    autoAllocateChunkSize: 64 * 1024,
+    async pull(controller): Promise<void> {
+      while (chunk.length === 0) {
+        const { value, done } = await chunks.next();
+        if (done && left > 0) {
+          throw new HttpError(400, "The message is shorter than its prefix says.");
+        }
+        if (done) {
+          controller.close();
+          return controller.byobRequest!.respond(0);
+        }
+        (chunk.buffer as ArrayBuffer).transfer(0);
+        left -= (chunk = value).length;
+      }
       if (left < 0) throw new HttpError(400, "An export takes one message, and more was sent.");
-      yield chunk;
-    }
-    if (left > 0) throw new HttpError(400, "The message is shorter than its prefix says.");
-  }
-  return { isCompressed: prefix[0] !== 0, size, body: ReadableStream.from(body()) };
+      const request = controller.byobRequest!;
+      const taken = chunk.copy(request.view as Uint8Array);
+      chunk = chunk.subarray(taken);
+      request.respond(taken);
+    },
+  });
+  return { isCompressed: prefix[0] !== 0, size, body };
 }
 
 async function readPrefix(chunks: AsyncIterator<Buffer>): Promise<[prefix: Buffer, rest: Buffer]> {

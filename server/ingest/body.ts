@@ -57,7 +57,7 @@ export function tooLarge(measured: string): HttpError {
   return new HttpError(413, `The request is over the limit of 32 MiB ${measured}.`);
 }
 
-/** Reading a body in one call takes half the work of reading its stream, and leaves no garbage. */
+/** Reading a small body in one call takes half the work of reading its stream. */
 function receive(req: Request, reservation: Reservation): Promise<Body> {
   const size = Number(req.headers.get("content-length") ?? MAX_BODY_BYTES);
   const fits = size <= MAX_WHOLE_BYTES && wholeTotalBytes + size <= MAX_WHOLE_TOTAL_BYTES;
@@ -89,7 +89,7 @@ async function receiveStream(
   reservation: Reservation,
 ): Promise<Body> {
   const body = new Body(expectedSize);
-  const reader = req.body?.getReader();
+  const reader = req.body?.getReader({ mode: "byob" });
   if (reader === undefined) return body;
   let sizeAtLastCheck = -1;
   let silent = false;
@@ -99,12 +99,9 @@ async function receiveStream(
     if (silent) reader.cancel().catch(() => {});
   });
   try {
-    for (let chunk; (chunk = (await reader.read()).value);) {
-      if (body.size + chunk.length > MAX_BODY_BYTES) throw tooLarge("as sent");
-      body.append(chunk);
-      const admitted = reservation.add(chunk.length);
-      chunk.buffer.transfer(0);
-      await admitted;
+    for (let count; (count = await body.readFrom(reader)) > 0;) {
+      if (body.size > MAX_BODY_BYTES) throw tooLarge("as sent");
+      await reservation.add(count);
     }
   } catch (error) {
     // Under overload, refused bodies would otherwise wait for the garbage collector.

@@ -1,6 +1,10 @@
 import { Buffer } from "node:buffer";
 
-const FIRST_BYTES = 384 * 1024;
+const FIRST_BYTES = 512 * 1024;
+/** Deno keeps about twice the size of the largest read for as long as its connection is open. */
+const MAX_READ_BYTES = 256 * 1024;
+/** A read of a chunked body never ends in Deno if it is too small for a chunk's header. */
+const MIN_READ_BYTES = 16 * 1024;
 
 /**
  * A body in one buffer, which grows with what has really arrived and is freed at once after use.
@@ -26,13 +30,30 @@ export class Body implements Disposable {
   }
 
   append(chunk: Uint8Array): void {
-    const needed = this.size + chunk.length;
-    if (needed > this.#buffer.byteLength) {
-      const generous = Math.min(Math.max(FIRST_BYTES, needed * 4), this.expectedSize);
-      this.#buffer = this.#buffer.transfer(Math.max(needed, generous));
-    }
+    this.#grow(this.size + chunk.length);
     new Uint8Array(this.#buffer).set(chunk, this.size);
-    this.size = needed;
+    this.size += chunk.length;
+  }
+
+  /** Reads a stream's next bytes straight into the buffer. Returns how many, and 0 at its end. */
+  async readFrom(reader: ReadableStreamBYOBReader): Promise<number> {
+    this.#grow(this.size + MIN_READ_BYTES);
+    const room = Math.min(MAX_READ_BYTES, this.#buffer.byteLength - this.size);
+    const view = new Uint8Array(this.#buffer, this.size, room);
+    // The read takes the buffer away, and does not give it back if it fails or is cancelled.
+    this.#buffer = new ArrayBuffer(0);
+    const { value } = await reader.read(view);
+    this.#buffer = value?.buffer ?? this.#buffer;
+    this.size += value?.length ?? 0;
+    return value?.length ?? 0;
+  }
+
+  #grow(needed: number): void {
+    if (needed <= this.#buffer.byteLength) return;
+    // Finding a stream's end takes one more read.
+    const limit = this.size <= this.expectedSize ? this.expectedSize + MIN_READ_BYTES : Infinity;
+    const generous = Math.min(Math.max(FIRST_BYTES, needed * 4), limit);
+    this.#buffer = this.#buffer.transfer(Math.max(needed, generous));
   }
 
   [Symbol.dispose](): void {
