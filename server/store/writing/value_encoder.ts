@@ -18,6 +18,8 @@ import {
  * A shorter match in the middle of new text would cost more in overlaps and extents than it saves.
  */
 const MIN_MATCH_BYTES = 320;
+/** The least that a match at the start of a value must cover. */
+const MIN_START_BYTES = MIN_MATCH_BYTES / 2;
 /** How much further a match must reach when it joins straight on to the one before. */
 const MIN_GAIN_BYTES = 16;
 /** New text is stored this much at a time, so that a block can end between two parts. */
@@ -101,7 +103,7 @@ export class ValueEncoder {
       this.#continueIn(last.next, last.nextPosition, MIN_GAIN_BYTES);
     if (isAsBefore) return true;
     const passage = this.history.find(this.#hashOfJoint(), this.#traceId);
-    const gain = this.#covered === this.#from ? MIN_MATCH_BYTES / 2 : MIN_GAIN_BYTES;
+    const gain = this.#covered === this.#from ? MIN_START_BYTES : MIN_GAIN_BYTES;
     return passage !== undefined && this.#continueIn(passage, this.history.position, gain);
   }
 
@@ -261,11 +263,12 @@ export class ValueEncoder {
 
   /**
    * A hash of the bytes on both sides of `#covered`, by which the history finds what came next
-   * before.
+   * before. Values often begin alike, so at the start it takes all that a match has to cover.
    */
   #hashOfJoint(): number {
     const from = Math.max(this.#from, this.#covered - 32);
-    return hashOf(this.#view, from, Math.min(this.#to, from + 48));
+    const length = this.#covered === this.#from ? MIN_START_BYTES : 48;
+    return hashOf(this.#view, from, Math.min(this.#to, from + length));
   }
 }
 
