@@ -59,7 +59,8 @@ export function readUsage(json: unknown): Usage | undefined {
     for (const name of names) found ||= counts.get(name) ?? found;
     return found ?? null;
   };
-  const [input, output] = [count(INPUT), count(OUTPUT)];
+  const input = count(INPUT);
+  const output = count(OUTPUT);
   // An SDK may keep a provider's names after it has added the parts in.
   const isSummed = count(TOTAL) === (input ?? 0) + (output ?? 0);
   const [cached, written, reasoning] = [CACHED, WRITTEN, REASONING].map(({ within, apart }) => {
@@ -123,7 +124,8 @@ export function withReasoningOutput(usage: Usage): Usage {
  */
 export function withPartsIncluded(usage: Usage, total: number | null): Usage {
   const { inputTokens: input, outputTokens: output } = usage;
-  const [cached, reasoning] = [cachedOf(usage), usage.reasoningTokens ?? 0];
+  const cached = cachedOf(usage);
+  const reasoning = usage.reasoningTokens ?? 0;
   if (cached + reasoning === 0) return usage;
   const gap = total === null ? NaN : total - (input ?? 0) - (output ?? 0);
   const lacksBoth = gap === cached + reasoning;

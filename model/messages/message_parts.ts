@@ -169,7 +169,8 @@ export function toolResultParts(part: JsonRecord): Part[] {
     value = "value" in value ? value.value : asString(value.text) ?? value;
   }
   if ("toolUseId" in part) value = onlyBlock(value) ?? value;
-  const [id, name] = [callId(part), asString(part.name ?? part.toolName) ?? null];
+  const id = callId(part);
+  const name = asString(part.name ?? part.toolName) ?? null;
   if (!isContentList(value)) {
     return [{ type: "tool_result", id, name, result: textOf(value ?? ""), failed }];
   }

@@ -87,7 +87,8 @@ export function readMessage(json: unknown): Message | null {
     ? { ...fields, ...fields.additional_kwargs }
     : fields;
   const parts = contentParts(role, fields);
-  const [reasoning, refusal] = [extras.reasoning_content ?? extras.reasoning, extras.refusal];
+  const reasoning = extras.reasoning_content ?? extras.reasoning;
+  const refusal = extras.refusal;
   if (reasoning) parts.unshift(...textPart("reasoning", asString(reasoning)));
   if (refusal) parts.push(...textPart("text", asString(refusal)));
   // LangChain repeats in `tool_calls` the calls that Anthropic puts in the content.

@@ -61,7 +61,7 @@ function sharedValue(
   records: readonly TraceRecord[],
 ): string | null | undefined {
   if (dimension.calls || records.length === 0) return undefined;
-  const [first] = dimension.values(records[0], 0);
+  const first = dimension.values(records[0], 0)[0];
   for (const record of records) {
     const values = dimension.values(record, 0);
     if (values.length > 1 || values[0] !== first || dimension.isCut?.(record)) return undefined;

@@ -132,7 +132,7 @@ function summarizeRows(
   spanOf: SpanOf,
 ): StoredSummary {
   const spans = rows.map(({ span }) => span);
-  const [head] = spans;
+  const head = spans[0];
   /** A field of the outermost span, or else of the earliest span that has it. */
   const first = <T>(read: (span: SpanOutline) => T | undefined): T | null => {
     let source: SpanOutline | undefined;
@@ -224,7 +224,7 @@ function answerOf(
   spanOf: SpanOf,
 ): string | null {
   // Several calls without a root belong to a run that is still going, and it has no answer yet.
-  const [{ span: head, descendants }] = rows;
+  const { span: head, descendants } = rows[0];
   if (!outer && head.parentSpanId !== null && descendants < rows.length - 1) return null;
   const text = unlessUnreadable(spanOf, (spanOf) => findAnswer(rows, spanOf)?.text);
   return text && cutLine(withoutImages(text), LIMITS.answer) || null;
@@ -285,7 +285,7 @@ function endsInFailure(rows: readonly Row[]): boolean {
  * one, or else a hint.
  */
 function questionOf(spans: readonly SpanOutline[], spanOf: SpanOf): string | null {
-  const [head] = spans;
+  const head = spans[0];
   const runs = spans.filter(({ kind }) => kind === "run")
     .sort((a, b) => Number(b === head) - Number(a === head) || compare(a.start, b.start));
   for (const span of runs) {

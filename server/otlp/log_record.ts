@@ -35,7 +35,8 @@ export class LogRecord {
     const valuesBefore = reader.valuesChecked;
     while (reader.more) {
       const tag = reader.tag();
-      const [field, start] = [LOG_RECORD.byTag[tag]?.name, reader.pos];
+      const field = LOG_RECORD.byTag[tag]?.name;
+      const start = reader.pos;
       if (field === "attributes") attributes.readPair();
       else if (field === "body") {
         reader.check(ANY_VALUE);

@@ -19,7 +19,9 @@ export class IdTable {
   }
 
   pagesOf(traceId: string): number[] {
-    const [slots, hash, pages] = [this.#slots, hashOfHex(traceId), [] as number[]];
+    const slots = this.#slots;
+    const hash = hashOfHex(traceId);
+    const pages = [] as number[];
     for (
       let at = hash * 2 & slots.length - 1;
       slots[at + 1] !== 0;

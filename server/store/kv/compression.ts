@@ -18,10 +18,13 @@ const CHECKSUM_MAGIC = 0x184d2a50, CHECKSUM_BYTES = 12;
 const MAX_PLAIN_BYTES = 128 * 1024 * 1024;
 
 await zstd.init();
+/** A context that is used again need not clear its tables, which is much of a small block's time. */
+const context = zstd.createCCtx();
+const NO_DICTIONARY = new Uint8Array();
 
 /** Returns standard zstd with a checksum, since SQLite does not notice damage inside a value. */
 export function compress(bytes: Uint8Array): Buffer {
-  const frame = zstd.compress(bytes, QUICKEST_LEVEL);
+  const frame = zstd.compressUsingDict(context, bytes, NO_DICTIONARY, QUICKEST_LEVEL);
   const stored = Buffer.allocUnsafe(CHECKSUM_BYTES + frame.length);
   [CHECKSUM_MAGIC, 4, crc32(frame)].forEach((word, at) => stored.writeUInt32LE(word, at * 4));
   stored.set(frame, CHECKSUM_BYTES);

@@ -104,7 +104,8 @@ export class PackedBlock implements Block, Disposable {
     const time = reader.double();
     for (let stubsAt = 0, textAt = 0; this.pieces.length < count;) {
       const traceId = toHex(reader.bytes());
-      const [stubsLength, textLength] = [reader.uint32(), reader.uint32()];
+      const stubsLength = reader.uint32();
+      const textLength = reader.uint32();
       const arrival = time + reader.sint32() * 1000 + reader.sint32();
       const borrowed: number[] = [];
       for (let left = reader.uint32(); left > 0; left--) {

@@ -58,7 +58,8 @@ export function readRecipe(
         end = start + size;
         continue;
       }
-      const [first, last] = [Math.max(from, start), Math.min(to, end)];
+      const first = Math.max(from, start);
+      const last = Math.min(to, end);
       extents.push({
         ref,
         offset: offset + first - start,

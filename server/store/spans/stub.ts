@@ -206,7 +206,8 @@ export function writeStub(
 ): void {
   writer.uint32(cuts.length * 2 + Number(place.open)).uint32(place.resource).uint32(place.scope);
   if (cuts.length > 0) writer.uint32(place.recipeAt - previousEnd).uint32(place.recipeLength);
-  let [end, left] = [0, source.length];
+  let end = 0;
+  let left = source.length;
   for (const { kind, from, to, length, label } of cuts) {
     writer.uint32(HOLE_KINDS.indexOf(kind)).uint32(from - end).bytes(label).uint32(length);
     left -= to - from;
@@ -227,7 +228,9 @@ export function readStubs(bytes: Uint8Array): Stub[] {
   const stubs: Stub[] = [];
   const reader = new protobuf.Reader(bytes);
   for (let previousEnd = 0; reader.pos < reader.len;) {
-    const [head, resource, scope] = [reader.uint32(), reader.uint32(), reader.uint32()];
+    const head = reader.uint32();
+    const resource = reader.uint32();
+    const scope = reader.uint32();
     const recipeAt = head > 1 ? previousEnd + reader.uint32() : previousEnd;
     const recipeLength = head > 1 ? reader.uint32() : 0;
     previousEnd = recipeAt + recipeLength;

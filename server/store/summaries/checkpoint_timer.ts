@@ -11,7 +11,7 @@ import type { OutlineCache } from "./outline_cache.ts";
  * waiting.
  */
 const DELAY_MS = 2000;
-const DUE_COMMITS = 256, DUE_TRACES = 1024;
+const DUE_COMMITS = 768, DUE_TRACES = 1024;
 /** Writers wait for a checkpoint that is this far behind, so that memory stays bounded. */
 const MAX_WAITING_TRACES = 8 * DUE_TRACES;
 /** A process takes over once no other has written the catalog for this long. */

@@ -60,7 +60,8 @@ export class BlockBuilder {
   }
 
   beginPiece(traceId: string, arrival: number): void {
-    const [stubsAt, textAt] = [this.#stubs.pos, this.#text.pos];
+    const stubsAt = this.#stubs.pos;
+    const textAt = this.#text.pos;
     const index = this.#pieces.length;
     this.#pieces.push({
       traceId,
@@ -121,7 +122,8 @@ export class BlockBuilder {
 
   /** Returns a copy of the block, and empties the builder. */
   take(): BuiltBlock {
-    const [id, pieces] = [this.id, this.#pieces];
+    const id = this.id;
+    const pieces = this.#pieces;
     const plain = toPlainBlock(id, {
       origins: Array.from(this.#origins.keys(), (key) => Buffer.from(key.slice(1), "latin1")),
       pieces,

@@ -215,7 +215,8 @@ export class SpanWriter {
   }
 
   #beginPiece(): void {
-    const [builder, outline] = [this.#builder, this.#outline];
+    const builder = this.#builder;
+    const outline = this.#outline;
     if (!builder.hasRoomForPiece) return this.#continueInNewBlock();
     if (builder.isEmpty) builder.id = this.#nextId++;
     builder.beginPiece(outline.traceId, this.#arrival);
@@ -224,7 +225,8 @@ export class SpanWriter {
   }
 
   #closeBatch(): void {
-    const [batch, builder] = [this.#batch, this.#builder];
+    const batch = this.#batch;
+    const builder = this.#builder;
     this.#batch = new Batch();
     this.#queue.add(batch, builder.isEmpty ? undefined : builder.take());
   }

@@ -125,7 +125,9 @@ export class ValueEncoder {
    * text.
    */
   #scan(): void {
-    const [bytes, { history }, scanner] = [this.#bytes, this, this.#scanner];
+    const bytes = this.#bytes;
+    const { history } = this;
+    const scanner = this.#scanner;
     const limit = Math.min(this.#to, this.#covered + PART_BYTES);
     this.#anchors.length = 0;
     for (let at = this.#needed; (at = scanner.next(bytes, at, limit)) >= 0;) {
@@ -133,7 +135,8 @@ export class ValueEncoder {
       if (passage !== undefined) {
         const reach = Math.min(at - this.#needed, history.position - passage.from);
         const before = sameBefore(bytes, at, history.ring, history.position, reach);
-        const [start, position] = [at - before, history.position - before];
+        const start = at - before;
+        const position = history.position - before;
         const end = this.#matchEnd(at, passage, history.position);
         if (end - start >= MIN_MATCH_BYTES && end > this.#covered + MIN_GAIN_BYTES) {
           if (this.#joinMatch(passage, position, start, end)) return;
@@ -191,7 +194,8 @@ export class ValueEncoder {
   /** Stores the text from `#needed` to `end`, unless the extents reach that far already. */
   #addText(end: number): void {
     if (end <= this.#covered) return;
-    const [from, anchors] = [this.#needed, this.#anchors];
+    const from = this.#needed;
+    const anchors = this.#anchors;
     const text = this.#bytes.subarray(from, end);
     const passage = this.history.add(text, this.store(text));
     for (let index = 0; index < anchors.length && anchors[index + 1] <= end; index += 2) {
@@ -202,10 +206,14 @@ export class ValueEncoder {
 
   #cover(passage: Passage, position: number, end: number): void {
     const overlap = this.#covered - this.#needed;
-    const [last, joint] = [this.#last, position + overlap];
+    const last = this.#last;
+    const joint = position + overlap;
     if (last?.next !== passage || last.nextPosition !== joint) {
       this.history.remember(this.#hashOfJoint(), passage, joint);
-      if (last) [last.next, last.nextPosition] = [passage, joint];
+      if (last) {
+        last.next = passage;
+        last.nextPosition = joint;
+      }
     }
     this.#last = passage;
     const location = { owner: passage.owner, offset: passage.offset + position - passage.from };
