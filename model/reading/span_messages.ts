@@ -27,8 +27,9 @@ export function spanMessages(span: Span, context: SpanContext = {}): SpanMessage
 }
 
 export function inputMessages(span: Span): Message[] {
-  const messages = firstAnswer(span, (convention) => some(convention.inputMessages?.(span)));
+  // The short value comes first. If it has yet to be loaded, the long one is not parsed in vain.
   const system = jsonAt(span.attributes, SYSTEM_INSTRUCTIONS);
+  const messages = firstAnswer(span, (convention) => some(convention.inputMessages?.(span)));
   return withSystem(system, messages ?? messagesInValue(span, "input"));
 }
 

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import { Pacer } from "../../../model/span/pacer.ts";
 import { free } from "../kv/compression.ts";
 import type { Database } from "../kv/database.ts";
@@ -17,7 +18,8 @@ import {
 
 const CACHED_BLOCK_BYTES = 8 * 1024 * 1024;
 const CACHED_TEXT_BYTES = 8 * 1024 * 1024;
-const BLOCKS_PER_READ = 40;
+/** Several reads are under way at once, so that one waits while another's blocks are opened. */
+const BLOCKS_PER_READ = 20, READS_AT_ONCE = 4;
 /** A block has fewer parts than this, so one read sees a rewrite whole or not at all. */
 const PARTS_PER_READ = 16;
 
@@ -51,6 +53,9 @@ export class BlockReader implements Disposable {
     maxSize: CACHED_TEXT_BYTES,
     sizeCalculation: ({ bytes }) => bytes.length + 256,
   });
+
+  /** For each block that is being read, the end of that read. */
+  readonly #reading = new Map<number, Promise<unknown>>();
 
   constructor(private readonly database: Database, private readonly options: ReaderOptions = {}) {
     this.#blocks = new LRUCache({
@@ -87,28 +92,38 @@ export class BlockReader implements Disposable {
       }
     };
     const pacer = new Pacer();
-    const missing: number[] = [];
-    for (const id of ids) {
-      if (pacer.isDue(true)) await pacer.rest();
-      const block = this.#blocks.get(id);
-      if (block && (needs === "stubs" || block.hasText)) show(block);
-      else missing.push(id);
-    }
-    for (let from = 0; from < missing.length; from += BLOCKS_PER_READ) {
-      const some = missing.slice(from, from + BLOCKS_PER_READ);
-      const starts = await this.database.getReadable<Uint8Array>(
-        some.map((id) => [...keys.block(id), 0]),
-      );
-      for (const [index, start] of starts.entries()) {
-        if (start?.value === null) continue;
+    /** Returns the ids of the blocks that are not in the cache. */
+    const showCached = async (ids: Iterable<number>): Promise<number[]> => {
+      const missing: number[] = [];
+      for (const id of ids) {
         if (pacer.isDue(true)) await pacer.rest();
-        const id = some[index];
-        const block = await this.#open(id, start?.value, needs).catch(skipDamaged);
+        const block = this.#blocks.get(id);
+        if (block && (needs === "stubs" || block.hasText)) show(block);
+        else missing.push(id);
+      }
+      return missing;
+    };
+    const showStored = async (ids: number[]): Promise<void> => {
+      for (const [index, stored] of (await this.#readStored(ids, needs)).entries()) {
+        if (pacer.isDue(true)) await pacer.rest();
+        const block = await stored.then((packed) => packed && new PackedBlock(ids[index], packed))
+          .catch(skipDamaged);
         if (block === undefined) continue;
         show(block);
-        this.#blocks.set(id, block);
+        this.#blocks.set(block.id, block);
       }
-    }
+    };
+    const missing = await showCached(ids);
+    const limit = pLimit(READS_AT_ONCE);
+    await limit.map(inGroups(missing, BLOCKS_PER_READ), async (some) => {
+      // Traces that are read at the same time mostly want the same blocks.
+      const others = some.flatMap((id) => this.#reading.get(id) ?? []);
+      if (others.length > 0) await Promise.allSettled(others);
+      const unread = await showCached(some);
+      const reading = showStored(unread);
+      for (const id of unread) this.#reading.set(id, reading);
+      await reading.finally(() => unread.forEach((id) => this.#reading.delete(id)));
+    }).finally(() => limit.clearQueue());
   }
 
   /** The text of those pieces that exist, by ref. */
@@ -133,17 +148,32 @@ export class BlockReader implements Disposable {
     return texts;
   }
 
-  /** `start` is the block's first part, which as a rule has all that is needed. */
-  async #open(
-    id: number,
-    start: Uint8Array | undefined,
+  /** The bytes of each block that exists. Its first part as a rule has all that is needed. */
+  async #readStored(
+    ids: readonly number[],
     needs: "stubs" | "text",
-  ): Promise<PackedBlock | undefined> {
-    if (start === undefined) throw new DamagedError();
-    return start.length >= (needs === "stubs" ? stubsEnd : storedLength)(start)
-      ? new PackedBlock(id, Buffer.from(start.buffer, start.byteOffset, start.length))
-      : (await readBlock(this.database, id))?.block;
+  ): Promise<Promise<Buffer | undefined>[]> {
+    const starts = await this.database.getReadable<Uint8Array>(
+      ids.map((id) => [...keys.block(id), 0]),
+    );
+    const stored = starts.map(async (entry, index) => {
+      if (entry === undefined) throw new DamagedError();
+      const start = entry.value;
+      if (start === null) return undefined;
+      return start.length >= (needs === "stubs" ? stubsEnd : storedLength)(start)
+        ? Buffer.from(start.buffer, start.byteOffset, start.length)
+        : (await readParts(this.database, ids[index]))?.packed;
+    });
+    await Promise.allSettled(stored);
+    return stored;
   }
+}
+
+function inGroups(ids: readonly number[], size: number): number[][] {
+  return Array.from(
+    { length: Math.ceil(ids.length / size) },
+    (_, group) => ids.slice(group * size, (group + 1) * size),
+  );
 }
 
 export interface ReadBlock {
@@ -155,6 +185,15 @@ export interface ReadBlock {
 
 /** Reads a whole block from the database, and never from a cache. */
 export async function readBlock(database: Database, id: number): Promise<ReadBlock | undefined> {
+  const { packed, check } = await readParts(database, id) ?? {};
+  return packed && check &&
+    { block: new PackedBlock(id, packed), check, storedBytes: packed.length };
+}
+
+async function readParts(
+  database: Database,
+  id: number,
+): Promise<{ packed: Buffer; check: Deno.AtomicCheck } | undefined> {
   const parts = await database.list<Uint8Array>({ prefix: keys.block(id) }, {
     batchSize: PARTS_PER_READ,
   });
@@ -162,6 +201,5 @@ export async function readBlock(database: Database, id: number): Promise<ReadBlo
   const packed = Buffer.concat(parts.map(({ value }) => value));
   for (const { value } of parts) free(value);
   const { key, versionstamp } = parts[0];
-  const storedBytes = packed.length;
-  return { block: new PackedBlock(id, packed), check: { key, versionstamp }, storedBytes };
+  return { packed, check: { key, versionstamp } };
 }

@@ -26,7 +26,7 @@ import { TraceOutline } from "./trace_outline.ts";
 const ANNOUNCED_TRACES = 64;
 const EARLIER_STARTS = 4;
 /** Summaries that need a read of the store wait for it together. */
-const TRACES_AT_ONCE = 32;
+const TRACES_AT_ONCE = 128;
 
 export interface Sources {
   database: Database;
