@@ -29,6 +29,7 @@ import { NotLoadedError } from "../span/value_reader.ts";
 import { cut, cutLine, LIMITS } from "../text/compact.ts";
 import { withoutImages } from "../text/embedded_images.ts";
 import { type ActivityOutline, describeActivity, keyDigest } from "./activity_outline.ts";
+import { returnedBy } from "./answer_text.ts";
 import { boundedContext } from "./context.ts";
 import { promptVersion } from "./prompt_version.ts";
 
@@ -107,6 +108,8 @@ const TOPICS = {
   input: (span: Span) => asQuestion(runInput(span)),
   question: (span: Span) => asQuestion(spanQuestion(span, spanKind(span), messagesOf)),
   hint: (span: Span) => asQuestion(spanHint(span, spanKind(span))),
+  answer: (span: Span) => asAnswer(returnedBy(span, false)),
+  answerAroundGraph: (span: Span) => asAnswer(returnedBy(span, true)),
   anchor: anchorOf,
   halt: spanHalt,
   hidesFailure,
@@ -156,11 +159,33 @@ export function ask<Name extends Topic>(
   return answers[at + 1] as ReturnType<typeof TOPICS[Name]> | undefined;
 }
 
+/** A copy of an outline without the cached answers that an attachment of its span could change. */
+export function withOwnAnswers(outline: SpanOutline): SpanOutline {
+  const answers = outline.answers ?? [];
+  const at = answers.findIndex((topic, at) => at % 2 === 0 && topic === "ownPrompt");
+  return { ...outline, answers: at < 0 ? undefined : answers.slice(at, at + 2) };
+}
+
 /** A copy of an outline with some fields replaced. The two share their cached answers. */
 export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>): SpanOutline {
   outline.answers ??= [];
   return { ...outline, ...fields };
 }
+
+/** Every outline has every property, so that V8 reads each of them in one step. */
+// deno-fmt-ignore
+export const BLANK_OUTLINE: SpanOutline = {
+  spanId: "", parentSpanId: null, start: 0n, end: 0n, open: false, name: "", kind: "other",
+  isServer: false, sender: { instance: "", keys: [] }, scope: "",
+  error: undefined, hasReason: undefined, isInterrupted: undefined, isAborted: undefined,
+  outcome: undefined, graph: undefined, hasDiagram: undefined, branch: undefined,
+  hasContent: undefined, thread: undefined, conversation: undefined, session: undefined,
+  context: undefined, rerunOf: undefined, model: undefined, tool: undefined, toolCallId: undefined,
+  spend: undefined, isRefused: undefined, evaluation: undefined, scores: undefined,
+  isScoring: undefined, heartbeatMs: undefined, isAbandoned: undefined, answers: undefined,
+  agent: undefined, isGraph: undefined, edges: undefined, isResuming: undefined, node: undefined,
+  sources: undefined,
+} satisfies SpanOutline & Record<keyof SpanOutline, unknown>;
 
 /**
  * Outlines a span. One that the rules cannot read keeps its place in the tree, as a plain span.
@@ -170,27 +195,17 @@ export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>):
  */
 export function outlineOf(span: Span): SpanOutline {
   const { spanId, parentSpanId, start, end, open } = span;
-  // deno-fmt-ignore
   const outline: SpanOutline = {
+    ...BLANK_OUTLINE,
     spanId,
     parentSpanId,
     start,
     end,
     open,
     name: cut(span.name, LIMITS.name),
-    kind: "other",
     isServer: span.kind === 2,
     sender: senderOf(span.resource),
     scope: span.scope.name,
-    // With the same properties in every outline, V8 reads each of them in one step.
-    error: undefined, hasReason: undefined, isInterrupted: undefined, isAborted: undefined,
-    outcome: undefined, graph: undefined, hasDiagram: undefined, branch: undefined,
-    hasContent: undefined, thread: undefined, conversation: undefined, session: undefined,
-    context: undefined, rerunOf: undefined, model: undefined, tool: undefined,
-    toolCallId: undefined, spend: undefined, isRefused: undefined, evaluation: undefined,
-    scores: undefined, isScoring: undefined, heartbeatMs: undefined, isAbandoned: undefined,
-    answers: undefined, agent: undefined, isGraph: undefined, edges: undefined,
-    isResuming: undefined, node: undefined, sources: undefined,
   };
   ifReadable(() => describe(span, outline));
   ifReadable(() => describeActivity(span, outline.kind, outline));
@@ -316,6 +331,11 @@ export function unlessUnreadable<T>(spanOf: SpanOf, read: (spanOf: SpanOf) => T)
 
 function asQuestion(text: string | undefined): string | undefined {
   return text ? cutLine(withoutImages(text), LIMITS.input) : undefined;
+}
+
+/** The start of an answer, as a summary has it. */
+export function asAnswer(text: string | undefined): string | undefined {
+  return text ? cutLine(withoutImages(text), LIMITS.answer) : undefined;
 }
 
 function bounded(evaluation: Evaluation): Evaluation {

@@ -6,8 +6,7 @@ import type { Keyed } from "../reading/interrupts.ts";
 import { NO_SCORES, totalScores } from "../scores/trace_scores.ts";
 import type { SpanSpend } from "../span/span.ts";
 import { spanTree, type TreeRow, walk } from "../span/tree.ts";
-import { compare, cut, cutLine, LIMITS } from "../text/compact.ts";
-import { withoutImages } from "../text/embedded_images.ts";
+import { compare, cut, LIMITS } from "../text/compact.ts";
 import { toMillis } from "../text/format.ts";
 import { activityOf } from "./activity.ts";
 import { findAnswer } from "./answer.ts";
@@ -16,7 +15,7 @@ import { onOneClock } from "./clocks.ts";
 import { joinContexts } from "./context.ts";
 import { findOrigins, leadingFailure } from "./failures.ts";
 import { findOutcome, type Outcome } from "./outcome.ts";
-import { ask, type SpanOf, type SpanOutline, unlessUnreadable } from "./outline.ts";
+import { asAnswer, ask, type SpanOf, type SpanOutline, unlessUnreadable } from "./outline.ts";
 import { findPause, inferredBreakpoint } from "./pause.ts";
 import { addUp, NO_SPEND, type Spend, totalTokens, UNKNOWN_SPEND } from "./spend.ts";
 import type { Status, StoredSummary } from "./summary.ts";
@@ -226,8 +225,16 @@ function answerOf(
   // Several calls without a root belong to a run that is still going, and it has no answer yet.
   const { span: head, descendants } = rows[0];
   if (!outer && head.parentSpanId !== null && descendants < rows.length - 1) return null;
-  const text = unlessUnreadable(spanOf, (spanOf) => findAnswer(rows, spanOf)?.text);
-  return text && cutLine(withoutImages(text), LIMITS.answer) || null;
+  const answer = unlessUnreadable(
+    spanOf,
+    (spanOf) =>
+      findAnswer(
+        rows,
+        spanOf,
+        (span, hasGraph) => ask(span, hasGraph ? "answerAroundGraph" : "answer", spanOf),
+      ),
+  );
+  return asAnswer(answer?.text) || null;
 }
 
 /**

@@ -22,6 +22,7 @@ export const keys = {
   commits: ["commits"],
   log: ["log"],
   logEntry: (id: number | string): Deno.KvKey => ["log", id],
+  outlines: (block: number): Deno.KvKey => ["outlines", block],
   ledger: ["ledger"],
 
   bytes: ["bytes"],

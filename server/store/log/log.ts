@@ -57,6 +57,11 @@ export class Log extends EventTarget {
   }
 }
 
+export function removeEntry(write: Deno.AtomicOperation, id: LogEntry["id"]): Deno.AtomicOperation {
+  if (typeof id === "number") write.delete(keys.outlines(id));
+  return write.delete(keys.logEntry(id));
+}
+
 /** How many commits the store has had, from the value of `keys.commits`. */
 export function countOf(commits: unknown): number {
   return Number((commits as Deno.KvU64 | null)?.value ?? 0);

@@ -4,7 +4,7 @@ import { Pacer } from "../../../model/span/pacer.ts";
 import type { Database } from "../kv/database.ts";
 import { keys } from "../kv/keys.ts";
 import { COMMIT_BYTES, setParts } from "../kv/parts.ts";
-import { countOf } from "../log/log.ts";
+import { countOf, removeEntry } from "../log/log.ts";
 import { archiveChunk, needsArchiving } from "../catalog/archive.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import type { ChangedPage } from "../catalog/page.ts";
@@ -13,7 +13,7 @@ import { type PackedPage, packPage, SECTIONS } from "../catalog/page_format.ts";
 
 const KEPT_CHANGES = 256;
 const PAGES_PER_COMMIT = 32;
-const ENTRIES_PER_COMMIT = 512;
+const ENTRIES_PER_COMMIT = 256;
 
 export interface CatalogHead {
   version: number;
@@ -73,7 +73,7 @@ export class Checkpoint {
     while (pages.size > 0 || entries.length > 0) {
       const ids = entries.splice(0, ENTRIES_PER_COMMIT);
       await this.#commit(
-        ids.reduce((write, id) => write.delete(keys.logEntry(id)), this.database.atomic()),
+        ids.reduce(removeEntry, this.database.atomic()),
         pages,
       );
       removed(ids);

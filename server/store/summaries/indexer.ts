@@ -119,7 +119,6 @@ export class Indexer {
 
   /** Remembers the pieces of a block that this process is about to commit. */
   expect(id: number, pieces: readonly Piece[]): void {
-    if (this.isSummarizedElsewhere) return;
     this.#written.set(id, pieces);
     if (this.#written.size > MAX_WRITTEN) this.#written.delete(this.#written.keys().next().value!);
   }

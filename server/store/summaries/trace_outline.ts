@@ -1,6 +1,6 @@
 import type { Span } from "../../../model/span/span.ts";
 import { ValueReader } from "../../../model/span/value_reader.ts";
-import { outlineOf, type SpanOutline } from "../../../model/trace/outline.ts";
+import { outlineOf, type SpanOutline, withOwnAnswers } from "../../../model/trace/outline.ts";
 import { readTrace } from "../../../model/trace/read_trace.ts";
 import type { StoredSummary } from "../../../model/trace/summary.ts";
 import { isLogBatch } from "../../otlp/log_batch.ts";
@@ -29,8 +29,8 @@ export class TraceOutline {
   #spans: SpanOutline[] = [];
   /** For each span, its piece. */
   #refs: number[] = [];
-  /** The pieces whose spans have come, but are not among the outlines. */
-  #unread: Set<number> | undefined;
+  /** The pieces whose spans have come, but whose outlines were dropped. */
+  #dropped: Set<number> | undefined;
   /** By span id, whether only its announcement has come. */
   readonly #isOpen = new Map<string, boolean>();
   /** Where its summary has looked for attachments. Each list has the narrowest address first. */
@@ -76,19 +76,35 @@ export class TraceOutline {
   }
 
   add(span: Span, ref: number, outline?: SpanOutline): void {
+    if (!isLogBatch(span)) return this.#addOutline(outline ?? outlineOf(span), ref);
     this.#isOpen.set(span.spanId, span.open);
-    if (isLogBatch(span)) return this.#logs.add(span, ref);
-    this.#spans.push(outline ?? outlineOf(span));
-    this.#refs.push(ref);
+    this.#logs.add(span, ref);
+  }
+
+  /** Takes in a piece that another process has outlined. */
+  addOutlined(ref: number, outlines: readonly SpanOutline[]): void {
+    if (this.pieces.has(ref)) return;
+    this.pieces.add(ref);
+    for (const outline of outlines) this.#addOutline(outline, ref);
+  }
+
+  /** The outlines of the latest piece for another process, unless that has to read its logs. */
+  shareLatest(ref: number): SpanOutline[] | undefined {
+    if (!this.#logs.isEmpty) return undefined;
+    const first = this.#refs.findLastIndex((other) => other !== ref) + 1;
+    return this.#spans.slice(first)
+      .map((outline) => this.#unchecked?.has(outline) ? withOwnAnswers(outline) : outline);
   }
 
   /**
-   * Notes that the span has come, without outlining it. If this process needs a summary after all,
-   * it reads the span from the store.
+   * Keeps only the summary of a trace that came whole. It is held until the next checkpoint, and the
+   * garbage collector would have to copy its outlines.
    */
-  addUnread({ spanId, open }: Span, ref: number): void {
-    this.#isOpen.set(spanId, open);
-    (this.#unread ??= new Set()).add(ref);
+  dropIfWhole(): void {
+    if (this.isWorthKeeping || this.#unchecked?.size) return;
+    this.#spans = [];
+    this.#refs = [];
+    this.#dropped = new Set(this.pieces);
   }
 
   /**
@@ -98,8 +114,7 @@ export class TraceOutline {
    */
   summarizeEarly(added: readonly Span[], attachments: Attachments): void {
     const all = this.#spans;
-    if (added.length === 0 || all.length > EARLY_SPANS) return;
-    if (!this.#logs.isEmpty || this.#unread?.size) return;
+    if (all.length > EARLY_SPANS || !this.#logs.isEmpty || this.#dropped?.size) return;
     const head = this.#startOfHead;
     if (
       head !== undefined && added.every(({ start, parentSpanId }) => start > head && parentSpanId)
@@ -117,10 +132,6 @@ export class TraceOutline {
       const summary = reading.summary();
       this.#summary = { pieces: this.pieces.size, value: summary };
       this.#startOfHead = summary.input === null ? undefined : reading.rows[0].span.start;
-      // The trace is held until the next checkpoint, and the collector would have to copy these.
-      if (!this.isWorthKeeping && !this.#unchecked?.size) {
-        [this.#spans, this.#refs, this.#unread] = [[], [], new Set(this.pieces)];
-      }
     } catch (error) {
       if (error !== NOT_IN_MEMORY) throw error;
       this.#startOfHead = head ?? all[first].start;
@@ -129,7 +140,7 @@ export class TraceOutline {
 
   /** Takes in the pieces that it lacks, such as those that another process has stored. */
   async catchUp(pieces: readonly number[], blocks: BlockReader): Promise<void> {
-    const isMissing = (ref: number): boolean => !this.pieces.has(ref) || !!this.#unread?.has(ref);
+    const isMissing = (ref: number): boolean => !this.pieces.has(ref) || !!this.#dropped?.has(ref);
     const missing = pieces.filter(isMissing);
     if (missing.length === 0) return;
     const spans = await new TraceReader(blocks).read(missing);
@@ -144,7 +155,7 @@ export class TraceOutline {
     );
     for (const ref of fresh) {
       this.pieces.add(ref);
-      this.#unread?.delete(ref);
+      this.#dropped?.delete(ref);
     }
   }
 
@@ -208,6 +219,12 @@ export class TraceOutline {
       }
       await fetch(misses < 2 ? [this.#refs[this.#spans.indexOf(missed!)]] : pieces);
     }
+  }
+
+  #addOutline(outline: SpanOutline, ref: number): void {
+    this.#isOpen.set(outline.spanId, outline.open);
+    this.#spans.push(outline);
+    this.#refs.push(ref);
   }
 
   /** Few spans that could have an attachment have one. What was read of those is forgotten. */

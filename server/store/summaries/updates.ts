@@ -17,6 +17,7 @@ import type { OutlineCache } from "./outline_cache.ts";
 import { BLANK_ROW } from "../catalog/page_format.ts";
 import type { StoredTrace } from "../catalog/row.ts";
 import { visitRows } from "../catalog/scan.ts";
+import { type OutlinedPiece, readOutlines } from "./shared_outlines.ts";
 import { TraceOutline } from "./trace_outline.ts";
 
 /**
@@ -36,7 +37,7 @@ export interface Sources {
 }
 
 interface Update {
-  pieces: [ref: number, piece: Piece][];
+  pieces: [ref: number, piece: OutlinedPiece][];
   arrival: number;
   /** Its outline is out of date, and its spans have to be read again. */
   isStale?: boolean;
@@ -73,9 +74,10 @@ export class Updates {
     written: ReadonlyMap<number, readonly Piece[]>,
     recovered: ReadonlySet<number>,
   ): Promise<void> {
-    const read = new Map<number, Piece[]>();
     const unknown = entries.flatMap(({ id, notice }) => notice || written.has(id) ? [] : id);
-    await this.sources.blocks.visit(unknown, "stubs", ({ id, pieces }) => read.set(id, pieces), {
+    const read = await readOutlines(this.sources.database, unknown);
+    const unshared = unknown.filter((id) => !read.has(id));
+    await this.sources.blocks.visit(unshared, "stubs", ({ id, pieces }) => read.set(id, pieces), {
       skipsDamaged: true,
     });
     const [sessions, addresses] = [new Set<string>(), new Set<number>()];
@@ -179,6 +181,7 @@ export class Updates {
     const pieces = known.pieces.concat(added);
     const { outlines } = this.sources;
     const outline = outlines.get(traceId) ?? new TraceOutline(traceId);
+    for (const [ref, piece] of fresh) if (piece.outlines) outline.addOutlined(ref, piece.outlines);
     const summary = outline.knownSummary(pieces) ?? await this.#summarize(outline, pieces);
     if (fresh.length > 0) outlines.keep(outline, this.generation);
     const created = old ? old.created : update.pieces[0][1].arrival;

@@ -1,3 +1,4 @@
+import type { SpanOutline } from "../../../model/trace/outline.ts";
 import { free } from "../kv/compression.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
@@ -14,6 +15,7 @@ import {
   type NewFilter,
   setFilter,
 } from "../spans/block_filters.ts";
+import { packOutlines, type SharedOutlines } from "../summaries/shared_outlines.ts";
 import type { BuiltBlock } from "./block_builder.ts";
 import type { Packer } from "./packer.ts";
 
@@ -31,7 +33,9 @@ export class StaleError extends StoreUnavailableError {
 /** One block on its way to the database, with the promise that its senders wait for. */
 export class Batch {
   /** Set once it is packed, unless every span was a repeat. */
-  content: (FilteredBlock & { packed: Uint8Array }) | undefined;
+  content: (FilteredBlock & { packed: Uint8Array; shared?: SharedOutlines }) | undefined;
+  /** By ref, the outlines of its pieces, if another process will summarise them. */
+  readonly outlines: Map<number, SpanOutline[] | undefined> = new Map();
   /** The traces whose stored spans or text it relies on. */
   readonly traceIds: Set<string> = new Set();
   /** The traces whose open spans were announced again. */
@@ -144,7 +148,8 @@ export class CommitQueue {
     let bytes = 0;
     for (const batch of this.#batches.slice(0, BATCHES_PER_COMMIT)) {
       const { isPacked, content, alive } = batch;
-      bytes += (content?.packed.length ?? 0) + alive.size * ALIVE_BYTES;
+      bytes += (content?.packed.length ?? 0) + (content?.shared?.bytes.length ?? 0) +
+        alive.size * ALIVE_BYTES;
       // A block completes at most two filters: the one before it, and its own.
       if (!isPacked || (ready.length > 0 && bytes + 2 * FILTER_BYTES > COMMIT_BYTES)) break;
       if (content) batch.filters = this.#group.add(content);
@@ -158,7 +163,8 @@ export class CommitQueue {
     if (block) {
       const { id, pieces, plain } = block;
       const plainBytes = plain.outline.length + plain.text.length;
-      batch.content = { id, pieces, plainBytes, ...await this.packer.pack(plain) };
+      const shared = batch.outlines.size > 0 ? packOutlines(id, pieces, batch.outlines) : undefined;
+      batch.content = { id, pieces, plainBytes, shared, ...await this.packer.pack(plain) };
     }
     batch.isPacked = true;
   }
@@ -183,6 +189,7 @@ export class CommitQueue {
     if (content) {
       setParts(write, keys.block(content.id), content.packed);
       this.log.addBlock(write, content.id);
+      if (content.shared) write.set(keys.outlines(content.id), content.shared);
     }
     for (const ids = [...alive]; ids.length > 0;) {
       const traceIds = ids.splice(0, ALIVE_PER_NOTICE);

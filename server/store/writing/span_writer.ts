@@ -177,10 +177,13 @@ export class SpanWriter {
       if (added.push(span) === 1) this.#beginPiece();
       bytes += span.byteLength;
       this.#addSpan(span);
-      if (isSummarizedElsewhere) outline.addUnread(span, this.#builder.owner.ref);
-      else outline.add(span, this.#builder.owner.ref);
+      outline.add(span, this.#builder.owner.ref);
     }
+    if (added.length === 0) return at;
     outline.summarizeEarly(added, this.indexer.attachments);
+    const { ref } = this.#builder.owner;
+    if (isSummarizedElsewhere) this.#batch.outlines.set(ref, outline.shareLatest(ref));
+    outline.dropIfWhole();
     return at;
   }
 
