@@ -30,7 +30,7 @@ const MAY_IMPORT = {
   "components/": ["model/", "islands/"],
   "islands/": ["model/", "components/"],
   "server/otlp/": ["model/"],
-  "server/store/": ["model/", "server/otlp/"],
+  "server/store/": ["model/", "server/otlp/", "packaging/version.ts"],
   "server/": ["model/", "packaging/version.ts"],
   "routes/": ["model/", "server/", "components/", "islands/"],
   "cli/": ["model/", "server/", "packaging/", "testing/", "tracing/"],
