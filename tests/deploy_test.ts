@@ -12,7 +12,7 @@ import { startKvConnect } from "./support/kv_connect.ts";
 import { jsonLog, logsToProtobuf } from "./support/logs.ts";
 import { callTool } from "./support/mcp.ts";
 import { run as nooaRun } from "./support/nooa.ts";
-import { run, spawnListener, spawnServer, succeed } from "./support/process.ts";
+import { findDeno, run, spawnListener, spawnServer } from "./support/process.ts";
 import { JSON_TYPE, PROTOBUF } from "./support/server.ts";
 import { jsonSpan, spanId, toProtobuf, traceId } from "./support/spans.ts";
 import { eventually } from "./support/wait.ts";
@@ -29,11 +29,6 @@ const ENV = {
   NODEARTIFACT_HOST: "127.0.0.1",
   NODEARTIFACT_TOKEN: token,
 };
-
-async function findDeno(version) {
-  const command = ["npx", "--yes", `deno@${version}`, "eval", "console.log(Deno.execPath())"];
-  return (await succeed(command, { cwd: Deno.env.get("HOME") })).trim();
-}
 
 /** As on Deploy, the database's address is given to the runtime, and not to the program. */
 async function startInstance(database) {

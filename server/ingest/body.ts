@@ -2,7 +2,7 @@ import type { Buffer } from "node:buffer";
 import { createGunzip } from "node:zlib";
 import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
-import { Body } from "./body_buffer.ts";
+import { Body, type BodyReader } from "./body_buffer.ts";
 import { Budget, type Reservation } from "./budget.ts";
 import { SILENCE_MS, watch } from "./watchdog.ts";
 
@@ -89,8 +89,8 @@ async function receiveStream(
   reservation: Reservation,
 ): Promise<Body> {
   const body = new Body(expectedSize);
-  const reader = req.body?.getReader({ mode: "byob" });
-  if (reader === undefined) return body;
+  if (req.body === null) return body;
+  const reader = readerOf(req.body);
   let sizeAtLastCheck = -1;
   let silent = false;
   using _watched = watch(() => {
@@ -110,6 +110,15 @@ async function receiveStream(
   }
   if (silent) throw stalled();
   return body;
+}
+
+/** Newer versions of Deno give a short body that came with its head as a stream of plain chunks. */
+function readerOf(stream: ReadableStream<Uint8Array>): BodyReader {
+  try {
+    return stream.getReader({ mode: "byob" });
+  } catch {
+    return stream.getReader();
+  }
 }
 
 function stalled(): HttpError {

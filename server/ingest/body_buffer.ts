@@ -6,6 +6,8 @@ const MAX_READ_BYTES = 256 * 1024;
 /** A read of a chunked body never ends in Deno if it is too small for a chunk's header. */
 const MIN_READ_BYTES = 16 * 1024;
 
+export type BodyReader = ReadableStreamBYOBReader | ReadableStreamDefaultReader<Uint8Array>;
+
 /**
  * A body in one buffer, which grows with what has really arrived and is freed at once after use.
  * Left to the garbage collector, spent bodies would be most of the server's memory.
@@ -35,8 +37,22 @@ export class Body implements Disposable {
     this.size += chunk.length;
   }
 
-  /** Reads a stream's next bytes straight into the buffer. Returns how many, and 0 at its end. */
-  async readFrom(reader: ReadableStreamBYOBReader): Promise<number> {
+  /** Reads a stream's next bytes into the buffer. Returns how many, and 0 at its end. */
+  readFrom(reader: BodyReader): Promise<number> {
+    return reader instanceof ReadableStreamBYOBReader
+      ? this.#readInPlace(reader)
+      : this.#readChunk(reader);
+  }
+
+  async #readChunk(reader: ReadableStreamDefaultReader<Uint8Array>): Promise<number> {
+    for (let chunk; (chunk = (await reader.read()).value);) {
+      this.append(chunk);
+      if (chunk.length > 0) return chunk.length;
+    }
+    return 0;
+  }
+
+  async #readInPlace(reader: ReadableStreamBYOBReader): Promise<number> {
     this.#grow(this.size + MIN_READ_BYTES);
     const room = Math.min(MAX_READ_BYTES, this.#buffer.byteLength - this.size);
     const view = new Uint8Array(this.#buffer, this.size, room);

@@ -45,6 +45,12 @@ export async function succeed(command: string[], options: Deno.CommandOptions = 
   return stdout;
 }
 
+/** The path of another version of Deno, which npm installs if need be. */
+export async function findDeno(version: string) {
+  const command = ["npx", "--yes", `deno@${version}`, "eval", "console.log(Deno.execPath())"];
+  return (await succeed(command, { cwd: Deno.env.get("HOME") })).trim();
+}
+
 /** Runs the command line to its end. */
 export function runCli(args: string[], options: Deno.CommandOptions = {}, input = "") {
   return run([Deno.execPath(), ...cliArgs(args)], options, input);
