@@ -129,7 +129,9 @@ export function rulesOf(span: Span): Rules {
 function findRules(span: Span): Rules {
   const { name, scope: { name: scope }, attributes } = span;
   const { layout } = attributes;
-  if (layout === undefined || name.length > MAX_NAME_LENGTH) return selectRules(span);
+  // The cache keeps both names, and senders choose how long they are.
+  const isLong = name.length > MAX_NAME_LENGTH || scope.length > MAX_NAME_LENGTH;
+  if (layout === undefined || isLong) return selectRules(span);
   const byName = rulesOfLayout.get(layout) ?? new Map();
   const known = byName.get(name);
   if (known?.scope === scope) return known.rules;
@@ -137,8 +139,8 @@ function findRules(span: Span): Rules {
   // Spans that differ only in name, such as requests to many addresses, share their rules.
   const other: Rules | undefined = byName.values().next().value?.rules;
   const rules = other?.conventions === selected.conventions ? other : narrow(selected, attributes);
-  if (++nameCount % MAX_NAMES === 0) rulesOfLayout.clear();
   rulesOfLayout.set(layout, byName.set(name, { scope, rules }));
+  if (++nameCount % MAX_NAMES === 0) rulesOfLayout.clear();
   return rules;
 }
 

@@ -9,8 +9,9 @@ const MAX_SHARED_LISTS = 4096;
  * have the same keys, so they share one list, and what is worked out from it is worked out once.
  */
 export class KeyList {
-  static #empty = new KeyList([], true);
-  static #sharedCount = 0;
+  static readonly empty: KeyList = new KeyList([], true);
+  /** For each list that is being shared, the one that leads to it. */
+  static readonly #shorter: KeyList[] = [];
 
   /** A bit for the length of each key. The rules ask for many keys that a span does not have. */
   #lengths = 0;
@@ -19,10 +20,6 @@ export class KeyList {
   /** The shared lists that have one more key, by that key. */
   #longer: Map<string, KeyList> | undefined;
   #byPrefix: Map<string, readonly string[]> | undefined;
-
-  static get empty(): KeyList {
-    return KeyList.#empty;
-  }
 
   private constructor(readonly keys: string[], readonly isShared: boolean) {
     for (const key of keys) this.#lengths |= 1 << key.length;
@@ -62,7 +59,10 @@ export class KeyList {
     const list = new KeyList([...this.keys, key], isShared);
     if (!isShared) return list;
     (this.#longer ??= new Map()).set(key, list);
-    if (++KeyList.#sharedCount % MAX_SHARED_LISTS === 0) KeyList.#empty = new KeyList([], true);
+    if (KeyList.#shorter.push(this) === MAX_SHARED_LISTS) {
+      // Every link is cut, or one list that a cache still has would keep thousands in memory.
+      for (const shorter of KeyList.#shorter.splice(0)) shorter.#longer = undefined;
+    }
     return list;
   }
 }
