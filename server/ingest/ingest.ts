@@ -43,19 +43,23 @@ export async function ingest(
   }
   const valid = (): IteratorObject<EncodedSpan> =>
     readSpans(request, options).filter((span) => rejectionOf(span) === null);
-  const rest = valid().drop(SPANS_AT_ONCE);
-  for (let from = 0, count = result.accepted; from < count; from += SPANS_AT_ONCE) {
-    while (from > 0 && spans.length < Math.min(SPANS_AT_ONCE, count - from)) {
-      spans.push(rest.next().value!);
-    }
-    // Spans that stayed in memory during their commit would be most of the collector's work, so
-    // any use but the first decodes them again.
-    const some = {
-      [Symbol.iterator]: () =>
-        spans.length > 0 ? spans.splice(0).values() : valid().drop(from).take(SPANS_AT_ONCE),
-    };
+  const append = async (some: Iterable<EncodedSpan>): Promise<void> =>
     rejectDeleted(result, some, await store.appendSpans(some));
+  const count = result.accepted;
+  if (count === 0) return result;
+  // Spans that stayed in memory during their commit would be most of the collector's work, so any
+  // use but the first decodes them again.
+  await append({
+    [Symbol.iterator]: () =>
+      spans.length > 0 ? spans.splice(0).values() : valid().take(SPANS_AT_ONCE),
+  });
+  if (count <= SPANS_AT_ONCE) return result;
+
+  // Later spans do stay in memory, because finding them again means decoding all before them.
+  for (const span of valid().drop(SPANS_AT_ONCE)) {
+    if (spans.push(span) === SPANS_AT_ONCE) await append(spans.splice(0));
   }
+  if (spans.length > 0) await append(spans);
   return result;
 }
 

@@ -86,7 +86,9 @@ export class SpanWriter {
     const now = Date.now();
     for (let attempt = 1;; attempt++) {
       const traces = Map.groupBy(spans, (span) => span.traceId);
-      if (traces.size === 0) return new Set();
+      if (traces.size === 0 && attempt === 1) return new Set();
+      // An iterator gives its spans only once, and success would say that they are stored.
+      if (traces.size === 0) throw new StaleError();
       try {
         return await this.#write(traces, arrivalOf ?? now, restoresDeleted);
       } catch (error) {
