@@ -113,16 +113,20 @@ export class BlockReader implements Disposable {
         this.#blocks.set(block.id, block);
       }
     };
+    const showAll = (ids: number[]): Promise<void> => showCached(ids).then(showStored);
     const missing = await showCached(ids);
     const limit = pLimit(READS_AT_ONCE);
     await limit.map(inGroups(missing, BLOCKS_PER_READ), async (some) => {
-      // Traces that are read at the same time mostly want the same blocks.
-      const others = some.flatMap((id) => this.#reading.get(id) ?? []);
-      if (others.length > 0) await Promise.allSettled(others);
-      const unread = await showCached(some);
-      const reading = showStored(unread);
-      for (const id of unread) this.#reading.set(id, reading);
-      await reading.finally(() => unread.forEach((id) => this.#reading.delete(id)));
+      // Traces that are read at the same time mostly want the same blocks. Nothing is awaited
+      // between looking for a read and recording one, or readers in step would all find none.
+      const { own = [], shared } = Object.groupBy(
+        some,
+        (id) => this.#reading.has(id) ? "shared" : "own",
+      );
+      const others = shared && Promise.allSettled(shared.map((id) => this.#reading.get(id)));
+      const reading = showAll(own).finally(() => own.forEach((id) => this.#reading.delete(id)));
+      for (const id of own) this.#reading.set(id, reading);
+      await Promise.all([reading, others?.then(() => showAll(shared!))]);
     }).finally(() => limit.clearQueue());
   }
 
