@@ -205,7 +205,7 @@ export function outlineOf(span: Span): SpanOutline {
     name: cut(span.name, LIMITS.name),
     isServer: span.kind === 2,
     sender: senderOf(span.resource),
-    scope: span.scope.name,
+    scope: cut(span.scope.name, LIMITS.name),
   };
   ifReadable(() => describe(span, outline));
   ifReadable(() => describeActivity(span, outline.kind, outline));
