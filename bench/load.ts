@@ -46,14 +46,17 @@ export function prepareLoad(spans: number, next: () => JsonSpan[], shape: Shape)
   return { spans, connections: shape.connections, headers, bodies };
 }
 
-/** Returns the seconds from the first request to the last answer. Several endpoints take turns. */
+/**
+ * Returns the seconds from the first request to the last answer. Each connection stays with one of
+ * the endpoints, and sends whichever request is next.
+ */
 export async function sendLoad(to: string | string[], load: Load): Promise<number> {
-  const queue = load.bodies.entries();
+  const queue = load.bodies.values();
   const endpoints = [to].flat();
   const start = performance.now();
-  await Promise.all(Array.from({ length: load.connections }, async () => {
-    for (const [index, body] of queue) {
-      const [{ headers }, endpoint] = [load, endpoints[index % endpoints.length]];
+  await Promise.all(Array.from({ length: load.connections }, async (_, connection) => {
+    const [{ headers }, endpoint] = [load, endpoints[connection % endpoints.length]];
+    for (const body of queue) {
       const response = await fetch(endpoint, { method: "POST", headers, body: body as BodyInit });
       const text = await response.text();
       if (!response.ok) throw new RefusedError(response.status, text);

@@ -56,6 +56,28 @@ Deno.test("one instance writes the checkpoints for all, and another takes over w
   assert.equal((await follower.listRecords({ limit: 9 }))[0].spanCount, 7);
 });
 
+Deno.test("of instances that start together, only one goes on to write a checkpoint", async () => {
+  await using database = startKvConnect({ roundTripMs: 4 });
+  await using stack = new AsyncDisposableStack();
+  const stores = [];
+  while (stores.length < 4) {
+    stores.push(stack.adopt(await Store.open(database.url), (store) => store.abandon()));
+  }
+  await Promise.all(stores.map((store, at) => store.appendSpans(decoded([jsonSpan(1, at + 1)]))));
+
+  // A process reads the log only to summarise it.
+  const summarizers = new Set();
+  for (const store of stores) {
+    const read = store.log.read.bind(store.log);
+    store.log.read = () => (summarizers.add(store), read());
+  }
+  await eventually(async () =>
+    assert.deepEqual(await stores[0].database.list({ prefix: keys.log }), [])
+  );
+  assert.equal(summarizers.size, 1);
+  assert.equal((await stores[3].listRecords({ limit: 9 }))[0].spanCount, 4);
+});
+
 Deno.test("many scores at once, and a trace in many blocks, stay within denokv's ten checks", async () => {
   await using database = startKvConnect();
   await using server = await startServer({ database: database.url });

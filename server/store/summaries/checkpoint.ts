@@ -106,10 +106,8 @@ export class Checkpoint {
     pages: Map<ChangedPage, PackedPage | null>,
     commit: Database["commit"] = (write) => this.database.commit(write),
   ): Promise<void> {
-    const head = { version: (this.head.value?.version ?? 0) + 1, lastPage: this.catalog.lastPage };
-    write.check(this.head).set(keys.catalog, head)
-      .set(keys.catalogChange(head.version), Array.from(pages.keys(), ({ number }) => number))
-      .delete(keys.catalogChange(head.version - KEPT_CHANGES));
+    const numbers = Array.from(pages.keys(), ({ number }) => number);
+    const head = setHead(write, this.head, this.catalog.lastPage, numbers);
     for (const [{ number, stored }, packed] of pages) {
       if (packed) write.set(keys.page(number), packed.header);
       else write.delete(keys.page(number));
@@ -129,6 +127,32 @@ export class Checkpoint {
       );
     }
   }
+}
+
+/** Adds the next head to a commit, which fails unless the head is still `before`. */
+function setHead(
+  write: Deno.AtomicOperation,
+  before: HeadEntry,
+  lastPage: number,
+  changedPages: number[],
+): CatalogHead {
+  const head = { version: (before.value?.version ?? 0) + 1, lastPage };
+  write.check(before).set(keys.catalog, head)
+    .set(keys.catalogChange(head.version), changedPages)
+    .delete(keys.catalogChange(head.version - KEPT_CHANGES));
+  return head;
+}
+
+/** Writes the next head, with no page. Null if another process has written the catalog first. */
+export async function advanceHead(
+  database: Database,
+  before: HeadEntry,
+  lastPage: number,
+): Promise<HeadEntry | null> {
+  const write = database.atomic();
+  const value = setHead(write, before, lastPage, []);
+  const result = await database.commit(write);
+  return result.ok ? { key: keys.catalog, value, versionstamp: result.versionstamp } : null;
 }
 
 function pack({ rows }: ChangedPage): PackedPage | null {

@@ -2,6 +2,7 @@
 // checkpoint writes the next one too. If all of them did, each would summarise what the others had
 // stored, and several would be slower than one.
 import { clearTimeout, setTimeout } from "node:timers";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Database } from "../kv/database.ts";
 import { type HeadEntry, readHead } from "./checkpoint.ts";
 import type { OutlineCache } from "./outline_cache.ts";
@@ -14,12 +15,19 @@ const DELAY_MS = 2000;
 const DUE_COMMITS = 768, DUE_TRACES = 1024;
 /** Writers wait for a checkpoint that is this far behind, so that memory stays bounded. */
 const MAX_WAITING_TRACES = 8 * DUE_TRACES;
+/**
+ * While a checkpoint is late with other processes' spans, this process's own senders wait for it up
+ * to this long. That leaves it the processor, and shifts the traffic to the others.
+ */
+const YIELD_MS = 1000;
 /** A process takes over once no other has written the catalog for this long. */
 const TAKE_OVER_MS = 10_000;
 
 export interface Checkpoints {
   /** The head as this process has last read or written the whole catalog. */
   known(): HeadEntry | undefined;
+  /** Advances the head, so that others leave the work to this process. False if one was first. */
+  claim(): Promise<boolean>;
   /** False if another process got in first. */
   write(): Promise<boolean>;
 }
@@ -30,6 +38,8 @@ export class CheckpointTimer {
   #commitsWaiting = 0;
   #othersHead: string | null = null;
   #leftToOthersUntil = 0;
+  #hasClaimed = false;
+  #startedAt = 0;
   #isClosed = false;
 
   constructor(
@@ -57,8 +67,10 @@ export class CheckpointTimer {
     this.#leftToOthersUntil = performance.now() + TAKE_OVER_MS;
   }
 
-  whenNotBehind(): Promise<void> | undefined {
-    if (this.outlines.heldCount > MAX_WAITING_TRACES) return this.#running;
+  whenNotBehind(isSummarizingForOthers: boolean): Promise<void> | undefined {
+    if (!this.#running || this.outlines.heldCount > MAX_WAITING_TRACES) return this.#running;
+    if (!isSummarizingForOthers || performance.now() - this.#startedAt < DELAY_MS) return;
+    return Promise.race([this.#running, delay(YIELD_MS, undefined, { ref: false })]);
   }
 
   schedule(): void {
@@ -76,6 +88,7 @@ export class CheckpointTimer {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#commitsWaiting = 0;
+    this.#startedAt = performance.now();
     this.#running = this.#writeOrLeave().then(
       (isWritten) => {
         this.#running = undefined;
@@ -93,7 +106,12 @@ export class CheckpointTimer {
     // A deletion in this process may have moved the head meanwhile.
     const known = [before, this.checkpoints.known()?.versionstamp];
     if (before !== undefined && !known.includes(head.versionstamp)) this.sawOtherWriter(head);
-    if (!this.isLeftToOthers) return await this.checkpoints.write();
+    // Without a claim, instances that start together would all summarise everything and race to
+    // write it. A takeover makes no claim, because that would abort a checkpoint that is only slow.
+    const mayWrite = this.#othersHead === null
+      ? this.#hasClaimed ||= await this.checkpoints.claim()
+      : !this.isLeftToOthers;
+    if (mayWrite) return await this.checkpoints.write();
     // The outlines are released without a checkpoint. A span that is sent again may then be stored
     // twice, which readers allow for.
     this.outlines.settle(releases);

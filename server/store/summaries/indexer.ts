@@ -8,6 +8,7 @@ import { locate } from "../catalog/archive.ts";
 import { Catalog } from "../catalog/catalog.ts";
 import { ChangeHistory } from "./change_history.ts";
 import {
+  advanceHead,
   changedSince,
   Checkpoint,
   type HeadEntry,
@@ -69,6 +70,7 @@ export class Indexer {
   /** The damaged pages whose remains this process has removed. */
   readonly #removedPages = new Set<number>();
   #hasLostLog = false;
+  #isSummarizingForOthers = false;
   readonly #timer: CheckpointTimer;
 
   constructor(sources: Omit<Sources, "outlines">, private readonly log: Log) {
@@ -77,6 +79,7 @@ export class Indexer {
     this.#cache = new PageCache(sources.database);
     this.#timer = new CheckpointTimer(sources.database, this.outlines, {
       known: () => this.#head,
+      claim: () => this.#oneAtATime(() => this.#claim()),
       write: () => this.#oneAtATime(() => this.#tryExclusive()),
     });
     log.addEventListener("commit", () => this.#timer.countCommit());
@@ -127,7 +130,7 @@ export class Indexer {
    * The outlines of the traces that are about to be written. They stay in memory until disposal.
    */
   async hold(traceIds: Iterable<string>): Promise<HeldOutlines> {
-    await this.#timer.whenNotBehind();
+    await this.#timer.whenNotBehind(this.#isSummarizingForOthers);
     const catalog = await this.latest();
     await catalog.loadKeys();
     const outlines = new Map<string, TraceOutline>();
@@ -195,6 +198,13 @@ export class Indexer {
     this.#timer.close();
   }
 
+  async #claim(): Promise<boolean> {
+    const head = this.#head &&
+      await advanceHead(this.#sources.database, this.#head, this.#catalog!.lastPage);
+    if (head) this.#head = head;
+    return head !== null;
+  }
+
   /** False if another process has written the catalog first. */
   async #tryExclusive(work?: (exclusive: Exclusive) => Promise<void>): Promise<boolean> {
     try {
@@ -231,7 +241,11 @@ export class Indexer {
       return false;
     }
     const fresh = isSameHead ? entries.filter(({ id }) => !this.#applied.has(id)) : entries;
-    const changed = await this.#applyEntries(catalog, fresh, generation);
+    this.#isSummarizingForOthers = fresh.some(({ id, notice }) =>
+      !notice && !this.#written.has(id)
+    );
+    const changed = await this.#applyEntries(catalog, fresh, generation)
+      .finally(() => this.#isSummarizingForOthers = false);
     this.#applied = new Set(entries.map(({ id }) => id));
     // A damaged counter reads 0, and so does that of a new store, whose first commit is version 1.
     const version = commits || this.history.version + Math.sign(fresh.length);
