@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { manualTimers } from "../../tests/support/clock.ts";
 import { decoded, jsonSpan, traceId } from "../../tests/support/spans.ts";
+import { eventually } from "../../tests/support/wait.ts";
 import { Store } from "../store/store.ts";
 import { Access } from "./access.ts";
 import { eventStream, type ReadEvents, type StreamTiming } from "./event_stream.ts";
@@ -69,11 +71,18 @@ Deno.test("nothing piles up for a client that does not read", async () => {
 
 Deno.test("a quiet stream sends heartbeats, then idle, whatever other traces do", async () => {
   await using server = await setUp();
-  const stream = await server.listen("?after=0", () => [], {}, { heartbeatMs: 5, quietMs: 100 });
-  assert.equal(await stream.next(), HEARTBEAT);
-  let text, trace = 0;
-  while ((text = await stream.next()) === HEARTBEAT) await server.store(++trace);
-  assert.equal(text, 'event: idle\ndata: {"seconds":0.1}\n\n');
+  using timers = manualTimers(20_000);
+  let reads = 0;
+  const timing = { heartbeatMs: 20_000, quietMs: 50_000 };
+  const stream = await server.listen("?after=0", () => (reads++, []), {}, timing);
+  for (const trace of [1, 2]) {
+    timers.advance(20_000);
+    assert.equal(await stream.next(), HEARTBEAT);
+    await server.store(trace);
+    await eventually(() => assert.ok(reads >= trace));
+  }
+  timers.advance(10_000);
+  assert.equal(await stream.next(), 'event: idle\ndata: {"seconds":50}\n\n');
   assert.equal(await stream.next(), undefined);
 });
 

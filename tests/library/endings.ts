@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { HAS_OPENSSL, slowTlsProxy } from "./slow_tls.ts";
-import { deadReceiver, receiver } from "./support.ts";
+import { deadReceiver, receiver, until } from "./support.ts";
 
 /** Checks each way in which a process can end. `runProgram` runs a file of programs/. */
 export async function checkEndings(t, runProgram) {
@@ -69,6 +69,8 @@ export async function checkSlowReceivers(t, runProgram) {
       const env = { OTLP_ENDPOINT: server.url, SPANS: "2000" };
       const { stderr } = await runProgram("ending.mjs", ending, env);
       answer.resolve();
+      // The process has written them, but the receiver may not have read them yet.
+      await until(() => countSpans(server) >= 2000);
       assert.equal(countSpans(server), 2000);
       assert.match(stderr, /^nodeartifact: may have lost 2000 spans [^\n]*$/);
     });

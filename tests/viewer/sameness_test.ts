@@ -131,11 +131,19 @@ Deno.test("nothing is called the same that is not known to be", BROWSER_TEST, as
     const tracerProvider = configure({ endpoint: server.url });
     for (const stop of [() => Promise.reject(new Error("No stock")), () => interrupt("Go on?")]) {
       const written = Promise.withResolvers<void>();
+      const checkpointer = new class extends MemorySaver {
+        override async putWrites(...args: Parameters<MemorySaver["putWrites"]>) {
+          await super.putWrites(...args);
+          if (args[1].some(([channel, value]) => channel === "total" && value === 1)) {
+            written.resolve();
+          }
+        }
+      }();
       const graph = new StateGraph(Annotation.Root({ total: Annotation<number> }))
-        .addNode("add", () => (setTimeout(written.resolve), { total: 1 }))
+        .addNode("add", () => ({ total: 1 }))
         .addNode("check", () => written.promise.then(stop))
         .addEdge(START, "add").addEdge(START, "check")
-        .compile({ checkpointer: new MemorySaver() });
+        .compile({ checkpointer });
       await instrument(graph, { tracerProvider }).invoke({ total: 0 }, {
         configurable: { thread_id: crypto.randomUUID() },
       }).catch(() => {});
