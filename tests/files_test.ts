@@ -72,6 +72,20 @@ Deno.test("an export keeps every kind of value, notes, and open spans as open", 
   assert.deepEqual(await open(), [false, false]);
 });
 
+Deno.test("spans of many megabytes come back from an export, open or not", async () => {
+  await using source = await startServer();
+  await using target = await startServer();
+  const values = Object.fromEntries(
+    Array.from({ length: 30_000 }, (_, at) => [`message.${at}`, `"😀" ${at} `.repeat(10)]),
+  );
+  await source.send(toProtobuf([jsonSpan(1, 2, { parent: 1, values })]));
+  await source.send(toProtobuf([jsonSpan(1, 1, { values })]), "/v1/traces/open");
+  assert.deepEqual((await imported(target.url, await exported(source.url))).problems, []);
+  const [{ spans }] = await contentsOf(target.store);
+  assert.deepEqual(spans.map(({ open }) => open).sort(), [false, true]);
+  assert.deepEqual(await contentsOf(target.store), await contentsOf(source.store));
+});
+
 Deno.test("a long trace is exported on short lines", async () => {
   await using server = await startServer();
   const values = { text: '"'.repeat(50_000) };

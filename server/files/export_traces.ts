@@ -3,7 +3,7 @@ import { toAnnotation } from "../../model/notes/notes.ts";
 import { Pacer } from "../../model/span/pacer.ts";
 import { stringifyJson } from "../../model/text/json.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { logsToJson, spansToJson } from "../otlp/to_json.ts";
+import { logsToJsonText, spansToJsonText } from "../otlp/to_json.ts";
 import { DamagedError, DeletedError } from "../store/kv/errors.ts";
 import { listNotes, noteReader } from "../store/notes/notes.ts";
 import { blockOf } from "../store/spans/block.ts";
@@ -45,9 +45,19 @@ export function exportTraces(
   async function* chunks(): AsyncGenerator<Uint8Array<ArrayBuffer>> {
     const encoder = new TextEncoder();
     let text = "";
-    for await (const document of documents(store, records, isDamaged)) {
-      signal?.throwIfAborted();
-      if ((text += `${document}\n`).length < CHUNK_LENGTH) continue;
+    const pacer = new Pacer();
+    for await (const pieces of documents(store, records, isDamaged)) {
+      for (const piece of pieces) {
+        signal?.throwIfAborted();
+        if (pacer.isDue(true)) await pacer.rest();
+        if (text.length >= CHUNK_LENGTH) {
+          yield encoder.encode(text);
+          text = "";
+        }
+        text += piece;
+      }
+      text += "\n";
+      if (text.length < CHUNK_LENGTH) continue;
       yield encoder.encode(text);
       text = "";
     }
@@ -56,11 +66,12 @@ export function exportTraces(
   return ReadableStream.from(chunks());
 }
 
+/** Yields each line in pieces, because one span may make many megabytes of JSON. */
 async function* documents(
   store: Store,
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
   isDamaged: boolean,
-): AsyncGenerator<string> {
+): AsyncGenerator<Iterable<string>> {
   const { database } = store;
   const damageBefore = database.damageCount;
   using blocks = new BlockReader(database, { skipsDamaged: true });
@@ -86,32 +97,35 @@ async function* documents(
     const source = store.spansOf(blocks);
     const spans = await source.read(record).catch(skipIfLost) ?? [];
     for await (const some of inLines(spans.filter((span) => !span.open), read)) {
-      yield JSON.stringify(spansToJson(some));
+      yield spansToJsonText(some);
     }
     for await (const some of inLines(spans.filter((span) => span.open), read)) {
-      const openResourceSpans = spansToJson(some).resourceSpans;
-      yield JSON.stringify({ resourceSpans: [], openResourceSpans });
+      yield asOpen(spansToJsonText(some));
     }
     // Each batch gets its own line, so that importing it makes the same batch, which is stored only
     // once.
-    const pacer = new Pacer();
     for (const stored of source.logs) {
-      if (pacer.isDue(true)) await pacer.rest();
       const batch = await stored.readWhole().catch(skipIfLost);
-      if (batch) yield JSON.stringify(logsToJson(batch));
+      if (batch) yield logsToJsonText(batch);
     }
     const notes = await notesOn(traceId).catch(skipIfLost) ?? [];
     const annotations = notes.map((note) => toAnnotation(note, sessions[0] ?? null));
     while (spans.length > 0 && annotations.length > 0) {
-      yield stringifyJson({
+      yield [stringifyJson({
         resourceSpans: [],
         annotations: annotations.splice(0, NOTES_PER_LINE),
-      });
+      })];
     }
     if (isDamaged && spans.length < record.spanCount) hasLostParts = true;
     if (isIncomplete()) incomplete.push(traceId);
   }
-  if (isDamaged || database.damageCount > damageBefore) yield damageLine(incomplete);
+  if (isDamaged || database.damageCount > damageBefore) yield [damageLine(incomplete)];
+}
+
+/** Moves a request's spans to the field for open ones. The first piece has their field's name. */
+function* asOpen(request: Generator<string>): Generator<string> {
+  yield request.next().value.replace('"resourceSpans":', '"resourceSpans":[],"openResourceSpans":');
+  yield* request;
 }
 
 /**

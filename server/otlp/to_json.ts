@@ -5,6 +5,9 @@ import { recordsOf } from "./log_batch.ts";
 import { type Field, LOGS_REQUEST, type Message, REQUEST } from "./schema.ts";
 import { WireReader } from "./wire_reader.ts";
 
+/** A message of up to this size is converted in one step. */
+const PIECE_BYTES = 128 * 1024;
+
 export type JsonObject = Record<string, unknown>;
 
 /** The spans as one OTLP/JSON request, ready for `JSON.stringify`, with nothing lost. */
@@ -12,9 +15,54 @@ export function spansToJson(spans: readonly EncodedSpan[]): JsonObject {
   return readMessage(new WireReader(encodeRequest(spans)), REQUEST);
 }
 
-/** A batch's log records as the OTLP/JSON request that would make the same batch again. */
-export function logsToJson(batch: EncodedSpan): JsonObject {
-  return readMessage(new WireReader(encodeRequest(recordsOf(batch))), LOGS_REQUEST);
+/** The text of `spansToJson` in pieces, so that other work can be done between them. */
+export function spansToJsonText(spans: readonly EncodedSpan[]): Generator<string> {
+  return messageText(new WireReader(encodeRequest(spans)), REQUEST);
+}
+
+/** In pieces, a batch's log records as the OTLP/JSON request that would make the same batch again. */
+export function logsToJsonText(batch: EncodedSpan): Generator<string> {
+  return messageText(new WireReader(encodeRequest(recordsOf(batch))), LOGS_REQUEST);
+}
+
+function* messageText(reader: WireReader, message: Message): Generator<string> {
+  if (reader.len - reader.pos <= PIECE_BYTES) {
+    return yield JSON.stringify(readMessage(reader, message));
+  }
+  let text = "{", separator = "";
+  for (const [field, positions] of positionsOfFields(reader, message)) {
+    text += `${separator}"${field.name}":${field.repeated ? "[" : ""}`;
+    separator = "";
+    for (const position of field.repeated ? positions : positions.slice(-1)) {
+      text += separator;
+      separator = ",";
+      reader.pos = position;
+      const isLarge = field.message !== undefined && reader.size() > PIECE_BYTES;
+      reader.pos = position;
+      if (!isLarge) text += JSON.stringify(read(reader, field));
+      if (!isLarge && text.length < PIECE_BYTES) continue;
+      yield text;
+      text = "";
+      if (!isLarge) continue;
+      const outer = reader.enter();
+      yield* messageText(reader, field.message!);
+      reader.leave(outer);
+    }
+    if (field.repeated) text += "]";
+  }
+  yield `${text}}`;
+}
+
+/** Protobuf allows other fields between the items of a list, and JSON does not. */
+function positionsOfFields(reader: WireReader, message: Message): Map<Field, number[]> {
+  const positions = new Map<Field, number[]>();
+  while (reader.more) {
+    const tag = reader.tag();
+    const field = message.byTag[tag];
+    if (field && !positions.get(field)?.push(reader.pos)) positions.set(field, [reader.pos]);
+    reader.skipField(tag);
+  }
+  return positions;
 }
 
 function readMessage(reader: WireReader, message: Message): JsonObject {
