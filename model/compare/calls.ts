@@ -7,7 +7,7 @@ import { nooa } from "../conventions/nooa.ts";
 import { langGraphPlace } from "../conventions/lang_graph.ts";
 import { hasFailed } from "../conventions/open_telemetry.ts";
 import type { Span } from "../span/span.ts";
-import { byStart, spanTree, type TreeRow } from "../span/tree.ts";
+import { byStart, spanTree } from "../span/tree.ts";
 import type { ValueReader } from "../span/value_reader.ts";
 
 /** A span that says what the agent did: a run, a step, a model call, a tool call and the like. */
@@ -44,12 +44,14 @@ export async function callTree(
   const types = await reader.map(rows, ({ span }) => spanType(span));
   const keepsAll = everySpan || types.every((type) => type === "other");
   const top: Call[] = [];
-  const nearest = new Map<TreeRow | null, Call | null>();
+  /** By depth, the call at or above the latest row there. */
+  const nearest: (Call | null)[] = [];
   await reader.map(rows, (row, index) => {
-    const [{ span }, type] = [row, types[index]];
-    const above = nearest.get(row.parent) ?? null;
+    const { span, depth } = row;
+    const type = types[index];
+    const above = depth > 0 ? nearest[depth - 1] : null;
     if (without.includes(type) || (!keepsAll && !isSignificant(span, type))) {
-      return void nearest.set(row, above);
+      return void (nearest[depth] = above);
     }
     // Some SDKs run tools inside the model's span when its answer is streamed. They become its
     // siblings, as they are otherwise.
@@ -65,13 +67,14 @@ export async function callTree(
       children: [],
     };
     (parent?.children ?? top).push(call);
-    nearest.set(row, call);
+    nearest[depth] = call;
   });
 
   const calls: Call[] = [];
   const stack = top.sort(inOrder).toReversed();
   for (let call = stack.pop(); call; call = stack.pop()) {
     calls.push(call);
+    if (call.children.length === 0) continue;
     for (const child of call.children.sort(inOrder).toReversed()) stack.push(child);
   }
   return calls;

@@ -90,6 +90,9 @@ export function withSystem(system: unknown, messages: Message[] = []): Message[]
   return first?.parts.length ? [first, ...messages] : messages;
 }
 
+/** V8 makes a slow hash table of an object that has no prototype at all. */
+const NO_PROPERTIES = Object.create(null);
+
 /**
  * Gathers the attributes named `<prefix><index>.<rest>` into one object for each index, keyed
  * by the rest, in the order of the numbers.
@@ -100,9 +103,9 @@ export function indexed(source: Attributes | JsonRecord, prefix: string): JsonRe
   for (const key of isPlain ? Object.keys(source) : source.keys(prefix)) {
     const match = key.startsWith(prefix) && /^(\d+)\.(.+)/.exec(key.slice(prefix.length));
     if (!match) continue;
-    const item = (items ??= new Map()).get(+match[1]) ?? Object.create(null);
+    let item = (items ??= new Map()).get(+match[1]);
+    if (!item) items.set(+match[1], item = Object.create(NO_PROPERTIES));
     item[match[2]] = isPlain ? source[key] : source.get(key);
-    items.set(+match[1], item);
   }
   return items ? [...items].sort(([a], [b]) => a - b).map(([, item]) => item) : [];
 }

@@ -156,11 +156,15 @@ function visitsIn(rows: readonly TreeRow[], types: Types): TreeRow[] {
     if (type !== "other") visits.push(row);
     return type === "other" || type === "model";
   });
-  const order = new Map(visits.map((row) => [row, superstep(row.span, types.get(row)) ?? 0]));
+  const order = new Map<TreeRow, number>();
+  for (const row of visits) {
+    const number = superstep(row.span, types.get(row));
+    if (number !== null) order.set(row, number);
+  }
   return visits.sort((a, b) => {
     if (a.span.start !== b.span.start) return byStart(a.span, b.span);
     if (a.parent === b || b.parent === a) return a.depth - b.depth;
-    return order.get(a)! - order.get(b)! || byStart(a.span, b.span);
+    return (order.get(a) ?? 0) - (order.get(b) ?? 0) || byStart(a.span, b.span);
   });
 }
 

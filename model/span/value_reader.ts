@@ -59,8 +59,9 @@ export class ValueReader implements Disposable {
   async map<Item, T>(items: readonly Item[], work: (item: Item, index: number) => T): Promise<T[]> {
     const results: T[] = [];
     for (const item of items) {
-      this.#release(KEPT_BYTES);
-      this.#misses.clear();
+      // Both allocate, which is much of the time when the items are many and need no values.
+      if (this.#loadedBytes > KEPT_BYTES) this.#release(KEPT_BYTES);
+      if (this.#misses.size > 0) this.#misses.clear();
       for (const index = results.length; results.length === index;) {
         if (this.#pacer.isDue(true)) await this.#pacer.rest();
         try {

@@ -19,19 +19,19 @@ export class OpenTrace {
   /** The spans in depth-first order, with the marks that depend on the whole tree. */
   readonly spans: readonly Span[];
   readonly reading: TraceReading;
-  readonly #byId: Map<string | null, Span>;
-  readonly #stored: Map<string, StoredSpan>;
+  #byId: Map<string | null, Span> | undefined;
+  readonly #stored = new Map<string, StoredSpan>();
   readonly #results = new Map<string, Promise<unknown>>();
 
   constructor(private readonly store: Store, spans: readonly StoredSpan[], outline: SpanOutline[]) {
-    this.#stored = new Map(spans.map((span) => [span.spanId, span]));
+    for (const span of spans) this.#stored.set(span.spanId, span);
     const spanOf = ({ spanId }: SpanOutline): Span => this.#stored.get(spanId)!;
     this.reading = readTrace(outline, spanOf);
     this.spans = markSpans(this.reading);
-    this.#byId = new Map(this.spans.map((span) => [span.spanId, span]));
   }
 
   span(spanId: string | null): Span | undefined {
+    this.#byId ??= new Map(this.spans.map((span) => [span.spanId, span]));
     return this.#byId.get(spanId);
   }
 
@@ -80,12 +80,19 @@ export class OpenTrace {
   }
 }
 
+interface Opening {
+  spans: readonly StoredSpan[];
+  /** One for each span, in their order. */
+  outline: readonly SpanOutline[];
+  isSenderDead: boolean;
+  trace: OpenTrace;
+}
+
 /** A trace that may gain spans between two openings. Each span is read and outlined only once. */
 export class GrowingTrace {
   readonly #source: TraceSpans;
   readonly #oneAtATime = pLimit(1);
-  readonly #outlines = new WeakMap<StoredSpan, SpanOutline>();
-  #last: { spans: readonly StoredSpan[]; isSenderDead: boolean; trace: OpenTrace } | undefined;
+  #last: Opening | undefined;
 
   constructor(private readonly store: Store) {
     this.#source = store.spansOf();
@@ -103,11 +110,12 @@ export class GrowingTrace {
       const last = this.#last;
       if (spans === last?.spans && isSenderDead === last.isSenderDead) return last.trace;
       using reader = new ValueReader();
-      const fresh = spans.filter((span) => !this.#outlines.has(span));
-      await reader.map(fresh, (span) => this.#outlines.set(span, outlineOf(span)));
-      const outline = spans.map((span) => this.#outlines.get(span)!);
+      const known = new Map(last?.spans.map((span, at) => [span, last.outline[at]]));
+      const fresh = (await reader.map(spans.filter((span) => !known.has(span)), outlineOf))
+        .values();
+      const outline = spans.map((span) => known.get(span) ?? fresh.next().value!);
       const trace = new OpenTrace(this.store, spans, withAbandoned(outline, isSenderDead));
-      this.#last = { spans, isSenderDead, trace };
+      this.#last = { spans, outline, isSenderDead, trace };
       return trace;
     });
   }
