@@ -69,7 +69,7 @@ async function round(denokv: string, setup: Setup, warmUp: Load, load: Load): Pr
   const start = async (): Promise<Server> =>
     stack.use(await spawnServer(database.url, [], database.env));
   const instances = await Promise.all(Array.from({ length: setup.instances }, start));
-  // Each request goes to the next instance, so every trace is spread over all of them.
+  // Any sender may take the next request, so every trace is spread over all the instances.
   const endpoints = instances.map(({ url }) => `${url}/v1/traces`);
   await sendLoad(endpoints, warmUp);
   const cpuMs = (): number => instances.reduce((sum, { pid }) => sum + cpuMsOf(pid), 0);
