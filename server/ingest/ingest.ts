@@ -8,6 +8,8 @@ import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
 const SPANS_AT_ONCE = 8192;
 /** A huge resource is stored with each of its spans, so it would multiply the work. */
 const LARGE_ORIGIN_BYTES = 256 * 1024;
+/** A larger span or log record may take long to check, so the clock is read after each. */
+export const SLOW_BYTES = 4096;
 
 export interface Ingested {
   /** Spans that are now stored, repeats included. */
@@ -32,7 +34,7 @@ export async function ingest(
   const pacer = new Pacer();
   for (const span of readSpans(request, options)) {
     // Millions of tiny spans take seconds to check.
-    if (pacer.isDue()) await pacer.rest();
+    if (pacer.isDue(span.byteLength > SLOW_BYTES)) await pacer.rest();
     const reason = rejectionOf(span);
     if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
     else if (++result.accepted <= SPANS_AT_ONCE) spans.push(span);
@@ -57,6 +59,7 @@ export async function ingest(
 
   // Later spans do stay in memory, because finding them again means decoding all before them.
   for (const span of valid().drop(SPANS_AT_ONCE)) {
+    if (pacer.isDue(span.byteLength > SLOW_BYTES)) await pacer.rest();
     if (spans.push(span) === SPANS_AT_ONCE) await append(spans.splice(0));
   }
   if (spans.length > 0) await append(spans);

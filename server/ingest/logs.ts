@@ -1,15 +1,17 @@
 import { Pacer } from "../../model/span/pacer.ts";
-import { type EncodedSpan, MAX_SPAN_VALUES } from "../otlp/encoded_span.ts";
+import type { EncodedSpan } from "../otlp/encoded_span.ts";
 import { toLogBatch } from "../otlp/log_batch.ts";
 import { type LogRecord, readLogRecords } from "../otlp/log_record.ts";
 import type { Store } from "../store/store.ts";
-import { type Ingested, rejectDeleted } from "./ingest.ts";
+import { type Ingested, rejectDeleted, SLOW_BYTES } from "./ingest.ts";
 
 /**
  * A decoded record takes more memory than a tiny encoded one, so only this many are held at once.
  * It is also the size of the Collector's batches.
  */
 const RECORDS_AT_ONCE = 8192;
+/** A batch is made and decoded in one step, so it has no more values than this, or one record. */
+const VALUES_PER_BATCH = 100_000;
 
 type BatchSink = Pick<Store, "appendSpans">;
 
@@ -24,8 +26,8 @@ export async function ingestLogs(sink: BatchSink, request: Uint8Array): Promise<
   const records: LogRecord[] = [];
   const pacer = new Pacer();
   for (const record of readLogRecords(request)) {
-    if (pacer.isDue()) await pacer.rest();
-    const reason = rejectionOf(record);
+    if (pacer.isDue(record.bytes.length > SLOW_BYTES)) await pacer.rest();
+    const reason = record.rejection;
     if (reason !== null) result.rejected.set(reason, (result.rejected.get(reason) ?? 0) + 1);
     else if (++result.accepted <= RECORDS_AT_ONCE) records.push(record);
   }
@@ -38,27 +40,38 @@ export async function ingestLogs(sink: BatchSink, request: Uint8Array): Promise<
 
   let seen = 0;
   for (const record of readLogRecords(request)) {
-    if (pacer.isDue()) await pacer.rest();
-    if (rejectionOf(record) !== null || ++seen <= RECORDS_AT_ONCE) continue;
+    if (pacer.isDue(record.bytes.length > SLOW_BYTES)) await pacer.rest();
+    if (record.rejection !== null || ++seen <= RECORDS_AT_ONCE) continue;
     if (records.push(record) === RECORDS_AT_ONCE) await append(records.splice(0));
   }
   await append(records);
   return result;
 }
 
-function rejectionOf({ rejection, valueCount }: LogRecord): string | null {
-  const isTooLarge = valueCount > MAX_SPAN_VALUES;
-  return rejection ??
-    (isTooLarge ? `it has more than the limit of ${MAX_SPAN_VALUES} values` : null);
-}
-
 async function toBatches(records: LogRecord[], pacer: Pacer): Promise<EncodedSpan[]> {
   const batches: EncodedSpan[] = [];
   for (const ofScope of Map.groupBy(records, ({ scope }) => scope).values()) {
     for (const ofSpan of Map.groupBy(ofScope, ({ traceId, spanId }) => traceId + spanId).values()) {
-      if (pacer.isDue(true)) await pacer.rest();
-      batches.push(toLogBatch(ofSpan));
+      for (const some of inRuns(ofSpan)) {
+        if (pacer.isDue(true)) await pacer.rest();
+        batches.push(toLogBatch(some));
+      }
     }
   }
   return batches;
+}
+
+function* inRuns(records: readonly LogRecord[]): Generator<LogRecord[]> {
+  let run: LogRecord[] = [];
+  let values = 0;
+  for (const record of records) {
+    const size = Math.max(record.attributeCount, record.valueCount);
+    if (run.length > 0 && values + size > VALUES_PER_BATCH) {
+      yield run;
+      [run, values] = [[], 0];
+    }
+    run.push(record);
+    values += size;
+  }
+  yield run;
 }

@@ -1,25 +1,95 @@
 import type { Attributes, AttributeValue } from "../../model/span/span.ts";
 import { KeyList } from "./key_list.ts";
-import { ANY_VALUE } from "./schema.ts";
-import type { WireReader } from "./wire_reader.ts";
+import { ANY_VALUE, KEY_VALUE } from "./schema.ts";
+import { WireReader } from "./wire_reader.ts";
 
 const KEY = 10, VALUE = 18, ITEM = 10;
 const STRING = 10, BOOL = 16, INT = 24, DOUBLE = 33, ARRAY = 42, KVLIST = 50, BYTES = 58;
 const NO_VALUE = -1;
+/**
+ * The keys of this many pairs are listed at once. Later pairs are only checked, and are listed when
+ * an attribute is first asked for, so a span that is over the limit is rejected quickly.
+ */
+const LISTED_PAIRS = 8192;
+
+/** The rest of a message from one of its pairs on. `start` is just after that pair's tag. */
+interface LaterPairs {
+  tag: number;
+  start: number;
+  end: number;
+}
 
 /** Attributes whose values stay in the request's bytes until they are asked for. */
 export class EncodedAttributes implements Attributes {
   readonly #reader: WireReader;
   #keys = KeyList.empty;
+  /** By the place of its key, where each value is. */
   readonly #positions: number[] = [];
+  #pairCount = 0;
+  /** A resource or a scope may come in several messages. */
+  #later: LaterPairs[] | undefined;
 
   constructor(reader: WireReader) {
     this.#reader = reader;
   }
 
-  /** Takes in the key-value pair at the reader's position. The last of a repeated key wins. */
-  readPair(): void {
+  /** Takes in the key-value pair whose tag has just been read. The last of a repeated key wins. */
+  readPair(pairTag: number): void {
     const reader = this.#reader;
+    if (++this.#pairCount <= LISTED_PAIRS) return this.#listPair(reader);
+    const later = this.#later ??= [];
+    if (later.at(-1)?.end !== reader.len) {
+      later.push({ tag: pairTag, start: reader.pos, end: reader.len });
+    }
+    reader.check(KEY_VALUE);
+  }
+
+  get size(): number {
+    return this.#allKeys().keys.length;
+  }
+
+  get layout(): object | undefined {
+    const keys = this.#allKeys();
+    return keys.isShared ? keys : undefined;
+  }
+
+  has(key: string): boolean {
+    return this.#allKeys().placeOf(key) >= 0;
+  }
+
+  get(key: string): AttributeValue | undefined {
+    const place = this.#allKeys().placeOf(key);
+    if (place < 0) return undefined;
+    const position = this.#positions[place];
+    return position === NO_VALUE ? null : this.#reader.at(position, readValue);
+  }
+
+  keys(prefix = ""): Iterable<string> {
+    return prefix === "" ? this.#allKeys().keys : this.#allKeys().startingWith(prefix);
+  }
+
+  #allKeys(): KeyList {
+    if (this.#later) this.#listLater(this.#later);
+    return this.#keys;
+  }
+
+  #listLater(later: readonly LaterPairs[]): void {
+    this.#later = undefined;
+    // The span's own reader may be in the middle of the next span.
+    const reader = new WireReader(this.#reader.buf);
+    for (const { tag: pairTag, start, end } of later) {
+      [reader.pos, reader.len] = [start, end];
+      this.#listPair(reader);
+      while (reader.more) {
+        const tag = reader.tag();
+        if (tag === pairTag) this.#listPair(reader);
+        else reader.skipField(tag);
+      }
+    }
+  }
+
+  #listPair(reader: WireReader): void {
+    reader.attributeCount++;
     const outer = reader.enter();
     let key = "";
     let position = NO_VALUE;
@@ -34,29 +104,6 @@ export class EncodedAttributes implements Attributes {
     reader.leave(outer);
     this.#keys = this.#keys.with(key);
     this.#positions[this.#keys.placeOf(key)] = position;
-  }
-
-  get size(): number {
-    return this.#positions.length;
-  }
-
-  get layout(): object | undefined {
-    return this.#keys.isShared ? this.#keys : undefined;
-  }
-
-  has(key: string): boolean {
-    return this.#keys.placeOf(key) >= 0;
-  }
-
-  get(key: string): AttributeValue | undefined {
-    const place = this.#keys.placeOf(key);
-    if (place < 0) return undefined;
-    const position = this.#positions[place];
-    return position === NO_VALUE ? null : this.#reader.at(position, readValue);
-  }
-
-  keys(prefix = ""): Iterable<string> {
-    return prefix === "" ? this.#keys.keys : this.#keys.startingWith(prefix);
   }
 }
 

@@ -1,11 +1,7 @@
-import {
-  EncodedSpan,
-  MAX_EVENTS_AND_LINKS,
-  MAX_SPAN_VALUES,
-  ZERO_SPAN_ID,
-} from "./encoded_span.ts";
+import { EncodedSpan, MAX_EVENTS_AND_LINKS, ZERO_SPAN_ID } from "./encoded_span.ts";
 import { OtlpError } from "./errors.ts";
 import { MEMBER, Origin } from "./origin.ts";
+import { excessOf } from "./value_count.ts";
 import { WireReader } from "./wire_reader.ts";
 
 /** The protobuf tag of a request's `resource_spans` or `resource_logs`. */
@@ -102,10 +98,7 @@ export function rejectionOf(span: EncodedSpan): string | null {
   if (span.eventsAndLinks > MAX_EVENTS_AND_LINKS) {
     return `it has more than the limit of ${MAX_EVENTS_AND_LINKS} events and links`;
   }
-  if (span.valueCount > MAX_SPAN_VALUES) {
-    return `it has more than the limit of ${MAX_SPAN_VALUES} values`;
-  }
-  return null;
+  return excessOf(span);
 }
 
 export interface DecodedRequest {

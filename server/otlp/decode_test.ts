@@ -8,7 +8,7 @@ import { decodeRequest } from "./decode.ts";
 import { encodeRequest } from "./encode.ts";
 import { MAX_VALUE_DEPTH } from "./errors.ts";
 import { jsonToProtobuf } from "./from_json.ts";
-import { spansToJson } from "./to_json.ts";
+import { spansToJson, spansToJsonText } from "./to_json.ts";
 
 const fromJson = (request) => decodeRequest(jsonToProtobuf(JSON.stringify(request)));
 const withValue = (value) => toRequest([jsonSpan(1, 1, { attributes: [{ key: "k", value }] })]);
@@ -71,6 +71,39 @@ Deno.test("the official protobuf and JSON encodings of any spans decode alike, a
     }),
     { seed: 4318, numRuns: 200 },
   );
+});
+
+const manyPairs = (length) =>
+  Array.from({ length }, (_, at) => ({ key: `key.${at}`, value: { intValue: `${at}` } }));
+
+Deno.test("among 20,000 attributes, each key has its first place and its last value", () => {
+  const again = (key) => ({ key, value: { stringValue: "again" } });
+  const attributes = [...manyPairs(20_000), again("key.5"), again("key.19000"), again("返金")];
+  const events = [{ name: "wide", attributes }];
+  const request = toRequest([1, 2].map((span) => jsonSpan(1, span, { attributes, events })));
+  request.resourceSpans[0].resource = { attributes };
+  const expected = new Map(
+    attributes.map(({ key, value }) => [key, value.stringValue ?? Number(value.intValue)]),
+  );
+  const { spans: [first, second] } = fromJson(request);
+  assert.equal(first.attributes.get("key.5"), "again");
+  assert.equal(second.attributes.size, expected.size);
+  for (const { attributes: read } of [first, second, second.events[0], first.resource]) {
+    assert.deepEqual([...read.keys()].map((key) => [key, read.get(key)]), [...expected]);
+  }
+});
+
+Deno.test("large spans become the same JSON in short pieces", () => {
+  const attributes = manyPairs(20_000);
+  const nested = [{ key: "nested", value: { kvlistValue: { values: attributes } } }];
+  const { spans } = fromJson(toRequest([
+    jsonSpan(1, 1, { attributes, events: [{ name: "wide", attributes }, { name: "bare" }] }),
+    jsonSpan(1, 2),
+    jsonSpan(1, 3, { attributes: nested, status: { code: 2, message: "No stock" } }),
+  ]));
+  const pieces = [...spansToJsonText(spans)];
+  assert.equal(pieces.join(""), JSON.stringify(spansToJson(spans)));
+  assert.ok(pieces.every((piece) => piece.length < 2 ** 18));
 });
 
 Deno.test("values keep their last digit and their odd characters", () => {

@@ -2,6 +2,7 @@ import type { Attributes, Span, SpanEvent, SpanLink } from "../../model/span/spa
 import { EncodedAttributes } from "./attributes.ts";
 import type { Origin } from "./origin.ts";
 import { EVENT, LINK } from "./schema.ts";
+import type { ValueCount } from "./value_count.ts";
 import type { WireReader } from "./wire_reader.ts";
 
 // These are the protobuf tags of a span's fields: the field's number times 8, plus its wire type.
@@ -32,14 +33,13 @@ export const SPAN_TAGS = {
 
 /** An event or a link can be sent in two bytes, but takes hundreds in memory once it is read. */
 export const MAX_EVENTS_AND_LINKS = 100_000;
-export const MAX_SPAN_VALUES = 2_000_000;
 
 export const ZERO_SPAN_ID = "0".repeat(16);
 
 /**
  * A validated span. It keeps the bytes that it was sent as, and decodes its large parts on demand.
  */
-export class EncodedSpan implements Span {
+export class EncodedSpan implements Span, ValueCount {
   traceId = "";
   spanId = "";
   parentSpanId: string | null = null;
@@ -55,7 +55,7 @@ export class EncodedSpan implements Span {
   droppedEvents = 0;
   droppedLinks = 0;
   eventsAndLinks = 0;
-  /** How many attribute values it has, nested ones included. */
+  readonly attributeCount: number;
   readonly valueCount: number;
   readonly attributes: Attributes;
   readonly byteLength: number;
@@ -76,13 +76,14 @@ export class EncodedSpan implements Span {
     this.#reader = reader;
     this.#position = reader.pos;
     this.byteLength = reader.len - reader.pos;
-    const valuesBefore = reader.valuesChecked;
+    reader.resetCounts();
     while (reader.more) {
       const tag = reader.tag();
-      if (tag === ATTRIBUTE) attributes.readPair();
+      if (tag === ATTRIBUTE) attributes.readPair(tag);
       else this.#readField(reader, tag);
     }
-    this.valueCount = reader.valuesChecked - valuesBefore;
+    this.attributeCount = reader.attributeCount;
+    this.valueCount = reader.valueCount;
     if (open) this.end = this.start;
   }
 
@@ -146,7 +147,7 @@ function readEvent(reader: WireReader): SpanEvent {
     const field = EVENT.byTag[tag]?.name;
     if (field === "timeUnixNano") event.time = reader.time();
     else if (field === "name") event.name = reader.name();
-    else if (field === "attributes") attributes.readPair();
+    else if (field === "attributes") attributes.readPair(tag);
     else if (field === "droppedAttributesCount") event.droppedAttributes = reader.uint32();
     else reader.skipField(tag);
   }
@@ -169,7 +170,7 @@ function readLink(reader: WireReader): SpanLink {
     if (field === "traceId" || field === "spanId") link[field] = reader.hex();
     else if (field === "traceState") link.traceState = reader.name();
     else if (field === "flags") link.flags = reader.fixed32();
-    else if (field === "attributes") attributes.readPair();
+    else if (field === "attributes") attributes.readPair(tag);
     else if (field === "droppedAttributesCount") link.droppedAttributes = reader.uint32();
     else reader.skipField(tag);
   }

@@ -1,8 +1,9 @@
-import { EVENT_NAME } from "../../model/span/span.ts";
+import { type Attributes, EVENT_NAME } from "../../model/span/span.ts";
 import { EncodedAttributes } from "./attributes.ts";
 import { faultOfIds, readMembers } from "./decode.ts";
 import type { Origin } from "./origin.ts";
 import { ANY_VALUE, LOG_RECORD, SEVERITY_NAMES } from "./schema.ts";
+import { excessOf, isWithinLimits, type ValueCount } from "./value_count.ts";
 import type { WireReader } from "./wire_reader.ts";
 
 /** A larger resource and scope would be stored again for each span that has logs. */
@@ -11,7 +12,7 @@ const MAX_ORIGIN_BYTES = 256 * 1024;
 export const NAMES_NO_SPAN = "it names no span";
 
 /** A checked log record. Its body and attributes stay in the request's bytes. */
-export class LogRecord {
+export class LogRecord implements ValueCount {
   traceId = "";
   spanId = "";
   timeUnixNano = 0n;
@@ -26,18 +27,19 @@ export class LogRecord {
   readonly bytes: Uint8Array;
   /** What it is called as an event of its span. */
   readonly name: string;
+  readonly attributeCount: number;
   readonly valueCount: number;
 
   /** Reads the record that the reader has entered. */
   constructor(reader: WireReader, readonly resource: Origin, readonly scope: Origin) {
     const attributes = new EncodedAttributes(reader);
     this.bytes = reader.buf.subarray(reader.pos, reader.len);
-    const valuesBefore = reader.valuesChecked;
+    reader.resetCounts();
     while (reader.more) {
       const tag = reader.tag();
       const field = LOG_RECORD.byTag[tag]?.name;
       const start = reader.pos;
-      if (field === "attributes") attributes.readPair();
+      if (field === "attributes") attributes.readPair(tag);
       else if (field === "body") {
         reader.check(ANY_VALUE);
         this.body = reader.buf.subarray(start, reader.pos);
@@ -50,10 +52,10 @@ export class LogRecord {
       else if (field === "flags") this[field] = reader.fixed32();
       else reader.skipField(tag);
     }
-    this.valueCount = reader.valuesChecked - valuesBefore;
-    const named = this.eventName || attributes.get(EVENT_NAME);
-    const isException = attributes.has("exception.type") || attributes.has("exception.message");
-    this.name = named && typeof named === "string" ? named : isException ? "exception" : "log";
+    this.attributeCount = reader.attributeCount;
+    this.valueCount = reader.valueCount;
+    // Past a limit, the attributes have not all been checked.
+    this.name = isWithinLimits(this) ? nameOf(this.eventName, attributes) : "";
   }
 
   /** When it happened or, where the sender does not say, when it was seen. */
@@ -71,8 +73,14 @@ export class LogRecord {
     if (this.resource.byteLength + this.scope.byteLength > MAX_ORIGIN_BYTES) {
       return `its resource and scope are over the limit of ${MAX_ORIGIN_BYTES / 1024} KiB`;
     }
-    return faultOfIds(this);
+    return faultOfIds(this) ?? excessOf(this);
   }
+}
+
+function nameOf(eventName: string, attributes: Attributes): string {
+  const named = eventName || attributes.get(EVENT_NAME);
+  const isException = attributes.has("exception.type") || attributes.has("exception.message");
+  return named && typeof named === "string" ? named : isException ? "exception" : "log";
 }
 
 /**

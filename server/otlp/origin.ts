@@ -2,6 +2,7 @@ import type { Attributes, Resource, Scope } from "../../model/span/span.ts";
 import { EncodedAttributes } from "./attributes.ts";
 import { OtlpError } from "./errors.ts";
 import { type Message, RESOURCE, SCOPE } from "./schema.ts";
+import type { ValueCount } from "./value_count.ts";
 import type { WireReader } from "./wire_reader.ts";
 
 // These are the tags of a group's `resource` or `scope` field, and of its `schema_url`.
@@ -15,7 +16,7 @@ const MAX_FIELDS = 16;
 export const MEMBER = 18;
 
 /** What the spans of one group share: their resource or their scope. */
-export class Origin implements Resource, Scope {
+export class Origin implements Resource, Scope, ValueCount {
   name = "";
   version = "";
   schemaUrl = "";
@@ -24,11 +25,14 @@ export class Origin implements Resource, Scope {
   /** The group's fields other than its members, as they were sent. */
   readonly fields: Uint8Array[] = [];
   byteLength = 0;
+  readonly attributeCount: number;
+  readonly valueCount: number;
 
   /** Reads the group that the reader has entered, and leaves the reader at its start. */
   constructor(reader: WireReader, kind: "resource" | "scope") {
     const attributes = this.attributes = new EncodedAttributes(reader);
     const groupStart = reader.pos;
+    reader.resetCounts();
     while (reader.more) {
       const start = reader.pos;
       const tag = reader.tag();
@@ -44,6 +48,8 @@ export class Origin implements Resource, Scope {
       }
       this.byteLength += reader.pos - start;
     }
+    this.attributeCount = reader.attributeCount;
+    this.valueCount = reader.valueCount;
     reader.pos = groupStart;
   }
 
@@ -52,7 +58,7 @@ export class Origin implements Resource, Scope {
     while (reader.more) {
       const tag = reader.tag();
       const field = message.byTag[tag];
-      if (field?.name === "attributes") attributes.readPair();
+      if (field?.name === "attributes") attributes.readPair(tag);
       else if (field?.name === "droppedAttributesCount") this.droppedAttributes = reader.uint32();
       else if (field?.name === "name" || field?.name === "version") {
         this[field.name] = reader.name();

@@ -78,7 +78,7 @@ export class Message {
 }
 
 export const ANY_VALUE: Message = new Message();
-const KEY_VALUE = new Message().add(1, "key", "string").one(2, "value", ANY_VALUE);
+export const KEY_VALUE: Message = new Message().add(1, "key", "string").one(2, "value", ANY_VALUE);
 
 ANY_VALUE
   .add(1, "stringValue", "string")

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import { checkDepth } from "./errors.ts";
-import { ANY_VALUE, type Message } from "./schema.ts";
+import { ANY_VALUE, KEY_VALUE, type Message } from "./schema.ts";
 import { StringCache } from "./string_cache.ts";
+import { isWithinLimits, type ValueCount } from "./value_count.ts";
 
 /** From this many bytes on, Deno's `TextDecoder` is about twice as fast as its `Buffer`. */
 const LONG_TEXT = 1024;
@@ -25,8 +26,9 @@ const VALUES = new StringCache(
 const IDS = new StringCache(16, (bytes, start, end) => bytes.toString("hex", start, end));
 
 /** The protobufjs reader, with nested messages and exact 64-bit integers. */
-export class WireReader extends protobuf.Reader {
-  valuesChecked = 0;
+export class WireReader extends protobuf.Reader implements ValueCount {
+  attributeCount = 0;
+  valueCount = 0;
   readonly #bytes: Buffer;
   readonly #numbers: DataView;
 
@@ -70,14 +72,22 @@ export class WireReader extends protobuf.Reader {
     this.skipType(tag & 7, 0, tag >>> 3);
   }
 
-  /** Passes over the message that starts here, and throws unless all of it could be decoded. */
+  /** Begins to count the attributes and values of a span, a log record, a resource or a scope. */
+  resetCounts(): void {
+    this.attributeCount = this.valueCount = 0;
+  }
+
+  /**
+   * Passes over the message that starts here, and throws unless all of it could be decoded. Past a
+   * limit it checks no more: what is arriving will be rejected, and what is stored has been checked.
+   */
   check(message: Message, depth = -1): void {
     if (message === ANY_VALUE) {
       checkDepth(++depth);
-      this.valuesChecked++;
-    }
+      this.valueCount++;
+    } else if (message === KEY_VALUE) this.attributeCount++;
     const outer = this.enter();
-    while (this.more) {
+    while (this.more && isWithinLimits(this)) {
       const tag = this.tag();
       const nested = message.byTag[tag]?.message;
       if (nested) this.check(nested, depth);

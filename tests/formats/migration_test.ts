@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { Conversations } from "../../bench/conversations.ts";
-import { decodeRequest } from "../../server/otlp/decode.ts";
+import { decodeRequest, readSpans } from "../../server/otlp/decode.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { Database } from "../../server/store/kv/database.ts";
 import { Store } from "../../server/store/store.ts";
 import { copyDatabase, newDatabase } from "../support/database.ts";
-import { contentsOf } from "../support/files.ts";
+import { contentsOf, exported } from "../support/files.ts";
 import {
   cliArgs,
   LINUX_ONLY,
@@ -16,7 +16,8 @@ import {
   spawnServer,
 } from "../support/process.ts";
 import { startServer, tempFolder } from "../support/server.ts";
-import { allRecords, assertKept, keyKinds } from "../support/store.ts";
+import { jsonSpan, toProtobuf, traceId } from "../support/spans.ts";
+import { allRecords, assertKept, getTrace, keyKinds } from "../support/store.ts";
 import { ARRIVAL, writeFormat1 } from "./format_1.ts";
 import { searchResults } from "./read_back.ts";
 
@@ -145,4 +146,16 @@ Deno.test("a server of format 1 that is still running cannot commit during the m
   assert.notEqual(versionstamp, before.versionstamp);
   // A server of format 1 computes this before each commit.
   assert.throws(() => value.version + 1, TypeError);
+});
+
+Deno.test("a span of format 1 with more attributes than may now be sent opens whole", async () => {
+  await using empty = newDatabase();
+  const values = Object.fromEntries(Array.from({ length: 250_000 }, (_, at) => [`k${at}`, at]));
+  const blocks = [[...readSpans(toProtobuf([jsonSpan(1, 1, { values }), jsonSpan(1, 2)]))]];
+  await writeFormat1(empty.location, blocks);
+  await assertMigrated(empty.location, blocks);
+  await using server = await startServer({ database: empty.location });
+  const [{ attributes }] = (await getTrace(server.store, traceId(1))).spans;
+  assert.deepEqual([attributes.size, attributes.get("k249999")], [250_000, 249_999]);
+  assert.match(await exported(server.url), /"k249999"/);
 });
