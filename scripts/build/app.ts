@@ -49,6 +49,6 @@ function embeddedZstd({ npmPackages }: Graph): string {
   const entry = JSON.stringify(pathToFileURL(`${localPath}/dist/web/index.web.js`).href);
   const wasm = readFileSync(`${localPath}/dist/web/zstd.wasm`, "base64");
   return `import { init as start } from ${entry};
-    export { compress, decompress } from ${entry};
+    export * from ${entry};
     export const init = () => start(Uint8Array.fromBase64("${wasm}"));`;
 }
