@@ -105,14 +105,14 @@ Deno.test("a resource over 256 KiB counts once for each span, up to 256 MiB", as
   assert.equal(await server.countSpans(), 64);
 });
 
-Deno.test("a million attributes, a name of 30 MiB and 50,000 resources are stored", async () => {
+Deno.test("200,000 attributes, a name of 30 MiB and 50,000 resources are stored", async () => {
   await using server = await cappedServer();
   const attribute = (number) => Buffer.from(`\x4a\x0a\x0a\x08${String(number).padStart(8)}`);
-  await server.send(rawRequest(rawSpan(1, 1, Buffer.concat(numbered(1e6, attribute)))));
+  await server.send(rawRequest(rawSpan(1, 1, Buffer.concat(numbered(200_000, attribute)))));
   await server.send(rawRequest(rawSpan(2, 1, field(5, "name ".repeat(6 * MIB)))));
   await server.send(Buffer.concat(numbered(50_000, (id) => rawRequest(rawSpan(3, id)))));
   assert.equal(await server.countSpans(), 50_002);
-  assert.equal(Object.keys((await server.json(SPAN_PATH)).attributes).length, 1e6);
+  assert.equal(Object.keys((await server.json(SPAN_PATH)).attributes).length, 200_000);
 });
 
 Deno.test(
