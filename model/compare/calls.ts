@@ -44,7 +44,7 @@ export async function callTree(
   const types = await reader.map(rows, ({ span }) => spanType(span));
   const keepsAll = everySpan || types.every((type) => type === "other");
   const top: Call[] = [];
-  /** By depth, the call at or above the latest row there. */
+  /** For the current row's ancestor at each depth, its own call or else the nearest one above it. */
   const nearest: (Call | null)[] = [];
   await reader.map(rows, (row, index) => {
     const { span, depth } = row;

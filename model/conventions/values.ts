@@ -90,7 +90,10 @@ export function withSystem(system: unknown, messages: Message[] = []): Message[]
   return first?.parts.length ? [first, ...messages] : messages;
 }
 
-/** V8 makes a slow hash table of an object that has no prototype at all. */
+/**
+ * A prototype for objects whose keys come from senders, so that `__proto__` is an ordinary key.
+ * Having no prototype would do that too, but V8 makes a slow hash table of such an object.
+ */
 const NO_PROPERTIES = Object.create(null);
 
 /**

@@ -50,16 +50,11 @@ export function exportTraces(
       for (const piece of pieces) {
         signal?.throwIfAborted();
         if (pacer.isDue(true)) await pacer.rest();
-        if (text.length >= CHUNK_LENGTH) {
-          yield encoder.encode(text);
-          text = "";
-        }
-        text += piece;
+        if ((text += piece).length < CHUNK_LENGTH) continue;
+        yield encoder.encode(text);
+        text = "";
       }
       text += "\n";
-      if (text.length < CHUNK_LENGTH) continue;
-      yield encoder.encode(text);
-      text = "";
     }
     if (text) yield encoder.encode(text);
   }

@@ -52,7 +52,7 @@ async function toBatches(records: LogRecord[], pacer: Pacer): Promise<EncodedSpa
   const batches: EncodedSpan[] = [];
   for (const ofScope of Map.groupBy(records, ({ scope }) => scope).values()) {
     for (const ofSpan of Map.groupBy(ofScope, ({ traceId, spanId }) => traceId + spanId).values()) {
-      for (const some of inRuns(ofSpan)) {
+      for (const some of splitByValueCount(ofSpan)) {
         if (pacer.isDue(true)) await pacer.rest();
         batches.push(toLogBatch(some));
       }
@@ -61,17 +61,17 @@ async function toBatches(records: LogRecord[], pacer: Pacer): Promise<EncodedSpa
   return batches;
 }
 
-function* inRuns(records: readonly LogRecord[]): Generator<LogRecord[]> {
-  let run: LogRecord[] = [];
+function* splitByValueCount(records: readonly LogRecord[]): Generator<LogRecord[]> {
+  let group: LogRecord[] = [];
   let values = 0;
   for (const record of records) {
     const size = Math.max(record.attributeCount, record.valueCount);
-    if (run.length > 0 && values + size > VALUES_PER_BATCH) {
-      yield run;
-      [run, values] = [[], 0];
+    if (group.length > 0 && values + size > VALUES_PER_BATCH) {
+      yield group;
+      [group, values] = [[], 0];
     }
-    run.push(record);
+    group.push(record);
     values += size;
   }
-  yield run;
+  yield group;
 }

@@ -23,10 +23,10 @@ interface LaterPairs {
 export class EncodedAttributes implements Attributes {
   readonly #reader: WireReader;
   #keys = KeyList.empty;
-  /** By the place of its key, where each value is. */
+  /** Where each value is in the bytes, in the order of the keys. */
   readonly #positions: number[] = [];
   #pairCount = 0;
-  /** A resource or a scope may come in several messages. */
+  /** The pairs that are not listed yet. A resource or a scope may have them in several messages. */
   #later: LaterPairs[] | undefined;
 
   constructor(reader: WireReader) {

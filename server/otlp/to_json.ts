@@ -39,14 +39,16 @@ function* messageText(reader: WireReader, message: Message): Generator<string> {
       reader.pos = position;
       const isLarge = field.message !== undefined && reader.size() > PIECE_BYTES;
       reader.pos = position;
-      if (!isLarge) text += JSON.stringify(read(reader, field));
-      if (!isLarge && text.length < PIECE_BYTES) continue;
-      yield text;
-      text = "";
-      if (!isLarge) continue;
-      const outer = reader.enter();
-      yield* messageText(reader, field.message!);
-      reader.leave(outer);
+      if (isLarge) {
+        yield text;
+        text = "";
+        const outer = reader.enter();
+        yield* messageText(reader, field.message!);
+        reader.leave(outer);
+      } else if ((text += JSON.stringify(read(reader, field))).length >= PIECE_BYTES) {
+        yield text;
+        text = "";
+      }
     }
     if (field.repeated) text += "]";
   }
@@ -59,7 +61,10 @@ function positionsOfFields(reader: WireReader, message: Message): Map<Field, num
   while (reader.more) {
     const tag = reader.tag();
     const field = message.byTag[tag];
-    if (field && !positions.get(field)?.push(reader.pos)) positions.set(field, [reader.pos]);
+    if (field) {
+      if (!positions.has(field)) positions.set(field, []);
+      positions.get(field)!.push(reader.pos);
+    }
     reader.skipField(tag);
   }
   return positions;

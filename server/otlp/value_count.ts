@@ -1,12 +1,15 @@
-/** A flattened conversation has tens of thousands. Listing them takes microseconds for each. */
+/**
+ * A conversation that is sent as one attribute for each message has tens of thousands. Far more
+ * would hold up other requests for seconds while their keys are listed.
+ */
 const MAX_ATTRIBUTES = 200_000;
 const MAX_VALUES = 2_000_000;
 
 /** How much a span, a log record, a resource or a scope holds. Counting stops past a limit. */
 export interface ValueCount {
-  /** With those of its events and links, and the entries of its key-value lists. */
+  /** This includes the attributes of its events and links, and the entries of its maps. */
   readonly attributeCount: number;
-  /** With nested ones. */
+  /** This includes nested values. */
   readonly valueCount: number;
 }
 

@@ -80,19 +80,12 @@ export class OpenTrace {
   }
 }
 
-interface Opening {
-  spans: readonly StoredSpan[];
-  /** One for each span, in their order. */
-  outline: readonly SpanOutline[];
-  isSenderDead: boolean;
-  trace: OpenTrace;
-}
-
 /** A trace that may gain spans between two openings. Each span is read and outlined only once. */
 export class GrowingTrace {
   readonly #source: TraceSpans;
   readonly #oneAtATime = pLimit(1);
-  #last: Opening | undefined;
+  readonly #outlines = new WeakMap<StoredSpan, SpanOutline>();
+  #last: { spans: readonly StoredSpan[]; isSenderDead: boolean; trace: OpenTrace } | undefined;
 
   constructor(private readonly store: Store) {
     this.#source = store.spansOf();
@@ -110,12 +103,11 @@ export class GrowingTrace {
       const last = this.#last;
       if (spans === last?.spans && isSenderDead === last.isSenderDead) return last.trace;
       using reader = new ValueReader();
-      const known = new Map(last?.spans.map((span, at) => [span, last.outline[at]]));
-      const fresh = (await reader.map(spans.filter((span) => !known.has(span)), outlineOf))
-        .values();
-      const outline = spans.map((span) => known.get(span) ?? fresh.next().value!);
+      const fresh = spans.filter((span) => !this.#outlines.has(span));
+      await reader.map(fresh, (span) => this.#outlines.set(span, outlineOf(span)));
+      const outline = spans.map((span) => this.#outlines.get(span)!);
       const trace = new OpenTrace(this.store, spans, withAbandoned(outline, isSenderDead));
-      this.#last = { spans, outline, isSenderDead, trace };
+      this.#last = { spans, isSenderDead, trace };
       return trace;
     });
   }
