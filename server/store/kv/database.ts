@@ -34,20 +34,20 @@ export interface ListOptions {
 /** Wraps Deno KV. It reads any number of keys, and its errors say whether to try again. */
 export class Database {
   readonly file: DatabaseFile | null;
+  readonly isRemote: boolean;
   /** How many keys one commit may check. Deno KV allows 100, and denokv only 10. */
   readonly maxChecks: number;
   /** How often this process has skipped damaged data. */
   damageCount = 0;
   readonly #kv: Deno.Kv;
   readonly #reader: Deno.Kv;
-  readonly #remote: boolean;
 
   constructor({ kv, reader, file, remote }: OpenedKv) {
     this.file = file;
     this.maxChecks = remote ? 10 : 100;
     this.#reader = reader;
     this.#kv = kv;
-    this.#remote = remote;
+    this.isRemote = remote;
   }
 
   get<T>(key: Deno.KvKey): Promise<Deno.KvEntryMaybe<T>> {
@@ -206,7 +206,7 @@ export class Database {
 
   #call<T>(operation: () => Promise<T>): Promise<T> {
     const result = whenUnlocked(operation);
-    return (this.#remote ? withTimeout(result) : result).catch((cause) =>
+    return (this.isRemote ? withTimeout(result) : result).catch((cause) =>
       Promise.reject(storeError(cause))
     );
   }

@@ -38,16 +38,21 @@ export class Batch {
   readonly outlines: Map<number, SpanOutline[] | undefined> = new Map();
   /** The traces whose stored spans or text it relies on. */
   readonly traceIds: Set<string> = new Set();
+  /** The ids of the blocks whose text it uses. */
+  readonly sources: Set<number> = new Set();
   /** The traces whose open spans were announced again. */
   readonly alive: Set<string> = new Set();
   readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
   isPacked = false;
   packing: Promise<void> | undefined;
-  filters: NewFilter[] = [];
 
   constructor() {
     // A batch in the middle of a long span has nobody waiting for it.
     this.committed.promise.catch(() => {});
+  }
+
+  uses(others: readonly Batch[]): boolean {
+    return others.some(({ content }) => content && this.sources.has(content.id));
   }
 }
 
@@ -62,14 +67,31 @@ export interface BatchSource {
   willCommit(id: number, pieces: readonly Piece[]): void;
 }
 
-/** Compresses batches and commits them in order, several at a time. */
+/** One atomic write that has begun. */
+interface Commit {
+  batches: Batch[];
+  filters: NewFilter[];
+  /** The deletions that were known when it began. */
+  deletions: DeletionsEntry;
+  /** False if a trace was deleted before it arrived. */
+  firstAttempt: Promise<boolean>;
+}
+
+/**
+ * Compresses batches, commits several at a time, and answers them in order. A KV server gets two
+ * commits at once, so that a request seldom waits for a round trip before its own. More would make
+ * smaller blocks, which take more room and more write units.
+ */
 export class CommitQueue {
   /** These are kept as new as the `deletions` entry that each commit checks. */
   readonly tombstones: Tombstones;
   readonly #batches: Batch[] = [];
   readonly #group = new FilterGroup();
+  /** These are complete, and wait for a commit. */
+  #filters: NewFilter[] = [];
   #deletions: DeletionsEntry | undefined;
   #draining: Promise<void> | undefined;
+  #wake: (() => void) | undefined;
 
   constructor(
     private readonly database: Database,
@@ -103,18 +125,16 @@ export class CommitQueue {
   start(): void {
     // Draining starts in a microtask, because the caller may be in the middle of adding a span.
     this.#draining ??= Promise.resolve().then(() => this.#drain());
+    this.#wake?.();
   }
 
   async settled(): Promise<void> {
-    await Promise.allSettled(
-      [...this.#batches, this.source.open()].filter(({ traceIds }) => traceIds.size > 0)
-        .map(({ committed }) => committed.promise),
-    );
+    await Promise.allSettled(this.#behind().map(({ committed }) => committed.promise));
   }
 
   async flushFilter(): Promise<void> {
     if (this.#draining || !this.#deletions) return;
-    for (const filter of this.#group.finish()) {
+    for (const filter of [...this.#filters.splice(0), ...this.#group.finish()]) {
       const write = this.database.atomic().check(this.#deletions);
       countBytes(write, setFilter(write, filter));
       await this.database.commit(write);
@@ -122,13 +142,12 @@ export class CommitQueue {
   }
 
   async #drain(): Promise<void> {
-    while (this.#batches.length > 0 || this.source.open().traceIds.size > 0) {
+    for (let next: Commit | undefined; this.#behind().length > 0;) {
       try {
-        if (this.#batches.length === 0) this.source.close();
-        await this.#batches[0].packing;
-        const batches = this.#takeReady();
-        await this.#commit(batches);
-        for (const { committed, content } of this.#batches.splice(0, batches.length)) {
+        const commit = next ?? await this.#begin();
+        next = this.database.isRemote ? await this.#overlap(commit) : undefined;
+        if (!await commit.firstAttempt) await this.#retry(commit);
+        for (const { committed, content } of this.#batches.splice(0, commit.batches.length)) {
           if (content) free(content.packed);
           committed.resolve();
         }
@@ -137,26 +156,66 @@ export class CommitQueue {
         this.source.close();
         for (const { committed } of this.#batches.splice(0)) committed.reject(error);
         this.#forget(() => true);
+        next = undefined;
       }
     }
     this.#draining = undefined;
   }
 
-  /** The first batch, and as many more as are packed and fit in one commit, with their filters. */
-  #takeReady(): Batch[] {
-    const ready: Batch[] = [];
+  /** The batches that wait behind some, with the open one unless it is empty. */
+  #behind(some: readonly Batch[] = []): Batch[] {
+    const open = this.source.open();
+    return this.#batches.slice(some.length).concat(open.traceIds.size > 0 ? open : []);
+  }
+
+  /**
+   * Begins the next commit as soon as there are spans for it, unless this one ends first. Either may
+   * fail alone, so the next must not use this one's text.
+   */
+  async #overlap({ batches, firstAttempt }: Commit): Promise<Commit | undefined> {
+    let hasEnded = false;
+    firstAttempt.catch(() => {}).then(() => {
+      hasEnded = true;
+      this.#wake?.();
+    });
+    while (!hasEnded && this.#behind(batches).length === 0) {
+      await new Promise<void>((resolve) => this.#wake = resolve);
+    }
+    if (hasEnded || this.#behind(batches)[0].uses(batches)) return undefined;
+    return await this.#begin(batches);
+  }
+
+  /** Begins to commit the next batch, and as many more as are packed and fit in one write. */
+  async #begin(underWay: readonly Batch[] = []): Promise<Commit> {
+    if (this.#batches.length === underWay.length) this.source.close();
+    await this.#batches[underWay.length].packing;
+    const batches: Batch[] = [];
     let bytes = 0;
-    for (const batch of this.#batches.slice(0, BATCHES_PER_COMMIT)) {
+    for (const batch of this.#batches.slice(underWay.length).slice(0, BATCHES_PER_COMMIT)) {
       const { isPacked, content, alive } = batch;
       bytes += (content?.packed.length ?? 0) + (content?.shared?.bytes.length ?? 0) +
         alive.size * ALIVE_BYTES;
       // A block completes at most two filters: the one before it, and its own.
-      if (!isPacked || (ready.length > 0 && bytes + 2 * FILTER_BYTES > COMMIT_BYTES)) break;
-      if (content) batch.filters = this.#group.add(content);
-      bytes += batch.filters.length * FILTER_BYTES;
-      ready.push(batch);
+      const fits = bytes + (this.#filters.length + 2) * FILTER_BYTES <= COMMIT_BYTES;
+      if (!isPacked || batch.uses(underWay) || (batches.length > 0 && !fits)) break;
+      batches.push(batch);
+      if (!content) continue;
+      this.#filters.push(...this.#group.add(content));
+      this.source.willCommit(content.id, content.pieces);
     }
-    return ready;
+    // A deletion makes a filter again from the blocks that exist, so it must not precede its blocks.
+    const { filters = [], later = [] } = Object.groupBy(
+      this.#filters,
+      ({ first, last }) =>
+        underWay.some(({ content }) => content && content.id >= first && content.id <= last)
+          ? "later"
+          : "filters",
+    );
+    this.#filters = later;
+    const firstAttempt = this.#attempt(batches, filters);
+    // `#drain` handles a failure when it awaits this commit.
+    firstAttempt.catch(() => {});
+    return { batches, filters, deletions: this.#deletions!, firstAttempt };
   }
 
   async #pack(batch: Batch, block: BuiltBlock | undefined): Promise<void> {
@@ -169,23 +228,27 @@ export class CommitQueue {
     batch.isPacked = true;
   }
 
-  #commit(batches: readonly Batch[]): Promise<void> {
-    for (const { content } of batches) {
-      if (content) this.source.willCommit(content.id, content.pieces);
-    }
+  async #attempt(batches: readonly Batch[], filters: readonly NewFilter[]): Promise<boolean> {
+    const write = this.database.atomic().check(this.#deletions!);
+    await this.database.assertDiskSpace();
+    let bytes = 0;
+    for (const batch of batches) bytes += this.#plan(write, batch);
+    for (const filter of filters) bytes += setFilter(write, filter);
+    countBytes(write, bytes);
+    const isChange = batches.some(({ content, alive }) => content || alive.size > 0);
+    return (await (isChange ? this.log : this.database).commit(write)).ok;
+  }
+
+  #retry({ batches, filters, deletions }: Commit): Promise<void> {
     return untilCommitted(async () => {
-      await this.database.assertDiskSpace();
-      const write = this.database.atomic().check(this.#deletions!);
-      countBytes(write, batches.reduce((sum, batch) => sum + this.#plan(write, batch), 0));
-      const isChange = batches.some(({ content, alive }) => content || alive.size > 0);
-      const { ok } = await (isChange ? this.log : this.database).commit(write);
-      if (!ok) await this.#catchUpWithDeletions();
-      return ok;
+      await this.#catchUpWithDeletions();
+      const isDeleted = deletedBetween(deletions, this.#deletions!);
+      return await this.#attempt(batches, withoutDeleted(filters, isDeleted));
     });
   }
 
   /** Returns how many bytes the batch stores. */
-  #plan(write: Deno.AtomicOperation, { content, filters, alive }: Batch): number {
+  #plan(write: Deno.AtomicOperation, { content, alive }: Batch): number {
     if (content) {
       setParts(write, keys.block(content.id), content.packed);
       this.log.addBlock(write, content.id);
@@ -195,8 +258,7 @@ export class CommitQueue {
       const traceIds = ids.splice(0, ALIVE_PER_NOTICE);
       this.log.addNotice(write, { alive: { traceIds, time: Date.now() } });
     }
-    const blockBytes = content?.packed.length ?? 0;
-    return filters.reduce((sum, filter) => sum + setFilter(write, filter), blockBytes);
+    return content?.packed.length ?? 0;
   }
 
   /** @throws {StaleError} if a batch that is not committed relies on a deleted trace. */
@@ -206,14 +268,21 @@ export class CommitQueue {
     const isDeleted = deletedBetween(this.#deletions!, latest);
     this.#deletions = latest;
     this.#forget(isDeleted);
-    for (const batch of [...this.#batches, this.source.open()]) {
-      if (batch.traceIds.values().some(isDeleted)) throw new StaleError();
-      batch.filters = batch.filters.filter(({ traceIds }) => !traceIds.values().some(isDeleted));
+    if (this.#behind().some(({ traceIds }) => traceIds.values().some(isDeleted))) {
+      throw new StaleError();
     }
   }
 
   #forget(isDeleted: (traceId: string) => boolean): void {
     this.source.forget(isDeleted);
     this.#group.forget(isDeleted);
+    this.#filters = withoutDeleted(this.#filters, isDeleted);
   }
+}
+
+function withoutDeleted(
+  filters: readonly NewFilter[],
+  isDeleted: (traceId: string) => boolean,
+): NewFilter[] {
+  return filters.filter(({ traceIds }) => !traceIds.values().some(isDeleted));
 }

@@ -4,6 +4,7 @@ import { type Database, untilCommitted } from "../kv/database.ts";
 import { DamagedError, StoreUnavailableError } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import type { Log } from "../log/log.ts";
+import { blockOf } from "../spans/block.ts";
 import { splitSpan } from "../spans/stub.ts";
 import type { Indexer } from "../summaries/indexer.ts";
 import type { TraceOutline } from "../summaries/trace_outline.ts";
@@ -201,6 +202,7 @@ export class SpanWriter {
         .encode(traceId, split.source, split.cuts, this.#minSharedBytes);
     if (!builder.hasRoom(extents.length)) this.#continueInNewBlock();
     for (const { owner } of extents) {
+      this.#batch.sources.add(blockOf(owner.ref));
       if (owner.traceId !== traceId && builder.borrow(owner)) {
         this.#batch.traceIds.add(owner.traceId);
       }
