@@ -7,7 +7,7 @@ import { type Load, sendLoad } from "./load.ts";
 import { cpuMsOf, type Figure, get, milliseconds, type Server } from "./measure.ts";
 
 /** The first spans are not timed: each instance compiles its code while it takes them. */
-const WARM_UP_SPANS = 18_000, TIMED_SPANS = 17_500;
+const WARM_UP_SPANS = 18_000, TIMED_SPANS = 53_000;
 const ROUND_TRIP_MS = 20;
 const SLICES = 4, SLICE_MS = 10;
 
@@ -76,12 +76,15 @@ async function round(denokv: string, setup: Setup, warmUp: Load, load: Load): Pr
   const [usageBefore, cpuBefore] = [{ ...database.usage }, cpuMs()];
   if (setup.isSliced) stack.use(sliceTime(instances));
   const seconds = await sendLoad(endpoints, load);
-  const listMs = await milliseconds(() => get(instances[0], "/"));
+  // The instance that has worked least is not the one that summarises, so it has most to catch up.
+  const [reader] = instances.toSorted((a, b) => cpuMsOf(a.pid) - cpuMsOf(b.pid));
+  const listMs = await milliseconds(() => get(reader, "/"));
   const cpu = cpuMs() - cpuBefore;
   const perThousand = (kind: "readUnits" | "writeUnits"): number =>
     (database.usage[kind] - usageBefore[kind]) * 1000 / load.spans;
   const figures = [
     { name: "ingest", value: load.spans / seconds, unit: "spans/s" },
+    { name: "until listed", value: load.spans / (seconds + listMs / 1000), unit: "spans/s" },
     { name: "the list, straight after", value: listMs, unit: "ms" },
     { name: "processor time for 1,000 spans", value: cpu * 1000 / load.spans, unit: "ms" },
     { name: "1,000 spans", value: perThousand("writeUnits"), unit: "write units" },

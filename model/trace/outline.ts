@@ -159,13 +159,6 @@ export function ask<Name extends Topic>(
   return answers[at + 1] as ReturnType<typeof TOPICS[Name]> | undefined;
 }
 
-/** A copy of an outline without the cached answers that an attachment of its span could change. */
-export function withOwnAnswers(outline: SpanOutline): SpanOutline {
-  const answers = outline.answers ?? [];
-  const at = answers.findIndex((topic, at) => at % 2 === 0 && topic === "ownPrompt");
-  return { ...outline, answers: at < 0 ? undefined : answers.slice(at, at + 2) };
-}
-
 /** A copy of an outline with some fields replaced. The two share their cached answers. */
 export function copyOutline(outline: SpanOutline, fields: Partial<SpanOutline>): SpanOutline {
   outline.answers ??= [];

@@ -9,6 +9,8 @@ import { objectToProtobuf } from "../../server/otlp/from_json.ts";
 import { keys } from "../../server/store/kv/keys.ts";
 import { decompress } from "../../server/store/kv/compression.ts";
 import { Store } from "../../server/store/store.ts";
+import { shiftableClock } from "../support/clock.ts";
+import { DENOKV, startKvConnect } from "../support/kv_connect.ts";
 import { run as nooaRun } from "../support/nooa.ts";
 import { listSamples, readSampleRequests } from "../support/samples.ts";
 import { startServer } from "../support/server.ts";
@@ -31,7 +33,7 @@ const AGENT = {
 /** Has a store leave the summaries to another for good, and not only for the next seconds. */
 function leaveSummaries({ indexer }) {
   indexer.close();
-  Object.defineProperty(indexer, "isSummarizedElsewhere", { value: true });
+  Object.defineProperty(indexer, "hasPeers", { value: true });
 }
 
 /** Two stores on one database. Neither writes a checkpoint unless it is asked to. */
@@ -45,11 +47,14 @@ async function openPair() {
 
 const sharedOutlines = ({ database }) => database.list({ prefix: ["outlines"] });
 
-/** The rows by trace id, without what says when and where their spans were stored. */
+/**
+ * The rows by trace id, without what says when and where their spans were stored, and where each
+ * process has looked for their attachments.
+ */
 async function rowsOf(store) {
   const place = { created: 0, lastArrival: 0, pieces: [], borrowed: [], earlierStarts: [] };
   const rows = await allRecords(store);
-  return new Map(rows.map((row) => [row.traceId, { ...row, ...place }]));
+  return new Map(rows.map((row) => [row.traceId, { ...row, ...place, addresses: [] }]));
 }
 
 /** Runs `send` for a single store, and for a pair, and asserts that they make the same rows. */
@@ -157,9 +162,12 @@ Deno.test("outlines of another maker, and damaged ones, are not used", async () 
     await writer.appendSpans(decoded([jsonSpan(id, 1, { values: AGENT })]));
   }
   const { database } = writer;
-  const write = database.atomic().set(keys.outlines(1), { maker: "0", bytes: new Uint8Array(9) });
+  const write = database.atomic().set(keys.blockOutlines(1), {
+    maker: "0",
+    bytes: new Uint8Array(9),
+  });
   // The store's own `set` would add a checksum that fits.
-  Deno.AtomicOperation.prototype.set.call(write, keys.outlines(2), new Uint8Array(9).fill(7));
+  Deno.AtomicOperation.prototype.set.call(write, keys.blockOutlines(2), new Uint8Array(9).fill(7));
   await database.commit(write);
   const read = watchBlockReads(summarizer);
   const rows = await allRecords(summarizer);
@@ -187,18 +195,38 @@ Deno.test("a long scope name is not written out for each span", async () => {
   assert.ok(decompress(value.bytes).length < 500 * 1000);
 });
 
-Deno.test("a checkpoint of either process leaves no outlines, also of more blocks than one commit removes", async () => {
-  await using pair = await openPair();
-  let id = 0;
-  for (const store of [pair.summarizer, pair.writer]) {
-    for (let count = 0; count < 600; count++) {
-      await pair.writer.appendSpans(decoded([jsonSpan(++id, 1, { values: AGENT })]));
+for (const dialect of ALL_DIALECTS) {
+  Deno.test(`a process that has missed checkpoints reads few blocks for growing ${dialect} traces`, async () => {
+    await using stores = await openStores(3);
+    stores.forEach(leaveSummaries);
+    const { bodies } = prepareConversations(1, dialect, 3000);
+    for (const [at, body] of bodies.entries()) {
+      await ingest(stores[at % 3], body);
+      if (at === bodies.length - 30) await stores[0].indexer.checkpoint();
     }
-    assert.equal((await sharedOutlines(store)).length, 600);
+    const expected = await rowsOf(stores[0]);
+    const read = watchBlockReads(stores[1]);
+    assert.deepEqual(await rowsOf(stores[1]), expected);
+    assert.ok(read.size < bodies.length / 10, `${read.size} of ${bodies.length} blocks`);
+  });
+}
+
+Deno.test(
+  "outlines are gone from a KV server after ten minutes",
+  { ignore: !!DENOKV },
+  async () => {
+    await using database = startKvConnect();
+    const store = await Store.open(database.url);
+    await using _ = { [Symbol.asyncDispose]: () => store.close() };
+    leaveSummaries(store);
+    await store.appendSpans(decoded([jsonSpan(1, 1, { values: AGENT })]));
     await store.indexer.checkpoint();
-    assert.equal((await sharedOutlines(store)).length, 0);
-  }
-});
+    assert.equal((await sharedOutlines(store)).length, 1);
+    using clock = shiftableClock();
+    clock.advance(601_000);
+    assert.deepEqual(await sharedOutlines(store), []);
+  },
+);
 
 Deno.test("deleting a trace in either process leaves no outlines, which hold its text", async () => {
   for (const deleter of ["writer", "summarizer"]) {

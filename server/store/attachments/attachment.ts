@@ -7,6 +7,9 @@ export interface Attachment {
   addresses: number[];
 }
 
+/** Where a span's attachment would be: the number of its source, and its name there. */
+export type AttachmentPlace = [source: number, name: string[]];
+
 /** One way in which a sender sends parts of its spans apart from them. */
 export interface AttachmentSource {
   /** Whether anything could ever arrive for this span. It reads nothing from the store. */
@@ -15,8 +18,9 @@ export interface AttachmentSource {
   readonly prefixes: readonly string[];
   /** The group that a key is in. An attachment replaces the span's own keys a group at a time. */
   groupOf(key: string): string | undefined;
-  /** Returns a function that reads the span's attachment. That function does not hold the span. */
-  readerOf(span: Span): () => Promise<Attachment>;
+  /** What the span says of itself that names its attachment. */
+  nameOf(span: Span): string[];
+  read(name: readonly string[]): Promise<Attachment>;
 }
 
 /**

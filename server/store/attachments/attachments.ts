@@ -16,7 +16,7 @@ import { eventsOf } from "../../otlp/log_batch.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
 import { Lazy, type LazyValues } from "../spans/lazy.ts";
 import type { StoredSpan } from "../spans/stored_span.ts";
-import type { Attachment, AttachmentSource } from "./attachment.ts";
+import type { Attachment, AttachmentPlace, AttachmentSource } from "./attachment.ts";
 import { logsOf, withLogs } from "./logs.ts";
 
 const KEY = 10, VALUE = 18, STRING = 10;
@@ -38,18 +38,23 @@ export class Attachments {
     return this.sources.some((source) => source.mayAttach(span));
   }
 
-  /** For each source that may have an attachment for the span, a function that reads it. */
-  readersOf(span: Span): (() => Promise<Attachment>)[] {
-    return this.sources.filter((source) => source.mayAttach(span))
-      .map((source) => source.readerOf(span));
+  /** One for each source that may have an attachment for the span. */
+  placesOf(span: Span): AttachmentPlace[] {
+    return this.sources.flatMap((source, at): AttachmentPlace[] =>
+      source.mayAttach(span) ? [[at, source.nameOf(span)]] : []
+    );
+  }
+
+  read([source, name]: AttachmentPlace): Promise<Attachment> {
+    return this.sources[source].read(name);
   }
 
   /** The span with its attachments, which are read when asked for. */
   join(span: StoredSpan, { values, logs = [], looked }: JoinOptions): StoredSpan {
     return this.sources.filter((source) => source.mayAttach(span)).reduce((joined, source) => {
       const attached = new Lazy(`attached ${source.prefixes[0]}`, USUAL_BYTES, async () => {
-        const read = await readValues(() => source.readerOf(span));
-        const { attributes, addresses } = await read();
+        const name = await readValues(() => source.nameOf(span));
+        const { attributes, addresses } = await source.read(name);
         looked?.(addresses);
         return attributes;
       }, values);
@@ -76,7 +81,7 @@ export class Attachments {
   async readWithoutLogs(stored: StoredSpan): Promise<EncodedSpan> {
     let span = await stored.readWhole();
     for (const source of this.sources.filter((source) => source.mayAttach(span))) {
-      const { attributes } = await source.readerOf(span)();
+      const { attributes } = await source.read(source.nameOf(span));
       if (attributes.size === 0) continue;
       const kept = new Set(new JoinedAttributes(span, source, () => attributes).keptKeys());
       const reader = new WireReader(encode(span.bytes, kept, attributes));

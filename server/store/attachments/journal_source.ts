@@ -39,11 +39,11 @@ export class JournalSource implements AttachmentSource {
     return MESSAGE.exec(key)?.[0];
   }
 
-  readerOf(span: Span): () => Promise<Attachment> {
-    return this.#read.bind(this, sessionOfSpan(span)!, span.spanId);
+  nameOf(span: Span): string[] {
+    return [sessionOfSpan(span)!, span.spanId];
   }
 
-  async #read(session: string, spanId: string): Promise<Attachment> {
+  async read([session, spanId]: readonly string[]): Promise<Attachment> {
     const keys = journalKeys(session);
     const [json] = await this.#readTexts([[...keys.calls, spanId]]);
     const call: CallMessages = json === undefined ? { input: [], output: [] } : JSON.parse(json);

@@ -22,7 +22,8 @@ export const keys = {
   commits: ["commits"],
   log: ["log"],
   logEntry: (id: number | string): Deno.KvKey => ["log", id],
-  outlines: (block: number): Deno.KvKey => ["outlines", block],
+  outlines: ["outlines"],
+  blockOutlines: (block: number): Deno.KvKey => ["outlines", block],
   ledger: ["ledger"],
 
   bytes: ["bytes"],

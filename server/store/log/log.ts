@@ -58,7 +58,6 @@ export class Log extends EventTarget {
 }
 
 export function removeEntry(write: Deno.AtomicOperation, id: LogEntry["id"]): Deno.AtomicOperation {
-  if (typeof id === "number") write.delete(keys.outlines(id));
   return write.delete(keys.logEntry(id));
 }
 

@@ -32,6 +32,8 @@ const MAX_WRITTEN = 1024;
  * memory.
  */
 const ENTRIES_AT_ONCE = 256, ENTRIES_BYTES = 96 * 1024 * 1024;
+/** A process goes on sharing its outlines for this long after it has seen another's block. */
+const PEERS_MS = 60_000;
 
 export interface HeldOutlines extends Disposable {
   outlines: Map<string, TraceOutline>;
@@ -71,6 +73,7 @@ export class Indexer {
   readonly #removedPages = new Set<number>();
   #hasLostLog = false;
   #isSummarizingForOthers = false;
+  #hasPeersUntil = 0;
   readonly #timer: CheckpointTimer;
 
   constructor(sources: Omit<Sources, "outlines">, private readonly log: Log) {
@@ -115,9 +118,9 @@ export class Indexer {
     this.#cache.lost.push(ALL_REFS);
   }
 
-  /** Another process writes the checkpoints, so this one makes summaries only for its readers. */
-  get isSummarizedElsewhere(): boolean {
-    return this.#timer.isLeftToOthers;
+  /** Other processes have been at work lately, and may summarise what this one stores. */
+  get hasPeers(): boolean {
+    return this.#timer.isLeftToOthers || performance.now() < this.#hasPeersUntil;
   }
 
   /** Remembers the pieces of a block that this process is about to commit. */
@@ -244,6 +247,7 @@ export class Indexer {
     this.#isSummarizingForOthers = fresh.some(({ id, notice }) =>
       !notice && !this.#written.has(id)
     );
+    if (this.#isSummarizingForOthers) this.#hasPeersUntil = performance.now() + PEERS_MS;
     const changed = await this.#applyEntries(catalog, fresh, generation)
       .finally(() => this.#isSummarizingForOthers = false);
     this.#applied = new Set(entries.map(({ id }) => id));
@@ -269,6 +273,7 @@ export class Indexer {
       const updates = new Updates(catalog, { ...this.#sources, blocks }, generation);
       const some = entries.slice(from, from + ENTRIES_AT_ONCE);
       await updates.addEntries(some, this.#written, this.#recovered);
+      if (this.hasPeers) await updates.readMissingOutlines();
       await updates.apply();
       for (const traceId of updates.changed) changed.add(traceId);
     }

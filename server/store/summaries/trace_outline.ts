@@ -1,14 +1,15 @@
 import type { Span } from "../../../model/span/span.ts";
 import { ValueReader } from "../../../model/span/value_reader.ts";
-import { outlineOf, type SpanOutline, withOwnAnswers } from "../../../model/trace/outline.ts";
+import { outlineOf, type SpanOutline } from "../../../model/trace/outline.ts";
 import { readTrace } from "../../../model/trace/read_trace.ts";
 import type { StoredSummary } from "../../../model/trace/summary.ts";
 import { isLogBatch } from "../../otlp/log_batch.ts";
-import type { Attachment } from "../attachments/attachment.ts";
+import type { AttachmentPlace } from "../attachments/attachment.ts";
 import type { Attachments } from "../attachments/attachments.ts";
 import { LogPlaces } from "../attachments/log_places.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
 import { TraceReader } from "../spans/trace_reader.ts";
+import type { SharedSpan } from "./shared_outlines.ts";
 
 /** A longer trace is summarised when it is read, and not each time that it grows. */
 const EARLY_SPANS = 1000;
@@ -35,8 +36,8 @@ export class TraceOutline {
   readonly #isOpen = new Map<string, boolean>();
   /** Where its summary has looked for attachments. Each list has the narrowest address first. */
   readonly #addresses: number[][] = [];
-  /** The spans that an early summary read as they were sent, and how to look for their attachments. */
-  #unchecked: Map<SpanOutline, (() => Promise<Attachment>)[]> | undefined;
+  /** The spans that an early summary read as they were sent, and where their attachments would be. */
+  #unchecked: Map<SpanOutline, AttachmentPlace[]> | undefined;
   readonly #logs = new LogPlaces();
   #summary: { pieces: number; value: StoredSummary } | undefined;
   #startOfHead: bigint | undefined;
@@ -82,18 +83,20 @@ export class TraceOutline {
   }
 
   /** Takes in a piece that another process has outlined. */
-  addOutlined(ref: number, outlines: readonly SpanOutline[]): void {
-    if (this.pieces.has(ref)) return;
+  addOutlined(ref: number, spans: readonly SharedSpan[]): void {
     this.pieces.add(ref);
-    for (const outline of outlines) this.#addOutline(outline, ref);
+    for (const { outline, unchecked } of spans) {
+      this.#addOutline(outline, ref);
+      if (unchecked) (this.#unchecked ??= new Map()).set(outline, unchecked);
+    }
   }
 
   /** The outlines of the latest piece for another process, unless that has to read its logs. */
-  shareLatest(ref: number): SpanOutline[] | undefined {
+  shareLatest(ref: number): SharedSpan[] | undefined {
     if (!this.#logs.isEmpty) return undefined;
     const first = this.#refs.findLastIndex((other) => other !== ref) + 1;
     return this.#spans.slice(first)
-      .map((outline) => this.#unchecked?.has(outline) ? withOwnAnswers(outline) : outline);
+      .map((outline) => ({ outline, unchecked: this.#unchecked?.get(outline) }));
   }
 
   /**
@@ -125,7 +128,7 @@ export class TraceOutline {
         const span = added[all.indexOf(outline, first) - first];
         if (span === undefined) throw NOT_IN_MEMORY;
         if (!alone && attachments.mayAttach(span)) {
-          (this.#unchecked ??= new Map()).set(outline, attachments.readersOf(span));
+          (this.#unchecked ??= new Map()).set(outline, attachments.placesOf(span));
         }
         return span;
       });
@@ -172,7 +175,7 @@ export class TraceOutline {
     blocks: BlockReader,
     attachments: Attachments,
   ): Promise<StoredSummary | undefined> {
-    await this.#checkAttachments();
+    if (this.#unchecked?.size) await this.#checkAttachments(attachments);
     const known = this.knownSummary(pieces);
     if (known) return known;
     await this.catchUp(pieces, blocks);
@@ -228,15 +231,15 @@ export class TraceOutline {
   }
 
   /** Few spans that could have an attachment have one. What was read of those is forgotten. */
-  async #checkAttachments(): Promise<void> {
-    for (const [outline, readers] of this.#unchecked ?? []) {
-      for (const read of readers) {
-        const { attributes, addresses } = await read();
+  async #checkAttachments(attachments: Attachments): Promise<void> {
+    await Promise.all(Array.from(this.#unchecked!, async ([outline, places]) => {
+      for (const place of places) {
+        const { attributes, addresses } = await attachments.read(place);
         this.#addresses.push(addresses);
         if (attributes.size > 0) outline.answers = this.#summary = undefined;
       }
       this.#unchecked!.delete(outline);
-    }
+    }));
   }
 
   #isAll(pieces: readonly number[]): boolean {

@@ -8,7 +8,7 @@ import type { Database } from "../kv/database.ts";
 import { DamagedError, DeletedError, StoreUnavailableError } from "../kv/errors.ts";
 import { readNoteSummary } from "../notes/notes_reader.ts";
 import type { LogEntry } from "../log/log.ts";
-import { type Piece, refOf } from "../spans/block.ts";
+import { blockOf, type Piece, PIECES_PER_BLOCK, refOf } from "../spans/block.ts";
 import type { BlockReader } from "../spans/block_reader.ts";
 import { locate } from "../catalog/archive.ts";
 import type { Catalog } from "../catalog/catalog.ts";
@@ -28,6 +28,8 @@ const ANNOUNCED_TRACES = 64;
 const EARLIER_STARTS = 4;
 /** Summaries that need a read of the store wait for it together. */
 const TRACES_AT_ONCE = 128;
+/** The shared outlines of at most this many blocks are read at once, and the rest from their spans. */
+const MISSING_BLOCKS = 4096;
 
 export interface Sources {
   database: Database;
@@ -57,6 +59,8 @@ export class Updates {
   /** The traces that readers should look at again. */
   readonly changed: Set<string> = new Set();
   readonly #updates = new Map<string, Update>();
+  /** By the id of their block, the pieces whose outlines other processes have shared. */
+  #shared = new Map<number, OutlinedPiece[]>();
 
   /** `generation` is the outline cache's, taken before the catalog was read. */
   constructor(
@@ -75,7 +79,7 @@ export class Updates {
     recovered: ReadonlySet<number>,
   ): Promise<void> {
     const unknown = entries.flatMap(({ id, notice }) => notice || written.has(id) ? [] : id);
-    const read = await readOutlines(this.sources.database, unknown);
+    const read = new Map(this.#shared = await readOutlines(this.sources.database, unknown));
     const unshared = unknown.filter((id) => !read.has(id));
     await this.sources.blocks.visit(unshared, "stubs", ({ id, pieces }) => read.set(id, pieces), {
       skipsDamaged: true,
@@ -108,6 +112,24 @@ export class Updates {
       );
     }
     for (const session of sessions) await this.#announce(session);
+  }
+
+  /** Reads the shared outlines that the changed traces still lack, such as of their earlier pieces. */
+  async readMissingOutlines(): Promise<void> {
+    const { catalog, sources: { database, outlines } } = this;
+    const ids = new Set<number>();
+    const pacer = new Pacer();
+    for (const [traceId, { pieces, isStale }] of this.#updates) {
+      if (pacer.isDue()) await pacer.rest();
+      if (pieces.length === 0 && !isStale) continue;
+      const known = isStale ? undefined : outlines.get(traceId)?.pieces;
+      const earlier = (await catalog.get(traceId))?.pieces ?? [];
+      for (const ref of [...earlier, ...pieces.map(([ref]) => ref)].reverse()) {
+        const isUnread = !known?.has(ref) && !this.#shared.has(blockOf(ref));
+        if (isUnread && ids.size < MISSING_BLOCKS) ids.add(blockOf(ref));
+      }
+    }
+    for (const [id, pieces] of await readOutlines(database, [...ids])) this.#shared.set(id, pieces);
   }
 
   /** Has the trace's summary made again from its stored spans. */
@@ -181,7 +203,11 @@ export class Updates {
     const pieces = known.pieces.concat(added);
     const { outlines } = this.sources;
     const outline = outlines.get(traceId) ?? new TraceOutline(traceId);
-    for (const [ref, piece] of fresh) if (piece.outlines) outline.addOutlined(ref, piece.outlines);
+    for (const ref of this.#shared.size > 0 ? pieces : []) {
+      if (outline.pieces.has(ref)) continue;
+      const spans = this.#shared.get(blockOf(ref))?.[ref % PIECES_PER_BLOCK].spans?.();
+      if (spans) outline.addOutlined(ref, spans);
+    }
     const summary = outline.knownSummary(pieces) ?? await this.#summarize(outline, pieces);
     if (fresh.length > 0) outlines.keep(outline, this.generation);
     const created = old ? old.created : update.pieces[0][1].arrival;

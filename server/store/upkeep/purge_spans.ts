@@ -26,6 +26,7 @@ import { TraceReader } from "../spans/trace_reader.ts";
 import { locate, type Located } from "../catalog/archive.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { visitRows } from "../catalog/scan.ts";
+import { deleteOutlines } from "../summaries/shared_outlines.ts";
 import { rewriteBlocks } from "./rewrite_blocks.ts";
 
 export interface PurgeSources {
@@ -49,13 +50,16 @@ export async function purgeSpans(
   pieces: ReadonlySet<number>,
   spans: readonly StoredSpan[],
 ): Promise<void> {
+  const { database } = sources;
+  await deleteOutlines(database, new Set(pieces.values().map(blockOf)))
+    .catch(database.unlessDamaged);
   const unused: Unused = new Map(Array.from(pieces, (ref) => [ref, [[0, Infinity]]]));
   await visitExtents(spans, ({ ref, offset, length }) => {
     if (!pieces.has(ref)) unused.set(ref, addRange(unused.get(ref) ?? [], offset, offset + length));
   });
   const referrers = await findReferrers(sources, unused, pieces);
   for (const referrer of referrers) {
-    const { pieces: own, borrowed } = await locate(sources.database, referrer);
+    const { pieces: own, borrowed } = await locate(database, referrer);
     if (!referrer.isOwner && !borrowed.some((ref) => unused.get(ref)?.length)) continue;
     await visitExtents(
       await new TraceReader(sources.blocks).read(own),
@@ -73,7 +77,6 @@ export async function purgeSpans(
     ranges.length > 0 || pieces.has(ref) ? blockOf(ref) : []
   );
   const ids = [...new Set(changed)].sort((a, b) => a - b);
-  const { database } = sources;
   await rewriteBlocks(database, ids, (block) => purgeBlock(block, unused, pieces));
   await renewFilters(database, ids).catch(database.unlessDamaged);
 }

@@ -1,4 +1,3 @@
-import type { SpanOutline } from "../../../model/trace/outline.ts";
 import { free } from "../kv/compression.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
@@ -15,7 +14,12 @@ import {
   type NewFilter,
   setFilter,
 } from "../spans/block_filters.ts";
-import { packOutlines, type SharedOutlines } from "../summaries/shared_outlines.ts";
+import {
+  packOutlines,
+  setOutlines,
+  type SharedOutlines,
+  type SharedSpan,
+} from "../summaries/shared_outlines.ts";
 import type { BuiltBlock } from "./block_builder.ts";
 import type { Packer } from "./packer.ts";
 
@@ -34,8 +38,8 @@ export class StaleError extends StoreUnavailableError {
 export class Batch {
   /** Set once it is packed, unless every span was a repeat. */
   content: (FilteredBlock & { packed: Uint8Array; shared?: SharedOutlines }) | undefined;
-  /** By ref, the outlines of its pieces, if another process will summarise them. */
-  readonly outlines: Map<number, SpanOutline[] | undefined> = new Map();
+  /** By ref, the outlines of its pieces, if other processes may summarise them. */
+  readonly outlines: Map<number, SharedSpan[] | undefined> = new Map();
   /** The traces whose stored spans or text it relies on. */
   readonly traceIds: Set<string> = new Set();
   /** The ids of the blocks whose text it uses. */
@@ -252,7 +256,7 @@ export class CommitQueue {
     if (content) {
       setParts(write, keys.block(content.id), content.packed);
       this.log.addBlock(write, content.id);
-      if (content.shared) write.set(keys.outlines(content.id), content.shared);
+      if (content.shared) setOutlines(write, content.id, content.shared);
     }
     for (const ids = [...alive]; ids.length > 0;) {
       const traceIds = ids.splice(0, ALIVE_PER_NOTICE);

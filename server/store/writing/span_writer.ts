@@ -139,7 +139,7 @@ export class SpanWriter {
   ): Promise<Set<Batch>> {
     const batches = new Set<Batch>();
     const pacer = new Pacer();
-    const { isSummarizedElsewhere } = this.indexer;
+    const { hasPeers } = this.indexer;
     for (const [traceId, spans] of traces) {
       const outline = outlines.get(traceId)!;
       const isWhole = outline.pieces.size === 0 &&
@@ -154,7 +154,7 @@ export class SpanWriter {
         this.#isLive = typeof arrival === "number";
         this.#arrival = typeof arrival === "number" ? arrival : arrival(traceId);
         this.#minSharedBytes = isWhole ? MIN_SHARED_BYTES_IF_WHOLE : MIN_SHARED_BYTES;
-        at = this.#addRun(spans, at, isSummarizedElsewhere);
+        at = this.#addRun(spans, at, hasPeers);
         // Batches are committed in order, and one that fails takes those behind it along.
         batches.add(this.#batch);
       }
@@ -166,7 +166,7 @@ export class SpanWriter {
    * Adds some of a trace's spans, from the index `at` on, and returns the index at which it
    * stopped.
    */
-  #addRun(spans: readonly EncodedSpan[], at: number, isSummarizedElsewhere: boolean): number {
+  #addRun(spans: readonly EncodedSpan[], at: number, hasPeers: boolean): number {
     const outline = this.#outline;
     const { traceId } = outline;
     const added: EncodedSpan[] = [];
@@ -185,8 +185,9 @@ export class SpanWriter {
     if (added.length === 0) return at;
     outline.summarizeEarly(added, this.indexer.attachments);
     const { ref } = this.#builder.owner;
-    if (isSummarizedElsewhere) this.#batch.outlines.set(ref, outline.shareLatest(ref));
-    outline.dropIfWhole();
+    if (hasPeers) this.#batch.outlines.set(ref, outline.shareLatest(ref));
+    // With peers, a trace that looks whole may have had other spans through them.
+    else outline.dropIfWhole();
     return at;
   }
 
