@@ -7,7 +7,13 @@ import { type CommonError, ErrorReader } from "./common_errors.ts";
 import type { EvaluationTotals, Experiment, Total } from "./experiment.ts";
 import { newestFirst, TopN } from "./top_n.ts";
 import { Mean, ratio, tidy } from "./statistics/mean.ts";
-import { type MeasureName, measureRun, queryFor, RUN_MEASURES } from "./measures.ts";
+import {
+  type MeasureName,
+  measureRun,
+  queryFor,
+  RUN_MEASURES,
+  type RunMeasure,
+} from "./measures.ts";
 import { type Pass, type Reader, readExperiments } from "./read_experiments.ts";
 import { copyRun, hasEnded, type Run, RunReader } from "./runs.ts";
 import { rankOfP95, type Share } from "./statistics/significance.ts";
@@ -15,17 +21,20 @@ import { Distribution } from "./statistics/distribution.ts";
 
 const LATEST_RUNS = 60;
 
-/**
- * Adds up those of the named experiments that have a trace.
- *
- * @param others Read the same traces, in the same passes.
- */
+export interface TallyOptions {
+  /** These read the same traces, in the same passes. */
+  others?: readonly Reader[];
+  /** The measures of runs to keep the spread of, at 8 bytes a run each. By default, all. */
+  measures?: readonly RunMeasure[];
+}
+
+/** Adds up those of the named experiments that have a trace. */
 export async function tallyExperiments(
   pass: Pass,
   names: readonly string[],
-  others: readonly Reader[] = [],
+  { others = [], measures }: TallyOptions = {},
 ): Promise<Tally[]> {
-  const tallies = names.map((name) => new Tally(name));
+  const tallies = names.map((name) => new Tally(name, measures));
   const traces: Reader = {
     isDone: true,
     add: (trace, place) => tallies[place].addTrace(trace),
@@ -73,7 +82,6 @@ class Amount {
 
 /** What one experiment adds up to. It keeps a few numbers of each run, and no object. */
 export class Tally {
-  readonly name: string;
   readonly spreads: Record<MeasureName, Distribution> = {
     duration: new Distribution(),
     tokens: new Distribution(),
@@ -94,9 +102,10 @@ export class Tally {
   #firstStart = Infinity;
   #lastStart = -Infinity;
 
-  constructor(name: string) {
-    this.name = name;
-  }
+  constructor(
+    readonly name: string,
+    private readonly measures: readonly RunMeasure[] = RUN_MEASURES,
+  ) {}
 
   get isEmpty(): boolean {
     return this.#firstStart > this.#lastStart;
@@ -129,7 +138,7 @@ export class Tally {
     if (run.pauses) this.#counts.resumed++;
     if (status === "running" || status === "paused") this.#counts[status]++;
     else count(this.failures, status === "failed");
-    for (const measure of RUN_MEASURES) {
+    for (const measure of this.measures) {
       const value = measureRun(run, measure);
       if (value !== null) this.spreads[measure].add(value, status === "failed");
     }

@@ -107,7 +107,7 @@ Deno.test("more tests than one pass holds are paired by their latest verdicts", 
     return { experiment, thread, isVerdict: true, evaluation: { testId: `t${test}`, passed } };
   });
   const tests = new CaseReader(2, 50);
-  await tallyExperiments(pass, ["a", "b"], [tests]);
+  await tallyExperiments(pass, ["a", "b"], { others: [tests] });
   const { shared, broken, fixed, changes } = testChanges(tests.describe());
   assert.deepEqual([shared, broken, fixed, changes.length], [TESTS, 1, 51, 50]);
   const { testId, a, b } = changes[0];

@@ -92,7 +92,9 @@ export function listExperiments(
   return answerOnce(store, { offset, limit }, async (pass) => {
     const all = await experimentNames(pass);
     const names = all.slice(offset, offset + limit);
-    const tallies = names.length > 0 ? await tallyExperiments(pass, names) : [];
+    const tallies = names.length > 0
+      ? await tallyExperiments(pass, names, { measures: ["duration"] })
+      : [];
     const durations = histograms(tallies.map(({ spreads }) => spreads.duration), MEASURES.duration);
     const experiments = await describe(store, tallies);
     return {
@@ -118,7 +120,7 @@ export async function compareExperiments(
 ): Promise<{ comparison: ExperimentComparison; cases: Cases; choices: string[] }> {
   const { experiments, cases, choices, ...rest } = await answerOnce(store, names, async (pass) => {
     const reader = new CaseReader(names.length, CASES_ON_A_PAGE);
-    const tallies = await tallyExperiments(pass, names, [reader]);
+    const tallies = await tallyExperiments(pass, names, { others: [reader] });
     const missing = names.find((name, at) => tallies[at]?.name !== name);
     if (missing) throw noSuchExperiment(missing);
     const [duration, tokens, cost, score] = (["duration", "tokens", "cost", "score"] as const)

@@ -4,6 +4,7 @@
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { decode, type DecodeOptions, encode, type EncodeOptions, Token, Type } from "cborg";
+import { free } from "./compression.ts";
 import { DamagedError } from "./errors.ts";
 
 /**
@@ -45,15 +46,20 @@ export function encodeValue([kind]: Deno.KvKey, value: unknown): unknown {
   return stored;
 }
 
-/** Sums, and the objects that format 1 stored, are not CBOR and are returned unchanged. */
+/**
+ * Frees the stored bytes once they are decoded. Sums, and the objects that format 1 stored, are not
+ * CBOR and are returned unchanged.
+ */
 export function decodeEntry<T extends Deno.KvEntryMaybe<unknown>>(entry: T): T {
   if (!(entry.value instanceof Uint8Array) || PLAIN_KINDS.has(entry.key[0])) return entry;
   const { buffer, byteOffset, length } = entry.value;
-  const cbor = entry.value.subarray(0, -4);
+  const cbor = new Uint8Array(buffer, byteOffset, Math.max(0, length - 4));
   if (
     length <= 4 || new DataView(buffer, byteOffset).getUint32(cbor.length, true) !== crc32(cbor)
   ) {
     throw new DamagedError();
   }
-  return { ...entry, value: decode(cbor, DECODING) };
+  const value = decode(cbor, DECODING);
+  free(entry.value);
+  return { ...entry, value };
 }
