@@ -1,7 +1,8 @@
 const FIRST_SLOTS = 1024;
+const MAX_FILL = 0.8, GROWTH = 1.25;
 
 /**
- * A hash table from a trace id to the pages that may hold it, in 10 to 20 bytes a trace. It never
+ * A hash table from a trace id to the pages that may hold it, in 10 to 13 bytes a trace. It never
  * misses a page. Entries are never removed, so the caller checks the page itself.
  */
 export class IdTable {
@@ -22,11 +23,7 @@ export class IdTable {
     const slots = this.#slots;
     const hash = hashOfHex(traceId);
     const pages = [] as number[];
-    for (
-      let at = hash * 2 & slots.length - 1;
-      slots[at + 1] !== 0;
-      at = at + 2 & slots.length - 1
-    ) {
+    for (let at = firstPlace(slots, hash); slots[at + 1] !== 0; at = nextPlace(slots, at)) {
       if (slots[at] === hash) pages.push(slots[at + 1] - 1);
     }
     return pages;
@@ -34,24 +31,33 @@ export class IdTable {
 
   #add(hash: number, value: number): void {
     const slots = this.#slots;
-    let at = hash * 2 & slots.length - 1;
-    for (; slots[at + 1] !== 0; at = at + 2 & slots.length - 1) {
+    let at = firstPlace(slots, hash);
+    for (; slots[at + 1] !== 0; at = nextPlace(slots, at)) {
       if (slots[at] === hash && slots[at + 1] === value) return;
     }
     slots[at] = hash;
     slots[at + 1] = value;
-    if (++this.#count > slots.length * 0.4) this.#grow();
+    if (++this.#count > slots.length / 2 * MAX_FILL) this.#grow();
   }
 
   #grow(): void {
     const old = this.#slots;
-    this.#slots = new Uint32Array(old.length * 2);
+    this.#slots = new Uint32Array(2 * Math.ceil(old.length / 2 * GROWTH));
     this.#count = 0;
     for (let at = 0; at < old.length; at += 2) {
       if (old[at + 1] !== 0) this.#add(old[at], old[at + 1]);
     }
     old.buffer.transfer(0);
   }
+}
+
+/** Places rise with the hash, so a table that grows is read and written nearly in order. */
+function firstPlace({ length }: Uint32Array, hash: number): number {
+  return 2 * Math.floor(hash / 2 ** 33 * length);
+}
+
+function nextPlace({ length }: Uint32Array, at: number): number {
+  return at + 2 < length ? at + 2 : 0;
 }
 
 function hashOfBytes(bytes: Uint8Array, from: number): number {
