@@ -42,8 +42,8 @@ export class Batch {
   readonly outlines: Map<number, SharedSpan[] | undefined> = new Map();
   /** The traces whose stored spans or text it relies on. */
   readonly traceIds: Set<string> = new Set();
-  /** The ids of the blocks whose text it uses. */
-  readonly sources: Set<number> = new Set();
+  /** The id of the latest earlier block whose text it uses. */
+  latestSource = 0;
   /** The traces whose open spans were announced again. */
   readonly alive: Set<string> = new Set();
   readonly committed: PromiseWithResolvers<void> = Promise.withResolvers();
@@ -55,8 +55,8 @@ export class Batch {
     this.committed.promise.catch(() => {});
   }
 
-  uses(others: readonly Batch[]): boolean {
-    return others.some(({ content }) => content && this.sources.has(content.id));
+  mayUse(others: readonly Batch[]): boolean {
+    return others.some(({ content }) => content && content.id <= this.latestSource);
   }
 }
 
@@ -185,7 +185,7 @@ export class CommitQueue {
     while (!hasEnded && this.#behind(batches).length === 0) {
       await new Promise<void>((resolve) => this.#wake = resolve);
     }
-    if (hasEnded || this.#behind(batches)[0].uses(batches)) return undefined;
+    if (hasEnded || this.#behind(batches)[0].mayUse(batches)) return undefined;
     return await this.#begin(batches);
   }
 
@@ -201,7 +201,7 @@ export class CommitQueue {
         alive.size * ALIVE_BYTES;
       // A block completes at most two filters: the one before it, and its own.
       const fits = bytes + (this.#filters.length + 2) * FILTER_BYTES <= COMMIT_BYTES;
-      if (!isPacked || batch.uses(underWay) || (batches.length > 0 && !fits)) break;
+      if (!isPacked || batch.mayUse(underWay) || (batches.length > 0 && !fits)) break;
       batches.push(batch);
       if (!content) continue;
       this.#filters.push(...this.#group.add(content));

@@ -202,11 +202,11 @@ export class SpanWriter {
       : (this.#encoder ??= new ValueEncoder(this.#history = new History(), this.#store))
         .encode(traceId, split.source, split.cuts, this.#minSharedBytes);
     if (!builder.hasRoom(extents.length)) this.#continueInNewBlock();
+    const batch = this.#batch;
     for (const { owner } of extents) {
-      this.#batch.sources.add(blockOf(owner.ref));
-      if (owner.traceId !== traceId && builder.borrow(owner)) {
-        this.#batch.traceIds.add(owner.traceId);
-      }
+      const source = blockOf(owner.ref);
+      if (source < builder.id) batch.latestSource = Math.max(batch.latestSource, source);
+      if (owner.traceId !== traceId && builder.borrow(owner)) batch.traceIds.add(owner.traceId);
     }
     builder.addSpan(split, extents, span);
   }
