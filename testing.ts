@@ -12,10 +12,13 @@
  *
  * @module
  */
+import { watchHttp2 } from "./testing/rerun/bypasses.ts";
 import { wrapFetch } from "./testing/wrap_fetch.ts";
 
-// This is done on import, because a provider's client keeps the `fetch` that it finds when it is made.
+// This is done on import, because a provider's client keeps the `fetch` that it finds when it is made,
+// and its connections.
 wrapFetch();
+watchHttp2();
 
 export { type Case, DatasetError } from "./model/datasets/case.ts";
 export type { PairedDifference } from "./model/experiments/attempts.ts";

@@ -2,10 +2,13 @@
 // answer. The request is not sent, so nothing is paid for and the test does not pass by accident.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import type { ClientRequest } from "node:http";
+import http2, { type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
+import Module from "node:module";
 import type { RerunError } from "../../model/rerun/errors.ts";
 import { asRecord, type JsonRecord, parseJson } from "../../model/text/json.ts";
 import { FORMATS } from "../../model/wire/formats.ts";
 import { isProviderHost } from "../../model/wire/providers.ts";
+import { deno } from "../../tracing/env.ts";
 import { activeRerun, type Rerun } from "./state.ts";
 
 const HTTP_REQUESTS = "http.client.request.start";
@@ -69,17 +72,50 @@ function checkFetchOptions(this: RequestInit): undefined {
 }
 
 function checkHttpRequest(message: unknown): void {
-  const rerun = activeRerun();
   const { request } = message as { request: ClientRequest };
-  if (!rerun || request.method !== "POST") return;
-  const address = { hostname: request.host, pathname: request.path.split("?")[0] };
-  // The body cannot be seen here, and only these two paths are too unusual for another service.
-  const isModelCall = [FORMATS.chat, FORMATS.gemini].some(({ paths }) => paths.test(request.path));
-  const refusal = isModelCall && !rerun.replay.isLive
+  const refusal = refuseUnseenBody(request.method, request.host, request.path);
+  if (refusal) request.destroy(refusal);
+}
+
+/**
+ * Checks the requests of HTTP/2 sessions that are opened from now on, as those of Bedrock's SDK and
+ * of gRPC are. Node 20 has no diagnostics channel for them.
+ */
+export function watchHttp2(): void {
+  http2.connect = new Proxy(http2.connect, {
+    apply(connect, self, args) {
+      const session: ClientHttp2Session = Reflect.apply(connect, self, args);
+      session.request = new Proxy(session.request, {
+        apply: (request, self, args) => checkStream(Reflect.apply(request, self, args)),
+      });
+      return session;
+    },
+  });
+  // Named imports of `connect` get the wrapper too. Deno cannot do that.
+  if (!deno) Module.syncBuiltinESMExports();
+}
+
+function checkStream(stream: ClientHttp2Stream): ClientHttp2Stream {
+  const { ":method": method, ":authority": authority, ":path": path } = stream.sentHeaders;
+  const refusal = refuseUnseenBody(
+    String(method),
+    String(authority).replace(/:\d+$/, ""),
+    String(path),
+  );
+  if (refusal) stream.destroy(refusal);
+  return stream;
+}
+
+/** Stops the rerun for a request whose address shows that it may ask a real model. */
+function refuseUnseenBody(method: string, hostname: string, path: string): RerunError | undefined {
+  const rerun = activeRerun();
+  if (!rerun || method !== "POST") return undefined;
+  // Only these two paths are too unusual for another service.
+  const isModelCall = [FORMATS.chat, FORMATS.gemini].some(({ paths }) => paths.test(path));
+  return isModelCall && !rerun.replay.isLive
     ? rerun.replay.stop(
-      `Stopped, because a client would have asked the real model at ${address.hostname}. The ` +
+      `Stopped, because a client would have asked the real model at ${hostname}. The ` +
         "recording answers only requests that are made with fetch.",
     )
-    : refuseProviderRequest(rerun, address);
-  if (refusal) request.destroy(refusal);
+    : refuseProviderRequest(rerun, { hostname, pathname: path.split("?")[0] });
 }
