@@ -28,6 +28,14 @@ export class OutlineCache {
     return this.#held.get(traceId)?.outline ?? this.#recent.get(traceId);
   }
 
+  /**
+   * An outline for spans that were read since `generation` was taken. If traces may have been deleted
+   * meanwhile, it is a new one, because a writer would take the deleted spans for stored ones.
+   */
+  toFill(traceId: string, generation: number): TraceOutline {
+    return (generation === this.generation && this.get(traceId)) || new TraceOutline(traceId);
+  }
+
   /** The trace's outline, an empty one if there is none. It stays until it is released. */
   hold(traceId: string): TraceOutline {
     let held = this.#held.get(traceId);

@@ -18,7 +18,7 @@ import { BLANK_ROW } from "../catalog/page_format.ts";
 import type { StoredTrace } from "../catalog/row.ts";
 import { visitRows } from "../catalog/scan.ts";
 import { type OutlinedPiece, readOutlines } from "./shared_outlines.ts";
-import { TraceOutline } from "./trace_outline.ts";
+import type { TraceOutline } from "./trace_outline.ts";
 
 /**
  * An attachment names only its session, so open pages are told that this many of the session's
@@ -202,7 +202,7 @@ export class Updates {
     const borrowed = withBorrowed(before.borrowed, known.borrowed, fresh);
     const pieces = known.pieces.concat(added);
     const { outlines } = this.sources;
-    const outline = outlines.get(traceId) ?? new TraceOutline(traceId);
+    const outline = outlines.toFill(traceId, this.generation);
     for (const ref of this.#shared.size > 0 ? pieces : []) {
       if (outline.pieces.has(ref)) continue;
       const spans = this.#shared.get(blockOf(ref))?.[ref % PIECES_PER_BLOCK].spans?.();
