@@ -128,3 +128,17 @@ Deno.test("a deletion that two commits under way have missed removes its text, a
   await assertKept(remote.other, sent.flat());
   assert.ok(!(await storedText(remote.other)).includes("a secret"));
 });
+
+Deno.test("a commit that was overtaken is not taken for another process's", async () => {
+  await using remote = await openRemote();
+  const { writer, held } = remote;
+  remote.hold();
+  const results = [await remote.append(spansOf(1), 1), await remote.append(spansOf(2), 2)];
+  remote.release();
+  await held[1].send();
+  await writer.indexer.checkpoint();
+  await held[0].send();
+  await Promise.all(results.map(({ ended }) => ended));
+  await writer.indexer.current();
+  assert.equal(writer.indexer.hasPeers, false);
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { prepareConversations } from "../../bench/conversation_load.ts";
 import { ALL_DIALECTS } from "../../bench/dialects.ts";
 import { sendNooa } from "../../bench/journal_traffic.ts";
@@ -6,16 +7,26 @@ import { readPrices, usePrices } from "../../model/reading/own_prices.ts";
 import { ingest } from "../../server/ingest/ingest.ts";
 import { ingestLogs } from "../../server/ingest/logs.ts";
 import { objectToProtobuf } from "../../server/otlp/from_json.ts";
+import { salvageRows } from "../../server/store/file/salvage.ts";
 import { keys } from "../../server/store/kv/keys.ts";
 import { decompress } from "../../server/store/kv/compression.ts";
+import { blockOf } from "../../server/store/spans/block.ts";
 import { Store } from "../../server/store/store.ts";
 import { shiftableClock } from "../support/clock.ts";
 import { DENOKV, startKvConnect } from "../support/kv_connect.ts";
 import { run as nooaRun } from "../support/nooa.ts";
 import { listSamples, readSampleRequests } from "../support/samples.ts";
-import { startServer } from "../support/server.ts";
+import { startServer, tempFolder } from "../support/server.ts";
 import { decoded, jsonSpan, toRequest, traceId } from "../support/spans.ts";
-import { allRecords, EMPTY_STORE, getSummary, keyKinds, openStores } from "../support/store.ts";
+import {
+  allRecords,
+  assertKept,
+  EMPTY_STORE,
+  getSummary,
+  keyKinds,
+  openStores,
+} from "../support/store.ts";
+import { eventually } from "../support/wait.ts";
 
 const said = (role, content) => [{ role, parts: [{ type: "text", content }] }];
 const CHAT = {
@@ -238,4 +249,71 @@ Deno.test("deleting a trace in either process leaves no outlines, which hold its
     assert.deepEqual(await sharedOutlines(pair.writer), []);
     assert.deepEqual(await keyKinds(pair.writer), EMPTY_STORE);
   }
+});
+
+Deno.test("another trace's damaged outlines do not keep a deleted question", async () => {
+  await using pair = await openPair();
+  const { database } = pair.writer;
+  await pair.writer.appendSpans(decoded([jsonSpan(1, 1)]));
+  await pair.writer.appendSpans(decoded([jsonSpan(2, 1, { values: AGENT })]));
+  const [first, second] = await sharedOutlines(pair.writer);
+  // The database's own `set` would add a checksum.
+  const damage = database.atomic();
+  Deno.AtomicOperation.prototype.set.call(damage, first.key, new Uint8Array(1));
+  await database.commit(damage);
+  assert.equal(await pair.writer.deleteTraces([traceId(2)]), 1);
+  assert.equal((await database.get(second.key)).value, null);
+});
+
+Deno.test(
+  "outlines still expire in a salvaged file, and nothing else does",
+  { ignore: !!DENOKV },
+  async () => {
+    using folder = tempFolder();
+    const [file, copy] = [`${folder.path}/a.db`, `${folder.path}/b.db`];
+    const store = await Store.open(file);
+    leaveSummaries(store);
+    await store.appendSpans(decoded([jsonSpan(1, 1, { values: AGENT })]));
+    await store.close();
+    await salvageRows(file, copy);
+    const [expected, actual] = [file, copy].map((path) => {
+      const sqlite = new DatabaseSync(path);
+      using _ = { [Symbol.dispose]: () => sqlite.close() };
+      return sqlite.prepare("select k, expiration_ms from kv where expiration_ms >= 0").all();
+    });
+    assert.equal(expected.length, 1);
+    assert.deepEqual(actual, expected);
+  },
+);
+
+Deno.test("an import stores a deleted trace again while its old outlines are being read", async () => {
+  await using stores = await openStores(2);
+  const [other, importer] = stores;
+  stores.forEach(leaveSummaries);
+  const sent = decoded([jsonSpan(1, 1, { values: AGENT }), jsonSpan(1, 2, { parent: 1 })]);
+  await importer.appendSpans(decoded([jsonSpan(2, 1)]));
+  await other.appendSpans([sent[0]]);
+  await other.indexer.checkpoint();
+  await importer.indexer.current();
+  const block = blockOf((await other.getRecords([traceId(1)]))[0].pieces[0]);
+  await other.appendSpans([sent[1]]);
+
+  const [asked, answered] = [Promise.withResolvers(), Promise.withResolvers()];
+  const getMany = importer.database.getMany.bind(importer.database);
+  importer.database.getMany = async (keys) => {
+    const entries = await getMany(keys);
+    if (!keys.some(([kind, id]) => kind === "outlines" && id === block)) return entries;
+    asked.resolve();
+    return await answered.promise.then(() => entries);
+  };
+  const syncing = importer.indexer.current();
+  await asked.promise;
+  await other.deleteTraces([traceId(1)]);
+  // This commit is how the importer learns of the deletion.
+  await importer.appendSpans(decoded([jsonSpan(3, 1)]));
+  const importing = importer.appendSpans(sent, { restoresDeleted: true });
+  await eventually(() => assert.ok(importer.indexer.outlines.get(traceId(1))));
+  answered.resolve();
+  await Promise.all([syncing, importing]);
+  await assertKept(other, sent);
 });

@@ -6,6 +6,8 @@ import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 /** The values of `v_encoding`, by which Deno KV marks a V8 object, a counter and plain bytes. */
 const V8 = 1, U64 = 2, BYTES = 3;
 const ENCODINGS = [V8, U64, BYTES];
+/** The `expiration_ms` of a key that does not expire. */
+const NEVER = -1;
 
 /** `"all"` reads the whole file. Otherwise only Deno KV's own small tables are read. */
 export function isDamaged(sqlite: DatabaseSync, extent: "all" | "Deno's tables"): boolean {
@@ -44,7 +46,7 @@ export async function salvageRows(damaged: string, target: string): Promise<void
   (await Deno.openKv(target)).close();
   const [from, to] = [new DatabaseSync(damaged, { readOnly: true }), new DatabaseSync(target)];
   const insert = to.prepare(
-    "insert or ignore into kv (k, v, v_encoding, version) values (?, ?, ?, 1)",
+    "insert or ignore into kv (k, v, v_encoding, expiration_ms, version) values (?, ?, ?, ?, 1)",
   );
   try {
     to.exec("begin; update data_version set version = 1");
@@ -55,15 +57,16 @@ export async function salvageRows(damaged: string, target: string): Promise<void
           .iterate();
       let done = 0;
       const copyRest = (): void => {
-        for (const { k, v, v_encoding: encoding } of select("k, v, v_encoding", done)) {
+        const rows = select("k, v, v_encoding, cast(expiration_ms as real) as expiry", done);
+        for (const { k, v, v_encoding: encoding, expiry } of rows) {
           const isValid = v instanceof Uint8Array && ENCODINGS.includes(encoding as number);
-          if (k instanceof Uint8Array && isValid) insert.run(k, v, encoding);
+          if (k instanceof Uint8Array && isValid) insert.run(k, v, encoding, expiry ?? NEVER);
           done++;
         }
       };
       const copyNextKey = (): void => {
         const [{ k }] = select("k", done++);
-        insert.run(k, new Uint8Array(1), BYTES);
+        insert.run(k, new Uint8Array(1), BYTES, NEVER);
       };
       // If the failed row's key can still be read, only its value is damaged, and the pass goes on.
       while (failsIn(copyRest)) if (failsIn(copyNextKey)) break;

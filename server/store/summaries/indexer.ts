@@ -336,11 +336,7 @@ export class Indexer {
       this.#catalog!,
       this.#head!,
     );
-    // Blocks that another process took in, or whose commit failed, are never asked for.
-    const lastApplied = Math.max(0, ...this.#written.keys().filter((id) => this.#applied.has(id)));
-    for (const id of this.#written.keys()) {
-      if (id <= lastApplied) this.#written.delete(id);
-    }
+    for (const id of this.#written.keys()) if (this.#applied.has(id)) this.#written.delete(id);
     // A reader may find another damaged page at any time, whose rows only the next sync makes again.
     const { damagedPages, lost } = this.#cache;
     const replaced = lost.length === 0 ? damagedPages.difference(this.#removedPages) : [];

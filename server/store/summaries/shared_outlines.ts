@@ -84,7 +84,9 @@ export async function readOutlines(
 /** Outlines hold names and questions, so those of a deleted trace's blocks cannot wait to expire. */
 export async function deleteOutlines(database: Database, ids: Iterable<number>): Promise<void> {
   // A process that is alone stores none, and this spares it a commit.
-  if ((await database.list({ prefix: keys.outlines }, { limit: 1 })).length === 0) return;
+  const some = await database.list({ prefix: keys.outlines }, { limit: 1 })
+    .catch(database.unlessDamaged);
+  if (some?.length === 0) return;
   await database.deleteRows(Array.from(ids, (id) => ({ key: keys.blockOutlines(id) })));
 }
 
