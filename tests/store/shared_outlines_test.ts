@@ -58,14 +58,23 @@ async function openPair() {
 
 const sharedOutlines = ({ database }) => database.list({ prefix: ["outlines"] });
 
-/**
- * The rows by trace id, without what says when and where their spans were stored, and where each
- * process has looked for their attachments.
- */
+/** The rows by trace id, without what says when and where their spans were stored. */
 async function rowsOf(store) {
   const place = { created: 0, lastArrival: 0, pieces: [], borrowed: [], earlierStarts: [] };
-  const rows = await allRecords(store);
-  return new Map(rows.map((row) => [row.traceId, { ...row, ...place, addresses: [] }]));
+  return new Map((await allRecords(store)).map((row) => [row.traceId, { ...row, ...place }]));
+}
+
+/**
+ * A row may name more addresses, if an earlier summary read a call that the last one does not need.
+ * Without one of those that it needs, a late journal would not reach it.
+ */
+function assertSameRows(actual, expected) {
+  assert.deepEqual([...actual.keys()], [...expected.keys()]);
+  for (const [traceId, row] of expected) {
+    const { addresses, ...rest } = actual.get(traceId);
+    assert.deepEqual({ ...rest, addresses: row.addresses }, row);
+    assert.deepEqual(row.addresses.filter((address) => !addresses.includes(address)), []);
+  }
 }
 
 /** Runs `send` for a single store, and for a pair, and asserts that they make the same rows. */
@@ -76,8 +85,7 @@ async function assertSameAsAlone(send) {
   await send(pair.writer, pair.summarizer);
   assert.ok((await sharedOutlines(pair.summarizer)).length > 0);
   const [expected, actual] = [await rowsOf(alone[0]), await rowsOf(pair.summarizer)];
-  assert.deepEqual([...actual.keys()], [...expected.keys()]);
-  for (const [traceId, row] of expected) assert.deepEqual(actual.get(traceId), row);
+  assertSameRows(actual, expected);
   return expected;
 }
 
@@ -206,6 +214,20 @@ Deno.test("a long scope name is not written out for each span", async () => {
   assert.ok(decompress(value.bytes).length < 500 * 1000);
 });
 
+Deno.test("a checkpoint of either process empties the log, also of more blocks than one commit removes", async () => {
+  await using pair = await openPair();
+  let id = 0;
+  for (const store of [pair.summarizer, pair.writer]) {
+    const logged = () => store.database.list({ prefix: keys.log });
+    for (let count = 0; count < 600; count++) {
+      await pair.writer.appendSpans(decoded([jsonSpan(++id, 1, { values: AGENT })]));
+    }
+    assert.equal((await logged()).length, 600);
+    await store.indexer.checkpoint();
+    assert.equal((await logged()).length, 0);
+  }
+});
+
 for (const dialect of ALL_DIALECTS) {
   Deno.test(`a process that has missed checkpoints reads few blocks for growing ${dialect} traces`, async () => {
     await using stores = await openStores(3);
@@ -217,7 +239,7 @@ for (const dialect of ALL_DIALECTS) {
     }
     const expected = await rowsOf(stores[0]);
     const read = watchBlockReads(stores[1]);
-    assert.deepEqual(await rowsOf(stores[1]), expected);
+    assertSameRows(await rowsOf(stores[1]), expected);
     assert.ok(read.size < bodies.length / 10, `${read.size} of ${bodies.length} blocks`);
   });
 }
