@@ -1,5 +1,5 @@
 // Stops a rerun when its code is about to reach a real model in a way that the recording cannot
-// answer. The request is not sent, so nothing is paid for and the test does not pass by accident.
+// answer. The body is not sent, so nothing is paid for and the test does not pass by accident.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import type { ClientRequest } from "node:http";
 import http2, { type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
@@ -73,7 +73,7 @@ function checkFetchOptions(this: RequestInit): undefined {
 
 function checkHttpRequest(message: unknown): void {
   const { request } = message as { request: ClientRequest };
-  const refusal = refuseUnseenBody(request.method, request.host, request.path);
+  const refusal = refuseByAddress(request.method, request.host, request.path);
   if (refusal) request.destroy(refusal);
 }
 
@@ -97,7 +97,7 @@ export function watchHttp2(): void {
 
 function checkStream(stream: ClientHttp2Stream): ClientHttp2Stream {
   const { ":method": method, ":authority": authority, ":path": path } = stream.sentHeaders;
-  const refusal = refuseUnseenBody(
+  const refusal = refuseByAddress(
     String(method),
     String(authority).replace(/:\d+$/, ""),
     String(path),
@@ -106,8 +106,8 @@ function checkStream(stream: ClientHttp2Stream): ClientHttp2Stream {
   return stream;
 }
 
-/** Stops the rerun for a request whose address shows that it may ask a real model. */
-function refuseUnseenBody(method: string, hostname: string, path: string): RerunError | undefined {
+/** Stops the rerun if a request may ask a real model. Only its address can be seen, not its body. */
+function refuseByAddress(method: string, hostname: string, path: string): RerunError | undefined {
   const rerun = activeRerun();
   if (!rerun || method !== "POST") return undefined;
   // Only these two paths are too unusual for another service.

@@ -53,7 +53,7 @@ export class IdTable {
 
 /** Places rise with the hash, so a table that grows is read and written nearly in order. */
 function firstPlace({ length }: Uint32Array, hash: number): number {
-  return 2 * Math.floor(hash / 2 ** 33 * length);
+  return 2 * Math.floor(hash / 2 ** 32 * (length / 2));
 }
 
 function nextPlace({ length }: Uint32Array, at: number): number {

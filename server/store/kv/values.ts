@@ -53,6 +53,7 @@ export function encodeValue([kind]: Deno.KvKey, value: unknown): unknown {
 export function decodeEntry<T extends Deno.KvEntryMaybe<unknown>>(entry: T): T {
   if (!(entry.value instanceof Uint8Array) || PLAIN_KINDS.has(entry.key[0])) return entry;
   const { buffer, byteOffset, length } = entry.value;
+  // Out of a `Buffer`, byte strings would be decoded as views of the memory that is freed below.
   const cbor = new Uint8Array(buffer, byteOffset, Math.max(0, length - 4));
   if (
     length <= 4 || new DataView(buffer, byteOffset).getUint32(cbor.length, true) !== crc32(cbor)

@@ -17,7 +17,7 @@ import { type Piece, refOf } from "../spans/block.ts";
 const FIELDS = Object.keys(BLANK_OUTLINE) as (keyof SpanOutline)[];
 /** What else a value holds takes less than this. */
 const SPARE_BYTES = 1024;
-/** Most runs have ended by then. */
+/** Outlines are read while their trace grows, and most runs have ended after this long. */
 const KEPT_MS = 10 * 60_000;
 
 export interface SharedSpan {
@@ -28,6 +28,7 @@ export interface SharedSpan {
 
 /** What the catalog needs of a piece, with the outlines of all its spans if they were shared. */
 export interface OutlinedPiece extends Pick<Piece, "traceId" | "arrival" | "borrowed" | "kept"> {
+  /** They are decoded on demand, because a block is often read for only one of its pieces. */
   spans?: () => SharedSpan[];
 }
 

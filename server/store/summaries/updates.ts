@@ -28,8 +28,8 @@ const ANNOUNCED_TRACES = 64;
 const EARLIER_STARTS = 4;
 /** Summaries that need a read of the store wait for it together. */
 const TRACES_AT_ONCE = 128;
-/** The shared outlines of at most this many blocks are read at once, and the rest from their spans. */
-const MISSING_BLOCKS = 4096;
+/** Past this many blocks, missing outlines are made from their spans and not read as shared. */
+const MAX_MISSING_BLOCKS = 4096;
 
 export interface Sources {
   database: Database;
@@ -79,7 +79,8 @@ export class Updates {
     recovered: ReadonlySet<number>,
   ): Promise<void> {
     const unknown = entries.flatMap(({ id, notice }) => notice || written.has(id) ? [] : id);
-    const read = new Map(this.#shared = await readOutlines(this.sources.database, unknown));
+    this.#shared = await readOutlines(this.sources.database, unknown);
+    const read = new Map(this.#shared);
     const unshared = unknown.filter((id) => !read.has(id));
     await this.sources.blocks.visit(unshared, "stubs", ({ id, pieces }) => read.set(id, pieces), {
       skipsDamaged: true,
@@ -126,7 +127,7 @@ export class Updates {
       const earlier = (await catalog.get(traceId))?.pieces ?? [];
       for (const ref of [...earlier, ...pieces.map(([ref]) => ref)].reverse()) {
         const isUnread = !known?.has(ref) && !this.#shared.has(blockOf(ref));
-        if (isUnread && ids.size < MISSING_BLOCKS) ids.add(blockOf(ref));
+        if (isUnread && ids.size < MAX_MISSING_BLOCKS) ids.add(blockOf(ref));
       }
     }
     for (const [id, pieces] of await readOutlines(database, [...ids])) this.#shared.set(id, pieces);
@@ -203,11 +204,7 @@ export class Updates {
     const pieces = known.pieces.concat(added);
     const { outlines } = this.sources;
     const outline = outlines.toFill(traceId, this.generation);
-    for (const ref of this.#shared.size > 0 ? pieces : []) {
-      if (outline.pieces.has(ref)) continue;
-      const spans = this.#shared.get(blockOf(ref))?.[ref % PIECES_PER_BLOCK].spans?.();
-      if (spans) outline.addOutlined(ref, spans);
-    }
+    if (this.#shared.size > 0) this.#addShared(outline, pieces);
     const summary = outline.knownSummary(pieces) ?? await this.#summarize(outline, pieces);
     if (fresh.length > 0) outlines.keep(outline, this.generation);
     const created = old ? old.created : update.pieces[0][1].arrival;
@@ -235,6 +232,15 @@ export class Updates {
       noteLabels: before.noteLabels,
       noteTexts: before.noteTexts,
     };
+  }
+
+  /** Gives an outline those of the pieces that it lacks and that another process has outlined. */
+  #addShared(outline: TraceOutline, pieces: readonly number[]): void {
+    for (const ref of pieces) {
+      if (outline.pieces.has(ref)) continue;
+      const spans = this.#shared.get(blockOf(ref))?.[ref % PIECES_PER_BLOCK].spans?.();
+      if (spans) outline.addOutlined(ref, spans);
+    }
   }
 
   /** A trace that cannot be read keeps the summary that it had, and holds up no other. */

@@ -55,6 +55,7 @@ export class Batch {
     this.committed.promise.catch(() => {});
   }
 
+  /** False only if it uses no text of these earlier batches. */
   mayUse(others: readonly Batch[]): boolean {
     return others.some(({ content }) => content && content.id <= this.latestSource);
   }
@@ -133,7 +134,7 @@ export class CommitQueue {
   }
 
   async settled(): Promise<void> {
-    await Promise.allSettled(this.#behind().map(({ committed }) => committed.promise));
+    await Promise.allSettled(this.#waiting().map(({ committed }) => committed.promise));
   }
 
   async flushFilter(): Promise<void> {
@@ -146,7 +147,7 @@ export class CommitQueue {
   }
 
   async #drain(): Promise<void> {
-    for (let next: Commit | undefined; this.#behind().length > 0;) {
+    for (let next: Commit | undefined; this.#waiting().length > 0;) {
       try {
         const commit = next ?? await this.#begin();
         next = this.database.isRemote ? await this.#overlap(commit) : undefined;
@@ -166,10 +167,10 @@ export class CommitQueue {
     this.#draining = undefined;
   }
 
-  /** The batches that wait behind some, with the open one unless it is empty. */
-  #behind(some: readonly Batch[] = []): Batch[] {
+  /** The uncommitted batches after those under way, with the open one unless it is empty. */
+  #waiting(underWay: readonly Batch[] = []): Batch[] {
     const open = this.source.open();
-    return this.#batches.slice(some.length).concat(open.traceIds.size > 0 ? open : []);
+    return this.#batches.slice(underWay.length).concat(open.traceIds.size > 0 ? open : []);
   }
 
   /**
@@ -182,10 +183,10 @@ export class CommitQueue {
       hasEnded = true;
       this.#wake?.();
     });
-    while (!hasEnded && this.#behind(batches).length === 0) {
+    while (!hasEnded && this.#waiting(batches).length === 0) {
       await new Promise<void>((resolve) => this.#wake = resolve);
     }
-    if (hasEnded || this.#behind(batches)[0].mayUse(batches)) return undefined;
+    if (hasEnded || this.#waiting(batches)[0].mayUse(batches)) return undefined;
     return await this.#begin(batches);
   }
 
@@ -207,7 +208,7 @@ export class CommitQueue {
       this.#filters.push(...this.#group.add(content));
       this.source.willCommit(content.id, content.pieces);
     }
-    // A deletion makes a filter again from the blocks that exist, so it must not precede its blocks.
+    // A filter waits until its blocks have landed. A deletion would remake it without their text.
     const { filters = [], later = [] } = Object.groupBy(
       this.#filters,
       ({ first, last }) =>
@@ -272,7 +273,7 @@ export class CommitQueue {
     const isDeleted = deletedBetween(this.#deletions!, latest);
     this.#deletions = latest;
     this.#forget(isDeleted);
-    if (this.#behind().some(({ traceIds }) => traceIds.values().some(isDeleted))) {
+    if (this.#waiting().some(({ traceIds }) => traceIds.values().some(isDeleted))) {
       throw new StaleError();
     }
   }

@@ -155,7 +155,7 @@ export class SpanWriter {
         this.#arrival = typeof arrival === "number" ? arrival : arrival(traceId);
         this.#minSharedBytes = isWhole ? MIN_SHARED_BYTES_IF_WHOLE : MIN_SHARED_BYTES;
         at = this.#addRun(spans, at, hasPeers);
-        // Batches are committed in order, and one that fails takes those behind it along.
+        // Batches are answered in order, and one that fails takes those behind it along.
         batches.add(this.#batch);
       }
     }
