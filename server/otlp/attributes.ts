@@ -48,9 +48,8 @@ export class EncodedAttributes implements Attributes {
     return this.#allKeys().keys.length;
   }
 
-  get layout(): object | undefined {
-    const keys = this.#allKeys();
-    return keys.isShared ? keys : undefined;
+  get layout(): KeyList | undefined {
+    return this.#allKeys().ifShared;
   }
 
   has(key: string): boolean {

@@ -57,7 +57,7 @@ export class EncodedSpan implements Span, ValueCount {
   eventsAndLinks = 0;
   readonly attributeCount: number;
   readonly valueCount: number;
-  readonly attributes: Attributes;
+  readonly attributes: EncodedAttributes;
   readonly byteLength: number;
   readonly #reader: WireReader;
   readonly #position: number;

@@ -21,9 +21,13 @@ export class KeyList {
   #longer: Map<string, KeyList> | undefined;
   #byPrefix: Map<string, readonly string[]> | undefined;
 
-  private constructor(readonly keys: string[], readonly isShared: boolean) {
+  private constructor(readonly keys: string[], private readonly isShared: boolean) {
     for (const key of keys) this.#lengths |= 1 << key.length;
     if (!isShared) this.#places = new Map(keys.map((key, place) => [key, place]));
+  }
+
+  get ifShared(): KeyList | undefined {
+    return this.isShared ? this : undefined;
   }
 
   /** The list that also has this key. One that is not shared grows in place. */

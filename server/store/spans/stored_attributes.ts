@@ -2,8 +2,11 @@ import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import type { Attributes, AttributeValue } from "../../../model/span/span.ts";
 import { type EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
+import type { KeyList } from "../../otlp/key_list.ts";
 import type { Lazy } from "./lazy.ts";
 import type { Hole } from "./stub.ts";
+
+const STRING = 10;
 
 /** A hole, with a span that has nothing but the hole's fields. */
 export interface LazyHole extends Hole {
@@ -17,6 +20,15 @@ export function nameOf({ kind, label }: Hole): string {
   return kind === "list" ? Buffer.from(label).toString() : kind;
 }
 
+export function holdsString({ kind, label }: Hole): boolean {
+  if (kind !== "attribute") return false;
+  const reader = new protobuf.Reader(label);
+  keyAt(reader);
+  // The value's tag and size are followed by the tag of its type, if that has a size too.
+  for (let varints = 2; varints > 0; varints--) reader.uint32();
+  return label[reader.pos] === STRING;
+}
+
 /** The key of the attribute whose field starts here. A stub's attributes have their key first. */
 function keyAt(reader: protobuf.Reader): string {
   for (let varints = 3; varints > 0; varints--) reader.uint32();
@@ -25,7 +37,16 @@ function keyAt(reader: protobuf.Reader): string {
 
 /** The attributes of a stub and of its holes. Only asking for what is in a hole loads it. */
 export class StoredAttributes implements Attributes {
-  constructor(private readonly stub: EncodedSpan, private readonly holes: readonly LazyHole[]) {}
+  /** Without one if a hole has a list, whose keys are not known until it is loaded. */
+  readonly layout: KeyList | undefined;
+
+  constructor(private readonly stub: EncodedSpan, private readonly holes: readonly LazyHole[]) {
+    let layout = stub.attributes.layout;
+    for (const { kind, name } of holes) {
+      layout = kind === "attribute" ? layout?.with(name).ifShared : undefined;
+    }
+    this.layout = layout;
+  }
 
   get size(): number {
     return this.holes.reduce(

@@ -144,3 +144,25 @@ Deno.test("a value of a trace that was deleted meanwhile is an error, and never 
   await stores[0].deleteTraces([traceId(1)]);
   await assert.rejects(readValues(() => span.attributes.get("own")), DeletedError);
 });
+
+Deno.test("stored spans have one layout only if they have the same keys, in holes too", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const shapes = [
+    { a: 1, b: long("b") },
+    { a: 2, b: long("other") },
+    { a: 1, c: long("c") },
+    { a: 1 },
+    { a: 1, "m.0.a": long("a") },
+  ];
+  await store.appendSpans(decoded(shapes.map((values, at) => jsonSpan(1, at + 1, { values }))));
+  const [record] = await store.getRecords([traceId(1)]);
+  const layouts = (await store.readSpans(record)).map(({ attributes }) => attributes.layout);
+  assert.deepEqual(layouts.map((layout) => layout && layouts.indexOf(layout)), [
+    0,
+    0,
+    2,
+    3,
+    undefined,
+  ]);
+});
