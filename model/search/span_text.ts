@@ -38,7 +38,7 @@ const TOOL_NAME = /(tool|toolCall|tool_call\.function|tool_calls\.\d+)\.name$/;
 const STRUCTURE_KEY = /^(role|type|finish_?reason)$/i;
 const STRUCTURE_VALUE =
   /^(user|human|assistant|ai|system|developer|model|function|text|reasoning|constructor|stop|tool([_-](calls?|use|result|call_response))?)$/;
-const JSON_START = /^\s*(\[\s*){0,8}(\{\s*"|\[\s*")/;
+export const JSON_START = /^\s*(\[\s*){0,8}(\{\s*"|\[\s*")/;
 const OUTER_PUNCTUATION = /^[\s,:[\]{}]+|(?<![\s,[\]{}])[\s,[\]{}]+$/g;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", b: "\b", f: "\f" };
 

@@ -17,6 +17,8 @@ const FIRST_FILTERS = 16, FILTERS_PER_READ = 500;
 export class BlockCandidates {
   /** The ranges of blocks that are ruled out, in order. */
   readonly #ruledOut: [first: number, last: number][] = [];
+  /** The range that was found last. A trace's pieces, and its neighbours', are mostly in one. */
+  #latest: [first: number, last: number] = [0, -1];
 
   constructor(readonly test: (filter: Uint8Array) => boolean) {}
 
@@ -26,8 +28,11 @@ export class BlockCandidates {
 
   /** Whether any block from `first` to `last` may hold the text. */
   mayHold(first: number, last: number = first): boolean {
+    if (this.#latest[0] <= first && last <= this.#latest[1]) return false;
     const range = this.#ruledOut[this.#firstReaching(first)];
-    return range === undefined || range[0] > first || range[1] < last;
+    if (range === undefined || range[0] > first || range[1] < last) return true;
+    this.#latest = range;
+    return false;
   }
 
   /** The blocks from `first` to `last` that may hold the text. */

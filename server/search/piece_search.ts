@@ -33,20 +33,28 @@ export class PieceSearch {
   /** Whether the piece may have the text, as far as is known. Only false is certain. */
   mayBeIn(ref: number): boolean {
     const block = blockOf(ref);
-    return this.#found.get(block)?.has(ref) ?? this.blocks.mayHold(block);
+    return this.blocks.mayHold(block) && (this.#found.get(block)?.has(ref) ?? true);
   }
 
   mayBeInAny(refs: readonly number[]): boolean {
-    return refs.some((ref) => this.mayBeIn(ref));
+    for (const ref of refs) if (this.mayBeIn(ref)) return true;
+    return false;
   }
 
-  /** The first of the pieces that has the text. It reads one block, and then ever more at a time. */
-  async findFirst(refs: readonly number[]): Promise<number | undefined> {
-    const likely = refs.filter((ref) => this.mayBeIn(ref));
+  /**
+   * The first of some pieces or extents that has the text. It reads one block, and then ever more
+   * at a time.
+   */
+  async findFirst<Place extends Pick<Extent, "ref"> | Extent>(
+    places: readonly Place[],
+  ): Promise<Place | undefined> {
+    const mayHave = (place: Place): boolean =>
+      "offset" in place ? this.#mayBeInExtent(place) : this.mayBeIn(place.ref);
+    const likely = places.filter(mayHave);
     for (let size = 1; likely.length > 0; size *= 4) {
       const some = likely.splice(0, size);
-      await this.read(some);
-      const first = some.find((ref) => this.mayBeIn(ref));
+      await this.read(some.map(({ ref }) => ref));
+      const first = some.find(mayHave);
       if (first !== undefined) return first;
     }
   }
@@ -82,7 +90,7 @@ export class PieceSearch {
     return this.#found.get(blockOf(ref))?.get(ref)?.isInStubs ?? this.mayBeIn(ref);
   }
 
-  isInExtent({ ref, offset, length }: Extent): boolean {
+  #mayBeInExtent({ ref, offset, length }: Extent): boolean {
     const offsets = this.#found.get(blockOf(ref))?.get(ref)?.offsets;
     return offsets?.some((at) => at >= offset && at < offset + length) ?? this.mayBeIn(ref);
   }

@@ -1,7 +1,7 @@
 import { type AttributeTerm, hasAttribute } from "../../model/search/attribute_term.ts";
 import { bySource, type Finding, findText, type Hit } from "../../model/search/hit.ts";
 import type { TextTerm } from "../../model/search/query.ts";
-import type { Span } from "../../model/span/span.ts";
+import { overlay, type Span } from "../../model/span/span.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
 import { LIMITS } from "../../model/text/compact.ts";
 import { keyDigest } from "../../model/trace/activity_outline.ts";
@@ -15,6 +15,7 @@ import type { Store, StoredSpan, StoredTrace } from "../store/store.ts";
 import { locate } from "../store/catalog/archive.ts";
 import type { PageBounds } from "../store/catalog/page_format.ts";
 import { FilterScan } from "./block_candidates.ts";
+import { readNearbyItems } from "./nearby_items.ts";
 import { PieceSearch } from "./piece_search.ts";
 import { windowsOf } from "./windows.ts";
 
@@ -152,7 +153,7 @@ export class TextSearch {
     for (const span of spans) {
       const isWhole = isAttached && await reader.read(() => attachments.mayAttach(span)) ||
         await mayBeLogged(span, searches);
-      const finding = isWhole ? await findIn(span) : await findInHoles(span, searches, findIn);
+      const finding = isWhole ? await findIn(span) : await findInHoles(span, term, findIn);
       if (finding) return finding;
     }
   }
@@ -164,15 +165,21 @@ export class TextSearch {
  */
 async function findInHoles(
   span: StoredSpan,
-  searches: readonly PieceSearch[],
+  { searches, part }: Term,
   findIn: (span: Span) => Promise<Finding | undefined>,
 ): Promise<Finding | undefined> {
   const values = [...(await span.readExtents()).entries()];
   const likely = new Set<number>();
   for (const [index, extents] of values.sort(([, a], [, b]) => a.length - b.length)) {
-    if (!await isInExtents(extents, searches)) continue;
+    const first = await findExtent(extents, searches);
+    if (first === undefined) continue;
     likely.add(index);
-    const finding = await findIn(span.narrowedTo(span.holes.filter((_, at) => likely.has(at))));
+    // Only whole messages tell a prompt from an answer or a result.
+    const attributes = !part &&
+      await readNearbyItems(span, span.holes[index], extents, extents.indexOf(first));
+    const finding =
+      attributes && await findIn(overlay(span, { attributes, events: [], statusMessage: "" })) ||
+      await findIn(span.narrowedTo(span.holes.filter((_, at) => likely.has(at))));
     if (finding) return finding;
   }
   const isInStub = likely.size === 0 && await isInStubs(span, searches);
@@ -182,14 +189,19 @@ async function findInHoles(
 async function mayBeLogged(span: StoredSpan, searches: readonly PieceSearch[]): Promise<boolean> {
   for (const batch of logsOf(span)) {
     if (await isInStubs(batch, searches)) return true;
-    if (await isInExtents((await batch.readExtents()).flat(), searches)) return true;
+    if (await findExtent((await batch.readExtents()).flat(), searches)) return true;
   }
   return false;
 }
 
-async function isInExtents(extents: Extent[], searches: readonly PieceSearch[]): Promise<boolean> {
-  for (const search of searches) await search.read(extents.map(({ ref }) => ref));
-  return searches.every((search) => extents.some((extent) => search.isInExtent(extent)));
+/** If the extents have all of a term's windows, the first extent that has the first of them. */
+async function findExtent(
+  extents: readonly Extent[],
+  searches: readonly PieceSearch[],
+): Promise<Extent | undefined> {
+  let found = extents.at(0);
+  for (const search of searches.toReversed()) found &&= await search.findFirst(extents);
+  return found;
 }
 
 async function isInStubs({ ref }: StoredSpan, searches: readonly PieceSearch[]): Promise<boolean> {
@@ -201,9 +213,10 @@ async function isInStubs({ ref }: StoredSpan, searches: readonly PieceSearch[]):
  * The ref from which on a span may have the term. A span uses only text that was stored before it.
  */
 async function earliestPiece({ searches }: Term, refs: readonly number[]): Promise<number> {
+  const pieces = refs.map((ref) => ({ ref }));
   let from = 0;
   for (const search of searches) {
-    if (from < Infinity) from = Math.max(from, await search.findFirst(refs) ?? Infinity);
+    if (from < Infinity) from = Math.max(from, (await search.findFirst(pieces))?.ref ?? Infinity);
   }
   return from;
 }

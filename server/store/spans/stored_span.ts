@@ -160,7 +160,7 @@ export class StoredSpan implements Span {
       bytes.subarray(holes[index - 1]?.at ?? 0, hole.at),
       ...partsOf(hole, extents[index]),
     ]);
-    return this.#decode(await this.#assemble([...parts, bytes.subarray(holes.at(-1)!.at)]));
+    return this.#decode(await this.readBytes([...parts, bytes.subarray(holes.at(-1)!.at)]));
   }
 
   /** The span without the values that are in damaged blocks. They count as dropped attributes. */
@@ -178,7 +178,7 @@ export class StoredSpan implements Span {
   async #readHole(index: number): Promise<EncodedSpan> {
     const hole = this.holes[index];
     const [extents] = await this.readExtents(index, 1);
-    const bytes = await this.#assemble(partsOf(hole, extents));
+    const bytes = await this.readBytes(partsOf(hole, extents));
     return hole.kind === "span"
       ? readSpans(bytes, { open: this.open }).next().value
       : this.#decode(bytes);
@@ -189,7 +189,8 @@ export class StoredSpan implements Span {
     return new EncodedSpan(new WireReader(bytes), resource, scope, open);
   }
 
-  async #assemble(parts: readonly Part[]): Promise<Uint8Array> {
+  /** Joins the bytes of some extents, each without its overlap, and any bytes between them. */
+  async readBytes(parts: readonly Part[]): Promise<Buffer> {
     const extents = parts.filter((part): part is Extent => !(part instanceof Uint8Array));
     const texts = await this.#blocks.readTexts(extents.map(({ ref }) => ref));
     const runs = parts.map((part) =>
