@@ -59,8 +59,8 @@ export async function openRecord(
 
 /** Returns null if no such trace is stored. */
 export async function findTrace(store: Store, traceId: string): Promise<FoundTrace | null> {
-  const version = await store.getVersion();
-  const [record] = await store.getRecords([traceId]);
+  // Asked for together, the two share one look at the database, and the version is taken first.
+  const [version, [record]] = await Promise.all([store.getVersion(), store.getRecords([traceId])]);
   if (!record) {
     recentOf(store).delete(traceId);
     return null;
