@@ -382,6 +382,7 @@ Deno.test("spans without logs are stored, summarised and opened with no read for
   await getSummary(store, traceId(1));
   assert.ok(kinds.has("commits") && !kinds.has("spans"), [...kinds].join());
   kinds.clear();
+  store.blocks[Symbol.dispose]();
   await getTrace(store, traceId(1));
   assert.deepEqual([...kinds].sort(), ["catalog", "commits", "spans"]);
 });

@@ -112,7 +112,7 @@ export class Store {
     this.indexer = new Indexer({ database, blocks, attachments }, this.log);
     this.noteWriter = new NoteWriter(database, this.log, this.indexer);
     this.#packer = new Packer({ mayUseThread: !opened.remote });
-    this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer);
+    this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer, blocks);
     this.#deleter = new Deleter(database, this.indexer);
     this.#feed = new ChangeFeed(database, this.log, this.indexer, opened.file?.path ?? null);
   }

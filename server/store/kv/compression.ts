@@ -5,7 +5,8 @@ import { crc32 } from "node:zlib";
 import * as zstd from "@bokuweb/zstd-wasm";
 import { DamagedError } from "./errors.ts";
 
-const QUICKEST_LEVEL = 1;
+/** Below zero, zstd only removes repeats, and reading takes half the time. */
+export const LEVELS = { usual: 1, repeatsOnly: -1 };
 /**
  * The checksum is in a frame that zstd decoders skip. It consists of this magic number, a size, and
  * the CRC-32 of the frame that follows.
@@ -23,8 +24,8 @@ const context = zstd.createCCtx();
 const NO_DICTIONARY = new Uint8Array();
 
 /** Returns standard zstd with a checksum, since SQLite does not notice damage inside a value. */
-export function compress(bytes: Uint8Array): Buffer {
-  const frame = zstd.compressUsingDict(context, bytes, NO_DICTIONARY, QUICKEST_LEVEL);
+export function compress(bytes: Uint8Array, level: number = LEVELS.usual): Buffer {
+  const frame = zstd.compressUsingDict(context, bytes, NO_DICTIONARY, level);
   const stored = Buffer.allocUnsafe(CHECKSUM_BYTES + frame.length);
   [CHECKSUM_MAGIC, 4, crc32(frame)].forEach((word, at) => stored.writeUInt32LE(word, at * 4));
   stored.set(frame, CHECKSUM_BYTES);

@@ -2,13 +2,18 @@
 // The pieces' stubs are compressed together, and so is their text, so an outline is read alone.
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
-import { compress, decompress, free } from "../kv/compression.ts";
+import { compress, decompress, free, LEVELS } from "../kv/compression.ts";
 import { DamagedError } from "../kv/errors.ts";
 import { toBytes, toHex } from "../kv/keys.ts";
 
 /** A piece is named by one number, its ref: the block's id times this, plus its place there. */
 export const PIECES_PER_BLOCK = 1024;
 const HEADER_BYTES = 16;
+/**
+ * Requests of a few spans make such outlines, and a long trace is opened from a hundred of them. So
+ * they are compressed to be read quickly.
+ */
+export const SMALL_OUTLINE_BYTES = 48 * 1024;
 
 export function blockOf(ref: number): number {
   return Math.floor(ref / PIECES_PER_BLOCK);
@@ -76,7 +81,8 @@ export function toPlainBlock(id: number, { origins, pieces, stubs, text }: Block
 
 /** The bytes to store: four sizes, a frame of the outline, and one of text. It frees the outline. */
 export function packBlock({ outline, text }: PlainBlock): Uint8Array {
-  const frames = [outline, text].map((bytes) => bytes.length > 0 ? compress(bytes) : bytes);
+  const level = outline.length <= SMALL_OUTLINE_BYTES ? LEVELS.repeatsOnly : LEVELS.usual;
+  const frames = [compress(outline, level), text.length > 0 ? compress(text) : text];
   const packed = Buffer.concat([new Uint8Array(HEADER_BYTES), ...frames]);
   [packed.length, frames[0].length, outline.length, text.length]
     .forEach((size, index) => packed.writeUInt32LE(size, index * 4));
@@ -98,7 +104,9 @@ export class PackedBlock implements Block, Disposable {
   constructor(readonly id: number, packed: Buffer) {
     this.#packed = packed;
     const frame = packed.subarray(HEADER_BYTES, stubsEnd(packed));
-    const reader = new protobuf.Reader(decompress(frame, packed.readUInt32LE(8)));
+    // Views of a plain array are quicker to make than those of a `Buffer`.
+    const { buffer } = decompress(frame, outlineLength(packed));
+    const reader = new protobuf.Reader(new Uint8Array(buffer));
     for (let count = reader.uint32(); count > 0; count--) this.origins.push(reader.bytes());
     const count = reader.uint32();
     const time = reader.double();
@@ -107,9 +115,9 @@ export class PackedBlock implements Block, Disposable {
       const stubsLength = reader.uint32();
       const textLength = reader.uint32();
       const arrival = time + reader.sint32() * 1000 + reader.sint32();
-      const borrowed: number[] = [];
-      for (let left = reader.uint32(); left > 0; left--) {
-        borrowed.push(refOf(id - reader.sint32(), reader.uint32()));
+      const borrowed = new Array<number>(reader.uint32());
+      for (let at = 0; at < borrowed.length; at++) {
+        borrowed[at] = refOf(id - reader.sint32(), reader.uint32());
       }
       const ranges = reader.uint32();
       const kept: Ranges | null = ranges === 0 ? null : [];
@@ -152,6 +160,11 @@ export function storedLength(packed: Uint8Array): number {
 
 export function stubsEnd(packed: Uint8Array): number {
   return HEADER_BYTES + sizeAt(packed, 4);
+}
+
+/** The outline's size once it is decompressed. */
+export function outlineLength(packed: Uint8Array): number {
+  return sizeAt(packed, 8);
 }
 
 function sizeAt(packed: Uint8Array, at: number): number {

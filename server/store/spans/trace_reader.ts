@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { Origin } from "../../otlp/origin.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
 import { blockOf, PIECES_PER_BLOCK, stubsOf } from "./block.ts";
@@ -41,9 +40,10 @@ export class TraceReader implements SpanSource {
   }
 
   #origin(bytes: Uint8Array, kind: "resource" | "scope"): Origin {
-    const copy = Buffer.from(bytes);
-    const key = kind + copy.toString("latin1");
-    if (!this.#origins.has(key)) this.#origins.set(key, new Origin(new WireReader(copy), kind));
+    const key = kind + bytes.toHex();
+    if (!this.#origins.has(key)) {
+      this.#origins.set(key, new Origin(new WireReader(new Uint8Array(bytes)), kind));
+    }
     return this.#origins.get(key)!;
   }
 }

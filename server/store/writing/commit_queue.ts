@@ -70,6 +70,8 @@ export interface BatchSource {
   /** Drops all that is remembered of these traces, so that no later block refers to them. */
   forget(isDeleted: (traceId: string) => boolean): void;
   willCommit(id: number, pieces: readonly Piece[]): void;
+  /** The bytes are freed right after. */
+  hasCommitted(id: number, packed: Uint8Array): void;
 }
 
 /** One atomic write that has begun. */
@@ -153,8 +155,10 @@ export class CommitQueue {
         next = this.database.isRemote ? await this.#overlap(commit) : undefined;
         if (!await commit.firstAttempt) await this.#retry(commit);
         for (const { committed, content } of this.#batches.splice(0, commit.batches.length)) {
-          if (content) free(content.packed);
           committed.resolve();
+          if (!content) continue;
+          this.source.hasCommitted(content.id, content.packed);
+          free(content.packed);
         }
       } catch (error) {
         // Later batches may refer to the text of those that failed.

@@ -5,6 +5,7 @@ import { DamagedError, StoreUnavailableError } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import type { Log } from "../log/log.ts";
 import { blockOf } from "../spans/block.ts";
+import type { BlockReader } from "../spans/block_reader.ts";
 import { splitSpan } from "../spans/stub.ts";
 import type { Indexer } from "../summaries/indexer.ts";
 import type { TraceOutline } from "../summaries/trace_outline.ts";
@@ -64,6 +65,7 @@ export class SpanWriter {
     log: Log,
     private readonly indexer: Indexer,
     packer: Packer,
+    blocks: BlockReader,
   ) {
     this.#queue = new CommitQueue(database, log, packer, {
       open: () => this.#batch,
@@ -73,6 +75,7 @@ export class SpanWriter {
         indexer.outlines.forgetDeleted(isDeleted);
       },
       willCommit: (id, pieces) => indexer.expect(id, pieces),
+      hasCommitted: (id, packed) => blocks.addWritten(id, packed),
     });
   }
 
