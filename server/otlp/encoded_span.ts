@@ -1,4 +1,4 @@
-import type { Attributes, Span, SpanEvent, SpanLink } from "../../model/span/span.ts";
+import type { Span, SpanEvent, SpanLink } from "../../model/span/span.ts";
 import { EncodedAttributes } from "./attributes.ts";
 import type { Origin } from "./origin.ts";
 import { EVENT, LINK } from "./schema.ts";
