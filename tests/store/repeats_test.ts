@@ -205,3 +205,28 @@ Deno.test("any mix of repeats and deletions keeps each span as sent, and search 
     endOnFailure: true,
   });
 });
+
+for (const atOnce of [1, 20]) {
+  Deno.test(`short runs that arrive whole, ${atOnce} at a time, share a prompt of any size`, async () => {
+    const prose = new Prose(1);
+    for (const words of [150, 500, 2000, 5000]) {
+      await using stores = await openStores();
+      const [store] = stores;
+      const prompt = prose.text(words);
+      // Among many, a short prompt is recognised by its beginning.
+      const promptOf = (trace) =>
+        atOnce > 1 && words < 5000 ? `${prompt} Run ${trace}` : `Run ${trace}. ${prompt}`;
+      const requests = Array.from({ length: 12 }, (_, request) =>
+        decoded(
+          Array.from({ length: atOnce }, (_, at) => request * atOnce + at + 1)
+            .map((trace) => jsonSpan(trace, 1, { values: { prompt: promptOf(trace) } })),
+        ));
+      await store.appendSpans(requests[0]);
+      const copies = async () => (await storedText(store)).split(prompt.slice(400, 500)).length;
+      const before = await copies();
+      for (const spans of requests.slice(1)) await store.appendSpans(spans);
+      assert.equal(await copies(), before, `${words} words`);
+      await assertKept(store, requests.flat());
+    }
+  });
+}

@@ -23,12 +23,7 @@ const RESERVED_IDS = 8192, SPARE_IDS = 512;
 /** At most this much of one trace is added at a time, so that other requests get their turn. */
 const RUN_SPANS = 512, RUN_BYTES = 4 * 1024 * 1024;
 const ATTEMPTS = 20;
-/**
- * A shorter value is not matched against earlier text, and is only compressed with its block. The
- * limit is higher for a trace that arrives whole, because compression finds its repeats within the
- * block.
- */
-const MIN_SHARED_BYTES = 512, MIN_SHARED_BYTES_IF_WHOLE = 4096;
+const BULK_TRACES = 16;
 
 /** When each trace's spans arrived, in milliseconds since the epoch. */
 export type ArrivalOf = (traceId: string) => number;
@@ -55,7 +50,8 @@ export class SpanWriter {
   #arrival = 0;
   /** False for spans that arrived earlier, whose repeat does not show that their sender is alive. */
   #isLive = true;
-  #minSharedBytes = 0;
+  /** It arrives whole, among many. */
+  #isInBulk = false;
   #nextId = 0;
   #endOfIds = 0;
   #reserving: Promise<void> | undefined;
@@ -145,7 +141,7 @@ export class SpanWriter {
     const { hasPeers } = this.indexer;
     for (const [traceId, spans] of traces) {
       const outline = outlines.get(traceId)!;
-      const isWhole = outline.pieces.size === 0 &&
+      const isInBulk = outlines.size >= BULK_TRACES && outline.pieces.size === 0 &&
         spans.some(({ parentSpanId, open }) => !parentSpanId && !open);
       for (let at = 0; at < spans.length;) {
         if (pacer.isDue(at > 0)) await pacer.rest();
@@ -156,7 +152,7 @@ export class SpanWriter {
         this.#outline = outline;
         this.#isLive = typeof arrival === "number";
         this.#arrival = typeof arrival === "number" ? arrival : arrival(traceId);
-        this.#minSharedBytes = isWhole ? MIN_SHARED_BYTES_IF_WHOLE : MIN_SHARED_BYTES;
+        this.#isInBulk = isInBulk;
         at = this.#addRun(spans, at, hasPeers);
         // Batches are answered in order, and one that fails takes those behind it along.
         batches.add(this.#batch);
@@ -203,7 +199,7 @@ export class SpanWriter {
     const extents = split.cuts.length === 0
       ? []
       : (this.#encoder ??= new ValueEncoder(this.#history = new History(), this.#store))
-        .encode(traceId, split.source, split.cuts, this.#minSharedBytes);
+        .encode(traceId, split.source, split.cuts, this.#isInBulk);
     if (!builder.hasRoom(extents.length)) this.#continueInNewBlock();
     const batch = this.#batch;
     for (const { owner } of extents) {

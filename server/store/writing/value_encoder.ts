@@ -2,6 +2,7 @@
 // stored.
 import { createHash } from "node:crypto";
 import type { Extent } from "../spans/recipe.ts";
+import { Beginnings } from "./beginnings.ts";
 import type { Owner } from "./block_builder.ts";
 import { type History, lends, type Location, type Passage } from "./history.ts";
 import {
@@ -14,6 +15,13 @@ import {
   sameBefore,
 } from "./matching.ts";
 
+/** A shorter value is not matched against earlier text, and is only compressed with its block. */
+const MIN_SHARED_BYTES = 512;
+/**
+ * When many traces arrive whole at once, compression finds the repeats within their block. So up to
+ * this size their values are matched only if they begin as one of another trace did.
+ */
+const COMPRESSED_BYTES = 16 * 1024;
 /**
  * A shorter match in the middle of new text would cost more in overlaps and extents than it saves.
  */
@@ -36,6 +44,7 @@ export interface OwnedExtent extends Extent {
 /** Turns the large values of one span after another into extents. */
 export class ValueEncoder {
   readonly #scanner = new AnchorScanner();
+  readonly #beginnings = new Beginnings();
   /** The hashes and places of the anchors in the text that is about to be stored. */
   readonly #anchors: number[] = [];
   #extents: OwnedExtent[] = [];
@@ -73,21 +82,23 @@ export class ValueEncoder {
     traceId: string,
     bytes: Uint8Array,
     values: readonly { to: number; length: number }[],
-    minSharedBytes: number,
+    isInBulk: boolean,
   ): OwnedExtent[] {
     this.#extents = [];
     this.#traceId = traceId;
     this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#fragmentBytes = Math.max(FRAGMENT_BYTES, bytes.length / MAX_EXTENTS);
     for (const { to, length } of values) {
       this.#from = this.#covered = this.#needed = to - length;
       this.#to = to;
-      this.#isShort = length < minSharedBytes;
+      this.#isShort = length < MIN_SHARED_BYTES ||
+        !this.#beginnings.add(this.#hashOfJoint(), traceId) && isInBulk &&
+          length < COMPRESSED_BYTES;
       if (this.#isShort) {
         this.#append(this.store(bytes.subarray(this.#from, to)), length, 0);
         continue;
       }
-      this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
       this.#last = undefined;
       this.#endFragments();
       while (this.#covered < to) if (!this.#follow()) this.#scan();
