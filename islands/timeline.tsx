@@ -44,7 +44,7 @@ export default function Timeline(
     rows: unpackRows(initial.rows),
   }));
   const [deleted, setDeleted] = useState(false);
-  const timeline = useTimeline(rows, view, opening);
+  const timeline = useTimeline(details.traceId, rows, view, opening);
   const { selected, tree } = timeline;
   const Totals = totals.use(timeline.view.totals);
   usePageShortcuts(pageKeys(timeline));

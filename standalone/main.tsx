@@ -7,7 +7,7 @@ import { addOverflowTooltips } from "../components/page/overflow_tooltips.ts";
 import { DATA_ID } from "../model/share/packing.ts";
 import { threadAddress } from "../model/views/addresses.ts";
 import { documentTitle, site } from "../model/views/site.ts";
-import { HttpError } from "../server/http/route.ts";
+import { HttpError, type PageResult } from "../server/http/route.ts";
 import { isInFile, linkTo, scrollToAnchor, urlIn } from "./address.ts";
 import { removeDeadLinks } from "./dead_links.ts";
 import { FileStore } from "./file_store.ts";
@@ -38,31 +38,25 @@ function asHttpError(error: unknown): HttpError {
   return new HttpError(500, `This page could not be made: ${error}`);
 }
 
-/** Renders the page at a URL, or returns the new address if its route redirects. */
-async function pageAt(url: URL): Promise<string | { title?: string; page: VNode }> {
-  if (url.pathname === "/") return home;
+async function pageAt(url: URL): Promise<{ title?: string; page: VNode }> {
   try {
     if (!hasPage(store, url)) throw new HttpError(404, "That page is not in this file.");
     const { route, context, result } = await answer(store, url);
-    if (result instanceof Response) return result.headers.get("location")!;
-    const Page = route.default!;
-    return { title: context.state.title, page: <Page {...context} data={result.data} /> };
+    const [Page, { data }] = [route.default!, result as PageResult<unknown>];
+    return { title: context.state.title, page: <Page {...context} data={data} /> };
   } catch (error) {
     return { page: <FileProblem message={asHttpError(error).message} home={home} /> };
   }
 }
 
 async function visit(): Promise<void> {
+  if (urlIn(location.hash).pathname === "/") history.replaceState(null, "", linkTo(home));
   const [number, url] = [++visits, urlIn(location.hash)];
   delete document.documentElement.dataset.hydrated;
   // The previous page is unmounted first, so that its timers cannot overwrite this page's address.
   render(null, root);
   const shown = await pageAt(url);
   if (number !== visits) return;
-  if (typeof shown === "string") {
-    history.replaceState(null, "", linkTo(shown));
-    return await visit();
-  }
   document.title = documentTitle(shown.title);
   scrollTo(0, 0);
   render(

@@ -1,3 +1,4 @@
+import { spanAddress } from "../../model/views/addresses.ts";
 import { openPage } from "../browser/mod.ts";
 import type { Timeline } from "./use_timeline.ts";
 import { shiftRange } from "./zoom.ts";
@@ -34,7 +35,7 @@ export function treeKeys(timeline: Timeline): Record<string, () => void> {
       if (isOpen) move(1);
       else if (canFold) toggleFold(selected);
     },
-    Enter: () => openPage(`spans/${tree.rows[selected].id}`),
+    Enter: () => openPage(spanAddress(timeline.traceId, tree.rows[selected].id)),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { useMemo } from "preact/hooks";
 import { Icon } from "../icons.tsx";
 import { StatusIcon, TypeIcon } from "../status.tsx";
@@ -10,6 +11,7 @@ import type { Sort } from "./sorting.ts";
 import { type Range, shareOf } from "./zoom.ts";
 
 interface SpanRowProps {
+  traceId: string;
   row: Row;
   index: number;
   /** How many spans lie below it, and how many of those failed. A sorted list has none. */
@@ -46,7 +48,7 @@ export function SpanRow(props: SpanRowProps): VNode {
     <a
       id={`span-${id}`}
       class={context ? "span-row context" : "span-row"}
-      href={`spans/${id}`}
+      href={spanAddress(props.traceId, id)}
       role="treeitem"
       tabIndex={top === null ? undefined : -1}
       aria-level={depth + 1}

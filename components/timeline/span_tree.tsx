@@ -7,7 +7,6 @@ import { percent, pointerShare, Ruler } from "./ruler.tsx";
 import { ROW_HEIGHT, useRowWindow } from "./row_window.ts";
 import { SpanRow } from "./span_row.tsx";
 import type { Timeline } from "./use_timeline.ts";
-import { viewAddress } from "./view.ts";
 import { scaleRange, shareOf, shiftRange, ticksOf } from "./zoom.ts";
 
 /** How many rows the server renders. They fill a screen, and each one delays the page. */
@@ -75,7 +74,7 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
 
   const pageLink = (at: number, text: string): VNode | false =>
     at >= 0 && at < visible.length && (
-      <a class="button" href={viewAddress({ ...timeline.view, span: tree.rows[visible[at]].id })}>
+      <a class="button" href={timeline.linkTo({ span: tree.rows[visible[at]].id }).href}>
         {text}
       </a>
     );
@@ -118,6 +117,7 @@ export function SpanTree({ timeline }: { timeline: Timeline }): VNode {
               <SpanRow
                 key={row.id}
                 {...{ row, index, range, sort }}
+                traceId={timeline.traceId}
                 descendants={isTree ? tree.descendants[index] : 0}
                 failures={tree.failures[index]}
                 top={onScreen && at * ROW_HEIGHT}

@@ -22,6 +22,7 @@ interface Link {
 
 /** What the timeline shows, and all that the toolbar, the pointer and the keys can do to it. */
 export interface Timeline {
+  traceId: string;
   tree: Tree;
   view: View;
   /** The length of the trace, in nanoseconds. */
@@ -51,8 +52,13 @@ export interface Timeline {
 }
 
 /** `opening` is the span that is selected while the view names none. */
-export function useTimeline(rows: readonly Row[], initial: View, opening: string): Timeline {
-  const [view, changeView] = useView(initial);
+export function useTimeline(
+  traceId: string,
+  rows: readonly Row[],
+  initial: View,
+  opening: string,
+): Timeline {
+  const [view, changeView] = useView(traceId, initial);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [reveals, setReveals] = useState(0);
   const tree = useMemo(() => linkRows(rows), [rows]);
@@ -84,7 +90,7 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
 
   function linkTo(change: Partial<View>): Link {
     return {
-      href: viewAddress({ ...view, ...change }),
+      href: viewAddress(traceId, { ...view, ...change }),
       onClick: inPage(() => filter(change, "push")),
     };
   }
@@ -99,7 +105,7 @@ export function useTimeline(rows: readonly Row[], initial: View, opening: string
   }
 
   return {
-    ...{ tree, view, total, range, matches, folded, visible, errors, selected, reveals },
+    ...{ traceId, tree, view, total, range, matches, folded, visible, errors, selected, reveals },
     ...{ select, filter, linkTo, zoomTo },
     linkToGroup: (of, sort) => linkTo({ ...NO_FILTER, of, sort, totals: false }),
     goToError(back): void {

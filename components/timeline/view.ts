@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { pageQuery } from "../browser/mod.ts";
-import { withParams } from "../../model/views/addresses.ts";
+import { timelineAddress, withParams } from "../../model/views/addresses.ts";
 import { withBase } from "../../model/views/site.ts";
 import { type Filter, KINDS } from "./rows.ts";
 import { type Sort, SORTS } from "./sorting.ts";
@@ -33,8 +33,9 @@ export function readView(query: URLSearchParams): View {
   };
 }
 
-export function viewAddress({ span, text, kind, duration, of, sort, totals, zoom }: View): string {
-  return withParams("timeline", {
+export function viewAddress(traceId: string, view: View): string {
+  const { span, text, kind, duration, of, sort, totals, zoom } = view;
+  return withParams(timelineAddress(traceId), {
     view: totals && "totals",
     span,
     filter: text,
@@ -50,12 +51,12 @@ export function viewAddress({ span, text, kind, duration, of, sort, totals, zoom
 const ADDRESS_DELAY_MS = 120;
 
 /** The view, kept in step with the address bar and the back button. */
-export function useView(initial: View): [View, ChangeView] {
+export function useView(traceId: string, initial: View): [View, ChangeView] {
   const [view, setView] = useState(initial);
   const latest = useRef(view);
   const timer = useRef<ReturnType<typeof setTimeout>>();
   const replaceAddress = (): void =>
-    history.replaceState(null, "", withBase(viewAddress(latest.current)));
+    history.replaceState(null, "", withBase(viewAddress(traceId, latest.current)));
 
   useEffect(() => {
     const readAddress = (): void => {
@@ -71,10 +72,10 @@ export function useView(initial: View): [View, ChangeView] {
 
   return [view, (change, mode) => {
     clearTimeout(timer.current);
-    const before = viewAddress(latest.current);
+    const before = viewAddress(traceId, latest.current);
     if (mode === "push") replaceAddress();
     setView(latest.current = { ...latest.current, ...change });
-    const after = viewAddress(latest.current);
+    const after = viewAddress(traceId, latest.current);
     if (mode === "push" && after !== before) history.pushState(null, "", withBase(after));
     else timer.current = setTimeout(replaceAddress, ADDRESS_DELAY_MS);
   }];

@@ -197,7 +197,12 @@ Deno.test("the graph view of the sample runs", BROWSER_TEST, async (t) => {
     await server.sendSample("sdk/vercel-ai7.pb");
     const [{ traceId: id }] = readSample("sdk/vercel-ai7.pb");
     await view.visit(`/traces/${id}`);
-    assert.match(page.url(), /\/timeline$/);
+    const rows = page.getByRole("treeitem");
+    assert.match(await rows.last().getAttribute("href"), new RegExp(`^/traces/${id}/spans/`));
+    await rows.last().click();
+    await page.waitForURL(new RegExp(`/traces/${id}/timeline\\?span=`));
+    await page.goBack();
+    await page.waitForURL(new RegExp(`/traces/${id}/timeline$`));
     await page.getByRole("link", { name: /^Graph/ }).click();
     await view.drawn();
     await page.getByText("Inferred from the spans").waitFor();
@@ -209,7 +214,7 @@ Deno.test("the graph view of the sample runs", BROWSER_TEST, async (t) => {
     await assertAccessible(page);
 
     await view.show(2, [jsonSpan(2, 1)], "?graph");
-    assert.match(page.url(), /\/timeline$/);
+    await page.getByRole("tree", { name: "Spans" }).waitFor();
   });
 
   await t.step("answers 404 for an unknown trace, run, step or call", async () => {

@@ -123,11 +123,11 @@ Deno.test("a sub-path may be a route's name, and the server's own port needs non
   const { origin } = new URL(server.url);
   await server.send(toProtobuf([jsonSpan(1, 1)]));
   for (const root of [`${origin}/traces`, origin]) {
-    const response = await fetch(`${root}/traces/${traceId(1)}`);
+    const response = await fetch(`${root}/traces/${traceId(1)}/step`);
     await response.body.cancel();
     assert.deepEqual([response.status, response.url], [
       200,
-      `${origin}/traces/traces/${traceId(1)}/timeline`,
+      `${origin}/traces/traces/${traceId(1)}`,
     ]);
     assert.equal(await (await fetch(`${root}/health`)).text(), "ok");
   }
