@@ -93,11 +93,15 @@ export function packBlock({ outline, text }: PlainBlock): Uint8Array {
 /** A stored block. Its text is decompressed when it is first asked for. */
 export class PackedBlock implements Block, Disposable {
   readonly origins: Uint8Array[] = [];
-  readonly pieces: Piece[] = [];
   readonly stubs: Uint8Array;
   /** What it takes in memory once all of it is decompressed. */
   readonly byteLength: number;
   readonly #packed: Buffer;
+  readonly #outline: protobuf.Reader;
+  readonly #time: number;
+  /** For each piece, where its entry, its stubs and its text start. */
+  readonly #starts: number[];
+  #pieces: Piece[] | undefined;
   #text: Uint8Array | undefined;
 
   /** `packed` may lack the text, as long as it has the stubs. */
@@ -106,37 +110,52 @@ export class PackedBlock implements Block, Disposable {
     const frame = packed.subarray(HEADER_BYTES, stubsEnd(packed));
     // Views of a plain array are quicker to make than those of a `Buffer`.
     const { buffer } = decompress(frame, outlineLength(packed));
-    const reader = new protobuf.Reader(new Uint8Array(buffer));
+    const reader = this.#outline = new protobuf.Reader(new Uint8Array(buffer));
     for (let count = reader.uint32(); count > 0; count--) this.origins.push(reader.bytes());
     const count = reader.uint32();
-    const time = reader.double();
-    for (let stubsAt = 0, textAt = 0; this.pieces.length < count;) {
-      const traceId = toHex(reader.bytes());
-      const stubsLength = reader.uint32();
-      const textLength = reader.uint32();
-      const arrival = time + reader.sint32() * 1000 + reader.sint32();
-      const borrowed = new Array<number>(reader.uint32());
-      for (let at = 0; at < borrowed.length; at++) {
-        borrowed[at] = refOf(id - reader.sint32(), reader.uint32());
-      }
-      const ranges = reader.uint32();
-      const kept: Ranges | null = ranges === 0 ? null : [];
-      while (kept && kept.length < ranges - 1) kept.push([reader.uint32(), reader.uint32()]);
-      this.pieces.push({
-        traceId,
-        arrival,
-        borrowed,
-        kept,
-        stubsAt,
-        stubsLength,
-        textAt,
-        textLength,
-      });
-      stubsAt += stubsLength;
-      textAt += textLength;
+    this.#time = reader.double();
+    this.#starts = new Array<number>(3 * count);
+    for (let at = 0, stubsAt = 0, textAt = 0; at < 3 * count;) {
+      this.#starts[at++] = reader.pos;
+      this.#starts[at++] = stubsAt;
+      this.#starts[at++] = textAt;
+      reader.skip(reader.uint32());
+      stubsAt += reader.uint32();
+      textAt += reader.uint32();
+      // The arrival, the borrowed refs and the kept ranges are pairs of numbers.
+      skipPairs(reader, 1);
+      skipPairs(reader, reader.uint32());
+      skipPairs(reader, reader.uint32() - 1);
     }
     this.stubs = reader.buf.subarray(reader.pos);
     this.byteLength = packed.length + reader.len + packed.readUInt32LE(12) + count * 200;
+  }
+
+  get pieces(): Piece[] {
+    return this.#pieces ??= Array.from(
+      { length: this.#starts.length / 3 },
+      (_, at) => this.piece(at),
+    );
+  }
+
+  /** Decodes one piece. A trace has only one or two of a block's. */
+  piece(index: number): Piece {
+    const reader = this.#outline;
+    reader.pos = this.#starts[3 * index];
+    const traceId = toHex(reader.bytes());
+    const stubsLength = reader.uint32();
+    const textLength = reader.uint32();
+    const arrival = this.#time + reader.sint32() * 1000 + reader.sint32();
+    const borrowed: number[] = [];
+    for (let left = reader.uint32(); left > 0; left--) {
+      borrowed.push(refOf(this.id - reader.sint32(), reader.uint32()));
+    }
+    const ranges = reader.uint32();
+    const kept: Ranges | null = ranges === 0 ? null : [];
+    while (kept && kept.length < ranges - 1) kept.push([reader.uint32(), reader.uint32()]);
+    const stubsAt = this.#starts[3 * index + 1];
+    const textAt = this.#starts[3 * index + 2];
+    return { traceId, arrival, borrowed, kept, stubsAt, stubsLength, textAt, textLength };
   }
 
   get hasText(): boolean {
@@ -152,6 +171,10 @@ export class PackedBlock implements Block, Disposable {
   [Symbol.dispose](): void {
     for (const bytes of [this.stubs, this.#text, this.#packed]) if (bytes) free(bytes);
   }
+}
+
+function skipPairs(reader: protobuf.Reader, count: number): void {
+  for (let left = 2 * count; left > 0; left--) reader.uint32();
 }
 
 export function storedLength(packed: Uint8Array): number {

@@ -164,7 +164,7 @@ export class BlockReader implements Disposable {
     const byBlock = Map.groupBy(missing, blockOf);
     await this.visit(byBlock.keys(), "text", (block) => {
       for (const ref of byBlock.get(block.id)!) {
-        const piece = block.pieces[ref % PIECES_PER_BLOCK];
+        const piece = block.piece(ref % PIECES_PER_BLOCK);
         const text = { bytes: new Uint8Array(textOf(block, piece)), kept: piece.kept };
         texts.set(ref, text);
         this.#texts.set(ref, text);

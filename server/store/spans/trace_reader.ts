@@ -24,7 +24,7 @@ export class TraceReader implements SpanSource {
         origins[index] ??= this.#origin(block.origins[index], kind);
       for (const ref of byBlock.get(block.id)!) {
         // A copy, which outlives the block.
-        const bytes = new Uint8Array(stubsOf(block, block.pieces[ref % PIECES_PER_BLOCK]));
+        const bytes = new Uint8Array(stubsOf(block, block.piece(ref % PIECES_PER_BLOCK)));
         spans.set(
           ref,
           readStubs(bytes).map((stub) =>

@@ -105,7 +105,7 @@ async function findReferrers(
   const byOwner = new Map<string, number[]>();
   await blocks.visit(byBlock.keys(), "stubs", (block) => {
     for (const ref of byBlock.get(block.id)!) {
-      const { traceId, textLength } = block.pieces[ref % PIECES_PER_BLOCK];
+      const { traceId, textLength } = block.piece(ref % PIECES_PER_BLOCK);
       if (textLength > 0 && !byOwner.get(traceId)?.push(ref)) byOwner.set(traceId, [ref]);
     }
   });
