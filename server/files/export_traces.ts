@@ -46,7 +46,7 @@ export function exportTraces(
     const encoder = new TextEncoder();
     let text = "";
     const pacer = new Pacer();
-    for await (const pieces of documents(store, records, isDamaged)) {
+    for await (const pieces of exportLines(store, records, isDamaged)) {
       for (const piece of pieces) {
         signal?.throwIfAborted();
         if (pacer.isDue(true)) await pacer.rest();
@@ -62,10 +62,10 @@ export function exportTraces(
 }
 
 /** Yields each line in pieces, because one span may make many megabytes of JSON. */
-async function* documents(
+export async function* exportLines(
   store: Store,
   records: Iterable<StoredTrace> | AsyncIterable<StoredTrace>,
-  isDamaged: boolean,
+  isDamaged = false,
 ): AsyncGenerator<Iterable<string>> {
   const { database } = store;
   const damageBefore = database.damageCount;

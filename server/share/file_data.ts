@@ -19,7 +19,7 @@ import { outlineOf } from "../../model/trace/outline.ts";
 import { readTrace } from "../../model/trace/read_trace.ts";
 import { summarize, type TraceRecord } from "../../model/trace/summary.ts";
 import { traceTitle } from "../../model/trace/title.ts";
-import { exportTraces } from "../files/export_traces.ts";
+import { exportLines } from "../files/export_traces.ts";
 import { spansInFiles } from "../files/spans_in_files.ts";
 import { noSuchTrace } from "../http/params.ts";
 import { HttpError } from "../http/route.ts";
@@ -158,27 +158,32 @@ export class FileData {
   async *#redactedLines(stored: StoredTrace): AsyncGenerator<Uint8Array> {
     const bare = this.request.leaveOut.includes("content") ? await this.#bare(stored) : undefined;
     const linesBefore = this.#lines.length;
-    const chunks = exportTraces(this.store, [stored], { signal: this.signal });
-    for await (const chunk of chunks) {
-      assertWithin(this.#jsonBytes += chunk.length, SHARE_LIMITS.jsonBytes, "as JSON");
-      // A chunk of an export ends where a line does.
-      for (const text of Buffer.from(chunk).toString().split("\n").filter(Boolean)) {
-        const sent: JsonRecord = JSON.parse(text);
-        if (sent.damage) {
-          throw new HttpError(500, "The database is damaged, so the file would lack parts.");
-        }
-        if (!bare) await this.#redactor.masker.searchLargeFiles(text, this.#pacer);
+    for await (const pieces of exportLines(this.store, [stored])) {
+      let text = "";
+      for (const piece of pieces) {
+        assertWithin(
+          this.#jsonBytes += Buffer.byteLength(piece),
+          SHARE_LIMITS.jsonBytes,
+          "as JSON",
+        );
+        text += piece;
         await this.#pace();
-        const line = this.#redactor.line(sent, bare);
-        if (line === null) continue;
+      }
+      const sent: JsonRecord = JSON.parse(text);
+      if (sent.damage) {
+        throw new HttpError(500, "The database is damaged, so the file would lack parts.");
+      }
+      if (!bare) await this.#redactor.masker.searchLargeFiles(text, this.#pacer);
+      await this.#pace();
+      const line = this.#redactor.line(sent, bare);
+      if (line === null) continue;
+      await this.#pace();
+      this.#lines.push(this.#packer.pack(line));
+      await this.#pace();
+      const bytes = Buffer.from(`${JSON.stringify(line)}\n`);
+      for (let at = 0; at < bytes.length; at += CHUNK_LENGTH) {
+        yield bytes.subarray(at, at + CHUNK_LENGTH);
         await this.#pace();
-        this.#lines.push(this.#packer.pack(line));
-        await this.#pace();
-        const bytes = Buffer.from(`${JSON.stringify(line)}\n`);
-        for (let at = 0; at < bytes.length; at += CHUNK_LENGTH) {
-          yield bytes.subarray(at, at + CHUNK_LENGTH);
-          await this.#pace();
-        }
       }
     }
     if (this.#lines.length === linesBefore) throw noSuchTrace(stored.traceId);

@@ -196,6 +196,18 @@ Deno.test("60 turns with a 20 KB prompt make a file of under 1 MB", async () => 
   assert.deepEqual(await contentsOf(again), await contentsOf(store));
 });
 
+Deno.test("spans of any size are shared whole, and masked", async () => {
+  const spans = [60_000, 130_000, 400_000, 4_000_000].map((bytes, at) =>
+    jsonSpan(1, at + 1, { values: { said: `${"Grüße ".repeat(bytes / 8)}${SECRET}` } })
+  );
+  await using store = await storeOf(lines(toRequest(spans)));
+  const traces = [traceId(1)];
+  await using again = await storeOf((await share({ store, assets }, { traces })).html);
+  assert.deepEqual(await contentsOf(again), await contentsOf(store));
+  const { html } = await share({ store, assets }, { traces, masks: [SECRET] });
+  assert.doesNotMatch(await textOfFile(html), /Quixley/);
+});
+
 Deno.test("what is not understood is refused, and the read token may share", async () => {
   const [token, readToken] = ["the-full-token", "the-reading-token"];
   await using server = await startServer({ token, readToken });
