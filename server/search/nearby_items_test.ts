@@ -43,8 +43,9 @@ async function storeThread(valuesOf) {
   const store = await Store.open(":memory:");
   let last;
   for (let turn = 1; turn <= TURNS; turn++) {
-    const values = valuesOf(MESSAGES.slice(0, turn));
-    [last] = decoded([jsonSpan(turn, 2, { parent: 1, start: turn, values })]);
+    const values = { asked: "What is last17x?", ...valuesOf(MESSAGES.slice(0, turn)) };
+    const status = { code: 2, message: "No first29x" };
+    [last] = decoded([jsonSpan(turn, 2, { parent: 1, start: turn, values, status })]);
     await store.appendSpans([last]);
   }
   const search = async (text) => {

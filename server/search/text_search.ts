@@ -170,20 +170,21 @@ async function findInHoles(
 ): Promise<Finding | undefined> {
   const values = [...(await span.readExtents()).entries()];
   const likely = new Set<number>();
+  const findInStub = async (): Promise<Finding | undefined> =>
+    await isInStubs(span, searches) ? await findIn(span.narrowedTo([])) : undefined;
   for (const [index, extents] of values.sort(([, a], [, b]) => a.length - b.length)) {
     const first = await findExtent(extents, searches);
     if (first === undefined) continue;
     likely.add(index);
-    // Only whole messages tell a prompt from an answer or a result.
-    const attributes = !part &&
+    // Only whole messages tell a prompt from an answer, and a match in the stub may come first.
+    const attributes = !part && !await findInStub() &&
       await readNearbyItems(span, span.holes[index], extents, extents.indexOf(first));
     const finding =
       attributes && await findIn(overlay(span, { attributes, events: [], statusMessage: "" })) ||
       await findIn(span.narrowedTo(span.holes.filter((_, at) => likely.has(at))));
     if (finding) return finding;
   }
-  const isInStub = likely.size === 0 && await isInStubs(span, searches);
-  return isInStub ? await findIn(span.narrowedTo([])) : undefined;
+  return likely.size === 0 ? await findInStub() : undefined;
 }
 
 async function mayBeLogged(span: StoredSpan, searches: readonly PieceSearch[]): Promise<boolean> {
