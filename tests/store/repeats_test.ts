@@ -213,9 +213,9 @@ for (const atOnce of [1, 20]) {
       await using stores = await openStores();
       const [store] = stores;
       const prompt = prose.text(words);
-      // Among many, a short prompt is recognised by its beginning.
+      // Among many, a prompt of under 4 KiB is recognised only by its beginning.
       const promptOf = (trace) =>
-        atOnce > 1 && words < 5000 ? `${prompt} Run ${trace}` : `Run ${trace}. ${prompt}`;
+        atOnce > 1 && words < 2000 ? `${prompt} Run ${trace}` : `Run ${trace}. ${prompt}`;
       const requests = Array.from({ length: 12 }, (_, request) =>
         decoded(
           Array.from({ length: atOnce }, (_, at) => request * atOnce + at + 1)

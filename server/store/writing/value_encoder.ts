@@ -2,7 +2,6 @@
 // stored.
 import { createHash } from "node:crypto";
 import type { Extent } from "../spans/recipe.ts";
-import { Beginnings } from "./beginnings.ts";
 import type { Owner } from "./block_builder.ts";
 import { type History, lends, type Location, type Passage } from "./history.ts";
 import {
@@ -14,14 +13,16 @@ import {
   sameAfter,
   sameBefore,
 } from "./matching.ts";
+import { Samples } from "./samples.ts";
 
 /** A shorter value is not matched against earlier text, and is only compressed with its block. */
 const MIN_SHARED_BYTES = 512;
 /**
- * When many traces arrive whole at once, compression finds the repeats within their block. So up to
- * this size their values are matched only if they begin as one of another trace did.
+ * When many traces arrive whole at once, compression finds the repeats within their block. So their
+ * values below the first size are matched only if they recur in other traces. From the second size
+ * on, the middle tells that too, since a prompt may begin with the time or a name.
  */
-const COMPRESSED_BYTES = 16 * 1024;
+const ALWAYS_MATCHED_BYTES = 16 * 1024, TWO_SAMPLES_BYTES = 4096;
 /**
  * A shorter match in the middle of new text would cost more in overlaps and extents than it saves.
  */
@@ -44,7 +45,7 @@ export interface OwnedExtent extends Extent {
 /** Turns the large values of one span after another into extents. */
 export class ValueEncoder {
   readonly #scanner = new AnchorScanner();
-  readonly #beginnings = new Beginnings();
+  readonly #samples = new Samples();
   /** The hashes and places of the anchors in the text that is about to be stored. */
   readonly #anchors: number[] = [];
   #extents: OwnedExtent[] = [];
@@ -53,7 +54,7 @@ export class ValueEncoder {
   #view: DataView = new DataView(this.#bytes.buffer);
   #from = 0;
   #to = 0;
-  #isShort = false;
+  #isMatched = false;
   /** The passage of the value's latest extent. */
   #last: Passage | undefined;
   /**
@@ -92,10 +93,8 @@ export class ValueEncoder {
     for (const { to, length } of values) {
       this.#from = this.#covered = this.#needed = to - length;
       this.#to = to;
-      this.#isShort = length < MIN_SHARED_BYTES ||
-        !this.#beginnings.add(this.#hashOfJoint(), traceId) && isInBulk &&
-          length < COMPRESSED_BYTES;
-      if (this.#isShort) {
+      this.#isMatched = length >= MIN_SHARED_BYTES && this.#isWorthMatching(isInBulk);
+      if (!this.#isMatched) {
         this.#append(this.store(bytes.subarray(this.#from, to)), length, 0);
         continue;
       }
@@ -104,6 +103,16 @@ export class ValueEncoder {
       while (this.#covered < to) if (!this.#follow()) this.#scan();
     }
     return this.#extents;
+  }
+
+  #isWorthMatching(isInBulk: boolean): boolean {
+    const length = this.#to - this.#from;
+    // Every value's beginning is noted, because its thread's next run may arrive in bulk.
+    const beginsAlike = this.#samples.add(this.#hashOfJoint(), this.#traceId);
+    if (beginsAlike || !isInBulk || length >= ALWAYS_MATCHED_BYTES) return true;
+    if (length < TWO_SAMPLES_BYTES) return false;
+    const anchor = this.#scanner.next(this.#bytes, this.#from + (length >> 1), this.#to);
+    return anchor >= 0 && this.#samples.add(hashOf(this.#view, anchor - 64, anchor), this.#traceId);
   }
 
   /** Tries the text that came after the same bytes last time, as a conversation's next message does. */
@@ -269,9 +278,9 @@ export class ValueEncoder {
 
   #append({ owner, offset }: Location, length: number, overlap: number): void {
     const last = this.#extents.at(-1);
-    // A short value that is stored straight after the previous one shares its extent.
+    // An unmatched value that is stored straight after the previous one shares its extent.
     const isAdjacent = last?.owner === owner && last.offset + last.length === offset;
-    if (isAdjacent && this.#isShort) last.length += length;
+    if (isAdjacent && !this.#isMatched) last.length += length;
     else this.#extents.push({ owner, ref: owner.ref, offset, length, overlap });
   }
 

@@ -1,18 +1,18 @@
 const SLOT_BITS = 15;
-/** Takes the place of a trace's tag once a second trace has had the beginning. */
+/** Takes the place of a trace's tag once a second trace has had the sample. */
 const SHARED = -1;
 
 /**
- * Remembers how recent values began, to tell those that recur from trace to trace, as a system
- * prompt does. A wrong guess costs only time or room.
+ * Remembers the hashes of short samples of recent values, to tell those that recur from trace to
+ * trace, as a system prompt does. A wrong guess costs only time or room.
  */
-export class Beginnings {
+export class Samples {
   /** For each hash: the hash, and a tag of the trace that had it. */
   readonly #table = new Int32Array(2 << SLOT_BITS);
   #traceId = "";
   #tag = 0;
 
-  /** Notes a value's beginning, and returns whether more than one trace has had it. */
+  /** Notes a sample, and returns whether more than one trace has had it. */
   add(hash: number, traceId: string): boolean {
     if (traceId !== this.#traceId) this.#tag = parseInt((this.#traceId = traceId).slice(-7), 16);
     const table = this.#table;
