@@ -3,7 +3,7 @@ import * as totals from "../routes/api/v1/traces/[traceId]/totals.ts";
 import * as compare from "../routes/compare.tsx";
 import * as thread from "../routes/threads/[thread]/index.tsx";
 import * as call from "../routes/traces/[traceId]/calls/[spanId].ts";
-import * as graph from "../routes/traces/[traceId]/index.tsx";
+import * as trace from "../routes/traces/[traceId]/index.tsx";
 import * as details from "../routes/traces/[traceId]/spans/[spanId]/details.ts";
 import * as span from "../routes/traces/[traceId]/spans/[spanId]/index.tsx";
 import * as value from "../routes/traces/[traceId]/spans/[spanId]/values/[index].ts";
@@ -21,7 +21,7 @@ import type { FileStore } from "./file_store.ts";
 const ROUTES = Object.entries<RouteModule>({
   "/compare": compare,
   "/threads/:thread": thread,
-  "/traces/:traceId": graph,
+  "/traces/:traceId": trace,
   "/traces/:traceId/timeline": timeline,
   "/traces/:traceId/steps/:spanId": step,
   "/traces/:traceId/calls/:spanId": call,

@@ -382,8 +382,8 @@ Deno.test("spans without logs are stored, summarised and opened with no read for
   await getSummary(store, traceId(1));
   assert.ok(kinds.has("commits") && !kinds.has("spans"), [...kinds].join());
   kinds.clear();
-  store.blocks[Symbol.dispose]();
-  await getTrace(store, traceId(1));
+  const { record } = await getTrace(store, traceId(1));
+  await store.spansOf(store.blocks).read(record);
   assert.deepEqual([...kinds].sort(), ["catalog", "commits", "spans"]);
 });
 

@@ -18,6 +18,7 @@ import { Log } from "./log/log.ts";
 import { readCountedBytes } from "./log/stored_bytes.ts";
 import { NoteWriter } from "./notes/notes_writer.ts";
 import { BlockReader } from "./spans/block_reader.ts";
+import { RecentBlocks } from "./spans/recent_blocks.ts";
 import type { StoredSpan } from "./spans/stored_span.ts";
 import { ChangeFeed } from "./summaries/change_feed.ts";
 import type { Changes } from "./summaries/change_history.ts";
@@ -72,6 +73,7 @@ export class Store {
   readonly journalWriter: JournalWriter;
   readonly indexer: Indexer;
   readonly noteWriter: NoteWriter;
+  readonly #recent = new RecentBlocks();
   readonly #packer: Packer;
   readonly #writer: SpanWriter;
   readonly #deleter: Deleter;
@@ -112,7 +114,7 @@ export class Store {
     this.indexer = new Indexer({ database, blocks, attachments }, this.log);
     this.noteWriter = new NoteWriter(database, this.log, this.indexer);
     this.#packer = new Packer({ mayUseThread: !opened.remote });
-    this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer, blocks);
+    this.#writer = new SpanWriter(database, this.log, this.indexer, this.#packer, this.#recent);
     this.#deleter = new Deleter(database, this.indexer);
     this.#feed = new ChangeFeed(database, this.log, this.indexer, opened.file?.path ?? null);
   }
@@ -222,9 +224,10 @@ export class Store {
     return summaries;
   }
 
-  /** For reading a trace again and again while it grows. */
-  spansOf(blocks: BlockReader = this.blocks): TraceSpans {
-    return new TraceSpans(this.database, blocks, this.attachments);
+  /** For reading a trace again and again while it grows. Given a reader, it uses no other cache. */
+  spansOf(blocks?: BlockReader): TraceSpans {
+    const recent = blocks ? undefined : this.#recent;
+    return new TraceSpans(this.database, blocks ?? this.blocks, this.attachments, recent);
   }
 
   /** A trace's spans, without their large values. See {@link TraceSpans.read}. */

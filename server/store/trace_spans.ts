@@ -4,6 +4,7 @@ import { isLogBatch } from "../otlp/log_batch.ts";
 import type { Attachments } from "./attachments/attachments.ts";
 import type { Database } from "./kv/database.ts";
 import type { BlockReader } from "./spans/block_reader.ts";
+import type { RecentBlocks } from "./spans/recent_blocks.ts";
 import type { StoredSpan } from "./spans/stored_span.ts";
 import { TraceReader } from "./spans/trace_reader.ts";
 import { locate } from "./catalog/archive.ts";
@@ -29,8 +30,9 @@ export class TraceSpans {
     private readonly database: Database,
     blocks: BlockReader,
     private readonly attachments: Attachments,
+    private readonly recent?: RecentBlocks,
   ) {
-    this.#reader = new TraceReader(blocks);
+    this.#reader = new TraceReader(blocks, recent);
   }
 
   /**
@@ -66,7 +68,7 @@ export class TraceSpans {
     for (const known of [this.#pieces, this.#finished, this.#open, this.#joined, this.#logs]) {
       known.clear();
     }
-    this.#reader = new TraceReader(this.#reader.blocks);
+    this.#reader = new TraceReader(this.#reader.blocks, this.recent);
     this.byteLength = 1024;
   }
 

@@ -90,7 +90,7 @@ export function packBlock({ outline, text }: PlainBlock): Uint8Array {
   return packed;
 }
 
-/** A stored block. Its text is decompressed when it is first asked for. */
+/** A stored block. Its pieces and text are decoded on demand, so ask before it is disposed of. */
 export class PackedBlock implements Block, Disposable {
   readonly origins: Uint8Array[] = [];
   readonly stubs: Uint8Array;

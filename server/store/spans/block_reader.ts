@@ -8,18 +8,15 @@ import { DamagedError } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import {
   blockOf,
-  outlineLength,
   PackedBlock,
   PIECES_PER_BLOCK,
   type Ranges,
-  SMALL_OUTLINE_BYTES,
   storedLength,
   stubsEnd,
   textOf,
 } from "./block.ts";
 
 const CACHED_BLOCK_BYTES = 8 * 1024 * 1024;
-const CACHED_OUTLINE_BYTES = 8 * 1024 * 1024;
 const CACHED_TEXT_BYTES = 8 * 1024 * 1024;
 /** Several reads are under way at once, so that one waits while another's blocks are opened. */
 const BLOCKS_PER_READ = 20, READS_AT_ONCE = 4;
@@ -56,14 +53,6 @@ export class BlockReader implements Disposable {
     maxSize: CACHED_TEXT_BYTES,
     sizeCalculation: ({ bytes }) => bytes.length + 256,
   });
-  /**
-   * The small outlines that this process has stored lately, still compressed. People open
-   * the newest traces, and a long one has its stubs in a hundred blocks.
-   */
-  readonly #written = new LRUCache<number, Buffer>({
-    maxSize: CACHED_OUTLINE_BYTES,
-    sizeCalculation: ({ length }) => length + 256,
-  });
 
   /** For each block that is being read, the end of that read. */
   readonly #reading = new Map<number, Promise<unknown>>();
@@ -78,13 +67,8 @@ export class BlockReader implements Disposable {
 
   /** Frees its memory at once. It can still be used. */
   [Symbol.dispose](): void {
-    for (const cache of [this.#blocks, this.#texts, this.#written]) cache.clear();
-  }
-
-  /** Takes in a block that has just been committed. It keeps none of the given memory. */
-  addWritten(id: number, packed: Uint8Array): void {
-    if (outlineLength(packed) > SMALL_OUTLINE_BYTES) return;
-    this.#written.set(id, Buffer.from(new Uint8Array(packed.subarray(0, stubsEnd(packed))).buffer));
+    this.#blocks.clear();
+    this.#texts.clear();
   }
 
   /** Shows each block that exists to `visit`, in any order. Its memory may be freed right after. */
@@ -114,13 +98,8 @@ export class BlockReader implements Disposable {
       for (const id of ids) {
         if (pacer.isDue(true)) await pacer.rest();
         const block = this.#blocks.get(id);
-        const written = needs === "stubs" && !block && this.#written.get(id);
         if (block && (needs === "stubs" || block.hasText)) show(block);
-        else if (written) {
-          const opened = new PackedBlock(id, written);
-          show(opened);
-          free(opened.stubs);
-        } else missing.push(id);
+        else missing.push(id);
       }
       return missing;
     };

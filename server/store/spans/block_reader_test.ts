@@ -106,17 +106,3 @@ Deno.test("a read that fails does not fail the reader that waits for it", async 
   await assert.rejects(first, StoreUnavailableError);
   assert.deepEqual(await second, ids);
 });
-
-Deno.test("the process that stored small outlines reads only their text from the database", async () => {
-  await using blocks = await openBlocks();
-  const { store, reads, shown } = blocks;
-  const many = Array.from({ length: 2000 }, (_, at) => jsonSpan(131, at + 1));
-  await store.appendSpans(decoded(many));
-  reads.ids.length = 0;
-  for (const _ of ["first", "again"]) {
-    assert.deepEqual(await shown(store.blocks, IDS, "stubs"), IDS);
-  }
-  await store.blocks.visit([131], "stubs", () => {});
-  assert.deepEqual(reads.ids.splice(0), [131]);
-  assert.deepEqual([await shown(store.blocks, IDS), sorted(reads.ids)], [IDS, IDS]);
-});

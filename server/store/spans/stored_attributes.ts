@@ -37,7 +37,7 @@ function keyAt(reader: protobuf.Reader): string {
 
 /** The attributes of a stub and of its holes. Only asking for what is in a hole loads it. */
 export class StoredAttributes implements Attributes {
-  /** Without one if a hole has a list, whose keys are not known until it is loaded. */
+  /** There is none if a hole has a list, because its keys are not known until it is loaded. */
   readonly layout: KeyList | undefined;
 
   constructor(private readonly stub: EncodedSpan, private readonly holes: readonly LazyHole[]) {

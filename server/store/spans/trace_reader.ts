@@ -1,8 +1,9 @@
 import { Origin } from "../../otlp/origin.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
-import { blockOf, PIECES_PER_BLOCK, stubsOf } from "./block.ts";
+import { blockOf, type PackedBlock, PIECES_PER_BLOCK, stubsOf } from "./block.ts";
 import type { BlockReader } from "./block_reader.ts";
 import type { LazyValues } from "./lazy.ts";
+import type { RecentBlocks } from "./recent_blocks.ts";
 import { type SpanSource, StoredSpan } from "./stored_span.ts";
 import { readStubs } from "./stub.ts";
 
@@ -12,13 +13,13 @@ export class TraceReader implements SpanSource {
   /** Every block repeats its spans' resource and scope, and one copy serves them all. */
   readonly #origins = new Map<string, Origin>();
 
-  constructor(readonly blocks: BlockReader) {}
+  constructor(readonly blocks: BlockReader, private readonly recent?: RecentBlocks) {}
 
   /** In the order of the pieces, with any repeats. Pieces that have been deleted give none. */
   async read(pieces: readonly number[]): Promise<StoredSpan[]> {
     const byBlock = Map.groupBy(pieces, blockOf);
     const spans = new Map<number, StoredSpan[]>();
-    await this.blocks.visit(byBlock.keys(), "stubs", (block) => {
+    const readBlock = (block: PackedBlock): void => {
       const origins: Origin[] = [];
       const originOf = (index: number, kind: "resource" | "scope"): Origin =>
         origins[index] ??= this.#origin(block.origins[index], kind);
@@ -35,7 +36,9 @@ export class TraceReader implements SpanSource {
           ),
         );
       }
-    });
+    };
+    const stored = await this.recent?.visit(byBlock.keys(), readBlock) ?? byBlock.keys();
+    await this.blocks.visit(stored, "stubs", readBlock);
     return pieces.flatMap((ref) => spans.get(ref) ?? []);
   }
 

@@ -5,7 +5,7 @@ import { DamagedError, StoreUnavailableError } from "../kv/errors.ts";
 import { keys } from "../kv/keys.ts";
 import type { Log } from "../log/log.ts";
 import { blockOf } from "../spans/block.ts";
-import type { BlockReader } from "../spans/block_reader.ts";
+import type { RecentBlocks } from "../spans/recent_blocks.ts";
 import { splitSpan } from "../spans/stub.ts";
 import type { Indexer } from "../summaries/indexer.ts";
 import type { TraceOutline } from "../summaries/trace_outline.ts";
@@ -23,6 +23,7 @@ const RESERVED_IDS = 8192, SPARE_IDS = 512;
 /** At most this much of one trace is added at a time, so that other requests get their turn. */
 const RUN_SPANS = 512, RUN_BYTES = 4 * 1024 * 1024;
 const ATTEMPTS = 20;
+/** This many traces in one request fill a block well enough for compression to find repeats. */
 const BULK_TRACES = 16;
 
 /** When each trace's spans arrived, in milliseconds since the epoch. */
@@ -50,7 +51,7 @@ export class SpanWriter {
   #arrival = 0;
   /** False for spans that arrived earlier, whose repeat does not show that their sender is alive. */
   #isLive = true;
-  /** It arrives whole, among many. */
+  /** Whether the trace arrives with its root, in a request of many traces. */
   #isInBulk = false;
   #nextId = 0;
   #endOfIds = 0;
@@ -61,7 +62,7 @@ export class SpanWriter {
     log: Log,
     private readonly indexer: Indexer,
     packer: Packer,
-    blocks: BlockReader,
+    recent: RecentBlocks,
   ) {
     this.#queue = new CommitQueue(database, log, packer, {
       open: () => this.#batch,
@@ -71,7 +72,7 @@ export class SpanWriter {
         indexer.outlines.forgetDeleted(isDeleted);
       },
       willCommit: (id, pieces) => indexer.expect(id, pieces),
-      hasCommitted: (id, packed) => blocks.addWritten(id, packed),
+      hasCommitted: (id, packed) => recent.add(id, packed),
     });
   }
 

@@ -1,0 +1,43 @@
+import { Buffer } from "node:buffer";
+import { LRUCache } from "lru-cache";
+import { Pacer } from "../../../model/span/pacer.ts";
+import { free } from "../kv/compression.ts";
+import { outlineLength, PackedBlock, SMALL_OUTLINE_BYTES, stubsEnd } from "./block.ts";
+
+const CACHED_BYTES = 8 * 1024 * 1024;
+
+/**
+ * The stubs of the small blocks that this process has stored lately, still compressed. People open
+ * the newest traces, and a long one is in a hundred blocks. Work that has to notice damage, such as
+ * an export or the test for a repeated span, reads the database instead.
+ */
+export class RecentBlocks {
+  readonly #packed = new LRUCache<number, Buffer>({
+    maxSize: CACHED_BYTES,
+    sizeCalculation: ({ length }) => length + 256,
+  });
+
+  /** Copies what it keeps of a block that has just been committed. */
+  add(id: number, packed: Uint8Array): void {
+    if (outlineLength(packed) > SMALL_OUTLINE_BYTES) return;
+    this.#packed.set(id, Buffer.from(new Uint8Array(packed.subarray(0, stubsEnd(packed))).buffer));
+  }
+
+  /** Shows the blocks that it has to `visit`, without their text. Returns the ids of the others. */
+  async visit(ids: Iterable<number>, visit: (block: PackedBlock) => void): Promise<number[]> {
+    const missing: number[] = [];
+    const pacer = new Pacer();
+    for (const id of ids) {
+      if (pacer.isDue(true)) await pacer.rest();
+      const packed = this.#packed.get(id);
+      if (packed === undefined) {
+        missing.push(id);
+        continue;
+      }
+      const block = new PackedBlock(id, packed);
+      visit(block);
+      free(block.stubs);
+    }
+    return missing;
+  }
+}
