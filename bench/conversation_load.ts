@@ -101,46 +101,54 @@ async function round(load: ConversationLoad, sent: number): Promise<Figure[]> {
   });
   const memory = memoryOf(server.pid).now;
   const bytes = bytesOnDisk(database);
+  const reads = await timeReads(server, load);
+  await server.kill("SIGTERM");
+  await using restarted = await spawnServer(database);
   return [
     { name: "ingest", value: load.spans / ms * 1000, unit: "spans/s" },
     { name: "on disk", value: bytes / 1e6, unit: "MB" },
     { name: "on disk, of what was sent", value: bytes / sent * 100, unit: "%" },
     { name: "memory after the load", value: memory, unit: "MB" },
-    ...await timeReads(server, load),
+    ...reads,
+    await timeOpening(restarted, load, "open them after a restart"),
   ];
 }
 
-/** Each time is the median over traces or words that have not been asked for before. */
-async function timeReads(
-  server: Server,
-  { longest: [first, ...others] }: ConversationLoad,
-): Promise<Figure[]> {
-  const each = async (
-    name: string,
-    items: string[],
-    action: (item: string) => Promise<unknown>,
-  ): Promise<Figure> => {
-    const times: number[] = [];
-    for (const item of items) times.push(await milliseconds(() => action(item)));
-    return { name, value: median(times), unit: "ms" };
-  };
-  // The first of each kind loads the page's code.
-  await get(server, `/traces/${others.pop()}`);
+async function timeReads(server: Server, load: ConversationLoad): Promise<Figure[]> {
+  const opening = await timeOpening(server, load, "open the longest traces");
+  // The first search loads its code.
   await get(server, "/api/v1/traces?q=text:warmingup");
   return [
-    await each(
-      "open the longest traces",
-      [first, ...others],
-      (traceId) => get(server, `/traces/${traceId}`),
-    ),
-    await each("a rare word in tool results", RARE_WORDS, async (word) => {
+    await timeEach("a rare word in tool results", RARE_WORDS, async (word) => {
       const { traces } = await server.json(`/api/v1/traces?q=text:${word}`);
       if (traces.length === 0) throw new Error(`The search missed ${word}.`);
     }),
-    await each(
+    await timeEach(
       "a common word",
       ["refund", "policy", "delivery"],
       (word) => get(server, `/api/v1/traces?q=text:${word}`),
     ),
+    opening,
   ];
+}
+
+async function timeOpening(
+  server: Server,
+  { longest }: ConversationLoad,
+  name: string,
+): Promise<Figure> {
+  // The first page loads its code.
+  await get(server, `/traces/${longest.at(-1)}`);
+  return await timeEach(name, longest.slice(0, -1), (id) => get(server, `/traces/${id}`));
+}
+
+/** The median over traces or words that have not been asked for before. */
+async function timeEach(
+  name: string,
+  items: string[],
+  action: (item: string) => Promise<unknown>,
+): Promise<Figure> {
+  const times: number[] = [];
+  for (const item of items) times.push(await milliseconds(() => action(item)));
+  return { name, value: median(times), unit: "ms" };
 }
