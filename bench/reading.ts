@@ -23,7 +23,7 @@ type Case = (server: Server, seed: number, database: string) => Promise<Figure[]
 
 export async function benchReading(seed: number): Promise<Figure[]> {
   const figures: Figure[] = [];
-  for (const run of [images, watched, longThread, longRuns] satisfies Case[]) {
+  for (const run of [images, watched, longThread, longRuns, wideSpans] satisfies Case[]) {
     using folder = tempFolder();
     const database = `${folder.path}/bench.db`;
     await using server = await spawnServer(database);
@@ -162,6 +162,31 @@ async function longRuns(server: Server, seed: number): Promise<Figure[]> {
       () => get(server, `/api/v1/traces/${ids[0]}`, { method: "DELETE" }),
     ),
   ];
+}
+
+async function wideSpans(server: Server): Promise<Figure[]> {
+  const call = (count: number): Uint8Array => {
+    const values: Record<string, string> = { "openinference.span.kind": "LLM" };
+    for (let at = 0; at < count / 2; at++) {
+      values[`llm.input_messages.${at}.message.role`] = "user";
+      values[`llm.input_messages.${at}.message.content`] = `Question ${at}`;
+    }
+    return toProtobuf([jsonSpan(count, 1, { values })]);
+  };
+  // The first page loads its code.
+  await server.send(call(2));
+  await get(server, `/traces/${traceId(2)}`);
+  const figures: Figure[] = [];
+  for (const count of [20_000, 199_000]) {
+    const body = call(count);
+    figures.push(
+      ...await withWaits(server, `send and open a span of ${count} attributes`, async () => {
+        await server.send(body);
+        await get(server, `/traces/${traceId(count)}`);
+      }),
+    );
+  }
+  return figures;
 }
 
 async function sendInPieces(server: Server, spans: JsonSpan[]): Promise<void> {
