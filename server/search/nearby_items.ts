@@ -31,7 +31,8 @@ export async function readNearbyItems(
 ): Promise<Attributes | undefined> {
   if (extents.length <= FEW_EXTENTS) return undefined;
   if (hole.kind === "list") {
-    const start = new RegExp(`${ATTRIBUTE_START}\\x${hexOf(hole.label).join("\\x")}\\d`, "g");
+    const keyStart = hole.label.toHex().replace(/../g, "\\x$&");
+    const start = new RegExp(`${ATTRIBUTE_START}${keyStart}\\d`, "g");
     const items = await readItems(span, extents, at, start);
     return items && attributesIn(items);
   }
@@ -54,20 +55,17 @@ async function readItems(
   for (let reach = 1; 2 * reach < extents.length; reach *= 4) {
     const [first, end] = [Math.max(0, at - reach), Math.min(extents.length, at + 1 + reach)];
     const bytes = await span.readBytes(extents.slice(first, end));
-    const [begins, ends] = [at, at + 1].map((index) => lengthOf(extents.slice(first, index)));
+    const extentFrom = lengthOf(extents.slice(first, at));
+    const extentTo = extentFrom + lengthOf([extents[at]]);
     const starts = Array.from(bytes.toString("latin1").matchAll(itemStart), ({ index }) => index);
-    const from = first === 0 ? 0 : starts.findLast((start) => start <= begins);
-    const to = end === extents.length ? bytes.length : starts.find((start) => start >= ends);
+    const from = first === 0 ? 0 : starts.findLast((start) => start <= extentFrom);
+    const to = end === extents.length ? bytes.length : starts.find((start) => start >= extentTo);
     if (from !== undefined && to !== undefined) return bytes.subarray(from, to);
   }
 }
 
 function lengthOf(extents: readonly Extent[]): number {
   return extents.reduce((sum, { length, overlap }) => sum + length - overlap, 0);
-}
-
-function hexOf(bytes: Uint8Array): string[] {
-  return bytes.toHex().match(/../g)!;
 }
 
 function attributesIn(bytes: Uint8Array): Attributes | undefined {

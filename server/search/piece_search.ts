@@ -41,20 +41,26 @@ export class PieceSearch {
     return false;
   }
 
-  /**
-   * The first of some pieces or extents that has the text. It reads one block, and then ever more
-   * at a time.
-   */
-  async findFirst<Place extends Pick<Extent, "ref"> | Extent>(
+  /** The first of the pieces that has the text. */
+  findFirstPiece(refs: readonly number[]): Promise<number | undefined> {
+    return this.#findFirst(refs, (ref) => ref, (ref) => this.mayBeIn(ref));
+  }
+
+  findFirstExtent(extents: readonly Extent[]): Promise<Extent | undefined> {
+    return this.#findFirst(extents, ({ ref }) => ref, (extent) => this.#mayBeInExtent(extent));
+  }
+
+  /** Reads one block, and then ever more at a time. */
+  async #findFirst<Place>(
     places: readonly Place[],
+    pieceOf: (place: Place) => number,
+    mayHaveText: (place: Place) => boolean,
   ): Promise<Place | undefined> {
-    const mayHave = (place: Place): boolean =>
-      "offset" in place ? this.#mayBeInExtent(place) : this.mayBeIn(place.ref);
-    const likely = places.filter(mayHave);
+    const likely = places.filter(mayHaveText);
     for (let size = 1; likely.length > 0; size *= 4) {
       const some = likely.splice(0, size);
-      await this.read(some.map(({ ref }) => ref));
-      const first = some.find(mayHave);
+      await this.read(some.map(pieceOf));
+      const first = some.find(mayHaveText);
       if (first !== undefined) return first;
     }
   }

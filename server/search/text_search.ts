@@ -172,15 +172,23 @@ async function findInHoles(
   const likely = new Set<number>();
   const findInStub = async (): Promise<Finding | undefined> =>
     await isInStubs(span, searches) ? await findIn(span.narrowedTo([])) : undefined;
+  const findNearby = async (
+    index: number,
+    extents: Extent[],
+    at: number,
+  ): Promise<Finding | undefined> => {
+    const attributes = await readNearbyItems(span, span.holes[index], extents, at);
+    // A match in the stub may come before this one, and only the whole value tells.
+    if (attributes === undefined || await findInStub()) return undefined;
+    return await findIn(overlay(span, { attributes, events: [], statusMessage: "" }));
+  };
   for (const [index, extents] of values.sort(([, a], [, b]) => a.length - b.length)) {
     const first = await findExtent(extents, searches);
     if (first === undefined) continue;
     likely.add(index);
-    // Only whole messages tell a prompt from an answer, and a match in the stub may come first.
-    const attributes = !part && !await findInStub() &&
-      await readNearbyItems(span, span.holes[index], extents, extents.indexOf(first));
-    const finding =
-      attributes && await findIn(overlay(span, { attributes, events: [], statusMessage: "" })) ||
+    // Only whole messages tell a prompt from an answer or a result.
+    const nearby = part ? undefined : await findNearby(index, extents, extents.indexOf(first));
+    const finding = nearby ??
       await findIn(span.narrowedTo(span.holes.filter((_, at) => likely.has(at))));
     if (finding) return finding;
   }
@@ -195,14 +203,19 @@ async function mayBeLogged(span: StoredSpan, searches: readonly PieceSearch[]): 
   return false;
 }
 
-/** If the extents have all of a term's windows, the first extent that has the first of them. */
+/** The first extent that has a term's first window, or `undefined` if any window is in none. */
 async function findExtent(
   extents: readonly Extent[],
   searches: readonly PieceSearch[],
 ): Promise<Extent | undefined> {
-  let found = extents.at(0);
-  for (const search of searches.toReversed()) found &&= await search.findFirst(extents);
-  return found;
+  let first: Extent | undefined;
+  for (const search of searches) {
+    const extent = await search.findFirstExtent(extents);
+    if (extent === undefined) return undefined;
+    first ??= extent;
+  }
+  // A term without windows may be anywhere.
+  return first ?? extents.at(0);
 }
 
 async function isInStubs({ ref }: StoredSpan, searches: readonly PieceSearch[]): Promise<boolean> {
@@ -214,10 +227,9 @@ async function isInStubs({ ref }: StoredSpan, searches: readonly PieceSearch[]):
  * The ref from which on a span may have the term. A span uses only text that was stored before it.
  */
 async function earliestPiece({ searches }: Term, refs: readonly number[]): Promise<number> {
-  const pieces = refs.map((ref) => ({ ref }));
   let from = 0;
   for (const search of searches) {
-    if (from < Infinity) from = Math.max(from, (await search.findFirst(pieces))?.ref ?? Infinity);
+    if (from < Infinity) from = Math.max(from, await search.findFirstPiece(refs) ?? Infinity);
   }
   return from;
 }
