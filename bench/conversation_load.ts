@@ -12,12 +12,14 @@ import {
   memoryOf,
   milliseconds,
   type Server,
+  timed,
 } from "./measure.ts";
 
 export const CONVERSATION_SPANS = 35_500;
 const ROUNDS = 3;
 /** Each is in one tool result, so no search is answered from an earlier one's memory. */
 const RARE_WORDS = ["xylophones", "quarterdeck", "zeitgeists", "jackhammer", "vuvuzelas"];
+const COMMON_WORDS = ["refund", "policy", "delivery"];
 
 export interface ConversationLoad extends Load {
   /** The ids of the traces with the most spans. */
@@ -114,19 +116,21 @@ async function round(load: ConversationLoad, sent: number): Promise<Figure[]> {
   ];
 }
 
+/** Each time is the median over traces or words that have not been asked for before. */
 async function timeReads(server: Server, load: ConversationLoad): Promise<Figure[]> {
   const opening = await timeOpening(server, load, "open the longest traces");
   // The first search loads its code.
   await get(server, "/api/v1/traces?q=text:warmingup");
   return [
-    await timeEach("a rare word in tool results", RARE_WORDS, async (word) => {
+    await timed("a rare word in tool results", RARE_WORDS.length, async (turn) => {
+      const word = RARE_WORDS[turn];
       const { traces } = await server.json(`/api/v1/traces?q=text:${word}`);
       if (traces.length === 0) throw new Error(`The search missed ${word}.`);
     }),
-    await timeEach(
+    await timed(
       "a common word",
-      ["refund", "policy", "delivery"],
-      (word) => get(server, `/api/v1/traces?q=text:${word}`),
+      COMMON_WORDS.length,
+      (turn) => get(server, `/api/v1/traces?q=text:${COMMON_WORDS[turn]}`),
     ),
     opening,
   ];
@@ -139,16 +143,5 @@ async function timeOpening(
 ): Promise<Figure> {
   // The first page loads its code.
   await get(server, `/traces/${longest.at(-1)}`);
-  return await timeEach(name, longest.slice(0, -1), (id) => get(server, `/traces/${id}`));
-}
-
-/** The median over traces or words that have not been asked for before. */
-async function timeEach(
-  name: string,
-  items: string[],
-  action: (item: string) => Promise<unknown>,
-): Promise<Figure> {
-  const times: number[] = [];
-  for (const item of items) times.push(await milliseconds(() => action(item)));
-  return { name, value: median(times), unit: "ms" };
+  return await timed(name, longest.length - 1, (turn) => get(server, `/traces/${longest[turn]}`));
 }
