@@ -42,7 +42,8 @@ async function pageAt(url: URL): Promise<{ title?: string; page: VNode }> {
   try {
     if (!hasPage(store, url)) throw new HttpError(404, "That page is not in this file.");
     const { route, context, result } = await answer(store, url);
-    const [Page, { data }] = [route.default!, result as PageResult<unknown>];
+    const Page = route.default!;
+    const { data } = result as PageResult<unknown>;
     return { title: context.state.title, page: <Page {...context} data={data} /> };
   } catch (error) {
     return { page: <FileProblem message={asHttpError(error).message} home={home} /> };

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { spanAddress } from "../../model/views/addresses.ts";
 import { useMemo } from "preact/hooks";
+import { spanAddress } from "../../model/views/addresses.ts";
 import { Icon } from "../icons.tsx";
 import { StatusIcon, TypeIcon } from "../status.tsx";
 import { formatCost, formatCount, formatDuration } from "../../model/text/format.ts";

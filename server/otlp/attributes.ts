@@ -4,7 +4,9 @@ import { ANY_VALUE, KEY_VALUE } from "./schema.ts";
 import { WireReader } from "./wire_reader.ts";
 
 const KEY = 10, VALUE = 18, ITEM = 10;
-const STRING = 10, BOOL = 16, INT = 24, DOUBLE = 33, ARRAY = 42, KVLIST = 50, BYTES = 58;
+/** The tag of a value that is a string. */
+export const STRING = 10;
+const BOOL = 16, INT = 24, DOUBLE = 33, ARRAY = 42, KVLIST = 50, BYTES = 58;
 const NO_VALUE = -1;
 /**
  * The keys of this many pairs are listed at once. Later pairs are only checked, and are listed when

@@ -9,7 +9,7 @@ const CACHED_BYTES = 8 * 1024 * 1024;
 /**
  * The stubs of the small blocks that this process has stored lately, still compressed. People open
  * the newest traces, and a long one is in a hundred blocks. Work that has to notice damage, such as
- * an export or the test for a repeated span, reads the database instead.
+ * an export or the check for a repeated span, reads the database instead.
  */
 export class RecentBlocks {
   readonly #packed = new LRUCache<number, Buffer>({
@@ -20,7 +20,9 @@ export class RecentBlocks {
   /** Copies what it keeps of a block that has just been committed. */
   add(id: number, packed: Uint8Array): void {
     if (outlineLength(packed) > SMALL_OUTLINE_BYTES) return;
-    this.#packed.set(id, Buffer.from(new Uint8Array(packed.subarray(0, stubsEnd(packed))).buffer));
+    // A small `Buffer` would keep a whole pool in memory, so the copy has memory of its own.
+    const copy = new Uint8Array(packed.subarray(0, stubsEnd(packed)));
+    this.#packed.set(id, Buffer.from(copy.buffer));
   }
 
   /** Shows the blocks that it has to `visit`, without their text. Returns the ids of the others. */
@@ -36,6 +38,7 @@ export class RecentBlocks {
       }
       const block = new PackedBlock(id, packed);
       visit(block);
+      // Disposing of the block would free the cached bytes too.
       free(block.stubs);
     }
     return missing;

@@ -1,12 +1,11 @@
 import { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import type { Attributes, AttributeValue } from "../../../model/span/span.ts";
+import { STRING } from "../../otlp/attributes.ts";
 import { type EncodedSpan, SPAN_TAGS } from "../../otlp/encoded_span.ts";
 import type { KeyList } from "../../otlp/key_list.ts";
 import type { Lazy } from "./lazy.ts";
 import type { Hole } from "./stub.ts";
-
-const STRING = 10;
 
 /** A hole, with a span that has nothing but the hole's fields. */
 export interface LazyHole extends Hole {

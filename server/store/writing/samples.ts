@@ -14,7 +14,10 @@ export class Samples {
 
   /** Notes a sample, and returns whether more than one trace has had it. */
   add(hash: number, traceId: string): boolean {
-    if (traceId !== this.#traceId) this.#tag = parseInt((this.#traceId = traceId).slice(-7), 16);
+    if (traceId !== this.#traceId) {
+      this.#traceId = traceId;
+      this.#tag = parseInt(traceId.slice(-7), 16);
+    }
     const table = this.#table;
     const slot = (Math.imul(hash, 0x9e3779b1 | 0) >>> 32 - SLOT_BITS) * 2;
     const isShared = table[slot] === hash && table[slot + 1] !== this.#tag;

@@ -18,11 +18,12 @@ import { Samples } from "./samples.ts";
 /** A shorter value is not matched against earlier text, and is only compressed with its block. */
 const MIN_SHARED_BYTES = 512;
 /**
- * When many traces arrive whole at once, compression finds the repeats within their block. So their
- * values below the first size are matched only if they recur in other traces. From the second size
- * on, the middle tells that too, since a prompt may begin with the time or a name.
+ * When many traces arrive whole at once, compression finds the repeats within their block. So a
+ * smaller value of theirs is matched only if a sample of it recurs in another trace.
  */
-const ALWAYS_MATCHED_BYTES = 16 * 1024, TWO_SAMPLES_BYTES = 4096;
+const ALWAYS_MATCHED_BYTES = 16 * 1024;
+/** From this size on the middle is sampled too, since a prompt may begin with the time or a name. */
+const TWO_SAMPLES_BYTES = 4096;
 /**
  * A shorter match in the middle of new text would cost more in overlaps and extents than it saves.
  */
