@@ -1,5 +1,7 @@
 import { extname } from "node:path";
 import { clearTimeout, setTimeout } from "node:timers";
+import { setTimeout as delay } from "node:timers/promises";
+import pLimit from "p-limit";
 import { ownBuffers } from "../kv/compression.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
 import type { PlainBlock } from "../spans/block.ts";
@@ -23,6 +25,7 @@ export class Packer {
   #isReady = false;
   #recentBytes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
+  readonly #oneAtATime = pLimit(1);
   readonly #answers: PromiseWithResolvers<PackResult>[] = [];
 
   constructor(private readonly options: { mayUseThread: boolean }) {}
@@ -39,9 +42,10 @@ export class Packer {
    */
   async pack(job: PlainBlock): Promise<PackResult> {
     const size = job.outline.length + job.text.length;
-    if (size < SMALL_BYTES || !this.options.mayUseThread) return runPackJob(job);
-    (this.#idleTimer ??= setTimeout(() => this.#endIfIdle(), IDLE_MS).unref()).refresh();
-    if ((this.#recentBytes += size) >= BUSY_BYTES) this.#worker ??= this.#start();
+    if (size < SMALL_BYTES) return runPackJob(job);
+    if (this.options.mayUseThread) this.#countTraffic(size);
+    // One span may fill dozens of blocks, so on this thread other requests go between them.
+    if (!this.#isReady) await this.#oneAtATime(() => delay(0));
     if (!this.#isReady) return runPackJob(job);
 
     this.#worker!.postMessage(job, ownBuffers(job.outline, job.text));
@@ -56,6 +60,11 @@ export class Packer {
     clearTimeout(this.#idleTimer);
     this.#worker = this.#idleTimer = undefined;
     this.#recentBytes = 0;
+  }
+
+  #countTraffic(bytes: number): void {
+    (this.#idleTimer ??= setTimeout(() => this.#endIfIdle(), IDLE_MS).unref()).refresh();
+    if ((this.#recentBytes += bytes) >= BUSY_BYTES) this.#worker ??= this.#start();
   }
 
   #endIfIdle(): void {

@@ -45,3 +45,13 @@ Deno.test("if the thread ends while it has blocks, their senders are told to try
   assert.equal(hexOf(await packer.pack(jobOf(0))), expected[0]);
   packer.endThread();
 });
+
+Deno.test("without a second thread, other work goes between large blocks", async () => {
+  const packer = new Packer({ mayUseThread: false });
+  const packed = [];
+  const packing = texts.map(async (_, id) => packed.push(hexOf(await packer.pack(jobOf(id)))));
+  await packing[0];
+  assert.equal(packed.length, 1);
+  await Promise.all(packing);
+  assert.deepEqual(packed, expected);
+});

@@ -145,7 +145,7 @@ export class SpanWriter {
       const isInBulk = outlines.size >= BULK_TRACES && outline.pieces.size === 0 &&
         spans.some(({ parentSpanId, open }) => !parentSpanId && !open);
       for (let at = 0; at < spans.length;) {
-        if (pacer.isDue(at > 0)) await pacer.rest();
+        if (pacer.isDue(true)) await pacer.rest();
         while (this.#endOfIds - this.#nextId < SPARE_IDS) {
           await (this.#reserving ??= this.#reserveIds().finally(() => this.#reserving = undefined));
         }

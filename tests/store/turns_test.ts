@@ -1,0 +1,32 @@
+// Long work has to let other requests in. These tests count its turns, and do not time it.
+import assert from "node:assert/strict";
+import { Prose } from "../../bench/prose.ts";
+import { replaceMethod } from "../support/clock.ts";
+import { decoded, jsonSpan } from "../support/spans.ts";
+import { assertKept, openStores } from "../support/store.ts";
+
+Deno.test("a batch of a few large traces is stored a trace at a time", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const spans = decoded(
+    Array.from({ length: 40 }, (_, at) => jsonSpan(at + 1, 1, { values: { a: prose.text(99) } })),
+  );
+  // Encoding each span seems to take 50 ms.
+  let [now, isInTurn, turns] = [performance.now(), false, 0];
+  using _clock = replaceMethod(performance, "now", () => now);
+  for (const span of spans) {
+    const { bytes } = span;
+    Object.defineProperty(span, "bytes", {
+      get() {
+        now += 50;
+        if (!isInTurn) setTimeout(() => isInTurn = false, 0, turns++);
+        isInTurn = true;
+        return bytes;
+      },
+    });
+  }
+  await store.appendSpans(spans);
+  assert.equal(turns, spans.length);
+  await assertKept(store, spans);
+});
