@@ -1,8 +1,17 @@
 import { Buffer } from "node:buffer";
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  isEscaped,
+  LF,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+} from "../otlp/json_bytes.ts";
 import { ByteWindow, MAX_PIECE_BYTES, type Piece, type Splitter } from "./splitter.ts";
-
-export const LF = 10, SPACE = 32, QUOTE = 34, COMMA = 44, COLON = 58, BACKSLASH = 92;
-export const OPEN_ARRAY = 91, CLOSE_ARRAY = 93, OPEN_OBJECT = 123, CLOSE_OBJECT = 125;
 
 /** White space, the bytes of a byte-order mark, and the record separator of `jq --seq`. */
 const BLANK = new Uint8Array(256);
@@ -127,12 +136,6 @@ export class JsonSplitter implements Splitter {
     this.#scanned -= length;
     return this.#window.take(length);
   }
-}
-
-function isEscaped(bytes: Uint8Array, at: number): boolean {
-  let first = at;
-  while (bytes[first - 1] === BACKSLASH) first--;
-  return (at - first) % 2 === 1;
 }
 
 function endsRecordKey(bytes: Uint8Array, end: number): boolean {

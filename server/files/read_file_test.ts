@@ -213,6 +213,13 @@ Deno.test("a fault in a large document is named by its place there, and costs on
   }
 });
 
+Deno.test("spans under a wrong name are a problem in a large document too", async () => {
+  const text = JSON.stringify(largeRequest()).replace('{"scope":{}}', '{"Spans":[{}]}');
+  const { ids, problems } = await read(text);
+  assert.equal(ids.length, 351);
+  assert.match(problems.join(), /^1: resourceSpans\[0\].scopeSpans\[2\] must have "spans"/);
+});
+
 Deno.test("a line of any other text costs only itself", async () => {
   const unit = fc.constantFrom(...'{}[]",:\\ a1');
   const noise = fc.string({ unit, maxLength: 30 });

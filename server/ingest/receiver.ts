@@ -2,26 +2,38 @@ import type { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import type { HttpError, State } from "../http/route.ts";
 import type { DecodeOptions } from "../otlp/decode.ts";
-import { jsonToProtobuf } from "../otlp/from_json.ts";
+import type { ListKey } from "../otlp/large_document.ts";
 import { LOGS_REQUEST, type Message, REQUEST } from "../otlp/schema.ts";
 import { withBody } from "./body.ts";
 import { describeRejections, ingest, type Ingested } from "./ingest.ts";
+import { convertJson } from "./json_request.ts";
 import { ingestLogs } from "./logs.ts";
 
 /** A kind of telemetry, which has an OTLP endpoint of its own. */
 interface Signal {
   schema: Message;
+  listKey: ListKey;
   noun: string;
   /** The field of a partial success in JSON. */
   rejected: string;
 }
 
-const SPANS: Signal = { schema: REQUEST, noun: "span", rejected: "rejectedSpans" };
-const LOGS: Signal = { schema: LOGS_REQUEST, noun: "log record", rejected: "rejectedLogRecords" };
+const SPANS: Signal = {
+  schema: REQUEST,
+  listKey: "spans",
+  noun: "span",
+  rejected: "rejectedSpans",
+};
+const LOGS: Signal = {
+  schema: LOGS_REQUEST,
+  listKey: "logRecords",
+  noun: "log record",
+  rejected: "rejectedLogRecords",
+};
 
 /** One of OTLP's two encodings. An answer is in the encoding of its request. */
 interface Encoding {
-  toProtobuf(body: Buffer, signal: Signal): Uint8Array;
+  toProtobuf(body: Buffer, signal: Signal): Uint8Array | Promise<Uint8Array>;
   success(rejectedCount: number, errorMessage: string, signal: Signal): BodyInit;
   /** A `google.rpc.Status`. */
   failure(message: string): BodyInit;
@@ -37,8 +49,7 @@ const ENCODINGS = new Map<string, Encoding>([
     failure: (message) => new protobuf.Writer().uint32(18).string(message).finish() as BodyInit,
   }],
   ["application/json", {
-    // The body is no longer needed once it is a string, so the protobuf is written over it.
-    toProtobuf: (body, { schema }) => jsonToProtobuf(new TextDecoder().decode(body), body, schema),
+    toProtobuf: (body, { schema, listKey }) => convertJson(body, schema, listKey),
     success: (count, errorMessage, { rejected }) =>
       JSON.stringify(count ? { partialSuccess: { [rejected]: `${count}`, errorMessage } } : {}),
     failure: (message) => JSON.stringify({ message }),
@@ -52,7 +63,7 @@ export function receiveSpans(
   options?: DecodeOptions,
 ): Promise<Response> {
   return answer(req, SPANS, async (request) => {
-    const ingested = await ingest(metrics.timedStore, request(), options);
+    const ingested = await ingest(metrics.timedStore, await request(), options);
     // An open span is counted when it arrives finished.
     if (!options?.open) metrics.countTaken("spans", ingested);
     return ingested;
@@ -62,7 +73,7 @@ export function receiveSpans(
 /** Answers an OTLP/HTTP logs export. A 200 means that the accepted records are committed. */
 export function receiveLogs(req: Request, { metrics }: State): Promise<Response> {
   return answer(req, LOGS, async (request) => {
-    const ingested = await ingestLogs(metrics.timedStore, request());
+    const ingested = await ingestLogs(metrics.timedStore, await request());
     metrics.countTaken("log_records", ingested);
     return ingested;
   });
@@ -88,7 +99,7 @@ function typeOf({ headers }: Request): string {
 async function answer(
   req: Request,
   signal: Signal,
-  handle: (request: () => Uint8Array) => Promise<Ingested>,
+  handle: (request: () => Uint8Array | Promise<Uint8Array>) => Promise<Ingested>,
 ): Promise<Response> {
   const type = typeOf(req);
   const encoding = ENCODINGS.get(type);

@@ -1,6 +1,7 @@
 // Parses untrusted JSON, in time and memory that are bounded by its length.
 import { nextQuote } from "../../model/text/json.ts";
 import { OtlpError } from "./errors.ts";
+import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./json_bytes.ts";
 
 /**
  * A parsed value takes up to 30 times its bytes, so their number is limited. A valid request of 32
@@ -8,7 +9,6 @@ import { OtlpError } from "./errors.ts";
  */
 const MAX_JSON_VALUES = 4_000_000;
 
-const QUOTE = 34, COMMA = 44, OPEN_ARRAY = 91, OPEN_OBJECT = 123;
 const BEFORE_VALUE = new Set(Array.from(":[, \t\r\n", (character) => character.charCodeAt(0)));
 /** Matches a whole value that `JSON.parse` would refuse or round. */
 const LOSSY = /(?:NaN|-?Infinity|-?\d{16,400})(?=\s*[,\]}])/y;
