@@ -18,6 +18,7 @@ const SOURCES = [
 const STAND_INS = {
   "node:buffer": "buffer.ts",
   "node:crypto": "crypto.ts",
+  "node:process": "process.ts",
   "node:timers/promises": "timers.ts",
   "mermaid": "mermaid.ts",
   "server/explorer/picker.ts": "picker.ts",

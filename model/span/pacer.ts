@@ -1,12 +1,23 @@
+import { nextTick } from "node:process";
 import { setTimeout } from "node:timers/promises";
+import pLimit from "p-limit";
 
 const TURN_MS = 10;
 const STEPS_PER_CLOCK_READ = 256;
 
+/**
+ * Sockets are read again after this many loops have had a turn, however many are waiting. With only
+ * one, the thread would be idle for a fifth of the time.
+ */
+const inLine = pLimit(3);
+/** When the running code came back from a rest, if it did. */
+let resumedAt: number | undefined;
+
 /** Lets a long loop share the thread with ingest and other requests, and be cancelled. */
 export class Pacer {
   #steps = 0;
-  #turnStart = performance.now();
+  /** A loop that follows other long work continues that work's turn. */
+  #turnStart = resumedAt ?? performance.now();
 
   constructor(private readonly signal?: AbortSignal) {}
 
@@ -21,8 +32,16 @@ export class Pacer {
 
   async rest(): Promise<void> {
     // This is a timer, because with `setImmediate` Deno polls its sockets only once in 61 turns.
-    await setTimeout(0);
+    await inLine(() => setTimeout(0));
     this.signal?.throwIfAborted();
-    this.#turnStart = performance.now();
+    this.#turnStart = resumedAt = performance.now();
+    // This runs once no promise has anything left to do.
+    nextTick(() => resumedAt = undefined);
   }
+}
+
+/** Between two slow steps that are no loop: rests if long work has used up the present turn. */
+export async function restIfDue(): Promise<void> {
+  const pacer = new Pacer();
+  if (pacer.isDue(true)) await pacer.rest();
 }

@@ -1,5 +1,6 @@
 // The testing entry reads recordings with this, so what it calls must also run on Node 20.
 import { Buffer } from "node:buffer";
+import { Pacer } from "../../model/span/pacer.ts";
 import { objectToProtobuf } from "../otlp/from_json.ts";
 import { ZipkinSpans } from "./foreign/zipkin.ts";
 import { GzipError, inflate, withHead } from "./inflate.ts";
@@ -30,6 +31,7 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
   let damage: GzipError | SharedFileError | undefined;
   let otherKind: string | undefined;
   const zipkin = new ZipkinSpans();
+  const pacer = new Pacer();
 
   function* read(pieces: Iterable<Piece> = []): Generator<LocatedRecord> {
     const readPiece = splitter instanceof ProtobufSplitter ? readProtobufPiece : readJsonPiece;
@@ -43,6 +45,7 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
 
   try {
     for await (const chunk of unwrapShared(withHead(inflate(chunks)))) {
+      if (pacer.isDue(true)) await pacer.rest();
       if (splitter === undefined) {
         const head = Buffer.from(chunk.subarray(0, 512)).toString("latin1");
         otherKind = OTHER_KINDS.find(([start]) => start.test(head))?.[1];

@@ -2,6 +2,7 @@ import { type ComponentType, createContext, h, options, type VNode } from "preac
 import { useContext } from "preact/hooks";
 import { jsxTemplate } from "preact/jsx-runtime";
 import { renderToString } from "preact-render-to-string";
+import { restIfDue } from "../../model/span/pacer.ts";
 import { withBase } from "../../model/views/site.ts";
 import type { Manifest } from "./manifest.ts";
 import type { PageProps, RouteModule } from "./route.ts";
@@ -54,6 +55,8 @@ export async function renderPage(
   }
   const Layout = (await manifest.routes["_layout"]()).default!;
   const App = (await manifest.routes["_app"]()).default!;
+  // A page whose data took long to make is likely to be large too.
+  await restIfDue();
   const body = renderToString(
     <Layout {...props} Component={() => <Page {...props} data={data} />} />,
   );

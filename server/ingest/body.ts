@@ -1,5 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { createGunzip } from "node:zlib";
+import { Pacer } from "../../model/span/pacer.ts";
 import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
 import { Body, type BodyReader } from "./body_buffer.ts";
@@ -93,6 +94,8 @@ async function receiveStream(
   const reader = readerOf(req.body);
   let sizeAtLastCheck = -1;
   let silent = false;
+  // A read returns at once while bytes are waiting, so a fast sender would keep the thread.
+  const pacer = new Pacer();
   using _watched = watch(() => {
     silent = body.size === sizeAtLastCheck;
     sizeAtLastCheck = body.size;
@@ -102,6 +105,7 @@ async function receiveStream(
     for (let count; (count = await body.readFrom(reader)) > 0;) {
       if (body.size > MAX_BODY_BYTES) throw tooLarge("as sent");
       await reservation.add(count);
+      if (pacer.isDue(true)) await pacer.rest();
     }
   } catch (error) {
     // Under overload, refused bodies would otherwise wait for the garbage collector.
@@ -139,8 +143,10 @@ async function inflate(sent: Buffer, reservation: Reservation): Promise<Body> {
   const statedSize = sent.length >= 4 ? sent.readUInt32LE(sent.length - 4) : -1;
   const body = new Body(statedSize);
   let size = 0;
+  const pacer = new Pacer();
   try {
     for await (const chunk of createGunzip({ chunkSize: 256 * 1024 }).end(sent)) {
+      if (pacer.isDue(true)) await pacer.rest();
       if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("once inflated");
       if (size > statedSize || statedSize > MAX_BODY_BYTES) continue;
       body.append(chunk);

@@ -69,7 +69,11 @@ export class Body implements Disposable {
     // Finding a stream's end takes one more read.
     const limit = this.size <= this.expectedSize ? this.expectedSize + MIN_READ_BYTES : Infinity;
     const generous = Math.min(Math.max(FIRST_BYTES, needed * 4), limit);
-    this.#buffer = this.#buffer.transfer(Math.max(needed, generous));
+    // `transfer` would write zeros to all of the new room, which then takes memory at once.
+    const larger = new Uint8Array(Math.max(needed, generous));
+    larger.set(this.bytes);
+    this[Symbol.dispose]();
+    this.#buffer = larger.buffer;
   }
 
   [Symbol.dispose](): void {

@@ -49,7 +49,7 @@ export class FileData {
   readonly #pacer: Pacer;
   /**
    * Each trace is packed twice: as spans for the viewer, and as the lines of an export for
-   * `import`.
+   * `import`. The spans are kept apart, so that they are compressed a few at a time.
    */
   readonly #traces: string[] = [];
   readonly #lines: string[] = [];
@@ -88,7 +88,9 @@ export class FileData {
       return this.#packer.pack(saver.save(span));
     });
     const [packedNotes, origins] = [notes, saver.origins].map((part) => this.#packer.pack(part));
-    this.#traces.push(`{"notes":${packedNotes},"origins":${origins},"spans":[${packed}]}`);
+    this.#traces.push(`,{"notes":${packedNotes},"origins":${origins},"spans":[`);
+    packed.forEach((span, at) => this.#traces.push(at > 0 ? `,${span}` : span));
+    this.#traces.push("]}");
     for (const note of notes) this.#addNote(note, record);
     this.#people.add(record.user);
   }
@@ -132,7 +134,7 @@ export class FileData {
       yield (at > 0 ? "," : "") + JSON.stringify(piece);
     }
     yield `]\n[${saved}`;
-    for (const trace of this.#traces) yield `,${trace}`;
+    yield* this.#traces;
     yield "]";
     for (const line of this.#lines) yield `\n${line}`;
     yield null;

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { inferRun } from "../../model/run/inferred_run.ts";
 import { findRun, type Run } from "../../model/run/run.ts";
+import { restIfDue } from "../../model/span/pacer.ts";
 import { overlay, type Span } from "../../model/span/span.ts";
 import { readValues, ValueReader } from "../../model/span/value_reader.ts";
 import { markSpans, withAbandoned } from "../../model/trace/marks.ts";
@@ -16,18 +17,30 @@ const MAX_RESULTS = 24;
  * `ValueReader`.
  */
 export class OpenTrace {
-  /** The spans in depth-first order, with the marks that depend on the whole tree. */
-  readonly spans: readonly Span[];
-  readonly reading: TraceReading;
   #byId: Map<string | null, Span> | undefined;
-  readonly #stored = new Map<string, StoredSpan>();
+  readonly #stored: ReadonlyMap<string, StoredSpan>;
   readonly #results = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly store: Store, spans: readonly StoredSpan[], outline: SpanOutline[]) {
-    for (const span of spans) this.#stored.set(span.spanId, span);
-    const spanOf = ({ spanId }: SpanOutline): Span => this.#stored.get(spanId)!;
-    this.reading = readTrace(outline, spanOf);
-    this.spans = markSpans(this.reading);
+  static async of(
+    store: Store,
+    spans: readonly StoredSpan[],
+    outline: SpanOutline[],
+  ): Promise<OpenTrace> {
+    const stored = new Map(spans.map((span) => [span.spanId, span]));
+    await restIfDue();
+    const reading = readTrace(outline, ({ spanId }) => stored.get(spanId)!);
+    await restIfDue();
+    return new OpenTrace(store, stored, reading, markSpans(reading));
+  }
+
+  private constructor(
+    private readonly store: Store,
+    stored: ReadonlyMap<string, StoredSpan>,
+    readonly reading: TraceReading,
+    /** The spans in depth-first order, with the marks that depend on the whole tree. */
+    readonly spans: readonly Span[],
+  ) {
+    this.#stored = stored;
   }
 
   span(spanId: string | null): Span | undefined {
@@ -106,7 +119,7 @@ export class GrowingTrace {
       const fresh = spans.filter((span) => !this.#outlines.has(span));
       await reader.map(fresh, (span) => this.#outlines.set(span, outlineOf(span)));
       const outline = spans.map((span) => this.#outlines.get(span)!);
-      const trace = new OpenTrace(this.store, spans, withAbandoned(outline, isSenderDead));
+      const trace = await OpenTrace.of(this.store, spans, withAbandoned(outline, isSenderDead));
       this.#last = { spans, isSenderDead, trace };
       return trace;
     });

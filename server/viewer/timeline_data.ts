@@ -7,6 +7,7 @@ import { spanStatus } from "../../model/reading/read_span.ts";
 import { callName } from "../../model/reading/call_identity.ts";
 import { cut, LIMITS } from "../../model/text/compact.ts";
 import { clip, formatCount } from "../../model/text/format.ts";
+import { restIfDue } from "../../model/span/pacer.ts";
 import { durationOf, isRunning, type Span, startOf } from "../../model/span/span.ts";
 import { spanBrief } from "../../model/reading/span_view.ts";
 import { ValueReader } from "../../model/span/value_reader.ts";
@@ -46,6 +47,7 @@ export async function timelineData(
   before?: readonly Row[],
 ): Promise<TimelineData> {
   const rows = await timelineRows(found);
+  await restIfDue();
   return {
     heading: await sharedHeading(store, found),
     rows: before
@@ -86,7 +88,7 @@ async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<
   const modelCalls = new Map(
     reading.calls.filter(({ span }) => span.kind === "model").map((call) => [call.span, call]),
   );
-  return spanTree(spans).map(({ span, depth }): Row => {
+  return await reader.map(await reader.read(() => spanTree(spans)), ({ span, depth }): Row => {
     const outline = outlines.get(span.spanId)!;
     const { type, status, note, subject } = described.get(outline)!;
     const call = modelCalls.get(outline);

@@ -1,7 +1,6 @@
 import { extname } from "node:path";
 import { clearTimeout, setTimeout } from "node:timers";
-import { setTimeout as delay } from "node:timers/promises";
-import pLimit from "p-limit";
+import { Pacer } from "../../../model/span/pacer.ts";
 import { ownBuffers } from "../kv/compression.ts";
 import { StoreUnavailableError } from "../kv/errors.ts";
 import type { PlainBlock } from "../spans/block.ts";
@@ -25,7 +24,6 @@ export class Packer {
   #isReady = false;
   #recentBytes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
-  readonly #oneAtATime = pLimit(1);
   readonly #answers: PromiseWithResolvers<PackResult>[] = [];
 
   constructor(private readonly options: { mayUseThread: boolean }) {}
@@ -45,7 +43,7 @@ export class Packer {
     if (size < SMALL_BYTES) return runPackJob(job);
     if (this.options.mayUseThread) this.#countTraffic(size);
     // One span may fill dozens of blocks, so on this thread other requests go between them.
-    if (!this.#isReady) await this.#oneAtATime(() => delay(0));
+    if (!this.#isReady) await new Pacer().rest();
     if (!this.#isReady) return runPackJob(job);
 
     this.#worker!.postMessage(job, ownBuffers(job.outline, job.text));

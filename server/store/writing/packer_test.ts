@@ -49,9 +49,10 @@ Deno.test("if the thread ends while it has blocks, their senders are told to try
 Deno.test("without a second thread, other work goes between large blocks", async () => {
   const packer = new Packer({ mayUseThread: false });
   const packed = [];
-  const packing = texts.map(async (_, id) => packed.push(hexOf(await packer.pack(jobOf(id)))));
+  const ids = [0, 1, 2, 0, 1, 2];
+  const packing = ids.map(async (id) => packed.push(hexOf(await packer.pack(jobOf(id)))));
   await packing[0];
-  assert.equal(packed.length, 1);
+  assert.ok(packed.length < ids.length);
   await Promise.all(packing);
-  assert.deepEqual(packed, expected);
+  assert.deepEqual(packed, ids.map((id) => expected[id]));
 });
