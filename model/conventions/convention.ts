@@ -106,7 +106,11 @@ export interface Convention {
   halt?(span: Span): Halt | undefined;
   /** Whether it is a search whose input is the query, and whose output has the documents. */
   isSearch?(span: Span): boolean;
-  inputMessages?(span: Span): Message[] | undefined;
+  /**
+   * With `mayAbridge`, the caller wants only the system prompt and the user's last message, and the
+   * messages between them may be missing.
+   */
+  inputMessages?(span: Span, mayAbridge?: boolean): Message[] | undefined;
   outputMessages?(span: Span, context: SpanContext): Message[] | undefined;
 }
 

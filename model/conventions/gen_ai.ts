@@ -1,4 +1,6 @@
-import { messageText } from "../messages/messages.ts";
+import { type Message, messageText } from "../messages/messages.ts";
+import { parseIfJson } from "../text/json.ts";
+import { parseEnds } from "../text/json_ends.ts";
 import type { Convention, SpanKind } from "./convention.ts";
 import { jsonAt, messageList, withSystem } from "./values.ts";
 
@@ -70,8 +72,11 @@ export const genAi: Convention = {
   kind: ({ attributes }) => KINDS.get(attributes.get(OPERATION)),
   isSearch: ({ attributes }) =>
     attributes.has(RETRIEVAL_QUERY) || attributes.has(RETRIEVAL_DOCUMENTS),
-  inputMessages({ attributes }) {
-    const messages = messageList(jsonAt(attributes, INPUT_MESSAGES), "user");
+  inputMessages({ attributes }, mayAbridge) {
+    const value = attributes.get(INPUT_MESSAGES);
+    const messages = typeof value !== "string"
+      ? messageList(value, "user")
+      : mayAbridge && abridged(value) || messageList(parseIfJson(value), "user");
     const systems = messages?.filter(({ role }) => role === "system") ?? [];
     if (systems.length === 0) return messages;
     // A call may have instructions beside system messages. Some senders record one text as both.
@@ -81,3 +86,11 @@ export const genAi: Convention = {
   },
   outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
 };
+
+/** The ends of a long history, if they have all of its system prompt and the user's last message. */
+function abridged(history: string): Message[] | undefined {
+  const [head, tail] = parseEnds(history)?.map((items) => messageList(items, "user")!) ?? [];
+  const isEnough = head?.some(({ role }) => role !== "system") &&
+    tail.some((message) => message.role === "user" && messageText(message).trim());
+  return isEnough ? [...head, ...tail] : undefined;
+}

@@ -43,7 +43,7 @@ export function messagesIn(json: unknown): unknown[] {
 export function spanQuestion(
   span: Span,
   kind: SpanKind,
-  messagesOf = inputMessages,
+  messagesOf: (span: Span) => Message[] = inputMessages,
 ): string | undefined {
   if (kind === "tool") return undefined;
   // A resumed graph was asked in an earlier run, and its final state still holds the question.

@@ -26,10 +26,14 @@ export function spanMessages(span: Span, context: SpanContext = {}): SpanMessage
   return { input: inputMessages(span), output: outputMessages(span, context) };
 }
 
-export function inputMessages(span: Span): Message[] {
+/** See `Convention.inputMessages` for `mayAbridge`. */
+export function inputMessages(span: Span, { mayAbridge = false } = {}): Message[] {
   // The short value comes first. If it has yet to be loaded, the long one is not parsed in vain.
   const system = jsonAt(span.attributes, SYSTEM_INSTRUCTIONS);
-  const messages = firstAnswer(span, (convention) => some(convention.inputMessages?.(span)));
+  const messages = firstAnswer(
+    span,
+    (convention) => some(convention.inputMessages?.(span, mayAbridge)),
+  );
   return withSystem(system, messages ?? messagesInValue(span, "input"));
 }
 

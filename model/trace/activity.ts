@@ -246,7 +246,7 @@ class GraphTotals {
 }
 
 /**
- * The versions of the system prompts. Reading one means parsing the call's whole history, so only
+ * The versions of the system prompts. Reading one may mean parsing the call's whole history, so only
  * the first call of each agent or node to each model is read.
  */
 function promptsOf(

@@ -98,6 +98,27 @@ Deno.test("a prompt's version ignores dates and UUIDs, and nothing else", () => 
   assert.deepEqual(recordOf([span("a", chat(1, 1))]).prompts, []);
 });
 
+Deno.test("a long history gives the prompt and the question of a short one", () => {
+  const say = (role, content) => ({ role, parts: [{ type: "text", content }] });
+  const result = { role: "user", parts: [{ type: "tool_call_response", id: "1", response: "Ok" }] };
+  const system = (count) => ["A.", "B.", "C."].slice(0, count).map((text) => say("system", text));
+  const endings = [[], [say("assistant", "Wait."), result], [say("user", " ")]];
+  const factsOf = (messages) => {
+    const values = chat(1, 1, { "gen_ai.input.messages": messages });
+    const { prompts, input } = recordOf([span("a", values)]);
+    return { prompts, input };
+  };
+  const earlier = Array(200).fill([say("user", "Before?"), say("assistant", "Yes.")]).flat();
+  for (const count of [0, 1, 2, 3]) {
+    for (const ending of endings) {
+      const last = [say("user", "And now?"), ...ending];
+      const facts = factsOf([...system(count), ...earlier, ...last]);
+      assert.deepEqual(facts, factsOf([...system(count), ...last]));
+      assert.deepEqual([facts.input, facts.prompts.length], ["And now?", Math.sign(count)]);
+    }
+  }
+});
+
 Deno.test("each agent of a trace adds its prompt", () => {
   const { prompts } = recordOf([
     span("lead", agent({ "gen_ai.agent.name": "lead" }), { at: [0, 9] }),

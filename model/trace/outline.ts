@@ -126,7 +126,7 @@ let latest: { span: Span; messages: Message[] } | undefined;
  */
 function messagesOf(span: Span): Message[] {
   if (latest?.span === span) return latest.messages;
-  const messages = inputMessages(span);
+  const messages = inputMessages(span, { mayAbridge: true });
   if (!latest) queueMicrotask(() => latest = undefined);
   latest = { span, messages };
   return messages;

@@ -49,7 +49,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
       ? null
       : { spanId: parentSpanId, name: parent ? cut(parent.name, LIMITS.name) : null },
     hasGraph: span.attributes.has(NODESTEP.diagram),
-    hasPrompt: type === "model" && inputMessages(span).length > 0,
+    hasPrompt: type === "model" && inputMessages(span, { mayAbridge: true }).length > 0,
     error: error && {
       text: cut(errorText(error), LONGEST_ERROR),
       stack: error.stack ? values.show("Stack trace", error.stack) : null,
