@@ -4,6 +4,8 @@ import pLimit from "p-limit";
 
 const TURN_MS = 10;
 const STEPS_PER_CLOCK_READ = 256;
+/** Work on this many bytes takes about a turn, and a rest within it would only slow it down. */
+export const QUICK_BYTES = 2 * 1024 * 1024;
 
 /**
  * Sockets are read again after this many loops have had a turn, however many are waiting. With only

@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { createGunzip } from "node:zlib";
-import { Pacer } from "../../model/span/pacer.ts";
+import { Pacer, QUICK_BYTES } from "../../model/span/pacer.ts";
 import { RETRY_AFTER } from "../http/errors.ts";
 import { HttpError } from "../http/route.ts";
 import { Body, type BodyReader } from "./body_buffer.ts";
@@ -19,7 +19,6 @@ const MAX_FORM_BYTES = 8192;
 const MAX_WHOLE_BYTES = 256 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
 /** One call shows no progress, so it gets the time that the body would take on a very slow link. */
 const SLOWEST_BYTES_PER_MS = 8;
-
 const budget = new Budget();
 let wholeTotalBytes = 0;
 
@@ -105,7 +104,7 @@ async function receiveStream(
     for (let count; (count = await body.readFrom(reader)) > 0;) {
       if (body.size > MAX_BODY_BYTES) throw tooLarge("as sent");
       await reservation.add(count);
-      if (pacer.isDue(true)) await pacer.rest();
+      if (pacer.isDue(body.size > QUICK_BYTES)) await pacer.rest();
     }
   } catch (error) {
     // Under overload, refused bodies would otherwise wait for the garbage collector.
@@ -146,7 +145,7 @@ async function inflate(sent: Buffer, reservation: Reservation): Promise<Body> {
   const pacer = new Pacer();
   try {
     for await (const chunk of createGunzip({ chunkSize: 256 * 1024 }).end(sent)) {
-      if (pacer.isDue(true)) await pacer.rest();
+      if (pacer.isDue(size > QUICK_BYTES)) await pacer.rest();
       if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge("once inflated");
       if (size > statedSize || statedSize > MAX_BODY_BYTES) continue;
       body.append(chunk);

@@ -5,12 +5,12 @@ import { replaceMethod } from "../support/clock.ts";
 import { decoded, jsonSpan } from "../support/spans.ts";
 import { assertKept, openStores } from "../support/store.ts";
 
-Deno.test("a batch of a few large traces is stored a trace at a time", async () => {
+Deno.test("other requests go between the traces of a batch, if they are few but large", async () => {
   await using stores = await openStores();
   const [store] = stores;
   const prose = new Prose(1);
   const spans = decoded(
-    Array.from({ length: 40 }, (_, at) => jsonSpan(at + 1, 1, { values: { a: prose.text(99) } })),
+    Array.from({ length: 40 }, (_, at) => jsonSpan(at + 1, 1, { values: { a: prose.text(4e4) } })),
   );
   // Encoding each span seems to take 50 ms.
   let [now, isInTurn, turns] = [performance.now(), false, 0];
@@ -27,6 +27,6 @@ Deno.test("a batch of a few large traces is stored a trace at a time", async () 
     });
   }
   await store.appendSpans(spans);
-  assert.equal(turns, spans.length);
+  assert.ok(turns >= 30, `It took ${turns} turns.`);
   await assertKept(store, spans);
 });

@@ -1,4 +1,4 @@
-import { Pacer } from "../../../model/span/pacer.ts";
+import { Pacer, QUICK_BYTES } from "../../../model/span/pacer.ts";
 import type { EncodedSpan } from "../../otlp/encoded_span.ts";
 import { type Database, untilCommitted } from "../kv/database.ts";
 import { DamagedError, StoreUnavailableError } from "../kv/errors.ts";
@@ -140,12 +140,14 @@ export class SpanWriter {
     const batches = new Set<Batch>();
     const pacer = new Pacer();
     const { hasPeers } = this.indexer;
+    let bytes = 0;
     for (const [traceId, spans] of traces) {
+      for (const { byteLength } of spans) bytes += byteLength;
       const outline = outlines.get(traceId)!;
       const isInBulk = outlines.size >= BULK_TRACES && outline.pieces.size === 0 &&
         spans.some(({ parentSpanId, open }) => !parentSpanId && !open);
       for (let at = 0; at < spans.length;) {
-        if (pacer.isDue(true)) await pacer.rest();
+        if (pacer.isDue(at > 0 || bytes > QUICK_BYTES)) await pacer.rest();
         while (this.#endOfIds - this.#nextId < SPARE_IDS) {
           await (this.#reserving ??= this.#reserveIds().finally(() => this.#reserving = undefined));
         }
