@@ -1,9 +1,10 @@
 // What reading costs when traces are large, long or watched, and how long it holds up other requests.
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
+import { agentRun, pages } from "../tests/support/agent_runs.ts";
 import { spawnServer } from "../tests/support/process.ts";
-import { tempFolder } from "../tests/support/server.ts";
-import { jsonSpan, spanId, toProtobuf, traceId } from "../tests/support/spans.ts";
+import { JSON_TYPE, tempFolder } from "../tests/support/server.ts";
+import { jsonSpan, spanId, toProtobuf, toRequest, traceId } from "../tests/support/spans.ts";
 import { Conversations } from "./conversations.ts";
 import {
   bytesOnDisk,
@@ -15,15 +16,18 @@ import {
   type Server,
   timed,
 } from "./measure.ts";
+import { Prose } from "./prose.ts";
 import type { JsonSpan } from "./traffic.ts";
 
 const WATCHERS = 4;
 
 type Case = (server: Server, seed: number, database: string) => Promise<Figure[]>;
 
+const CASES: Case[] = [images, watched, longThread, longRuns, largeBatches, wideRun, wideSpans];
+
 export async function benchReading(seed: number): Promise<Figure[]> {
   const figures: Figure[] = [];
-  for (const run of [images, watched, longThread, longRuns, wideSpans] satisfies Case[]) {
+  for (const run of CASES) {
     using folder = tempFolder();
     const database = `${folder.path}/bench.db`;
     await using server = await spawnServer(database);
@@ -162,6 +166,46 @@ async function longRuns(server: Server, seed: number): Promise<Figure[]> {
       () => get(server, `/api/v1/traces/${ids[0]}`, { method: "DELETE" }),
     ),
   ];
+}
+
+/** An exporter's usual batch of 512 spans, each with a history of 50 KB that is new to the store. */
+async function largeBatches(server: Server, seed: number): Promise<Figure[]> {
+  const prose = new Prose(seed);
+  const message = (): object => ({
+    role: "user",
+    parts: [{ type: "text", content: prose.text(310) }],
+  });
+  const batch = (first: number): JsonSpan[] =>
+    Array.from({ length: 512 }, (_, at) =>
+      jsonSpan(first + (at >> 3), at % 8 + 1, {
+        parent: at % 8 && 1,
+        values: { "gen_ai.input.messages": Array.from({ length: 25 }, message) },
+      }));
+  await server.send(toProtobuf([jsonSpan(1, 1)]));
+  const protobuf = toProtobuf(batch(100));
+  const body = new TextEncoder().encode(JSON.stringify(toRequest(batch(200))));
+  return [
+    ...await withWaits(server, "send 25 MB of protobuf", () => server.send(protobuf)),
+    ...await withWaits(
+      server,
+      "send 25 MB of JSON",
+      () => get(server, "/v1/traces", { method: "POST", headers: JSON_TYPE, body }),
+    ),
+  ];
+}
+
+async function wideRun(server: Server): Promise<Figure[]> {
+  const turns = Array.from({ length: 500 }, () => pages(100).flat());
+  const spans = agentRun(1, { turns, history: 2 });
+  while (spans.length > 0) await server.send(toProtobuf(spans.splice(0, 512)));
+  // The first page loads its code.
+  await server.send(toProtobuf(agentRun(2)));
+  await get(server, `/traces/${traceId(2)}`);
+  return await withWaits(
+    server,
+    "open a run of 50,000 tool calls",
+    () => get(server, `/traces/${traceId(1)}`),
+  );
 }
 
 async function wideSpans(server: Server): Promise<Figure[]> {
