@@ -26,7 +26,7 @@ export function startRecorder(target: string): Recorder {
       const plain = headers.get("content-encoding") === "gzip" ? gunzipSync(sent) : sent;
       const isJson = headers.get("content-type")?.includes("json");
       const text = Buffer.from(plain).toString();
-      requests.push({ path, body: isJson ? jsonToProtobuf(text, undefined, schema) : plain });
+      requests.push({ path, body: isJson ? jsonToProtobuf(text, { schema }) : plain });
     }
     return await fetch(target + path, { method, headers, body: sent });
   });

@@ -220,6 +220,21 @@ Deno.test("spans under a wrong name are a problem in a large document too", asyn
   assert.match(problems.join(), /^1: resourceSpans\[0\].scopeSpans\[2\] must have "spans"/);
 });
 
+Deno.test("an empty group is no problem in a large download of Tempo's", async () => {
+  const { ids, problems } = await read(
+    JSON.stringify({ batches: [...largeRequest().resourceSpans, {}] }),
+  );
+  assert.deepEqual([ids.length, problems], [351, []]);
+});
+
+Deno.test("a resource keeps its odd numbers in a large document", async () => {
+  for (const [json, number] of [["-0.0", -0], ["1e999", Infinity]]) {
+    const text = JSON.stringify(largeRequest())
+      .replace('{"stringValue":"a"}', `{"doubleValue":${json}}`);
+    assert.equal((await read(text)).spans[0].resource.attributes.get("service.name"), number);
+  }
+});
+
 Deno.test("a line of any other text costs only itself", async () => {
   const unit = fc.constantFrom(...'{}[]",:\\ a1');
   const noise = fc.string({ unit, maxLength: 30 });

@@ -3,13 +3,13 @@ import { asRecord } from "../../model/text/json.ts";
 import { OtlpError } from "../otlp/errors.ts";
 import { objectToProtobuf, RoundedNumber } from "../otlp/from_json.ts";
 import { parseExactly, parseJsonText } from "../otlp/json_text.ts";
-import { cutIntoParts, type Part, placeInDocument } from "../otlp/large_document.ts";
 import { isLogsRequest } from "../otlp/log_record.ts";
 import { describeOther, isZipkinSpan } from "../otlp/other_formats.ts";
 import { LOGS_REQUEST, REQUEST } from "../otlp/schema.ts";
 import type { JsonObject } from "../otlp/to_json.ts";
 import { fromJaeger, isJaeger } from "./foreign/jaeger.ts";
 import { RECORD_KEY } from "./json_splitter.ts";
+import { cutIntoParts, type Part } from "./large_document.ts";
 import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
 
 /** What a file holds. */
@@ -49,7 +49,7 @@ export function readJsonPiece(piece: Piece): Iterable<PieceRecord> {
     const message = `this JSON document is over ${LIMIT}. Write its spans on several lines`;
     return [{ kind: "problem", message, inTraces: true }];
   }
-  const parts = !piece.fault && cutIntoParts(piece.bytes, "spans");
+  const parts = !piece.fault && cutIntoParts(piece.bytes);
   if (parts) return readParts(parts, piece.line!);
   const records = readDocument(piece);
   if (records[0]?.kind !== "problem") return records;
@@ -65,12 +65,17 @@ function* readParts(parts: Iterable<Part>, line: number): Generator<PieceRecord>
   for (const part of parts) yield* readPart(part, line);
 }
 
-function readPart(part: Part, line: number): PieceRecord[] {
-  return readDocument({ bytes: part.bytes, line: line + part.linesBefore }).map((record) =>
-    record.kind === "problem"
-      ? { ...record, message: placeInDocument(record.message, part) }
-      : record
-  );
+/** A problem names its place in the whole document. */
+function readPart({ bytes, linesBefore, path }: Part, line: number): PieceRecord[] {
+  return readDocument({ bytes, line: line + linesBefore }).map((record) => {
+    if (record.kind !== "problem") return record;
+    const indexes = path.values();
+    const message = record.message.replace(
+      /(?<=^\S+\[)\d+/g,
+      (index) => `${Number(index) + (indexes.next().value ?? 0)}`,
+    );
+    return { ...record, message };
+  });
 }
 
 function readDocument({ bytes, fault, line }: Piece): PieceRecord[] {

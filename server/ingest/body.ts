@@ -19,6 +19,7 @@ const MAX_FORM_BYTES = 8192;
 const MAX_WHOLE_BYTES = 256 * 1024, MAX_WHOLE_TOTAL_BYTES = 8 * 1024 * 1024;
 /** One call shows no progress, so it gets the time that the body would take on a very slow link. */
 const SLOWEST_BYTES_PER_MS = 8;
+
 const budget = new Budget();
 let wholeTotalBytes = 0;
 

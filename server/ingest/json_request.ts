@@ -2,36 +2,64 @@ import { Buffer } from "node:buffer";
 import { Pacer } from "../../model/span/pacer.ts";
 import { OtlpError } from "../otlp/errors.ts";
 import { jsonToProtobuf } from "../otlp/from_json.ts";
-import { cutIntoParts, type ListKey } from "../otlp/large_document.ts";
+import { findLists, replaceLists, type Run } from "../otlp/json_lists.ts";
+import { MAX_JSON_VALUES } from "../otlp/json_text.ts";
 import type { Message } from "../otlp/schema.ts";
 
+const UTF8 = new TextDecoder();
+
 /**
- * Converts an OTLP/JSON body to protobuf, a part at a time if it is large. It may write over the
- * body.
+ * Converts an OTLP/JSON body to protobuf, and may write over the body. A large one is converted in
+ * parts, to the same bytes.
  *
  * @throws {OtlpError}
  */
-export async function convertJson(
-  body: Buffer,
-  schema: Message,
-  key: ListKey,
-): Promise<Uint8Array> {
-  const convert = (json: Buffer): Uint8Array =>
-    jsonToProtobuf(new TextDecoder().decode(json), json, schema);
+export async function convertJson(body: Buffer, schema: Message): Promise<Uint8Array> {
   const pacer = new Pacer();
-  const parts = cutIntoParts(body, key);
-  if (parts === null) return convert(body);
-  const requests: Uint8Array[] = [];
-  try {
-    for (const { bytes } of parts) {
+  const scopeGroup = schema.contents!.message!.contents!.message!;
+  const found = findLists(body, scopeGroup.contents!.name);
+  const inParts = found && found.valueCount <= MAX_JSON_VALUES &&
+    await convertInParts(body, found.lists, { schema, scopeGroup }, pacer).catch((error) => {
+      // Only the whole body tells whether this is a fault, and where it is.
+      if (!(error instanceof OtlpError)) throw error;
+    });
+  return inParts || jsonToProtobuf(UTF8.decode(body), { buffer: body, schema });
+}
+
+/** Converts each list by itself, and then the rest with a name in the place of each. */
+async function convertInParts(
+  body: Buffer,
+  lists: readonly Run[][],
+  { schema, scopeGroup }: { schema: Message; scopeGroup: Message },
+  pacer: Pacer,
+): Promise<Uint8Array | undefined> {
+  // No sender can know the names.
+  const prefix = crypto.randomUUID();
+  const converted = new Map<unknown, Uint8Array[]>();
+  const [head, tail] = [`{"${scopeGroup.contents!.name}":[`, "]}"].map((text) => Buffer.from(text));
+  for (const [index, runs] of lists.entries()) {
+    const parts: Uint8Array[] = [];
+    for (const { start, end } of runs) {
       if (pacer.isDue(true)) await pacer.rest();
-      requests.push(convert(bytes));
+      const buffer = Buffer.concat([head, body.subarray(start, end), tail]);
+      parts.push(jsonToProtobuf(UTF8.decode(buffer), { buffer, schema: scopeGroup }));
     }
-  } catch (error) {
-    // Only the whole body gives the true position of a fault.
-    if (error instanceof OtlpError) return convert(body);
-    throw error;
+    // The list was cut at a comma that has no item beside it.
+    if (parts.length > 1 && parts.some(({ length }) => length === 0)) return undefined;
+    converted.set(prefix + index, parts);
   }
-  // In protobuf, requests that follow each other are one request.
-  return Buffer.concat(requests);
+  if (pacer.isDue(true)) await pacer.rest();
+  const rest = UTF8.decode(replaceLists(body, lists, (index) => `"${prefix}${index}"`));
+  const unused = new Set(converted.keys());
+  const request = jsonToProtobuf(rest, {
+    buffer: Buffer.allocUnsafe(body.length),
+    schema,
+    convertedList(name, field): Uint8Array[] | undefined {
+      if (field !== scopeGroup.contents) return undefined;
+      unused.delete(name);
+      return converted.get(name);
+    },
+  });
+  // A list that is somewhere else may be an error, or under a field that OTLP ignores.
+  return unused.size === 0 ? request : undefined;
 }

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { replaceMethod } from "../../tests/support/clock.ts";
 import { jsonLog, toLogsRequest } from "../../tests/support/logs.ts";
 import { jsonSpan, toRequest } from "../../tests/support/spans.ts";
-import { decodeRequest } from "../otlp/decode.ts";
-import { encodeRequest } from "../otlp/encode.ts";
 import { jsonToProtobuf } from "../otlp/from_json.ts";
-import { readLogRecords } from "../otlp/log_record.ts";
 import { LOGS_REQUEST, REQUEST } from "../otlp/schema.ts";
 import { convertJson } from "./json_request.ts";
 
@@ -15,61 +13,68 @@ const spans = (first, length) =>
 const group = (service, list) => toRequest(list, { "service.name": service }).resourceSpans[0];
 const LARGE = { resourceSpans: [group("a", spans(1, 200)), {}, group("b", spans(201, 100))] };
 const JSON_TEXT = JSON.stringify(LARGE);
+const OTHER = JSON.stringify(spans(999, 1));
+const withGroup = (json) => JSON_TEXT.replace(",{},", `,${json},`);
+const withResourceValue = (json) => JSON_TEXT.replace('{"stringValue":"a"}', json);
 
-const convert = (text) => convertJson(Buffer.from(text), REQUEST, "spans");
-const eachSpan = (request) =>
-  decodeRequest(request).spans.map((span) => encodeRequest([span]).toBase64());
-const countGroups = (members) => new Set(members.map(({ resource }) => resource)).size;
+/** Checks that a text converts as it does whole, and returns the longest text that was parsed. */
+async function assertAsWhole(text, schema = REQUEST) {
+  const whole = jsonToProtobuf(text.replace("\ufeff", ""), { schema });
+  const { parse } = JSON;
+  let longest = 0;
+  using _parse = replaceMethod(JSON, "parse", (text) => {
+    longest = Math.max(longest, text.length);
+    return parse(text);
+  });
+  assert.equal(Buffer.compare(await convertJson(Buffer.from(text), schema), whole), 0);
+  return longest;
+}
 
-Deno.test("a large request is converted in parts, to the same spans", async () => {
+Deno.test("a large request is parsed in parts, and becomes the same bytes", async () => {
   const texts = [
     JSON_TEXT,
     `\ufeff${JSON.stringify(LARGE, null, 2).replaceAll("\n", "\r\n")}`,
     JSON_TEXT.replaceAll(/"(\d{19})"/g, "$1"),
     JSON_TEXT.replaceAll("scopeSpans", "scope_spans"),
+    withGroup(String.raw`{"scopeSpans":[{"sp\u0061ns":${OTHER}},{"spans":[]}]}`),
+    ...["1e999", "-0.0", "NaN"].map((number) => withResourceValue(`{"doubleValue":${number}}`)),
+    withResourceValue('{"intValue":9007199254740993}'),
   ];
-  const expected = eachSpan(jsonToProtobuf(JSON_TEXT));
-  assert.equal(expected.length, 300);
-  for (const text of texts) {
-    const request = await convert(text);
-    assert.deepEqual(eachSpan(request), expected);
-    assert.ok(countGroups(decodeRequest(request).spans) > 8);
-  }
+  for (const text of texts) assert.ok(await assertAsWhole(text) < 300_000);
+  // Equal records in separate groups would be taken for a repeated request.
+  const logs = toLogsRequest(Array(300).fill(jsonLog(1, 1, TEXT)));
+  assert.ok(await assertAsWhole(JSON.stringify(logs), LOGS_REQUEST) < 300_000);
 });
 
-Deno.test("a large request of logs is converted in parts, to the same records", async () => {
-  const text = JSON.stringify(
-    toLogsRequest(Array.from({ length: 300 }, (_, at) => jsonLog(1, 1, TEXT, { at }))),
-  );
-  const [whole, inParts] = [
-    jsonToProtobuf(text, undefined, LOGS_REQUEST),
-    await convertJson(Buffer.from(text), LOGS_REQUEST, "logRecords"),
-  ].map((request) => [...readLogRecords(request)]);
-  const each = (records) => records.map(({ bytes }) => bytes.toBase64());
-  assert.deepEqual(each(inParts), each(whole));
-  assert.ok(whole.length === 300 && countGroups(inParts) > 8);
+Deno.test("lists that OTLP or JSON ignores are ignored in a large request too", async () => {
+  await assertAsWhole(JSON_TEXT.replace('"spans":[', `"spans":${OTHER},$&`));
+  await assertAsWhole(JSON_TEXT.replace("{", `{"unknown":{"spans":${OTHER}},`));
+  await assertAsWhole(JSON_TEXT.replace("{", '{"unknown":{"spans":[1,2]},'));
 });
 
-Deno.test("keys that are repeated or escaped mean in a large request what they do in JSON", async () => {
-  const other = JSON.stringify(spans(999, 1));
-  const texts = [
-    JSON_TEXT.replace('"spans":[', `"spans":${other},$&`),
-    JSON_TEXT.replace('"spans":[', String.raw`"sp\u0061ns":[`),
-    JSON_TEXT.replace(",{},", String.raw`,{"scopeSpans":[{"sp\u0061ns":${other}}]},`),
-    JSON_TEXT.replace("{", `{"unknown":{"spans":${other}},`),
-  ];
-  for (const text of texts) {
-    assert.deepEqual(eachSpan(await convert(text)), eachSpan(jsonToProtobuf(text)));
-  }
+Deno.test("other work goes on while a large request is converted", async () => {
+  let now = performance.now();
+  using _clock = replaceMethod(performance, "now", () => now += 11);
+  let turns = 0;
+  const timer = setInterval(() => turns++, 0);
+  await convertJson(Buffer.from(JSON_TEXT), REQUEST).finally(() => clearInterval(timer));
+  assert.ok(turns >= 4, `It took ${turns} turns.`);
 });
 
-Deno.test("a fault in a large request is named by its place in the whole", async () => {
+Deno.test("a large request is refused as a small one is, with the place of the fault", async () => {
+  const oneSpan = JSON.stringify(jsonSpan(1, 1, { values: { text: TEXT.repeat(200) } }));
+  const withSpans = (json) => withGroup(`{"scopeSpans":[{"spans":[${json}]}]}`);
   const faults = [
-    ['"span 290"', "290", /^resourceSpans\[2\]\.scopeSpans\[0\]\.spans\[89\]\.name must be/],
-    ['"span 290"', '"" 1', new RegExp(`position ${JSON_TEXT.indexOf('"span 290"') + 3}\\b`)],
-    [",{},", ',{"scopeSpans":[{"Spans":[{}]}]},', /^resourceSpans\[1\]\.scopeSpans\[0\] must have/],
+    [JSON_TEXT.replace('"span 290"', "290"), /^resourceSpans\[2\]\S+\.spans\[89\]\.name must be/],
+    [JSON_TEXT.replace('"span 290"', '"" 1'), `position ${JSON_TEXT.indexOf('"span 290"') + 3}\\b`],
+    [withGroup('{"scopeSpans":[{"Spans":[{}]}]}'), /^resourceSpans\[1\]\S+ must have "spans"/],
+    [withGroup(`{"spans":${OTHER}}`), /^resourceSpans\[1\] must have "scopeSpans"/],
+    [withResourceValue('{"stringValue":12345678901234567}'), /must be a string/],
+    [withSpans(`${oneSpan},`), /^not JSON/],
+    [withSpans(`${"{},".repeat(2.1e6)}{}`), /4,000,000 values/],
+    [JSON_TEXT.slice(0, -20_000), /^not JSON/],
   ];
-  for (const [from, to, message] of faults) {
-    await assert.rejects(convert(JSON_TEXT.replace(from, to)), { message });
+  for (const [text, message] of faults) {
+    await assert.rejects(convertJson(Buffer.from(text), REQUEST), { message: RegExp(message) });
   }
 });

@@ -2,7 +2,6 @@ import type { Buffer } from "node:buffer";
 import protobuf from "protobufjs/minimal.js";
 import type { HttpError, State } from "../http/route.ts";
 import type { DecodeOptions } from "../otlp/decode.ts";
-import type { ListKey } from "../otlp/large_document.ts";
 import { LOGS_REQUEST, type Message, REQUEST } from "../otlp/schema.ts";
 import { withBody } from "./body.ts";
 import { describeRejections, ingest, type Ingested } from "./ingest.ts";
@@ -12,24 +11,13 @@ import { ingestLogs } from "./logs.ts";
 /** A kind of telemetry, which has an OTLP endpoint of its own. */
 interface Signal {
   schema: Message;
-  listKey: ListKey;
   noun: string;
   /** The field of a partial success in JSON. */
   rejected: string;
 }
 
-const SPANS: Signal = {
-  schema: REQUEST,
-  listKey: "spans",
-  noun: "span",
-  rejected: "rejectedSpans",
-};
-const LOGS: Signal = {
-  schema: LOGS_REQUEST,
-  listKey: "logRecords",
-  noun: "log record",
-  rejected: "rejectedLogRecords",
-};
+const SPANS: Signal = { schema: REQUEST, noun: "span", rejected: "rejectedSpans" };
+const LOGS: Signal = { schema: LOGS_REQUEST, noun: "log record", rejected: "rejectedLogRecords" };
 
 /** One of OTLP's two encodings. An answer is in the encoding of its request. */
 interface Encoding {
@@ -49,7 +37,7 @@ const ENCODINGS = new Map<string, Encoding>([
     failure: (message) => new protobuf.Writer().uint32(18).string(message).finish() as BodyInit,
   }],
   ["application/json", {
-    toProtobuf: (body, { schema, listKey }) => convertJson(body, schema, listKey),
+    toProtobuf: (body, { schema }) => convertJson(body, schema),
     success: (count, errorMessage, { rejected }) =>
       JSON.stringify(count ? { partialSuccess: { [rejected]: `${count}`, errorMessage } } : {}),
     failure: (message) => JSON.stringify({ message }),

@@ -21,23 +21,28 @@ class FieldError extends OtlpError {
   readonly path: (string | number)[] = [];
 }
 
+interface ConvertOptions {
+  /** The protobuf is written to it if it fits. */
+  buffer?: Buffer;
+  schema?: Message;
+  /** Given a list's first item, returns the list's fields if they are protobuf already. */
+  convertedList?(first: unknown, field: Field): readonly Uint8Array[] | undefined;
+}
+
 /**
- * Converts OTLP/JSON to the equivalent protobuf request, which is written to `buffer` if it fits.
+ * Converts OTLP/JSON to the equivalent protobuf request.
  *
  * @throws {OtlpError} naming the field at fault.
  */
-export function jsonToProtobuf(
-  text: string,
-  buffer: Buffer = Buffer.allocUnsafe(text.length),
-  schema: Message = REQUEST,
-): Uint8Array {
+export function jsonToProtobuf(text: string, options: ConvertOptions = {}): Uint8Array {
+  const { buffer = Buffer.allocUnsafe(text.length), schema = REQUEST } = options;
   const request = parseJsonText(text);
   checkIsRequest(request, schema);
   try {
-    return objectToProtobuf(request, { buffer, schema, exact: false });
+    return objectToProtobuf(request, { ...options, buffer, exact: false });
   } catch (error) {
     if (!(error instanceof RoundedNumber)) throw error;
-    return objectToProtobuf(parseExactly(text), { buffer, schema });
+    return objectToProtobuf(parseExactly(text), { ...options, buffer });
   }
 }
 
@@ -54,19 +59,18 @@ function checkIsRequest(request: unknown, schema: Message): void {
   throw new OtlpError(describeOther(request, schema.contents!.name));
 }
 
-interface ObjectOptions {
-  buffer?: Buffer;
+interface ObjectOptions extends ConvertOptions {
   /** Whether the request's numbers are known not to have been rounded by parsing. */
   exact?: boolean;
-  schema?: Message;
 }
 
 /** As `jsonToProtobuf`, for a parsed request. */
 export function objectToProtobuf(
   request: unknown,
-  { buffer = Buffer.allocUnsafe(256), exact = true, schema = REQUEST }: ObjectOptions = {},
+  { buffer = Buffer.allocUnsafe(256), exact = true, schema = REQUEST, convertedList }:
+    ObjectOptions = {},
 ): Uint8Array {
-  const writer = new JsonWriter(exact);
+  const writer = new JsonWriter(exact, convertedList);
   writer.buf = buffer;
   try {
     writer.message(request, schema, -1);
@@ -79,7 +83,7 @@ export function objectToProtobuf(
 }
 
 class JsonWriter extends protobuf.BufferWriter {
-  constructor(readonly exact: boolean) {
+  constructor(readonly exact: boolean, readonly convertedList: ConvertOptions["convertedList"]) {
     super();
   }
 
@@ -97,7 +101,11 @@ class JsonWriter extends protobuf.BufferWriter {
       try {
         if (!field.repeated) this.#field(item, field, depth);
         else if (!Array.isArray(item)) throw mismatch("an array", item);
-        else for (index = 0; index < item.length; index++) this.#field(item[index], field, depth);
+        else {
+          const converted = this.convertedList?.(item[0], field);
+          if (converted) converted.forEach((bytes) => this.raw(bytes));
+          else for (index = 0; index < item.length; index++) this.#field(item[index], field, depth);
+        }
       } catch (error) {
         if (error instanceof FieldError) error.path.unshift(name, ...index < 0 ? [] : [index]);
         throw error;

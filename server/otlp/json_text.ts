@@ -7,7 +7,7 @@ import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./json_bytes.ts";
  * A parsed value takes up to 30 times its bytes, so their number is limited. A valid request of 32
  * MiB stays below this limit even with the shortest attributes.
  */
-const MAX_JSON_VALUES = 4_000_000;
+export const MAX_JSON_VALUES = 4_000_000;
 
 const BEFORE_VALUE = new Set(Array.from(":[, \t\r\n", (character) => character.charCodeAt(0)));
 /** Matches a whole value that `JSON.parse` would refuse or round. */

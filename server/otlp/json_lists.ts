@@ -1,0 +1,102 @@
+// Parsing JSON takes ten times its size in memory, and holds up other requests until it is done.
+// Most of a large document is its lists of spans or log records, which can be parsed in parts.
+import { Buffer } from "node:buffer";
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  isEscaped,
+  LF,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+} from "./json_bytes.ts";
+
+export const PART_BYTES = 256 * 1024;
+/** A smaller document is parsed whole. */
+const LARGE_BYTES = 4 * PART_BYTES;
+/** A list with one span takes more than this. Smaller ones cost more to cut out than to parse. */
+const MIN_LIST_BYTES = 400;
+/** Tempo's answer, a request, its `resourceSpans`, a group, its `scopeSpans`, a scope, its `spans`. */
+export const MAX_LIST_DEPTH = 7;
+
+/** A stretch of a list, between two of its commas or its brackets. */
+export interface Run {
+  start: number;
+  end: number;
+  /** How many lines into the document it begins. */
+  linesBefore: number;
+  /** The index of its first item in the list. */
+  index: number;
+}
+
+export interface FoundLists {
+  /** Each list in runs of about `PART_BYTES`. */
+  lists: Run[][];
+  /** How many values the whole document has. */
+  valueCount: number;
+}
+
+/**
+ * Finds the arrays under a key in a large document, without checking that it is JSON. Returns null
+ * if the document is better parsed whole.
+ */
+export function findLists(bytes: Uint8Array, key: string): FoundLists | null {
+  if (bytes.length < LARGE_BYTES) return null;
+  const quotedKey = Buffer.from(`"${key}"`);
+  const lists: Run[][] = [];
+  let run: Run | undefined;
+  let depth = 0, runDepth = 0, lines = 0, index = 0, valueCount = 1;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) at = endOfString(bytes, at);
+    else if (byte === LF) lines++;
+    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      valueCount++;
+      if (++depth > MAX_LIST_DEPTH || run || byte !== OPEN_ARRAY) continue;
+      if (!followsKey(bytes, at, quotedKey)) continue;
+      runDepth = depth;
+      lists.push([run = { start: at + 1, end: at + 1, linesBefore: lines, index: index = 0 }]);
+      if (lists.length * MIN_LIST_BYTES > bytes.length) return null;
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
+      if (depth-- !== runDepth || run === undefined) continue;
+      run.end = at;
+      run = undefined;
+    } else if (byte === COMMA) {
+      valueCount++;
+      if (depth !== runDepth || run === undefined) continue;
+      index++;
+      if (at - run.start < PART_BYTES) continue;
+      run.end = at;
+      lists.at(-1)!.push(run = { start: at + 1, end: at + 1, linesBefore: lines, index });
+    }
+  }
+  return lists.length > 0 && run === undefined ? { lists, valueCount } : null;
+}
+
+/** The document with other text in the place of each list's items. */
+export function replaceLists(
+  bytes: Uint8Array,
+  lists: readonly Run[][],
+  textOf: (index: number) => string,
+): Buffer {
+  const endOf = (index: number): number => lists[index]?.at(-1)?.end ?? 0;
+  const pieces = lists.flatMap(([{ start }], index) => [
+    bytes.subarray(endOf(index - 1), start),
+    Buffer.from(textOf(index)),
+  ]);
+  return Buffer.concat([...pieces, bytes.subarray(endOf(lists.length - 1))]);
+}
+
+/** The place of the quote that closes the one at `at`, or the end of the bytes. */
+function endOfString(bytes: Uint8Array, at: number): number {
+  for (at++; at < bytes.length; at++) if (bytes[at] === QUOTE && !isEscaped(bytes, at)) break;
+  return at;
+}
+
+function followsKey(bytes: Uint8Array, at: number, quotedKey: Uint8Array): boolean {
+  while (bytes[at - 1] <= SPACE || bytes[at - 1] === COLON) at--;
+  return quotedKey.every((byte, index) => bytes[at - quotedKey.length + index] === byte);
+}
