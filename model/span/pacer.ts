@@ -1,6 +1,5 @@
 import { nextTick } from "node:process";
 import { setTimeout } from "node:timers/promises";
-import pLimit from "p-limit";
 
 const TURN_MS = 10;
 const STEPS_PER_CLOCK_READ = 256;
@@ -8,10 +7,10 @@ const STEPS_PER_CLOCK_READ = 256;
 export const QUICK_BYTES = 2 * 1024 * 1024;
 
 /**
- * Sockets are read again after this many loops have had a turn, however many are waiting. With only
- * one, the thread would be idle for a fifth of the time.
+ * The last three rests. Each waits for the third before it, so sockets are read after three turns
+ * however many loops are waiting. With only one, the thread would be idle for a fifth of the time.
  */
-const inLine = pLimit(3);
+const latestRests = Array<Promise<unknown>>(3).fill(Promise.resolve());
 /** When the running code came back from a rest, if it did. */
 let resumedAt: number | undefined;
 
@@ -34,7 +33,9 @@ export class Pacer {
 
   async rest(): Promise<void> {
     // This is a timer, because with `setImmediate` Deno polls its sockets only once in 61 turns.
-    await inLine(() => setTimeout(0));
+    const rest = latestRests.shift()!.then(() => setTimeout(0));
+    latestRests.push(rest);
+    await rest;
     this.signal?.throwIfAborted();
     this.#turnStart = resumedAt = performance.now();
     // This runs once no promise has anything left to do.

@@ -119,6 +119,13 @@ Deno.test("a long history gives the prompt and the question of a short one", () 
   }
 });
 
+Deno.test("the middle of a long history is not parsed for the question", () => {
+  const said = JSON.stringify({ role: "user", parts: [{ type: "text", content: "Why?" }] });
+  const history = `[${said},${said},${said},${"not JSON ".repeat(500)},${said}]`;
+  const { input } = recordOf([span("a", chat(1, 1, { "gen_ai.input.messages": history }))]);
+  assert.equal(input, "Why?");
+});
+
 Deno.test("each agent of a trace adds its prompt", () => {
   const { prompts } = recordOf([
     span("lead", agent({ "gen_ai.agent.name": "lead" }), { at: [0, 9] }),
