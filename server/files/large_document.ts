@@ -4,6 +4,8 @@ import { Buffer } from "node:buffer";
 import { findLists, MAX_LIST_DEPTH, replaceLists } from "../otlp/json_lists.ts";
 import { parseExactly } from "../otlp/json_text.ts";
 
+/** A smaller document is read whole. */
+const LARGE_BYTES = 1024 * 1024;
 /** What these hold would be read again with every part. */
 const SIDE_KEY = /^(?:annotations|nooaJournal|openResourceSpans|resource_?logs)$/i;
 
@@ -26,6 +28,7 @@ interface Frame {
 
 /** The document as smaller ones that mean the same, or null if it is better read whole. */
 export function cutIntoParts(bytes: Uint8Array): Iterable<Part> | null {
+  if (bytes.length < LARGE_BYTES) return null;
   const arrays = findLists(bytes, "spans")?.lists;
   if (arrays === undefined) return null;
   const frames: Frame[] = [];

@@ -6,6 +6,8 @@ import { findLists, replaceLists, type Run } from "../otlp/json_lists.ts";
 import { MAX_JSON_VALUES } from "../otlp/json_text.ts";
 import type { Message } from "../otlp/schema.ts";
 
+/** A smaller body holds others up only briefly, and finding its parts would slow it by a sixth. */
+const LARGE_BYTES = 4 * 1024 * 1024;
 const UTF8 = new TextDecoder();
 
 /**
@@ -17,7 +19,7 @@ const UTF8 = new TextDecoder();
 export async function convertJson(body: Buffer, schema: Message): Promise<Uint8Array> {
   const pacer = new Pacer();
   const scopeGroup = schema.contents!.message!.contents!.message!;
-  const found = findLists(body, scopeGroup.contents!.name);
+  const found = body.length >= LARGE_BYTES && findLists(body, scopeGroup.contents!.name);
   const inParts = found && found.valueCount <= MAX_JSON_VALUES &&
     await convertInParts(body, found.lists, { schema, scopeGroup }, pacer).catch((error) => {
       // Only the whole body tells whether this is a fault, and where it is.

@@ -7,7 +7,7 @@ import { jsonToProtobuf } from "../otlp/from_json.ts";
 import { LOGS_REQUEST, REQUEST } from "../otlp/schema.ts";
 import { convertJson } from "./json_request.ts";
 
-const TEXT = 'é 返金 "spans":[ ]}, \\ '.repeat(300);
+const TEXT = 'é 返金 "spans":[ ]}, \\ '.repeat(500);
 const spans = (first, length) =>
   Array.from({ length }, (_, at) => jsonSpan(1, first + at, { values: { text: TEXT, at } }));
 const group = (service, list) => toRequest(list, { "service.name": service }).resourceSpans[0];
@@ -62,7 +62,7 @@ Deno.test("other work goes on while a large request is converted", async () => {
 });
 
 Deno.test("a large request is refused as a small one is, with the place of the fault", async () => {
-  const oneSpan = JSON.stringify(jsonSpan(1, 1, { values: { text: TEXT.repeat(200) } }));
+  const oneSpan = JSON.stringify(jsonSpan(1, 1, { values: { text: TEXT.repeat(40) } }));
   const withSpans = (json) => withGroup(`{"scopeSpans":[{"spans":[${json}]}]}`);
   const faults = [
     [JSON_TEXT.replace('"span 290"', "290"), /^resourceSpans\[2\]\S+\.spans\[89\]\.name must be/],

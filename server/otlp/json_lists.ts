@@ -14,9 +14,7 @@ import {
   SPACE,
 } from "./json_bytes.ts";
 
-export const PART_BYTES = 256 * 1024;
-/** A smaller document is parsed whole. */
-const LARGE_BYTES = 4 * PART_BYTES;
+const PART_BYTES = 256 * 1024;
 /** A list with one span takes more than this. Smaller ones cost more to cut out than to parse. */
 const MIN_LIST_BYTES = 400;
 /** Tempo's answer, a request, its `resourceSpans`, a group, its `scopeSpans`, a scope, its `spans`. */
@@ -44,7 +42,6 @@ export interface FoundLists {
  * if the document is better parsed whole.
  */
 export function findLists(bytes: Uint8Array, key: string): FoundLists | null {
-  if (bytes.length < LARGE_BYTES) return null;
   const quotedKey = Buffer.from(`"${key}"`);
   const lists: Run[][] = [];
   let run: Run | undefined;
