@@ -51,9 +51,10 @@ export class TraceOutline {
   get addresses(): number[] {
     if (this.#addresses.length === 0) return NONE;
     const all = new Set(this.#addresses.flatMap((list) => list.slice(0, -1)));
+    // Reads end in any order, and every process must make the same row.
     return [
       ...all.size <= MAX_ADDRESSES ? all : new Set(this.#addresses.map((list) => list.at(-1)!)),
-    ];
+    ].sort((a, b) => a - b);
   }
 
   /** Whether more spans are likely to come, or reading it again would take a while. */
