@@ -73,10 +73,7 @@ export const genAi: Convention = {
   isSearch: ({ attributes }) =>
     attributes.has(RETRIEVAL_QUERY) || attributes.has(RETRIEVAL_DOCUMENTS),
   inputMessages({ attributes }, mayAbridge) {
-    const value = attributes.get(INPUT_MESSAGES);
-    const messages = typeof value !== "string"
-      ? messageList(value, "user")
-      : mayAbridge && abridged(value) || messageList(parseIfJson(value), "user");
+    const messages = readHistory(attributes.get(INPUT_MESSAGES), mayAbridge);
     const systems = messages?.filter(({ role }) => role === "system") ?? [];
     if (systems.length === 0) return messages;
     // A call may have instructions beside system messages. Some senders record one text as both.
@@ -86,6 +83,12 @@ export const genAi: Convention = {
   },
   outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
 };
+
+function readHistory(value: unknown, mayAbridge = false): Message[] | undefined {
+  if (typeof value !== "string") return messageList(value, "user");
+  const ends = mayAbridge ? abridged(value) : undefined;
+  return ends ?? messageList(parseIfJson(value), "user");
+}
 
 /** The ends of a long history, if they have all of its system prompt and the user's last message. */
 function abridged(history: string): Message[] | undefined {

@@ -7,8 +7,8 @@ const STEPS_PER_CLOCK_READ = 256;
 export const QUICK_BYTES = 2 * 1024 * 1024;
 
 /**
- * The last three rests. Each waits for the third before it, so sockets are read after three turns
- * however many loops are waiting. With only one, the thread would be idle for a fifth of the time.
+ * A new rest begins when the oldest of these has ended. So at most three loops take a turn before
+ * sockets are read again. With one at a time, the thread would be idle for a fifth of the time.
  */
 const latestRests = Array<Promise<unknown>>(3).fill(Promise.resolve());
 /** When the running code came back from a rest, if it did. */
@@ -38,12 +38,12 @@ export class Pacer {
     await rest;
     this.signal?.throwIfAborted();
     this.#turnStart = resumedAt = performance.now();
-    // This runs once no promise has anything left to do.
+    // The turn ends when the pending promise callbacks have all run.
     nextTick(() => resumedAt = undefined);
   }
 }
 
-/** Between two slow steps that are no loop: rests if long work has used up the present turn. */
+/** Rests if earlier work has used up the present turn. Call it between two slow steps. */
 export async function restIfDue(): Promise<void> {
   const pacer = new Pacer();
   if (pacer.isDue(true)) await pacer.rest();

@@ -22,24 +22,24 @@ export interface Part {
 interface Frame {
   head: string;
   tail: string;
-  array: number;
+  list: number;
   path: number[];
 }
 
 /** The document as smaller ones that mean the same, or null if it is better read whole. */
 export function cutIntoParts(bytes: Uint8Array): Iterable<Part> | null {
   if (bytes.length < LARGE_BYTES) return null;
-  const arrays = findLists(bytes, "spans")?.lists;
-  if (arrays === undefined) return null;
+  const lists = findLists(bytes, "spans")?.lists;
+  if (lists === undefined) return null;
   const frames: Frame[] = [];
   let repeatedBytes = 0;
   try {
-    const rest = replaceLists(bytes, arrays, String);
+    const rest = replaceLists(bytes, lists, String);
     const outline = parseExactly(new TextDecoder("utf-8", { fatal: true }).decode(rest));
     if (Object.keys(outline as object).some((key) => SIDE_KEY.test(key))) return null;
     for (const frame of framesOf(outline, 1)) {
       // Every part repeats the head.
-      repeatedBytes += frame.head.length * (arrays[frame.array]?.length ?? Infinity);
+      repeatedBytes += frame.head.length * (lists[frame.list]?.length ?? Infinity);
       if (repeatedBytes > bytes.length) return null;
       frames.push(frame);
     }
@@ -47,16 +47,16 @@ export function cutIntoParts(bytes: Uint8Array): Iterable<Part> | null {
     // Reading it whole names the fault.
     return null;
   }
-  if (frames.length !== arrays.length) return null;
+  if (frames.length !== lists.length) return null;
   return (function* (): Generator<Part> {
-    for (const { head, tail, array, path } of frames) {
-      for (const { start, end, linesBefore, index } of arrays[array]) {
+    for (const { head, tail, list, path } of frames) {
+      for (const { start, end, linesBefore, index } of lists[list]) {
         const pieces = [Buffer.from(head), bytes.subarray(start, end), Buffer.from(tail)];
         yield { bytes: Buffer.concat(pieces), linesBefore, path: [...path, index] };
       }
     }
     // A group without a list is in no other part, and it may have spans under a wrong name.
-    yield { bytes: replaceLists(bytes, arrays, () => ""), linesBefore: 0, path: [] };
+    yield { bytes: replaceLists(bytes, lists, () => ""), linesBefore: 0, path: [] };
   })();
 }
 
@@ -65,8 +65,8 @@ function* framesOf(value: unknown, depth: number): Generator<Frame> {
   if (typeof value !== "object" || value === null || depth >= MAX_LIST_DEPTH) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) {
-      for (const { head, tail, array, path } of framesOf(item, depth + 1)) {
-        yield { head: `[${head}`, tail: `${tail}]`, array, path: [index, ...path] };
+      for (const { head, tail, list, path } of framesOf(item, depth + 1)) {
+        yield { head: `[${head}`, tail: `${tail}]`, list, path: [index, ...path] };
       }
     }
     return;
@@ -74,7 +74,7 @@ function* framesOf(value: unknown, depth: number): Generator<Frame> {
   let start: { key: string; text: string } | undefined;
   for (const [key, item] of Object.entries(value)) {
     const frames = key === "spans" && Array.isArray(item)
-      ? [{ head: "[", tail: "]", array: item[0], path: [] }]
+      ? [{ head: "[", tail: "]", list: item[0], path: [] }]
       : framesOf(item, depth + 1);
     for (const frame of frames) {
       if (start && start.key !== key) throw new Error("It has spans in two places.");

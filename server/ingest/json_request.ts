@@ -28,14 +28,14 @@ export async function convertJson(body: Buffer, schema: Message): Promise<Uint8A
   return inParts || jsonToProtobuf(UTF8.decode(body), { buffer: body, schema });
 }
 
-/** Converts each list by itself, and then the rest with a name in the place of each. */
+/** Converts each list by itself, and then the rest with a placeholder for each. */
 async function convertInParts(
   body: Buffer,
   lists: readonly Run[][],
   { schema, scopeGroup }: { schema: Message; scopeGroup: Message },
   pacer: Pacer,
 ): Promise<Uint8Array | undefined> {
-  // No sender can know the names.
+  // The placeholders are random, so that no sender's own text is taken for one.
   const prefix = crypto.randomUUID();
   const converted = new Map<unknown, Uint8Array[]>();
   const [head, tail] = [`{"${scopeGroup.contents!.name}":[`, "]}"].map((text) => Buffer.from(text));
@@ -51,15 +51,15 @@ async function convertInParts(
     converted.set(prefix + index, parts);
   }
   if (pacer.isDue(true)) await pacer.rest();
-  const rest = UTF8.decode(replaceLists(body, lists, (index) => `"${prefix}${index}"`));
+  const outline = UTF8.decode(replaceLists(body, lists, (index) => `"${prefix}${index}"`));
   const unused = new Set(converted.keys());
-  const request = jsonToProtobuf(rest, {
+  const request = jsonToProtobuf(outline, {
     buffer: Buffer.allocUnsafe(body.length),
     schema,
-    convertedList(name, field): Uint8Array[] | undefined {
+    convertedList(placeholder, field): Uint8Array[] | undefined {
       if (field !== scopeGroup.contents) return undefined;
-      unused.delete(name);
-      return converted.get(name);
+      unused.delete(placeholder);
+      return converted.get(placeholder);
     },
   });
   // A list that is somewhere else may be an error, or under a field that OTLP ignores.

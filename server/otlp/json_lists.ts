@@ -15,8 +15,8 @@ import {
 } from "./json_bytes.ts";
 
 const PART_BYTES = 256 * 1024;
-/** A list with one span takes more than this. Smaller ones cost more to cut out than to parse. */
-const MIN_LIST_BYTES = 400;
+/** If a document has fewer bytes than this for each list, cutting it costs more than parsing it. */
+const MIN_BYTES_PER_LIST = 400;
 /** Tempo's answer, a request, its `resourceSpans`, a group, its `scopeSpans`, a scope, its `spans`. */
 export const MAX_LIST_DEPTH = 7;
 
@@ -33,7 +33,7 @@ export interface Run {
 export interface FoundLists {
   /** Each list in runs of about `PART_BYTES`. */
   lists: Run[][];
-  /** How many values the whole document has. */
+  /** How many values the whole document has, counted as for `MAX_JSON_VALUES`. */
   valueCount: number;
 }
 
@@ -56,7 +56,7 @@ export function findLists(bytes: Uint8Array, key: string): FoundLists | null {
       if (!followsKey(bytes, at, quotedKey)) continue;
       runDepth = depth;
       lists.push([run = { start: at + 1, end: at + 1, linesBefore: lines, index: index = 0 }]);
-      if (lists.length * MIN_LIST_BYTES > bytes.length) return null;
+      if (lists.length * MIN_BYTES_PER_LIST > bytes.length) return null;
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
       if (depth-- !== runDepth || run === undefined) continue;
       run.end = at;

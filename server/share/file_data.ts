@@ -51,7 +51,7 @@ export class FileData {
    * Each trace is packed twice: as spans for the viewer, and as the lines of an export for
    * `import`. The spans are kept apart, so that they are compressed a few at a time.
    */
-  readonly #traces: string[] = [];
+  readonly #traceParts: string[] = [];
   readonly #lines: string[] = [];
   readonly #prices = new Map<string, ModelPrice>();
   readonly #people = new Set<string | null>();
@@ -88,9 +88,9 @@ export class FileData {
       return this.#packer.pack(saver.save(span));
     });
     const [packedNotes, origins] = [notes, saver.origins].map((part) => this.#packer.pack(part));
-    this.#traces.push(`,{"notes":${packedNotes},"origins":${origins},"spans":[`);
-    packed.forEach((span, at) => this.#traces.push(at > 0 ? `,${span}` : span));
-    this.#traces.push("]}");
+    this.#traceParts.push(`,{"notes":${packedNotes},"origins":${origins},"spans":[`);
+    packed.forEach((span, at) => this.#traceParts.push(at > 0 ? `,${span}` : span));
+    this.#traceParts.push("]}");
     for (const note of notes) this.#addNote(note, record);
     this.#people.add(record.user);
   }
@@ -134,7 +134,7 @@ export class FileData {
       yield (at > 0 ? "," : "") + JSON.stringify(piece);
     }
     yield `]\n[${saved}`;
-    yield* this.#traces;
+    yield* this.#traceParts;
     yield "]";
     for (const line of this.#lines) yield `\n${line}`;
     yield null;

@@ -18,7 +18,6 @@ const MAX_RESULTS = 24;
  */
 export class OpenTrace {
   #byId: Map<string | null, Span> | undefined;
-  readonly #stored: ReadonlyMap<string, StoredSpan>;
   readonly #results = new Map<string, Promise<unknown>>();
 
   static async of(
@@ -35,13 +34,11 @@ export class OpenTrace {
 
   private constructor(
     private readonly store: Store,
-    stored: ReadonlyMap<string, StoredSpan>,
+    private readonly stored: ReadonlyMap<string, StoredSpan>,
     readonly reading: TraceReading,
     /** The spans in depth-first order, with the marks that depend on the whole tree. */
     readonly spans: readonly Span[],
-  ) {
-    this.#stored = stored;
-  }
+  ) {}
 
   span(spanId: string | null): Span | undefined {
     this.#byId ??= new Map(this.spans.map((span) => [span.spanId, span]));
@@ -50,12 +47,12 @@ export class OpenTrace {
 
   /** The size of a span's large values, which is known without reading them. */
   valueBytes(spanId: string): number {
-    return this.#stored.get(spanId)!.holes.reduce((sum, { length }) => sum + length, 0);
+    return this.stored.get(spanId)!.holes.reduce((sum, { length }) => sum + length, 0);
   }
 
   /** Loads one of its spans with all of its values, and with the times that it was sent with. */
   async whole({ spanId, marks }: Span): Promise<Span> {
-    return overlay<Span>(await this.store.readWhole(this.#stored.get(spanId)!), { marks });
+    return overlay<Span>(await this.store.readWhole(this.stored.get(spanId)!), { marks });
   }
 
   /** The outermost run, or the one with this span. */

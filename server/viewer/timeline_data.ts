@@ -88,7 +88,8 @@ async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<
   const modelCalls = new Map(
     reading.calls.filter(({ span }) => span.kind === "model").map((call) => [call.span, call]),
   );
-  return await reader.map(await reader.read(() => spanTree(spans)), ({ span, depth }): Row => {
+  await restIfDue();
+  return await reader.map(spanTree(spans), ({ span, depth }): Row => {
     const outline = outlines.get(span.spanId)!;
     const { type, status, note, subject } = described.get(outline)!;
     const call = modelCalls.get(outline);
