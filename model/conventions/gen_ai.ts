@@ -1,4 +1,4 @@
-import { type Message, messageText } from "../messages/messages.ts";
+import { type Message, messageText, systemPrompt } from "../messages/messages.ts";
 import { parseIfJson } from "../text/json.ts";
 import { parseEnds } from "../text/json_ends.ts";
 import type { Convention, SpanKind } from "./convention.ts";
@@ -74,12 +74,11 @@ export const genAi: Convention = {
     attributes.has(RETRIEVAL_QUERY) || attributes.has(RETRIEVAL_DOCUMENTS),
   inputMessages({ attributes }, mayAbridge) {
     const messages = readHistory(attributes.get(INPUT_MESSAGES), mayAbridge);
-    const systems = messages?.filter(({ role }) => role === "system") ?? [];
-    if (systems.length === 0) return messages;
+    if (!messages?.some(({ role }) => role === "system")) return messages;
     // A call may have instructions beside system messages. Some senders record one text as both.
-    const systemText = systems.map((message) => messageText(message)).join("\n");
+    const systemText = systemPrompt(messages);
     return withSystem(jsonAt(attributes, SYSTEM_INSTRUCTIONS))
-      .filter((instructions) => !systemText.includes(messageText(instructions))).concat(messages!);
+      .filter((instructions) => !systemText.includes(messageText(instructions))).concat(messages);
   },
   outputMessages: ({ attributes }) => messageList(jsonAt(attributes, OUTPUT_MESSAGES), "assistant"),
 };

@@ -192,3 +192,10 @@ export function formatToolCall(
     : call.arguments;
   return clip(`${call.name}(${withoutImages(list)})`, limit);
 }
+
+/** The text of the leading system messages. A later one is a remark about the conversation. */
+export function systemPrompt(messages: readonly Message[]): string {
+  const firstOther = messages.findIndex(({ role }) => role !== "system");
+  return messages.slice(0, firstOther < 0 ? undefined : firstOther)
+    .map((message) => messageText(message)).join("\n");
+}

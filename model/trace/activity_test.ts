@@ -119,6 +119,25 @@ Deno.test("a long history gives the prompt and the question of a short one", () 
   }
 });
 
+Deno.test("a reminder of the instructions leaves the prompt's version, however long the history", () => {
+  const say = (role, content) => ({ role, parts: [{ type: "text", content }] });
+  const promptsOf = (messages) =>
+    recordOf([span(
+      "a",
+      chat(1, 1, {
+        "gen_ai.system_instructions": [{ type: "text", content: "Be brief." }],
+        "gen_ai.input.messages": messages,
+      }),
+    )]).prompts;
+  const expected = promptsOf([say("user", "Why?")]);
+  assert.equal(expected.length, 1);
+  for (const count of [1, 200]) {
+    const turns = Array(count).fill([say("user", "Before?"), say("assistant", "Yes.")]).flat();
+    const history = [...turns, say("system", "Be brief."), ...turns, say("user", "Why?")];
+    assert.deepEqual(promptsOf(history), expected);
+  }
+});
+
 Deno.test("the middle of a long history is not parsed for the question", () => {
   const said = JSON.stringify({ role: "user", parts: [{ type: "text", content: "Why?" }] });
   const history = `[${said},${said},${said},${"not JSON ".repeat(500)},${said}]`;

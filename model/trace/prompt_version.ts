@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Message, messageText } from "../messages/messages.ts";
+import { type Message, systemPrompt } from "../messages/messages.ts";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
 /** What a template fills in anew for each run: dates, times of day and UUIDs. */
@@ -25,11 +25,7 @@ let latest = { text: "", version: "" };
  * promptVersion(inputMessages(span)); // "3fa85f64"
  */
 export function promptVersion(messages: readonly Message[]): string | undefined {
-  if (messages[0]?.role !== "system") return undefined;
-  // A system message further on is a remark about the conversation.
-  const firstOther = messages.findIndex(({ role }) => role !== "system");
-  const text = messages.slice(0, firstOther < 0 ? undefined : firstOther)
-    .map((message) => messageText(message)).join("\n");
+  const text = systemPrompt(messages);
   if (text === "") return undefined;
   if (text === latest.text) return latest.version;
   const hash = createHash("sha256").update(text.replace(FILLED_IN, "*"));
