@@ -39,6 +39,11 @@ const STRUCTURE_KEY = /^(role|type|finish_?reason)$/i;
 const STRUCTURE_VALUE =
   /^(user|human|assistant|ai|system|developer|model|function|text|reasoning|constructor|stop|tool([_-](calls?|use|result|call_response))?)$/;
 export const JSON_START = /^\s*(\[\s*){0,8}(\{\s*"|\[\s*")/;
+/**
+ * The start of a member of an object. In JSON only an opening quote can have a letter after it and
+ * no backslash before it, so this needs no knowledge of the text that came earlier.
+ */
+export const MEMBER_START = /[{,]\s*"[a-z_]\w*"\s*:/gi;
 const OUTER_PUNCTUATION = /^[\s,:[\]{}]+|(?<![\s,[\]{}])[\s,[\]{}]+$/g;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", b: "\b", f: "\f" };
 
@@ -108,12 +113,24 @@ function* decode(text: string, depth: number): Generator<string> {
     // The text between two strings may hold numbers, or whatever follows the JSON.
     const between = text.slice(at, open).replace(OUTER_PUNCTUATION, "");
     if (between && between !== "null") yield decodeUnicode(between);
-    const close = nextQuote(text, open + 1);
+    const close = endOfString(text, open);
     const value = unescape(text.slice(open + 1, close));
     colon.lastIndex = at = close + 1;
     if (colon.test(text)) key = value;
     else if (value && !isStructure(key, value)) yield* decode(value, depth + 1);
   }
+}
+
+const MEMBER_HERE = new RegExp(MEMBER_START, "iy");
+
+/**
+ * Where a string ends. After a stray quote, that is before the next member. So the rest is read as
+ * it is by a search that begins at that member.
+ */
+function endOfString(text: string, open: number): number {
+  const close = nextQuote(text, open + 1);
+  const last = MEMBER_HERE.lastIndex = open + text.slice(open + 1, close).trimEnd().length;
+  return MEMBER_HERE.test(text) ? last : close;
 }
 
 function unescape(body: string): string {

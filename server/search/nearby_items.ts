@@ -1,6 +1,6 @@
 // A conversation's history is stored in many blocks, and a match needs only the message around it.
 import type { Buffer } from "node:buffer";
-import { JSON_START } from "../../model/search/span_text.ts";
+import { JSON_START, MEMBER_START } from "../../model/search/span_text.ts";
 import type { Attributes } from "../../model/span/span.ts";
 import { EncodedAttributes } from "../otlp/attributes.ts";
 import { WireReader } from "../otlp/wire_reader.ts";
@@ -11,11 +11,6 @@ import type { StoredSpan } from "../store/store.ts";
 /** A value in this many extents or fewer is as quick to read whole. */
 const FEW_EXTENTS = 4;
 
-/**
- * The start of a member of an object. In JSON only an opening quote can have a letter after it and
- * no backslash before it, so this needs no knowledge of the text that came earlier.
- */
-const MEMBER_START = /[{,]\s*"[a-z_]\w*"\s*:/gi;
 /** The tags and sizes that begin an encoded attribute, up to its key. */
 const ATTRIBUTE_START = String.raw`\x4a[\x80-\xff]{0,4}[\0-\x7f]\x0a[\x80-\xff]?[\0-\x7f]`;
 

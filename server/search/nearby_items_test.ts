@@ -24,6 +24,9 @@ const IN_ITEMS = {
   "indented and escaped JSON": (messages) => ({
     chat: ascii(JSON.stringify({ messages }, null, 2)),
   }),
+  "JSON with a stray quote": (messages) => ({
+    chat: JSON.stringify(messages).replace("first0x", '5" first0x'),
+  }),
   "a flattened list": (messages) =>
     Object.fromEntries(
       messages.flatMap((message, at) =>
