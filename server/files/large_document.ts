@@ -4,68 +4,86 @@ import { Buffer } from "node:buffer";
 import { findLists, MAX_LIST_DEPTH, replaceLists } from "../otlp/json_lists.ts";
 import { parseExactly } from "../otlp/json_text.ts";
 
-/** A smaller document is read whole. */
-const LARGE_BYTES = 1024 * 1024;
+/** A smaller document or part is read whole. */
+const LARGE_BYTES = 512 * 1024;
+/** The groups come first, because the resources of thousands of small ones are most of a document. */
+const LIST_KEYS = ["resourceSpans", "spans"];
 /** What these hold would be read again with every part. */
 const SIDE_KEY = /^(?:annotations|nooaJournal|openResourceSpans|resource_?logs)$/i;
 
-/** A document of its own, with some of the spans. */
-export interface Part {
-  bytes: Uint8Array;
-  /** How many lines into the document its spans begin. */
-  linesBefore: number;
-  /** Where its first span is: an index for each array on the way there. */
-  path: number[];
-}
-
-/** What stands around one `spans` array, without the other items of the arrays that it is in. */
+/** What stands around some items of a list, without the other items of the arrays that it is in. */
 interface Frame {
   head: string;
   tail: string;
-  list: number;
+  /** Where the first item is: an index for each array on the way there. */
   path: number[];
 }
 
-/** The document as smaller ones that mean the same, or null if it is better read whole. */
-export function cutIntoParts(bytes: Uint8Array): Iterable<Part> | null {
-  if (bytes.length < LARGE_BYTES) return null;
-  const lists = findLists(bytes, "spans")?.lists;
+/** Some of a document's items. In their frame, they are a document of their own. */
+export interface Part extends Frame {
+  items: Uint8Array;
+  /** How many lines into the document they begin. */
+  linesBefore: number;
+}
+
+export function documentOf({ head, tail }: Frame, items: Uint8Array): Buffer {
+  return Buffer.concat([Buffer.from(head), items, Buffer.from(tail)]);
+}
+
+/** The document as parts that mean the same. If it is better read whole, it is the only part. */
+export function cutIntoParts(bytes: Uint8Array): AsyncGenerator<Part> {
+  return cut({ head: "", items: bytes, tail: "", path: [], linesBefore: 0 }, LIST_KEYS);
+}
+
+async function* cut(whole: Part, [key, ...innerKeys]: string[]): AsyncGenerator<Part> {
+  if (key === undefined || whole.items.length < LARGE_BYTES) return yield whole;
+  for (const part of await cutLists(whole, key) ?? [whole]) yield* cut(part, innerKeys);
+}
+
+async function cutLists(whole: Part, key: string): Promise<Part[] | null> {
+  const { items } = whole;
+  const lists = (await findLists(items, key))?.lists;
   if (lists === undefined) return null;
-  const frames: Frame[] = [];
-  let repeatedBytes = 0;
+  const parts: Part[] = [];
+  let framed = 0, repeatedBytes = 0;
   try {
-    const rest = replaceLists(bytes, lists, String);
+    const rest = documentOf(whole, replaceLists(items, lists, String));
     const outline = parseExactly(new TextDecoder("utf-8", { fatal: true }).decode(rest));
     if (Object.keys(outline as object).some((key) => SIDE_KEY.test(key))) return null;
-    for (const frame of framesOf(outline, 1)) {
+    for (const { head, tail, list, path } of framesOf(outline, key, 1)) {
       // Every part repeats the head.
-      repeatedBytes += frame.head.length * (lists[frame.list]?.length ?? Infinity);
-      if (repeatedBytes > bytes.length) return null;
-      frames.push(frame);
+      repeatedBytes += head.length * (lists[list]?.length ?? Infinity);
+      if (repeatedBytes > items.length) return null;
+      framed++;
+      for (const { start, end, linesBefore, index } of lists[list]) {
+        parts.push({
+          head,
+          items: items.subarray(start, end),
+          tail,
+          path: [...path, index].map((index, level) => index + (whole.path[level] ?? 0)),
+          linesBefore: whole.linesBefore + linesBefore,
+        });
+      }
     }
   } catch {
     // Reading it whole names the fault.
     return null;
   }
-  if (frames.length !== lists.length) return null;
-  return (function* (): Generator<Part> {
-    for (const { head, tail, list, path } of frames) {
-      for (const { start, end, linesBefore, index } of lists[list]) {
-        const pieces = [Buffer.from(head), bytes.subarray(start, end), Buffer.from(tail)];
-        yield { bytes: Buffer.concat(pieces), linesBefore, path: [...path, index] };
-      }
-    }
-    // A group without a list is in no other part, and it may have spans under a wrong name.
-    yield { bytes: replaceLists(bytes, lists, () => ""), linesBefore: 0, path: [] };
-  })();
+  if (framed !== lists.length) return null;
+  // A group without a list is in no other part, and it may have spans under a wrong name.
+  return [...parts, { ...whole, items: replaceLists(items, lists, () => "") }];
 }
 
 /** @throws if an object has spans under two of its keys, since each frame would have the others. */
-function* framesOf(value: unknown, depth: number): Generator<Frame> {
+function* framesOf(
+  value: unknown,
+  listKey: string,
+  depth: number,
+): Generator<Frame & { list: number }> {
   if (typeof value !== "object" || value === null || depth >= MAX_LIST_DEPTH) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) {
-      for (const { head, tail, list, path } of framesOf(item, depth + 1)) {
+      for (const { head, tail, list, path } of framesOf(item, listKey, depth + 1)) {
         yield { head: `[${head}`, tail: `${tail}]`, list, path: [index, ...path] };
       }
     }
@@ -73,9 +91,9 @@ function* framesOf(value: unknown, depth: number): Generator<Frame> {
   }
   let start: { key: string; text: string } | undefined;
   for (const [key, item] of Object.entries(value)) {
-    const frames = key === "spans" && Array.isArray(item)
+    const frames = key === listKey && Array.isArray(item)
       ? [{ head: "[", tail: "]", list: item[0], path: [] }]
-      : framesOf(item, depth + 1);
+      : framesOf(item, listKey, depth + 1);
     for (const frame of frames) {
       if (start && start.key !== key) throw new Error("It has spans in two places.");
       const { [key]: _, ...others } = value as Record<string, unknown>;

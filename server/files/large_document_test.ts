@@ -8,9 +8,14 @@ function documentOf(count, { spanBytes, resourceBytes }) {
   return Buffer.from(JSON.stringify({ resourceSpans: [{ resource, scopeSpans }] }));
 }
 
-Deno.test("a document is read whole if its parts would be more work than it is", () => {
-  const parts = cutIntoParts(documentOf(2000, { spanBytes: 1000, resourceBytes: 100 }));
-  assert.equal([...parts].length, 2001);
-  assert.equal(cutIntoParts(documentOf(2000, { spanBytes: 1000, resourceBytes: 100_000 })), null);
-  assert.equal(cutIntoParts(documentOf(20_000, { spanBytes: 200, resourceBytes: 0 })), null);
+Deno.test("a group is read whole if its parts would be more work than it is", async () => {
+  const largestPart = async (count, sizes) => {
+    const document = documentOf(count, sizes);
+    const parts = await Array.fromAsync(cutIntoParts(document));
+    return Math.max(...parts.map(({ items }) => items.length)) /
+      document.length;
+  };
+  assert.ok(await largestPart(2000, { spanBytes: 1000, resourceBytes: 100 }) < 0.1);
+  assert.ok(await largestPart(2000, { spanBytes: 1000, resourceBytes: 100_000 }) > 0.9);
+  assert.ok(await largestPart(20_000, { spanBytes: 200, resourceBytes: 0 }) > 0.9);
 });

@@ -33,10 +33,10 @@ export async function* readFile(chunks: AsyncIterable<Uint8Array>): AsyncGenerat
   const zipkin = new ZipkinSpans();
   const pacer = new Pacer();
 
-  function* read(pieces: Iterable<Piece> = []): Generator<LocatedRecord> {
+  async function* read(pieces: Iterable<Piece> = []): AsyncGenerator<LocatedRecord> {
     const readPiece = splitter instanceof ProtobufSplitter ? readProtobufPiece : readJsonPiece;
     for (const piece of pieces) {
-      for (const record of readPiece(piece)) {
+      for await (const record of readPiece(piece)) {
         if (record.kind === "zipkin") yield* toRecords(zipkin.add(record.value, record.bytes));
         else yield { line: piece.line, ...record };
       }

@@ -235,6 +235,42 @@ Deno.test("a resource keeps its odd numbers in a large document", async () => {
   }
 });
 
+/** As a Collector on Kubernetes writes them: each resource is larger than its few spans. */
+function collectedGroups(count: number) {
+  const attributes = Array.from({ length: 40 }, (_, at) => ({
+    key: `k8s.${at}`,
+    value: { intValue: at },
+  }));
+  return Array.from({ length: count }, (_, at) => ({
+    resource: { attributes },
+    scopeSpans: [1, 2, 3].map((span) => ({ spans: [jsonSpan(2, 1000 + 3 * at + span)] })),
+  }));
+}
+
+Deno.test("a document of many small groups may have more values than can be parsed at once", async () => {
+  const resourceSpans = [...largeRequest().resourceSpans, ...collectedGroups(22_000)];
+  const { ids, problems } = await read(JSON.stringify({ resourceSpans }));
+  assert.deepEqual([new Set(ids).size, ids.length, problems], [66_351, 66_351, []]);
+});
+
+Deno.test("a fault in a late group is named by its place, whatever the group's size", async () => {
+  const resourceSpans = [...collectedGroups(500), ...largeRequest().resourceSpans];
+  const text = JSON.stringify({ resourceSpans }, null, 2);
+  for (
+    const [name, place] of [
+      ['"span 2202"', "resourceSpans[400].scopeSpans[1].spans[0].name"],
+      ['"span 340"', "resourceSpans[501].scopeSpans[1].spans[188].name"],
+    ]
+  ) {
+    const field = await read(text.replace(name, "1"));
+    assert.ok(field.problems.join().includes(place), field.problems.join());
+    const syntax = await read(text.replace(name, `${name} 1`));
+    const line = text.split("\n").findIndex((line) => line.includes(name)) + 1;
+    assert.match(syntax.problems.join(), new RegExp(`^${line}: not JSON`));
+    for (const { ids } of [field, syntax]) assert.ok(ids.length > 1600, `${ids.length}`);
+  }
+});
+
 Deno.test("a line of any other text costs only itself", async () => {
   const unit = fc.constantFrom(...'{}[]",:\\ a1');
   const noise = fc.string({ unit, maxLength: 30 });

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { restIfDue } from "../../model/span/pacer.ts";
 import { asRecord } from "../../model/text/json.ts";
 import { OtlpError } from "../otlp/errors.ts";
 import { objectToProtobuf, RoundedNumber } from "../otlp/from_json.ts";
@@ -9,7 +10,7 @@ import { LOGS_REQUEST, REQUEST } from "../otlp/schema.ts";
 import type { JsonObject } from "../otlp/to_json.ts";
 import { fromJaeger, isJaeger } from "./foreign/jaeger.ts";
 import { RECORD_KEY } from "./json_splitter.ts";
-import { cutIntoParts, type Part } from "./large_document.ts";
+import { cutIntoParts, documentOf, type Part } from "./large_document.ts";
 import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
 
 /** What a file holds. */
@@ -44,13 +45,20 @@ export function readProtobufPiece({ bytes, fault }: Piece): FileRecord[] {
   return [{ kind: "problem", message, inTraces: true }];
 }
 
-export function readJsonPiece(piece: Piece): Iterable<PieceRecord> {
+export async function* readJsonPiece(piece: Piece): AsyncGenerator<PieceRecord> {
   if (piece.fault === "large") {
     const message = `this JSON document is over ${LIMIT}. Write its spans on several lines`;
-    return [{ kind: "problem", message, inTraces: true }];
+    return yield { kind: "problem", message, inTraces: true };
   }
-  const parts = !piece.fault && cutIntoParts(piece.bytes);
-  if (parts) return readParts(parts, piece.line!);
+  if (piece.fault) return yield* readWhole(piece);
+  for await (const part of cutIntoParts(piece.bytes)) {
+    if (part.items === piece.bytes) return yield* readWhole(piece);
+    await restIfDue();
+    yield* readPart(part, piece.line!);
+  }
+}
+
+function readWhole(piece: Piece): PieceRecord[] {
   const records = readDocument(piece);
   if (records[0]?.kind !== "problem") return records;
   // A writer that crashed, and was started again, appends to its half-written line.
@@ -61,15 +69,12 @@ export function readJsonPiece(piece: Piece): Iterable<PieceRecord> {
   return appended[0]?.kind === "problem" ? records : [...records, ...appended];
 }
 
-function* readParts(parts: Iterable<Part>, line: number): Generator<PieceRecord> {
-  for (const part of parts) yield* readPart(part, line);
-}
-
 /** A problem names its place in the whole document. */
-function readPart({ bytes, linesBefore, path }: Part, line: number): PieceRecord[] {
-  return readDocument({ bytes, line: line + linesBefore }).map((record) => {
+function readPart(part: Part, line: number): PieceRecord[] {
+  const bytes = documentOf(part, part.items);
+  return readDocument({ bytes, line: line + part.linesBefore }).map((record) => {
     if (record.kind !== "problem") return record;
-    const indexes = path.values();
+    const indexes = part.path.values();
     const message = record.message.replace(
       /(?<=^\S+\[)\d+/g,
       (index) => `${Number(index) + (indexes.next().value ?? 0)}`,

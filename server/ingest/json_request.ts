@@ -17,11 +17,10 @@ const UTF8 = new TextDecoder();
  * @throws {OtlpError}
  */
 export async function convertJson(body: Buffer, schema: Message): Promise<Uint8Array> {
-  const pacer = new Pacer();
   const scopeGroup = schema.contents!.message!.contents!.message!;
-  const found = body.length >= LARGE_BYTES && findLists(body, scopeGroup.contents!.name);
+  const found = body.length >= LARGE_BYTES && await findLists(body, scopeGroup.contents!.name);
   const inParts = found && found.valueCount <= MAX_JSON_VALUES &&
-    await convertInParts(body, found.lists, { schema, scopeGroup }, pacer).catch((error) => {
+    await convertInParts(body, found.lists, { schema, scopeGroup }).catch((error) => {
       // Only the whole body tells whether this is a fault, and where it is.
       if (!(error instanceof OtlpError)) throw error;
     });
@@ -33,8 +32,8 @@ async function convertInParts(
   body: Buffer,
   lists: readonly Run[][],
   { schema, scopeGroup }: { schema: Message; scopeGroup: Message },
-  pacer: Pacer,
 ): Promise<Uint8Array | undefined> {
+  const pacer = new Pacer();
   // The placeholders are random, so that no sender's own text is taken for one.
   const prefix = crypto.randomUUID();
   const converted = new Map<unknown, Uint8Array[]>();

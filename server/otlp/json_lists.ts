@@ -1,6 +1,7 @@
 // Parsing JSON takes ten times its size in memory, and holds up other requests until it is done.
 // Most of a large document is its lists of spans or log records, which can be parsed in parts.
 import { Buffer } from "node:buffer";
+import { Pacer } from "../../model/span/pacer.ts";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -41,9 +42,10 @@ export interface FoundLists {
  * Finds the arrays under a key in a large document, without checking that it is JSON. Returns null
  * if the document is better parsed whole.
  */
-export function findLists(bytes: Uint8Array, key: string): FoundLists | null {
+export async function findLists(bytes: Uint8Array, key: string): Promise<FoundLists | null> {
   const quotedKey = Buffer.from(`"${key}"`);
   const lists: Run[][] = [];
+  const pacer = new Pacer();
   let run: Run | undefined;
   let depth = 0, runDepth = 0, lines = 0, index = 0, valueCount = 1;
   for (let at = 0; at < bytes.length; at++) {
@@ -63,6 +65,7 @@ export function findLists(bytes: Uint8Array, key: string): FoundLists | null {
       run = undefined;
     } else if (byte === COMMA) {
       valueCount++;
+      if (pacer.isDue()) await pacer.rest();
       if (depth !== runDepth || run === undefined) continue;
       index++;
       if (at - run.start < PART_BYTES) continue;
