@@ -1,16 +1,19 @@
 import { nextTick } from "node:process";
-import { setTimeout } from "node:timers/promises";
+import { clearTimeout, setTimeout } from "node:timers";
 
 const TURN_MS = 10;
+/** With one turn between two pauses, the thread would be idle for a fifth of the time. */
+const TURNS_AT_ONCE = 3;
+/** Without this limit, a stream of new loops could keep the resting ones from ever going on. */
+const MAX_RESTARTS = 32;
 const STEPS_PER_CLOCK_READ = 256;
 /** Work on this many bytes takes about a turn, and a rest within it would only slow it down. */
 export const QUICK_BYTES = 2 * 1024 * 1024;
 
-/**
- * A new rest begins when the oldest of these has ended. So at most three loops take a turn before
- * sockets are read again. With one at a time, the thread would be idle for a fifth of the time.
- */
-const latestRests = Array<Promise<unknown>>(3).fill(Promise.resolve());
+/** The loops that are resting, the longest first. */
+const resting: (() => void)[] = [];
+let timer: ReturnType<typeof setTimeout> | undefined;
+let restarts = 0;
 /** When the running code came back from a rest, if it did. */
 let resumedAt: number | undefined;
 
@@ -32,15 +35,32 @@ export class Pacer {
   }
 
   async rest(): Promise<void> {
-    // This is a timer, because with `setImmediate` Deno polls its sockets only once in 61 turns.
-    const rest = latestRests.shift()!.then(() => setTimeout(0));
-    latestRests.push(rest);
-    await rest;
-    this.signal?.throwIfAborted();
+    await new Promise<void>((resume) => {
+      resting.push(resume);
+      pause();
+    });
     this.#turnStart = resumedAt = performance.now();
     // The turn ends when the pending promise callbacks have all run.
-    nextTick(() => resumedAt = undefined);
+    nextTick(() => {
+      resumedAt = undefined;
+      if (resting.length > 0) pause();
+    });
+    this.signal?.throwIfAborted();
   }
+}
+
+/**
+ * Deno reads its sockets when it is idle, and otherwise only once in 61 turns of its event loop. A
+ * timer that ran out during another loop's turn would leave it no idle moment, so all loops share
+ * one timer, and each rest and each end of a turn restarts it.
+ */
+function pause(): void {
+  if (restarts++ > MAX_RESTARTS) return;
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    restarts = 0;
+    for (const resume of resting.splice(0, TURNS_AT_ONCE)) resume();
+  });
 }
 
 /** Rests if earlier work has used up the present turn. Call it between two slow steps. */

@@ -1,28 +1,45 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { replaceMethod, shiftableClock } from "../../tests/support/clock.ts";
 import { Pacer } from "./pacer.ts";
 
-Deno.test("a request gets through within a few of a long loop's turns", async () => {
-  await using server = Deno.serve(
-    { hostname: "127.0.0.1", port: 0, onListen() {} },
-    () => new Response("ok"),
-  );
-  const ask = async () => await (await fetch(`http://127.0.0.1:${server.addr.port}/`)).text();
-  await ask();
-  const pacer = new Pacer();
-  let answer;
-  const asked = ask().then((text) => answer = text);
-  let turns = 0;
-  for (; answer === undefined; turns++) await pacer.rest();
-  await asked;
-  assert.ok(turns < 30, `It took ${turns} turns.`);
+const PACED_LOOPS = fileURLToPath(new URL("../../tests/support/paced_loops.ts", import.meta.url));
+
+Deno.test("a request gets through within a few turns, however many long loops there are", () => {
+  for (const loops of ["1", "2", "3", "8"]) {
+    const turns = Number(execFileSync(Deno.execPath(), ["run", "-A", PACED_LOOPS, loops]));
+    assert.ok(turns >= 5 && turns < 150, `${loops} loops took ${turns} turns in five requests.`);
+  }
+});
+
+Deno.test("a resting loop goes on although new ones keep beginning to rest", async () => {
+  let hasResumed = false;
+  const rests = [new Pacer().rest().then(() => hasResumed = true)];
+  while (!hasResumed && rests.length < 200) {
+    await setImmediate();
+    for (const start = performance.now(); performance.now() - start < 2;);
+    rests.push(new Pacer().rest());
+  }
+  await Promise.all(rests);
+  assert.ok(rests.length < 200);
+});
+
+Deno.test("a loop that is cancelled while it rests does not keep the others waiting", async () => {
+  const cancelled = Array.from({ length: 6 }, () => new Pacer(AbortSignal.abort()).rest());
+  const results = await Promise.allSettled([...cancelled, new Pacer().rest()]);
+  assert.deepEqual(results.map(({ status }) => status), [
+    ...Array(6).fill("rejected"),
+    "fulfilled",
+  ]);
 });
 
 Deno.test("however many loops are resting, only a few go on before other work", async () => {
   let resumed = 0;
   const resting = Array.from({ length: 30 }, () => new Pacer().rest().then(() => resumed++));
   await resting[0];
-  const atFirst = await new Promise((resolve) => setTimeout(() => resolve(resumed), 0));
+  const atFirst = await setTimeout(0).then(() => resumed);
   await Promise.all(resting);
   assert.ok(atFirst <= 6, `${atFirst} went on.`);
 });
@@ -32,7 +49,7 @@ Deno.test("a loop that follows long work continues its turn, and a later one has
   await new Pacer().rest();
   clock.advance(50);
   assert.ok(new Pacer().isDue(true));
-  await new Promise((resolve) => setTimeout(resolve, 0));
+  await setTimeout(0);
   using _stopped = replaceMethod(performance, "now", () => 1e9);
   assert.ok(!new Pacer().isDue(true));
 });
