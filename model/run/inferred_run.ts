@@ -29,9 +29,8 @@ type Types = ReadonlyMap<TreeRow, SpanType>;
  */
 export function inferRun(
   spans: readonly Span[],
-  { runSpanId }: Pick<RunOptions, "runSpanId"> = {},
+  { runSpanId, tree: rows = spanTree(spans) }: Pick<RunOptions, "runSpanId" | "tree"> = {},
 ): Run | null {
-  const rows = spanTree(spans);
   const types = new Map(rows.map(withType));
   const isRun = runTest(rows, types);
   const start = rows.find(({ span }) => span.spanId === runSpanId);

@@ -48,6 +48,8 @@ export interface RunOptions {
   runSpanId?: string;
   /** The diagram of an earlier run of the graph, for a live run whose own has not arrived. */
   borrowedDiagram?: string | null;
+  /** The `spanTree` of the spans, if the caller has it already. */
+  tree?: readonly TreeRow[];
 }
 
 /**
@@ -57,7 +59,7 @@ export interface RunOptions {
  * const run = findRun(spans) ?? inferRun(spans);
  */
 export function findRun(spans: readonly Span[], options: RunOptions = {}): Run | null {
-  const located = locateRun(spans, options.runSpanId);
+  const located = locateRun(spans, options);
   if (!located) return null;
   const { rows, spanId, row, nodes } = located;
   const own = row?.span;
@@ -130,7 +132,7 @@ export function findStepIds(spans: readonly Span[]): string[] | undefined {
 }
 
 interface LocatedRun {
-  rows: TreeRow[];
+  rows: readonly TreeRow[];
   spanId: string;
   /** The run's own row, unless its span has not arrived. */
   row: TreeRow | undefined;
@@ -138,9 +140,12 @@ interface LocatedRun {
   nodes: { node: TreeRow; number: number | null }[];
 }
 
-function locateRun(spans: readonly Span[], runSpanId?: string): LocatedRun | null {
+function locateRun(
+  spans: readonly Span[],
+  { runSpanId, tree }: RunOptions = {},
+): LocatedRun | null {
   if (!spans.some((span) => isNode(span) || hasDiagram(span))) return null;
-  const rows = spanTree(spans);
+  const rows = tree ?? spanTree(spans);
   const spanId = runSpanId ?? outermostRunId(rows);
   if (!spanId) return null;
   const row = rows.find(({ span }) => span.spanId === spanId);

@@ -1,9 +1,9 @@
 import { nextTick } from "node:process";
 import { clearTimeout, setTimeout } from "node:timers";
 
-const TURN_MS = 10;
-/** With one turn between two pauses, the thread would be idle for a fifth of the time. */
-const TURNS_AT_ONCE = 3;
+const TURN_MS = 15;
+/** The thread is idle for about 2 ms after this many turns, so fewer would slow long work down. */
+const TURNS_AT_ONCE = 2;
 /** Without this limit, a stream of new loops could keep the resting ones from ever going on. */
 const MAX_RESTARTS = 32;
 const STEPS_PER_CLOCK_READ = 256;
@@ -14,14 +14,14 @@ export const QUICK_BYTES = 2 * 1024 * 1024;
 const resting: (() => void)[] = [];
 let timer: ReturnType<typeof setTimeout> | undefined;
 let restarts = 0;
-/** When the running code came back from a rest, if it did. */
-let resumedAt: number | undefined;
+/** When the running code first paced itself, or came back from a rest. */
+let turnStart: number | undefined;
 
 /** Lets a long loop share the thread with ingest and other requests, and be cancelled. */
 export class Pacer {
   #steps = 0;
   /** A loop that follows other long work continues that work's turn. */
-  #turnStart = resumedAt ?? performance.now();
+  #turnStart = turnStart ?? beginTurn();
 
   constructor(private readonly signal?: AbortSignal) {}
 
@@ -39,14 +39,18 @@ export class Pacer {
       resting.push(resume);
       pause();
     });
-    this.#turnStart = resumedAt = performance.now();
-    // The turn ends when the pending promise callbacks have all run.
-    nextTick(() => {
-      resumedAt = undefined;
-      if (resting.length > 0) pause();
-    });
+    this.#turnStart = beginTurn();
     this.signal?.throwIfAborted();
   }
+}
+
+function beginTurn(): number {
+  // The turn ends when the pending promise callbacks have all run.
+  nextTick(() => {
+    turnStart = undefined;
+    if (resting.length > 0) pause();
+  });
+  return turnStart = performance.now();
 }
 
 /**

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { replaceMethod, shiftableClock } from "../../tests/support/clock.ts";
-import { Pacer } from "./pacer.ts";
+import { Pacer, restIfDue } from "./pacer.ts";
 
 const PACED_LOOPS = fileURLToPath(new URL("../../tests/support/paced_loops.ts", import.meta.url));
 
@@ -52,4 +52,16 @@ Deno.test("a loop that follows long work continues its turn, and a later one has
   await setTimeout(0);
   using _stopped = replaceMethod(performance, "now", () => 1e9);
   assert.ok(!new Pacer().isDue(true));
+});
+
+Deno.test("a slow step is followed by a rest, although its turn began without one", async () => {
+  using clock = shiftableClock();
+  await setTimeout(0);
+  let hasRested = false;
+  await restIfDue();
+  const other = setImmediate().then(() => hasRested = true);
+  clock.advance(50);
+  await restIfDue();
+  assert.ok(hasRested);
+  await other;
 });

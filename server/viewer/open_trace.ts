@@ -3,6 +3,7 @@ import { inferRun } from "../../model/run/inferred_run.ts";
 import { findRun, type Run } from "../../model/run/run.ts";
 import { restIfDue } from "../../model/span/pacer.ts";
 import { overlay, type Span } from "../../model/span/span.ts";
+import { spanTree, type TreeRow } from "../../model/span/tree.ts";
 import { readValues, ValueReader } from "../../model/span/value_reader.ts";
 import { markSpans, withAbandoned } from "../../model/trace/marks.ts";
 import { outlineOf, type SpanOutline } from "../../model/trace/outline.ts";
@@ -18,6 +19,7 @@ const MAX_RESULTS = 24;
  */
 export class OpenTrace {
   #byId: Map<string | null, Span> | undefined;
+  #tree: Promise<readonly TreeRow[]> | undefined;
   readonly #results = new Map<string, Promise<unknown>>();
 
   static async of(
@@ -45,6 +47,11 @@ export class OpenTrace {
     return this.#byId.get(spanId);
   }
 
+  /** The graph and the timeline share the tree of the spans. */
+  tree(): Promise<readonly TreeRow[]> {
+    return this.#tree ??= restIfDue().then(() => spanTree(this.spans));
+  }
+
   /** The size of a span's large values, which is known without reading them. */
   valueBytes(spanId: string): number {
     return this.stored.get(spanId)!.holes.reduce((sum, { length }) => sum + length, 0);
@@ -61,12 +68,11 @@ export class OpenTrace {
     { infer = true, borrowedDiagram = "" } = {},
   ): Promise<Run | null> {
     const options = { runSpanId, borrowedDiagram: borrowedDiagram || null };
-    const once = (key: string, find: () => Run | null): Promise<Run | null> =>
-      this.once(key, () => readValues(find));
-    return await once(JSON.stringify(options), () => findRun(this.spans, options)) ??
-      (infer
-        ? await once(`inferred ${runSpanId ?? ""}`, () => inferRun(this.spans, options))
-        : null);
+    const tree = await this.tree();
+    const once = (key: string, find: typeof findRun): Promise<Run | null> =>
+      this.once(key, () => readValues(() => find(this.spans, { ...options, tree })));
+    return await once(JSON.stringify(options), findRun) ??
+      (infer ? await once(`inferred ${runSpanId ?? ""}`, inferRun) : null);
   }
 
   /**

@@ -4,7 +4,6 @@ import { cut, LIMITS } from "../../model/text/compact.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { readSpan, spanStatus } from "../../model/reading/read_span.ts";
-import { inputMessages } from "../../model/reading/span_messages.ts";
 import { formatTime, isoTime } from "../../model/text/format.ts";
 import { durationOf, type Span } from "../../model/span/span.ts";
 import { jsonEvent, jsonLink } from "../../model/reading/span_view.ts";
@@ -37,6 +36,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
   const allLinks = span.links;
   const events = values.split("Events", ownEvents, (batch) => batch.map(jsonEvent));
   const links = values.split("Links", allLinks, (batch) => batch.map(jsonLink));
+  const sections = sectionsOf(span, parent, reading, values);
   const duration = durationOf(span);
   const details: Details = {
     ...{ traceId, spanId, type, agent, model, provider, usage, cost, finishReason },
@@ -49,7 +49,8 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
       ? null
       : { spanId: parentSpanId, name: parent ? cut(parent.name, LIMITS.name) : null },
     hasGraph: span.attributes.has(NODESTEP.diagram),
-    hasPrompt: type === "model" && inputMessages(span, { mayAbridge: true }).length > 0,
+    hasPrompt: type === "model" &&
+      sections.some(({ as, label }) => as === "messages" && label === "Input"),
     error: error && {
       text: cut(errorText(error), LONGEST_ERROR),
       stack: error.stack ? values.show("Stack trace", error.stack) : null,
@@ -57,7 +58,7 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
     interrupts: reading.interrupts.map(({ key, payload, shortened }) =>
       values.show(key ?? "Interrupt", payload ?? "", shortened)
     ),
-    sections: sectionsOf(span, parent, reading, values).concat(evaluationSections(span, values)),
+    sections: sections.concat(evaluationSections(span, values)),
     groups: groupByNamespace(values.attributes(span.attributes)),
     events: events.first.map((event) => ({
       name: event.name,

@@ -14,7 +14,6 @@ import { ValueReader } from "../../model/span/value_reader.ts";
 import type { Call } from "../../model/trace/calls.ts";
 import type { SpanOutline } from "../../model/trace/outline.ts";
 import type { Summary } from "../../model/trace/summary.ts";
-import { spanTree } from "../../model/span/tree.ts";
 import type { Store } from "../store/store.ts";
 import { headingOf } from "./heading_data.ts";
 import type { FoundTrace } from "./open_run.ts";
@@ -62,7 +61,8 @@ export async function timelineData(
  */
 const described = new WeakMap<SpanOutline, Pick<Row, "type" | "status" | "note" | "subject">>();
 
-async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<Row[]> {
+async function rowsOf(summary: Summary, trace: OpenTrace): Promise<Row[]> {
+  const { spans, reading } = trace;
   // A span without a start time would stretch the axis back to 1970.
   let origin = 0n;
   for (const { start } of spans) {
@@ -88,8 +88,7 @@ async function rowsOf(summary: Summary, { spans, reading }: OpenTrace): Promise<
   const modelCalls = new Map(
     reading.calls.filter(({ span }) => span.kind === "model").map((call) => [call.span, call]),
   );
-  await restIfDue();
-  return await reader.map(spanTree(spans), ({ span, depth }): Row => {
+  return await reader.map(await trace.tree(), ({ span, depth }): Row => {
     const outline = outlines.get(span.spanId)!;
     const { type, status, note, subject } = described.get(outline)!;
     const call = modelCalls.get(outline);

@@ -53,9 +53,9 @@ export class StoredSpan implements Span {
       open: this.open,
     } = small);
     this.holes = stub.holes.map((hole, index) => {
-      const name = nameOf(hole);
-      const fields = new Lazy(name, hole.length, () => this.#readHole(index), source.values);
-      return { ...hole, name, fields };
+      const { kind, at, length, label } = hole, name = nameOf(hole);
+      const fields = new Lazy(name, length, () => this.#readHole(index), source.values);
+      return { kind, at, length, label, name, fields };
     });
     const holes = this.holes.filter(holdsAttributes);
     this.#attributes = holes.length > 0 ? new StoredAttributes(small, holes) : undefined;

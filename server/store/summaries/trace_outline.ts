@@ -206,18 +206,19 @@ export class TraceOutline {
       const span = joined.get(nameOf(this.#spans[index]));
       if (span) logs.setCurrent(this.#spans[index] = outlineOf(span));
     });
-    const outline = indexes.map((index) => this.#spans[index]);
+    let missed: SpanOutline | undefined;
+    const reading = await reader.read(() =>
+      readTrace(indexes.map((index) => this.#spans[index]), (asked, alone) => {
+        const span = (alone ? asSent : joined).get(nameOf(missed = asked));
+        if (span === undefined) throw NOT_IN_MEMORY;
+        return span;
+      })
+    );
     // The pieces of the first two spans that the rules ask for are read alone. After that, all are
     // read.
-    for (let misses = 0, missed: SpanOutline | undefined;; misses++) {
+    for (let misses = 0;; misses++) {
       try {
-        return await reader.read(() =>
-          readTrace(outline, (asked, alone) => {
-            const span = (alone ? asSent : joined).get(nameOf(missed = asked));
-            if (span === undefined) throw NOT_IN_MEMORY;
-            return span;
-          }).summary()
-        );
+        return await reader.read(reading.summary);
       } catch (error) {
         if (error !== NOT_IN_MEMORY || misses > 2) throw error;
       }
