@@ -18,9 +18,8 @@ const SOURCES = [
 const STAND_INS = {
   "node:buffer": "buffer.ts",
   "node:crypto": "crypto.ts",
-  "node:process": "process.ts",
-  "node:timers/promises": "timers.ts",
   "mermaid": "mermaid.ts",
+  "model/span/event_loop.ts": "event_loop.ts",
   "server/explorer/picker.ts": "picker.ts",
   "server/store/notes/notes.ts": "notes.ts",
 };
@@ -138,12 +137,13 @@ async function bundleStandalone(): Promise<void> {
   const file = "build/browser/standalone.js";
   const args = [...FOR_BROWSER, `--output=${file}`, "standalone/main.tsx"];
   await bundle(args, Object.fromEntries(standIns));
+  const code = readFileSync(file, "utf8");
+  // The bundler leaves such an import in, and the file would then never open.
+  const builtIn = /(?:from|import)\s*"(node:[^"]+)"/.exec(code)?.[1];
+  if (builtIn) throw new Error(`A shared file cannot import ${builtIn}. Add it to STAND_INS.`);
   // Not every browser can parse `using`, and the bundler leaves it. In a shared file every value is
   // in memory, so a `ValueReader` has nothing to release.
-  writeFileSync(
-    file,
-    readFileSync(file, "utf8").replace(/(?<=[;{}])using (?=[\w$]+=new )/g, "let "),
-  );
+  writeFileSync(file, code.replace(/(?<=[;{}])using (?=[\w$]+=new )/g, "let "));
 }
 
 async function browserFiles(): Promise<Map<string, Uint8Array>> {

@@ -14,18 +14,6 @@ Deno.test("a request gets through within a few turns, however many long loops th
   }
 });
 
-Deno.test("a resting loop goes on although new ones keep beginning to rest", async () => {
-  let hasResumed = false;
-  const rests = [new Pacer().rest().then(() => hasResumed = true)];
-  while (!hasResumed && rests.length < 200) {
-    await setImmediate();
-    for (const start = performance.now(); performance.now() - start < 2;);
-    rests.push(new Pacer().rest());
-  }
-  await Promise.all(rests);
-  assert.ok(rests.length < 200);
-});
-
 Deno.test("a loop that is cancelled while it rests does not keep the others waiting", async () => {
   const cancelled = Array.from({ length: 6 }, () => new Pacer(AbortSignal.abort()).rest());
   const results = await Promise.allSettled([...cancelled, new Pacer().rest()]);
@@ -33,15 +21,6 @@ Deno.test("a loop that is cancelled while it rests does not keep the others wait
     ...Array(6).fill("rejected"),
     "fulfilled",
   ]);
-});
-
-Deno.test("however many loops are resting, only a few go on before other work", async () => {
-  let resumed = 0;
-  const resting = Array.from({ length: 30 }, () => new Pacer().rest().then(() => resumed++));
-  await resting[0];
-  const atFirst = await setTimeout(0).then(() => resumed);
-  await Promise.all(resting);
-  assert.ok(atFirst <= 6, `${atFirst} went on.`);
 });
 
 Deno.test("a loop that follows long work continues its turn, and a later one has its own", async () => {

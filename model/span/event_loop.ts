@@ -1,0 +1,18 @@
+// What `Pacer` needs of the runtime. A shared file has its own version, in `standalone/stand_ins/`.
+import { nextTick, versions } from "node:process";
+import { setImmediate } from "node:timers/promises";
+
+/**
+ * A busy Deno polls its sockets only once in 61 ticks, and a request then needs some more. A timer
+ * is no substitute, since other work or the garbage collector may keep the thread busy until it
+ * fires. On Deno 2.5 each immediate takes a millisecond, during which sockets are polled.
+ */
+const TICKS = versions.deno?.startsWith("2.5.") ? 1 : 96;
+
+/** Resolves once requests that are waiting have been read. With none, it takes about 0.2 ms. */
+export async function letOthersIn(): Promise<void> {
+  for (let tick = 0; tick < TICKS; tick++) await setImmediate();
+}
+
+/** Calls back when the pending promise callbacks have all run. */
+export const afterTurn: (callback: () => void) => void = nextTick;
