@@ -9,9 +9,15 @@ import { setImmediate } from "node:timers/promises";
  */
 const TICKS = versions.deno?.startsWith("2.5.") ? 1 : 96;
 
-/** Resolves once requests that are waiting have been read. With none, it takes about 0.2 ms. */
-export async function letOthersIn(): Promise<void> {
-  for (let tick = 0; tick < TICKS; tick++) await setImmediate();
+/**
+ * Resolves once waiting requests have been read, which takes 0.2 ms if there are none. If other
+ * work keeps the thread busy, it resolves after about `maxMs`.
+ */
+export async function letOthersIn(maxMs: number): Promise<void> {
+  // The clock starts after the first tick, which has the turn of the loop that rested before.
+  await setImmediate();
+  const end = performance.now() + maxMs;
+  for (let tick = 1; tick < TICKS && performance.now() < end; tick++) await setImmediate();
 }
 
 /** Calls back when the pending promise callbacks have all run. */

@@ -1,8 +1,8 @@
 import { afterTurn, letOthersIn } from "./event_loop.ts";
 
-const TURN_MS = 10;
+const TURN_MS = 20, SHORT_REST_MS = 2;
 const STEPS_PER_CLOCK_READ = 256;
-/** Work on this many bytes takes about a turn, and a rest within it would only slow it down. */
+/** Work on this many bytes takes less than a turn, and a rest within it would only slow it down. */
 export const QUICK_BYTES = 2 * 1024 * 1024;
 
 /** A rest begins when the one before it has ended, so other requests get in after every turn. */
@@ -28,7 +28,9 @@ export class Pacer {
   }
 
   async rest(): Promise<void> {
-    await (latestRest = latestRest.then(letOthersIn));
+    // Under full load a rest is short, or long work would crawl. After an overlong turn it is longer.
+    const overrunMs = turnStart === undefined ? 0 : performance.now() - turnStart - TURN_MS;
+    await (latestRest = latestRest.then(() => letOthersIn(Math.max(SHORT_REST_MS, overrunMs))));
     this.signal?.throwIfAborted();
     this.#turnStart = beginTurn();
   }
