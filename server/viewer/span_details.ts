@@ -4,6 +4,7 @@ import { cut, LIMITS } from "../../model/text/compact.ts";
 import { NODESTEP } from "../../model/conventions/nodestep.ts";
 import { errorText } from "../../model/conventions/open_telemetry.ts";
 import { readSpan, spanStatus } from "../../model/reading/read_span.ts";
+import { inputMessages } from "../../model/reading/span_messages.ts";
 import { formatTime, isoTime } from "../../model/text/format.ts";
 import { durationOf, type Span } from "../../model/span/span.ts";
 import { jsonEvent, jsonLink } from "../../model/reading/span_view.ts";
@@ -49,8 +50,10 @@ export function describeSpan(span: Span, parent: Span | undefined): Described {
       ? null
       : { spanId: parentSpanId, name: parent ? cut(parent.name, LIMITS.name) : null },
     hasGraph: span.attributes.has(NODESTEP.diagram),
+    // The sections spare reading a long history again, but a call that searches shows no messages.
     hasPrompt: type === "model" &&
-      sections.some(({ as, label }) => as === "messages" && label === "Input"),
+      (sections.some(({ as, label }) => as === "messages" && label === "Input") ||
+        inputMessages(span, { mayAbridge: true }).length > 0),
     error: error && {
       text: cut(errorText(error), LONGEST_ERROR),
       stack: error.stack ? values.show("Stack trace", error.stack) : null,
