@@ -124,8 +124,8 @@ function* decode(text: string, depth: number): Generator<string> {
 const MEMBER_HERE = new RegExp(MEMBER_START, "iy");
 
 /**
- * Where a string ends. After a stray quote, that is before the next member. So the rest is read as
- * it is by a search that begins at that member.
+ * Where a string ends. After a stray quote, that is before the next member. A search may begin
+ * reading at any member, and has to decode the rest in the same way.
  */
 function endOfString(text: string, open: number): number {
   const close = nextQuote(text, open + 1);
