@@ -6,8 +6,11 @@ import { parseExactly } from "../otlp/json_text.ts";
 
 /** A smaller document or part is read whole. */
 const LARGE_BYTES = 512 * 1024;
-/** The groups come first, because the resources of thousands of small ones are most of a document. */
-const LIST_KEYS = ["resourceSpans", "spans"];
+/** A group is one resource with its spans. These are the keys of the lists of groups. */
+const GROUP_KEYS = ["resourceSpans", "resource_spans", "batches"];
+const SPAN_KEYS = ["spans"];
+/** No group with a span in it is this small, and a problem with each smaller item would take long. */
+const MIN_GROUP_BYTES = 100;
 /** What these hold would be read again with every part. */
 const SIDE_KEY = /^(?:annotations|nooaJournal|openResourceSpans|resource_?logs)$/i;
 
@@ -24,6 +27,8 @@ export interface Part extends Frame {
   items: Uint8Array;
   /** How many lines into the document they begin. */
   linesBefore: number;
+  /** The items are spans, and not groups or a whole document. */
+  hasSpanItems: boolean;
 }
 
 export function documentOf({ head, tail }: Frame, items: Uint8Array): Buffer {
@@ -32,25 +37,35 @@ export function documentOf({ head, tail }: Frame, items: Uint8Array): Buffer {
 
 /** The document as parts that mean the same. If it is better read whole, it is the only part. */
 export function cutIntoParts(bytes: Uint8Array): AsyncGenerator<Part> {
-  return cut({ head: "", items: bytes, tail: "", path: [], linesBefore: 0 }, LIST_KEYS);
+  const whole = { head: "", items: bytes, tail: "", path: [], linesBefore: 0, hasSpanItems: false };
+  // Groups come first. In a document of many small groups, the resources are most of the bytes.
+  return cut(whole, [GROUP_KEYS, SPAN_KEYS]);
 }
 
-async function* cut(whole: Part, [key, ...innerKeys]: string[]): AsyncGenerator<Part> {
-  if (key === undefined || whole.items.length < LARGE_BYTES) return yield whole;
-  for (const part of await cutLists(whole, key) ?? [whole]) yield* cut(part, innerKeys);
+/** Each group of a part by itself, so that a fault in one does not cost the others. */
+export async function cutIntoGroups(part: Part): Promise<Part[] | null> {
+  if (part.hasSpanItems) return null;
+  const document = { ...part, head: "", items: documentOf(part, part.items), tail: "" };
+  return await cutLists(document, GROUP_KEYS, MIN_GROUP_BYTES);
 }
 
-async function cutLists(whole: Part, key: string): Promise<Part[] | null> {
-  const { items } = whole;
-  const lists = (await findLists(items, key))?.lists;
+async function* cut(outer: Part, [keys, ...innerKeys]: string[][]): AsyncGenerator<Part> {
+  if (keys === undefined || outer.items.length < LARGE_BYTES) return yield outer;
+  for (const part of await cutLists(outer, keys) ?? [outer]) yield* cut(part, innerKeys);
+}
+
+async function cutLists(outer: Part, keys: string[], runBytes?: number): Promise<Part[] | null> {
+  const { items } = outer;
+  const hasSpanItems = keys === SPAN_KEYS;
+  const lists = (await findLists(items, keys, runBytes))?.lists;
   if (lists === undefined) return null;
   const parts: Part[] = [];
   let framed = 0, repeatedBytes = 0;
   try {
-    const rest = documentOf(whole, replaceLists(items, lists, String));
+    const rest = documentOf(outer, replaceLists(items, lists, String));
     const outline = parseExactly(new TextDecoder("utf-8", { fatal: true }).decode(rest));
     if (Object.keys(outline as object).some((key) => SIDE_KEY.test(key))) return null;
-    for (const { head, tail, list, path } of framesOf(outline, key, 1)) {
+    for (const { head, tail, list, path } of framesOf(outline, keys, 1)) {
       // Every part repeats the head.
       repeatedBytes += head.length * (lists[list]?.length ?? Infinity);
       if (repeatedBytes > items.length) return null;
@@ -60,8 +75,9 @@ async function cutLists(whole: Part, key: string): Promise<Part[] | null> {
           head,
           items: items.subarray(start, end),
           tail,
-          path: [...path, index].map((index, level) => index + (whole.path[level] ?? 0)),
-          linesBefore: whole.linesBefore + linesBefore,
+          path: [...path, index].map((index, level) => index + (outer.path[level] ?? 0)),
+          linesBefore: outer.linesBefore + linesBefore,
+          hasSpanItems,
         });
       }
     }
@@ -70,20 +86,21 @@ async function cutLists(whole: Part, key: string): Promise<Part[] | null> {
     return null;
   }
   if (framed !== lists.length) return null;
-  // A group without a list is in no other part, and it may have spans under a wrong name.
-  return [...parts, { ...whole, items: replaceLists(items, lists, () => "") }];
+  // A group without a list of spans is in no other part, and it may have them under a wrong name.
+  if (hasSpanItems) parts.push({ ...outer, items: replaceLists(items, lists, () => "") });
+  return parts;
 }
 
 /** @throws if an object has spans under two of its keys, since each frame would have the others. */
 function* framesOf(
   value: unknown,
-  listKey: string,
+  listKeys: string[],
   depth: number,
 ): Generator<Frame & { list: number }> {
   if (typeof value !== "object" || value === null || depth >= MAX_LIST_DEPTH) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) {
-      for (const { head, tail, list, path } of framesOf(item, listKey, depth + 1)) {
+      for (const { head, tail, list, path } of framesOf(item, listKeys, depth + 1)) {
         yield { head: `[${head}`, tail: `${tail}]`, list, path: [index, ...path] };
       }
     }
@@ -91,9 +108,9 @@ function* framesOf(
   }
   let start: { key: string; text: string } | undefined;
   for (const [key, item] of Object.entries(value)) {
-    const frames = key === listKey && Array.isArray(item)
+    const frames = listKeys.includes(key) && Array.isArray(item)
       ? [{ head: "[", tail: "]", list: item[0], path: [] }]
-      : framesOf(item, listKey, depth + 1);
+      : framesOf(item, listKeys, depth + 1);
     for (const frame of frames) {
       if (start && start.key !== key) throw new Error("It has spans in two places.");
       const { [key]: _, ...others } = value as Record<string, unknown>;

@@ -247,10 +247,25 @@ function collectedGroups(count: number) {
   }));
 }
 
-Deno.test("a document of many small groups may have more values than can be parsed at once", async () => {
-  const resourceSpans = [...largeRequest().resourceSpans, ...collectedGroups(22_000)];
-  const { ids, problems } = await read(JSON.stringify({ resourceSpans }));
-  assert.deepEqual([new Set(ids).size, ids.length, problems], [66_351, 66_351, []]);
+for (const key of ["resourceSpans", "resource_spans", "batches"]) {
+  Deno.test(`${key} of many small groups may have more values than can be parsed at once`, async () => {
+    const groups = [...largeRequest().resourceSpans, ...collectedGroups(22_000), {}];
+    const { ids, problems } = await read(JSON.stringify({ [key]: groups }));
+    assert.deepEqual([new Set(ids).size, ids.length, problems], [66_351, 66_351, []]);
+  });
+
+  Deno.test(`a fault in one of many small groups of ${key} costs only that group`, async () => {
+    const text = JSON.stringify({ [key]: [...collectedGroups(500), {}] }, null, 2);
+    const { ids, problems } = await read(text.replace(/"span (2202|2206|2500)"/g, "1"));
+    assert.equal(ids.length, 1500 - 3 * 3);
+    assert.deepEqual(problems.map((problem) => /\[(\d+)/.exec(problem)[1]), ["400", "401", "499"]);
+  });
+}
+
+Deno.test("a second list of groups beside a large one is read once", async () => {
+  const document = { resourceSpans: collectedGroups(500), batches: request(1).resourceSpans };
+  const { ids } = await read(JSON.stringify(document));
+  assert.deepEqual([new Set(ids).size, ids.length], [1501, 1501]);
 });
 
 Deno.test("a fault in a late group is named by its place, whatever the group's size", async () => {

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { restIfDue } from "../../model/span/pacer.ts";
-import { asRecord } from "../../model/text/json.ts";
+import { asArray, asRecord, isRecord } from "../../model/text/json.ts";
 import { OtlpError } from "../otlp/errors.ts";
 import { objectToProtobuf, RoundedNumber } from "../otlp/from_json.ts";
 import { parseExactly, parseJsonText } from "../otlp/json_text.ts";
@@ -10,7 +10,7 @@ import { LOGS_REQUEST, REQUEST } from "../otlp/schema.ts";
 import type { JsonObject } from "../otlp/to_json.ts";
 import { fromJaeger, isJaeger } from "./foreign/jaeger.ts";
 import { RECORD_KEY } from "./json_splitter.ts";
-import { cutIntoParts, documentOf, type Part } from "./large_document.ts";
+import { cutIntoGroups, cutIntoParts, documentOf, type Part } from "./large_document.ts";
 import { MAX_PIECE_BYTES, type Piece } from "./splitter.ts";
 
 /** What a file holds. */
@@ -54,7 +54,13 @@ export async function* readJsonPiece(piece: Piece): AsyncGenerator<PieceRecord> 
   for await (const part of cutIntoParts(piece.bytes)) {
     if (part.items === piece.bytes) return yield* readWhole(piece);
     await restIfDue();
-    yield* readPart(part, piece.line!);
+    const records = readPart(part, piece.line!);
+    const groups = records[0]?.kind === "problem" && await cutIntoGroups(part);
+    if (!groups) yield* records;
+    for (const group of groups || []) {
+      await restIfDue();
+      yield* readPart(group, piece.line!);
+    }
   }
 }
 
@@ -152,10 +158,11 @@ function spansIn(document: JsonObject): JsonObject | undefined {
   );
 }
 
-/** Many other JSON files have batches too. */
+/** Many other JSON files have batches too. A part of Tempo's may have only an empty one. */
 function isTempoTrace({ batches }: JsonObject): boolean {
   const fields = REQUEST.contents!.message!.byName;
-  return Array.isArray(batches) && Object.keys(asRecord(batches[0])).some((key) => fields.has(key));
+  return asArray(batches).filter(isRecord).map(Object.keys)
+    .some((keys) => keys.length === 0 || keys.some((key) => fields.has(key)));
 }
 
 function asBuffer(bytes: Uint8Array): Buffer {

@@ -18,7 +18,7 @@ const UTF8 = new TextDecoder();
  */
 export async function convertJson(body: Buffer, schema: Message): Promise<Uint8Array> {
   const scopeGroup = schema.contents!.message!.contents!.message!;
-  const found = body.length >= LARGE_BYTES && await findLists(body, scopeGroup.contents!.name);
+  const found = body.length >= LARGE_BYTES && await findLists(body, [scopeGroup.contents!.name]);
   const inParts = found && found.valueCount <= MAX_JSON_VALUES &&
     await convertInParts(body, found.lists, { schema, scopeGroup }).catch((error) => {
       // Only the whole body tells whether this is a fault, and where it is.

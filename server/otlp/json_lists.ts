@@ -15,7 +15,7 @@ import {
   SPACE,
 } from "./json_bytes.ts";
 
-const PART_BYTES = 256 * 1024;
+const RUN_BYTES = 256 * 1024;
 /** If a document has fewer bytes than this for each list, cutting it costs more than parsing it. */
 const MIN_BYTES_PER_LIST = 400;
 /** Tempo's answer, a request, its `resourceSpans`, a group, its `scopeSpans`, a scope, its `spans`. */
@@ -32,18 +32,23 @@ export interface Run {
 }
 
 export interface FoundLists {
-  /** Each list in runs of about `PART_BYTES`. */
+  /** Each list, as its runs. */
   lists: Run[][];
   /** How many values the whole document has, counted as for `MAX_JSON_VALUES`. */
   valueCount: number;
 }
 
 /**
- * Finds the arrays under a key in a large document, without checking that it is JSON. Returns null
- * if the document is better parsed whole.
+ * Finds the arrays under some keys in a large document, without checking that it is JSON. A run
+ * ends with the item that brings it to `runBytes`. Returns null if the document is better parsed
+ * whole.
  */
-export async function findLists(bytes: Uint8Array, key: string): Promise<FoundLists | null> {
-  const quotedKey = Buffer.from(`"${key}"`);
+export async function findLists(
+  bytes: Uint8Array,
+  keys: readonly string[],
+  runBytes: number = RUN_BYTES,
+): Promise<FoundLists | null> {
+  const quotedKeys = keys.map((key) => Buffer.from(`"${key}"`));
   const lists: Run[][] = [];
   const pacer = new Pacer();
   let run: Run | undefined;
@@ -55,7 +60,7 @@ export async function findLists(bytes: Uint8Array, key: string): Promise<FoundLi
     else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
       valueCount++;
       if (++depth > MAX_LIST_DEPTH || run || byte !== OPEN_ARRAY) continue;
-      if (!followsKey(bytes, at, quotedKey)) continue;
+      if (!followsKey(bytes, at, quotedKeys)) continue;
       runDepth = depth;
       lists.push([run = { start: at + 1, end: at + 1, linesBefore: lines, index: index = 0 }]);
       if (lists.length * MIN_BYTES_PER_LIST > bytes.length) return null;
@@ -68,7 +73,7 @@ export async function findLists(bytes: Uint8Array, key: string): Promise<FoundLi
       if (pacer.isDue()) await pacer.rest();
       if (depth !== runDepth || run === undefined) continue;
       index++;
-      if (at - run.start < PART_BYTES) continue;
+      if (at - run.start < runBytes) continue;
       run.end = at;
       lists.at(-1)!.push(run = { start: at + 1, end: at + 1, linesBefore: lines, index });
     }
@@ -96,7 +101,9 @@ function endOfString(bytes: Uint8Array, at: number): number {
   return at;
 }
 
-function followsKey(bytes: Uint8Array, at: number, quotedKey: Uint8Array): boolean {
+function followsKey(bytes: Uint8Array, at: number, quotedKeys: readonly Uint8Array[]): boolean {
   while (bytes[at - 1] <= SPACE || bytes[at - 1] === COLON) at--;
-  return quotedKey.every((byte, index) => bytes[at - quotedKey.length + index] === byte);
+  return quotedKeys.some((key) =>
+    key.every((byte, index) => bytes[at - key.length + index] === byte)
+  );
 }
