@@ -147,7 +147,9 @@ async function bundleStandalone(): Promise<void> {
 }
 
 async function browserFiles(): Promise<Map<string, Uint8Array>> {
-  await Promise.all([bundleIslands(), bundleStandalone()]);
+  // On a new machine Deno first installs esbuild, and two bundlers that do so at once may fail.
+  await bundleIslands();
+  await bundleStandalone();
   const files = new Map<string, Uint8Array>();
   for (const name of filesIn("build/browser")) {
     files.set(name, readFileSync(`build/browser/${name}`));
