@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { replaceMethod } from "../../tests/support/clock.ts";
+import { replaceMethod, turnClock } from "../../tests/support/clock.ts";
 import { jsonLog, toLogsRequest } from "../../tests/support/logs.ts";
 import { jsonSpan, toRequest } from "../../tests/support/spans.ts";
 import { jsonToProtobuf } from "../otlp/from_json.ts";
@@ -53,12 +53,14 @@ Deno.test("lists that OTLP or JSON ignores are ignored in a large request too", 
 });
 
 Deno.test("other work goes on while a large request is converted", async () => {
-  let now = performance.now();
-  using _clock = replaceMethod(performance, "now", () => now += 11);
-  let turns = 0;
-  const timer = setInterval(() => turns++, 0);
-  await convertJson(Buffer.from(JSON_TEXT), REQUEST).finally(() => clearInterval(timer));
-  assert.ok(turns >= 4, `It took ${turns} turns.`);
+  using clock = turnClock();
+  const { parse } = JSON;
+  using _slow = replaceMethod(JSON, "parse", (...args) => {
+    clock.spend(50);
+    return parse(...args);
+  });
+  await convertJson(Buffer.from(JSON_TEXT), REQUEST);
+  assert.ok(clock.turns >= 4, `It took ${clock.turns} turns.`);
 });
 
 Deno.test("a large request is refused as a small one is, with the place of the fault", async () => {

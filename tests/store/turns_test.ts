@@ -1,7 +1,7 @@
 // Long work has to let other requests in. These tests count its turns, and do not time it.
 import assert from "node:assert/strict";
 import { Prose } from "../../bench/prose.ts";
-import { replaceMethod } from "../support/clock.ts";
+import { turnClock } from "../support/clock.ts";
 import { decoded, jsonSpan } from "../support/spans.ts";
 import { assertKept, openStores } from "../support/store.ts";
 
@@ -13,20 +13,17 @@ Deno.test("other requests go between the traces of a batch, if they are few but 
     Array.from({ length: 40 }, (_, at) => jsonSpan(at + 1, 1, { values: { a: prose.text(4e4) } })),
   );
   // Encoding each span seems to take 50 ms.
-  let [now, isInTurn, turns] = [performance.now(), false, 0];
-  using _clock = replaceMethod(performance, "now", () => now);
+  using clock = turnClock();
   for (const span of spans) {
     const { bytes } = span;
     Object.defineProperty(span, "bytes", {
       get() {
-        now += 50;
-        if (!isInTurn) setTimeout(() => isInTurn = false, 0, turns++);
-        isInTurn = true;
+        clock.spend(50);
         return bytes;
       },
     });
   }
   await store.appendSpans(spans);
-  assert.ok(turns >= 30, `It took ${turns} turns.`);
+  assert.ok(clock.turns >= 30, `It took ${clock.turns} turns.`);
   await assertKept(store, spans);
 });

@@ -1,4 +1,5 @@
 // Lets a test skip time in its own process, so that it need not sleep.
+import { setImmediate } from "node:timers";
 
 /** Replaces a method until the end of the `using` block. Unlike `mock.method`, it takes globals. */
 export function replaceMethod(object: object, name: string, fake: (...args: never[]) => unknown) {
@@ -63,4 +64,24 @@ export function manualTimers(minMs: number) {
       for (const fake of fakes) fake[Symbol.dispose]();
     },
   };
+}
+
+/**
+ * Until the end of the `using` block, `performance.now` moves only by `spend`. `turns` counts the
+ * ticks of the event loop in which time was spent.
+ */
+export function turnClock() {
+  let [now, isInTurn] = [performance.now(), false];
+  const clock = {
+    ...replaceMethod(performance, "now", () => now),
+    turns: 0,
+    spend(ms: number) {
+      now += ms;
+      if (isInTurn) return;
+      isInTurn = true;
+      clock.turns++;
+      setImmediate(() => isInTurn = false);
+    },
+  };
+  return clock;
 }
