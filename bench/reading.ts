@@ -145,20 +145,22 @@ async function longRuns(server: Server, seed: number): Promise<Figure[]> {
     await sendInPieces(server, spans);
   }
   await get(server, `/traces/${ids[0]}`);
+  const compare = (a: string, b: string): Promise<string> => get(server, `/compare?a=${a}&b=${b}`);
+  // Decoding the whole export as one text would hold up this process's own other requests.
+  const download = async (id: string): Promise<void> =>
+    (await fetch(`${server.url}/api/v1/export?trace=${id}`)).body!.pipeTo(new WritableStream());
   return [
+    ...await withWaits(server, "compare two runs of 300 turns", () => compare(ids[0], ids[1])),
+    ...await withWaits(server, "export one of them", () => download(ids[0])),
     ...await withWaits(
       server,
-      "compare two runs of 300 turns",
-      () => get(server, `/compare?a=${ids[0]}&b=${ids[1]}`),
-    ),
-    ...await withWaits(
-      server,
-      "export one of them",
-      // Decoding the whole export as one text would hold up this process's own other requests.
-      async () =>
-        (await fetch(`${server.url}/api/v1/export?trace=${ids[0]}`)).body!.pipeTo(
-          new WritableStream(),
-        ),
+      "export both, compare them and search their text, all at once",
+      () =>
+        Promise.all([
+          ...ids.map(download),
+          compare(ids[1], ids[0]),
+          get(server, "/api/v1/traces?q=text.prompt:refund"),
+        ]),
     ),
     ...await withWaits(
       server,
