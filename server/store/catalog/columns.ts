@@ -8,6 +8,7 @@ import { readTotals, writeTotals } from "./totals_column.ts";
 export const MAX_ROWS = 256;
 
 const DICTIONARY = 0, DOUBLES = 1, INTEGERS = 2, TOTALS = 3;
+const UTF8 = new TextDecoder();
 
 /** Gives the value in a row. */
 export type Column = (slot: number) => unknown;
@@ -95,10 +96,11 @@ function writeNumbers(writer: protobuf.Writer, values: readonly (number | null)[
 
 /** The columns in some bytes, each decoded when it is first asked for. */
 export class Columns {
-  readonly #bytes: Buffer;
+  readonly #bytes: Uint8Array;
 
-  constructor(bytes: Uint8Array) {
-    this.#bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  constructor({ buffer, byteOffset, length }: Uint8Array) {
+    // A reader of a `Buffer` makes V8 discard its compiled code for every reader, also ingest's.
+    this.#bytes = new Uint8Array(buffer, byteOffset, length);
   }
 
   find(name: string): Column | undefined {
@@ -122,7 +124,7 @@ export class Columns {
     if (encoding === TOTALS) return readTotals(reader, end);
     if (encoding === DICTIONARY) {
       const at = reader.uint32() + reader.pos;
-      const distinct: unknown[] = JSON.parse(bytes.toString("utf8", reader.pos, at));
+      const distinct: unknown[] = JSON.parse(UTF8.decode(bytes.subarray(reader.pos, at)));
       return at === end ? () => distinct[0] : (slot) => distinct[bytes[at + slot]];
     }
     const [base, width] = encoding === INTEGERS ? [reader.double(), reader.uint32()] : [0, 8];
