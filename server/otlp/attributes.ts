@@ -1,3 +1,4 @@
+import { restIfDue } from "../../model/span/pacer.ts";
 import type { Attributes, AttributeValue } from "../../model/span/span.ts";
 import { KeyList } from "./key_list.ts";
 import { ANY_VALUE, KEY_VALUE } from "./schema.ts";
@@ -69,24 +70,33 @@ export class EncodedAttributes implements Attributes {
     return prefix === "" ? this.#allKeys().keys : this.#allKeys().startingWith(prefix);
   }
 
+  /** Whether the first question about the attributes would have to list more of their keys. */
+  get hasUnlistedKeys(): boolean {
+    return this.#later !== undefined;
+  }
+
+  /** Lists those keys now, and lets other requests in meanwhile. */
+  async listKeys(): Promise<void> {
+    for (await restIfDue(); this.#later; await restIfDue()) this.#listSome(this.#later);
+  }
+
   #allKeys(): KeyList {
-    if (this.#later) this.#listLater(this.#later);
+    while (this.#later) this.#listSome(this.#later);
     return this.#keys;
   }
 
-  #listLater(later: readonly LaterPairs[]): void {
-    this.#later = undefined;
+  #listSome(later: LaterPairs[]): void {
+    const [pairs] = later;
     // The span's own reader may be in the middle of the next span.
     const reader = new WireReader(this.#reader.buf);
-    for (const { tag: pairTag, start, end } of later) {
-      [reader.pos, reader.len] = [start, end];
+    [reader.pos, reader.len] = [pairs.start, pairs.end];
+    for (let left = LISTED_PAIRS; left > 0; left--) {
       this.#listPair(reader);
-      while (reader.more) {
-        const tag = reader.tag();
-        if (tag === pairTag) this.#listPair(reader);
-        else reader.skipField(tag);
-      }
+      if (skipPast(reader, pairs.tag)) continue;
+      this.#later = later.length > 1 ? later.slice(1) : undefined;
+      return;
     }
+    pairs.start = reader.pos;
   }
 
   #listPair(reader: WireReader): void {
@@ -106,6 +116,16 @@ export class EncodedAttributes implements Attributes {
     this.#keys = this.#keys.with(key);
     this.#positions[this.#keys.placeOf(key)] = position;
   }
+}
+
+/** Moves to just after the next tag of this kind. False if there is none. */
+function skipPast(reader: WireReader, wanted: number): boolean {
+  while (reader.more) {
+    const tag = reader.tag();
+    if (tag === wanted) return true;
+    reader.skipField(tag);
+  }
+  return false;
 }
 
 function readValue(reader: WireReader): AttributeValue {

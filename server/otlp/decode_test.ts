@@ -3,6 +3,7 @@ import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import * as fc from "fast-check";
+import protobuf from "protobufjs/minimal.js";
 import { jsonSpan, toProtobuf, toRequest } from "../../tests/support/spans.ts";
 import { decodeRequest } from "./decode.ts";
 import { encodeRequest } from "./encode.ts";
@@ -91,6 +92,23 @@ Deno.test("among 20,000 attributes, each key has its first place and its last va
   for (const { attributes: read } of [first, second, second.events[0], first.resource]) {
     assert.deepEqual([...read.keys()].map((key) => [key, read.get(key)]), [...expected]);
   }
+});
+
+Deno.test("a resource that comes as several messages has the attributes of them all", () => {
+  const pairs = manyPairs(40_000);
+  const messages = [[0, 8192], [8192, 16_384], [16_384, 16_385], [16_385, 40_000]].map((range) => {
+    const request = toRequest([jsonSpan(1, 1)]);
+    request.resourceSpans[0].resource = { attributes: pairs.slice(...range) };
+    return fromJson(request).spans[0];
+  });
+  const writer = new protobuf.Writer().uint32(10).fork();
+  for (const { resource } of messages) writer.raw(resource.fields[0]);
+  writer.uint32(18).fork().uint32(18).bytes(messages[0].bytes).ldelim().ldelim();
+  const { attributes } = decodeRequest(writer.finish()).spans[0].resource;
+  assert.deepEqual(
+    [...attributes.keys()].map((key) => [key, attributes.get(key)]),
+    pairs.map(({ key }, at) => [key, at]),
+  );
 });
 
 Deno.test("large spans become the same JSON in short pieces", () => {

@@ -179,14 +179,17 @@ export class StoredSpan implements Span {
     const hole = this.holes[index];
     const [extents] = await this.readExtents(index, 1);
     const bytes = await this.readBytes(partsOf(hole, extents));
-    return hole.kind === "span"
-      ? readSpans(bytes, { open: this.open }).next().value
-      : this.#decode(bytes);
+    return await this.#decode(bytes, hole.kind === "span");
   }
 
-  #decode(bytes: Uint8Array): EncodedSpan {
+  /** `isRequest` tells that the bytes are a whole request with only this span in it. */
+  async #decode(bytes: Uint8Array, isRequest = false): Promise<EncodedSpan> {
     const { resource, scope, open } = this.#small;
-    return new EncodedSpan(new WireReader(bytes), resource, scope, open);
+    const span: EncodedSpan = isRequest
+      ? readSpans(bytes, { open }).next().value
+      : new EncodedSpan(new WireReader(bytes), resource, scope, open);
+    if (span.attributes.hasUnlistedKeys) await span.attributes.listKeys();
+    return span;
   }
 
   /** Joins the bytes of some extents, each without its overlap, and any bytes between them. */

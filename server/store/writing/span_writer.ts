@@ -142,7 +142,10 @@ export class SpanWriter {
     const { hasPeers } = this.indexer;
     let bytes = 0;
     for (const [traceId, spans] of traces) {
-      for (const { byteLength } of spans) bytes += byteLength;
+      for (const { byteLength, attributes } of spans) {
+        bytes += byteLength;
+        if (attributes.hasUnlistedKeys) await attributes.listKeys();
+      }
       const outline = outlines.get(traceId)!;
       const isInBulk = outlines.size >= BULK_TRACES && outline.pieces.size === 0 &&
         spans.some(({ parentSpanId, open }) => !parentSpanId && !open);
