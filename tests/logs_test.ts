@@ -115,6 +115,23 @@ Deno.test("a message that is said twice stays twice, and batches stand in order 
   assert.deepEqual(input.map(({ parts }) => parts[0].text), ["yes", "yes", "last"]);
 });
 
+Deno.test("records stand in order of time however they are batched, also for the question", async () => {
+  await using server = await startServer();
+  const history = [["system", "rules"], ["user", "old"], ["assistant", "reply"], ["user", "new"]];
+  const batchings = [[[0, 1, 2, 3]], [[0, 3], [1, 2]], [[1, 3], [0, 2]], [[3, 2, 1, 0]]];
+  for (const [index, batches] of batchings.entries()) {
+    const trace = index + 1;
+    const records = history.map(([role, content], at) =>
+      jsonLog(trace, 1, { content }, { eventName: `gen_ai.${role}.message`, at: at + 1 })
+    );
+    await server.send(toRequest([jsonSpan(trace, 1, { values: CHAT })]));
+    for (const batch of batches) await sendLogs(server, ...batch.map((at) => records[at]));
+    const { input } = (await spanOf(server, trace, 1)).messages;
+    assert.deepEqual(input.map(({ role, parts }) => [role, parts[0].text]), history);
+    assert.equal((await getSummary(server.store, traceId(trace))).input, "new");
+  }
+});
+
 Deno.test("records count once however a retry batches them, and a loop's equal lines all count", async () => {
   await using server = await startServer();
   await server.send(toRequest([jsonSpan(1, 1), jsonSpan(1, 2)]));

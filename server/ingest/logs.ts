@@ -1,6 +1,6 @@
 import { Pacer } from "../../model/span/pacer.ts";
 import type { EncodedSpan } from "../otlp/encoded_span.ts";
-import { toLogBatch } from "../otlp/log_batch.ts";
+import { inOrderOfTime, toLogBatch } from "../otlp/log_batch.ts";
 import { type LogRecord, readLogRecords } from "../otlp/log_record.ts";
 import type { Store } from "../store/store.ts";
 import { type Ingested, rejectDeleted, SLOW_BYTES } from "./ingest.ts";
@@ -52,7 +52,7 @@ async function toBatches(records: LogRecord[], pacer: Pacer): Promise<EncodedSpa
   const batches: EncodedSpan[] = [];
   for (const ofScope of Map.groupBy(records, ({ scope }) => scope).values()) {
     for (const ofSpan of Map.groupBy(ofScope, ({ traceId, spanId }) => traceId + spanId).values()) {
-      for (const some of splitByValueCount(ofSpan)) {
+      for (const some of splitByValueCount(inOrderOfTime(ofSpan))) {
         if (pacer.isDue(true)) await pacer.rest();
         batches.push(toLogBatch(some));
       }

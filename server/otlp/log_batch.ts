@@ -14,6 +14,7 @@ import {
   type Span,
   type SpanEvent,
 } from "../../model/span/span.ts";
+import { compare } from "../../model/text/compact.ts";
 import type { Member } from "./encode.ts";
 import { EncodedSpan, SPAN_TAGS } from "./encoded_span.ts";
 import { LogRecord } from "./log_record.ts";
@@ -35,7 +36,13 @@ export function isLogBatch({ spanId }: Pick<Span, "spanId">): boolean {
   return spanId.length === 2 * ID_BYTES;
 }
 
-/** The batch of some records that have the same span, resource and scope. */
+/** Records of one tick keep their order, and so do all of them if some have no time. */
+export function inOrderOfTime<T extends { time: bigint }>(records: T[]): T[] {
+  const areTimed = records.every(({ time }) => time > 0n);
+  return areTimed ? records.toSorted((a, b) => compare(a.time, b.time)) : records;
+}
+
+/** The batch of some records that have the same span, resource and scope, in order of time. */
 export function toLogBatch(records: readonly LogRecord[]): EncodedSpan {
   const [{ traceId, spanId, resource, scope, time }] = records;
   const writer = new protobuf.Writer()
