@@ -50,6 +50,29 @@ Deno.test("each process sees every acknowledged span in the summary, whoever wro
   }
 });
 
+Deno.test("of two processes' copies of a span, the summary has the one that its page shows", async () => {
+  await using stores = await openStores(2);
+  const send = (store, span, tokens) =>
+    store.appendSpans(
+      decoded([jsonSpan(1, span, { parent: span > 1 && 1, values: chat(tokens) })]),
+    );
+  for (const store of stores) await allRecords(store);
+  await send(stores[0], 1, 100);
+  await send(stores[1], 1, 200);
+  const assertFirstCopy = async () => {
+    for (const store of stores) {
+      const { spans: [{ attributes }] } = await getTrace(store, traceId(1));
+      const { inputTokens } = await getSummary(store, traceId(1));
+      assert.deepEqual([inputTokens, attributes.get("gen_ai.usage.input_tokens")], [100, 100]);
+    }
+  };
+  await assertFirstCopy();
+  await send(stores[1], 2, 0);
+  await assertFirstCopy();
+  await stores[1].indexer.summarizeAgain([traceId(1)]);
+  await assertFirstCopy();
+});
+
 Deno.test("a checkpoint that stops at any commit loses and repeats no trace, also when rows outgrow their page", async () => {
   for (let allowed = 0, isDone = false; !isDone; allowed++) {
     await using stores = await openStores(2);

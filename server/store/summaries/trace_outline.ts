@@ -34,6 +34,8 @@ export class TraceOutline {
   #dropped: Set<number> | undefined;
   /** By span id, whether only its announcement has come. */
   readonly #isOpen = new Map<string, boolean>();
+  /** Two processes have each stored one of its spans. */
+  #hasCopies = false;
   /** Where its summary has looked for attachments. Each list has the narrowest address first. */
   readonly #addresses: number[][] = [];
   /** The spans that an early summary read as they were sent, and where their attachments would be. */
@@ -68,7 +70,7 @@ export class TraceOutline {
    * Whether the span is a repeat. An announcement is one if the span or an earlier announcement has
    * come.
    */
-  has({ spanId, open }: Span): boolean {
+  has({ spanId, open }: Pick<Span, "spanId" | "open">): boolean {
     const isOpen = this.#isOpen.get(spanId);
     return isOpen !== undefined && (open || !isOpen);
   }
@@ -119,6 +121,7 @@ export class TraceOutline {
   summarizeEarly(added: readonly Span[], attachments: Attachments): void {
     const all = this.#spans;
     if (all.length > EARLY_SPANS || !this.#logs.isEmpty || this.#dropped?.size) return;
+    if (this.#hasCopies) return;
     const head = this.#startOfHead;
     if (
       head !== undefined && added.every(({ start, parentSpanId }) => start > head && parentSpanId)
@@ -180,14 +183,11 @@ export class TraceOutline {
     const known = this.knownSummary(pieces);
     if (known) return known;
     await this.catchUp(pieces, blocks);
-    const wanted = this.#isAll(pieces) ? undefined : new Set(pieces);
-    const isWanted = (ref: number): boolean => wanted?.has(ref) ?? true;
-    const indexes = [...this.#refs.keys().filter((index) => isWanted(this.#refs[index]))];
+    const indexes = this.#indexesIn(pieces);
     if (indexes.length === 0) return undefined;
     const traceReader = new TraceReader(blocks);
     const joined = new Map<string, Span>();
     const asSent = new Map<string, Span>();
-    const nameOf = ({ spanId, open }: Span | SpanOutline): string => `${spanId}${open}`;
     using reader = new ValueReader();
     const logs = this.#logs.among(pieces);
     const fetch = async (refs: readonly number[]): Promise<void> => {
@@ -226,8 +226,20 @@ export class TraceOutline {
     }
   }
 
+  /** The indexes of the spans in some pieces. Of two copies the first counts, as it does on a page. */
+  #indexesIn(pieces: readonly number[]): number[] {
+    const refs = this.#refs;
+    if (!this.#hasCopies && this.#isAll(pieces)) return [...refs.keys()];
+    const places = new Map(pieces.map((ref, place) => [ref, place]));
+    const indexes = [...refs.keys().filter((index) => places.has(refs[index]))];
+    if (!this.#hasCopies) return indexes;
+    indexes.sort((a, b) => places.get(refs[b])! - places.get(refs[a])!);
+    return [...new Map(indexes.map((index) => [nameOf(this.#spans[index]), index])).values()];
+  }
+
   #addOutline(outline: SpanOutline, ref: number): void {
-    this.#isOpen.set(outline.spanId, outline.open);
+    if (!this.has(outline)) this.#isOpen.set(outline.spanId, outline.open);
+    else if (!this.#dropped?.has(ref)) this.#hasCopies = true;
     this.#spans.push(outline);
     this.#refs.push(ref);
   }
@@ -247,4 +259,8 @@ export class TraceOutline {
   #isAll(pieces: readonly number[]): boolean {
     return pieces.length === this.pieces.size && pieces.every((ref) => this.pieces.has(ref));
   }
+}
+
+function nameOf({ spanId, open }: Span | SpanOutline): string {
+  return `${spanId}${open}`;
 }
