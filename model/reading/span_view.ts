@@ -8,11 +8,11 @@ import { type CallSettings, callSettings } from "./call_settings.ts";
 import { spendOf } from "./cost.ts";
 import { withoutImages } from "../text/embedded_images.ts";
 import { clip, isoTime, toMillis } from "../text/format.ts";
+import { TOO_DEEP } from "../text/json.ts";
 import { type Retrieval, spanRetrieval } from "./retrieval.ts";
 import { runInput, spanQuestion } from "./question.ts";
 import {
   type Attributes,
-  type AttributeValue,
   durationOf,
   type Resource,
   type Span,
@@ -20,6 +20,9 @@ import {
   type SpanLink,
   startOf,
 } from "../span/span.ts";
+
+/** JSON in a string may be nested to any depth, and writing it recurses. */
+const MAX_DEPTH = 500;
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonAttributes = Record<string, Json>;
@@ -143,8 +146,8 @@ export function spanDetail(
     traceState: span.traceState,
     flags: span.flags,
     messages: spanMessages(span, context),
-    request: callSettings(span),
-    retrieval: spanRetrieval(span),
+    request: toJson(callSettings(span)) as CallSettings | null,
+    retrieval: toJson(spanRetrieval(span)) as Retrieval | null,
     ...attributed(span),
     events: events.map(jsonEvent),
     links: span.links.map(jsonLink),
@@ -186,11 +189,14 @@ export function jsonAttributes(
   );
 }
 
-function toJson(value: AttributeValue): Json {
+function toJson(value: unknown, depth = 0): Json {
   if (typeof value === "bigint") return String(value);
   if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
-  if (typeof value !== "object" || value === null) return value;
+  if (typeof value !== "object" || value === null) return value as Json;
+  if (depth > MAX_DEPTH) return TOO_DEEP;
   if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
-  if (Array.isArray(value)) return value.map(toJson);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toJson(item)]));
+  if (Array.isArray(value)) return value.map((item) => toJson(item, depth + 1));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, toJson(item, depth + 1)]),
+  );
 }

@@ -12,6 +12,22 @@ Deno.test("a span's JSON form loses no digit, byte or key", () => {
   );
 });
 
+Deno.test("a call's settings and a search's results can be written as JSON, whatever they hold", () => {
+  const asJson = (values) => JSON.parse(JSON.stringify(spanDetail(span("a", values))));
+  const { request } = asJson(chat(1, 1, {
+    "gen_ai.request.seed": 1234567890123456789n,
+    "gen_ai.tool.definitions": '[{"maximum":9223372036854775807}]',
+  }));
+  assert.deepEqual([request.settings, request.tools], [{ seed: "1234567890123456789" }, [{
+    maximum: "9223372036854775807",
+  }]]);
+  const found = (metadata) =>
+    asJson({ "gen_ai.retrieval.documents": `[{"metadata":${metadata}}]` }).retrieval.documents[0];
+  assert.deepEqual(found('{"row":9007199254740993}').metadata, { row: "9007199254740993" });
+  const deep = found(`{"a":${"[".repeat(20_000)}${"]".repeat(20_000)}}`);
+  assert.match(JSON.stringify(deep), /nested too deeply/);
+});
+
 Deno.test("outlines carry a nested run's question, and tokens only on model calls", () => {
   const runs = readSample("nodestep/subagent.jsonl").map(spanBrief)
     .filter(({ type }) => type === "run");

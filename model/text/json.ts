@@ -1,6 +1,8 @@
 /** `JSON.rawJSON` is not yet in TypeScript's types. */
 const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
 
+export const TOO_DEEP = "(nested too deeply to show)";
+
 /**
  * Matches a number of sixteen digits. With the first eight spelled out, V8 scans a text seven times
  * as fast.
@@ -50,7 +52,7 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, writeInteger, indent) ?? "null";
   } catch (error) {
     // The parser takes any depth, but the writer recurses.
-    if (error instanceof RangeError) return '"(nested too deeply to show)"';
+    if (error instanceof RangeError) return JSON.stringify(TOO_DEEP);
     throw error;
   }
 }
