@@ -25,6 +25,7 @@ export type Field =
   | "audioOutputTokens"
   | "cost"
   | "finishReason"
+  | "responseId"
   | "conversation"
   | "user"
   | "tags"

@@ -11,6 +11,7 @@ export const REQUEST_MODEL = "gen_ai.request.model";
 export const PROVIDERS = ["gen_ai.provider.name", "gen_ai.system"];
 export const INPUT_TOKENS = "gen_ai.usage.input_tokens";
 export const FINISH_REASONS = "gen_ai.response.finish_reasons";
+export const RESPONSE_ID = "gen_ai.response.id";
 export const SYSTEM_INSTRUCTIONS = "gen_ai.system_instructions";
 export const TOOL_DEFINITIONS = "gen_ai.tool.definitions";
 export const TOOL_RESULT = "gen_ai.tool.call.result";
@@ -60,6 +61,7 @@ export const genAi: Convention = {
     audioOutputTokens: ["gen_ai.usage.audio.output_tokens"],
     cost: ["gen_ai.usage.cost"],
     finishReason: [FINISH_REASONS, "gen_ai.response.finish_reason"],
+    responseId: [RESPONSE_ID],
     conversation: ["gen_ai.conversation.id", "gen_ai.thread.id", "gen_ai.session.id"],
     user: ["user.id", "enduser.id", "gen_ai.user.id", "gen_ai.request.user"],
     agentName: ["gen_ai.agent.name", "gen_ai.workflow.name"],

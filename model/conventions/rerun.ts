@@ -1,4 +1,5 @@
 import type { Span } from "../span/span.ts";
+import { RESPONSE_ID } from "./gen_ai.ts";
 import { textAt } from "./values.ts";
 
 /** On a rerun's outermost span or on its resource: the id of the trace that it ran again. */
@@ -33,7 +34,7 @@ export function replayedOf({ attributes, resource }: Span): Replayed | undefined
   const stated = own ?? resource.attributes.get(REPLAYED);
   if (stated !== "yes" && stated !== "no" && stated !== "maybe") return undefined;
   if (stated !== "maybe" || own) return stated;
-  const id = textAt(attributes, "gen_ai.response.id") ?? "";
+  const id = textAt(attributes, RESPONSE_ID) ?? "";
   if (REPLAYED_ID.test(id)) return "yes";
   return PROVIDER_ID.test(id) ? "no" : "maybe";
 }

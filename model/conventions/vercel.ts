@@ -36,6 +36,7 @@ export const vercel: Convention = {
     reasoningTokens: ["ai.usage.reasoningTokens", "ai.usage.outputTokenDetails.reasoningTokens"],
     rawUsage: [PROVIDER_METADATA],
     finishReason: [FINISH_REASON],
+    responseId: ["ai.response.id"],
     agentName: ["ai.telemetry.functionId"],
     toolName: ["ai.toolCall.name"],
     toolCallId: ["ai.toolCall.id"],

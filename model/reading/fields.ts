@@ -134,6 +134,11 @@ export function spanProvider(span: Span): string | undefined {
   );
 }
 
+/** Whether a model call is an embedding, by the names of its span and its model. */
+export function namesEmbedding(spanName: string, model: string | undefined): boolean {
+  return /embed/i.test(`${spanName} ${model}`);
+}
+
 export function toolName(span: Span): string {
   return fieldText(span, "toolName") ?? span.name;
 }

@@ -1,28 +1,16 @@
 // Several instrumentations, or several layers of one SDK, may each record the same call.
-import { compare } from "../text/compact.ts";
 import type { TreeRow } from "../span/tree.ts";
-import type { SpanSpend } from "../span/span.ts";
 import type { SpanOutline } from "./outline.ts";
+import type { Call } from "./repeats/call.ts";
+import { mergeNested } from "./repeats/nested.ts";
+import { haveSeveralScopes, mergeSiblings } from "./repeats/siblings.ts";
+
+export type { Call };
 
 type Row = TreeRow<SpanOutline>;
 
-/** Two records of a call overlap by all but this much of the shorter, or by most of it. */
-const OVERLAP_SLACK = 2_000_000n;
-/** A call is compared with at most this many concurrent calls, to find another record of it. */
-const MAX_CONCURRENT = 256;
 /** Among many nested calls, another record of a call is looked for only this many levels down. */
 const MAX_LEVELS = 32;
-
-/** A model or tool call, however many spans record it. */
-export interface Call {
-  /** The span that stands for the call. */
-  span: SpanOutline;
-  depth: number;
-  /** The other spans that record it. They add to no total. */
-  repeats: SpanOutline[];
-  model: string | undefined;
-  spend: SpanSpend | undefined;
-}
 
 /**
  * The model and tool calls among a trace's rows, each once, in the order of the rows.
@@ -33,11 +21,15 @@ export interface Call {
 export function findCalls(rows: readonly Row[]): Call[] {
   /** By depth, the call at or above the latest row there, if only plain spans lie between. */
   const enclosing: (Call | undefined)[] = [];
+  /** By depth, the nearest tool's span at or above the latest row there. */
+  const tools: (SpanOutline | undefined)[] = [];
   const calls: Call[] = [], outermost: Call[] = [];
   /** For each call that has any, those of its kind directly inside it. */
   let inner: Map<Call, Call[]> | undefined;
   for (const { span, depth } of rows) {
     const around = depth > 0 ? enclosing[depth - 1] : undefined;
+    const inTool = depth > 0 ? tools[depth - 1] : undefined;
+    tools[depth] = span.kind === "tool" ? span : inTool;
     if (span.kind !== "model" && span.kind !== "tool") {
       enclosing[depth] = span.kind === "other" || span.kind === "chain" ? around : undefined;
       continue;
@@ -45,6 +37,7 @@ export function findCalls(rows: readonly Row[]): Call[] {
     const call = enclosing[depth] = {
       span,
       depth,
+      inTool,
       repeats: [],
       model: span.model,
       spend: span.spend,
@@ -72,112 +65,4 @@ export function findCalls(rows: readonly Row[]): Call[] {
 function nearest(outer: Call, calls: Call[]): Call[] {
   if (calls.length <= MAX_LEVELS) return calls;
   return calls.filter(({ depth }) => depth - outer.depth < MAX_LEVELS);
-}
-
-/** Returns the calls that are left of an outer call and those inside it. */
-function mergeNested(outer: Call, inside: Call[], merged: Set<Call>): Call[] {
-  const alike = inside.filter((call) => isLayerOf(outer, call));
-  const counted = alike.filter(({ spend }) => spend !== undefined);
-  if (counted.length > 1) {
-    // The outer span wraps several requests, and its tokens are their total.
-    counted.at(-1)!.repeats.push(outer.span, ...outer.repeats);
-    merged.add(outer);
-    return inside;
-  }
-  for (const call of alike) absorb(outer, call, merged);
-  return [outer, ...inside.filter((call) => !merged.has(call))];
-}
-
-/**
- * Whether two nested spans record one call. A call to another model with its own tokens, such as a
- * cache's embedding, is a separate one.
- */
-function isLayerOf(outer: Call, inner: Call): boolean {
-  if (outer.span.kind === "tool") return isSameTool(outer.span, inner.span);
-  return !hasTokens(outer) || !hasTokens(inner) || hasSameTokens(outer, inner) ||
-    isSameModel(outer.model, inner.model);
-}
-
-function isSameTool(a: SpanOutline, b: SpanOutline): boolean {
-  if (a.toolCallId && b.toolCallId) return a.toolCallId === b.toolCallId;
-  // Within one instrumentation, a tool in a tool of its name is a tool that calls itself.
-  return a.tool === b.tool && a.scope !== b.scope;
-}
-
-/**
- * Merges siblings that record one call. They arise when an instrumentation does not make its span
- * the current one.
- */
-function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
-  if (!haveSeveralScopes(calls)) return calls;
-  const models = calls.filter(isFinishedModelCall);
-  let underWay: Call[] = [];
-  for (const call of models.sort((a, b) => compare(a.span.start, b.span.start))) {
-    underWay = underWay.filter(({ span }) => span.end >= call.span.start).slice(-MAX_CONCURRENT);
-    const first = underWay.find((earlier) => isOtherRecord(earlier, call));
-    if (first) absorb(first, call, merged);
-    else underWay.push(call);
-  }
-  return calls.filter((call) => !merged.has(call));
-}
-
-function isFinishedModelCall({ span }: Call): boolean {
-  return span.kind === "model" && !span.open;
-}
-
-/** Whether more than one instrumentation has recorded the finished model calls. */
-function haveSeveralScopes(calls: readonly Call[]): boolean {
-  const scope = calls.find(isFinishedModelCall)?.span.scope;
-  return calls.some((call) => isFinishedModelCall(call) && call.span.scope !== scope);
-}
-
-function isOtherRecord(earlier: Call, call: Call): boolean {
-  const [a, b] = [earlier.span, call.span];
-  if ([a, ...earlier.repeats].some(({ scope }) => scope === b.scope)) return false;
-  if (a.sender.instance !== b.sender.instance) return false;
-  const end = a.end < b.end ? a.end : b.end;
-  const shorter = a.end - a.start < b.end - b.start ? a.end - a.start : b.end - b.start;
-  const outside = shorter - (end - b.start);
-  if (outside > OVERLAP_SLACK && outside * 10n > shorter) return false;
-  if (!isSameModel(earlier.model, call.model)) return false;
-  // Senders differ on whether cached tokens are input, so one count that agrees will do.
-  return !hasTokens(earlier) || !hasTokens(call) ||
-    earlier.spend!.inputTokens === call.spend!.inputTokens ||
-    earlier.spend!.outputTokens === call.spend!.outputTokens;
-}
-
-function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
-  for (const span of [repeat.span, ...repeat.repeats]) call.repeats.push(span);
-  const isReplayed = call.spend?.isReplayed ?? repeat.spend?.isReplayed;
-  if (detailOf(repeat) > detailOf(call)) {
-    call.spend = repeat.spend;
-    call.model = repeat.model ?? call.model;
-  }
-  // Another instrumentation's record of a replayed call has a price that nobody paid.
-  if (isReplayed) call.spend = { ...call.spend!, cost: 0, costUpperBound: false, isReplayed };
-  call.model ??= repeat.model;
-  merged.add(repeat);
-}
-
-/** How complete a record's usage and cost are. */
-function detailOf({ spend }: Call): number {
-  const known = [spend?.inputTokens, spend?.outputTokens, spend?.cost].filter(Boolean).length;
-  return spend?.isPartial || spend?.costUpperBound ? known - 0.5 : known;
-}
-
-function hasTokens({ spend }: Call): boolean {
-  return spend !== undefined && (spend.inputTokens ?? spend.outputTokens) !== null;
-}
-
-function hasSameTokens({ spend: a }: Call, { spend: b }: Call): boolean {
-  return a!.inputTokens === b!.inputTokens && a!.outputTokens === b!.outputTokens;
-}
-
-/** One record may name the alias that was asked for, or a gateway's prefix, and one the version. */
-function isSameModel(a: string | undefined, b: string | undefined): boolean {
-  if (a === undefined || b === undefined) return true;
-  const [left, right] = [a, b].map((name) =>
-    name.replace(/[-@](0|latest|20\d{2}-?\d\d-?\d\d)\b.*/, "")
-  );
-  return left.endsWith(right) || right.endsWith(left);
 }

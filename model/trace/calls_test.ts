@@ -114,6 +114,120 @@ Deno.test("two instrumentations' records side by side are one call, and parallel
   assert.deepEqual(counted(...both("a", [10, 20]), direct), [2, 200, "a2"]);
 });
 
+const EARLY = { at: [10, 12] }, MIDDLE = { at: [13, 15] }, LATE = { at: [16, 20] };
+const NAMED = { name: "chat" };
+const response = (id) => ({ "gen_ai.response.id": id });
+
+Deno.test("an outer span under another name adds nothing to the calls whose tokens it states", () => {
+  const inner = [call("b", "a", chat(200, 20), EARLY), call("c", "a", chat(100, 10), LATE)];
+  assert.deepEqual(counted(call("a", "root", chat(300, 30, model("smart"))), ...inner), [
+    2,
+    300,
+    "a",
+  ]);
+  const other = call("b", "a", chat(200, 20, model("claude-sonnet-4-5")), EARLY);
+  assert.deepEqual(counted(call("a", "root", chat(300, 30)), other, inner[1]), [2, 300, "a"]);
+  for (const usage of [[100, 10], [1100], [0, 0]]) {
+    const alias = call("a", "root", chat(usage[0], usage[1], model("production")));
+    assert.deepEqual(counted(alias, call("b", "a", chat(1100, 10))), [1, 1100, "b"], `${usage}`);
+  }
+  const answered = (id, parent, usage, name) =>
+    call(id, parent, chat(...usage, { ...model(name), ...response("msg_1") }));
+  assert.deepEqual(
+    counted(answered("a", "root", [9, 5], "production"), answered("b", "a", [100, 10], "gpt-4o")),
+    [1, 100, "b"],
+  );
+});
+
+Deno.test("of two records of a call, the one that includes the cached tokens counts", () => {
+  for (const [outer, inner] of [[100, 1100], [1100, 100]]) {
+    assert.deepEqual(counted(call("a", "root", chat(outer, 10)), call("b", "a", chat(inner, 10))), [
+      1,
+      1100,
+      "b",
+    ]);
+  }
+});
+
+Deno.test("requests without usage inside one span each count, and its total is kept", () => {
+  const silent = (id, time) => call(id, "a", chat(), { ...time, ...NAMED });
+  const stated = call("d", "a", chat(100, 10), { ...LATE, ...NAMED });
+  const total = call("a", "root", chat(600, 60));
+  assert.deepEqual(counted(total, silent("b", EARLY), stated), [2, 600, "a"]);
+  const { cost, costPartial } = summaryOf(root, total, silent("b", EARLY), stated);
+  assert.deepEqual([cost, costPartial], [summaryOf(root, total).cost, false]);
+  assert.deepEqual(counted(total, silent("b", EARLY), silent("c", MIDDLE)), [1, 600, "b,c"]);
+  assert.deepEqual(
+    counted(call("a", "root", chat()), silent("b", EARLY), silent("c", MIDDLE)),
+    [2, null, "a"],
+  );
+  // This span states only its last request's tokens, so the first one's are unknown.
+  const last = summaryOf(root, call("a", "root", chat(100, 10)), silent("b", EARLY), stated);
+  assert.deepEqual([last.modelCalls, last.inputTokens, last.tokensPartial], [2, 100, true]);
+  const phase = call("b", "a", chat(), { ...EARLY, name: "prepare" });
+  assert.deepEqual(counted(call("a", "root", chat()), phase, stated), [1, 100, "b,d"]);
+});
+
+Deno.test("a call that falls back to another model has that model's price", () => {
+  const fallback = chat(100, 10, model("claude-sonnet-4-5"));
+  const { modelCalls, models, cost } = summaryOf(
+    root,
+    call("a", "root", chat(100, 10)),
+    call("b", "a", chat(), { ...EARLY, error: "429 Too Many Requests" }),
+    call("c", "a", fallback, LATE),
+  );
+  assert.deepEqual([modelCalls, models.length, cost], [2, 2, 0.00045]);
+});
+
+Deno.test("an embedding inside a call without usage does not take its place", () => {
+  const { modelCalls, models, costPartial } = summaryOf(
+    root,
+    call("a", "root", chat()),
+    call("b", "a", chat(8, 0, model("text-embedding-3-small"))),
+  );
+  assert.deepEqual([modelCalls, models.length, costPartial], [2, 2, true]);
+});
+
+Deno.test("a finished call counts although the span around it never ends", () => {
+  const announced = call("a", "root", chat(), { open: true });
+  assert.deepEqual(counted(announced, call("b", "a", chat(100, 10))), [1, 100, "a"]);
+});
+
+Deno.test("concurrent calls of two instrumentations are apart if their responses or tools are", () => {
+  const two = { scope: "two" };
+  const side = (first, second) =>
+    counted(
+      call("a", "root", chat(100, 10, response(first))),
+      call("b", "root", chat(100, 50, response(second)), two),
+    )[0];
+  assert.deepEqual([side("chatcmpl-1", "chatcmpl-2"), side("chatcmpl-1", "chatcmpl-1")], [2, 1]);
+  assert.equal(side("lc_run--5f1c", "chatcmpl-1"), 1);
+
+  const inTools = (more) =>
+    counted(
+      call("x", "root", tool("classify")),
+      call("y", "root", tool("classify"), more),
+      call("a", "x", chat(100, 1)),
+      call("b", "y", chat(5000, 1), two),
+    ).slice(0, 2);
+  assert.deepEqual([inTools({}), inTools(two)], [[2, 5100], [1, 5000]]);
+
+  const stream = call("a", "root", chat(), { at: [0, 90] });
+  for (const parent of ["root", "a"]) {
+    const meanwhile = [call("t", parent, tool("ask")), call("b", "t", chat(500, 50), two)];
+    assert.deepEqual(counted(stream, ...meanwhile), [2, 500, ""]);
+  }
+  // A tool's span that is not made current leaves the client's record outside it.
+  assert.deepEqual(
+    counted(
+      call("t", "root", tool("ask")),
+      call("a", "t", chat()),
+      call("b", "root", chat(500, 50), two),
+    ).slice(0, 2),
+    [1, 500],
+  );
+});
+
 Deno.test("a tool call that two instrumentations record is one, and a tool that calls itself is two", () => {
   const repeats = (scope) =>
     counted(call("a", "root", tool("find")), call("b", "a", tool("find"), { scope }))[2];

@@ -78,6 +78,7 @@ export interface SpanOutline
   context?: AppContext;
   rerunOf?: string;
   model?: string;
+  responseId?: string;
   tool?: string;
   toolCallId?: string;
   spend?: SpanSpend;
@@ -177,7 +178,7 @@ export const BLANK_OUTLINE: SpanOutline = {
   spend: undefined, isRefused: undefined, evaluation: undefined, scores: undefined,
   isScoring: undefined, heartbeatMs: undefined, isAbandoned: undefined, answers: undefined,
   agent: undefined, isGraph: undefined, edges: undefined, isResuming: undefined, node: undefined,
-  sources: undefined,
+  sources: undefined, responseId: undefined,
 } satisfies SpanOutline & Record<keyof SpanOutline, unknown>;
 
 /**
@@ -233,6 +234,7 @@ function describe(span: Span, outline: SpanOutline): void {
   }
   const model = kind === "model" ? fieldText(span, "model") : undefined;
   if (model) outline.model = cut(model, LIMITS.name);
+  if (kind === "model") outline.responseId = asId(fieldText(span, "responseId"));
   const evaluation = readEvaluation(span);
   if (evaluation) outline.evaluation = bounded(evaluation);
   if (outline.parentSpanId === null && attributes.has(EVAL.experiment)) {

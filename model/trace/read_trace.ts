@@ -25,7 +25,7 @@ import { namesOf } from "./totals.ts";
  * Raise this with any change to what a summary says of the same spans, a new price list included.
  * Stored summaries with a lower number are then made again.
  */
-export const RULES_VERSION = 5;
+export const RULES_VERSION = 6;
 
 type Row = TreeRow<SpanOutline>;
 

@@ -16,7 +16,7 @@ Deno.test("what the rules say of the sample traces changes only with their versi
   }
   assert.deepEqual(
     [RULES_VERSION, hash.digest("hex").slice(0, 16)],
-    [5, "6ee9e579936e42b8"],
+    [6, "6ee9e579936e42b8"],
     "Raise RULES_VERSION, so that stored summaries are made again. A new sample needs only the digest.",
   );
 });

@@ -42,7 +42,7 @@ export function spanReply(span: Span, context: SpanContext, count = 1): Reply | 
   const recordedParts = asArray(jsonAt(attributes, OUTPUT_MESSAGES))
     .flatMap((message) => asArray(asRecord(message).parts)).map(asRecord);
   return {
-    id: textAt(attributes, "gen_ai.response.id") ?? textAt(attributes, "ai.response.id") ??
+    id: fieldText(span, "responseId") ??
       asString(asRecord(jsonAt(attributes, OUTPUT_VALUE)).id) ?? null,
     model: fieldText(span, "model") ?? null,
     choices: choices.map((choice) => withoutHostedCalls({ ...choice, role: "assistant" })),
