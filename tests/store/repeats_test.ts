@@ -60,6 +60,107 @@ Deno.test("an image that 20 calls repeat is stored once, even with 8 such runs a
   assert.ok(Buffer.from((await store.readWhole(spans[17])).bytes).equals(call(2, 17)[0].bytes));
 });
 
+Deno.test("an image is stored once as bytes too, and after text without spaces", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const images = Array.from({ length: 12 }, () => randomBytes(3_000_000).toString("base64"));
+  const sent = [0, 1, 2].flatMap((turn) =>
+    decoded(images.map((image, run) =>
+      jsonSpan(run + 1, turn + 1, {
+        attributes: [{
+          key: "image",
+          value: run > 0 ? { bytesValue: image } : { stringValue: "请看".repeat(turn) + image },
+        }],
+      })
+    ))
+  );
+  for (const span of sent) await store.appendSpans([span]);
+  assert.ok(await storedBytes(store) < 12 * 3_000_000 * 1.02);
+  await assertKept(store, sent);
+});
+
+Deno.test("a long text without spaces is stored once, wherever it stands", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const chinese = (length) =>
+    Array.from({ length }, () => String.fromCharCode(prose.int(0x4e00, 0x5a00))).join("");
+  const document = chinese(80_000);
+  const sent = decoded(Array.from(
+    { length: 10 },
+    (_, turn) => jsonSpan(1, turn + 1, { values: { prompt: chinese(turn) + document } }),
+  ));
+  await store.appendSpans([sent[0]]);
+  const once = await storedBytes(store);
+  for (const span of sent.slice(1)) await store.appendSpans([span]);
+  assert.ok(await storedBytes(store) < once * 1.05);
+  await assertKept(store, sent);
+});
+
+/** Stores more new text than a process keeps in memory. */
+async function pushOutRecentText(store) {
+  for (let span = 1; span <= 9; span++) {
+    const value = { bytesValue: randomBytes(4_000_000).toString("base64") };
+    await store.appendSpans(decoded([jsonSpan(999, span, { attributes: [{ key: "a", value }] })]));
+  }
+  await store.deleteTraces([traceId(999)]);
+}
+
+Deno.test("conversations that together outgrow the memory are still stored once", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const pool = prose.text(100_000);
+  // Numbers between the words make each message unlike any other.
+  const message = () => ({
+    content: Array.from({ length: 40 }, () => {
+      const at = prose.int(0, pool.length);
+      return pool.slice(at, at + 100) + at;
+    }).join(" "),
+  });
+  const histories = Array.from({ length: 200 }, () => Array.from({ length: 48 }, message));
+  const turn = (span) =>
+    decoded(histories.map((history, at) => {
+      history.push(message());
+      return jsonSpan(at + 1, span, { values: { messages: [`It is ${span ** 5}.`, ...history] } });
+    }));
+  const turns = [1, 2, 3, 4].map(turn);
+  for (const span of turns[0]) await store.appendSpans([span]);
+  const once = await storedBytes(store);
+  for (const spans of turns.slice(1)) await store.appendSpans(spans);
+  assert.ok(await storedBytes(store) < once * 1.2);
+  await assertKept(store, turns.flat());
+});
+
+Deno.test("text that is known only by its digests is told from text that differs anywhere", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const texts = Array.from({ length: 60 }, () => prose.text(prose.int(100, 5000)));
+  const call = (trace, prompt) => jsonSpan(trace, 1, { values: { prompt } });
+  await store.appendSpans(decoded(texts.map((text, at) => call(at + 1, text))));
+  for (const [at, text] of texts.entries()) {
+    await store.appendSpans(decoded([call(at + 101, text)]));
+  }
+  await pushOutRecentText(store);
+  const edits = [
+    (text, at) => `${text.slice(0, at)}#${text.slice(at + 1)}`,
+    (text, at) => `${text.slice(0, at)}#${text.slice(at)}`,
+    (text, at) => text.slice(0, at),
+    (text, at) => text.slice(at),
+    (text) => `#${text}#`,
+  ];
+  const sent = decoded(
+    texts.map((text, at) => call(at + 201, edits[at % 5](text, prose.int(0, text.length)))),
+  );
+  const before = (await storedText(store)).length;
+  for (const span of sent) await store.appendSpans([span]);
+  const bytes = sent.reduce((sum, { byteLength }) => sum + byteLength, 0);
+  assert.ok((await storedText(store)).length - before < bytes / 3);
+  await store.deleteTraces(texts.flatMap((_, at) => [traceId(at + 1), traceId(at + 101)]));
+  await assertKept(store, sent);
+});
+
 Deno.test("a history whose start keeps changing, or that slides, is still stored once", async () => {
   await using stores = await openStores();
   const [store] = stores;

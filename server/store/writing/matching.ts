@@ -79,14 +79,14 @@ export function sameAfter(
 
 /** How many bytes are the same before two places, up to `limit`. */
 export function sameBefore(
-  a: Uint8Array,
+  a: DataView,
   to: number,
-  b: Uint8Array,
+  b: DataView,
   other: number,
   limit: number,
 ): number {
   let length = 0;
-  while (length < limit && a[to - length - 1] === b[other - length - 1]) length++;
+  while (length < limit && a.getUint8(to - length - 1) === b.getUint8(other - length - 1)) length++;
   return length;
 }
 
@@ -110,9 +110,4 @@ export function overlapEnd(bytes: Uint8Array, from: number, latest: number): num
   latest = Math.min(latest, from + MAX_OVERLAP);
   for (let weight = 0; weight < OVERLAP_WEIGHT && from < latest;) weight += weightAt(bytes, from++);
   return from;
-}
-
-/** Encoded data, such as an image in base64, has no spaces, quotes or commas. */
-export function isDataByte(byte: number): boolean {
-  return byte > 0x22 && byte !== 0x2c;
 }

@@ -1,18 +1,9 @@
 // Stores a value as extents. Text that was stored before is referred to, and only the rest is
 // stored.
-import { createHash } from "node:crypto";
 import type { Extent } from "../spans/recipe.ts";
 import type { Owner } from "./block_builder.ts";
 import { type History, lends, type Location, type Passage } from "./history.ts";
-import {
-  AnchorScanner,
-  hashOf,
-  isDataByte,
-  overlapEnd,
-  overlapStart,
-  sameAfter,
-  sameBefore,
-} from "./matching.ts";
+import { AnchorScanner, hashOf, overlapEnd, overlapStart } from "./matching.ts";
 import { Samples } from "./samples.ts";
 
 /** A shorter value is not matched against earlier text, and is only compressed with its block. */
@@ -34,6 +25,8 @@ const MIN_START_BYTES = MIN_MATCH_BYTES / 2;
 const MIN_GAIN_BYTES = 16;
 /** New text is stored this much at a time, so that a block can end between two parts. */
 const PART_BYTES = 64 * 1024;
+/** A long passage gets no more anchors than this, or a few images would fill the history's table. */
+const MAX_ANCHORS = 64;
 /** This many short extents in a row are stored again as one, or recipes would grow with the text. */
 const MAX_FRAGMENTS = 24, FRAGMENT_BYTES = 400;
 /** In a huge span longer extents count as short, so that its recipe fits in a block. */
@@ -154,8 +147,8 @@ export class ValueEncoder {
     for (let at = this.#needed; (at = scanner.next(bytes, at, limit)) >= 0;) {
       const passage = history.find(scanner.hash, this.#traceId);
       if (passage !== undefined) {
-        const reach = Math.min(at - this.#needed, history.position - passage.from);
-        const before = sameBefore(bytes, at, history.ring, history.position, reach);
+        const reach = at - this.#needed;
+        const before = history.sameBefore(this.#view, at, passage, history.position, reach);
         const start = at - before;
         const position = history.position - before;
         const end = this.#matchEnd(at, passage, history.position);
@@ -165,7 +158,7 @@ export class ValueEncoder {
       }
       this.#anchors.push(scanner.hash, at);
     }
-    if (limit === this.#to || !this.#addData(limit)) this.#addText(limit);
+    this.#addText(limit);
   }
 
   /** Stores the new text before a match, then refers to the match. False if that gains nothing. */
@@ -181,8 +174,7 @@ export class ValueEncoder {
   }
 
   #matchEnd(from: number, passage: Passage, position: number): number {
-    const limit = Math.min(this.#to - from, passage.to - position);
-    return from + sameAfter(this.#view, from, this.history.view, position, limit);
+    return from + this.history.sameAfter(this.#view, from, passage, position, this.#to - from);
   }
 
   /**
@@ -219,7 +211,8 @@ export class ValueEncoder {
     const anchors = this.#anchors;
     const text = this.#bytes.subarray(from, end);
     const passage = this.history.add(text, this.store(text));
-    for (let index = 0; index < anchors.length && anchors[index + 1] <= end; index += 2) {
+    const step = 2 * Math.ceil(anchors.length / 2 / MAX_ANCHORS);
+    for (let index = 0; index < anchors.length && anchors[index + 1] <= end; index += step) {
       this.history.remember(anchors[index], passage, passage.from + anchors[index + 1] - from);
     }
     this.#cover(passage, passage.from, end);
@@ -237,44 +230,11 @@ export class ValueEncoder {
       }
     }
     this.#last = passage;
+    passage.usedFrom = position;
+    passage.usedTo = position + end - this.#needed;
     const location = { owner: passage.owner, offset: passage.offset + position - passage.from };
     this.#append(location, end - this.#needed, overlap);
     this.#advance(end);
-  }
-
-  /**
-   * If the value has encoded data up to `limit`, such as an image, stores that in fixed parts that
-   * are matched by their digests. The data stays out of the ring, where a few images would push out
-   * every conversation.
-   */
-  #addData(limit: number): boolean {
-    const bytes = this.#bytes;
-    let start = limit;
-    while (start > this.#from && isDataByte(bytes[start - 1])) start--;
-    if (limit - start < PART_BYTES / 2) return false;
-    const coveredBefore = this.#covered;
-    if (start > this.#needed) this.#addText(overlapEnd(bytes, start, this.#to));
-    start += Math.floor((this.#needed - start) / PART_BYTES) * PART_BYTES;
-    for (; start + PART_BYTES < this.#to; start += PART_BYTES) {
-      const end = overlapEnd(bytes, start + PART_BYTES, this.#to);
-      if (end <= this.#covered) continue;
-      const part = bytes.subarray(start, end);
-      const digest = createHash("sha256").update(part).digest("base64");
-      let location = this.history.findDigest(digest, this.#traceId);
-      if (location === undefined) {
-        if (!isData(part)) break;
-        this.history.rememberDigest(digest, location = this.store(part));
-      }
-      const offset = location.offset + this.#needed - start;
-      this.#append(
-        { owner: location.owner, offset },
-        end - this.#needed,
-        this.#covered - this.#needed,
-      );
-      this.#advance(end);
-    }
-    this.#endFragments();
-    return this.#covered > coveredBefore;
   }
 
   #append({ owner, offset }: Location, length: number, overlap: number): void {
@@ -299,9 +259,4 @@ export class ValueEncoder {
     const length = this.#covered === this.#from ? MIN_START_BYTES : 48;
     return hashOf(this.#view, from, Math.min(this.#to, from + length));
   }
-}
-
-function isData(bytes: Uint8Array): boolean {
-  for (let at = 0; at < bytes.length; at++) if (!isDataByte(bytes[at])) return false;
-  return true;
 }
