@@ -2,13 +2,14 @@
 // that may hold its words. It never misses: case, accents and JSON's \u escapes make no difference
 // to it.
 import { baseLetters } from "../../../model/search/fold.ts";
+import { BACKSLASH, FIRST_LEAD_BYTE, readCharacter } from "./characters.ts";
 
 const MAX_BITS = 1 << 16;
 const MIN_BYTES = 32;
 const MAX_FILL = 0.4;
 /** Four letters, each with three accents, all escaped four levels deep. */
 const LONGEST_RUN_BYTES = 4 * 4 * 13;
-const QUOTE = 0x22, BACKSLASH = 0x5c, LETTER_U = 0x75;
+const QUOTE = 0x22;
 /** From here on a character is a syllable or a word, and two make a run. */
 const WIDE_FROM = 0x2e80;
 
@@ -17,7 +18,7 @@ const WIDE_FROM = 0x2e80;
  * that `markRuns` has to decode.
  */
 const SYMBOLS = Int16Array.from({ length: 256 }, (_, byte) => {
-  if (byte === QUOTE || byte === BACKSLASH || byte >= 0xc2) return -1;
+  if (byte === QUOTE || byte === BACKSLASH || byte >= FIRST_LEAD_BYTE) return -1;
   const character = String.fromCharCode(byte);
   return /[a-z0-9]/i.test(character) ? character.toLowerCase().charCodeAt(0) : 0;
 });
@@ -53,21 +54,6 @@ function slotOf(run: number): number {
 function mark(run: number): void {
   const slot = slotOf(run);
   marks[slot >> 5] |= 1 << slot;
-}
-
-/** The character that a UTF-8 sequence or a \u escape spells, as `code << 3 | length`. */
-function readCharacter(bytes: Uint8Array, at: number): number {
-  const first = bytes[at], second = bytes[at + 1], third = bytes[at + 2];
-  if (first === BACKSLASH) {
-    if (second !== LETTER_U) return 1;
-    const digits = String.fromCharCode(third, bytes[at + 3], bytes[at + 4], bytes[at + 5]);
-    return /^[0-9a-f]{4}$/i.test(digits) ? parseInt(digits, 16) << 3 | 6 : 1;
-  }
-  if ((second & 0xc0) !== 0x80 || first >= 0xf0) return 1;
-  if (first < 0xe0) return ((first & 31) << 6 | second & 63) << 3 | 2;
-  return (third & 0xc0) === 0x80
-    ? ((first & 15) << 12 | (second & 63) << 6 | third & 63) << 3 | 3
-    : 1;
 }
 
 /** The latest run, which `markPlain` and `markRuns` pass between them. */

@@ -1,9 +1,9 @@
 // The loops over bytes that find repeated text. They are the hottest code of ingest.
+import { BACKSLASH, FIRST_LEAD_BYTE, readCharacter } from "../spans/characters.ts";
 import { OVERLAP_WEIGHT } from "../spans/recipe.ts";
 
 /** Bounds the overlap of two extents in text that is all white space. */
-const MAX_OVERLAP = 1024;
-const BACKSLASH = 0x5c;
+const MAX_OVERLAP = 8192;
 /** A place is an anchor when these bits of the rolling hash are zero: once in 128 bytes. */
 const ANCHOR_MASK = 0xfe000000 | 0;
 /** Keeps text that repeats a few characters from being all anchors. */
@@ -95,7 +95,14 @@ export function sameBefore(
  * amount of them as one space.
  */
 function weightAt(bytes: Uint8Array, at: number): number {
-  return bytes[at] > 0x20 && bytes[at] !== BACKSLASH && bytes[at - 1] !== BACKSLASH ? 1 : 0;
+  const byte = bytes[at];
+  if (byte === BACKSLASH || byte >= FIRST_LEAD_BYTE) {
+    const character = readCharacter(bytes, at);
+    const isSpace = character >> 3 > 0 && /\s/.test(String.fromCharCode(character >> 3));
+    // The first byte of a longer space takes back what its other bytes add.
+    if (isSpace) return byte === BACKSLASH ? -4 : 1 - (character & 7);
+  }
+  return byte > 0x20 && byte !== BACKSLASH && bytes[at - 1] !== BACKSLASH ? 1 : 0;
 }
 
 /** Where the overlap begins that ends at `to`. */
