@@ -5,6 +5,7 @@ import * as fc from "fast-check";
 import { Conversations } from "../../bench/conversations.ts";
 import { ALL_DIALECTS } from "../../bench/dialects.ts";
 import { Prose } from "../../bench/prose.ts";
+import { toAttributes } from "../../bench/traffic.ts";
 import { decoded, jsonSpan, traceId } from "../support/spans.ts";
 import {
   assertKept,
@@ -177,6 +178,47 @@ Deno.test("a history whose start keeps changing, or that slides, is still stored
   for (const span of sent) await store.appendSpans([span]);
   assert.ok(await storedBytes(store) < turns.join().length * 0.75);
   await assertKept(store, sent);
+});
+
+Deno.test("a history of events is stored once, though each call gives them new times", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const messages = Array.from({ length: 200 }, () => prose.text(prose.int(10, 50)));
+  let time = 1_790_000_000_000_000_000n;
+  const sent = decoded(Array.from({ length: 100 }, (_, turn) =>
+    jsonSpan(1, turn + 1, {
+      events: messages.slice(0, 2 * turn + 1).map((content) => ({
+        name: "gen_ai.user.message",
+        timeUnixNano: String(time += BigInt(prose.int(9000, 30_000))),
+        attributes: toAttributes({ content }),
+      })),
+    })));
+  for (const span of sent) await store.appendSpans([span]);
+  const bytes = sent.reduce((sum, { byteLength }) => sum + byteLength, 0);
+  assert.ok(await storedBytes(store) < bytes * 0.08);
+  await assertKept(store, sent);
+  assert.deepEqual(await found(store, messages[150]), [traceId(1)]);
+});
+
+Deno.test("a phrase is found across any white space where old text meets new", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const spaces = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code))
+    .filter((character) => /\s/.test(character));
+  const escape = (space) => `\\u${space.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const gaps = spaces.flatMap((space) => [space, escape(space)].map((gap) => gap.repeat(1300)))
+    .map((gap) => gap.replace(/[\0-\x1f]/g, (control) => JSON.stringify(control).slice(1, -1)));
+  for (const [at, gap] of gaps.entries()) {
+    const start = `["${prose.text(200)} zq${at}${gap}`;
+    await store.appendSpans(decoded([jsonSpan(at + 1, 1, { values: { a: `${start}old"]` } })]));
+    const a = `${start}new ${prose.text(200)}"]`;
+    await store.appendSpans(decoded([jsonSpan(at + 101, 1, { values: { a } })]));
+  }
+  for (const at of gaps.keys()) {
+    assert.deepEqual(await found(store, `zq${at} new`), [traceId(at + 101)], gaps[at].slice(0, 6));
+  }
 });
 
 Deno.test("a deleted trace's own text goes at once, and what others share goes with the last of them", async () => {

@@ -15,6 +15,7 @@ import type { Origin } from "../../otlp/origin.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
 import { DeletedError, unlessDeleted } from "../kv/errors.ts";
 import type { BlockReader, PieceText } from "./block_reader.ts";
+import { moveTimesBack } from "./event_times.ts";
 import { Lazy, type LazyValues } from "./lazy.ts";
 import { type Extent, readRecipe } from "./recipe.ts";
 import { type LazyHole, nameOf, StoredAttributes } from "./stored_attributes.ts";
@@ -104,7 +105,7 @@ export class StoredSpan implements Span {
 
   /** The events' names are known without loading them. */
   get events(): readonly SpanEvent[] {
-    const hole = this.holes.find(({ kind }) => kind === "events");
+    const hole = this.holes.find(holdsEvents);
     if (hole === undefined) return this.#fields.events;
     const names: string[] = JSON.parse(Buffer.from(hole.label).toString());
     return names.map((name, index) => new LazyEvent(name, hole.fields, index));
@@ -135,7 +136,7 @@ export class StoredSpan implements Span {
       get: (key) => all.get(key),
       keys: (prefix) => prefix ? all.keys(prefix) : some.keys(),
     };
-    const hasEvents = holes.some(({ kind }) => kind === "events");
+    const hasEvents = holes.some(holdsEvents);
     return overlay(this, { attributes, events: hasEvents ? this.events : this.#small.events });
   }
 
@@ -160,7 +161,13 @@ export class StoredSpan implements Span {
       bytes.subarray(holes[index - 1]?.at ?? 0, hole.at),
       ...partsOf(hole, extents[index]),
     ]);
-    return this.#decode(await this.readBytes([...parts, bytes.subarray(holes.at(-1)!.at)]));
+    const whole = await this.readBytes([...parts, bytes.subarray(holes.at(-1)!.at)]);
+    let filled = 0;
+    for (const { kind, at, length, label } of holes) {
+      if (kind === "series") moveTimesBack(whole.subarray(at + filled, at + filled + length));
+      filled += kind === "attribute" ? label.length + length : length;
+    }
+    return this.#decode(whole);
   }
 
   /** The span without the values that are in damaged blocks. They count as dropped attributes. */
@@ -179,6 +186,7 @@ export class StoredSpan implements Span {
     const hole = this.holes[index];
     const [extents] = await this.readExtents(index, 1);
     const bytes = await this.readBytes(partsOf(hole, extents));
+    if (hole.kind === "series") moveTimesBack(bytes);
     return await this.#decode(bytes, hole.kind === "span");
   }
 
@@ -214,6 +222,10 @@ function partsOf({ kind, label }: Hole, extents: Extent[]): Part[] {
 
 function holdsAttributes({ kind }: LazyHole): boolean {
   return kind === "attribute" || kind === "list";
+}
+
+function holdsEvents({ kind }: LazyHole): boolean {
+  return kind === "events" || kind === "series";
 }
 
 function bytesOf(text: PieceText | undefined, { offset, length, overlap }: Extent): Uint8Array {

@@ -25,9 +25,13 @@ function withFields(trace, write) {
   write(extra);
   const own =
     decoded([jsonSpan(trace, 1, { values: { a: long("a") }, events: [event("first")] })])[0].bytes;
+  return requestOf(Buffer.concat([own, extra.finish()]));
+}
+
+function requestOf(span) {
   return decodeRequest(
-    new protobuf.Writer().uint32(10).fork().uint32(18).fork().uint32(18)
-      .bytes(Buffer.concat([own, extra.finish()])).ldelim().ldelim().finish(),
+    new protobuf.Writer().uint32(10).fork().uint32(18).fork().uint32(18).bytes(span).ldelim()
+      .ldelim().finish(),
   ).spans;
 }
 
@@ -61,6 +65,15 @@ const ODD = [
         {},
       ],
     }),
+    jsonSpan(13, 1, {
+      values: { a: long("a"), "m.0.a": long("m") },
+      events: Array.from({ length: 12 }, (_, at) => ({
+        name: `event ${at}`,
+        ...at % 3 > 0 && { timeUnixNano: String(2n ** 64n - 7n ** BigInt(at)) },
+        attributes: toAttributes({ at }),
+      })),
+      links: [{ traceId: traceId(1), spanId: spanId(1), traceState: long("l") }],
+    }),
     jsonSpan(8, 1, { values: { ["k".repeat(300)]: long("a"), "ключ": long("б") } }),
   ]),
   ...decodeRequest(toProtobuf([jsonSpan(9, 1)], { huge: long("resource").repeat(20) })).spans,
@@ -74,6 +87,14 @@ const ODD = [
       ).string("key last").ldelim(),
   ),
 ];
+
+/** Many events, each with a time before and after its name, and a field that OTLP lacks. */
+const TIMED_TWICE = new protobuf.Writer().raw(decoded([jsonSpan(14, 1)])[0].bytes);
+for (let at = 0; at < 10; at++) {
+  TIMED_TWICE.uint32(90).fork().uint32(9).fixed64(at).uint32(18).string(`event ${at}`)
+    .uint32(99 << 3 | 1).fixed64(9).uint32(9).fixed64(at + 9).ldelim();
+}
+ODD.push(...requestOf(TIMED_TWICE.finish()));
 
 Deno.test("a stored span reads like the span that was sent, whatever its shape", async () => {
   await using stores = await openStores();

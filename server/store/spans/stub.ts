@@ -5,20 +5,24 @@ import protobuf from "protobufjs/minimal.js";
 import { encodeRequest } from "../../otlp/encode.ts";
 import { type EncodedSpan, SPAN_TAGS as TAG } from "../../otlp/encoded_span.ts";
 import { WireReader } from "../../otlp/wire_reader.ts";
+import { moveTimesToEnd } from "./event_times.ts";
 
 /** A smaller value, list of values or set of events stays in the stub. */
 const LARGE_BYTES = 160;
 /** A span with more than this left, or with a larger resource and scope, is stored as one value. */
 const MAX_STUB_BYTES = 32 * 1024;
 const MAX_HOLES = 256;
+/** Fewer events gain too little from being stored as a series. */
+const MIN_SERIES = 8;
 const MAX_KEY_BYTES = 256;
 const KEY = 10, VALUE = 18, EVENT_NAME = 18, DOT = 0x2e;
 
-export const HOLE_KINDS = ["attribute", "list", "events", "links", "span"] as const;
+export const HOLE_KINDS = ["attribute", "list", "events", "links", "span", "series"] as const;
 
 /**
  * An `attribute` is one value. A `list` is a run of attributes that flatten a list, such as
- * `messages.0.role`. A `span` is a whole request with only this span in it.
+ * `messages.0.role`. A `span` is a whole request with only this span in it. A `series` is many
+ * events, with their times moved to the end.
  */
 export type HoleKind = typeof HOLE_KINDS[number];
 
@@ -73,7 +77,7 @@ export function splitSpan(span: EncodedSpan): SplitSpan {
   const source = span.bytes;
   const isPlain = span.resource.byteLength + span.scope.byteLength <= MAX_STUB_BYTES;
   const cuts = isPlain && (source.length <= 2 * LARGE_BYTES ? [] : findCuts(span));
-  if (cuts) return { source, cuts };
+  if (cuts) return { source: withSeries(source, cuts), cuts };
   const request = encodeRequest([span]);
   const { length } = request;
   const stub = new protobuf.Writer().uint32(TAG.traceId).bytes(Uint8Array.fromHex(span.traceId))
@@ -84,6 +88,14 @@ export function splitSpan(span: EncodedSpan): SplitSpan {
   }
   const cut: Cut = { kind: "span", from: 0, to: length, length, label: NO_LABEL };
   return { source: request, cuts: [cut], stub: stub.finish() };
+}
+
+function withSeries(source: Uint8Array, cuts: readonly Cut[]): Uint8Array {
+  const series = cuts.find(({ kind }) => kind === "series");
+  if (series === undefined) return source;
+  const copy = new Uint8Array(source);
+  moveTimesToEnd(copy.subarray(series.from, series.to));
+  return copy;
 }
 
 /**
@@ -148,7 +160,11 @@ function findCuts(span: EncodedSpan): Cut[] | null {
 
   let stubBytes = source.length;
   for (const cut of cuts) {
-    if (cut.kind === "events") cut.label = eventNames(source.subarray(cut.from, cut.to));
+    if (cut.kind === "events") {
+      const names = eventNames(source.subarray(cut.from, cut.to));
+      cut.label = Buffer.from(JSON.stringify(names));
+      if (names.length >= MIN_SERIES) cut.kind = "series";
+    }
     stubBytes += cut.label.length - (cut.to - cut.from);
   }
   return stubBytes <= MAX_STUB_BYTES ? cuts : null;
@@ -180,7 +196,7 @@ function startOfValue(reader: protobuf.Reader, keyEnd: number, to: number): numb
   return (reader.tag() & 7) === 2 && reader.size() + reader.pos === to ? reader.pos : start;
 }
 
-function eventNames(events: Uint8Array): Uint8Array {
+function eventNames(events: Uint8Array): string[] {
   const names: string[] = [];
   for (const reader = new WireReader(events); reader.more;) {
     reader.tag();
@@ -194,7 +210,7 @@ function eventNames(events: Uint8Array): Uint8Array {
     reader.leave(outer);
     names.push(name);
   }
-  return Buffer.from(JSON.stringify(names));
+  return names;
 }
 
 /** `previousEnd` is where the recipe of the piece's previous span ends. */
