@@ -58,7 +58,10 @@ export function findCalls(rows: readonly Row[]): Call[] {
     if (inside) remaining.set(call, nearest(call, mergeNested(call, mergeGroup(inside), merged)));
   }
   mergeGroup(outermost);
-  return calls.filter((call) => !merged.has(call));
+  const places = new Map(calls.map(({ span }, place) => [span, place]));
+  const left = calls.filter((call) => !merged.has(call));
+  for (const { repeats } of left) repeats.sort((a, b) => places.get(a)! - places.get(b)!);
+  return left;
 }
 
 /** Handing every call up through a deep recursion would take quadratic time. */

@@ -73,6 +73,17 @@ Deno.test("a span around several requests is their total, and one around retries
   );
 });
 
+Deno.test("calls that a leaked context puts each inside the one before all count", () => {
+  const chain = Array.from(
+    { length: 60 },
+    (_, at) =>
+      call(`c${at}`, at > 0 ? `c${at - 1}` : "root", chat(100 + at, 10 + at % 7), {
+        at: [10 * at, 10 * at + 9],
+      }),
+  );
+  assert.deepEqual(counted(...chain), [60, 7770, ""]);
+});
+
 Deno.test("a call in a tool or a sub-agent, or to another model, is a call of its own", () => {
   const outer = call("a", "root", chat(100, 10));
   assert.deepEqual(counted(outer, call("t", "a", tool("ask")), call("b", "t", chat(100, 10))), [

@@ -10,7 +10,7 @@ export interface Call {
   depth: number;
   /** The nearest tool call that it is made in. */
   inTool: SpanOutline | undefined;
-  /** The other spans that record it. They add to no total. */
+  /** The other spans that record it, in the order of the rows. They add to no total. */
   repeats: SpanOutline[];
   model: string | undefined;
   spend: SpanSpend | undefined;
@@ -22,7 +22,7 @@ export function isFinishedModelCall({ span }: Call): boolean {
 
 /** Makes a call of two records, and adds the second to `merged`. */
 export function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
-  for (const span of [repeat.span, ...repeat.repeats]) call.repeats.push(span);
+  addRepeats(call, repeat);
   const isReplayed = call.spend?.isReplayed ?? repeat.spend?.isReplayed;
   if (compareDetail(repeat.spend, call.spend) > 0) {
     call.spend = repeat.spend;
@@ -32,6 +32,14 @@ export function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
   if (isReplayed) call.spend = { ...call.spend!, cost: 0, costUpperBound: false, isReplayed };
   call.model ??= repeat.model;
   merged.add(repeat);
+}
+
+/** Gives a call the spans of another record, which is then spent. */
+export function addRepeats(call: Call, { span, repeats }: Call): void {
+  // Copying the longer list at every level of a deep recursion would take quadratic time.
+  const [shorter, longer] = [call.repeats, repeats].sort((a, b) => a.length - b.length);
+  for (const other of [...shorter, span]) longer.push(other);
+  call.repeats = longer;
 }
 
 /** Positive if the first record of a call's usage and cost is the more complete one. */

@@ -5,6 +5,7 @@ import type { SpanOutline } from "../outline.ts";
 import { addAmounts, UNKNOWN_SPEND } from "../spend.ts";
 import {
   absorb,
+  addRepeats,
   type Call,
   hasSameTokens,
   hasTokens,
@@ -19,7 +20,7 @@ export function mergeNested(outer: Call, inside: Call[], merged: Set<Call>): Cal
   const requests = separateRequests(outer, layers);
   if (requests.length > 0) {
     giveRemainder(outer, requests);
-    requests.at(-1)!.repeats.push(outer.span, ...outer.repeats);
+    addRepeats(requests.at(-1)!, outer);
     merged.add(outer);
     return inside;
   }
@@ -38,11 +39,17 @@ function layersOf(outer: Call, inside: readonly Call[]): Call[] {
   );
   // A router or a deployment has a name of its own, but its tokens are those of the calls inside.
   if (!hasTokens(outer) || shareCount(outer.spend!, totalOf(own))) return own;
-  return own.filter((call) =>
-    !hasTokens(call) || isSameModel(outer.model, call.model) ||
-    shareCount(outer.spend!, call.spend!) ||
-    (call.span.responseId !== undefined && call.span.responseId === outer.span.responseId)
-  );
+  return own.filter((call) => !hasTokens(call) || mayBeOneCall(outer, call));
+}
+
+/** Both records have tokens. */
+function mayBeOneCall(outer: Call, inner: Call): boolean {
+  const [a, b] = [outer.span, inner.span];
+  if (a.responseId !== undefined && a.responseId === b.responseId) return true;
+  // A span that is left as the current one after its end becomes the parent of the next call.
+  const isLater = !a.open && b.start > a.end && a.sender.instance === b.sender.instance;
+  if (isLater) return hasSameTokens(outer, inner);
+  return isSameModel(outer.model, inner.model) || shareCount(outer.spend!, inner.spend!);
 }
 
 /**
