@@ -99,12 +99,14 @@ Deno.test("a long text without spaces is stored once, wherever it stands", async
 });
 
 /** Stores more new text than a process keeps in memory. */
-async function pushOutRecentText(store) {
+async function pushOutRecentText(store, trace) {
   for (let span = 1; span <= 9; span++) {
     const value = { bytesValue: randomBytes(4_000_000).toString("base64") };
-    await store.appendSpans(decoded([jsonSpan(999, span, { attributes: [{ key: "a", value }] })]));
+    await store.appendSpans(
+      decoded([jsonSpan(trace, span, { attributes: [{ key: "a", value }] })]),
+    );
   }
-  await store.deleteTraces([traceId(999)]);
+  await store.deleteTraces([traceId(trace)]);
 }
 
 Deno.test("conversations that together outgrow the memory are still stored once", async () => {
@@ -133,6 +135,36 @@ Deno.test("conversations that together outgrow the memory are still stored once"
   await assertKept(store, turns.flat());
 });
 
+Deno.test("a message is stored once though it leaves the memory before the next call", async () => {
+  await using stores = await openStores();
+  const [store] = stores;
+  const prose = new Prose(1);
+  const messages = [prose.text(500)];
+  for (let turn = 1; turn <= 3; turn++) {
+    messages.push(`${prose.text(40)} zq${turn} ${prose.text(40)}`);
+    await store.appendSpans(decoded([jsonSpan(1, turn, { values: { messages } })]));
+    await pushOutRecentText(store, 900 + turn);
+  }
+  assert.deepEqual((await storedText(store)).match(/zq\d/g), ["zq1", "zq2", "zq3"]);
+});
+
+Deno.test("deleting the trace that first had a prompt stores no other history again", async () => {
+  await using stores = await openStores(2);
+  const prose = new Prose(1);
+  const system = prose.text(500);
+  const histories = [1, 2, 3].map((trace) => `${prose.text(500)} zq${trace} ${prose.text(500)}`);
+  const call = (trace, turn) =>
+    decoded([
+      jsonSpan(trace, turn, { values: { messages: [system, histories[trace - 1], turn] } }),
+    ]);
+  const sent = [call(1, 1), call(2, 1), call(3, 1), call(2, 2), call(3, 2)];
+  for (const spans of sent.slice(0, 3)) await stores[0].appendSpans(spans);
+  await stores[1].deleteTraces([traceId(1)]);
+  for (const spans of sent.slice(3)) await stores[0].appendSpans(spans);
+  assert.deepEqual((await storedText(stores[1])).match(/zq\d/g), ["zq2", "zq3"]);
+  await assertKept(stores[1], sent.slice(1).flat());
+});
+
 Deno.test("text that is known only by its digests is told from text that differs anywhere", async () => {
   await using stores = await openStores();
   const [store] = stores;
@@ -143,7 +175,7 @@ Deno.test("text that is known only by its digests is told from text that differs
   for (const [at, text] of texts.entries()) {
     await store.appendSpans(decoded([call(at + 101, text)]));
   }
-  await pushOutRecentText(store);
+  await pushOutRecentText(store, 900);
   const edits = [
     (text, at) => `${text.slice(0, at)}#${text.slice(at + 1)}`,
     (text, at) => `${text.slice(0, at)}#${text.slice(at)}`,
@@ -286,6 +318,7 @@ Deno.test("any mix of repeats and deletions keeps each span as sent, and search 
     "ab".repeat(2000),
     " ".repeat(1500),
     "注文は届きません。".repeat(40),
+    ...["\u3000", "あ"].map((start) => `${start}${prose.text(100)}`),
     JSON.stringify('a "quoted"\n\n\n\tline é '.repeat(30)).slice(1, -1),
     randomBytes(120_000).toString("base64"),
   ];

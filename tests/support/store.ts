@@ -56,7 +56,6 @@ export async function keyKinds(store: Store) {
   const kinds = new Set((await store.database.list({ prefix: [] })).map(({ key }) => key[0]));
   // These keys are temporary and hold no content.
   for (const kind of ["ledger", "deleted", "restored", "unwiped"]) kinds.delete(kind);
-  // These keys are temporary and hold no content.
   return [...kinds].sort();
 }
 

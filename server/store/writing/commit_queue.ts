@@ -7,7 +7,7 @@ import { deletedBetween, type DeletionsEntry, readDeletions } from "../log/delet
 import type { Log } from "../log/log.ts";
 import { countBytes } from "../log/stored_bytes.ts";
 import { Tombstones } from "../log/tombstones.ts";
-import type { Piece } from "../spans/block.ts";
+import { blockOf, type Piece } from "../spans/block.ts";
 import {
   type FilteredBlock,
   FilterGroup,
@@ -20,7 +20,7 @@ import {
   type SharedOutlines,
   type SharedSpan,
 } from "../summaries/shared_outlines.ts";
-import type { BuiltBlock } from "./block_builder.ts";
+import type { BuiltBlock, Owner } from "./block_builder.ts";
 import type { Packer } from "./packer.ts";
 
 /** A notice of this many trace ids fits in one value. */
@@ -67,8 +67,8 @@ export interface BatchSource {
   open(): Batch;
   /** Adds that batch to the queue, and begins another. */
   close(): void;
-  /** Drops all that is remembered of these traces, so that no later block refers to them. */
-  forget(isDeleted: (traceId: string) => boolean): void;
+  /** Drops what is remembered of some traces and text, so that no later block refers to them. */
+  forget(isDeleted: (traceId: string) => boolean, isLost: (text: Owner) => boolean): void;
   willCommit(id: number, pieces: readonly Piece[]): void;
   /** The bytes are freed right after. */
   hasCommitted(id: number, packed: Uint8Array): void;
@@ -97,6 +97,8 @@ export class CommitQueue {
   /** These are complete, and wait for a commit. */
   #filters: NewFilter[] = [];
   #deletions: DeletionsEntry | undefined;
+  /** The id of the latest block that is known to be committed. */
+  #lastCommitted = 0;
   #draining: Promise<void> | undefined;
   #wake: (() => void) | undefined;
 
@@ -157,6 +159,7 @@ export class CommitQueue {
         for (const { committed, content } of this.#batches.splice(0, commit.batches.length)) {
           committed.resolve();
           if (!content) continue;
+          this.#lastCommitted = content.id;
           this.source.hasCommitted(content.id, content.packed);
           free(content.packed);
         }
@@ -164,7 +167,9 @@ export class CommitQueue {
         // Later batches may refer to the text of those that failed.
         this.source.close();
         for (const { committed } of this.#batches.splice(0)) committed.reject(error);
-        this.#forget(() => true);
+        // A deletion leaves other traces' committed text alone, but a failing database may not.
+        const lastKept = error instanceof StaleError ? this.#lastCommitted : 0;
+        this.#forget(() => true, ({ ref }) => blockOf(ref) > lastKept);
         next = undefined;
       }
     }
@@ -282,8 +287,11 @@ export class CommitQueue {
     }
   }
 
-  #forget(isDeleted: (traceId: string) => boolean): void {
-    this.source.forget(isDeleted);
+  #forget(
+    isDeleted: (traceId: string) => boolean,
+    isLost = ({ traceId }: Owner): boolean => isDeleted(traceId),
+  ): void {
+    this.source.forget(isDeleted, isLost);
     this.#group.forget(isDeleted);
     this.#filters = withoutDeleted(this.#filters, isDeleted);
   }

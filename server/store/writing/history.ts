@@ -27,7 +27,7 @@ export interface Passage extends Location {
   to: number;
   /** The number of its first digest, once it has left the ring. */
   firstSegment: number;
-  /** The part of it that the latest value used. */
+  /** The part of it that the latest value used, and that the next is likely to use. */
   usedFrom: number;
   usedTo: number;
   /** The passage that followed it in the latest value, and the position at which that took over. */
@@ -128,9 +128,9 @@ export class History {
     return Math.min(limit, position - start);
   }
 
-  forget(isDeleted: (traceId: string) => boolean): void {
+  forget(isLost: (owner: Owner) => boolean): void {
     this.#passages.forEach((passage, index) => {
-      if (passage && isDeleted(passage.owner.traceId)) this.#drop(index);
+      if (passage && isLost(passage.owner)) this.#drop(index);
     });
   }
 
@@ -152,8 +152,8 @@ export class History {
   }
 
   #digest(passage: Passage): void {
-    // A segment matches only as a whole, so one must not hold the time at a prompt's start, or the
-    // bracket that closed the list of messages.
+    // A segment matches only as a whole. So short ends that were not used, such as the time at a
+    // prompt's start, are cut off.
     if (passage.to - passage.usedTo < SEGMENT_BYTES) passage.to = passage.usedTo;
     if (passage.usedFrom - passage.from < SEGMENT_BYTES) {
       passage.offset += passage.usedFrom - passage.from;

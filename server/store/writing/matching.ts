@@ -92,14 +92,14 @@ export function sameBefore(
 
 /**
  * What a byte adds to an overlap. White space and escapes add nothing, because a search treats any
- * amount of them as one space.
+ * amount of them as one space. A space of several bytes adds nothing as a whole.
  */
 function weightAt(bytes: Uint8Array, at: number): number {
   const byte = bytes[at];
   if (byte === BACKSLASH || byte >= FIRST_LEAD_BYTE) {
     const character = readCharacter(bytes, at);
     const isSpace = character >> 3 > 0 && /\s/.test(String.fromCharCode(character >> 3));
-    // The first byte of a longer space takes back what its other bytes add.
+    // Its first byte takes back what an escape's four digits add, or UTF-8's further bytes.
     if (isSpace) return byte === BACKSLASH ? -4 : 1 - (character & 7);
   }
   return byte > 0x20 && byte !== BACKSLASH && bytes[at - 1] !== BACKSLASH ? 1 : 0;

@@ -67,8 +67,8 @@ export class SpanWriter {
     this.#queue = new CommitQueue(database, log, packer, {
       open: () => this.#batch,
       close: () => this.#closeBatch(),
-      forget: (isDeleted) => {
-        this.#history?.forget(isDeleted);
+      forget: (isDeleted, isLost) => {
+        this.#history?.forget(isLost);
         indexer.outlines.forgetDeleted(isDeleted);
       },
       willCommit: (id, pieces) => indexer.expect(id, pieces),

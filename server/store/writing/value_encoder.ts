@@ -26,7 +26,9 @@ const MIN_GAIN_BYTES = 16;
 /** New text is stored this much at a time, so that a block can end between two parts. */
 const PART_BYTES = 64 * 1024;
 /** A long passage gets no more anchors than this, or a few images would fill the history's table. */
-const MAX_ANCHORS = 64;
+const MAX_ANCHORS = 128;
+/** A value's last bytes close its list of messages, and the next call has other bytes there. */
+const CLOSING_BYTES = 32;
 /** This many short extents in a row are stored again as one, or recipes would grow with the text. */
 const MAX_FRAGMENTS = 24, FRAGMENT_BYTES = 400;
 /** In a huge span longer extents count as short, so that its recipe fits in a block. */
@@ -166,8 +168,9 @@ export class ValueEncoder {
     if (start > this.#needed) {
       const textEnd = overlapEnd(this.#bytes, start, end);
       if (textEnd + MIN_GAIN_BYTES >= end) return false;
-      // The overlap that ends there begins no earlier than the match.
       this.#addText(textEnd);
+      // The passage has the value's bytes only from `start` on.
+      this.#needed = Math.max(this.#needed, start);
     }
     this.#addMatch(passage, position + this.#needed - start, end);
     return true;
@@ -230,8 +233,9 @@ export class ValueEncoder {
       }
     }
     this.#last = passage;
+    const lastingEnd = Math.min(end, this.#to - CLOSING_BYTES);
     passage.usedFrom = position;
-    passage.usedTo = position + end - this.#needed;
+    passage.usedTo = position + Math.max(0, lastingEnd - this.#needed);
     const location = { owner: passage.owner, offset: passage.offset + position - passage.from };
     this.#append(location, end - this.#needed, overlap);
     this.#advance(end);
