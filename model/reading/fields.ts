@@ -1,8 +1,9 @@
 import type { Span } from "../span/span.ts";
 import type { Field, Halt, SpanKind, SpanType, Usage } from "../conventions/convention.ts";
-import { INPUT_MESSAGES } from "../conventions/gen_ai.ts";
+import { INPUT_MESSAGES, OPERATION } from "../conventions/gen_ai.ts";
 import { langGraphPlace, thrownSignal } from "../conventions/lang_graph.ts";
 import { isWorkflowStep } from "../conventions/mastra.ts";
+import { SPAN_KIND } from "../conventions/open_inference.ts";
 import { type FieldSources, firstAnswer, NOT_PROVIDERS, rulesOf } from "../conventions/registry.ts";
 import { withPartsIncluded } from "../conventions/usage.ts";
 import { textAt, toCount } from "../conventions/values.ts";
@@ -134,9 +135,10 @@ export function spanProvider(span: Span): string | undefined {
   );
 }
 
-/** Whether a model call is an embedding, by the names of its span and its model. */
-export function namesEmbedding(spanName: string, model: string | undefined): boolean {
-  return /embed/i.test(`${spanName} ${model}`);
+/** Whether a model call is an embedding, by its operation or by its names. */
+export function isEmbedding({ name, attributes }: Span, model: string | undefined): boolean {
+  const operation = textAt(attributes, OPERATION) ?? textAt(attributes, SPAN_KIND);
+  return [operation, name, model].some((text = "") => /embed(?!ded)/i.test(text));
 }
 
 export function toolName(span: Span): string {

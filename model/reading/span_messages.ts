@@ -4,7 +4,7 @@ import type { SpanContext } from "../conventions/convention.ts";
 import { requestMessages, responseMessages } from "../conventions/payloads.ts";
 import { firstAnswer } from "../conventions/registry.ts";
 import { isCutOff, parseIfJson } from "../text/json.ts";
-import { fieldText, namesEmbedding, spanKind } from "./fields.ts";
+import { fieldText, isEmbedding, spanKind } from "./fields.ts";
 import { SYSTEM_INSTRUCTIONS } from "../conventions/gen_ai.ts";
 import { spanFinishReason } from "./read_span.ts";
 import { jsonAt, messageList, withSystem } from "../conventions/values.ts";
@@ -59,7 +59,7 @@ function messagesInValue(span: Span, side: "input" | "output"): Message[] | unde
   if (text === undefined) return undefined;
   const value = parseIfJson(text);
   const messages = (side === "input" ? requestMessages : responseMessages)(value);
-  if (messages || kind !== "model" || namesEmbedding(span.name, fieldText(span, "model"))) {
+  if (messages || kind !== "model" || isEmbedding(span, fieldText(span, "model"))) {
     return messages;
   }
   const isText = [value].flat().every((item) => typeof item === "string" && !isCutOff(item));

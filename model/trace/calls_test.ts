@@ -168,6 +168,11 @@ Deno.test("requests without usage inside one span each count, and its total is k
   const { cost, costPartial } = summaryOf(root, total, silent("b", EARLY), stated);
   assert.deepEqual([cost, costPartial], [summaryOf(root, total).cost, false]);
   assert.deepEqual(counted(total, silent("b", EARLY), silent("c", MIDDLE)), [1, 600, "b,c"]);
+  assert.deepEqual(counted(total, silent("b", EARLY), silent("c", MIDDLE), stated), [
+    2,
+    600,
+    "a,c",
+  ]);
   assert.deepEqual(
     counted(call("a", "root", chat()), silent("b", EARLY), silent("c", MIDDLE)),
     [2, null, "a"],
@@ -187,7 +192,37 @@ Deno.test("a call that falls back to another model has that model's price", () =
     call("b", "a", chat(), { ...EARLY, error: "429 Too Many Requests" }),
     call("c", "a", fallback, LATE),
   );
-  assert.deepEqual([modelCalls, models.length, cost], [2, 2, 0.00045]);
+  assert.deepEqual([modelCalls, models.length, cost], [1, 1, 0.00045]);
+  const unpriced = summaryOf(
+    root,
+    call("a", "root", chat(100, 10)),
+    call("b", "a", chat(), { ...EARLY, error: "429 Too Many Requests" }),
+    call("c", "a", chat(undefined, undefined, model("claude-sonnet-4-5")), LATE),
+  );
+  assert.deepEqual([unpriced.inputTokens, unpriced.cost], [100, null]);
+});
+
+Deno.test("a retry is one call, whatever the failed attempt states and the response names", () => {
+  const failed = (values) => call("b", "a", values, { ...EARLY, error: "Request timed out" });
+  for (const [asked, answered] of [["gpt-4", "gpt-4-0613"], ["production", "gpt-4o"]]) {
+    const done = chat(100, 10, { ...model(asked), "gen_ai.response.model": answered });
+    for (const tokens of [undefined, 0]) {
+      for (const outer of [call("a", "root", done), call("a", "root", chat(), { open: true })]) {
+        const spans = [
+          outer,
+          failed(chat(tokens, tokens, model(asked))),
+          call("c", "a", done, LATE),
+        ];
+        const { modelCalls, inputTokens, tokensPartial } = summaryOf(root, ...spans);
+        assert.deepEqual([modelCalls, inputTokens, tokensPartial], [1, 100, false]);
+      }
+    }
+  }
+});
+
+Deno.test("a guardrail's call is its own, though its short answer is as long as the outer one", () => {
+  const guard = call("b", "a", chat(300, 2, model("llama-guard-3")));
+  assert.deepEqual(counted(call("a", "root", chat(2000, 2)), guard), [2, 2300, ""]);
 });
 
 Deno.test("an embedding inside a call without usage does not take its place", () => {
@@ -197,6 +232,11 @@ Deno.test("an embedding inside a call without usage does not take its place", ()
     call("b", "a", chat(8, 0, model("text-embedding-3-small"))),
   );
   assert.deepEqual([modelCalls, models.length, costPartial], [2, 2, true]);
+  const wrapper = call("a", "root", { "gen_ai.operation.name": "embeddings" });
+  const request = call("b", "a", chat(8, 0, model("text-embedding-3-small")));
+  assert.deepEqual(counted(wrapper, request), [1, 8, "b"]);
+  const named = call("b", "a", chat(100, 10), { name: "chat embedded-support" });
+  assert.deepEqual(counted(call("a", "root", chat()), named), [1, 100, "b"]);
 });
 
 Deno.test("a finished call counts although the span around it never ends", () => {
@@ -213,6 +253,10 @@ Deno.test("concurrent calls of two instrumentations are apart if their responses
     )[0];
   assert.deepEqual([side("chatcmpl-1", "chatcmpl-2"), side("chatcmpl-1", "chatcmpl-1")], [2, 1]);
   assert.equal(side("lc_run--5f1c", "chatcmpl-1"), 1);
+  assert.equal(side(crypto.randomUUID(), crypto.randomUUID()), 1);
+  const named = (id, name, more) =>
+    call(id, "root", chat(100, 10, { ...model(name), ...response("chatcmpl-1") }), more);
+  assert.deepEqual(counted(named("a", "production"), named("b", "gpt-4o", two)), [1, 100, "b"]);
 
   const inTools = (more) =>
     counted(

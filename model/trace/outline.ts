@@ -18,7 +18,14 @@ import { textAt, toCount } from "../conventions/values.ts";
 import type { Message } from "../messages/messages.ts";
 import { type AppContext, NO_CONTEXT, spanContext, threadIn } from "../reading/context.ts";
 import { spendOf } from "../reading/cost.ts";
-import { fieldText, hidesFailure, spanHalt, spanKind, toolName } from "../reading/fields.ts";
+import {
+  fieldText,
+  hidesFailure,
+  isEmbedding,
+  spanHalt,
+  spanKind,
+  toolName,
+} from "../reading/fields.ts";
 import { runInput, spanHint, spanQuestion } from "../reading/question.ts";
 import { anchorOf, resumeText, sideBranch } from "../reading/run_facts.ts";
 import { inputMessages } from "../reading/span_messages.ts";
@@ -79,6 +86,7 @@ export interface SpanOutline
   rerunOf?: string;
   model?: string;
   responseId?: string;
+  isEmbedding?: boolean;
   tool?: string;
   toolCallId?: string;
   spend?: SpanSpend;
@@ -178,7 +186,7 @@ export const BLANK_OUTLINE: SpanOutline = {
   spend: undefined, isRefused: undefined, evaluation: undefined, scores: undefined,
   isScoring: undefined, heartbeatMs: undefined, isAbandoned: undefined, answers: undefined,
   agent: undefined, isGraph: undefined, edges: undefined, isResuming: undefined, node: undefined,
-  sources: undefined, responseId: undefined,
+  sources: undefined, responseId: undefined, isEmbedding: undefined,
 } satisfies SpanOutline & Record<keyof SpanOutline, unknown>;
 
 /**
@@ -234,7 +242,10 @@ function describe(span: Span, outline: SpanOutline): void {
   }
   const model = kind === "model" ? fieldText(span, "model") : undefined;
   if (model) outline.model = cut(model, LIMITS.name);
-  if (kind === "model") outline.responseId = asId(fieldText(span, "responseId"));
+  if (kind === "model") {
+    outline.responseId = asId(fieldText(span, "responseId"));
+    if (isEmbedding(span, model)) outline.isEmbedding = true;
+  }
   const evaluation = readEvaluation(span);
   if (evaluation) outline.evaluation = bounded(evaluation);
   if (outline.parentSpanId === null && attributes.has(EVAL.experiment)) {

@@ -69,11 +69,15 @@ export function shareCount(a: SpanSpend, b: SpanSpend): boolean {
     (Boolean(a.outputTokens) && a.outputTokens === b.outputTokens);
 }
 
+export function haveOneResponse({ span: a }: Call, { span: b }: Call): boolean {
+  return a.responseId !== undefined && a.responseId === b.responseId;
+}
+
 /** One record may name the alias that was asked for, or a gateway's prefix, and one the version. */
 export function isSameModel(a: string | undefined, b: string | undefined): boolean {
   if (a === undefined || b === undefined) return true;
   const [left, right] = [a, b].map((name) =>
-    name.replace(/[-@](0|latest|20\d{2}-?\d\d-?\d\d)\b.*/, "")
+    name.replace(/[-@](0|\d{3,4}|latest|20\d{2}-?\d\d-?\d\d)\b.*/, "")
   );
   return left.endsWith(right) || right.endsWith(left);
 }

@@ -1,5 +1,4 @@
 // Each layer of an SDK, or each instrumentation, may wrap one call in a span of its own.
-import { namesEmbedding } from "../../reading/fields.ts";
 import type { SpanSpend } from "../../span/span.ts";
 import type { SpanOutline } from "../outline.ts";
 import { addAmounts, UNKNOWN_SPEND } from "../spend.ts";
@@ -9,23 +8,32 @@ import {
   type Call,
   hasSameTokens,
   hasTokens,
+  haveOneResponse,
   isFinishedModelCall,
   isSameModel,
   shareCount,
 } from "./call.ts";
 
+/** Answers this short, such as a classifier's, often have the same length by chance. */
+const FEW_TOKENS = 4;
+
 /** Returns the calls that are left of an outer call and those inside it. */
 export function mergeNested(outer: Call, inside: Call[], merged: Set<Call>): Call[] {
   const layers = layersOf(outer, inside);
-  const requests = separateRequests(outer, layers);
-  if (requests.length > 0) {
-    giveRemainder(outer, requests);
-    addRepeats(requests.at(-1)!, outer);
+  const finished = layers.filter(isFinishedModelCall);
+  const requests = requestsAmong(outer, finished);
+  // An open span would add nothing to the totals until it ends, which it may never do.
+  if (requests.length > (outer.span.open ? 0 : 1)) {
+    const last = requests.at(-1)!;
+    if (requests.length > 1) giveRemainder(outer, requests, merged);
+    else for (const call of finished) if (call !== last) absorb(last, call, merged);
+    addRepeats(requests.findLast((call) => !merged.has(call))!, outer);
     merged.add(outer);
-    return inside;
+  } else {
+    takeFallback(outer, finished);
+    for (const call of layers) absorb(outer, call, merged);
   }
-  for (const call of layers) absorb(outer, call, merged);
-  return [outer, ...inside.filter((call) => !merged.has(call))];
+  return [outer, ...inside].filter((call) => !merged.has(call));
 }
 
 /**
@@ -35,50 +43,59 @@ export function mergeNested(outer: Call, inside: Call[], merged: Set<Call>): Cal
 function layersOf(outer: Call, inside: readonly Call[]): Call[] {
   if (outer.span.kind === "tool") return inside.filter(({ span }) => isSameTool(outer.span, span));
   const own = inside.filter((call) =>
-    !isEmbedding(call) || isEmbedding(outer) || hasSameTokens(outer, call)
+    !call.span.isEmbedding || outer.span.isEmbedding || hasSameTokens(outer, call)
   );
   // A router or a deployment has a name of its own, but its tokens are those of the calls inside.
-  if (!hasTokens(outer) || shareCount(outer.spend!, totalOf(own))) return own;
+  if (!hasTokens(outer) || isSameUsage(outer.spend!, totalOf(own))) return own;
   return own.filter((call) => !hasTokens(call) || mayBeOneCall(outer, call));
 }
 
 /** Both records have tokens. */
 function mayBeOneCall(outer: Call, inner: Call): boolean {
+  if (haveOneResponse(outer, inner)) return true;
   const [a, b] = [outer.span, inner.span];
-  if (a.responseId !== undefined && a.responseId === b.responseId) return true;
   // A span that is left as the current one after its end becomes the parent of the next call.
   const isLater = !a.open && b.start > a.end && a.sender.instance === b.sender.instance;
   if (isLater) return hasSameTokens(outer, inner);
-  return isSameModel(outer.model, inner.model) || shareCount(outer.spend!, inner.spend!);
+  return isSameModel(outer.model, inner.model) || isSameUsage(outer.spend!, inner.spend!);
+}
+
+function isSameUsage(a: SpanSpend, b: SpanSpend): boolean {
+  return shareCount(a, b) && (a.inputTokens === b.inputTokens || a.outputTokens! > FEW_TOKENS);
+}
+
+/** The layers that are requests of their own. A failed attempt is one only if it states usage. */
+function requestsAmong(outer: Call, layers: readonly Call[]): Call[] {
+  // If only the outer span states usage, nothing tells how that divides among the requests.
+  if (statesUsage(outer) && !layers.some(statesUsage)) return [];
+  const alike = Map.groupBy(layers.filter(hasSucceeded), ({ span }) => span.name);
+  // The phases of one request, which some SDKs record as model calls too, differ in name.
+  return layers.filter((call) =>
+    statesUsage(call) || (hasSucceeded(call) && alike.get(call.span.name)!.length > 1)
+  );
+}
+
+/** A call that failed and went on to another model has that model, and its price. */
+function takeFallback(outer: Call, layers: readonly Call[]): void {
+  const answer = layers.findLast(hasSucceeded);
+  if (!answer || layers.every(hasSucceeded) || isSameModel(outer.model, answer.model)) return;
+  outer.model = answer.model;
+  if (outer.spend === undefined || outer.spend.isReplayed) return;
+  outer.spend = statesUsage(answer) ? answer.spend : { ...outer.spend, cost: null };
 }
 
 /**
- * The requests that an outer span only wraps, or none if it stands for the call itself. Failed
- * attempts of one request are one call, unless it went on to another model.
+ * Gives the requests that state no usage what the outer span has beyond the others. That cannot be
+ * divided, so they become one call.
  */
-function separateRequests(outer: Call, layers: readonly Call[]): Call[] {
-  const finished = layers.filter(isFinishedModelCall);
-  const counted = finished.filter(({ spend }) => spend !== undefined);
-  // The outer span would add nothing to the totals until it ends, which it may never do.
-  if (outer.span.open) return counted;
-  // No request could be given its share of the outer span's tokens.
-  if (counted.length === 0 && hasTokens(outer)) return [];
-  const succeeded = finished.filter(({ span }) => span.error === undefined);
-  const alike = Map.groupBy(succeeded, ({ span }) => span.name);
-  const requests = finished.filter(({ span, spend, model }) =>
-    // The phases of one request, which some SDKs record as model calls too, differ in name.
-    spend !== undefined || (span.error === undefined
-      ? alike.get(span.name)!.length > 1
-      : !isSameModel(model, finished.at(-1)!.model))
+function giveRemainder(outer: Call, requests: readonly Call[], merged: Set<Call>): void {
+  const { spend: total, model } = outer;
+  const { stating = [], silent = [] } = Object.groupBy(
+    requests,
+    (call) => statesUsage(call) ? "stating" : "silent",
   );
-  return requests.length > 1 ? requests : [];
-}
-
-/** If just one request states no tokens, it has those of the outer span that the others lack. */
-function giveRemainder({ spend: total, model }: Call, requests: readonly Call[]): void {
-  const [unknown, ...others] = requests.filter(({ spend }) => spend === undefined);
-  if (!total || !unknown || others.length > 0 || unknown.span.error !== undefined) return;
-  const known = totalOf(requests);
+  if (!total || silent.length === 0) return;
+  const known = totalOf(stating);
   const rest = (field: "inputTokens" | "outputTokens" | "cost"): number | null =>
     total[field] === null || known[field] === null || total[field] < known[field]
       ? null
@@ -86,10 +103,19 @@ function giveRemainder({ spend: total, model }: Call, requests: readonly Call[])
   const [inputTokens, outputTokens] = [rest("inputTokens"), rest("outputTokens")];
   // An outer span may state the tokens of its last request alone.
   if (!inputTokens || outputTokens === null) return;
-  const isPriced = requests.every((call) =>
-    isSameModel(model, call.model) && call.spend?.cost !== null
-  );
-  unknown.spend = { ...total, inputTokens, outputTokens, cost: isPriced ? rest("cost") : null };
+  const isPriced = requests.every((call) => isSameModel(model, call.model)) &&
+    stating.every(({ spend }) => spend!.cost !== null);
+  const [first, ...others] = silent;
+  for (const other of others) absorb(first, other, merged);
+  first.spend = { ...total, inputTokens, outputTokens, cost: isPriced ? rest("cost") : null };
+}
+
+function statesUsage(call: Call): boolean {
+  return hasTokens(call) || Boolean(call.spend?.cost);
+}
+
+function hasSucceeded({ span }: Call): boolean {
+  return span.error === undefined;
 }
 
 function totalOf(calls: readonly Call[]): SpanSpend {
@@ -106,8 +132,4 @@ function isSameTool(a: SpanOutline, b: SpanOutline): boolean {
   if (a.toolCallId && b.toolCallId) return a.toolCallId === b.toolCallId;
   // Within one instrumentation, a tool in a tool of its name is a tool that calls itself.
   return a.tool === b.tool && a.scope !== b.scope;
-}
-
-function isEmbedding({ span, model }: Call): boolean {
-  return namesEmbedding(span.name, model);
 }

@@ -7,6 +7,7 @@ import {
   type Call,
   hasSameTokens,
   hasTokens,
+  haveOneResponse,
   isFinishedModelCall,
   isSameModel,
   shareCount,
@@ -16,6 +17,7 @@ import {
 const OVERLAP_SLACK = 2_000_000n;
 /** A call is compared with at most this many concurrent calls, to find another record of it. */
 const MAX_CONCURRENT = 256;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** Returns the calls that are left once those that record one call are merged. */
 export function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
@@ -44,7 +46,8 @@ function isOtherRecord(earlier: Call, call: Call): boolean {
   const end = a.end < b.end ? a.end : b.end;
   const shorter = a.end - a.start < b.end - b.start ? a.end - a.start : b.end - b.start;
   if (isBeyondSlack(shorter - (end - b.start), shorter)) return false;
-  if (!isSameModel(earlier.model, call.model) || haveOtherResponses(a, b)) return false;
+  const isAlike = isSameModel(earlier.model, call.model) && !haveOtherResponses(a, b);
+  if (!isAlike && !haveOneResponse(earlier, call)) return false;
   const [tool, other] = [earlier.inTool, call.inTool];
   // One instrumentation records each tool call once, so these two spans are of different calls.
   if (tool && other && tool !== other && tool.scope === other.scope) return false;
@@ -58,10 +61,13 @@ function isBeyondSlack(time: bigint, duration: bigint): boolean {
   return time > OVERLAP_SLACK && time * 10n > duration;
 }
 
-/** Some SDKs make up an id of their own, but a provider's ids all have one length. */
+/**
+ * Some SDKs make up an id, which says nothing of the response. So two ids are compared only if they
+ * have one length, as a provider's do, and are not plain UUIDs.
+ */
 function haveOtherResponses(
   { responseId: a }: SpanOutline,
   { responseId: b }: SpanOutline,
 ): boolean {
-  return a !== b && a?.length === b?.length;
+  return a !== b && a?.length === b?.length && !UUID.test(a!);
 }
