@@ -240,8 +240,8 @@ Deno.test("a phrase is found across any white space where old text meets new", a
   const spaces = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code))
     .filter((character) => /\s/.test(character));
   const escape = (space) => `\\u${space.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const gaps = spaces.flatMap((space) => [space, escape(space)].map((gap) => gap.repeat(1300)))
-    .map((gap) => gap.replace(/[\0-\x1f]/g, (control) => JSON.stringify(control).slice(1, -1)));
+  const gaps = spaces.flatMap((space) => [JSON.stringify(space).slice(1, -1), escape(space)])
+    .map((space) => space.repeat(1300));
   for (const [at, gap] of gaps.entries()) {
     const start = `["${prose.text(200)} zq${at}${gap}`;
     await store.appendSpans(decoded([jsonSpan(at + 1, 1, { values: { a: `${start}old"]` } })]));
