@@ -68,10 +68,13 @@ function isSameUsage(a: SpanSpend, b: SpanSpend): boolean {
 function requestsAmong(outer: Call, layers: readonly Call[]): Call[] {
   // If only the outer span states usage, nothing tells how that divides among the requests.
   if (statesUsage(outer) && !layers.some(statesUsage)) return [];
-  const alike = Map.groupBy(layers.filter(hasSucceeded), ({ span }) => span.name);
+  const counts = new Map<string, number>();
+  for (const { span: { name } } of layers.filter(hasSucceeded)) {
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
   // The phases of one request, which some SDKs record as model calls too, differ in name.
   return layers.filter((call) =>
-    statesUsage(call) || (hasSucceeded(call) && alike.get(call.span.name)!.length > 1)
+    statesUsage(call) || (hasSucceeded(call) && counts.get(call.span.name)! > 1)
   );
 }
 
@@ -90,10 +93,8 @@ function takeFallback(outer: Call, layers: readonly Call[]): void {
  */
 function giveRemainder(outer: Call, requests: readonly Call[], merged: Set<Call>): void {
   const { spend: total, model } = outer;
-  const { stating = [], silent = [] } = Object.groupBy(
-    requests,
-    (call) => statesUsage(call) ? "stating" : "silent",
-  );
+  const stating = requests.filter(statesUsage);
+  const silent = requests.filter((call) => !statesUsage(call));
   if (!total || silent.length === 0) return;
   const known = totalOf(stating);
   const rest = (field: "inputTokens" | "outputTokens" | "cost"): number | null =>
