@@ -82,6 +82,8 @@ Deno.test("calls that a leaked context puts each inside the one before all count
       }),
   );
   assert.deepEqual(counted(...chain), [60, 7770, ""]);
+  const next = call("b", "a", chat(200, 10), { at: [30, 40] });
+  assert.deepEqual(counted(call("a", "root", chat(100, 10)), next), [2, 300, ""]);
 });
 
 Deno.test("a call in a tool or a sub-agent, or to another model, is a call of its own", () => {

@@ -45,8 +45,9 @@ function layersOf(outer: Call, inside: readonly Call[]): Call[] {
   const own = inside.filter((call) =>
     !call.span.isEmbedding || outer.span.isEmbedding || hasSameTokens(outer, call)
   );
-  // A router or a deployment has a name of its own, but its tokens are those of the calls inside.
-  if (!hasTokens(outer) || isSameUsage(outer.spend!, totalOf(own))) return own;
+  if (!hasTokens(outer)) return own;
+  // A router has a name of its own, but its tokens are the total of the calls inside.
+  if (own.filter(hasTokens).length > 1 && isSameUsage(outer.spend!, totalOf(own))) return own;
   return own.filter((call) => !hasTokens(call) || mayBeOneCall(outer, call));
 }
 
