@@ -8,6 +8,7 @@ import type { Call } from "./calls.ts";
 import { Clock, isDayAlone, MAY_HAVE_WRITTEN_TIME, TIMESTAMP, WRITTEN_TIME } from "./clock.ts";
 import { type Aspect, contentOf } from "./content.ts";
 import { digest } from "./digest.ts";
+import { UUID } from "../text/uuid.ts";
 
 /**
  * Where a value stands. A model chose what is in `arguments`, and `data` comes from a user or a
@@ -38,7 +39,6 @@ export interface Tokens {
 /** The placeholders that replace the tokens in the rest of a text. */
 export const SIGNS = { id: "‹id›", time: "‹time›" };
 
-const UUID = String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
 const ULID = String.raw`0[1-7](?=\d*[a-z])[\da-hjkmnp-tv-z]{24}`;
 const ULID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz";
 const CALL_PREFIX = "call|toolu|chatcmpl|resp|req|fc|rs|cell";

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Message, systemPrompt } from "../messages/messages.ts";
+import { UUID } from "../text/uuid.ts";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
 /** What a template fills in anew for each run: dates, times of day and UUIDs. */
@@ -9,7 +10,7 @@ const FILLED_IN = new RegExp(
     String.raw`\b\d\d?/\d\d?/\d{4}\b`,
     String.raw`\b\d\d?:\d\d:\d\d(?:\s?[AP]M)?`,
     String.raw`\b(?:[A-Z][a-z]+,? )?(?:${MONTH} \d\d?,? |\d\d? ${MONTH},? )\d{4}\b`,
-    String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b`,
+    String.raw`\b${UUID}\b`,
   ].join("|"),
   "g",
 );

@@ -34,7 +34,7 @@ export function absorb(call: Call, repeat: Call, merged: Set<Call>): void {
   merged.add(repeat);
 }
 
-/** Gives a call the spans of another record, which is then spent. */
+/** Gives a call the spans of another record. That record must not be used afterwards. */
 export function addRepeats(call: Call, { span, repeats }: Call): void {
   // Copying the longer list at every level of a deep recursion would take quadratic time.
   const [shorter, longer] = [call.repeats, repeats].sort((a, b) => a.length - b.length);

@@ -1,6 +1,7 @@
 // If an instrumentation does not make its span the current one, another's record of the same call
 // stands beside it.
 import { compare } from "../../text/compact.ts";
+import { UUID } from "../../text/uuid.ts";
 import type { SpanOutline } from "../outline.ts";
 import {
   absorb,
@@ -17,7 +18,7 @@ import {
 const OVERLAP_SLACK = 2_000_000n;
 /** A call is compared with at most this many concurrent calls, to find another record of it. */
 const MAX_CONCURRENT = 256;
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const PLAIN_UUID = new RegExp(`^${UUID}$`, "i");
 
 /** Returns the calls that are left once those that record one call are merged. */
 export function mergeSiblings(calls: Call[], merged: Set<Call>): Call[] {
@@ -69,5 +70,5 @@ function haveOtherResponses(
   { responseId: a }: SpanOutline,
   { responseId: b }: SpanOutline,
 ): boolean {
-  return a !== b && a?.length === b?.length && !UUID.test(a!);
+  return a !== b && a?.length === b?.length && !PLAIN_UUID.test(a!);
 }

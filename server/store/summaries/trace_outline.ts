@@ -233,6 +233,7 @@ export class TraceOutline {
     const places = new Map(pieces.map((ref, place) => [ref, place]));
     const indexes = [...refs.keys().filter((index) => places.has(refs[index]))];
     if (!this.#hasCopies) return indexes;
+    // A map keeps the last value of a key, so the latest piece goes first.
     indexes.sort((a, b) => places.get(refs[b])! - places.get(refs[a])!);
     return [...new Map(indexes.map((index) => [nameOf(this.#spans[index]), index])).values()];
   }

@@ -31,7 +31,8 @@ export class Digests {
     if (this.#ends[slot] !== hashOfEnds(view, from, to)) return false;
     const at = slot * DIGEST_BYTES;
     if (digestOf(view, from, to).equals(this.#digests.subarray(at, at + DIGEST_BYTES))) return true;
-    // The text has changed in the middle, and each of its anchors would have it hashed again.
+    // The text has changed in the middle. Spoiling the quick hash gives the segment up, or each of
+    // its anchors would have the text hashed again.
     this.#ends[slot]++;
     return false;
   }
